@@ -1,0 +1,101 @@
+//! Pipeline stages.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use spirv::ExecutionModel;
+
+/// The stage of an entry point. Graphics stages are ordered as a pipeline runs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Stage {
+    Vertex,
+    TessellationControl,
+    TessellationEvaluation,
+    Geometry,
+    Task,
+    Mesh,
+    Fragment,
+    Compute,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+    /// An OpenCL kernel.
+    Kernel,
+}
+
+impl Stage {
+    /// Each stage with its name and its execution model.
+    pub(crate) const ALL: [(Self, &str, ExecutionModel); 15] = {
+        use ExecutionModel as Model;
+        [
+            (Self::Vertex, "vertex", Model::Vertex),
+            (
+                Self::TessellationControl,
+                "tessellation-control",
+                Model::TessellationControl,
+            ),
+            (
+                Self::TessellationEvaluation,
+                "tessellation-evaluation",
+                Model::TessellationEvaluation,
+            ),
+            (Self::Geometry, "geometry", Model::Geometry),
+            (Self::Task, "task", Model::TaskEXT),
+            (Self::Mesh, "mesh", Model::MeshEXT),
+            (Self::Fragment, "fragment", Model::Fragment),
+            (Self::Compute, "compute", Model::GLCompute),
+            (
+                Self::RayGeneration,
+                "ray-generation",
+                Model::RayGenerationKHR,
+            ),
+            (Self::Intersection, "intersection", Model::IntersectionKHR),
+            (Self::AnyHit, "any-hit", Model::AnyHitKHR),
+            (Self::ClosestHit, "closest-hit", Model::ClosestHitKHR),
+            (Self::Miss, "miss", Model::MissKHR),
+            (Self::Callable, "callable", Model::CallableKHR),
+            (Self::Kernel, "kernel", Model::Kernel),
+        ]
+    };
+
+    /// The name used in `report.json` and in messages.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub(crate) fn model(self) -> ExecutionModel {
+        Self::ALL[self as usize].2
+    }
+
+    pub(crate) fn from_model(word: u32) -> Option<Self> {
+        match ExecutionModel::from_u32(word)? {
+            ExecutionModel::TaskNV => Some(Self::Task),
+            ExecutionModel::MeshNV => Some(Self::Mesh),
+            model => Self::ALL.iter().find(|row| row.2 == model).map(|row| row.0),
+        }
+    }
+
+    pub(crate) fn is_graphics(self) -> bool {
+        self <= Self::Fragment
+    }
+
+    pub(crate) fn is_ray_tracing(self) -> bool {
+        (Self::RayGeneration..=Self::Callable).contains(&self)
+    }
+
+    pub(crate) fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh | Self::Kernel)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
