@@ -1,6 +1,10 @@
 //! Compile, link and embed SPIR-V shaders from `build.rs`.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod error;
+mod files;
 mod stage;
 mod target;
 

@@ -1,1 +1,5 @@
 //! Support for the end-to-end tests and benchmarks.
+
+pub mod bench;
+pub mod project;
+pub mod tools;

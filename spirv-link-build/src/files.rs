@@ -1,0 +1,112 @@
+//! Writing files so that a reader, or a later build, sees the old contents or the new, never a part.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::error::{Diagnostic, Result};
+
+/// How the name of a file that is still being written starts.
+pub(crate) const TEMPORARY_PREFIX: &str = ".spirv-link-tmp-";
+
+/// New contents beside their destination. Dropping them leaves the destination as it was.
+pub(crate) struct Staged {
+    temporary: Option<PathBuf>,
+    destination: PathBuf,
+}
+
+impl Staged {
+    pub(crate) fn new(destination: &Path, bytes: &[u8]) -> io::Result<Self> {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        loop {
+            let count = COUNT.fetch_add(1, Ordering::Relaxed);
+            let name = format!("{TEMPORARY_PREFIX}{}-{count}", std::process::id());
+            let temporary = destination.with_file_name(name);
+            // Machines that share a folder can have the same process id.
+            let mut file = match File::create_new(&temporary) {
+                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => continue,
+                file => file?,
+            };
+            let staged = Self {
+                temporary: Some(temporary),
+                destination: destination.into(),
+            };
+            return file.write_all(bytes).map(|()| staged);
+        }
+    }
+
+    pub(crate) fn commit(mut self) -> io::Result<()> {
+        if let Some(temporary) = &self.temporary {
+            fs::rename(temporary, &self.destination)?;
+        }
+        self.temporary = None;
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(temporary) = &self.temporary {
+            let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
+/// Replaces `path` atomically. A link is followed, and a device such as `/dev/null` is written to.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        fs::write(path, bytes)
+    } else {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        Staged::new(&target, bytes).and_then(Staged::commit)
+    };
+    written.map_err(|cause| Diagnostic::io("write", path, cause).into())
+}
+
+/// As [`write`], but a file that already holds `bytes` keeps its time.
+pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if holds(path, bytes) {
+        Ok(())
+    } else {
+        write(path, bytes)
+    }
+}
+
+pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
+        && fs::read(path).is_ok_and(|found| found == bytes)
+}
+
+/// A module as the little-endian bytes of a `.spv` file.
+pub(crate) fn bytes_of(words: &[u32]) -> Vec<u8> {
+    // Unoptimised, one indexed loop is several times faster than a chain of iterators.
+    let mut bytes = vec![0; words.len() * 4];
+    let out = bytes.as_mut_slice();
+    let mut index = 0;
+    while index < words.len() {
+        let (word, at) = (words[index], index * 4);
+        out[at] = word as u8;
+        out[at + 1] = (word >> 8) as u8;
+        out[at + 2] = (word >> 16) as u8;
+        out[at + 3] = (word >> 24) as u8;
+        index += 1;
+    }
+    bytes
+}
+
+/// The inverse of [`bytes_of`]. Bytes after the last whole word are dropped.
+pub(crate) fn words_of(bytes: &[u8]) -> Vec<u32> {
+    let mut words = vec![0; bytes.len() / 4];
+    let out = words.as_mut_slice();
+    let mut index = 0;
+    while index < out.len() {
+        let at = index * 4;
+        out[index] = bytes[at] as u32
+            | (bytes[at + 1] as u32) << 8
+            | (bytes[at + 2] as u32) << 16
+            | (bytes[at + 3] as u32) << 24;
+        index += 1;
+    }
+    words
+}

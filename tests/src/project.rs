@@ -1,0 +1,156 @@
+//! A temporary folder of files in which our command runs.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::tools::{self, Ran};
+
+/// The root of the repository.
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Our command, which Cargo builds along with the tests.
+pub fn cli() -> PathBuf {
+    let name = format!("spirv-link-cli{}", std::env::consts::EXE_SUFFIX);
+    let own = std::env::current_exe().unwrap();
+    let mut candidates = own.ancestors().skip(1).map(|folder| folder.join(&name));
+    candidates
+        .find(|path| path.is_file())
+        .expect("run `cargo build -p spirv-link-tests --bin spirv-link-cli` first")
+}
+
+/// Copies a folder and all below it, apart from `target` and `.git`. The copies are writable.
+pub fn copy_tree(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap() {
+        let name = entry.unwrap().file_name();
+        let (from, to) = (from.join(&name), to.join(&name));
+        if name == "target" || name == ".git" {
+            continue;
+        } else if from.is_dir() {
+            copy_tree(&from, &to);
+        } else {
+            fs::write(to, fs::read(from).unwrap()).unwrap();
+        }
+    }
+}
+
+/// A project in a temporary folder. Its outputs go to a folder beside it.
+pub struct Project {
+    folder: tempfile::TempDir,
+}
+
+impl Project {
+    /// A project of these files, each a path and its text.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Self { folder };
+        fs::create_dir(project.dir()).unwrap();
+        for (path, text) in files {
+            project.write(path, text);
+        }
+        project
+    }
+
+    /// A copy of `folder`.
+    pub fn copy_of(folder: &Path) -> Self {
+        let project = Self::new(&[]);
+        copy_tree(folder, &project.dir());
+        project
+    }
+
+    pub fn dir(&self) -> PathBuf {
+        self.beside("project")
+    }
+
+    /// Where [`Self::build`] writes.
+    pub fn out_dir(&self) -> PathBuf {
+        self.beside("out")
+    }
+
+    /// A path outside the project that is removed with it.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.dir().join(path)
+    }
+
+    /// Writes a file, and makes the folders above it.
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    /// Replaces `old` with `new` in a text file, which must hold it.
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = String::from_utf8(self.read(path)).unwrap();
+        assert!(text.contains(old), "no {old:?} in {path}");
+        self.write(path, text.replace(old, new));
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> Vec<u8> {
+        let path = self.path(path);
+        match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(cause) => panic!("cannot read {}: {cause}", path.display()),
+        }
+    }
+
+    /// Our command in the project's folder, without the developer's own cache settings.
+    pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = Command::new(cli());
+        command.current_dir(self.dir()).args(args);
+        for name in ["CACHE_DIR", "CACHE_SIZE", "LOG"] {
+            command.env_remove(format!("SPIRV_LINK_{name}"));
+        }
+        command
+    }
+
+    /// Runs our command in the project's folder.
+    pub fn run(&self, args: &[&str]) -> Ran {
+        tools::run(&mut self.command(args))
+    }
+
+    /// `build --out-dir`, for a test to add to.
+    pub fn build_command(&self) -> Command {
+        let mut command = self.command(&["build", "--out-dir"]);
+        command.arg(self.out_dir());
+        command
+    }
+
+    pub fn build(&self) -> Ran {
+        tools::run(&mut self.build_command())
+    }
+
+    /// The module of the built output `name`.
+    #[track_caller]
+    pub fn output(&self, name: &str) -> Vec<u8> {
+        self.read(self.out_dir().join(format!("{name}.spv")))
+    }
+
+    /// The last build's `report.json`.
+    #[track_caller]
+    pub fn report(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.read(self.out_dir().join("report.json"))).unwrap()
+    }
+
+    /// How many sources the last build compiled, and how many outputs it linked.
+    #[track_caller]
+    pub fn work(&self) -> (u64, u64) {
+        let stats = &self.report()["stats"];
+        let count = |name: &str| stats[name].as_u64().unwrap();
+        (count("compiled"), count("linked"))
+    }
+}
