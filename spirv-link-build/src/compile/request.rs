@@ -1,0 +1,70 @@
+//! What a compilation is given, and what it gives back.
+
+use std::path::{Path, PathBuf};
+
+use super::Language;
+use crate::error::{Diagnostic, Result};
+use crate::stage::Stage;
+use crate::target::Target;
+
+/// The value of one entry of `defines`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Define {
+    Bool(bool),
+    /// A number or an expression, as source code spells it. A float keeps its point.
+    Text(String),
+}
+
+/// One of `include-dirs`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct IncludeDir {
+    pub(crate) path: PathBuf,
+    /// As messages and debug information show it: with `/`, and not absolute.
+    pub(crate) name: String,
+}
+
+/// What an input table says besides its path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct InputOptions {
+    pub(crate) stage: Option<Stage>,
+    /// Each entry point's old name, then its new one.
+    pub(crate) rename_entry: Vec<(String, String)>,
+    pub(crate) import: Vec<String>,
+    pub(crate) export: Vec<String>,
+}
+
+/// One file to compile. All but `path`, `scratch` and the paths of `include_dirs` shape the result.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) path: &'a Path,
+    /// The path as messages and debug information show it: with `/`, and not absolute.
+    pub(crate) name: &'a str,
+    pub(crate) source: &'a [u8],
+    pub(crate) language: &'a Language,
+    pub(crate) options: &'a InputOptions,
+    pub(crate) defines: &'a [(String, Define)],
+    pub(crate) include_dirs: &'a [IncludeDir],
+    pub(crate) target: Target,
+    pub(crate) debug_info: bool,
+    /// An existing folder, in which a compiler's temporary folder is made and removed again.
+    pub(crate) scratch: &'a Path,
+}
+
+/// A file, other than the source, on which a result depends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Dependency {
+    /// Below the source's folder or an include folder as the request spells them, where possible.
+    pub(crate) path: PathBuf,
+    /// Of the bytes that were compiled. `None` for a place where a header was sought in vain.
+    pub(crate) hash: Option<blake3::Hash>,
+}
+
+/// The outcome of a [`Request`].
+pub(crate) struct Compiled {
+    pub(crate) words: Result<Vec<u32>>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// Also after a failure, since a change to any of them may mend it.
+    pub(crate) dependencies: Vec<Dependency>,
+    /// False if a file changed while another program was reading it.
+    pub(crate) cacheable: bool,
+}
