@@ -4,8 +4,10 @@
 #[doc(hidden)]
 pub mod cli;
 mod compile;
+mod emit;
 mod error;
 mod files;
+pub mod reflect;
 mod stage;
 mod target;
 

@@ -1,5 +1,6 @@
 //! Support for the end-to-end tests and benchmarks.
 
 pub mod bench;
+pub mod gpu;
 pub mod project;
 pub mod tools;

@@ -1,0 +1,42 @@
+//! The manifest's `[generate]` table.
+
+use std::collections::BTreeSet;
+
+use crate::Target;
+use crate::error::Location;
+use crate::reflect::Reflection;
+
+/// One linked module, which lies beside `shaders.rs` as `NAME.spv`.
+#[derive(Clone, Copy)]
+pub(crate) struct Output<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) target: Target,
+    pub(crate) reflection: &'a Reflection,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GenerateOptions {
+    /// `wgpu = true`
+    pub(crate) wgpu: bool,
+    /// `ash = true`
+    pub(crate) ash: bool,
+    /// The entries of `[generate.layout]`.
+    pub(crate) layout: Vec<LayoutOverride>,
+    /// The names in the project's `[bindings.pin]`: sets that hold only these share one layout.
+    pub(crate) pinned: BTreeSet<String>,
+}
+
+/// What SPIR-V cannot tell about a resource: `albedo = { filtering = false }`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LayoutOverride {
+    /// The key as written: `resource` for every output, or `output::resource`.
+    pub(crate) key: String,
+    /// Where the key stands in the manifest.
+    pub(crate) location: Location,
+    /// `filtering`, for images and samplers.
+    pub(crate) filtering: Option<bool>,
+    /// `dynamic-offset`, for buffers.
+    pub(crate) dynamic_offset: Option<bool>,
+    /// `count`, for an array without a length.
+    pub(crate) count: Option<u32>,
+}

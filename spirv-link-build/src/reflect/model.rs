@@ -1,0 +1,321 @@
+//! What a module asks of the application. As JSON this is one `outputs` value of `report.json`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::types::{Scalar, Type, TypeId};
+use crate::Stage;
+
+/// The interface of one module.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reflection {
+    /// In the module's order.
+    pub entry_points: Vec<EntryPoint>,
+    /// The resources that an entry point uses, by set and binding.
+    pub bindings: Vec<Binding>,
+    /// The push-constant blocks that an entry point uses.
+    pub push_constants: Vec<PushConstants>,
+    /// By id.
+    pub spec_constants: Vec<SpecConstant>,
+    /// What the module needs from others.
+    pub imports: Vec<LinkedSymbol>,
+    /// What the module offers to others.
+    pub exports: Vec<LinkedSymbol>,
+    /// The types that the rest refers to. Elements and members come before what holds them.
+    pub types: Vec<Type>,
+}
+
+impl std::ops::Index<TypeId> for Reflection {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.types[id.0]
+    }
+}
+
+/// A function that a pipeline can start at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// The name to give the graphics API.
+    pub name: String,
+    /// The stage it runs in.
+    pub stage: Stage,
+    /// With every specialization constant at its default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The specialization constant that sets each axis, if any does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workgroup_size_ids: Option<[Option<u32>; 3]>,
+    /// By location, without built-ins. A vertex stage's inputs are its attributes.
+    pub inputs: Vec<StageVariable>,
+    /// By location, without built-ins.
+    pub outputs: Vec<StageVariable>,
+}
+
+/// An input or output of a stage.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StageVariable {
+    /// Empty if the module has no names.
+    pub name: String,
+    /// The first location that it occupies.
+    pub location: u32,
+    /// The first component within that location.
+    pub component: u32,
+    /// What it holds.
+    #[serde(rename = "type")]
+    pub ty: TypeId,
+}
+
+/// A descriptor set, and a binding in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Slot {
+    /// The descriptor set; wgpu calls it a group.
+    pub set: u32,
+    /// The number within the set.
+    pub binding: u32,
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "set {}, binding {}", self.set, self.binding)
+    }
+}
+
+/// A resource that the application must bind.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The variable's name, or else its block's; `set0_binding1` and the like if it has neither.
+    pub name: String,
+    /// The descriptor type.
+    pub kind: BindingKind,
+    /// The final descriptor set.
+    pub set: u32,
+    /// The final binding number.
+    pub binding: u32,
+    /// The number of descriptors: 1 unless it is an array, 0 for an array without a length.
+    pub count: u32,
+    /// Whether it is declared as an array, even of one.
+    pub array: bool,
+    /// What the declaration lets the shader do.
+    pub access: Access,
+    /// The stages that use it.
+    pub stages: Vec<Stage>,
+    /// The entry points that use it, as indices into [`Reflection::entry_points`].
+    pub used_by: Vec<usize>,
+    /// Where its source put it.
+    pub declared: Slot,
+    /// The file that declares it.
+    pub source: String,
+    /// Why it is not where it was declared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_because: Option<String>,
+    /// A buffer's block.
+    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+    pub ty: Option<TypeId>,
+    /// For every kind that has texels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<Image>,
+    /// How the code samples with an image or sampler; `None` if it never does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
+    /// For an input attachment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_attachment_index: Option<u32>,
+}
+
+impl Binding {
+    /// The final set and binding.
+    pub fn slot(&self) -> Slot {
+        let (set, binding) = (self.set, self.binding);
+        Slot { set, binding }
+    }
+}
+
+/// Vulkan's descriptor types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum BindingKind {
+    Sampler,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    UniformBuffer,
+    StorageBuffer,
+    InputAttachment,
+    AccelerationStructure,
+    Tensor,
+    /// An OpenGL atomic counter or plain uniform, which Vulkan has no descriptor for.
+    Other,
+}
+
+impl BindingKind {
+    /// The name used in `report.json`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sampler => "sampler",
+            Self::CombinedImageSampler => "combined-image-sampler",
+            Self::SampledImage => "sampled-image",
+            Self::StorageImage => "storage-image",
+            Self::UniformTexelBuffer => "uniform-texel-buffer",
+            Self::StorageTexelBuffer => "storage-texel-buffer",
+            Self::UniformBuffer => "uniform-buffer",
+            Self::StorageBuffer => "storage-buffer",
+            Self::InputAttachment => "input-attachment",
+            Self::AccelerationStructure => "acceleration-structure",
+            Self::Tensor => "tensor",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// What a shader may do with a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+    /// Only its size may be asked for.
+    None,
+}
+
+/// How an image or sampler is sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Sampling {
+    /// For its texels.
+    Plain,
+    /// Against a reference depth, in at least one place.
+    Comparison,
+}
+
+/// The shape of an image, texel buffer or input attachment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Image {
+    /// How it is addressed.
+    pub dimension: Dimension,
+    /// Whether it has layers.
+    pub arrayed: bool,
+    /// Whether a texel has several samples.
+    pub multisampled: bool,
+    /// Whether it is declared as a depth image.
+    pub depth: bool,
+    /// The components that reading it gives.
+    pub sampled_type: Option<Scalar>,
+    /// SPIR-V's name for the declared format, such as `Rgba16f`.
+    pub format: Option<String>,
+}
+
+/// How an image is addressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Dimension {
+    #[serde(rename = "1d")]
+    D1,
+    #[serde(rename = "2d")]
+    D2,
+    #[serde(rename = "3d")]
+    D3,
+    Cube,
+    Rect,
+    Buffer,
+    Subpass,
+    Tile,
+}
+
+/// A push-constant block; wgpu calls these immediates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PushConstants {
+    /// The variable's name, or else its block's.
+    pub name: String,
+    /// The offset of the first member, in bytes.
+    pub offset: u64,
+    /// From there to the end of the last member, in bytes.
+    pub size: u64,
+    /// The stages that use it.
+    pub stages: Vec<Stage>,
+    /// The entry points that use it, as indices into [`Reflection::entry_points`].
+    pub used_by: Vec<usize>,
+    /// The block.
+    #[serde(rename = "type")]
+    pub ty: TypeId,
+    /// The file that declares it.
+    pub source: String,
+}
+
+/// A constant that the application can set when it creates a pipeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpecConstant {
+    /// `id3` and the like if the module gives none.
+    pub name: String,
+    /// The final id.
+    pub id: u32,
+    /// The id that its source gave it.
+    pub declared: u32,
+    /// Its type.
+    pub scalar: Scalar,
+    /// Its value if the application sets none.
+    pub default: SpecValue,
+    /// The same value as the module stores it, which is exact for every float.
+    pub default_bits: u64,
+    /// The file that declares it.
+    pub source: String,
+    /// Why its id is not the declared one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_because: Option<String>,
+}
+
+/// The value of a specialization constant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum SpecValue {
+    /// A Boolean.
+    Bool(bool),
+    /// An integer that is not negative.
+    Unsigned(u64),
+    /// A negative integer.
+    Negative(i64),
+    /// A finite float.
+    Float(f64),
+    /// `inf`, `-inf` or `NaN`, which JSON has no number for.
+    NotFinite(String),
+}
+
+impl fmt::Display for SpecValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Unsigned(value) => value.fmt(f),
+            Self::Negative(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::NotFinite(value) => value.fmt(f),
+        }
+    }
+}
+
+/// An imported or exported function or variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LinkedSymbol {
+    /// The linkage name.
+    pub name: String,
+    /// The name with its types, as errors show it.
+    pub signature: String,
+}

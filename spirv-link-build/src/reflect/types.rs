@@ -1,0 +1,123 @@
+//! Types as they lie in memory. They refer to each other by index, so sharing costs nothing.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// An index into [`Reflection::types`](super::Reflection::types).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct TypeId(pub(crate) usize);
+
+/// A number or Boolean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Scalar {
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// In bytes. A Boolean counts as 4, as it does in specialization data.
+    pub fn size(self) -> u64 {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A type and the room it takes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Type {
+    /// What it is made of.
+    #[serde(flatten)]
+    pub shape: Shape,
+    /// In bytes. A struct ends with its last member, and an array without a length counts as 0.
+    pub size: u64,
+}
+
+/// What a [`Type`] is made of. Strides and offsets are in bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Shape {
+    Scalar {
+        scalar: Scalar,
+    },
+    Vector {
+        scalar: Scalar,
+        components: u32,
+    },
+    Matrix {
+        scalar: Scalar,
+        columns: u32,
+        rows: u32,
+        /// From one column to the next, or one row to the next if `row_major`.
+        stride: u64,
+        row_major: bool,
+    },
+    Array {
+        element: TypeId,
+        /// With specialization constants at their defaults; `None` for a runtime array.
+        length: Option<u64>,
+        stride: u64,
+    },
+    Struct {
+        /// Empty if the module has no names.
+        name: String,
+        members: Vec<Member>,
+    },
+    /// A buffer device address.
+    Pointer {
+        /// `None` for an untyped pointer.
+        pointee: Option<TypeId>,
+    },
+    /// A type with no layout that the application could use.
+    Opaque {
+        name: String,
+    },
+}
+
+/// A member of a struct.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Empty if the module has no names.
+    pub name: String,
+    /// From the start of the struct, in bytes.
+    pub offset: u64,
+    /// What it holds.
+    #[serde(rename = "type")]
+    pub ty: TypeId,
+}
