@@ -1,0 +1,297 @@
+//! Pipeline layouts, apart from any graphics API: which descriptors, in which sets, for which stages.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::names::{Case, Namer};
+use super::options::GenerateOptions;
+use super::overrides::{self, split_from};
+use super::plan::Plan;
+use crate::Stage;
+use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
+
+/// Far above what any device takes. Layouts list every set up to the last one used.
+const MOST_SETS: u32 = 256;
+/// The limit on combinations of graphics stages that each need their own layout.
+const MOST_PIPELINES: usize = 64;
+
+/// One slot of a set.
+#[derive(Clone)]
+pub(super) struct Entry<'a> {
+    /// The first resource on the slot.
+    pub(super) resource: &'a Binding,
+    /// Whether other resources lie on it too.
+    pub(super) aliased: bool,
+    pub(super) kind: BindingKind,
+    pub(super) stages: BTreeSet<Stage>,
+    /// `None` leaves the length of an array to the application.
+    pub(super) count: Option<u32>,
+    pub(super) filtering: bool,
+    pub(super) dynamic_offset: bool,
+    /// The smallest buffer that can be bound, and whether a larger one is of use.
+    pub(super) size: Option<(u64, bool)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Set<'a> {
+    pub(super) entries: BTreeMap<u32, Entry<'a>>,
+    /// Whether several outputs use this very layout.
+    pub(super) shared: bool,
+}
+
+pub(super) struct Range {
+    pub(super) stages: BTreeSet<Stage>,
+    pub(super) offset: u64,
+    pub(super) size: u64,
+}
+
+pub(super) struct Layout<'a> {
+    /// The entry points that it is for; `None` if it serves the whole output.
+    pub(super) only_for: Option<String>,
+    pub(super) sets: BTreeMap<u32, Set<'a>>,
+    pub(super) ranges: Vec<Range>,
+}
+
+impl Layout<'_> {
+    pub(super) fn set_count(&self) -> u32 {
+        self.sets.keys().last().map_or(0, |last| last + 1)
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {
+        self.sets.values().flat_map(|set| set.entries.values())
+    }
+}
+
+/// A parameter for each array among `entries` whose length the application chooses.
+pub(super) fn count_parameters<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<String> {
+    let open = entries.filter(|entry| entry.count.is_none());
+    let names: Vec<_> = open.map(|e| format!("{} count", e.resource.name)).collect();
+    Namer::new(Case::Snake).all(&names)
+}
+
+/// One layout for the output, or one for each pipeline if its entry points disagree about a slot.
+///
+/// `aliases` allows several resources on a slot, as Vulkan does. The error says what stands in the way.
+pub(super) fn layouts<'a>(
+    plan: &Plan<'a>,
+    options: &GenerateOptions,
+    aliases: bool,
+) -> Result<Vec<Layout<'a>>, String> {
+    let reflection = plan.output.reflection;
+    if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
+        return Err(format!(
+            "`{}` is in set {}, which no device has",
+            far.name, far.set
+        ));
+    }
+    if let Ok(whole) = layout(plan, options, aliases, None) {
+        return Ok(vec![whole]);
+    }
+    let each = pipelines(reflection)?.into_iter();
+    each.map(|entries| layout(plan, options, aliases, Some(&entries)))
+        .collect()
+}
+
+/// The sets of entry points that can form a pipeline.
+fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
+    let (mut all, mut rays) = (Vec::new(), Vec::new());
+    let mut by_stage: BTreeMap<Stage, Vec<usize>> = BTreeMap::new();
+    for (index, entry) in reflection.entry_points.iter().enumerate() {
+        match entry.stage {
+            stage if stage.is_graphics() => by_stage.entry(stage).or_default().push(index),
+            stage if stage.is_ray_tracing() => rays.push(index),
+            _ => all.push(vec![index]),
+        }
+    }
+    let mut graphics = vec![Vec::new()];
+    for choices in by_stage.values() {
+        if graphics.len() * choices.len() > MOST_PIPELINES {
+            return Err(format!(
+                "its stages combine into over {MOST_PIPELINES} pipelines that need their own layouts"
+            ));
+        }
+        let extend = |start: &Vec<usize>| -> Vec<_> {
+            choices
+                .iter()
+                .map(|&next| [&start[..], &[next]].concat())
+                .collect()
+        };
+        graphics = graphics.iter().flat_map(extend).collect();
+    }
+    all.extend(
+        graphics
+            .into_iter()
+            .chain([rays])
+            .filter(|entries| !entries.is_empty()),
+    );
+    Ok(all)
+}
+
+fn layout<'a>(
+    plan: &Plan<'a>,
+    options: &GenerateOptions,
+    aliases: bool,
+    only: Option<&[usize]>,
+) -> Result<Layout<'a>, String> {
+    let reflection = plan.output.reflection;
+    let mut sets: BTreeMap<u32, Set<'a>> = BTreeMap::new();
+    for (resource, &size) in reflection.bindings.iter().zip(&plan.buffer_sizes) {
+        let stages = stages_among(reflection, &resource.used_by, only);
+        if stages.is_empty() {
+            continue;
+        }
+        let mut entry = Entry {
+            resource,
+            aliased: false,
+            kind: resource.kind,
+            stages,
+            count: Some(resource.count).filter(|&count| count > 0),
+            // An image that is never sampled takes every format, filterable or not.
+            filtering: resource.sampling.is_some(),
+            dynamic_offset: false,
+            size,
+        };
+        overrides::apply(&mut entry, &plan.output, options);
+        let entries = &mut sets.entry(resource.set).or_default().entries;
+        let Some(first) = entries.get_mut(&resource.binding) else {
+            entries.insert(resource.binding, entry);
+            continue;
+        };
+        let Some(kind) = common_kind(first.kind, entry.kind).filter(|_| aliases) else {
+            let (one, other, slot) = (&first.resource.name, &resource.name, resource.slot());
+            return Err(format!("`{one}` and `{other}` are both at {slot}"));
+        };
+        first.absorb(&entry);
+        (first.kind, first.aliased) = (kind, true);
+    }
+    let name = |&index: &usize| &*plan.entry_constants[index];
+    Ok(Layout {
+        only_for: only.map(|entries| entries.iter().map(name).collect::<Vec<_>>().join(" ")),
+        sets,
+        ranges: ranges(plan, only),
+    })
+}
+
+fn stages_among(
+    reflection: &Reflection,
+    users: &[usize],
+    only: Option<&[usize]>,
+) -> BTreeSet<Stage> {
+    let users = users
+        .iter()
+        .filter(|user| only.is_none_or(|only| only.contains(user)));
+    users
+        .map(|&user| reflection.entry_points[user].stage)
+        .collect()
+}
+
+/// The descriptor type that serves two resources on one slot.
+fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
+    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
+    let is_part = |kind| matches!(kind, Sampler | SampledImage | CombinedImageSampler);
+    match one == other {
+        true => Some(one),
+        false => (is_part(one) && is_part(other)).then_some(CombinedImageSampler),
+    }
+}
+
+/// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.
+pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
+    let reflection = plan.output.reflection;
+    let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
+    for (block, &(start, end)) in reflection.push_constants.iter().zip(&plan.push_spans) {
+        for stage in stages_among(reflection, &block.used_by, only) {
+            let span = spans.entry(stage).or_insert((start, end));
+            *span = (span.0.min(start), span.1.max(end));
+        }
+    }
+    let mut by_span: BTreeMap<(u64, u64), BTreeSet<Stage>> = BTreeMap::new();
+    for (stage, span) in spans {
+        by_span.entry(span).or_default().insert(stage);
+    }
+    let range = |((offset, end), stages)| Range {
+        stages,
+        offset,
+        size: end - offset,
+    };
+    by_span.into_iter().map(range).collect()
+}
+
+impl Entry<'_> {
+    fn absorb(&mut self, other: &Self) {
+        self.stages.extend(&other.stages);
+        self.count = self.count.zip(other.count).map(|(a, b)| a.max(b));
+        self.filtering |= other.filtering;
+        self.dynamic_offset |= other.dynamic_offset;
+        self.size = self.size.max(other.size);
+    }
+
+    /// Whether one descriptor can serve both, which come from different outputs.
+    fn is_like(&self, other: &Self) -> bool {
+        let (a, b) = (self.resource, other.resource);
+        let compares = |resource: &Binding| resource.sampling == Some(Sampling::Comparison);
+        let settings = |e: &Self| (e.kind, e.count, e.dynamic_offset, e.aliased);
+        (&a.name, a.access, a.array, &a.image) == (&b.name, b.access, b.array, &b.image)
+            && compares(a) == compares(b)
+            && settings(self) == settings(other)
+            // Filtering can be granted to an output that never samples, but not to one that declined it.
+            && (self.filtering == other.filtering || a.sampling.is_none() || b.sampling.is_none())
+    }
+}
+
+impl Set<'_> {
+    fn can_join(&self, other: &Self) -> bool {
+        let covers = |one: &Self, other: &Self| {
+            one.entries
+                .iter()
+                .all(|(binding, entry)| match other.entries.get(binding) {
+                    Some(twin) => entry.is_like(twin),
+                    // Binding what a pass does not need must not count as writing to it.
+                    None => entry.resource.access == Access::Read,
+                })
+        };
+        covers(self, other) && covers(other, self)
+    }
+}
+
+/// Gives one layout to the sets that hold only pinned resources, so that one bind group serves
+/// all their pipelines. Returns those layouts by set.
+pub(super) fn share<'a>(
+    outputs: &mut [Result<Vec<Layout<'a>>, String>],
+    pinned: &BTreeSet<String>,
+) -> BTreeMap<u32, Set<'a>> {
+    let is_pinned = |entry: &Entry<'_>| {
+        let name = &entry.resource.name;
+        pinned.contains(name)
+            || split_from(entry.resource).is_some_and(|image| pinned.contains(image))
+    };
+    let mut joined: BTreeMap<u32, (Set<'a>, Vec<&mut Set<'a>>)> = BTreeMap::new();
+    for layout in outputs.iter_mut().flatten().flatten() {
+        for (&index, set) in &mut layout.sets {
+            if !set.entries.values().all(is_pinned) {
+                continue;
+            }
+            let (union, members) = joined
+                .entry(index)
+                .or_insert_with(|| (set.clone(), Vec::new()));
+            if union.can_join(set) {
+                for (&binding, entry) in &set.entries {
+                    union
+                        .entries
+                        .entry(binding)
+                        .or_insert_with(|| entry.clone())
+                        .absorb(entry);
+                }
+                members.push(set);
+            }
+        }
+    }
+    joined.retain(|_, (_, members)| members.len() > 1);
+    let finish = |(index, (mut union, members)): (u32, (Set<'a>, Vec<&mut Set<'a>>))| {
+        union.shared = true;
+        members
+            .into_iter()
+            .for_each(|member| *member = union.clone());
+        (index, union)
+    };
+    joined.into_iter().map(finish).collect()
+}

@@ -1,0 +1,196 @@
+//! The part of an output's module that needs no graphics crate.
+
+use super::code::{Code, literal, quoted, stage_constant, union};
+use super::layout;
+use super::names::{Case, Namer};
+use super::plan::Plan;
+use crate::Stage;
+use crate::reflect::{Scalar, SpecConstant, SpecValue};
+
+/// `types` is the module that holds the structs of all outputs.
+pub(super) fn write(plan: &Plan<'_>, types: &str, code: &mut Code) {
+    blob(plan.output.name, code);
+    entry_points(plan, code);
+    bindings(plan, code);
+    push_constants(plan, code);
+    spec_constants(&plan.output.reflection.spec_constants, code);
+    if !plan.structs.is_empty() {
+        code.item("The structs of its buffers and push constants.");
+        code.open("pub mod types {");
+        for (name, identifier) in &plan.structs {
+            code.doc("The same type in every output that declares it alike.");
+            code.line(format!(
+                "pub type {name} = super::super::{types}::{identifier};"
+            ));
+        }
+        code.close("}");
+    }
+    for input in &plan.vertex_inputs {
+        input.write(types, code);
+    }
+}
+
+fn blob(name: &str, code: &mut Code) {
+    let file = literal(&format!("{name}.spv"));
+    code.lines(format!(
+        "\
+static BLOB: &super::Blob<[u8]> = &super::Blob(*include_bytes!({file}));
+
+/// The SPIR-V module, aligned to four bytes.
+pub fn bytes() -> &'static [u8] {{
+    &BLOB.0
+}}
+
+/// The SPIR-V module as words. The first call makes a copy.
+pub fn words() -> &'static [u32] {{
+    static WORDS: ::std::sync::OnceLock<Vec<u32>> = ::std::sync::OnceLock::new();
+    WORDS.get_or_init(|| BLOB.to_words())
+}}"
+    ));
+}
+
+fn stages<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> String {
+    union(
+        "Stages",
+        stages.into_iter().map(|&stage| stage_constant(stage)),
+    )
+}
+
+fn entry_points(plan: &Plan<'_>, code: &mut Code) {
+    let paths = plan
+        .entry_constants
+        .iter()
+        .map(|name| format!("entry_points::{name}"));
+    code.item("Every entry point.");
+    code.list(
+        "pub const ENTRY_POINTS: &[super::EntryPoint] = &[",
+        paths,
+        "];",
+    );
+    if plan.entry_constants.is_empty() {
+        return;
+    }
+    code.item("Each entry point by name.");
+    code.open("pub mod entry_points {");
+    code.line("use super::super::{EntryPoint, Stages};");
+    for (entry, constant) in plan
+        .output
+        .reflection
+        .entry_points
+        .iter()
+        .zip(&plan.entry_constants)
+    {
+        code.item(format!(
+            "The {} stage {}.",
+            entry.stage,
+            quoted(&entry.name)
+        ));
+        let fields = [
+            format!("name: {}", literal(&entry.name)),
+            format!("stage: {}", stages([&entry.stage])),
+            format!(
+                "workgroup_size: {:?}",
+                entry.workgroup_size.unwrap_or([1; 3])
+            ),
+        ];
+        code.list(
+            format!("pub const {constant}: EntryPoint = EntryPoint {{"),
+            fields,
+            "};",
+        );
+    }
+    code.close("}");
+}
+
+fn bindings(plan: &Plan<'_>, code: &mut Code) {
+    let bindings = &plan.output.reflection.bindings;
+    let names: Vec<_> = bindings.iter().map(|binding| &binding.name).collect();
+    let constants = Namer::new(Case::Upper).all(&names);
+    code.item("Every resource that an entry point uses, by set and binding.");
+    let paths = constants.iter().map(|name| format!("bindings::{name}"));
+    code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
+    if bindings.is_empty() {
+        return;
+    }
+    code.item("Each resource by name, with its final numbers.");
+    code.open("pub mod bindings {");
+    code.line("use super::super::{Binding, BindingKind, Stages};");
+    for (binding, constant) in bindings.iter().zip(constants) {
+        let origin = format!("{} from {}", quoted(&binding.name), quoted(&binding.source));
+        code.item(match binding.declared == binding.slot() {
+            true => format!("{origin}."),
+            false => format!("{origin}, moved here from {}.", binding.declared),
+        });
+        let fields = [
+            format!("name: {}", literal(&binding.name)),
+            format!("set: {}", binding.set),
+            format!("binding: {}", binding.binding),
+            format!("kind: BindingKind::{:?}", binding.kind),
+            format!("count: {}", binding.count),
+            format!("stages: {}", stages(&binding.stages)),
+        ];
+        code.list(
+            format!("pub const {constant}: Binding = Binding {{"),
+            fields,
+            "};",
+        );
+    }
+    code.close("}");
+}
+
+fn push_constants(plan: &Plan<'_>, code: &mut Code) {
+    let ranges = layout::ranges(plan, None).into_iter().map(|range| {
+        let stages = stages(&range.stages).replace("Stages::", "super::Stages::");
+        let (offset, size) = (range.offset, range.size);
+        format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")
+    });
+    code.item("The push constants that its stages read. No stage is in two ranges.");
+    code.list(
+        "pub const PUSH_CONSTANT_RANGES: &[super::PushConstantRange] = &[",
+        ranges,
+        "];",
+    );
+}
+
+fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
+    if constants.is_empty() {
+        return;
+    }
+    let names: Vec<_> = constants.iter().map(|constant| &constant.name).collect();
+    code.item("The constants that a pipeline can set, with their final ids.");
+    code.line("#[allow(clippy::approx_constant, clippy::excessive_precision)]");
+    code.open("pub mod spec_constants {");
+    code.line("use super::super::SpecConstant;");
+    for (constant, identifier) in constants.iter().zip(Namer::new(Case::Upper).all(&names)) {
+        let (scalar, bits) = (constant.scalar, constant.default_bits);
+        let (ty, default) = match (scalar, &constant.default) {
+            (Scalar::F16, _) => (Scalar::U16, format!("{bits:#x}")),
+            (_, SpecValue::NotFinite(_)) => (scalar, format!("{scalar}::from_bits({bits:#x})")),
+            (Scalar::F32, _) => (scalar, format!("{:?}", f32::from_bits(bits as u32))),
+            (Scalar::F64, _) => (scalar, format!("{:?}", f64::from_bits(bits))),
+            (_, value) => (scalar, value.to_string()),
+        };
+        let form = if ty == scalar {
+            ""
+        } else {
+            ", as the bits of a half float"
+        };
+        code.item(format!(
+            "{} from {}{form}.",
+            quoted(&constant.name),
+            quoted(&constant.source)
+        ));
+        let fields = [
+            format!("name: {}", literal(&constant.name)),
+            format!("id: {}", constant.id),
+            format!("key: \"{}\"", constant.id),
+            format!("default: {default}"),
+        ];
+        code.list(
+            format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{"),
+            fields,
+            "};",
+        );
+    }
+    code.close("}");
+}

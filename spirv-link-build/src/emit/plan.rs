@@ -1,0 +1,120 @@
+//! What is worked out once for an output, before any of its code is written.
+
+use std::collections::HashMap;
+
+use super::names::{Case, Namer};
+use super::options::{GenerateOptions, Output};
+use super::structs::{Structs, Translator};
+use super::vertex::VertexInput;
+use crate::reflect::{Shape, TypeId};
+use crate::{Stage, Target};
+
+/// Offsets and sizes of push constants are 32 bits wide in every API.
+const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
+
+pub(super) struct Plan<'a> {
+    pub(super) output: Output<'a>,
+    /// The constant of each entry point.
+    pub(super) entry_constants: Vec<String>,
+    /// For each binding that is a buffer: its least size, and whether it ends in an open array.
+    pub(super) buffer_sizes: Vec<Option<(u64, bool)>>,
+    /// Where each push-constant block starts and ends.
+    pub(super) push_spans: Vec<(u64, u64)>,
+    pub(super) vertex_inputs: Vec<VertexInput>,
+    /// The output's own name for each struct that it uses, and the name among all outputs.
+    pub(super) structs: Vec<(String, String)>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        output: Output<'a>,
+        options: &GenerateOptions,
+        structs: &mut Structs,
+    ) -> Self {
+        let reflection = output.reflection;
+        let mut translator = Translator::new(structs, output.name, reflection);
+
+        let mut buffer_sizes = Vec::new();
+        for binding in &reflection.bindings {
+            buffer_sizes.push(binding.ty.map(|block| {
+                translator.block(block, &binding.name, false);
+                (translator.binding_size(block), is_open(output, block))
+            }));
+        }
+
+        // wgpu demands the padding at the end of a block; in Vulkan it could reach into another range.
+        let tight = output.target != Target::Wgpu && !options.wgpu;
+        let mut push_spans = Vec::new();
+        for block in &reflection.push_constants {
+            let made = translator.block(block.ty, &block.name, tight);
+            let whole = made.filter(|_| !tight || reflection.push_constants.len() == 1);
+            let end = whole.map_or(block.offset.saturating_add(block.size), |made| made.size);
+            let end = end.min(PUSH_LIMIT).next_multiple_of(4);
+            push_spans.push(((block.offset / 4 * 4).min(end), end));
+        }
+
+        for ty in &reflection.types {
+            if let Shape::Pointer {
+                pointee: Some(pointee),
+            } = ty.shape
+            {
+                translator.block(pointee, "pointee", false);
+            }
+        }
+        let blocks = std::mem::take(&mut translator.used);
+
+        let entries = &reflection.entry_points;
+        let vertex: Vec<_> = entries
+            .iter()
+            .filter(|e| e.stage == Stage::Vertex)
+            .collect();
+        let mut modules = Namer::new(Case::Snake);
+        let vertex_inputs = vertex.iter().filter_map(|entry| {
+            let suffix = if vertex.len() == 1 { "" } else { &entry.name };
+            let module = modules.one(&format!("vertex {suffix}"));
+            VertexInput::new(module, entry, reflection, &mut translator)
+        });
+
+        Self {
+            output,
+            entry_constants: entry_constants(output),
+            buffer_sizes,
+            push_spans,
+            vertex_inputs: vertex_inputs.collect(),
+            structs: local_names(blocks),
+        }
+    }
+}
+
+fn is_open(output: Output<'_>, block: TypeId) -> bool {
+    let Shape::Struct { members, .. } = &output.reflection[block].shape else {
+        return false;
+    };
+    let last = members.last().map(|last| &output.reflection[last.ty].shape);
+    matches!(last, Some(Shape::Array { length: None, .. }))
+}
+
+/// An entry point's name, followed by its stage if another has the same name.
+fn entry_constants(output: Output<'_>) -> Vec<String> {
+    let entries = &output.reflection.entry_points;
+    let mut uses: HashMap<&str, u32> = HashMap::new();
+    for entry in entries {
+        *uses.entry(&entry.name).or_default() += 1;
+    }
+    let names = entries.iter().map(|entry| match uses[&*entry.name] {
+        1 => entry.name.clone(),
+        _ => format!("{} {}", entry.name, entry.stage),
+    });
+    Namer::new(Case::Upper).all(&names.collect::<Vec<_>>())
+}
+
+fn local_names(mut structs: Vec<(String, String)>) -> Vec<(String, String)> {
+    let mut seen = std::collections::HashSet::new();
+    structs.retain(|(_, identifier)| seen.insert(identifier.clone()));
+    let (names, identifiers): (Vec<_>, Vec<_>) = structs.into_iter().unzip();
+    Namer::new(Case::Camel)
+        .all(&names)
+        .into_iter()
+        .zip(identifiers)
+        .collect()
+}

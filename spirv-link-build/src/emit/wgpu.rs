@@ -1,0 +1,389 @@
+//! Shader modules, layouts and bind groups for wgpu.
+
+use super::code::{Code, literal, quoted, stage_constant, union};
+use super::layout::{self, Entry, Layout, Set, count_parameters};
+use super::names::{Case, Namer};
+use super::options::GenerateOptions;
+use super::plan::Plan;
+use super::vertex::{Attribute, VertexInput};
+use crate::Stage;
+use crate::reflect::{Access, BindingKind, Dimension, Image, Sampling, Scalar};
+
+/// The output's layouts, or what keeps wgpu from using it.
+pub(super) fn layouts<'a>(
+    plan: &Plan<'a>,
+    options: &GenerateOptions,
+) -> Result<Vec<Layout<'a>>, String> {
+    for entry in &plan.output.reflection.entry_points {
+        if !matches!(
+            entry.stage,
+            Stage::Vertex | Stage::Fragment | Stage::Compute
+        ) {
+            return Err(format!("wgpu reads no {} stage from SPIR-V", entry.stage));
+        }
+    }
+    let layouts = layout::layouts(plan, options, false)?;
+    for entry in layouts.iter().flat_map(Layout::entries) {
+        if binding_type(entry).is_none() {
+            let (name, kind, source) = (
+                &entry.resource.name,
+                entry.kind.name(),
+                &entry.resource.source,
+            );
+            return Err(format!(
+                "wgpu has no binding for the {kind} `{name}` from {source}"
+            ));
+        }
+    }
+    Ok(layouts)
+}
+
+/// `shared` is the module that holds the bind groups of several outputs.
+pub(super) fn write(plan: &Plan<'_>, layouts: &[Layout<'_>], shared: &str, code: &mut Code) {
+    let label = literal(plan.output.name);
+    code.item("Its shader module, layouts and bind groups for wgpu.");
+    code.open("pub mod wgpu {");
+    code.lines(format!(
+        "\
+/// Loads the module. This needs wgpu's feature `spirv`.
+pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
+    device.create_shader_module(wgpu::ShaderModuleDescriptor {{
+        label: Some({label}),
+        source: wgpu::ShaderSource::SpirV(super::words().into()),
+    }})
+}}"
+    ));
+    for input in &plan.vertex_inputs {
+        vertex_layout(input, code);
+    }
+    let mut modules = Namer::new(Case::Snake);
+    for layout in layouts {
+        let mut root = "super::super".to_owned();
+        if let Some(entries) = &layout.only_for {
+            code.item(format!(
+                "For {} alone, since others use its slots differently.",
+                quoted(entries)
+            ));
+            code.open(format!(
+                "pub mod {} {{",
+                modules.one(&format!("for {entries}"))
+            ));
+            root += "::super";
+        }
+        for (&index, set) in &layout.sets {
+            if set.shared {
+                code.item("One bind group of this type serves every output that has the type.");
+                code.line(format!(
+                    "pub type BindGroup{index}<'a> = {root}::{shared}::BindGroup{index}<'a>;"
+                ));
+            } else {
+                bind_group(plan.output.name, index, set, code);
+            }
+        }
+        pipeline_layout(&label, layout, code);
+        if layout.only_for.is_some() {
+            code.close("}");
+        }
+    }
+    code.close("}");
+}
+
+fn declare(counts: &[String]) -> String {
+    counts.iter().map(|name| format!(", {name}: u32")).collect()
+}
+
+fn pass(counts: &[String]) -> String {
+    counts.iter().map(|name| format!(", {name}")).collect()
+}
+
+fn pipeline_layout(label: &str, layout: &Layout<'_>, code: &mut Code) {
+    let counts = count_parameters(layout.entries());
+    let mut remaining = &counts[..];
+    let groups = (0..layout.set_count()).map(|index| {
+        let Some(set) = layout.sets.get(&index) else {
+            return "None".to_owned();
+        };
+        let own;
+        (own, remaining) = remaining.split_at(count_parameters(set.entries.values()).len());
+        format!(
+            "Some(&BindGroup{index}::create_layout(device{}))",
+            pass(own)
+        )
+    });
+    let immediates = layout.ranges.iter().map(|range| range.offset + range.size);
+    code.item("The bytes of push constants, which wgpu calls immediates.");
+    code.line(format!(
+        "pub const IMMEDIATE_SIZE: u32 = {};",
+        immediates.max().unwrap_or(0)
+    ));
+    code.item("The layout of its pipelines.");
+    code.open(format!(
+        "pub fn create_pipeline_layout(device: &wgpu::Device{}) -> wgpu::PipelineLayout {{",
+        declare(&counts)
+    ));
+    code.open("device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {");
+    code.line(format!("label: Some({label}),"));
+    code.list("bind_group_layouts: &[", groups, "],");
+    code.line("immediate_size: IMMEDIATE_SIZE,");
+    code.close("})");
+    code.close("}");
+}
+
+pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code) {
+    let label = literal(&format!("{owner} group {index}"));
+    let names: Vec<_> = set.entries.values().map(|e| &e.resource.name).collect();
+    let fields: Vec<_> = set
+        .entries
+        .values()
+        .zip(Namer::new(Case::Snake).all(&names))
+        .collect();
+    let counts = count_parameters(set.entries.values());
+
+    code.item(format!("The resources of bind group {index}."));
+    code.line("#[derive(Clone, Debug)]");
+    code.open(format!("pub struct BindGroup{index}<'a> {{"));
+    for (entry, field) in &fields {
+        let one = match entry.kind {
+            BindingKind::UniformBuffer | BindingKind::StorageBuffer => "wgpu::BufferBinding<'a>",
+            BindingKind::Sampler => "&'a wgpu::Sampler",
+            _ => "&'a wgpu::TextureView",
+        };
+        code.doc(format!(
+            "{}, at binding {}.",
+            quoted(&entry.resource.name),
+            entry.resource.binding
+        ));
+        code.line(match entry.resource.array {
+            true => format!("pub {field}: &'a [{one}],"),
+            false => format!("pub {field}: {one},"),
+        });
+    }
+    code.close("}");
+
+    code.item("");
+    code.open(format!("impl BindGroup{index}<'_> {{"));
+    code.doc("The number to give `set_bind_group`.");
+    code.line(format!("pub const INDEX: u32 = {index};"));
+
+    let mut open_counts = counts.iter();
+    let entries = fields.iter().map(|(entry, _)| {
+        let count = match entry.count {
+            _ if !entry.resource.array => "None".into(),
+            Some(count) => format!("::core::num::NonZeroU32::new({count})"),
+            None => format!("::core::num::NonZeroU32::new({})", open_counts.next().map_or("", String::as_str)),
+        };
+        format!(
+            "wgpu::BindGroupLayoutEntry {{\n    binding: {},\n    visibility: {},\n    ty: {},\n    count: {count},\n}}",
+            entry.resource.binding,
+            union("wgpu::ShaderStages", entry.stages.iter().map(|&stage| stage_constant(stage))),
+            binding_type(entry).unwrap_or_default().replace('\n', "\n    "),
+        )
+    });
+    code.item("What the layout is made of.");
+    code.open(format!(
+        "pub fn layout_entries({}) -> [wgpu::BindGroupLayoutEntry; {}] {{",
+        declare(&counts).trim_start_matches(", "),
+        fields.len()
+    ));
+    code.list("[", entries, "]");
+    code.close("}");
+
+    let (declared, passed) = (declare(&counts), counts.join(", "));
+    code.lines(format!(
+        "
+/// The layout of the group.
+pub fn create_layout(device: &wgpu::Device{declared}) -> wgpu::BindGroupLayout {{
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {{
+        label: Some({label}),
+        entries: &Self::layout_entries({passed}),
+    }})
+}}"
+    ));
+
+    let open = fields.iter().filter(|(entry, _)| entry.count.is_none());
+    let lengths: Vec<_> = open
+        .map(|(_, field)| format!("self.{field}.len() as u32"))
+        .collect();
+    let entries = fields.iter().map(|(entry, field)| {
+        let (binding, resource) = (entry.resource.binding, resource(entry, field));
+        format!("wgpu::BindGroupEntry {{\n    binding: {binding},\n    resource: wgpu::BindingResource::{resource},\n}}")
+    });
+    code.item("Makes a bind group of these resources.");
+    code.open("pub fn create(&self, device: &wgpu::Device) -> wgpu::BindGroup {");
+    code.open("device.create_bind_group(&wgpu::BindGroupDescriptor {");
+    code.line(format!("label: Some({label}),"));
+    code.line(format!(
+        "layout: &Self::create_layout(device{}),",
+        pass(&lengths)
+    ));
+    code.list("entries: &[", entries, "],");
+    code.close("})");
+    code.close("}");
+    code.close("}");
+}
+
+/// A variant of `wgpu::BindingResource` that holds the field.
+fn resource(entry: &Entry<'_>, field: &str) -> String {
+    match (entry.size, entry.kind, entry.resource.array) {
+        (Some(_), _, true) => format!("BufferArray(self.{field})"),
+        // A binding that runs to the end of its buffer could take no offset.
+        (Some((size, false)), ..) if entry.dynamic_offset => format!(
+            "Buffer(wgpu::BufferBinding {{\n        size: self.{field}.size.or(wgpu::BufferSize::new({size})),\n        ..self.{field}\n    }})"
+        ),
+        (Some(_), ..) => format!("Buffer(self.{field}.clone())"),
+        (_, BindingKind::Sampler, true) => format!("SamplerArray(self.{field})"),
+        (_, BindingKind::Sampler, false) => format!("Sampler(self.{field})"),
+        (_, _, true) => format!("TextureViewArray(self.{field})"),
+        (_, _, false) => format!("TextureView(self.{field})"),
+    }
+}
+
+/// The `wgpu::BindingType` that naga's reading of the resource demands.
+fn binding_type(entry: &Entry<'_>) -> Option<String> {
+    let resource = entry.resource;
+    let compares = resource.sampling == Some(Sampling::Comparison);
+    let (variant, fields) = match (entry.kind, &resource.image) {
+        (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) => {
+            let ty = match entry.kind {
+                BindingKind::UniformBuffer => "Uniform".into(),
+                _ => format!(
+                    "Storage {{ read_only: {} }}",
+                    resource.access == Access::Read
+                ),
+            };
+            (
+                "Buffer",
+                [
+                    format!("ty: wgpu::BufferBindingType::{ty}"),
+                    format!("has_dynamic_offset: {}", entry.dynamic_offset),
+                    format!("min_binding_size: wgpu::BufferSize::new({})", entry.size?.0),
+                ],
+            )
+        }
+        (BindingKind::Sampler, _) => {
+            let ty = match entry.filtering {
+                _ if compares => "Comparison",
+                true => "Filtering",
+                false => "NonFiltering",
+            };
+            return Some(format!(
+                "wgpu::BindingType::Sampler(wgpu::SamplerBindingType::{ty})"
+            ));
+        }
+        (BindingKind::SampledImage, Some(image)) => {
+            let sample_type = match image.sampled_type? {
+                _ if image.depth || compares => "Depth".into(),
+                scalar if scalar.is_float() => format!(
+                    "Float {{ filterable: {} }}",
+                    entry.filtering && !image.multisampled
+                ),
+                scalar if scalar.is_signed() => "Sint".into(),
+                _ => "Uint".into(),
+            };
+            (
+                "Texture",
+                [
+                    format!("sample_type: wgpu::TextureSampleType::{sample_type}"),
+                    view_dimension(image)?,
+                    format!("multisampled: {}", image.multisampled),
+                ],
+            )
+        }
+        (BindingKind::StorageImage, Some(image)) => {
+            let access = match resource.access {
+                Access::Read | Access::None => "ReadOnly",
+                Access::Write => "WriteOnly",
+                Access::ReadWrite => "ReadWrite",
+            };
+            (
+                "StorageTexture",
+                [
+                    format!("access: wgpu::StorageTextureAccess::{access}"),
+                    format!(
+                        "format: wgpu::TextureFormat::{}",
+                        texture_format(image.format.as_ref()?)?
+                    ),
+                    view_dimension(image)?,
+                ],
+            )
+        }
+        _ => return None,
+    };
+    Some(format!(
+        "wgpu::BindingType::{variant} {{\n    {},\n}}",
+        fields.join(",\n    ")
+    ))
+}
+
+fn view_dimension(image: &Image) -> Option<String> {
+    let name = match (image.dimension, image.arrayed) {
+        (Dimension::D1, false) => "D1",
+        (Dimension::D2, false) => "D2",
+        (Dimension::D2, true) => "D2Array",
+        (Dimension::D3, false) => "D3",
+        (Dimension::Cube, false) => "Cube",
+        (Dimension::Cube, true) => "CubeArray",
+        _ => return None,
+    };
+    Some(format!(
+        "view_dimension: wgpu::TextureViewDimension::{name}"
+    ))
+}
+
+/// wgpu's name for one of SPIR-V's image formats.
+fn texture_format(format: &str) -> Option<String> {
+    let suffixes = [
+        ("ui", "Uint"),
+        ("i", "Sint"),
+        ("f", "Float"),
+        ("Snorm", "Snorm"),
+        ("", "Unorm"),
+    ];
+    match format {
+        "R64i" => None,
+        "Rgb10A2" => Some("Rgb10a2Unorm".into()),
+        "R11fG11fB10f" => Some("Rg11b10Ufloat".into()),
+        _ => suffixes
+            .iter()
+            .find_map(|(old, new)| Some(format.strip_suffix(old)?.to_owned() + new)),
+    }
+}
+
+fn vertex_format(attribute: &Attribute) -> Option<String> {
+    let Attribute {
+        scalar, components, ..
+    } = *attribute;
+    let bits = scalar.size() * 8;
+    let kind = match scalar {
+        Scalar::Bool | Scalar::I64 | Scalar::U64 => return None,
+        _ if bits < 32 && components == 3 => return None,
+        _ if scalar.is_float() => "Float",
+        _ if scalar.is_signed() => "Sint",
+        _ => "Uint",
+    };
+    Some(match components {
+        1 => format!("{kind}{bits}"),
+        _ => format!("{kind}{bits}x{components}"),
+    })
+}
+
+fn vertex_layout(input: &VertexInput, code: &mut Code) {
+    let attributes = input.attributes.iter().map(|attribute| {
+        let (format, Attribute { offset, location, .. }) = (vertex_format(attribute)?, attribute);
+        Some(format!(
+            "wgpu::VertexAttribute {{ format: wgpu::VertexFormat::{format}, offset: {offset}, shader_location: {location} }}"
+        ))
+    });
+    let Some(attributes) = attributes.collect::<Option<Vec<_>>>() else {
+        return;
+    };
+    code.item(format!("A buffer of `{}::Vertex`.", input.module));
+    code.open(format!(
+        "pub const {}_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {{",
+        input.module.to_uppercase()
+    ));
+    code.line(format!("array_stride: {},", input.stride));
+    code.line("step_mode: wgpu::VertexStepMode::Vertex,");
+    code.list("attributes: &[", attributes, "],");
+    code.close("};");
+}
