@@ -1,0 +1,283 @@
+//! A SPIR-V module as flat words, with tables indexed by id.
+//!
+//! All instructions live in one arena, beside a flag for each word that says whether it is an id.
+//! Sections are lists of [`Inst`] handles into it. To edit, make a new instruction and put its
+//! handle in a list; what no list holds is not written. Names and decorations hang on their
+//! target, so they live and die with it. Writing orders the globals and compacts the ids.
+//!
+//! Build scripts run this unoptimised, where an iterator adapter is a call per element. The loops
+//! that see every word therefore index plain slices.
+
+mod attached;
+mod dead_code;
+mod debug;
+mod decode;
+mod edit;
+pub(crate) mod grammar;
+mod linkage;
+mod note;
+mod order;
+mod read;
+mod requirements;
+mod string;
+mod types;
+mod uses;
+mod verify;
+mod write;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use spirv::Op;
+
+use crate::error::Location;
+use crate::stage::Stage;
+use crate::target::Version;
+
+pub(crate) use attached::decoration_of;
+pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
+pub(crate) use note::{Direction, Note, Symbol};
+pub(crate) use read::words_from_bytes;
+pub(crate) use string::{decode_string, encode_string};
+pub(crate) use uses::{Reach, Uses};
+pub(crate) use verify::MAX_NESTING;
+
+/// The largest id bound that every SPIR-V consumer must accept.
+pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
+
+/// The name of a type, value, function or block within one [`Module`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(pub(crate) u32);
+
+impl Id {
+    /// Stands for "no id"; it is never defined.
+    pub(crate) const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A handle to one instruction. It covers the instruction's `…Continued` parts too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Inst {
+    pub op: Op,
+    /// The result id, or [`Id::NONE`].
+    pub id: Id,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Inst {
+    /// What an undefined id resolves to, so that a query about one finds nothing.
+    pub const NONE: Self = Self { op: Op::Nop, id: Id::NONE, start: 0, end: 0 };
+
+    pub fn is_variable(self) -> bool {
+        matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    pub fn is_extended(self) -> bool {
+        matches!(self.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// The `OpFunction`.
+    pub def: Inst,
+    /// Parameters, then blocks; no `OpFunctionEnd`.
+    pub body: Vec<Inst>,
+}
+
+impl Function {
+    pub fn is_declaration(&self) -> bool {
+        !self.body.iter().any(|inst| inst.op == Op::Label)
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = Inst> {
+        let head = self.body.iter().take_while(|inst| inst.op != Op::Label);
+        head.filter(|inst| inst.op == Op::FunctionParameter).copied()
+    }
+
+    /// The position after the first label and the local variables, where code may be inserted.
+    pub fn code_start(&self) -> usize {
+        let last_variable = self.body.iter().rposition(|inst| inst.is_variable());
+        let label = || self.body.iter().position(|inst| inst.op == Op::Label);
+        last_variable.or_else(label).map_or(self.body.len(), |at| at + 1)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct EntryPoint {
+    pub stage: Stage,
+    /// The execution model as written: two models may share a stage.
+    pub model: u32,
+    pub function: Id,
+    pub name: String,
+    pub interface: Vec<Id>,
+}
+
+/// One file that was read into a module. Its ids and words run up to the next one's.
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub name: String,
+    pub version: Version,
+    pub addressing: u32,
+    pub memory: u32,
+    pub capabilities: Vec<u32>,
+    pub ids: std::ops::Range<u32>,
+    pub first_word: u32,
+}
+
+/// A SPIR-V module in memory.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) version: Version,
+    /// Raw words, since newer capabilities than the `spirv` crate knows pass through.
+    pub(crate) capabilities: BTreeSet<u32>,
+    pub(crate) extensions: BTreeSet<String>,
+    /// Each `OpExtInstImport`.
+    pub(crate) ext_sets: Vec<Inst>,
+    pub(crate) addressing: u32,
+    pub(crate) memory: u32,
+    /// The operand of `OpSamplerImageAddressingModeNV`.
+    pub(crate) handle_width: Option<u32>,
+    pub(crate) entry_points: Vec<EntryPoint>,
+    /// Each `OpExecutionMode` and `OpExecutionModeId`.
+    pub(crate) modes: Vec<Inst>,
+    /// Each `OpString`.
+    pub(crate) strings: Vec<Inst>,
+    /// Each `OpSource`, `OpSourceExtension` and `OpModuleProcessed`.
+    pub(crate) history: Vec<Inst>,
+    /// Each `OpTypeForwardPointer`; it is written where a type first needs it.
+    pub(crate) forward_pointers: Vec<Inst>,
+    /// Types, constants, variables and global debug information.
+    pub(crate) globals: Vec<Inst>,
+    pub(crate) functions: Vec<Function>,
+    /// Non-semantic instructions that follow the functions.
+    pub(crate) trailer: Vec<Inst>,
+    /// The `OpLine` in force at a global or a function.
+    pub(crate) lines: BTreeMap<Id, Inst>,
+    pub(crate) notes: BTreeMap<Id, Note>,
+    pub(crate) sources: Vec<Source>,
+
+    pub(crate) arena: Vec<u32>,
+    /// For each word of the arena: whether it is an id, result ids included.
+    pub(crate) is_id: Vec<bool>,
+    /// By id. An entry outlives its instruction's removal from a section.
+    pub(crate) defs: Vec<Inst>,
+    attached: attached::Attached,
+}
+
+impl Module {
+    /// An empty module with logical addressing and the GLSL450 memory model.
+    pub(crate) fn empty(version: Version) -> Self {
+        Self {
+            version,
+            capabilities: BTreeSet::new(),
+            extensions: BTreeSet::new(),
+            ext_sets: Vec::new(),
+            addressing: spirv::AddressingModel::Logical as u32,
+            memory: spirv::MemoryModel::GLSL450 as u32,
+            handle_width: None,
+            entry_points: Vec::new(),
+            modes: Vec::new(),
+            strings: Vec::new(),
+            history: Vec::new(),
+            forward_pointers: Vec::new(),
+            globals: Vec::new(),
+            functions: Vec::new(),
+            trailer: Vec::new(),
+            lines: BTreeMap::new(),
+            notes: BTreeMap::new(),
+            sources: Vec::new(),
+            arena: Vec::new(),
+            is_id: Vec::new(),
+            defs: vec![Inst::NONE],
+            attached: attached::Attached::new(),
+        }
+    }
+
+    /// One more than the highest id: the length of a table indexed by id.
+    #[inline(always)]
+    pub(crate) fn bound(&self) -> usize {
+        self.defs.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn def(&self, id: Id) -> Inst {
+        let defs = self.defs.as_slice();
+        if id.index() < defs.len() { defs[id.index()] } else { Inst::NONE }
+    }
+
+    /// All words of `inst`, numbered as the specification does: word 0 holds the opcode.
+    #[inline(always)]
+    pub(crate) fn words(&self, inst: Inst) -> &[u32] {
+        &self.arena[inst.start as usize..inst.end as usize]
+    }
+
+    /// Word `index` of `inst`, or 0 if it has none.
+    #[inline(always)]
+    pub(crate) fn word(&self, inst: Inst, index: usize) -> u32 {
+        let at = inst.start as usize + index;
+        if at < inst.end as usize { self.arena.as_slice()[at] } else { 0 }
+    }
+
+    /// Word `index` of `inst` as an id, or [`Id::NONE`] if it is no id.
+    #[inline(always)]
+    pub(crate) fn id(&self, inst: Inst, index: usize) -> Id {
+        let at = inst.start as usize + index;
+        if at < inst.end as usize && self.is_id.as_slice()[at] {
+            Id(self.arena.as_slice()[at])
+        } else {
+            Id::NONE
+        }
+    }
+
+    /// The ids among the words of `inst` from `index` on.
+    pub(crate) fn ids_from(&self, inst: Inst, index: usize) -> impl Iterator<Item = Id> {
+        (inst.start as usize + index..inst.end as usize)
+            .filter(|&at| self.is_id[at])
+            .map(|at| Id(self.arena[at]))
+    }
+
+    /// The ids that `inst` refers to, its result type included.
+    pub(crate) fn operand_ids(&self, inst: Inst) -> impl Iterator<Item = Id> {
+        self.ids_from(inst, 1).filter(move |&id| id != inst.id)
+    }
+
+    /// The string that starts at word `index` of `inst`.
+    pub(crate) fn string(&self, inst: Inst, index: usize) -> Cow<'_, str> {
+        decode_string(self.words(inst).get(index..).unwrap_or_default()).0
+    }
+
+    pub(crate) fn has_capability(&self, capability: spirv::Capability) -> bool {
+        self.capabilities.contains(&(capability as u32))
+    }
+
+    /// The position in `sources` of the file that defined `id`; none for an id made since.
+    pub(crate) fn source_of(&self, id: Id) -> Option<usize> {
+        let at = self.sources.partition_point(|source| source.ids.end <= id.0);
+        self.sources.get(at)?.ids.contains(&id.0).then_some(at)
+    }
+
+    /// Where the user declared `id`, as closely as is known: at least the file.
+    pub(crate) fn location(&self, id: Id) -> Location {
+        if let Some(note) = self.notes.get(&id) {
+            return note.location.clone();
+        }
+        let source = self.sources.get(self.source_of(id).unwrap_or(0));
+        Location::file(source.map_or("the module", |source| &source.name))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module")
+            .field("version", &self.version)
+            .field("entry_points", &self.entry_points)
+            .finish_non_exhaustive()
+    }
+}

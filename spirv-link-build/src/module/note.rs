@@ -1,0 +1,110 @@
+//! What the source said about a declaration and SPIR-V has no place for.
+//!
+//! A library stores a note as an `OpLine` before the declaration, whose `OpString` reads
+//! `spirv-link-build/1 UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
+//! renumber ids keep it attached.
+
+use crate::error::Location;
+
+const PREFIX: &str = "spirv-link-build/";
+const FORMAT: &str = "1";
+
+/// Which way a parameter's value travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    In,
+    Out,
+    InOut,
+    /// A pointer of the source language, which suits `out` and `inout` alike.
+    Pointer,
+}
+
+const LETTERS: [(char, Direction); 4] =
+    [('i', Direction::In), ('o', Direction::Out), ('b', Direction::InOut), ('p', Direction::Pointer)];
+
+/// A function that a source file imports or exports.
+#[derive(Clone, Debug)]
+pub(crate) struct Symbol {
+    /// The plain name, which overloads share.
+    pub name: String,
+    pub location: Location,
+    /// One for each parameter, if the compiler tells.
+    pub directions: Option<Vec<Direction>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Note {
+    pub location: Location,
+    /// Tells apart the files that a library was linked from.
+    pub unit: u32,
+    /// Whether this is a function that links by the rules of source files.
+    pub is_symbol: bool,
+    pub directions: Option<Vec<Direction>>,
+    /// Execution modes, all without operands, that the function's library declared.
+    pub modes: Vec<u32>,
+}
+
+impl Note {
+    /// The text of the note's `OpString`; the line and column go in the `OpLine`.
+    pub(super) fn text(&self) -> String {
+        let directions = match &self.directions {
+            _ if !self.is_symbol => "-".to_owned(),
+            None => "?".to_owned(),
+            Some(list) => format!("({})", String::from_iter(list.iter().map(|&one| LETTERS[one as usize].0))),
+        };
+        let modes: Vec<String> = self.modes.iter().map(u32::to_string).collect();
+        format!("{PREFIX}{FORMAT} {} {directions} [{}] {}", self.unit, modes.join(","), self.location.file)
+    }
+
+    /// None for a string that is no note, such as a path that merely starts like one.
+    pub(super) fn parse(text: &str) -> Result<Option<Self>, String> {
+        let Some((format, rest)) = text.strip_prefix(PREFIX).and_then(|text| text.split_once(' ')) else {
+            return Ok(None);
+        };
+        match format {
+            FORMAT => Self::parse_fields(rest).map(Some).ok_or_else(|| format!("the note `{text}` is damaged")),
+            _ if format.parse::<u32>().is_ok() => {
+                Err(format!("it is a library of format {format}, which needs a newer spirv-link-build"))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn parse_fields(text: &str) -> Option<Self> {
+        let mut fields = text.splitn(4, ' ');
+        let (unit, directions, modes, file) = (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+        let direction = |letter| LETTERS.iter().find(|row| row.0 == letter).map(|row| row.1);
+        let modes = modes.strip_prefix('[')?.strip_suffix(']')?.split_terminator(',');
+        Some(Self {
+            location: Location::file(file),
+            unit: unit.parse().ok()?,
+            is_symbol: directions != "-",
+            directions: match directions {
+                "-" | "?" => None,
+                _ => Some(directions.strip_prefix('(')?.strip_suffix(')')?.chars().map(direction).collect::<Option<_>>()?),
+            },
+            modes: modes.map(|mode| mode.parse().ok()).collect::<Option<_>>()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_reads_and_writes_unchanged() {
+        let text = "spirv-link-build/1 3 (iobp) [12,14] my shaders/a.glsl";
+        let note = Note::parse(text).unwrap().unwrap();
+        use Direction::*;
+        assert_eq!(note.directions, Some(vec![In, Out, InOut, Pointer]));
+        assert_eq!((note.unit, &*note.modes, &*note.location.file), (3, &[12, 14][..], "my shaders/a.glsl"));
+        assert_eq!(note.text(), text);
+    }
+
+    #[test]
+    fn later_formats_are_refused_and_paths_are_no_notes() {
+        assert!(Note::parse("spirv-link-build/2 x").unwrap_err().contains("newer"));
+        assert_eq!(Note::parse("spirv-link-build/my shaders/a.glsl"), Ok(None));
+    }
+}

@@ -1,0 +1,290 @@
+//! Reads a file's words into a module's sections.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use spirv::{MAGIC_NUMBER, Op};
+
+use super::decode::{Decoder, HEADER_WORDS, Numbering};
+use super::grammar::Class;
+use super::verify::Verifier;
+use super::{EntryPoint, Function, Id, Inst, Module, Note, PORTABLE_ID_BOUND, Source, decode_string};
+use crate::error::{Diagnostic, ErrorKind, Location, Result};
+use crate::stage::Stage;
+use crate::target::Version;
+
+/// All files of one module together: 1 GiB.
+const MAX_WORDS: usize = 1 << 28;
+
+/// Decorations that groups may expand to, in words per file.
+const MAX_GROUP_WORDS: usize = 1 << 22;
+
+fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
+    let message = format!("{name} is not valid SPIR-V: {}", cause.as_ref());
+    Diagnostic::new(ErrorKind::InvalidModule, message).at(Location::file(name))
+}
+
+/// The words of the binary file `name`, in this machine's byte order.
+pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
+    let magic = bytes.first_chunk().map(|&first| u32::from_ne_bytes(first));
+    let swapped = magic == Some(MAGIC_NUMBER.swap_bytes());
+    if magic != Some(MAGIC_NUMBER) && !swapped {
+        return Err(not_binary(name, bytes).into());
+    }
+    if bytes.len() % 4 != 0 {
+        let cause = format!("its {} bytes are no whole number of words: it is truncated", bytes.len());
+        return Err(invalid(name, cause).into());
+    }
+    let mut words = vec![0u32; bytes.len() / 4];
+    bytemuck::cast_slice_mut(&mut words).copy_from_slice(bytes);
+    if swapped {
+        words.iter_mut().for_each(|word| *word = word.swap_bytes());
+    }
+    Ok(words)
+}
+
+fn not_binary(name: &str, bytes: &[u8]) -> Diagnostic {
+    let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
+    if bytes.is_empty() {
+        invalid(name, "the file is empty")
+    } else if bytes.starts_with(b"version https://git-lfs") {
+        invalid(name, "it is a Git LFS pointer").help("run `git lfs pull` to fetch the real file")
+    } else if bytes.iter().take(256).all(is_text) {
+        invalid(name, "it is text, with no magic number").help("compile or assemble it first")
+    } else if bytes.len() < 4 {
+        invalid(name, "it ends within the magic number: it is truncated")
+    } else {
+        invalid(name, "it does not start with the magic number")
+    }
+}
+
+impl Module {
+    /// Reads a binary module in either byte order. Errors call it `name`.
+    pub fn read(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::read_words(name, &words_from_bytes(name, bytes)?)
+    }
+
+    /// Reads a module from words in either byte order. Errors call it `name`.
+    pub fn read_words(name: &str, words: &[u32]) -> Result<Self> {
+        let mut module = Self::empty(Version::V1_0);
+        module.append(name, words)?;
+        Ok(module)
+    }
+
+    /// Makes room for files of `words` words in all.
+    pub(crate) fn reserve(&mut self, words: usize) {
+        let words = words.min(MAX_WORDS);
+        // Linking adds a little; without the margin its first edit would copy the arena.
+        self.arena.reserve(words + words / 8);
+        self.is_id.reserve(words + words / 8);
+        self.defs.reserve(words / 4);
+    }
+
+    /// Adds a file's contents, with ids of their own. After an error, drop the module.
+    pub(crate) fn append(&mut self, name: &str, words: &[u32]) -> Result<()> {
+        let words = match words.first() {
+            Some(&MAGIC_NUMBER) => Cow::Borrowed(words),
+            _ => Cow::Owned(words_from_bytes(name, bytemuck::cast_slice(words))?),
+        };
+        if self.arena.len() + words.len() > MAX_WORDS {
+            let message = format!("{name} takes the inputs past the limit of 1 GiB");
+            return Err(Diagnostic::new(ErrorKind::Limit, message).into());
+        }
+        Ok(self.append_native(name, &words).map_err(|cause| invalid(name, cause))?)
+    }
+
+    fn append_native(&mut self, name: &str, words: &[u32]) -> Result<(), String> {
+        let Some((&[_, version, _, bound, _], words)) = words.split_first_chunk::<HEADER_WORDS>() else {
+            return Err("it ends within the header: it is truncated".into());
+        };
+        let version = Version::from_word(version).ok_or_else(|| {
+            let [_, major, minor, _] = version.to_be_bytes();
+            format!("its version, {major}.{minor} ({version:#010x}), is not one of 1.0 to 1.6")
+        })?;
+        if bound > PORTABLE_ID_BOUND + 1 && bound as usize > words.len() {
+            return Err(format!("its id bound {bound} is above the limit of {PORTABLE_ID_BOUND}"));
+        }
+
+        let (base, first_id) = (self.arena.len(), self.bound());
+        let numbering = Numbering::new(first_id as u32 - 1, bound, words);
+        self.arena.extend_from_slice(words);
+        grow(&mut self.is_id, words.len(), &[false; 1024]);
+        grow(&mut self.defs, numbering.count(), &[Inst::NONE; 256]);
+        self.attached.grow(numbering.count());
+
+        let mut insts = Vec::with_capacity(words.len() / 3);
+        let (arena, is_id, defs) = (&mut *self.arena, &mut *self.is_id, &mut *self.defs);
+        Decoder { words, base, arena, is_id, defs, numbering: &numbering }.run(&mut insts)?;
+        Verifier::new(self, &numbering, base).run(&insts)?;
+
+        let source = Source {
+            name: name.to_owned(),
+            version,
+            addressing: 0,
+            memory: 0,
+            capabilities: Vec::new(),
+            ids: first_id as u32..self.bound() as u32,
+            first_word: base as u32,
+        };
+        let mut placer = Placer { module: self, source, line: None, note: None, notes: BTreeMap::new() };
+        placer.run(&insts)?;
+        let source = placer.source;
+        if self.sources.is_empty() {
+            (self.addressing, self.memory) = (source.addressing, source.memory);
+        }
+        self.version = self.version.max(version);
+        self.sources.push(source);
+        Ok(())
+    }
+}
+
+/// `Vec::resize` by block copies, which stay fast unoptimised.
+pub(super) fn grow<T: Copy>(table: &mut Vec<T>, mut count: usize, block: &[T]) {
+    while count > 0 {
+        let step = count.min(block.len());
+        table.extend_from_slice(&block[..step]);
+        count -= step;
+    }
+}
+
+/// Puts verified instructions where they belong.
+struct Placer<'a> {
+    module: &'a mut Module,
+    source: Source,
+    /// The global `OpLine` in force.
+    line: Option<Inst>,
+    /// The note for the next global or function.
+    note: Option<Note>,
+    /// By the id of the `OpString` that spells it.
+    notes: BTreeMap<Id, Note>,
+}
+
+impl Placer<'_> {
+    fn run(&mut self, insts: &[(Inst, Class)]) -> Result<(), String> {
+        let mut groups = Vec::new();
+        let mut past_globals = false;
+        let mut at = 0;
+        while at < insts.len() {
+            let (inst, class) = insts[at];
+            at += 1;
+            match (class, inst.op) {
+                (Class::Attachment, _) => self.module.attach(inst),
+                (_, Op::Function) => {
+                    let start = at;
+                    while !matches!(insts[at].0.op, Op::FunctionEnd) {
+                        at += 1;
+                    }
+                    let mut body = vec![Inst::NONE; at - start];
+                    let (slots, mut index) = (body.as_mut_slice(), 0);
+                    while index < slots.len() {
+                        slots[index] = insts[start + index].0;
+                        index += 1;
+                    }
+                    self.locate(inst.id);
+                    self.module.functions.push(Function { def: inst, body });
+                    (self.line, past_globals) = (None, true);
+                }
+                (_, Op::GroupDecorate | Op::GroupMemberDecorate) => groups.push(inst),
+                (Class::Structure, _) => self.structure(inst)?,
+                _ if past_globals => self.module.trailer.push(inst),
+                _ => {
+                    self.locate(inst.id);
+                    self.module.globals.push(inst);
+                }
+            }
+        }
+        self.expand(&groups)
+    }
+
+    #[inline(always)]
+    fn locate(&mut self, id: Id) {
+        if let Some(line) = self.line {
+            self.module.lines.insert(id, line);
+        }
+        if let Some(note) = &self.note {
+            self.module.notes.insert(id, note.clone());
+            self.note = None;
+        }
+    }
+
+    fn structure(&mut self, inst: Inst) -> Result<(), String> {
+        let module = &mut *self.module;
+        let first = module.word(inst, 1);
+        match inst.op {
+            Op::Capability => {
+                self.source.capabilities.push(first);
+                module.capabilities.insert(first);
+            }
+            Op::Extension => {
+                let name = module.string(inst, 1).into_owned();
+                module.extensions.insert(name);
+            }
+            Op::ExtInstImport => module.ext_sets.push(inst),
+            Op::MemoryModel => (self.source.addressing, self.source.memory) = (first, module.word(inst, 2)),
+            Op::SamplerImageAddressingModeNV => {
+                if module.handle_width.replace(first).is_some_and(|width| width != first) {
+                    return Err("its bindless handles differ in width from an earlier input's".into());
+                }
+            }
+            Op::EntryPoint => {
+                let (name, interface) = decode_string(&module.words(inst)[3..]);
+                let stage = Stage::from_model(first);
+                let entry = EntryPoint {
+                    stage: stage.ok_or_else(|| format!("`{name}` has the unknown execution model {first}"))?,
+                    model: first,
+                    function: module.id(inst, 2),
+                    name: name.into_owned(),
+                    interface: interface.iter().map(|&word| Id(word)).collect(),
+                };
+                module.entry_points.push(entry);
+            }
+            Op::ExecutionMode | Op::ExecutionModeId => module.modes.push(inst),
+            Op::String => match Note::parse(&module.string(inst, 2))? {
+                Some(note) => drop(self.notes.insert(inst.id, note)),
+                None => module.strings.push(inst),
+            },
+            Op::Source | Op::SourceExtension | Op::ModuleProcessed => module.history.push(inst),
+            Op::TypeForwardPointer => module.forward_pointers.push(inst),
+            Op::Line => match self.notes.get(&Id(first)) {
+                Some(note) => {
+                    let mut note = note.clone();
+                    (note.location.line, note.location.column) = (module.word(inst, 2), module.word(inst, 3));
+                    (self.note, self.line) = (Some(note), None);
+                }
+                None => self.line = Some(inst),
+            },
+            Op::NoLine => self.line = None,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Replaces decoration groups with the decorations that they stand for.
+    fn expand(&mut self, groups: &[Inst]) -> Result<(), String> {
+        let module = &mut *self.module;
+        let limit = module.arena.len() + MAX_GROUP_WORDS;
+        for &group in groups {
+            let operands = module.words(group)[2..].to_vec();
+            let decorations: Vec<Inst> = module.attached(module.id(group, 1)).collect();
+            let width = if group.op == Op::GroupDecorate { 1 } else { 2 };
+            for target in operands.chunks(width) {
+                for &decoration in &decorations {
+                    let op = match (decoration.op, width) {
+                        (op @ (Op::Decorate | Op::DecorateId | Op::DecorateString), 1) => op,
+                        (Op::Decorate, _) => Op::MemberDecorate,
+                        (Op::DecorateId, _) => Op::MemberDecorateIdEXT,
+                        (Op::DecorateString, _) => Op::MemberDecorateString,
+                        (Op::Name, _) if decorations.len() < 256 => continue,
+                        _ => return Err("a decoration group carries what no group can".into()),
+                    };
+                    let inst = module.try_make(op, &[target, &module.words(decoration)[2..]].concat())?;
+                    module.attach(inst);
+                    if module.arena.len() > limit {
+                        return Err("its decoration groups expand past the limit of 16 MiB".into());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
