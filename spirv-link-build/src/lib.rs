@@ -1,5 +1,6 @@
 //! Compile, link and embed SPIR-V shaders from `build.rs`.
 
+mod bindings;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -7,10 +8,15 @@ mod compile;
 mod emit;
 mod error;
 mod files;
+mod link;
+mod module;
 pub mod reflect;
 mod stage;
 mod target;
 
+pub use bindings::OnCollision;
 pub use error::{Diagnostic, Error, ErrorKind, Location};
+pub use link::{Input, LinkOptions, Linked, link};
+pub use module::{Id, Module};
 pub use stage::Stage;
-pub use target::Target;
+pub use target::{Target, Version};

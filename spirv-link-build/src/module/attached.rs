@@ -25,7 +25,14 @@ pub(crate) struct Link {
 
 impl Attached {
     pub fn new() -> Self {
-        Self { last: vec![0], links: vec![Link { inst: Inst::NONE, next: 0 }], has_ids: false }
+        Self {
+            last: vec![0],
+            links: vec![Link {
+                inst: Inst::NONE,
+                next: 0,
+            }],
+            has_ids: false,
+        }
     }
 
     /// By id: 0 if nothing is attached.
@@ -64,7 +71,9 @@ impl Iterator for Attachments<'_> {
 pub(crate) fn decoration_of(op: Op, words: &[u32]) -> Option<(Option<u32>, u32, &[u32])> {
     match (op, words) {
         (Op::Name | Op::MemberName, _) => None,
-        (Op::Decorate | Op::DecorateId | Op::DecorateString, [_, _, kind, rest @ ..]) => Some((None, *kind, rest)),
+        (Op::Decorate | Op::DecorateId | Op::DecorateString, [_, _, kind, rest @ ..]) => {
+            Some((None, *kind, rest))
+        }
         (_, [_, _, member, kind, rest @ ..]) => Some((Some(*member), *kind, rest)),
         _ => None,
     }
@@ -75,8 +84,16 @@ impl Module {
     #[inline(always)]
     pub(crate) fn attached(&self, id: Id) -> Attachments<'_> {
         let table = self.attached.last.as_slice();
-        let last = if id.index() < table.len() { table[id.index()] } else { 0 };
-        Attachments { links: self.attached.links.as_slice(), at: last, last }
+        let last = if id.index() < table.len() {
+            table[id.index()]
+        } else {
+            0
+        };
+        Attachments {
+            links: self.attached.links.as_slice(),
+            at: last,
+            last,
+        }
     }
 
     /// Hangs a name or decoration on its target.
@@ -114,8 +131,16 @@ impl Module {
     }
 
     /// Gives `to` a copy of each name and decoration of `from` that `keep` accepts.
-    pub(crate) fn copy_attached(&mut self, from: Id, to: Id, mut keep: impl FnMut(&Self, Inst) -> bool) {
-        let chosen: Vec<Inst> = self.attached(from).filter(|&inst| keep(self, inst)).collect();
+    pub(crate) fn copy_attached(
+        &mut self,
+        from: Id,
+        to: Id,
+        mut keep: impl FnMut(&Self, Inst) -> bool,
+    ) {
+        let chosen: Vec<Inst> = self
+            .attached(from)
+            .filter(|&inst| keep(self, inst))
+            .collect();
         for inst in chosen {
             let copy = self.duplicate(inst, Id::NONE);
             self.attach_to(to, copy);
@@ -129,7 +154,9 @@ impl Module {
     }
 
     pub(crate) fn member_name(&self, id: Id, member: u32) -> Option<Cow<'_, str>> {
-        let inst = self.attached(id).find(|&inst| inst.op == Op::MemberName && self.word(inst, 2) == member)?;
+        let inst = self
+            .attached(id)
+            .find(|&inst| inst.op == Op::MemberName && self.word(inst, 2) == member)?;
         Some(self.string(inst, 3)).filter(|name| !name.is_empty())
     }
 
@@ -161,11 +188,19 @@ impl Module {
     }
 
     /// The parameters of a decoration of one member. It scans all of the struct's decorations.
-    pub(crate) fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<&[u32]> {
-        self.attached(id).find_map(|inst| match decoration_of(inst.op, self.words(inst))? {
-            (Some(on), found, parameters) if on == member && found == kind as u32 => Some(parameters),
-            _ => None,
-        })
+    pub(crate) fn member_decoration(
+        &self,
+        id: Id,
+        member: u32,
+        kind: Decoration,
+    ) -> Option<&[u32]> {
+        self.attached(id)
+            .find_map(|inst| match decoration_of(inst.op, self.words(inst))? {
+                (Some(on), found, parameters) if on == member && found == kind as u32 => {
+                    Some(parameters)
+                }
+                _ => None,
+            })
     }
 
     /// Which decoration `inst` applies, to its target or to a member; none for a name.

@@ -66,9 +66,17 @@ impl Marker<'_> {
     fn mark_descriptions(&mut self) {
         let module = self.module;
         let sets = module.debug_sets();
-        let described = || module.globals.iter().chain(&module.trailer).copied().filter(|inst| inst.is_extended());
+        let described = || {
+            module
+                .globals
+                .iter()
+                .chain(&module.trailer)
+                .copied()
+                .filter(|inst| inst.is_extended())
+        };
         for inst in described() {
-            let is_subject = |id: &Id| module.def(*id).is_variable() || module.def(*id).op == Op::Function;
+            let is_subject =
+                |id: &Id| module.def(*id).is_variable() || module.def(*id).op == Op::Function;
             let mut subjects = module.operand_ids(inst).filter(is_subject).peekable();
             let stays = match module.debug_number(inst, &sets) {
                 Some(number::ENTRY_POINT) => self.live[module.id(inst, 5).index()],
@@ -77,7 +85,9 @@ impl Marker<'_> {
                 }
                 Some(_) => false,
                 None => {
-                    let mut needs = module.operand_ids(inst).filter(|id| is_subject(id) || module.def(*id).is_extended());
+                    let mut needs = module
+                        .operand_ids(inst)
+                        .filter(|id| is_subject(id) || module.def(*id).is_extended());
                     needs.all(|id| self.live[id.index()])
                 }
             };
@@ -107,21 +117,33 @@ impl Module {
             pending: Vec::new(),
         };
         for entry in &self.entry_points {
-            let is_stage_io = |id: &&Id| matches!(self.storage_class(**id), Some(StorageClass::Input | StorageClass::Output));
-            marker.pending.extend(entry.interface.iter().filter(is_stage_io));
+            let is_stage_io = |id: &&Id| {
+                matches!(
+                    self.storage_class(**id),
+                    Some(StorageClass::Input | StorageClass::Output)
+                )
+            };
+            marker
+                .pending
+                .extend(entry.interface.iter().filter(is_stage_io));
             marker.mark(entry.function);
         }
         for &mode in &self.modes {
             marker.mark_operands(mode);
         }
-        for def in self.globals.iter().chain(self.functions.iter().map(|function| &function.def)) {
+        for def in self
+            .globals
+            .iter()
+            .chain(self.functions.iter().map(|function| &function.def))
+        {
             let is_root = match def.op {
                 Op::ConstantComposite | Op::SpecConstantComposite => {
-                    !self.entry_points.is_empty() && self.decoration(def.id, Decoration::BuiltIn).is_some()
+                    !self.entry_points.is_empty()
+                        && self.decoration(def.id, Decoration::BuiltIn).is_some()
                 }
-                Op::Function | Op::Variable | Op::UntypedVariableKHR => {
-                    self.linkage(def.id).is_some_and(|(_, linkage)| linkage != Linkage::Import)
-                }
+                Op::Function | Op::Variable | Op::UntypedVariableKHR => self
+                    .linkage(def.id)
+                    .is_some_and(|(_, linkage)| linkage != Linkage::Import),
                 _ => false,
             };
             if is_root {
@@ -132,14 +154,21 @@ impl Module {
 
         // Types and constants do not count: a file's own may stand for an equal one of another.
         let mut contributes = vec![false; self.sources.len()];
-        let variables = self.globals.iter().filter(|inst| inst.is_variable());
-        for def in variables.chain(self.functions.iter().map(|function| &function.def)) {
-            if marker.live[def.id.index()] && let Some(source) = self.source_of(def.id) {
+        for id in self.linkable() {
+            if marker.live[id.index()]
+                && let Some(source) = self.source_of(id)
+            {
                 contributes[source] = true;
             }
         }
-        let source_at = |inst: &Inst| self.sources.partition_point(|source| source.first_word <= inst.start);
-        let history: Vec<Inst> = self.history.iter().copied()
+        let source_at = |inst: &Inst| {
+            self.sources
+                .partition_point(|source| source.first_word <= inst.start)
+        };
+        let history: Vec<Inst> = self
+            .history
+            .iter()
+            .copied()
             .filter(|inst| contributes.get(source_at(inst).wrapping_sub(1)) != Some(&false))
             .collect();
         for &inst in &history {

@@ -19,9 +19,13 @@ impl Module {
     /// The imported sets that only describe the source. Others, such as printf, do something.
     pub(crate) fn debug_sets(&self) -> Vec<Id> {
         let is_debug = |name: &str| {
-            name.starts_with(SHADER_DEBUG_INFO) || matches!(name, "DebugInfo" | "OpenCL.DebugInfo.100")
+            name.starts_with(SHADER_DEBUG_INFO)
+                || matches!(name, "DebugInfo" | "OpenCL.DebugInfo.100")
         };
-        let sets = self.ext_sets.iter().filter(|&&set| is_debug(&self.string(set, 2)));
+        let sets = self
+            .ext_sets
+            .iter()
+            .filter(|&&set| is_debug(&self.string(set, 2)));
         sets.map(|set| set.id).collect()
     }
 
@@ -30,12 +34,13 @@ impl Module {
         (inst.is_extended() && sets.contains(&self.id(inst, 3))).then(|| self.word(inst, 4))
     }
 
-    /// Removes what calls `function` an entry point. A file has at most one stand-in, so that is all.
-    pub(super) fn forget_debug_entry_points(&mut self, function: Id) {
-        let sets = self.debug_sets();
+    /// Removes the debug information that calls `function` an entry point.
+    pub(crate) fn forget_debug_entry_points(&mut self, function: Id) {
+        let (sets, unit) = (self.debug_sets(), self.source_of(function));
         let globals = self.globals.iter().copied().filter(|&inst| {
-            self.debug_number(inst, &sets) != Some(number::ENTRY_POINT)
-                && !(inst.is_extended() && self.operand_ids(inst).any(|id| id == function))
+            let is_entry = self.debug_number(inst, &sets) == Some(number::ENTRY_POINT);
+            !(is_entry && self.source_of(inst.id) == unit
+                || inst.is_extended() && self.operand_ids(inst).any(|id| id == function))
         });
         self.globals = globals.collect();
     }
@@ -52,12 +57,16 @@ impl Module {
 
         let mut used = vec![false; self.bound()];
         let mut functions = std::mem::take(&mut self.functions);
-        let (mut globals, mut trailer) = (std::mem::take(&mut self.globals), std::mem::take(&mut self.trailer));
+        let (mut globals, mut trailer) = (
+            std::mem::take(&mut self.globals),
+            std::mem::take(&mut self.trailer),
+        );
         let bodies = functions.iter_mut().map(|function| &mut function.body);
         for list in bodies.chain([&mut globals, &mut trailer]) {
             list.retain(|&inst| !is_debug(self, inst));
             for &inst in list.iter().filter(|inst| inst.is_extended()) {
-                self.operand_ids(inst).for_each(|id| used[id.index()] = true);
+                self.operand_ids(inst)
+                    .for_each(|id| used[id.index()] = true);
             }
         }
         (self.functions, self.globals, self.trailer) = (functions, globals, trailer);
@@ -73,9 +82,14 @@ impl Module {
     }
 
     pub(super) fn drop_unused_non_semantic_extensions(&mut self) {
-        if !self.ext_sets.iter().any(|&set| self.string(set, 2).starts_with("NonSemantic.")) {
+        if !self
+            .ext_sets
+            .iter()
+            .any(|&set| self.string(set, 2).starts_with("NonSemantic."))
+        {
             self.extensions.remove("SPV_KHR_non_semantic_info");
-            self.extensions.remove("SPV_KHR_relaxed_extended_instruction");
+            self.extensions
+                .remove("SPV_KHR_relaxed_extended_instruction");
         }
     }
 }

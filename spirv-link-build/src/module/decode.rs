@@ -18,12 +18,18 @@ pub(super) struct Numbering {
 impl Numbering {
     pub fn new(offset: u32, bound: u32, words: &[u32]) -> Self {
         let sparse = (bound as usize > words.len()).then(|| result_ids(words));
-        Self { offset, bound, sparse }
+        Self {
+            offset,
+            bound,
+            sparse,
+        }
     }
 
     /// How many ids the file needs.
     pub fn count(&self) -> usize {
-        self.sparse.as_ref().map_or(self.bound.saturating_sub(1) as usize, Vec::len)
+        self.sparse
+            .as_ref()
+            .map_or(self.bound.saturating_sub(1) as usize, Vec::len)
     }
 
     /// The module's id for the file's `id`, or 0 if there is none.
@@ -34,7 +40,9 @@ impl Numbering {
         }
         match &self.sparse {
             None => id + self.offset,
-            Some(ids) => ids.binary_search(&id).map_or(0, |at| at as u32 + 1 + self.offset),
+            Some(ids) => ids
+                .binary_search(&id)
+                .map_or(0, |at| at as u32 + 1 + self.offset),
         }
     }
 
@@ -51,7 +59,9 @@ impl Numbering {
 fn result_ids(mut words: &[u32]) -> Vec<u32> {
     let mut ids = Vec::new();
     while let Some(&first) = words.first() {
-        let Some((own, rest)) = words.split_at_checked((first as usize >> 16).max(1)) else { break };
+        let Some((own, rest)) = words.split_at_checked((first as usize >> 16).max(1)) else {
+            break;
+        };
         let info = grammar::lookup(first & 0xFFFF).filter(|info| info.result != 0);
         ids.extend(info.and_then(|info| own.get(info.result)));
         words = rest;
@@ -101,7 +111,8 @@ impl Operands<'_, '_> {
             && let def = self.decoder.defs[self.decoder.numbering.relocate(set) as usize]
             && def.op == Op::ExtInstImport
         {
-            let name = decode_string(&self.decoder.arena[def.start as usize + 2..def.end as usize]).0;
+            let name =
+                decode_string(&self.decoder.arena[def.start as usize + 2..def.end as usize]).0;
             text += &format!(" (set `{name}`)");
         }
         text
@@ -133,8 +144,12 @@ impl Context for Operands<'_, '_> {
 
 /// How many words a literal of the type of the integer `value` takes.
 pub(super) fn literal_words(arena: &[u32], defs: &[Inst], value: u32) -> Option<usize> {
-    let value = defs.get(value as usize).filter(|def| grammar::info(def.op).result == 2)?;
-    let ty = defs.get(arena[value.start as usize + 1] as usize).filter(|ty| ty.op == Op::TypeInt)?;
+    let value = defs
+        .get(value as usize)
+        .filter(|def| grammar::info(def.op).result == 2)?;
+    let ty = defs
+        .get(arena[value.start as usize + 1] as usize)
+        .filter(|ty| ty.op == Op::TypeInt)?;
     Some(arena[ty.start as usize + 2].div_ceil(32).max(1) as usize)
 }
 
@@ -143,12 +158,24 @@ impl Decoder<'_> {
     pub fn run(&mut self, out: &mut Vec<(Inst, Class)>) -> Result<(), String> {
         let table = grammar::by_opcode();
         let (words, base) = (self.words, self.base);
-        let mut operands = Operands { decoder: self, at: 0, stray: None, sets: Vec::new() };
+        let mut operands = Operands {
+            decoder: self,
+            at: 0,
+            stray: None,
+            sets: Vec::new(),
+        };
         while operands.at < words.len() {
             let at = operands.at;
             let (count, opcode) = (words[at] as usize >> 16, words[at] as usize & 0xFFFF);
-            let Some(info) = (if opcode < table.len() { table[opcode] } else { None }) else {
-                return Err(format!("unknown opcode {opcode} at word {}", at + HEADER_WORDS));
+            let Some(info) = (if opcode < table.len() {
+                table[opcode]
+            } else {
+                None
+            }) else {
+                return Err(format!(
+                    "unknown opcode {opcode} at word {}",
+                    at + HEADER_WORDS
+                ));
             };
             if count == 0 {
                 return Err(operands.explain(info, "has a word count of 0"));
@@ -160,14 +187,19 @@ impl Decoder<'_> {
                 return Err(operands.explain(info, "has too few operands"));
             }
 
-            let plain = if info.rest_ids { count - 1 } else { info.leading_ids };
+            let plain = if info.rest_ids {
+                count - 1
+            } else {
+                info.leading_ids
+            };
             let mut index = 1;
             while index <= plain {
                 operands.mark(index);
                 index += 1;
             }
             if (index < count || !info.rest_optional)
-                && let Err(fault) = grammar::walk(info, &words[at..at + count], plain, &mut operands)
+                && let Err(fault) =
+                    grammar::walk(info, &words[at..at + count], plain, &mut operands)
             {
                 return Err(operands.explain(info, &fault));
             }
@@ -175,14 +207,21 @@ impl Decoder<'_> {
                 let bound = operands.decoder.numbering.bound;
                 let fault = match id {
                     0 => "uses id 0, which is never valid".to_owned(),
-                    _ if id >= bound => format!("uses id {id}, out of bounds for the id bound {bound}"),
+                    _ if id >= bound => {
+                        format!("uses id {id}, out of bounds for the id bound {bound}")
+                    }
                     _ => format!("uses id {id}, which is never defined"),
                 };
                 return Err(operands.explain(info, &fault));
             }
 
             let start = base + at;
-            let mut inst = Inst { op: info.op, id: Id::NONE, start: start as u32, end: (start + count) as u32 };
+            let mut inst = Inst {
+                op: info.op,
+                id: Id::NONE,
+                start: start as u32,
+                end: (start + count) as u32,
+            };
             if info.result != 0 {
                 inst.id = Id(operands.decoder.arena[start + info.result]);
                 if operands.decoder.defs[inst.id.index()].end != 0 {
@@ -199,7 +238,10 @@ impl Decoder<'_> {
                 }
             }
             if matches!(info.class, Class::Continuation) {
-                let Some((head, _)) = out.last_mut().filter(|(head, _)| continues(head.op, inst.op)) else {
+                let Some((head, _)) = out
+                    .last_mut()
+                    .filter(|(head, _)| continues(head.op, inst.op))
+                else {
                     return Err(operands.explain(info, "follows nothing that it could continue"));
                 };
                 head.end = inst.end;

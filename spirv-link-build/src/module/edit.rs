@@ -1,10 +1,13 @@
 //! Making and changing instructions.
 
-use spirv::Op;
+use std::collections::BTreeMap;
+
+use spirv::{Decoration, Op};
 
 use super::decode::literal_words;
 use super::grammar::{self, Context, ExtSet, OperandKind};
-use super::{Id, Inst, Module};
+use super::order::ordered_globals;
+use super::{Function, Id, Inst, Module};
 
 /// The most words that one instruction can have.
 const MAX_INSTRUCTION_WORDS: usize = 0xFFFF;
@@ -42,19 +45,42 @@ impl Module {
         let info = grammar::info(op);
         let count = operands.len() + 1;
         if count > MAX_INSTRUCTION_WORDS {
-            return Err(format!("Op{} has more than {MAX_INSTRUCTION_WORDS} words", info.name));
+            return Err(format!(
+                "Op{} has more than {MAX_INSTRUCTION_WORDS} words",
+                info.name
+            ));
         }
         let words = [&[(count as u32) << 16 | op as u32], operands].concat();
-        let mut marker = Marker { module: self, is_id: vec![false; count] };
-        grammar::walk(info, &words, 0, &mut marker).map_err(|fault| format!("Op{} {fault}", info.name))?;
+        let mut marker = Marker {
+            module: self,
+            is_id: vec![false; count],
+        };
+        grammar::walk(info, &words, 0, &mut marker)
+            .map_err(|fault| format!("Op{} {fault}", info.name))?;
         let is_id = marker.is_id;
-        if let Some((id, _)) = words.iter().zip(&is_id).find(|&(&word, &id)| id && word as usize >= self.bound()) {
-            return Err(format!("Op{} uses id {id}, which is not of this module", info.name));
+        if let Some((id, _)) = words
+            .iter()
+            .zip(&is_id)
+            .find(|&(&word, &id)| id && word as usize >= self.bound())
+        {
+            return Err(format!(
+                "Op{} uses id {id}, which is not of this module",
+                info.name
+            ));
         }
 
         let start = self.arena.len() as u32;
-        let id = if info.result == 0 { Id::NONE } else { Id(words[info.result]) };
-        let inst = Inst { op, id, start, end: start + count as u32 };
+        let id = if info.result == 0 {
+            Id::NONE
+        } else {
+            Id(words[info.result])
+        };
+        let inst = Inst {
+            op,
+            id,
+            start,
+            end: start + count as u32,
+        };
         self.arena.extend(words);
         self.is_id.extend(is_id);
         if id != Id::NONE {
@@ -65,13 +91,18 @@ impl Module {
 
     /// `try_make`, for operands whose shape does not depend on the input.
     pub(crate) fn make(&mut self, op: Op, operands: &[u32]) -> Inst {
-        self.try_make(op, operands).unwrap_or_else(|fault| unreachable!("{fault}"))
+        self.try_make(op, operands)
+            .unwrap_or_else(|fault| unreachable!("{fault}"))
     }
 
     /// Makes an instruction with a fresh result id. `ty` is [`Id::NONE`] for a type or a label.
     pub(crate) fn make_value(&mut self, op: Op, ty: Id, operands: &[u32]) -> Inst {
         let id = self.fresh_id();
-        let head: &[u32] = if ty == Id::NONE { &[id.0] } else { &[ty.0, id.0] };
+        let head: &[u32] = if ty == Id::NONE {
+            &[id.0]
+        } else {
+            &[ty.0, id.0]
+        };
         self.make(op, &[head, operands].concat())
     }
 
@@ -100,14 +131,54 @@ impl Module {
     /// A copy of `inst` that defines `id`, to be edited with `set_word`.
     pub(crate) fn duplicate(&mut self, inst: Inst, id: Id) -> Inst {
         let start = self.arena.len() as u32;
-        self.arena.extend_from_within(inst.start as usize..inst.end as usize);
-        self.is_id.extend_from_within(inst.start as usize..inst.end as usize);
-        let copy = Inst { op: inst.op, id, start, end: self.arena.len() as u32 };
+        self.arena
+            .extend_from_within(inst.start as usize..inst.end as usize);
+        self.is_id
+            .extend_from_within(inst.start as usize..inst.end as usize);
+        let copy = Inst {
+            op: inst.op,
+            id,
+            start,
+            end: self.arena.len() as u32,
+        };
         if id != Id::NONE {
             self.set_word(copy, grammar::info(inst.op).result, id.0);
             self.defs[id.index()] = copy;
         }
         copy
+    }
+
+    /// A copy of `function` with fresh ids, which keep their names and decorations but no linkage.
+    /// Debug instructions, which describe the original, are left out. The caller adds it.
+    pub(crate) fn clone_function(&mut self, function: &Function) -> Function {
+        let sets = self.debug_sets();
+        let mut insts = vec![function.def];
+        insts.extend(
+            function
+                .body
+                .iter()
+                .filter(|&&inst| self.debug_number(inst, &sets).is_none()),
+        );
+        let results = insts.iter().filter(|inst| inst.id != Id::NONE);
+        let fresh: BTreeMap<Id, Id> = results.map(|inst| (inst.id, self.fresh_id())).collect();
+        for inst in &mut insts {
+            let original = inst.id;
+            *inst = self.duplicate(*inst, *fresh.get(&original).unwrap_or(&Id::NONE));
+            self.map_ids(*inst, |id| *fresh.get(&id).unwrap_or(&id));
+            self.copy_attached(original, inst.id, |module, attached| {
+                module.decoration_kind(attached) != Some(Decoration::LinkageAttributes)
+            });
+        }
+        let def = insts.remove(0);
+        self.inherit(def.id, function.def.id);
+        Function { def, body: insts }
+    }
+
+    /// Puts each global after what it uses.
+    pub(crate) fn sort_globals(&mut self) {
+        self.globals = ordered_globals(self);
+        self.globals
+            .retain(|inst| inst.op != Op::TypeForwardPointer);
     }
 
     /// Overwrites an operand with one of the same kind.
@@ -139,18 +210,28 @@ impl Module {
             at += 1;
         }
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
-        for entry in &mut self.entry_points {
-            for id in entry.interface.iter_mut().chain([&mut entry.function]) {
+        let replace = |ids: &mut [Id]| {
+            for id in ids {
                 if !stays(*id) {
                     *id = Id(map[id.index()]);
                 }
             }
+        };
+        for entry in &mut self.entry_points {
+            replace(&mut entry.interface);
+            replace(std::slice::from_mut(&mut entry.function));
         }
+        replace(self.aliases.as_flattened_mut());
         self.retain_definitions(stays);
     }
 
     pub(crate) fn retain_definitions(&mut self, keep: impl Fn(Id) -> bool) {
-        for section in [&mut self.ext_sets, &mut self.strings, &mut self.globals, &mut self.trailer] {
+        for section in [
+            &mut self.ext_sets,
+            &mut self.strings,
+            &mut self.globals,
+            &mut self.trailer,
+        ] {
             section.retain(|inst| keep(inst.id));
         }
         self.functions.retain(|function| keep(function.def.id));

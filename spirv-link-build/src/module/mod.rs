@@ -37,7 +37,7 @@ use crate::target::Version;
 
 pub(crate) use attached::decoration_of;
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
-pub(crate) use note::{Direction, Note, Symbol};
+pub(crate) use note::{Direction, Note, Role, Symbol, without_positions};
 pub(crate) use read::words_from_bytes;
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use uses::{Reach, Uses};
@@ -72,7 +72,12 @@ pub(crate) struct Inst {
 
 impl Inst {
     /// What an undefined id resolves to, so that a query about one finds nothing.
-    pub const NONE: Self = Self { op: Op::Nop, id: Id::NONE, start: 0, end: 0 };
+    pub const NONE: Self = Self {
+        op: Op::Nop,
+        id: Id::NONE,
+        start: 0,
+        end: 0,
+    };
 
     pub fn is_variable(self) -> bool {
         matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
@@ -98,14 +103,17 @@ impl Function {
 
     pub fn parameters(&self) -> impl Iterator<Item = Inst> {
         let head = self.body.iter().take_while(|inst| inst.op != Op::Label);
-        head.filter(|inst| inst.op == Op::FunctionParameter).copied()
+        head.filter(|inst| inst.op == Op::FunctionParameter)
+            .copied()
     }
 
     /// The position after the first label and the local variables, where code may be inserted.
     pub fn code_start(&self) -> usize {
         let last_variable = self.body.iter().rposition(|inst| inst.is_variable());
         let label = || self.body.iter().position(|inst| inst.op == Op::Label);
-        last_variable.or_else(label).map_or(self.body.len(), |at| at + 1)
+        last_variable
+            .or_else(label)
+            .map_or(self.body.len(), |at| at + 1)
     }
 }
 
@@ -130,6 +138,10 @@ pub(crate) struct Source {
     pub ids: std::ops::Range<u32>,
     pub first_word: u32,
 }
+
+/// Identifies one file of the user's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Unit(Option<usize>, u32);
 
 /// A SPIR-V module in memory.
 #[derive(Clone)]
@@ -162,6 +174,10 @@ pub struct Module {
     pub(crate) lines: BTreeMap<Id, Inst>,
     pub(crate) notes: BTreeMap<Id, Note>,
     pub(crate) sources: Vec<Source>,
+    /// For an id made since reading: the id from a file that it derives from.
+    ancestors: BTreeMap<Id, Id>,
+    /// Resources, or specialization constants, that one file put on one slot.
+    pub(crate) aliases: Vec<[Id; 2]>,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
@@ -193,6 +209,8 @@ impl Module {
             lines: BTreeMap::new(),
             notes: BTreeMap::new(),
             sources: Vec::new(),
+            ancestors: BTreeMap::new(),
+            aliases: Vec::new(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],
@@ -209,7 +227,11 @@ impl Module {
     #[inline(always)]
     pub(crate) fn def(&self, id: Id) -> Inst {
         let defs = self.defs.as_slice();
-        if id.index() < defs.len() { defs[id.index()] } else { Inst::NONE }
+        if id.index() < defs.len() {
+            defs[id.index()]
+        } else {
+            Inst::NONE
+        }
     }
 
     /// All words of `inst`, numbered as the specification does: word 0 holds the opcode.
@@ -222,7 +244,11 @@ impl Module {
     #[inline(always)]
     pub(crate) fn word(&self, inst: Inst, index: usize) -> u32 {
         let at = inst.start as usize + index;
-        if at < inst.end as usize { self.arena.as_slice()[at] } else { 0 }
+        if at < inst.end as usize {
+            self.arena.as_slice()[at]
+        } else {
+            0
+        }
     }
 
     /// Word `index` of `inst` as an id, or [`Id::NONE`] if it is no id.
@@ -257,10 +283,41 @@ impl Module {
         self.capabilities.contains(&(capability as u32))
     }
 
-    /// The position in `sources` of the file that defined `id`; none for an id made since.
+    /// The position in `sources` of the file that `id` comes from, if it comes from one.
     pub(crate) fn source_of(&self, id: Id) -> Option<usize> {
-        let at = self.sources.partition_point(|source| source.ids.end <= id.0);
-        self.sources.get(at)?.ids.contains(&id.0).then_some(at)
+        let sources = self.sources.as_slice();
+        let (mut low, mut high) = (0, sources.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            match &sources[middle].ids {
+                ids if id.0 < ids.start => high = middle,
+                ids if id.0 >= ids.end => low = middle + 1,
+                _ => return Some(middle),
+            }
+        }
+        self.source_of(*self.ancestors.get(&id)?)
+    }
+
+    /// Which file declared `id`, even within a library that was linked from several.
+    pub(crate) fn unit_of(&self, id: Id) -> Unit {
+        Unit(
+            self.source_of(id),
+            self.notes.get(&id).map_or(0, |note| note.unit),
+        )
+    }
+
+    /// Records that the new id `heir` stands for something that the user declared as `ancestor`.
+    pub(crate) fn inherit(&mut self, heir: Id, ancestor: Id) {
+        self.ancestors
+            .insert(heir, *self.ancestors.get(&ancestor).unwrap_or(&ancestor));
+        if let Some(note) = self.notes.get(&ancestor) {
+            let note = Note {
+                role: Role::Declaration,
+                directions: None,
+                ..note.clone()
+            };
+            self.notes.insert(heir, note);
+        }
     }
 
     /// Where the user declared `id`, as closely as is known: at least the file.

@@ -19,8 +19,12 @@ pub(crate) enum Direction {
     Pointer,
 }
 
-const LETTERS: [(char, Direction); 4] =
-    [('i', Direction::In), ('o', Direction::Out), ('b', Direction::InOut), ('p', Direction::Pointer)];
+const LETTERS: [(char, Direction); 4] = [
+    ('i', Direction::In),
+    ('o', Direction::Out),
+    ('b', Direction::InOut),
+    ('p', Direction::Pointer),
+];
 
 /// A function that a source file imports or exports.
 #[derive(Clone, Debug)]
@@ -32,56 +36,117 @@ pub(crate) struct Symbol {
     pub directions: Option<Vec<Direction>>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    #[default]
+    Declaration,
+    /// A function that links by the rules of source files.
+    Symbol,
+    /// An entry point that may be there only because the compiler demanded one.
+    SpareEntry,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
     pub location: Location,
     /// Tells apart the files that a library was linked from.
     pub unit: u32,
-    /// Whether this is a function that links by the rules of source files.
-    pub is_symbol: bool,
+    pub role: Role,
     pub directions: Option<Vec<Direction>>,
     /// Execution modes, all without operands, that the function's library declared.
     pub modes: Vec<u32>,
 }
 
+/// A module's words with the line and column of each `OpLine` cleared: what is left of it in an
+/// output that has no debug information.
+pub(crate) fn without_positions(words: &[u32]) -> Vec<u32> {
+    const LINE: u32 = 4 << 16 | spirv::Op::Line as u32;
+    let mut copy = words.to_vec();
+    let mut at = super::decode::HEADER_WORDS;
+    while at + 3 < words.len() {
+        if words[at] == LINE {
+            copy[at + 2..at + 4].fill(0);
+        }
+        at += (words[at] as usize >> 16).max(1);
+    }
+    copy
+}
+
 impl Note {
+    pub fn direction(&self, parameter: usize) -> Option<Direction> {
+        self.directions.as_ref()?.get(parameter).copied()
+    }
+
     /// The text of the note's `OpString`; the line and column go in the `OpLine`.
     pub(super) fn text(&self) -> String {
         let directions = match &self.directions {
-            _ if !self.is_symbol => "-".to_owned(),
+            _ if self.role == Role::Declaration => "-".to_owned(),
+            _ if self.role == Role::SpareEntry => "spare".to_owned(),
             None => "?".to_owned(),
-            Some(list) => format!("({})", String::from_iter(list.iter().map(|&one| LETTERS[one as usize].0))),
+            Some(list) => format!(
+                "({})",
+                String::from_iter(list.iter().map(|&one| LETTERS[one as usize].0))
+            ),
         };
         let modes: Vec<String> = self.modes.iter().map(u32::to_string).collect();
-        format!("{PREFIX}{FORMAT} {} {directions} [{}] {}", self.unit, modes.join(","), self.location.file)
+        format!(
+            "{PREFIX}{FORMAT} {} {directions} [{}] {}",
+            self.unit,
+            modes.join(","),
+            self.location.file
+        )
     }
 
     /// None for a string that is no note, such as a path that merely starts like one.
     pub(super) fn parse(text: &str) -> Result<Option<Self>, String> {
-        let Some((format, rest)) = text.strip_prefix(PREFIX).and_then(|text| text.split_once(' ')) else {
+        let Some((format, rest)) = text
+            .strip_prefix(PREFIX)
+            .and_then(|text| text.split_once(' '))
+        else {
             return Ok(None);
         };
         match format {
-            FORMAT => Self::parse_fields(rest).map(Some).ok_or_else(|| format!("the note `{text}` is damaged")),
-            _ if format.parse::<u32>().is_ok() => {
-                Err(format!("it is a library of format {format}, which needs a newer spirv-link-build"))
-            }
+            FORMAT => Self::parse_fields(rest)
+                .map(Some)
+                .ok_or_else(|| format!("the note `{text}` is damaged")),
+            _ if format.parse::<u32>().is_ok() => Err(format!(
+                "it is a library of format {format}, which needs a newer spirv-link-build"
+            )),
             _ => Ok(None),
         }
     }
 
     fn parse_fields(text: &str) -> Option<Self> {
         let mut fields = text.splitn(4, ' ');
-        let (unit, directions, modes, file) = (fields.next()?, fields.next()?, fields.next()?, fields.next()?);
+        let (unit, directions, modes, file) = (
+            fields.next()?,
+            fields.next()?,
+            fields.next()?,
+            fields.next()?,
+        );
         let direction = |letter| LETTERS.iter().find(|row| row.0 == letter).map(|row| row.1);
-        let modes = modes.strip_prefix('[')?.strip_suffix(']')?.split_terminator(',');
+        let modes = modes
+            .strip_prefix('[')?
+            .strip_suffix(']')?
+            .split_terminator(',');
         Some(Self {
             location: Location::file(file),
             unit: unit.parse().ok()?,
-            is_symbol: directions != "-",
+            role: match directions {
+                "-" => Role::Declaration,
+                "spare" => Role::SpareEntry,
+                _ => Role::Symbol,
+            },
             directions: match directions {
-                "-" | "?" => None,
-                _ => Some(directions.strip_prefix('(')?.strip_suffix(')')?.chars().map(direction).collect::<Option<_>>()?),
+                "-" | "spare" | "?" => None,
+                _ => Some(
+                    directions
+                        .strip_prefix('(')?
+                        .strip_suffix(')')?
+                        .chars()
+                        .map(direction)
+                        .collect::<Option<_>>()?,
+                ),
             },
             modes: modes.map(|mode| mode.parse().ok()).collect::<Option<_>>()?,
         })
@@ -98,13 +163,20 @@ mod tests {
         let note = Note::parse(text).unwrap().unwrap();
         use Direction::*;
         assert_eq!(note.directions, Some(vec![In, Out, InOut, Pointer]));
-        assert_eq!((note.unit, &*note.modes, &*note.location.file), (3, &[12, 14][..], "my shaders/a.glsl"));
+        assert_eq!(
+            (note.unit, &*note.modes, &*note.location.file),
+            (3, &[12, 14][..], "my shaders/a.glsl")
+        );
         assert_eq!(note.text(), text);
     }
 
     #[test]
     fn later_formats_are_refused_and_paths_are_no_notes() {
-        assert!(Note::parse("spirv-link-build/2 x").unwrap_err().contains("newer"));
+        assert!(
+            Note::parse("spirv-link-build/2 x")
+                .unwrap_err()
+                .contains("newer")
+        );
         assert_eq!(Note::parse("spirv-link-build/my shaders/a.glsl"), Ok(None));
     }
 }

@@ -21,8 +21,11 @@ pub(super) fn ordered_globals(module: &Module) -> Vec<Inst> {
         states[inst.id.index()] = WAITING;
     }
     // Each with whether it has been written.
-    let mut forward: std::collections::BTreeMap<Id, (Inst, bool)> =
-        module.forward_pointers.iter().map(|&inst| (module.id(inst, 1), (inst, false))).collect();
+    let mut forward: std::collections::BTreeMap<Id, (Inst, bool)> = module
+        .forward_pointers
+        .iter()
+        .map(|&inst| (module.id(inst, 1), (inst, false)))
+        .collect();
 
     let mut out = Vec::with_capacity(globals.len());
     let (mut stack, mut extra) = (Vec::new(), Vec::new());
@@ -35,7 +38,8 @@ pub(super) fn ordered_globals(module: &Module) -> Vec<Inst> {
                 states[own] = OPEN;
                 let mut at = inst.start as usize + 1;
                 while at < inst.end as usize {
-                    if is_id[at] && states[arena[at] as usize] != SETTLED && arena[at] != inst.id.0 {
+                    if is_id[at] && states[arena[at] as usize] != SETTLED && arena[at] != inst.id.0
+                    {
                         extra.push(Id(arena[at]));
                     }
                     at += 1;
@@ -46,11 +50,16 @@ pub(super) fn ordered_globals(module: &Module) -> Vec<Inst> {
                 while let Some(id) = extra.pop() {
                     let def = module.def(id);
                     let is_type = grammar::info(inst.op).class == Class::Type;
-                    if is_type && inst.op != Op::TypeFunction && let Some((declaration, written)) = forward.get_mut(&id) {
+                    if is_type
+                        && inst.op != Op::TypeFunction
+                        && let Some((declaration, written)) = forward.get_mut(&id)
+                    {
                         if states[id.index()] != SETTLED && !std::mem::replace(written, true) {
                             out.push(*declaration);
                         }
-                    } else if states[id.index()] == WAITING && !(inst.is_extended() && def.is_extended()) {
+                    } else if states[id.index()] == WAITING
+                        && !(inst.is_extended() && def.is_extended())
+                    {
                         // Debug instructions refer forward to each other, and keep their order.
                         if stack.len() == depth {
                             stack.push(inst);

@@ -8,7 +8,9 @@ use spirv::{MAGIC_NUMBER, Op};
 use super::decode::{Decoder, HEADER_WORDS, Numbering};
 use super::grammar::Class;
 use super::verify::Verifier;
-use super::{EntryPoint, Function, Id, Inst, Module, Note, PORTABLE_ID_BOUND, Source, decode_string};
+use super::{
+    EntryPoint, Function, Id, Inst, Module, Note, PORTABLE_ID_BOUND, Source, decode_string,
+};
 use crate::error::{Diagnostic, ErrorKind, Location, Result};
 use crate::stage::Stage;
 use crate::target::Version;
@@ -32,7 +34,10 @@ pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
         return Err(not_binary(name, bytes).into());
     }
     if bytes.len() % 4 != 0 {
-        let cause = format!("its {} bytes are no whole number of words: it is truncated", bytes.len());
+        let cause = format!(
+            "its {} bytes are no whole number of words: it is truncated",
+            bytes.len()
+        );
         return Err(invalid(name, cause).into());
     }
     let mut words = vec![0u32; bytes.len() / 4];
@@ -90,11 +95,14 @@ impl Module {
             let message = format!("{name} takes the inputs past the limit of 1 GiB");
             return Err(Diagnostic::new(ErrorKind::Limit, message).into());
         }
-        Ok(self.append_native(name, &words).map_err(|cause| invalid(name, cause))?)
+        Ok(self
+            .append_native(name, &words)
+            .map_err(|cause| invalid(name, cause))?)
     }
 
     fn append_native(&mut self, name: &str, words: &[u32]) -> Result<(), String> {
-        let Some((&[_, version, _, bound, _], words)) = words.split_first_chunk::<HEADER_WORDS>() else {
+        let Some((&[_, version, _, bound, _], words)) = words.split_first_chunk::<HEADER_WORDS>()
+        else {
             return Err("it ends within the header: it is truncated".into());
         };
         let version = Version::from_word(version).ok_or_else(|| {
@@ -102,7 +110,9 @@ impl Module {
             format!("its version, {major}.{minor} ({version:#010x}), is not one of 1.0 to 1.6")
         })?;
         if bound > PORTABLE_ID_BOUND + 1 && bound as usize > words.len() {
-            return Err(format!("its id bound {bound} is above the limit of {PORTABLE_ID_BOUND}"));
+            return Err(format!(
+                "its id bound {bound} is above the limit of {PORTABLE_ID_BOUND}"
+            ));
         }
 
         let (base, first_id) = (self.arena.len(), self.bound());
@@ -114,7 +124,15 @@ impl Module {
 
         let mut insts = Vec::with_capacity(words.len() / 3);
         let (arena, is_id, defs) = (&mut *self.arena, &mut *self.is_id, &mut *self.defs);
-        Decoder { words, base, arena, is_id, defs, numbering: &numbering }.run(&mut insts)?;
+        Decoder {
+            words,
+            base,
+            arena,
+            is_id,
+            defs,
+            numbering: &numbering,
+        }
+        .run(&mut insts)?;
         Verifier::new(self, &numbering, base).run(&insts)?;
 
         let source = Source {
@@ -126,7 +144,13 @@ impl Module {
             ids: first_id as u32..self.bound() as u32,
             first_word: base as u32,
         };
-        let mut placer = Placer { module: self, source, line: None, note: None, notes: BTreeMap::new() };
+        let mut placer = Placer {
+            module: self,
+            source,
+            line: None,
+            note: None,
+            notes: BTreeMap::new(),
+        };
         placer.run(&insts)?;
         let source = placer.source;
         if self.sources.is_empty() {
@@ -220,17 +244,27 @@ impl Placer<'_> {
                 module.extensions.insert(name);
             }
             Op::ExtInstImport => module.ext_sets.push(inst),
-            Op::MemoryModel => (self.source.addressing, self.source.memory) = (first, module.word(inst, 2)),
+            Op::MemoryModel => {
+                (self.source.addressing, self.source.memory) = (first, module.word(inst, 2))
+            }
             Op::SamplerImageAddressingModeNV => {
-                if module.handle_width.replace(first).is_some_and(|width| width != first) {
-                    return Err("its bindless handles differ in width from an earlier input's".into());
+                if module
+                    .handle_width
+                    .replace(first)
+                    .is_some_and(|width| width != first)
+                {
+                    return Err(
+                        "its bindless handles differ in width from an earlier input's".into(),
+                    );
                 }
             }
             Op::EntryPoint => {
                 let (name, interface) = decode_string(&module.words(inst)[3..]);
                 let stage = Stage::from_model(first);
                 let entry = EntryPoint {
-                    stage: stage.ok_or_else(|| format!("`{name}` has the unknown execution model {first}"))?,
+                    stage: stage.ok_or_else(|| {
+                        format!("`{name}` has the unknown execution model {first}")
+                    })?,
                     model: first,
                     function: module.id(inst, 2),
                     name: name.into_owned(),
@@ -248,7 +282,8 @@ impl Placer<'_> {
             Op::Line => match self.notes.get(&Id(first)) {
                 Some(note) => {
                     let mut note = note.clone();
-                    (note.location.line, note.location.column) = (module.word(inst, 2), module.word(inst, 3));
+                    (note.location.line, note.location.column) =
+                        (module.word(inst, 2), module.word(inst, 3));
                     (self.note, self.line) = (Some(note), None);
                 }
                 None => self.line = Some(inst),
@@ -277,7 +312,8 @@ impl Placer<'_> {
                         (Op::Name, _) if decorations.len() < 256 => continue,
                         _ => return Err("a decoration group carries what no group can".into()),
                     };
-                    let inst = module.try_make(op, &[target, &module.words(decoration)[2..]].concat())?;
+                    let inst =
+                        module.try_make(op, &[target, &module.words(decoration)[2..]].concat())?;
                     module.attach(inst);
                     if module.arena.len() > limit {
                         return Err("its decoration groups expand past the limit of 16 MiB".into());

@@ -34,7 +34,11 @@ impl Evidence {
             }
             evidence.decorations(module, inst.id);
         }
-        for info in grammar::by_opcode().iter().flatten().filter(|info| ops[info.op as usize]) {
+        for info in grammar::by_opcode()
+            .iter()
+            .flatten()
+            .filter(|info| ops[info.op as usize])
+        {
             evidence.wanted.extend(info.capabilities);
             evidence.has_atomics |= info.name.starts_with("Atomic");
         }
@@ -45,7 +49,8 @@ impl Evidence {
     }
 
     fn want(&mut self, operand: Option<Operand>) {
-        self.wanted.extend(operand.iter().flat_map(Operand::required_capabilities));
+        self.wanted
+            .extend(operand.iter().flat_map(Operand::required_capabilities));
     }
 
     fn decorations(&mut self, module: &Module, id: Id) {
@@ -54,7 +59,10 @@ impl Evidence {
                 Some((_, kind, &[builtin])) if kind == Decoration::BuiltIn as u32 => {
                     self.want(BuiltIn::from_u32(builtin).map(Operand::BuiltIn));
                 }
-                Some((_, kind, _)) if kind == Decoration::Sample as u32 || kind > Decoration::FuncParamAttr as u32 => {
+                Some((_, kind, _))
+                    if kind == Decoration::Sample as u32
+                        || kind > Decoration::FuncParamAttr as u32 =>
+                {
                     self.want(Decoration::from_u32(kind).map(Operand::Decoration));
                 }
                 _ => {}
@@ -65,20 +73,26 @@ impl Evidence {
     fn declaration(&mut self, module: &Module, inst: Inst) {
         use Capability::*;
         match inst.op {
-            Op::TypeInt | Op::TypeFloat => drop(self.scalars.insert((module.word(inst, 2), inst.op == Op::TypeFloat))),
-            Op::TypePointer | Op::TypeUntypedPointerKHR if module.word(inst, 2) > StorageClass::StorageBuffer as u32 => {
+            Op::TypeInt | Op::TypeFloat => drop(
+                self.scalars
+                    .insert((module.word(inst, 2), inst.op == Op::TypeFloat)),
+            ),
+            Op::TypePointer | Op::TypeUntypedPointerKHR
+                if module.word(inst, 2) > StorageClass::StorageBuffer as u32 =>
+            {
                 self.want(StorageClass::from_u32(module.word(inst, 2)).map(Operand::StorageClass));
             }
             Op::TypeRuntimeArray => drop(self.wanted.insert(RuntimeDescriptorArray)),
             Op::TypeImage => {
                 self.has_images = true;
-                self.wanted.extend(match Dim::from_u32(module.word(inst, 3)) {
-                    Some(Dim::Dim1D) => &[Sampled1D, Image1D][..],
-                    Some(Dim::DimCube) => &[SampledCubeArray, ImageCubeArray],
-                    Some(Dim::DimBuffer) => &[SampledBuffer, ImageBuffer],
-                    Some(Dim::DimSubpassData) => &[InputAttachment],
-                    _ => &[],
-                });
+                self.wanted
+                    .extend(match Dim::from_u32(module.word(inst, 3)) {
+                        Some(Dim::Dim1D) => &[Sampled1D, Image1D][..],
+                        Some(Dim::DimCube) => &[SampledCubeArray, ImageCubeArray],
+                        Some(Dim::DimBuffer) => &[SampledBuffer, ImageBuffer],
+                        Some(Dim::DimSubpassData) => &[InputAttachment],
+                        _ => &[],
+                    });
             }
             _ => {}
         }
@@ -95,40 +109,92 @@ impl Evidence {
             Int16 => int(16),
             Int64 => int(64),
             Int64Atomics => int(64) && self.has_atomics,
-            StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => int(8),
-            StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess | StoragePushConstant16
-            | StorageInputOutput16 => int(16) || float(16),
-            ImageGatherExtended | StorageImageExtendedFormats | StorageImageMultisample | ImageMSArray | MinLod
-            | StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat | Int64ImageEXT => self.has_images,
-            SampledImageArrayNonUniformIndexing | StorageImageArrayNonUniformIndexing
-            | UniformBufferArrayNonUniformIndexing | StorageBufferArrayNonUniformIndexing => {
-                self.wanted.contains(&ShaderNonUniform)
+            StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {
+                int(8)
             }
+            StorageBuffer16BitAccess
+            | UniformAndStorageBuffer16BitAccess
+            | StoragePushConstant16
+            | StorageInputOutput16 => int(16) || float(16),
+            ImageGatherExtended
+            | StorageImageExtendedFormats
+            | StorageImageMultisample
+            | ImageMSArray
+            | MinLod
+            | StorageImageReadWithoutFormat
+            | StorageImageWriteWithoutFormat
+            | Int64ImageEXT => self.has_images,
+            SampledImageArrayNonUniformIndexing
+            | StorageImageArrayNonUniformIndexing
+            | UniformBufferArrayNonUniformIndexing
+            | StorageBufferArrayNonUniformIndexing => self.wanted.contains(&ShaderNonUniform),
             // It also allows the `ClusteredReduce` of instructions that list it anyway.
-            GroupNonUniformClustered | GroupNonUniformArithmetic | GroupNonUniformVote | GroupNonUniformShuffle
-            | GroupNonUniformShuffleRelative | GroupNonUniformQuad | GroupNonUniformBallot | GroupNonUniformRotateKHR
-            | SubgroupBallotKHR | SubgroupVoteKHR | ImageQuery | DerivativeControl | InterpolationFunction
-            | SparseResidency | DemoteToHelperInvocation | ShaderClockKHR | RayQueryKHR | AtomicFloat16AddEXT
-            | AtomicFloat32AddEXT | AtomicFloat64AddEXT | AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT
-            | AtomicFloat64MinMaxEXT | CooperativeMatrixKHR | SampleRateShading | DrawParameters | MultiView
-            | DeviceGroup | FragmentBarycentricKHR | FragmentShadingRateKHR | ShaderNonUniform | RuntimeDescriptorArray
-            | ClipDistance | CullDistance | Sampled1D | Image1D | SampledCubeArray | ImageCubeArray | SampledBuffer
-            | ImageBuffer | InputAttachment => self.wanted.contains(&capability),
+            GroupNonUniformClustered
+            | GroupNonUniformArithmetic
+            | GroupNonUniformVote
+            | GroupNonUniformShuffle
+            | GroupNonUniformShuffleRelative
+            | GroupNonUniformQuad
+            | GroupNonUniformBallot
+            | GroupNonUniformRotateKHR
+            | SubgroupBallotKHR
+            | SubgroupVoteKHR
+            | ImageQuery
+            | DerivativeControl
+            | InterpolationFunction
+            | SparseResidency
+            | DemoteToHelperInvocation
+            | ShaderClockKHR
+            | RayQueryKHR
+            | AtomicFloat16AddEXT
+            | AtomicFloat32AddEXT
+            | AtomicFloat64AddEXT
+            | AtomicFloat16MinMaxEXT
+            | AtomicFloat32MinMaxEXT
+            | AtomicFloat64MinMaxEXT
+            | CooperativeMatrixKHR
+            | SampleRateShading
+            | DrawParameters
+            | MultiView
+            | DeviceGroup
+            | FragmentBarycentricKHR
+            | FragmentShadingRateKHR
+            | ShaderNonUniform
+            | RuntimeDescriptorArray
+            | ClipDistance
+            | CullDistance
+            | Sampled1D
+            | Image1D
+            | SampledCubeArray
+            | ImageCubeArray
+            | SampledBuffer
+            | ImageBuffer
+            | InputAttachment => self.wanted.contains(&capability),
             // It has no use of its own in a module that has no other subgroup feature.
-            GroupNonUniform => self.wanted.iter().any(|wanted| format!("{wanted:?}").starts_with("GroupNonUniform")),
+            GroupNonUniform => self
+                .wanted
+                .iter()
+                .any(|wanted| format!("{wanted:?}").starts_with("GroupNonUniform")),
             _ => true,
         }
     }
 }
 
 fn extensions_of(capability: u32) -> Vec<&'static str> {
-    Capability::from_u32(capability).map_or(Vec::new(), |known| Operand::Capability(known).required_extensions())
+    Capability::from_u32(capability).map_or(Vec::new(), |known| {
+        Operand::Capability(known).required_extensions()
+    })
 }
 
 impl Module {
     pub(super) fn drop_unused_capabilities(&mut self) {
         use Capability::{Kernel, Linkage, Matrix, Shader};
-        let plain = |&word: &u32| matches!(Capability::from_u32(word), Some(Shader | Kernel | Linkage | Matrix));
+        let plain = |&word: &u32| {
+            matches!(
+                Capability::from_u32(word),
+                Some(Shader | Kernel | Linkage | Matrix)
+            )
+        };
         // Most capabilities imply `Shader`, and a module may rely on that.
         let has_base = self.has_capability(Shader) || self.has_capability(Kernel);
         if !has_base || self.capabilities.iter().all(plain) {
@@ -136,10 +202,17 @@ impl Module {
         }
         let evidence = Evidence::of(self);
         let is_needed = |word: u32| {
-            let Some(capability) = Capability::from_u32(word) else { return true };
+            let Some(capability) = Capability::from_u32(word) else {
+                return true;
+            };
             evidence.needs(capability) || self.stands_in(capability, &evidence)
         };
-        let dropped: Vec<u32> = self.capabilities.iter().copied().filter(|&word| !is_needed(word)).collect();
+        let dropped: Vec<u32> = self
+            .capabilities
+            .iter()
+            .copied()
+            .filter(|&word| !is_needed(word))
+            .collect();
         self.drop_capabilities(&dropped);
     }
 
@@ -148,14 +221,21 @@ impl Module {
         let implied = Operand::Capability(capability).required_capabilities();
         implied.into_iter().any(|other| {
             let is_base = matches!(other, Capability::Shader | Capability::Matrix);
-            !is_base && !self.has_capability(other) && (evidence.needs(other) || self.stands_in(other, evidence))
+            !is_base
+                && !self.has_capability(other)
+                && (evidence.needs(other) || self.stands_in(other, evidence))
         })
     }
 
     /// Removes capabilities, and the extensions that were there for them alone.
     pub(crate) fn drop_capabilities(&mut self, dropped: &[u32]) {
-        self.capabilities.retain(|capability| !dropped.contains(capability));
-        let kept: Vec<&str> = self.capabilities.iter().flat_map(|&kept| extensions_of(kept)).collect();
+        self.capabilities
+            .retain(|capability| !dropped.contains(capability));
+        let kept: Vec<&str> = self
+            .capabilities
+            .iter()
+            .flat_map(|&kept| extensions_of(kept))
+            .collect();
         for extension in dropped.iter().flat_map(|&dropped| extensions_of(dropped)) {
             if !kept.contains(&extension) {
                 self.extensions.remove(extension);

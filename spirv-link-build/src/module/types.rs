@@ -13,7 +13,11 @@ impl Module {
     /// The result type of a value, or the return type of a function.
     pub(crate) fn type_of(&self, value: Id) -> Id {
         let def = self.def(value);
-        if grammar::info(def.op).result == 2 { self.id(def, 1) } else { Id::NONE }
+        if grammar::info(def.op).result == 2 {
+            self.id(def, 1)
+        } else {
+            Id::NONE
+        }
     }
 
     /// The storage class and pointee of a typed pointer type.
@@ -28,7 +32,11 @@ impl Module {
     /// The storage class of a variable.
     pub(crate) fn storage_class(&self, variable: Id) -> Option<StorageClass> {
         let def = self.def(variable);
-        if def.is_variable() { StorageClass::from_u32(self.word(def, 3)) } else { None }
+        if def.is_variable() {
+            StorageClass::from_u32(self.word(def, 3))
+        } else {
+            None
+        }
     }
 
     /// The type of what a variable holds.
@@ -43,7 +51,9 @@ impl Module {
 
     /// `ty` without any arrays around it.
     pub(crate) fn without_arrays(&self, mut ty: Id) -> Id {
-        while let def = self.def(ty) && matches!(def.op, Op::TypeArray | Op::TypeRuntimeArray) {
+        while let def = self.def(ty)
+            && matches!(def.op, Op::TypeArray | Op::TypeRuntimeArray)
+        {
             ty = self.id(def, 2);
         }
         ty
@@ -58,7 +68,9 @@ impl Module {
     pub(crate) fn constant_bits(&self, id: Id) -> Option<u64> {
         let def = self.def(id);
         match def.op {
-            Op::Constant | Op::SpecConstant => Some(u64::from(self.word(def, 4)) << 32 | u64::from(self.word(def, 3))),
+            Op::Constant | Op::SpecConstant => {
+                Some(u64::from(self.word(def, 4)) << 32 | u64::from(self.word(def, 3)))
+            }
             Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => Some(0),
             _ => None,
@@ -68,21 +80,35 @@ impl Module {
     /// A resource's name: its variable's, or else its block type's.
     pub(crate) fn resource_name(&self, variable: Id) -> Option<String> {
         let block = || self.name(self.without_arrays(self.content_type(variable)));
-        self.name(variable).or_else(block).map(|name| name.into_owned())
+        self.name(variable)
+            .or_else(block)
+            .map(|name| name.into_owned())
     }
 
     /// What a message calls a function, variable or constant.
     pub(crate) fn display_name(&self, id: Id) -> String {
-        if let Some(name) = self.resource_name(id).or_else(|| self.linkage(id).map(|(name, _)| name.into_owned())) {
+        if let Some(name) = self
+            .resource_name(id)
+            .or_else(|| self.linkage(id).map(|(name, _)| name.into_owned()))
+        {
             // glslang appends a function's parameter types to its name.
             return name.split('(').next().unwrap_or_default().to_owned();
         }
         if let Some(entry) = self.entry_points.iter().find(|entry| entry.function == id) {
             return entry.name.clone();
         }
-        match self.decoration_value(id, Decoration::BuiltIn).and_then(spirv::BuiltIn::from_u32) {
+        match self
+            .decoration_value(id, Decoration::BuiltIn)
+            .and_then(spirv::BuiltIn::from_u32)
+        {
             Some(builtin) => format!("{builtin:?}"),
-            None => format!("%{}", id.0 + 1 - self.source_of(id).map_or(1, |at| self.sources[at].ids.start)),
+            None => format!(
+                "%{}",
+                id.0 + 1
+                    - self
+                        .source_of(id)
+                        .map_or(1, |at| self.sources[at].ids.start)
+            ),
         }
     }
 
@@ -108,7 +134,11 @@ impl Module {
             Op::TypeBool => "bool".into(),
             Op::TypeInt => format!("{}{}", if word(3) == 0 { 'u' } else { 'i' }, word(2)),
             Op::TypeFloat => format!("f{}", word(2)),
-            Op::TypeVector => format!("vec{}<{}>", word(3), self.describe(self.id(def, 2), depth, members)),
+            Op::TypeVector => format!(
+                "vec{}<{}>",
+                word(3),
+                self.describe(self.id(def, 2), depth, members)
+            ),
             Op::TypeMatrix => {
                 let column = self.def(self.id(def, 2));
                 let scalar = self.describe(self.id(column, 2), 0, false);
@@ -119,22 +149,39 @@ impl Module {
                     Some(length) => format!(", {length}"),
                     None => String::new(),
                 };
-                let stride = self.decoration_value(ty, Decoration::ArrayStride).filter(|_| members);
+                let stride = self
+                    .decoration_value(ty, Decoration::ArrayStride)
+                    .filter(|_| members);
                 let stride = stride.map_or(String::new(), |stride| format!(" (stride {stride})"));
                 format!("array<{}{length}>{stride}", inner(2))
             }
             Op::TypePointer => match StorageClass::from_u32(word(2)) {
-                Some(class) => format!("ptr<{}, {}>", format!("{class:?}").to_lowercase(), inner(3)),
+                Some(class) => {
+                    format!("ptr<{}, {}>", format!("{class:?}").to_lowercase(), inner(3))
+                }
                 None => format!("ptr<{}>", inner(3)),
             },
             Op::TypeSampler => "sampler".into(),
             Op::TypeSampledImage => format!("sampled {}", inner(2)),
             Op::TypeImage => {
-                let dim = spirv::Dim::from_u32(word(3)).map_or(String::new(), |dim| format!("{dim:?}"));
-                let flags = [(word(7) == 2, "_storage"), (word(4) == 1, "_depth"), (word(6) == 1, "_multisampled")];
-                let flags: String = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
+                let dim =
+                    spirv::Dim::from_u32(word(3)).map_or(String::new(), |dim| format!("{dim:?}"));
+                let flags = [
+                    (word(7) == 2, "_storage"),
+                    (word(4) == 1, "_depth"),
+                    (word(6) == 1, "_multisampled"),
+                ];
+                let flags: String = flags
+                    .iter()
+                    .filter(|flag| flag.0)
+                    .map(|flag| flag.1)
+                    .collect();
                 let array = if word(5) == 1 { "_array" } else { "" };
-                format!("texture{flags}_{}{array}<{}>", dim.trim_start_matches("Dim").to_lowercase(), inner(2))
+                format!(
+                    "texture{flags}_{}{array}<{}>",
+                    dim.trim_start_matches("Dim").to_lowercase(),
+                    inner(2)
+                )
             }
             Op::TypeStruct => self.describe_struct(ty, depth, members),
             op => grammar::info(op).name.trim_start_matches("Type").to_owned(),
@@ -148,9 +195,12 @@ impl Module {
         }
         let mut parts = Vec::new();
         for (member, index) in self.members(ty).zip(0..).take(SHOWN_MEMBERS) {
-            let mut part = self.member_name(ty, index).map_or(String::new(), |name| format!("{name}: "));
+            let mut part = self
+                .member_name(ty, index)
+                .map_or(String::new(), |name| format!("{name}: "));
             part += &self.describe(member, depth - 1, members);
-            if members && let Some([offset]) = self.member_decoration(ty, index, Decoration::Offset) {
+            if members && let Some([offset]) = self.member_decoration(ty, index, Decoration::Offset)
+            {
                 part += &format!(" at {offset}");
             }
             parts.push(part);
@@ -158,6 +208,10 @@ impl Module {
         if self.members(ty).nth(SHOWN_MEMBERS).is_some() {
             parts.push("…".into());
         }
-        format!("{} {{ {} }}", name.as_deref().unwrap_or("struct"), parts.join(", "))
+        format!(
+            "{} {{ {} }}",
+            name.as_deref().unwrap_or("struct"),
+            parts.join(", ")
+        )
     }
 }

@@ -38,7 +38,11 @@ impl Reach {
 
 impl Uses {
     pub fn new(module: &Module) -> Self {
-        let mut uses = Self { nodes: vec![0; module.bound()], ends: vec![(Id::NONE, 0)], edges: Vec::new() };
+        let mut uses = Self {
+            nodes: vec![0; module.bound()],
+            ends: vec![(Id::NONE, 0)],
+            edges: Vec::new(),
+        };
         let mut members: Vec<(Inst, &[Inst])> = Vec::new();
         for function in &module.functions {
             members.push((function.def, &function.body));
@@ -48,14 +52,22 @@ impl Uses {
         for &inst in &module.globals {
             let is_member = match inst.op {
                 Op::Variable | Op::UntypedVariableKHR => true,
-                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantOp
-                | Op::SpecConstantComposite | Op::ConstantFunctionPointerINTEL => {
+                Op::SpecConstant
+                | Op::SpecConstantTrue
+                | Op::SpecConstantFalse
+                | Op::SpecConstantOp
+                | Op::SpecConstantComposite
+                | Op::ConstantFunctionPointerINTEL => {
                     specialized = true;
                     true
                 }
                 Op::Constant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => false,
-                _ => (specialized || inst.op == Op::ConstantComposite)
-                    && module.operand_ids(inst).any(|id| uses.nodes[id.index()] != 0),
+                _ => {
+                    (specialized || inst.op == Op::ConstantComposite)
+                        && module
+                            .operand_ids(inst)
+                            .any(|id| uses.nodes[id.index()] != 0)
+                }
             };
             if is_member {
                 members.push((inst, &[]));
@@ -63,7 +75,11 @@ impl Uses {
             }
         }
 
-        let (arena, is_id, nodes) = (module.arena.as_slice(), module.is_id.as_slice(), uses.nodes.as_slice());
+        let (arena, is_id, nodes) = (
+            module.arena.as_slice(),
+            module.is_id.as_slice(),
+            uses.nodes.as_slice(),
+        );
         // By node: the last node that was found to use it.
         let mut last_user = vec![0; members.len() + 1];
         let last_user = last_user.as_mut_slice();
@@ -95,7 +111,11 @@ impl Uses {
     #[inline(always)]
     pub fn node(&self, id: Id) -> usize {
         let nodes = self.nodes.as_slice();
-        if id.index() < nodes.len() { nodes[id.index()] as usize } else { 0 }
+        if id.index() < nodes.len() {
+            nodes[id.index()] as usize
+        } else {
+            0
+        }
     }
 
     pub fn node_count(&self) -> usize {
@@ -119,7 +139,10 @@ impl Uses {
         let mut seen_by = vec![0; self.node_count()];
         let seen_by = seen_by.as_mut_slice();
         let reaches = starts.into_iter().zip(1u32..).map(|(start, turn)| {
-            let mut reach = Reach { ids: Vec::with_capacity(16), parents: Vec::with_capacity(16) };
+            let mut reach = Reach {
+                ids: Vec::with_capacity(16),
+                parents: Vec::with_capacity(16),
+            };
             reach.ids.push(start);
             reach.parents.push(0);
             seen_by[self.node(start)] = turn;

@@ -31,7 +31,16 @@ type Fault = Result<(), String>;
 impl<'a> Verifier<'a> {
     pub fn new(module: &'a Module, numbering: &'a Numbering, base: usize) -> Self {
         let (arena, is_id, defs) = (&*module.arena, &*module.is_id, &*module.defs);
-        Self { module, arena, is_id, defs, table: grammar::by_opcode(), numbering, base, code_start: u32::MAX }
+        Self {
+            module,
+            arena,
+            is_id,
+            defs,
+            table: grammar::by_opcode(),
+            numbering,
+            base,
+            code_start: u32::MAX,
+        }
     }
 
     pub fn run(&mut self, insts: &[(Inst, Class)]) -> Fault {
@@ -69,13 +78,23 @@ impl<'a> Verifier<'a> {
     #[cold]
     fn fault<T>(&self, inst: Inst, fault: &str) -> Result<T, String> {
         let word = inst.start as usize - self.base + HEADER_WORDS;
-        Err(format!("Op{} at word {word} {fault}", grammar::info(inst.op).name))
+        Err(format!(
+            "Op{} at word {word} {fault}",
+            grammar::info(inst.op).name
+        ))
     }
 
     #[cold]
     fn misuse<T>(&self, inst: Inst, id: u32, why: &str) -> Result<T, String> {
-        let why = if self.defs[id as usize].end == 0 { "is never defined" } else { why };
-        self.fault(inst, &format!("uses id {}, which {why}", self.numbering.original(Id(id))))
+        let why = if self.defs[id as usize].end == 0 {
+            "is never defined"
+        } else {
+            why
+        };
+        self.fault(
+            inst,
+            &format!("uses id {}, which {why}", self.numbering.original(Id(id))),
+        )
     }
 
     #[inline(always)]
@@ -86,7 +105,13 @@ impl<'a> Verifier<'a> {
     #[inline(always)]
     fn is_type(&self, id: u32) -> bool {
         let op = self.defs[id as usize].op;
-        matches!(self.table[op as usize], Some(grammar::OpInfo { class: Class::Type, .. }))
+        matches!(
+            self.table[op as usize],
+            Some(grammar::OpInfo {
+                class: Class::Type,
+                ..
+            })
+        )
     }
 
     #[inline(always)]
@@ -99,13 +124,21 @@ impl<'a> Verifier<'a> {
 
     fn expect(&self, inst: Inst, index: usize, op: Op, why: &str) -> Fault {
         let id = self.word(inst, index);
-        if self.defs[id as usize].op == op { Ok(()) } else { self.misuse(inst, id, why) }
+        if self.defs[id as usize].op == op {
+            Ok(())
+        } else {
+            self.misuse(inst, id, why)
+        }
     }
 
     fn attachment(&self, inst: Inst) -> Fault {
         let mut at = inst.start as usize + 1;
         // Only the `…Id` forms, and a few vendor decorations, have ids after the target.
-        let end = if matches!(inst.op, Op::Name | Op::MemberName) { at + 1 } else { inst.end as usize };
+        let end = if matches!(inst.op, Op::Name | Op::MemberName) {
+            at + 1
+        } else {
+            inst.end as usize
+        };
         while at < end {
             if self.is_id[at] && self.defs[self.arena[at] as usize].end == 0 {
                 return self.misuse(inst, self.arena[at], "");
@@ -121,7 +154,10 @@ impl<'a> Verifier<'a> {
             Op::FunctionEnd => self.fault(inst, "ends no function"),
             Op::EntryPoint => {
                 self.expect(inst, 2, Op::Function, "is no function")?;
-                let mut interface = self.module.ids_from(inst, 3).map(|id| (id, self.defs[id.index()]));
+                let mut interface = self
+                    .module
+                    .ids_from(inst, 3)
+                    .map(|id| (id, self.defs[id.index()]));
                 match interface.find(|&(_, def)| !def.is_variable() || !global(def)) {
                     Some((id, _)) => self.misuse(inst, id.0, "is no global variable"),
                     None => Ok(()),
@@ -129,21 +165,30 @@ impl<'a> Verifier<'a> {
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.expect(inst, 1, Op::Function, "is no function")?;
-                match self.module.ids_from(inst, 2).find(|id| !global(self.defs[id.index()])) {
+                match self
+                    .module
+                    .ids_from(inst, 2)
+                    .find(|id| !global(self.defs[id.index()]))
+                {
                     Some(id) => self.misuse(inst, id.0, "is not global"),
                     None => Ok(()),
                 }
             }
             Op::Line => self.expect(inst, 1, Op::String, "is no string"),
-            Op::Source if self.module.id(inst, 3) != Id::NONE => self.expect(inst, 3, Op::String, "is no string"),
+            Op::Source if self.module.id(inst, 3) != Id::NONE => {
+                self.expect(inst, 3, Op::String, "is no string")
+            }
             Op::GroupDecorate | Op::GroupMemberDecorate => {
                 self.expect(inst, 1, Op::DecorationGroup, "is no decoration group")?;
                 self.attachment(inst)
             }
             Op::TypeForwardPointer => self.forward_pointer(inst, depths),
-            Op::ConditionalExtensionINTEL | Op::ConditionalEntryPointINTEL | Op::ConditionalCapabilityINTEL => {
-                self.fault(inst, "belongs to function variants, which are not supported")
-            }
+            Op::ConditionalExtensionINTEL
+            | Op::ConditionalEntryPointINTEL
+            | Op::ConditionalCapabilityINTEL => self.fault(
+                inst,
+                "belongs to function variants, which are not supported",
+            ),
             Op::GraphARM | Op::GraphEntryPointARM | Op::GraphConstantARM => {
                 self.fault(inst, "belongs to SPV_ARM_graph, which is not supported")
             }
@@ -197,16 +242,29 @@ impl<'a> Verifier<'a> {
                 } else if !(own == FORWARD && class == Class::Type
                     || def.op == Op::Function && inst.op == Op::ConstantFunctionPointerINTEL)
                 {
-                    return self.misuse(inst, id, "is not defined before it: a cycle, or a wrong order");
+                    return self.misuse(
+                        inst,
+                        id,
+                        "is not defined before it: a cycle, or a wrong order",
+                    );
                 }
             }
             at += 1;
         }
-        if matches!(class, Class::Type) || matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) {
+        if matches!(class, Class::Type)
+            || matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
+        {
             // A constant is as deep as its type and one more, for each level.
-            let limit = if matches!(class, Class::Type) { MAX_NESTING } else { 2 * MAX_NESTING };
+            let limit = if matches!(class, Class::Type) {
+                MAX_NESTING
+            } else {
+                2 * MAX_NESTING
+            };
             if depth > limit + 1 {
-                return self.fault(inst, &format!("nests deeper than the limit of {MAX_NESTING}"));
+                return self.fault(
+                    inst,
+                    &format!("nests deeper than the limit of {MAX_NESTING}"),
+                );
             }
             depths[(inst.id.0 - self.numbering.offset) as usize] = depth + 1;
         }
@@ -221,7 +279,11 @@ impl<'a> Verifier<'a> {
         let (mut at, end) = match inst.op {
             Op::TypeStruct | Op::TypeFunction => (start + 2, inst.end as usize),
             Op::TypePointer => (start + 3, start + 4),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeImage
+            Op::TypeVector
+            | Op::TypeMatrix
+            | Op::TypeArray
+            | Op::TypeRuntimeArray
+            | Op::TypeImage
             | Op::TypeSampledImage => (start + 2, start + 3),
             Op::Variable => return self.expect(inst, 1, Op::TypePointer, "is no pointer type"),
             Op::Constant | Op::SpecConstant => {
@@ -268,14 +330,21 @@ impl<'a> Verifier<'a> {
             match (inst.op, class) {
                 (Op::FunctionParameter, _) => {
                     expected += 1;
-                    if has_block || expected >= signature.end as usize || self.arena[expected] != self.word(inst, 1) {
+                    if has_block
+                        || expected >= signature.end as usize
+                        || self.arena[expected] != self.word(inst, 1)
+                    {
                         return self.fault(inst, "does not match the function's type");
                     }
                 }
-                (Op::Label, _) if in_block => return self.fault(inst, "follows a block with no terminator"),
+                (Op::Label, _) if in_block => {
+                    return self.fault(inst, "follows a block with no terminator");
+                }
                 (Op::Label, _) => (in_block, has_block) = (true, true),
                 (Op::Line | Op::NoLine | Op::Nop | Op::ExtInst, _) => {}
-                (_, Class::Code | Class::Either) if !in_block => return self.fault(inst, "stands outside any block"),
+                (_, Class::Code | Class::Either) if !in_block => {
+                    return self.fault(inst, "stands outside any block");
+                }
                 (Op::FunctionCall, _) => self.call(inst)?,
                 (op, Class::Code | Class::Either) => in_block = !grammar::is_terminator(op),
                 _ => return self.fault(inst, "stands inside a function"),
@@ -310,8 +379,12 @@ impl<'a> Verifier<'a> {
         while at < end as usize {
             if self.is_id[at] {
                 let def = &self.defs[self.arena[at] as usize];
-                let visible = def.start < self.code_start || def.start > function.start && def.start < end;
-                if def.end == 0 || !visible && !matches!(def.op, Op::Function) || matches!(def.op, Op::DecorationGroup) {
+                let visible =
+                    def.start < self.code_start || def.start > function.start && def.start < end;
+                if def.end == 0
+                    || !visible && !matches!(def.op, Op::Function)
+                    || matches!(def.op, Op::DecorationGroup)
+                {
                     let user = body.iter().find(|(inst, _)| inst.end as usize > at);
                     let user = user.map_or(function, |&(inst, _)| inst);
                     return self.misuse(user, self.arena[at], "belongs to another function");

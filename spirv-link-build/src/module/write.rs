@@ -27,8 +27,14 @@ struct Writer<'a> {
 impl Module {
     /// The module as words, with compact ids and its declarations in a legal order.
     pub fn to_words(&self) -> Vec<u32> {
+        self.write().0
+    }
+
+    /// The words, and by id the number that it has in them (0 for none).
+    pub(crate) fn write(&self) -> (Vec<u32>, Vec<u32>) {
         let globals = ordered_globals(self);
-        let (declarations, definitions): (Vec<_>, Vec<_>) = self.functions.iter().partition(|f| f.is_declaration());
+        let (declarations, definitions): (Vec<_>, Vec<_>) =
+            self.functions.iter().partition(|f| f.is_declaration());
         let functions = [declarations, definitions].concat();
         let mut writer = Writer {
             module: self,
@@ -64,7 +70,7 @@ impl Module {
         }
         writer.copy(&self.trailer);
         writer.out[3] = writer.next;
-        writer.out
+        (writer.out, writer.numbers)
     }
 
     /// The module as the bytes of a `.spv` file, in little-endian order.
@@ -153,7 +159,8 @@ impl Writer<'_> {
 
     fn preamble(&mut self) {
         let module = self.module;
-        self.out.extend([MAGIC_NUMBER, module.version.word(), GENERATOR, 0, 0]);
+        self.out
+            .extend([MAGIC_NUMBER, module.version.word(), GENERATOR, 0, 0]);
         for &capability in &module.capabilities {
             self.emit(Op::Capability, &[capability], None, &[]);
         }
@@ -161,7 +168,12 @@ impl Writer<'_> {
             self.emit(Op::Extension, &[], Some(extension), &[]);
         }
         self.copy(&module.ext_sets);
-        self.emit(Op::MemoryModel, &[module.addressing, module.memory], None, &[]);
+        self.emit(
+            Op::MemoryModel,
+            &[module.addressing, module.memory],
+            None,
+            &[],
+        );
         if let Some(width) = module.handle_width {
             self.emit(Op::SamplerImageAddressingModeNV, &[width], None, &[]);
         }
@@ -186,9 +198,14 @@ impl Writer<'_> {
                 }
             }
         }
-        let (processed, sources): (Vec<Inst>, Vec<Inst>) =
-            module.history.iter().partition(|inst| inst.op == Op::ModuleProcessed);
-        let (names, decorations) = (std::mem::take(&mut self.names), std::mem::take(&mut self.decorations));
+        let (processed, sources): (Vec<Inst>, Vec<Inst>) = module
+            .history
+            .iter()
+            .partition(|inst| inst.op == Op::ModuleProcessed);
+        let (names, decorations) = (
+            std::mem::take(&mut self.names),
+            std::mem::take(&mut self.decorations),
+        );
         for section in [sources, names, processed, decorations] {
             self.copy(&section);
         }
@@ -202,7 +219,12 @@ impl Writer<'_> {
             && let Some(note) = module.notes.get(&id)
             && let Some(&string) = self.notes.get(&note.text())
         {
-            self.emit(Op::Line, &[string, note.location.line, note.location.column], None, &[]);
+            self.emit(
+                Op::Line,
+                &[string, note.location.line, note.location.column],
+                None,
+                &[],
+            );
             self.line = Some(Inst::NONE);
             if line.is_none() {
                 return;
@@ -234,12 +256,18 @@ fn drop_repeats(module: &Module, list: &mut Vec<Inst>, first: usize) {
     while index < insts.len() {
         let at = insts[index].start as usize;
         let (row, bit) = match insts[index].op {
-            Op::MemberDecorate => (arena[at + 2].wrapping_add(1) % 32, 1 << (arena[at + 3] % 64)),
+            Op::MemberDecorate => (
+                arena[at + 2].wrapping_add(1) % 32,
+                1 << (arena[at + 3] % 64),
+            ),
             _ => (0, 1 << (arena[at + 2] % 64)),
         };
         if seen[row as usize] & bit != 0 {
             let mut seen = HashSet::new();
-            let tail: Vec<Inst> = list.drain(first..).filter(|&inst| seen.insert(module.words(inst))).collect();
+            let tail: Vec<Inst> = list
+                .drain(first..)
+                .filter(|&inst| seen.insert(module.words(inst)))
+                .collect();
             list.extend(tail);
             return;
         }

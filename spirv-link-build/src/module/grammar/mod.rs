@@ -73,10 +73,15 @@ static INFOS: LazyLock<Vec<OpInfo>> = LazyLock::new(|| {
             class: classify(entry.opcode, entry.opname),
             result,
             leading_ids,
-            rest_optional: rest.iter().all(|o| !matches!(o.quantifier, OperandQuantifier::One)),
+            rest_optional: rest
+                .iter()
+                .all(|o| !matches!(o.quantifier, OperandQuantifier::One)),
             rest_ids: matches!(
                 rest,
-                [LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }]
+                [LogicalOperand {
+                    kind: OperandKind::IdRef,
+                    quantifier: OperandQuantifier::ZeroOrMore
+                }]
             ),
         }
     });
@@ -117,19 +122,47 @@ fn classify(op: Op, name: &str) -> Class {
         | SpecConstantCompositeContinuedINTEL => Class::Continuation,
         Name | MemberName | Decorate | MemberDecorate | DecorateId | DecorateString
         | MemberDecorateString | MemberDecorateIdEXT => Class::Attachment,
-        Variable | UntypedVariableKHR | Undef | ExtInst | ExtInstWithForwardRefsKHR => Class::Either,
-        AsmTargetINTEL | AsmINTEL | AliasDomainDeclINTEL | AliasScopeDeclINTEL
+        Variable | UntypedVariableKHR | Undef | ExtInst | ExtInstWithForwardRefsKHR => {
+            Class::Either
+        }
+        AsmTargetINTEL
+        | AsmINTEL
+        | AliasDomainDeclINTEL
+        | AliasScopeDeclINTEL
         | AliasScopeListDeclINTEL => Class::Declaration,
-        Nop | Capability | Extension | ExtInstImport | MemoryModel | SamplerImageAddressingModeNV
-        | EntryPoint | ExecutionMode | ExecutionModeId | String | Source | SourceExtension
-        | ModuleProcessed | DecorationGroup | GroupDecorate | GroupMemberDecorate | Line | NoLine
-        | TypeForwardPointer | Function | FunctionEnd | ConditionalExtensionINTEL
-        | ConditionalEntryPointINTEL | ConditionalCapabilityINTEL | GraphARM
-        | GraphEntryPointARM | GraphConstantARM => Class::Structure,
+        Nop
+        | Capability
+        | Extension
+        | ExtInstImport
+        | MemoryModel
+        | SamplerImageAddressingModeNV
+        | EntryPoint
+        | ExecutionMode
+        | ExecutionModeId
+        | String
+        | Source
+        | SourceExtension
+        | ModuleProcessed
+        | DecorationGroup
+        | GroupDecorate
+        | GroupMemberDecorate
+        | Line
+        | NoLine
+        | TypeForwardPointer
+        | Function
+        | FunctionEnd
+        | ConditionalExtensionINTEL
+        | ConditionalEntryPointINTEL
+        | ConditionalCapabilityINTEL
+        | GraphARM
+        | GraphEntryPointARM
+        | GraphConstantARM => Class::Structure,
         // By name, since rspirv's own predicates miss vendor opcodes.
         _ => match name.as_bytes() {
             [b'T', b'y', b'p', b'e', ..] => Class::Type,
-            [b'C', b'o', b'n', b's', b't', b'a', ..] | [b'S', b'p', b'e', b'c', b'C', ..] => Class::Constant,
+            [b'C', b'o', b'n', b's', b't', b'a', ..] | [b'S', b'p', b'e', b'c', b'C', ..] => {
+                Class::Constant
+            }
             _ => Class::Code,
         },
     }
@@ -139,8 +172,17 @@ pub(crate) fn is_terminator(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        Branch | BranchConditional | Switch | Return | ReturnValue | Kill | Unreachable
-            | TerminateInvocation | IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT
+        Branch
+            | BranchConditional
+            | Switch
+            | Return
+            | ReturnValue
+            | Kill
+            | Unreachable
+            | TerminateInvocation
+            | IgnoreIntersectionKHR
+            | TerminateRayKHR
+            | EmitMeshTasksEXT
     )
 }
 
@@ -160,11 +202,17 @@ impl ExtSet {
         static INDEXED: Mutex<Vec<(String, ExtIndex)>> = Mutex::new(Vec::new());
         let non_semantic = name.starts_with("NonSemantic.");
         let Some(table) = ext_inst_table(name) else {
-            return Self { instructions: &[], non_semantic };
+            return Self {
+                instructions: &[],
+                non_semantic,
+            };
         };
         let mut indexed = INDEXED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&(_, instructions)) = indexed.iter().find(|(known, _)| known == name) {
-            return Self { instructions, non_semantic };
+            return Self {
+                instructions,
+                non_semantic,
+            };
         }
         let mut index = Vec::new();
         for instruction in table.iter() {
@@ -174,7 +222,10 @@ impl ExtSet {
         }
         let instructions = &*index.leak();
         indexed.push((name.to_owned(), instructions));
-        Self { instructions, non_semantic }
+        Self {
+            instructions,
+            non_semantic,
+        }
     }
 
     pub fn instruction(self, number: u32) -> Option<&'static ExtendedInstruction<'static>> {

@@ -54,7 +54,11 @@ pub(crate) fn parameters(kind: OperandKind, value: u32) -> Option<Cow<'static, [
             None => return Some(Cow::Borrowed(&[])),
         },
     };
-    let column = if row < FIRST_MASK { value } else { value.trailing_zeros() } as usize;
+    let column = if row < FIRST_MASK {
+        value
+    } else {
+        value.trailing_zeros()
+    } as usize;
     if column >= KEPT {
         return ask(kind, value).map(Cow::Owned);
     }

@@ -19,13 +19,26 @@ pub(crate) trait Context {
 #[inline(always)]
 pub(crate) fn is_id(kind: OperandKind) -> bool {
     use OperandKind::*;
-    matches!(kind, IdRef | IdResult | IdResultType | IdScope | IdMemorySemantics)
+    matches!(
+        kind,
+        IdRef | IdResult | IdResultType | IdScope | IdMemorySemantics
+    )
 }
 
 /// Reports the operands of the instruction `words`, except for the first `skip` of its
 /// `leading_ids`. An error is a phrase to follow the instruction's name.
-pub(crate) fn walk(info: &OpInfo, words: &[u32], skip: usize, context: &mut impl Context) -> Result<(), String> {
-    let mut walk = Walk { op: info.op, words, at: 1 + skip, context };
+pub(crate) fn walk(
+    info: &OpInfo,
+    words: &[u32],
+    skip: usize,
+    context: &mut impl Context,
+) -> Result<(), String> {
+    let mut walk = Walk {
+        op: info.op,
+        words,
+        at: 1 + skip,
+        context,
+    };
     walk.list(info.operands, skip)?;
     if walk.at < words.len() {
         return Err("has too many operands".into());
@@ -84,7 +97,9 @@ impl<C: Context> Walk<'_, C> {
             },
             LiteralContextDependentNumber => self.take(kind, self.words.len() - self.at),
             PairIdRefIdRef => self.take(IdRef, 1).and_then(|()| self.take(IdRef, 1)),
-            PairIdRefLiteralInteger => self.take(IdRef, 1).and_then(|()| self.take(LiteralInteger, 1)),
+            PairIdRefLiteralInteger => self
+                .take(IdRef, 1)
+                .and_then(|()| self.take(LiteralInteger, 1)),
             PairLiteralIntegerIdRef => {
                 let count = self.context.literal_words(self.words[1]);
                 let count = count.ok_or("has a selector that is no integer defined before it")?;
@@ -103,13 +118,17 @@ impl<C: Context> Walk<'_, C> {
                 match (parameters(kind, value), self.op) {
                     (Some(operands), _) => self.list(&operands, 0),
                     // For a newer enumerant, the opcode tells ids from literals.
-                    (None, Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId) => self.rest(IdRef),
+                    (None, Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId) => {
+                        self.rest(IdRef)
+                    }
                     (None, _) => self.rest(LiteralInteger),
                 }
             }
-            ImageOperands | LoopControl | MemoryAccess | TensorAddressingOperands | TensorOperands => {
-                self.mask(kind, value)
-            }
+            ImageOperands
+            | LoopControl
+            | MemoryAccess
+            | TensorAddressingOperands
+            | TensorOperands => self.mask(kind, value),
             _ => self.take(kind, 1),
         }
     }
@@ -120,7 +139,10 @@ impl<C: Context> Walk<'_, C> {
             let bit = bits & bits.wrapping_neg();
             bits ^= bit;
             let operands = parameters(kind, bit);
-            self.list(&operands.ok_or_else(|| format!("has the unknown {kind:?} bit {bit:#x}"))?, 0)?;
+            self.list(
+                &operands.ok_or_else(|| format!("has the unknown {kind:?} bit {bit:#x}"))?,
+                0,
+            )?;
         }
         // Some vendor loop controls take more literals than the grammar lists.
         if matches!(kind, OperandKind::LoopControl) {

@@ -1,0 +1,64 @@
+//! How collisions are settled, and what that did.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::module::Id;
+use crate::reflect::Slot;
+
+/// What to do when two resources, or two specialization constants, meet on one number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnCollision {
+    /// The earlier input keeps its slot; the later takes the lowest free binding of its set.
+    #[default]
+    NextFree,
+    /// Number as `spirv-opt --resolve-binding-conflicts` does.
+    Shift,
+    /// Fail, and name both.
+    Error,
+}
+
+impl FromStr for OnCollision {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "next-free" => Ok(Self::NextFree),
+            "shift" => Ok(Self::Shift),
+            "error" => Ok(Self::Error),
+            _ => Err(Diagnostic::new(
+                ErrorKind::Config,
+                format!("unknown collision policy `{name}`"),
+            )
+            .note("the policies are `next-free`, `shift` and `error`")
+            .suggest(name, ["next-free", "shift", "error"])
+            .into()),
+        }
+    }
+}
+
+/// The number by which the application addresses something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Place {
+    Resource(Slot),
+    /// The id of a specialization constant.
+    Constant(u32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BindingOptions {
+    /// By the name of a resource or a specialization constant.
+    pub pins: BTreeMap<String, Place>,
+    /// Whether the entry points form a pipeline, so that each stage's outputs must suit the next.
+    pub check_stages: bool,
+}
+
+/// A variable or specialization constant that is not where it was declared.
+#[derive(Clone, Debug)]
+pub(crate) struct Move {
+    pub id: Id,
+    pub declared: Place,
+    pub reason: String,
+}
