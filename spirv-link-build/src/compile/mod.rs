@@ -1,12 +1,28 @@
 //! Turns one input file into a module with imports and exports.
 
+mod debug;
+mod depfile;
+mod external;
+mod glsl;
+mod headers;
 mod language;
+mod program;
 mod request;
+mod symbols;
+#[cfg(feature = "wgsl")]
+mod wgsl;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_extension};
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::error::{Diagnostic, ErrorKind, Location, Result};
+use crate::module::{Module, text, words_from_bytes};
+use headers::Headers;
 
 /// The environment variables that decide which compiler runs.
 pub(crate) const ENVIRONMENT: [&str; 2] = ["GLSLANG", "VULKAN_SDK"];
@@ -17,44 +33,119 @@ pub(crate) struct Identity {
     /// For cache keys. No path or time goes into it.
     pub(crate) hash: blake3::Hash,
     /// The program's file, unless the compiler is built in.
-    pub(crate) program: Option<std::path::PathBuf>,
+    pub(crate) program: Option<PathBuf>,
+}
+
+impl Identity {
+    fn built_in(name: &str) -> Self {
+        Self { hash: blake3::hash(name.as_bytes()), program: None }
+    }
 }
 
 /// The compilers of one build, each looked for once. Threads share it.
 #[derive(Default)]
-pub(crate) struct Compilers {}
+pub(crate) struct Compilers {
+    found: Mutex<HashMap<Language, Result<Identity>>>,
+}
+
+/// What a compilation gathers on its way, whether or not it succeeds.
+struct Session<'a> {
+    request: &'a Request<'a>,
+    headers: Headers<'a>,
+    warnings: Vec<Diagnostic>,
+    cacheable: bool,
+}
 
 impl Compilers {
     /// Starts no process. Fails, saying how to install it, if the compiler is missing.
-    pub(crate) fn identity(&self, _language: &Language) -> Result<Identity> {
-        Ok(Identity {
-            hash: blake3::hash(b""),
-            program: None,
-        })
+    pub(crate) fn identity(&self, language: &Language) -> Result<Identity> {
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let identity = found.entry(language.clone()).or_insert_with(|| match language {
+            Language::Binary => Ok(Identity::built_in("binary")),
+            Language::Assembly => Ok(Identity::built_in("assembly")),
+            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
+            Language::Wgsl => Err(no_wgsl().into()),
+            Language::Glsl => glsl::identify(),
+            Language::Other(command) => external::identify(command),
+        });
+        identity.clone()
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
-        let words = match request.language {
-            Language::Binary => Ok(crate::files::words_of(request.source)),
-            _ => Err(Diagnostic::new(ErrorKind::Compile, "no compiler yet").into()),
-        };
-        Compiled {
-            words,
-            warnings: Vec::new(),
-            dependencies: Vec::new(),
-            cacheable: true,
+        let headers = Headers::new(request.include_dirs);
+        let mut session = Session { request, headers, warnings: Vec::new(), cacheable: true };
+        let mut words = self.words(&mut session);
+        if let Err(error) = &mut words {
+            for diagnostic in &mut error.diagnostics {
+                diagnostic.location.get_or_insert_with(|| Location::file(request.name));
+            }
         }
+        let Session { headers, warnings, cacheable, .. } = session;
+        Compiled { words, warnings, dependencies: headers.dependencies, cacheable }
+    }
+
+    fn words(&self, session: &mut Session) -> Result<Vec<u32>> {
+        let request = session.request;
+        let words = match request.language {
+            Language::Binary => words_from_bytes(request.name, request.source)?,
+            Language::Assembly => text::assemble_input(request.name, &decode(request.source), request.target)?,
+            #[cfg(feature = "wgsl")]
+            Language::Wgsl => return wgsl::compile(session),
+            #[cfg(not(feature = "wgsl"))]
+            Language::Wgsl => return Err(no_wgsl().into()),
+            Language::Glsl => return glsl::compile(session, &self.identity(request.language)?),
+            Language::Other(command) => external::compile(session, command, &self.identity(request.language)?)?,
+        };
+        if *request.options == InputOptions::default() {
+            return Ok(words);
+        }
+        let mut module = Module::read_words(request.name, &words)?;
+        symbols::mark_listed(&mut module, request)?;
+        symbols::finish(module, request)
     }
 }
 
 /// Whether a discovered file is only there to be included: a `.glsl` file without `#version`.
-pub(crate) fn is_header(_name: &str, _language: &Language, _source: &[u8]) -> bool {
-    false
+pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool {
+    *language == Language::Glsl && language::stage_of_name(name).is_none() && glsl::is_header(&decode(source))
 }
 
-impl CompilerCommand {
-    /// Refuses an empty command, an unknown placeholder, and a missing `{input}`.
-    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
-        Ok(())
+fn no_wgsl() -> Diagnostic {
+    Diagnostic::new(ErrorKind::Config, "this build of spirv-link-build cannot compile WGSL")
+        .help("enable its feature `wgsl`")
+}
+
+fn fault(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(ErrorKind::Compile, message)
+}
+
+/// A text file as editors save it, with `\n` for every line break and without a byte-order mark.
+///
+/// Bytes that are not UTF-8 become U+FFFD, which does no harm in a comment.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    };
+    if !text.contains('\r') && !text.contains('\0') {
+        return text;
     }
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n");
+    Cow::Owned(text.replace('\r', "\n").replace('\0', "\u{FFFD}"))
+}
+
+/// Runs a built-in compiler. They recurse over expressions, deeper than a thread's usual stack.
+#[cfg(any(feature = "wgsl", feature = "bundled-glslang"))]
+fn on_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    const STACK: usize = 256 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+        let thread = thread.map_err(|cause| fault(format!("cannot start a thread for {compiler}: {cause}")))?;
+        thread.join().map_err(|_| fault(format!("{compiler} crashed on this file")))?
+    })
 }

@@ -1,0 +1,65 @@
+//! Makes debug information describe the user's files, and not the text that a compiler was given.
+
+use spirv::Op;
+
+use crate::module::{Id, Inst, Module, encode_string};
+
+/// The most text in one instruction, with room for its other operands.
+const MOST_BYTES: usize = 4 * 65_000;
+
+/// Replaces the module's `OpSource`s with one for each of `files`, a name and its text if known.
+///
+/// `file_of` says which of them a file name in the module stands for. The compiler's own
+/// `OpSource` stands for the first.
+pub(super) fn describe_sources(
+    module: &mut Module,
+    files: &[(&str, Option<&str>)],
+    file_of: impl Fn(&str) -> Option<usize>,
+) {
+    let Some(&source) = module.history.iter().find(|inst| inst.op == Op::Source) else {
+        return;
+    };
+    let (language, version) = (module.word(source, 1), module.word(source, 2));
+    let mut map = vec![0; module.bound()];
+    let old = module.strings.clone();
+    module.history.retain(|inst| inst.op != Op::Source);
+    let mut ids = Vec::new();
+    for &(name, text) in files {
+        let mut words = Vec::new();
+        encode_string(split(name).0, &mut words);
+        let string = module.make_value(Op::String, Id::NONE, &words);
+        module.strings.push(string);
+        ids.push(string.id);
+        if let Some(text) = text {
+            let inst = source_text(module, vec![language, version, string.id.0], text);
+            module.history.push(inst);
+        }
+    }
+    for string in old {
+        let own = (string.id == module.id(source, 3)).then_some(0);
+        if let Some(id) = file_of(&module.string(string, 2)).or(own).and_then(|file| ids.get(file)) {
+            map[string.id.index()] = id.0;
+        }
+    }
+    module.replace_ids(&map);
+}
+
+fn source_text(module: &mut Module, mut operands: Vec<u32>, text: &str) -> Inst {
+    let (first, mut rest) = split(text);
+    encode_string(first, &mut operands);
+    let mut inst = module.make(Op::Source, &operands);
+    while !rest.is_empty() {
+        let (part, after) = split(rest);
+        operands.clear();
+        encode_string(part, &mut operands);
+        inst.end = module.make(Op::SourceContinued, &operands).end;
+        rest = after;
+    }
+    inst
+}
+
+/// What fits in one instruction, and the rest.
+fn split(text: &str) -> (&str, &str) {
+    let mut cuts = (0..=MOST_BYTES.min(text.len())).rev();
+    cuts.find_map(|at| text.split_at_checked(at)).unwrap_or((text, ""))
+}

@@ -1,0 +1,177 @@
+//! Splits GLSL into logical lines without comments, and those into tokens.
+
+use std::rc::Rc;
+
+/// A line after continuations are joined and comments have become spaces.
+pub(super) struct Line {
+    /// Where it starts, counted from 1.
+    pub(super) number: u32,
+    pub(super) text: String,
+}
+
+/// The lines that hold anything. Fails with the line of a comment that never ends.
+pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
+    let bytes = text.as_bytes();
+    let mut lines = Vec::new();
+    let mut current = String::new();
+    let (mut number, mut first) = (1, 1);
+    let mut finish = |current: &mut String, number: u32| {
+        let text = std::mem::take(current);
+        if !text.trim_ascii().is_empty() {
+            lines.push(Line { number, text });
+        }
+    };
+    // `text[copied..at]` belongs to the current line and is not yet in `current`.
+    let (mut copied, mut at) = (0, 0);
+    let mut quoted = false;
+    while at < bytes.len() {
+        let next = if at + 1 < bytes.len() { bytes[at + 1] } else { 0 };
+        let start = at;
+        match (bytes[at], next) {
+            (b'\n', _) => {
+                current.push_str(&text[copied..start]);
+                finish(&mut current, first);
+                number += 1;
+                (first, quoted) = (number, false);
+                at += 1;
+            }
+            (b'\\', b'\n') => {
+                current.push_str(&text[copied..start]);
+                number += 1;
+                at += 2;
+            }
+            (b'/', b'/') if !quoted => {
+                current.push_str(&text[copied..start]);
+                while at < bytes.len() && (bytes[at] != b'\n' || bytes[at - 1] == b'\\') {
+                    number += u32::from(bytes[at] == b'\n');
+                    at += 1;
+                }
+            }
+            (b'/', b'*') if !quoted => {
+                current.push_str(&text[copied..start]);
+                current.push(' ');
+                at += 2 + text[at + 2..].find("*/").ok_or(number)? + 2;
+                let breaks = text[start..at].matches('\n').count() as u32;
+                number += breaks;
+                // A directive goes on after a comment. Code keeps its own line numbers.
+                if breaks > 0 && !current.trim_ascii_start().starts_with('#') {
+                    finish(&mut current, first);
+                    first = number;
+                }
+            }
+            (b'\\', b'"' | b'\\') if quoted => {
+                at += 2;
+                continue;
+            }
+            (byte, _) => {
+                quoted ^= byte == b'"';
+                at += 1;
+                continue;
+            }
+        }
+        copied = at;
+    }
+    current.push_str(&text[copied..]);
+    finish(&mut current, first);
+    Ok(lines)
+}
+
+/// The name and the rest of a line that starts with `#`.
+pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
+    let rest = line.trim_ascii_start().strip_prefix('#')?.trim_ascii_start();
+    Some(rest.split_at(word_length(rest)))
+}
+
+/// The length of the name or number that starts `text`.
+pub(super) fn word_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut length = 0;
+    while length < bytes.len() && matches!(bytes[length], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_') {
+        length += 1;
+    }
+    length
+}
+
+/// An index into a unit's table of files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct FileId(pub(super) u32);
+
+/// Where a token was written; for one that comes from a macro, where the macro was used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) file: FileId,
+    pub(super) line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    /// Never empty.
+    pub(super) text: Rc<str>,
+    pub(super) place: Place,
+}
+
+impl Token {
+    pub(super) fn new(text: &str, place: Place) -> Self {
+        Self { text: text.into(), place }
+    }
+
+    pub(super) fn is(&self, text: &str) -> bool {
+        &*self.text == text
+    }
+
+    pub(super) fn first_byte(&self) -> u8 {
+        self.text.as_bytes()[0]
+    }
+
+    pub(super) fn is_name(&self) -> bool {
+        matches!(self.first_byte(), b'a'..=b'z' | b'A'..=b'Z' | b'_')
+    }
+}
+
+pub(super) fn tokenize(text: &str, place: Place, tokens: &mut Vec<Token>) {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    while at < bytes.len() {
+        let length = match bytes[at..] {
+            [0..=b' ', ..] => {
+                at += 1;
+                continue;
+            }
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => word_length(&text[at..]),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_length(&bytes[at..]),
+            [b'"', ..] => string_length(&bytes[at..]),
+            [b'=' | b'!' | b'<' | b'>', b'=', ..] => 2,
+            [first @ (b'&' | b'|' | b'<' | b'>' | b'#' | b'^'), second, ..] if first == second => 2,
+            _ => text[at..].chars().next().map_or(1, char::len_utf8),
+        };
+        tokens.push(Token::new(&text[at..at + length], place));
+        at += length;
+    }
+}
+
+fn number_length(bytes: &[u8]) -> usize {
+    let hexadecimal = matches!(bytes, [b'0', b'x' | b'X', ..]);
+    let mut length = 1;
+    while length < bytes.len() {
+        match (bytes[length - 1], bytes[length]) {
+            (_, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.') => length += 1,
+            (b'e' | b'E', b'+' | b'-') if !hexadecimal => length += 1,
+            _ => break,
+        }
+    }
+    length
+}
+
+fn string_length(bytes: &[u8]) -> usize {
+    let mut length = 1;
+    while length < bytes.len() && bytes[length] != b'"' {
+        length += if bytes[length] == b'\\' { 2 } else { 1 };
+    }
+    bytes.len().min(length + 1)
+}
+
+/// The tokens with a space between each two.
+pub(super) fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
+    let words: Vec<&str> = tokens.into_iter().map(|token| &*token.text).collect();
+    words.join(" ")
+}

@@ -1,0 +1,50 @@
+//! Reads glslang's log.
+
+use super::tag::Tag;
+
+pub(super) struct Message {
+    pub(super) is_error: bool,
+    /// `None` for the lines before the first `#line`, and for the unit as a whole.
+    pub(super) tag: Option<Tag>,
+    /// 0 for the unit as a whole.
+    pub(super) line: u32,
+    /// The token that glslang stopped at; may be empty.
+    pub(super) token: String,
+    pub(super) text: String,
+}
+
+/// Lines that only say that there were errors.
+const SUMMARIES: [&str; 2] = ["compilation terminated", "No code generated"];
+
+pub(super) fn messages(log: &str) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
+    for line in log.lines() {
+        let Some((label @ ("ERROR" | "WARNING" | "INTERNAL ERROR" | "error"), rest)) = line.split_once(": ") else {
+            if let Some(last) = messages.last_mut().filter(|_| line.starts_with("    ")) {
+                last.text += &format!(" {}", line.trim());
+            }
+            continue;
+        };
+        if SUMMARIES.iter().any(|summary| rest.contains(summary)) {
+            continue;
+        }
+        let (tag, line, rest) = place(rest).unwrap_or((None, 0, rest));
+        let quoted = rest.strip_prefix('\'').and_then(|rest| rest.split_once("' :"));
+        let (token, text) = quoted.unwrap_or(("", rest));
+        messages.push(Message {
+            is_error: label != "WARNING",
+            tag,
+            line,
+            token: token.into(),
+            text: text.split_ascii_whitespace().collect::<Vec<_>>().join(" "),
+        });
+    }
+    messages
+}
+
+/// Reads `name:line: ` off the front.
+fn place(text: &str) -> Option<(Option<Tag>, u32, &str)> {
+    let (place, rest) = text.split_once(": ")?;
+    let (name, line) = place.rsplit_once(':')?;
+    Some((Tag::parse(name), line.parse().ok()?, rest))
+}

@@ -1,0 +1,200 @@
+//! Expands macros, so that the scanner sees the declarations that glslang will see.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::lines::{Place, Token, tokenize, word_length};
+
+/// How many tokens the macros of one unit may produce or pass on as arguments.
+const MOST_TOKENS: usize = 8_000_000;
+/// How deeply macro calls may nest in each other's arguments.
+const DEEPEST: usize = 256;
+
+struct Macro {
+    /// `None` for a macro without parentheses.
+    parameters: Option<Vec<Rc<str>>>,
+    body: Vec<Token>,
+    /// The value of a boolean of `defines`, which is `true` in code and `1` in a condition.
+    truth: Option<bool>,
+}
+
+/// A limit was exceeded at this place.
+pub(super) struct TooLarge(pub(super) Place);
+
+enum Pending {
+    Token(Token),
+    /// Where a macro's replacement ends, and its name may expand again.
+    End(Rc<str>),
+}
+
+#[derive(Default)]
+pub(super) struct Macros {
+    table: HashMap<Rc<str>, Rc<Macro>>,
+    expanding: HashSet<Rc<str>>,
+    produced: usize,
+    in_condition: bool,
+    saw_truth: bool,
+}
+
+impl Macros {
+    /// Takes what follows `#define`. glslang reports a malformed one.
+    pub(super) fn define(&mut self, text: &str, truth: Option<bool>) {
+        let text = text.trim_ascii_start();
+        let (name, rest) = text.split_at(word_length(text));
+        let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+        let parameters = list.map(|(list, _)| {
+            let names = list.split(',').map(str::trim_ascii);
+            names.filter(|name| !name.is_empty()).map(Rc::from).collect()
+        });
+        let mut body = Vec::new();
+        tokenize(list.map_or(rest, |(_, body)| body), Place::default(), &mut body);
+        self.table.insert(name.into(), Rc::new(Macro { parameters, body, truth }));
+    }
+
+    pub(super) fn undefine(&mut self, name: &str) {
+        self.table.remove(name);
+    }
+
+    pub(super) fn is_defined(&self, name: &str) -> bool {
+        self.table.contains_key(name)
+    }
+
+    pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
+        if self.table.is_empty() { Ok(tokens) } else { self.expand_at(tokens, 0) }
+    }
+
+    /// Leaves the operand of `defined` alone. Also says whether a boolean define was read.
+    pub(super) fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<(Vec<Token>, bool), TooLarge> {
+        (self.in_condition, self.saw_truth) = (true, false);
+        let expanded = self.expand(tokens);
+        self.in_condition = false;
+        Ok((expanded?, self.saw_truth))
+    }
+
+    fn expand_at(&mut self, tokens: Vec<Token>, depth: usize) -> Result<Vec<Token>, TooLarge> {
+        let mut out = Vec::with_capacity(tokens.len());
+        let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
+        while let Some(token) = self.next(&mut pending) {
+            let found = if token.is_name() { self.table.get(&token.text).cloned() } else { None };
+            let Some(found) = found.filter(|_| self.may_expand(&token, &out)) else {
+                out.push(token);
+                continue;
+            };
+            if let (Some(truth), true) = (found.truth, self.in_condition) {
+                self.saw_truth = true;
+                out.push(Token::new(if truth { "1" } else { "0" }, token.place));
+                continue;
+            }
+            let arguments = match found.parameters {
+                None => Vec::new(),
+                Some(_) if opens_call(&pending) => self.arguments(&mut pending),
+                Some(_) => {
+                    out.push(token);
+                    continue;
+                }
+            };
+            self.spend(1 + arguments.iter().map(Vec::len).sum::<usize>(), token.place)?;
+            if depth > DEEPEST {
+                return Err(TooLarge(token.place));
+            }
+            let replacement = self.substitute(&found, &arguments, token.place, depth)?;
+            self.expanding.insert(token.text.clone());
+            pending.push(Pending::End(token.text));
+            pending.extend(replacement.into_iter().rev().map(Pending::Token));
+        }
+        Ok(out)
+    }
+
+    fn may_expand(&self, name: &Token, before: &[Token]) -> bool {
+        let tested = match before {
+            [.., last] if last.is("defined") => true,
+            [.., word, open] => word.is("defined") && open.is("("),
+            _ => false,
+        };
+        !(self.expanding.contains(&name.text) || self.in_condition && tested)
+    }
+
+    fn spend(&mut self, tokens: usize, place: Place) -> Result<(), TooLarge> {
+        self.produced += tokens;
+        if self.produced > MOST_TOKENS { Err(TooLarge(place)) } else { Ok(()) }
+    }
+
+    fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
+        loop {
+            match pending.pop()? {
+                Pending::Token(token) => return Some(token),
+                Pending::End(name) => self.expanding.remove(&name),
+            };
+        }
+    }
+
+    /// Takes a call's parentheses, and all between them, off `pending`.
+    fn arguments(&mut self, pending: &mut Vec<Pending>) -> Vec<Vec<Token>> {
+        self.next(pending);
+        let mut arguments = Vec::new();
+        let mut argument = Vec::new();
+        let mut depth = 0_usize;
+        while let Some(token) = self.next(pending) {
+            match token.first_byte() {
+                b')' if depth == 0 => break,
+                b',' if depth == 0 => {
+                    arguments.push(std::mem::take(&mut argument));
+                    continue;
+                }
+                b'(' | b'{' => depth += 1,
+                b')' | b'}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            argument.push(token);
+        }
+        arguments.push(argument);
+        arguments
+    }
+
+    fn substitute(
+        &mut self,
+        called: &Macro,
+        arguments: &[Vec<Token>],
+        place: Place,
+        depth: usize,
+    ) -> Result<Vec<Token>, TooLarge> {
+        let parameters = called.parameters.as_deref().unwrap_or_default();
+        let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
+        let mut out: Vec<Token> = Vec::new();
+        // Whether the operand before a `##` gave any token to paste onto.
+        let mut has_left = false;
+        for (index, token) in called.body.iter().enumerate() {
+            if token.is("##") {
+                continue;
+            }
+            let pasted = index > 0 && called.body[index - 1].is("##");
+            let raw = pasted || called.body.get(index + 1).is_some_and(|next| next.is("##"));
+            let parameter = parameters.iter().position(|name| *name == token.text);
+            let mut piece = match parameter.filter(|&parameter| parameter < arguments.len()) {
+                None => vec![Token { text: token.text.clone(), place }],
+                Some(parameter) if raw => arguments[parameter].clone(),
+                Some(parameter) => match &mut expanded[parameter] {
+                    Some(tokens) => tokens.clone(),
+                    slot => slot.insert(self.expand_at(arguments[parameter].clone(), depth + 1)?).clone(),
+                },
+            };
+            self.spend(1 + piece.len(), place)?;
+            let joins = pasted && has_left;
+            has_left = joins || !piece.is_empty();
+            if let Some(left) = out.last_mut().filter(|_| joins && !piece.is_empty()) {
+                left.text = format!("{}{}", left.text, piece.remove(0).text).into();
+                self.spend(left.text.len(), place)?;
+            }
+            out.append(&mut piece);
+        }
+        Ok(out)
+    }
+}
+
+fn opens_call(pending: &[Pending]) -> bool {
+    let next = pending.iter().rev().find_map(|item| match item {
+        Pending::Token(token) => Some(token),
+        Pending::End(_) => None,
+    });
+    next.is_some_and(|token| token.is("("))
+}

@@ -1,0 +1,214 @@
+//! Compiles a GLSL file on its own, though glslang knows only whole programs.
+//!
+//! Each prototype without a body gets a stub, and a library gets an empty `main`. After one run of
+//! glslang the stubs become imports, and that `main` becomes the library's initialiser.
+
+#[cfg(feature = "bundled-glslang")]
+mod bundled;
+mod condition;
+mod dialect;
+#[cfg(not(feature = "bundled-glslang"))]
+mod glslang;
+mod lines;
+mod log;
+mod macros;
+mod preprocess;
+mod scan;
+mod stubs;
+mod tag;
+
+use std::rc::Rc;
+
+#[cfg(feature = "bundled-glslang")]
+use bundled as glslang;
+pub(super) use glslang::identify;
+
+use super::headers::SourceFile;
+use super::language::stage_of_name;
+use super::symbols::{self, Declared};
+use super::{Identity, Request, Session, debug, fault};
+use crate::error::{Diagnostic, Error, Location, Result};
+use crate::module::{Module, Symbol};
+use crate::stage::Stage;
+use crate::target::Target;
+use dialect::{Dialect, Guesses};
+use lines::Place;
+use log::Message;
+use preprocess::{Preprocessor, Unit};
+use scan::Outline;
+use tag::Tag;
+
+/// One run of glslang.
+struct Job<'a> {
+    request: &'a Request<'a>,
+    stage: Stage,
+    text: &'a str,
+}
+
+struct Answer {
+    /// `None` if there were errors.
+    words: Option<Vec<u32>>,
+    log: String,
+}
+
+/// Of the oldest Vulkan 1.x that loads what is compiled for `target`.
+pub(super) fn vulkan_minor(target: Target) -> u8 {
+    [0, 1, 1, 1, 1, 2, 3][usize::from(target.compile_version().minor())]
+}
+
+pub(super) fn is_header(text: &str) -> bool {
+    let is_version = |line: &lines::Line| matches!(lines::directive(&line.text), Some(("version", _)));
+    // Nearly every shader is settled by its first bytes.
+    !text.starts_with("#version") && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
+}
+
+pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<u32>> {
+    let request = session.request;
+    let file = Rc::new(SourceFile::of(request));
+    let named = request.options.stage.or_else(|| stage_of_name(request.name));
+    let mut guesses = Guesses::new();
+    let mut corrected = Vec::new();
+    loop {
+        let mut dialect = Dialect { version: None, stage: named.unwrap_or(Stage::Fragment), guesses };
+        let open_stage = request.options.stage.is_none();
+        let unit = Preprocessor::new(&mut session.headers, &mut dialect, open_stage).run(file.clone(), request.defines);
+        let run = |text: &str| -> Result<_> {
+            let answer = glslang::run(compiler, &Job { request, stage: dialect.stage, text })?;
+            Ok((answer.words, log::messages(&answer.log)))
+        };
+        let (messages, outcome) = match unit {
+            Ok(unit) => {
+                let mut compilation = Compilation { request, outline: scan::outline(&unit.tokens), unit };
+                let (words, messages) = compilation.run(&dialect, run)?;
+                let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
+                let outcome = compilation.conclude(words, &messages, guessed_stage);
+                (messages, outcome)
+            }
+            Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
+            // The fault may lie in a branch that glslang would not take.
+            Err(fault) => (run(&(stubs::preamble(&dialect) + "void main() {}\n"))?.1, Err(fault.into())),
+        };
+        guesses = dialect.guesses;
+        let wrong = messages.iter().find_map(|message| match message.tag {
+            Some(Tag::Guess(index)) => Some(index),
+            _ => None,
+        });
+        match wrong.and_then(|index| guesses.iter_mut().nth(index)) {
+            Some((name, guess)) if !corrected.contains(name) => {
+                *guess = !*guess;
+                corrected.push(name.clone());
+            }
+            _ => {
+                let (words, warnings) = outcome?;
+                session.warnings = warnings;
+                return Ok(words);
+            }
+        }
+    }
+}
+
+type Run = (Option<Vec<u32>>, Vec<Message>);
+
+struct Compilation<'a> {
+    request: &'a Request<'a>,
+    unit: Unit,
+    outline: Outline,
+}
+
+impl Compilation<'_> {
+    fn run(&mut self, dialect: &Dialect, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        loop {
+            let (words, messages) = glslang(&stubs::whole_text(&self.unit, &self.outline, dialect))?;
+            // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
+            let needless = messages.iter().find_map(|message| match message.tag {
+                Some(Tag::Stub(index)) if message.text.contains("already has a body") => Some(index),
+                _ => None,
+            });
+            match needless.filter(|&index| index < self.outline.prototypes.len()) {
+                Some(index) => self.outline.prototypes.remove(index),
+                None => return Ok((words, messages)),
+            };
+        }
+    }
+
+    /// The module and its warnings.
+    fn conclude(&self, words: Option<Vec<u32>>, messages: &[Message], guessed_stage: bool) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+        let explain = |errors: bool| {
+            let chosen = messages.iter().filter(|message| message.is_error == errors);
+            let mut all: Vec<Diagnostic> = chosen.map(|message| self.explain(message, guessed_stage)).collect();
+            // After its first error on a line, glslang reports what follows from that one.
+            all.dedup_by(|later, first| later.location == first.location && first.location.as_ref().is_some_and(|at| at.line > 0));
+            all
+        };
+        let Some(words) = words else {
+            Error::check(explain(true))?;
+            return Err(fault("glslang failed, and did not say why").into());
+        };
+        Ok((self.link_ready(&words)?, explain(false)))
+    }
+
+    fn explain(&self, message: &Message, guessed_stage: bool) -> Diagnostic {
+        let Message { token, text, line, .. } = message;
+        let mut explained = fault(if token.is_empty() { text.clone() } else { format!("`{token}`: {text}") });
+        let whole = Location::file(self.request.name);
+        explained.location = Some(match message.tag {
+            Some(Tag::File(file)) => self.unit.location(Place { file, line: *line }),
+            Some(Tag::Stub(index)) => self.outline.prototypes.get(index).map_or(whole, |stub| self.unit.location(stub.name.place)),
+            _ if text.contains("version") => self.unit.location(self.unit.version_place),
+            _ if text.contains("end of file") => self.unit.tokens.last().map_or(whole, |last| self.unit.location(last.place)),
+            _ => whole,
+        });
+        if let Some(Tag::Define(index)) = message.tag && let Some((name, _)) = self.request.defines.get(index) {
+            return explained.note(format!("in `{name}` of `defines`"));
+        }
+        let last_word = text.rsplit(' ').next().unwrap_or_default();
+        if text.contains("Macro redefined") && self.request.defines.iter().any(|(name, _)| name == last_word) {
+            return explained.help(format!("`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"));
+        }
+        let of_stage = text.contains("this stage") || token.starts_with("gl_") || token.starts_with("local_size") || token.contains("arrier");
+        if guessed_stage && of_stage {
+            return explained.help(
+                "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
+                 `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
+            );
+        }
+        explained
+    }
+
+    fn link_ready(&self, words: &[u32]) -> Result<Vec<u32>> {
+        let Self { request, unit, outline } = self;
+        let mut module = Module::read_words(request.name, words)?;
+        if request.debug_info {
+            let files: Vec<_> = unit.files.iter().map(|file| (&*file.name, file.text.as_deref())).collect();
+            debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
+                Tag::File(file) => Some(file.0 as usize),
+                Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
+                _ => Some(0),
+            });
+        }
+        let declared = self.declared(&module)?;
+        symbols::mark(&mut module, declared, request)?;
+        if let Some(main) = module.entry_points.first().filter(|_| stubs::is_library(outline)) {
+            module.into_library(main.function);
+        }
+        symbols::finish(module, request)
+    }
+
+    /// glslang writes functions in the order of their bodies, which tells overloads apart.
+    fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
+        let mut functions = symbols::functions_by_name(module);
+        let definitions = self.outline.definitions.iter().filter(|defined| !defined.name.is("main"));
+        let stubs = self.outline.prototypes.iter().map(|stub| (stub, true));
+        let mut declared = Vec::new();
+        for (declaration, is_stub) in definitions.map(|defined| (defined, false)).chain(stubs).rev() {
+            let name = declaration.name.text.to_string();
+            let location = self.unit.location(declaration.name.place);
+            let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
+                return Err(fault(format!("glslang's output has no function `{name}`")).at(location).into());
+            };
+            let symbol = Symbol { name, location, directions: Some(declaration.directions.clone()) };
+            declared.push(Declared { function, symbol, is_stub });
+        }
+        Ok(declared)
+    }
+}

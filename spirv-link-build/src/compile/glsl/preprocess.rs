@@ -1,0 +1,333 @@
+//! Makes one text of a file and its headers, and works out what the preprocessor will leave of it.
+//!
+//! glslang still preprocesses that text itself, so macros and conditionals mean what it says they
+//! mean. Our own reading decides only which headers are read and which functions are declared.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::condition::evaluate;
+use super::dialect::Dialect;
+use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
+use super::macros::{Macros, TooLarge};
+use super::tag::Tag;
+use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::{Define, decode, fault, parse_stage};
+use crate::error::{Diagnostic, ErrorKind, Location};
+
+const DEEPEST_INCLUDE: usize = 100;
+/// Of all the text, with each header counted as often as it is included.
+const MOST_BYTES: usize = 64 << 20;
+
+/// A file of a unit, or a name that a `#line` gave.
+pub(super) struct UnitFile {
+    pub(super) name: String,
+    pub(super) text: Option<String>,
+}
+
+/// A file with its headers.
+#[derive(Default)]
+pub(super) struct Unit {
+    /// For glslang, without the `#version` line.
+    pub(super) text: String,
+    /// The code that is left, with macros expanded.
+    pub(super) tokens: Vec<Token>,
+    /// As they stand at the end.
+    pub(super) macros: Macros,
+    /// The file that was asked for comes first.
+    pub(super) files: Vec<UnitFile>,
+    pub(super) version_place: Place,
+}
+
+impl Unit {
+    pub(super) fn location(&self, place: Place) -> Location {
+        let file = self.files.get(place.file.0 as usize).or(self.files.first());
+        Location::new(file.map_or("", |file| &file.name), place.line, 0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    Taken,
+    /// No branch of this conditional has been taken yet.
+    Waiting,
+    Done,
+}
+
+type Step<T = ()> = Result<T, Diagnostic>;
+
+pub(super) struct Preprocessor<'a, 'h> {
+    headers: &'a mut Headers<'h>,
+    dialect: &'a mut Dialect,
+    /// Whether `#pragma shader_stage` may set the stage.
+    open_stage: bool,
+    unit: Unit,
+    /// Code that waits for expansion: a macro's arguments can span lines.
+    waiting: Vec<Token>,
+    conditionals: Vec<(Branch, Place)>,
+    includers: Vec<Rc<SourceFile>>,
+    file_ids: HashMap<String, FileId>,
+    /// Files with `#pragma once`, by their canonical paths.
+    once: HashSet<PathBuf>,
+    /// The place that glslang will give the next line of the text; `None` if it must be told.
+    next_place: Option<Place>,
+    bytes_read: usize,
+}
+
+impl<'a, 'h> Preprocessor<'a, 'h> {
+    pub(super) fn new(headers: &'a mut Headers<'h>, dialect: &'a mut Dialect, open_stage: bool) -> Self {
+        Self {
+            headers,
+            dialect,
+            open_stage,
+            unit: Unit::default(),
+            waiting: Vec::new(),
+            conditionals: Vec::new(),
+            includers: Vec::new(),
+            file_ids: HashMap::new(),
+            once: HashSet::new(),
+            next_place: None,
+            bytes_read: 0,
+        }
+    }
+
+    pub(super) fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
+        for (index, (name, value)) in defines.iter().enumerate() {
+            let (text, truth) = match value {
+                Define::Bool(truth) => (format!("{name} {truth}"), Some(*truth)),
+                Define::Text(text) => (format!("{name} {}", text.replace(['\n', '\r'], " ")), None),
+            };
+            self.unit.macros.define(&text, truth);
+            self.unit.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
+        }
+        self.file(file)?;
+        self.expand_waiting()?;
+        match self.conditionals.last() {
+            Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`")),
+            None => Ok(self.unit),
+        }
+    }
+
+    fn fault(&self, place: Place, message: &str) -> Diagnostic {
+        fault(message).at(self.unit.location(place))
+    }
+
+    fn limit(&self, place: Place, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Limit, message).at(self.unit.location(place))
+    }
+
+    fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
+        self.limit(place, "this macro expands to too many tokens, or nests too deeply")
+    }
+
+    fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
+        *self.file_ids.entry(name.into()).or_insert_with(|| {
+            self.unit.files.push(UnitFile { name: name.into(), text: text.map(String::from) });
+            FileId(self.unit.files.len() as u32 - 1)
+        })
+    }
+
+    fn file(&mut self, file: Rc<SourceFile>) -> Step {
+        let text = decode(&file.bytes);
+        let mut id = self.file_id(&file.name, Some(&text));
+        let lines = logical_lines(&text)
+            .map_err(|line| self.fault(Place { file: id, line }, "this comment has no end"))?;
+        self.bytes_read += text.len() + 256;
+        self.includers.push(file);
+        // What a `#line` adds to the numbers.
+        let mut shift = 0_u32;
+        for Line { number, text } in &lines {
+            let place = Place { file: id, line: number.wrapping_add(shift) };
+            match directive(text) {
+                Some(("line", rest)) if self.is_active() => {
+                    let (line, name) = self.line_directive(rest, place)?;
+                    shift = line.wrapping_sub(number + 1);
+                    id = name.map_or(id, |name| self.file_id(&name, None));
+                }
+                Some((name, rest)) => self.directive(name, rest, text, place)?,
+                None if self.is_active() => {
+                    tokenize(text, place, &mut self.waiting);
+                    self.emit(text, place);
+                }
+                None => self.emit(text, place),
+            }
+        }
+        self.includers.pop();
+        Ok(())
+    }
+
+    fn is_active(&self) -> bool {
+        self.conditionals.last().is_none_or(|&(branch, _)| branch == Branch::Taken)
+    }
+
+    /// Adds a line to the text, so that glslang numbers it as `place`.
+    fn emit(&mut self, line: &str, place: Place) {
+        let text = &mut self.unit.text;
+        match self.next_place {
+            Some(next) if next.file == place.file && next.line <= place.line && place.line - next.line < 64 => {
+                text.extend((next.line..place.line).map(|_| '\n'));
+            }
+            _ => {
+                let number = place.line.saturating_sub(self.dialect.line_bias());
+                *text += &Tag::File(place.file).directive(number);
+            }
+        }
+        text.push_str(line);
+        text.push('\n');
+        self.next_place = Some(Place { line: place.line.saturating_add(1), ..place });
+    }
+
+    fn expand_waiting(&mut self) -> Step {
+        let expanded = self.unit.macros.expand(std::mem::take(&mut self.waiting));
+        let mut expanded = expanded.map_err(|excess| self.too_large(excess))?;
+        self.unit.tokens.append(&mut expanded);
+        Ok(())
+    }
+
+    fn expand_operands(&mut self, text: &str, place: Place) -> Step<Vec<Token>> {
+        let mut tokens = Vec::new();
+        tokenize(text, place, &mut tokens);
+        self.unit.macros.expand(tokens).map_err(|excess| self.too_large(excess))
+    }
+
+    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Place) -> Step {
+        let operand = rest.trim_ascii();
+        let word = &operand[..word_length(operand)];
+        match name {
+            "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" => {
+                return self.conditional(name, operand, line, place);
+            }
+            _ if !self.is_active() => {}
+            "include" => return self.include(operand, place),
+            "version" if self.dialect.version.is_none() => {
+                self.dialect.version = Some(operand.into());
+                self.unit.version_place = place;
+                self.next_place = None;
+                return Ok(());
+            }
+            // A library that is still also included keeps its own `#version`.
+            "version" if self.includers.len() > 1 => return Ok(()),
+            "extension" if INCLUDE_EXTENSIONS.contains(&word) => return Ok(()),
+            "extension" if word == "all" => {
+                self.emit(line, place);
+                self.unit.text += Tag::EXTENSION;
+                self.next_place = None;
+                return Ok(());
+            }
+            "pragma" if word == "once" => {
+                self.once.extend(self.includers.last().map(|file| file.identity()));
+                return Ok(());
+            }
+            "pragma" if word == "shader_stage" => {
+                let stage = operand[word.len()..].trim_matches(['(', ')', ' ', '\t']);
+                let stage = parse_stage(stage).map_err(|unknown| unknown.at(self.unit.location(place)))?;
+                if std::mem::take(&mut self.open_stage) {
+                    self.dialect.stage = stage;
+                }
+            }
+            "define" => {
+                self.expand_waiting()?;
+                self.unit.macros.define(operand, None);
+            }
+            "undef" => {
+                self.expand_waiting()?;
+                self.unit.macros.undefine(word);
+            }
+            _ => {}
+        }
+        self.emit(line, place);
+        Ok(())
+    }
+
+    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Place) -> Step {
+        let opens = name.starts_with("if");
+        let before = match self.conditionals.last() {
+            _ if opens && self.is_active() => Branch::Waiting,
+            _ if opens => Branch::Done,
+            Some(&(branch, _)) => branch,
+            None => return Err(self.fault(place, &format!("`#{name}` without `#if`"))),
+        };
+        let word = &operand[..word_length(operand)];
+        let mut line = line.to_owned();
+        let holds = match name {
+            _ if before != Branch::Waiting => false,
+            "ifdef" => self.lookup(word, place).is_some(),
+            "ifndef" => self.lookup(word, place).is_none(),
+            "if" | "elif" => {
+                let mut tokens = Vec::new();
+                tokenize(operand, place, &mut tokens);
+                let expanded = self.unit.macros.expand_condition(tokens);
+                let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
+                let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
+                // glslang would read `true` as an unknown name, and so as 0.
+                if let Some(value) = value.filter(|_| saw_truth) {
+                    line = format!("#{name} {}", u8::from(value != 0));
+                }
+                value.is_some_and(|value| value != 0)
+            }
+            _ => true,
+        };
+        self.emit(&line, place);
+        let start = if opens { None } else { self.conditionals.pop() };
+        let branch = match before {
+            Branch::Waiting if holds => Branch::Taken,
+            Branch::Waiting => Branch::Waiting,
+            _ => Branch::Done,
+        };
+        if name != "endif" {
+            self.conditionals.push((branch, start.map_or(place, |(_, start)| start)));
+        }
+        // glslang passes over a `#line` in a branch that it skips.
+        if !opens && before != Branch::Taken {
+            self.next_place = None;
+        }
+        Ok(())
+    }
+
+    fn lookup(&mut self, name: &str, place: Place) -> Option<i32> {
+        if self.unit.macros.is_defined(name) { Some(0) } else { self.dialect.predefined(name, place.line) }
+    }
+
+    /// The number of the next line, and the name of its file if one is given.
+    fn line_directive(&mut self, operands: &str, place: Place) -> Step<(u32, Option<String>)> {
+        let tokens = self.expand_operands(operands, place)?;
+        let number = evaluate(&tokens, &mut |name| self.dialect.predefined(name, place.line));
+        let number = number.and_then(|number| u32::try_from(number).ok());
+        let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
+        let name = tokens.last().and_then(|token| token.text.strip_prefix('"')?.strip_suffix('"'));
+        Ok((number + self.dialect.line_bias(), name.map(String::from)))
+    }
+
+    fn include(&mut self, operand: &str, place: Place) -> Step {
+        let mut operand = operand.to_owned();
+        if HeaderName::parse(&operand).is_none() {
+            let tokens = self.expand_operands(&operand, place)?;
+            operand = tokens.iter().map(|token| &*token.text).collect();
+        }
+        let header = HeaderName::parse(&operand)
+            .ok_or_else(|| self.fault(place, "`#include` needs a name, as \"name\" or <name>"))?;
+        if self.includers.len() > DEEPEST_INCLUDE {
+            let message = format!("includes nest more than {DEEPEST_INCLUDE} deep");
+            let help = "a header that includes itself needs a guard or `#pragma once`";
+            return Err(self.limit(place, message).help(help));
+        }
+        if self.bytes_read > MOST_BYTES {
+            let message = format!("the included text exceeds {} MiB", MOST_BYTES >> 20);
+            return Err(self.limit(place, message));
+        }
+        let file = self.headers.find(header, &self.includers);
+        let file = file.map_err(|missing| missing.at(self.unit.location(place)))?;
+        if self.once.is_empty() || !self.once.contains(&file.identity()) {
+            self.file(file)?;
+        }
+        Ok(())
+    }
+}
+
+/// Includes are ours to read, and not every glslang knows all of these.
+const INCLUDE_EXTENSIONS: [&str; 3] = [
+    "GL_GOOGLE_include_directive",
+    "GL_GOOGLE_cpp_style_line_directive",
+    "GL_ARB_shading_language_include",
+];

@@ -1,0 +1,200 @@
+//! Finds the function definitions and prototypes among preprocessed tokens.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::lines::{Token, spell};
+use crate::module::Direction;
+
+/// A function's header.
+pub(super) struct Declaration {
+    pub(super) name: Token,
+    /// The return type with its qualifiers.
+    pub(super) result: Vec<Token>,
+    /// All between the parentheses.
+    pub(super) parameters: Vec<Token>,
+    pub(super) directions: Vec<Direction>,
+    /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
+    key: String,
+    has_body: bool,
+}
+
+pub(super) struct Outline {
+    /// In the order of the source.
+    pub(super) definitions: Vec<Declaration>,
+    /// One for each signature that has no body and whose name is used.
+    pub(super) prototypes: Vec<Declaration>,
+    /// The words of the statements `layout(...) in;` and `layout(...) out;`, with that last word.
+    pub(super) layouts: HashSet<(Rc<str>, Rc<str>)>,
+    /// False if the text stops within a declaration, so that nothing can follow it.
+    pub(super) is_complete: bool,
+}
+
+pub(super) fn outline(tokens: &[Token]) -> Outline {
+    let mut found = Vec::new();
+    let mut layouts = HashSet::new();
+    let (mut start, mut braces) = (0, 0_usize);
+    for (at, token) in tokens.iter().enumerate() {
+        let statement = &tokens[start..at];
+        match token.first_byte() {
+            b'{' => {
+                found.extend((braces == 0).then(|| declaration(statement, true)).flatten());
+                braces += 1;
+            }
+            b'}' => braces = braces.saturating_sub(1),
+            b';' => match statement {
+                [first, words @ .., last] if first.is("layout") && (last.is("in") || last.is("out")) => {
+                    layouts.extend(words.iter().map(|word| (word.text.clone(), last.text.clone())));
+                }
+                _ => found.extend(declaration(statement, false)),
+            },
+            _ => continue,
+        }
+        start = at + 1;
+    }
+    let (definitions, mut prototypes): (Vec<_>, Vec<_>) = found.into_iter().partition(|one| one.has_body);
+    keep_needed(&mut prototypes, &definitions, tokens);
+    Outline { definitions, prototypes, layouts, is_complete: braces == 0 && start == tokens.len() }
+}
+
+fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], tokens: &[Token]) {
+    if prototypes.is_empty() {
+        return;
+    }
+    let mut uses: HashMap<Rc<str>, isize> = HashMap::new();
+    for declared in prototypes.iter().chain(definitions) {
+        *uses.entry(declared.name.text.clone()).or_default() -= 1;
+    }
+    for token in tokens.iter().filter(|token| token.is_name()) {
+        if let Some(count) = uses.get_mut(&token.text) {
+            *count += 1;
+        }
+    }
+    let mut keys: HashSet<String> = definitions.iter().map(|defined| defined.key.clone()).collect();
+    prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
+}
+
+/// Words that can stand before a call or a condition as a type stands before a function's name.
+const NOT_TYPES: [&str; 9] =
+    ["return", "else", "do", "if", "while", "for", "switch", "layout", "spirv_instruction"];
+
+/// Reads `type name(parameters)`.
+fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
+    if !matches!(statement.last()?.first_byte(), b')' | b']') {
+        return None;
+    }
+    let statement = without_attributes(statement);
+    let mut depth = 0_usize;
+    let mut open = None;
+    for (at, token) in statement.iter().enumerate() {
+        match token.first_byte() {
+            b'(' if depth == 0 => {
+                open = Some(at);
+                break;
+            }
+            b'[' | b'<' => depth += 1,
+            b']' | b'>' => depth = depth.checked_sub(1)?,
+            _ if depth > 0 || token.is_name() && !NOT_TYPES.contains(&&*token.text) => {}
+            _ => return None,
+        }
+    }
+    let (head, list) = statement.split_at(open?);
+    let ([result @ .., name], [_, parameters @ .., close]) = (head, list) else {
+        return None;
+    };
+    let is_type = |last: &&Token| last.is_name() || last.is("]") || last.is(">") && !is_comparison(result);
+    if !name.is_name() || !close.is(")") || !result.last().is_some_and(is_type) {
+        return None;
+    }
+    let mut key = name.text.to_string();
+    let mut directions = Vec::new();
+    for parameter in split_parameters(parameters)? {
+        let (direction, spelling) = read_parameter(parameter);
+        if spelling != "void" {
+            directions.push(direction);
+            key += &format!(";{spelling}");
+        }
+    }
+    let own = |tokens: &[&Token]| tokens.iter().map(|&token| token.clone()).collect();
+    Some(Declaration { name: (*name).clone(), result: own(result), parameters: own(parameters), directions, key, has_body })
+}
+
+/// Only a few built-in types take parameters in angle brackets.
+fn is_comparison(tokens: &[&Token]) -> bool {
+    let generic = ["coop", "tensor", "vector"];
+    !tokens.iter().any(|token| generic.iter().any(|word| token.text.contains(word)))
+}
+
+/// Drops each `[[...]]`.
+fn without_attributes(tokens: &[Token]) -> Vec<&Token> {
+    let mut kept = Vec::with_capacity(tokens.len());
+    let mut depth = 0_usize;
+    for (at, token) in tokens.iter().enumerate() {
+        match token.first_byte() {
+            b'[' if depth > 0 || tokens.get(at + 1).is_some_and(|next| next.is("[")) => depth += 1,
+            b']' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(token),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// `None` if the parentheses do not nest.
+fn split_parameters<'a>(tokens: &'a [&'a Token]) -> Option<Vec<&'a [&'a Token]>> {
+    let mut parameters = Vec::new();
+    let (mut start, mut depth, mut angles) = (0, 0_usize, 0_usize);
+    for (at, token) in tokens.iter().enumerate() {
+        match token.first_byte() {
+            b'(' | b'[' => depth += 1,
+            b')' | b']' => depth = depth.checked_sub(1)?,
+            b'<' if depth == 0 => angles += 1,
+            b'>' if depth == 0 => angles = angles.saturating_sub(1),
+            b',' if depth + angles == 0 => {
+                parameters.push(&tokens[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    parameters.extend((start < tokens.len()).then(|| &tokens[start..]));
+    Some(parameters)
+}
+
+const QUALIFIERS: [&str; 14] = [
+    "const", "in", "out", "inout", "highp", "mediump", "lowp", "precise", "coherent", "volatile",
+    "restrict", "readonly", "writeonly", "nonuniformEXT",
+];
+
+/// A parameter's direction, and its type without qualifiers.
+fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
+    let has = |word: &str| tokens.iter().any(|token| token.is(word));
+    let direction = match (has("in"), has("out")) {
+        _ if has("inout") => Direction::InOut,
+        (true, true) => Direction::InOut,
+        (_, true) => Direction::Out,
+        _ => Direction::In,
+    };
+    let mut words = tokens.iter().copied().filter(|token| !QUALIFIERS.contains(&&*token.text));
+    let base = words.next().map_or("", |token| &token.text);
+    // The sizes after the name are the outer ones: `float[2] a[3]` is `float[3][2]`.
+    let (mut inner, mut outer) = (Vec::new(), Vec::new());
+    let (mut depth, mut named) = (0_isize, false);
+    for token in words {
+        match token.first_byte() {
+            b'[' | b'<' => depth += 1,
+            b']' | b'>' => depth -= 1,
+            _ if depth == 0 && token.is_name() => {
+                named = true;
+                continue;
+            }
+            _ => {}
+        }
+        if named { outer.push(token) } else { inner.push(token) }
+    }
+    let base = match base {
+        "mat2x2" | "mat3x3" | "mat4x4" => &base[..4],
+        _ => base,
+    };
+    (direction, format!("{base}{}", spell(outer.into_iter().chain(inner))))
+}

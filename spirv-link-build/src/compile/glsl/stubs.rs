@@ -1,0 +1,83 @@
+//! Writes the text that glslang compiles: the unit, with a body for each import and with a `main`.
+
+use super::dialect::Dialect;
+use super::lines::{Token, spell};
+use super::preprocess::Unit;
+use super::scan::{Declaration, Outline};
+use super::tag::Tag;
+use crate::stage::Stage;
+
+/// The `#version` line, and a check of each guess.
+pub(super) fn preamble(dialect: &Dialect) -> String {
+    let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::EXTENSION);
+    for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
+        let test = if defined { "ifndef" } else { "ifdef" };
+        let tag = Tag::Guess(index).directive(1);
+        text += &format!("{tag}#{test} {name}\n#error\n#endif\n");
+    }
+    text
+}
+
+pub(super) fn whole_text(unit: &Unit, outline: &Outline, dialect: &Dialect) -> String {
+    let mut text = preamble(dialect) + &unit.text;
+    if !outline.is_complete {
+        // glslang then reports the cut where the user's text ends.
+        text.truncate(text.trim_end().len());
+        return text;
+    }
+    for (index, prototype) in outline.prototypes.iter().enumerate() {
+        // The tokens are expanded already, and a macro defined since must not change them.
+        let tokens = prototype.result.iter().chain([&prototype.name]).chain(&prototype.parameters);
+        for token in tokens.filter(|token| unit.macros.is_defined(&token.text)) {
+            text += &format!("#undef {}\n", token.text);
+        }
+        let line = prototype.name.place.line.saturating_sub(dialect.line_bias());
+        text += &(Tag::Stub(index).directive(line) + &stub(prototype));
+    }
+    if is_library(outline) {
+        text += &(Tag::Main.directive(1) + "#undef main\n");
+        text += &stage_layouts(outline, dialect.stage);
+        text += "void main() {}\n";
+    }
+    text
+}
+
+pub(super) fn is_library(outline: &Outline) -> bool {
+    !outline.definitions.iter().any(|defined| defined.name.is("main"))
+}
+
+fn stub(prototype: &Declaration) -> String {
+    let Declaration { name, result, parameters, .. } = prototype;
+    let header = format!("{} {}({})", spell(result), name.text, spell(parameters));
+    if result.iter().any(|token| token.is("void")) {
+        return format!("{header} {{}}\n");
+    }
+    let local = spell(result.iter().filter(|token: &&Token| !token.is("const")));
+    format!("{header} {{ {local} spirv_link_result; return spirv_link_result; }}\n")
+}
+
+/// The layouts without which glslang refuses a `main` of this stage, where the library has none.
+fn stage_layouts(outline: &Outline, stage: Stage) -> String {
+    const INPUTS: &[&str] =
+        &["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency", "quads", "isolines"];
+    const OUTPUTS: &[&str] = &["points", "lines", "triangles", "line_strip", "triangle_strip"];
+    let needs: &[(&[&str], &str, &str)] = match stage {
+        Stage::TessellationControl => &[(&["vertices"], "vertices = 32", "out")],
+        Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in")],
+        Stage::Geometry => &[
+            (INPUTS, "triangles", "in"),
+            (OUTPUTS, "points", "out"),
+            (&["max_vertices"], "max_vertices = 1", "out"),
+        ],
+        Stage::Mesh => &[
+            (OUTPUTS, "triangles", "out"),
+            (&["max_vertices"], "max_vertices = 256", "out"),
+            (&["max_primitives"], "max_primitives = 256", "out"),
+        ],
+        _ => &[],
+    };
+    let missing = needs.iter().filter(|&&(words, _, side)| {
+        !words.iter().any(|&word| outline.layouts.contains(&(word.into(), side.into())))
+    });
+    missing.map(|(_, layout, side)| format!("layout({layout}) {side};\n")).collect()
+}

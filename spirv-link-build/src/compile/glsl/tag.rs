@@ -1,0 +1,47 @@
+//! The names that `#line` gives to the parts of the text that glslang compiles.
+//!
+//! glslang never sees a real path, so no character in one can upset it or our reading of its log.
+
+use super::lines::FileId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tag {
+    File(FileId),
+    /// The body given to the declaration with this index.
+    Stub(usize),
+    /// The entry of `defines` with this index.
+    Define(usize),
+    /// The check of the guess with this index.
+    Guess(usize),
+    /// The `main` given to a library.
+    Main,
+}
+
+impl Tag {
+    /// The line that lets `#line` name a file.
+    pub(super) const EXTENSION: &str = "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
+
+    pub(super) fn directive(self, line: u32) -> String {
+        let (letter, index) = match self {
+            Self::File(file) => ('f', file.0 as usize),
+            Self::Stub(index) => ('s', index),
+            Self::Define(index) => ('d', index),
+            Self::Guess(index) => ('g', index),
+            Self::Main => ('m', 0),
+        };
+        format!("#line {line} \"@spirv-link-{letter}{index}\"\n")
+    }
+
+    pub(super) fn parse(name: &str) -> Option<Self> {
+        let (letter, index) = name.strip_prefix("@spirv-link-")?.split_at_checked(1)?;
+        let index: u32 = index.parse().ok()?;
+        match letter {
+            "f" => Some(Self::File(FileId(index))),
+            "s" => Some(Self::Stub(index as usize)),
+            "d" => Some(Self::Define(index as usize)),
+            "g" => Some(Self::Guess(index as usize)),
+            "m" => Some(Self::Main),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds and reads included files, and records every place that was looked at.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+use std::{fs, io};
+
+use super::{Dependency, IncludeDir, Request};
+use crate::error::Diagnostic;
+
+/// A file that was read.
+#[derive(Debug)]
+pub(super) struct SourceFile {
+    pub(super) path: PathBuf,
+    /// As messages show it.
+    pub(super) name: String,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl SourceFile {
+    pub(super) fn of(request: &Request) -> Self {
+        Self { path: request.path.into(), name: request.name.into(), bytes: request.source.into() }
+    }
+
+    /// The same for every path that leads to the file.
+    pub(super) fn identity(&self) -> PathBuf {
+        fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone())
+    }
+}
+
+/// The operand of an `#include`.
+#[derive(Clone, Copy)]
+pub(super) struct HeaderName<'a> {
+    pub(super) name: &'a str,
+    /// `<name>` is sought in the include folders alone.
+    pub(super) angled: bool,
+}
+
+impl<'a> HeaderName<'a> {
+    /// Reads `"name"` or `<name>` at the start of `text`.
+    pub(super) fn parse(text: &'a str) -> Option<Self> {
+        let text = text.trim_start();
+        let angled = text.starts_with('<');
+        let rest = text.strip_prefix(['"', '<'])?;
+        let (name, _) = rest.split_once(if angled { '>' } else { '"' })?;
+        Some(Self { name, angled })
+    }
+}
+
+/// Each path is read once, so its hash is that of the bytes that get compiled.
+pub(super) struct Headers<'a> {
+    include_dirs: &'a [IncludeDir],
+    known: HashMap<PathBuf, Option<Rc<SourceFile>>>,
+    pub(super) dependencies: Vec<Dependency>,
+}
+
+impl<'a> Headers<'a> {
+    pub(super) fn new(include_dirs: &'a [IncludeDir]) -> Self {
+        Self { include_dirs, known: HashMap::new(), dependencies: Vec::new() }
+    }
+
+    /// Looks beside each of `includers`, the last one first, and then in the include folders.
+    pub(super) fn find(
+        &mut self,
+        header: HeaderName,
+        includers: &[Rc<SourceFile>],
+    ) -> Result<Rc<SourceFile>, Diagnostic> {
+        let wanted = header.name.replace('\\', "/");
+        let beside = includers.iter().rev().filter(|_| !header.angled).map(|file| {
+            let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+            (file.path.parent().unwrap_or(Path::new("")), folder)
+        });
+        let listed = self.include_dirs.iter().map(|dir| (&*dir.path, &*dir.name));
+        let mut searched: Vec<&str> = Vec::new();
+        for (folder, folder_name) in beside.chain(listed) {
+            if let Some(file) = self.read(folder.join(&wanted), join_names(folder_name, &wanted))? {
+                return Ok(file);
+            }
+            let shown = if folder_name.is_empty() { "." } else { folder_name };
+            if !searched.contains(&shown) {
+                searched.push(shown);
+            }
+        }
+        let mut missing = super::fault(format!("cannot find the header `{}`", header.name));
+        if !searched.is_empty() {
+            missing = missing.note(format!("looked in {}", searched.join(", ")));
+        }
+        Err(missing.help("`include-dirs` in spirv-link.toml lists the folders of headers"))
+    }
+
+    /// `None` if there is no such file.
+    pub(super) fn read(
+        &mut self,
+        path: PathBuf,
+        name: String,
+    ) -> Result<Option<Rc<SourceFile>>, Diagnostic> {
+        if let Some(file) = self.known.get(&path) {
+            return Ok(file.clone());
+        }
+        let read = read_plain_file(&path);
+        let bytes = read.as_ref().ok().and_then(Option::as_deref);
+        let hash = bytes.map(blake3::hash);
+        self.dependencies.push(Dependency { path: path.clone(), hash });
+        let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
+        let file = bytes.map(|bytes| Rc::new(SourceFile { path: path.clone(), name, bytes }));
+        self.known.insert(path, file.clone());
+        Ok(file)
+    }
+}
+
+/// A folder is passed over, and a pipe or a device might never end.
+pub(super) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    if path.is_file() { fs::read(path).map(Some) } else { Ok(None) }
+}
+
+/// `folder/name`, with `.` and `..` worked out.
+fn join_names(folder: &str, name: &str) -> String {
+    if matches!(Path::new(name).components().next(), Some(Component::RootDir | Component::Prefix(_))) {
+        return name.into();
+    }
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(name.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = if folder.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}
