@@ -1,6 +1,8 @@
 //! The `spirv-link-build` command.
 
 mod args;
+mod assemble;
+mod disassemble;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -23,6 +25,8 @@ struct Command {
 
 const COMMANDS: &[Command] = &[
     // One line for each command.
+    assemble::COMMAND,
+    disassemble::COMMAND,
 ];
 
 /// Why a command stopped.

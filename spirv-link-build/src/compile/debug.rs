@@ -37,7 +37,10 @@ pub(super) fn describe_sources(
     }
     for string in old {
         let own = (string.id == module.id(source, 3)).then_some(0);
-        if let Some(id) = file_of(&module.string(string, 2)).or(own).and_then(|file| ids.get(file)) {
+        if let Some(id) = file_of(&module.string(string, 2))
+            .or(own)
+            .and_then(|file| ids.get(file))
+        {
             map[string.id.index()] = id.0;
         }
     }
@@ -61,5 +64,6 @@ fn source_text(module: &mut Module, mut operands: Vec<u32>, text: &str) -> Inst 
 /// What fits in one instruction, and the rest.
 fn split(text: &str) -> (&str, &str) {
     let mut cuts = (0..=MOST_BYTES.min(text.len())).rev();
-    cuts.find_map(|at| text.split_at_checked(at)).unwrap_or((text, ""))
+    cuts.find_map(|at| text.split_at_checked(at))
+        .unwrap_or((text, ""))
 }

@@ -13,7 +13,8 @@ pub(super) fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Vec<St
         let words = words(list);
         let mut rest = &words[..];
         while !rest.is_empty() {
-            let count = (1..=rest.len().min(MOST_SPACES)).find(|&count| exists(&rest[..count].join(" ")));
+            let count =
+                (1..=rest.len().min(MOST_SPACES)).find(|&count| exists(&rest[..count].join(" ")));
             let (own, after) = rest.split_at(count.unwrap_or(1));
             found.push(own.join(" "));
             rest = after;
@@ -29,7 +30,11 @@ fn words(text: &str) -> Vec<String> {
     while let Some(character) = characters.next() {
         match character {
             // Any other backslash is part of a Windows path.
-            '\\' => word.push(characters.next_if(|next| " #:".contains(*next)).unwrap_or('\\')),
+            '\\' => word.push(
+                characters
+                    .next_if(|next| " #:".contains(*next))
+                    .unwrap_or('\\'),
+            ),
             '$' => word.push(characters.next_if_eq(&'$').unwrap_or('$')),
             ' ' | '\t' => words.push(std::mem::take(&mut word)),
             _ => word.push(character),
@@ -47,7 +52,10 @@ mod tests {
     #[test]
     fn escapes_continuations_and_drive_letters() {
         let text = "C:\\out\\a.spv: C:\\src\\a.hlsl my\\ file.h \\\n  cost$$.h\\#1\nmy\\ file.h:\n";
-        assert_eq!(prerequisites(text, |_| true), ["C:\\src\\a.hlsl", "my file.h", "cost$.h#1"]);
+        assert_eq!(
+            prerequisites(text, |_| true),
+            ["C:\\src\\a.hlsl", "my file.h", "cost$.h#1"]
+        );
     }
 
     #[test]

@@ -28,16 +28,30 @@ impl CompilerCommand {
     /// Refuses an empty command, an unknown placeholder, and a missing `{input}`.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         let refuse = |cause: String| {
-            Diagnostic::new(ErrorKind::Config, format!("the command of compiler `{}` {cause}", self.name))
+            Diagnostic::new(
+                ErrorKind::Config,
+                format!("the command of compiler `{}` {cause}", self.name),
+            )
         };
-        for argument in self.command.iter().filter(|argument| !LISTS.contains(&argument.as_str())) {
+        for argument in self
+            .command
+            .iter()
+            .filter(|argument| !LISTS.contains(&argument.as_str()))
+        {
             let unknown = placeholders(argument).find(|found| !VALUES.contains(found));
             if let Some(list) = unknown.filter(|found| LISTS.contains(found)) {
-                return Err(refuse(format!("must have `{list}` as an argument of its own")));
+                return Err(refuse(format!(
+                    "must have `{list}` as an argument of its own"
+                )));
             } else if let Some(unknown) = unknown {
                 let known = VALUES.into_iter().chain(LISTS);
-                let note = format!("the placeholders are {}", Vec::from_iter(known.clone()).join(", "));
-                return Err(refuse(format!("has the unknown placeholder `{unknown}`")).note(note).suggest(unknown, known));
+                let note = format!(
+                    "the placeholders are {}",
+                    Vec::from_iter(known.clone()).join(", ")
+                );
+                return Err(refuse(format!("has the unknown placeholder `{unknown}`"))
+                    .note(note)
+                    .suggest(unknown, known));
             }
         }
         if self.command.len() < 2 || !self.mentions("{input}") {
@@ -48,14 +62,18 @@ impl CompilerCommand {
     }
 
     fn mentions(&self, placeholder: &str) -> bool {
-        self.command.iter().any(|argument| argument.contains(placeholder))
+        self.command
+            .iter()
+            .any(|argument| argument.contains(placeholder))
     }
 
     /// Compilers copy paths into debug information, so they get relative ones where possible.
     fn shorten(&self, path: &Path) -> PathBuf {
         match path.strip_prefix(&self.directory) {
             Ok(short) if short.as_os_str().is_empty() => ".".into(),
-            Ok(short) if short.as_os_str().as_encoded_bytes().starts_with(b"-") => Path::new(".").join(short),
+            Ok(short) if short.as_os_str().as_encoded_bytes().starts_with(b"-") => {
+                Path::new(".").join(short)
+            }
             Ok(short) => short.into(),
             Err(_) => std::path::absolute(path).unwrap_or_else(|_| path.into()),
         }
@@ -65,8 +83,11 @@ impl CompilerCommand {
 /// Each `{word}` in `argument`. A script's `${word}` is none.
 fn placeholders(argument: &str) -> impl Iterator<Item = &str> {
     argument.match_indices('{').filter_map(|(at, _)| {
-        let length = argument[at + 1..].find(|c: char| !c.is_ascii_lowercase() && !"-_".contains(c))?;
-        let found = argument.get(at..at + length + 2).filter(|found| found.ends_with('}'))?;
+        let length =
+            argument[at + 1..].find(|c: char| !c.is_ascii_lowercase() && !"-_".contains(c))?;
+        let found = argument
+            .get(at..at + length + 2)
+            .filter(|found| found.ends_with('}'))?;
         (length > 0 && !argument[..at].ends_with('$')).then_some(found)
     })
 }
@@ -78,19 +99,37 @@ pub(super) fn identify(compiler: &CompilerCommand) -> Result<Identity> {
         _ => program::executable_at(&compiler.directory.join(name)),
     };
     let found = found.ok_or_else(|| {
-        Diagnostic::new(ErrorKind::Io, format!("cannot find `{name}`, the program of compiler `{}`", compiler.name))
-            .help("install it and put it on `PATH`, or give its path from the manifest's folder")
+        Diagnostic::new(
+            ErrorKind::Io,
+            format!(
+                "cannot find `{name}`, the program of compiler `{}`",
+                compiler.name
+            ),
+        )
+        .help("install it and put it on `PATH`, or give its path from the manifest's folder")
     })?;
     let identity = program::identify(found)?;
     let mut hasher = blake3::Hasher::new();
     hasher.update(identity.hash.as_bytes());
-    for word in compiler.command[1..].iter().chain([&compiler.define_flag, &compiler.include_flag]) {
-        hasher.update(&(word.len() as u64).to_le_bytes()).update(word.as_bytes());
+    for word in compiler.command[1..]
+        .iter()
+        .chain([&compiler.define_flag, &compiler.include_flag])
+    {
+        hasher
+            .update(&(word.len() as u64).to_le_bytes())
+            .update(word.as_bytes());
     }
-    Ok(Identity { hash: hasher.finalize(), ..identity })
+    Ok(Identity {
+        hash: hasher.finalize(),
+        ..identity
+    })
 }
 
-pub(super) fn compile(session: &mut Session, compiler: &CompilerCommand, identity: &Identity) -> Result<Vec<u32>> {
+pub(super) fn compile(
+    session: &mut Session,
+    compiler: &CompilerCommand,
+    identity: &Identity,
+) -> Result<Vec<u32>> {
     let request = session.request;
     let scratch = Scratch::new(request.scratch)?;
     let started = modified(scratch.path());
@@ -105,7 +144,9 @@ pub(super) fn compile(session: &mut Session, compiler: &CompilerCommand, identit
 
     let rules = fs::read(scratch.path().join(DEPFILE)).unwrap_or_default();
     let source = fs::canonicalize(request.path).ok();
-    for name in depfile::prerequisites(&decode(&rules), |name| compiler.directory.join(name).is_file()) {
+    for name in depfile::prerequisites(&decode(&rules), |name| {
+        compiler.directory.join(name).is_file()
+    }) {
         let path = compiler.directory.join(&name);
         if fs::canonicalize(&path).ok() != source && !path.starts_with(scratch.path()) {
             // What cannot be read cannot be watched for changes.
@@ -133,7 +174,8 @@ fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &
     while let Some(file) = pending.pop() {
         for line in decode(&file.bytes).lines() {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-            if let Some(header) = directive.and_then(|rest| HeaderName::parse(rest.strip_prefix("include")?))
+            if let Some(header) =
+                directive.and_then(|rest| HeaderName::parse(rest.strip_prefix("include")?))
                 && let Ok(found) = headers.find(header, &[root.clone(), file.clone()])
                 && seen.insert(found.identity())
             {
@@ -144,7 +186,9 @@ fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+    fs::metadata(path)
+        .and_then(|metadata| metadata.modified())
+        .ok()
 }
 
 /// Whether the compiler read the bytes that we hashed.
@@ -153,13 +197,21 @@ fn nothing_changed(headers: &Headers, request: &Request, started: Option<SystemT
     let ended = SystemTime::now() + Duration::from_secs(2);
     let holds = |path: &Path, hash: Option<blake3::Hash>| {
         let touched = modified(path).is_some_and(|time| Some(time) > started && time < ended);
-        !touched && read_plain_file(path).is_ok_and(|bytes| bytes.as_deref().map(blake3::hash) == hash)
+        !touched
+            && read_plain_file(path).is_ok_and(|bytes| bytes.as_deref().map(blake3::hash) == hash)
     };
     holds(request.path, Some(blake3::hash(request.source)))
-        && headers.dependencies.iter().all(|file| holds(&file.path, file.hash))
+        && headers
+            .dependencies
+            .iter()
+            .all(|file| holds(&file.path, file.hash))
 }
 
-fn arguments(compiler: &CompilerCommand, request: &Request, scratch: &Path) -> Result<Vec<OsString>> {
+fn arguments(
+    compiler: &CompilerCommand,
+    request: &Request,
+    scratch: &Path,
+) -> Result<Vec<OsString>> {
     let defines = request.defines.iter().flat_map(|(name, value)| {
         let value = match value {
             Define::Bool(truth) => ["0", "1"][usize::from(*truth)],
@@ -168,14 +220,24 @@ fn arguments(compiler: &CompilerCommand, request: &Request, scratch: &Path) -> R
         flagged(&compiler.define_flag, format!("{name}={value}").into())
     });
     let folders = request.include_dirs.iter();
-    let folders = folders.flat_map(|dir| flagged(&compiler.include_flag, compiler.shorten(&dir.path).into()));
+    let folders =
+        folders.flat_map(|dir| flagged(&compiler.include_flag, compiler.shorten(&dir.path).into()));
     let mut lists: [Vec<OsString>; 2] = [defines.collect(), folders.collect()];
 
-    let stage = request.options.stage.or_else(|| stage_of_name(request.name)).and_then(extension_of_stage);
+    let stage = request
+        .options
+        .stage
+        .or_else(|| stage_of_name(request.name))
+        .and_then(extension_of_stage);
     if stage.is_none() && compiler.mentions("{stage}") {
-        let message = format!("compiler `{}` needs the stage of {}", compiler.name, request.name);
+        let message = format!(
+            "compiler `{}` needs the stage of {}",
+            compiler.name, request.name
+        );
         let help = "put it in the file's name, as in `blur.comp.hlsl`, or give the input a `stage`";
-        return Err(Diagnostic::new(ErrorKind::Config, message).help(help).into());
+        return Err(Diagnostic::new(ErrorKind::Config, message)
+            .help(help)
+            .into());
     }
     let values: [OsString; 5] = [
         compiler.shorten(request.path).into(),
@@ -207,7 +269,9 @@ fn flagged(flag: &str, value: OsString) -> Vec<OsString> {
 fn fill(mut template: &str, values: &[OsString]) -> OsString {
     let mut filled = OsString::new();
     while let Some(first) = template.chars().next() {
-        let found = VALUES.iter().position(|placeholder| template.starts_with(placeholder));
+        let found = VALUES
+            .iter()
+            .position(|placeholder| template.starts_with(placeholder));
         let (own, rest) = template.split_at(found.map_or(first.len_utf8(), |at| VALUES[at].len()));
         filled.push(found.map_or(own.as_ref(), |at| values[at].as_os_str()));
         template = rest;
@@ -215,40 +279,75 @@ fn fill(mut template: &str, values: &[OsString]) -> OsString {
     filled
 }
 
-fn module_of(mut finished: Finished, session: &mut Session, compiler: &CompilerCommand, scratch: &Path) -> Result<Vec<u32>> {
+fn module_of(
+    mut finished: Finished,
+    session: &mut Session,
+    compiler: &CompilerCommand,
+    scratch: &Path,
+) -> Result<Vec<u32>> {
     let name = session.request.name;
     let bytes = match compiler.mentions("{output}") {
         true => fs::read(scratch.join(OUTPUT)).unwrap_or_default(),
         false if finished.status.success() => std::mem::take(&mut finished.stdout),
         false => Vec::new(),
     };
-    let log = finished.log().replace(&format!("{}{}", scratch.display(), std::path::MAIN_SEPARATOR), "");
-    let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).take(SHOWN_LINES).collect();
-    let with = |word: &'static str| lines.iter().filter(move |line| line.to_ascii_lowercase().contains(word));
+    let log = finished.log().replace(
+        &format!("{}{}", scratch.display(), std::path::MAIN_SEPARATOR),
+        "",
+    );
+    let lines: Vec<&str> = log
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .take(SHOWN_LINES)
+        .collect();
+    let with = |word: &'static str| {
+        lines
+            .iter()
+            .filter(move |line| line.to_ascii_lowercase().contains(word))
+    };
     if finished.status.success() && !bytes.is_empty() {
         let warnings = with("warning").filter_map(|line| Some(fault(*line).at(location_in(line)?)));
         session.warnings.extend(warnings);
-        return words_from_bytes(&format!("what compiler `{}` made of {name}", compiler.name), &bytes);
+        return words_from_bytes(
+            &format!("what compiler `{}` made of {name}", compiler.name),
+            &bytes,
+        );
     }
     let mut failed = fault(match finished.status.success() {
         true => format!("compiler `{}` wrote no module for {name}", compiler.name),
-        false => format!("compiler `{}` failed on {name} ({})", compiler.name, finished.status),
+        false => format!(
+            "compiler `{}` failed on {name} ({})",
+            compiler.name, finished.status
+        ),
     });
     failed.location = with("error").find_map(|line| location_in(line));
-    failed.notes.extend((!lines.is_empty()).then(|| lines.join("\n")));
+    failed
+        .notes
+        .extend((!lines.is_empty()).then(|| lines.join("\n")));
     Err(failed.into())
 }
 
 /// Reads `file:line:` or `file(line):`, with or without a column, and with or without a label before.
 fn location_in(line: &str) -> Option<Location> {
-    let line = line.strip_prefix("ERROR: ").or(line.strip_prefix("WARNING: ")).unwrap_or(line);
+    let line = line
+        .strip_prefix("ERROR: ")
+        .or(line.strip_prefix("WARNING: "))
+        .unwrap_or(line);
     let (place, _) = line.split_once(": ")?;
     let (at, _) = place.match_indices([':', '(']).find(|&(at, _)| {
-        place[at + 1..].bytes().all(|byte| byte.is_ascii_digit() || b":,) ".contains(&byte))
+        place[at + 1..]
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b":,) ".contains(&byte))
     })?;
-    let mut numbers = place[at + 1..].split([':', ',', ')']).map(|number| number.trim().parse().ok());
+    let mut numbers = place[at + 1..]
+        .split([':', ',', ')'])
+        .map(|number| number.trim().parse().ok());
     let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(0));
-    Some(Location::new(place[..at].trim_start_matches("./"), line, column))
+    Some(Location::new(
+        place[..at].trim_start_matches("./"),
+        line,
+        column,
+    ))
 }
 
 #[cfg(test)]
@@ -259,8 +358,14 @@ mod tests {
     fn places_are_read_in_each_compilers_style() {
         let read = |line| location_in(line).map(|place| place.to_string());
         assert_eq!(read("a b.hlsl:3:7: error: no").unwrap(), "a b.hlsl:3:7");
-        assert_eq!(read("ERROR: ./x (2).hlsl:12: 'y' : no").unwrap(), "x (2).hlsl:12");
-        assert_eq!(read("C:\\a.slang(5): error 30015: no").unwrap(), "C:\\a.slang:5");
+        assert_eq!(
+            read("ERROR: ./x (2).hlsl:12: 'y' : no").unwrap(),
+            "x (2).hlsl:12"
+        );
+        assert_eq!(
+            read("C:\\a.slang(5): error 30015: no").unwrap(),
+            "C:\\a.slang:5"
+        );
         assert_eq!(read("a.fx(5, 9): error X3004: no").unwrap(), "a.fx:5:9");
         assert_eq!(read("glslc: error: no input"), None);
     }

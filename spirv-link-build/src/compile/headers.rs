@@ -19,7 +19,11 @@ pub(super) struct SourceFile {
 
 impl SourceFile {
     pub(super) fn of(request: &Request) -> Self {
-        Self { path: request.path.into(), name: request.name.into(), bytes: request.source.into() }
+        Self {
+            path: request.path.into(),
+            name: request.name.into(),
+            bytes: request.source.into(),
+        }
     }
 
     /// The same for every path that leads to the file.
@@ -56,7 +60,11 @@ pub(super) struct Headers<'a> {
 
 impl<'a> Headers<'a> {
     pub(super) fn new(include_dirs: &'a [IncludeDir]) -> Self {
-        Self { include_dirs, known: HashMap::new(), dependencies: Vec::new() }
+        Self {
+            include_dirs,
+            known: HashMap::new(),
+            dependencies: Vec::new(),
+        }
     }
 
     /// Looks beside each of `includers`, the last one first, and then in the include folders.
@@ -66,17 +74,25 @@ impl<'a> Headers<'a> {
         includers: &[Rc<SourceFile>],
     ) -> Result<Rc<SourceFile>, Diagnostic> {
         let wanted = header.name.replace('\\', "/");
-        let beside = includers.iter().rev().filter(|_| !header.angled).map(|file| {
-            let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
-            (file.path.parent().unwrap_or(Path::new("")), folder)
-        });
+        let beside = includers
+            .iter()
+            .rev()
+            .filter(|_| !header.angled)
+            .map(|file| {
+                let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+                (file.path.parent().unwrap_or(Path::new("")), folder)
+            });
         let listed = self.include_dirs.iter().map(|dir| (&*dir.path, &*dir.name));
         let mut searched: Vec<&str> = Vec::new();
         for (folder, folder_name) in beside.chain(listed) {
             if let Some(file) = self.read(folder.join(&wanted), join_names(folder_name, &wanted))? {
                 return Ok(file);
             }
-            let shown = if folder_name.is_empty() { "." } else { folder_name };
+            let shown = if folder_name.is_empty() {
+                "."
+            } else {
+                folder_name
+            };
             if !searched.contains(&shown) {
                 searched.push(shown);
             }
@@ -100,9 +116,18 @@ impl<'a> Headers<'a> {
         let read = read_plain_file(&path);
         let bytes = read.as_ref().ok().and_then(Option::as_deref);
         let hash = bytes.map(blake3::hash);
-        self.dependencies.push(Dependency { path: path.clone(), hash });
+        self.dependencies.push(Dependency {
+            path: path.clone(),
+            hash,
+        });
         let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
-        let file = bytes.map(|bytes| Rc::new(SourceFile { path: path.clone(), name, bytes }));
+        let file = bytes.map(|bytes| {
+            Rc::new(SourceFile {
+                path: path.clone(),
+                name,
+                bytes,
+            })
+        });
         self.known.insert(path, file.clone());
         Ok(file)
     }
@@ -110,12 +135,19 @@ impl<'a> Headers<'a> {
 
 /// A folder is passed over, and a pipe or a device might never end.
 pub(super) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    if path.is_file() { fs::read(path).map(Some) } else { Ok(None) }
+    if path.is_file() {
+        fs::read(path).map(Some)
+    } else {
+        Ok(None)
+    }
 }
 
 /// `folder/name`, with `.` and `..` worked out.
 fn join_names(folder: &str, name: &str) -> String {
-    if matches!(Path::new(name).components().next(), Some(Component::RootDir | Component::Prefix(_))) {
+    if matches!(
+        Path::new(name).components().next(),
+        Some(Component::RootDir | Component::Prefix(_))
+    ) {
         return name.into();
     }
     let mut parts: Vec<&str> = Vec::new();

@@ -22,6 +22,7 @@ pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions,
 
 use crate::error::{Diagnostic, ErrorKind, Location, Result};
 use crate::module::{Module, text, words_from_bytes};
+use crate::target::Version;
 use headers::Headers;
 
 /// The environment variables that decide which compiler runs.
@@ -38,7 +39,10 @@ pub(crate) struct Identity {
 
 impl Identity {
     fn built_in(name: &str) -> Self {
-        Self { hash: blake3::hash(name.as_bytes()), program: None }
+        Self {
+            hash: blake3::hash(name.as_bytes()),
+            program: None,
+        }
     }
 }
 
@@ -60,41 +64,62 @@ impl Compilers {
     /// Starts no process. Fails, saying how to install it, if the compiler is missing.
     pub(crate) fn identity(&self, language: &Language) -> Result<Identity> {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let identity = found.entry(language.clone()).or_insert_with(|| match language {
-            Language::Binary => Ok(Identity::built_in("binary")),
-            Language::Assembly => Ok(Identity::built_in("assembly")),
-            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
-            Language::Wgsl => Err(no_wgsl().into()),
-            Language::Glsl => glsl::identify(),
-            Language::Other(command) => external::identify(command),
-        });
+        let identity = found
+            .entry(language.clone())
+            .or_insert_with(|| match language {
+                Language::Binary => Ok(Identity::built_in("binary")),
+                Language::Assembly => Ok(Identity::built_in("assembly")),
+                Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
+                Language::Wgsl => Err(no_wgsl().into()),
+                Language::Glsl => glsl::identify(),
+                Language::Other(command) => external::identify(command),
+            });
         identity.clone()
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
         let headers = Headers::new(request.include_dirs);
-        let mut session = Session { request, headers, warnings: Vec::new(), cacheable: true };
+        let mut session = Session {
+            request,
+            headers,
+            warnings: Vec::new(),
+            cacheable: true,
+        };
         let mut words = self.words(&mut session);
         if let Err(error) = &mut words {
             for diagnostic in &mut error.diagnostics {
-                diagnostic.location.get_or_insert_with(|| Location::file(request.name));
+                diagnostic
+                    .location
+                    .get_or_insert_with(|| Location::file(request.name));
             }
         }
-        let Session { headers, warnings, cacheable, .. } = session;
-        Compiled { words, warnings, dependencies: headers.dependencies, cacheable }
+        let Session {
+            headers,
+            warnings,
+            cacheable,
+            ..
+        } = session;
+        Compiled {
+            words,
+            warnings,
+            dependencies: headers.dependencies,
+            cacheable,
+        }
     }
 
     fn words(&self, session: &mut Session) -> Result<Vec<u32>> {
         let request = session.request;
         let words = match request.language {
             Language::Binary => words_from_bytes(request.name, request.source)?,
-            Language::Assembly => text::assemble_input(request.name, &decode(request.source), request.target)?,
+            Language::Assembly => assemble(request)?,
             #[cfg(feature = "wgsl")]
             Language::Wgsl => return wgsl::compile(session),
             #[cfg(not(feature = "wgsl"))]
             Language::Wgsl => return Err(no_wgsl().into()),
             Language::Glsl => return glsl::compile(session, &self.identity(request.language)?),
-            Language::Other(command) => external::compile(session, command, &self.identity(request.language)?)?,
+            Language::Other(command) => {
+                external::compile(session, command, &self.identity(request.language)?)?
+            }
         };
         if *request.options == InputOptions::default() {
             return Ok(words);
@@ -107,12 +132,37 @@ impl Compilers {
 
 /// Whether a discovered file is only there to be included: a `.glsl` file without `#version`.
 pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool {
-    *language == Language::Glsl && language::stage_of_name(name).is_none() && glsl::is_header(&decode(source))
+    *language == Language::Glsl
+        && language::stage_of_name(name).is_none()
+        && glsl::is_header(&decode(source))
+}
+
+fn assemble(request: &Request) -> Result<Vec<u32>> {
+    let text = assembly_text(request.source);
+    // Text that states no version is of the target's, unless it uses what SPIR-V 1.4 removed.
+    let is_old = String::from_utf8_lossy(&text).contains(" BufferBlock");
+    let version =
+        request
+            .target
+            .compile_version()
+            .min(if is_old { Version::V1_3 } else { Version::V1_6 });
+    text::assemble(request.name, &text, text::Assembly::module(version))
+}
+
+/// Strings in assembly text keep their bytes and line breaks, so only UTF-16 is converted.
+pub(crate) fn assembly_text(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match bytes {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => decode(bytes).into_owned().into_bytes().into(),
+        _ => bytes.into(),
+    }
 }
 
 fn no_wgsl() -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, "this build of spirv-link-build cannot compile WGSL")
-        .help("enable its feature `wgsl`")
+    Diagnostic::new(
+        ErrorKind::Config,
+        "this build of spirv-link-build cannot compile WGSL",
+    )
+    .help("enable its feature `wgsl`")
 }
 
 fn fault(message: impl Into<String>) -> Diagnostic {
@@ -122,7 +172,7 @@ fn fault(message: impl Into<String>) -> Diagnostic {
 /// A text file as editors save it, with `\n` for every line break and without a byte-order mark.
 ///
 /// Bytes that are not UTF-8 become U+FFFD, which does no harm in a comment.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
         Cow::Owned(String::from_utf16_lossy(&units))
@@ -144,8 +194,13 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 fn on_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     const STACK: usize = 256 << 20;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
-        let thread = thread.map_err(|cause| fault(format!("cannot start a thread for {compiler}: {cause}")))?;
-        thread.join().map_err(|_| fault(format!("{compiler} crashed on this file")))?
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK)
+            .spawn_scoped(scope, work);
+        let thread = thread
+            .map_err(|cause| fault(format!("cannot start a thread for {compiler}: {cause}")))?;
+        thread
+            .join()
+            .map_err(|_| fault(format!("{compiler} crashed on this file")))?
     })
 }

@@ -12,7 +12,11 @@ use crate::files::TEMPORARY_PREFIX;
 
 /// The file that running `path` would start, as an absolute path.
 pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {
-    let suffixes: &[&str] = if cfg!(windows) { &[".exe", "", ".cmd", ".bat"] } else { &[""] };
+    let suffixes: &[&str] = if cfg!(windows) {
+        &[".exe", "", ".cmd", ".bat"]
+    } else {
+        &[""]
+    };
     let found = suffixes.iter().find_map(|suffix| {
         let mut path = path.as_os_str().to_owned();
         path.push(suffix);
@@ -33,7 +37,9 @@ pub(super) fn find_on_path(names: &[&str]) -> Option<PathBuf> {
 }
 
 pub(super) fn find_in(folder: &Path, names: &[&str]) -> Option<PathBuf> {
-    names.iter().find_map(|name| executable_at(&folder.join(name)))
+    names
+        .iter()
+        .find_map(|name| executable_at(&folder.join(name)))
 }
 
 /// Hashes a script whole. Of a large binary it takes the size and both ends, where linkers put the
@@ -53,7 +59,10 @@ pub(super) fn identify(program: PathBuf) -> Result<Identity> {
         Ok(blake3::hash(&bytes))
     };
     let hash = sample().map_err(|cause| Diagnostic::io("read", &program, cause))?;
-    Ok(Identity { hash, program: Some(program) })
+    Ok(Identity {
+        hash,
+        program: Some(program),
+    })
 }
 
 /// What a finished program left.
@@ -73,8 +82,13 @@ impl Finished {
 
 pub(super) fn run(command: &mut Command) -> Result<Finished> {
     let output = command.stdin(Stdio::null()).output();
-    let output = output.map_err(|cause| Diagnostic::io("run", Path::new(command.get_program()), cause))?;
-    Ok(Finished { status: output.status, stdout: output.stdout, stderr: output.stderr })
+    let output =
+        output.map_err(|cause| Diagnostic::io("run", Path::new(command.get_program()), cause))?;
+    Ok(Finished {
+        status: output.status,
+        stdout: output.stdout,
+        stderr: output.stderr,
+    })
 }
 
 /// A folder for one run of a compiler, removed when dropped.

@@ -18,7 +18,11 @@ pub(super) struct Declared {
 
 /// The functions that are no entry points, by name, in the module's order.
 pub(super) fn functions_by_name(module: &Module) -> HashMap<String, Vec<Id>> {
-    let entries: HashSet<Id> = module.entry_points.iter().map(|entry| entry.function).collect();
+    let entries: HashSet<Id> = module
+        .entry_points
+        .iter()
+        .map(|entry| entry.function)
+        .collect();
     let mut found: HashMap<String, Vec<Id>> = HashMap::new();
     for id in module.functions.iter().map(|function| function.def.id) {
         if !entries.contains(&id) && (module.name(id).is_some() || module.linkage(id).is_some()) {
@@ -31,14 +35,25 @@ pub(super) fn functions_by_name(module: &Module) -> HashMap<String, Vec<Id>> {
 /// Imports the stubs that are called, removes the others, and exports the definitions.
 pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Request) -> Result<()> {
     let options = request.options;
-    check_lists(declared.iter().map(|one| &*one.symbol.name).collect(), request)?;
+    check_lists(
+        declared.iter().map(|one| &*one.symbol.name).collect(),
+        request,
+    )?;
     let mut called = HashSet::new();
     if declared.iter().any(|one| one.is_stub) {
         let code = module.functions.iter().flat_map(|function| &function.body);
-        called.extend(code.filter(|inst| inst.op == Op::FunctionCall).map(|&call| module.id(call, 3)));
+        called.extend(
+            code.filter(|inst| inst.op == Op::FunctionCall)
+                .map(|&call| module.id(call, 3)),
+        );
     }
     let mut unused = HashSet::new();
-    for Declared { function, symbol, is_stub } in declared {
+    for Declared {
+        function,
+        symbol,
+        is_stub,
+    } in declared
+    {
         let is_public = match options.export.is_empty() {
             true => !symbol.name.starts_with('_'),
             false => options.export.contains(&symbol.name),
@@ -51,24 +66,38 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
             module.mark_export(function, symbol);
         }
     }
-    module.functions.retain(|function| !unused.contains(&function.def.id));
+    module
+        .functions
+        .retain(|function| !unused.contains(&function.def.id));
     Ok(())
 }
 
 fn check_lists(known: BTreeSet<&str>, request: &Request) -> Result<()> {
-    let Request { name: file, options, .. } = request;
+    let Request {
+        name: file,
+        options,
+        ..
+    } = request;
     let lists = [("import", &options.import), ("export", &options.export)];
     let mut faults = Vec::new();
-    for (key, name) in lists.iter().flat_map(|&(key, names)| names.iter().map(move |name| (key, name))) {
+    for (key, name) in lists
+        .iter()
+        .flat_map(|&(key, names)| names.iter().map(move |name| (key, name)))
+    {
         if !known.contains(&**name) {
-            let message = format!("`{key}` lists `{name}`, but {file} has no function of that name");
+            let message =
+                format!("`{key}` lists `{name}`, but {file} has no function of that name");
             let missing = config(message).suggest(name, known.iter().copied());
             faults.push(match missing.help.is_empty() {
-                true => missing.help("the compiler must keep the function and its name: no inlining, no stripping"),
+                true => missing.help(
+                    "the compiler must keep the function and its name: no inlining, no stripping",
+                ),
                 false => missing,
             });
         } else if key == "import" && options.export.contains(name) {
-            faults.push(config(format!("`{name}` is listed in both `import` and `export`")));
+            faults.push(config(format!(
+                "`{name}` is listed in both `import` and `export`"
+            )));
         }
     }
     Error::check(faults)
@@ -87,7 +116,11 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     let mut exported = HashSet::new();
     for name in options.import.iter().chain(&options.export) {
         for function in functions.remove(name).unwrap_or_default() {
-            let symbol = Symbol { name: name.clone(), location: Location::file(request.name), directions: None };
+            let symbol = Symbol {
+                name: name.clone(),
+                location: Location::file(request.name),
+                directions: None,
+            };
             if options.import.contains(name) {
                 module.mark_import(function, symbol);
             } else if module.functions[positions[function.index()] as usize - 1].is_declaration() {
@@ -103,7 +136,11 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
         && options.rename_entry.is_empty()
         && is_stand_in(module, entry.function, &exported)
     {
-        module.into_library(entry.function);
+        module.make_library(entry.function);
+    } else if !exported.is_empty() {
+        for entry in module.entry_points.clone() {
+            module.mark_spare_entry(entry.function);
+        }
     }
     Ok(())
 }
@@ -115,7 +152,9 @@ fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
         match module.storage_class(id) {
             None => !exported.contains(&id),
             Some(StorageClass::Private | StorageClass::Input | StorageClass::PushConstant) => true,
-            Some(StorageClass::Uniform) => module.decoration(content, Decoration::BufferBlock).is_none(),
+            Some(StorageClass::Uniform) => module
+                .decoration(content, Decoration::BufferBlock)
+                .is_none(),
             Some(StorageClass::UniformConstant) => module.word(module.def(content), 7) != 2,
             Some(_) => false,
         }
@@ -124,8 +163,16 @@ fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
 
 /// Applies `stage` and `rename-entry`, and writes the module out.
 pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> {
-    let Request { name: file, options, .. } = request;
-    let names: Vec<String> = module.entry_points.iter().map(|entry| format!("`{}` ({})", entry.name, entry.stage)).collect();
+    let Request {
+        name: file,
+        options,
+        ..
+    } = request;
+    let names: Vec<String> = module
+        .entry_points
+        .iter()
+        .map(|entry| format!("`{}` ({})", entry.name, entry.stage))
+        .collect();
     let present = match names.is_empty() {
         true => "it has no entry point".to_owned(),
         false => format!("it has {}", names.join(", ")),
@@ -133,15 +180,26 @@ pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> 
     if let Some(stage) = options.stage.filter(|_| !names.is_empty()) {
         module.entry_points.retain(|entry| entry.stage == stage);
         if module.entry_points.is_empty() {
-            return Err(config(format!("{file} has no {stage} entry point")).note(present).into());
+            return Err(config(format!("{file} has no {stage} entry point"))
+                .note(present)
+                .into());
         }
-        let kept: HashSet<Id> = module.entry_points.iter().map(|entry| entry.function).collect();
-        let modes = module.modes.iter().copied().filter(|&mode| kept.contains(&module.id(mode, 1)));
+        let kept: HashSet<Id> = module
+            .entry_points
+            .iter()
+            .map(|entry| entry.function)
+            .collect();
+        let modes = module
+            .modes
+            .iter()
+            .copied()
+            .filter(|&mode| kept.contains(&module.id(mode, 1)));
         module.modes = modes.collect();
     }
     for (old, new) in &options.rename_entry {
         if !module.entry_points.iter().any(|entry| entry.name == *old) {
-            let message = format!("`rename-entry` names `{old}`, which is no entry point of {file}");
+            let message =
+                format!("`rename-entry` names `{old}`, which is no entry point of {file}");
             return Err(config(message).note(present).into());
         }
         if new.is_empty() || new.len() > 1024 || new.contains('\0') {
@@ -150,7 +208,11 @@ pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> 
     }
     for at in 0..module.entry_points.len() {
         let entry = &mut module.entry_points[at];
-        if let Some((_, new)) = options.rename_entry.iter().find(|(old, _)| *old == entry.name) {
+        if let Some((_, new)) = options
+            .rename_entry
+            .iter()
+            .find(|(old, _)| *old == entry.name)
+        {
             entry.name.clone_from(new);
             let function = entry.function;
             module.rename(function, new);

@@ -20,6 +20,7 @@ mod order;
 mod read;
 mod requirements;
 mod string;
+pub(crate) mod text;
 mod types;
 mod uses;
 mod verify;

@@ -7,7 +7,10 @@ const DEEPEST: u32 = 256;
 /// `lookup` gives the value of a name that expansion left, or `None` if it is not defined.
 ///
 /// A malformed expression gives `None`, and is left for glslang to report.
-pub(super) fn evaluate(tokens: &[Token], lookup: &mut dyn FnMut(&str) -> Option<i32>) -> Option<i32> {
+pub(super) fn evaluate(
+    tokens: &[Token],
+    lookup: &mut dyn FnMut(&str) -> Option<i32>,
+) -> Option<i32> {
     Parser { tokens, lookup }.binary(0, 0)
 }
 
@@ -26,7 +29,9 @@ impl<'a> Parser<'a> {
     /// Reads operands joined by operators that bind tighter than `weakest`.
     fn binary(&mut self, weakest: u8, depth: u32) -> Option<i32> {
         let mut left = self.unary(depth)?;
-        while let Some((strength, apply)) = self.tokens.first().and_then(|token| operator(&token.text)) {
+        while let Some((strength, apply)) =
+            self.tokens.first().and_then(|token| operator(&token.text))
+        {
             if strength <= weakest {
                 break;
             }
@@ -68,7 +73,9 @@ fn integer(text: &str) -> Option<i32> {
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    u32::from_str_radix(digits, radix).ok().map(u32::cast_signed)
+    u32::from_str_radix(digits, radix)
+        .ok()
+        .map(u32::cast_signed)
 }
 
 type Apply = fn(i32, i32) -> i32;

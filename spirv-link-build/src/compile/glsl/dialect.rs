@@ -44,7 +44,10 @@ impl Dialect {
             "VULKAN" => Some(100),
             _ if name.starts_with("GL_") => {
                 let guess = self.guess(name);
-                self.guesses.entry(name.into()).or_insert(guess).then_some(1)
+                self.guesses
+                    .entry(name.into())
+                    .or_insert(guess)
+                    .then_some(1)
             }
             _ => None,
         }
@@ -57,7 +60,9 @@ impl Dialect {
             "GL_compatibility_profile" => self.is_profile("compatibility"),
             "GL_SPIRV" => false,
             _ => match name.trim_end_matches("_EXT").strip_suffix("_SHADER") {
-                Some(stage) => stage[2..].replace('_', "-").eq_ignore_ascii_case(&format!("-{}", self.stage)),
+                Some(stage) => stage[2..]
+                    .replace('_', "-")
+                    .eq_ignore_ascii_case(&format!("-{}", self.stage)),
                 None => true,
             },
         }

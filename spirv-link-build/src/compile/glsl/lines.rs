@@ -25,7 +25,11 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     let (mut copied, mut at) = (0, 0);
     let mut quoted = false;
     while at < bytes.len() {
-        let next = if at + 1 < bytes.len() { bytes[at + 1] } else { 0 };
+        let next = if at + 1 < bytes.len() {
+            bytes[at + 1]
+        } else {
+            0
+        };
         let start = at;
         match (bytes[at], next) {
             (b'\n', _) => {
@@ -78,7 +82,10 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
 
 /// The name and the rest of a line that starts with `#`.
 pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
-    let rest = line.trim_ascii_start().strip_prefix('#')?.trim_ascii_start();
+    let rest = line
+        .trim_ascii_start()
+        .strip_prefix('#')?
+        .trim_ascii_start();
     Some(rest.split_at(word_length(rest)))
 }
 
@@ -86,7 +93,9 @@ pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
 pub(super) fn word_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut length = 0;
-    while length < bytes.len() && matches!(bytes[length], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_') {
+    while length < bytes.len()
+        && matches!(bytes[length], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_')
+    {
         length += 1;
     }
     length
@@ -112,7 +121,10 @@ pub(super) struct Token {
 
 impl Token {
     pub(super) fn new(text: &str, place: Place) -> Self {
-        Self { text: text.into(), place }
+        Self {
+            text: text.into(),
+            place,
+        }
     }
 
     pub(super) fn is(&self, text: &str) -> bool {
@@ -141,7 +153,11 @@ pub(super) fn tokenize(text: &str, place: Place, tokens: &mut Vec<Token>) {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_length(&bytes[at..]),
             [b'"', ..] => string_length(&bytes[at..]),
             [b'=' | b'!' | b'<' | b'>', b'=', ..] => 2,
-            [first @ (b'&' | b'|' | b'<' | b'>' | b'#' | b'^'), second, ..] if first == second => 2,
+            [
+                first @ (b'&' | b'|' | b'<' | b'>' | b'#' | b'^'),
+                second,
+                ..,
+            ] if first == second => 2,
             _ => text[at..].chars().next().map_or(1, char::len_utf8),
         };
         tokens.push(Token::new(&text[at..at + length], place));

@@ -19,7 +19,9 @@ const SUMMARIES: [&str; 2] = ["compilation terminated", "No code generated"];
 pub(super) fn messages(log: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
     for line in log.lines() {
-        let Some((label @ ("ERROR" | "WARNING" | "INTERNAL ERROR" | "error"), rest)) = line.split_once(": ") else {
+        let Some((label @ ("ERROR" | "WARNING" | "INTERNAL ERROR" | "error"), rest)) =
+            line.split_once(": ")
+        else {
             if let Some(last) = messages.last_mut().filter(|_| line.starts_with("    ")) {
                 last.text += &format!(" {}", line.trim());
             }
@@ -29,7 +31,9 @@ pub(super) fn messages(log: &str) -> Vec<Message> {
             continue;
         }
         let (tag, line, rest) = place(rest).unwrap_or((None, 0, rest));
-        let quoted = rest.strip_prefix('\'').and_then(|rest| rest.split_once("' :"));
+        let quoted = rest
+            .strip_prefix('\'')
+            .and_then(|rest| rest.split_once("' :"));
         let (token, text) = quoted.unwrap_or(("", rest));
         messages.push(Message {
             is_error: label != "WARNING",

@@ -44,11 +44,25 @@ impl Macros {
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let parameters = list.map(|(list, _)| {
             let names = list.split(',').map(str::trim_ascii);
-            names.filter(|name| !name.is_empty()).map(Rc::from).collect()
+            names
+                .filter(|name| !name.is_empty())
+                .map(Rc::from)
+                .collect()
         });
         let mut body = Vec::new();
-        tokenize(list.map_or(rest, |(_, body)| body), Place::default(), &mut body);
-        self.table.insert(name.into(), Rc::new(Macro { parameters, body, truth }));
+        tokenize(
+            list.map_or(rest, |(_, body)| body),
+            Place::default(),
+            &mut body,
+        );
+        self.table.insert(
+            name.into(),
+            Rc::new(Macro {
+                parameters,
+                body,
+                truth,
+            }),
+        );
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
@@ -60,11 +74,18 @@ impl Macros {
     }
 
     pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
-        if self.table.is_empty() { Ok(tokens) } else { self.expand_at(tokens, 0) }
+        if self.table.is_empty() {
+            Ok(tokens)
+        } else {
+            self.expand_at(tokens, 0)
+        }
     }
 
     /// Leaves the operand of `defined` alone. Also says whether a boolean define was read.
-    pub(super) fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<(Vec<Token>, bool), TooLarge> {
+    pub(super) fn expand_condition(
+        &mut self,
+        tokens: Vec<Token>,
+    ) -> Result<(Vec<Token>, bool), TooLarge> {
         (self.in_condition, self.saw_truth) = (true, false);
         let expanded = self.expand(tokens);
         self.in_condition = false;
@@ -75,7 +96,11 @@ impl Macros {
         let mut out = Vec::with_capacity(tokens.len());
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
-            let found = if token.is_name() { self.table.get(&token.text).cloned() } else { None };
+            let found = if token.is_name() {
+                self.table.get(&token.text).cloned()
+            } else {
+                None
+            };
             let Some(found) = found.filter(|_| self.may_expand(&token, &out)) else {
                 out.push(token);
                 continue;
@@ -93,7 +118,10 @@ impl Macros {
                     continue;
                 }
             };
-            self.spend(1 + arguments.iter().map(Vec::len).sum::<usize>(), token.place)?;
+            self.spend(
+                1 + arguments.iter().map(Vec::len).sum::<usize>(),
+                token.place,
+            )?;
             if depth > DEEPEST {
                 return Err(TooLarge(token.place));
             }
@@ -116,7 +144,11 @@ impl Macros {
 
     fn spend(&mut self, tokens: usize, place: Place) -> Result<(), TooLarge> {
         self.produced += tokens;
-        if self.produced > MOST_TOKENS { Err(TooLarge(place)) } else { Ok(()) }
+        if self.produced > MOST_TOKENS {
+            Err(TooLarge(place))
+        } else {
+            Ok(())
+        }
     }
 
     fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
@@ -171,11 +203,16 @@ impl Macros {
             let raw = pasted || called.body.get(index + 1).is_some_and(|next| next.is("##"));
             let parameter = parameters.iter().position(|name| *name == token.text);
             let mut piece = match parameter.filter(|&parameter| parameter < arguments.len()) {
-                None => vec![Token { text: token.text.clone(), place }],
+                None => vec![Token {
+                    text: token.text.clone(),
+                    place,
+                }],
                 Some(parameter) if raw => arguments[parameter].clone(),
                 Some(parameter) => match &mut expanded[parameter] {
                     Some(tokens) => tokens.clone(),
-                    slot => slot.insert(self.expand_at(arguments[parameter].clone(), depth + 1)?).clone(),
+                    slot => slot
+                        .insert(self.expand_at(arguments[parameter].clone(), depth + 1)?)
+                        .clone(),
                 },
             };
             self.spend(1 + piece.len(), place)?;

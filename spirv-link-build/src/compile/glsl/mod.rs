@@ -57,28 +57,49 @@ pub(super) fn vulkan_minor(target: Target) -> u8 {
 }
 
 pub(super) fn is_header(text: &str) -> bool {
-    let is_version = |line: &lines::Line| matches!(lines::directive(&line.text), Some(("version", _)));
+    let is_version =
+        |line: &lines::Line| matches!(lines::directive(&line.text), Some(("version", _)));
     // Nearly every shader is settled by its first bytes.
-    !text.starts_with("#version") && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
+    !text.starts_with("#version")
+        && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
 }
 
 pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<u32>> {
     let request = session.request;
     let file = Rc::new(SourceFile::of(request));
-    let named = request.options.stage.or_else(|| stage_of_name(request.name));
+    let named = request
+        .options
+        .stage
+        .or_else(|| stage_of_name(request.name));
     let mut guesses = Guesses::new();
     let mut corrected = Vec::new();
     loop {
-        let mut dialect = Dialect { version: None, stage: named.unwrap_or(Stage::Fragment), guesses };
+        let mut dialect = Dialect {
+            version: None,
+            stage: named.unwrap_or(Stage::Fragment),
+            guesses,
+        };
         let open_stage = request.options.stage.is_none();
-        let unit = Preprocessor::new(&mut session.headers, &mut dialect, open_stage).run(file.clone(), request.defines);
+        let unit = Preprocessor::new(&mut session.headers, &mut dialect, open_stage)
+            .run(file.clone(), request.defines);
         let run = |text: &str| -> Result<_> {
-            let answer = glslang::run(compiler, &Job { request, stage: dialect.stage, text })?;
+            let answer = glslang::run(
+                compiler,
+                &Job {
+                    request,
+                    stage: dialect.stage,
+                    text,
+                },
+            )?;
             Ok((answer.words, log::messages(&answer.log)))
         };
         let (messages, outcome) = match unit {
             Ok(unit) => {
-                let mut compilation = Compilation { request, outline: scan::outline(&unit.tokens), unit };
+                let mut compilation = Compilation {
+                    request,
+                    outline: scan::outline(&unit.tokens),
+                    unit,
+                };
                 let (words, messages) = compilation.run(&dialect, run)?;
                 let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
                 let outcome = compilation.conclude(words, &messages, guessed_stage);
@@ -86,7 +107,10 @@ pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<
             }
             Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
             // The fault may lie in a branch that glslang would not take.
-            Err(fault) => (run(&(stubs::preamble(&dialect) + "void main() {}\n"))?.1, Err(fault.into())),
+            Err(fault) => (
+                run(&(stubs::preamble(&dialect) + "void main() {}\n"))?.1,
+                Err(fault.into()),
+            ),
         };
         guesses = dialect.guesses;
         let wrong = messages.iter().find_map(|message| match message.tag {
@@ -118,10 +142,13 @@ struct Compilation<'a> {
 impl Compilation<'_> {
     fn run(&mut self, dialect: &Dialect, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
         loop {
-            let (words, messages) = glslang(&stubs::whole_text(&self.unit, &self.outline, dialect))?;
+            let (words, messages) =
+                glslang(&stubs::whole_text(&self.unit, &self.outline, dialect))?;
             // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
             let needless = messages.iter().find_map(|message| match message.tag {
-                Some(Tag::Stub(index)) if message.text.contains("already has a body") => Some(index),
+                Some(Tag::Stub(index)) if message.text.contains("already has a body") => {
+                    Some(index)
+                }
                 _ => None,
             });
             match needless.filter(|&index| index < self.outline.prototypes.len()) {
@@ -132,12 +159,22 @@ impl Compilation<'_> {
     }
 
     /// The module and its warnings.
-    fn conclude(&self, words: Option<Vec<u32>>, messages: &[Message], guessed_stage: bool) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+    fn conclude(
+        &self,
+        words: Option<Vec<u32>>,
+        messages: &[Message],
+        guessed_stage: bool,
+    ) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
-            let mut all: Vec<Diagnostic> = chosen.map(|message| self.explain(message, guessed_stage)).collect();
+            let mut all: Vec<Diagnostic> = chosen
+                .map(|message| self.explain(message, guessed_stage))
+                .collect();
             // After its first error on a line, glslang reports what follows from that one.
-            all.dedup_by(|later, first| later.location == first.location && first.location.as_ref().is_some_and(|at| at.line > 0));
+            all.dedup_by(|later, first| {
+                later.location == first.location
+                    && first.location.as_ref().is_some_and(|at| at.line > 0)
+            });
             all
         };
         let Some(words) = words else {
@@ -148,24 +185,51 @@ impl Compilation<'_> {
     }
 
     fn explain(&self, message: &Message, guessed_stage: bool) -> Diagnostic {
-        let Message { token, text, line, .. } = message;
-        let mut explained = fault(if token.is_empty() { text.clone() } else { format!("`{token}`: {text}") });
+        let Message {
+            token, text, line, ..
+        } = message;
+        let mut explained = fault(if token.is_empty() {
+            text.clone()
+        } else {
+            format!("`{token}`: {text}")
+        });
         let whole = Location::file(self.request.name);
         explained.location = Some(match message.tag {
             Some(Tag::File(file)) => self.unit.location(Place { file, line: *line }),
-            Some(Tag::Stub(index)) => self.outline.prototypes.get(index).map_or(whole, |stub| self.unit.location(stub.name.place)),
+            Some(Tag::Stub(index)) => self
+                .outline
+                .prototypes
+                .get(index)
+                .map_or(whole, |stub| self.unit.location(stub.name.place)),
             _ if text.contains("version") => self.unit.location(self.unit.version_place),
-            _ if text.contains("end of file") => self.unit.tokens.last().map_or(whole, |last| self.unit.location(last.place)),
+            _ if text.contains("end of file") => self
+                .unit
+                .tokens
+                .last()
+                .map_or(whole, |last| self.unit.location(last.place)),
             _ => whole,
         });
-        if let Some(Tag::Define(index)) = message.tag && let Some((name, _)) = self.request.defines.get(index) {
+        if let Some(Tag::Define(index)) = message.tag
+            && let Some((name, _)) = self.request.defines.get(index)
+        {
             return explained.note(format!("in `{name}` of `defines`"));
         }
         let last_word = text.rsplit(' ').next().unwrap_or_default();
-        if text.contains("Macro redefined") && self.request.defines.iter().any(|(name, _)| name == last_word) {
-            return explained.help(format!("`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"));
+        if text.contains("Macro redefined")
+            && self
+                .request
+                .defines
+                .iter()
+                .any(|(name, _)| name == last_word)
+        {
+            return explained.help(format!(
+                "`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"
+            ));
         }
-        let of_stage = text.contains("this stage") || token.starts_with("gl_") || token.starts_with("local_size") || token.contains("arrier");
+        let of_stage = text.contains("this stage")
+            || token.starts_with("gl_")
+            || token.starts_with("local_size")
+            || token.contains("arrier");
         if guessed_stage && of_stage {
             return explained.help(
                 "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
@@ -176,10 +240,18 @@ impl Compilation<'_> {
     }
 
     fn link_ready(&self, words: &[u32]) -> Result<Vec<u32>> {
-        let Self { request, unit, outline } = self;
+        let Self {
+            request,
+            unit,
+            outline,
+        } = self;
         let mut module = Module::read_words(request.name, words)?;
         if request.debug_info {
-            let files: Vec<_> = unit.files.iter().map(|file| (&*file.name, file.text.as_deref())).collect();
+            let files: Vec<_> = unit
+                .files
+                .iter()
+                .map(|file| (&*file.name, file.text.as_deref()))
+                .collect();
             debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
                 Tag::File(file) => Some(file.0 as usize),
                 Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
@@ -188,8 +260,12 @@ impl Compilation<'_> {
         }
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
-        if let Some(main) = module.entry_points.first().filter(|_| stubs::is_library(outline)) {
-            module.into_library(main.function);
+        if let Some(main) = module
+            .entry_points
+            .first()
+            .filter(|_| stubs::is_library(outline))
+        {
+            module.make_library(main.function);
         }
         symbols::finish(module, request)
     }
@@ -197,17 +273,35 @@ impl Compilation<'_> {
     /// glslang writes functions in the order of their bodies, which tells overloads apart.
     fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
         let mut functions = symbols::functions_by_name(module);
-        let definitions = self.outline.definitions.iter().filter(|defined| !defined.name.is("main"));
+        let definitions = self
+            .outline
+            .definitions
+            .iter()
+            .filter(|defined| !defined.name.is("main"));
         let stubs = self.outline.prototypes.iter().map(|stub| (stub, true));
         let mut declared = Vec::new();
-        for (declaration, is_stub) in definitions.map(|defined| (defined, false)).chain(stubs).rev() {
+        for (declaration, is_stub) in definitions
+            .map(|defined| (defined, false))
+            .chain(stubs)
+            .rev()
+        {
             let name = declaration.name.text.to_string();
             let location = self.unit.location(declaration.name.place);
             let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
-                return Err(fault(format!("glslang's output has no function `{name}`")).at(location).into());
+                return Err(fault(format!("glslang's output has no function `{name}`"))
+                    .at(location)
+                    .into());
             };
-            let symbol = Symbol { name, location, directions: Some(declaration.directions.clone()) };
-            declared.push(Declared { function, symbol, is_stub });
+            let symbol = Symbol {
+                name,
+                location,
+                directions: Some(declaration.directions.clone()),
+            };
+            declared.push(Declared {
+                function,
+                symbol,
+                is_stub,
+            });
         }
         Ok(declared)
     }

@@ -76,7 +76,11 @@ pub(super) struct Preprocessor<'a, 'h> {
 }
 
 impl<'a, 'h> Preprocessor<'a, 'h> {
-    pub(super) fn new(headers: &'a mut Headers<'h>, dialect: &'a mut Dialect, open_stage: bool) -> Self {
+    pub(super) fn new(
+        headers: &'a mut Headers<'h>,
+        dialect: &'a mut Dialect,
+        open_stage: bool,
+    ) -> Self {
         Self {
             headers,
             dialect,
@@ -118,12 +122,18 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
-        self.limit(place, "this macro expands to too many tokens, or nests too deeply")
+        self.limit(
+            place,
+            "this macro expands to too many tokens, or nests too deeply",
+        )
     }
 
     fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
         *self.file_ids.entry(name.into()).or_insert_with(|| {
-            self.unit.files.push(UnitFile { name: name.into(), text: text.map(String::from) });
+            self.unit.files.push(UnitFile {
+                name: name.into(),
+                text: text.map(String::from),
+            });
             FileId(self.unit.files.len() as u32 - 1)
         })
     }
@@ -138,7 +148,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
         for Line { number, text } in &lines {
-            let place = Place { file: id, line: number.wrapping_add(shift) };
+            let place = Place {
+                file: id,
+                line: number.wrapping_add(shift),
+            };
             match directive(text) {
                 Some(("line", rest)) if self.is_active() => {
                     let (line, name) = self.line_directive(rest, place)?;
@@ -158,14 +171,20 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn is_active(&self) -> bool {
-        self.conditionals.last().is_none_or(|&(branch, _)| branch == Branch::Taken)
+        self.conditionals
+            .last()
+            .is_none_or(|&(branch, _)| branch == Branch::Taken)
     }
 
     /// Adds a line to the text, so that glslang numbers it as `place`.
     fn emit(&mut self, line: &str, place: Place) {
         let text = &mut self.unit.text;
         match self.next_place {
-            Some(next) if next.file == place.file && next.line <= place.line && place.line - next.line < 64 => {
+            Some(next)
+                if next.file == place.file
+                    && next.line <= place.line
+                    && place.line - next.line < 64 =>
+            {
                 text.extend((next.line..place.line).map(|_| '\n'));
             }
             _ => {
@@ -175,7 +194,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         }
         text.push_str(line);
         text.push('\n');
-        self.next_place = Some(Place { line: place.line.saturating_add(1), ..place });
+        self.next_place = Some(Place {
+            line: place.line.saturating_add(1),
+            ..place
+        });
     }
 
     fn expand_waiting(&mut self) -> Step {
@@ -188,7 +210,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     fn expand_operands(&mut self, text: &str, place: Place) -> Step<Vec<Token>> {
         let mut tokens = Vec::new();
         tokenize(text, place, &mut tokens);
-        self.unit.macros.expand(tokens).map_err(|excess| self.too_large(excess))
+        self.unit
+            .macros
+            .expand(tokens)
+            .map_err(|excess| self.too_large(excess))
     }
 
     fn directive(&mut self, name: &str, rest: &str, line: &str, place: Place) -> Step {
@@ -216,12 +241,14 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
                 return Ok(());
             }
             "pragma" if word == "once" => {
-                self.once.extend(self.includers.last().map(|file| file.identity()));
+                self.once
+                    .extend(self.includers.last().map(|file| file.identity()));
                 return Ok(());
             }
             "pragma" if word == "shader_stage" => {
                 let stage = operand[word.len()..].trim_matches(['(', ')', ' ', '\t']);
-                let stage = parse_stage(stage).map_err(|unknown| unknown.at(self.unit.location(place)))?;
+                let stage =
+                    parse_stage(stage).map_err(|unknown| unknown.at(self.unit.location(place)))?;
                 if std::mem::take(&mut self.open_stage) {
                     self.dialect.stage = stage;
                 }
@@ -276,7 +303,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             _ => Branch::Done,
         };
         if name != "endif" {
-            self.conditionals.push((branch, start.map_or(place, |(_, start)| start)));
+            self.conditionals
+                .push((branch, start.map_or(place, |(_, start)| start)));
         }
         // glslang passes over a `#line` in a branch that it skips.
         if !opens && before != Branch::Taken {
@@ -286,16 +314,24 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn lookup(&mut self, name: &str, place: Place) -> Option<i32> {
-        if self.unit.macros.is_defined(name) { Some(0) } else { self.dialect.predefined(name, place.line) }
+        if self.unit.macros.is_defined(name) {
+            Some(0)
+        } else {
+            self.dialect.predefined(name, place.line)
+        }
     }
 
     /// The number of the next line, and the name of its file if one is given.
     fn line_directive(&mut self, operands: &str, place: Place) -> Step<(u32, Option<String>)> {
         let tokens = self.expand_operands(operands, place)?;
-        let number = evaluate(&tokens, &mut |name| self.dialect.predefined(name, place.line));
+        let number = evaluate(&tokens, &mut |name| {
+            self.dialect.predefined(name, place.line)
+        });
         let number = number.and_then(|number| u32::try_from(number).ok());
         let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
-        let name = tokens.last().and_then(|token| token.text.strip_prefix('"')?.strip_suffix('"'));
+        let name = tokens
+            .last()
+            .and_then(|token| token.text.strip_prefix('"')?.strip_suffix('"'));
         Ok((number + self.dialect.line_bias(), name.map(String::from)))
     }
 

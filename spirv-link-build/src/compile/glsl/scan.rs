@@ -38,13 +38,23 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
         let statement = &tokens[start..at];
         match token.first_byte() {
             b'{' => {
-                found.extend((braces == 0).then(|| declaration(statement, true)).flatten());
+                found.extend(
+                    (braces == 0)
+                        .then(|| declaration(statement, true))
+                        .flatten(),
+                );
                 braces += 1;
             }
             b'}' => braces = braces.saturating_sub(1),
             b';' => match statement {
-                [first, words @ .., last] if first.is("layout") && (last.is("in") || last.is("out")) => {
-                    layouts.extend(words.iter().map(|word| (word.text.clone(), last.text.clone())));
+                [first, words @ .., last]
+                    if first.is("layout") && (last.is("in") || last.is("out")) =>
+                {
+                    layouts.extend(
+                        words
+                            .iter()
+                            .map(|word| (word.text.clone(), last.text.clone())),
+                    );
                 }
                 _ => found.extend(declaration(statement, false)),
             },
@@ -52,9 +62,15 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
         }
         start = at + 1;
     }
-    let (definitions, mut prototypes): (Vec<_>, Vec<_>) = found.into_iter().partition(|one| one.has_body);
+    let (definitions, mut prototypes): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|one| one.has_body);
     keep_needed(&mut prototypes, &definitions, tokens);
-    Outline { definitions, prototypes, layouts, is_complete: braces == 0 && start == tokens.len() }
+    Outline {
+        definitions,
+        prototypes,
+        layouts,
+        is_complete: braces == 0 && start == tokens.len(),
+    }
 }
 
 fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], tokens: &[Token]) {
@@ -70,13 +86,25 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
             *count += 1;
         }
     }
-    let mut keys: HashSet<String> = definitions.iter().map(|defined| defined.key.clone()).collect();
+    let mut keys: HashSet<String> = definitions
+        .iter()
+        .map(|defined| defined.key.clone())
+        .collect();
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
 }
 
 /// Words that can stand before a call or a condition as a type stands before a function's name.
-const NOT_TYPES: [&str; 9] =
-    ["return", "else", "do", "if", "while", "for", "switch", "layout", "spirv_instruction"];
+const NOT_TYPES: [&str; 9] = [
+    "return",
+    "else",
+    "do",
+    "if",
+    "while",
+    "for",
+    "switch",
+    "layout",
+    "spirv_instruction",
+];
 
 /// Reads `type name(parameters)`.
 fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
@@ -102,7 +130,8 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
     let ([result @ .., name], [_, parameters @ .., close]) = (head, list) else {
         return None;
     };
-    let is_type = |last: &&Token| last.is_name() || last.is("]") || last.is(">") && !is_comparison(result);
+    let is_type =
+        |last: &&Token| last.is_name() || last.is("]") || last.is(">") && !is_comparison(result);
     if !name.is_name() || !close.is(")") || !result.last().is_some_and(is_type) {
         return None;
     }
@@ -116,13 +145,22 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
         }
     }
     let own = |tokens: &[&Token]| tokens.iter().map(|&token| token.clone()).collect();
-    Some(Declaration { name: (*name).clone(), result: own(result), parameters: own(parameters), directions, key, has_body })
+    Some(Declaration {
+        name: (*name).clone(),
+        result: own(result),
+        parameters: own(parameters),
+        directions,
+        key,
+        has_body,
+    })
 }
 
 /// Only a few built-in types take parameters in angle brackets.
 fn is_comparison(tokens: &[&Token]) -> bool {
     let generic = ["coop", "tensor", "vector"];
-    !tokens.iter().any(|token| generic.iter().any(|word| token.text.contains(word)))
+    !tokens
+        .iter()
+        .any(|token| generic.iter().any(|word| token.text.contains(word)))
 }
 
 /// Drops each `[[...]]`.
@@ -162,8 +200,20 @@ fn split_parameters<'a>(tokens: &'a [&'a Token]) -> Option<Vec<&'a [&'a Token]>>
 }
 
 const QUALIFIERS: [&str; 14] = [
-    "const", "in", "out", "inout", "highp", "mediump", "lowp", "precise", "coherent", "volatile",
-    "restrict", "readonly", "writeonly", "nonuniformEXT",
+    "const",
+    "in",
+    "out",
+    "inout",
+    "highp",
+    "mediump",
+    "lowp",
+    "precise",
+    "coherent",
+    "volatile",
+    "restrict",
+    "readonly",
+    "writeonly",
+    "nonuniformEXT",
 ];
 
 /// A parameter's direction, and its type without qualifiers.
@@ -175,7 +225,10 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
         (_, true) => Direction::Out,
         _ => Direction::In,
     };
-    let mut words = tokens.iter().copied().filter(|token| !QUALIFIERS.contains(&&*token.text));
+    let mut words = tokens
+        .iter()
+        .copied()
+        .filter(|token| !QUALIFIERS.contains(&&*token.text));
     let base = words.next().map_or("", |token| &token.text);
     // The sizes after the name are the outer ones: `float[2] a[3]` is `float[3][2]`.
     let (mut inner, mut outer) = (Vec::new(), Vec::new());
@@ -190,11 +243,18 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
             }
             _ => {}
         }
-        if named { outer.push(token) } else { inner.push(token) }
+        if named {
+            outer.push(token)
+        } else {
+            inner.push(token)
+        }
     }
     let base = match base {
         "mat2x2" | "mat3x3" | "mat4x4" => &base[..4],
         _ => base,
     };
-    (direction, format!("{base}{}", spell(outer.into_iter().chain(inner))))
+    (
+        direction,
+        format!("{base}{}", spell(outer.into_iter().chain(inner))),
+    )
 }

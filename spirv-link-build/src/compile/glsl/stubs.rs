@@ -27,11 +27,19 @@ pub(super) fn whole_text(unit: &Unit, outline: &Outline, dialect: &Dialect) -> S
     }
     for (index, prototype) in outline.prototypes.iter().enumerate() {
         // The tokens are expanded already, and a macro defined since must not change them.
-        let tokens = prototype.result.iter().chain([&prototype.name]).chain(&prototype.parameters);
+        let tokens = prototype
+            .result
+            .iter()
+            .chain([&prototype.name])
+            .chain(&prototype.parameters);
         for token in tokens.filter(|token| unit.macros.is_defined(&token.text)) {
             text += &format!("#undef {}\n", token.text);
         }
-        let line = prototype.name.place.line.saturating_sub(dialect.line_bias());
+        let line = prototype
+            .name
+            .place
+            .line
+            .saturating_sub(dialect.line_bias());
         text += &(Tag::Stub(index).directive(line) + &stub(prototype));
     }
     if is_library(outline) {
@@ -43,11 +51,19 @@ pub(super) fn whole_text(unit: &Unit, outline: &Outline, dialect: &Dialect) -> S
 }
 
 pub(super) fn is_library(outline: &Outline) -> bool {
-    !outline.definitions.iter().any(|defined| defined.name.is("main"))
+    !outline
+        .definitions
+        .iter()
+        .any(|defined| defined.name.is("main"))
 }
 
 fn stub(prototype: &Declaration) -> String {
-    let Declaration { name, result, parameters, .. } = prototype;
+    let Declaration {
+        name,
+        result,
+        parameters,
+        ..
+    } = prototype;
     let header = format!("{} {}({})", spell(result), name.text, spell(parameters));
     if result.iter().any(|token| token.is("void")) {
         return format!("{header} {{}}\n");
@@ -58,9 +74,22 @@ fn stub(prototype: &Declaration) -> String {
 
 /// The layouts without which glslang refuses a `main` of this stage, where the library has none.
 fn stage_layouts(outline: &Outline, stage: Stage) -> String {
-    const INPUTS: &[&str] =
-        &["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency", "quads", "isolines"];
-    const OUTPUTS: &[&str] = &["points", "lines", "triangles", "line_strip", "triangle_strip"];
+    const INPUTS: &[&str] = &[
+        "points",
+        "lines",
+        "lines_adjacency",
+        "triangles",
+        "triangles_adjacency",
+        "quads",
+        "isolines",
+    ];
+    const OUTPUTS: &[&str] = &[
+        "points",
+        "lines",
+        "triangles",
+        "line_strip",
+        "triangle_strip",
+    ];
     let needs: &[(&[&str], &str, &str)] = match stage {
         Stage::TessellationControl => &[(&["vertices"], "vertices = 32", "out")],
         Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in")],
@@ -77,7 +106,11 @@ fn stage_layouts(outline: &Outline, stage: Stage) -> String {
         _ => &[],
     };
     let missing = needs.iter().filter(|&&(words, _, side)| {
-        !words.iter().any(|&word| outline.layouts.contains(&(word.into(), side.into())))
+        !words
+            .iter()
+            .any(|&word| outline.layouts.contains(&(word.into(), side.into())))
     });
-    missing.map(|(_, layout, side)| format!("layout({layout}) {side};\n")).collect()
+    missing
+        .map(|(_, layout, side)| format!("layout({layout}) {side};\n"))
+        .collect()
 }

@@ -30,7 +30,10 @@ impl Edits {
     pub(super) fn apply(&self, source: &str) -> Edited {
         let mut replacements: Vec<_> = self.replacements.iter().collect();
         replacements.sort_by_key(|(range, _)| range.start);
-        let mut edited = Edited { text: String::with_capacity(source.len()), pieces: Vec::new() };
+        let mut edited = Edited {
+            text: String::with_capacity(source.len()),
+            pieces: Vec::new(),
+        };
         let mut copied = 0;
         for (range, text) in replacements {
             edited.push(copied, &source[copied..range.start], true);
@@ -57,6 +60,10 @@ impl Edited {
     pub(super) fn origin(&self, offset: usize) -> usize {
         let after = self.pieces.partition_point(|&(start, ..)| start <= offset);
         let (start, origin, is_copy) = self.pieces[after.saturating_sub(1)];
-        if is_copy { origin + offset - start } else { origin }
+        if is_copy {
+            origin + offset - start
+        } else {
+            origin
+        }
     }
 }

@@ -45,7 +45,11 @@ pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
     let (words, warnings) = on_large_stack("naga", || {
         let text = decode(request.source);
         let tokens = scan::tokenize(&text);
-        compile_source(&Source { request, text: &text, items: scan::items(&tokens) })
+        compile_source(&Source {
+            request,
+            text: &text,
+            items: scan::items(&tokens),
+        })
     })?;
     session.warnings = warnings;
     Ok(words)
@@ -76,8 +80,12 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
 
     let declared = declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
-    if let Some(entry) = module.entry_points.iter().find(|entry| entry.name == STAND_IN) {
-        module.into_library(entry.function);
+    if let Some(entry) = module
+        .entry_points
+        .iter()
+        .find(|entry| entry.name == STAND_IN)
+    {
+        module.make_library(entry.function);
     }
     Ok((symbols::finish(module, request)?, plan.warnings))
 }
@@ -86,7 +94,8 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
 ///
 /// Returns the functions that are left, apart from entry points.
 fn stub_prototypes<'a>(source: &'a Source, edits: &mut Edits) -> Result<Vec<&'a Item<'a>>> {
-    let (prototypes, mut functions): (Vec<_>, Vec<_>) = source.functions().partition(|item| item.is_prototype());
+    let (prototypes, mut functions): (Vec<_>, Vec<_>) =
+        source.functions().partition(|item| item.is_prototype());
     let mut names: HashSet<&str> = functions.iter().map(|item| item.name.text).collect();
     for item in prototypes {
         if item.is_entry_point() {
@@ -99,7 +108,10 @@ fn stub_prototypes<'a>(source: &'a Source, edits: &mut Edits) -> Result<Vec<&'a 
         }
         let body = match item.ty {
             [] => "{}".to_owned(),
-            ty => format!("{{ var spirv_link_result: {}; return spirv_link_result; }}", spell(ty, |_| None)),
+            ty => format!(
+                "{{ var spirv_link_result: {}; return spirv_link_result; }}",
+                spell(ty, |_| None)
+            ),
         };
         edits.replace(item.stop.range(), body);
         functions.push(item);
@@ -108,17 +120,28 @@ fn stub_prototypes<'a>(source: &'a Source, edits: &mut Edits) -> Result<Vec<&'a 
     Ok(functions)
 }
 
-fn declared(source: &Source, items: &[&Item], parsed: &::naga::Module, module: &Module) -> Result<Vec<Declared>> {
+fn declared(
+    source: &Source,
+    items: &[&Item],
+    parsed: &::naga::Module,
+    module: &Module,
+) -> Result<Vec<Declared>> {
     let mut written = symbols::functions_by_name(module);
     let mut directions = std::collections::HashMap::new();
     for (_, function) in parsed.functions.iter() {
-        let each = function.arguments.iter().map(|argument| match parsed.types[argument.ty].inner.pointer_space() {
-            Some(_) => Direction::Pointer,
-            None => Direction::In,
+        let each = function.arguments.iter().map(|argument| {
+            match parsed.types[argument.ty].inner.pointer_space() {
+                Some(_) => Direction::Pointer,
+                None => Direction::In,
+            }
         });
         directions.insert(function.name.as_deref().unwrap_or_default(), each.collect());
     }
-    let starts: Vec<usize> = source.text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let starts: Vec<usize> = source
+        .text
+        .match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .collect();
     let each = items.iter().map(|item| {
         let (name, offset) = (item.name.text, item.name.start);
         // Counting from the file's start for each function would take quadratic time.
@@ -127,10 +150,20 @@ fn declared(source: &Source, items: &[&Item], parsed: &::naga::Module, module: &
         let column = source.text[start..offset].chars().count();
         let location = Location::new(source.request.name, line as u32 + 1, column as u32 + 1);
         let Some(function) = written.get_mut(name).and_then(Vec::pop) else {
-            return Err(fault(format!("naga's output has no function `{name}`")).at(location).into());
+            return Err(fault(format!("naga's output has no function `{name}`"))
+                .at(location)
+                .into());
         };
-        let symbol = Symbol { name: name.into(), location, directions: directions.remove(name) };
-        Ok(Declared { function, symbol, is_stub: item.is_prototype() })
+        let symbol = Symbol {
+            name: name.into(),
+            location,
+            directions: directions.remove(name),
+        };
+        Ok(Declared {
+            function,
+            symbol,
+            is_stub: item.is_prototype(),
+        })
     });
     each.collect()
 }

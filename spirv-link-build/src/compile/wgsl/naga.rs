@@ -24,8 +24,11 @@ pub(super) fn read(source: &Source, edited: &Edited) -> Result<naga::Module, Dia
     naga::front::wgsl::parse_str(&edited.text).map_err(|error| {
         let mut explained = with_labels(fault(error.message()), error.labels(), source, edited);
         explained.notes.extend(error.notes().map(String::from));
-        if error.message().starts_with("no definition in scope") && is_call(error.labels().next(), edited) {
-            return explained.help("to call a function of another file, declare it: `fn name(x: f32) -> f32;`");
+        if error.message().starts_with("no definition in scope")
+            && is_call(error.labels().next(), edited)
+        {
+            return explained
+                .help("to call a function of another file, declare it: `fn name(x: f32) -> f32;`");
         }
         explained
     })
@@ -39,16 +42,23 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
 pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
     let edited = edits.apply(source.text);
     let module = read(source, &edited)?;
-    let info = Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);
+    let info =
+        Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);
     let info = info.map_err(|error| {
         let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
-        let message = causes.fold(error.as_inner().to_string(), |all, cause| format!("{all}: {cause}"));
+        let message = causes.fold(error.as_inner().to_string(), |all, cause| {
+            format!("{all}: {cause}")
+        });
         // The spans go from the whole function inwards.
         let mut labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
         labels.reverse();
         with_labels(fault(message), labels.into_iter(), source, &edited)
     })?;
-    Ok(Parsed { module, info, edited })
+    Ok(Parsed {
+        module,
+        info,
+        edited,
+    })
 }
 
 /// The first label gives the place, and each that has words gives a note.
@@ -59,11 +69,17 @@ fn with_labels<'a>(
     edited: &Edited,
 ) -> Diagnostic {
     for (span, label) in labels {
-        let Some(range) = span.to_range() else { continue };
+        let Some(range) = span.to_range() else {
+            continue;
+        };
         let place = source.location(edited.origin(range.start));
         let is_first = diagnostic.location.is_none();
         if !label.is_empty() && !diagnostic.message.contains(label) {
-            diagnostic.notes.push(if is_first { label.into() } else { format!("{place}: {label}") });
+            diagnostic.notes.push(if is_first {
+                label.into()
+            } else {
+                format!("{place}: {label}")
+            });
         }
         diagnostic.location.get_or_insert(place);
     }
@@ -80,8 +96,13 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
     let options = spv::Options {
         lang_version: (1, request.target.compile_version().minor()),
         // naga's default would flip Y, which wgpu does not undo for a SPIR-V module.
-        flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS | spv::WriterFlags::CLAMP_FRAG_DEPTH,
-        bounds_check_policies: BoundsCheckPolicies { index, ..Default::default() },
+        flags: spv::WriterFlags::DEBUG
+            | spv::WriterFlags::LABEL_VARYINGS
+            | spv::WriterFlags::CLAMP_FRAG_DEPTH,
+        bounds_check_policies: BoundsCheckPolicies {
+            index,
+            ..Default::default()
+        },
         // This only marks the variables. The linker knows which entry points reach them.
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
         force_loop_bounding: false,
@@ -93,6 +114,11 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
         ..Default::default()
     };
     let words = spv::write_vec(&parsed.module, &parsed.info, &options, None);
-    let words = words.map_err(|cause| fault(format!("naga cannot write this for {}: {cause}", request.target)))?;
+    let words = words.map_err(|cause| {
+        fault(format!(
+            "naga cannot write this for {}: {cause}",
+            request.target
+        ))
+    })?;
     Module::read_words(request.name, &words)
 }

@@ -35,13 +35,33 @@ struct Planner<'a> {
     plan: Plan,
 }
 
-pub(super) fn plan(source: &Source, parsed: &naga::Module, fix_all: bool, edits: &mut Edits) -> Result<Plan> {
-    let unset = source.items.iter().filter(|item| item.keyword == "override" && defines::value_for(source, item).is_none());
+pub(super) fn plan(
+    source: &Source,
+    parsed: &naga::Module,
+    fix_all: bool,
+    edits: &mut Edits,
+) -> Result<Plan> {
+    let unset = source
+        .items
+        .iter()
+        .filter(|item| item.keyword == "override" && defines::value_for(source, item).is_none());
     let by_name: HashMap<_, _> = unset.map(|item| (item.name.text, item)).collect();
-    let in_order = || parsed.overrides.iter().filter_map(|(_, one)| Some((*by_name.get(one.name.as_deref()?)?, one.id)));
+    let in_order = || {
+        parsed
+            .overrides
+            .iter()
+            .filter_map(|(_, one)| Some((*by_name.get(one.name.as_deref()?)?, one.id)))
+    };
     let (open, ids): (Vec<_>, Vec<_>) = in_order().unzip();
     let types = defines::concrete_types(parsed);
-    let mut planner = Planner { source, open, by_name, types, fixed: HashSet::new(), plan: Plan::default() };
+    let mut planner = Planner {
+        source,
+        open,
+        by_name,
+        types,
+        fixed: HashSet::new(),
+        plan: Plan::default(),
+    };
     planner.choose_fixed(fix_all);
     let statements = planner.declare(&ids, edits)?;
     planner.sizes(edits);
@@ -56,18 +76,24 @@ fn default_of(name: &str) -> String {
 /// The arguments of `@workgroup_size`.
 fn dimensions<'a>(item: &Item<'a>) -> impl Iterator<Item = &'a [Token<'a>]> {
     let mut depth = 0;
-    item.attribute("workgroup_size").unwrap_or_default().split(move |token| {
-        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
-        depth == 0 && token.text == ","
-    })
+    item.attribute("workgroup_size")
+        .unwrap_or_default()
+        .split(move |token| {
+            depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+            depth == 0 && token.text == ","
+        })
 }
 
 /// The element type and the length of `var<workgroup> x: array<T, N>`, if the length is one word.
 fn array_parts<'a>(item: &Item<'a>) -> Option<(&'a [Token<'a>], Token<'a>)> {
     match item.ty {
-        [Token { text: "array", .. }, element @ .., Token { text: ",", .. }, length, _] if item.space == "workgroup" => {
-            Some((element, *length))
-        }
+        [
+            Token { text: "array", .. },
+            element @ ..,
+            Token { text: ",", .. },
+            length,
+            _,
+        ] if item.space == "workgroup" => Some((element, *length)),
         _ => None,
     }
 }
@@ -80,7 +106,10 @@ impl<'a> Planner<'a> {
             let is_declared = tokens.get(at + 1).is_some_and(|next| next.text == ":");
             !is_member && !is_declared && self.by_name.contains_key(tokens[at].text)
         };
-        (0..tokens.len()).filter(|&at| is_use(at)).map(|at| tokens[at].text).collect()
+        (0..tokens.len())
+            .filter(|&at| is_use(at))
+            .map(|at| tokens[at].text)
+            .collect()
     }
 
     fn is_open(&self, name: &str) -> bool {
@@ -88,26 +117,47 @@ impl<'a> Planner<'a> {
     }
 
     fn follows_open(&self, item: &Item<'a>) -> bool {
-        self.used_in(item.value).iter().any(|name| self.is_open(name))
+        self.used_in(item.value)
+            .iter()
+            .any(|name| self.is_open(name))
     }
 
     fn choose_fixed(&mut self, fix_all: bool) {
         let target = self.source.request.target;
         // Before SPIR-V 1.6, one specializable workgroup size holds for the whole module.
-        let sized = self.source.functions().filter(|item| item.attribute("workgroup_size").is_some());
+        let sized = self
+            .source
+            .functions()
+            .filter(|item| item.attribute("workgroup_size").is_some());
         let open_sizes = sized.count() == 1 || target.compile_version() == Version::V1_6;
         let is_plain = |tokens: &[Token]| {
-            let found = self.by_name.get(tokens.first().map_or("", |token| token.text));
-            target != Target::Wgpu && tokens.len() == 1 && found.is_some_and(|item| self.used_in(item.value).is_empty())
+            let found = self
+                .by_name
+                .get(tokens.first().map_or("", |token| token.text));
+            target != Target::Wgpu
+                && tokens.len() == 1
+                && found.is_some_and(|item| self.used_in(item.value).is_empty())
         };
         let mut pending: Vec<&str> = self.by_name.keys().copied().filter(|_| fix_all).collect();
         for item in &self.source.items {
-            for dimension in dimensions(item).filter(|dimension| !(open_sizes && is_plain(dimension))) {
+            for dimension in
+                dimensions(item).filter(|dimension| !(open_sizes && is_plain(dimension)))
+            {
                 pending.extend(self.used_in(dimension));
             }
-            let ty = array_parts(item).filter(|(_, length)| is_plain(&[*length])).map_or(item.ty, |(element, _)| element);
-            let aliased = if item.keyword == "alias" { item.value } else { &[] };
-            pending.extend([ty, item.parameters, aliased].into_iter().flat_map(|tokens| self.used_in(tokens)));
+            let ty = array_parts(item)
+                .filter(|(_, length)| is_plain(&[*length]))
+                .map_or(item.ty, |(element, _)| element);
+            let aliased = if item.keyword == "alias" {
+                item.value
+            } else {
+                &[]
+            };
+            pending.extend(
+                [ty, item.parameters, aliased]
+                    .into_iter()
+                    .flat_map(|tokens| self.used_in(tokens)),
+            );
         }
         while let Some(name) = pending.pop() {
             if self.fixed.insert(name) {
@@ -126,28 +176,50 @@ impl<'a> Planner<'a> {
             let ty = self.types.get(name).map_or("", String::as_str);
             let (value, default) = (spell(item.value, |_| None), default_of(name));
             if self.fixed.contains(name) {
-                let cause = format!("it sets a size that {} cannot leave open", self.source.request.target);
+                let cause = format!(
+                    "it sets a size that {} cannot leave open",
+                    self.source.request.target
+                );
                 let help = format!("set `{name}` in `defines` or `variants`");
                 if value.is_empty() {
-                    return Err(fault(format!("the override `{name}` needs a value")).at(place).note(cause).help(help).into());
+                    return Err(fault(format!("the override `{name}` needs a value"))
+                        .at(place)
+                        .note(cause)
+                        .help(help)
+                        .into());
                 }
                 let warning = fault(format!("the override `{name}` is fixed at its default"));
-                self.plan.warnings.push(warning.at(place).note(cause).help(help));
+                self.plan
+                    .warnings
+                    .push(warning.at(place).note(cause).help(help));
                 edits.replace(item.range(), format!("const {name}: {ty} = {value};"));
                 continue;
             }
-            let start = if value.is_empty() || self.used_in(item.value).iter().any(|used| without_default.contains(used)) {
+            let start = if value.is_empty()
+                || self
+                    .used_in(item.value)
+                    .iter()
+                    .any(|used| without_default.contains(used))
+            {
                 without_default.insert(name);
                 format!("{ty}(0)")
             } else {
-                spell(item.value, |word| self.is_open(word).then(|| default_of(word)))
+                spell(item.value, |word| {
+                    self.is_open(word).then(|| default_of(word))
+                })
             };
-            edits.replace(item.range(), format!("const {default}: {ty} = {start}; var<private> {name}: {ty} = {default};"));
+            edits.replace(
+                item.range(),
+                format!("const {default}: {ty} = {start}; var<private> {name}: {ty} = {default};"),
+            );
             // A specialization constant's default cannot be an expression.
             if self.follows_open(item) {
                 statements += &format!("if {name} == {default} {{ {name} = {value}; }} ");
             }
-            self.plan.constants.push((name.into(), id.map_or_else(|| free_id(name, &mut taken), u32::from)));
+            self.plan.constants.push((
+                name.into(),
+                id.map_or_else(|| free_id(name, &mut taken), u32::from),
+            ));
         }
         Ok(statements)
     }
@@ -157,14 +229,24 @@ impl<'a> Planner<'a> {
         // naga has one type for equal arrays, so each override gets a length that is its alone.
         const UNLIKELY_LENGTH: usize = 104_729;
         for item in &self.source.items {
-            if let Some((_, length)) = array_parts(item).filter(|(_, length)| self.is_open(length.text)) {
-                let index = self.open.iter().position(|open| open.name.text == length.text).unwrap_or(0);
+            if let Some((_, length)) =
+                array_parts(item).filter(|(_, length)| self.is_open(length.text))
+            {
+                let index = self
+                    .open
+                    .iter()
+                    .position(|open| open.name.text == length.text)
+                    .unwrap_or(0);
                 edits.replace(length.range(), (UNLIKELY_LENGTH + index).to_string());
-                self.plan.arrays.push((item.name.text.into(), length.text.into()));
+                self.plan
+                    .arrays
+                    .push((item.name.text.into(), length.text.into()));
             }
             let mut size = [None, None, None];
             for (slot, dimension) in size.iter_mut().zip(dimensions(item)) {
-                if let [word] = dimension && self.is_open(word.text) {
+                if let [word] = dimension
+                    && self.is_open(word.text)
+                {
                     edits.replace(word.range(), "1");
                     *slot = Some(word.text.to_owned());
                 }
@@ -177,7 +259,12 @@ impl<'a> Planner<'a> {
 
     /// Has `statements`, and the initialisers that use overrides, run before any entry point.
     fn initialise(&self, mut statements: String, edits: &mut Edits) {
-        for item in self.source.items.iter().filter(|item| item.space == "private" && self.follows_open(item)) {
+        for item in self
+            .source
+            .items
+            .iter()
+            .filter(|item| item.space == "private" && self.follows_open(item))
+        {
             let name = item.name.text;
             let ty = self.types.get(name).map_or("", String::as_str);
             edits.replace(item.range(), format!("var<private> {name}: {ty};"));
@@ -186,8 +273,16 @@ impl<'a> Planner<'a> {
         if statements.is_empty() {
             return;
         }
-        let cause = self.open.first().and_then(|item| span(item.tokens)).map_or(0, |range| range.start);
-        let entries: Vec<_> = self.source.functions().filter(|item| item.is_entry_point()).collect();
+        let cause = self
+            .open
+            .first()
+            .and_then(|item| span(item.tokens))
+            .map_or(0, |range| range.start);
+        let entries: Vec<_> = self
+            .source
+            .functions()
+            .filter(|item| item.is_entry_point())
+            .collect();
         let header = match entries.is_empty() {
             true => format!("@compute @workgroup_size(1) fn {STAND_IN}"),
             false => "fn spirv_link_initialise".to_owned(),
@@ -205,5 +300,8 @@ fn free_id(name: &str, taken: &mut HashSet<u32>) -> u32 {
     const IDS: std::ops::Range<u32> = 10_000..65_536;
     let [low, high, ..] = *blake3::hash(name.as_bytes()).as_bytes();
     let first = IDS.start + u32::from(u16::from_le_bytes([low, high])) % (IDS.end - IDS.start);
-    (first..IDS.end).chain(0..).find(|&id| taken.insert(id)).unwrap_or(first)
+    (first..IDS.end)
+        .chain(0..)
+        .find(|&id| taken.insert(id))
+        .unwrap_or(first)
 }

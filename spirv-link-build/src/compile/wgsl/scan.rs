@@ -33,7 +33,10 @@ pub(super) fn spell(tokens: &[Token], rename: impl Fn(&str) -> Option<String>) -
             text.push(' ');
         }
         let is_member = before.is_some_and(|before| before.text == ".");
-        text += rename(token.text).filter(|_| !is_member).as_deref().unwrap_or(token.text);
+        text += rename(token.text)
+            .filter(|_| !is_member)
+            .as_deref()
+            .unwrap_or(token.text);
         before = Some(token);
     }
     text
@@ -49,7 +52,12 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
         match bytes[at..] {
             [0..=b' ', ..] => at += 1,
             [b'/', b'/', ..] => {
-                while at < bytes.len() && !matches!(bytes[at..], [b'\n'..=b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]) {
+                while at < bytes.len()
+                    && !matches!(
+                        bytes[at..],
+                        [b'\n'..=b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]
+                    )
+                {
                     at += 1;
                 }
             }
@@ -61,7 +69,10 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
                     at += 1;
                 }
                 at = at.max(start + 1);
-                tokens.push(Token { text: &text[start..at], start });
+                tokens.push(Token {
+                    text: &text[start..at],
+                    start,
+                });
             }
         }
     }
@@ -119,7 +130,10 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn attribute(&self, name: &str) -> Option<&'a [Token<'a>]> {
-        let found = self.attributes.iter().find(|attribute| attribute.name == name);
+        let found = self
+            .attributes
+            .iter()
+            .find(|attribute| attribute.name == name);
         found.map(|attribute| attribute.arguments)
     }
 
@@ -128,9 +142,20 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn is_entry_point(&self) -> bool {
-        const STAGES: [&str; 9] =
-            ["vertex", "fragment", "compute", "task", "mesh", "ray_generation", "any_hit", "closest_hit", "miss"];
-        self.attributes.iter().any(|attribute| STAGES.contains(&attribute.name))
+        const STAGES: [&str; 9] = [
+            "vertex",
+            "fragment",
+            "compute",
+            "task",
+            "mesh",
+            "ray_generation",
+            "any_hit",
+            "closest_hit",
+            "miss",
+        ];
+        self.attributes
+            .iter()
+            .any(|attribute| STAGES.contains(&attribute.name))
     }
 }
 
@@ -153,7 +178,11 @@ pub(super) fn items<'a>(tokens: &'a [Token<'a>]) -> Vec<Item<'a>> {
 }
 
 /// Splits a bracketed group off the front, if one is there.
-fn group<'a>(tokens: &'a [Token<'a>], open: &str, close: &str) -> Option<(&'a [Token<'a>], &'a [Token<'a>])> {
+fn group<'a>(
+    tokens: &'a [Token<'a>],
+    open: &str,
+    close: &str,
+) -> Option<(&'a [Token<'a>], &'a [Token<'a>])> {
     if tokens.first()?.text != open {
         return Some((&[], tokens));
     }
@@ -169,8 +198,13 @@ fn attributes<'a>(mut tokens: &'a [Token<'a>]) -> Option<(Vec<Attribute<'a>>, &'
     let mut found = Vec::new();
     while let [Token { text: "@", .. }, name, rest @ ..] = tokens {
         let (list, rest) = group(rest, "(", ")")?;
-        let arguments = list.get(1..list.len().saturating_sub(1)).unwrap_or_default();
-        found.push(Attribute { name: name.text, arguments });
+        let arguments = list
+            .get(1..list.len().saturating_sub(1))
+            .unwrap_or_default();
+        found.push(Attribute {
+            name: name.text,
+            arguments,
+        });
         tokens = rest;
     }
     Some((found, tokens))
@@ -185,8 +219,14 @@ fn item<'a>(tokens: &'a [Token<'a>]) -> Option<Item<'a>> {
     let (space, rest) = group(rest, "<", ">")?;
     let (&name, rest) = rest.split_first()?;
     let (parameters, rest) = group(rest, "(", ")")?;
-    let (head, tail) = rest.split_at(rest.iter().position(|token| matches!(token.text, "{" | ";"))?);
-    let equals = head.iter().position(|token| token.text == "=").filter(|_| keyword.text != "fn");
+    let (head, tail) = rest.split_at(
+        rest.iter()
+            .position(|token| matches!(token.text, "{" | ";"))?,
+    );
+    let equals = head
+        .iter()
+        .position(|token| token.text == "=")
+        .filter(|_| keyword.text != "fn");
     let ty = match &head[..equals.unwrap_or(head.len())] {
         [Token { text: ":", .. }, ty @ ..] => ty,
         [Token { text: "-", .. }, Token { text: ">", .. }, ty @ ..] => self::attributes(ty)?.1,

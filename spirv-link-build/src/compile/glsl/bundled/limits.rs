@@ -106,6 +106,8 @@ pub(super) static LIMITS: glslang_resource_t = glslang_resource_t {
     max_task_work_group_size_y_ext: 128,
     max_task_work_group_size_z_ext: 128,
     max_mesh_view_count_ext: 4,
-    __bindgen_anon_1: glslang_resource_s__bindgen_ty_1 { max_dual_source_draw_buffers_ext: 1 },
+    __bindgen_anon_1: glslang_resource_s__bindgen_ty_1 {
+        max_dual_source_draw_buffers_ext: 1,
+    },
     limits: glslang_limits_t::default(),
 };

@@ -18,10 +18,18 @@ use crate::stage::Stage;
 use crate::target::Version;
 
 pub(in crate::compile) fn identify() -> Result<Identity> {
-    let mut version = sys::glslang_version_t { major: 0, minor: 0, patch: 0, flavor: ptr::null() };
+    let mut version = sys::glslang_version_t {
+        major: 0,
+        minor: 0,
+        patch: 0,
+        flavor: ptr::null(),
+    };
     // SAFETY: the call only fills in the struct.
     unsafe { sys::glslang_get_version(&mut version) };
-    let text = format!("bundled glslang {}.{}.{}", version.major, version.minor, version.patch);
+    let text = format!(
+        "bundled glslang {}.{}.{}",
+        version.major, version.minor, version.patch
+    );
     Ok(Identity::built_in(&text))
 }
 
@@ -57,7 +65,11 @@ fn compile(code: &CStr, job: &Job) -> Answer {
             log += &text(sys::glslang_program_get_info_log(program));
             if linked {
                 sys::glslang_program_set_source_file(program, input.stage, c"unit".as_ptr());
-                sys::glslang_program_SPIRV_generate_with_options(program, input.stage, &mut options);
+                sys::glslang_program_SPIRV_generate_with_options(
+                    program,
+                    input.stage,
+                    &mut options,
+                );
                 log += &text(sys::glslang_program_SPIRV_get_messages(program));
                 let module = words.insert(vec![0; sys::glslang_program_SPIRV_get_size(program)]);
                 sys::glslang_program_SPIRV_get(program, module.as_mut_ptr());
@@ -77,7 +89,9 @@ unsafe fn text(pointer: *const c_char) -> String {
         return String::new();
     }
     // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(pointer) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn input(code: &CStr, job: &Job) -> sys::glslang_input_t {
@@ -115,7 +129,11 @@ fn input(code: &CStr, job: &Job) -> sys::glslang_input_t {
         forward_compatible: 0,
         messages,
         resource: &limits::LIMITS,
-        callbacks: sys::glsl_include_callbacks_t { include_system: None, include_local: None, free_include_result: None },
+        callbacks: sys::glsl_include_callbacks_t {
+            include_system: None,
+            include_local: None,
+            free_include_result: None,
+        },
         callbacks_ctx: ptr::null_mut(),
     }
 }

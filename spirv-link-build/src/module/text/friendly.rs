@@ -1,0 +1,138 @@
+//! Readable names for ids, chosen as `spirv-dis` chooses them.
+
+use std::collections::HashMap;
+
+use spirv::{BuiltIn, Decoration, Op};
+
+use super::number::Number;
+use super::scope::Scope;
+use super::words::name_of;
+use crate::module::decode_string;
+use crate::module::grammar::{OpInfo, OperandKind};
+
+/// A type's name holds those of its parts, and would double in length with each level of some.
+const LONGEST: usize = 1024;
+
+#[derive(Default)]
+pub(super) struct Names {
+    by_id: HashMap<u32, String>,
+    /// Each name in use, with the next suffix to try for it.
+    taken: HashMap<String, u32>,
+}
+
+impl Names {
+    pub(super) fn get(&self, id: u32) -> Option<&str> {
+        self.by_id.get(&id).map(String::as_str)
+    }
+
+    fn of(&self, id: u32) -> String {
+        self.get(id).map_or_else(|| id.to_string(), String::from)
+    }
+
+    /// An id keeps the first name that it is given.
+    pub(super) fn give(&mut self, id: u32, wanted: &str) {
+        if self.by_id.contains_key(&id) {
+            return;
+        }
+        let plain = |byte: u8| {
+            if byte.is_ascii_alphanumeric() {
+                char::from(byte)
+            } else {
+                '_'
+            }
+        };
+        let base: String = if wanted.is_empty() {
+            "_".into()
+        } else {
+            wanted.bytes().take(LONGEST).map(plain).collect()
+        };
+        let mut name = base.clone();
+        while self.taken.contains_key(&name) {
+            let suffix = self.taken.entry(base.clone()).or_default();
+            name = format!("{base}_{suffix}");
+            *suffix += 1;
+        }
+        self.taken.insert(name.clone(), 0);
+        self.by_id.insert(id, name);
+    }
+
+    pub(super) fn learn(&mut self, info: &OpInfo, words: &[u32], scope: &Scope) {
+        match (info.op, words) {
+            (Op::Name, [_, id, name @ ..]) => self.give(*id, &decode_string(name).0),
+            (Op::Decorate, &[_, id, kind, builtin]) if kind == Decoration::BuiltIn as u32 => {
+                if let Some(name) = builtin_name(builtin) {
+                    self.give(id, &name);
+                }
+            }
+            _ => {
+                if let Some(&id) = words.get(info.result).filter(|_| info.result != 0) {
+                    let name = self
+                        .derived(info.op, words, scope)
+                        .unwrap_or_else(|| id.to_string());
+                    self.give(id, &name);
+                }
+            }
+        }
+    }
+
+    fn derived(&self, op: Op, words: &[u32], scope: &Scope) -> Option<String> {
+        let class = |word| name_of(OperandKind::StorageClass, word);
+        Some(match (op, &words[1..]) {
+            (Op::TypeVoid, _) => "void".into(),
+            (Op::TypeBool, _) => "bool".into(),
+            (Op::TypeInt, &[_, width, signed]) => {
+                let root = [(8, "char"), (16, "short"), (32, "int"), (64, "long")]
+                    .into_iter()
+                    .find(|row| row.0 == width);
+                match (root, signed) {
+                    (Some((_, root)), 0) => format!("u{root}"),
+                    (Some((_, root)), _) => root.into(),
+                    (None, _) => format!("{}{width}", if signed == 0 { 'u' } else { 'i' }),
+                }
+            }
+            (Op::TypeFloat, [_, shape @ ..]) => match shape {
+                [16] => "half".into(),
+                [32] => "float".into(),
+                [64] => "double".into(),
+                [16, 0] => "bfloat16".into(),
+                [8, 4214] => "fp8e4m3".into(),
+                [8, 4215] => "fp8e5m2".into(),
+                _ => format!("fp{}", shape.first()?),
+            },
+            (Op::TypeVector, &[_, part, count]) => format!("v{count}{}", self.of(part)),
+            (Op::TypeMatrix, &[_, part, count]) => format!("mat{count}{}", self.of(part)),
+            (Op::TypeArray, &[_, part, length]) => {
+                format!("_arr_{}_{}", self.of(part), self.of(length))
+            }
+            (Op::TypeRuntimeArray, &[_, part]) => format!("_runtimearr_{}", self.of(part)),
+            (Op::TypePointer, &[_, storage, part]) => {
+                format!("_ptr_{}_{}", class(storage)?, self.of(part))
+            }
+            (Op::TypeUntypedPointerKHR, &[_, storage]) => format!("_ptr_{}", class(storage)?),
+            (Op::TypeStruct, &[id, ..]) => format!("_struct_{id}"),
+            (Op::ConstantTrue, _) => "true".into(),
+            (Op::ConstantFalse, _) => "false".into(),
+            (Op::Constant, [ty, _, value @ ..]) => {
+                format!(
+                    "{}_{}",
+                    self.of(*ty),
+                    Number::print(*scope.types.get(ty)?, value)?.replace('-', "n")
+                )
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn builtin_name(word: u32) -> Option<String> {
+    let name = format!("{:?}", BuiltIn::from_u32(word)?);
+    match word {
+        0..=29 | 42 | 43 | 4425 => Some(format!(
+            "gl_{}",
+            name.replace("Id", "ID").replace("Workgroup", "WorkGroup")
+        )),
+        30..=41 => Some(name),
+        4416..=4420 => Some(name + "KHR"),
+        _ => None,
+    }
+}

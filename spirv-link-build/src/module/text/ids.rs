@@ -1,0 +1,102 @@
+//! Gives numbers to the ids of assembly text.
+
+use std::collections::{HashMap, HashSet};
+
+use super::fault::{Step, expected, fault};
+use super::lexer::Token;
+
+pub(super) struct Named {
+    pub(super) id: u32,
+    /// Where it first stands.
+    offset: usize,
+    is_defined: bool,
+}
+
+/// Numbers ids in the order in which they appear.
+pub(super) struct Ids<'a> {
+    by_name: HashMap<&'a str, Named>,
+    /// The numbers that the text gives itself; `None` if it gives none.
+    reserved: Option<HashSet<u32>>,
+    next: u32,
+    pub(super) bound: u32,
+}
+
+impl<'a> Ids<'a> {
+    pub(super) fn new(tokens: &[Token], preserve: bool) -> Self {
+        let numbers = || {
+            tokens
+                .iter()
+                .filter_map(|token| token.text().strip_prefix('%')?.parse().ok())
+                .collect()
+        };
+        Self {
+            by_name: HashMap::new(),
+            reserved: preserve.then(numbers),
+            next: 0,
+            bound: 1,
+        }
+    }
+
+    pub(super) fn get(&mut self, token: Token<'a>) -> Step<&mut Named> {
+        let is_plain = |name: &&str| {
+            !name.is_empty()
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
+        let name = token.text().strip_prefix('%').filter(is_plain);
+        let name = name
+            .ok_or_else(|| expected("an id such as `%name`, of letters, digits and `_`", token))?;
+        let own = name.parse::<u32>().ok().filter(|_| self.reserved.is_some());
+        if matches!(own, Some(0 | u32::MAX)) {
+            return Err(fault(
+                token.offset,
+                format!("no id can have the number {name}"),
+            ));
+        }
+        Ok(self.by_name.entry(name).or_insert_with(|| {
+            let id = own.unwrap_or_else(|| {
+                self.next += 1;
+                while self
+                    .reserved
+                    .as_ref()
+                    .is_some_and(|reserved| reserved.contains(&self.next))
+                {
+                    self.next += 1;
+                }
+                self.next
+            });
+            self.bound = self.bound.max(id + 1);
+            Named {
+                id,
+                offset: token.offset,
+                is_defined: false,
+            }
+        }))
+    }
+
+    pub(super) fn define(&mut self, token: Token<'a>) -> Step<u32> {
+        let named = self.get(token)?;
+        match std::mem::replace(&mut named.is_defined, true) {
+            true => Err(fault(
+                token.offset,
+                format!("`{}` is defined a second time", token.text()),
+            )),
+            false => Ok(named.id),
+        }
+    }
+
+    pub(super) fn check(&self) -> Step {
+        let undefined = self.by_name.iter().filter(|(_, named)| !named.is_defined);
+        let Some((name, named)) = undefined.min_by_key(|(_, named)| named.offset) else {
+            return Ok(());
+        };
+        let defined = self
+            .by_name
+            .iter()
+            .filter(|(_, named)| named.is_defined)
+            .map(|(&name, _)| name);
+        let (offset, missing) = fault(named.offset, format!("`%{name}` is never defined"));
+        Err((offset, missing.suggest(name, defined)))
+    }
+}

@@ -1,0 +1,82 @@
+//! What the instructions so far say about ids: enough to read later literals and extended opcodes.
+
+use std::collections::HashMap;
+
+use spirv::Op;
+
+use super::number::Number;
+use crate::module::decode_string;
+use crate::module::grammar::{ExtSet, OpInfo};
+
+/// An imported instruction set.
+#[derive(Clone, Copy)]
+pub(super) struct Import {
+    pub(super) set: ExtSet,
+    /// Whether Khronos's tools write its instructions by name, and not by number.
+    pub(super) is_named: bool,
+}
+
+impl Import {
+    fn named(name: &str) -> Self {
+        // These sets put a version after their names.
+        let versioned = [
+            (
+                "NonSemantic.Shader.DebugInfo.",
+                "NonSemantic.Shader.DebugInfo.100",
+            ),
+            (
+                "NonSemantic.ClspvReflection.",
+                "NonSemantic.ClspvReflection",
+            ),
+            ("NonSemantic.VkspReflection.", "NonSemantic.VkspReflection"),
+        ];
+        let known = versioned
+            .iter()
+            .find(|(prefix, _)| name.starts_with(prefix));
+        let set = ExtSet::named(known.map_or(name, |&(_, known)| known));
+        Self {
+            set,
+            is_named: known.is_some() || !set.non_semantic,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Scope {
+    /// Each scalar number type.
+    pub(super) types: HashMap<u32, Number>,
+    /// Each value of such a type.
+    pub(super) values: HashMap<u32, Number>,
+    pub(super) imports: HashMap<u32, Import>,
+}
+
+impl Scope {
+    pub(super) fn learn(&mut self, info: &OpInfo, words: &[u32]) {
+        match (info.op, words) {
+            (Op::TypeInt, [_, id, rest @ ..]) => {
+                self.types.extend(Number::integer(rest).map(|ty| (*id, ty)))
+            }
+            (Op::TypeFloat, [_, id, rest @ ..]) => {
+                self.types.extend(Number::float(rest).map(|ty| (*id, ty)))
+            }
+            (Op::ExtInstImport, [_, id, name @ ..]) => {
+                self.imports
+                    .insert(*id, Import::named(&decode_string(name).0));
+            }
+            (_, [_, ty, id, ..]) if info.result == 2 => {
+                self.values.extend(self.types.get(ty).map(|&ty| (*id, ty)))
+            }
+            _ => {}
+        }
+    }
+
+    /// The type of the literals of an `OpSwitch` or a constant, given its first operand.
+    pub(super) fn literal_type(&self, op: Op, first: u32) -> Option<Number> {
+        if op == Op::Switch {
+            self.values.get(&first)
+        } else {
+            self.types.get(&first)
+        }
+        .copied()
+    }
+}
