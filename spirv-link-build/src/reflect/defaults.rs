@@ -1,0 +1,98 @@
+//! The values of constants when no specialization constant is set.
+
+use spirv::Op;
+
+use crate::module::{Id, Inst, Module};
+
+/// Integers and Booleans are computed; an array length or workgroup size needs nothing else.
+pub(crate) struct Defaults<'a> {
+    module: &'a Module,
+    /// By id, for each `OpSpecConstantOp` that has one.
+    computed: Vec<Option<u64>>,
+}
+
+impl<'a> Defaults<'a> {
+    pub(crate) fn new(module: &'a Module) -> Self {
+        let computed = Vec::new();
+        let mut defaults = Self { module, computed };
+        for &inst in module.globals.iter().filter(|inst| inst.op == Op::SpecConstantOp) {
+            defaults.computed.resize(module.bound(), None);
+            defaults.computed[inst.id.index()] = defaults.compute(inst);
+        }
+        defaults
+    }
+
+    /// The bits of a scalar, without any above its width.
+    pub(crate) fn bits(&self, id: Id) -> Option<u64> {
+        let computed = || *self.computed.get(id.index())?;
+        Some(self.module.constant_bits(id).or_else(computed)? & u64::MAX >> self.spare_bits(id))
+    }
+
+    pub(crate) fn signed(&self, id: Id) -> Option<i64> {
+        let spare = self.spare_bits(id);
+        Some(((self.bits(id)? << spare) as i64) >> spare)
+    }
+
+    fn spare_bits(&self, id: Id) -> u32 {
+        let ty = self.module.def(self.module.type_of(id));
+        match ty.op {
+            Op::TypeInt | Op::TypeFloat => 64 - self.module.word(ty, 2).clamp(1, 64),
+            _ => 0,
+        }
+    }
+
+    fn compute(&self, inst: Inst) -> Option<u64> {
+        let module = self.module;
+        let op = Op::from_u32(module.word(inst, 3))?;
+        let [first, second, third] = [4, 5, 6].map(|index| module.id(inst, index));
+        if op == Op::CompositeExtract {
+            let mut part = first;
+            for &index in module.words(inst).get(5..)? {
+                let whole = module.def(part);
+                if !matches!(whole.op, Op::ConstantComposite | Op::SpecConstantComposite) {
+                    return None;
+                }
+                part = module.id(whole, 3 + index as usize);
+            }
+            return self.bits(part);
+        }
+        let (a, x) = (self.bits(first)?, self.signed(first)?);
+        match op {
+            Op::UConvert => return Some(a),
+            Op::SConvert => return Some(x as u64),
+            Op::SNegate => return Some(a.wrapping_neg()),
+            Op::Not => return Some(!a),
+            Op::LogicalNot => return Some(a ^ 1),
+            Op::Select => return self.bits(if a == 0 { third } else { second }),
+            _ => {}
+        }
+        let (b, y) = (self.bits(second)?, self.signed(second)?);
+        Some(match op {
+            Op::IAdd => a.wrapping_add(b),
+            Op::ISub => a.wrapping_sub(b),
+            Op::IMul => a.wrapping_mul(b),
+            Op::UDiv => a.checked_div(b)?,
+            Op::UMod => a.checked_rem(b)?,
+            Op::SDiv => x.checked_div(y)? as u64,
+            Op::SRem => x.checked_rem(y)? as u64,
+            Op::SMod => x.checked_rem(y)?.checked_add(y)?.checked_rem(y)? as u64,
+            Op::ShiftLeftLogical => a.checked_shl(b.try_into().ok()?)?,
+            Op::ShiftRightLogical => a.checked_shr(b.try_into().ok()?)?,
+            Op::ShiftRightArithmetic => x.checked_shr(b.try_into().ok()?)? as u64,
+            Op::BitwiseAnd | Op::LogicalAnd => a & b,
+            Op::BitwiseOr | Op::LogicalOr => a | b,
+            Op::BitwiseXor => a ^ b,
+            Op::IEqual | Op::LogicalEqual => (a == b).into(),
+            Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
+            Op::ULessThan => (a < b).into(),
+            Op::ULessThanEqual => (a <= b).into(),
+            Op::UGreaterThan => (a > b).into(),
+            Op::UGreaterThanEqual => (a >= b).into(),
+            Op::SLessThan => (x < y).into(),
+            Op::SLessThanEqual => (x <= y).into(),
+            Op::SGreaterThan => (x > y).into(),
+            Op::SGreaterThanEqual => (x >= y).into(),
+            _ => return None,
+        })
+    }
+}
