@@ -13,6 +13,7 @@ mod module;
 pub mod reflect;
 mod stage;
 mod target;
+mod webgpu;
 
 pub use bindings::OnCollision;
 pub use error::{Diagnostic, Error, ErrorKind, Location};

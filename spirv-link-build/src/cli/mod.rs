@@ -3,6 +3,7 @@
 mod args;
 mod assemble;
 mod disassemble;
+mod inspect;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -25,6 +26,7 @@ struct Command {
 
 const COMMANDS: &[Command] = &[
     // One line for each command.
+    inspect::COMMAND,
     assemble::COMMAND,
     disassemble::COMMAND,
 ];

@@ -15,7 +15,11 @@ impl<'a> Defaults<'a> {
     pub(crate) fn new(module: &'a Module) -> Self {
         let computed = Vec::new();
         let mut defaults = Self { module, computed };
-        for &inst in module.globals.iter().filter(|inst| inst.op == Op::SpecConstantOp) {
+        for &inst in module
+            .globals
+            .iter()
+            .filter(|inst| inst.op == Op::SpecConstantOp)
+        {
             defaults.computed.resize(module.bound(), None);
             defaults.computed[inst.id.index()] = defaults.compute(inst);
         }

@@ -13,7 +13,8 @@ use crate::module::{Id, Inst, Module};
 pub(crate) fn workgroup_constant(module: &Module) -> Option<Inst> {
     module.globals.iter().copied().find(|inst| {
         matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
-            && module.decoration_value(inst.id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+            && module.decoration_value(inst.id, Decoration::BuiltIn)
+                == Some(BuiltIn::WorkgroupSize as u32)
     })
 }
 
@@ -25,7 +26,10 @@ pub(super) fn entry_points(
     let constant = workgroup_constant(module);
     let sets_size = |mode: &&Inst| {
         let mode = ExecutionMode::from_u32(module.word(**mode, 2));
-        matches!(mode, Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId))
+        matches!(
+            mode,
+            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+        )
     };
     let modes = module.modes.iter().filter(sets_size);
     let modes: HashMap<Id, Inst> = modes.map(|&mode| (module.id(mode, 1), mode)).collect();
@@ -40,7 +44,8 @@ pub(super) fn entry_points(
             Id::NONE => module.word(inst, at),
             id => defaults.bits(id).unwrap_or(0) as u32,
         };
-        let spec_id = |inst: Inst, at| module.decoration_value(module.id(inst, at), Decoration::SpecId);
+        let spec_id =
+            |inst: Inst, at| module.decoration_value(module.id(inst, at), Decoration::SpecId);
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for &id in &entry.interface {
             let list = match module.storage_class(id) {
@@ -71,19 +76,28 @@ pub(super) fn entry_points(
 }
 
 /// `None` for a built-in, which has no location.
-fn stage_variable(module: &Module, id: Id, table: &mut TypeTable<'_>) -> Result<Option<StageVariable>> {
+fn stage_variable(
+    module: &Module,
+    id: Id,
+    table: &mut TypeTable<'_>,
+) -> Result<Option<StageVariable>> {
     let ty = module.content_type(id);
     let of_members = || {
         let members = members_of(module, module.without_arrays(ty));
         members.iter().filter_map(|member| member.location).min()
     };
-    let Some(location) = module.decoration_value(id, Decoration::Location).or_else(of_members) else {
+    let Some(location) = module
+        .decoration_value(id, Decoration::Location)
+        .or_else(of_members)
+    else {
         return Ok(None);
     };
     Ok(Some(StageVariable {
         name: module.resource_name(id).unwrap_or_default(),
         location,
-        component: module.decoration_value(id, Decoration::Component).unwrap_or(0),
+        component: module
+            .decoration_value(id, Decoration::Component)
+            .unwrap_or(0),
         ty: table.add(ty)?,
     }))
 }

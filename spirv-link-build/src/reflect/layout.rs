@@ -120,7 +120,10 @@ impl<'a> TypeTable<'a> {
     /// Recurses no deeper than the reader lets types nest.
     fn visit(&mut self, ty: Id, mut matrix: MatrixLayout) -> Result<TypeId> {
         let def = self.module.def(ty);
-        if !matches!(def.op, Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray) {
+        if !matches!(
+            def.op,
+            Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray
+        ) {
             matrix = MatrixLayout::default();
         }
         if let Some(&known) = self.known.get(&(ty, matrix)) {
@@ -140,7 +143,9 @@ impl<'a> TypeTable<'a> {
     fn insert(&mut self, ty: Id, matrix: MatrixLayout, made: Type) -> Result<TypeId> {
         if self.types.len() == MOST_TYPES {
             let message = format!("the module's interface has more than {MOST_TYPES} types");
-            return Err(Diagnostic::new(ErrorKind::Limit, message).at(self.module.location(ty)).into());
+            return Err(Diagnostic::new(ErrorKind::Limit, message)
+                .at(self.module.location(ty))
+                .into());
         }
         let id = TypeId(self.types.len());
         self.types.push(made);
@@ -158,10 +163,17 @@ impl<'a> TypeTable<'a> {
             let ty = self.visit(member.ty, member.matrix)?;
             let offset = member.offset.map_or(size, u64::from);
             size = offset.saturating_add(self.types[ty.0].size).max(size);
-            members.push(Member { name: member.name, offset, ty });
+            members.push(Member {
+                name: member.name,
+                offset,
+                ty,
+            });
         }
         let name = self.module.name(ty).unwrap_or_default().into_owned();
-        Ok(Type { shape: Shape::Struct { name, members }, size })
+        Ok(Type {
+            shape: Shape::Struct { name, members },
+            size,
+        })
     }
 
     fn array(&self, ty: Id, element: TypeId) -> Type {
@@ -169,7 +181,11 @@ impl<'a> TypeTable<'a> {
         let stride = stride.map_or(self.types[element.0].size, u64::from);
         let length = self.defaults.bits(self.module.id(self.module.def(ty), 3));
         Type {
-            shape: Shape::Array { element, length, stride },
+            shape: Shape::Array {
+                element,
+                length,
+                stride,
+            },
             size: stride.saturating_mul(length.unwrap_or(0)),
         }
     }
@@ -184,15 +200,31 @@ impl<'a> TypeTable<'a> {
         let (shape, size) = if let Some(scalar) = scalar_of(module, ty) {
             (Shape::Scalar { scalar }, scalar.size())
         } else if let Some((scalar, components)) = vector(ty) {
-            (Shape::Vector { scalar, components }, scalar.size() * u64::from(components))
+            (
+                Shape::Vector { scalar, components },
+                scalar.size() * u64::from(components),
+            )
         } else if def.op == Op::TypeMatrix
             && let Some((scalar, rows)) = vector(module.id(def, 2))
         {
             let columns = module.word(def, 3);
-            let (count, length) = if row_major { (rows, columns) } else { (columns, rows) };
+            let (count, length) = if row_major {
+                (rows, columns)
+            } else {
+                (columns, rows)
+            };
             let stride = stride.map_or(scalar.size() * u64::from(length), u64::from);
             let size = stride.saturating_mul(count.into());
-            (Shape::Matrix { scalar, columns, rows, stride, row_major }, size)
+            (
+                Shape::Matrix {
+                    scalar,
+                    columns,
+                    rows,
+                    stride,
+                    row_major,
+                },
+                size,
+            )
         } else if matches!(def.op, Op::TypePointer | Op::TypeUntypedPointerKHR) {
             (Shape::Pointer { pointee: None }, 8)
         } else {
@@ -203,7 +235,10 @@ impl<'a> TypeTable<'a> {
             let is_number = matches!(part.op, Op::TypeInt | Op::TypeFloat);
             let bits = if is_number { module.word(part, 2) } else { 0 };
             let name = module.describe_type(ty);
-            (Shape::Opaque { name }, u64::from(bits.div_ceil(8)) * u64::from(count))
+            (
+                Shape::Opaque { name },
+                u64::from(bits.div_ceil(8)) * u64::from(count),
+            )
         };
         Type { shape, size }
     }

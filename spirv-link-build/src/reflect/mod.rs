@@ -25,7 +25,7 @@ pub(crate) use table::table;
 pub use types::*;
 
 use crate::Stage;
-use crate::bindings::Move;
+use crate::bindings::{Move, Place};
 use crate::error::Result;
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Uses};
 use layout::TypeTable;
@@ -48,9 +48,13 @@ pub(crate) fn reflect(module: &Module, moves: &[Move]) -> Result<Reflection> {
     for (variable, used_by) in users(module) {
         match module.storage_class(variable) {
             Some(StorageClass::PushConstant) => {
-                reflection.push_constants.push(reflector.push_constants(variable, used_by)?);
+                reflection
+                    .push_constants
+                    .push(reflector.push_constants(variable, used_by)?);
             }
-            _ => reflection.bindings.push(reflector.binding(variable, used_by)?),
+            _ => reflection
+                .bindings
+                .push(reflector.binding(variable, used_by)?),
         }
     }
     reflection.bindings.sort_by_key(Binding::slot);
@@ -62,7 +66,11 @@ pub(crate) fn reflect(module: &Module, moves: &[Move]) -> Result<Reflection> {
 /// Each resource and push-constant block that is used, with the entry points that use it.
 fn users(module: &Module) -> BTreeMap<Id, Vec<usize>> {
     let mut users: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
-    for (entry, reach) in Uses::new(module).reach_entry_points(module).iter().enumerate() {
+    for (entry, reach) in Uses::new(module)
+        .reach_entry_points(module)
+        .iter()
+        .enumerate()
+    {
         for &id in &reach.ids {
             let is_listed = match module.storage_class(id) {
                 None => false,
@@ -87,7 +95,10 @@ struct Reflector<'a> {
 
 impl Reflector<'_> {
     fn stages(&self, entries: &[usize]) -> Vec<Stage> {
-        let mut stages: Vec<_> = entries.iter().map(|&at| self.module.entry_points[at].stage).collect();
+        let mut stages: Vec<_> = entries
+            .iter()
+            .map(|&at| self.module.entry_points[at].stage)
+            .collect();
         stages.sort();
         stages.dedup();
         stages
@@ -96,14 +107,19 @@ impl Reflector<'_> {
     fn binding(&mut self, variable: Id, used_by: Vec<usize>) -> Result<Binding> {
         let module = self.module;
         let value = |kind| module.decoration_value(variable, kind);
-        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|kind| value(kind).unwrap_or(0));
+        let [set, binding] =
+            [Decoration::DescriptorSet, Decoration::Binding].map(|kind| value(kind).unwrap_or(0));
         let kind = resources::kind_of(module, variable);
-        let is_buffer = matches!(kind, BindingKind::UniformBuffer | BindingKind::StorageBuffer);
+        let is_buffer = matches!(
+            kind,
+            BindingKind::UniformBuffer | BindingKind::StorageBuffer
+        );
         let block = module.without_arrays(module.content_type(variable));
         let count = resources::count_of(module, self.defaults, variable);
         let moved = self.moves.get(&variable);
         Ok(Binding {
-            name: (module.resource_name(variable)).unwrap_or_else(|| format!("set{set}_binding{binding}")),
+            name: (module.resource_name(variable))
+                .unwrap_or_else(|| format!("set{set}_binding{binding}")),
             kind,
             set,
             binding,
@@ -112,7 +128,10 @@ impl Reflector<'_> {
             access: resources::access_of(module, variable, kind),
             stages: self.stages(&used_by),
             used_by,
-            declared: moved.map_or(Slot { set, binding }, |moved| moved.declared),
+            declared: match moved.map(|moved| moved.declared) {
+                Some(Place::Resource(declared)) => declared,
+                _ => Slot { set, binding },
+            },
             source: module.location(variable).file,
             moved_because: moved.map(|moved| moved.reason.clone()),
             ty: is_buffer.then(|| self.table.add(block)).transpose()?,
@@ -142,9 +161,16 @@ impl Reflector<'_> {
 
     fn spec_constants(&self) -> Vec<SpecConstant> {
         let globals = self.module.globals.iter();
-        let is_leaf = |op| matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
+        let is_leaf = |op| {
+            matches!(
+                op,
+                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+            )
+        };
         let leaves = globals.filter(|inst| is_leaf(inst.op));
-        let mut constants: Vec<_> = leaves.filter_map(|inst| self.spec_constant(inst.id)).collect();
+        let mut constants: Vec<_> = leaves
+            .filter_map(|inst| self.spec_constant(inst.id))
+            .collect();
         constants.sort_by_key(|constant| constant.id);
         constants
     }
@@ -153,16 +179,24 @@ impl Reflector<'_> {
         let module = self.module;
         let id = module.decoration_value(constant, Decoration::SpecId)?;
         let scalar = scalar_of(module, module.type_of(constant))?;
-        let (bits, signed) = (self.defaults.bits(constant)?, self.defaults.signed(constant)?);
+        let (bits, signed) = (
+            self.defaults.bits(constant)?,
+            self.defaults.signed(constant)?,
+        );
         let float = |value: f64| match value.is_finite() {
             true => SpecValue::Float(value),
             false => SpecValue::NotFinite(value.to_string()),
         };
         let moved = self.moves.get(&constant);
         Some(SpecConstant {
-            name: module.name(constant).map_or_else(|| format!("id{id}"), Into::into),
+            name: module
+                .name(constant)
+                .map_or_else(|| format!("id{id}"), Into::into),
             id,
-            declared: moved.map_or(id, |moved| moved.declared.binding),
+            declared: match moved.map(|moved| moved.declared) {
+                Some(Place::Constant(declared)) => declared,
+                _ => id,
+            },
             scalar,
             default: match scalar {
                 Scalar::Bool => SpecValue::Bool(bits != 0),
@@ -188,7 +222,11 @@ fn half_to_f64(bits: u64) -> f64 {
         0x1F => f64::NAN,
         _ => (1.0 + fraction) * 2f64.powi(exponent - 15),
     };
-    if bits >> 15 == 0 { magnitude } else { -magnitude }
+    if bits >> 15 == 0 {
+        magnitude
+    } else {
+        -magnitude
+    }
 }
 
 fn add_symbols(module: &Module, reflection: &mut Reflection) {
@@ -197,7 +235,9 @@ fn add_symbols(module: &Module, reflection: &mut Reflection) {
         let Some((name, linkage)) = module.linkage(def.id) else {
             continue;
         };
-        if name.starts_with(INITIALISER_PREFIX) || module.decoration(def.id, Decoration::BuiltIn).is_some() {
+        if name.starts_with(INITIALISER_PREFIX)
+            || module.decoration(def.id, Decoration::BuiltIn).is_some()
+        {
             continue;
         }
         let signature = if def.op == Op::Function {
@@ -207,12 +247,18 @@ fn add_symbols(module: &Module, reflection: &mut Reflection) {
             let result = module.describe_type(module.type_of(def.id));
             format!("{plain}({}) -> {result}", parameters.join(", "))
         } else {
-            format!("{name}: {}", module.describe_type(module.content_type(def.id)))
+            format!(
+                "{name}: {}",
+                module.describe_type(module.content_type(def.id))
+            )
         };
         let list = match linkage {
             Linkage::Import => &mut reflection.imports,
             _ => &mut reflection.exports,
         };
-        list.push(LinkedSymbol { name: name.into_owned(), signature });
+        list.push(LinkedSymbol {
+            name: name.into_owned(),
+            signature,
+        });
     }
 }

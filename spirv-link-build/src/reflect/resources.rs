@@ -13,12 +13,18 @@ pub(super) fn kind_of(module: &Module, variable: Id) -> BindingKind {
     let ty = module.def(module.without_arrays(module.content_type(variable)));
     let image = image_type(module, variable).unwrap_or(Inst::NONE);
     let is_storage = module.word(image, 7) == STORAGE;
-    match (module.storage_class(variable), ty.op, Dim::from_u32(module.word(image, 3))) {
+    match (
+        module.storage_class(variable),
+        ty.op,
+        Dim::from_u32(module.word(image, 3)),
+    ) {
         (Some(StorageClass::StorageBuffer), ..) => BindingKind::StorageBuffer,
-        (Some(StorageClass::Uniform), ..) => match module.decoration(ty.id, Decoration::BufferBlock) {
-            Some(_) => BindingKind::StorageBuffer,
-            None => BindingKind::UniformBuffer,
-        },
+        (Some(StorageClass::Uniform), ..) => {
+            match module.decoration(ty.id, Decoration::BufferBlock) {
+                Some(_) => BindingKind::StorageBuffer,
+                None => BindingKind::UniformBuffer,
+            }
+        }
         (_, _, Some(Dim::DimBuffer)) if is_storage => BindingKind::StorageTexelBuffer,
         (_, _, Some(Dim::DimBuffer)) => BindingKind::UniformTexelBuffer,
         (_, _, Some(Dim::DimSubpassData)) => BindingKind::InputAttachment,
@@ -73,10 +79,14 @@ pub(crate) fn is_wholly(module: &Module, variable: Id, decoration: Decoration) -
 
 pub(super) fn access_of(module: &Module, variable: Id, kind: BindingKind) -> Access {
     use BindingKind::{Other, StorageBuffer, StorageImage, StorageTexelBuffer, Tensor};
-    if !matches!(kind, StorageBuffer | StorageImage | StorageTexelBuffer | Tensor | Other) {
+    if !matches!(
+        kind,
+        StorageBuffer | StorageImage | StorageTexelBuffer | Tensor | Other
+    ) {
         return Access::Read;
     }
-    match [Decoration::NonReadable, Decoration::NonWritable].map(|d| is_wholly(module, variable, d)) {
+    match [Decoration::NonReadable, Decoration::NonWritable].map(|d| is_wholly(module, variable, d))
+    {
         [false, false] => Access::ReadWrite,
         [false, true] => Access::Read,
         [true, false] => Access::Write,

@@ -10,11 +10,20 @@ use crate::module::{Id, Module, grammar};
 /// Follows each sampling instruction's operand back to the variables that it can come from.
 pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
     let mut found = HashMap::new();
-    if !module.globals.iter().any(|inst| inst.op == Op::TypeSampledImage) {
+    if !module
+        .globals
+        .iter()
+        .any(|inst| inst.op == Op::TypeSampledImage)
+    {
         return found;
     }
     let parameters: HashMap<Id, Vec<Id>> = (module.functions.iter())
-        .map(|function| (function.def.id, function.parameters().map(|p| p.id).collect()))
+        .map(|function| {
+            (
+                function.def.id,
+                function.parameters().map(|p| p.id).collect(),
+            )
+        })
         .collect();
     // What flows into a parameter, a local variable or a function's result.
     let mut inflows: HashMap<Id, Vec<Id>> = HashMap::new();
@@ -29,7 +38,9 @@ pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
             match inst.op {
                 Op::FunctionCall => {
                     let parameters = parameters.get(&module.id(inst, 3)).into_iter().flatten();
-                    parameters.zip(module.ids_from(inst, 4)).for_each(|(&to, from)| flow(to, from));
+                    parameters
+                        .zip(module.ids_from(inst, 4))
+                        .for_each(|(&to, from)| flow(to, from));
                 }
                 Op::Store => flow(module.id(inst, 1), module.id(inst, 2)),
                 Op::ReturnValue => flow(function.def.id, module.id(inst, 1)),
@@ -43,10 +54,14 @@ pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
         }
         found.insert(id, how);
         let def = module.def(id);
-        let sources = module.ids_from(def, 3).filter(|&id| is_handle(module, module.type_of(id)));
+        let sources = module
+            .ids_from(def, 3)
+            .filter(|&id| is_handle(module, module.type_of(id)));
         let sources: Vec<_> = match def.op {
             Op::FunctionCall => vec![module.id(def, 3)],
-            _ => sources.chain(inflows.get(&id).into_iter().flatten().copied()).collect(),
+            _ => sources
+                .chain(inflows.get(&id).into_iter().flatten().copied())
+                .collect(),
         };
         pending.extend(sources.into_iter().map(|source| (source, how)));
     }
@@ -58,7 +73,8 @@ fn how_it_samples(op: Op) -> Option<Sampling> {
     if rest.contains("Dref") {
         Some(Sampling::Comparison)
     } else {
-        let samples = rest.ends_with("Lod") && op != Op::ImageQuerySizeLod || rest.ends_with("Gather");
+        let samples =
+            rest.ends_with("Lod") && op != Op::ImageQuerySizeLod || rest.ends_with("Gather");
         samples.then_some(Sampling::Plain)
     }
 }

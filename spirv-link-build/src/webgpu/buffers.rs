@@ -1,0 +1,75 @@
+//! Storage buffers, declared the way naga looks for them.
+
+use spirv::{Decoration, StorageClass};
+
+use super::editor::{Editor, variables_in};
+use crate::error::Result;
+use crate::module::Module;
+use crate::reflect::{is_wholly, members_of};
+use crate::target::Version;
+
+pub(super) fn lower(module: &mut Module) -> Result<()> {
+    leave_uniform_class(&mut Editor::new(module))?;
+    let variables = variables_in(module, StorageClass::StorageBuffer);
+    for &variable in &variables {
+        // GLSL puts these on members, where naga does not look.
+        if is_wholly(module, variable, Decoration::NonWritable) {
+            module.set_decoration(variable, Decoration::NonWritable, &[]);
+        }
+        let members = members_of(module, module.without_arrays(module.content_type(variable)));
+        for kind in [Decoration::Coherent, Decoration::Volatile] {
+            if members
+                .iter()
+                .any(|member| member.decorations.contains(&kind))
+            {
+                module.set_decoration(variable, kind, &[]);
+            }
+        }
+    }
+    // wgpu has no buffer that can be written but not read.
+    for variable in variables {
+        for id in [
+            variable,
+            module.without_arrays(module.content_type(variable)),
+        ] {
+            module.retain_attached(id, |module, inst| {
+                module.decoration_kind(inst) != Some(Decoration::NonReadable)
+            });
+        }
+    }
+    Ok(())
+}
+
+/// naga takes nameless structs with equal members for one type, so a `BufferBlock` could turn a
+/// uniform buffer into a storage buffer too.
+fn leave_uniform_class(editor: &mut Editor<'_>) -> Result<()> {
+    let mut blocks = Vec::new();
+    for variable in variables_in(editor.module, StorageClass::Uniform) {
+        let ty = editor.module.content_type(variable);
+        let block = editor.module.without_arrays(ty);
+        if editor
+            .module
+            .decoration(block, Decoration::BufferBlock)
+            .is_some()
+        {
+            editor.retype(variable, StorageClass::StorageBuffer, ty);
+            blocks.push(block);
+        }
+    }
+    if blocks.is_empty() {
+        return Ok(());
+    }
+    for block in blocks {
+        editor
+            .module
+            .remove_decoration(block, Decoration::BufferBlock);
+        editor.module.set_decoration(block, Decoration::Block, &[]);
+    }
+    if editor.module.version < Version::V1_3 {
+        editor
+            .module
+            .extensions
+            .insert("SPV_KHR_storage_buffer_storage_class".into());
+    }
+    editor.follow_storage_classes()
+}

@@ -1,0 +1,281 @@
+//! Loads a module with naga as wgpu will, and traces a refusal back to the user's source.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use naga::front::spv;
+use naga::valid::{Capabilities, ValidationError, ValidationFlags, Validator};
+use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
+
+use super::unsupported;
+use crate::error::{Diagnostic, Location, Result};
+use crate::module::{Id, Module, grammar};
+
+const HEADER_WORDS: usize = 5;
+
+/// Why naga stopped.
+#[derive(Default)]
+struct Refusal {
+    /// naga's own words.
+    cause: String,
+    /// The construct, if the error names one.
+    construct: Option<String>,
+    /// A word of the instruction at fault.
+    position: Option<usize>,
+    /// The stage and name of the entry point at fault.
+    entry_point: Option<(naga::ShaderStage, String)>,
+    /// It was a capability or extension, which says nothing about where it is needed.
+    is_declaration: bool,
+}
+
+pub(super) fn load(module: &Module, debug_info: bool) -> Result<()> {
+    let mut shipped = module.clone();
+    if !debug_info {
+        shipped.strip_debug();
+    }
+    let (words, numbers) = shipped.write();
+    let Err(refusal) = try_load(&words, module.entry_points.len()) else {
+        return Ok(());
+    };
+    if refusal.is_declaration {
+        // Without the declarations, naga goes on to what needs them.
+        shipped.capabilities.clear();
+        shipped.extensions.clear();
+        let (words, numbers) = shipped.write();
+        if let Err(deeper) = try_load(&words, module.entry_points.len()) {
+            let needs = refusal.construct.unwrap_or_default();
+            let fault = explain(module, &words, &numbers, *deeper);
+            return Err(fault
+                .note(format!(
+                    "the module also declares {needs}, which wgpu refuses"
+                ))
+                .into());
+        }
+    }
+    Err(explain(module, &words, &numbers, *refusal).into())
+}
+
+fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
+    let options = spv::Options {
+        adjust_coordinate_space: false,
+        strict_capabilities: true,
+        block_ctx_dump_prefix: None,
+    };
+    // The device is not known yet, so whatever a wgpu feature can grant is allowed.
+    let capabilities = Capabilities::all() - Capabilities::CULL_DISTANCE;
+    let read = Cell::new(0);
+    let attempt = catch_unwind(AssertUnwindSafe(|| {
+        let counted = words.iter().copied().inspect(|_| read.set(read.get() + 1));
+        let parsed = spv::Frontend::new(counted, &options)
+            .parse()
+            .map_err(of_parser)?;
+        if parsed.entry_points.len() < entry_points {
+            let construct = Some("one function as several entry points".into());
+            return Err(Box::new(Refusal {
+                construct,
+                ..Refusal::default()
+            }));
+        }
+        let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&parsed);
+        validated.map(drop).map_err(|error| of_validator(&error))
+    }));
+    let outcome = attempt.unwrap_or_else(|_| {
+        let cause = "it crashed".into();
+        Err(Box::new(Refusal {
+            cause,
+            ..Refusal::default()
+        }))
+    });
+    outcome.map_err(|mut refusal| {
+        // The parser says nothing of where it is, but reads no further than it must.
+        if read.get() < words.len() {
+            refusal.position = read.get().checked_sub(1);
+        }
+        refusal
+    })
+}
+
+fn of_parser(error: spv::Error) -> Box<Refusal> {
+    use spv::Error::*;
+    fn named(what: &str, name: Option<impl std::fmt::Debug>) -> Option<String> {
+        name.map(|name| format!("the {what} `{name:?}`"))
+    }
+    let construct = match error {
+        UnsupportedCapability(capability) => named("capability", Some(capability)),
+        UnknownCapability(number) => named("capability", Some(number)),
+        UnsupportedExtension(ref name) => Some(format!("the extension `{name}`")),
+        UnsupportedExtSet(ref name) => Some(format!("the instruction set `{name}`")),
+        UnsupportedExtInst(number) => named("function", GlslStd450Op::from_u32(number)),
+        UnsupportedExecutionMode(number) => {
+            named("execution mode", ExecutionMode::from_u32(number))
+        }
+        UnsupportedStorageClass(number) => named("storage class", StorageClass::from_u32(number)),
+        UnsupportedBuiltIn(number) => named("built-in", BuiltIn::from_u32(number)),
+        UnsupportedImageDim(number) => match Dim::from_u32(number) {
+            Some(Dim::DimSubpassData) => Some("a subpass input (`SubpassData`)".into()),
+            Some(Dim::DimBuffer) => Some("a texel buffer".into()),
+            other => named("image dimension", other),
+        },
+        UnsupportedInstruction(_, Op::TypeForwardPointer) => {
+            Some("a buffer reference (`PhysicalStorageBuffer`)".into())
+        }
+        InvalidStorageImageWithoutFormat => Some("a storage image without a format".into()),
+        InconsistentComparisonSampling(_) => {
+            Some("an image or sampler that is sampled both with and without a comparison".into())
+        }
+        _ => None,
+    };
+    Box::new(Refusal {
+        cause: error.to_string(),
+        construct,
+        is_declaration: matches!(
+            error,
+            UnsupportedCapability(_) | UnknownCapability(_) | UnsupportedExtension(_)
+        ),
+        ..Refusal::default()
+    })
+}
+
+fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
+    let first: &dyn std::error::Error = error.as_inner();
+    let causes = std::iter::successors(Some(first), |cause| cause.source());
+    // The first only says which function or variable, by a number of naga's.
+    let causes = causes.skip(usize::from(first.source().is_some()));
+    let spans = error.spans().filter_map(|(span, _)| span.to_range());
+    let mut starts = spans
+        .map(|bytes| bytes.start / 4)
+        .filter(|&word| word >= HEADER_WORDS);
+    Box::new(Refusal {
+        cause: causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+        position: match error.as_inner() {
+            ValidationError::Function { .. } => starts.last(),
+            _ => starts.next(),
+        },
+        entry_point: match error.as_inner() {
+            ValidationError::EntryPoint { stage, name, .. } => Some((*stage, name.clone())),
+            _ => None,
+        },
+        ..Refusal::default()
+    })
+}
+
+/// The instruction that holds a word of the output, in the module's own ids.
+#[derive(Default)]
+struct Site {
+    op: Option<Op>,
+    /// The function around it, or else its result or the first id that it names.
+    owner: Option<Id>,
+    /// From the `OpLine` in force.
+    line: Option<Location>,
+}
+
+fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Site {
+    let own = |number: Option<&u32>| {
+        numbers
+            .iter()
+            .position(|n| Some(n) == number)
+            .map(|id| Id(id as u32))
+    };
+    let (mut at, mut function, mut line) = (HEADER_WORDS, None, None);
+    while let Some(&first) = words.get(at) {
+        let end = at + (first as usize >> 16).max(1);
+        let (inst, op) = (
+            words.get(at..end).unwrap_or_default(),
+            Op::from_u32(first & 0xFFFF),
+        );
+        match op {
+            Some(Op::Function) => (function, line) = (inst.get(2), None),
+            Some(Op::Line) => line = Some(inst),
+            _ => {}
+        }
+        if position < end {
+            let subject = match op {
+                Some(Op::Capability | Op::Extension) | None => None,
+                Some(op) => inst.get(grammar::info(op).result.max(1)),
+            };
+            let line = line.and_then(|line| {
+                let file = module.string(module.def(own(line.get(1))?), 2);
+                Some(Location::new(file, *line.get(2)?, *line.get(3)?))
+            });
+            return Site {
+                op,
+                owner: own(function.or(subject)),
+                line,
+            };
+        }
+        at = end;
+    }
+    Site::default()
+}
+
+/// The first variable or function that needs a type or constant, which files have in common.
+fn first_user(module: &Module, global: Id) -> Id {
+    let mut needing = HashSet::from([global]);
+    let needs =
+        |needing: &HashSet<Id>, inst| module.operand_ids(inst).any(|id| needing.contains(&id));
+    if module.def(global).is_variable() || module.def(global).op == Op::Function {
+        return global;
+    }
+    // New types stand last, so one pass may not reach everything that is built on them.
+    for &inst in module.globals.iter().chain(&module.globals) {
+        if needs(&needing, inst) {
+            if inst.is_variable() {
+                return inst.id;
+            }
+            needing.insert(inst.id);
+        }
+    }
+    let mut functions = module.functions.iter();
+    let user = functions.find(|function| function.body.iter().any(|&inst| needs(&needing, inst)));
+    user.map_or(global, |function| function.def.id)
+}
+
+fn explain(module: &Module, words: &[u32], numbers: &[u32], refusal: Refusal) -> Diagnostic {
+    let site = refusal
+        .position
+        .map_or_else(Site::default, |at| site(module, words, numbers, at));
+    let entry = module.entry_points.iter().find(|entry| {
+        (refusal.entry_point.as_ref()).is_none_or(|(stage, name)| {
+            *name == entry.name && format!("{stage:?}").eq_ignore_ascii_case(entry.stage.name())
+        })
+    });
+    let in_entry = entry.filter(|_| refusal.entry_point.is_some());
+    let owner = match in_entry {
+        Some(entry) => Some(entry.function),
+        None => site.owner.map(|owner| first_user(module, owner)),
+    };
+    let variable = owner
+        .filter(|&id| module.def(id).is_variable())
+        .map(|id| module.display_name(id));
+    let construct = match (refusal.construct, in_entry, site.op) {
+        (Some(construct), ..) => construct,
+        (_, Some(entry), _) => format!(
+            "the interface of the {} stage `{}`",
+            entry.stage, entry.name
+        ),
+        (.., Some(Op::Variable)) if variable.is_some() => "this declaration".into(),
+        (.., Some(Op::Function)) => "this function".into(),
+        (.., Some(op)) => format!("this use of `Op{}`", grammar::info(op).name),
+        _ => "this module".into(),
+    };
+    let owner = owner
+        .or(entry.map(|entry| entry.function))
+        .unwrap_or(Id::NONE);
+    let mut fault = unsupported(module, owner, &construct);
+    if let Some(variable) = variable {
+        fault = fault.note(format!("in the declaration of `{variable}`"));
+    }
+    if let Some(line) = site.line {
+        fault = fault.at(line);
+    }
+    match &*refusal.cause {
+        "" => fault,
+        cause => fault.note(format!(
+            "naga, which wgpu loads SPIR-V with, refuses it: {cause}"
+        )),
+    }
+}

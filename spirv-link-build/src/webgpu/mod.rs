@@ -1,0 +1,84 @@
+//! The `wgpu` target: rewrites a module into the SPIR-V that naga reads, with its meaning kept.
+//!
+//! naga refuses some of what compilers write, and silently misreads some more. Each pass here
+//! lowers one such kind. What none can lower is an error that names the file and the construct.
+
+mod arithmetic;
+mod buffers;
+#[cfg(feature = "wgsl")]
+mod check;
+mod control_flow;
+mod editor;
+mod handles;
+mod images;
+mod matrices;
+mod spec_constants;
+mod stage_io;
+mod strip;
+
+use spirv::{Capability, Op};
+
+pub(crate) use handles::split_samplers;
+
+use crate::Stage;
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::module::{Id, Module};
+
+/// Only these are lowered: a module that will be linked again must keep its signatures.
+fn is_executable(module: &Module) -> bool {
+    !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
+}
+
+/// Lowers everything but combined samplers, which [`split_samplers`] did. Returns warnings.
+pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
+    if !is_executable(module) {
+        return Ok(Vec::new());
+    }
+    check_stages(module)?;
+    let warnings = spec_constants::lower(module)?;
+    stage_io::lower(module)?;
+    buffers::lower(module)?;
+    matrices::lower(module)?;
+    control_flow::lower(module)?;
+    images::lower(module)?;
+    arithmetic::lower(module)?;
+    module.remove_dead_code();
+    strip::hints(module);
+    Ok(warnings)
+}
+
+/// Loads and validates the module as wgpu will, without its names unless `debug_info` keeps them.
+/// Call it before stripping, so that errors have the names. Without naga it checks nothing.
+pub(crate) fn check(module: &Module, debug_info: bool) -> Result<()> {
+    #[cfg(feature = "wgsl")]
+    if is_executable(module) {
+        check::load(module, debug_info)?;
+    }
+    let _ = (module, debug_info);
+    Ok(())
+}
+
+fn check_stages(module: &Module) -> Result<()> {
+    let others = (module.entry_points.iter()).filter(|entry| {
+        !matches!(
+            entry.stage,
+            Stage::Vertex | Stage::Fragment | Stage::Compute
+        )
+    });
+    let faults = others.map(|entry| {
+        let construct = format!("the {} stage `{}`", entry.stage, entry.name);
+        unsupported(module, entry.function, &construct)
+            .note("wgpu reads only vertex, fragment and compute stages from SPIR-V")
+    });
+    Error::check(faults.collect())
+}
+
+/// The error for a construct in or on `owner`, a function or a global.
+fn unsupported(module: &Module, owner: Id, construct: &str) -> Diagnostic {
+    let message = format!("the wgpu target does not support {construct}");
+    let fault = Diagnostic::new(ErrorKind::Unsupported, message).at(module.location(owner));
+    match module.def(owner).op {
+        Op::Function => fault.note(format!("in function `{}`", module.display_name(owner))),
+        _ => fault,
+    }
+}
