@@ -1,6 +1,7 @@
 //! How collisions are settled, and what that did.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
@@ -45,6 +46,37 @@ pub(crate) enum Place {
     Resource(Slot),
     /// The id of a specialization constant.
     Constant(u32),
+}
+
+impl Place {
+    pub fn is_kind_of(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
+
+    /// The binding, or the constant's id.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::Resource(slot) => slot.binding,
+            Self::Constant(number) => number,
+        }
+    }
+
+    /// Another number in the same set.
+    pub fn with_number(self, number: u32) -> Self {
+        match self {
+            Self::Resource(slot) => Self::Resource(Slot { binding: number, ..slot }),
+            Self::Constant(_) => Self::Constant(number),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resource(slot) => slot.fmt(f),
+            Self::Constant(number) => write!(f, "specialization constant id {number}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -181,6 +181,28 @@ impl Module {
             .retain(|inst| inst.op != Op::TypeForwardPointer);
     }
 
+    /// `inst` under another opcode that takes the same operands.
+    pub(crate) fn with_opcode(&mut self, inst: Inst, op: Op) -> Inst {
+        let operands = self.words(inst)[1..].to_vec();
+        self.make(op, &operands)
+    }
+
+    /// Rewrites every function: `rewrite` pushes what takes the place of each instruction.
+    pub(crate) fn rewrite_code<E>(
+        &mut self,
+        mut rewrite: impl FnMut(&mut Self, Inst, &mut Vec<Inst>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for at in 0..self.functions.len() {
+            let body = std::mem::take(&mut self.functions[at].body);
+            let mut out = Vec::with_capacity(body.len());
+            for inst in body {
+                rewrite(self, inst, &mut out)?;
+            }
+            self.functions[at].body = out;
+        }
+        Ok(())
+    }
+
     /// Overwrites an operand with one of the same kind.
     pub(crate) fn set_word(&mut self, inst: Inst, index: usize, word: u32) {
         self.arena[inst.start as usize..inst.end as usize][index] = word;

@@ -26,10 +26,9 @@ impl Evidence {
         let mut evidence = Self::default();
         let mut ops = vec![false; grammar::by_opcode().len()];
         let bodies = module.functions.iter().flat_map(|function| &function.body);
-        let interpolates = |inst: Inst| (76..=78).contains(&module.word(inst, 4));
         for &inst in module.globals.iter().chain(bodies) {
             ops[inst.op as usize] = true;
-            if inst.op == Op::ExtInst && interpolates(inst) {
+            if inst.op == Op::ExtInst && module.interpolates(inst) {
                 evidence.wanted.insert(Capability::InterpolationFunction);
             }
             evidence.decorations(module, inst.id);
@@ -187,6 +186,13 @@ fn extensions_of(capability: u32) -> Vec<&'static str> {
 }
 
 impl Module {
+    /// Whether an `OpExtInst` is one of GLSL's `interpolateAt…` functions.
+    pub(crate) fn interpolates(&self, inst: Inst) -> bool {
+        use spirv::GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset};
+        (InterpolateAtCentroid as u32..=InterpolateAtOffset as u32).contains(&self.word(inst, 4))
+            && self.string(self.def(self.id(inst, 3)), 2) == "GLSL.std.450"
+    }
+
     pub(super) fn drop_unused_capabilities(&mut self) {
         use Capability::{Kernel, Linkage, Matrix, Shader};
         let plain = |&word: &u32| {

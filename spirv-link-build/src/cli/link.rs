@@ -1,0 +1,84 @@
+//! `link`: takes the place of Khronos's `spirv-link`.
+
+use std::path::PathBuf;
+
+use super::args::{Arg, Args};
+use super::{Command, Failure, Outcome, read_input, warn, write_output};
+use crate::error::{Error, Result};
+use crate::link::{Input, LinkOptions, link};
+use crate::target::Target;
+
+pub(super) const COMMAND: Command = Command {
+    name: "link",
+    summary: "Link SPIR-V modules, as spirv-link does",
+    help: "\
+Link SPIR-V modules into one.
+
+Usage: spirv-link-build link [OPTIONS] INPUT... [-o OUTPUT]
+
+An input is a binary module in either byte order, or assembly text named *.spvasm.
+
+Options:
+  -o FILE                   Where to write; `-` is standard output [default: out.spv]
+  --create-library          Keep the exports
+  --allow-partial-linkage   Keep the imports that nothing exports
+  --allow-pointer-mismatch  Cast pointer arguments whose pointee types differ
+  --use-highest-version     Upgrade the inputs to the highest SPIR-V version among them
+  --verify-ids              Check that the output defines each id once
+  --target-env TARGET       vulkan1.0 to vulkan1.4, wgpu, spv1.0 to spv1.6, or an OpenCL or
+                            OpenGL name of spirv-link's [default: spv1.6]
+  --remove-dead-code        Remove what no entry point or kept export reaches
+  --on-collision POLICY     next-free, shift or error; without it, bindings stay as they are
+                            and each collision is a warning
+",
+    run,
+};
+
+fn run(mut args: Args) -> Outcome {
+    let mut options = LinkOptions::default();
+    let (mut paths, mut output) = (Vec::new(), PathBuf::from("out.spv"));
+    while let Some(arg) = args.next()? {
+        let flag = match arg {
+            Arg::Flag(flag) => flag,
+            Arg::Path(path) => {
+                paths.push(path);
+                continue;
+            }
+        };
+        match flag.as_str() {
+            "-o" => output = args.path()?,
+            "--create-library" => options.create_library = true,
+            "--allow-partial-linkage" => options.allow_partial_linkage = true,
+            "--allow-pointer-mismatch" => options.allow_pointer_mismatch = true,
+            "--use-highest-version" => options.use_highest_version = true,
+            "--verify-ids" => options.verify_ids = true,
+            "--remove-dead-code" => options.remove_dead_code = true,
+            "--target-env" => options.target = args.parse(Target::from_env_name)?,
+            "--on-collision" => options.on_collision = Some(args.parse(str::parse)?),
+            _ if flag.starts_with("--fnvar-") => {
+                return Err(Failure::usage(format!("`{flag}` is not supported: function variants are not linked")));
+            }
+            _ => return Err(args.unknown_flag()),
+        }
+    }
+    if paths.is_empty() {
+        return Err(Failure::usage("no input file given"));
+    }
+
+    let (mut inputs, mut errors) = (Vec::new(), Vec::new());
+    for path in paths {
+        match read_input(&path).map(|bytes| decode(path.to_string_lossy().into_owned(), &bytes, options.target)) {
+            Ok(Ok(input)) => inputs.push(input),
+            Ok(Err(error)) | Err(Failure::Input(error) | Failure::Usage(error)) => errors.extend(error.diagnostics),
+        }
+    }
+    Error::check(errors)?;
+    let linked = link(&inputs, &options)?;
+    drop(inputs);
+    warn(&linked.warnings);
+    write_output(&output, &linked.module.to_bytes())
+}
+
+fn decode(name: String, bytes: &[u8], _target: Target) -> Result<Input<'static>> {
+    Input::from_bytes(name, bytes)
+}

@@ -1,0 +1,139 @@
+//! Variables that several files declare, and that are one thing to the application.
+
+mod shape;
+mod wrapper;
+
+use std::collections::HashMap;
+
+use spirv::{Decoration, Op, StorageClass};
+
+use super::merges::Merges;
+use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
+use crate::bindings::{BindingOptions, Place, declared_place};
+use crate::module::{Id, Module, decoration_of};
+
+/// Whether an entry point can use only one variable of this class.
+pub(super) fn is_singleton(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(
+        class,
+        PushConstant | IncomingRayPayloadKHR | HitAttributeKHR | IncomingCallableDataKHR | ShaderRecordBufferKHR
+            | TaskPayloadWorkgroupEXT
+    )
+}
+
+/// Merges the descriptors and specialization constants of different files that agree in name,
+/// type and slot. A pin stands in for the slot.
+pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, options: &BindingOptions) {
+    if module.sources.len() == 1 && module.notes.is_empty() {
+        return;
+    }
+    let mut shapes = shape::Shapes::new(module);
+    let mut known: HashMap<(Option<String>, Place, u64), Vec<Id>> = HashMap::new();
+    for at in 0..module.globals.len() {
+        let inst = module.globals[at];
+        let Some(declared) = declared_place(module, inst) else { continue };
+        if merges.find(inst.id) != inst.id || module.decoration(inst.id, Decoration::LinkageAttributes).is_some() {
+            continue;
+        }
+        let name = module.resource_name(inst.id);
+        let place = name.as_ref().and_then(|name| options.pins.get(name)).map_or(declared, |&pin| pin);
+        let earlier = known.entry((name, place, shapes.hash(module, module.content_type(inst.id)))).or_default();
+        let mut candidates = earlier.iter().copied();
+        let is_merged = candidates.any(|other| {
+            if module.unit_of(other) == module.unit_of(inst.id) {
+                return false;
+            }
+            if inst.is_variable() {
+                return names_agree(module, other, inst.id) && merge_variables(module, merges, other, inst.id);
+            }
+            let same = module.type_of(other) == module.type_of(inst.id) && module.constant_bits(other) == module.constant_bits(inst.id);
+            if same {
+                merges.merge(inst.id, other);
+            }
+            same
+        });
+        if !is_merged {
+            earlier.push(inst.id);
+        }
+    }
+}
+
+/// Blocks that share neither their name nor those of their members are unrelated, whatever
+/// their layouts.
+fn names_agree(module: &Module, a: Id, b: Id) -> bool {
+    let [a, b] = [a, b].map(|variable| module.without_arrays(module.content_type(variable)));
+    let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
+    let member_names = |block| {
+        let names = module.attached(block).filter(|inst| inst.op == Op::MemberName);
+        let mut names: Vec<&[u32]> = names.map(|inst| &module.words(inst)[2..]).collect();
+        names.sort_unstable();
+        names
+    };
+    a == b
+        || module.name(a).zip(module.name(b)).is_none_or(|(a, b)| a == b)
+        || member_names(a) == member_names(b)
+}
+
+/// Makes two variables one if they have the same class, layout and decorations, their slots
+/// aside. Returns whether they do.
+pub(super) fn merge_variables(module: &mut Module, merges: &mut Merges, kept: Id, gone: Id) -> bool {
+    let (kept, gone) = (merges.find(kept), merges.find(gone));
+    let (a, b) = (module.def(kept), module.def(gone));
+    if kept == gone {
+        return true;
+    }
+    if a.op != b.op || module.words(a)[3..] != module.words(b)[3..] {
+        return false;
+    }
+    let spelled_alike = || {
+        let spelled = |id| module.attached(id).filter(|inst| inst.op != Op::Name).map(|inst| &module.words(inst)[2..]);
+        spelled(kept).eq(spelled(gone))
+    };
+    if module.id(a, 1) == module.id(b, 1) && spelled_alike() {
+        merges.merge(gone, kept);
+        return true;
+    }
+
+    let decorations = |id| {
+        let is_builtin = module.decoration(id, Decoration::BuiltIn).is_some();
+        let mut hard = hard_decorations(module, id);
+        hard.retain(|words| match Decoration::from_u32(words[0]) {
+            Some(Decoration::DescriptorSet | Decoration::Binding) => false,
+            Some(Decoration::Flat) => !is_builtin,
+            _ => true,
+        });
+        hard
+    };
+    if decorations(kept) != decorations(gone) {
+        return false;
+    }
+    let limits = [Decoration::NonWritable, Decoration::NonReadable];
+    let shared = limits.map(|kind| promises(module, kept, kind) && promises(module, gone, kind));
+    let (kept, gone) = match compare(module, module.id(a, 1), module.id(b, 1), Likeness::Layout) {
+        Some(pairs) => {
+            unify(module, merges, &pairs);
+            (kept, gone)
+        }
+        None => match wrapper::reconcile(module, merges, [kept, gone]) {
+            Some([wrapped, flat]) => (wrapped, flat),
+            None => return false,
+        },
+    };
+    reconcile_promises(module, kept, gone);
+    for (kind, _) in limits.into_iter().zip(shared).filter(|&(_, is_shared)| is_shared) {
+        module.set_decoration(kept, kind, &[]);
+    }
+    merges.merge(gone, kept);
+    true
+}
+
+/// Whether a variable has a decoration, itself or on every member of its block.
+fn promises(module: &Module, variable: Id, kind: Decoration) -> bool {
+    let block = module.without_arrays(module.content_type(variable));
+    let on_members = module.attached(block).filter(|&inst| {
+        matches!(decoration_of(inst.op, module.words(inst)), Some((Some(_), found, _)) if found == kind as u32)
+    });
+    module.decoration(variable, kind).is_some()
+        || module.def(block).op == Op::TypeStruct && on_members.count() >= module.members(block).count().max(1)
+}

@@ -1,0 +1,50 @@
+//! Global initialisers of libraries.
+//!
+//! A compiled library has one function that initialises all its globals. It is split into one
+//! for each statement, so that an entry point runs, and binds the resources of, only those that
+//! it needs.
+
+mod schedule;
+mod split;
+
+use std::collections::HashMap;
+
+use spirv::{Op, StorageClass};
+
+pub(super) use schedule::call;
+pub(super) use split::split;
+
+use crate::module::{Function, INITIALISER_PREFIX, Id, Inst, Module};
+
+fn is_initialiser(module: &Module, function: &Function) -> bool {
+    let has_name = module.linkage(function.def.id).is_some_and(|(name, _)| name.starts_with(INITIALISER_PREFIX));
+    has_name && !function.is_declaration() && function.parameters().next().is_none()
+}
+
+/// Follows pointers back to the `Private` variable that they point into.
+#[derive(Default)]
+struct Pointers(HashMap<Id, Id>);
+
+impl Pointers {
+    fn variable(&self, module: &Module, pointer: Id) -> Option<Id> {
+        let root = *self.0.get(&pointer).unwrap_or(&pointer);
+        (module.storage_class(root) == Some(StorageClass::Private)).then_some(root)
+    }
+
+    /// The variables that `inst` may write. Call it for each instruction of a function in turn.
+    fn written_by(&mut self, module: &Module, inst: Inst) -> Vec<Id> {
+        match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+                self.0.extend(self.variable(module, module.id(inst, 3)).map(|root| (inst.id, root)));
+                Vec::new()
+            }
+            Op::Load => Vec::new(),
+            _ => module.operand_ids(inst).filter_map(|id| self.variable(module, id)).collect(),
+        }
+    }
+}
+
+fn written_in(module: &Module, function: &Function) -> Vec<Id> {
+    let mut pointers = Pointers::default();
+    function.body.iter().flat_map(|&inst| pointers.written_by(module, inst)).collect()
+}

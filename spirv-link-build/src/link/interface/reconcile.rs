@@ -1,0 +1,95 @@
+//! Within one entry point, two variables on one built-in, location or push-constant range are
+//! one variable, or an error.
+
+use std::collections::HashMap;
+
+use spirv::{BuiltIn, Decoration, StorageClass};
+
+use crate::bindings::{Cell, builtins_of, cells_of};
+use crate::error::{Diagnostic, Result};
+use crate::link::globals::{is_singleton, merge_variables};
+use crate::link::merges::Merges;
+use crate::link::{call_chain, conflict, mention};
+use crate::module::{Id, Module, Reach};
+
+/// What only one variable of a storage class can have.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Claim {
+    Class,
+    BuiltIn(u32),
+    Cell(Cell),
+}
+
+/// The interface list must be complete.
+pub(super) fn entry_point(module: &mut Module, merges: &mut Merges, at: usize, reach: &Reach) -> Result<()> {
+    let stage = module.entry_points[at].stage;
+    let only_one = |module: &Module, id| module.storage_class(id).is_some_and(is_singleton);
+    let reached: Vec<Id> = reach.ids.iter().copied().filter(|&id| only_one(module, id)).collect();
+    // One that is listed and not used gives way to one that is used.
+    let mut listed = std::mem::take(&mut module.entry_points[at].interface);
+    listed.retain(|&id| reached.contains(&id) || reached.iter().all(|&other| module.storage_class(other) != module.storage_class(id)));
+    module.entry_points[at].interface.clone_from(&listed);
+
+    let mut owners: HashMap<(StorageClass, Claim), Id> = HashMap::new();
+    for variable in listed.into_iter().chain(reached) {
+        let Some(class) = module.storage_class(variable) else { continue };
+        let claims: Vec<Claim> = match class {
+            StorageClass::Input | StorageClass::Output => {
+                let cells = cells_of(module, variable, stage).into_iter().map(|(cell, _)| Claim::Cell(cell));
+                builtins_of(module, variable).into_iter().map(Claim::BuiltIn).chain(cells).collect()
+            }
+            _ if is_singleton(class) => vec![Claim::Class],
+            _ => continue,
+        };
+        for claim in claims {
+            let owner = *owners.entry((class, claim)).or_insert(variable);
+            if !merge_variables(module, merges, owner, variable) {
+                return Err(explain(module, reach, (class, claim), [owner, variable]).into());
+            }
+        }
+    }
+    mixed_workgroup_layouts(module, reach)
+}
+
+/// Shared memory is laid out either all by the driver or all by its blocks.
+fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
+    let shared = reach.ids.iter().copied().filter(|&id| module.storage_class(id) == Some(StorageClass::Workgroup));
+    let (blocks, plain): (Vec<Id>, Vec<Id>) = shared.partition(|&id| module.decoration(module.content_type(id), Decoration::Block).is_some());
+    let Some(&block) = blocks.first() else { return Ok(()) };
+    let foreign = blocks.iter().find(|&&other| module.unit_of(other) != module.unit_of(block));
+    match plain.first().or(foreign) {
+        None => Ok(()),
+        Some(&other) => {
+            let [entry, block, other] = [reach.ids[0], block, other].map(|id| mention(module, id));
+            Err(conflict(format!("{entry} reaches the explicitly laid out shared block {block} and the shared variable {other}"))
+                .note("such a block overlaps all other shared memory")
+                .into())
+        }
+    }
+}
+
+fn explain(module: &Module, reach: &Reach, (class, claim): (StorageClass, Claim), variables: [Id; 2]) -> Diagnostic {
+    let what = match claim {
+        Claim::Class if class == StorageClass::PushConstant => "push-constant blocks".to_owned(),
+        Claim::Class => format!("{class:?} variables"),
+        Claim::BuiltIn(word) => match BuiltIn::from_u32(word) {
+            Some(builtin) => format!("declarations of the built-in {builtin:?}"),
+            None => format!("declarations of the built-in {word}"),
+        },
+        Claim::Cell(cell) => format!("{}s on location {}", format!("{class:?}").to_lowercase(), cell.location),
+    };
+    let [a, b] = variables.map(|id| mention(module, id));
+    let mut error = conflict(format!("{} reaches two different {what}: {a} and {b}", mention(module, reach.ids[0])));
+    let types = variables.map(|id| module.describe_layout(module.content_type(id)));
+    for (variable, ty) in variables.iter().zip(&types) {
+        error = error.note(format!("{} is `{ty}`", mention(module, *variable)));
+    }
+    if types[0] == types[1] {
+        error = error.note("their decorations differ, such as in interpolation or component");
+    }
+    let chain = reach.chain(variables[1]);
+    if chain.len() > 2 {
+        error = error.note(format!("the second is {}", call_chain(module, &chain)));
+    }
+    error.at(module.location(variables[1])).help("declare it in one place that both share, such as a header")
+}

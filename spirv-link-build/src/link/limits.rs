@@ -1,0 +1,72 @@
+//! Last checks on the output: SPIR-V's universal limits, and `verify-ids`.
+
+use super::{LinkOptions, conflict};
+use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::module::{Id, Inst, Module, PORTABLE_ID_BOUND};
+
+/// The most global variables that every SPIR-V consumer must accept.
+const PORTABLE_VARIABLES: usize = 0xFFFF;
+
+fn sections(module: &Module) -> impl Iterator<Item = &[Inst]> {
+    let functions = module.functions.iter().flat_map(|function| [std::slice::from_ref(&function.def), &function.body]);
+    let others = [&module.ext_sets, &module.strings, &module.globals, &module.trailer, &module.modes, &module.history];
+    others.into_iter().map(Vec::as_slice).chain(functions)
+}
+
+pub(super) fn check(module: &Module, options: &LinkOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    let mut warn = |what: &str, count: usize, limit: usize| {
+        if count > limit {
+            let message = format!("the output has {count} {what}, above the limit of {limit} that all drivers accept");
+            warnings.push(Diagnostic::new(ErrorKind::Limit, message));
+        }
+    };
+    if module.bound() > PORTABLE_ID_BOUND as usize {
+        let ids = sections(module).flatten().filter(|inst| inst.id != Id::NONE).count();
+        warn("ids", ids, PORTABLE_ID_BOUND as usize - 1);
+    }
+    if module.globals.len() > PORTABLE_VARIABLES {
+        warn("global variables", module.globals.iter().filter(|inst| inst.is_variable()).count(), PORTABLE_VARIABLES);
+    }
+    for entry in &module.entry_points {
+        if 4 + entry.name.len() / 4 + entry.interface.len() > 0xFFFF {
+            let message = format!("`{}` uses more global variables than an entry point can list", entry.name);
+            return Err(Diagnostic::new(ErrorKind::Limit, message).at(module.location(entry.function)).into());
+        }
+    }
+    if options.verify_ids { verify_ids(module) } else { Ok(()) }
+}
+
+fn verify_ids(module: &Module) -> Result<()> {
+    let refuse = |id: Id, fault: &str| {
+        let error = conflict(format!("the output would have an id, `{}`, that is {fault}", module.display_name(id)));
+        Err(error.at(module.location(id)).into())
+    };
+    let mut defined = vec![false; module.bound()];
+    let defined = defined.as_mut_slice();
+    for section in sections(module) {
+        let mut index = 0;
+        while index < section.len() {
+            let id = section[index].id;
+            if id.0 != 0 && defined[id.index()] {
+                return refuse(id, "defined twice");
+            }
+            defined[id.index()] = true;
+            index += 1;
+        }
+    }
+    let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
+    for section in sections(module) {
+        let mut index = 0;
+        while index < section.len() {
+            let mut at = section[index].start as usize;
+            while at < section[index].end as usize {
+                if is_id[at] && !defined[arena[at] as usize] {
+                    return refuse(Id(arena[at]), "used and not defined");
+                }
+                at += 1;
+            }
+            index += 1;
+        }
+    }
+    Ok(())
+}

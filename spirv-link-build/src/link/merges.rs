@@ -1,0 +1,57 @@
+//! Ids that are to become one, collected so that a single pass rewrites all their uses.
+
+use super::types;
+use crate::error::Result;
+use crate::module::{Id, Module};
+
+pub(super) struct Merges {
+    /// By id: what replaces it, or 0.
+    into: Vec<u32>,
+    merged: Vec<Id>,
+    /// Whether types were merged or made, which can leave other types equal.
+    pub types_changed: bool,
+}
+
+impl Merges {
+    pub fn new(module: &Module) -> Self {
+        Self { into: vec![0; module.bound()], merged: Vec::new(), types_changed: false }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.merged.is_empty()
+    }
+
+    /// The id that `id` will become.
+    pub fn find(&self, mut id: Id) -> Id {
+        while let Some(&next @ 1..) = self.into.get(id.index()) {
+            id = Id(next);
+        }
+        id
+    }
+
+    pub fn merge(&mut self, from: Id, into: Id) {
+        let (from, into) = (self.find(from), self.find(into));
+        if from != into {
+            if from.index() >= self.into.len() {
+                self.into.resize(from.index() + 1, 0);
+            }
+            self.into[from.index()] = into.0;
+            self.merged.push(from);
+        }
+    }
+
+    pub fn apply(mut self, module: &mut Module) -> Result<()> {
+        // What was merged later is nearer its root.
+        for &id in self.merged.iter().rev() {
+            self.into[id.index()] = self.find(id).0;
+        }
+        if !self.is_empty() {
+            module.replace_ids(&self.into);
+        }
+        if self.types_changed {
+            module.sort_globals();
+            types::deduplicate(module)?;
+        }
+        Ok(())
+    }
+}

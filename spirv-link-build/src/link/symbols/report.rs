@@ -1,0 +1,139 @@
+//! Errors about imports.
+
+use spirv::Op;
+
+use super::signature::{Mismatch, parameters};
+use super::{Cause, Unresolved};
+use crate::error::{Diagnostic, ErrorKind, nearest};
+use crate::link::types::hard_decorations;
+use crate::link::{Graph, call_chain, conflict, plain_name};
+use crate::module::{Direction, Id, Linkage, Module, Role};
+
+/// Past this many, the rest are only counted.
+const SHOWN: usize = 20;
+
+/// A C++ name as its author wrote it; any other unchanged.
+pub(in crate::link) fn demangle(name: &str) -> String {
+    #[cfg(feature = "demangle")]
+    if name.starts_with("_Z")
+        && let Ok(symbol) = cpp_demangle::Symbol::new(name)
+        && let Ok(text) = symbol.demangle()
+    {
+        return text;
+    }
+    name.to_owned()
+}
+
+fn linkage_name(module: &Module, id: Id) -> String {
+    module.linkage(id).map_or_else(|| module.display_name(id), |(name, _)| name.into_owned())
+}
+
+/// The parameter list in parentheses, with `describe` for each type.
+pub(super) fn parameter_list(module: &Module, function: Id, describe: fn(&Module, Id) -> String) -> String {
+    let from_source = module.notes.get(&function).is_some_and(|note| note.role == Role::Symbol);
+    let list = parameters(module, function).into_iter().map(|parameter| match parameter.direction {
+        Some(Direction::In) if from_source => describe(module, parameter.value),
+        Some(Direction::Out) => format!("out {}", describe(module, parameter.value)),
+        Some(Direction::InOut) => format!("inout {}", describe(module, parameter.value)),
+        _ => describe(module, parameter.declared),
+    });
+    format!("({})", list.collect::<Vec<_>>().join(", "))
+}
+
+fn spell(module: &Module, id: Id, describe: fn(&Module, Id) -> String) -> String {
+    let name = linkage_name(module, id);
+    let name = demangle(&name);
+    let name = plain_name(&name);
+    let ty = module.type_of(id);
+    if module.def(id).is_variable() {
+        return format!("{name}: {}", describe(module, ty));
+    }
+    let returns = if module.def(ty).op == Op::TypeVoid { String::new() } else { format!(" -> {}", describe(module, ty)) };
+    format!("{name}{}{returns}", parameter_list(module, id, describe))
+}
+
+fn signature(module: &Module, id: Id) -> String {
+    let name = linkage_name(module, id);
+    match demangle(&name) {
+        readable if readable != name => readable,
+        _ => spell(module, id, Module::describe_type),
+    }
+}
+
+/// "`signature` is VERB at file:line".
+pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
+    format!("`{}` is {verb} by {}", spell(module, id, Module::describe_layout), module.location(id))
+}
+
+pub(super) fn explain_all(module: &Module, graph: &Graph, faults: &[&Unresolved]) -> Vec<Diagnostic> {
+    let mut errors: Vec<Diagnostic> = faults.iter().take(SHOWN).map(|fault| explain(module, graph, fault)).collect();
+    if faults.len() > SHOWN {
+        errors.push(Diagnostic::new(ErrorKind::Unresolved, format!("{} more imports are unresolved", faults.len() - SHOWN)));
+    }
+    errors
+}
+
+fn explain(module: &Module, graph: &Graph, &Unresolved { import, ref cause }: &Unresolved) -> Diagnostic {
+    let wanted = signature(module, import);
+    let mut error = match cause {
+        Cause::Missing(overloads) => missing(module, import, overloads),
+        Cause::Mismatch(export, mismatch) => {
+            let error = conflict(format!("the import `{wanted}` does not match its definition: {}", difference(module, import, *export, mismatch)));
+            error.note(declared(module, "imported", import)).note(declared(module, "exported", *export))
+        }
+        Cause::Ambiguous(exports) => {
+            let mut error = conflict(format!("the import `{wanted}` has more than one definition"));
+            error.notes.extend(exports.iter().take(SHOWN).map(|&export| declared(module, "exported", export)));
+            error.help("rename one; a name that starts with `_` stays private to its file")
+        }
+    };
+    let name = linkage_name(module, import);
+    if demangle(&name) != name {
+        error = error.note(format!("its linkage name is `{name}`"));
+    }
+    if let Some(mut chain) = graph.reaches.iter().map(|reach| reach.chain(import)).find(|chain| !chain.is_empty()) {
+        chain.pop();
+        error = match chain[..] {
+            [entry] => error.note(format!("reached from `{}`", demangle(&module.display_name(entry)))),
+            _ => error.note(call_chain(module, &chain)),
+        };
+    }
+    error.at(module.location(import))
+}
+
+fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
+    let mut error = Diagnostic::new(ErrorKind::Unresolved, format!("unresolved import `{}`", signature(module, import)));
+    if !overloads.is_empty() {
+        error = error.note("no function of that name has these parameter types").note(declared(module, "imported", import));
+        error.help.extend(overloads.iter().take(SHOWN).map(|&export| declared(module, "exported", export)));
+        return error;
+    }
+    let readable = |id| plain_name(&demangle(&linkage_name(module, id))).to_owned();
+    let is_export = |&id: &Id| module.linkage(id).is_some_and(|(_, linkage)| linkage != Linkage::Import);
+    let exports: Vec<(Id, String)> = module.linkable().filter(is_export).map(|id| (id, readable(id))).collect();
+    let name = readable(import);
+    let near = nearest(&name, exports.iter().map(|(_, name)| name.as_str()));
+    if let Some(&(export, _)) = exports.iter().find(|(_, name)| Some(name.as_str()) == near) {
+        error.help(format!("`{}` is exported by {}", signature(module, export), module.location(export).file))
+    } else if name.starts_with('_') && module.notes.contains_key(&import) {
+        error.help("a name that starts with `_` is private to the file that defines it")
+    } else {
+        error.help("add the module that defines it, or leave it for a later link with `allow-partial-linkage`")
+    }
+}
+
+fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> String {
+    match mismatch {
+        Mismatch::Kind => "one is a function and the other a variable".into(),
+        Mismatch::Type => "the types differ".into(),
+        Mismatch::Return => "the return types differ".into(),
+        Mismatch::Count => "the numbers of parameters differ".into(),
+        Mismatch::Parameter(index) => format!("parameter {} differs in type", index + 1),
+        Mismatch::Direction(index) => format!("parameter {} differs in direction, or in how it is passed", index + 1),
+        Mismatch::Decorations => {
+            let (a, b) = (hard_decorations(module, import), hard_decorations(module, export));
+            let kind = a.symmetric_difference(&b).next().and_then(|words| spirv::Decoration::from_u32(words[0]));
+            kind.map_or("the decorations differ".into(), |kind| format!("the {kind:?} decorations differ"))
+        }
+    }
+}

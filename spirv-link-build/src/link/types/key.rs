@@ -1,0 +1,112 @@
+//! What makes two globals the same: their words and their decorations, and for some their names.
+
+use spirv::{Decoration, Op};
+
+use crate::module::{Inst, Module};
+
+#[inline(always)]
+pub(in crate::link) fn mix(hash: u64, word: u32) -> u64 {
+    // The low half times an odd 32-bit constant cannot overflow, so this needs no call unoptimised.
+    let product = ((hash >> 32 ^ hash ^ word as u64) & 0xFFFF_FFFF) * 0x9E37_79B1;
+    product ^ hash << 23 ^ product << 32
+}
+
+/// Compares globals, with each id standing for its class.
+pub(super) struct Keys<'a> {
+    pub module: &'a Module,
+    pub arena: &'a [u32],
+    pub is_id: &'a [bool],
+    /// By id: its class, or 0 for a class of its own.
+    pub classes: &'a [u32],
+}
+
+/// What the key of an instruction covers.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// The word that holds the result id.
+    pub result: usize,
+    pub named: bool,
+}
+
+impl Keys<'_> {
+    #[inline(always)]
+    fn word(&self, at: usize) -> u32 {
+        let word = self.arena[at];
+        if self.is_id[at] && self.classes[word as usize] != 0 { self.classes[word as usize] } else { word }
+    }
+
+    #[inline(always)]
+    fn hash_words(&self, inst: Inst, skip: usize) -> u64 {
+        let (mut at, mut hash) = (inst.start as usize, 0);
+        while at < inst.end as usize {
+            if at != inst.start as usize + skip {
+                hash = mix(hash, self.word(at));
+            }
+            at += 1;
+        }
+        hash
+    }
+
+    #[inline(always)]
+    fn same_words(&self, a: Inst, b: Inst, skip: usize) -> bool {
+        if a.end - a.start != b.end - b.start {
+            return false;
+        }
+        let mut index = 0;
+        while index < (a.end - a.start) as usize {
+            if index != skip && self.word(a.start as usize + index) != self.word(b.start as usize + index) {
+                return false;
+            }
+            index += 1;
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn counts(&self, attached: Inst, shape: Shape) -> bool {
+        match attached.op {
+            Op::Name | Op::MemberName => shape.named,
+            // Of the globals that are compared, only built-ins can have linkage.
+            Op::Decorate => self.arena[attached.start as usize + 2] != Decoration::LinkageAttributes as u32,
+            _ => true,
+        }
+    }
+
+    pub fn hash(&self, inst: Inst, shape: Shape) -> u64 {
+        // A sum, since the order of decorations means nothing.
+        let mut sum = 0;
+        for attached in self.module.attached(inst.id) {
+            if self.counts(attached, shape) {
+                sum += self.hash_words(attached, 1) >> 32;
+            }
+        }
+        mix(self.hash_words(inst, shape.result), sum as u32)
+    }
+
+    pub fn same(&self, a: Inst, b: Inst, shape: Shape) -> bool {
+        if !self.same_words(a, b, shape.result) {
+            return false;
+        }
+        // One compiler writes them in one order.
+        let (mut of_a, mut of_b) = (self.module.attached(a.id), self.module.attached(b.id));
+        loop {
+            match (of_a.next(), of_b.next()) {
+                (None, None) => return true,
+                (Some(x), Some(y)) if self.same_words(x, y, 1) => {}
+                (Some(x), Some(y)) if !self.counts(x, shape) && !self.counts(y, shape) => {}
+                _ => return self.sorted(a, shape) == self.sorted(b, shape),
+            }
+        }
+    }
+
+    fn sorted(&self, inst: Inst, shape: Shape) -> Vec<Vec<u32>> {
+        let words = |attached: Inst| {
+            let (start, end) = (attached.start as usize, attached.end as usize);
+            (start..end).filter(|&at| at != start + 1).map(|at| self.word(at)).collect()
+        };
+        let counted = self.module.attached(inst.id).filter(|&attached| self.counts(attached, shape));
+        let mut all: Vec<Vec<u32>> = counted.map(words).collect();
+        all.sort_unstable();
+        all
+    }
+}
