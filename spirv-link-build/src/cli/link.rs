@@ -1,12 +1,15 @@
 //! `link`: takes the place of Khronos's `spirv-link`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, read_input, warn, write_output};
+use crate::compile::assembly_text;
 use crate::error::{Error, Result};
 use crate::link::{Input, LinkOptions, link};
+use crate::module::text::{self, Assembly};
 use crate::target::Target;
+use crate::webgpu;
 
 pub(super) const COMMAND: Command = Command {
     name: "link",
@@ -67,7 +70,7 @@ fn run(mut args: Args) -> Outcome {
 
     let (mut inputs, mut errors) = (Vec::new(), Vec::new());
     for path in paths {
-        match read_input(&path).map(|bytes| decode(path.to_string_lossy().into_owned(), &bytes, options.target)) {
+        match read_input(&path).map(|bytes| decode(&path, &bytes, options.target)) {
             Ok(Ok(input)) => inputs.push(input),
             Ok(Err(error)) | Err(Failure::Input(error) | Failure::Usage(error)) => errors.extend(error.diagnostics),
         }
@@ -75,10 +78,18 @@ fn run(mut args: Args) -> Outcome {
     Error::check(errors)?;
     let linked = link(&inputs, &options)?;
     drop(inputs);
+    if options.target == Target::Wgpu {
+        webgpu::check(&linked.module, true)?;
+    }
     warn(&linked.warnings);
     write_output(&output, &linked.module.to_bytes())
 }
 
-fn decode(name: String, bytes: &[u8], _target: Target) -> Result<Input<'static>> {
+fn decode(path: &Path, bytes: &[u8], target: Target) -> Result<Input<'static>> {
+    let name = path.to_string_lossy().into_owned();
+    if path.extension().is_some_and(|extension| extension == "spvasm") {
+        let words = text::assemble(&name, &assembly_text(bytes), Assembly::module(target.highest_version()))?;
+        return Ok(Input::from_words(name, words));
+    }
     Input::from_bytes(name, bytes)
 }

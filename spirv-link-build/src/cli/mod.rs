@@ -4,6 +4,7 @@ mod args;
 mod assemble;
 mod disassemble;
 mod inspect;
+mod link;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -26,6 +27,7 @@ struct Command {
 
 const COMMANDS: &[Command] = &[
     // One line for each command.
+    link::COMMAND,
     inspect::COMMAND,
     assemble::COMMAND,
     disassemble::COMMAND,
