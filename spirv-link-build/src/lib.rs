@@ -18,6 +18,6 @@ mod webgpu;
 pub use bindings::OnCollision;
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub use link::{Input, LinkOptions, Linked, link};
-pub use module::{Id, Module};
+pub use module::{Id, Module, toolkit};
 pub use stage::Stage;
 pub use target::{Target, Version};

@@ -21,6 +21,7 @@ mod read;
 mod requirements;
 mod string;
 pub(crate) mod text;
+pub mod toolkit;
 mod types;
 mod uses;
 mod verify;
