@@ -14,10 +14,17 @@ pub(super) fn split(body: &[Inst]) -> (&[Inst], impl Iterator<Item = &[Inst]>) {
 }
 
 /// The labels that a branch or a merge instruction names.
-pub(super) fn targets<'a>(module: &'a Module, inst: Option<&Inst>) -> impl Iterator<Item = Id> + use<'a> {
-    let steers = |inst: &&Inst| grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge);
+pub(super) fn targets<'a>(
+    module: &'a Module,
+    inst: Option<&Inst>,
+) -> impl Iterator<Item = Id> + use<'a> {
+    let steers = |inst: &&Inst| {
+        grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)
+    };
     let inst = inst.filter(steers).copied().unwrap_or(Inst::NONE);
-    module.ids_from(inst, 1).filter(|&id| module.def(id).op == Op::Label)
+    module
+        .ids_from(inst, 1)
+        .filter(|&id| module.def(id).op == Op::Label)
 }
 
 /// `body` with each block after those that dominate it, and each construct before its merge block.
@@ -27,14 +34,23 @@ pub(super) fn targets<'a>(module: &'a Module, inst: Option<&Inst>) -> impl Itera
 pub(super) fn ordered(module: &Module, body: &[Inst]) -> Vec<Inst> {
     let (head, blocks) = split(body);
     let blocks: Vec<&[Inst]> = blocks.collect();
-    let positions: HashMap<Id, usize> = blocks.iter().enumerate().map(|(at, block)| (block[0].id, at)).collect();
+    let positions: HashMap<Id, usize> = blocks
+        .iter()
+        .enumerate()
+        .map(|(at, block)| (block[0].id, at))
+        .collect();
     // As a stack: the last is visited first.
     let successors = |at: usize| -> Vec<usize> {
-        let merge = blocks[at].iter().find(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
+        let merge = blocks[at]
+            .iter()
+            .find(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
         let merges: Vec<Id> = targets(module, merge).collect();
-        let branch = blocks[at].iter().rfind(|inst| grammar::is_terminator(inst.op));
+        let branch = blocks[at]
+            .iter()
+            .rfind(|inst| grammar::is_terminator(inst.op));
         let all = targets(module, branch).chain(merges.into_iter().rev());
-        all.filter_map(|label| positions.get(&label).copied()).collect()
+        all.filter_map(|label| positions.get(&label).copied())
+            .collect()
     };
     let mut seen = vec![false; blocks.len()];
     let mut out = head.to_vec();

@@ -28,7 +28,12 @@ impl Module {
     pub fn edit(&mut self, function: Id) -> Result<Editor<'_>> {
         let function = self.expect_body(function)?;
         let at = self.functions[function].code_start();
-        Ok(Editor { module: self, function, at, changed_branches: false })
+        Ok(Editor {
+            module: self,
+            function,
+            at,
+            changed_branches: false,
+        })
     }
 }
 
@@ -49,13 +54,19 @@ impl Editor<'_> {
 
     /// The function's parameters.
     pub fn parameters(&self) -> Vec<Id> {
-        self.module.functions[self.function].parameters().map(|parameter| parameter.id).collect()
+        self.module.functions[self.function]
+            .parameters()
+            .map(|parameter| parameter.id)
+            .collect()
     }
 
     /// The block that the cursor is in.
     pub fn block(&self) -> Id {
         let before = &self.module.functions[self.function].body[..self.at];
-        before.iter().rfind(|inst| inst.op == Op::Label).map_or(Id::NONE, |label| label.id)
+        before
+            .iter()
+            .rfind(|inst| inst.op == Op::Label)
+            .map_or(Id::NONE, |label| label.id)
     }
 
     /// Adds an empty block, and leaves the cursor where it is.
@@ -69,16 +80,29 @@ impl Editor<'_> {
     /// The positions of a block's instructions.
     fn extent(&mut self, block: Id) -> Result<Range<usize>> {
         let body = self.body();
-        let label = body.iter().rposition(|inst| inst.op == Op::Label && inst.id == block);
-        let start = 1 + label.ok_or_else(|| misuse(format!("%{} is no block of this function", block.0)))?;
-        Ok(start..start + body[start..].iter().take_while(|inst| inst.op != Op::Label).count())
+        let label = body
+            .iter()
+            .rposition(|inst| inst.op == Op::Label && inst.id == block);
+        let start = 1 + label
+            .ok_or_else(|| misuse(format!("%{} is no block of this function", block.0)))?;
+        Ok(start
+            ..start
+                + body[start..]
+                    .iter()
+                    .take_while(|inst| inst.op != Op::Label)
+                    .count())
     }
 
     /// Moves to the end of a block: before its merge instruction and branch, if it has them.
     pub fn move_to_end(&mut self, block: Id) -> Result<()> {
         let extent = self.extent(block)?;
-        let ends = |inst: &Inst| grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge);
-        self.at = self.body()[extent.clone()].iter().position(ends).map_or(extent.end, |at| extent.start + at);
+        let ends = |inst: &Inst| {
+            grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)
+        };
+        self.at = self.body()[extent.clone()]
+            .iter()
+            .position(ends)
+            .map_or(extent.end, |at| extent.start + at);
         Ok(())
     }
 
@@ -87,7 +111,11 @@ impl Editor<'_> {
     pub fn move_to(&mut self, block: Id, index: usize) -> Result<()> {
         let extent = self.extent(block)?;
         if index > extent.len() {
-            return Err(misuse(format!("block %{} has only {} instructions", block.0, extent.len())));
+            return Err(misuse(format!(
+                "block %{} has only {} instructions",
+                block.0,
+                extent.len()
+            )));
         }
         self.at = extent.start + index;
         Ok(())
@@ -97,7 +125,11 @@ impl Editor<'_> {
     /// is written.
     pub fn remove(&mut self) -> Result<()> {
         let at = self.at;
-        let next = self.body().get(at).copied().filter(|inst| inst.op != Op::Label);
+        let next = self
+            .body()
+            .get(at)
+            .copied()
+            .filter(|inst| inst.op != Op::Label);
         let next = next.ok_or_else(|| misuse("the cursor is at the end of its block"))?;
         self.body().remove(at);
         self.module.defs[next.id.index()] = Inst::NONE;
@@ -106,8 +138,12 @@ impl Editor<'_> {
 
     /// Adds a local variable that holds a `content`, at the start of the function.
     pub fn local(&mut self, content: Id) -> Result<Id> {
-        let pointer = self.module.ty(Type::Pointer(StorageClass::Function, content))?;
-        let variable = self.module.make_value(Op::Variable, pointer, &[StorageClass::Function as u32]);
+        let pointer = self
+            .module
+            .ty(Type::Pointer(StorageClass::Function, content))?;
+        let variable =
+            self.module
+                .make_value(Op::Variable, pointer, &[StorageClass::Function as u32]);
         let start = self.module.functions[self.function].code_start();
         self.body().insert(start, variable);
         self.at += usize::from(start <= self.at);
@@ -133,20 +169,38 @@ impl Editor<'_> {
     /// As [`Self::value`], for an id that was reserved or whose instruction was removed.
     pub fn define(&mut self, id: Id, op: Op, ty: Id, operands: &[Operand<'_>]) -> Result<()> {
         if self.module.expect_defined(id).is_ok() {
-            return Err(misuse(format!("`{}` is defined already", self.module.name_or_number(id))));
+            return Err(misuse(format!(
+                "`{}` is defined already",
+                self.module.name_or_number(id)
+            )));
         }
-        self.insert(op, &[self.module.expect_type(ty)?.into(), id.into()], operands)
+        self.insert(
+            op,
+            &[self.module.expect_type(ty)?.into(), id.into()],
+            operands,
+        )
     }
 
     /// Calls a function. The result is of its return type.
     pub fn call(&mut self, function: Id, arguments: &[Id]) -> Result<Id> {
         let callee = &self.module.functions[self.module.expect_function(function)?];
-        let wanted = callee.parameters().map(|parameter| self.module.type_of(parameter.id));
-        if !wanted.eq(arguments.iter().map(|&argument| self.module.type_of(argument))) {
+        let wanted = callee
+            .parameters()
+            .map(|parameter| self.module.type_of(parameter.id));
+        if !wanted.eq(arguments
+            .iter()
+            .map(|&argument| self.module.type_of(argument)))
+        {
             let name = self.module.name_or_number(function);
-            return Err(misuse(format!("the arguments are not of the types that `{name}` takes")));
+            return Err(misuse(format!(
+                "the arguments are not of the types that `{name}` takes"
+            )));
         }
-        let operands: Vec<Operand> = [function].iter().chain(arguments).map(|&id| id.into()).collect();
+        let operands: Vec<Operand> = [function]
+            .iter()
+            .chain(arguments)
+            .map(|&id| id.into())
+            .collect();
         self.value(Op::FunctionCall, self.module.type_of(function), &operands)
     }
 
@@ -159,7 +213,10 @@ impl Editor<'_> {
             _ if !matches!(info.class, Class::Code | Class::Either) => "cannot stand in a function",
             _ if info.result > head.len() => "has a result: add it with `Editor::value`",
             _ if info.result < head.len() => "has no result: add it with `Editor::statement`",
-            _ if grammar::is_terminator(self.module.functions[self.function].body[self.at - 1].op) => {
+            _ if grammar::is_terminator(
+                self.module.functions[self.function].body[self.at - 1].op,
+            ) =>
+            {
                 "cannot follow the end of its block"
             }
             _ => "",

@@ -45,12 +45,19 @@ impl Module {
     /// The entry points, in order.
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> {
         let entries = self.entry_points.iter();
-        entries.map(|entry| EntryPoint { name: &entry.name, stage: entry.stage, function: entry.function })
+        entries.map(|entry| EntryPoint {
+            name: &entry.name,
+            stage: entry.stage,
+            function: entry.function,
+        })
     }
 
     /// The functions, imported ones included.
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
-        self.functions.iter().map(|function| Function { module: self, function })
+        self.functions.iter().map(|function| Function {
+            module: self,
+            function,
+        })
     }
 
     /// The function `id`.
@@ -60,14 +67,19 @@ impl Module {
 
     /// The types, constants and global variables.
     pub fn globals(&self) -> impl Iterator<Item = Instruction<'_>> {
-        self.globals.iter().map(|&inst| Instruction { module: self, inst })
+        self.globals
+            .iter()
+            .map(|&inst| Instruction { module: self, inst })
     }
 
     /// The first function, variable, constant or type that [`Self::name_of`] calls `name`, sought
     /// in that order.
     pub fn find(&self, name: &str) -> Option<Id> {
         let functions = self.functions.iter().map(|function| &function.def);
-        let (variables, others) = self.globals.iter().partition::<Vec<_>, _>(|inst| inst.is_variable());
+        let (variables, others) = self
+            .globals
+            .iter()
+            .partition::<Vec<_>, _>(|inst| inst.is_variable());
         let mut all = functions.chain(variables).chain(others).map(|inst| inst.id);
         all.find(|&id| self.name_of(id).is_some_and(|found| found == name))
     }
@@ -84,7 +96,10 @@ impl Module {
     /// The instruction whose result is `id`.
     pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
         self.expect_defined(id).ok()?;
-        Some(Instruction { module: self, inst: self.def(id) })
+        Some(Instruction {
+            module: self,
+            inst: self.def(id),
+        })
     }
 
     /// The parameters of a decoration of `id`, if it has that decoration.
@@ -114,14 +129,26 @@ impl<'a> Function<'a> {
 
     /// Its blocks, the entry block first. An imported function has none.
     pub fn blocks(self) -> impl Iterator<Item = Block<'a>> {
-        super::blocks::split(&self.function.body).1.map(move |insts| Block { module: self.module, insts })
+        super::blocks::split(&self.function.body)
+            .1
+            .map(move |insts| Block {
+                module: self.module,
+                insts,
+            })
     }
 
     /// The functions that it calls itself, each once, in the order of the first calls.
     pub fn callees(self) -> Vec<Id> {
-        let calls = self.function.body.iter().filter(|inst| inst.op == Op::FunctionCall);
+        let calls = self
+            .function
+            .body
+            .iter()
+            .filter(|inst| inst.op == Op::FunctionCall);
         let mut seen = std::collections::HashSet::new();
-        calls.map(|&call| self.module.id(call, 3)).filter(|&callee| seen.insert(callee)).collect()
+        calls
+            .map(|&call| self.module.id(call, 3))
+            .filter(|&callee| seen.insert(callee))
+            .collect()
     }
 }
 
@@ -133,7 +160,10 @@ impl<'a> Block<'a> {
 
     /// The instructions after the label.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'a>> {
-        self.insts[1..].iter().map(move |&inst| Instruction { module: self.module, inst })
+        self.insts[1..].iter().map(move |&inst| Instruction {
+            module: self.module,
+            inst,
+        })
     }
 
     /// The blocks that it branches to.
@@ -165,7 +195,9 @@ impl<'a> Instruction<'a> {
             Id::NONE => self.module.word(self.inst, at).into(),
             id => id.into(),
         };
-        (first..self.module.words(self.inst).len()).map(operand).collect()
+        (first..self.module.words(self.inst).len())
+            .map(operand)
+            .collect()
     }
 }
 

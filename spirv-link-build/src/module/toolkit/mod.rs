@@ -90,17 +90,31 @@ impl Module {
         }
         let inst = self.try_make(op, &words).map_err(misuse)?;
         let wanted = &self.is_id[inst.start as usize + 1..inst.end as usize];
-        if let Some(at) = wanted.iter().zip(&is_id).position(|(wanted, given)| wanted != given) {
-            let (name, what) = (grammar::info(op).name, if wanted[at] { "an id" } else { "a literal" });
+        if let Some(at) = wanted
+            .iter()
+            .zip(&is_id)
+            .position(|(wanted, given)| wanted != given)
+        {
+            let (name, what) = (
+                grammar::info(op).name,
+                if wanted[at] { "an id" } else { "a literal" },
+            );
             self.defs[inst.id.index()] = Inst::NONE;
-            return Err(misuse(format!("word {} of Op{name} must be {what}", at + 1)));
+            return Err(misuse(format!(
+                "word {} of Op{name} must be {what}",
+                at + 1
+            )));
         }
         self.declare_needs(inst);
         Ok(inst)
     }
 
     fn add_global(&mut self, op: Op, ty: Option<Id>, operands: &[Operand]) -> Result<Id> {
-        let head: Vec<Operand> = ty.into_iter().chain([self.fresh_id()]).map(Operand::Id).collect();
+        let head: Vec<Operand> = ty
+            .into_iter()
+            .chain([self.fresh_id()])
+            .map(Operand::Id)
+            .collect();
         let inst = self.checked(op, &head, operands)?;
         self.globals.push(inst);
         Ok(inst.id)
@@ -122,11 +136,15 @@ impl Module {
 
     /// The position of a function in `functions`.
     fn expect_function(&self, id: Id) -> Result<usize> {
-        let found = self.functions.iter().rposition(|function| function.def.id == id);
+        let found = self
+            .functions
+            .iter()
+            .rposition(|function| function.def.id == id);
         found.ok_or_else(|| misuse(format!("`{}` is no function", self.name_or_number(id))))
     }
 
     fn name_or_number(&self, id: Id) -> String {
-        self.name(id).map_or_else(|| format!("%{}", id.0), String::from)
+        self.name(id)
+            .map_or_else(|| format!("%{}", id.0), String::from)
     }
 }

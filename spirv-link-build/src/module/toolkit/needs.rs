@@ -16,24 +16,41 @@ struct Enumerants<'a> {
 
 impl Context for Enumerants<'_> {
     fn literal_words(&self, id: u32) -> Option<usize> {
-        Some(self.module.word(self.module.def(self.module.type_of(Id(id))), 2).div_ceil(32).max(1) as usize)
+        Some(
+            self.module
+                .word(self.module.def(self.module.type_of(Id(id))), 2)
+                .div_ceil(32)
+                .max(1) as usize,
+        )
     }
 
     fn ext_set(&self, id: u32) -> Option<ExtSet> {
-        Some(ExtSet::named(&self.module.string(self.module.def(Id(id)), 2)))
+        Some(ExtSet::named(
+            &self.module.string(self.module.def(Id(id)), 2),
+        ))
     }
 
     fn operand(&mut self, kind: OperandKind, start: usize, _end: usize) {
         let word = self.module.word(self.inst, start);
         if kind == OperandKind::ImageOperands {
-            self.found.extend(spirv::ImageOperands::from_bits_truncate(word).iter().map(Operand::ImageOperands));
+            self.found.extend(
+                spirv::ImageOperands::from_bits_truncate(word)
+                    .iter()
+                    .map(Operand::ImageOperands),
+            );
         }
         self.found.extend(match kind {
             OperandKind::BuiltIn => spirv::BuiltIn::from_u32(word).map(Operand::BuiltIn),
             OperandKind::Decoration => spirv::Decoration::from_u32(word).map(Operand::Decoration),
-            OperandKind::ExecutionMode => spirv::ExecutionMode::from_u32(word).map(Operand::ExecutionMode),
-            OperandKind::GroupOperation => spirv::GroupOperation::from_u32(word).map(Operand::GroupOperation),
-            OperandKind::ImageFormat => spirv::ImageFormat::from_u32(word).map(Operand::ImageFormat),
+            OperandKind::ExecutionMode => {
+                spirv::ExecutionMode::from_u32(word).map(Operand::ExecutionMode)
+            }
+            OperandKind::GroupOperation => {
+                spirv::GroupOperation::from_u32(word).map(Operand::GroupOperation)
+            }
+            OperandKind::ImageFormat => {
+                spirv::ImageFormat::from_u32(word).map(Operand::ImageFormat)
+            }
             OperandKind::StorageClass => StorageClass::from_u32(word).map(Operand::StorageClass),
             _ => None,
         });
@@ -41,7 +58,11 @@ impl Context for Enumerants<'_> {
 }
 
 fn implies(declared: Capability, wanted: Capability) -> bool {
-    declared == wanted || Operand::Capability(declared).required_capabilities().into_iter().any(|next| implies(next, wanted))
+    declared == wanted
+        || Operand::Capability(declared)
+            .required_capabilities()
+            .into_iter()
+            .any(|next| implies(next, wanted))
 }
 
 impl Module {
@@ -63,20 +84,34 @@ impl Module {
 
     /// Prefers Khronos's own.
     fn require_any_extension(&mut self, names: &[&str]) {
-        let chosen = names.iter().min_by_key(|name| (!name.starts_with("SPV_KHR"), !name.starts_with("SPV_EXT")));
-        if let Some(name) = chosen.filter(|_| !names.iter().any(|&name| self.extensions.contains(name))) {
+        let chosen = names
+            .iter()
+            .min_by_key(|name| (!name.starts_with("SPV_KHR"), !name.starts_with("SPV_EXT")));
+        if let Some(name) =
+            chosen.filter(|_| !names.iter().any(|&name| self.extensions.contains(name)))
+        {
             self.require_extension(name);
         }
     }
 
     /// Declares one of `choices`, unless the module already has one.
     pub(super) fn require_any(&mut self, choices: &[Capability]) {
-        let mut declared = self.capabilities.iter().filter_map(|&word| Capability::from_u32(word));
+        let mut declared = self
+            .capabilities
+            .iter()
+            .filter_map(|&word| Capability::from_u32(word));
         if declared.any(|declared| choices.iter().any(|&wanted| implies(declared, wanted))) {
             return;
         }
-        let is_vendors = |choice: &Capability| ["NV", "AMD", "INTEL"].iter().any(|vendor| format!("{choice:?}").ends_with(vendor));
-        if let Some(&chosen) = choices.iter().min_by_key(|&choice| (implies(*choice, Capability::Kernel), is_vendors(choice))) {
+        let is_vendors = |choice: &Capability| {
+            ["NV", "AMD", "INTEL"]
+                .iter()
+                .any(|vendor| format!("{choice:?}").ends_with(vendor))
+        };
+        if let Some(&chosen) = choices
+            .iter()
+            .min_by_key(|&choice| (implies(*choice, Capability::Kernel), is_vendors(choice)))
+        {
             self.require(chosen);
         }
     }
@@ -84,7 +119,11 @@ impl Module {
     pub(super) fn declare_needs(&mut self, inst: Inst) {
         let info = grammar::info(inst.op);
         self.require_any(info.capabilities);
-        let mut enumerants = Enumerants { module: self, inst, found: Vec::new() };
+        let mut enumerants = Enumerants {
+            module: self,
+            inst,
+            found: Vec::new(),
+        };
         // The instruction passed the same walk when it was made or read.
         let _ = grammar::walk(info, self.words(inst), 0, &mut enumerants);
         for operand in enumerants.found {
@@ -93,7 +132,9 @@ impl Module {
             let is_storage_buffer = operand == Operand::StorageClass(StorageClass::StorageBuffer);
             if is_storage_buffer && self.version < Version::V1_3 {
                 self.require_extension("SPV_KHR_storage_buffer_storage_class");
-            } else if !is_storage_buffer && capabilities.iter().all(|&one| one == Capability::Shader) {
+            } else if !is_storage_buffer
+                && capabilities.iter().all(|&one| one == Capability::Shader)
+            {
                 self.require_any_extension(&operand.required_extensions());
             }
         }
@@ -122,9 +163,14 @@ impl Module {
                 Some(if word(7) == 2 { storage } else { sampled })
             }
             (Op::Variable, _) => {
-                let is_descriptor = [StorageClass::UniformConstant, StorageClass::Uniform, StorageClass::StorageBuffer]
-                    .contains(&self.storage_class(inst.id)?);
-                (is_descriptor && self.def(self.content_type(inst.id)).op == Op::TypeRuntimeArray).then_some(RuntimeDescriptorArray)
+                let is_descriptor = [
+                    StorageClass::UniformConstant,
+                    StorageClass::Uniform,
+                    StorageClass::StorageBuffer,
+                ]
+                .contains(&self.storage_class(inst.id)?);
+                (is_descriptor && self.def(self.content_type(inst.id)).op == Op::TypeRuntimeArray)
+                    .then_some(RuntimeDescriptorArray)
             }
             (op, _) if grammar::info(op).name.starts_with("Atomic") => {
                 let result = self.def(self.type_of(inst.id));

@@ -67,7 +67,10 @@ pub struct Scalar {
 impl Scalar {
     /// A 16-bit float, from its bits.
     pub fn f16_from_bits(bits: u16) -> Self {
-        Self { ty: Type::Float(16), bits: bits.into() }
+        Self {
+            ty: Type::Float(16),
+            bits: bits.into(),
+        }
     }
 }
 
@@ -106,20 +109,48 @@ impl Module {
             Type::Int(width @ (8 | 16 | 32 | 64)) => (Op::TypeInt, vec![width, 1]),
             Type::Uint(width @ (8 | 16 | 32 | 64)) => (Op::TypeInt, vec![width, 0]),
             Type::Float(width @ (16 | 32 | 64)) => (Op::TypeFloat, vec![width]),
-            Type::Vector(component, count @ 2..=4) => (Op::TypeVector, vec![part(component)?, count]),
+            Type::Vector(component, count @ 2..=4) => {
+                (Op::TypeVector, vec![part(component)?, count])
+            }
             Type::Matrix(column, count @ 2..=4) => (Op::TypeMatrix, vec![part(column)?, count]),
-            Type::Array { element, length: length @ (None | Some(1..)), stride } => {
+            Type::Array {
+                element,
+                length: length @ (None | Some(1..)),
+                stride,
+            } => {
                 return self.array(self.expect_type(element)?, length, stride);
             }
             Type::Struct(members) => {
-                let members: Vec<Operand> = parts(members)?.into_iter().map(|member| Id(member).into()).collect();
+                let members: Vec<Operand> = parts(members)?
+                    .into_iter()
+                    .map(|member| Id(member).into())
+                    .collect();
                 return self.add_global(Op::TypeStruct, None, &members);
             }
             Type::Pointer(class, pointee) => (Op::TypePointer, vec![class as u32, part(pointee)?]),
-            Type::Function(result, parameters) => (Op::TypeFunction, [vec![part(result)?], parts(parameters)?].concat()),
-            Type::Image { component, dim, arrayed, storage } => {
+            Type::Function(result, parameters) => (
+                Op::TypeFunction,
+                [vec![part(result)?], parts(parameters)?].concat(),
+            ),
+            Type::Image {
+                component,
+                dim,
+                arrayed,
+                storage,
+            } => {
                 let (usage, format) = storage.map_or((1, 0), |format| (2, format as u32));
-                (Op::TypeImage, vec![part(component)?, dim as u32, 0, arrayed.into(), 0, usage, format])
+                (
+                    Op::TypeImage,
+                    vec![
+                        part(component)?,
+                        dim as u32,
+                        0,
+                        arrayed.into(),
+                        0,
+                        usage,
+                        format,
+                    ],
+                )
             }
             Type::Sampler => (Op::TypeSampler, vec![]),
             Type::SampledImage(image) => (Op::TypeSampledImage, vec![part(image)?]),
@@ -130,7 +161,10 @@ impl Module {
 
     fn find_or_add(&mut self, op: Op, ty: Id, operands: &[u32]) -> Result<Id> {
         if operands.len() > 0xFFFF - 3 {
-            return Err(misuse(format!("Op{} has too many operands", grammar::info(op).name)));
+            return Err(misuse(format!(
+                "Op{} has too many operands",
+                grammar::info(op).name
+            )));
         }
         let id = self.intern(op, ty, operands);
         self.declare_needs(self.def(id));
@@ -139,7 +173,11 @@ impl Module {
 
     fn array(&mut self, element: Id, length: Option<u32>, stride: Option<u32>) -> Result<Id> {
         let length = length.map(|length| self.constant(length));
-        let op = if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray };
+        let op = if length.is_some() {
+            Op::TypeArray
+        } else {
+            Op::TypeRuntimeArray
+        };
         let is_same = |inst: &&Inst| {
             inst.op == op
                 && (self.id(**inst, 2), self.id(**inst, 3)) == (element, length.unwrap_or(Id::NONE))
@@ -148,7 +186,11 @@ impl Module {
         if let Some(found) = self.globals.iter().find(is_same) {
             return Ok(found.id);
         }
-        let operands: Vec<Operand> = [element].into_iter().chain(length).map(Operand::Id).collect();
+        let operands: Vec<Operand> = [element]
+            .into_iter()
+            .chain(length)
+            .map(Operand::Id)
+            .collect();
         let array = self.add_global(op, None, &operands)?;
         if let Some(stride) = stride {
             self.set_decoration(array, Decoration::ArrayStride, &[stride]);
@@ -166,14 +208,21 @@ impl Module {
         };
         self.declare_needs(self.def(ty));
         let count = self.word(self.def(ty), 2).div_ceil(32) as usize;
-        (ty, [value.bits as u32, (value.bits >> 32) as u32][..count].to_vec())
+        (
+            ty,
+            [value.bits as u32, (value.bits >> 32) as u32][..count].to_vec(),
+        )
     }
 
     /// Finds a scalar constant, or adds it and its type.
     pub fn constant(&mut self, value: impl Into<Scalar>) -> Id {
         let value = value.into();
         let (ty, words) = self.literal(value);
-        self.intern(value.op([Op::ConstantFalse, Op::ConstantTrue, Op::Constant]), ty, &words)
+        self.intern(
+            value.op([Op::ConstantFalse, Op::ConstantTrue, Op::Constant]),
+            ty,
+            &words,
+        )
     }
 
     /// Finds or adds a vector, matrix, array or struct of constants. With no parts it is all zeros.
@@ -195,7 +244,11 @@ impl Module {
     pub fn add_spec_constant(&mut self, spec_id: u32, default: impl Into<Scalar>) -> Id {
         let value = default.into();
         let (ty, words) = self.literal(value);
-        let op = value.op([Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant]);
+        let op = value.op([
+            Op::SpecConstantFalse,
+            Op::SpecConstantTrue,
+            Op::SpecConstant,
+        ]);
         let constant = self.push_global(op, ty, &words);
         self.set_decoration(constant, Decoration::SpecId, &[spec_id]);
         constant
@@ -205,6 +258,10 @@ impl Module {
 impl Scalar {
     /// Chooses among the opcodes for false, for true and for a number.
     fn op(self, ops: [Op; 3]) -> Op {
-        ops[if self.ty == Type::Bool { self.bits as usize } else { 2 }]
+        ops[if self.ty == Type::Bool {
+            self.bits as usize
+        } else {
+            2
+        }]
     }
 }
