@@ -13,6 +13,7 @@ mod symbols;
 mod types;
 mod upgrade;
 mod workgroup_size;
+mod zeroing;
 
 use spirv::Capability;
 
@@ -62,6 +63,7 @@ pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
         module.remove_dead_code();
     }
     symbols::declare_linkage(&mut module, options);
+    zeroing::lower(&mut module, &graph, options.target);
 
     let mut warnings = Vec::new();
     let for_wgpu = options.target == Target::Wgpu && !module.has_capability(Capability::Linkage);
