@@ -1,6 +1,7 @@
 //! Support for the end-to-end tests and benchmarks.
 
 pub mod bench;
+pub mod corpus;
 pub mod gpu;
 pub mod project;
 pub mod tools;
