@@ -16,6 +16,8 @@ mod target;
 mod webgpu;
 
 pub use bindings::OnCollision;
+#[cfg(fuzzing)]
+pub use compile::fuzzing;
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub use link::{Input, LinkOptions, Linked, link};
 pub use module::{Id, Module, toolkit};

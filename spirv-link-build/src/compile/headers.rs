@@ -67,6 +67,11 @@ impl<'a> Headers<'a> {
         }
     }
 
+    #[cfg(fuzzing)]
+    pub(super) fn remember(&mut self, file: Rc<SourceFile>) {
+        self.known.insert(file.path.clone(), Some(file));
+    }
+
     /// Looks beside each of `includers`, the last one first, and then in the include folders.
     pub(super) fn find(
         &mut self,
@@ -135,7 +140,8 @@ impl<'a> Headers<'a> {
 
 /// A folder is passed over, and a pipe or a device might never end.
 pub(super) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    if path.is_file() {
+    // A fuzzer's `#include`s stay off the disk.
+    if !cfg!(fuzzing) && path.is_file() {
         fs::read(path).map(Some)
     } else {
         Ok(None)

@@ -3,6 +3,8 @@
 mod debug;
 mod depfile;
 mod external;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod glsl;
 mod headers;
 mod language;

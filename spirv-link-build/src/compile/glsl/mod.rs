@@ -131,6 +131,20 @@ pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<
     }
 }
 
+/// Makes the text for glslang, and drops it.
+#[cfg(fuzzing)]
+pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
+    let mut dialect = Dialect {
+        version: None,
+        stage: Stage::Fragment,
+        guesses: Guesses::new(),
+    };
+    let file = Rc::new(SourceFile::of(request));
+    if let Ok(unit) = Preprocessor::new(headers, &mut dialect, true).run(file, request.defines) {
+        stubs::whole_text(&unit, &scan::outline(&unit.tokens), &dialect);
+    }
+}
+
 type Run = (Option<Vec<u32>>, Vec<Message>);
 
 struct Compilation<'a> {

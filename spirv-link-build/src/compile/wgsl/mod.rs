@@ -55,6 +55,23 @@ pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
     Ok(words)
 }
 
+/// Makes the text for naga, and drops it.
+#[cfg(fuzzing)]
+pub(super) fn prepare(request: &Request) {
+    let text = decode(request.source);
+    let tokens = scan::tokenize(&text);
+    let source = Source {
+        request,
+        text: &text,
+        items: scan::items(&tokens),
+    };
+    let mut edits = Edits::default();
+    if stub_prototypes(&source, &mut edits).is_ok() {
+        let edited = edits.apply(&text);
+        source.location(edited.origin(edited.text.len() / 2));
+    }
+}
+
 fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let request = source.request;
     let mut edits = Edits::default();

@@ -1,0 +1,71 @@
+//! What the targets of `tests/fuzz` call. Only `cargo fuzz` compiles this.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::headers::{Headers, SourceFile};
+use super::{Define, InputOptions, Language, Request, assembly_text};
+use crate::module::text::{Assembly, Style, assemble, disassemble};
+use crate::target::{Target, Version};
+
+fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request)) {
+    work(&Request {
+        path: Path::new("main"),
+        name: "main",
+        source,
+        language,
+        options: &InputOptions::default(),
+        defines: &[
+            ("N".into(), Define::Text("4".into())),
+            ("B".into(), Define::Bool(true)),
+        ],
+        include_dirs: &[],
+        target: Target::default(),
+        debug_info: false,
+        scratch: Path::new(""),
+    });
+}
+
+/// All that happens to GLSL before glslang runs. What follows a form feed is the header `a.h`.
+pub fn glsl(bytes: &[u8]) {
+    let mut parts = bytes.splitn(2, |&byte| byte == b'\x0C');
+    let (source, header) = (parts.next(), parts.next());
+    with_request(&Language::Glsl, source.unwrap_or_default(), |request| {
+        let mut headers = Headers::new(&[]);
+        headers.remember(Rc::new(SourceFile {
+            path: "a.h".into(),
+            name: "a.h".into(),
+            bytes: header.unwrap_or_default().into(),
+        }));
+        super::glsl::prepare(request, &mut headers);
+    });
+}
+
+/// The scanner and the edits of WGSL, without naga.
+#[cfg(feature = "wgsl")]
+pub fn wgsl(bytes: &[u8]) {
+    with_request(&Language::Wgsl, bytes, super::wgsl::prepare);
+}
+
+/// What assembles and prints must assemble to the same words again.
+pub fn text(bytes: &[u8]) {
+    let options = Assembly {
+        preserve_numeric_ids: true,
+        check_ids: false,
+        ..Assembly::module(Version::V1_6)
+    };
+    let Ok(words) = assemble("fuzz", &assembly_text(bytes), options) else {
+        return;
+    };
+    let _ = disassemble("fuzz", &words, Style::default());
+    let style = Style {
+        raw_ids: true,
+        ..Style::default()
+    };
+    // `!word` can write what no text stands for, such as an id that is defined twice.
+    if let Ok(text) = disassemble("fuzz", &words, style)
+        && !bytes.contains(&b'!')
+    {
+        assert_eq!(assemble("printed", &text, options).unwrap()[5..], words[5..]);
+    }
+}
