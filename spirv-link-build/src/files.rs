@@ -53,6 +53,19 @@ impl Drop for Staged {
     }
 }
 
+/// Removes what a killed build was writing. No live build takes an hour over one file.
+pub(crate) fn remove_if_abandoned(file: &fs::DirEntry) {
+    let name = file.file_name();
+    if name
+        .as_encoded_bytes()
+        .starts_with(TEMPORARY_PREFIX.as_bytes())
+        && let Ok(written) = file.metadata().and_then(|found| found.modified())
+        && written.elapsed().is_ok_and(|age| age.as_secs() > 3600)
+    {
+        let _ = fs::remove_file(file.path()).or_else(|_| fs::remove_dir_all(file.path()));
+    }
+}
+
 /// Replaces `path` atomically. A link is followed, and a device such as `/dev/null` is written to.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
@@ -80,33 +93,19 @@ pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
 
 /// A module as the little-endian bytes of a `.spv` file.
 pub(crate) fn bytes_of(words: &[u32]) -> Vec<u8> {
-    // Unoptimised, one indexed loop is several times faster than a chain of iterators.
-    let mut bytes = vec![0; words.len() * 4];
-    let out = bytes.as_mut_slice();
-    let mut index = 0;
-    while index < words.len() {
-        let (word, at) = (words[index], index * 4);
-        out[at] = word as u8;
-        out[at + 1] = (word >> 8) as u8;
-        out[at + 2] = (word >> 16) as u8;
-        out[at + 3] = (word >> 24) as u8;
-        index += 1;
+    if cfg!(target_endian = "little") {
+        bytemuck::cast_slice(words).to_vec()
+    } else {
+        words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }
-    bytes
 }
 
 /// The inverse of [`bytes_of`]. Bytes after the last whole word are dropped.
 pub(crate) fn words_of(bytes: &[u8]) -> Vec<u32> {
-    let mut words = vec![0; bytes.len() / 4];
-    let out = words.as_mut_slice();
-    let mut index = 0;
-    while index < out.len() {
-        let at = index * 4;
-        out[index] = bytes[at] as u32
-            | (bytes[at + 1] as u32) << 8
-            | (bytes[at + 2] as u32) << 16
-            | (bytes[at + 3] as u32) << 24;
-        index += 1;
+    let mut words = vec![0u32; bytes.len() / 4];
+    bytemuck::cast_slice_mut(&mut words).copy_from_slice(&bytes[..bytes.len() / 4 * 4]);
+    if cfg!(target_endian = "big") {
+        words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
     words
 }

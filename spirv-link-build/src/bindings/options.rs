@@ -9,7 +9,7 @@ use crate::module::Id;
 use crate::reflect::Slot;
 
 /// What to do when two resources, or two specialization constants, meet on one number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OnCollision {
     /// The earlier input keeps its slot; the later takes the lowest free binding of its set.

@@ -5,6 +5,7 @@ mod assemble;
 mod disassemble;
 mod inspect;
 mod link;
+mod build;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -26,6 +27,8 @@ struct Command {
 }
 
 const COMMANDS: &[Command] = &[
+    build::BUILD,
+    build::WATCH,
     // One line for each command.
     link::COMMAND,
     inspect::COMMAND,

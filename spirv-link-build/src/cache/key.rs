@@ -1,0 +1,34 @@
+//! Cache keys.
+
+use std::hash::{Hash, Hasher};
+
+/// A blake3 hash of contents, or of everything that shapes a result.
+pub(crate) type Digest = blake3::Hash;
+
+/// Hashes a value through [`Hash`], so that a field added to an options type is covered at once.
+///
+/// The value must hold no absolute path and no time.
+pub(crate) fn digest_of(value: impl Hash) -> Digest {
+    let mut bytes = Collector(Vec::with_capacity(256));
+    value.hash(&mut bytes);
+    blake3::hash(&bytes.0)
+}
+
+/// The key of the entry that holds the result of `kind` for `value`, under this build of the crate.
+pub(crate) fn key_of(kind: &str, value: impl Hash) -> Digest {
+    let version = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPIRV_LINK_SOURCES"));
+    digest_of((version, cfg!(feature = "wgsl"), kind, value))
+}
+
+struct Collector(Vec<u8>);
+
+impl Hasher for Collector {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    /// Only the bytes are used.
+    fn finish(&self) -> u64 {
+        0
+    }
+}

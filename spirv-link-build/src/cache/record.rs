@@ -1,0 +1,93 @@
+//! The contents of cache entries: fields one after another, read back in the same order.
+//!
+//! A build with nothing to do is mostly reading these, unoptimised, where JSON would dominate it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Digest;
+
+#[derive(Default)]
+pub(crate) struct Writer(pub(crate) Vec<u8>);
+
+impl Writer {
+    pub(crate) fn number(&mut self, number: usize) -> &mut Self {
+        self.0.extend_from_slice(&(number as u64).to_le_bytes());
+        self
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+        self.number(bytes.as_ref().len());
+        self.0.extend_from_slice(bytes.as_ref());
+        self
+    }
+
+    pub(crate) fn digest(&mut self, digest: Digest) -> &mut Self {
+        self.0.extend_from_slice(digest.as_bytes());
+        self
+    }
+
+    pub(crate) fn optional_digest(&mut self, digest: Option<Digest>) -> &mut Self {
+        self.bytes(digest.as_ref().map_or(&[][..], |digest| digest.as_bytes()))
+    }
+
+    /// A value that has no JSON form makes the entry unreadable, and so a miss.
+    pub(crate) fn json(&mut self, value: &impl Serialize) -> &mut Self {
+        self.bytes(serde_json::to_vec(value).unwrap_or_default())
+    }
+
+    pub(crate) fn list<T>(
+        &mut self,
+        items: &[T],
+        write: impl for<'w> Fn(&'w mut Self, &T) -> &'w mut Self,
+    ) -> &mut Self {
+        self.number(items.len());
+        for item in items {
+            write(self, item);
+        }
+        self
+    }
+}
+
+/// Every method gives `None` if the field is not there.
+pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, count: usize) -> Option<&'a [u8]> {
+        let (taken, rest) = self.0.split_at_checked(count)?;
+        self.0 = rest;
+        Some(taken)
+    }
+
+    pub(crate) fn number(&mut self) -> Option<usize> {
+        usize::try_from(u64::from_le_bytes(*self.take(8)?.first_chunk()?)).ok()
+    }
+
+    pub(crate) fn bytes(&mut self) -> Option<&'a [u8]> {
+        let count = self.number()?;
+        self.take(count)
+    }
+
+    pub(crate) fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+
+    pub(crate) fn digest(&mut self) -> Option<Digest> {
+        Digest::from_slice(self.take(blake3::OUT_LEN)?).ok()
+    }
+
+    pub(crate) fn optional_digest(&mut self) -> Option<Option<Digest>> {
+        Some(Digest::from_slice(self.bytes()?).ok())
+    }
+
+    pub(crate) fn json<T: DeserializeOwned>(&mut self) -> Option<T> {
+        serde_json::from_slice(self.bytes()?).ok()
+    }
+
+    pub(crate) fn list<T>(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        (0..self.number()?).map(|_| read(self)).collect()
+    }
+}

@@ -1,0 +1,70 @@
+//! Reports each fault once, though variants and the users of one library meet it again.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::discover::OutputPlan;
+use crate::error::{Diagnostic, Error, Result};
+
+pub(super) fn distinct(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::new();
+    diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
+    diagnostics
+}
+
+pub(super) fn without_repeats(error: Error) -> Error {
+    let diagnostics = distinct(error.diagnostics);
+    Error { diagnostics }
+}
+
+/// The value of every output; or `from_compilers`, and then each other fault with its outputs.
+pub(super) fn of_outputs<T>(
+    outputs: &[OutputPlan],
+    results: Vec<Result<T>>,
+    mut from_compilers: Vec<Diagnostic>,
+) -> Result<Vec<T>> {
+    let known: HashSet<String> = from_compilers.iter().map(|it| it.to_string()).collect();
+    let mut values = Vec::with_capacity(results.len());
+    let mut faults: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for (output, result) in outputs.iter().zip(results) {
+        let diagnostics = result.map(|value| values.push(value)).err();
+        for fault in diagnostics
+            .into_iter()
+            .flat_map(|it| distinct(it.diagnostics))
+        {
+            let text = fault.to_string();
+            if !known.contains(&text) {
+                let position = *positions.entry(text).or_insert(faults.len());
+                if position == faults.len() {
+                    faults.push((fault, Vec::new()));
+                }
+                faults[position].1.push(&output.name);
+            }
+        }
+    }
+    from_compilers.extend(
+        faults
+            .into_iter()
+            .map(|(fault, names)| name_outputs(fault, &names)),
+    );
+    Error::check(from_compilers).map(|()| values)
+}
+
+fn name_outputs(mut fault: Diagnostic, names: &[&str]) -> Diagnostic {
+    const SHOWN: usize = 3;
+    let place = match names.len() {
+        1 => format!("in output `{}`", names[0]),
+        ..=SHOWN => format!("in outputs `{}`", names.join("`, `")),
+        count => format!(
+            "in outputs `{}` and {} more",
+            names[..SHOWN].join("`, `"),
+            count - SHOWN
+        ),
+    };
+    let mut notes = fault.notes.iter_mut();
+    match notes.find(|note| note.starts_with("reached from")) {
+        Some(note) => *note = format!("{note} {place}"),
+        None => fault.notes.push(place),
+    }
+    fault
+}

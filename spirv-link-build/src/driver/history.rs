@@ -1,0 +1,111 @@
+//! Remembers what each result was made of, so that the log can say why it is made again.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
+
+use super::{Console, OutDir};
+use crate::cache::{Digest, Miss, Reader, Writer, key_of};
+
+/// The things that one result depends on, each as the log calls it. `None` is a missing file.
+pub(super) struct Facts(Vec<(String, Option<Digest>)>);
+
+impl Facts {
+    pub(super) fn new() -> Self {
+        Self(vec![("spirv-link-build".into(), Some(key_of("", ())))])
+    }
+
+    pub(super) fn add(&mut self, what: &str, digest: Option<Digest>) {
+        self.0.push((what.into(), digest));
+    }
+
+    fn differences(&self, before: &Self) -> Vec<String> {
+        let present = |facts: &'_ Self| -> HashMap<String, Digest> {
+            let facts = facts.0.iter().cloned();
+            facts.filter_map(|(what, it)| Some((what, it?))).collect()
+        };
+        let (now, then) = (present(self), present(before));
+        let mut differences = Vec::new();
+        for (what, _) in &self.0 {
+            match (then.get(what), now.get(what)) {
+                (None, Some(_)) => differences.push(format!("{what} is new")),
+                (Some(old), Some(new)) if old != new => differences.push(format!("{what} changed")),
+                _ => {}
+            }
+        }
+        let gone = before.0.iter().map(|(what, _)| what);
+        let gone = gone.filter(|&what| then.contains_key(what) && !now.contains_key(what));
+        differences.extend(gone.map(|what| format!("{what} is no longer used")));
+        differences
+    }
+}
+
+pub(super) struct History {
+    path: PathBuf,
+    /// Read only if there is something to explain. A file has an entry for each of its variants.
+    earlier: OnceLock<HashMap<String, Vec<Facts>>>,
+    now: Mutex<Vec<(String, Facts)>>,
+}
+
+impl History {
+    pub(super) fn new(out: &OutDir) -> Self {
+        Self {
+            path: out.state().join("history"),
+            earlier: OnceLock::new(),
+            now: Mutex::default(),
+        }
+    }
+
+    /// Notes a result for the next build, and logs why the cache did not have it.
+    pub(super) fn record(
+        &self,
+        console: &Console,
+        action: &str,
+        name: &str,
+        facts: Facts,
+        miss: Option<Miss>,
+    ) {
+        let subject = format!("{action} {name}");
+        if let Some(miss) = miss {
+            console.log(|| format!("{subject}: {}", self.reason(&subject, &facts, miss)));
+        }
+        if let Ok(mut now) = self.now.lock() {
+            now.push((subject, facts));
+        }
+    }
+
+    fn reason(&self, subject: &str, facts: &Facts, miss: Miss) -> String {
+        let earlier = self.earlier.get_or_init(|| self.load().unwrap_or_default());
+        let variants = earlier.get(subject).into_iter().flatten();
+        let differences = variants.map(|before| facts.differences(before));
+        match differences.min_by_key(Vec::len) {
+            _ if miss == Miss::Damaged => "its cache entry is damaged".into(),
+            None => "first build".into(),
+            Some(differences) if differences.is_empty() => "not in the cache".into(),
+            Some(differences) => differences.join(", "),
+        }
+    }
+
+    fn load(&self) -> Option<HashMap<String, Vec<Facts>>> {
+        let bytes = std::fs::read(&self.path).ok()?;
+        let fact = |it: &mut Reader| Some((it.text()?.to_owned(), it.optional_digest()?));
+        let results = Reader(&bytes).list(|it| Some((it.text()?, Facts(it.list(fact)?))))?;
+        let mut earlier: HashMap<String, Vec<Facts>> = HashMap::new();
+        for (subject, facts) in results {
+            earlier.entry(subject.into()).or_default().push(facts);
+        }
+        Some(earlier)
+    }
+
+    /// A failure costs only the wording of a later log.
+    pub(super) fn save(&self) {
+        let Ok(mut now) = self.now.lock() else { return };
+        now.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut out = Writer::default();
+        out.list(&now, |out, (subject, facts)| {
+            out.bytes(subject);
+            out.list(&facts.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
+        });
+        let _ = crate::files::write(&self.path, &out.0);
+    }
+}

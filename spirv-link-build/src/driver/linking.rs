@@ -1,0 +1,244 @@
+//! Links outputs through the cache.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use super::Session;
+use super::compiling::{Object, Objects};
+use super::history::Facts;
+use crate::bindings::BindingOptions;
+use crate::cache::{Digest, Miss, Reader, Writer, digest_of, key_of};
+use crate::discover::{OutputOptions, OutputPlan, UnitId};
+use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::link::{Input, LinkOptions, link};
+use crate::module::Module;
+use crate::reflect::{self, Reflection, Slot};
+use crate::target::Target;
+use crate::{names, webgpu};
+
+type PassError = Box<dyn std::error::Error + Send + Sync>;
+type PassFn = dyn Fn(&str, &mut Module) -> Result<(), PassError> + Send + Sync;
+
+/// A user's function over each linked module.
+#[derive(Clone)]
+pub(crate) struct Pass {
+    pub(crate) key: Digest,
+    pub(crate) run: Arc<PassFn>,
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pass").field(&self.key).finish()
+    }
+}
+
+/// A finished output.
+pub(super) struct Product {
+    pub(super) bytes: Vec<u8>,
+    pub(super) reflection: Reflection,
+    pub(super) interface: Digest,
+    pub(super) warnings: Vec<Diagnostic>,
+    pub(super) used_pins: BTreeSet<String>,
+    pub(super) key: Digest,
+    pub(super) cached: bool,
+}
+
+/// One input of a link.
+struct Part<'a> {
+    name: &'a str,
+    object: &'a Object,
+    /// The positions, ascending, of the parts that its imports look in first.
+    scope: Option<Arc<[usize]>>,
+}
+
+/// An output with a unit that did not compile fails with that unit's error.
+pub(super) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<Product>> {
+    let setup = objects.session.setup;
+    let progress = setup.console.progress("Linking", outputs.len());
+    setup.jobs.map(outputs, |output| {
+        progress.step(&output.name);
+        produce(objects.session, output, &parts_of(output, objects)?)
+    })
+}
+
+fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a>>> {
+    let mut members = Vec::new();
+    let mut by_contents = HashMap::new();
+    let mut positions: HashMap<UnitId, usize> = HashMap::new();
+    for member in &output.members {
+        let Some(object) = objects.get(member.unit) else {
+            continue;
+        };
+        let (name, object) = (
+            &*objects.units[member.unit.0].source.name,
+            object.map_err(Clone::clone)?,
+        );
+        // Two tables that list one file, with defines that do not touch it, share one module.
+        let position = *by_contents
+            .entry((name, object.digest))
+            .or_insert(members.len());
+        if position == members.len() {
+            members.push((name, object, &member.looks_first_in));
+        }
+        positions.insert(member.unit, position);
+    }
+    let mut scopes = HashMap::new();
+    let mut scope_of = |units: &Arc<[UnitId]>| {
+        let scope = scopes.entry(Arc::as_ptr(units)).or_insert_with(|| {
+            let found = units.iter().filter_map(|unit| positions.get(unit));
+            BTreeSet::from_iter(found.copied()).into_iter().collect()
+        });
+        Arc::clone(scope)
+    };
+    let parts = members.into_iter().map(|(name, object, units)| Part {
+        name,
+        object,
+        scope: units.as_ref().map(&mut scope_of),
+    });
+    Ok(parts.collect())
+}
+
+fn produce(session: &Session, output: &OutputPlan, parts: &[Part]) -> Result<Product> {
+    let Session { setup, history, .. } = session;
+    let passes = digest_of(Vec::from_iter(setup.passes.iter().map(|pass| pass.key)));
+    let options = digest_of((&output.name, &output.options, &session.root));
+    let digest = |part: &Part| match output.options.debug_info {
+        true => part.object.digest,
+        false => part.object.digest_without_lines,
+    };
+    let inputs = parts.iter().map(|it| (it.name, digest(it), &it.scope));
+    let key = key_of("link", (options, passes, Vec::from_iter(inputs)));
+    // Line numbers reach no output, but they do reach warnings.
+    let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
+
+    let loaded = setup.cache.load(key).and_then(|entry| {
+        let mut reader = Reader(&entry.payload);
+        let same_lines = reader.digest() == Some(lines);
+        let product = Product::read(key, &mut reader).ok_or(Miss::Damaged)?;
+        let is_current = same_lines || product.warnings.is_empty();
+        is_current.then_some(product).ok_or(Miss::Absent)
+    });
+    let mut facts = Facts::new();
+    facts.add("an option or a pin", Some(options));
+    facts.add("a pass's key", Some(passes));
+    parts
+        .iter()
+        .for_each(|it| facts.add(it.name, Some(digest(it))));
+    let miss = loaded.as_ref().err().copied();
+    history.record(&setup.console, "link", &output.name, facts, miss);
+
+    loaded.or_else(|_| {
+        let product = finish(session, output, parts, key)?;
+        let mut out = Writer::default();
+        product.write(out.digest(lines));
+        setup.cache.store(key, &out.0);
+        Ok(product)
+    })
+}
+
+fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -> Result<Product> {
+    let inputs = parts.iter().map(|part| Input {
+        scope: part.scope.as_deref(),
+        ..Input::from_words(part.name, &part.object.words[..])
+    });
+    let options = &output.options;
+    let linked = link(&Vec::from_iter(inputs), &link_options(options))?;
+    let mut module = linked.module;
+    for pass in session.setup.passes {
+        (pass.run)(&output.name, &mut module).map_err(|cause| match cause.downcast() {
+            Ok(ours) => *ours,
+            Err(cause) => crate::Error::from(Diagnostic::new(
+                ErrorKind::Link,
+                format!("a pass failed: {cause}"),
+            )),
+        })?;
+    }
+    let mut reflection = reflect::reflect(&module, &linked.moves)?;
+    for source in sources_of(&mut reflection) {
+        *source = names::from_root(source, &session.root);
+    }
+    let is_linkable = options.flags.create_library || !reflection.imports.is_empty();
+    if options.target == Target::Wgpu && !is_linkable {
+        webgpu::check(&module)?;
+    }
+    match (options.debug_info, is_linkable) {
+        (true, _) => {}
+        (false, true) => module.clear_note_positions(),
+        (false, false) => module.strip_debug(),
+    }
+    Ok(Product {
+        bytes: module.to_bytes(),
+        interface: interface_of(reflection.clone()),
+        reflection,
+        warnings: linked.warnings,
+        used_pins: linked.used_pins,
+        key,
+        cached: false,
+    })
+}
+
+fn link_options(options: &OutputOptions) -> LinkOptions {
+    let flags = options.flags;
+    LinkOptions {
+        target: options.target,
+        create_library: flags.create_library,
+        allow_partial_linkage: flags.allow_partial_linkage,
+        allow_pointer_mismatch: flags.allow_pointer_mismatch,
+        use_highest_version: flags.use_highest_version,
+        verify_ids: flags.verify_ids,
+        remove_dead_code: flags.remove_dead_code,
+        on_collision: Some(options.on_collision),
+        bindings: BindingOptions {
+            pins: options.pins.clone(),
+            check_stages: true,
+        },
+    }
+}
+
+fn sources_of(reflection: &mut Reflection) -> impl Iterator<Item = &mut String> {
+    let bindings = reflection.bindings.iter_mut().map(|it| &mut it.source);
+    let blocks = reflection
+        .push_constants
+        .iter_mut()
+        .map(|it| &mut it.source);
+    let constants = reflection
+        .spec_constants
+        .iter_mut()
+        .map(|it| &mut it.source);
+    bindings.chain(blocks).chain(constants)
+}
+
+/// Hashes what an application relies on, without where it came from.
+fn interface_of(mut reflection: Reflection) -> Digest {
+    sources_of(&mut reflection).for_each(String::clear);
+    for binding in &mut reflection.bindings {
+        (binding.declared, binding.moved_because) = (Slot { set: 0, binding: 0 }, None);
+    }
+    for constant in &mut reflection.spec_constants {
+        (constant.declared, constant.moved_because) = (0, None);
+    }
+    reflection.imports.clear();
+    reflection.exports.clear();
+    blake3::hash(&Writer::default().json(&reflection).0)
+}
+
+impl Product {
+    fn write(&self, out: &mut Writer) {
+        out.bytes(&self.bytes).json(&self.reflection);
+        out.digest(self.interface);
+        out.json(&self.warnings).json(&self.used_pins);
+    }
+
+    fn read(key: Digest, reader: &mut Reader) -> Option<Self> {
+        Some(Self {
+            bytes: reader.bytes()?.into(),
+            reflection: reader.json()?,
+            interface: reader.digest()?,
+            warnings: reader.json()?,
+            used_pins: reader.json()?,
+            key,
+            cached: true,
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The output folder, in which a build replaces all of its files or none.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::files::{self, Staged};
+use crate::names;
+
+/// The folder, inside the output folder, for all that is not an output.
+const STATE: &str = ".spirv-link";
+
+pub(crate) struct OutDir {
+    /// As the user wrote it.
+    path: PathBuf,
+    real: PathBuf,
+    earlier: OnceLock<BTreeSet<String>>,
+}
+
+impl OutDir {
+    /// Lists the files that builds have written here, one a line. No other is ever removed.
+    pub(super) const LEDGER: &str = ".spirv-link/outputs";
+
+    pub(crate) fn new(path: &Path) -> Self {
+        Self {
+            path: path.into(),
+            real: absolute(path),
+            earlier: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn real(&self) -> &Path {
+        &self.real
+    }
+
+    pub(crate) fn state(&self) -> PathBuf {
+        self.real.join(STATE)
+    }
+
+    pub(super) fn file_of(output: &str) -> String {
+        format!("{output}.spv")
+    }
+
+    pub(super) fn path_of(&self, output: &str) -> PathBuf {
+        self.path.join(Self::file_of(output))
+    }
+
+    /// Whether `folder` is some build's output folder, or Cargo's.
+    pub(super) fn is_for_builds(folder: &Path) -> bool {
+        folder.join(STATE).exists() || folder.join("CACHEDIR.TAG").exists()
+    }
+
+    /// Whether `file` is an earlier output, lying among the sources.
+    pub(super) fn wrote(&self, file: &Path) -> bool {
+        let name = file.file_name().and_then(|name| name.to_str());
+        name.is_some_and(|name| name.ends_with(".spv") && self.earlier().contains(name))
+            && file
+                .parent()
+                .is_some_and(|folder| absolute(folder) == self.real)
+    }
+
+    fn earlier(&self) -> &BTreeSet<String> {
+        self.earlier.get_or_init(|| {
+            let ledger = fs::read(self.real.join(Self::LEDGER)).unwrap_or_default();
+            let ledger = String::from_utf8_lossy(&ledger);
+            // A damaged ledger must not reach outside the folder.
+            let is_plain = |name: &&str| name.ends_with(".spv") && !name.contains(['/', '\\']);
+            ledger.lines().filter(is_plain).map(str::to_owned).collect()
+        })
+    }
+
+    pub(super) fn create(&self) -> Result<()> {
+        let created = fs::create_dir_all(self.state());
+        created.map_err(|cause| Diagnostic::io("create", &self.path, cause).into())
+    }
+
+    /// Fails if one of `files` would take the place of one of `inputs`.
+    pub(super) fn refuse_to_replace<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Path>,
+        files: &[(String, &[u8])],
+    ) -> Result<()> {
+        let names: HashSet<&str> = files.iter().map(|(name, _)| &**name).collect();
+        for input in inputs {
+            if let Some(name) = input.file_name().and_then(|name| name.to_str())
+                && (names.contains(name) || self.earlier().contains(name))
+                && input.parent().map(absolute).as_ref() == Some(&self.real)
+            {
+                let message = format!("the input {} is also an output", input.display());
+                let fault = Diagnostic::new(ErrorKind::Config, message);
+                return Err(fault.help("choose another output folder").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes those of `files` that differ, removes earlier outputs, and gives the new ledger.
+    pub(super) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
+        let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
+        // All is on disk before the first rename, so that a full disk changes nothing.
+        let mut staged = Vec::new();
+        for (name, bytes) in files {
+            let path = self.real.join(name);
+            if files::holds(&path, bytes) {
+                continue;
+            } else if path.is_dir() {
+                return Err(failure(name, std::io::ErrorKind::IsADirectory.into()).into());
+            }
+            let file = Staged::new(&path, bytes);
+            staged.push((name, file.map_err(|cause| failure(name, cause))?));
+        }
+        let names = files.iter().map(|(name, _)| name);
+        let now: BTreeSet<String> = names.filter(|it| it.ends_with(".spv")).cloned().collect();
+        let lines =
+            |names: &BTreeSet<String>| String::from_iter(names.iter().flat_map(|it| [it, "\n"]));
+        let ledger = self.real.join(Self::LEDGER);
+        // If the build is killed from here on, the next one knows of both sets.
+        files::write_if_changed(&ledger, lines(&(&now | self.earlier())).as_bytes())?;
+        for (name, file) in staged {
+            file.commit().map_err(|cause| failure(name, cause))?;
+        }
+        let mut kept = now.clone();
+        for name in self.earlier().difference(&now) {
+            let path = self.real.join(name);
+            // Where names ignore case, an output that was renamed so is still the same file.
+            let is_renamed = || now.iter().any(|it| it.eq_ignore_ascii_case(name));
+            if !(cfg!(any(windows, target_os = "macos")) && is_renamed())
+                && fs::remove_file(&path).is_err()
+                && path.is_file()
+            {
+                kept.insert(name.clone());
+            }
+        }
+        let kept = lines(&kept).into_bytes();
+        // The outputs are in place, and a ledger that lists too much does no harm.
+        let _ = files::write_if_changed(&ledger, &kept);
+        for folder in [&self.real, &self.state()] {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            entries.for_each(|entry| files::remove_if_abandoned(&entry));
+        }
+        Ok(kept)
+    }
+}
+
+/// The real path of something that need not exist yet.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut ancestors = path.ancestors();
+    let real = ancestors.find_map(|above| {
+        let rest = path.strip_prefix(above).ok()?;
+        let mut real = names::canonical(above).ok()?;
+        real.extend(rest);
+        Some(real)
+    });
+    real.unwrap_or(path)
+}

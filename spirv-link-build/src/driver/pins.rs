@@ -1,0 +1,54 @@
+//! Refuses pins that name nothing, which only the whole build can tell.
+
+use std::collections::HashMap;
+
+use super::linking::Product;
+use crate::discover::OutputPlan;
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::manifest::{Manifest, Settings};
+
+pub(super) fn check(
+    manifest: &Manifest,
+    outputs: &[OutputPlan],
+    products: &[Product],
+) -> Result<()> {
+    let all: Vec<&Product> = products.iter().collect();
+    let mut faults = idle_pins(manifest, &manifest.settings, &all, "any output");
+    let by_name: HashMap<&String, _> = outputs.iter().map(|it| &it.name).zip(products).collect();
+    for (name, table) in &manifest.tables {
+        // A resource may be in only some of a table's variants.
+        let outputs = table.outputs(name).into_iter();
+        let own: Vec<_> = outputs
+            .filter_map(|it| by_name.get(&it.0).copied())
+            .collect();
+        faults.extend(idle_pins(
+            manifest,
+            &table.settings,
+            &own,
+            &format!("`{name}`"),
+        ));
+    }
+    Error::check(faults)
+}
+
+fn idle_pins(
+    manifest: &Manifest,
+    settings: &Settings,
+    products: &[&Product],
+    place: &str,
+) -> Vec<Diagnostic> {
+    let is_used = |name| products.iter().any(|it| it.used_pins.contains(name));
+    let idle = settings.pins.iter().filter(|(name, _)| !is_used(*name));
+    let faults = idle.map(|(name, pin)| {
+        let known = products.iter().flat_map(|product| {
+            let resources = product.reflection.bindings.iter().map(|it| &*it.name);
+            resources.chain(product.reflection.spec_constants.iter().map(|it| &*it.name))
+        });
+        let message = format!("the pin `{name}` names nothing in {place}");
+        Diagnostic::new(ErrorKind::Binding, message)
+            .at(manifest.locate(pin.offset))
+            .note("a resource has its variable's name, or its block's if the variable has none")
+            .suggest(name, known)
+    });
+    faults.collect()
+}
