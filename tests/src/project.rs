@@ -134,6 +134,45 @@ impl Project {
         tools::run(&mut self.build_command())
     }
 
+    /// Builds, which must succeed, and gives the [`Self::work`].
+    #[track_caller]
+    pub fn rebuild(&self) -> (u64, u64) {
+        self.build().ok();
+        self.work()
+    }
+
+    /// The names of the last build's outputs, as `report.json` and the output folder agree on.
+    #[track_caller]
+    pub fn output_names(&self) -> Vec<String> {
+        let report = self.report();
+        let names: Vec<String> = report["outputs"].as_object().unwrap().keys().cloned().collect();
+        let mut expected: Vec<String> = names.iter().map(|name| format!("{name}.spv")).collect();
+        expected.push("shaders.rs".into());
+        expected.sort();
+        assert_eq!(Vec::from_iter(outputs_in(&self.out_dir()).into_keys()), expected);
+        names
+    }
+
+    /// Asserts that the output folder holds what a build with no cache makes of the project.
+    #[track_caller]
+    pub fn assert_as_if_clean(&self) {
+        let clean = Self::copy_of(&self.dir());
+        clean.build().ok();
+        let same = outputs_in(&self.out_dir()) == outputs_in(&clean.out_dir());
+        assert!(same, "the outputs differ from those of a clean build");
+        assert_eq!(self.report()["outputs"], clean.report()["outputs"]);
+    }
+
+    /// Writes an executable shell script.
+    #[cfg(unix)]
+    pub fn write_script(&self, path: &str, body: &str) {
+        // A file that this process has open for writing cannot be run by its other threads.
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#"mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0""#]);
+        let text = format!("#!/bin/sh\n{body}\n");
+        tools::run_with_input(shell.arg(self.path(path)), text.as_bytes()).ok();
+    }
+
     /// The module of the built output `name`.
     #[track_caller]
     pub fn output(&self, name: &str) -> Vec<u8> {
@@ -153,4 +192,13 @@ impl Project {
         let count = |name: &str| stats[name].as_u64().unwrap();
         (count("compiled"), count("linked"))
     }
+}
+
+/// The name and contents of each module and of `shaders.rs` in an output folder.
+pub fn outputs_in(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = names.filter(|name| name.ends_with(".spv") || name == "shaders.rs");
+    let read = |name: String| (name.clone(), fs::read(folder.join(name)).unwrap());
+    names.map(read).collect()
 }

@@ -1,0 +1,121 @@
+//! Libraries in dependencies.
+
+use spirv_link_tests::cargo::{self, App, commit, package, product_by_path};
+use spirv_link_tests::project::Project;
+use spirv_link_tests::samples::{glsl, scale};
+use spirv_link_tests::tools;
+
+use super::cargo::assert_reruns_once;
+use super::{MANIFEST, assert_computes};
+
+/// Writes the crates `noise-shaders` and its dependency `hash-shaders` below `crates`.
+///
+/// With `product`, which is how they depend on it, they have `links` keys and call `export()`.
+pub(super) fn add_crates(project: &Project, product: Option<&str>) {
+    let hash = "[dependencies]\nhash-shaders = { path = '../hash-shaders', version = '0.1' }\n";
+    for (name, dependencies) in [("hash-shaders", ""), ("noise-shaders", hash)] {
+        let mut manifest = package(name);
+        if let Some(product) = product {
+            let script = "fn main() { spirv_link_build::export(); }";
+            project.write(format!("crates/{name}/build.rs"), script);
+            manifest += &format!("links = '{name}'\n[build-dependencies]\nspirv-link-build = {{ {product} }}\n");
+        }
+        project.write(format!("crates/{name}/Cargo.toml"), manifest + dependencies);
+        project.write(format!("crates/{name}/src/lib.rs"), "");
+    }
+    let hash = "link.hash = { inputs = ['*.glsl'], create-library = true }";
+    let noise = "include-dirs = ['include']\ndefines = { OCTAVES = 3.0 }
+        link.simplex = { inputs = ['simplex.glsl'], uses = ['hash-shaders::hash'], create-library = true }";
+    let simplex = "#version 450\nfloat hash(float x);\nfloat simplex() { return hash(OCTAVES); }";
+    for (path, text) in [
+        ("hash-shaders/spirv-link.toml", hash),
+        ("hash-shaders/shaders/hash.glsl", "#version 450\nfloat hash(float x) { return 10.0 * x; }"),
+        ("noise-shaders/spirv-link.toml", noise),
+        ("noise-shaders/shaders/simplex.glsl", simplex),
+        ("noise-shaders/shaders/include/noise.h", "float simplex();\nconst float BIAS = 1.0;\n"),
+    ] {
+        project.write(format!("crates/{path}"), text);
+    }
+}
+
+/// Writes a `main` that computes 31 with the crate that it knows as `name`.
+pub(super) fn add_user(project: &Project, name: &str) {
+    let table = format!("link.main = {{ inputs = ['main.comp'], uses = ['{name}::simplex'] }}");
+    project.write(MANIFEST, table + "\ndefines = { OCTAVES = 9.0 }");
+    project.write("shaders/main.comp", glsl("#include <noise.h>", "simplex() + BIAS"));
+}
+
+const BY_PATH: &str = "noise-shaders = { path = 'crates/noise-shaders' }";
+
+#[test]
+fn a_path_dependency_is_found_without_a_lock_file() {
+    let manifest = format!("{}[workspace]\n[dependencies]\n{BY_PATH}", package("app"));
+    let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", "")]);
+    add_crates(&project, None);
+    add_user(&project, "noise-shaders");
+    assert_eq!(project.rebuild(), (3, 1));
+    assert_eq!(project.output_names(), ["main"]);
+    assert_computes(&project.output("main"), 31.0);
+    assert!(!project.path("Cargo.lock").exists());
+    project.assert_as_if_clean();
+
+    project.edit("crates/hash-shaders/shaders/hash.glsl", "10.0", "oops");
+    project.build().fails(&["<hash-shaders>/shaders/hash.glsl:2"]);
+    project.edit(MANIFEST, "::simplex", "::simplx");
+    project.build().fails(&["spirv-link.toml:1:47", "mean `simplex`"]);
+    project.edit(MANIFEST, "noise-shaders", "noise-shader");
+    project.build().fails(&["spirv-link.toml:1:47", "mean `noise-shaders`"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn cargo_is_not_started_unless_a_crate_is_used() {
+    let project = Project::new(&[("Cargo.toml", &package("app")), ("shaders/a.wgsl", &scale("1.0"))]);
+    project.write_script("cargo", "touch started; echo 'no such luck' >&2; exit 1");
+    let build = || tools::run(project.build_command().env("CARGO", project.path("cargo")));
+    build().ok();
+    assert!(!project.path("started").exists());
+    add_user(&project, "noise-shaders");
+    build().fails(&["no such luck", "cargo fetch", "export()"]);
+}
+
+#[test]
+fn metadata_follows_a_renamed_optional_git_dependency_and_its_updates() {
+    let remote = Project::new(&[("crates/Cargo.toml", "[workspace]\nmembers = ['*-shaders']")]);
+    add_crates(&remote, None);
+    let url = commit(&remote.path("crates"));
+    let dependency = format!("noise = {{ package = 'noise-shaders', git = '{url}', optional = true }}");
+    let app = App::new("by-metadata", &product_by_path(), &dependency);
+    add_user(&app, "noise");
+    assert_computes(&app.embedded(&["--features", "noise"]), 31.0);
+    let again = app.cargo(&["build", "--frozen", "--features", "noise"]).ok().stderr;
+    assert!(!again.contains("Compiling"), "{again}");
+
+    remote.edit("crates/hash-shaders/shaders/hash.glsl", "10.0", "20.0");
+    commit(&remote.path("crates"));
+    app.cargo(&["update", "noise-shaders"]).ok();
+    assert_computes(&app.embedded(&["--features", "noise"]), 61.0);
+    app.cargo(&["build"]).exits(101, &["cannot find the crate `noise`", "these features"]);
+}
+
+#[test]
+fn links_needs_no_metadata_and_follows_edits_and_moves() {
+    let product = product_by_path() + ", default-features = false";
+    let app = App::new("by-links", &product, BY_PATH);
+    add_crates(&app, Some(&product));
+    add_user(&app, "noise_shaders");
+    assert_reruns_once(&app, 31.0);
+    app.edit("crates/hash-shaders/shaders/hash.glsl", "10.0", "20.0");
+    assert_reruns_once(&app, 61.0);
+    app.edit("crates/noise-shaders/shaders/include/noise.h", "1.0", "2.0");
+    assert_reruns_once(&app, 62.0);
+
+    // The copy shares the target folder, which remembers where the original's crates are.
+    let copy = Project::copy_of(&app.dir());
+    copy.edit("crates/noise-shaders/spirv-link.toml", "3.0", "4.0");
+    let run = || tools::run(&mut cargo::command(&copy.dir(), &["run"]));
+    assert_computes(&run().ok().stdout, 82.0);
+
+    copy.edit("crates/hash-shaders/Cargo.toml", "links = 'hash-shaders'", "");
+    run().exits(101, &["needs a `links` key"]);
+}

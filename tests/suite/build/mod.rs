@@ -1,0 +1,39 @@
+//! The build: manifest, discovery, cache, Cargo, shader crates and the watcher.
+
+mod builder;
+mod cache;
+#[cfg(unix)]
+mod cache_faults;
+mod cargo;
+mod command;
+mod crates;
+mod discovery;
+mod distribution;
+#[cfg(unix)]
+mod drivers;
+mod manifest;
+mod tables;
+mod watch;
+
+use spirv_link_tests::project::Project;
+use spirv_link_tests::samples::{SCALE, scale, wgsl};
+use spirv_link_tests::{gpu, tools};
+
+const MANIFEST: &str = "spirv-link.toml";
+
+/// The discovered outputs `a` and `b`, which use a library, and `c`, which does not.
+fn three_shaders() -> Project {
+    Project::new(&[
+        ("shaders/a.wgsl", &wgsl(SCALE, "scale(1.0)")),
+        ("shaders/b.wgsl", &wgsl(SCALE, "scale(2.0)")),
+        ("shaders/c.wgsl", &wgsl("", "3.0")),
+        ("shaders/lib/scale.wgsl", &scale("10.0")),
+    ])
+}
+
+/// Asserts that one of the sample shaders is valid, and computes `expected`.
+#[track_caller]
+fn assert_computes(module: &[u8], expected: f32) {
+    tools::assert_valid(module, "vulkan1.2");
+    gpu::Run::XX
+}

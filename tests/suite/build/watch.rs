@@ -1,0 +1,117 @@
+//! Hot reload, as a library call and as a command.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use spirv_link_build::{Builder, Error, Update, Watcher};
+use spirv_link_tests::project::{Project, outputs_in};
+use spirv_link_tests::samples::{glsl, scale, wgsl};
+use spirv_link_tests::tools;
+
+use super::{MANIFEST, assert_computes, three_shaders};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn watch(project: &Project) -> Watcher {
+    let builder = Builder::new().manifest(project.dir());
+    builder.out_dir(project.out_dir()).watch().unwrap()
+}
+
+/// Saves as editors do, so that no build sees half a file however slow this machine is.
+fn save(project: &Project, path: &str, text: &str) {
+    project.write(project.beside("saving"), text);
+    std::fs::rename(project.beside("saving"), project.path(path)).unwrap();
+}
+
+#[track_caller]
+fn next(watcher: &Watcher) -> Result<Update, Error> {
+    watcher.wait(PATIENCE).expect("no update came")
+}
+
+fn changes(update: &Update) -> Vec<(&str, bool)> {
+    let changed = update.changed.iter();
+    changed.map(|it| (&*it.name, it.interface_changed)).collect()
+}
+
+const WITH_UNIFORM: &str = "@group(0) @binding(1) var<uniform> gain: f32;";
+
+#[test]
+fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
+    let project = three_shaders();
+    let watcher = watch(&project);
+    assert_eq!(changes(&next(&watcher).unwrap()), [("a", false), ("b", false), ("c", false)]);
+
+    save(&project, "shaders/lib/scale.wgsl", &scale("20.0"));
+    let update = next(&watcher).unwrap();
+    assert_eq!(changes(&update), [("a", false), ("b", false)]);
+    assert_computes(&tools::bytes(&update.changed[1].words), 40.0);
+
+    let good = outputs_in(&project.out_dir());
+    save(&project, "shaders/lib/scale.wgsl", &scale("oops"));
+    assert!(next(&watcher).unwrap_err().to_string().contains("scale.wgsl:1"));
+    assert!(outputs_in(&project.out_dir()) == good);
+    save(&project, "shaders/lib/scale.wgsl", &scale("20.0"));
+    assert_eq!(changes(&next(&watcher).unwrap()), []);
+
+    // The application still has the first interface, until the shader goes back to it.
+    for (declarations, value, differs) in
+        [(WITH_UNIFORM, "gain", true), (WITH_UNIFORM, "-gain", true), ("", "9.0", false)]
+    {
+        save(&project, "shaders/c.wgsl", &wgsl(declarations, value));
+        assert_eq!(changes(&next(&watcher).unwrap()), [("c", differs)]);
+    }
+
+    save(&project, "shaders/lib/new.wgsl", &wgsl("", "1.0"));
+    assert_eq!(changes(&next(&watcher).unwrap()), [("lib_new", true)]);
+    project.remove("shaders/a.wgsl");
+    assert_eq!(next(&watcher).unwrap().removed, ["a"]);
+    assert!(watcher.poll().is_none());
+}
+
+#[test]
+fn whatever_mends_a_failed_first_build_is_noticed() {
+    let project = Project::new(&[("gpu/main.comp", &glsl("#include \"../k.h\"", "K"))]);
+    let watcher = watch(&project);
+    assert!(next(&watcher).unwrap_err().to_string().contains("no folder `shaders`"));
+    save(&project, MANIFEST, "root = 'gpu'");
+    assert!(next(&watcher).unwrap_err().to_string().contains("k.h"));
+    save(&project, "k.h", "const float K = 5.0;\n");
+    assert_computes(&tools::bytes(&next(&watcher).unwrap().changed[0].words), 5.0);
+}
+
+struct KilledOnDrop(Child);
+
+impl Drop for KilledOnDrop {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+#[test]
+fn the_command_says_when_the_app_must_be_recompiled() {
+    let project = three_shaders();
+    let mut command = project.command(&["watch", "--out-dir"]);
+    command.arg(project.out_dir()).stderr(Stdio::piped());
+    let mut child = KilledOnDrop(command.spawn().unwrap());
+    let (sender, lines) = mpsc::channel();
+    let stderr = BufReader::new(child.0.stderr.take().unwrap());
+    std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
+    let until = |word: &str| {
+        let mut said = String::new();
+        while !said.contains(word) {
+            said += &lines.recv_timeout(PATIENCE).expect(&said);
+        }
+        said
+    };
+    until("built 3 outputs");
+    save(&project, "shaders/c.wgsl", &wgsl("", "4.0"));
+    assert!(!until("compiled: 1, linked: 1").contains("interface"));
+    save(&project, "shaders/c.wgsl", &wgsl("", "oops"));
+    assert!(until("last good outputs stay").contains("c.wgsl:3"));
+    assert_computes(&project.output("c"), 4.0);
+    save(&project, "shaders/c.wgsl", &wgsl(WITH_UNIFORM, "gain"));
+    assert!(until("built").contains("the interface of `c` changed: recompile the app"));
+}
