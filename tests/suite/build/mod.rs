@@ -35,5 +35,5 @@ fn three_shaders() -> Project {
 #[track_caller]
 fn assert_computes(module: &[u8], expected: f32) {
     tools::assert_valid(module, "vulkan1.2");
-    gpu::Run::XX
+    gpu::Run::compute(module).results(0, 0).expect(gpu::Via::Vulkan, &[expected]);
 }
