@@ -2,6 +2,8 @@
 
 pub mod bench;
 pub mod corpus;
+pub mod binary;
 pub mod gpu;
 pub mod project;
+pub mod shorthand;
 pub mod tools;

@@ -1,3 +1,4 @@
 //! End-to-end tests.
 
 mod cases;
+mod link;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{AddressingModel, MemoryModel};
+use spirv::{AddressingModel, Capability, MemoryModel};
 
 use super::{LinkOptions, conflict};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
@@ -12,6 +12,11 @@ pub(super) fn merge(module: &mut Module, options: &LinkOptions) -> Result<()> {
     versions(module, options)?;
     memory_models(module)?;
     entry_points(module)?;
+    let is_cut = |source: &&Source| source.is_hollow && !source.capabilities.contains(&(Capability::Linkage as u32));
+    if let Some(Source { name, .. }) = module.sources.iter().find(is_cut) {
+        let message = format!("{name} has no entry point and is no library; it may be truncated");
+        return Err(Diagnostic::new(ErrorKind::InvalidModule, message).into());
+    }
 
     // A line that names no file says the same of every input.
     let mut seen = HashSet::new();

@@ -37,7 +37,7 @@ pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
     let mut module = read(inputs)?;
     header::merge(&mut module, options)?;
     upgrade::run(&mut module, options.target)?;
-    let sizes = workgroup_size::detach(&mut module, options)?;
+    let sizes = workgroup_size::detach(&mut module)?;
     let used_pins = bindings::record_declarations(&mut module, &options.bindings);
 
     types::deduplicate(&mut module)?;
@@ -47,7 +47,7 @@ pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
     globals::merge_descriptors(&mut module, &mut merges, &options.bindings);
     merges.apply(&mut module)?;
     resolution.complete_adapters(&mut module)?;
-    workgroup_size::settle(&mut module, &sizes, options.target)?;
+    workgroup_size::settle(&mut module, &sizes, options)?;
 
     let mut graph = Graph::new(&module);
     let is_final = !options.create_library && resolution.is_complete(&module, &graph, options);

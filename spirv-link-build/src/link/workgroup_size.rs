@@ -1,11 +1,13 @@
 //! A `WorkgroupSize` constant sets the size of every entry point in its module. After linking it
 //! must set only those of its own file.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::{LinkOptions, conflict, mention};
 use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Inst, Module, Uses};
 use crate::target::{Target, Version};
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
@@ -27,73 +29,84 @@ fn sized_entries(module: &Module) -> Vec<Id> {
     functions
 }
 
-/// Moves each file's constant into the execution modes of that file's entry points.
-pub(super) fn detach(module: &mut Module, options: &LinkOptions) -> Result<Specializable> {
-    let is_constant = |inst: &&Inst| {
+fn size_constants(module: &Module) -> Result<Vec<Inst>> {
+    let is_size = |inst: &&Inst| {
         matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
             && module.decoration_value(inst.id, Decoration::BuiltIn) == Some(WORKGROUP_SIZE)
     };
-    let constants: Vec<Inst> = module.globals.iter().filter(is_constant).copied().collect();
-    let entries = sized_entries(module);
-    let (mut specializable, mut of_libraries) = (Vec::new(), Vec::new());
-    for constant in constants {
+    let constants: Vec<Inst> = module.globals.iter().filter(is_size).copied().collect();
+    let is_vector = |&constant: &Inst| module.ids_from(constant, 3).count() == 3 && module.def(module.id(constant, 1)).op == Op::TypeVector;
+    let has_integers = |&constant: &Inst| {
+        let scalar = module.id(module.def(module.id(constant, 1)), 2);
+        module.def(scalar).op == Op::TypeInt && module.ids_from(constant, 3).all(|part| module.type_of(part) == scalar)
+    };
+    match constants.iter().find(|constant| !is_vector(constant) || !has_integers(constant)) {
+        Some(constant) => {
+            let message = "the WorkgroupSize constant is not a vector of three integers";
+            Err(Diagnostic::new(ErrorKind::InvalidModule, message).at(module.location(constant.id)).into())
+        }
+        None => Ok(constants),
+    }
+}
+
+/// Moves each file's constant into the execution modes of that file's entry points. That of a
+/// library, which has none, stays.
+pub(super) fn detach(module: &mut Module) -> Result<Specializable> {
+    let constants: BTreeMap<_, _> = size_constants(module)?.into_iter().map(|constant| (module.source_of(constant.id), constant)).collect();
+    let mut specializable = Vec::new();
+    let mut sizes = BTreeMap::new();
+    for entry in sized_entries(module) {
+        let Some(&constant) = constants.get(&module.source_of(entry)) else { continue };
         module.remove_decoration(constant.id, Decoration::BuiltIn);
-        let parts: Vec<Id> = module.ids_from(constant, 3).collect();
-        let source = module.source_of(constant.id);
-        let own: Vec<Id> = entries.iter().copied().filter(|&entry| module.source_of(entry) == source).collect();
-        if parts.len() != 3 {
-            let message = "the WorkgroupSize constant does not have three components";
-            return Err(Diagnostic::new(ErrorKind::InvalidModule, message).at(module.location(constant.id)).into());
-        }
-        if own.is_empty() {
-            of_libraries.push(constant);
-        }
-        let fixed = parts.iter().map(|&part| (module.def(part).op == Op::Constant).then(|| module.word(module.def(part), 3)));
-        let fixed: Option<Vec<u32>> = fixed.collect();
-        for entry in own {
-            module.modes = module.modes.iter().copied().filter(|&mode| module.id(mode, 1) != entry || !is_size(module, mode)).collect();
-            let mode = match &fixed {
-                Some(size) => module.make(Op::ExecutionMode, &[&[entry.0, ExecutionMode::LocalSize as u32], &size[..]].concat()),
-                None => {
-                    specializable.push(entry);
-                    let head = [entry.0, ExecutionMode::LocalSizeId as u32];
-                    module.make(Op::ExecutionModeId, &[head[0], head[1], parts[0].0, parts[1].0, parts[2].0])
-                }
-            };
-            module.modes.push(mode);
-        }
+        let parts = [3, 4, 5].map(|index| module.def(module.id(constant, index)));
+        let (op, mode, [x, y, z]) = if parts.iter().all(|part| part.op == Op::Constant) {
+            (Op::ExecutionMode, ExecutionMode::LocalSize, parts.map(|part| module.word(part, 3)))
+        } else {
+            specializable.push(entry);
+            (Op::ExecutionModeId, ExecutionMode::LocalSizeId, parts.map(|part| part.id.0))
+        };
+        sizes.insert(entry, module.make(op, &[entry.0, mode as u32, x, y, z]));
     }
-    for constant in of_libraries {
-        adopt(module, constant, &entries, options)?;
-    }
+    let stays = |&mode: &Inst| !(is_size(module, mode) && sizes.contains_key(&module.id(mode, 1)));
+    module.modes = module.modes.iter().copied().filter(stays).chain(sizes.values().copied()).collect();
     Ok(Specializable(specializable))
 }
 
-/// Library code that reads the size must see that of the entry point.
-fn adopt(module: &mut Module, constant: Inst, entries: &[Id], options: &LinkOptions) -> Result<()> {
-    let source = module.source_of(constant.id);
-    let own = module.functions.iter().filter(|function| module.source_of(function.def.id) == source);
-    let mut insts = own.flat_map(|function| &function.body).chain(module.globals.iter().filter(|inst| inst.op == Op::SpecConstantOp));
-    if !insts.any(|&inst| module.operand_ids(inst).any(|id| id == constant.id)) {
+/// Gives the constants of libraries, and specializable sizes, their final form.
+pub(super) fn settle(module: &mut Module, sizes: &Specializable, options: &LinkOptions) -> Result<()> {
+    for constant in size_constants(module)? {
+        adopt(module, constant, options)?;
+    }
+    keep_specializable(module, sizes, options.target)
+}
+
+/// Library code that reads the size must see that of the entry points that reach it.
+fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
+    let reads = |&inst: &Inst| !inst.is_extended() && module.operand_ids(inst).any(|id| id == constant.id);
+    let functions = module.functions.iter().filter(|function| function.body.iter().any(reads));
+    let readers: BTreeSet<Id> = functions.map(|function| function.def).chain(module.globals.iter().copied().filter(reads)).map(|def| def.id).collect();
+    let mut entries = if readers.is_empty() { Vec::new() } else { sized_entries(module) };
+    if options.create_library && entries.is_empty() && !readers.is_empty() {
         return Ok(());
     }
-    let Some(&first) = entries.first() else {
-        if options.create_library {
-            module.set_decoration(constant.id, Decoration::BuiltIn, &[WORKGROUP_SIZE]);
-        }
-        return Ok(());
-    };
-    let size = size_of(module, first);
-    if let Some(&other) = entries.iter().find(|&&entry| size.is_none() || size_of(module, entry) != size) {
+    module.remove_decoration(constant.id, Decoration::BuiltIn);
+    if !options.create_library && !entries.is_empty() {
+        let mut reaches = Uses::new(module).reach_each(entries.iter().copied()).into_iter();
+        entries.retain(|_| reaches.next().is_some_and(|reach| reach.ids.iter().any(|id| readers.contains(id))));
+    }
+    let Some(&first) = entries.first() else { return Ok(()) };
+    let sizes = sizes_of(module);
+    let other = entries.iter().find(|entry| sizes.get(entry) != sizes.get(&first));
+    let (Some(&(op, size)), None) = (sizes.get(&first), other) else {
         let message = format!("{} reads the workgroup size, which is not the same for all entry points", module.location(constant.id).file);
-        let note = format!("the sizes of {} and {} differ, or are not given", mention(module, first), mention(module, other));
+        let note = format!("the sizes of {} and {} differ, or are not given", mention(module, first), mention(module, *other.unwrap_or(&first)));
         return Err(conflict(message).note(note).help("pass the size as an argument, or link them separately").into());
-    }
-    let (op, size) = size.unwrap_or((Op::Nop, [0; 3]));
+    };
     let ty = module.id(constant, 1);
     let scalar = module.id(module.def(ty), 2);
+    let is_wide = module.word(module.def(scalar), 2) > 32;
     let (op, [x, y, z]) = match op {
-        Op::ExecutionMode => (Op::ConstantComposite, size.map(|count| module.push_global(Op::Constant, scalar, &[count]).0)),
+        Op::ExecutionMode => (Op::ConstantComposite, size.map(|count| module.intern(Op::Constant, scalar, &[count, 0][..1 + usize::from(is_wide)]).0)),
         _ => (Op::SpecConstantComposite, size),
     };
     let replacement = module.make(op, &[ty.0, constant.id.0, x, y, z]);
@@ -102,18 +115,17 @@ fn adopt(module: &mut Module, constant: Inst, entries: &[Id], options: &LinkOpti
     Ok(())
 }
 
-/// The opcode and operands of an entry point's size.
-fn size_of(module: &Module, entry: Id) -> Option<(Op, [u32; 3])> {
-    let &mode = module.modes.iter().find(|&&mode| module.id(mode, 1) == entry && is_size(module, mode))?;
-    Some((mode.op, [3, 4, 5].map(|index| module.word(mode, index))))
+/// By entry function: the opcode and operands of its size.
+fn sizes_of(module: &Module) -> BTreeMap<Id, (Op, [u32; 3])> {
+    let sizes = module.modes.iter().filter(|&&mode| is_size(module, mode));
+    sizes.map(|&mode| (module.id(mode, 1), (mode.op, [3, 4, 5].map(|index| module.word(mode, index))))).collect()
 }
 
-/// Gives specializable sizes their final form.
-pub(super) fn settle(module: &mut Module, sizes: &Specializable, target: Target) -> Result<()> {
-    let Some(&first) = sizes.0.first() else { return Ok(()) };
-    let size = size_of(module, first);
-    let entries = sized_entries(module);
-    if let Some(&other) = entries.iter().find(|&&entry| size_of(module, entry) != size) {
+fn keep_specializable(module: &mut Module, specializable: &Specializable, target: Target) -> Result<()> {
+    let Some(&first) = specializable.0.first() else { return Ok(()) };
+    let sizes = sizes_of(module);
+    let Some(&(_, parts)) = sizes.get(&first) else { return Ok(()) };
+    if let Some(other) = sized_entries(module).into_iter().find(|entry| sizes.get(entry) != sizes.get(&first)) {
         let has_mode = matches!(target, Target::Vulkan1_3 | Target::Vulkan1_4 | Target::Spirv(_));
         if has_mode && module.version >= Version::V1_2 {
             return Ok(());
@@ -126,7 +138,6 @@ pub(super) fn settle(module: &mut Module, sizes: &Specializable, target: Target)
     }
 
     // With one size for all, the constant serves, and every version has it.
-    let parts = size.unwrap_or((Op::Nop, [0; 3])).1;
     let vector = module.intern(Op::TypeVector, Id::NONE, &[module.type_of(Id(parts[0])).0, 3]);
     let constant = module.intern(Op::SpecConstantComposite, vector, &parts);
     module.set_decoration(constant, Decoration::BuiltIn, &[WORKGROUP_SIZE]);

@@ -182,6 +182,7 @@ impl Module {
         for entry in &mut self.entry_points {
             entry.interface.retain(|id| live[id.index()]);
         }
+        self.drop_requirements_of_idle_files(&contributes);
         if self.globals.len() + self.functions.len() < count {
             self.drop_unused_capabilities();
         }

@@ -137,8 +137,12 @@ pub(crate) struct Source {
     pub addressing: u32,
     pub memory: u32,
     pub capabilities: Vec<u32>,
+    /// Each `OpExtension`.
+    pub extensions: Vec<Inst>,
     pub ids: std::ops::Range<u32>,
     pub first_word: u32,
+    /// Whether it ends after its memory model.
+    pub is_hollow: bool,
 }
 
 /// Identifies one file of the user's.

@@ -141,8 +141,10 @@ impl Module {
             addressing: 0,
             memory: 0,
             capabilities: Vec::new(),
+            extensions: Vec::new(),
             ids: first_id as u32..self.bound() as u32,
             first_word: base as u32,
+            is_hollow: matches!(insts.last(), Some((Inst { op: Op::MemoryModel, .. }, _))),
         };
         let mut placer = Placer {
             module: self,
@@ -242,6 +244,7 @@ impl Placer<'_> {
             Op::Extension => {
                 let name = module.string(inst, 1).into_owned();
                 module.extensions.insert(name);
+                self.source.extensions.push(inst);
             }
             Op::ExtInstImport => module.ext_sets.push(inst),
             Op::MemoryModel => {

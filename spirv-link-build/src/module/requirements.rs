@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use rspirv::dr::Operand;
-use spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
+use spirv::{AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, StorageClass};
 
 use super::{Id, Inst, Module, decoration_of, grammar};
 
@@ -44,6 +44,9 @@ impl Evidence {
         for &inst in &module.globals {
             evidence.declaration(module, inst);
         }
+        for entry in &module.entry_points {
+            evidence.want(ExecutionModel::from_u32(entry.model).map(Operand::ExecutionModel));
+        }
         evidence
     }
 
@@ -59,7 +62,7 @@ impl Evidence {
                     self.want(BuiltIn::from_u32(builtin).map(Operand::BuiltIn));
                 }
                 Some((_, kind, _))
-                    if kind == Decoration::Sample as u32
+                    if kind == Decoration::Sample as u32 || kind == Decoration::Patch as u32
                         || kind > Decoration::FuncParamAttr as u32 =>
                 {
                     self.want(Decoration::from_u32(kind).map(Operand::Decoration));
@@ -168,6 +171,7 @@ impl Evidence {
             | ImageCubeArray
             | SampledBuffer
             | ImageBuffer
+            | Geometry | Tessellation | MeshShadingEXT | RayTracingKHR | PhysicalStorageBufferAddresses
             | InputAttachment => self.wanted.contains(&capability),
             // It has no use of its own in a module that has no other subgroup feature.
             GroupNonUniform => self
@@ -191,6 +195,40 @@ impl Module {
         use spirv::GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset};
         (InterpolateAtCentroid as u32..=InterpolateAtOffset as u32).contains(&self.word(inst, 4))
             && self.string(self.def(self.id(inst, 3)), 2) == "GLSL.std.450"
+    }
+
+    /// Drops what only files that do not contribute declared. `contributes` is by source.
+    pub(super) fn drop_requirements_of_idle_files(&mut self, contributes: &[bool]) {
+        if !contributes.contains(&true) || !contributes.contains(&false) {
+            return;
+        }
+        let (mut capabilities, mut extensions) = (BTreeSet::new(), Vec::new());
+        for (source, _) in self.sources.iter_mut().zip(contributes).filter(|(_, stays)| !**stays) {
+            capabilities.extend(source.capabilities.drain(..));
+            extensions.append(&mut source.extensions);
+        }
+        let name = |&inst: &Inst| self.string(inst, 1).into_owned();
+        let mut extensions: BTreeSet<String> = extensions.iter().map(name).collect();
+        for source in &self.sources {
+            capabilities.retain(|capability| !source.capabilities.contains(capability));
+            extensions.retain(|extension| source.extensions.iter().all(|inst| name(inst) != *extension));
+        }
+        // An idle file's struct can stand for another's, and keep these remarks.
+        let is_remark = |inst: Inst| matches!(inst.op, Op::DecorateString | Op::MemberDecorateString);
+        if !extensions.is_empty() && self.globals.iter().any(|global| self.attached(global.id).any(is_remark)) {
+            extensions.retain(|extension| !extension.starts_with("SPV_GOOGLE_"));
+        }
+        capabilities.retain(|&word| ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word));
+        self.extensions.retain(|extension| !extensions.contains(extension));
+        self.remove_capabilities(&Vec::from_iter(capabilities));
+    }
+
+    /// Buffer addressing goes with its capability.
+    fn remove_capabilities(&mut self, dropped: &[u32]) {
+        self.capabilities.retain(|capability| !dropped.contains(capability));
+        if dropped.contains(&(Capability::PhysicalStorageBufferAddresses as u32)) && self.addressing == AddressingModel::PhysicalStorageBuffer64 as u32 {
+            self.addressing = AddressingModel::Logical as u32;
+        }
     }
 
     pub(super) fn drop_unused_capabilities(&mut self) {
@@ -235,8 +273,7 @@ impl Module {
 
     /// Removes capabilities, and the extensions that were there for them alone.
     pub(crate) fn drop_capabilities(&mut self, dropped: &[u32]) {
-        self.capabilities
-            .retain(|capability| !dropped.contains(capability));
+        self.remove_capabilities(dropped);
         let kept: Vec<&str> = self
             .capabilities
             .iter()

@@ -1,5 +1,6 @@
 //! Fits each entry point to the code that it now reaches.
 
+mod builtin_forms;
 mod flat_builtins;
 mod modes;
 mod reconcile;
@@ -23,12 +24,19 @@ pub(super) fn complete(module: &mut Module, graph: &mut Graph) -> Result<()> {
     };
     let mixed: Vec<usize> = (0..module.entry_points.len()).filter(is_mixed).collect();
     if !mixed.is_empty() {
-        modes::add(module, graph, &mixed)?;
-        stage_rules::check(module, graph, &mixed)?;
+        let modes = modes::add(module, graph, &mixed)?;
+        stage_rules::check(module, graph, &mixed, &modes)?;
         extend_lists(module, graph);
-        if flat_builtins::adjust(module, graph, &mixed) {
+        let refresh = |module: &mut Module, graph: &mut Graph| {
             *graph = Graph::new(module);
             extend_lists(module, graph);
+        };
+        if builtin_forms::split_blocks(module, &mixed) {
+            refresh(module, graph);
+        }
+        builtin_forms::drop_signs(module, &mixed);
+        if flat_builtins::adjust(module, graph, &mixed) {
+            refresh(module, graph);
         }
         let mut merges = Merges::new(module);
         for &at in &mixed {

@@ -1,10 +1,12 @@
 //! Adds the execution modes that reached library code needs.
 
+use std::collections::BTreeMap;
+
 use spirv::{BuiltIn, Decoration, ExecutionMode};
 
 use crate::error::Result;
 use crate::link::{Graph, call_chain, conflict, mention};
-use crate::module::Module;
+use crate::module::{Id, Module};
 use crate::stage::Stage;
 
 /// Modes of one family exclude each other.
@@ -25,15 +27,18 @@ pub(super) fn family(mode: ExecutionMode) -> Family {
     }
 }
 
-pub(super) fn modes_of(module: &Module, at: usize) -> Vec<ExecutionMode> {
-    let own = module.modes.iter().filter(|&&mode| module.id(mode, 1) == module.entry_points[at].function);
-    own.filter_map(|&mode| ExecutionMode::from_u32(module.word(mode, 2))).collect()
-}
+/// By entry function.
+pub(super) type Modes = BTreeMap<Id, Vec<ExecutionMode>>;
 
-pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Result<()> {
+/// Returns the modes that each of `entries` then has.
+pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Result<Modes> {
+    let mut modes = Modes::new();
+    for &mode in &module.modes {
+        modes.entry(module.id(mode, 1)).or_default().extend(ExecutionMode::from_u32(module.word(mode, 2)));
+    }
     for &at in entries {
         let (function, stage) = (module.entry_points[at].function, module.entry_points[at].stage);
-        let mut present = modes_of(module, at);
+        let present = modes.entry(function).or_default();
         for &id in &graph.reaches[at].ids {
             let mut needed = match module.decoration_value(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32) {
                 Some(BuiltIn::FragDepth) => vec![ExecutionMode::DepthReplacing],
@@ -62,5 +67,5 @@ pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Resu
             }
         }
     }
-    Ok(())
+    Ok(modes)
 }

@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, Decoration, Dim, Op, Scope, StorageClass};
 
-use super::modes::{Family, family, modes_of};
+use super::modes::{Family, Modes, family};
 use super::stage_tables::{self as tables, takes_derivatives};
 use crate::bindings::{builtins_of, is_arrayed};
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ struct Rules<'a> {
     families: Vec<Family>,
 }
 
-pub(super) fn check(module: &Module, graph: &Graph, entries: &[usize]) -> Result<()> {
+pub(super) fn check(module: &Module, graph: &Graph, entries: &[usize], modes: &Modes) -> Result<()> {
     let positions = module.function_positions();
     let mut errors = Vec::new();
     for &at in entries {
@@ -25,7 +25,7 @@ pub(super) fn check(module: &Module, graph: &Graph, entries: &[usize]) -> Result
         if entry.stage == Stage::Kernel {
             continue;
         }
-        let rules = Rules { module, stage: entry.stage, families: modes_of(module, at).into_iter().map(family).collect() };
+        let rules = Rules { module, stage: entry.stage, families: modes[&entry.function].iter().copied().map(family).collect() };
         let own = module.unit_of(entry.function);
         let fault = reach.ids.iter().find_map(|&id| {
             let function = &module.functions[(positions[id.index()] as usize).checked_sub(1)?];

@@ -1,6 +1,6 @@
 //! Whether, and how, an export can stand for an import.
 
-use spirv::{AddressingModel, Decoration, FunctionParameterAttribute, Op, StorageClass};
+use spirv::{AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass};
 
 use crate::link::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
@@ -126,11 +126,14 @@ fn explicit_functions(module: &Module, import: Id, export: Id, options: &LinkOpt
 
 /// For each parameter of a kernel function: whether the callee gets a copy of the pointee.
 fn passing_attributes(module: &Module, function: Id) -> impl Iterator<Item = bool> {
-    let physical = module.addressing != AddressingModel::Logical as u32;
-    let function = physical.then(|| module.functions.iter().find(|found| found.def.id == function)).flatten();
-    function.into_iter().flat_map(|function| function.parameters()).map(|parameter| {
+    // As it was read, a function's parameters follow it.
+    let mut rest = &module.arena[module.def(function).end as usize..];
+    let head = std::iter::from_fn(move || rest.split_off(..*rest.first()? as usize >> 16));
+    let has_op = |words: &[u32], op| words.first().is_some_and(|first| first & 0xFFFF == op as u32);
+    let head = head.take_while(move |words| module.has_capability(Capability::Kernel) && !has_op(words, Op::Label) && !has_op(words, Op::FunctionEnd));
+    head.filter(move |words| has_op(words, Op::FunctionParameter)).map(|parameter| {
         let copied = [Decoration::FuncParamAttr as u32, FunctionParameterAttribute::ByVal as u32];
-        module.attached(parameter.id).any(|inst| inst.op == Op::Decorate && module.words(inst)[2..] == copied)
+        module.attached(Id(parameter[2])).any(|inst| inst.op == Op::Decorate && module.words(inst)[2..] == copied)
     })
 }
 

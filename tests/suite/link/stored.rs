@@ -1,0 +1,23 @@
+//! A library that a user stored must link in every later version.
+
+use super::*;
+
+/// Library format 1, with a note for each kind of declaration. Never edit it.
+const FORMAT_1: &str = include_str!("../../fixtures/library-format-1.spvasm");
+
+#[test]
+fn a_library_of_format_1_keeps_its_overloads_directions_and_initialisers() {
+    let shader = |prototype: &str| {
+        format!(
+            "#version 450\nlayout(binding = 0) buffer Data {{ float data[]; }};\nfloat scale(float x);\nvec2 scale(vec2 v);\n{prototype};\n\
+             void main() {{ float x = 1; fill(x); data[0] = scale(2); data[1] = scale(vec2(3)).y; data[2] = x; }}"
+        )
+    };
+    let project = project_of("", &[("main.comp", &shader("void fill(out float x)")), ("lib.spv", "")]);
+    project.write("lib.spv", tools::assemble(FORMAT_1));
+    project.build().ok();
+    Run::built(&project, "main").uniform("Tuning", 2.0).expect(Via::Vulkan, &[12.0, 18.0, 6.0]);
+
+    project.write("main.comp", shader("void fill(inout float x)"));
+    project.build().fails(&["direction", "stored.glsl"]);
+}
