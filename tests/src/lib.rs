@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod corpus;
 pub mod binary;
+pub mod crowded;
 pub mod gpu;
 pub mod project;
 pub mod shorthand;
