@@ -38,10 +38,18 @@ pub fn rename_entry_points(module: &[u8], prefix: &str) -> Vec<u8> {
             out.extend(instruction);
             continue;
         }
-        let name_words = 1 + instruction[3..].iter().position(|word| word >> 24 == 0).unwrap();
+        let name_words = 1 + instruction[3..]
+            .iter()
+            .position(|word| word >> 24 == 0)
+            .unwrap();
         let mut name = format!("{prefix}_{position}").into_bytes();
         name.resize(name.len() / 4 * 4 + 4, 0);
-        let operands = [&instruction[1..3], &tools::words(&name), &instruction[3 + name_words..]].concat();
+        let operands = [
+            &instruction[1..3],
+            &tools::words(&name),
+            &instruction[3 + name_words..],
+        ]
+        .concat();
         out.push((operands.len() as u32 + 1) << 16 | ENTRY_POINT);
         out.extend(operands);
         position += 1;

@@ -30,10 +30,18 @@ impl Crowded {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let count = rng.usize(2..12);
         let kinds = [Kind::Buffer, Kind::Image, Kind::Sampler, Kind::Samplers];
-        let resources = (0..count).map(|_| Resource { set: rng.u32(..2), binding: rng.u32(..4), kind: kinds[rng.usize(..4)] });
+        let resources = (0..count).map(|_| Resource {
+            set: rng.u32(..2),
+            binding: rng.u32(..4),
+            kind: kinds[rng.usize(..4)],
+        });
         let resources = resources.collect();
-        let entry_points = (0..rng.usize(1..4)).map(|_| (0..count).filter(|_| rng.u32(..3) > 0).collect());
-        Self { resources, entry_points: entry_points.collect() }
+        let entry_points =
+            (0..rng.usize(1..4)).map(|_| (0..count).filter(|_| rng.u32(..3) > 0).collect());
+        Self {
+            resources,
+            entry_points: entry_points.collect(),
+        }
     }
 
     pub fn module(&self) -> Vec<u8> {
@@ -51,7 +59,9 @@ impl Crowded {
             );
         }
         for (entry, used) in self.entry_points.iter().enumerate() {
-            let calls = used.iter().map(|at| format!("%c{entry}x{at} = OpFunctionCall %void %use{at};"));
+            let calls = used
+                .iter()
+                .map(|at| format!("%c{entry}x{at} = OpFunctionCall %void %use{at};"));
             text += &format!("compute %main{entry}; {} end;", String::from_iter(calls));
         }
         shorthand::module(&text)
@@ -61,6 +71,10 @@ impl Crowded {
 /// The `Binding` of each variable, by its name.
 pub fn bindings(module: &[u8]) -> BTreeMap<String, u32> {
     let text = tools::disassemble(module);
-    let found = text.lines().filter_map(|line| line.strip_prefix("OpDecorate %")?.split_once(" Binding "));
-    found.map(|(name, binding)| (name.to_owned(), binding.parse().unwrap())).collect()
+    let found = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("OpDecorate %")?.split_once(" Binding "));
+    found
+        .map(|(name, binding)| (name.to_owned(), binding.parse().unwrap()))
+        .collect()
 }

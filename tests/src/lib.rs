@@ -1,8 +1,8 @@
 //! Support for the end-to-end tests and benchmarks.
 
 pub mod bench;
-pub mod corpus;
 pub mod binary;
+pub mod corpus;
 pub mod crowded;
 pub mod gpu;
 pub mod project;

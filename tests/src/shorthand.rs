@@ -59,7 +59,10 @@ pub fn module(text: &str) -> Vec<u8> {
 
 /// `text` in the syntax of `spirv-as`.
 pub fn expand(text: &str) -> String {
-    let mut expander = Expander { minor: 3, ..Expander::default() };
+    let mut expander = Expander {
+        minor: 3,
+        ..Expander::default()
+    };
     for statement in text.split(['\n', ';']) {
         expander.statement(statement);
     }
@@ -79,7 +82,9 @@ fn linkage_type(word: &str) -> Option<&'static str> {
 
 impl Expander {
     fn all(&mut self, statements: &str) {
-        statements.split(';').for_each(|statement| self.statement(statement));
+        statements
+            .split(';')
+            .for_each(|statement| self.statement(statement));
     }
 
     fn statement(&mut self, text: &str) {
@@ -137,12 +142,22 @@ impl Expander {
 
     /// The storage class and the block decoration of a storage buffer.
     fn buffer(&self) -> (&'static str, &'static str) {
-        if self.minor < 3 { ("Uniform", "BufferBlock") } else { ("StorageBuffer", "Block") }
+        if self.minor < 3 {
+            ("Uniform", "BufferBlock")
+        } else {
+            ("StorageBuffer", "Block")
+        }
     }
 
     fn function(&mut self, id: &str, returns: &str, parameters: &[&str], section: Section) {
-        let parameters: Vec<(&str, &str)> = parameters.iter().map(|one| one.split_once(':').unwrap()).collect();
-        let types: Vec<&str> = [returns].into_iter().chain(parameters.iter().map(|one| one.1)).collect();
+        let parameters: Vec<(&str, &str)> = parameters
+            .iter()
+            .map(|one| one.split_once(':').unwrap())
+            .collect();
+        let types: Vec<&str> = [returns]
+            .into_iter()
+            .chain(parameters.iter().map(|one| one.1))
+            .collect();
         let signature = format!("%fn{}", types.concat().replace('%', "_"));
         if !self.defined.contains(&signature) {
             self.statement(&format!("{signature} = OpTypeFunction {}", types.join(" ")));
@@ -150,7 +165,11 @@ impl Expander {
         self.name(id);
         let lines = &mut self.sections[section as usize];
         lines.push(format!("{id} = OpFunction {returns} None {signature}"));
-        lines.extend(parameters.iter().map(|(name, ty)| format!("{name} = OpFunctionParameter {ty}")));
+        lines.extend(
+            parameters
+                .iter()
+                .map(|(name, ty)| format!("{name} = OpFunctionParameter {ty}")),
+        );
         if section == Section::Code {
             lines.push(format!("{id}_start = OpLabel"));
             self.open = Some(returns.to_owned());
@@ -161,13 +180,20 @@ impl Expander {
 
     fn name(&mut self, id: &str) {
         let start = format!("OpName {id} ");
-        if !self.sections[Section::Name as usize].iter().any(|line| line.starts_with(&start)) {
+        if !self.sections[Section::Name as usize]
+            .iter()
+            .any(|line| line.starts_with(&start))
+        {
             self.sections[Section::Name as usize].push(format!("{start}\"{}\"", &id[1..]));
         }
     }
 
     fn instruction(&mut self, words: &[&str], text: &str) {
-        let (result, op) = if words.get(1) == Some(&"=") { (Some(words[0]), words[2]) } else { (None, words[0]) };
+        let (result, op) = if words.get(1) == Some(&"=") {
+            (Some(words[0]), words[2])
+        } else {
+            (None, words[0])
+        };
         self.defined.extend(result.map(str::to_owned));
         for word in words.iter().filter(|word| word.starts_with('%')) {
             self.declare(word);
@@ -187,7 +213,8 @@ impl Expander {
         };
         match (op, section, result) {
             ("OpFunctionEnd", ..) => self.open = None,
-            ("OpName", ..) => self.sections[section as usize].retain(|line| !line.starts_with(&format!("OpName {} ", words[1]))),
+            ("OpName", ..) => self.sections[section as usize]
+                .retain(|line| !line.starts_with(&format!("OpName {} ", words[1]))),
             ("OpVariable", Section::Global, Some(id)) => {
                 self.variables.push((id.to_owned(), words[4].to_owned()));
                 self.name(id);
@@ -196,7 +223,9 @@ impl Expander {
             _ => {}
         }
         let lines = &mut self.sections[section as usize];
-        if !matches!(section, Section::Capability | Section::Extension) || !lines.iter().any(|line| line == text) {
+        if !matches!(section, Section::Capability | Section::Extension)
+            || !lines.iter().any(|line| line == text)
+        {
             lines.push(text.to_owned());
         }
     }
@@ -218,12 +247,23 @@ impl Expander {
             ("u64", _) => "OpTypeInt 64 0; OpCapability Int64".into(),
             ("vec2" | "vec3" | "vec4", _) => format!("OpTypeVector %f32 {}", &id[4..]),
             ("uvec3", _) => "OpTypeVector %u32 3".into(),
-            ("Scalar", _) => "OpTypeStruct %f32; OpDecorate %Scalar Block; OpMemberDecorate %Scalar 0 Offset 0".into(),
+            ("Scalar", _) => {
+                "OpTypeStruct %f32; OpDecorate %Scalar Block; OpMemberDecorate %Scalar 0 Offset 0"
+                    .into()
+            }
             ("floats", _) => "OpTypeRuntimeArray %f32; OpDecorate %floats ArrayStride 4".into(),
-            ("Results", _) => format!("OpTypeStruct %floats; OpDecorate %Results {block}; OpMemberDecorate %Results 0 Offset 0"),
-            ("results", _) => format!("OpVariable %{class}_Results {class}; OpDecorate %results DescriptorSet 0; OpDecorate %results Binding 0"),
-            (_, Some((kind @ ("f" | "u" | "i"), value))) if value.parse::<u32>().is_ok() => format!("OpConstant %{kind}32 {value}"),
-            (_, Some((class, pointee))) if class.starts_with(char::is_uppercase) => format!("OpTypePointer {class} %{pointee}"),
+            ("Results", _) => format!(
+                "OpTypeStruct %floats; OpDecorate %Results {block}; OpMemberDecorate %Results 0 Offset 0"
+            ),
+            ("results", _) => format!(
+                "OpVariable %{class}_Results {class}; OpDecorate %results DescriptorSet 0; OpDecorate %results Binding 0"
+            ),
+            (_, Some((kind @ ("f" | "u" | "i"), value))) if value.parse::<u32>().is_ok() => {
+                format!("OpConstant %{kind}32 {value}")
+            }
+            (_, Some((class, pointee))) if class.starts_with(char::is_uppercase) => {
+                format!("OpTypePointer {class} %{pointee}")
+            }
             _ => return,
         };
         let open = self.open.take();
@@ -238,9 +278,20 @@ impl Expander {
         if !self.sections[Section::Model as usize][0].ends_with("OpenCL") {
             self.statement("OpCapability Shader");
         }
-        let listed = self.variables.iter().filter(|(_, class)| self.minor >= 4 || class == "Input" || class == "Output");
+        let listed = self
+            .variables
+            .iter()
+            .filter(|(_, class)| self.minor >= 4 || class == "Input" || class == "Output");
         let interface: String = listed.map(|(id, _)| format!(" {id}")).collect();
-        self.sections[Section::Entry as usize].extend(self.entries.iter().map(|start| format!("{start}{interface}")));
-        format!("; Version: 1.{}\n{}\n", self.minor, self.sections.concat().join("\n"))
+        self.sections[Section::Entry as usize].extend(
+            self.entries
+                .iter()
+                .map(|start| format!("{start}{interface}")),
+        );
+        format!(
+            "; Version: 1.{}\n{}\n",
+            self.minor,
+            self.sections.concat().join("\n")
+        )
     }
 }

@@ -1,5 +1,5 @@
 //! End-to-end tests.
 
+mod bindings;
 mod cases;
 mod link;
-mod bindings;

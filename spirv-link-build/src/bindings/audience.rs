@@ -48,7 +48,11 @@ impl Audience {
     }
 
     fn with_stages(&self, includes: impl Fn(Stage) -> bool) -> Vec<Group> {
-        let mut groups: Vec<Group> = self.entry_points.iter().map(|&at| Group::EntryPoint(at)).collect();
+        let mut groups: Vec<Group> = self
+            .entry_points
+            .iter()
+            .map(|&at| Group::EntryPoint(at))
+            .collect();
         for &(stage, ..) in &Stage::ALL[..=Stage::Fragment as usize] {
             if includes(stage) {
                 groups.push(Group::Graphics(stage));

@@ -21,25 +21,34 @@ pub(crate) struct Cell {
 /// The built-in that a variable is, or those that the members of its block are.
 pub(crate) fn builtins_of(module: &Module, variable: Id) -> Vec<u32> {
     let block = module.without_arrays(module.content_type(variable));
-    let builtins = module.attached(variable).chain(module.attached(block)).filter_map(|inst| match decoration_of(inst.op, module.words(inst))? {
-        (_, kind, &[builtin]) if kind == Decoration::BuiltIn as u32 => Some(builtin),
-        _ => None,
-    });
+    let builtins = module
+        .attached(variable)
+        .chain(module.attached(block))
+        .filter_map(|inst| match decoration_of(inst.op, module.words(inst))? {
+            (_, kind, &[builtin]) if kind == Decoration::BuiltIn as u32 => Some(builtin),
+            _ => None,
+        });
     builtins.collect()
 }
 
 fn is_per_patch(module: &Module, variable: Id) -> bool {
     let block = module.without_arrays(module.content_type(variable));
-    module.decoration(variable, Decoration::Patch).is_some() || module.member_decoration(block, 0, Decoration::Patch).is_some()
+    module.decoration(variable, Decoration::Patch).is_some()
+        || module
+            .member_decoration(block, 0, Decoration::Patch)
+            .is_some()
 }
 
 /// Whether the stage sees the variable as an array with an element for each vertex or primitive.
 pub(crate) fn is_arrayed(module: &Module, variable: Id, stage: Stage) -> bool {
     use StorageClass::{Input, Output};
     match (stage, module.storage_class(variable)) {
-        (Stage::TessellationControl, Some(Input | Output)) | (Stage::TessellationEvaluation, Some(Input)) => !is_per_patch(module, variable),
+        (Stage::TessellationControl, Some(Input | Output))
+        | (Stage::TessellationEvaluation, Some(Input)) => !is_per_patch(module, variable),
         (Stage::Geometry, Some(Input)) | (Stage::Mesh, Some(Output)) => true,
-        (Stage::Fragment, Some(Input)) => module.decoration(variable, Decoration::PerVertexKHR).is_some(),
+        (Stage::Fragment, Some(Input)) => module
+            .decoration(variable, Decoration::PerVertexKHR)
+            .is_some(),
         _ => false,
     }
 }
@@ -81,7 +90,8 @@ impl Walk<'_> {
         let def = module.def(ty);
         let element = module.id(def, 2);
         match def.op {
-            Op::TypeArray => (0..module.constant_bits(module.id(def, 3)).unwrap_or(1)).try_for_each(|_| self.visit(element, component)),
+            Op::TypeArray => (0..module.constant_bits(module.id(def, 3)).unwrap_or(1))
+                .try_for_each(|_| self.visit(element, component)),
             Op::TypeMatrix => (0..module.word(def, 3)).try_for_each(|_| self.visit(element, 0)),
             Op::TypeStruct => module.members(ty).zip(0..).try_for_each(|(member, index)| {
                 let value = |kind| module.member_decoration(ty, index, kind)?.first().copied();
@@ -99,7 +109,12 @@ impl Walk<'_> {
         let (location, first) = (self.location?, first % 4);
         let end = first + if is_wide { 2 * count } else { count };
         for at in first..end {
-            let cell = Cell { location: location.checked_add(at / 4)?, component: at % 4, index: self.index, per_patch: self.per_patch };
+            let cell = Cell {
+                location: location.checked_add(at / 4)?,
+                component: at % 4,
+                index: self.index,
+                per_patch: self.per_patch,
+            };
             self.cells.push((cell, scalar));
         }
         self.location = location.checked_add(end.div_ceil(4));

@@ -26,33 +26,58 @@ use crate::reflect::Slot;
 pub(crate) fn declared_place(module: &Module, global: Inst) -> Option<Place> {
     match global.op {
         // Inputs and outputs are most of the variables, and have no slot.
-        Op::Variable | Op::UntypedVariableKHR if !matches!(module.word(global, 3), 1 | 3) => Some(Place::Resource(Slot {
-            binding: module.decoration_value(global.id, Decoration::Binding)?,
-            set: module.decoration_value(global.id, Decoration::DescriptorSet).unwrap_or(0),
-        })),
-        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-            module.decoration_value(global.id, Decoration::SpecId).map(Place::Constant)
+        Op::Variable | Op::UntypedVariableKHR if !matches!(module.word(global, 3), 1 | 3) => {
+            Some(Place::Resource(Slot {
+                binding: module.decoration_value(global.id, Decoration::Binding)?,
+                set: module
+                    .decoration_value(global.id, Decoration::DescriptorSet)
+                    .unwrap_or(0),
+            }))
         }
+        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => module
+            .decoration_value(global.id, Decoration::SpecId)
+            .map(Place::Constant),
         _ => None,
     }
 }
 
 /// Records what each file declared, before merging hides it: its aliases, in the module, and the
 /// pins that name something, as the result.
-pub(crate) fn record_declarations(module: &mut Module, options: &BindingOptions) -> BTreeSet<String> {
+pub(crate) fn record_declarations(
+    module: &mut Module,
+    options: &BindingOptions,
+) -> BTreeSet<String> {
     let mut used_pins = BTreeSet::new();
     let mut placed = Vec::new();
     for &global in &module.globals {
-        let Some(place) = declared_place(module, global) else { continue };
+        let Some(place) = declared_place(module, global) else {
+            continue;
+        };
         placed.push((module.unit_of(global.id), place, global.id));
-        if !options.pins.is_empty() && let Some(name) = module.resource_name(global.id) {
-            let is_combined = module.def(module.without_arrays(module.content_type(global.id))).op == Op::TypeSampledImage;
-            let names = is_combined.then(|| format!("{name}_sampler")).into_iter().chain([name]);
-            used_pins.extend(names.filter(|name| options.pins.get(name).is_some_and(|pin| pin.is_kind_of(place))));
+        if !options.pins.is_empty()
+            && let Some(name) = module.resource_name(global.id)
+        {
+            let is_combined = module
+                .def(module.without_arrays(module.content_type(global.id)))
+                .op
+                == Op::TypeSampledImage;
+            let names = is_combined
+                .then(|| format!("{name}_sampler"))
+                .into_iter()
+                .chain([name]);
+            used_pins.extend(names.filter(|name| {
+                options
+                    .pins
+                    .get(name)
+                    .is_some_and(|pin| pin.is_kind_of(place))
+            }));
         }
     }
     let mut owners = HashMap::new();
-    for file in placed.chunk_by(|a, b| a.0 == b.0).filter(|file| file.len() > 1 || !module.notes.is_empty()) {
+    for file in placed
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter(|file| file.len() > 1 || !module.notes.is_empty())
+    {
         for &(unit, place, id) in file {
             let owner = *owners.entry((unit, place)).or_insert(id);
             if owner != id {
@@ -81,7 +106,10 @@ pub(crate) fn resolve(
     }
 
     let mut moves = Vec::new();
-    for claim in claims.into_iter().filter(|claim| claim.place != claim.declared) {
+    for claim in claims
+        .into_iter()
+        .filter(|claim| claim.place != claim.declared)
+    {
         for id in claim.ids {
             match claim.place {
                 Place::Resource(slot) => {
@@ -90,7 +118,11 @@ pub(crate) fn resolve(
                 }
                 Place::Constant(number) => module.set_decoration(id, Decoration::SpecId, &[number]),
             }
-            moves.push(Move { id, declared: claim.declared, reason: claim.reason.clone() });
+            moves.push(Move {
+                id,
+                declared: claim.declared,
+                reason: claim.reason.clone(),
+            });
         }
     }
     Ok(moves)

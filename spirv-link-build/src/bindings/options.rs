@@ -64,7 +64,10 @@ impl Place {
     /// Another number in the same set.
     pub fn with_number(self, number: u32) -> Self {
         match self {
-            Self::Resource(slot) => Self::Resource(Slot { binding: number, ..slot }),
+            Self::Resource(slot) => Self::Resource(Slot {
+                binding: number,
+                ..slot
+            }),
             Self::Constant(_) => Self::Constant(number),
         }
     }

@@ -23,33 +23,85 @@ fn predecessors(stage: Stage) -> &'static [Stage] {
 }
 
 pub(super) fn check(module: &Module, graph: &Graph, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-    let of_stage = |stage| module.entry_points.iter().filter(move |entry| entry.stage == stage);
+    let of_stage = |stage| {
+        module
+            .entry_points
+            .iter()
+            .filter(move |entry| entry.stage == stage)
+    };
     let mut errors = Vec::new();
     for (consumer, reach) in module.entry_points.iter().zip(&graph.reaches) {
-        let Some(&before) = predecessors(consumer.stage).iter().find(|&&stage| of_stage(stage).next().is_some()) else { continue };
-        let inputs: Vec<Id> = reach.ids.iter().copied().filter(|&id| module.storage_class(id) == Some(StorageClass::Input)).collect();
+        let Some(&before) = predecessors(consumer.stage)
+            .iter()
+            .find(|&&stage| of_stage(stage).next().is_some())
+        else {
+            continue;
+        };
+        let inputs: Vec<Id> = reach
+            .ids
+            .iter()
+            .copied()
+            .filter(|&id| module.storage_class(id) == Some(StorageClass::Input))
+            .collect();
         // With several to choose from, the application knows which go together.
-        let faults = of_stage(before).map(|producer| mismatches(module, producer, consumer, &inputs)).min_by_key(Vec::len);
+        let faults = of_stage(before)
+            .map(|producer| mismatches(module, producer, consumer, &inputs))
+            .min_by_key(Vec::len);
         let is_only_pair = of_stage(consumer.stage).count() == 1;
-        if is_only_pair { &mut errors } else { &mut *warnings }.extend(faults.into_iter().flatten());
+        if is_only_pair {
+            &mut errors
+        } else {
+            &mut *warnings
+        }
+        .extend(faults.into_iter().flatten());
     }
     Error::check(errors)
 }
 
-fn mismatches(module: &Module, producer: &EntryPoint, consumer: &EntryPoint, inputs: &[Id]) -> Vec<Diagnostic> {
+fn mismatches(
+    module: &Module,
+    producer: &EntryPoint,
+    consumer: &EntryPoint,
+    inputs: &[Id],
+) -> Vec<Diagnostic> {
     let mut written: HashMap<Cell, (Id, Id)> = HashMap::new();
-    for &output in producer.interface.iter().filter(|&&id| module.storage_class(id) == Some(StorageClass::Output)) {
-        written.extend(cells_of(module, output, producer.stage).into_iter().map(|(cell, scalar)| (cell, (output, scalar))));
+    for &output in producer
+        .interface
+        .iter()
+        .filter(|&&id| module.storage_class(id) == Some(StorageClass::Output))
+    {
+        written.extend(
+            cells_of(module, output, producer.stage)
+                .into_iter()
+                .map(|(cell, scalar)| (cell, (output, scalar))),
+        );
     }
-    let (from, to) = (module.location(producer.function).file, module.location(consumer.function).file);
-    let spell = |id| format!("`{}: {}`", module.display_name(id), module.describe_type(module.content_type(id)));
+    let (from, to) = (
+        module.location(producer.function).file,
+        module.location(consumer.function).file,
+    );
+    let spell = |id| {
+        format!(
+            "`{}: {}`",
+            module.display_name(id),
+            module.describe_type(module.content_type(id))
+        )
+    };
     let faults = inputs.iter().filter_map(|&input| {
         let cells = cells_of(module, input, consumer.stage);
-        let &(cell, _) = cells.iter().find(|(cell, scalar)| written.get(cell).is_none_or(|found| found.1 != *scalar))?;
-        let output = written.get(&cell).or(written.get(&Cell { component: 0, ..cell }));
+        let &(cell, _) = cells
+            .iter()
+            .find(|(cell, scalar)| written.get(cell).is_none_or(|found| found.1 != *scalar))?;
+        let output = written.get(&cell).or(written.get(&Cell {
+            component: 0,
+            ..cell
+        }));
         let message = format!(
             "the {} stage ({to}) reads {} at location {}, where the {} stage ({from}) writes {}",
-            consumer.stage, spell(input), cell.location, producer.stage,
+            consumer.stage,
+            spell(input),
+            cell.location,
+            producer.stage,
             output.map_or("nothing".into(), |&(output, _)| spell(output)),
         );
         Some(Diagnostic::new(ErrorKind::Link, message).at(module.location(consumer.function)))

@@ -59,7 +59,9 @@ fn run(mut args: Args) -> Outcome {
             "--target-env" => options.target = args.parse(Target::from_env_name)?,
             "--on-collision" => options.on_collision = Some(args.parse(str::parse)?),
             _ if flag.starts_with("--fnvar-") => {
-                return Err(Failure::usage(format!("`{flag}` is not supported: function variants are not linked")));
+                return Err(Failure::usage(format!(
+                    "`{flag}` is not supported: function variants are not linked"
+                )));
             }
             _ => return Err(args.unknown_flag()),
         }
@@ -72,7 +74,9 @@ fn run(mut args: Args) -> Outcome {
     for path in paths {
         match read_input(&path).map(|bytes| decode(&path, &bytes, options.target)) {
             Ok(Ok(input)) => inputs.push(input),
-            Ok(Err(error)) | Err(Failure::Input(error) | Failure::Usage(error)) => errors.extend(error.diagnostics),
+            Ok(Err(error)) | Err(Failure::Input(error) | Failure::Usage(error)) => {
+                errors.extend(error.diagnostics)
+            }
         }
     }
     Error::check(errors)?;
@@ -87,8 +91,15 @@ fn run(mut args: Args) -> Outcome {
 
 fn decode(path: &Path, bytes: &[u8], target: Target) -> Result<Input<'static>> {
     let name = path.to_string_lossy().into_owned();
-    if path.extension().is_some_and(|extension| extension == "spvasm") {
-        let words = text::assemble(&name, &assembly_text(bytes), Assembly::module(target.highest_version()))?;
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "spvasm")
+    {
+        let words = text::assemble(
+            &name,
+            &assembly_text(bytes),
+            Assembly::module(target.highest_version()),
+        )?;
         return Ok(Input::from_words(name, words));
     }
     Input::from_bytes(name, bytes)

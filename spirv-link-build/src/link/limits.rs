@@ -8,37 +8,76 @@ use crate::module::{Id, Inst, Module, PORTABLE_ID_BOUND};
 const PORTABLE_VARIABLES: usize = 0xFFFF;
 
 fn sections(module: &Module) -> impl Iterator<Item = &[Inst]> {
-    let functions = module.functions.iter().flat_map(|function| [std::slice::from_ref(&function.def), &function.body]);
-    let others = [&module.ext_sets, &module.strings, &module.globals, &module.trailer, &module.modes, &module.history];
+    let functions = module
+        .functions
+        .iter()
+        .flat_map(|function| [std::slice::from_ref(&function.def), &function.body]);
+    let others = [
+        &module.ext_sets,
+        &module.strings,
+        &module.globals,
+        &module.trailer,
+        &module.modes,
+        &module.history,
+    ];
     others.into_iter().map(Vec::as_slice).chain(functions)
 }
 
-pub(super) fn check(module: &Module, options: &LinkOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn check(
+    module: &Module,
+    options: &LinkOptions,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
     let mut warn = |what: &str, count: usize, limit: usize| {
         if count > limit {
-            let message = format!("the output has {count} {what}, above the limit of {limit} that all drivers accept");
+            let message = format!(
+                "the output has {count} {what}, above the limit of {limit} that all drivers accept"
+            );
             warnings.push(Diagnostic::new(ErrorKind::Limit, message));
         }
     };
     if module.bound() > PORTABLE_ID_BOUND as usize {
-        let ids = sections(module).flatten().filter(|inst| inst.id != Id::NONE).count();
+        let ids = sections(module)
+            .flatten()
+            .filter(|inst| inst.id != Id::NONE)
+            .count();
         warn("ids", ids, PORTABLE_ID_BOUND as usize - 1);
     }
     if module.globals.len() > PORTABLE_VARIABLES {
-        warn("global variables", module.globals.iter().filter(|inst| inst.is_variable()).count(), PORTABLE_VARIABLES);
+        warn(
+            "global variables",
+            module
+                .globals
+                .iter()
+                .filter(|inst| inst.is_variable())
+                .count(),
+            PORTABLE_VARIABLES,
+        );
     }
     for entry in &module.entry_points {
         if 4 + entry.name.len() / 4 + entry.interface.len() > 0xFFFF {
-            let message = format!("`{}` uses more global variables than an entry point can list", entry.name);
-            return Err(Diagnostic::new(ErrorKind::Limit, message).at(module.location(entry.function)).into());
+            let message = format!(
+                "`{}` uses more global variables than an entry point can list",
+                entry.name
+            );
+            return Err(Diagnostic::new(ErrorKind::Limit, message)
+                .at(module.location(entry.function))
+                .into());
         }
     }
-    if options.verify_ids { verify_ids(module) } else { Ok(()) }
+    if options.verify_ids {
+        verify_ids(module)
+    } else {
+        Ok(())
+    }
 }
 
 fn verify_ids(module: &Module) -> Result<()> {
     let refuse = |id: Id, fault: &str| {
-        let error = conflict(format!("the output would have an id, `{}`, that is {fault}", module.display_name(id)));
+        let error = conflict(format!(
+            "the output would have an id, `{}`, that is {fault}",
+            module.display_name(id)
+        ));
         Err(error.at(module.location(id)).into())
     };
     let mut defined = vec![false; module.bound()];

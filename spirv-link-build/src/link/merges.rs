@@ -14,7 +14,11 @@ pub(super) struct Merges {
 
 impl Merges {
     pub fn new(module: &Module) -> Self {
-        Self { into: vec![0; module.bound()], merged: Vec::new(), types_changed: false }
+        Self {
+            into: vec![0; module.bound()],
+            merged: Vec::new(),
+            types_changed: false,
+        }
     }
 
     pub fn is_empty(&self) -> bool {

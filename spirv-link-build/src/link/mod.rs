@@ -77,7 +77,12 @@ pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
         warnings.extend(webgpu::lower(&mut module)?);
     }
     limits::check(&module, options, &mut warnings)?;
-    Ok(Linked { module, warnings, moves, used_pins })
+    Ok(Linked {
+        module,
+        warnings,
+        moves,
+        used_pins,
+    })
 }
 
 fn read(inputs: &[Input<'_>]) -> Result<Module> {
@@ -102,7 +107,10 @@ pub(crate) struct Graph {
 impl Graph {
     fn new(module: &Module) -> Self {
         let uses = Uses::new(module);
-        Self { reaches: uses.reach_entry_points(module), uses }
+        Self {
+            reaches: uses.reach_entry_points(module),
+            uses,
+        }
     }
 }
 
@@ -117,14 +125,22 @@ fn conflict(message: String) -> Diagnostic {
 
 /// "`name` (file:line)", for messages.
 pub(crate) fn mention(module: &Module, id: Id) -> String {
-    format!("`{}` ({})", symbols::demangle(&module.display_name(id)), module.location(id))
+    format!(
+        "`{}` ({})",
+        symbols::demangle(&module.display_name(id)),
+        module.location(id)
+    )
 }
 
 /// A note that shows the calls along `chain`.
 fn call_chain(module: &Module, chain: &[Id]) -> String {
     // Enough to see both ends of any chain.
     const ENDS: usize = 12;
-    let calls: Vec<Id> = chain.iter().copied().filter(|&id| module.def(id).op == spirv::Op::Function).collect();
+    let calls: Vec<Id> = chain
+        .iter()
+        .copied()
+        .filter(|&id| module.def(id).op == spirv::Op::Function)
+        .collect();
     let steps = calls.iter().enumerate().filter_map(|(at, &id)| match at {
         _ if at < ENDS || at + ENDS >= calls.len() => Some(mention(module, id)),
         ENDS => Some("…".to_owned()),

@@ -17,15 +17,25 @@ pub(super) fn check(module: &Module, graph: &Graph) -> Result<()> {
     let mut states = vec![State::Unseen; graph.uses.node_count()];
     let states = states.as_mut_slice();
     // A library is checked whole, since what reaches it is not known yet.
-    let library = module.functions.iter().map(|function| function.def.id).filter(|_| module.entry_points.is_empty());
+    let library = module
+        .functions
+        .iter()
+        .map(|function| function.def.id)
+        .filter(|_| module.entry_points.is_empty());
     // Each function that is running, with how many of its uses have been followed.
     let mut stack: Vec<(Id, usize)> = Vec::new();
-    for root in module.entry_points.iter().map(|entry| entry.function).chain(library) {
+    for root in module
+        .entry_points
+        .iter()
+        .map(|entry| entry.function)
+        .chain(library)
+    {
         states[graph.uses.node(root)] = State::Running;
         stack.push((root, 0));
         while let Some((caller, followed)) = stack.last_mut() {
             let used = graph.uses.direct(*caller);
-            while *followed < used.len() && !matches!(module.def(used[*followed]).op, Op::Function) {
+            while *followed < used.len() && !matches!(module.def(used[*followed]).op, Op::Function)
+            {
                 *followed += 1;
             }
             let Some(&callee) = used.get(*followed) else {
@@ -48,14 +58,23 @@ pub(super) fn check(module: &Module, graph: &Graph) -> Result<()> {
 }
 
 fn refuse(module: &Module, stack: &[(Id, usize)], callee: Id) -> Result<()> {
-    let mut cycle = stack.iter().rev().map(|step| step.0).take_while(|&id| id != callee);
+    let mut cycle = stack
+        .iter()
+        .rev()
+        .map(|step| step.0)
+        .take_while(|&id| id != callee);
     // A kernel that recurses by itself is its compiler's business.
-    if !module.has_capability(Capability::Shader) && cycle.all(|id| module.source_of(id) == module.source_of(callee)) {
+    if !module.has_capability(Capability::Shader)
+        && cycle.all(|id| module.source_of(id) == module.source_of(callee))
+    {
         return Ok(());
     }
     let chain: Vec<Id> = stack.iter().map(|step| step.0).chain([callee]).collect();
-    Err(conflict(format!("recursion: {} calls itself", mention(module, callee)))
-        .at(module.location(callee))
-        .note(super::call_chain(module, &chain))
-        .into())
+    Err(conflict(format!(
+        "recursion: {} calls itself",
+        mention(module, callee)
+    ))
+    .at(module.location(callee))
+    .note(super::call_chain(module, &chain))
+    .into())
 }

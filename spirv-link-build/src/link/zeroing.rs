@@ -107,7 +107,10 @@ fn prologue(module: &mut Module, entry: Id, index: Id, stores: &[(Id, Id)]) -> I
         own,
         is_first,
         module.make(Op::SelectionMerge, &[wait.id.0, 0]),
-        module.make(Op::BranchConditional, &[is_first.id.0, fill.id.0, wait.id.0]),
+        module.make(
+            Op::BranchConditional,
+            &[is_first.id.0, fill.id.0, wait.id.0],
+        ),
         fill,
     ];
     for &(variable, zeros) in stores {

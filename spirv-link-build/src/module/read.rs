@@ -144,7 +144,16 @@ impl Module {
             extensions: Vec::new(),
             ids: first_id as u32..self.bound() as u32,
             first_word: base as u32,
-            is_hollow: matches!(insts.last(), Some((Inst { op: Op::MemoryModel, .. }, _))),
+            is_hollow: matches!(
+                insts.last(),
+                Some((
+                    Inst {
+                        op: Op::MemoryModel,
+                        ..
+                    },
+                    _
+                ))
+            ),
         };
         let mut placer = Placer {
             module: self,

@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 
 use rspirv::dr::Operand;
-use spirv::{AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, StorageClass};
+use spirv::{
+    AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, StorageClass,
+};
 
 use super::{Id, Inst, Module, decoration_of, grammar};
 
@@ -62,7 +64,8 @@ impl Evidence {
                     self.want(BuiltIn::from_u32(builtin).map(Operand::BuiltIn));
                 }
                 Some((_, kind, _))
-                    if kind == Decoration::Sample as u32 || kind == Decoration::Patch as u32
+                    if kind == Decoration::Sample as u32
+                        || kind == Decoration::Patch as u32
                         || kind > Decoration::FuncParamAttr as u32 =>
                 {
                     self.want(Decoration::from_u32(kind).map(Operand::Decoration));
@@ -171,7 +174,11 @@ impl Evidence {
             | ImageCubeArray
             | SampledBuffer
             | ImageBuffer
-            | Geometry | Tessellation | MeshShadingEXT | RayTracingKHR | PhysicalStorageBufferAddresses
+            | Geometry
+            | Tessellation
+            | MeshShadingEXT
+            | RayTracingKHR
+            | PhysicalStorageBufferAddresses
             | InputAttachment => self.wanted.contains(&capability),
             // It has no use of its own in a module that has no other subgroup feature.
             GroupNonUniform => self
@@ -203,7 +210,12 @@ impl Module {
             return;
         }
         let (mut capabilities, mut extensions) = (BTreeSet::new(), Vec::new());
-        for (source, _) in self.sources.iter_mut().zip(contributes).filter(|(_, stays)| !**stays) {
+        for (source, _) in self
+            .sources
+            .iter_mut()
+            .zip(contributes)
+            .filter(|(_, stays)| !**stays)
+        {
             capabilities.extend(source.capabilities.drain(..));
             extensions.append(&mut source.extensions);
         }
@@ -211,22 +223,39 @@ impl Module {
         let mut extensions: BTreeSet<String> = extensions.iter().map(name).collect();
         for source in &self.sources {
             capabilities.retain(|capability| !source.capabilities.contains(capability));
-            extensions.retain(|extension| source.extensions.iter().all(|inst| name(inst) != *extension));
+            extensions.retain(|extension| {
+                source
+                    .extensions
+                    .iter()
+                    .all(|inst| name(inst) != *extension)
+            });
         }
         // An idle file's struct can stand for another's, and keep these remarks.
-        let is_remark = |inst: Inst| matches!(inst.op, Op::DecorateString | Op::MemberDecorateString);
-        if !extensions.is_empty() && self.globals.iter().any(|global| self.attached(global.id).any(is_remark)) {
+        let is_remark =
+            |inst: Inst| matches!(inst.op, Op::DecorateString | Op::MemberDecorateString);
+        if !extensions.is_empty()
+            && self
+                .globals
+                .iter()
+                .any(|global| self.attached(global.id).any(is_remark))
+        {
             extensions.retain(|extension| !extension.starts_with("SPV_GOOGLE_"));
         }
-        capabilities.retain(|&word| ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word));
-        self.extensions.retain(|extension| !extensions.contains(extension));
+        capabilities.retain(|&word| {
+            ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word)
+        });
+        self.extensions
+            .retain(|extension| !extensions.contains(extension));
         self.remove_capabilities(&Vec::from_iter(capabilities));
     }
 
     /// Buffer addressing goes with its capability.
     fn remove_capabilities(&mut self, dropped: &[u32]) {
-        self.capabilities.retain(|capability| !dropped.contains(capability));
-        if dropped.contains(&(Capability::PhysicalStorageBufferAddresses as u32)) && self.addressing == AddressingModel::PhysicalStorageBuffer64 as u32 {
+        self.capabilities
+            .retain(|capability| !dropped.contains(capability));
+        if dropped.contains(&(Capability::PhysicalStorageBufferAddresses as u32))
+            && self.addressing == AddressingModel::PhysicalStorageBuffer64 as u32
+        {
             self.addressing = AddressingModel::Logical as u32;
         }
     }

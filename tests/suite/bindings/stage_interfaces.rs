@@ -6,20 +6,40 @@ use crate::link::project_of;
 
 fn pipeline(outputs: &str, input: &str) -> Ran {
     let vertex = format!("#version 450\n{outputs}\nvoid main() {{ gl_Position = vec4(0); }}");
-    let fragment = format!("#version 450\n{input}\nlayout(location = 0) out vec4 color;\nvoid main() {{ color = vec4(value.x); }}");
+    let fragment = format!(
+        "#version 450\n{input}\nlayout(location = 0) out vec4 color;\nvoid main() {{ color = vec4(value.x); }}"
+    );
     project_of("", &[("main.vert", &vertex), ("main.frag", &fragment)]).build()
 }
 
 #[test]
 fn a_stage_may_write_more_than_the_next_reads() {
-    pipeline("layout(location = 0) out float spare;\nlayout(location = 1) out vec4 wide;", "layout(location = 1) in vec2 value;\nlayout(location = 5) in float unread;").ok();
-    pipeline("layout(location = 0) out Block { float a; vec2 b; } block;", "layout(location = 1) in vec2 value;").ok();
+    pipeline(
+        "layout(location = 0) out float spare;\nlayout(location = 1) out vec4 wide;",
+        "layout(location = 1) in vec2 value;\nlayout(location = 5) in float unread;",
+    )
+    .ok();
+    pipeline(
+        "layout(location = 0) out Block { float a; vec2 b; } block;",
+        "layout(location = 1) in vec2 value;",
+    )
+    .ok();
 }
 
 #[test]
 fn what_a_stage_reads_must_be_written() {
-    for (outputs, found) in [("", "nothing"), ("layout(location = 1) out vec2 uv;", "vec2<f32>"), ("layout(location = 1) out ivec3 cell;", "vec3<i32>")] {
-        pipeline(outputs, "layout(location = 1) in vec3 value;").fails(&["location 1", "main.vert", "main.frag", "value", found]);
+    for (outputs, found) in [
+        ("", "nothing"),
+        ("layout(location = 1) out vec2 uv;", "vec2<f32>"),
+        ("layout(location = 1) out ivec3 cell;", "vec3<i32>"),
+    ] {
+        pipeline(outputs, "layout(location = 1) in vec3 value;").fails(&[
+            "location 1",
+            "main.vert",
+            "main.frag",
+            "value",
+            found,
+        ]);
     }
 }
 
@@ -31,12 +51,23 @@ fn stages_between_are_checked_per_vertex() {
              layout(location = 2) out float after;\nvoid main() {{ after = before[0].x; EmitVertex(); }}"
         )
     };
-    let project = project_of("", &[
-        ("main.vert", "#version 450\nlayout(location = 0) out vec2 uv;\nvoid main() { uv = vec2(1); }"),
-        ("main.geom", &geometry("vec2")),
-        ("main.frag", "#version 450\nlayout(location = 2) in float value;\nlayout(location = 0) out float color;\nvoid main() { color = value; }"),
-    ]);
+    let project = project_of(
+        "",
+        &[
+            (
+                "main.vert",
+                "#version 450\nlayout(location = 0) out vec2 uv;\nvoid main() { uv = vec2(1); }",
+            ),
+            ("main.geom", &geometry("vec2")),
+            (
+                "main.frag",
+                "#version 450\nlayout(location = 2) in float value;\nlayout(location = 0) out float color;\nvoid main() { color = value; }",
+            ),
+        ],
+    );
     project.build().ok();
     project.write("main.geom", geometry("ivec2"));
-    project.build().fails(&["geometry", "main.geom", "main.vert"]);
+    project
+        .build()
+        .fails(&["geometry", "main.geom", "main.vert"]);
 }

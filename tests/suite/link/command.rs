@@ -21,8 +21,14 @@ fn the_output_is_out_spv_by_default() {
 fn inputs_may_be_text_or_standard_input() {
     let project = inputs();
     project.write("a.spvasm", expand(CALLER));
-    let mut command = project.command(&["link", "a.spvasm", "-", "--target-env=vulkan1.1", "-o", "-"]);
-    Output::valid(tools::run_with_input(&mut command, &project.read("b.spv")).ok().stdout).computes(&[6.0]);
+    let mut command =
+        project.command(&["link", "a.spvasm", "-", "--target-env=vulkan1.1", "-o", "-"]);
+    Output::valid(
+        tools::run_with_input(&mut command, &project.read("b.spv"))
+            .ok()
+            .stdout,
+    )
+    .computes(&[6.0]);
 }
 
 #[test]
@@ -30,7 +36,9 @@ fn a_failure_leaves_the_earlier_output() {
     let project = inputs();
     project.write("out.spv", "earlier");
     project.run(&["link", "a.spv"]).fails(&["unresolved"]);
-    project.run(&["link", "a.spv", "gone.spv", "lost.spv"]).fails(&["gone.spv", "lost.spv"]);
+    project
+        .run(&["link", "a.spv", "gone.spv", "lost.spv"])
+        .fails(&["gone.spv", "lost.spv"]);
     assert_eq!(project.read("out.spv"), b"earlier");
 }
 
@@ -50,8 +58,14 @@ fn bad_usage_has_its_own_status() {
         (&["link", "a.spv", "-o"], "-o"),
         (&["link", "a.spv", "--target-env", "vulkan9"], "vulkan9"),
         (&["link", "a.spv", "--on-collision", "move"], "next-free"),
-        (&["link", "a.spv", "--fnvar-targets", "t.csv"], "--fnvar-targets"),
-        (&["link", "a.spv", "--fnvar-capabilities"], "--fnvar-capabilities"),
+        (
+            &["link", "a.spv", "--fnvar-targets", "t.csv"],
+            "--fnvar-targets",
+        ),
+        (
+            &["link", "a.spv", "--fnvar-capabilities"],
+            "--fnvar-capabilities",
+        ),
     ] {
         project.run(args).exits(2, &[word]);
     }

@@ -7,17 +7,28 @@ const LIBRARY: &str = "#version 450\nfloat unused(float x) { return sin(x); }\n\
 fn place_of(text: &str, wanted: &str) -> (String, u32) {
     let lines: Vec<&str> = text.lines().collect();
     let at = lines.iter().position(|line| line.contains(wanted)).unwrap();
-    let line = lines[..at].iter().rfind(|line| line.starts_with("OpLine")).unwrap();
+    let line = lines[..at]
+        .iter()
+        .rfind(|line| line.starts_with("OpLine"))
+        .unwrap();
     let words: Vec<&str> = line.split(' ').collect();
-    let file = lines.iter().find_map(|line| line.strip_prefix(&format!("{} = OpString ", words[1])));
-    (file.unwrap().trim_matches('"').to_owned(), words[2].parse().unwrap())
+    let file = lines
+        .iter()
+        .find_map(|line| line.strip_prefix(&format!("{} = OpString ", words[1])));
+    (
+        file.unwrap().trim_matches('"').to_owned(),
+        words[2].parse().unwrap(),
+    )
 }
 
 #[test]
 fn lines_point_at_their_own_files() {
     let (project, output) = build(&[("main.comp", SHADER), ("lib.glsl", LIBRARY)]);
     assert_eq!(place_of(&output.text, "OpFMul"), ("lib.glsl".into(), 8));
-    assert_eq!(place_of(&output.text, "OpFunctionCall"), ("main.comp".into(), 5));
+    assert_eq!(
+        place_of(&output.text, "OpFunctionCall"),
+        ("main.comp".into(), 5)
+    );
     output.has(0, "OpName %unused| Sin ");
     Run::built(&project, "main").expect(Via::Vulkan, &[8.0]);
 }
@@ -27,13 +38,21 @@ fn without_debug_info_only_the_report_has_names() {
     let project = project_of("", &[("main.comp", SHADER), ("lib.glsl", LIBRARY)]);
     project.build().ok();
     Output::valid(project.output("main")).has(0, "OpName|OpMemberName|OpLine|OpString|OpSource");
-    assert_eq!(project.report()["outputs"]["main"]["bindings"][0]["name"], "Data");
+    assert_eq!(
+        project.report()["outputs"]["main"]["bindings"][0]["name"],
+        "Data"
+    );
 }
 
 /// Two whole shaders with non-semantic debug information, in which `twice` can be linked.
 fn described() -> Project {
-    let shader = SHADER.replace("float twice(float x);", "float twice(float x) { return x; }");
-    let library = format!("{LIBRARY}layout(location = 0) out float o;\nvoid main() {{ o = twice(unused(1)); }}");
+    let shader = SHADER.replace(
+        "float twice(float x);",
+        "float twice(float x) { return x; }",
+    );
+    let library = format!(
+        "{LIBRARY}layout(location = 0) out float o;\nvoid main() {{ o = twice(unused(1)); }}"
+    );
     let project = Project::new(&[]);
     project.write("main.spv", tools::glslang(&shader, "comp", &["-gVS"]));
     project.write("lib.spv", tools::glslang(&library, "frag", &["-gVS"]));
@@ -53,11 +72,17 @@ fn non_semantic_debug_information_survives_or_is_stripped() {
     project.write("spirv-link.toml", manifest(true));
     project.build().ok();
     let output = Output::valid(project.output("main"));
-    output.has(2, "DebugCompilationUnit").has(1, "OpString \"shader.comp\"").has(1, "OpString \"shader.frag\"").computes(&[8.0]);
+    output
+        .has(2, "DebugCompilationUnit")
+        .has(1, "OpString \"shader.comp\"")
+        .has(1, "OpString \"shader.frag\"")
+        .computes(&[8.0]);
 
     project.write("spirv-link.toml", manifest(false));
     project.build().ok();
-    Output::valid(project.output("main")).has(0, "Debug|OpString|non_semantic").computes(&[8.0]);
+    Output::valid(project.output("main"))
+        .has(0, "Debug|OpString|non_semantic")
+        .computes(&[8.0]);
 }
 
 #[test]
@@ -66,6 +91,11 @@ fn whole_shaders_with_debug_information_link_in_either_order() {
     let (a, b) = (project.read("main.spv"), project.read("lib.spv"));
     let count = |module: &[u8]| tools::disassemble(module).matches("DebugLine").count();
     for inputs in [[&a, &b], [&b, &a]] {
-        Output::valid(link_binaries("--remove-dead-code --verify-ids", &inputs).ok().stdout).has(count(&a) + count(&b), "DebugLine");
+        Output::valid(
+            link_binaries("--remove-dead-code --verify-ids", &inputs)
+                .ok()
+                .stdout,
+        )
+        .has(count(&a) + count(&b), "DebugLine");
     }
 }

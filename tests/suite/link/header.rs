@@ -4,8 +4,12 @@ use spirv_link_tests::binary;
 #[test]
 fn capabilities_extensions_and_sets_are_declared_once() {
     let shared = r#"OpCapability Int16; OpExtension "SPV_KHR_16bit_storage"; %glsl = OpExtInstImport "GLSL.std.450""#;
-    let a = format!("{shared}; import fn %f %f32 %x:%f32; compute %main; %y = call %f %f_81; %z = OpExtInst %f32 %glsl Sqrt %y; put 0 %z; end");
-    let b = format!("{shared}; OpCapability Int8; export fn %f %f32 %x:%f32; %y = OpExtInst %f32 %glsl Sqrt %x; OpReturnValue %y; end");
+    let a = format!(
+        "{shared}; import fn %f %f32 %x:%f32; compute %main; %y = call %f %f_81; %z = OpExtInst %f32 %glsl Sqrt %y; put 0 %z; end"
+    );
+    let b = format!(
+        "{shared}; OpCapability Int8; export fn %f %f32 %x:%f32; %y = OpExtInst %f32 %glsl Sqrt %x; OpReturnValue %y; end"
+    );
     link("", &[&a, &b])
         .has(1, "OpCapability Int16")
         .has(1, "OpCapability Int8")
@@ -19,20 +23,29 @@ fn capabilities_extensions_and_sets_are_declared_once() {
 fn ids_are_compact_and_the_bytes_repeat() {
     let output = link("", &[CALLER, &scaling("export", 2)]);
     output.has(tools::words(&output.bytes)[3] as usize - 1, "^%\\S+ = ");
-    assert_eq!(output.bytes, link("", &[CALLER, &scaling("export", 2)]).bytes);
+    assert_eq!(
+        output.bytes,
+        link("", &[CALLER, &scaling("export", 2)]).bytes
+    );
 }
 
 #[test]
 fn either_byte_order_gives_the_same_output() {
     let (a, b) = (module(CALLER), module(&scaling("export", 2)));
-    let swapped = tools::bytes(&Vec::from_iter(tools::words(&b).iter().map(|word| word.swap_bytes())));
-    assert_eq!(link_binaries("", &[&a, &swapped]).ok().stdout, link_binaries("", &[&a, &b]).ok().stdout);
+    let swapped = tools::bytes(&Vec::from_iter(
+        tools::words(&b).iter().map(|word| word.swap_bytes()),
+    ));
+    assert_eq!(
+        link_binaries("", &[&a, &swapped]).ok().stdout,
+        link_binaries("", &[&a, &b]).ok().stdout
+    );
 }
 
 #[test]
 fn each_version_is_kept() {
     for minor in 0..=6 {
-        let [a, b] = [CALLER, &scaling("export", 2)].map(|text| format!("version 1.{minor}; {text}"));
+        let [a, b] =
+            [CALLER, &scaling("export", 2)].map(|text| format!("version 1.{minor}; {text}"));
         let output = link("", &[&a, &b]);
         assert_eq!(binary::minor_version(&output.bytes), minor);
         output.computes(&[6.0]);
@@ -42,19 +55,35 @@ fn each_version_is_kept() {
 #[test]
 fn an_input_above_the_target_is_refused() {
     let b = format!("version 1.5; {}", scaling("export", 2));
-    try_link("--use-highest-version --target-env vulkan1.1", &[CALLER, &b]).fails(&["b.spv", "1.5", "vulkan1.1"]);
+    try_link(
+        "--use-highest-version --target-env vulkan1.1",
+        &[CALLER, &b],
+    )
+    .fails(&["b.spv", "1.5", "vulkan1.1"]);
 }
 
 #[test]
 fn memory_models_must_agree() {
-    let b = format!("version 1.5; OpCapability VulkanMemoryModel; OpMemoryModel Logical Vulkan; {}", scaling("export", 2));
-    try_link("--use-highest-version", &[CALLER, &b]).fails(&["memory model", "a.spv", "b.spv", "GLSL450", "Vulkan"]);
+    let b = format!(
+        "version 1.5; OpCapability VulkanMemoryModel; OpMemoryModel Logical Vulkan; {}",
+        scaling("export", 2)
+    );
+    try_link("--use-highest-version", &[CALLER, &b]).fails(&[
+        "memory model",
+        "a.spv",
+        "b.spv",
+        "GLSL450",
+        "Vulkan",
+    ]);
 }
 
 #[test]
 fn logical_addressing_gives_way_to_buffer_addresses() {
     let a = format!("version 1.5; {CALLER}");
-    let b = format!("version 1.5; OpCapability PhysicalStorageBufferAddresses; OpMemoryModel PhysicalStorageBuffer64 GLSL450; {}", scaling("export", 2));
+    let b = format!(
+        "version 1.5; OpCapability PhysicalStorageBufferAddresses; OpMemoryModel PhysicalStorageBuffer64 GLSL450; {}",
+        scaling("export", 2)
+    );
     for inputs in [[&*a, &b], [&b, &a]] {
         link("", &inputs).has(1, "OpMemoryModel PhysicalStorageBuffer64");
     }
@@ -62,22 +91,44 @@ fn logical_addressing_gives_way_to_buffer_addresses() {
 
 #[test]
 fn other_addressing_models_must_agree() {
-    let kernel = |bits| format!("OpCapability Kernel; OpCapability Addresses; OpCapability Linkage; OpMemoryModel Physical{bits} OpenCL");
-    try_link("", &[&kernel(32), &kernel(64)]).fails(&["addressing", "Physical32", "Physical64", "b.spv"]);
+    let kernel = |bits| {
+        format!(
+            "OpCapability Kernel; OpCapability Addresses; OpCapability Linkage; OpMemoryModel Physical{bits} OpenCL"
+        )
+    };
+    try_link("", &[&kernel(32), &kernel(64)]).fails(&[
+        "addressing",
+        "Physical32",
+        "Physical64",
+        "b.spv",
+    ]);
 }
 
 #[test]
 fn one_name_serves_entry_points_of_different_stages() {
-    link("", &["vertex %main; end", "fragment %main; end", "compute %main; end"]).has(3, "OpEntryPoint").has(2, "OpExecutionMode");
-    try_link("", &["vertex %main; end", "vertex %main; end"]).fails(&["`main`", "vertex", "a.spv", "b.spv"]);
+    link(
+        "",
+        &[
+            "vertex %main; end",
+            "fragment %main; end",
+            "compute %main; end",
+        ],
+    )
+    .has(3, "OpEntryPoint")
+    .has(2, "OpExecutionMode");
+    try_link("", &["vertex %main; end", "vertex %main; end"])
+        .fails(&["`main`", "vertex", "a.spv", "b.spv"]);
 }
 
 #[test]
 fn too_many_global_variables_are_reported() {
     let variables = "%f = OpTypeFloat 32\n%p = OpTypePointer Private %f\n".to_owned()
         + &String::from_iter((0..33_000).map(|at| format!("%v{at} = OpVariable %p Private\n")));
-    let library = tools::assemble(&format!("OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n{variables}"));
-    link_binaries("--create-library", &[&library, &library]).exits(0, &["warning", "66000 global variables", "65535"]);
+    let library = tools::assemble(&format!(
+        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n{variables}"
+    ));
+    link_binaries("--create-library", &[&library, &library])
+        .exits(0, &["warning", "66000 global variables", "65535"]);
 }
 
 #[test]

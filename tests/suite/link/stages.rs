@@ -4,7 +4,9 @@ use super::*;
 
 /// An entry point of `stage` that reaches `f` through `middle`.
 fn caller(stage: &str) -> String {
-    format!("import fn %f %void; fn %middle %void; %a = OpFunctionCall %void %f; end; {stage} %main; %b = OpFunctionCall %void %middle; end")
+    format!(
+        "import fn %f %void; fn %middle %void; %a = OpFunctionCall %void %f; end; {stage} %main; %b = OpFunctionCall %void %middle; end"
+    )
 }
 
 fn builtin(name: &str, class: &str, ty: &str, access: &str) -> String {
@@ -18,14 +20,27 @@ fn code_for_fragments_is_refused_elsewhere_with_the_chain_of_calls() {
         export fn %f %void; %s = OpLoad %sampled %map; %t = OpImageSampleImplicitLod %vec4 %s %uv; end";
     for (library, cause) in [
         ("export fn %f %void; OpKill; OpFunctionEnd", "discard"),
-        ("export fn %f %void; %d = OpDPdx %f32 %f_1; end", "derivative"),
+        (
+            "export fn %f %void; %d = OpDPdx %f32 %f_1; end",
+            "derivative",
+        ),
         (sampling, "implicit level of detail"),
-        (&builtin("FragCoord", "Input", "%vec4", "%x = OpLoad %vec4 %v"), "FragCoord"),
-        (&builtin("FragDepth", "Output", "%f32", "OpStore %v %f_1"), "FragDepth"),
+        (
+            &builtin("FragCoord", "Input", "%vec4", "%x = OpLoad %vec4 %v"),
+            "FragCoord",
+        ),
+        (
+            &builtin("FragDepth", "Output", "%f32", "OpStore %v %f_1"),
+            "FragDepth",
+        ),
     ] {
         link("", &[&caller("fragment"), library]);
         for stage in ["vertex", "compute"] {
-            try_link("", &[&caller(stage), library]).fails(&[stage, cause, "`main` (a.spv) -> `middle` (a.spv) -> `f` (b.spv)"]);
+            try_link("", &[&caller(stage), library]).fails(&[
+                stage,
+                cause,
+                "`main` (a.spv) -> `middle` (a.spv) -> `f` (b.spv)",
+            ]);
         }
     }
 }
@@ -33,9 +48,23 @@ fn code_for_fragments_is_refused_elsewhere_with_the_chain_of_calls() {
 #[test]
 fn code_for_workgroups_is_refused_elsewhere() {
     for (library, cause) in [
-        ("var %v Workgroup %f32; export fn %f %void; OpStore %v %f_1; end", "Workgroup"),
-        ("export fn %f %void; OpControlBarrier %u_2 %u_2 %u_264; end", "barrier"),
-        (&builtin("LocalInvocationIndex", "Input", "%u32", "%x = OpLoad %u32 %v"), "LocalInvocationIndex"),
+        (
+            "var %v Workgroup %f32; export fn %f %void; OpStore %v %f_1; end",
+            "Workgroup",
+        ),
+        (
+            "export fn %f %void; OpControlBarrier %u_2 %u_2 %u_264; end",
+            "barrier",
+        ),
+        (
+            &builtin(
+                "LocalInvocationIndex",
+                "Input",
+                "%u32",
+                "%x = OpLoad %u32 %v",
+            ),
+            "LocalInvocationIndex",
+        ),
     ] {
         link("", &[&caller("compute"), library]);
         try_link("", &[&caller("fragment"), library]).fails(&["fragment", cause, "b.spv"]);
@@ -59,28 +88,41 @@ fn a_workgroup_with_a_derivative_mode_may_take_derivatives() {
 #[test]
 fn only_the_entry_point_that_writes_depth_replaces_it() {
     let library = builtin("FragDepth", "Output", "%f32", "OpStore %v %f_1");
-    link("", &[&caller("fragment"), "fragment %other; end", &library]).has(1, "DepthReplacing").has(1, "%main DepthReplacing");
+    link("", &[&caller("fragment"), "fragment %other; end", &library])
+        .has(1, "DepthReplacing")
+        .has(1, "%main DepthReplacing");
     let declared = caller("fragment") + "; OpExecutionMode %main DepthReplacing";
     link("", &[&declared, &library]).has(1, "DepthReplacing");
 }
 
 #[test]
 fn a_stencil_export_gets_its_mode() {
-    let library = builtin("FragStencilRefEXT", "Output", "%i32", "OpStore %v %i_1") + r#"; OpCapability StencilExportEXT; OpExtension "SPV_EXT_shader_stencil_export""#;
+    let library = builtin("FragStencilRefEXT", "Output", "%i32", "OpStore %v %i_1")
+        + r#"; OpCapability StencilExportEXT; OpExtension "SPV_EXT_shader_stencil_export""#;
     link("", &[&caller("fragment"), &library]).has(1, "StencilRefReplacingEXT");
 }
 
 #[test]
 fn a_library_brings_the_modes_that_its_source_declared() {
     let (_, output) = build(&[
-        ("main.frag", "#version 450\nvoid count();\nvoid main() { count(); }"),
-        ("lib.glsl", "#version 450\nlayout(early_fragment_tests) in;\nlayout(binding = 0) buffer B { uint n; };\nvoid count() { atomicAdd(n, 1); }"),
+        (
+            "main.frag",
+            "#version 450\nvoid count();\nvoid main() { count(); }",
+        ),
+        (
+            "lib.glsl",
+            "#version 450\nlayout(early_fragment_tests) in;\nlayout(binding = 0) buffer B { uint n; };\nvoid count() { atomicAdd(n, 1); }",
+        ),
     ]);
     output.has(1, "EarlyFragmentTests");
 }
 
 #[test]
 fn a_library_that_is_linked_twice_is_still_checked() {
-    let library = link("--create-library", &["export fn %f %void; OpKill; OpFunctionEnd"]).bytes;
+    let library = link(
+        "--create-library",
+        &["export fn %f %void; OpKill; OpFunctionEnd"],
+    )
+    .bytes;
     link_binaries("", &[module(&caller("vertex")), library]).fails(&["discard"]);
 }

@@ -13,10 +13,18 @@ fn a_library_of_format_1_keeps_its_overloads_directions_and_initialisers() {
              void main() {{ float x = 1; fill(x); data[0] = scale(2); data[1] = scale(vec2(3)).y; data[2] = x; }}"
         )
     };
-    let project = project_of("", &[("main.comp", &shader("void fill(out float x)")), ("lib.spv", "")]);
+    let project = project_of(
+        "",
+        &[
+            ("main.comp", &shader("void fill(out float x)")),
+            ("lib.spv", ""),
+        ],
+    );
     project.write("lib.spv", tools::assemble(FORMAT_1));
     project.build().ok();
-    Run::built(&project, "main").uniform("Tuning", 2.0).expect(Via::Vulkan, &[12.0, 18.0, 6.0]);
+    Run::built(&project, "main")
+        .uniform("Tuning", 2.0)
+        .expect(Via::Vulkan, &[12.0, 18.0, 6.0]);
 
     project.write("main.comp", shader("void fill(inout float x)"));
     project.build().fails(&["direction", "stored.glsl"]);

@@ -17,14 +17,22 @@ pub(super) fn is_singleton(class: StorageClass) -> bool {
     use StorageClass::*;
     matches!(
         class,
-        PushConstant | IncomingRayPayloadKHR | HitAttributeKHR | IncomingCallableDataKHR | ShaderRecordBufferKHR
+        PushConstant
+            | IncomingRayPayloadKHR
+            | HitAttributeKHR
+            | IncomingCallableDataKHR
+            | ShaderRecordBufferKHR
             | TaskPayloadWorkgroupEXT
     )
 }
 
 /// Merges the descriptors and specialization constants of different files that agree in name,
 /// type and slot. A pin stands in for the slot.
-pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, options: &BindingOptions) {
+pub(super) fn merge_descriptors(
+    module: &mut Module,
+    merges: &mut Merges,
+    options: &BindingOptions,
+) {
     if module.sources.len() == 1 && module.notes.is_empty() {
         return;
     }
@@ -32,22 +40,39 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
     let mut known: HashMap<(Option<String>, Place, u64), Vec<Id>> = HashMap::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
-        let Some(declared) = declared_place(module, inst) else { continue };
-        if merges.find(inst.id) != inst.id || module.decoration(inst.id, Decoration::LinkageAttributes).is_some() {
+        let Some(declared) = declared_place(module, inst) else {
+            continue;
+        };
+        if merges.find(inst.id) != inst.id
+            || module
+                .decoration(inst.id, Decoration::LinkageAttributes)
+                .is_some()
+        {
             continue;
         }
         let name = module.resource_name(inst.id);
-        let place = name.as_ref().and_then(|name| options.pins.get(name)).map_or(declared, |&pin| pin);
-        let earlier = known.entry((name, place, shapes.hash(module, module.content_type(inst.id)))).or_default();
+        let place = name
+            .as_ref()
+            .and_then(|name| options.pins.get(name))
+            .map_or(declared, |&pin| pin);
+        let earlier = known
+            .entry((
+                name,
+                place,
+                shapes.hash(module, module.content_type(inst.id)),
+            ))
+            .or_default();
         let mut candidates = earlier.iter().copied();
         let is_merged = candidates.any(|other| {
             if module.unit_of(other) == module.unit_of(inst.id) {
                 return false;
             }
             if inst.is_variable() {
-                return names_agree(module, other, inst.id) && merge_variables(module, merges, other, inst.id);
+                return names_agree(module, other, inst.id)
+                    && merge_variables(module, merges, other, inst.id);
             }
-            let same = module.type_of(other) == module.type_of(inst.id) && module.constant_bits(other) == module.constant_bits(inst.id);
+            let same = module.type_of(other) == module.type_of(inst.id)
+                && module.constant_bits(other) == module.constant_bits(inst.id);
             if same {
                 merges.merge(inst.id, other);
             }
@@ -65,19 +90,29 @@ fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|variable| module.without_arrays(module.content_type(variable)));
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {
-        let names = module.attached(block).filter(|inst| inst.op == Op::MemberName);
+        let names = module
+            .attached(block)
+            .filter(|inst| inst.op == Op::MemberName);
         let mut names: Vec<&[u32]> = names.map(|inst| &module.words(inst)[2..]).collect();
         names.sort_unstable();
         names
     };
     a == b
-        || module.name(a).zip(module.name(b)).is_none_or(|(a, b)| a == b)
+        || module
+            .name(a)
+            .zip(module.name(b))
+            .is_none_or(|(a, b)| a == b)
         || member_names(a) == member_names(b)
 }
 
 /// Makes two variables one if they have the same class, layout and decorations, their slots
 /// aside. Returns whether they do.
-pub(super) fn merge_variables(module: &mut Module, merges: &mut Merges, kept: Id, gone: Id) -> bool {
+pub(super) fn merge_variables(
+    module: &mut Module,
+    merges: &mut Merges,
+    kept: Id,
+    gone: Id,
+) -> bool {
     let (kept, gone) = (merges.find(kept), merges.find(gone));
     let (a, b) = (module.def(kept), module.def(gone));
     if kept == gone {
@@ -87,7 +122,12 @@ pub(super) fn merge_variables(module: &mut Module, merges: &mut Merges, kept: Id
         return false;
     }
     let spelled_alike = || {
-        let spelled = |id| module.attached(id).filter(|inst| inst.op != Op::Name).map(|inst| &module.words(inst)[2..]);
+        let spelled = |id| {
+            module
+                .attached(id)
+                .filter(|inst| inst.op != Op::Name)
+                .map(|inst| &module.words(inst)[2..])
+        };
         spelled(kept).eq(spelled(gone))
     };
     if module.id(a, 1) == module.id(b, 1) && spelled_alike() {
@@ -121,7 +161,11 @@ pub(super) fn merge_variables(module: &mut Module, merges: &mut Merges, kept: Id
         },
     };
     reconcile_promises(module, kept, gone);
-    for (kind, _) in limits.into_iter().zip(shared).filter(|&(_, is_shared)| is_shared) {
+    for (kind, _) in limits
+        .into_iter()
+        .zip(shared)
+        .filter(|&(_, is_shared)| is_shared)
+    {
         module.set_decoration(kept, kind, &[]);
     }
     merges.merge(gone, kept);
@@ -135,5 +179,6 @@ fn promises(module: &Module, variable: Id, kind: Decoration) -> bool {
         matches!(decoration_of(inst.op, module.words(inst)), Some((Some(_), found, _)) if found == kind as u32)
     });
     module.decoration(variable, kind).is_some()
-        || module.def(block).op == Op::TypeStruct && on_members.count() >= module.members(block).count().max(1)
+        || module.def(block).op == Op::TypeStruct
+            && on_members.count() >= module.members(block).count().max(1)
 }

@@ -12,7 +12,9 @@ pub(super) struct Shapes {
 
 impl Shapes {
     pub fn new(module: &Module) -> Self {
-        Self { known: vec![0; module.bound()] }
+        Self {
+            known: vec![0; module.bound()],
+        }
     }
 
     pub fn hash(&mut self, module: &Module, ty: Id) -> u64 {
@@ -23,7 +25,9 @@ impl Shapes {
         let hash = match def.op {
             // A wrapper has the shape of what it wraps.
             Op::TypeStruct if def.end - def.start == 3 => self.hash(module, module.id(def, 2)),
-            Op::TypeStruct => module.members(ty).fold(1, |hash, member| mix(hash, (self.hash(module, member) >> 32) as u32)),
+            Op::TypeStruct => module.members(ty).fold(1, |hash, member| {
+                mix(hash, (self.hash(module, member) >> 32) as u32)
+            }),
             Op::TypeArray | Op::TypeRuntimeArray => {
                 let length = module.constant_bits(module.id(def, 3)).unwrap_or(0);
                 mix(self.hash(module, module.id(def, 2)), length as u32)

@@ -12,23 +12,34 @@ use crate::module::{Id, Module};
 pub(super) fn inner(module: &Module, block: Id) -> Option<Id> {
     let def = module.def(block);
     let only = module.id(def, 2);
-    let wraps = def.op == Op::TypeStruct && module.words(def).len() == 3 && module.def(only).op == Op::TypeStruct;
+    let wraps = def.op == Op::TypeStruct
+        && module.words(def).len() == 3
+        && module.def(only).op == Op::TypeStruct;
     let at_start = || module.member_decoration(block, 0, Decoration::Offset) == Some(&[0]);
     (wraps && module.name(block).is_none() && at_start()).then_some(only)
 }
 
 /// If one variable wraps what the other holds, points the other's accesses through the wrapper.
 /// Returns the two, the wrapping one first.
-pub(super) fn reconcile(module: &mut Module, merges: &mut Merges, [a, b]: [Id; 2]) -> Option<[Id; 2]> {
+pub(super) fn reconcile(
+    module: &mut Module,
+    merges: &mut Merges,
+    [a, b]: [Id; 2],
+) -> Option<[Id; 2]> {
     let (wrapped, flat, pairs) = [[a, b], [b, a]].into_iter().find_map(|[wrapped, flat]| {
-        let (held, block) = (inner(module, module.content_type(wrapped))?, module.content_type(flat));
+        let (held, block) = (
+            inner(module, module.content_type(wrapped))?,
+            module.content_type(flat),
+        );
         let mut layout = hard_decorations(module, block);
         layout.retain(|words| words[0] != Decoration::Block as u32);
         if layout != hard_decorations(module, held) || module.def(block).op != Op::TypeStruct {
             return None;
         }
         let members = module.members(held).zip(module.members(block));
-        let pairs: Option<Vec<_>> = members.map(|(x, y)| compare(module, x, y, Likeness::Layout)).collect();
+        let pairs: Option<Vec<_>> = members
+            .map(|(x, y)| compare(module, x, y, Likeness::Layout))
+            .collect();
         Some((wrapped, flat, pairs?.concat()))
     })?;
 

@@ -17,7 +17,9 @@ pub(super) use split::split;
 use crate::module::{Function, INITIALISER_PREFIX, Id, Inst, Module};
 
 fn is_initialiser(module: &Module, function: &Function) -> bool {
-    let has_name = module.linkage(function.def.id).is_some_and(|(name, _)| name.starts_with(INITIALISER_PREFIX));
+    let has_name = module
+        .linkage(function.def.id)
+        .is_some_and(|(name, _)| name.starts_with(INITIALISER_PREFIX));
     has_name && !function.is_declaration() && function.parameters().next().is_none()
 }
 
@@ -35,16 +37,26 @@ impl Pointers {
     fn written_by(&mut self, module: &Module, inst: Inst) -> Vec<Id> {
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
-                self.0.extend(self.variable(module, module.id(inst, 3)).map(|root| (inst.id, root)));
+                self.0.extend(
+                    self.variable(module, module.id(inst, 3))
+                        .map(|root| (inst.id, root)),
+                );
                 Vec::new()
             }
             Op::Load => Vec::new(),
-            _ => module.operand_ids(inst).filter_map(|id| self.variable(module, id)).collect(),
+            _ => module
+                .operand_ids(inst)
+                .filter_map(|id| self.variable(module, id))
+                .collect(),
         }
     }
 }
 
 fn written_in(module: &Module, function: &Function) -> Vec<Id> {
     let mut pointers = Pointers::default();
-    function.body.iter().flat_map(|&inst| pointers.written_by(module, inst)).collect()
+    function
+        .body
+        .iter()
+        .flat_map(|&inst| pointers.written_by(module, inst))
+        .collect()
 }

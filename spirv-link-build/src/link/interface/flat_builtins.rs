@@ -50,8 +50,14 @@ fn is_integer_builtin(module: &Module, id: Id) -> bool {
         return false;
     }
     let ty = module.def(module.content_type(id));
-    let scalar = if ty.op == Op::TypeVector { module.def(module.id(ty, 2)) } else { ty };
-    scalar.op == Op::TypeInt && module.decoration(id, Decoration::BuiltIn).is_some() && module.has_capability(spirv::Capability::Shader)
+    let scalar = if ty.op == Op::TypeVector {
+        module.def(module.id(ty, 2))
+    } else {
+        ty
+    };
+    scalar.op == Op::TypeInt
+        && module.decoration(id, Decoration::BuiltIn).is_some()
+        && module.has_capability(spirv::Capability::Shader)
 }
 
 fn set_flat(module: &mut Module, variable: Id, flat: bool) {
@@ -64,14 +70,22 @@ fn set_flat(module: &mut Module, variable: Id, flat: bool) {
 
 /// Gives an entry point an input of its own, which it first copies into `variable`.
 fn copy_in(module: &mut Module, variable: Id, at: usize) -> Id {
-    let input = module.push_global(Op::Variable, module.type_of(variable), &[StorageClass::Input as u32]);
+    let input = module.push_global(
+        Op::Variable,
+        module.type_of(variable),
+        &[StorageClass::Input as u32],
+    );
     module.copy_attached(variable, input, |_, _| true);
     module.inherit(input, variable);
     let load = module.make_value(Op::Load, module.content_type(variable), &[input.0]);
     let store = module.make(Op::Store, &[variable.0, load.id.0]);
     let entry = &mut module.entry_points[at];
     entry.interface.retain(|&id| id != variable);
-    for function in module.functions.iter_mut().filter(|function| function.def.id == entry.function) {
+    for function in module
+        .functions
+        .iter_mut()
+        .filter(|function| function.def.id == entry.function)
+    {
         let start = function.code_start();
         function.body.splice(start..start, [load, store]);
     }
@@ -83,14 +97,21 @@ fn make_private(module: &mut Module, variable: Id) {
     module.set_word(module.def(variable), 3, StorageClass::Private as u32);
     let mut pointers = vec![variable];
     for inst in module.functions.iter().flat_map(|function| &function.body) {
-        let derives = matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
+        let derives = matches!(
+            inst.op,
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
+        );
         if derives && pointers.contains(&module.id(*inst, 3)) {
             pointers.push(inst.id);
         }
     }
     for pointer in pointers {
         if let Some((_, pointee)) = module.pointer(module.type_of(pointer)) {
-            let ty = module.intern(Op::TypePointer, Id::NONE, &[StorageClass::Private as u32, pointee.0]);
+            let ty = module.intern(
+                Op::TypePointer,
+                Id::NONE,
+                &[StorageClass::Private as u32, pointee.0],
+            );
             module.set_word(module.def(pointer), 1, ty.0);
         }
     }

@@ -19,7 +19,9 @@ pub(super) fn complete(module: &mut Module, graph: &mut Graph) -> Result<()> {
     // An entry point that reaches only its own file was checked by that file's compiler.
     let is_mixed = |&at: &usize| {
         let own = module.source_of(module.entry_points[at].function);
-        let mut functions = graph.reaches[at].ids[1..].iter().filter(|&&id| matches!(module.def(id).op, Op::Function));
+        let mut functions = graph.reaches[at].ids[1..]
+            .iter()
+            .filter(|&&id| matches!(module.def(id).op, Op::Function));
         functions.any(|&id| module.source_of(id) != own || module.notes.contains_key(&id))
     };
     let mixed: Vec<usize> = (0..module.entry_points.len()).filter(is_mixed).collect();
@@ -58,7 +60,8 @@ fn extend_lists(module: &mut Module, graph: &Graph) {
     let listed_by = listed_by.as_mut_slice();
     for (at, reach) in graph.reaches.iter().enumerate() {
         let mut list = std::mem::take(&mut module.entry_points[at].interface);
-        let mut is_new = |id: Id| std::mem::replace(&mut listed_by[graph.uses.node(id)], at + 1) != at + 1;
+        let mut is_new =
+            |id: Id| std::mem::replace(&mut listed_by[graph.uses.node(id)], at + 1) != at + 1;
         list.retain(|&id| is_new(id));
         for &id in &reach.ids {
             let belongs = match module.storage_class(id) {

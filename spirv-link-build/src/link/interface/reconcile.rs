@@ -21,22 +21,45 @@ enum Claim {
 }
 
 /// The interface list must be complete.
-pub(super) fn entry_point(module: &mut Module, merges: &mut Merges, at: usize, reach: &Reach) -> Result<()> {
+pub(super) fn entry_point(
+    module: &mut Module,
+    merges: &mut Merges,
+    at: usize,
+    reach: &Reach,
+) -> Result<()> {
     let stage = module.entry_points[at].stage;
     let only_one = |module: &Module, id| module.storage_class(id).is_some_and(is_singleton);
-    let reached: Vec<Id> = reach.ids.iter().copied().filter(|&id| only_one(module, id)).collect();
+    let reached: Vec<Id> = reach
+        .ids
+        .iter()
+        .copied()
+        .filter(|&id| only_one(module, id))
+        .collect();
     // One that is listed and not used gives way to one that is used.
     let mut listed = std::mem::take(&mut module.entry_points[at].interface);
-    listed.retain(|&id| reached.contains(&id) || reached.iter().all(|&other| module.storage_class(other) != module.storage_class(id)));
+    listed.retain(|&id| {
+        reached.contains(&id)
+            || reached
+                .iter()
+                .all(|&other| module.storage_class(other) != module.storage_class(id))
+    });
     module.entry_points[at].interface.clone_from(&listed);
 
     let mut owners: HashMap<(StorageClass, Claim), Id> = HashMap::new();
     for variable in listed.into_iter().chain(reached) {
-        let Some(class) = module.storage_class(variable) else { continue };
+        let Some(class) = module.storage_class(variable) else {
+            continue;
+        };
         let claims: Vec<Claim> = match class {
             StorageClass::Input | StorageClass::Output => {
-                let cells = cells_of(module, variable, stage).into_iter().map(|(cell, _)| Claim::Cell(cell));
-                builtins_of(module, variable).into_iter().map(Claim::BuiltIn).chain(cells).collect()
+                let cells = cells_of(module, variable, stage)
+                    .into_iter()
+                    .map(|(cell, _)| Claim::Cell(cell));
+                builtins_of(module, variable)
+                    .into_iter()
+                    .map(Claim::BuiltIn)
+                    .chain(cells)
+                    .collect()
             }
             _ if is_singleton(class) => vec![Claim::Class],
             _ => continue,
@@ -53,10 +76,22 @@ pub(super) fn entry_point(module: &mut Module, merges: &mut Merges, at: usize, r
 
 /// Shared memory is laid out either all by the driver or all by its blocks.
 fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
-    let shared = reach.ids.iter().copied().filter(|&id| module.storage_class(id) == Some(StorageClass::Workgroup));
-    let (blocks, plain): (Vec<Id>, Vec<Id>) = shared.partition(|&id| module.decoration(module.content_type(id), Decoration::Block).is_some());
-    let Some(&block) = blocks.first() else { return Ok(()) };
-    let foreign = blocks.iter().find(|&&other| module.unit_of(other) != module.unit_of(block));
+    let shared = reach
+        .ids
+        .iter()
+        .copied()
+        .filter(|&id| module.storage_class(id) == Some(StorageClass::Workgroup));
+    let (blocks, plain): (Vec<Id>, Vec<Id>) = shared.partition(|&id| {
+        module
+            .decoration(module.content_type(id), Decoration::Block)
+            .is_some()
+    });
+    let Some(&block) = blocks.first() else {
+        return Ok(());
+    };
+    let foreign = blocks
+        .iter()
+        .find(|&&other| module.unit_of(other) != module.unit_of(block));
     match plain.first().or(foreign) {
         None => Ok(()),
         Some(&other) => {
@@ -68,7 +103,12 @@ fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
     }
 }
 
-fn explain(module: &Module, reach: &Reach, (class, claim): (StorageClass, Claim), variables: [Id; 2]) -> Diagnostic {
+fn explain(
+    module: &Module,
+    reach: &Reach,
+    (class, claim): (StorageClass, Claim),
+    variables: [Id; 2],
+) -> Diagnostic {
     let what = match claim {
         Claim::Class if class == StorageClass::PushConstant => "push-constant blocks".to_owned(),
         Claim::Class => format!("{class:?} variables"),
@@ -76,10 +116,17 @@ fn explain(module: &Module, reach: &Reach, (class, claim): (StorageClass, Claim)
             Some(builtin) => format!("declarations of the built-in {builtin:?}"),
             None => format!("declarations of the built-in {word}"),
         },
-        Claim::Cell(cell) => format!("{}s on location {}", format!("{class:?}").to_lowercase(), cell.location),
+        Claim::Cell(cell) => format!(
+            "{}s on location {}",
+            format!("{class:?}").to_lowercase(),
+            cell.location
+        ),
     };
     let [a, b] = variables.map(|id| mention(module, id));
-    let mut error = conflict(format!("{} reaches two different {what}: {a} and {b}", mention(module, reach.ids[0])));
+    let mut error = conflict(format!(
+        "{} reaches two different {what}: {a} and {b}",
+        mention(module, reach.ids[0])
+    ));
     let types = variables.map(|id| module.describe_layout(module.content_type(id)));
     for (variable, ty) in variables.iter().zip(&types) {
         error = error.note(format!("{} is `{ty}`", mention(module, *variable)));
@@ -91,5 +138,7 @@ fn explain(module: &Module, reach: &Reach, (class, claim): (StorageClass, Claim)
     if chain.len() > 2 {
         error = error.note(format!("the second is {}", call_chain(module, &chain)));
     }
-    error.at(module.location(variables[1])).help("declare it in one place that both share, such as a header")
+    error
+        .at(module.location(variables[1]))
+        .help("declare it in one place that both share, such as a header")
 }

@@ -17,7 +17,12 @@ struct Rules<'a> {
     families: Vec<Family>,
 }
 
-pub(super) fn check(module: &Module, graph: &Graph, entries: &[usize], modes: &Modes) -> Result<()> {
+pub(super) fn check(
+    module: &Module,
+    graph: &Graph,
+    entries: &[usize],
+    modes: &Modes,
+) -> Result<()> {
     let positions = module.function_positions();
     let mut errors = Vec::new();
     for &at in entries {
@@ -25,18 +30,40 @@ pub(super) fn check(module: &Module, graph: &Graph, entries: &[usize], modes: &M
         if entry.stage == Stage::Kernel {
             continue;
         }
-        let rules = Rules { module, stage: entry.stage, families: modes[&entry.function].iter().copied().map(family).collect() };
+        let rules = Rules {
+            module,
+            stage: entry.stage,
+            families: modes[&entry.function].iter().copied().map(family).collect(),
+        };
         let own = module.unit_of(entry.function);
         let fault = reach.ids.iter().find_map(|&id| {
             let function = &module.functions[(positions[id.index()] as usize).checked_sub(1)?];
             // The file's own compiler knows of more extensions than the tables do.
-            let mut variables = graph.uses.direct(id).iter().filter(|_| module.unit_of(id) != own);
-            let what = function.body.iter().find_map(|&inst| rules.instruction(inst));
-            Some((id, what.or_else(|| variables.find_map(|&variable| rules.variable(variable)))?))
+            let mut variables = graph
+                .uses
+                .direct(id)
+                .iter()
+                .filter(|_| module.unit_of(id) != own);
+            let what = function
+                .body
+                .iter()
+                .find_map(|&inst| rules.instruction(inst));
+            Some((
+                id,
+                what.or_else(|| variables.find_map(|&variable| rules.variable(variable)))?,
+            ))
         });
         if let Some((function, what)) = fault {
-            let message = format!("the {} entry point {} reaches {what}, which that stage does not allow", entry.stage, mention(module, entry.function));
-            errors.push(conflict(message).at(module.location(function)).note(call_chain(module, &reach.chain(function))));
+            let message = format!(
+                "the {} entry point {} reaches {what}, which that stage does not allow",
+                entry.stage,
+                mention(module, entry.function)
+            );
+            errors.push(
+                conflict(message)
+                    .at(module.location(function))
+                    .note(call_chain(module, &reach.chain(function))),
+            );
         }
     }
     Error::check(errors)
@@ -46,17 +73,27 @@ impl Rules<'_> {
     /// What is wrong with the instruction, if anything.
     fn instruction(&self, inst: Inst) -> Option<String> {
         let (module, stage) = (self.module, self.stage);
-        let is_workgroup = |index| module.constant_bits(module.id(inst, index)) == Some(Scope::Workgroup as u64);
+        let is_workgroup =
+            |index| module.constant_bits(module.id(inst, index)) == Some(Scope::Workgroup as u64);
         let (stages, what) = match inst.op {
-            Op::ControlBarrier if module.version < Version::V1_3 || is_workgroup(1) || is_workgroup(2) => (tables::BARRIERS, "a workgroup barrier"),
+            Op::ControlBarrier
+                if module.version < Version::V1_3 || is_workgroup(1) || is_workgroup(2) =>
+            {
+                (tables::BARRIERS, "a workgroup barrier")
+            }
             Op::MemoryBarrier if is_workgroup(1) => (tables::BARRIERS, "a workgroup barrier"),
-            Op::ExtInst if module.interpolates(inst) => (tables::ONLY_FRAGMENT, "an interpolation function"),
-            Op::BeginInvocationInterlockEXT if stage == Stage::Fragment && !self.families.contains(&Family::Interlock) => {
+            Op::ExtInst if module.interpolates(inst) => {
+                (tables::ONLY_FRAGMENT, "an interpolation function")
+            }
+            Op::BeginInvocationInterlockEXT
+                if stage == Stage::Fragment && !self.families.contains(&Family::Interlock) =>
+            {
                 return Some("a fragment interlock with no interlock execution mode".into());
             }
             op => tables::of_instruction(op)?,
         };
-        let allowed = stages.contains(stage) || takes_derivatives(inst.op) && self.families.contains(&Family::Derivatives);
+        let allowed = stages.contains(stage)
+            || takes_derivatives(inst.op) && self.families.contains(&Family::Derivatives);
         (!allowed).then(|| format!("{what} (Op{})", grammar::info(inst.op).name))
     }
 
@@ -67,25 +104,59 @@ impl Rules<'_> {
         let builtins = builtins_of(module, variable);
         for builtin in builtins.iter().filter_map(|&word| BuiltIn::from_u32(word)) {
             if tables::of_builtin(builtin, class).is_some_and(|stages| !stages.contains(stage)) {
-                return Some(format!("the built-in {builtin:?} (`{}`) as an {class:?}", module.display_name(variable)));
+                return Some(format!(
+                    "the built-in {builtin:?} (`{}`) as an {class:?}",
+                    module.display_name(variable)
+                ));
             }
         }
         let refuse = |what: &str| Some(format!("{what} `{}`", module.display_name(variable)));
         let has = |kind| module.decoration(variable, kind).is_some();
         let content = module.def(module.content_type(variable));
         let element = module.def(module.without_arrays(content.id));
-        let scalar = if element.op == Op::TypeVector { module.def(module.id(element, 2)) } else { element };
-        let per_vertex = builtins.first().is_none_or(|&first| first == BuiltIn::Position as u32 || first == BuiltIn::PointSize as u32);
-        let interpolated = [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample].into_iter().any(has);
+        let scalar = if element.op == Op::TypeVector {
+            module.def(module.id(element, 2))
+        } else {
+            element
+        };
+        let per_vertex = builtins.first().is_none_or(|&first| {
+            first == BuiltIn::Position as u32 || first == BuiltIn::PointSize as u32
+        });
+        let interpolated = [
+            Decoration::Flat,
+            Decoration::NoPerspective,
+            Decoration::Centroid,
+            Decoration::Sample,
+        ]
+        .into_iter()
+        .any(has);
         match (class, stage) {
-            _ if per_vertex && is_arrayed(module, variable, stage) && content.op != Op::TypeArray => refuse("the single, not per-vertex, variable"),
+            _ if per_vertex
+                && is_arrayed(module, variable, stage)
+                && content.op != Op::TypeArray =>
+            {
+                refuse("the single, not per-vertex, variable")
+            }
             _ if !builtins.is_empty() => None,
-            _ if tables::of_class(class).is_some_and(|stages| !stages.contains(stage)) => refuse(&format!("the {class:?} variable")),
-            (StorageClass::Input, Stage::Vertex) | (StorageClass::Output, Stage::Fragment) if interpolated => refuse("the interpolated variable"),
-            (StorageClass::Input, Stage::Fragment) if scalar.op == Op::TypeInt && !has(Decoration::Flat) && !has(Decoration::PerVertexKHR) => {
+            _ if tables::of_class(class).is_some_and(|stages| !stages.contains(stage)) => {
+                refuse(&format!("the {class:?} variable"))
+            }
+            (StorageClass::Input, Stage::Vertex) | (StorageClass::Output, Stage::Fragment)
+                if interpolated =>
+            {
+                refuse("the interpolated variable")
+            }
+            (StorageClass::Input, Stage::Fragment)
+                if scalar.op == Op::TypeInt
+                    && !has(Decoration::Flat)
+                    && !has(Decoration::PerVertexKHR) =>
+            {
                 refuse("the integer input, not `flat`,")
             }
-            _ if stage != Stage::Fragment && element.op == Op::TypeImage && module.word(element, 3) == Dim::DimSubpassData as u32 => {
+            _ if stage != Stage::Fragment
+                && element.op == Op::TypeImage
+                && module.word(element, 3) == Dim::DimSubpassData as u32 =>
+            {
                 refuse("the input attachment")
             }
             _ => None,

@@ -45,10 +45,23 @@ pub(super) fn takes_derivatives(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse | ImageQueryLod
-            | ImageSampleImplicitLod | ImageSampleDrefImplicitLod | ImageSampleProjImplicitLod
-            | ImageSampleProjDrefImplicitLod | ImageSparseSampleImplicitLod | ImageSparseSampleDrefImplicitLod
-            | ImageSparseSampleProjImplicitLod | ImageSparseSampleProjDrefImplicitLod
+        DPdx | DPdy
+            | Fwidth
+            | DPdxFine
+            | DPdyFine
+            | FwidthFine
+            | DPdxCoarse
+            | DPdyCoarse
+            | FwidthCoarse
+            | ImageQueryLod
+            | ImageSampleImplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSparseSampleImplicitLod
+            | ImageSparseSampleDrefImplicitLod
+            | ImageSparseSampleProjImplicitLod
+            | ImageSparseSampleProjDrefImplicitLod
     )
 }
 
@@ -58,17 +71,26 @@ pub(super) fn of_instruction(op: Op) -> Option<(Stages, &'static str)> {
     let (stages, what) = match op {
         Kill | TerminateInvocation | DemoteToHelperInvocation => (FRAGMENT, "`discard`"),
         IsHelperInvocationEXT => (FRAGMENT, "a test for a helper invocation"),
-        BeginInvocationInterlockEXT | EndInvocationInterlockEXT => (FRAGMENT, "a fragment interlock"),
-        ColorAttachmentReadEXT | DepthAttachmentReadEXT | StencilAttachmentReadEXT => (FRAGMENT, "an attachment read"),
-        DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => (FRAGMENT, "a derivative"),
+        BeginInvocationInterlockEXT | EndInvocationInterlockEXT => {
+            (FRAGMENT, "a fragment interlock")
+        }
+        ColorAttachmentReadEXT | DepthAttachmentReadEXT | StencilAttachmentReadEXT => {
+            (FRAGMENT, "an attachment read")
+        }
+        DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse
+        | FwidthCoarse => (FRAGMENT, "a derivative"),
         _ if takes_derivatives(op) => (FRAGMENT, "sampling with an implicit level of detail"),
-        EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => (GEOMETRY, "geometry output"),
+        EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => {
+            (GEOMETRY, "geometry output")
+        }
         EmitMeshTasksEXT => (TASK, "a launch of mesh workgroups"),
         SetMeshOutputsEXT | WritePackedPrimitiveIndices4x8NV => (MESH, "mesh output"),
         TraceRayKHR | TraceNV | TraceRayMotionNV | TraceMotionNV => (TRACERS, "tracing a ray"),
         ExecuteCallableKHR | ExecuteCallableNV => (TRACERS | CALLABLE, "running a callable shader"),
         ReportIntersectionKHR => (INTERSECTION, "reporting an intersection"),
-        IgnoreIntersectionKHR | TerminateRayKHR | IgnoreIntersectionNV | TerminateRayNV => (ANY_HIT, "ending a hit"),
+        IgnoreIntersectionKHR | TerminateRayKHR | IgnoreIntersectionNV | TerminateRayNV => {
+            (ANY_HIT, "ending a hit")
+        }
         _ => return None,
     };
     Some((Stages(stages), what))
@@ -110,21 +132,44 @@ pub(super) fn of_builtin(builtin: BuiltIn, class: StorageClass) -> Option<Stages
         TessLevelOuter | TessLevelInner => (EVALUATION, CONTROL),
         TessCoord => (EVALUATION, 0),
         PatchVertices => (CONTROL | EVALUATION, 0),
-        FragCoord | PointCoord | FrontFacing | SampleId | SamplePosition | HelperInvocation | FullyCoveredEXT
-        | BaryCoordKHR | BaryCoordNoPerspKHR | FragSizeEXT | FragInvocationCountEXT | ShadingRateKHR => (FRAGMENT, 0),
+        FragCoord
+        | PointCoord
+        | FrontFacing
+        | SampleId
+        | SamplePosition
+        | HelperInvocation
+        | FullyCoveredEXT
+        | BaryCoordKHR
+        | BaryCoordNoPerspKHR
+        | FragSizeEXT
+        | FragInvocationCountEXT
+        | ShadingRateKHR => (FRAGMENT, 0),
         SampleMask => (FRAGMENT, FRAGMENT),
         FragDepth | FragStencilRefEXT => (0, FRAGMENT),
-        NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId | LocalInvocationIndex | NumSubgroups
-        | SubgroupId => (WORKGROUPS, 0),
+        NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId
+        | LocalInvocationIndex | NumSubgroups | SubgroupId => (WORKGROUPS, 0),
         ViewIndex => (!COMPUTE, 0),
         PrimitiveShadingRateKHR => (0, VERTEX | GEOMETRY | MESH),
-        PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT | CullPrimitiveEXT => (0, MESH),
+        PrimitivePointIndicesEXT
+        | PrimitiveLineIndicesEXT
+        | PrimitiveTriangleIndicesEXT
+        | CullPrimitiveEXT => (0, MESH),
         LaunchIdKHR | LaunchSizeKHR => (RAYS, 0),
-        WorldRayOriginKHR | WorldRayDirectionKHR | RayTminKHR | RayTmaxKHR | IncomingRayFlagsKHR | CullMaskKHR => (HITS | MISS, 0),
-        ObjectRayOriginKHR | ObjectRayDirectionKHR | ObjectToWorldKHR | WorldToObjectKHR | InstanceCustomIndexKHR
-        | RayGeometryIndexKHR | InstanceId => (HITS, 0),
+        WorldRayOriginKHR | WorldRayDirectionKHR | RayTminKHR | RayTmaxKHR
+        | IncomingRayFlagsKHR | CullMaskKHR => (HITS | MISS, 0),
+        ObjectRayOriginKHR
+        | ObjectRayDirectionKHR
+        | ObjectToWorldKHR
+        | WorldToObjectKHR
+        | InstanceCustomIndexKHR
+        | RayGeometryIndexKHR
+        | InstanceId => (HITS, 0),
         HitKindKHR | HitTriangleVertexPositionsKHR => (ANY_HIT | CLOSEST_HIT, 0),
         _ => return None,
     };
-    Some(Stages(if class == StorageClass::Output { written } else { read }))
+    Some(Stages(if class == StorageClass::Output {
+        written
+    } else {
+        read
+    }))
 }

@@ -26,13 +26,28 @@ impl Adapters {
             cast_arguments(module, merges, &self.cast.into_iter().collect());
         }
         let mut holding_handles = Vec::new();
-        let positions = if self.wrap.is_empty() { Vec::new() } else { module.function_positions() };
+        let positions = if self.wrap.is_empty() {
+            Vec::new()
+        } else {
+            module.function_positions()
+        };
         for [import, export] in self.wrap {
             let at = positions[import.index()] as usize - 1;
             let declared: Vec<Inst> = module.functions[at].parameters().collect();
-            let mut adapter = Adapter { module, merges, variables: Vec::new(), code: Vec::new(), holds_handle: false };
+            let mut adapter = Adapter {
+                module,
+                merges,
+                variables: Vec::new(),
+                code: Vec::new(),
+                holds_handle: false,
+            };
             adapter.call(import, export, &declared)?;
-            let Adapter { variables, code, holds_handle, .. } = adapter;
+            let Adapter {
+                variables,
+                code,
+                holds_handle,
+                ..
+            } = adapter;
             if holds_handle {
                 holding_handles.push(import);
             }
@@ -47,10 +62,20 @@ impl Adapters {
 
 fn cast_arguments(module: &mut Module, merges: &Merges, exports: &HashSet<Id>) {
     let Ok(()) = module.rewrite_code(|module, inst, out| {
-        if inst.op == Op::FunctionCall && let callee = merges.find(module.id(inst, 3)) && exports.contains(&callee) {
+        if inst.op == Op::FunctionCall
+            && let callee = merges.find(module.id(inst, 3))
+            && exports.contains(&callee)
+        {
             for (parameter, index) in parameters(module, callee).into_iter().zip(4..) {
                 let argument = module.id(inst, index);
-                if compare(module, module.type_of(argument), parameter.declared, Likeness::Layout).is_none() {
+                if compare(
+                    module,
+                    module.type_of(argument),
+                    parameter.declared,
+                    Likeness::Layout,
+                )
+                .is_none()
+                {
                     let cast = module.make_value(Op::Bitcast, parameter.declared, &[argument.0]);
                     module.set_word(inst, index, cast.id.0);
                     out.push(cast);
@@ -79,21 +104,28 @@ impl Adapter<'_> {
     }
 
     fn store(&mut self, pointer: Id, value: Id) {
-        self.code.push(self.module.make(Op::Store, &[pointer.0, value.0]));
+        self.code
+            .push(self.module.make(Op::Store, &[pointer.0, value.0]));
     }
 
     fn convert(&mut self, value: Id, types: [Id; 2]) -> Result<Id> {
         let merges = self.merges;
-        convert(self.module, &mut self.code, value, types, &|a, b| merges.find(a) == merges.find(b))
+        convert(self.module, &mut self.code, value, types, &|a, b| {
+            merges.find(a) == merges.find(b)
+        })
     }
 
     fn call(&mut self, import: Id, export: Id, declared: &[Inst]) -> Result<()> {
-        let (own, wanted) = (parameters(self.module, import), parameters(self.module, export));
+        let (own, wanted) = (
+            parameters(self.module, import),
+            parameters(self.module, export),
+        );
         let mut operands = vec![export.0];
         let mut copied = Vec::new();
         for ((&own, &wanted), parameter) in own.iter().zip(&wanted).zip(declared) {
             let argument = self.argument(parameter.id, own, wanted, import)?;
-            let is_written = own.direction != Some(Direction::In) && wanted.direction != Some(Direction::In);
+            let is_written =
+                own.direction != Some(Direction::In) && wanted.direction != Some(Direction::In);
             if is_written && argument != parameter.id {
                 copied.push((parameter.id, argument, [wanted.value, own.value]));
             }
@@ -117,8 +149,16 @@ impl Adapter<'_> {
         Ok(())
     }
 
-    fn argument(&mut self, parameter: Id, own: Parameter, wanted: Parameter, import: Id) -> Result<Id> {
-        if own.class == wanted.class && self.merges.find(own.value) == self.merges.find(wanted.value) {
+    fn argument(
+        &mut self,
+        parameter: Id,
+        own: Parameter,
+        wanted: Parameter,
+        import: Id,
+    ) -> Result<Id> {
+        if own.class == wanted.class
+            && self.merges.find(own.value) == self.merges.find(wanted.value)
+        {
             return Ok(parameter);
         }
         let value = match own.class {
@@ -126,7 +166,10 @@ impl Adapter<'_> {
             None => parameter,
         };
         let value = self.convert(value, [own.value, wanted.value])?;
-        let is_handle = matches!(self.module.def(wanted.value).op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
+        let is_handle = matches!(
+            self.module.def(wanted.value).op,
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+        );
         match wanted.class {
             None => Ok(value),
             Some(StorageClass::Function | StorageClass::UniformConstant) if is_handle => {
@@ -134,18 +177,33 @@ impl Adapter<'_> {
                 Ok(value)
             }
             Some(StorageClass::Function) => {
-                let variable = self.module.make_value(Op::Variable, wanted.declared, &[StorageClass::Function as u32]);
-                if self.module.pointer(self.module.without_arrays(wanted.value)).is_some() {
-                    self.module.set_decoration(variable.id, Decoration::AliasedPointer, &[]);
+                let variable = self.module.make_value(
+                    Op::Variable,
+                    wanted.declared,
+                    &[StorageClass::Function as u32],
+                );
+                if self
+                    .module
+                    .pointer(self.module.without_arrays(wanted.value))
+                    .is_some()
+                {
+                    self.module
+                        .set_decoration(variable.id, Decoration::AliasedPointer, &[]);
                 }
                 self.variables.push(variable);
                 self.store(variable.id, value);
                 Ok(variable.id)
             }
             Some(_) => {
-                let [from, to] = [own.declared, wanted.declared].map(|ty| self.module.describe_layout(ty));
-                let message = format!("a call to `{}` cannot pass `{from}` as `{to}`", self.module.display_name(import));
-                Err(Diagnostic::new(ErrorKind::Link, message).at(self.module.location(import)).into())
+                let [from, to] =
+                    [own.declared, wanted.declared].map(|ty| self.module.describe_layout(ty));
+                let message = format!(
+                    "a call to `{}` cannot pass `{from}` as `{to}`",
+                    self.module.display_name(import)
+                );
+                Err(Diagnostic::new(ErrorKind::Link, message)
+                    .at(self.module.location(import))
+                    .into())
             }
         }
     }

@@ -22,12 +22,19 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
     // Copies are made from these, so they stay as they are until the end.
     let mut repaired = Vec::new();
     while let Some(at) = pending.pop() {
-        let calls: Vec<Inst> = module.functions[at].body.iter().copied().filter(|inst| inst.op == Op::FunctionCall).collect();
+        let calls: Vec<Inst> = module.functions[at]
+            .body
+            .iter()
+            .copied()
+            .filter(|inst| inst.op == Op::FunctionCall)
+            .collect();
         for call in calls {
             let callee = module.id(call, 3);
             let is_pointer = |value| module.pointer(module.type_of(value)).is_some();
             let parameters = module.functions[position(callee)].parameters().enumerate();
-            let by_value = parameters.filter(|&(index, parameter)| is_pointer(parameter.id) && !is_pointer(module.id(call, 4 + index)));
+            let by_value = parameters.filter(|&(index, parameter)| {
+                is_pointer(parameter.id) && !is_pointer(module.id(call, 4 + index))
+            });
             let key = (callee, by_value.map(|(index, _)| index).collect::<Vec<_>>());
             if key.1.is_empty() {
                 continue;
@@ -49,11 +56,20 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
 fn copy(module: &mut Module, at: usize, by_value: &[usize]) -> Result<Id> {
     let original = module.functions[at].clone();
     let refuse = |module: &Module, why: &str| {
-        let message = format!("cannot pass a texture or sampler by value to {}", mention(module, original.def.id));
-        Err(conflict(message).at(module.location(original.def.id)).note(why).into())
+        let message = format!(
+            "cannot pass a texture or sampler by value to {}",
+            mention(module, original.def.id)
+        );
+        Err(conflict(message)
+            .at(module.location(original.def.id))
+            .note(why)
+            .into())
     };
     if original.is_declaration() {
-        return refuse(module, "it takes the address, and is not defined in this link");
+        return refuse(
+            module,
+            "it takes the address, and is not defined in this link",
+        );
     }
     let mut function = module.clone_function(&original);
     let parameters: Vec<Inst> = function.parameters().collect();
@@ -67,17 +83,28 @@ fn copy(module: &mut Module, at: usize, by_value: &[usize]) -> Result<Id> {
     }
     let mut loads = HashMap::new();
     for &inst in &function.body {
-        if inst.op == Op::Load && let Some(&parameter) = values.get(&module.id(inst, 3)) {
+        if inst.op == Op::Load
+            && let Some(&parameter) = values.get(&module.id(inst, 3))
+        {
             loads.insert(inst.id, parameter);
-        } else if inst.op != Op::FunctionCall && module.operand_ids(inst).any(|id| values.contains_key(&id)) {
-            return refuse(module, "it needs the address, as an atomic operation on an image does");
+        } else if inst.op != Op::FunctionCall
+            && module.operand_ids(inst).any(|id| values.contains_key(&id))
+        {
+            return refuse(
+                module,
+                "it needs the address, as an atomic operation on an image does",
+            );
         }
     }
     function.body.retain(|inst| !loads.contains_key(&inst.id));
     for &inst in &function.body {
         module.map_ids(inst, |id| *loads.get(&id).unwrap_or(&id));
     }
-    let types: Vec<u32> = [function.def].iter().chain(&parameters).map(|&inst| module.word(inst, 1)).collect();
+    let types: Vec<u32> = [function.def]
+        .iter()
+        .chain(&parameters)
+        .map(|&inst| module.word(inst, 1))
+        .collect();
     let signature = module.intern(Op::TypeFunction, Id::NONE, &types);
     module.set_word(function.def, 4, signature.0);
     let id = function.def.id;

@@ -41,15 +41,25 @@ pub(super) struct Resolution {
     holding_handles: Vec<Id>,
 }
 
-pub(super) fn resolve(module: &mut Module, merges: &mut Merges, inputs: &[Input<'_>], options: &LinkOptions) -> Result<Resolution> {
+pub(super) fn resolve(
+    module: &mut Module,
+    merges: &mut Merges,
+    inputs: &[Input<'_>],
+    options: &LinkOptions,
+) -> Result<Resolution> {
     let mut table = Table::new(module)?;
     table.choose_definitions(module, merges)?;
 
-    let mut resolution = Resolution { unresolved: Vec::new(), holding_handles: Vec::new() };
+    let mut resolution = Resolution {
+        unresolved: Vec::new(),
+        holding_handles: Vec::new(),
+    };
     let mut adapters = adapter::Adapters::default();
     let mut leftovers: HashMap<(&str, Id), Id> = HashMap::new();
     for import in &table.imports {
-        let scope = module.source_of(import.id).and_then(|source| inputs[source].scope);
+        let scope = module
+            .source_of(import.id)
+            .and_then(|source| inputs[source].scope);
         match choose(module, import, table.exports_named(import), scope, options) {
             Ok((export, Fit::Same(pairs))) => {
                 unify(module, merges, &pairs);
@@ -74,7 +84,10 @@ pub(super) fn resolve(module: &mut Module, merges: &mut Merges, inputs: &[Input<
                 if stays && first != import.id && directions(first) == directions(import.id) {
                     merges.merge(import.id, first);
                 } else {
-                    resolution.unresolved.push(Unresolved { import: import.id, cause });
+                    resolution.unresolved.push(Unresolved {
+                        import: import.id,
+                        cause,
+                    });
                 }
             }
         }
@@ -91,25 +104,56 @@ fn bind(module: &mut Module, merges: &mut Merges, import: Id, export: Id) {
 }
 
 /// The export that `import` means, among those of its name.
-fn choose(module: &Module, import: &Symbol, named: &[Symbol], scope: Option<&[usize]>, options: &LinkOptions) -> Result<(Id, Fit), Cause> {
-    let in_scope = |id| scope.is_none_or(|scope| module.source_of(id).is_some_and(|at| scope.binary_search(&at).is_ok()));
+fn choose(
+    module: &Module,
+    import: &Symbol,
+    named: &[Symbol],
+    scope: Option<&[usize]>,
+    options: &LinkOptions,
+) -> Result<(Id, Fit), Cause> {
+    let in_scope = |id| {
+        scope.is_none_or(|scope| {
+            module
+                .source_of(id)
+                .is_some_and(|at| scope.binary_search(&at).is_ok())
+        })
+    };
     let mut found = Vec::new();
     for export in named {
         let adapts = import.is_from_source || export.is_from_source;
-        let Some((distance, fit)) = signature::fit(module, import.id, export.id, adapts, options) else { continue };
+        let Some((distance, fit)) = signature::fit(module, import.id, export.id, adapts, options)
+        else {
+            continue;
+        };
         if named.len() == 1 {
-            return fit.map(|fit| (export.id, fit)).map_err(|mismatch| Cause::Mismatch(export.id, mismatch));
+            return fit
+                .map(|fit| (export.id, fit))
+                .map_err(|mismatch| Cause::Mismatch(export.id, mismatch));
         }
-        found.push(((!in_scope(export.id), export.linkage == Linkage::Weak, distance), export.id, fit));
+        found.push((
+            (
+                !in_scope(export.id),
+                export.linkage == Linkage::Weak,
+                distance,
+            ),
+            export.id,
+            fit,
+        ));
     }
     let best = found.iter().map(|candidate| candidate.0).min();
     found.retain(|candidate| Some(candidate.0) == best);
     if found.len() > 1 {
-        return Err(Cause::Ambiguous(found.iter().map(|candidate| candidate.1).collect()));
+        return Err(Cause::Ambiguous(
+            found.iter().map(|candidate| candidate.1).collect(),
+        ));
     }
     match found.pop() {
-        Some((_, export, fit)) => fit.map(|fit| (export, fit)).map_err(|mismatch| Cause::Mismatch(export, mismatch)),
-        None => Err(Cause::Missing(named.iter().map(|export| export.id).collect())),
+        Some((_, export, fit)) => fit
+            .map(|fit| (export, fit))
+            .map_err(|mismatch| Cause::Mismatch(export, mismatch)),
+        None => Err(Cause::Missing(
+            named.iter().map(|export| export.id).collect(),
+        )),
     }
 }
 
@@ -119,11 +163,21 @@ impl Resolution {
     }
 
     /// The unresolved imports that will be in the output, or that disagree with their export.
-    fn needed<'a>(&'a self, module: &Module, graph: &Graph, options: &LinkOptions) -> Vec<&'a Unresolved> {
+    fn needed<'a>(
+        &'a self,
+        module: &Module,
+        graph: &Graph,
+        options: &LinkOptions,
+    ) -> Vec<&'a Unresolved> {
         if self.unresolved.is_empty() || !options.remove_dead_code {
             return self.unresolved.iter().collect();
         }
-        let is_root = |&id: &Id| options.create_library && module.linkage(id).is_some_and(|(_, linkage)| linkage != Linkage::Import);
+        let is_root = |&id: &Id| {
+            options.create_library
+                && module
+                    .linkage(id)
+                    .is_some_and(|(_, linkage)| linkage != Linkage::Import)
+        };
         let mut pending: Vec<Id> = module.linkable().filter(is_root).collect();
         pending.extend(module.entry_points.iter().map(|entry| entry.function));
         let mut reached = vec![false; graph.uses.node_count()];
@@ -133,7 +187,9 @@ impl Resolution {
             }
         }
         let is_needed = |left: &&Unresolved| {
-            reached[graph.uses.node(left.import)] || matches!(left.cause, Cause::Mismatch(..)) && !module.notes.contains_key(&left.import)
+            reached[graph.uses.node(left.import)]
+                || matches!(left.cause, Cause::Mismatch(..))
+                    && !module.notes.contains_key(&left.import)
         };
         self.unresolved.iter().filter(is_needed).collect()
     }
@@ -145,7 +201,9 @@ impl Resolution {
 
     pub fn check(&self, module: &Module, graph: &Graph, options: &LinkOptions) -> Result<()> {
         let mut faults = self.needed(module, graph, options);
-        faults.retain(|left| !(options.allow_partial_linkage && matches!(left.cause, Cause::Missing(_))));
+        faults.retain(|left| {
+            !(options.allow_partial_linkage && matches!(left.cause, Cause::Missing(_)))
+        });
         Error::check(report::explain_all(module, graph, &faults))
     }
 }

@@ -13,9 +13,13 @@ use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
 /// Removes the linkage that no later link needs. `is_final` means that there will be none.
 pub(in crate::link) fn publish(module: &mut Module, options: &LinkOptions, is_final: bool) {
     for id in module.linkable().collect::<Vec<_>>() {
-        let Some((name, linkage)) = module.linkage(id) else { continue };
+        let Some((name, linkage)) = module.linkage(id) else {
+            continue;
+        };
         let stays = match linkage {
-            Linkage::Import => options.create_library || module.decoration(id, Decoration::BuiltIn).is_none(),
+            Linkage::Import => {
+                options.create_library || module.decoration(id, Decoration::BuiltIn).is_none()
+            }
             _ => options.create_library || !is_final && name.starts_with(INITIALISER_PREFIX),
         };
         if !stays {
@@ -26,7 +30,10 @@ pub(in crate::link) fn publish(module: &mut Module, options: &LinkOptions, is_fi
 
 /// Declares the capabilities for the linkage that is left, and readies it for the next link.
 pub(in crate::link) fn declare_linkage(module: &mut Module, options: &LinkOptions) {
-    let left: Vec<(Id, Linkage)> = module.linkable().filter_map(|id| Some((id, module.linkage(id)?.1))).collect();
+    let left: Vec<(Id, Linkage)> = module
+        .linkable()
+        .filter_map(|id| Some((id, module.linkage(id)?.1)))
+        .collect();
     let has = |wanted| left.iter().any(|&(_, linkage)| linkage == wanted);
     if !has(Linkage::Once) {
         module.extensions.remove("SPV_KHR_linkonce_odr");
@@ -47,8 +54,18 @@ pub(in crate::link) fn declare_linkage(module: &mut Module, options: &LinkOption
 
 /// Gives overloads, and initialisers, linkage names of their own.
 fn name_apart(module: &mut Module, symbols: &[(Id, Linkage)]) {
-    let is_from_source = |module: &Module, id| module.notes.get(&id).is_some_and(|note| note.role == Role::Symbol);
-    let name_of = |&(id, _): &(Id, Linkage)| module.linkage(id).map(|(name, _)| name.into_owned()).unwrap_or_default();
+    let is_from_source = |module: &Module, id| {
+        module
+            .notes
+            .get(&id)
+            .is_some_and(|note| note.role == Role::Symbol)
+    };
+    let name_of = |&(id, _): &(Id, Linkage)| {
+        module
+            .linkage(id)
+            .map(|(name, _)| name.into_owned())
+            .unwrap_or_default()
+    };
     let names: Vec<String> = symbols.iter().map(name_of).collect();
     let mut counts: HashMap<&str, u32> = HashMap::new();
     for name in &names {
@@ -78,22 +95,34 @@ fn record_units(module: &mut Module) {
     if module.sources.len() == 1 {
         return;
     }
-    let placed = module.globals.iter().filter(|&&inst| declared_place(module, inst).is_some()).map(|inst| inst.id);
+    let placed = module
+        .globals
+        .iter()
+        .filter(|&&inst| declared_place(module, inst).is_some())
+        .map(|inst| inst.id);
     let mut ids: Vec<Id> = placed.chain(module.notes.keys().copied()).collect();
     if !module.notes.is_empty() {
         ids.extend(module.functions.iter().map(|function| function.def.id));
     }
-    let found: Vec<_> = ids.into_iter().map(|id| (id, module.unit_of(id), module.location(id))).collect();
+    let found: Vec<_> = ids
+        .into_iter()
+        .map(|id| (id, module.unit_of(id), module.location(id)))
+        .collect();
     let mut units: Vec<_> = found.iter().map(|&(_, unit, _)| unit).collect();
     units.sort_unstable();
     units.dedup();
     for (id, unit, mut location) in found {
         // The output must not depend on where the inputs were.
         let path = Path::new(&location.file);
-        if path.is_absolute() && let Some(name) = path.file_name() {
+        if path.is_absolute()
+            && let Some(name) = path.file_name()
+        {
             location.file = name.to_string_lossy().into_owned();
         }
         let note = module.notes.entry(id).or_default();
-        (note.unit, note.location) = (units.partition_point(|&other| other < unit) as u32, location);
+        (note.unit, note.location) = (
+            units.partition_point(|&other| other < unit) as u32,
+            location,
+        );
     }
 }

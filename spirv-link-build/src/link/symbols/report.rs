@@ -25,18 +25,30 @@ pub(in crate::link) fn demangle(name: &str) -> String {
 }
 
 fn linkage_name(module: &Module, id: Id) -> String {
-    module.linkage(id).map_or_else(|| module.display_name(id), |(name, _)| name.into_owned())
+    module
+        .linkage(id)
+        .map_or_else(|| module.display_name(id), |(name, _)| name.into_owned())
 }
 
 /// The parameter list in parentheses, with `describe` for each type.
-pub(super) fn parameter_list(module: &Module, function: Id, describe: fn(&Module, Id) -> String) -> String {
-    let from_source = module.notes.get(&function).is_some_and(|note| note.role == Role::Symbol);
-    let list = parameters(module, function).into_iter().map(|parameter| match parameter.direction {
-        Some(Direction::In) if from_source => describe(module, parameter.value),
-        Some(Direction::Out) => format!("out {}", describe(module, parameter.value)),
-        Some(Direction::InOut) => format!("inout {}", describe(module, parameter.value)),
-        _ => describe(module, parameter.declared),
-    });
+pub(super) fn parameter_list(
+    module: &Module,
+    function: Id,
+    describe: fn(&Module, Id) -> String,
+) -> String {
+    let from_source = module
+        .notes
+        .get(&function)
+        .is_some_and(|note| note.role == Role::Symbol);
+    let list =
+        parameters(module, function)
+            .into_iter()
+            .map(|parameter| match parameter.direction {
+                Some(Direction::In) if from_source => describe(module, parameter.value),
+                Some(Direction::Out) => format!("out {}", describe(module, parameter.value)),
+                Some(Direction::InOut) => format!("inout {}", describe(module, parameter.value)),
+                _ => describe(module, parameter.declared),
+            });
     format!("({})", list.collect::<Vec<_>>().join(", "))
 }
 
@@ -48,7 +60,11 @@ fn spell(module: &Module, id: Id, describe: fn(&Module, Id) -> String) -> String
     if module.def(id).is_variable() {
         return format!("{name}: {}", describe(module, ty));
     }
-    let returns = if module.def(ty).op == Op::TypeVoid { String::new() } else { format!(" -> {}", describe(module, ty)) };
+    let returns = if module.def(ty).op == Op::TypeVoid {
+        String::new()
+    } else {
+        format!(" -> {}", describe(module, ty))
+    };
     format!("{name}{}{returns}", parameter_list(module, id, describe))
 }
 
@@ -62,28 +78,59 @@ fn signature(module: &Module, id: Id) -> String {
 
 /// "`signature` is VERB at file:line".
 pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
-    format!("`{}` is {verb} by {}", spell(module, id, Module::describe_layout), module.location(id))
+    format!(
+        "`{}` is {verb} by {}",
+        spell(module, id, Module::describe_layout),
+        module.location(id)
+    )
 }
 
-pub(super) fn explain_all(module: &Module, graph: &Graph, faults: &[&Unresolved]) -> Vec<Diagnostic> {
-    let mut errors: Vec<Diagnostic> = faults.iter().take(SHOWN).map(|fault| explain(module, graph, fault)).collect();
+pub(super) fn explain_all(
+    module: &Module,
+    graph: &Graph,
+    faults: &[&Unresolved],
+) -> Vec<Diagnostic> {
+    let mut errors: Vec<Diagnostic> = faults
+        .iter()
+        .take(SHOWN)
+        .map(|fault| explain(module, graph, fault))
+        .collect();
     if faults.len() > SHOWN {
-        errors.push(Diagnostic::new(ErrorKind::Unresolved, format!("{} more imports are unresolved", faults.len() - SHOWN)));
+        errors.push(Diagnostic::new(
+            ErrorKind::Unresolved,
+            format!("{} more imports are unresolved", faults.len() - SHOWN),
+        ));
     }
     errors
 }
 
-fn explain(module: &Module, graph: &Graph, &Unresolved { import, ref cause }: &Unresolved) -> Diagnostic {
+fn explain(
+    module: &Module,
+    graph: &Graph,
+    &Unresolved { import, ref cause }: &Unresolved,
+) -> Diagnostic {
     let wanted = signature(module, import);
     let mut error = match cause {
         Cause::Missing(overloads) => missing(module, import, overloads),
         Cause::Mismatch(export, mismatch) => {
-            let error = conflict(format!("the import `{wanted}` does not match its definition: {}", difference(module, import, *export, mismatch)));
-            error.note(declared(module, "imported", import)).note(declared(module, "exported", *export))
+            let error = conflict(format!(
+                "the import `{wanted}` does not match its definition: {}",
+                difference(module, import, *export, mismatch)
+            ));
+            error
+                .note(declared(module, "imported", import))
+                .note(declared(module, "exported", *export))
         }
         Cause::Ambiguous(exports) => {
-            let mut error = conflict(format!("the import `{wanted}` has more than one definition"));
-            error.notes.extend(exports.iter().take(SHOWN).map(|&export| declared(module, "exported", export)));
+            let mut error = conflict(format!(
+                "the import `{wanted}` has more than one definition"
+            ));
+            error.notes.extend(
+                exports
+                    .iter()
+                    .take(SHOWN)
+                    .map(|&export| declared(module, "exported", export)),
+            );
             error.help("rename one; a name that starts with `_` stays private to its file")
         }
     };
@@ -91,10 +138,18 @@ fn explain(module: &Module, graph: &Graph, &Unresolved { import, ref cause }: &U
     if demangle(&name) != name {
         error = error.note(format!("its linkage name is `{name}`"));
     }
-    if let Some(mut chain) = graph.reaches.iter().map(|reach| reach.chain(import)).find(|chain| !chain.is_empty()) {
+    if let Some(mut chain) = graph
+        .reaches
+        .iter()
+        .map(|reach| reach.chain(import))
+        .find(|chain| !chain.is_empty())
+    {
         chain.pop();
         error = match chain[..] {
-            [entry] => error.note(format!("reached from `{}`", demangle(&module.display_name(entry)))),
+            [entry] => error.note(format!(
+                "reached from `{}`",
+                demangle(&module.display_name(entry))
+            )),
             _ => error.note(call_chain(module, &chain)),
         };
     }
@@ -102,19 +157,41 @@ fn explain(module: &Module, graph: &Graph, &Unresolved { import, ref cause }: &U
 }
 
 fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
-    let mut error = Diagnostic::new(ErrorKind::Unresolved, format!("unresolved import `{}`", signature(module, import)));
+    let mut error = Diagnostic::new(
+        ErrorKind::Unresolved,
+        format!("unresolved import `{}`", signature(module, import)),
+    );
     if !overloads.is_empty() {
-        error = error.note("no function of that name has these parameter types").note(declared(module, "imported", import));
-        error.help.extend(overloads.iter().take(SHOWN).map(|&export| declared(module, "exported", export)));
+        error = error
+            .note("no function of that name has these parameter types")
+            .note(declared(module, "imported", import));
+        error.help.extend(
+            overloads
+                .iter()
+                .take(SHOWN)
+                .map(|&export| declared(module, "exported", export)),
+        );
         return error;
     }
     let readable = |id| plain_name(&demangle(&linkage_name(module, id))).to_owned();
-    let is_export = |&id: &Id| module.linkage(id).is_some_and(|(_, linkage)| linkage != Linkage::Import);
-    let exports: Vec<(Id, String)> = module.linkable().filter(is_export).map(|id| (id, readable(id))).collect();
+    let is_export = |&id: &Id| {
+        module
+            .linkage(id)
+            .is_some_and(|(_, linkage)| linkage != Linkage::Import)
+    };
+    let exports: Vec<(Id, String)> = module
+        .linkable()
+        .filter(is_export)
+        .map(|id| (id, readable(id)))
+        .collect();
     let name = readable(import);
     let near = nearest(&name, exports.iter().map(|(_, name)| name.as_str()));
     if let Some(&(export, _)) = exports.iter().find(|(_, name)| Some(name.as_str()) == near) {
-        error.help(format!("`{}` is exported by {}", signature(module, export), module.location(export).file))
+        error.help(format!(
+            "`{}` is exported by {}",
+            signature(module, export),
+            module.location(export).file
+        ))
     } else if name.starts_with('_') && module.notes.contains_key(&import) {
         error.help("a name that starts with `_` is private to the file that defines it")
     } else {
@@ -129,11 +206,22 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
         Mismatch::Return => "the return types differ".into(),
         Mismatch::Count => "the numbers of parameters differ".into(),
         Mismatch::Parameter(index) => format!("parameter {} differs in type", index + 1),
-        Mismatch::Direction(index) => format!("parameter {} differs in direction, or in how it is passed", index + 1),
+        Mismatch::Direction(index) => format!(
+            "parameter {} differs in direction, or in how it is passed",
+            index + 1
+        ),
         Mismatch::Decorations => {
-            let (a, b) = (hard_decorations(module, import), hard_decorations(module, export));
-            let kind = a.symmetric_difference(&b).next().and_then(|words| spirv::Decoration::from_u32(words[0]));
-            kind.map_or("the decorations differ".into(), |kind| format!("the {kind:?} decorations differ"))
+            let (a, b) = (
+                hard_decorations(module, import),
+                hard_decorations(module, export),
+            );
+            let kind = a
+                .symmetric_difference(&b)
+                .next()
+                .and_then(|words| spirv::Decoration::from_u32(words[0]));
+            kind.map_or("the decorations differ".into(), |kind| {
+                format!("the {kind:?} decorations differ")
+            })
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Whether, and how, an export can stand for an import.
 
-use spirv::{AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass};
+use spirv::{
+    AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass,
+};
 
 use crate::link::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
@@ -48,30 +50,44 @@ pub(super) struct Parameter {
 
 /// The return type and the parameter types.
 fn types_of(module: &Module, function: Id) -> &[u32] {
-    module.words(module.def(module.id(module.def(function), 4))).get(2..).unwrap_or(&[0])
+    module
+        .words(module.def(module.id(module.def(function), 4)))
+        .get(2..)
+        .unwrap_or(&[0])
 }
 
 pub(super) fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
     let note = module.notes.get(&function);
-    let parameters = types_of(module, function)[1..].iter().enumerate().map(|(index, &ty)| {
-        // A buffer address is a value.
-        let pointer = module.pointer(Id(ty)).filter(|&(class, _)| class != StorageClass::PhysicalStorageBuffer);
-        let stated = note.and_then(|note| note.direction(index));
-        Parameter {
-            declared: Id(ty),
-            value: pointer.map_or(Id(ty), |(_, pointee)| pointee),
-            class: pointer.map(|(class, _)| class),
-            direction: match pointer {
-                None | Some((StorageClass::UniformConstant, _)) => Some(Direction::In),
-                _ => stated,
-            },
-        }
-    });
+    let parameters = types_of(module, function)[1..]
+        .iter()
+        .enumerate()
+        .map(|(index, &ty)| {
+            // A buffer address is a value.
+            let pointer = module
+                .pointer(Id(ty))
+                .filter(|&(class, _)| class != StorageClass::PhysicalStorageBuffer);
+            let stated = note.and_then(|note| note.direction(index));
+            Parameter {
+                declared: Id(ty),
+                value: pointer.map_or(Id(ty), |(_, pointee)| pointee),
+                class: pointer.map(|(class, _)| class),
+                direction: match pointer {
+                    None | Some((StorageClass::UniformConstant, _)) => Some(Direction::In),
+                    _ => stated,
+                },
+            }
+        });
     parameters.collect()
 }
 
 /// None if `export` is another overload. `adapts` allows for the conventions of source languages.
-pub(super) fn fit(module: &Module, import: Id, export: Id, adapts: bool, options: &LinkOptions) -> Option<(Distance, Result<Fit, Mismatch>)> {
+pub(super) fn fit(
+    module: &Module,
+    import: Id,
+    export: Id,
+    adapts: bool,
+    options: &LinkOptions,
+) -> Option<(Distance, Result<Fit, Mismatch>)> {
     let (wanted, offered) = (module.def(import), module.def(export));
     let fit = if wanted.op != offered.op {
         Err(Mismatch::Kind)
@@ -87,7 +103,11 @@ pub(super) fn fit(module: &Module, import: Id, export: Id, adapts: bool, options
 
 fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
     // Most symbols have a name, their linkage and nothing else.
-    let is_bare = |id| module.attached(id).all(|inst| inst.op == Op::Name || module.word(inst, 2) == Decoration::LinkageAttributes as u32);
+    let is_bare = |id| {
+        module.attached(id).all(|inst| {
+            inst.op == Op::Name || module.word(inst, 2) == Decoration::LinkageAttributes as u32
+        })
+    };
     if is_bare(a) && is_bare(b) || hard_decorations(module, a) == hard_decorations(module, b) {
         Ok(())
     } else {
@@ -96,12 +116,31 @@ fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
 }
 
 fn variables(module: &Module, import: Id, export: Id) -> Result<Fit, Mismatch> {
-    let mut pairs = compare(module, module.type_of(import), module.type_of(export), Likeness::Layout).ok_or(Mismatch::Type)?;
-    pairs.extend(compare(module, module.content_type(import), module.content_type(export), Likeness::Layout).ok_or(Mismatch::Type)?);
+    let mut pairs = compare(
+        module,
+        module.type_of(import),
+        module.type_of(export),
+        Likeness::Layout,
+    )
+    .ok_or(Mismatch::Type)?;
+    pairs.extend(
+        compare(
+            module,
+            module.content_type(import),
+            module.content_type(export),
+            Likeness::Layout,
+        )
+        .ok_or(Mismatch::Type)?,
+    );
     same_decorations(module, import, export).map(|()| Fit::Same(pairs))
 }
 
-fn explicit_functions(module: &Module, import: Id, export: Id, options: &LinkOptions) -> Result<Fit, Mismatch> {
+fn explicit_functions(
+    module: &Module,
+    import: Id,
+    export: Id,
+    options: &LinkOptions,
+) -> Result<Fit, Mismatch> {
     let (wanted, offered) = (types_of(module, import), types_of(module, export));
     if wanted.len() != offered.len() {
         return Err(Mismatch::Count);
@@ -111,12 +150,16 @@ fn explicit_functions(module: &Module, import: Id, export: Id, options: &LinkOpt
         match compare(module, Id(a), Id(b), Likeness::Layout) {
             Some(within) => pairs.extend(within),
             None if index == 0 => return Err(Mismatch::Return),
-            None if options.allow_pointer_mismatch && can_cast(module, Id(a), Id(b)) => casts = true,
+            None if options.allow_pointer_mismatch && can_cast(module, Id(a), Id(b)) => {
+                casts = true
+            }
             None => return Err(Mismatch::Parameter(index - 1)),
         }
     }
     same_decorations(module, import, export)?;
-    let differs = passing_attributes(module, import).zip(passing_attributes(module, export)).position(|(a, b)| a != b);
+    let differs = passing_attributes(module, import)
+        .zip(passing_attributes(module, export))
+        .position(|(a, b)| a != b);
     match differs {
         Some(index) => Err(Mismatch::Direction(index)),
         None if casts => Ok(Fit::Casts(pairs)),
@@ -129,12 +172,26 @@ fn passing_attributes(module: &Module, function: Id) -> impl Iterator<Item = boo
     // As it was read, a function's parameters follow it.
     let mut rest = &module.arena[module.def(function).end as usize..];
     let head = std::iter::from_fn(move || rest.split_off(..*rest.first()? as usize >> 16));
-    let has_op = |words: &[u32], op| words.first().is_some_and(|first| first & 0xFFFF == op as u32);
-    let head = head.take_while(move |words| module.has_capability(Capability::Kernel) && !has_op(words, Op::Label) && !has_op(words, Op::FunctionEnd));
-    head.filter(move |words| has_op(words, Op::FunctionParameter)).map(|parameter| {
-        let copied = [Decoration::FuncParamAttr as u32, FunctionParameterAttribute::ByVal as u32];
-        module.attached(Id(parameter[2])).any(|inst| inst.op == Op::Decorate && module.words(inst)[2..] == copied)
-    })
+    let has_op = |words: &[u32], op| {
+        words
+            .first()
+            .is_some_and(|first| first & 0xFFFF == op as u32)
+    };
+    let head = head.take_while(move |words| {
+        module.has_capability(Capability::Kernel)
+            && !has_op(words, Op::Label)
+            && !has_op(words, Op::FunctionEnd)
+    });
+    head.filter(move |words| has_op(words, Op::FunctionParameter))
+        .map(|parameter| {
+            let copied = [
+                Decoration::FuncParamAttr as u32,
+                FunctionParameterAttribute::ByVal as u32,
+            ];
+            module
+                .attached(Id(parameter[2]))
+                .any(|inst| inst.op == Op::Decorate && module.words(inst)[2..] == copied)
+        })
 }
 
 /// `OpBitcast` keeps the storage class, and takes no logical pointer.
@@ -142,11 +199,18 @@ fn can_cast(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|ty| module.def(ty));
     let is_pointer = |op| matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR);
     let is_physical = module.word(a, 2) == StorageClass::PhysicalStorageBuffer as u32
-        || matches!(AddressingModel::from_u32(module.addressing), Some(AddressingModel::Physical32 | AddressingModel::Physical64));
+        || matches!(
+            AddressingModel::from_u32(module.addressing),
+            Some(AddressingModel::Physical32 | AddressingModel::Physical64)
+        );
     is_pointer(a.op) && is_pointer(b.op) && module.word(a, 2) == module.word(b, 2) && is_physical
 }
 
-fn source_functions(module: &Module, import: Id, export: Id) -> Option<(Distance, Result<Fit, Mismatch>)> {
+fn source_functions(
+    module: &Module,
+    import: Id,
+    export: Id,
+) -> Option<(Distance, Result<Fit, Mismatch>)> {
     let (wanted, offered) = (parameters(module, import), parameters(module, export));
     if wanted.len() != offered.len() {
         return None;
@@ -180,7 +244,14 @@ fn source_functions(module: &Module, import: Id, export: Id) -> Option<(Distance
             _ => return Some((distance, Err(Mismatch::Parameter(index)))),
         }
     }
-    Some((distance, Ok(if adapted { Fit::Adapted(pairs) } else { Fit::Same(pairs) })))
+    Some((
+        distance,
+        Ok(if adapted {
+            Fit::Adapted(pairs)
+        } else {
+            Fit::Same(pairs)
+        }),
+    ))
 }
 
 fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {

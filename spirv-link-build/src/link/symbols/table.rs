@@ -27,13 +27,25 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(module: &Module) -> Result<Self> {
-        let mut table = Self { imports: Vec::new(), exports: Vec::new() };
-        let variables = module.globals.iter().filter(|inst| inst.is_variable()).map(|inst| (inst.id, None));
-        let functions = module.functions.iter().map(|function| (function.def.id, Some(function)));
+        let mut table = Self {
+            imports: Vec::new(),
+            exports: Vec::new(),
+        };
+        let variables = module
+            .globals
+            .iter()
+            .filter(|inst| inst.is_variable())
+            .map(|inst| (inst.id, None));
+        let functions = module
+            .functions
+            .iter()
+            .map(|function| (function.def.id, Some(function)));
         for (id, function) in variables.chain(functions) {
             let malformed = |fault: &str| {
                 let message = format!("`{}` {fault}", module.display_name(id));
-                Err(Diagnostic::new(ErrorKind::InvalidModule, message).at(module.location(id)).into())
+                Err(Diagnostic::new(ErrorKind::InvalidModule, message)
+                    .at(module.location(id))
+                    .into())
             };
             let linkage = module.linkage(id);
             let is_import = matches!(linkage, Some((_, Linkage::Import)));
@@ -42,21 +54,47 @@ impl Table {
                 Some(false) if is_import => return malformed("is an import and has a body"),
                 _ => {}
             }
-            let Some((name, linkage)) = linkage else { continue };
+            let Some((name, linkage)) = linkage else {
+                continue;
+            };
             if let Linkage::Unknown(word) = linkage {
                 return malformed(&format!("has the unknown linkage type {word}"));
             }
-            if name.starts_with(INITIALISER_PREFIX) && !is_import || function.is_none() && module.decoration(id, Decoration::BuiltIn).is_some() {
+            if name.starts_with(INITIALISER_PREFIX) && !is_import
+                || function.is_none() && module.decoration(id, Decoration::BuiltIn).is_some()
+            {
                 continue;
             }
-            let is_from_source = module.notes.get(&id).is_some_and(|note| note.role == Role::Symbol);
-            let name = if is_from_source { plain_name(&name).to_owned() } else { name.into_owned() };
-            let list = if is_import { &mut table.imports } else { &mut table.exports };
-            list.push(Symbol { id, name, linkage, is_from_source });
+            let is_from_source = module
+                .notes
+                .get(&id)
+                .is_some_and(|note| note.role == Role::Symbol);
+            let name = if is_from_source {
+                plain_name(&name).to_owned()
+            } else {
+                name.into_owned()
+            };
+            let list = if is_import {
+                &mut table.imports
+            } else {
+                &mut table.exports
+            };
+            list.push(Symbol {
+                id,
+                name,
+                linkage,
+                is_from_source,
+            });
         }
-        if let Some(entry) = module.entry_points.iter().find(|entry| matches!(module.linkage(entry.function), Some((_, Linkage::Import)))) {
+        if let Some(entry) = module
+            .entry_points
+            .iter()
+            .find(|entry| matches!(module.linkage(entry.function), Some((_, Linkage::Import))))
+        {
             let message = format!("the entry point `{}` is an import", entry.name);
-            return Err(Diagnostic::new(ErrorKind::InvalidModule, message).at(module.location(entry.function)).into());
+            return Err(Diagnostic::new(ErrorKind::InvalidModule, message)
+                .at(module.location(entry.function))
+                .into());
         }
         table.exports.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(table)
@@ -80,14 +118,26 @@ impl Table {
     /// Leaves one explicit definition of each name, and points the uses of the others at it.
     pub fn choose_definitions(&mut self, module: &mut Module, merges: &mut Merges) -> Result<()> {
         let mut errors = Vec::new();
-        for group in self.exports.chunk_by(|a, b| a.name == b.name).filter(|group| group.len() > 1) {
+        for group in self
+            .exports
+            .chunk_by(|a, b| a.name == b.name)
+            .filter(|group| group.len() > 1)
+        {
             let explicit = || group.iter().filter(|symbol| !symbol.is_from_source);
-            let Some(winner) = explicit().min_by_key(|symbol| symbol.linkage == Linkage::Weak) else { continue };
+            let Some(winner) = explicit().min_by_key(|symbol| symbol.linkage == Linkage::Weak)
+            else {
+                continue;
+            };
             for loser in explicit().filter(|symbol| symbol.id != winner.id) {
                 let (first, second) = (module.location(winner.id), module.location(loser.id));
                 let name = report::demangle(&winner.name);
-                if loser.linkage != Linkage::Weak && [winner.linkage, loser.linkage] != [Linkage::Once; 2] {
-                    errors.push(conflict(format!("`{name}` is exported by both {first} and {second}")).at(second));
+                if loser.linkage != Linkage::Weak
+                    && [winner.linkage, loser.linkage] != [Linkage::Once; 2]
+                {
+                    errors.push(
+                        conflict(format!("`{name}` is exported by both {first} and {second}"))
+                            .at(second),
+                    );
                     continue;
                 }
                 match signature::fit(module, loser.id, winner.id, false, &LinkOptions::default()) {
@@ -104,7 +154,8 @@ impl Table {
             }
         }
         if !merges.is_empty() {
-            self.exports.retain(|symbol| merges.find(symbol.id) == symbol.id);
+            self.exports
+                .retain(|symbol| merges.find(symbol.id) == symbol.id);
         }
         Error::check(errors)
     }

@@ -20,7 +20,10 @@ pub(in crate::link) enum Likeness {
 /// Decorations that promise something to the compiler. Leaving one off is always safe.
 fn is_promise(kind: Decoration) -> bool {
     use Decoration::*;
-    matches!(kind, RelaxedPrecision | NonWritable | NonReadable | Restrict | RestrictPointer)
+    matches!(
+        kind,
+        RelaxedPrecision | NonWritable | NonReadable | Restrict | RestrictPointer
+    )
 }
 
 /// Decorations that ask the compiler for care. Adding one is always safe.
@@ -34,7 +37,13 @@ fn is_remark(kind: Decoration) -> bool {
     use Decoration::*;
     matches!(
         kind,
-        LinkageAttributes | UserSemantic | UserTypeGOOGLE | Alignment | MaxByteOffset | FuncParamAttr | AliasedPointer
+        LinkageAttributes
+            | UserSemantic
+            | UserTypeGOOGLE
+            | Alignment
+            | MaxByteOffset
+            | FuncParamAttr
+            | AliasedPointer
     )
 }
 
@@ -47,12 +56,19 @@ fn spelling(module: &Module, inst: Inst) -> Option<Vec<u32>> {
 /// its kind.
 pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> BTreeSet<Vec<u32>> {
     let is_soft = |kind| is_promise(kind) || is_precaution(kind) || is_remark(kind);
-    let hard = module.attached(id).filter(|&inst| !module.decoration_kind(inst).is_some_and(is_soft));
+    let hard = module
+        .attached(id)
+        .filter(|&inst| !module.decoration_kind(inst).is_some_and(is_soft));
     hard.filter_map(|inst| spelling(module, inst)).collect()
 }
 
 /// If `a` and `b` are alike: the pairs of types within them that must be unified.
-pub(in crate::link) fn compare(module: &Module, a: Id, b: Id, likeness: Likeness) -> Option<Vec<[Id; 2]>> {
+pub(in crate::link) fn compare(
+    module: &Module,
+    a: Id,
+    b: Id,
+    likeness: Likeness,
+) -> Option<Vec<[Id; 2]>> {
     let mut pairs = Vec::new();
     if a == b {
         return Some(pairs);
@@ -106,8 +122,12 @@ pub(in crate::link) fn unify(module: &mut Module, merges: &mut Merges, pairs: &[
             let (kept, gone) = (a.min(b), a.max(b));
             reconcile_promises(module, kept, gone);
             if module.name(kept).is_none() {
-                module.retain_attached(kept, |_, inst| !matches!(inst.op, Op::Name | Op::MemberName));
-                module.copy_attached(gone, kept, |_, inst| matches!(inst.op, Op::Name | Op::MemberName));
+                module.retain_attached(kept, |_, inst| {
+                    !matches!(inst.op, Op::Name | Op::MemberName)
+                });
+                module.copy_attached(gone, kept, |_, inst| {
+                    matches!(inst.op, Op::Name | Op::MemberName)
+                });
             }
             merges.merge(gone, kept);
             merges.types_changed = true;
@@ -117,12 +137,19 @@ pub(in crate::link) fn unify(module: &mut Module, merges: &mut Merges, pairs: &[
 
 /// Leaves `kept` with the promises that both make and the precautions that either asks for.
 pub(in crate::link) fn reconcile_promises(module: &mut Module, kept: Id, gone: Id) {
-    let spellings = |id| module.attached(id).filter_map(|inst| spelling(module, inst)).collect::<BTreeSet<_>>();
+    let spellings = |id| {
+        module
+            .attached(id)
+            .filter_map(|inst| spelling(module, inst))
+            .collect::<BTreeSet<_>>()
+    };
     let (of_kept, of_gone) = (spellings(kept), spellings(gone));
     if of_kept == of_gone {
         return;
     }
-    let is_in = |set: &BTreeSet<_>, module: &Module, inst| spelling(module, inst).is_some_and(|own| set.contains(&own));
+    let is_in = |set: &BTreeSet<_>, module: &Module, inst| {
+        spelling(module, inst).is_some_and(|own| set.contains(&own))
+    };
     module.retain_attached(kept, |module, inst| {
         !module.decoration_kind(inst).is_some_and(is_promise) || is_in(&of_gone, module, inst)
     });

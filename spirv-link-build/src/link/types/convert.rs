@@ -19,7 +19,13 @@ pub(in crate::link) fn convert(
     same: &dyn Fn(Id, Id) -> bool,
 ) -> Result<Id> {
     let limit = out.len() + MAX_STEPS;
-    Converter { module, out, same, limit }.convert(value, from, to)
+    Converter {
+        module,
+        out,
+        same,
+        limit,
+    }
+    .convert(value, from, to)
 }
 
 struct Converter<'a> {
@@ -40,11 +46,17 @@ impl Converter<'_> {
         if (self.same)(from, to) {
             return Ok(value);
         }
-        if self.module.version >= Version::V1_4 && lengths_agree(self.module, from, to, &mut MAX_STEPS.clone()) {
+        if self.module.version >= Version::V1_4
+            && lengths_agree(self.module, from, to, &mut MAX_STEPS.clone())
+        {
             return Ok(self.emit(Op::CopyLogical, to, &[value.0]));
         }
         let mut parts = Vec::new();
-        for ((source, target), index) in parts_of(self.module, from)?.into_iter().zip(parts_of(self.module, to)?).zip(0..) {
+        for ((source, target), index) in parts_of(self.module, from)?
+            .into_iter()
+            .zip(parts_of(self.module, to)?)
+            .zip(0..)
+        {
             if self.out.len() > self.limit {
                 return Err(too_large(self.module, from).into());
             }
@@ -62,8 +74,14 @@ fn lengths_agree(module: &Module, a: Id, b: Id, budget: &mut usize) -> bool {
     match x.op {
         _ if a == b => true,
         _ if *budget == 0 => false,
-        Op::TypeArray => module.id(x, 3) == module.id(y, 3) && lengths_agree(module, module.id(x, 2), module.id(y, 2), budget),
-        Op::TypeStruct => module.members(a).zip(module.members(b)).all(|(a, b)| lengths_agree(module, a, b, budget)),
+        Op::TypeArray => {
+            module.id(x, 3) == module.id(y, 3)
+                && lengths_agree(module, module.id(x, 2), module.id(y, 2), budget)
+        }
+        Op::TypeStruct => module
+            .members(a)
+            .zip(module.members(b))
+            .all(|(a, b)| lengths_agree(module, a, b, budget)),
         _ => true,
     }
 }
@@ -72,8 +90,12 @@ fn parts_of(module: &Module, ty: Id) -> Result<Vec<Id>> {
     let def = module.def(ty);
     let length = module.id(def, 3);
     match (def.op, module.constant_bits(length)) {
-        (Op::TypeStruct, _) if module.words(def).len() < MAX_STEPS => Ok(module.members(ty).collect()),
-        (Op::TypeArray, Some(count)) if module.def(length).op == Op::Constant && count < MAX_STEPS as u64 => {
+        (Op::TypeStruct, _) if module.words(def).len() < MAX_STEPS => {
+            Ok(module.members(ty).collect())
+        }
+        (Op::TypeArray, Some(count))
+            if module.def(length).op == Op::Constant && count < MAX_STEPS as u64 =>
+        {
             Ok(vec![module.id(def, 2); count as usize])
         }
         _ => Err(too_large(module, ty).into()),
@@ -81,10 +103,15 @@ fn parts_of(module: &Module, ty: Id) -> Result<Vec<Id>> {
 }
 
 fn too_large(module: &Module, ty: Id) -> Diagnostic {
-    let message = format!("cannot copy `{}` into another layout", module.describe_type(ty));
+    let message = format!(
+        "cannot copy `{}` into another layout",
+        module.describe_type(ty)
+    );
     Diagnostic::new(ErrorKind::Limit, message)
         .at(module.location(ty))
-        .note(format!("it is copied part by part, which needs a fixed length and at most {MAX_STEPS} steps"))
+        .note(format!(
+            "it is copied part by part, which needs a fixed length and at most {MAX_STEPS} steps"
+        ))
 }
 
 /// The constant `value` as one of type `to`. `made` keeps those already converted.

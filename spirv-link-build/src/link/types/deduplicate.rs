@@ -28,14 +28,23 @@ pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
         while index < section.len() {
             let inst = section[index];
             index += 1;
-            let Some(shape) = shape_of(module, inst) else { continue };
+            let Some(shape) = shape_of(module, inst) else {
+                continue;
+            };
             if has_cycles && module.ids_from(inst, 1).any(|id| is_recursive[id.index()]) {
                 is_recursive[inst.id.index()] = true;
                 recursive.push((inst, shape));
                 continue;
             }
-            let keys = Keys { module, arena, is_id, classes };
-            let first = table.intern(keys.hash(inst, shape), inst.id, |other| keys.same(inst, module.def(other), shape));
+            let keys = Keys {
+                module,
+                arena,
+                is_id,
+                classes,
+            };
+            let first = table.intern(keys.hash(inst, shape), inst.id, |other| {
+                keys.same(inst, module.def(other), shape)
+            });
             if first.0 != inst.id.0 {
                 classes[inst.id.index()] = first.0;
                 merged_struct |= matches!(inst.op, Op::TypeStruct | Op::TypeArray);
@@ -61,7 +70,10 @@ fn shape_of(module: &Module, inst: Inst) -> Option<Shape> {
         Op::Undef => (2, false),
         Op::Variable => (2, interface_variable_is_named(module, inst)?),
         op => match grammar::info(op) {
-            info @ grammar::OpInfo { class: Class::Type | Class::Constant, .. } => (info.result, false),
+            info @ grammar::OpInfo {
+                class: Class::Type | Class::Constant,
+                ..
+            } => (info.result, false),
             _ => return None,
         },
     };
@@ -88,23 +100,39 @@ fn interface_variable_is_named(module: &Module, variable: Inst) -> Option<bool> 
             _ => {}
         }
     }
-    let is_block = || module.decoration(module.without_arrays(module.content_type(variable.id)), Decoration::Block).is_some();
+    let is_block = || {
+        module
+            .decoration(
+                module.without_arrays(module.content_type(variable.id)),
+                Decoration::Block,
+            )
+            .is_some()
+    };
     (!has_linkage && (is_placed || matches!(class, Input | Output) && is_block())).then_some(true)
 }
 
 /// Starts with all of `members` in one class, and splits classes until each holds only equals.
 fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Result<()> {
-    let Some(&(first, _)) = members.first() else { return Ok(()) };
+    let Some(&(first, _)) = members.first() else {
+        return Ok(());
+    };
     for (inst, _) in members {
         classes[inst.id.index()] = first.id.0;
     }
     // A round tells apart what differs one level further down. Long chains must not take long.
     let rounds = (4 * MAX_NESTING as usize).min(32 + 200_000 / members.len());
     for _ in 0..rounds {
-        let keys = Keys { module, arena: &module.arena, is_id: &module.is_id, classes };
+        let keys = Keys {
+            module,
+            arena: &module.arena,
+            is_id: &module.is_id,
+            classes,
+        };
         let mut table = Table::with_capacity(members.len());
         let class_of = |&(inst, shape): &(Inst, Shape)| {
-            table.intern(keys.hash(inst, shape), inst.id, |other| keys.same(inst, module.def(other), shape))
+            table.intern(keys.hash(inst, shape), inst.id, |other| {
+                keys.same(inst, module.def(other), shape)
+            })
         };
         let next: Vec<Id> = members.iter().map(class_of).collect();
         let mut settled = true;
@@ -120,8 +148,11 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
             return Ok(());
         }
     }
-    let message = format!("recursive types differ only past a depth of {rounds}, the limit for this many");
-    Err(Diagnostic::new(ErrorKind::Limit, message).at(module.location(first.id)).into())
+    let message =
+        format!("recursive types differ only past a depth of {rounds}, the limit for this many");
+    Err(Diagnostic::new(ErrorKind::Limit, message)
+        .at(module.location(first.id))
+        .into())
 }
 
 /// `OpCopyLogical` must change the type, which it no longer does if its two types became one.
@@ -131,7 +162,9 @@ fn repair_logical_copies(module: &mut Module) {
     }
     let mut functions = std::mem::take(&mut module.functions);
     for inst in functions.iter_mut().flat_map(|function| &mut function.body) {
-        if matches!(inst.op, Op::CopyLogical) && module.id(*inst, 1) == module.type_of(module.id(*inst, 3)) {
+        if matches!(inst.op, Op::CopyLogical)
+            && module.id(*inst, 1) == module.type_of(module.id(*inst, 3))
+        {
             *inst = module.with_opcode(*inst, Op::CopyObject);
         }
     }

@@ -32,7 +32,11 @@ impl Keys<'_> {
     #[inline(always)]
     fn word(&self, at: usize) -> u32 {
         let word = self.arena[at];
-        if self.is_id[at] && self.classes[word as usize] != 0 { self.classes[word as usize] } else { word }
+        if self.is_id[at] && self.classes[word as usize] != 0 {
+            self.classes[word as usize]
+        } else {
+            word
+        }
     }
 
     #[inline(always)]
@@ -54,7 +58,9 @@ impl Keys<'_> {
         }
         let mut index = 0;
         while index < (a.end - a.start) as usize {
-            if index != skip && self.word(a.start as usize + index) != self.word(b.start as usize + index) {
+            if index != skip
+                && self.word(a.start as usize + index) != self.word(b.start as usize + index)
+            {
                 return false;
             }
             index += 1;
@@ -67,7 +73,9 @@ impl Keys<'_> {
         match attached.op {
             Op::Name | Op::MemberName => shape.named,
             // Of the globals that are compared, only built-ins can have linkage.
-            Op::Decorate => self.arena[attached.start as usize + 2] != Decoration::LinkageAttributes as u32,
+            Op::Decorate => {
+                self.arena[attached.start as usize + 2] != Decoration::LinkageAttributes as u32
+            }
             _ => true,
         }
     }
@@ -102,9 +110,15 @@ impl Keys<'_> {
     fn sorted(&self, inst: Inst, shape: Shape) -> Vec<Vec<u32>> {
         let words = |attached: Inst| {
             let (start, end) = (attached.start as usize, attached.end as usize);
-            (start..end).filter(|&at| at != start + 1).map(|at| self.word(at)).collect()
+            (start..end)
+                .filter(|&at| at != start + 1)
+                .map(|at| self.word(at))
+                .collect()
         };
-        let counted = self.module.attached(inst.id).filter(|&attached| self.counts(attached, shape));
+        let counted = self
+            .module
+            .attached(inst.id)
+            .filter(|&attached| self.counts(attached, shape));
         let mut all: Vec<Vec<u32>> = counted.map(words).collect();
         all.sort_unstable();
         all

@@ -9,7 +9,9 @@ pub(super) struct Table {
 
 impl Table {
     pub fn with_capacity(ids: usize) -> Self {
-        Self { slots: vec![(0, 0); (2 * ids + 2).next_power_of_two()] }
+        Self {
+            slots: vec![(0, 0); (2 * ids + 2).next_power_of_two()],
+        }
     }
 
     /// The id under `hash` that `same` accepts. If there is none, `id` is added and returned.

@@ -31,9 +31,11 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
     let explicit_workgroup = Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
     let forbids_layout = |module: &Module, pointer: Id, class| match class {
         StorageClass::Function | StorageClass::Private => module.version >= Version::V1_5,
-        StorageClass::Workgroup => {
-            module.source_of(pointer).is_none_or(|at| !module.sources[at].capabilities.contains(&explicit_workgroup))
-        }
+        StorageClass::Workgroup => module.source_of(pointer).is_none_or(|at| {
+            !module.sources[at]
+                .capabilities
+                .contains(&explicit_workgroup)
+        }),
         _ => false,
     };
     let mut twins = HashMap::new();
@@ -58,7 +60,10 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
         return Ok(());
     }
 
-    let mut rewriter = Rewriter { changed, constants: HashMap::new() };
+    let mut rewriter = Rewriter {
+        changed,
+        constants: HashMap::new(),
+    };
     for at in 0..module.globals.len() {
         rewriter.initialiser(module, module.globals[at])?;
     }
@@ -76,9 +81,14 @@ fn plain_twin(module: &mut Module, twins: &mut HashMap<Id, Id>, ty: Id) -> Id {
         return twin;
     }
     let parts: Vec<Id> = module.ids_from(def, 2).collect();
-    let plain: HashMap<Id, Id> = parts.into_iter().map(|part| (part, plain_twin(module, twins, part))).collect();
+    let plain: HashMap<Id, Id> = parts
+        .into_iter()
+        .map(|part| (part, plain_twin(module, twins, part)))
+        .collect();
     let mut twin = ty;
-    if plain.iter().any(|(part, twin)| part != twin) || module.attached(ty).any(|inst| is_layout(module, inst)) {
+    if plain.iter().any(|(part, twin)| part != twin)
+        || module.attached(ty).any(|inst| is_layout(module, inst))
+    {
         twin = module.fresh_id();
         let copy = module.duplicate(def, twin);
         module.map_ids(copy, |part| *plain.get(&part).unwrap_or(&part));
@@ -101,7 +111,10 @@ impl Rewriter {
     }
 
     fn initialiser(&mut self, module: &mut Module, inst: Inst) -> Result<()> {
-        if inst.op == Op::Variable && module.id(inst, 4) != Id::NONE && self.is_changed(module, inst.id) {
+        if inst.op == Op::Variable
+            && module.id(inst, 4) != Id::NONE
+            && self.is_changed(module, inst.id)
+        {
             let (value, ty) = (module.id(inst, 4), module.content_type(inst.id));
             let converted = convert_constant(module, &mut self.constants, value, ty)?;
             module.set_word(inst, 4, converted.0);
@@ -110,7 +123,11 @@ impl Rewriter {
     }
 
     fn instruction(&mut self, module: &mut Module, inst: Inst, out: &mut Vec<Inst>) -> Result<()> {
-        let pointee = |module: &Module, pointer| module.pointer(module.type_of(pointer)).map_or(Id::NONE, |found| found.1);
+        let pointee = |module: &Module, pointer| {
+            module
+                .pointer(module.type_of(pointer))
+                .map_or(Id::NONE, |found| found.1)
+        };
         let same = |a: Id, b: Id| a == b;
         let [first, second, third] = [1, 2, 3].map(|index| module.id(inst, index));
         match inst.op {
@@ -133,12 +150,15 @@ impl Rewriter {
                 let types = [pointee(module, second), pointee(module, first)];
                 // One set of memory operands holds for both; of two, the first is the target's.
                 let access = module.words(inst)[3..].to_vec();
-                let length = access.first().map_or(0, |mask| 1 + (mask & WITH_PARAMETER.bits()).count_ones() as usize);
+                let length = access.first().map_or(0, |mask| {
+                    1 + (mask & WITH_PARAMETER.bits()).count_ones() as usize
+                });
                 let (of_target, of_source) = match access.split_at(length.min(access.len())) {
                     (both, []) => (both, both),
                     separate => separate,
                 };
-                let load = module.make_value(Op::Load, types[0], &[&[second.0], of_source].concat());
+                let load =
+                    module.make_value(Op::Load, types[0], &[&[second.0], of_source].concat());
                 out.push(load);
                 let value = convert(module, out, load.id, types, &same)?;
                 out.push(module.make(Op::Store, &[&[first.0, value.0], of_target].concat()));

@@ -10,7 +10,12 @@ use crate::module::{Id, Inst, Module};
 use crate::target::{Target, Version};
 
 pub(super) fn run(module: &mut Module, target: Target) -> Result<()> {
-    let lowest = module.sources.iter().map(|source| source.version).min().unwrap_or(module.version);
+    let lowest = module
+        .sources
+        .iter()
+        .map(|source| source.version)
+        .min()
+        .unwrap_or(module.version);
     let highest = module.version;
     let is_upgrade = lowest < highest;
     // From 1.3, so that an old buffer can be one with a new declaration of it.
@@ -33,7 +38,8 @@ pub(super) fn run(module: &mut Module, target: Target) -> Result<()> {
 
 fn replace_removed_instructions(module: &mut Module) -> Result<()> {
     let is_1_6 = module.version >= Version::V1_6;
-    let is_texel_buffer = |module: &Module, value| is_sampled_buffer(module, module.def(module.type_of(value)));
+    let is_texel_buffer =
+        |module: &Module, value| is_sampled_buffer(module, module.def(module.type_of(value)));
     module.rewrite_code(|module, inst, out| {
         let replacement = match inst.op {
             Op::AtomicCompareExchangeWeak => module.with_opcode(inst, Op::AtomicCompareExchange),
@@ -42,10 +48,13 @@ fn replace_removed_instructions(module: &mut Module) -> Result<()> {
                 out.pop_if(|last| last.op == Op::SelectionMerge);
                 module.make(Op::Branch, &[module.word(inst, 2)])
             }
-            Op::Image if is_1_6 && is_texel_buffer(module, module.id(inst, 3)) => module.with_opcode(inst, Op::CopyObject),
-            Op::SampledImage if is_1_6 && is_texel_buffer(module, inst.id) => {
-                module.make(Op::CopyObject, &[1, 2, 3].map(|index| module.word(inst, index)))
+            Op::Image if is_1_6 && is_texel_buffer(module, module.id(inst, 3)) => {
+                module.with_opcode(inst, Op::CopyObject)
             }
+            Op::SampledImage if is_1_6 && is_texel_buffer(module, inst.id) => module.make(
+                Op::CopyObject,
+                &[1, 2, 3].map(|index| module.word(inst, index)),
+            ),
             _ => inst,
         };
         out.push(replacement);
@@ -54,13 +63,18 @@ fn replace_removed_instructions(module: &mut Module) -> Result<()> {
 }
 
 fn is_sampled_buffer(module: &Module, ty: Inst) -> bool {
-    ty.op == Op::TypeSampledImage && module.word(module.def(module.id(ty, 2)), 3) == Dim::DimBuffer as u32
+    ty.op == Op::TypeSampledImage
+        && module.word(module.def(module.id(ty, 2)), 3) == Dim::DimBuffer as u32
 }
 
 /// 1.6 has no sampled image over a texel buffer: the image stands alone.
 fn unsample_texel_buffers(module: &mut Module) {
     let mut images = Vec::new();
-    for &ty in module.globals.iter().filter(|&&ty| is_sampled_buffer(module, ty)) {
+    for &ty in module
+        .globals
+        .iter()
+        .filter(|&&ty| is_sampled_buffer(module, ty))
+    {
         images.resize(module.bound(), 0);
         images[ty.id.index()] = module.word(ty, 2);
     }
@@ -75,7 +89,9 @@ fn make_helper_invocation_volatile(module: &mut Module) {
     if module.memory == spirv::MemoryModel::Vulkan as u32 {
         return;
     }
-    let is_helper = |&id: &Id| module.decoration_value(id, Decoration::BuiltIn) == Some(BuiltIn::HelperInvocation as u32);
+    let is_helper = |&id: &Id| {
+        module.decoration_value(id, Decoration::BuiltIn) == Some(BuiltIn::HelperInvocation as u32)
+    };
     for variable in module.linkable().filter(is_helper).collect::<Vec<_>>() {
         module.set_decoration(variable, Decoration::Volatile, &[]);
     }

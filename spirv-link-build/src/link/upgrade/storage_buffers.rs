@@ -17,16 +17,38 @@ struct Upgrade<'a> {
 
 pub(super) fn run(module: &mut Module) -> Result<()> {
     let is_buffer = |module: &Module, ty| module.decoration(ty, Decoration::BufferBlock).is_some();
-    let blocks: Vec<Id> = module.globals.iter().filter(|inst| inst.op == Op::TypeStruct && is_buffer(module, inst.id)).map(|inst| inst.id).collect();
+    let blocks: Vec<Id> = module
+        .globals
+        .iter()
+        .filter(|inst| inst.op == Op::TypeStruct && is_buffer(module, inst.id))
+        .map(|inst| inst.id)
+        .collect();
     if blocks.is_empty() {
         return Ok(());
     }
-    let mut upgrade = Upgrade { moved: vec![false; module.bound()], twins: HashMap::new(), module };
-    let mut values: Vec<Inst> = upgrade.module.globals.iter().copied().filter(|inst| inst.op == Op::Variable).collect();
-    values.extend(upgrade.module.functions.iter().flat_map(|function| function.parameters()));
+    let mut upgrade = Upgrade {
+        moved: vec![false; module.bound()],
+        twins: HashMap::new(),
+        module,
+    };
+    let mut values: Vec<Inst> = upgrade
+        .module
+        .globals
+        .iter()
+        .copied()
+        .filter(|inst| inst.op == Op::Variable)
+        .collect();
+    values.extend(
+        upgrade
+            .module
+            .functions
+            .iter()
+            .flat_map(|function| function.parameters()),
+    );
     // Whatever points at a whole buffer, a parameter too, can only point at such a buffer.
     for value in values {
-        if let Some((StorageClass::Uniform, content)) = upgrade.module.pointer(upgrade.module.id(value, 1))
+        if let Some((StorageClass::Uniform, content)) =
+            upgrade.module.pointer(upgrade.module.id(value, 1))
             && is_buffer(upgrade.module, upgrade.module.without_arrays(content))
         {
             upgrade.retype(value);
@@ -52,9 +74,15 @@ impl Upgrade<'_> {
     fn retype(&mut self, value: Inst) -> bool {
         let module = &mut *self.module;
         let old = module.id(value, 1);
-        let Some((StorageClass::Uniform, content)) = module.pointer(old) else { return false };
+        let Some((StorageClass::Uniform, content)) = module.pointer(old) else {
+            return false;
+        };
         let twin = *self.twins.entry(old).or_insert_with(|| {
-            let twin = module.push_global(Op::TypePointer, Id::NONE, &[StorageClass::StorageBuffer as u32, content.0]);
+            let twin = module.push_global(
+                Op::TypePointer,
+                Id::NONE,
+                &[StorageClass::StorageBuffer as u32, content.0],
+            );
             module.copy_attached(old, twin, |_, inst| inst.op != Op::Name);
             twin
         });
@@ -74,8 +102,13 @@ impl Upgrade<'_> {
         while let Some(at) = pending.pop() {
             for &inst in &functions[at].body {
                 match inst.op {
-                    Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
-                    | Op::CopyObject | Op::Select | Op::Phi => {
+                    Op::AccessChain
+                    | Op::InBoundsAccessChain
+                    | Op::PtrAccessChain
+                    | Op::InBoundsPtrAccessChain
+                    | Op::CopyObject
+                    | Op::Select
+                    | Op::Phi => {
                         let derives = self.module.ids_from(inst, 3).any(|id| self.is_moved(id));
                         if derives && self.retype(inst) && inst.op == Op::Phi {
                             pending.push(at);
@@ -84,7 +117,8 @@ impl Upgrade<'_> {
                     Op::FunctionCall => {
                         let callee = positions[self.module.id(inst, 3).index()] as usize - 1;
                         for (parameter, index) in functions[callee].parameters().zip(4..) {
-                            if self.is_moved(self.module.id(inst, index)) && self.retype(parameter) {
+                            if self.is_moved(self.module.id(inst, index)) && self.retype(parameter)
+                            {
                                 pending.push(callee);
                             }
                         }
@@ -109,17 +143,29 @@ impl Upgrade<'_> {
                     Op::Select => moved(4) != moved(5),
                     Op::Phi => moved(2) && !(3..module.words(inst).len()).step_by(2).all(moved),
                     Op::FunctionCall => {
-                        let callee = &module.functions[positions[module.id(inst, 3).index()] as usize - 1];
-                        callee.parameters().zip(4..).any(|(parameter, index)| self.is_moved(parameter.id) != moved(index))
+                        let callee =
+                            &module.functions[positions[module.id(inst, 3).index()] as usize - 1];
+                        callee
+                            .parameters()
+                            .zip(4..)
+                            .any(|(parameter, index)| self.is_moved(parameter.id) != moved(index))
                     }
                     _ => false,
                 };
                 if escapes {
                     let (id, version) = (function.def.id, module.version);
-                    let message = format!("cannot upgrade {} to SPIR-V {version}", module.location(id).file);
-                    let note = format!("in `{}`, a pointer may be to a uniform or to a storage buffer", module.display_name(id));
+                    let message = format!(
+                        "cannot upgrade {} to SPIR-V {version}",
+                        module.location(id).file
+                    );
+                    let note = format!(
+                        "in `{}`, a pointer may be to a uniform or to a storage buffer",
+                        module.display_name(id)
+                    );
                     let error = Diagnostic::new(ErrorKind::Unsupported, message).note(note);
-                    return Err(error.help(format!("compile it for SPIR-V {version}")).into());
+                    return Err(error
+                        .help(format!("compile it for SPIR-V {version}"))
+                        .into());
                 }
             }
         }
@@ -129,9 +175,16 @@ impl Upgrade<'_> {
     fn retype_signatures(&mut self) {
         for at in 0..self.module.functions.len() {
             let function = &self.module.functions[at];
-            if function.parameters().any(|parameter| self.is_moved(parameter.id)) {
+            if function
+                .parameters()
+                .any(|parameter| self.is_moved(parameter.id))
+            {
                 let def = function.def;
-                let types: Vec<u32> = [def].into_iter().chain(function.parameters()).map(|inst| self.module.word(inst, 1)).collect();
+                let types: Vec<u32> = [def]
+                    .into_iter()
+                    .chain(function.parameters())
+                    .map(|inst| self.module.word(inst, 1))
+                    .collect();
                 let signature = self.module.push_global(Op::TypeFunction, Id::NONE, &types);
                 self.module.set_word(def, 4, signature.0);
             }

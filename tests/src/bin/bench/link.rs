@@ -27,7 +27,12 @@ impl Work {
     }
 
     fn measure(&self, mut linker: Command) -> Cost {
-        bench::measure(linker.current_dir(self.project.dir()).args(&self.names).args(["-o", "linked"]))
+        bench::measure(
+            linker
+                .current_dir(self.project.dir())
+                .args(&self.names)
+                .args(["-o", "linked"]),
+        )
     }
 
     /// Prints the median cost of each linker, whose output must be valid. They take turns, so
@@ -64,30 +69,75 @@ fn ours(profile: Profile) -> Linker {
         command.arg("link");
         command
     };
-    Linker { name: format!("ours, {profile:?}"), command: Box::new(command), repeats: 5 }
+    Linker {
+        name: format!("ours, {profile:?}"),
+        command: Box::new(command),
+        repeats: 5,
+    }
 }
 
 fn peer() -> Linker {
     let version = tools::tool("spirv-link", &["--version"], b"").ok().text();
     let name = format!("spirv-link, {}", version.lines().next().unwrap_or_default());
-    Linker { name, command: Box::new(|| Command::new("spirv-link")), repeats: 1 }
+    Linker {
+        name,
+        command: Box::new(|| Command::new("spirv-link")),
+        repeats: 1,
+    }
 }
 
 pub fn real(folder: &Path) {
     // spirv-link gives a valid module only for inputs of one version and one addressing model.
-    let is_plain = |module: &Vec<u8>| binary::minor_version(module) == 0 && tools::disassemble(module).contains("OpMemoryModel Logical");
-    let modules = corpus::valid_modules(&folder.join("glsl"), "vulkan1.2").into_iter().map(|(_, module)| module).filter(is_plain);
-    let work = Work::new(modules.take(300).enumerate().map(|(at, module)| binary::rename_entry_points(&module, &format!("shader{at}"))));
-    let [peer, release, debug] = work.compare(9, [peer(), ours(Profile::Release), ours(Profile::Debug)]);
-    print_ratio("times faster", peer.time() / release.time(), Goal::AtLeast(25.0));
-    print_ratio("times faster, unoptimised", peer.time() / debug.time(), Goal::AtLeast(3.0));
-    println!("  share of the memory: {:.2}", release.memory as f64 / peer.memory as f64);
+    let is_plain = |module: &Vec<u8>| {
+        binary::minor_version(module) == 0
+            && tools::disassemble(module).contains("OpMemoryModel Logical")
+    };
+    let modules = corpus::valid_modules(&folder.join("glsl"), "vulkan1.2")
+        .into_iter()
+        .map(|(_, module)| module)
+        .filter(is_plain);
+    let work = Work::new(
+        modules
+            .take(300)
+            .enumerate()
+            .map(|(at, module)| binary::rename_entry_points(&module, &format!("shader{at}"))),
+    );
+    let [peer, release, debug] =
+        work.compare(9, [peer(), ours(Profile::Release), ours(Profile::Debug)]);
+    print_ratio(
+        "times faster",
+        peer.time() / release.time(),
+        Goal::AtLeast(25.0),
+    );
+    print_ratio(
+        "times faster, unoptimised",
+        peer.time() / debug.time(),
+        Goal::AtLeast(3.0),
+    );
+    println!(
+        "  share of the memory: {:.2}",
+        release.memory as f64 / peer.memory as f64
+    );
 }
 
 pub fn synthetic(_: &Path) {
-    let [peer, small] = Work::new((0..1000).map(synthetic::module)).compare(3, [peer(), ours(Profile::Release)]);
-    print_ratio("times faster", peer.time() / small.time(), Goal::AtLeast(150.0));
-    print_ratio("share of the memory", small.memory as f64 / peer.memory as f64, Goal::AtMost(0.25));
-    let [large] = Work::new((0..10_000).map(synthetic::module)).compare(3, [ours(Profile::Release)]);
-    print_ratio("time for 10,000 over time for 1,000", large.time() / small.time(), Goal::AtMost(12.0));
+    let [peer, small] =
+        Work::new((0..1000).map(synthetic::module)).compare(3, [peer(), ours(Profile::Release)]);
+    print_ratio(
+        "times faster",
+        peer.time() / small.time(),
+        Goal::AtLeast(150.0),
+    );
+    print_ratio(
+        "share of the memory",
+        small.memory as f64 / peer.memory as f64,
+        Goal::AtMost(0.25),
+    );
+    let [large] =
+        Work::new((0..10_000).map(synthetic::module)).compare(3, [ours(Profile::Release)]);
+    print_ratio(
+        "time for 10,000 over time for 1,000",
+        large.time() / small.time(),
+        Goal::AtMost(12.0),
+    );
 }

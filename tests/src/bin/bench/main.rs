@@ -2,6 +2,9 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
+mod link;
+mod synthetic;
+
 use std::process::ExitCode;
 
 use spirv_link_tests::bench;
@@ -9,6 +12,8 @@ use spirv_link_tests::corpus::{self, Task};
 
 const BENCHMARKS: &[Task] = &[
     // One line for each benchmark.
+    ("link-real", link::real),
+    ("link-synthetic", link::synthetic),
 ];
 
 fn main() -> ExitCode {

@@ -2,6 +2,7 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
+mod link;
 mod text;
 
 use std::process::ExitCode;
@@ -10,6 +11,8 @@ use spirv_link_tests::corpus::{self, Task};
 
 const CHECKS: &[Task] = &[
     // One line for each check.
+    ("link", link::run),
+    ("shift", link::shift),
     ("text", text::run),
 ];
 
