@@ -2,9 +2,11 @@
 
 pub mod bench;
 pub mod binary;
+pub mod cargo;
 pub mod corpus;
 pub mod crowded;
 pub mod gpu;
 pub mod project;
 pub mod shorthand;
+pub mod samples;
 pub mod tools;

@@ -1,5 +1,6 @@
 //! End-to-end tests.
 
 mod bindings;
+mod build;
 mod cases;
 mod link;

@@ -15,6 +15,7 @@ mod manifest;
 mod tables;
 mod watch;
 
+use spirv_link_build::Builder;
 use spirv_link_tests::project::Project;
 use spirv_link_tests::samples::{SCALE, scale, wgsl};
 use spirv_link_tests::{gpu, tools};
@@ -29,6 +30,12 @@ fn three_shaders() -> Project {
         ("shaders/c.wgsl", &wgsl("", "3.0")),
         ("shaders/lib/scale.wgsl", &scale("10.0")),
     ])
+}
+
+/// Builds `project` in this process, with a cache of its own.
+fn builder(project: &Project) -> Builder {
+    let builder = Builder::new().manifest(project.dir());
+    builder.out_dir(project.out_dir()).cache_dir(project.beside("cache"))
 }
 
 /// Asserts that one of the sample shaders is valid, and computes `expected`.

@@ -5,19 +5,14 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use spirv_link_build::{Builder, Error, Update, Watcher};
+use spirv_link_build::{Error, Update, Watcher};
 use spirv_link_tests::project::{Project, outputs_in};
 use spirv_link_tests::samples::{glsl, scale, wgsl};
 use spirv_link_tests::tools;
 
-use super::{MANIFEST, assert_computes, three_shaders};
+use super::{MANIFEST, assert_computes, builder, three_shaders};
 
 const PATIENCE: Duration = Duration::from_secs(60);
-
-fn watch(project: &Project) -> Watcher {
-    let builder = Builder::new().manifest(project.dir());
-    builder.out_dir(project.out_dir()).watch().unwrap()
-}
 
 /// Saves as editors do, so that no build sees half a file however slow this machine is.
 fn save(project: &Project, path: &str, text: &str) {
@@ -40,7 +35,7 @@ const WITH_UNIFORM: &str = "@group(0) @binding(1) var<uniform> gain: f32;";
 #[test]
 fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
     let project = three_shaders();
-    let watcher = watch(&project);
+    let watcher = builder(&project).watch().unwrap();
     assert_eq!(changes(&next(&watcher).unwrap()), [("a", false), ("b", false), ("c", false)]);
 
     save(&project, "shaders/lib/scale.wgsl", &scale("20.0"));
@@ -73,7 +68,7 @@ fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
 #[test]
 fn whatever_mends_a_failed_first_build_is_noticed() {
     let project = Project::new(&[("gpu/main.comp", &glsl("#include \"../k.h\"", "K"))]);
-    let watcher = watch(&project);
+    let watcher = builder(&project).watch().unwrap();
     assert!(next(&watcher).unwrap_err().to_string().contains("no folder `shaders`"));
     save(&project, MANIFEST, "root = 'gpu'");
     assert!(next(&watcher).unwrap_err().to_string().contains("k.h"));

@@ -4,6 +4,8 @@
 
 mod link;
 mod synthetic;
+mod clean_build;
+mod incremental;
 
 use std::process::ExitCode;
 
@@ -14,6 +16,9 @@ const BENCHMARKS: &[Task] = &[
     // One line for each benchmark.
     ("link-real", link::real),
     ("link-synthetic", link::synthetic),
+    ("edits", incremental::edits),
+    ("scaling", incremental::scaling),
+    ("clean-build", clean_build::run),
 ];
 
 fn main() -> ExitCode {
