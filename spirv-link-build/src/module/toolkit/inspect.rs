@@ -4,7 +4,9 @@ use std::fmt;
 
 use spirv::{Decoration, Op};
 
+use crate::error::Result;
 use crate::module::{self, Id, Inst, Module, Uses};
+use crate::reflect::{Reflection, reflect};
 use crate::stage::Stage;
 
 /// An entry point of a [`Module`].
@@ -105,6 +107,11 @@ impl Module {
     /// The parameters of a decoration of `id`, if it has that decoration.
     pub fn decoration_of(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
         self.decoration(id, decoration)
+    }
+
+    /// What the module asks of the application: entry points, resources and their layouts.
+    pub fn reflect(&self) -> Result<Reflection> {
+        reflect(self, &[])
     }
 
     /// `function`, then the functions, global variables and specialization constants that it uses,

@@ -65,6 +65,16 @@ fn implies(declared: Capability, wanted: Capability) -> bool {
             .any(|next| implies(next, wanted))
 }
 
+/// For the instructions that need no capability of their own, and once needed an extension.
+fn core_since(op: Op) -> Option<Version> {
+    match op {
+        Op::DecorateId => Some(Version::V1_2),
+        Op::DecorateString | Op::MemberDecorateString => Some(Version::V1_4),
+        Op::TerminateInvocation => Some(Version::V1_6),
+        _ => None,
+    }
+}
+
 impl Module {
     /// Declares a capability, and the extension that it comes from.
     ///
@@ -119,6 +129,15 @@ impl Module {
     pub(super) fn declare_needs(&mut self, inst: Inst) {
         let info = grammar::info(inst.op);
         self.require_any(info.capabilities);
+        if info
+            .capabilities
+            .iter()
+            .all(|&one| one == Capability::Shader)
+            && core_since(inst.op).is_none_or(|core| self.version < core)
+        {
+            let entry = rspirv::grammar::INSTRUCTION_TABLE.get(inst.op);
+            self.require_any_extension(entry.extensions);
+        }
         let mut enumerants = Enumerants {
             module: self,
             inst,
