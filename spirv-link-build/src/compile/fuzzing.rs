@@ -66,6 +66,9 @@ pub fn text(bytes: &[u8]) {
     if let Ok(text) = disassemble("fuzz", &words, style)
         && !bytes.contains(&b'!')
     {
-        assert_eq!(assemble("printed", &text, options).unwrap()[5..], words[5..]);
+        assert_eq!(
+            assemble("printed", &text, options).unwrap()[5..],
+            words[5..]
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! What a compilation is given, and what it gives back.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::Language;
@@ -13,6 +14,16 @@ pub(crate) enum Define {
     Bool(bool),
     /// A number or an expression, as source code spells it. A float keeps its point.
     Text(String),
+}
+
+impl fmt::Display for Define {
+    /// On one line, since it takes the place of part of one.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Text(text) => f.write_str(&text.replace(['\n', '\r'], " ")),
+        }
+    }
 }
 
 /// One of `include-dirs`.

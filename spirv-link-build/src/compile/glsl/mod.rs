@@ -19,6 +19,8 @@ mod tag;
 
 use std::rc::Rc;
 
+use spirv::Op;
+
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
 pub(super) use glslang::identify;
@@ -28,7 +30,7 @@ use super::language::stage_of_name;
 use super::symbols::{self, Declared};
 use super::{Identity, Request, Session, debug, fault};
 use crate::error::{Diagnostic, Error, Location, Result};
-use crate::module::{Module, Symbol};
+use crate::module::{Inst, Module, Symbol};
 use crate::stage::Stage;
 use crate::target::Target;
 use dialect::{Dialect, Guesses};
@@ -181,6 +183,9 @@ impl Compilation<'_> {
     ) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
+            // glslang links even what did not parse, and reports the holes.
+            let parsed = chosen.clone().all(|message| message.line == 0);
+            let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
             let mut all: Vec<Diagnostic> = chosen
                 .map(|message| self.explain(message, guessed_stage))
                 .collect();
@@ -202,11 +207,11 @@ impl Compilation<'_> {
         let Message {
             token, text, line, ..
         } = message;
-        let mut explained = fault(if token.is_empty() {
-            text.clone()
-        } else {
-            format!("`{token}`: {text}")
-        });
+        let cause = match token.is_empty() {
+            true => text.clone(),
+            false => format!("`{token}`: {text}"),
+        };
+        let mut explained = fault(cause.replace(stubs::RESULT, "the result"));
         let whole = Location::file(self.request.name);
         explained.location = Some(match message.tag {
             Some(Tag::File(file)) => self.unit.location(Place { file, line: *line }),
@@ -240,6 +245,10 @@ impl Compilation<'_> {
                 "`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"
             ));
         }
+        if text.contains("no matching overloaded function") && !self.outline.declares(token) {
+            explained = explained
+                .help("to call a function of another file, declare it: `float name(float x);`");
+        }
         let of_stage = text.contains("this stage")
             || token.starts_with("gl_")
             || token.starts_with("local_size")
@@ -260,6 +269,10 @@ impl Compilation<'_> {
             outline,
         } = self;
         let mut module = Module::read_words(request.name, words)?;
+        let is_ours =
+            |inst: Inst| inst.op == Op::SourceExtension && module.string(inst, 1) == Tag::EXTENSION;
+        let history = module.history.iter().copied();
+        module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {
             let files: Vec<_> = unit
                 .files

@@ -98,9 +98,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
 
     pub(super) fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
         for (index, (name, value)) in defines.iter().enumerate() {
-            let (text, truth) = match value {
-                Define::Bool(truth) => (format!("{name} {truth}"), Some(*truth)),
-                Define::Text(text) => (format!("{name} {}", text.replace(['\n', '\r'], " ")), None),
+            let text = format!("{name} {value}");
+            let truth = match value {
+                Define::Bool(truth) => Some(*truth),
+                Define::Text(_) => None,
             };
             self.unit.macros.define(&text, truth);
             self.unit.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
@@ -236,7 +237,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             "extension" if INCLUDE_EXTENSIONS.contains(&word) => return Ok(()),
             "extension" if word == "all" => {
                 self.emit(line, place);
-                self.unit.text += Tag::EXTENSION;
+                self.unit.text += &Tag::enable();
                 self.next_place = None;
                 return Ok(());
             }
@@ -364,6 +365,6 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
 /// Includes are ours to read, and not every glslang knows all of these.
 const INCLUDE_EXTENSIONS: [&str; 3] = [
     "GL_GOOGLE_include_directive",
-    "GL_GOOGLE_cpp_style_line_directive",
+    Tag::EXTENSION,
     "GL_ARB_shading_language_include",
 ];

@@ -30,6 +30,13 @@ pub(super) struct Outline {
     pub(super) is_complete: bool,
 }
 
+impl Outline {
+    pub(super) fn declares(&self, name: &str) -> bool {
+        let mut all = self.definitions.iter().chain(&self.prototypes);
+        all.any(|declared| declared.name.is(name))
+    }
+}
+
 pub(super) fn outline(tokens: &[Token]) -> Outline {
     let mut found = Vec::new();
     let mut layouts = HashSet::new();

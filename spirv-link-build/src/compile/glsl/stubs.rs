@@ -7,9 +7,12 @@ use super::scan::{Declaration, Outline};
 use super::tag::Tag;
 use crate::stage::Stage;
 
+/// The variable that a stub returns.
+pub(super) const RESULT: &str = "spirv_link_result";
+
 /// The `#version` line, and a check of each guess.
 pub(super) fn preamble(dialect: &Dialect) -> String {
-    let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::EXTENSION);
+    let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::enable());
     for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
         let test = if defined { "ifndef" } else { "ifdef" };
         let tag = Tag::Guess(index).directive(1);
@@ -69,7 +72,7 @@ fn stub(prototype: &Declaration) -> String {
         return format!("{header} {{}}\n");
     }
     let local = spell(result.iter().filter(|token: &&Token| !token.is("const")));
-    format!("{header} {{ {local} spirv_link_result; return spirv_link_result; }}\n")
+    format!("{header} {{ {local} {RESULT}; return {RESULT}; }}\n")
 }
 
 /// The layouts without which glslang refuses a `main` of this stage, where the library has none.

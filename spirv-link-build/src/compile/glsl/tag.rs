@@ -18,8 +18,12 @@ pub(super) enum Tag {
 }
 
 impl Tag {
-    /// The line that lets `#line` name a file.
-    pub(super) const EXTENSION: &str = "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
+    /// The extension that lets `#line` name a file.
+    pub(super) const EXTENSION: &str = "GL_GOOGLE_cpp_style_line_directive";
+
+    pub(super) fn enable() -> String {
+        format!("#extension {} : enable\n", Self::EXTENSION)
+    }
 
     pub(super) fn directive(self, line: u32) -> String {
         let (letter, index) = match self {

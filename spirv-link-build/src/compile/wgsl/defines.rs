@@ -1,6 +1,6 @@
 //! Sets the module-scope `const`s and `override`s that `defines` names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use naga::common::wgsl::TypeContext;
 
@@ -8,7 +8,7 @@ use super::Source;
 use super::edits::Edits;
 use super::scan::{Item, spell};
 use crate::compile::Define;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A define that names nothing here is meant for another file.
 pub(super) fn value_for<'a>(source: &'a Source, item: &Item) -> Option<&'a Define> {
@@ -29,10 +29,14 @@ pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
         .iter()
         .filter_map(|item| Some((item, value_for(source, item)?)))
         .collect();
-    let mut inferred = HashMap::new();
-    if set.iter().any(|(item, _)| item.ty.is_empty()) {
-        inferred = concrete_types(&super::naga::read(source, &edits.apply(source.text))?);
-    }
+    let untyped = set
+        .iter()
+        .map(|&(item, _)| item)
+        .filter(|item| item.ty.is_empty());
+    let mut inferred = match Vec::from_iter(untyped) {
+        items if items.is_empty() => HashMap::new(),
+        items => infer(source, items)?,
+    };
     for (item, value) in set {
         let name = item.name.text;
         let ty = if item.ty.is_empty() {
@@ -41,19 +45,33 @@ pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
             Some(spell(item.ty, |_| None))
         };
         let value = match (value, ty.as_deref()) {
-            (Define::Bool(truth), Some(ty)) => format!("{ty}({truth})"),
+            (Define::Bool(_), Some(ty)) | (_, Some(ty @ "bool")) => format!("{ty}({value})"),
             (Define::Bool(truth), None) => u8::from(*truth).to_string(),
-            (Define::Text(text), Some("bool")) => format!("bool({text})"),
-            (Define::Text(text), None) if is_float(source, item) => format!("1.0 * ({text})"),
-            (Define::Text(text), _) => text.clone(),
+            (_, None) if is_float(source, item) => format!("1.0 * ({value})"),
+            _ => value.to_string(),
         };
         let ty = ty.map_or(String::new(), |ty| format!(": {ty}"));
-        edits.replace(
-            item.range(),
-            format!("const {name}{ty} = {};", value.replace(['\n', '\r'], " ")),
-        );
+        edits.replace(item.range(), format!("const {name}{ty} = {value};"));
     }
     Ok(())
+}
+
+/// Says so of each error that lies in a declaration which a define replaced.
+pub(super) fn blame(source: &Source, mut error: Error) -> Error {
+    for item in &source.items {
+        if let Some(value) = value_for(source, item) {
+            let place = Some(source.location(item.range().start));
+            for diagnostic in error
+                .diagnostics
+                .iter_mut()
+                .filter(|one| one.location == place)
+            {
+                let note = format!("`defines` sets `{}` to {value}", item.name.text);
+                diagnostic.notes.push(note);
+            }
+        }
+    }
+    error
 }
 
 /// By name. naga keeps no record of a constant whose type is abstract.
@@ -77,24 +95,53 @@ pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
         .collect()
 }
 
-/// Whether an abstract constant is a float: some literal in it, or in a constant it uses, is one.
-fn is_float(source: &Source, item: &Item) -> bool {
-    let mut reached = vec![item];
+/// `roots`, and the declarations that they name, directly or not.
+fn reached<'a>(source: &'a Source, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
+    let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
+    let items = source.items.iter().filter(usable);
+    let mut unseen: HashMap<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
+    let mut found: Vec<_> = roots
+        .iter()
+        .filter_map(|root| unseen.remove(root.name.text))
+        .collect();
     let mut at = 0;
-    while let Some(item) = reached.get(at) {
-        for token in item.value {
-            let is_decimal = token.text.starts_with(|c: char| c.is_ascii_digit())
-                && !token.text.contains(['x', 'X']);
-            if token.text == "." || is_decimal && token.text.contains(['e', 'E']) {
-                return true;
-            }
-            let is_named =
-                |other: &&Item| other.keyword == "const" && other.name.text == token.text;
-            if !reached.iter().any(is_named) {
-                reached.extend(source.items.iter().find(is_named));
-            }
-        }
+    while let Some(item) = found.get(at) {
+        found.extend(
+            item.tokens
+                .iter()
+                .filter_map(|token| unseen.remove(token.text)),
+        );
         at += 1;
     }
-    false
+    found
+}
+
+/// The concrete types of `items`. The rest of the file may be wrong until they are set.
+fn infer(source: &Source, items: Vec<&Item>) -> Result<HashMap<String, String>> {
+    let needed = reached(source, items);
+    let needed: HashSet<usize> = needed.iter().map(|item| item.name.start).collect();
+    let mut edits = Edits::default();
+    for item in source
+        .items
+        .iter()
+        .filter(|item| !needed.contains(&item.name.start))
+    {
+        edits.replace(item.range(), "");
+    }
+    let module = super::naga::read(source, &edits.apply(source.text))?;
+    Ok(concrete_types(&module))
+}
+
+/// Whether an abstract constant is a float: some literal in it, or in a constant it uses, is one.
+fn is_float(source: &Source, item: &Item) -> bool {
+    let items = reached(source, vec![item]);
+    items.iter().any(|item| {
+        let value = spell(item.value, |_| None);
+        let mut words = value.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
+        words.any(|word| match word.as_bytes() {
+            [b'0', b'x' | b'X', ..] => word.contains(['.', 'p', 'P']),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => word.contains(['.', 'e', 'E']),
+            _ => false,
+        })
+    })
 }

@@ -5,20 +5,17 @@
 
 mod defines;
 mod edits;
+mod functions;
 mod naga;
 mod overrides;
 mod scan;
 mod specialize;
 
-use std::collections::HashSet;
-
-use super::symbols::{self, Declared};
-use super::{Request, Session, debug, decode, fault, on_large_stack};
+use super::{Request, Session, debug, decode, on_large_stack, symbols};
 use crate::error::{Diagnostic, Location, Result};
-use crate::module::{Direction, Module, Symbol};
 use edits::Edits;
 use overrides::Plan;
-use scan::{Item, spell};
+use scan::Item;
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
@@ -66,7 +63,7 @@ pub(super) fn prepare(request: &Request) {
         items: scan::items(&tokens),
     };
     let mut edits = Edits::default();
-    if stub_prototypes(&source, &mut edits).is_ok() {
+    if functions::stub_prototypes(&source, &mut edits).is_ok() {
         let edited = edits.apply(&text);
         source.location(edited.origin(edited.text.len() / 2));
     }
@@ -75,9 +72,10 @@ pub(super) fn prepare(request: &Request) {
 fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let request = source.request;
     let mut edits = Edits::default();
-    let functions = stub_prototypes(source, &mut edits)?;
+    let functions = functions::stub_prototypes(source, &mut edits)?;
     defines::apply(source, &mut edits)?;
-    let parsed = naga::parse(source, &edits)?;
+    let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
+    functions::check_repeats(source, &functions, &parsed.module)?;
 
     let (mut module, plan) = if parsed.module.overrides.is_empty() {
         (naga::write(source, &parsed)?, Plan::default())
@@ -95,7 +93,7 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
         debug::describe_sources(&mut module, &[(request.name, Some(source.text))], |_| None);
     }
 
-    let declared = declared(source, &functions, &parsed.module, &module)?;
+    let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
     if let Some(entry) = module
         .entry_points
@@ -105,82 +103,4 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
         module.make_library(entry.function);
     }
     Ok((symbols::finish(module, request)?, plan.warnings))
-}
-
-/// Gives each import a body, and removes prototypes that say nothing new.
-///
-/// Returns the functions that are left, apart from entry points.
-fn stub_prototypes<'a>(source: &'a Source, edits: &mut Edits) -> Result<Vec<&'a Item<'a>>> {
-    let (prototypes, mut functions): (Vec<_>, Vec<_>) =
-        source.functions().partition(|item| item.is_prototype());
-    let mut names: HashSet<&str> = functions.iter().map(|item| item.name.text).collect();
-    for item in prototypes {
-        if item.is_entry_point() {
-            let message = format!("the entry point `{}` has no body", item.name.text);
-            return Err(fault(message).at(source.location(item.name.start)).into());
-        }
-        if !names.insert(item.name.text) {
-            edits.replace(item.range(), "");
-            continue;
-        }
-        let body = match item.ty {
-            [] => "{}".to_owned(),
-            ty => format!(
-                "{{ var spirv_link_result: {}; return spirv_link_result; }}",
-                spell(ty, |_| None)
-            ),
-        };
-        edits.replace(item.stop.range(), body);
-        functions.push(item);
-    }
-    functions.retain(|item| !item.is_entry_point());
-    Ok(functions)
-}
-
-fn declared(
-    source: &Source,
-    items: &[&Item],
-    parsed: &::naga::Module,
-    module: &Module,
-) -> Result<Vec<Declared>> {
-    let mut written = symbols::functions_by_name(module);
-    let mut directions = std::collections::HashMap::new();
-    for (_, function) in parsed.functions.iter() {
-        let each = function.arguments.iter().map(|argument| {
-            match parsed.types[argument.ty].inner.pointer_space() {
-                Some(_) => Direction::Pointer,
-                None => Direction::In,
-            }
-        });
-        directions.insert(function.name.as_deref().unwrap_or_default(), each.collect());
-    }
-    let starts: Vec<usize> = source
-        .text
-        .match_indices('\n')
-        .map(|(at, _)| at + 1)
-        .collect();
-    let each = items.iter().map(|item| {
-        let (name, offset) = (item.name.text, item.name.start);
-        // Counting from the file's start for each function would take quadratic time.
-        let line = starts.partition_point(|&start| start <= offset);
-        let start = line.checked_sub(1).map_or(0, |before| starts[before]);
-        let column = source.text[start..offset].chars().count();
-        let location = Location::new(source.request.name, line as u32 + 1, column as u32 + 1);
-        let Some(function) = written.get_mut(name).and_then(Vec::pop) else {
-            return Err(fault(format!("naga's output has no function `{name}`"))
-                .at(location)
-                .into());
-        };
-        let symbol = Symbol {
-            name: name.into(),
-            location,
-            directions: directions.remove(name),
-        };
-        Ok(Declared {
-            function,
-            symbol,
-            is_stub: item.is_prototype(),
-        })
-    });
-    each.collect()
 }

@@ -109,7 +109,8 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
         debug_info: request.debug_info.then(|| spv::DebugInfo {
             source_code: &parsed.edited.text,
             file_name: request.name,
-            language: spv::SourceLanguage::WGSL,
+            // Tools from before 2024 refuse a module that names WGSL.
+            language: spv::SourceLanguage::Unknown,
         }),
         ..Default::default()
     };

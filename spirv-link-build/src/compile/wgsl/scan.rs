@@ -109,7 +109,7 @@ pub(super) struct Item<'a> {
     /// All of it, from the first attribute to the `;` or `}`.
     pub(super) tokens: &'a [Token<'a>],
     pub(super) attributes: Vec<Attribute<'a>>,
-    /// `fn`, `const`, `override`, `var`, `alias` or `struct`.
+    /// `fn`, `const`, `override`, `var`, `alias`, `struct` or `const_assert`.
     pub(super) keyword: &'a str,
     /// What stands in `var<...>`, or nothing.
     pub(super) space: &'a str,
@@ -213,6 +213,19 @@ fn attributes<'a>(mut tokens: &'a [Token<'a>]) -> Option<(Vec<Attribute<'a>>, &'
 fn item<'a>(tokens: &'a [Token<'a>]) -> Option<Item<'a>> {
     let (attributes, rest) = attributes(tokens)?;
     let (keyword, rest) = rest.split_first()?;
+    if keyword.text == "const_assert" {
+        return Some(Item {
+            tokens,
+            attributes,
+            keyword: keyword.text,
+            space: "",
+            name: *keyword,
+            parameters: &[],
+            ty: &[],
+            value: &[],
+            stop: *tokens.last()?,
+        });
+    }
     if !["fn", "const", "override", "var", "alias", "struct"].contains(&keyword.text) {
         return None;
     }

@@ -1,0 +1,145 @@
+//! Gives prototypes bodies for naga, and finds each function again in what naga wrote.
+
+use std::collections::HashMap;
+
+use super::Source;
+use super::edits::Edits;
+use super::scan::{Item, spell};
+use crate::compile::fault;
+use crate::compile::symbols::{self, Declared};
+use crate::error::{Location, Result};
+use crate::module::{Direction, Module, Symbol};
+
+/// A definition or a prototype, other than an entry point.
+pub(super) struct Function<'a> {
+    item: &'a Item<'a>,
+    /// The name that naga sees.
+    alias: String,
+    /// For a prototype that says again what another declaration says: that one.
+    repeats: Option<&'a Item<'a>>,
+}
+
+/// Gives each prototype a body, and a name of its own if it is a repeat.
+pub(super) fn stub_prototypes<'a>(
+    source: &'a Source,
+    edits: &mut Edits,
+) -> Result<Vec<Function<'a>>> {
+    let (prototypes, definitions): (Vec<_>, Vec<_>) =
+        source.functions().partition(|item| item.is_prototype());
+    let mut first = HashMap::new();
+    let mut functions = Vec::new();
+    for item in definitions.into_iter().chain(prototypes) {
+        let name = item.name.text;
+        let earlier = *first.entry(name).or_insert(item);
+        let repeats = (item.is_prototype() && !std::ptr::eq(earlier, item)).then_some(earlier);
+        let mut alias = name.to_owned();
+        if repeats.is_some() {
+            alias += &format!("_repeat{}", item.name.start);
+            edits.replace(item.name.range(), &alias);
+        }
+        match (item.is_prototype(), item.ty) {
+            (true, _) if item.is_entry_point() => {
+                let message = format!("the entry point `{name}` has no body");
+                return Err(fault(message).at(source.location(item.name.start)).into());
+            }
+            (true, []) => edits.replace(item.stop.range(), "{}"),
+            (true, ty) => {
+                let body = format!("{{ return {}(); }}", spell(ty, |_| None));
+                edits.replace(item.stop.range(), body);
+            }
+            (false, _) if item.is_entry_point() => continue,
+            (false, _) => {}
+        }
+        functions.push(Function {
+            item,
+            alias,
+            repeats,
+        });
+    }
+    Ok(functions)
+}
+
+fn by_name(parsed: &naga::Module) -> HashMap<&str, &naga::Function> {
+    let all = parsed.functions.iter();
+    all.filter_map(|(_, function)| Some((function.name.as_deref()?, function)))
+        .collect()
+}
+
+/// WGSL has no overloads, so a repeat must have the types of what it repeats.
+pub(super) fn check_repeats(
+    source: &Source,
+    functions: &[Function],
+    parsed: &naga::Module,
+) -> Result<()> {
+    let known = by_name(parsed);
+    let types = |name: &str| {
+        let function = known.get(name)?;
+        let arguments = function.arguments.iter().map(|argument| argument.ty);
+        let result = function.result.as_ref().map(|result| result.ty);
+        Some((Vec::from_iter(arguments), result))
+    };
+    // An alias is a type of its own to naga, with the same contents.
+    let same = |a: naga::Handle<naga::Type>, b| {
+        use naga::proc::TypeResolution::Handle;
+        parsed.compare_types(&Handle(a), &Handle(b))
+    };
+    for function in functions {
+        let name = function.item.name;
+        if let Some(other) = function.repeats
+            && let Some(((own, returned), (others, expected))) =
+                types(&function.alias).zip(types(name.text))
+            && !(own.len() == others.len()
+                && returned.is_some() == expected.is_some()
+                && (own.into_iter().zip(others).chain(returned.zip(expected)))
+                    .all(|(a, b)| same(a, b)))
+        {
+            let message = format!("`{}` is declared with two signatures", name.text);
+            let other = source.location(other.name.start);
+            return Err(fault(message)
+                .at(source.location(name.start))
+                .note(format!("the other is at {other}; WGSL has no overloads"))
+                .into());
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn declared(
+    source: &Source,
+    functions: &[Function],
+    parsed: &naga::Module,
+    module: &Module,
+) -> Result<Vec<Declared>> {
+    let mut written = symbols::functions_by_name(module);
+    let known = by_name(parsed);
+    let direction = |argument: &naga::FunctionArgument| {
+        let space = parsed.types[argument.ty].inner.pointer_space();
+        space.map_or(Direction::In, |_| Direction::Pointer)
+    };
+    let breaks = source.text.match_indices('\n');
+    let starts: Vec<usize> = breaks.map(|(at, _)| at + 1).collect();
+    let each = functions.iter().map(|Function { item, alias, .. }| {
+        // Counting from the file's start for each function would take quadratic time.
+        let line = starts.partition_point(|&start| start <= item.name.start);
+        let start = line.checked_sub(1).map_or(0, |before| starts[before]);
+        let column = source.text[start..item.name.start].chars().count();
+        let location = Location::new(source.request.name, line as u32 + 1, column as u32 + 1);
+        // naga writes its own helpers, which may share a name with the user's, first.
+        let Some(function) = written.get_mut(alias).and_then(Vec::pop) else {
+            let missing = fault(format!("naga's output has no function `{alias}`"));
+            return Err(missing.at(location).into());
+        };
+        let arguments = known.get(&**alias).map(|function| &function.arguments);
+        let symbol = Symbol {
+            name: item.name.text.into(),
+            location,
+            directions: arguments.map(|all| all.iter().map(direction).collect()),
+        };
+        Ok(Declared {
+            function,
+            symbol,
+            is_stub: item.is_prototype(),
+        })
+    });
+    each.collect()
+}
