@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use crate::tools;
 
@@ -69,4 +69,41 @@ pub fn check_each<T>(
     }
     println!("  {what}: {passed} of {}", items.len());
     assert!(passed == items.len() && passed > 0, "the check failed");
+}
+
+/// glslang alone on one shader, for the build's default target.
+pub fn glslang_command(shader: &Path, output: &Path) -> Command {
+    let mut command = Command::new(tools::GLSLANG);
+    command.args(["--target-env", "vulkan1.2", "-o"]);
+    command.args([output, shader]);
+    command
+}
+
+/// Of every `step`th GLSL shader below `folder`: those that [`glslang_command`] compiles to a valid
+/// module, each with that module.
+pub fn compiled_glsl(folder: &Path, step: usize) -> Vec<(PathBuf, Vec<u8>)> {
+    const STAGES: [&str; 14] = [
+        "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit",
+        "rchit", "rmiss", "rcall",
+    ];
+    let scratch = tempfile::tempdir().unwrap();
+    let output = scratch.path().join("out.spv");
+    let compile = |path: PathBuf| {
+        let ran = tools::run(&mut glslang_command(&path, &output));
+        let module = fs::read(&output).ok().filter(|_| ran.code == Some(0))?;
+        tools::validate(&module, "vulkan1.2").ok()?;
+        Some((path, module))
+    };
+    let shaders = files(folder, &STAGES).into_iter().step_by(step);
+    shaders.filter_map(compile).collect()
+}
+
+/// A manifest that makes the outputs `shader0`, `shader1` and so on of `shaders`, below `root`.
+pub fn manifest_of<'a>(root: &Path, shaders: impl IntoIterator<Item = &'a Path>) -> String {
+    let quoted = |path: &Path| toml::Value::from(path.to_str().unwrap());
+    let tables = shaders.into_iter().enumerate().map(|(index, path)| {
+        let input = quoted(path.strip_prefix(root).unwrap());
+        format!("[link.shader{index}]\ninputs = [{input}]\n")
+    });
+    format!("root = {}\n{}", quoted(root), String::from_iter(tables))
 }

@@ -4,3 +4,6 @@ mod bindings;
 mod build;
 mod cases;
 mod link;
+mod languages;
+mod text;
+mod toolkit;

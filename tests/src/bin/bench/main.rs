@@ -2,6 +2,7 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
+mod glsl;
 mod link;
 mod synthetic;
 mod clean_build;
@@ -16,6 +17,7 @@ const BENCHMARKS: &[Task] = &[
     // One line for each benchmark.
     ("link-real", link::real),
     ("link-synthetic", link::synthetic),
+    ("glsl", glsl::run),
     ("edits", incremental::edits),
     ("scaling", incremental::scaling),
     ("clean-build", clean_build::run),

@@ -3,6 +3,7 @@
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
 mod link;
+mod glsl;
 mod text;
 
 use std::process::ExitCode;
@@ -13,6 +14,7 @@ const CHECKS: &[Task] = &[
     // One line for each check.
     ("link", link::run),
     ("shift", link::shift),
+    ("glsl", glsl::run),
     ("text", text::run),
 ];
 
