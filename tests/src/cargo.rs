@@ -50,8 +50,14 @@ pub fn package(name: &str) -> String {
 pub fn commit(folder: &Path) -> String {
     let git = |args: &[&str]| {
         let mut git = Command::new("git");
-        git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
+        git.current_dir(folder)
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
         tools::run(git.args(args)).ok();
     };
     git(&["init", "-q"]);
@@ -74,7 +80,11 @@ impl App {
              [dependencies]\n{dependencies}\n",
             package(name)
         );
-        let files = [("Cargo.toml", &*manifest), ("build.rs", BUILD_RS), ("src/main.rs", MAIN_RS)];
+        let files = [
+            ("Cargo.toml", &*manifest),
+            ("build.rs", BUILD_RS),
+            ("src/main.rs", MAIN_RS),
+        ];
         let project = Project::new(&files);
         // The versions that the checkout has already downloaded.
         project.write("Cargo.lock", project.read(checkout().join("Cargo.lock")));
@@ -91,7 +101,9 @@ impl App {
     pub fn reruns(&self) -> bool {
         let log = self.cargo(&["build", "-v"]).ok().stderr;
         let script = format!("/build/{}-", self.name);
-        let mut runs = log.lines().filter(|line| line.ends_with("build-script-build`"));
+        let mut runs = log
+            .lines()
+            .filter(|line| line.ends_with("build-script-build`"));
         runs.any(|line| line.contains(&script))
     }
 
@@ -109,7 +121,10 @@ impl App {
             let message: serde_json::Value = serde_json::from_str(line).unwrap();
             message["out_dir"].as_str().map(PathBuf::from)
         });
-        folders.into_iter().find(|folder| folder.join("report.json").exists()).unwrap()
+        folders
+            .into_iter()
+            .find(|folder| folder.join("report.json").exists())
+            .unwrap()
     }
 }
 

@@ -145,11 +145,19 @@ impl Project {
     #[track_caller]
     pub fn output_names(&self) -> Vec<String> {
         let report = self.report();
-        let names: Vec<String> = report["outputs"].as_object().unwrap().keys().cloned().collect();
+        let names: Vec<String> = report["outputs"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect();
         let mut expected: Vec<String> = names.iter().map(|name| format!("{name}.spv")).collect();
         expected.push("shaders.rs".into());
         expected.sort();
-        assert_eq!(Vec::from_iter(outputs_in(&self.out_dir()).into_keys()), expected);
+        assert_eq!(
+            Vec::from_iter(outputs_in(&self.out_dir()).into_keys()),
+            expected
+        );
         names
     }
 

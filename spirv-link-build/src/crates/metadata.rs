@@ -40,7 +40,8 @@ impl Graph {
         if let Ok(alone) = run(command(&cargo_toml).no_deps())
             && let Some(package) = package_at(&alone, &cargo_toml)
         {
-            note_workspace(&alone, consulted);
+            // `workspace = true` takes the dependency from there.
+            note_at_root(&alone, "Cargo.toml", consulted);
             let mut declared = package.dependencies.iter();
             let called = |alias: &Option<String>, own: &str| {
                 same_crate(own, name) || alias.as_ref().is_some_and(|it| same_crate(it, name))
@@ -65,7 +66,9 @@ impl Graph {
                 .help("run `cargo fetch` once: it needs crates that a build does not download")
                 .help(EXPORT_HELP)
         })?;
-        note_workspace(graph, consulted);
+        // An update of a dependency moves its files, and Cargo reruns no build script for that.
+        note_at_root(graph, "Cargo.toml", consulted);
+        note_at_root(graph, "Cargo.lock", consulted);
         let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
             cannot_find(name).note("it is no dependency with these features, on this platform")
         })?;
@@ -120,13 +123,10 @@ fn resolve(cargo_toml: &Path) -> Result<Metadata, String> {
     run(command.clone().other_options(options.map(str::to_owned))).or_else(|_| run(&command))
 }
 
-/// An update of a dependency moves its files, and Cargo reruns no build script for that.
-fn note_workspace(graph: &Metadata, consulted: &mut Consulted) {
-    for name in ["Cargo.toml", "Cargo.lock"] {
-        let path = graph.workspace_root.as_std_path().join(name);
-        if path.is_file() {
-            consulted.files.push(path);
-        }
+fn note_at_root(graph: &Metadata, name: &str, consulted: &mut Consulted) {
+    let path = graph.workspace_root.as_std_path().join(name);
+    if path.is_file() {
+        consulted.files.push(path);
     }
 }
 

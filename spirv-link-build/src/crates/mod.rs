@@ -54,8 +54,10 @@ impl Packages {
             Some(name) if !path.is_dir() => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
         };
-        let folder =
-            names::canonical(&folder).map_err(|cause| Diagnostic::io("read", path, cause))?;
+        let folder = names::canonical(&folder).map_err(|cause| {
+            consulted.note(path.into(), false);
+            Diagnostic::io("read", path, cause)
+        })?;
         let manifest = match consulted.read(&folder.join(name)) {
             Ok(bytes) => Manifest::parse(name.to_string_lossy().into(), &bytes, &folder)?,
             Err(cause) if is_missing(&cause) && !required => Manifest::default(),

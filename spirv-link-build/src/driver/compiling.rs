@@ -8,11 +8,11 @@ use std::sync::Mutex;
 
 use super::Session;
 use super::history::Facts;
-use crate::cache::{Digest, Miss, Reader, Writer, key_of};
+use crate::cache::{Cache, Digest, Miss, Reader, Writer, key_of};
 use crate::compile::{self, Compilers, Language, Request};
 use crate::consulted::{Consulted, is_missing, read_file};
 use crate::discover::{Need, Unit, UnitId};
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::files;
 use crate::module::without_positions;
 
@@ -38,6 +38,8 @@ pub(super) struct Object {
 struct Attempt {
     object: Result<Object>,
     headers: Vec<Header>,
+    /// Of all but the headers; `None` for a unit that is never cached.
+    first_key: Option<Digest>,
     /// The cache entries that hold it.
     keys: Vec<Digest>,
     cached: bool,
@@ -118,6 +120,11 @@ impl<'a> Objects<'a> {
                 if !attempt.excused {
                     faults.extend_from_slice(&error.diagnostics);
                 }
+                // A header fails in every good build, so its failure is worth keeping.
+                let is_expected = attempt.excused || unit.need == Need::Doubtful;
+                if is_expected && !attempt.cached && is_repeatable(unit, error) {
+                    attempt.store(&setup.cache);
+                }
             }
         }
         faults
@@ -195,7 +202,10 @@ impl<'a> Objects<'a> {
             Ok(attempt) => (attempt, None),
             Err(miss) => {
                 let mut attempt = self.run_compiler(unit);
-                self.store(key, &mut attempt);
+                attempt.first_key = Some(key);
+                if attempt.object.is_ok() {
+                    attempt.store(&self.session.setup.cache);
+                }
                 (attempt, Some(miss))
             }
         };
@@ -246,32 +256,25 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// The lists of headers under `key`, newest first, and the object if there are no headers.
-    fn load_first(&self, key: Digest) -> Result<(Vec<Vec<String>>, Option<Object>), Miss> {
-        let entry = self.session.setup.cache.load(key)?;
-        let mut reader = Reader(&entry.payload);
-        let lists = reader.list(|list| list.list(|name| name.text().map(str::to_owned)));
-        Ok((lists.ok_or(Miss::Damaged)?, Object::read(&mut reader)))
-    }
-
     fn load(&self, key: Digest) -> Result<Attempt, Miss> {
+        let cache = &self.session.setup.cache;
         let hit = |object, headers, keys| Attempt {
             keys,
             cached: true,
-            ..Attempt::new(Ok(object), headers)
+            ..Attempt::new(object, headers)
         };
-        let (lists, object) = self.load_first(key)?;
-        if let Some(object) = object {
+        let first = FirstEntry::load(cache, key)?;
+        if let Some(object) = first.object {
             return Ok(hit(object, Vec::new(), vec![key]));
         }
         let mut miss = Miss::Absent;
-        for list in lists {
+        for list in first.lists {
             let headers = list.iter().map(|name| self.header(name));
             let Some(headers) = headers.collect::<Option<Vec<_>>>() else {
                 continue;
             };
             let full_key = key_of("object", (key, &headers));
-            let entry = self.session.setup.cache.load(full_key);
+            let entry = cache.load(full_key);
             match entry.map(|entry| Object::read(&mut Reader(&entry.payload))) {
                 Ok(Some(object)) => return Ok(hit(object, headers, vec![key, full_key])),
                 Err(Miss::Absent) => {}
@@ -280,33 +283,33 @@ impl<'a> Objects<'a> {
         }
         Err(miss)
     }
+}
 
-    fn store(&self, key: Digest, attempt: &mut Attempt) {
-        let (Ok(object), true) = (&attempt.object, attempt.exact) else {
-            return;
-        };
-        let cache = &self.session.setup.cache;
-        let mut first = Writer::default();
-        if attempt.headers.is_empty() {
-            object.write(first.number(0));
-        } else {
-            let full_key = key_of("object", (key, &attempt.headers));
-            let mut second = Writer::default();
-            object.write(&mut second);
-            cache.store(full_key, &second.0);
-            attempt.keys.push(full_key);
+/// Whether a failure is the source's own, and no crash. Other compilers name no headers if they fail.
+fn is_repeatable(unit: &Unit, error: &Error) -> bool {
+    let is_in_source = |fault: &Diagnostic| {
+        fault.kind == ErrorKind::Compile && fault.location.as_ref().is_some_and(|at| at.line > 0)
+    };
+    unit.language == Language::Glsl && error.diagnostics.iter().any(is_in_source)
+}
 
-            let list: Vec<String> = attempt.headers.iter().map(|it| it.name.clone()).collect();
-            let mut lists = self.load_first(key).map_or(Vec::new(), |(lists, _)| lists);
-            lists.retain(|other| *other != list);
-            lists.insert(0, list);
-            lists.truncate(MOST_LISTS);
-            first.list(&lists, |out, list| {
-                out.list(list, |out, name| out.bytes(name))
-            });
-        }
-        cache.store(key, &first.0);
-        attempt.keys.push(key);
+/// What the cache has under a key that leaves out the headers.
+struct FirstEntry {
+    /// The names of the headers of earlier compilations, newest first.
+    lists: Vec<Vec<String>>,
+    /// The result itself, if there are no headers.
+    object: Option<Result<Object>>,
+}
+
+impl FirstEntry {
+    fn load(cache: &Cache, key: Digest) -> Result<Self, Miss> {
+        let entry = cache.load(key)?;
+        let mut reader = Reader(&entry.payload);
+        let lists = reader.list(|list| list.list(|name| name.text().map(str::to_owned)));
+        Ok(Self {
+            lists: lists.ok_or(Miss::Damaged)?,
+            object: Object::read(&mut reader),
+        })
     }
 }
 
@@ -315,26 +318,64 @@ impl Attempt {
         Self {
             object,
             headers,
+            first_key: None,
             keys: Vec::new(),
             cached: false,
             exact: true,
             excused: false,
         }
     }
+
+    fn store(&mut self, cache: &Cache) {
+        let (Some(key), true) = (self.first_key, self.exact) else {
+            return;
+        };
+        let mut first = Writer::default();
+        if self.headers.is_empty() {
+            Object::write(&self.object, first.number(0));
+        } else {
+            let full_key = key_of("object", (key, &self.headers));
+            let mut second = Writer::default();
+            Object::write(&self.object, &mut second);
+            cache.store(full_key, &second.0);
+            self.keys.push(full_key);
+
+            let list: Vec<String> = self.headers.iter().map(|it| it.name.clone()).collect();
+            let mut lists = FirstEntry::load(cache, key).map_or(Vec::new(), |it| it.lists);
+            lists.retain(|other| *other != list);
+            lists.insert(0, list);
+            lists.truncate(MOST_LISTS);
+            first.list(&lists, |out, list| {
+                out.list(list, |out, name| out.bytes(name))
+            });
+        }
+        cache.store(key, &first.0);
+        self.keys.push(key);
+    }
 }
 
 impl Object {
-    fn write(&self, out: &mut Writer) {
-        out.bytes(files::bytes_of(&self.words)).json(&self.warnings);
-        out.digest(self.digest).digest(self.digest_without_lines);
+    /// A failure is written as a module of no words.
+    fn write(result: &Result<Self>, out: &mut Writer) {
+        match result {
+            Ok(it) => {
+                out.bytes(files::bytes_of(&it.words)).json(&it.warnings);
+                out.digest(it.digest).digest(it.digest_without_lines)
+            }
+            Err(error) => out.bytes([]).json(&error.diagnostics),
+        };
     }
 
-    fn read(reader: &mut Reader) -> Option<Self> {
-        Some(Self {
-            words: files::words_of(reader.bytes()?),
-            warnings: reader.json()?,
+    fn read(reader: &mut Reader) -> Option<Result<Self>> {
+        let (words, diagnostics) = (files::words_of(reader.bytes()?), reader.json()?);
+        if words.is_empty() {
+            return Error::check(diagnostics).err().map(Err);
+        }
+        Some(Ok(Self {
+            words,
+            warnings: diagnostics,
             digest: reader.digest()?,
             digest_without_lines: reader.digest()?,
-        })
+        }))
     }
 }

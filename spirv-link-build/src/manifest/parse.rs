@@ -42,7 +42,14 @@ impl Manifest {
         let file = File { name: &name, text };
         let document = DeTable::parse(text).map_err(|fault| {
             let offset = fault.span().map_or(0, |span| span.start);
-            file.fault(offset, format!("invalid TOML: {}", fault.message().trim()))
+            let fault = file.fault(offset, format!("invalid TOML: {}", fault.message().trim()));
+            // Text that is pasted from a web page has spaces and quotes that only look right.
+            match text.get(offset..).and_then(|rest| rest.chars().next()) {
+                Some(odd) if !odd.is_ascii() => {
+                    fault.note(format!("here is U+{:04X}, which is not ASCII", odd as u32))
+                }
+                _ => fault,
+            }
         })?;
         let mut manifest = Self::default();
         let mut faults = Vec::new();

@@ -27,7 +27,10 @@ fn overrides_win_over_the_manifests_top_level_and_not_over_a_table() {
     let builder = builder.target(Target::Vulkan1_0).debug_info(true);
     let report = builder.run().unwrap();
     assert_eq!(report.outputs[1].name, "plain");
-    assert_eq!(project.read(&report.outputs[1].path), project.output("plain"));
+    assert_eq!(
+        project.read(&report.outputs[1].path),
+        project.output("plain")
+    );
     for (name, value, has_names) in [("plain", 2.0, true), ("own", 3.0, false)] {
         let module = project.output(name);
         assert_valid(&module, "vulkan1.0");
@@ -86,6 +89,9 @@ fn a_failing_pass_names_its_output_and_keeps_earlier_files() {
         _ => Ok(()),
     });
     let said = builder.run().unwrap_err().to_string();
-    assert!(said.contains("a pass failed: too plain") && said.contains("in output `c`"), "{said}");
+    assert!(
+        said.contains("a pass failed: too plain") && said.contains("in output `c`"),
+        "{said}"
+    );
     assert!(outputs_in(&project.out_dir()) == before);
 }

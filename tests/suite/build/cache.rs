@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use spirv_link_tests::project::{Project, outputs_in};
-use spirv_link_tests::samples::{glsl, wgsl};
+use spirv_link_tests::samples::{glsl, scale, wgsl};
 use spirv_link_tests::tools;
 
 use super::{MANIFEST, assert_computes, three_shaders};
@@ -45,7 +45,10 @@ fn with_header() -> Project {
         ("shaders/main.comp", &glsl("#include \"k.h\"", "K")),
         ("shaders/other.wgsl", &wgsl("", "1.0")),
         ("shaders/near/.keep", ""),
-        ("shaders/far/k.h", "#include \"value.h\"\nconst float K = VALUE;\n"),
+        (
+            "shaders/far/k.h",
+            "#include \"value.h\"\nconst float K = VALUE;\n",
+        ),
         ("shaders/far/value.h", "#define VALUE 1.0\n"),
     ])
 }
@@ -54,7 +57,12 @@ fn with_header() -> Project {
 fn editing_a_library_costs_one_compilation() {
     let project = three_shaders();
     assert_eq!(project.rebuild(), (4, 3));
-    let time = |name| fs::metadata(project.out_dir().join(name)).unwrap().modified().unwrap();
+    let time = |name| {
+        fs::metadata(project.out_dir().join(name))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
     let untouched = ["c.spv", "shaders.rs"].map(time);
     assert_eq!(project.rebuild(), (0, 0));
     assert_eq!(project.report()["stats"]["cached"], 7);
@@ -90,8 +98,14 @@ fn an_edit_that_leaves_the_module_unchanged_relinks_nothing() {
     let gain = "@group(0) @binding(0) var<uniform> g: f32;\nfn gain() -> f32 { return g; }";
     let project = Project::new(&[
         (MANIFEST, manifest),
-        ("shaders/main.comp", &glsl("float scale(float x); float gain();", "scale(gain())")),
-        ("shaders/scale.glsl", "#version 450\nfloat scale(float x) { return 2.0 * x; }"),
+        (
+            "shaders/main.comp",
+            &glsl("float scale(float x); float gain();", "scale(gain())"),
+        ),
+        (
+            "shaders/scale.glsl",
+            "#version 450\nfloat scale(float x) { return 2.0 * x; }",
+        ),
         ("shaders/gain.wgsl", gain),
     ]);
     project.build().ok();
@@ -139,7 +153,10 @@ fn headers_are_inputs_and_so_are_those_that_would_shadow_them() {
 #[test]
 fn every_option_is_in_the_key() {
     let project = Project::new(&[
-        ("shaders/main.wgsl", &wgsl("const K = 1.0; fn idle() {}", "K")),
+        (
+            "shaders/main.wgsl",
+            &wgsl("const K = 1.0; fn idle() {}", "K"),
+        ),
         ("shaders/include/.keep", ""),
     ]);
     for (input, more, work) in [
@@ -153,7 +170,11 @@ fn every_option_is_in_the_key() {
         ("", "link.main.remove-dead-code = false", (0, 1)),
         ("", "link.main.create-library = true", (0, 1)),
         ("", "bindings.on-collision = 'shift'", (0, 1)),
-        ("", "bindings.pin.results = { set = 1, binding = 1 }", (0, 1)),
+        (
+            "",
+            "bindings.pin.results = { set = 1, binding = 1 }",
+            (0, 1),
+        ),
         ("", "generate.wgpu = true", (0, 0)),
     ] {
         let manifest = format!("link.main.inputs = [{{ path = 'main.wgsl'{input} }}]\n{more}");
@@ -163,13 +184,28 @@ fn every_option_is_in_the_key() {
     }
 }
 
+/// A script that runs glslang, and leaves the file `runs`.
+#[cfg(unix)]
+fn noting_glslang(project: &Project) -> String {
+    format!(
+        "echo >> {:?}\nexec {} \"$@\"",
+        project.path("runs"),
+        tools::GLSLANG
+    )
+}
+
 #[cfg(unix)]
 #[test]
 fn the_compiler_is_in_the_key_and_is_not_started_without_need() {
     let project = with_header();
-    let wrapper = format!("echo >> {:?}\nexec {} \"$@\"", project.path("runs"), tools::GLSLANG);
+    let wrapper = noting_glslang(&project);
     let build = |compiler: &str| {
-        tools::run(project.build_command().env("GLSLANG", project.path(compiler))).ok();
+        tools::run(
+            project
+                .build_command()
+                .env("GLSLANG", project.path(compiler)),
+        )
+        .ok();
         project.work()
     };
     project.write_script("one/glslang", &wrapper);
@@ -185,6 +221,34 @@ fn the_compiler_is_in_the_key_and_is_not_started_without_need() {
 
     project.write_script("two/glslang", &(wrapper + "\n# A new version."));
     assert_eq!(build("two/glslang"), (1, 0));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_header_that_a_pattern_matches_is_tried_only_once() {
+    let main = glsl("const float K = 4.0;\n#include \"part.glsl\"", "part()");
+    let project = Project::new(&[
+        (MANIFEST, "link.main.inputs = ['*']"),
+        ("shaders/main.comp", &main),
+        ("shaders/part.glsl", "float part() { return K; }"),
+        ("shaders/scale.wgsl", &scale("1.0")),
+    ]);
+    project.write_script("glslang", &noting_glslang(&project));
+    let build = || {
+        tools::run(
+            project
+                .build_command()
+                .env("GLSLANG", project.path("glslang")),
+        )
+    };
+    build().ok();
+    project.remove("runs");
+    project.edit("shaders/scale.wgsl", "1.0", "2.0");
+    build().ok();
+    assert!(!project.path("runs").exists());
+
+    project.write("shaders/main.comp", glsl("", "1.0"));
+    build().fails(&["shaders/part.glsl:1", "K"]);
 }
 
 #[test]
@@ -217,7 +281,10 @@ fn a_moved_project_has_only_hits_and_the_same_bytes() {
 fn four_builds_race_on_one_cache() {
     let first = three_shaders();
     for index in 0..40 {
-        first.write(format!("shaders/s{index}.wgsl"), wgsl(super::SCALE, &format!("scale({index}.0)")));
+        first.write(
+            format!("shaders/s{index}.wgsl"),
+            wgsl(super::SCALE, &format!("scale({index}.0)")),
+        );
     }
     first.build().ok();
     let expected = outputs_in(&first.out_dir());
@@ -231,16 +298,29 @@ fn four_builds_race_on_one_cache() {
                 scope.spawn(move || tools::run(command.args(["--cache-size", size])).ok());
             }
         });
-        assert!(copies.iter().all(|copy| outputs_in(&copy.out_dir()) == expected));
+        assert!(
+            copies
+                .iter()
+                .all(|copy| outputs_in(&copy.out_dir()) == expected)
+        );
     }
-    assert_eq!(rebuild_with(&Project::copy_of(&first.dir()), &first.beside("1G")), (0, 0));
+    assert_eq!(
+        rebuild_with(&Project::copy_of(&first.dir()), &first.beside("1G")),
+        (0, 0)
+    );
 }
 
 #[test]
 fn the_cap_evicts_the_least_recently_used_entries_and_nothing_else() {
-    let [used, idle, new] = ["1.0", "2.0", "3.0"].map(|value| Project::new(&[("shaders/a.wgsl", &wgsl("", value))]));
+    let [used, idle, new] =
+        ["1.0", "2.0", "3.0"].map(|value| Project::new(&[("shaders/a.wgsl", &wgsl("", value))]));
     let cache = used.beside("cache");
-    let size = || entries(&cache).iter().map(|it| it.metadata().unwrap().len()).sum::<u64>();
+    let size = || {
+        entries(&cache)
+            .iter()
+            .map(|it| it.metadata().unwrap().len())
+            .sum::<u64>()
+    };
     rebuild_with(&used, &cache);
     let older = entries(&cache);
     rebuild_with(&idle, &cache);
@@ -251,7 +331,10 @@ fn the_cap_evicts_the_least_recently_used_entries_and_nothing_else() {
     // A build with nothing to do is a use too.
     assert_eq!(rebuild_with(&used, &cache), (0, 0));
 
-    let foreign = [cache.join("0".repeat(64)), cache.join("spirv-link-cache/notes.txt")];
+    let foreign = [
+        cache.join("0".repeat(64)),
+        cache.join("spirv-link-cache/notes.txt"),
+    ];
     for path in &foreign {
         fs::write(path, "").unwrap();
         age(path, 1000);
@@ -273,10 +356,17 @@ fn the_log_says_why_and_how_long() {
         let log = log_of(&mut project.build_command());
         assert!(lines.iter().all(|line| log.contains(line)), "{log}");
     };
-    assert_logs(&["compile shaders/main.comp: first build", "phase compile took", "phase link took"]);
+    assert_logs(&[
+        "compile shaders/main.comp: first build",
+        "phase compile took",
+        "phase link took",
+    ]);
     assert_logs(&["nothing changed"]);
     project.edit("shaders/other.wgsl", "1.0", "2.0");
-    assert_logs(&["compile shaders/other.wgsl: the source changed\n", "link other: shaders/other.wgsl changed\n"]);
+    assert_logs(&[
+        "compile shaders/other.wgsl: the source changed\n",
+        "link other: shaders/other.wgsl changed\n",
+    ]);
     project.edit("shaders/far/value.h", "1.0", "2.0");
     assert_logs(&["compile shaders/main.comp: shaders/far/value.h changed\n"]);
     project.write("shaders/k.h", "const float K = 4.0;\n");

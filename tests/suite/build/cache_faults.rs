@@ -24,7 +24,13 @@ fn damaged_entries_are_rebuilt() {
         &|bytes| bytes.clear(),
         &|bytes| bytes.truncate(bytes.len() / 2),
         &|bytes| bytes[100] ^= 1,
-        &|bytes| *bytes = if *bytes == an_entry { vec![] } else { an_entry.clone() },
+        &|bytes| {
+            *bytes = if *bytes == an_entry {
+                vec![]
+            } else {
+                an_entry.clone()
+            }
+        },
     ];
     for damage in damages {
         for entry in entries(&cache) {
@@ -36,7 +42,10 @@ fn damaged_entries_are_rebuilt() {
         assert!(log.contains("link c: its cache entry is damaged"), "{log}");
         assert_eq!(project.work(), (4, 3));
         assert!(outputs_in(&project.out_dir()) == expected);
-        assert_eq!(rebuild_with(&Project::copy_of(&project.dir()), &cache), (0, 0));
+        assert_eq!(
+            rebuild_with(&Project::copy_of(&project.dir()), &cache),
+            (0, 0)
+        );
     }
 }
 
@@ -62,7 +71,10 @@ fn damaged_or_missing_outputs_are_restored_from_the_cache() {
 fn a_build_killed_at_any_moment_leaves_whole_files() {
     let project = three_shaders();
     for index in 0..20 {
-        project.write(format!("shaders/s{index}.wgsl"), wgsl(SCALE, &format!("scale({index}.0)")));
+        project.write(
+            format!("shaders/s{index}.wgsl"),
+            wgsl(SCALE, &format!("scale({index}.0)")),
+        );
     }
     let started = std::time::Instant::now();
     project.build().ok();
@@ -70,14 +82,21 @@ fn a_build_killed_at_any_moment_leaves_whole_files() {
     for round in 0..12 {
         let old = outputs_in(&project.out_dir());
         project.write("shaders/lib/scale.wgsl", scale(&format!("{round}.5")));
-        let mut child = project.build_command().stderr(Stdio::null()).spawn().unwrap();
+        let mut child = project
+            .build_command()
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(whole_build * round / 16);
         child.kill().unwrap();
         child.wait().unwrap();
         let left = outputs_in(&project.out_dir());
         project.build().ok();
         let new = outputs_in(&project.out_dir());
-        assert!(old.keys().all(|name| left[name] == old[name] || left[name] == new[name]));
+        assert!(
+            old.keys()
+                .all(|name| left[name] == old[name] || left[name] == new[name])
+        );
         assert_computes(&new["a.spv"], round as f32 + 0.5);
     }
     project.assert_as_if_clean();
@@ -109,8 +128,13 @@ fn a_full_disk_leaves_all_earlier_outputs() {
     project.edit("shaders/lib/scale.wgsl", "10.0", "20.0");
     // The modules fit under this limit on the size of a file, and the report does not.
     let mut shell = Command::new("bash");
-    shell.current_dir(project.dir()).env_remove("SPIRV_LINK_CACHE_DIR");
-    shell.args(["-c", r#"trap '' XFSZ; ulimit -f 1; exec "$0" build --out-dir "$1""#]);
+    shell
+        .current_dir(project.dir())
+        .env_remove("SPIRV_LINK_CACHE_DIR");
+    shell.args([
+        "-c",
+        r#"trap '' XFSZ; ulimit -f 1; exec "$0" build --out-dir "$1""#,
+    ]);
     assert!(before.0["a.spv"].len() < 1024);
     tools::run(shell.arg(cli()).arg(project.out_dir())).fails(&["cannot write", "report.json"]);
     assert!(before == (outputs_in(&project.out_dir()), project.report()));
@@ -128,12 +152,20 @@ fn a_read_only_cache_gives_its_hits_and_new_results_are_kept_elsewhere() {
     fs::remove_dir_all(project.out_dir()).unwrap();
     let mut shell = Command::new("sh");
     let script = r#"cp "$0" program && chmod -R a+rwX . && chmod -R a-w cache"#;
-    tools::run(shell.current_dir(project.beside("")).args(["-c", script]).arg(cli())).ok();
+    tools::run(
+        shell
+            .current_dir(project.beside(""))
+            .args(["-c", script])
+            .arg(cli()),
+    )
+    .ok();
     let count = entries(&cache).len();
 
     let build = || {
         let mut command = Command::new(&program);
-        command.current_dir(project.dir()).args(with_cache(&project, &cache).get_args());
+        command
+            .current_dir(project.dir())
+            .args(with_cache(&project, &cache).get_args());
         // Permissions do not bind the superuser.
         if cache.metadata().unwrap().uid() == 0 {
             command.uid(65534);
@@ -162,7 +194,8 @@ fn a_cache_that_cannot_exist_fails_no_build() {
 
 #[test]
 fn a_file_edited_while_it_is_compiled_poisons_no_entry() {
-    let manifest = "[compiler.slow]\nextensions = ['x']\ncommand = ['./slow', '{input}', '{output}']";
+    let manifest =
+        "[compiler.slow]\nextensions = ['x']\ncommand = ['./slow', '{input}', '{output}']";
     let project = Project::new(&[(MANIFEST, manifest), ("edit", &glsl("", "2.0"))]);
     let body = r#"if [ -f edit ]; then mv edit shaders/main.x; fi
         exec glslangValidator -V -S comp "$1" -o "$2""#;

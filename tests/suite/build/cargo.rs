@@ -76,7 +76,8 @@ fn a_folder_that_holds_the_target_folder_is_not_watched_whole() {
     app.write("main.wgsl", wgsl(SCALE, "scale(1.0)"));
     app.write("lib/scale.wgsl", scale("2.0"));
     assert_reruns_once(&app, 2.0);
-    app.cargo(&["build"]).exits(0, &["will not notice new files"]);
+    app.cargo(&["build"])
+        .exits(0, &["will not notice new files"]);
     app.write("target/debug/new", "");
     assert_other_files_do_not_matter(&app);
     app.edit("main.wgsl", "1.0", "3.0");
@@ -88,7 +89,10 @@ fn a_folder_that_holds_the_target_folder_is_not_watched_whole() {
 #[test]
 fn errors_and_the_log_reach_the_user_through_cargo() {
     let app = App::new("failing", &product_by_path(), "");
-    app.write("shaders/main.wgsl", wgsl("fn scael(x: f32) -> f32;", "scael(1.0)"));
+    app.write(
+        "shaders/main.wgsl",
+        wgsl("fn scael(x: f32) -> f32;", "scael(1.0)"),
+    );
     app.write("shaders/scale.wgsl", scale("2.0"));
     let lines = [
         "error: failing@0.1.0: unresolved import `scael",
@@ -97,12 +101,18 @@ fn errors_and_the_log_reach_the_user_through_cargo() {
     ];
     for _again in 0..2 {
         let said = app.cargo(&["build"]).exits(101, &lines).stderr;
-        assert!(!said.contains("panicked") && !said.contains("cargo::"), "{said}");
+        assert!(
+            !said.contains("panicked") && !said.contains("cargo::"),
+            "{said}"
+        );
     }
     app.edit("shaders/main.wgsl", "scael", "scale");
     let mut build = cargo::command(&app.dir(), &["build"]);
     let ran = tools::run(build.env("SPIRV_LINK_LOG", "1"));
-    ran.exits(0, &["warning: failing@0.1.0: spirv-link: link main: first build"]);
+    ran.exits(
+        0,
+        &["warning: failing@0.1.0: spirv-link: link main: first build"],
+    );
 }
 
 #[cfg(unix)]

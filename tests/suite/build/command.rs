@@ -12,13 +12,22 @@ fn every_command_has_help_and_a_page_in_the_manual() {
     for command in ["link", "build", "watch", "inspect", "as", "dis"] {
         assert!(overview.contains(&format!("\n  {command} ")), "{overview}");
         let help = project.run(&[command, "--help"]).ok().text();
-        assert!(help.contains(&format!("spirv-link-build {command}")), "{help}");
+        assert!(
+            help.contains(&format!("spirv-link-build {command}")),
+            "{help}"
+        );
         let words = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
         for flag in words.filter(|word| word.starts_with("--")) {
             assert!(manual.contains(flag), "the manual lacks {command} {flag}");
         }
     }
-    assert!(project.run(&["--version"]).ok().text().starts_with("spirv-link-build 0."));
+    assert!(
+        project
+            .run(&["--version"])
+            .ok()
+            .text()
+            .starts_with("spirv-link-build 0.")
+    );
 }
 
 #[test]
@@ -43,7 +52,9 @@ fn bad_usage_exits_with_2() {
 fn paths_are_taken_from_the_current_folder_and_the_root_from_the_manifest() {
     let project = three_shaders();
     project.write("config/other.toml", "root = '../shaders'");
-    let ran = project.run(&["build", "--manifest=config/other.toml", "-q"]).ok();
+    let ran = project
+        .run(&["build", "--manifest=config/other.toml", "-q"])
+        .ok();
     assert_eq!(ran.stderr, "");
     let report = String::from_utf8(project.read("target/shaders/report.json")).unwrap();
     assert!(report.contains(r#""source": "c.wgsl""#), "{report}");

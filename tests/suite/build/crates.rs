@@ -18,7 +18,9 @@ pub(super) fn add_crates(project: &Project, product: Option<&str>) {
         if let Some(product) = product {
             let script = "fn main() { spirv_link_build::export(); }";
             project.write(format!("crates/{name}/build.rs"), script);
-            manifest += &format!("links = '{name}'\n[build-dependencies]\nspirv-link-build = {{ {product} }}\n");
+            manifest += &format!(
+                "links = '{name}'\n[build-dependencies]\nspirv-link-build = {{ {product} }}\n"
+            );
         }
         project.write(format!("crates/{name}/Cargo.toml"), manifest + dependencies);
         project.write(format!("crates/{name}/src/lib.rs"), "");
@@ -29,10 +31,16 @@ pub(super) fn add_crates(project: &Project, product: Option<&str>) {
     let simplex = "#version 450\nfloat hash(float x);\nfloat simplex() { return hash(OCTAVES); }";
     for (path, text) in [
         ("hash-shaders/spirv-link.toml", hash),
-        ("hash-shaders/shaders/hash.glsl", "#version 450\nfloat hash(float x) { return 10.0 * x; }"),
+        (
+            "hash-shaders/shaders/hash.glsl",
+            "#version 450\nfloat hash(float x) { return 10.0 * x; }",
+        ),
         ("noise-shaders/spirv-link.toml", noise),
         ("noise-shaders/shaders/simplex.glsl", simplex),
-        ("noise-shaders/shaders/include/noise.h", "float simplex();\nconst float BIAS = 1.0;\n"),
+        (
+            "noise-shaders/shaders/include/noise.h",
+            "float simplex();\nconst float BIAS = 1.0;\n",
+        ),
     ] {
         project.write(format!("crates/{path}"), text);
     }
@@ -42,7 +50,10 @@ pub(super) fn add_crates(project: &Project, product: Option<&str>) {
 pub(super) fn add_user(project: &Project, name: &str) {
     let table = format!("link.main = {{ inputs = ['main.comp'], uses = ['{name}::simplex'] }}");
     project.write(MANIFEST, table + "\ndefines = { OCTAVES = 9.0 }");
-    project.write("shaders/main.comp", glsl("#include <noise.h>", "simplex() + BIAS"));
+    project.write(
+        "shaders/main.comp",
+        glsl("#include <noise.h>", "simplex() + BIAS"),
+    );
 }
 
 const BY_PATH: &str = "noise-shaders = { path = 'crates/noise-shaders' }";
@@ -60,17 +71,26 @@ fn a_path_dependency_is_found_without_a_lock_file() {
     project.assert_as_if_clean();
 
     project.edit("crates/hash-shaders/shaders/hash.glsl", "10.0", "oops");
-    project.build().fails(&["<hash-shaders>/shaders/hash.glsl:2"]);
+    project
+        .build()
+        .fails(&["<hash-shaders>/shaders/hash.glsl:2"]);
     project.edit(MANIFEST, "::simplex", "::simplx");
-    project.build().fails(&["spirv-link.toml:1:47", "mean `simplex`"]);
+    project
+        .build()
+        .fails(&["spirv-link.toml:1:47", "mean `simplex`"]);
     project.edit(MANIFEST, "noise-shaders", "noise-shader");
-    project.build().fails(&["spirv-link.toml:1:47", "mean `noise-shaders`"]);
+    project
+        .build()
+        .fails(&["spirv-link.toml:1:47", "mean `noise-shaders`"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn cargo_is_not_started_unless_a_crate_is_used() {
-    let project = Project::new(&[("Cargo.toml", &package("app")), ("shaders/a.wgsl", &scale("1.0"))]);
+    let project = Project::new(&[
+        ("Cargo.toml", &package("app")),
+        ("shaders/a.wgsl", &scale("1.0")),
+    ]);
     project.write_script("cargo", "touch started; echo 'no such luck' >&2; exit 1");
     let build = || tools::run(project.build_command().env("CARGO", project.path("cargo")));
     build().ok();
@@ -84,18 +104,23 @@ fn metadata_follows_a_renamed_optional_git_dependency_and_its_updates() {
     let remote = Project::new(&[("crates/Cargo.toml", "[workspace]\nmembers = ['*-shaders']")]);
     add_crates(&remote, None);
     let url = commit(&remote.path("crates"));
-    let dependency = format!("noise = {{ package = 'noise-shaders', git = '{url}', optional = true }}");
+    let dependency =
+        format!("noise = {{ package = 'noise-shaders', git = '{url}', optional = true }}");
     let app = App::new("by-metadata", &product_by_path(), &dependency);
     add_user(&app, "noise");
     assert_computes(&app.embedded(&["--features", "noise"]), 31.0);
-    let again = app.cargo(&["build", "--frozen", "--features", "noise"]).ok().stderr;
+    let again = app
+        .cargo(&["build", "--frozen", "--features", "noise"])
+        .ok()
+        .stderr;
     assert!(!again.contains("Compiling"), "{again}");
 
     remote.edit("crates/hash-shaders/shaders/hash.glsl", "10.0", "20.0");
     commit(&remote.path("crates"));
     app.cargo(&["update", "noise-shaders"]).ok();
     assert_computes(&app.embedded(&["--features", "noise"]), 61.0);
-    app.cargo(&["build"]).exits(101, &["cannot find the crate `noise`", "these features"]);
+    app.cargo(&["build"])
+        .exits(101, &["cannot find the crate `noise`", "these features"]);
 }
 
 #[test]
@@ -116,6 +141,11 @@ fn links_needs_no_metadata_and_follows_edits_and_moves() {
     let run = || tools::run(&mut cargo::command(&copy.dir(), &["run"]));
     assert_computes(&run().ok().stdout, 82.0);
 
-    copy.edit("crates/hash-shaders/Cargo.toml", "links = 'hash-shaders'", "");
+    copy.edit(
+        "crates/hash-shaders/Cargo.toml",
+        "links = 'hash-shaders'",
+        "",
+    );
+    copy.edit("crates/hash-shaders/build.rs", "fn", "pub fn");
     run().exits(101, &["needs a `links` key"]);
 }

@@ -17,7 +17,10 @@ fn assert_main_job(name: &str, product: &str) {
     app.write("shaders/scale.wgsl", scale("2.0"));
     assert_computes(&app.embedded(&[]), 6.0);
     let again = app.cargo(&["build"]).ok().stderr;
-    assert!(!again.contains("Compiling") && !again.contains("warning"), "{again}");
+    assert!(
+        !again.contains("Compiling") && !again.contains("warning"),
+        "{again}"
+    );
 }
 
 /// The files of the checkout as they are now, committed or not, and their git URL.
@@ -33,19 +36,38 @@ fn the_package_does_the_main_job_and_installs_the_command() {
     let (copy, _) = repository();
     let place = Project::new(&[]);
     // What follows is the verification, with the dependencies that other tests have built.
-    let mut package = cargo::command(&copy.dir(), &["package", "-p", "spirv-link-build", "--no-verify"]);
+    let mut package = cargo::command(
+        &copy.dir(),
+        &["package", "-p", "spirv-link-build", "--no-verify"],
+    );
     tools::run(package.env("CARGO_TARGET_DIR", place.dir())).ok();
-    let mut packaged = std::fs::read_dir(place.path("package")).unwrap().map(|it| it.unwrap().path());
-    let archive = packaged.find(|path| path.extension().is_some_and(|it| it == "crate")).unwrap();
+    let mut packaged = std::fs::read_dir(place.path("package"))
+        .unwrap()
+        .map(|it| it.unwrap().path());
+    let archive = packaged
+        .find(|path| path.extension().is_some_and(|it| it == "crate"))
+        .unwrap();
     let mut tar = Command::new("tar");
     tools::run(tar.current_dir(place.dir()).arg("xzf").arg(&archive)).ok();
     let unpacked = place.path(archive.file_stem().unwrap());
     for name in ["LICENSE-MIT", "LICENSE-APACHE", "README.md"] {
-        assert_eq!(place.read(unpacked.join(name)), place.read(checkout().join(name)));
+        assert_eq!(
+            place.read(unpacked.join(name)),
+            place.read(checkout().join(name))
+        );
     }
     assert_main_job("from-package", &format!("path = {unpacked:?}"));
 
-    let flags = ["install", "--path", ".", "--features", "cli", "--debug", "--locked", "--root"];
+    let flags = [
+        "install",
+        "--path",
+        ".",
+        "--features",
+        "cli",
+        "--debug",
+        "--locked",
+        "--root",
+    ];
     tools::run(cargo::command(&unpacked, &flags).arg(place.dir())).ok();
     let project = three_shaders();
     let mut installed = Command::new(place.path("bin/spirv-link-build"));
@@ -60,14 +82,25 @@ fn a_git_url_does_the_main_job_and_vendors_with_shader_crates() {
 
     // `middle` builds the shaders, and is itself vendored: there `cargo metadata` cannot run.
     let product = format!("git = '{url}', default-features = false, features = ['metadata']");
-    let middle = App::new("middle", &product, "noise-shaders = { path = 'crates/noise-shaders' }");
+    let middle = App::new(
+        "middle",
+        &product,
+        "noise-shaders = { path = 'crates/noise-shaders' }",
+    );
     add_crates(&middle, Some(&product));
     add_user(&middle, "noise-shaders");
     middle.remove("Cargo.lock");
-    middle.write("src/lib.rs", r#"include!(concat!(env!("OUT_DIR"), "/shaders.rs"));"#);
+    middle.write(
+        "src/lib.rs",
+        r#"include!(concat!(env!("OUT_DIR"), "/shaders.rs"));"#,
+    );
     let middle_url = commit(&middle.dir());
 
-    let app = App::new("vendored", &product, &format!("middle = {{ git = '{middle_url}' }}"));
+    let app = App::new(
+        "vendored",
+        &product,
+        &format!("middle = {{ git = '{middle_url}' }}"),
+    );
     app.remove("build.rs");
     let write = "std::io::Write::write_all(&mut std::io::stdout(), middle::main::bytes()).unwrap()";
     app.write("src/main.rs", format!("fn main() {{ {write} }}"));

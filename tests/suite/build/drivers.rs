@@ -71,7 +71,11 @@ pub(super) fn add_counting_compiler(project: &Project, peers: usize) {
 
 pub(super) fn most_at_once(project: &Project) -> usize {
     let counts = String::from_utf8(project.read("counts")).unwrap();
-    counts.lines().map(|line| line.trim().parse().unwrap()).max().unwrap()
+    counts
+        .lines()
+        .map(|line| line.trim().parse().unwrap())
+        .max()
+        .unwrap()
 }
 
 #[test]
@@ -95,11 +99,21 @@ fn a_long_build_shows_progress_on_a_terminal_only() {
     add_counting_compiler(&project, 1);
     let mut terminal = Command::new("script");
     terminal.current_dir(project.dir()).env("TERM", "xterm");
-    terminal.env_remove("SPIRV_LINK_LOG").env_remove("SPIRV_LINK_CACHE_DIR");
+    terminal
+        .env_remove("SPIRV_LINK_LOG")
+        .env_remove("SPIRV_LINK_CACHE_DIR");
     let line = format!("{:?} build -j1", cli());
-    let shown = tools::run(terminal.args(["-qec", &line, "/dev/null"])).ok().text();
-    assert!(shown.contains("Compiling 6/6 shaders/main.x\r\x1b[K"), "{shown:?}");
+    let shown = tools::run(terminal.args(["-qec", &line, "/dev/null"]))
+        .ok()
+        .text();
+    assert!(
+        shown.contains("Compiling 6/6 shaders/main.x\r\x1b[K"),
+        "{shown:?}"
+    );
 
     let piped = tools::run(project.build_command().arg("-j1")).ok().stderr;
-    assert_eq!(piped, "built 6 outputs (compiled: 6, linked: 6, cached: 0)\n");
+    assert_eq!(
+        piped,
+        "built 6 outputs (compiled: 6, linked: 6, cached: 0)\n"
+    );
 }

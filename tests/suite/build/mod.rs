@@ -35,12 +35,16 @@ fn three_shaders() -> Project {
 /// Builds `project` in this process, with a cache of its own.
 fn builder(project: &Project) -> Builder {
     let builder = Builder::new().manifest(project.dir());
-    builder.out_dir(project.out_dir()).cache_dir(project.beside("cache"))
+    builder
+        .out_dir(project.out_dir())
+        .cache_dir(project.beside("cache"))
 }
 
 /// Asserts that one of the sample shaders is valid, and computes `expected`.
 #[track_caller]
 fn assert_computes(module: &[u8], expected: f32) {
     tools::assert_valid(module, "vulkan1.2");
-    gpu::Run::compute(module).results(0, 0).expect(gpu::Via::Vulkan, &[expected]);
+    gpu::Run::compute(module)
+        .results(0, 0)
+        .expect(gpu::Via::Vulkan, &[expected]);
 }

@@ -41,7 +41,10 @@ fn a_library_reached_twice_is_linked_once() {
     let imports = format!("{SCALE} fn left() -> f32; fn right() -> f32;");
     let project = Project::new(&[
         (MANIFEST, manifest),
-        ("shaders/main.wgsl", &wgsl(&imports, "left() + right() + scale(4.0)")),
+        (
+            "shaders/main.wgsl",
+            &wgsl(&imports, "left() + right() + scale(4.0)"),
+        ),
         ("shaders/left.wgsl", &side("left", "1.0")),
         ("shaders/right.wgsl", &side("right", "2.0")),
         ("shaders/scale.wgsl", &scale("10.0")),
@@ -59,7 +62,10 @@ fn each_library_keeps_its_own_helper() {
     let side = |name: &str| format!("{SCALE} fn {name}() -> f32 {{ return scale(1.0); }}");
     let project = Project::new(&[
         (MANIFEST, manifest),
-        ("shaders/main.wgsl", &wgsl("fn left() -> f32; fn right() -> f32;", "left() + right()")),
+        (
+            "shaders/main.wgsl",
+            &wgsl("fn left() -> f32; fn right() -> f32;", "left() + right()"),
+        ),
         ("shaders/left/api.wgsl", &side("left")),
         ("shaders/left/scale.wgsl", &scale("10.0")),
         ("shaders/right/api.wgsl", &side("right")),
@@ -94,15 +100,23 @@ fn names_stay_in_libraries_and_with_debug_info() {
     project.write(MANIFEST, manifest);
     project.build().ok();
     let has_names = |name| disassemble(&project.output(name)).contains("OpName");
-    assert_eq!(["math", "plain", "debug"].map(has_names), [true, false, true]);
+    assert_eq!(
+        ["math", "plain", "debug"].map(has_names),
+        [true, false, true]
+    );
 }
 
 /// `main` calls into two libraries whose uniforms collide with its own buffer and each other.
 fn colliding(manifest: &str) -> Project {
     let library = |name: &str| {
-        format!("@group(0) @binding(0) var<uniform> {name}: f32; fn get_{name}() -> f32 {{ return {name}; }}")
+        format!(
+            "@group(0) @binding(0) var<uniform> {name}: f32; fn get_{name}() -> f32 {{ return {name}; }}"
+        )
     };
-    let main = wgsl("fn get_fog() -> f32; fn get_sun() -> f32;", "get_sun() + get_fog()");
+    let main = wgsl(
+        "fn get_fog() -> f32; fn get_sun() -> f32;",
+        "get_sun() + get_fog()",
+    );
     Project::new(&[
         (MANIFEST, manifest),
         ("shaders/main.wgsl", &main),
@@ -115,8 +129,16 @@ fn colliding(manifest: &str) -> Project {
 
 fn slots(project: &Project, output: &str) -> serde_json::Value {
     let report = project.report();
-    let bindings = report["outputs"][output]["bindings"].as_array().unwrap().iter();
-    let slots = bindings.map(|it| (it["name"].as_str().unwrap().into(), json!([it["set"], it["binding"]])));
+    let bindings = report["outputs"][output]["bindings"]
+        .as_array()
+        .unwrap()
+        .iter();
+    let slots = bindings.map(|it| {
+        (
+            it["name"].as_str().unwrap().into(),
+            json!([it["set"], it["binding"]]),
+        )
+    });
     serde_json::Map::from_iter(slots).into()
 }
 
@@ -153,18 +175,28 @@ fn a_tables_pins_and_policy_win_over_the_projects() {
     assert_eq!(slots(&project, "main"), expected);
 
     project.edit(MANIFEST, "on-collision = 'next-free', ", "");
-    project.build().fails(&["results", "fog", "in output `main`"]);
+    project
+        .build()
+        .fails(&["results", "fog", "in output `main`"]);
 }
 
 #[test]
 fn a_pin_that_names_nothing_is_an_error() {
     let tables = "link.main.inputs = ['main.wgsl', 'lib/**/*']\nlink.alone.inputs = ['alone.wgsl']";
-    let project = colliding(&format!("{tables}\nbindings.pin.snu = {{ set = 1, binding = 0 }}"));
+    let project = colliding(&format!(
+        "{tables}\nbindings.pin.snu = {{ set = 1, binding = 0 }}"
+    ));
     for _cached in [false, true] {
-        project.build().fails(&["toml:3:14", "`snu` names nothing in any output", "mean `sun`"]);
+        project.build().fails(&[
+            "toml:3:14",
+            "`snu` names nothing in any output",
+            "mean `sun`",
+        ]);
     }
     project.edit(MANIFEST, "bindings.pin.snu", "link.alone.bindings.pin.sun");
-    project.build().fails(&["toml:3:25", "`sun` names nothing in `alone`"]);
+    project
+        .build()
+        .fails(&["toml:3:25", "`sun` names nothing in `alone`"]);
 }
 
 #[test]
@@ -184,9 +216,20 @@ fn one_run_reports_every_failing_file_and_keeps_earlier_outputs() {
     project.edit("shaders/b.wgsl", "scale", "scael");
     project.edit("shaders/c.wgsl", "3.0", "3.0 +");
     project.edit("shaders/d.wgsl", "4.0", "5.0");
-    let places = ["shaders/a.wgsl:3", "shaders/b.wgsl:1", "in output `b`", "shaders/c.wgsl:3"];
+    let places = [
+        "shaders/a.wgsl:3",
+        "shaders/b.wgsl:1",
+        "in output `b`",
+        "shaders/c.wgsl:3",
+    ];
     let said = project.build().fails(&places).stderr;
-    assert_eq!(said.lines().filter(|line| line.starts_with("error")).count(), 3, "{said}");
+    assert_eq!(
+        said.lines()
+            .filter(|line| line.starts_with("error"))
+            .count(),
+        3,
+        "{said}"
+    );
     assert!(before == (outputs_in(&project.out_dir()), project.report()));
 }
 

@@ -27,7 +27,9 @@ fn next(watcher: &Watcher) -> Result<Update, Error> {
 
 fn changes(update: &Update) -> Vec<(&str, bool)> {
     let changed = update.changed.iter();
-    changed.map(|it| (&*it.name, it.interface_changed)).collect()
+    changed
+        .map(|it| (&*it.name, it.interface_changed))
+        .collect()
 }
 
 const WITH_UNIFORM: &str = "@group(0) @binding(1) var<uniform> gain: f32;";
@@ -36,7 +38,10 @@ const WITH_UNIFORM: &str = "@group(0) @binding(1) var<uniform> gain: f32;";
 fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
     let project = three_shaders();
     let watcher = builder(&project).watch().unwrap();
-    assert_eq!(changes(&next(&watcher).unwrap()), [("a", false), ("b", false), ("c", false)]);
+    assert_eq!(
+        changes(&next(&watcher).unwrap()),
+        [("a", false), ("b", false), ("c", false)]
+    );
 
     save(&project, "shaders/lib/scale.wgsl", &scale("20.0"));
     let update = next(&watcher).unwrap();
@@ -45,15 +50,22 @@ fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
 
     let good = outputs_in(&project.out_dir());
     save(&project, "shaders/lib/scale.wgsl", &scale("oops"));
-    assert!(next(&watcher).unwrap_err().to_string().contains("scale.wgsl:1"));
+    assert!(
+        next(&watcher)
+            .unwrap_err()
+            .to_string()
+            .contains("scale.wgsl:1")
+    );
     assert!(outputs_in(&project.out_dir()) == good);
     save(&project, "shaders/lib/scale.wgsl", &scale("20.0"));
     assert_eq!(changes(&next(&watcher).unwrap()), []);
 
     // The application still has the first interface, until the shader goes back to it.
-    for (declarations, value, differs) in
-        [(WITH_UNIFORM, "gain", true), (WITH_UNIFORM, "-gain", true), ("", "9.0", false)]
-    {
+    for (declarations, value, differs) in [
+        (WITH_UNIFORM, "gain", true),
+        (WITH_UNIFORM, "-gain", true),
+        ("", "9.0", false),
+    ] {
         save(&project, "shaders/c.wgsl", &wgsl(declarations, value));
         assert_eq!(changes(&next(&watcher).unwrap()), [("c", differs)]);
     }
@@ -69,11 +81,19 @@ fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
 fn whatever_mends_a_failed_first_build_is_noticed() {
     let project = Project::new(&[("gpu/main.comp", &glsl("#include \"../k.h\"", "K"))]);
     let watcher = builder(&project).watch().unwrap();
-    assert!(next(&watcher).unwrap_err().to_string().contains("no folder `shaders`"));
+    assert!(
+        next(&watcher)
+            .unwrap_err()
+            .to_string()
+            .contains("no folder `shaders`")
+    );
     save(&project, MANIFEST, "root = 'gpu'");
     assert!(next(&watcher).unwrap_err().to_string().contains("k.h"));
     save(&project, "k.h", "const float K = 5.0;\n");
-    assert_computes(&tools::bytes(&next(&watcher).unwrap().changed[0].words), 5.0);
+    assert_computes(
+        &tools::bytes(&next(&watcher).unwrap().changed[0].words),
+        5.0,
+    );
 }
 
 struct KilledOnDrop(Child);
@@ -93,7 +113,11 @@ fn the_command_says_when_the_app_must_be_recompiled() {
     let mut child = KilledOnDrop(command.spawn().unwrap());
     let (sender, lines) = mpsc::channel();
     let stderr = BufReader::new(child.0.stderr.take().unwrap());
-    std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
+    std::thread::spawn(move || {
+        stderr
+            .lines()
+            .try_for_each(|line| sender.send(line.unwrap()))
+    });
     let until = |word: &str| {
         let mut said = String::new();
         while !said.contains(word) {

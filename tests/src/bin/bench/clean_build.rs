@@ -24,7 +24,10 @@ pub fn run(_corpus: &Path) {
         let app = App::new("clean", &product, "");
         app.write("shaders/main.comp", glsl("", "1.0"));
         let added = clean_build(&app).time() - base.time();
-        let tree = app.cargo(&["tree", "--frozen", "--prefix", "none"]).ok().text();
+        let tree = app
+            .cargo(&["tree", "--frozen", "--prefix", "none"])
+            .ok()
+            .text();
         let crates = tree.lines().filter(|line| !line.ends_with("(*)"));
         let count = std::collections::HashSet::<&str>::from_iter(crates).len() - 1;
         println!("  {features}: {added:.1} s more, for {count} crates");

@@ -122,7 +122,11 @@ fn wgsl_library(edit: usize) -> String {
 fn wgsl_project(count: usize) -> Project {
     let project = Project::new(&[("shaders/lib/damp.wgsl", &wgsl_library(0))]);
     for index in 0..count {
-        let body = if index % 2 == 0 { ";" } else { " { return v; }" };
+        let body = if index % 2 == 0 {
+            ";"
+        } else {
+            " { return v; }"
+        };
         let shader = format!(
             "struct Particle {{ position: vec4f, velocity: vec4f }}
 @group(0) @binding(0) var<storage, read_write> particles: array<Particle>;
