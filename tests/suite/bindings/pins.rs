@@ -91,7 +91,7 @@ fn pins_that_collide_or_name_nothing_are_refused() {
 
 #[test]
 fn a_pin_makes_one_resource_of_declarations_on_different_slots() {
-    let project = project("[bindings.pin]\ncamera = { set = 0, binding = 5 }");
+    let project = project("[bindings.pin]\ncamera = { set = 0, binding = 1 }");
     project.edit(
         "shaders/one.wgsl",
         "fn zoom",
@@ -99,7 +99,7 @@ fn a_pin_makes_one_resource_of_declarations_on_different_slots() {
     );
     project.edit("shaders/one.wgsl", "= zoom()", "= zoom() + camera");
     project.build().ok();
-    assert_slots(&project, "one", &[("results", 0, 0), ("camera", 0, 5)]);
+    assert_slots(&project, "one", &[("results", 0, 0), ("camera", 0, 1)]);
     Run::built(&project, "one")
         .uniform("camera", 4.0)
         .expect(Via::Vulkan, &[12.0]);

@@ -22,7 +22,7 @@ fn reading(opening: &str, uniforms: &[&str]) -> String {
 
 fn shader(uniforms: &[&str]) -> String {
     reading(
-        "import fn %f %void; compute %main; %c = OpFunctionCall %void %f",
+        "import fn %f %void; compute %main; %call = OpFunctionCall %void %f",
         uniforms,
     )
 }
@@ -172,7 +172,7 @@ fn aliases_move_together() {
 #[test]
 fn files_that_were_linked_into_one_library_are_no_aliases() {
     let outer = reading(
-        "import fn %g %void; export fn %f %void; %c = OpFunctionCall %void %g",
+        "import fn %g %void; export fn %f %void; %call = OpFunctionCall %void %g",
         &["b 0 0"],
     );
     let both = link(
@@ -200,7 +200,7 @@ fn specialization_ids_follow_the_same_policies() {
     let a = using(
         "a",
         4,
-        "import fn %f %void; compute %main; %c = OpFunctionCall %void %f",
+        "import fn %f %void; compute %main; %call = OpFunctionCall %void %f",
     );
     let b = using("b", 4, "export fn %f %void");
     link("--on-collision next-free", &[&a, &b])
