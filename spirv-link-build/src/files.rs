@@ -1,5 +1,6 @@
 //! Writing files so that a reader, or a later build, sees the old contents or the new, never a part.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -92,9 +93,9 @@ pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
 }
 
 /// A module as the little-endian bytes of a `.spv` file.
-pub(crate) fn bytes_of(words: &[u32]) -> Vec<u8> {
+pub(crate) fn bytes_of(words: &[u32]) -> Cow<'_, [u8]> {
     if cfg!(target_endian = "little") {
-        bytemuck::cast_slice(words).to_vec()
+        bytemuck::cast_slice(words).into()
     } else {
         words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }

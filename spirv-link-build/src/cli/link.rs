@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::args::{Arg, Args};
-use super::{Command, Failure, Outcome, read_input, warn, write_output};
+use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
 use crate::compile::assembly_text;
 use crate::error::{Error, Result};
-use crate::link::{Input, LinkOptions, link};
+use crate::files;
+use crate::link::{LinkOptions, link_appended};
 use crate::module::text::{self, Assembly};
-use crate::target::Target;
+use crate::module::{Module, words_from_bytes};
+use crate::target::{Target, Version};
 use crate::webgpu;
 
 pub(super) const COMMAND: Command = Command {
@@ -70,37 +72,48 @@ fn run(mut args: Args) -> Outcome {
         return Err(Failure::usage("no input file given"));
     }
 
-    let (mut inputs, mut errors) = (Vec::new(), Vec::new());
-    for path in paths {
-        match read_input(&path).map(|bytes| decode(&path, &bytes, options.target)) {
-            Ok(Ok(input)) => inputs.push(input),
-            Ok(Err(error)) | Err(Failure::Input(error) | Failure::Usage(error)) => {
-                errors.extend(error.diagnostics)
-            }
-        }
-    }
-    Error::check(errors)?;
-    let linked = link(&inputs, &options)?;
-    drop(inputs);
+    let linked = link_appended(read(&paths, options.target)?, &[], &options)?;
     if options.target == Target::Wgpu {
         webgpu::check(&linked.module, true)?;
     }
     warn(&linked.warnings);
-    write_output(&output, &linked.module.to_bytes())
+    let written = write_output(&output, &files::bytes_of(&linked.module.to_words()));
+    // The process is about to end, which frees it faster.
+    std::mem::forget(linked);
+    written
 }
 
-fn decode(path: &Path, bytes: &[u8], target: Target) -> Result<Input<'static>> {
-    let name = path.to_string_lossy().into_owned();
+/// Reads one file after another through one buffer, since fresh memory costs more than decoding.
+fn read(paths: &[PathBuf], target: Target) -> Result<Module> {
+    // Typical of a shader; memory that is reserved and never touched is free.
+    const EXPECTED_WORDS: usize = 1024;
+    let mut module = Module::empty(Version::V1_0);
+    module.reserve(paths.len() * EXPECTED_WORDS);
+    let (mut bytes, mut errors) = (Vec::with_capacity(1 << 16), Vec::new());
+    for path in paths {
+        if let Err(error) = append(&mut module, path, &mut bytes, target) {
+            errors.extend(error.diagnostics);
+            module = Module::empty(Version::V1_0);
+        }
+    }
+    Error::check(errors).map(|()| module)
+}
+
+fn append(module: &mut Module, path: &Path, bytes: &mut Vec<u8>, target: Target) -> Result<()> {
+    let name = path.to_string_lossy();
+    read_input_into(path, bytes)?;
     if path
         .extension()
         .is_some_and(|extension| extension == "spvasm")
     {
-        let words = text::assemble(
+        let assembly = Assembly::module(target.highest_version());
+        return module.append(
             &name,
-            &assembly_text(bytes),
-            Assembly::module(target.highest_version()),
-        )?;
-        return Ok(Input::from_words(name, words));
+            &text::assemble(&name, &assembly_text(bytes), assembly)?,
+        );
     }
-    Input::from_bytes(name, bytes)
+    match bytemuck::try_cast_slice(bytes) {
+        Ok(words) => module.append(&name, words),
+        Err(_) => module.append(&name, &words_from_bytes(&name, bytes)?),
+    }
 }

@@ -2,10 +2,10 @@
 
 mod args;
 mod assemble;
+mod build;
 mod disassemble;
 mod inspect;
 mod link;
-mod build;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -172,13 +172,30 @@ fn warn(warnings: &[Diagnostic]) {
 
 /// Reads a file, or standard input for `-`.
 fn read_input(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read_input_into(path, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// [`read_input`] in the place of what `bytes` holds.
+fn read_input_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), Diagnostic> {
+    // No module is larger, and a device such as /dev/zero has no end.
+    const LIMIT: u64 = 1 << 30;
+    bytes.clear();
     let read = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+        io::stdin().take(LIMIT).read_to_end(bytes)
     } else {
-        std::fs::read(path)
+        std::fs::File::open(path).and_then(|file| file.take(LIMIT).read_to_end(bytes))
     };
-    Ok(read.map_err(|cause| Diagnostic::io("read", path, cause))?)
+    match read {
+        Ok(length) if (length as u64) < LIMIT => Ok(()),
+        Ok(_) => Err(Diagnostic::io(
+            "read",
+            path,
+            "it reaches the limit of 1 GiB",
+        )),
+        Err(cause) => Err(Diagnostic::io("read", path, cause)),
+    }
 }
 
 /// Replaces a file atomically, or writes to standard output for `-`.

@@ -34,7 +34,16 @@ use merges::Merges;
 /// Fails if an input is not well-formed, or if the result could not behave as one program
 /// written from all the inputs would.
 pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
-    let mut module = read(inputs)?;
+    let scopes: Vec<_> = inputs.iter().map(|input| input.scope).collect();
+    link_appended(read(inputs)?, &scopes, options)
+}
+
+/// Links the files that were appended to `module`. `scopes` are those of [`Input`], or empty.
+pub(crate) fn link_appended(
+    mut module: Module,
+    scopes: &[Option<&[usize]>],
+    options: &LinkOptions,
+) -> Result<Linked> {
     header::merge(&mut module, options)?;
     upgrade::run(&mut module, options.target)?;
     let sizes = workgroup_size::detach(&mut module)?;
@@ -43,7 +52,7 @@ pub fn link(inputs: &[Input<'_>], options: &LinkOptions) -> Result<Linked> {
     types::deduplicate(&mut module)?;
     initialisers::split(&mut module);
     let mut merges = Merges::new(&module);
-    let resolution = symbols::resolve(&mut module, &mut merges, inputs, options)?;
+    let resolution = symbols::resolve(&mut module, &mut merges, scopes, options)?;
     globals::merge_descriptors(&mut module, &mut merges, &options.bindings);
     merges.apply(&mut module)?;
     resolution.complete_adapters(&mut module)?;

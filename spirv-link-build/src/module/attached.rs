@@ -40,6 +40,11 @@ impl Attached {
         &self.last
     }
 
+    pub fn reserve(&mut self, ids: usize) {
+        self.last.reserve(ids);
+        self.links.reserve(ids / 2);
+    }
+
     pub fn grow(&mut self, ids: usize) {
         grow(&mut self.last, ids, &[0; 256]);
     }

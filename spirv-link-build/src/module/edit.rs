@@ -7,7 +7,7 @@ use spirv::{Decoration, Op};
 use super::decode::literal_words;
 use super::grammar::{self, Context, ExtSet, OperandKind};
 use super::order::ordered_globals;
-use super::{Function, Id, Inst, Module};
+use super::{Function, Id, Inst, Module, as_factors};
 
 /// The most words that one instruction can have.
 const MAX_INSTRUCTION_WORDS: usize = 0xFFFF;
@@ -220,15 +220,19 @@ impl Module {
     /// Points every use of an id at `map[id]`, where that is not 0, and removes the globals and
     /// functions so replaced. A replacement must not itself be replaced.
     pub(crate) fn replace_ids(&mut self, map: &[u32]) {
-        let (arena, is_id) = (self.arena.as_mut_slice(), self.is_id.as_slice());
-        let mut at = 0;
-        while at < arena.len() {
-            if is_id[at] {
-                let id = arena[at] as usize;
-                if id < map.len() && map[id] != 0 {
-                    arena[at] = map[id];
-                }
+        // By id: the bits that change.
+        let mut changes = vec![0; self.bound()];
+        let (changes, mut id) = (changes.as_mut_slice(), 1);
+        while id < map.len() {
+            if map[id] != 0 {
+                changes[id] = map[id] ^ id as u32;
             }
+            id += 1;
+        }
+        let arena = self.arena.as_mut_slice();
+        let (factors, mut at) = (&as_factors(&self.is_id)[..arena.len()], 0);
+        while at < arena.len() {
+            arena[at] ^= changes[(arena[at] * factors[at] as u32) as usize];
             at += 1;
         }
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;

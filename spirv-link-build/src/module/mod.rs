@@ -336,6 +336,12 @@ impl Module {
     }
 }
 
+/// `is_id` as ones and zeros, to multiply words by. No processor can predict a branch on these
+/// flags, and the compiler turns a product with a `bool` back into one.
+pub(crate) fn as_factors(is_id: &[bool]) -> &[u8] {
+    bytemuck::cast_slice(is_id)
+}
+
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Module")

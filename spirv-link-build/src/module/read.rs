@@ -83,6 +83,8 @@ impl Module {
         self.arena.reserve(words + words / 8);
         self.is_id.reserve(words + words / 8);
         self.defs.reserve(words / 4);
+        self.attached.reserve(words / 4);
+        self.globals.reserve(words / 8);
     }
 
     /// Adds a file's contents, with ids of their own. After an error, drop the module.

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::{Id, Inst, Module};
+use super::{Id, Inst, Module, as_factors};
 
 /// A graph over functions, global variables, specialization constants and the globals that are
 /// built from those.
@@ -75,9 +75,9 @@ impl Uses {
             }
         }
 
-        let (arena, is_id, nodes) = (
+        let (arena, factors, nodes) = (
             module.arena.as_slice(),
-            module.is_id.as_slice(),
+            as_factors(&module.is_id),
             uses.nodes.as_slice(),
         );
         // By node: the last node that was found to use it.
@@ -91,12 +91,10 @@ impl Uses {
                 let own = index == 0 || matches!(inst.op, Op::ExtInst);
                 let mut at = inst.start as usize + 1;
                 while at < inst.end as usize {
-                    if is_id[at] {
-                        let node = nodes[arena[at] as usize];
-                        if node != 0 && last_user[node as usize] != user && !(own && node == user) {
-                            last_user[node as usize] = user;
-                            uses.edges.push(Id(arena[at]));
-                        }
+                    let node = nodes[(arena[at] * factors[at] as u32) as usize];
+                    if node != 0 && last_user[node as usize] != user && !(own && node == user) {
+                        last_user[node as usize] = user;
+                        uses.edges.push(Id(arena[at]));
                     }
                     at += 1;
                 }

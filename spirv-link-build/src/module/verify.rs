@@ -6,7 +6,7 @@ use spirv::Op;
 
 use super::decode::{HEADER_WORDS, Numbering};
 use super::grammar::{self, Class};
-use super::{Id, Inst, Module};
+use super::{Id, Inst, Module, as_factors};
 
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.
 pub(crate) const MAX_NESTING: u32 = 256;
@@ -375,20 +375,18 @@ impl<'a> Verifier<'a> {
 
     /// A function may use globals, functions and its own ids.
     fn scope(&self, function: Inst, body: &[(Inst, Class)], end: u32) -> Fault {
+        let factors = as_factors(self.is_id);
         let mut at = function.end as usize;
         while at < end as usize {
-            if self.is_id[at] {
-                let def = &self.defs[self.arena[at] as usize];
-                let visible =
-                    def.start < self.code_start || def.start > function.start && def.start < end;
-                if def.end == 0
-                    || !visible && !matches!(def.op, Op::Function)
-                    || matches!(def.op, Op::DecorationGroup)
-                {
-                    let user = body.iter().find(|(inst, _)| inst.end as usize > at);
-                    let user = user.map_or(function, |&(inst, _)| inst);
-                    return self.misuse(user, self.arena[at], "belongs to another function");
-                }
+            let def = &self.defs[(self.arena[at] * factors[at] as u32) as usize];
+            // `&` and `|`, since these branches are as hard to predict.
+            let is_own = (def.start > function.start) & (def.start < end);
+            let visible = (def.start < self.code_start) | is_own | matches!(def.op, Op::Function);
+            let is_value = (def.end != 0) & !matches!(def.op, Op::DecorationGroup);
+            if factors[at] > (visible & is_value) as u8 {
+                let user = body.iter().find(|(inst, _)| inst.end as usize > at);
+                let user = user.map_or(function, |&(inst, _)| inst);
+                return self.misuse(user, self.arena[at], "belongs to another function");
             }
             at += 1;
         }

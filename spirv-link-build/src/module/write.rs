@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use spirv::{Capability, MAGIC_NUMBER, Op};
 
 use super::order::ordered_globals;
-use super::{Function, Id, Inst, Module, encode_string};
+use super::{Function, Id, Inst, Module, as_factors, encode_string};
 
 /// The generator word: Khronos's number for tools that have none of their own.
 const GENERATOR: u32 = 0;
@@ -75,11 +75,7 @@ impl Module {
 
     /// The module as the bytes of a `.spv` file, in little-endian order.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut words = self.to_words();
-        if cfg!(target_endian = "big") {
-            words.iter_mut().for_each(|word| *word = word.to_le());
-        }
-        bytemuck::cast_slice(&words).to_vec()
+        crate::files::bytes_of(&self.to_words()).into_owned()
     }
 }
 
@@ -114,7 +110,7 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, insts: &[Inst]) {
-        let (arena, is_id) = (self.module.arena.as_slice(), self.module.is_id.as_slice());
+        let (arena, factors) = (self.module.arena.as_slice(), as_factors(&self.module.is_id));
         let numbers = self.numbers.as_mut_slice();
         let mut index = 0;
         while index < insts.len() {
@@ -129,15 +125,14 @@ impl Writer<'_> {
             self.out.extend_from_slice(&arena[at..end]);
             let out = self.out.as_mut_slice();
             while at < end {
-                if is_id[at] {
-                    let number = &mut numbers[arena[at] as usize];
-                    // An id that nothing defines must not pass for another.
-                    if *number == 0 {
-                        *number = self.next;
-                        self.next += 1;
-                    }
-                    out[to] = *number;
+                let factor = factors[at] as u32;
+                let id = (out[to] * factor) as usize;
+                // An id that nothing defines must not pass for another.
+                if factor > numbers[id] {
+                    numbers[id] = self.next;
+                    self.next += 1;
                 }
+                out[to] ^= id as u32 ^ (numbers[id] * factor);
                 at += 1;
                 to += 1;
             }

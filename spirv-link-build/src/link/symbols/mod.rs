@@ -14,7 +14,7 @@ pub(super) use report::demangle;
 
 use super::merges::Merges;
 use super::types::{reconcile_promises, unify};
-use super::{Graph, Input, LinkOptions};
+use super::{Graph, LinkOptions};
 use crate::error::{Error, Result};
 use crate::module::{Id, Linkage, Module};
 use signature::{Fit, Mismatch};
@@ -44,7 +44,7 @@ pub(super) struct Resolution {
 pub(super) fn resolve(
     module: &mut Module,
     merges: &mut Merges,
-    inputs: &[Input<'_>],
+    scopes: &[Option<&[usize]>],
     options: &LinkOptions,
 ) -> Result<Resolution> {
     let mut table = Table::new(module)?;
@@ -59,7 +59,7 @@ pub(super) fn resolve(
     for import in &table.imports {
         let scope = module
             .source_of(import.id)
-            .and_then(|source| inputs[source].scope);
+            .and_then(|source| *scopes.get(source)?);
         match choose(module, import, table.exports_named(import), scope, options) {
             Ok((export, Fit::Same(pairs))) => {
                 unify(module, merges, &pairs);

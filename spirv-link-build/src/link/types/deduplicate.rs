@@ -7,7 +7,7 @@ use super::table::Table;
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::link::globals::is_singleton;
 use crate::module::grammar::{self, Class};
-use crate::module::{Id, Inst, MAX_NESTING, Module};
+use crate::module::{Id, Inst, MAX_NESTING, Module, as_factors};
 
 /// The globals must be in dependency order.
 pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
@@ -21,7 +21,7 @@ pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
     }
     let has_cycles = !module.forward_pointers.is_empty();
 
-    let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
+    let (arena, factors) = (module.arena.as_slice(), as_factors(&module.is_id));
     let mut merged_struct = false;
     for section in [module.ext_sets.as_slice(), module.globals.as_slice()] {
         let (classes, mut index) = (classes.as_mut_slice(), 0);
@@ -39,7 +39,7 @@ pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
             let keys = Keys {
                 module,
                 arena,
-                is_id,
+                factors,
                 classes,
             };
             let first = table.intern(keys.hash(inst, shape), inst.id, |other| {
@@ -125,7 +125,7 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
         let keys = Keys {
             module,
             arena: &module.arena,
-            is_id: &module.is_id,
+            factors: as_factors(&module.is_id),
             classes,
         };
         let mut table = Table::with_capacity(members.len());

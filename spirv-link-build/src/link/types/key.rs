@@ -15,7 +15,7 @@ pub(in crate::link) fn mix(hash: u64, word: u32) -> u64 {
 pub(super) struct Keys<'a> {
     pub module: &'a Module,
     pub arena: &'a [u32],
-    pub is_id: &'a [bool],
+    pub factors: &'a [u8],
     /// By id: its class, or 0 for a class of its own.
     pub classes: &'a [u32],
 }
@@ -32,11 +32,8 @@ impl Keys<'_> {
     #[inline(always)]
     fn word(&self, at: usize) -> u32 {
         let word = self.arena[at];
-        if self.is_id[at] && self.classes[word as usize] != 0 {
-            self.classes[word as usize]
-        } else {
-            word
-        }
+        let class = self.classes[(word * self.factors[at] as u32) as usize];
+        if class != 0 { class } else { word }
     }
 
     #[inline(always)]
