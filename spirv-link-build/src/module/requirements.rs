@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use rspirv::dr::Operand;
 use spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, StorageClass,
+    AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op,
+    StorageClass,
 };
 
 use super::{Id, Inst, Module, decoration_of, grammar};
@@ -45,6 +46,21 @@ impl Evidence {
         }
         for &inst in &module.globals {
             evidence.declaration(module, inst);
+        }
+        // A later link adds the modes that a library's notes ask for.
+        let is_library = module.linkable().any(|id| module.linkage(id).is_some());
+        let of_notes = module
+            .linkable()
+            .filter(|_| is_library)
+            .filter_map(|id| module.notes.get(&id))
+            .flat_map(|note| note.modes.clone());
+        for mode in module
+            .modes
+            .iter()
+            .map(|&mode| module.word(mode, 2))
+            .chain(of_notes)
+        {
+            evidence.want(ExecutionMode::from_u32(mode).map(Operand::ExecutionMode));
         }
         for entry in &module.entry_points {
             evidence.want(ExecutionModel::from_u32(entry.model).map(Operand::ExecutionModel));
@@ -179,6 +195,24 @@ impl Evidence {
             | MeshShadingEXT
             | RayTracingKHR
             | PhysicalStorageBufferAddresses
+            | StencilExportEXT
+            | FragmentDensityEXT
+            | FragmentFullyCoveredEXT
+            | SampleMaskPostDepthCoverage
+            | FragmentShaderPixelInterlockEXT
+            | FragmentShaderSampleInterlockEXT
+            | FragmentShaderShadingRateInterlockEXT
+            | ComputeDerivativeGroupQuadsKHR
+            | ComputeDerivativeGroupLinearKHR
+            | RayTracingPositionFetchKHR
+            | RayQueryPositionFetchKHR
+            | ExpectAssumeKHR
+            | QuadControlKHR
+            | ImageFootprintNV
+            | ShaderLayer
+            | ShaderViewportIndex
+            | ShaderViewportIndexLayerEXT
+            | MultiViewport
             | InputAttachment => self.wanted.contains(&capability),
             // It has no use of its own in a module that has no other subgroup feature.
             GroupNonUniform => self
@@ -240,6 +274,13 @@ impl Module {
                 .any(|global| self.attached(global.id).any(is_remark))
         {
             extensions.retain(|extension| !extension.starts_with("SPV_GOOGLE_"));
+        }
+        // Another file's buffers may have been rewritten into this class.
+        if self
+            .linkable()
+            .any(|id| self.storage_class(id) == Some(StorageClass::StorageBuffer))
+        {
+            extensions.remove("SPV_KHR_storage_buffer_storage_class");
         }
         capabilities.retain(|&word| {
             ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word)

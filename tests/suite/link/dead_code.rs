@@ -66,3 +66,21 @@ fn printing_is_not_dead() {
         compute %main; %x = OpExtInst %void %printf 1 %format %f_1; end"#;
     link(FLAG, &[a]).has(1, "OpExtInst ").has(1, "OpString");
 }
+
+#[test]
+fn a_source_library_asks_only_for_what_its_reached_functions_need() {
+    let library = "#version 460
+        #extension GL_ARB_fragment_shader_interlock : require
+        #extension GL_ARB_shader_stencil_export : require
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(pixel_interlock_ordered) in;
+        float wide(float x) { return float(double(x) * 3) + subgroupAdd(x) + gl_Layer + gl_ViewportIndex + gl_SampleID; }
+        void stencil() { gl_FragStencilRefARB = 1; }
+        float plain(float x) { return x * 2; }";
+    let shader = "#version 450\nlayout(binding = 0) buffer B { float y; };\nfloat plain(float x);\nvoid main() { y = plain(2); }";
+    build(&[("main.comp", shader), ("lib.glsl", library)])
+        .1
+        .has(1, "OpCapability")
+        .has(0, "OpExtension")
+        .computes(&[4.0]);
+}

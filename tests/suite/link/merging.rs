@@ -139,19 +139,30 @@ fn different_push_constants_in_one_entry_point_are_refused() {
 }
 
 #[test]
-fn a_specialization_constant_is_one_if_name_type_and_default_agree() {
+fn unrelated_push_constants_of_one_layout_are_refused() {
+    let block = |name: &str, member: &str| {
+        format!(
+            r#"%B = OpTypeStruct %f32; OpName %B "{name}"; OpMemberName %B 0 "{member}"; OpDecorate %B Block; OpMemberDecorate %B 0 Offset 0; var %push PushConstant %B"#
+        )
+    };
+    let load = "%at = OpAccessChain %PushConstant_f32 %push %u_0; %v = OpLoad %f32 %at";
+    let [a, b] = pair([&block("Frame", "time"), &block("Object", "scale")], load);
+    try_link("", &[&a, &b]).fails(&["push-constant", "Frame", "Object"]);
+    link("", &[&a, &b.replace("scale", "time")]).has(1, "OpVariable .* PushConstant");
+}
+
+#[test]
+fn a_specialization_constant_is_one_if_name_type_and_id_agree() {
+    const FLAG: &str = "--on-collision next-free";
     let constant = "%gain = OpSpecConstant %f32 2; OpDecorate %gain SpecId 3";
     let [a, b] = pair([constant; 2], "%v = OpCopyObject %f32 %gain");
-    link("--on-collision next-free", &[&a, &b])
-        .has(1, "SpecId")
-        .computes(&[4.0]);
-    link(
-        "--on-collision next-free",
-        &[&a, &b.replace("%f32 2", "%f32 5")],
-    )
-    .has(1, "SpecId 3")
-    .has(1, "SpecId 0")
-    .computes(&[7.0]);
+    link(FLAG, &[&a, &b]).has(1, "SpecId").computes(&[4.0]);
+    link(FLAG, &[&a, &b.replace("%f32 2", "%f32 5")])
+        .has(2, "SpecId 3")
+        .computes(&[7.0]);
+    link(FLAG, &[&a, &b.replace("%gain", "%level")])
+        .has(1, "SpecId 3")
+        .has(1, "SpecId 0");
 }
 
 #[test]

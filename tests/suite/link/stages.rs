@@ -126,3 +126,10 @@ fn a_library_that_is_linked_twice_is_still_checked() {
     .bytes;
     link_binaries("", &[module(&caller("vertex")), library]).fails(&["discard"]);
 }
+
+#[test]
+fn a_captured_output_turns_transform_feedback_on() {
+    let library = "OpCapability TransformFeedback; var %v Output %f32; OpDecorate %v Location 0; OpDecorate %v Offset 0
+        OpDecorate %v XfbBuffer 0; OpDecorate %v XfbStride 4; export fn %f %void; OpStore %v %f_1; end";
+    link("", &[&caller("vertex"), library]).has(1, "%main Xfb$");
+}

@@ -75,3 +75,20 @@ fn a_pointer_to_either_kind_of_buffer_cannot_be_upgraded() {
     try_link(FLAG, &[&format!("version 1.5; {CALLER}"), old])
         .fails(&["cannot upgrade b.spv", "1.5"]);
 }
+
+#[test]
+fn one_buffer_in_both_forms_of_1_0_is_one_resource() {
+    let (glsl, wgsl) = (
+        "#version 450\nlayout(binding = 0) buffer Sums { float a, b; } sums;\nvoid double_it();\nvoid main() { sums.a = 4; double_it(); }",
+        "struct Sums { a: f32, b: f32 }\n@group(0) @binding(0) var<storage, read_write> sums: Sums;\nfn double_it() { sums.b = 2 * sums.a; }",
+    );
+    let project = project_of(
+        "target = \"vulkan1.0\"",
+        &[("main.comp", glsl), ("lib.wgsl", wgsl)],
+    );
+    project.build().ok();
+    tools::assert_valid(&project.output("main"), "vulkan1.0");
+    Output::valid(project.output("main"))
+        .has(1, " Binding ")
+        .computes(&[4.0, 8.0]);
+}

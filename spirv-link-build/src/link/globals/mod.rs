@@ -71,12 +71,7 @@ pub(super) fn merge_descriptors(
                 return names_agree(module, other, inst.id)
                     && merge_variables(module, merges, other, inst.id);
             }
-            let same = module.type_of(other) == module.type_of(inst.id)
-                && module.constant_bits(other) == module.constant_bits(inst.id);
-            if same {
-                merges.merge(inst.id, other);
-            }
-            same
+            merge_constants(module, merges, other, inst.id)
         });
         if !is_merged {
             earlier.push(inst.id);
@@ -84,9 +79,23 @@ pub(super) fn merge_descriptors(
     }
 }
 
+/// Two of one name whose defaults differ each keep their own, and one id sets both.
+fn merge_constants(module: &mut Module, merges: &mut Merges, kept: Id, gone: Id) -> bool {
+    if module.type_of(kept) != module.type_of(gone) {
+        return false;
+    }
+    let is_same = module.constant_bits(kept) == module.constant_bits(gone);
+    if is_same {
+        merges.merge(gone, kept);
+    } else if module.name(kept).is_some() {
+        module.aliases.push([kept, gone]);
+    }
+    is_same
+}
+
 /// Blocks that share neither their name nor those of their members are unrelated, whatever
 /// their layouts.
-fn names_agree(module: &Module, a: Id, b: Id) -> bool {
+pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|variable| module.without_arrays(module.content_type(variable)));
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {

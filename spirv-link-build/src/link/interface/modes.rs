@@ -56,6 +56,9 @@ pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Resu
             {
                 Some(BuiltIn::FragDepth) => vec![ExecutionMode::DepthReplacing],
                 Some(BuiltIn::FragStencilRefEXT) => vec![ExecutionMode::StencilRefReplacingEXT],
+                _ if module.decoration(id, Decoration::XfbBuffer).is_some() => {
+                    vec![ExecutionMode::Xfb]
+                }
                 _ => Vec::new(),
             };
             let declared = module
@@ -65,10 +68,10 @@ pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Resu
                 .flat_map(|note| &note.modes);
             needed.extend(declared.filter_map(|&mode| ExecutionMode::from_u32(mode)));
             for mode in needed {
-                let applies = if family(mode) == Family::Derivatives {
-                    stage.has_workgroups()
-                } else {
-                    stage == Stage::Fragment
+                let applies = match family(mode) {
+                    Family::Derivatives => stage.has_workgroups(),
+                    Family::Alone(ExecutionMode::Xfb) => stage < Stage::Task,
+                    _ => stage == Stage::Fragment,
                 };
                 match present.iter().find(|&&other| family(other) == family(mode)) {
                     _ if !applies => {}

@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::bindings::{Cell, builtins_of, cells_of};
 use crate::error::{Diagnostic, Result};
-use crate::link::globals::{is_singleton, merge_variables};
+use crate::link::globals::{is_singleton, merge_variables, names_agree};
 use crate::link::merges::Merges;
 use crate::link::{call_chain, conflict, mention};
 use crate::module::{Id, Module, Reach};
@@ -66,7 +66,9 @@ pub(super) fn entry_point(
         };
         for claim in claims {
             let owner = *owners.entry((class, claim)).or_insert(variable);
-            if !merge_variables(module, merges, owner, variable) {
+            let is_related =
+                class != StorageClass::PushConstant || names_agree(module, owner, variable);
+            if !is_related || !merge_variables(module, merges, owner, variable) {
                 return Err(explain(module, reach, (class, claim), [owner, variable]).into());
             }
         }

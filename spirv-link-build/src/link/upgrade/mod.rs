@@ -18,8 +18,10 @@ pub(super) fn run(module: &mut Module, target: Target) -> Result<()> {
         .unwrap_or(module.version);
     let highest = module.version;
     let is_upgrade = lowest < highest;
-    // From 1.3, so that an old buffer can be one with a new declaration of it.
-    if is_upgrade && highest >= Version::V1_3 {
+    // Both forms are valid up to 1.3, but a buffer must have one form to be one resource.
+    if is_upgrade && highest >= Version::V1_3
+        || highest <= Version::V1_3 && storage_buffers::has_both_forms(module)
+    {
         storage_buffers::run(module)?;
     }
     if is_upgrade && highest >= Version::V1_4 {

@@ -1,6 +1,6 @@
 //! Turns `Uniform` variables of `BufferBlock` types into `StorageBuffer` variables of `Block` types.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
@@ -13,6 +13,30 @@ struct Upgrade<'a> {
     twins: HashMap<Id, Id>,
     /// By id: whether it is a pointer into an upgraded buffer.
     moved: Vec<bool>,
+}
+
+/// Whether a buffer of one name is declared in the old form and in the new.
+pub(super) fn has_both_forms(module: &Module) -> bool {
+    let of_class = |class| {
+        module
+            .linkable()
+            .filter(move |&id| module.storage_class(id) == Some(class))
+    };
+    let new: HashSet<_> = of_class(StorageClass::StorageBuffer)
+        .map(|id| module.resource_name(id))
+        .collect();
+    let is_old = |&id: &Id| {
+        module
+            .decoration(
+                module.without_arrays(module.content_type(id)),
+                Decoration::BufferBlock,
+            )
+            .is_some()
+    };
+    !new.is_empty()
+        && of_class(StorageClass::Uniform)
+            .filter(is_old)
+            .any(|id| new.contains(&module.resource_name(id)))
 }
 
 pub(super) fn run(module: &mut Module) -> Result<()> {
