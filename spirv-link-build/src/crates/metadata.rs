@@ -31,6 +31,9 @@ impl Graph {
         name: &str,
         consulted: &mut Consulted,
     ) -> Result<Crate> {
+        // A build script's manifest may lie anywhere, but the dependencies are its package's.
+        let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
+        let user = if user == self.project { &project } else { user };
         let Some(cargo_toml) = cargo_toml_of(user) else {
             let fault = cannot_find(name).note("there is no Cargo.toml beside the manifest");
             return Err(fault.into());
@@ -52,11 +55,14 @@ impl Graph {
                 let fault = cannot_find(name).note(message).suggest(name, known);
                 return Err(fault.help(format!("`cargo add {name}` adds it")).into());
             };
-            if let Some(folder) = &dependency.path {
+            // A vendored crate still has the paths of its repository.
+            if let Some(folder) = &dependency.path
+                && !cargo_toml.with_file_name(".cargo-checksum.json").exists()
+            {
                 return Ok(found(&dependency.name, folder.as_std_path()));
             }
         }
-        let project = cargo_toml_of(&self.project).unwrap_or(cargo_toml.clone());
+        let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
         let graph = self.resolved.get_or_insert_with(|| resolve(&project));
         let graph = graph.as_ref().map_err(|cause| {
             cannot_find(name)

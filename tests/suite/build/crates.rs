@@ -124,6 +124,60 @@ fn metadata_follows_a_renamed_optional_git_dependency_and_its_updates() {
 }
 
 #[test]
+fn metadata_finds_vendored_crates() {
+    let remote = Project::new(&[(
+        "crates/Cargo.toml",
+        "[workspace]\nmembers = ['noise-shaders']",
+    )]);
+    add_crates(&remote, None);
+    std::fs::rename(
+        remote.path("crates/hash-shaders"),
+        remote.path("crates/hash"),
+    )
+    .unwrap();
+    remote.edit(
+        "crates/noise-shaders/Cargo.toml",
+        "../hash-shaders",
+        "../hash",
+    );
+    let url = commit(&remote.path("crates"));
+    let manifest = format!(
+        "{}[dependencies]\nnoise-shaders.git = '{url}'",
+        package("app")
+    );
+    let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", "")]);
+    add_user(&project, "noise-shaders");
+    let mut vendor = cargo::command(&project.dir(), &["vendor"]);
+    let config = tools::run(vendor.env("CARGO_HOME", remote.beside("home")))
+        .ok()
+        .stdout;
+    project.write(".cargo/config.toml", config);
+    drop(remote);
+    tools::run(
+        project
+            .build_command()
+            .env("CARGO_HOME", project.beside("empty")),
+    )
+    .ok();
+    assert_computes(&project.output("main"), 31.0);
+}
+
+#[test]
+fn a_manifest_outside_the_package_has_the_packages_dependencies() {
+    let app = App::new("elsewhere", &product_by_path(), BY_PATH);
+    add_crates(&app, None);
+    add_user(&app, "noise-shaders");
+    std::fs::rename(app.path(MANIFEST), app.beside(MANIFEST)).unwrap();
+    std::fs::rename(app.path("shaders"), app.beside("shaders")).unwrap();
+    app.edit(
+        "build.rs",
+        "build()",
+        r#"Builder::new().manifest("..").build()"#,
+    );
+    assert_reruns_once(&app, 31.0);
+}
+
+#[test]
 fn links_needs_no_metadata_and_follows_edits_and_moves() {
     let product = product_by_path() + ", default-features = false";
     let app = App::new("by-links", &product, BY_PATH);
@@ -138,8 +192,8 @@ fn links_needs_no_metadata_and_follows_edits_and_moves() {
     // The copy shares the target folder, which remembers where the original's crates are.
     let copy = Project::copy_of(&app.dir());
     copy.edit("crates/noise-shaders/spirv-link.toml", "3.0", "4.0");
-    let run = || tools::run(&mut cargo::command(&copy.dir(), &["run"]));
-    assert_computes(&run().ok().stdout, 82.0);
+    let ran = tools::run(&mut cargo::command(&copy.dir(), &["run"]));
+    assert_computes(&ran.ok().stdout, 82.0);
 
     copy.edit(
         "crates/hash-shaders/Cargo.toml",
@@ -147,5 +201,6 @@ fn links_needs_no_metadata_and_follows_edits_and_moves() {
         "",
     );
     copy.edit("crates/hash-shaders/build.rs", "fn", "pub fn");
-    run().exits(101, &["needs a `links` key"]);
+    let mut alone = cargo::command(&copy.dir(), &["build", "-p", "hash-shaders"]);
+    tools::run(&mut alone).exits(101, &["needs a `links` key"]);
 }

@@ -8,7 +8,13 @@ use spirv_link_tests::bench::{Cost, Goal, Profile, measure, median, print_ratio,
 use spirv_link_tests::project::Project;
 use spirv_link_tests::{corpus, tools};
 
-const PROFILES: [Profile; 2] = [Profile::Release, Profile::Debug];
+/// The profile, and whether the manifest has a table for each shader.
+const CASES: [(Profile, bool); 4] = [
+    (Profile::Release, false),
+    (Profile::Release, true),
+    (Profile::Debug, false),
+    (Profile::Debug, true),
+];
 
 const GLSL_LIBRARY: &str = "
 float distribution(float n_h, float roughness) {
@@ -51,6 +57,18 @@ void main() {{
     )
 }
 
+fn tables() -> String {
+    let table = |index: usize| {
+        let library = if index.is_multiple_of(2) {
+            r#", "lib/shade.glsl""#
+        } else {
+            ""
+        };
+        format!("[link.s{index}]\ninputs = [\"s{index}.frag\"{library}]\n")
+    };
+    (0..200).map(table).collect()
+}
+
 /// Both profiles use one cache, so the shaders are compiled once.
 fn build(program: &Path, project: &Project) -> Command {
     let mut command = Command::new(program);
@@ -83,7 +101,13 @@ pub fn edits(_corpus: &Path) {
         project.write("shaders/lib/shade.glsl", library);
     };
     edit();
-    for profile in PROFILES {
+    for (profile, has_tables) in CASES {
+        let (manifest, how) = match has_tables {
+            true => (tables(), "200 tables"),
+            false => (String::new(), "discovery"),
+        };
+        project.write("spirv-link.toml", manifest);
+        println!("  {profile:?}, {how}");
         let mut command = build(&product(profile), &project);
         tools::run(&mut command).ok();
         let edited = median(5, || {
@@ -93,14 +117,14 @@ pub fn edits(_corpus: &Path) {
             cost
         });
         tools::assert_valid(&project.output("s0"), "vulkan1.2");
-        println!("  {profile:?}, library edited (compiled: 1, linked: 100): {edited}");
+        println!("  library edited (compiled: 1, linked: 100): {edited}");
         let ratio = recompiling.time() / edited.time();
         print_ratio("times cheaper than glslang", ratio, Goal::AtLeast(20.0));
 
         let idle = median(31, || measure(&command));
         assert_eq!(project.work(), (0, 0));
         let hashing = median(31, || measure(&hash_files(&project)));
-        println!("  {profile:?}, nothing changed: {idle}; b3sum on inputs and outputs: {hashing}");
+        println!("  nothing changed: {idle}; b3sum on inputs and outputs: {hashing}");
         let ratio = idle.time() / hashing.time();
         print_ratio("times the cost of b3sum", ratio, Goal::AtMost(3.0));
     }
@@ -109,6 +133,7 @@ pub fn edits(_corpus: &Path) {
 fn hash_files(project: &Project) -> Command {
     let mut b3sum = Command::new("b3sum");
     b3sum.args(["--no-mmap", "--num-threads", "1"]);
+    b3sum.arg(project.path("spirv-link.toml"));
     b3sum.args(corpus::files(&project.path("shaders"), &["frag", "glsl"]));
     b3sum.args(corpus::files(&project.out_dir(), &["spv", "rs", "json"]));
     b3sum
