@@ -8,6 +8,38 @@ use spirv_link_tests::tools::{self, assert_valid, disassemble};
 use super::{MANIFEST, assert_computes, three_shaders};
 
 #[test]
+fn the_manuals_first_manifest_builds() {
+    let manual = include_str!("../../../docs/manifest.md");
+    let manifest = manual
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("toml")
+        .unwrap();
+    let vertex = "#version 450\nlayout(binding = 7) uniform Camera { vec4 eye; } camera;
+        void main() { gl_Position = camera.eye; }";
+    let fragment = "#version 450\n#include \"light.h\"\nlayout(location = 0) out vec4 color;
+        void main() { color = vec4(light() * TAPS); }";
+    let project = Project::new(&[
+        (MANIFEST, manifest),
+        ("shaders/terrain.vert", vertex),
+        ("shaders/terrain.frag", fragment),
+        ("shaders/include/light.h", "float light();"),
+        (
+            "shaders/lib/light.glsl",
+            "#version 450\nfloat light() { return MAX_LIGHTS; }",
+        ),
+    ]);
+    project.build().ok();
+    assert_eq!(
+        project.output_names(),
+        ["lighting", "terrain_high", "terrain_low"]
+    );
+    assert_eq!(slots(&project, "terrain_low"), json!({ "camera": [0, 0] }));
+    assert_valid(&project.output("terrain_high"), "vulkan1.2");
+}
+
+#[test]
 fn defines_and_variants_reach_a_tables_own_inputs_only() {
     let manifest = "defines = { K = 2.0, BASE = 100.0 }
         [link.math]
