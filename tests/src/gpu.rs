@@ -3,7 +3,7 @@
 //! `WGPU_ADAPTER_NAME` picks another adapter.
 
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,7 +22,7 @@ const BUFFER_FLOATS: usize = 256;
 pub enum Via {
     /// Through naga, as wgpu loads any blob.
     Wgpu,
-    /// Unchanged. The module must be valid.
+    /// With its code unchanged. The module must be valid.
     Vulkan,
 }
 
@@ -39,7 +39,13 @@ pub enum Resource {
     LayeredImage(Vec<[u8; 4]>),
     /// An array of images, of one texel each.
     Images(Vec<[u8; 4]>),
+    /// One texel of depth, from 0 to 1.
+    DepthImage(f32),
+    /// One row of `r32f` texels that can be read and written.
+    StorageImage(Vec<f32>),
     Sampler,
+    /// Passes where the reference is less than the depth.
+    ComparisonSampler,
     /// An array of this many samplers.
     Samplers(u32),
 }
@@ -82,12 +88,16 @@ impl Run {
         for binding in described["bindings"].as_array().unwrap() {
             let zeros = vec![0.0; BUFFER_FLOATS];
             let count = number(&binding["count"]);
+            let compares = binding["sampling"] == "comparison";
             let resource = match (text(&binding["kind"]).as_str(), binding["array"] == true) {
                 ("uniform-buffer", false) => Resource::Uniform(zeros),
                 ("storage-buffer", false) if binding["access"] == "read" => {
                     Resource::ReadOnlyStorage(zeros)
                 }
                 ("storage-buffer", false) => Resource::Storage(zeros),
+                ("sampled-image", false) if compares => Resource::DepthImage(0.5),
+                ("sampler", false) if compares => Resource::ComparisonSampler,
+                ("storage-image", false) => Resource::StorageImage(vec![0.0; 4]),
                 ("sampled-image", false) => Resource::Image(vec![TEXEL]),
                 ("sampled-image", true) => Resource::Images(vec![TEXEL; count as usize]),
                 ("sampler", false) => Resource::Sampler,
@@ -172,7 +182,14 @@ impl Run {
     /// The whole first writable storage buffer after a dispatch, or the pixel after a draw.
     pub fn floats(&self, via: Via) -> Vec<f32> {
         assert!(via == Via::Wgpu || self.constants.is_empty());
-        let gpu = GPU.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = GPU.lock().unwrap_or_else(PoisonError::into_inner);
+        let gpu = kept.take().unwrap_or_else(open);
+        let floats = self.floats_on(&gpu, via);
+        *kept = Some(gpu);
+        floats
+    }
+
+    fn floats_on(&self, gpu: &Gpu, via: Via) -> Vec<f32> {
         let device = &gpu.device;
         let module = self.load(device, via);
         let compute = self.entries.get("compute");
@@ -286,13 +303,14 @@ impl Run {
     }
 
     fn load(&self, device: &wgpu::Device, via: Via) -> wgpu::ShaderModule {
-        let words = crate::tools::words(&self.module).into();
+        let mut words = crate::tools::words(&self.module);
         if via == Via::Wgpu {
-            let source = wgpu::ShaderSource::SpirV(words);
+            let source = wgpu::ShaderSource::SpirV(words.into());
             let label = None;
             return device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         }
         crate::tools::assert_valid(&self.module, "vulkan1.3");
+        self.close_gaps(&mut words);
         let mut names: Vec<_> = self.entries.values().collect();
         names.dedup();
         let entry = |name: &String| wgpu::PassthroughShaderEntryPoint {
@@ -300,12 +318,34 @@ impl Run {
             workgroup_size: (1, 1, 1),
         };
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
-            spirv: Some(words),
+            spirv: Some(words.into()),
             entry_points: names.into_iter().map(entry).collect(),
             ..Default::default()
         };
         // SAFETY: spirv-val has just passed the module.
         unsafe { device.create_shader_module_passthrough(descriptor) }
+    }
+
+    /// wgpu gives Vulkan the bindings of a group as 0, 1, 2 and so on, whatever their numbers.
+    fn close_gaps(&self, words: &mut [u32]) {
+        const DECORATE: u32 = 4 << 16 | 71;
+        const BINDING: u32 = 33;
+        const SET: u32 = 34;
+        let (mut sets, mut bindings, mut at) = (BTreeMap::new(), Vec::new(), 5);
+        while at < words.len() {
+            match words[at..] {
+                [DECORATE, id, SET, set, ..] => drop(sets.insert(id, set)),
+                [DECORATE, id, BINDING, ..] => bindings.push((id, at + 3)),
+                _ => {}
+            }
+            at += words[at] as usize >> 16;
+        }
+        for (id, at) in bindings {
+            let slot = (sets[&id], words[at]);
+            if self.resources.contains_key(&slot) {
+                words[at] = self.resources.range((slot.0, 0)..slot).count() as u32;
+            }
+        }
     }
 }
 
@@ -314,8 +354,19 @@ struct Gpu {
     queue: wgpu::Queue,
 }
 
-/// Opening a device takes longer than most tests. The lock keeps one test's fault from another's.
-static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(|| {
+/// Opening a device takes longer than most tests. A test that fails drops it, since it may be lost.
+static GPU: Mutex<Option<Gpu>> = Mutex::new(None);
+
+/// Whether the adapter has `features`. Debian 12's lavapipe has no arrays of images.
+pub fn supports(features: wgpu::Features) -> bool {
+    let mut kept = GPU.lock().unwrap_or_else(PoisonError::into_inner);
+    kept.get_or_insert_with(open)
+        .device
+        .features()
+        .contains(features)
+}
+
+fn open() -> Gpu {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends: wgpu::Backends::VULKAN,
         flags: wgpu::InstanceFlags::empty().with_env(),
@@ -332,8 +383,8 @@ static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(|| {
         ..Default::default()
     };
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-    Mutex::new(Gpu { device, queue })
-});
+    Gpu { device, queue }
+}
 
 enum Object {
     Buffer(wgpu::Buffer),
@@ -384,6 +435,36 @@ impl Gpu {
                 let views = texels.chunks(1).map(|texel| self.view(texel, 1));
                 (image(View::D2), Object::Views(views.collect()))
             }
+            &Resource::DepthImage(depth) => {
+                let ty = wgpu::BindingType::Texture {
+                    sample_type: wgpu::TextureSampleType::Depth,
+                    view_dimension: View::D2,
+                    multisampled: false,
+                };
+                let usage = wgpu::TextureUsages::TEXTURE_BINDING;
+                let descriptor = texture(1, 1, wgpu::TextureFormat::Depth16Unorm, usage);
+                let texel = ((depth * f32::from(u16::MAX)) as u16).to_le_bytes();
+                (ty, Object::View(self.upload(&descriptor, &texel)))
+            }
+            Resource::StorageImage(row) => {
+                let format = wgpu::TextureFormat::R32Float;
+                let ty = wgpu::BindingType::StorageTexture {
+                    access: wgpu::StorageTextureAccess::ReadWrite,
+                    format,
+                    view_dimension: View::D2,
+                };
+                let usage = wgpu::TextureUsages::STORAGE_BINDING;
+                let descriptor = texture(row.len(), 1, format, usage);
+                (ty, Object::View(self.upload(&descriptor, &bytes(row))))
+            }
+            Resource::ComparisonSampler => {
+                let sampler = self.device.create_sampler(&wgpu::SamplerDescriptor {
+                    compare: Some(wgpu::CompareFunction::Less),
+                    ..Default::default()
+                });
+                let ty = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+                (ty, Object::Sampler(sampler))
+            }
             Resource::Sampler => (filtering, Object::Sampler(sampler())),
             &Resource::Samplers(count) => {
                 (filtering, Object::Samplers(vec![sampler(); count as usize]))
@@ -395,8 +476,12 @@ impl Gpu {
         let format = wgpu::TextureFormat::Rgba8Unorm;
         let usage = wgpu::TextureUsages::TEXTURE_BINDING;
         let descriptor = texture(texels.len() / layers, layers, format, usage);
-        let (order, data) = (Default::default(), texels.as_flattened());
-        let texture = (self.device).create_texture_with_data(&self.queue, &descriptor, order, data);
+        self.upload(&descriptor, texels.as_flattened())
+    }
+
+    fn upload(&self, descriptor: &wgpu::TextureDescriptor, data: &[u8]) -> wgpu::TextureView {
+        let order = Default::default();
+        let texture = (self.device).create_texture_with_data(&self.queue, descriptor, order, data);
         texture.create_view(&Default::default())
     }
 

@@ -30,8 +30,9 @@ pub(super) fn layouts<'a>(
                 entry.kind.name(),
                 &entry.resource.source,
             );
+            let array = if entry.resource.array { " array" } else { "" };
             return Err(format!(
-                "wgpu has no binding for the {kind} `{name}` from {source}"
+                "wgpu has no binding for the {kind}{array} `{name}` from {source}"
             ));
         }
     }
@@ -225,7 +226,6 @@ pub fn create_layout(device: &wgpu::Device{declared}) -> wgpu::BindGroupLayout {
 /// A variant of `wgpu::BindingResource` that holds the field.
 fn resource(entry: &Entry<'_>, field: &str) -> String {
     match (entry.size, entry.kind, entry.resource.array) {
-        (Some(_), _, true) => format!("BufferArray(self.{field})"),
         // A binding that runs to the end of its buffer could take no offset.
         (Some((size, false)), ..) if entry.dynamic_offset => format!(
             "Buffer(wgpu::BufferBinding {{\n        size: self.{field}.size.or(wgpu::BufferSize::new({size})),\n        ..self.{field}\n    }})"
@@ -243,7 +243,8 @@ fn binding_type(entry: &Entry<'_>) -> Option<String> {
     let resource = entry.resource;
     let compares = resource.sampling == Some(Sampling::Comparison);
     let (variant, fields) = match (entry.kind, &resource.image) {
-        (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) => {
+        // naga reads no array of buffers from SPIR-V.
+        (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) if !resource.array => {
             let ty = match entry.kind {
                 BindingKind::UniformBuffer => "Uniform".into(),
                 _ => format!(

@@ -12,6 +12,14 @@ use crate::module::{Id, Module, decode_string, decoration_of};
 /// A type is listed once for each matrix layout that reaches it, so a small file can ask for many.
 const MOST_TYPES: usize = 500_000;
 
+/// The names of the types that the wgpu target puts in the place of arrays and matrices. Each is
+/// shown as what it stands for, so that the generated structs are the same for every target.
+pub(crate) mod stand_in {
+    pub(crate) const ELEMENTS: &str = "[elements]";
+    pub(crate) const COLUMNS: &str = "[columns]";
+    pub(crate) const ROWS: &str = "[rows]";
+}
+
 /// How the matrices in a struct member lie, however many arrays are around them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct MatrixLayout {
@@ -137,7 +145,28 @@ impl<'a> TypeTable<'a> {
             }
             _ => self.leaf(ty, matrix),
         };
-        self.insert(ty, matrix, made)
+        self.insert(ty, matrix, self.stood_in_for(ty, &made).unwrap_or(made))
+    }
+
+    fn stood_in_for(&self, ty: Id, made: &Type) -> Option<Type> {
+        let (element, count, stride) = match &made.shape {
+            &Shape::Array { element, length, stride } => (element, length?, stride),
+            Shape::Struct { members, .. } => {
+                let stride = members.get(1).map_or(made.size, |second| second.offset);
+                (members.first()?.ty, members.len() as u64, stride)
+            }
+            _ => return None,
+        };
+        let array = array_of(element, Some(count), stride);
+        let count = u32::try_from(count).ok()?;
+        let (scalar, columns, rows, row_major) = match (&*self.module.name(ty)?, &self.types[element.0].shape) {
+            (stand_in::ELEMENTS, _) => return Some(array),
+            (stand_in::COLUMNS, &Shape::Vector { scalar, components }) => (scalar, count, components, false),
+            (stand_in::ROWS, &Shape::Vector { scalar, components }) => (scalar, components, count, true),
+            _ => return None,
+        };
+        let shape = Shape::Matrix { scalar, columns, rows, stride, row_major };
+        Some(Type { shape, ..array })
     }
 
     fn insert(&mut self, ty: Id, matrix: MatrixLayout, made: Type) -> Result<TypeId> {
@@ -180,14 +209,7 @@ impl<'a> TypeTable<'a> {
         let stride = self.module.decoration_value(ty, Decoration::ArrayStride);
         let stride = stride.map_or(self.types[element.0].size, u64::from);
         let length = self.defaults.bits(self.module.id(self.module.def(ty), 3));
-        Type {
-            shape: Shape::Array {
-                element,
-                length,
-                stride,
-            },
-            size: stride.saturating_mul(length.unwrap_or(0)),
-        }
+        array_of(element, length, stride)
     }
 
     fn leaf(&self, ty: Id, MatrixLayout { stride, row_major }: MatrixLayout) -> Type {
@@ -241,5 +263,16 @@ impl<'a> TypeTable<'a> {
             )
         };
         Type { shape, size }
+    }
+}
+
+fn array_of(element: TypeId, length: Option<u64>, stride: u64) -> Type {
+    Type {
+        shape: Shape::Array {
+            element,
+            length,
+            stride,
+        },
+        size: stride.saturating_mul(length.unwrap_or(0)),
     }
 }

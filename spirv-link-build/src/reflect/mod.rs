@@ -16,10 +16,10 @@ use spirv::{Decoration, Op, StorageClass};
 
 pub(crate) use defaults::Defaults;
 pub(crate) use entry_points::workgroup_constant;
-pub(crate) use layout::{MatrixLayout, members_of, scalar_of};
+pub(crate) use layout::{MatrixLayout, members_of, scalar_of, stand_in};
 pub use model::*;
 pub(crate) use resources::is_wholly;
-pub(crate) use sampling::{is_handle, sampling_of};
+pub(crate) use sampling::is_handle;
 #[cfg(feature = "cli")]
 pub(crate) use table::table;
 pub use types::*;
@@ -172,6 +172,8 @@ impl Reflector<'_> {
             .filter_map(|inst| self.spec_constant(inst.id))
             .collect();
         constants.sort_by_key(|constant| constant.id);
+        // glslang can declare the size of a workgroup twice.
+        constants.dedup();
         constants
     }
 

@@ -2,6 +2,7 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
+use super::bits;
 use super::editor::Editor;
 use crate::error::Result;
 use crate::module::{Id, Inst, Module};
@@ -13,6 +14,8 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
         let module = &*editor.module;
         let [ty, first, second, third] = [1, 3, 4, 5].map(|index| module.id(inst, index));
         let value = match inst.op {
+            // naga's validator refuses what its reader makes of one in a function.
+            Op::Undef => editor.global(Op::ConstantNull, ty, &[]),
             Op::CopyLogical => copy_logical(editor, ty, first)?,
             Op::Select
                 if matches!(
@@ -23,7 +26,11 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
                 select(editor, ty, first, [second, third])?
             }
             Op::SMod => modulo(editor, ty, first, second)?,
-            Op::IAddCarry | Op::ISubBorrow => with_carry(editor, inst.op, ty, first, second)?,
+            Op::IAddCarry | Op::ISubBorrow => bits::with_carry(editor, inst.op, ty, first, second)?,
+            Op::UMulExtended | Op::SMulExtended => {
+                bits::wide_product(editor, inst.op, ty, first, second)?
+            }
+            Op::QuantizeToF16 => bits::quantize(editor, ty, first)?,
             Op::OuterProduct => outer_product(editor, ty, first, second)?,
             Op::ExtInst if Some(first) == glsl => return extended(editor, inst),
             op => return with_signs(editor, inst, 3, signs(op)),
@@ -45,6 +52,17 @@ fn extended(editor: &mut Editor<'_>, inst: Inst) -> Result<bool> {
                 editor.statement(Op::Store, &[second, whole])?;
                 fraction
             }
+        }
+        Some(Glsl::FrexpStruct) => {
+            let exponent = editor.module.id(editor.module.def(ty), 3);
+            let parts = bits::fraction_and_exponent(editor, first, exponent)?;
+            editor.value(Op::CompositeConstruct, ty, &parts)?
+        }
+        Some(Glsl::Frexp) => {
+            let exponent = editor.module.content_type(second);
+            let [fraction, exponent] = bits::fraction_and_exponent(editor, first, exponent)?;
+            editor.statement(Op::Store, &[second, exponent])?;
+            fraction
         }
         Some(Glsl::MatrixInverse) => inverse(editor, ty, first)?,
         Some(
@@ -137,23 +155,15 @@ fn with_sign(editor: &mut Editor<'_>, ty: Id, signed: bool) -> Id {
 }
 
 fn cast(editor: &mut Editor<'_>, value: Id, signed: bool) -> Result<Id> {
-    let own = editor.module.type_of(value);
-    match with_sign(editor, own, signed) {
-        ty if ty == own => Ok(value),
-        ty => editor.value(Op::Bitcast, ty, &[value]),
-    }
-}
-
-fn booleans_like(editor: &mut Editor<'_>, ty: Id) -> Id {
-    let boolean = editor.global(Op::TypeBool, Id::NONE, &[]);
-    editor.vector_of(boolean, editor.components(ty).1)
+    let ty = with_sign(editor, editor.module.type_of(value), signed);
+    editor.bitcast(ty, value)
 }
 
 /// naga computes this through floats, which is wrong from 2^24 on and invalid for vectors.
 fn modulo(editor: &mut Editor<'_>, result: Id, left: Id, right: Id) -> Result<Id> {
     let (ty, booleans) = (
         with_sign(editor, result, true),
-        booleans_like(editor, result),
+        editor.booleans_like(result),
     );
     let (left, right) = (cast(editor, left, true)?, cast(editor, right, true)?);
     let zero = editor.global(Op::ConstantNull, ty, &[]);
@@ -164,34 +174,6 @@ fn modulo(editor: &mut Editor<'_>, result: Id, left: Id, right: Id) -> Result<Id
     let step = editor.value(Op::Select, ty, &[opposite, right, zero])?;
     let step = editor.value(Op::Select, ty, &[inexact, step, zero])?;
     editor.value(Op::IAdd, result, &[remainder, step])
-}
-
-fn with_carry(editor: &mut Editor<'_>, op: Op, pair: Id, left: Id, right: Id) -> Result<Id> {
-    let ty = editor.module.type_of(left);
-    let (booleans, zero) = (
-        booleans_like(editor, ty),
-        editor.global(Op::ConstantNull, ty, &[]),
-    );
-    let low = editor.value(
-        if op == Op::IAddCarry {
-            Op::IAdd
-        } else {
-            Op::ISub
-        },
-        ty,
-        &[left, right],
-    )?;
-    let compared = if op == Op::IAddCarry {
-        [low, left]
-    } else {
-        [left, right]
-    };
-    let wrapped = editor.value(Op::ULessThan, booleans, &compared)?;
-    // One of any width, without a literal of that width.
-    let all_ones = editor.value(Op::Not, ty, &[zero])?;
-    let one = editor.value(Op::ISub, ty, &[zero, all_ones])?;
-    let carry = editor.value(Op::Select, ty, &[wrapped, one, zero])?;
-    editor.value(Op::CompositeConstruct, pair, &[low, carry])
 }
 
 fn copy_logical(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
@@ -212,8 +194,14 @@ fn copy_logical(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
     editor.value(Op::CompositeConstruct, ty, &parts)
 }
 
-fn select(editor: &mut Editor<'_>, ty: Id, condition: Id, [accept, reject]: [Id; 2]) -> Result<Id> {
+/// Chooses between values of any type by one Boolean.
+pub(super) fn select(editor: &mut Editor<'_>, ty: Id, mut condition: Id, [accept, reject]: [Id; 2]) -> Result<Id> {
     let Some(types) = editor.parts(ty)? else {
+        if let count @ 2..=4 = editor.components(ty).1 {
+            let booleans = editor.booleans_like(ty);
+            let copies = vec![condition; count as usize];
+            condition = editor.value(Op::CompositeConstruct, booleans, &copies)?;
+        }
         return editor.value(Op::Select, ty, &[condition, accept, reject]);
     };
     let mut parts = Vec::new();

@@ -3,6 +3,7 @@
 use spirv::{Decoration, StorageClass};
 
 use super::editor::{Editor, variables_in};
+use super::unsupported;
 use crate::error::Result;
 use crate::module::Module;
 use crate::reflect::{is_wholly, members_of};
@@ -11,12 +12,22 @@ use crate::target::Version;
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     leave_uniform_class(&mut Editor::new(module))?;
     let variables = variables_in(module, StorageClass::StorageBuffer);
+    // naga would take it for one buffer that holds an array.
+    let uniforms = variables_in(module, StorageClass::Uniform);
+    if let Some(&array) = variables.iter().chain(&uniforms).find(|&&variable| {
+        let ty = module.content_type(variable);
+        module.without_arrays(ty) != ty
+    }) {
+        let construct = format!("`{}`, an array of buffers", module.display_name(array));
+        let fault = unsupported(module, array, &construct);
+        return Err(fault.help("put the array inside one block").into());
+    }
     for &variable in &variables {
         // GLSL puts these on members, where naga does not look.
         if is_wholly(module, variable, Decoration::NonWritable) {
             module.set_decoration(variable, Decoration::NonWritable, &[]);
         }
-        let members = members_of(module, module.without_arrays(module.content_type(variable)));
+        let members = members_of(module, module.content_type(variable));
         for kind in [Decoration::Coherent, Decoration::Volatile] {
             if members
                 .iter()
@@ -30,7 +41,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     for variable in variables {
         for id in [
             variable,
-            module.without_arrays(module.content_type(variable)),
+            module.content_type(variable),
         ] {
             module.retain_attached(id, |module, inst| {
                 module.decoration_kind(inst) != Some(Decoration::NonReadable)

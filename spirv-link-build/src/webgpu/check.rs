@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
+use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
 use naga::valid::{Capabilities, ValidationError, ValidationFlags, Validator};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
@@ -65,7 +67,7 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
     // The device is not known yet, so whatever a wgpu feature can grant is allowed.
     let capabilities = Capabilities::all() - Capabilities::CULL_DISTANCE;
     let read = Cell::new(0);
-    let attempt = catch_unwind(AssertUnwindSafe(|| {
+    let attempt = catch_quietly(|| {
         let counted = words.iter().copied().inspect(|_| read.set(read.get() + 1));
         let parsed = spv::Frontend::new(counted, &options)
             .parse()
@@ -78,9 +80,18 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
             }));
         }
         let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&parsed);
-        validated.map(drop).map_err(|error| of_validator(&error))
-    }));
-    let outcome = attempt.unwrap_or_else(|_| {
+        let info = validated.map_err(|error| of_validator(&error))?;
+        // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
+        let specialized = process_overrides(&parsed, &info, None, &Default::default());
+        specialized.map(drop).map_err(|error| {
+            Box::new(Refusal {
+                cause: causes_of(&error),
+                construct: Some("a constant expression in this module".into()),
+                ..Refusal::default()
+            })
+        })
+    });
+    let outcome = attempt.unwrap_or_else(|| {
         let cause = "it crashed".into();
         Err(Box::new(Refusal {
             cause,
@@ -94,6 +105,29 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
         }
         refusal
     })
+}
+
+/// naga panics on some valid input. That becomes an error of ours, so it must print nothing.
+pub(crate) fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !QUIET.get() {
+                earlier(info);
+            }
+        }));
+    });
+    QUIET.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    QUIET.set(false);
+    outcome.ok()
+}
+
+fn causes_of(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |cause| cause.source());
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }
 
 fn of_parser(error: spv::Error) -> Box<Refusal> {
@@ -139,18 +173,13 @@ fn of_parser(error: spv::Error) -> Box<Refusal> {
 
 fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
     let first: &dyn std::error::Error = error.as_inner();
-    let causes = std::iter::successors(Some(first), |cause| cause.source());
-    // The first only says which function or variable, by a number of naga's.
-    let causes = causes.skip(usize::from(first.source().is_some()));
     let spans = error.spans().filter_map(|(span, _)| span.to_range());
     let mut starts = spans
         .map(|bytes| bytes.start / 4)
         .filter(|&word| word >= HEADER_WORDS);
     Box::new(Refusal {
-        cause: causes
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(": "),
+        // The first only says which function or variable, by a number of naga's.
+        cause: causes_of(first.source().unwrap_or(first)),
         position: match error.as_inner() {
             ValidationError::Function { .. } => starts.last(),
             _ => starts.next(),

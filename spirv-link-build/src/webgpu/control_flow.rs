@@ -1,6 +1,6 @@
 //! Discarding, and switches.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::{FunctionControl, Op};
 
@@ -10,34 +10,37 @@ use crate::module::{Function, Id, Inst, Module};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut editor = Editor::new(module);
-    let falls: Vec<_> = editor
-        .module
-        .functions
-        .iter()
-        .flat_map(|f| fallthroughs(editor.module, f))
-        .collect();
-    let falls: HashMap<Id, Id> = falls.into_iter().collect();
-    let mut discard = None;
+    let mut falls = HashMap::new();
+    for function in &editor.module.functions {
+        add_fallthroughs(editor.module, function, &mut falls);
+    }
+    let entered: HashSet<Id> = falls.values().copied().collect();
+    let (mut discard, mut nothing) = (None, None);
     editor.rewrite(|editor, inst| {
         match inst.op {
             Op::TerminateInvocation => editor.statement(Op::Kill, &[])?,
             // `OpKill` ends a block, so it goes in a function. wgpu runs WGSL's `discard` the same way.
-            Op::DemoteToHelperInvocation => {
-                let function = *discard.get_or_insert_with(|| add_discard(editor));
-                editor.value(
-                    Op::FunctionCall,
-                    editor.module.type_of(function),
-                    &[function],
-                )?;
+            Op::DemoteToHelperInvocation => call_only(editor, Op::Kill, &mut discard)?,
+            Op::Switch => rewrite_switch(editor, inst, &falls)?,
+            // A case must not be empty: see `rewrite_switch`.
+            Op::Branch if entered.contains(&editor.module.id(inst, 1)) => {
+                call_only(editor, Op::Return, &mut nothing)?;
+                return Ok(false);
             }
-            Op::Switch => reorder_cases(editor, inst, &falls)?,
             _ => return Ok(false),
         }
         Ok(true)
     })
 }
 
-fn add_discard(editor: &mut Editor<'_>) -> Id {
+/// Calls a function whose only instruction is `op`. The first call makes it.
+fn call_only(editor: &mut Editor<'_>, op: Op, function: &mut Option<Id>) -> Result<()> {
+    let function = *function.get_or_insert_with(|| add_function(editor, op));
+    let void = editor.module.type_of(function);
+    editor.value(Op::FunctionCall, void, &[function]).map(drop)
+}
+
+fn add_function(editor: &mut Editor<'_>, op: Op) -> Id {
     let void = editor.global(Op::TypeVoid, Id::NONE, &[]);
     let signature = editor.global(Op::TypeFunction, Id::NONE, &[void.0]);
     let module = &mut *editor.module;
@@ -48,71 +51,97 @@ fn add_discard(editor: &mut Editor<'_>) -> Id {
     );
     let body = vec![
         module.make_value(Op::Label, Id::NONE, &[]),
-        module.make(Op::Kill, &[]),
+        module.make(op, &[]),
     ];
     module.inherit(def.id, editor.owner);
     module.functions.push(Function { def, body });
     def.id
 }
 
-/// Each case that falls through, with the case that it falls into.
-///
-/// Compilers keep the blocks of a case together, so a branch belongs to the last case before it.
-fn fallthroughs(module: &Module, function: &Function) -> Vec<(Id, Id)> {
-    let (mut found, mut merge) = (Vec::new(), Id::NONE);
-    let (mut switch_of, mut current_case) = (HashMap::new(), HashMap::new());
+/// Records each case that falls through, with the case that it falls into.
+fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id, Id>) {
+    let (mut successors, mut switches) = (HashMap::<Id, Vec<Id>>::new(), Vec::new());
+    let (mut block, mut merge) = (Id::NONE, Id::NONE);
     for &inst in &function.body {
         match inst.op {
+            Op::Label => block = inst.id,
             Op::SelectionMerge => merge = module.id(inst, 1),
-            Op::Switch => {
-                let cases = module.ids_from(inst, 2).filter(|&label| label != merge);
-                switch_of.extend(cases.map(|label| (label, merge)));
-            }
-            Op::Label => {
-                current_case.extend(switch_of.get(&inst.id).map(|&switch| (switch, inst.id)))
-            }
-            Op::Branch | Op::BranchConditional => {
-                for target in module.ids_from(inst, 1) {
-                    let from = switch_of
-                        .get(&target)
-                        .and_then(|switch| current_case.get(switch));
-                    found.extend(
-                        from.filter(|&&from| from != target)
-                            .map(|&from| (from, target)),
-                    );
-                }
+            Op::Branch | Op::BranchConditional | Op::Switch => {
+                let first = if inst.op == Op::Branch { 1 } else { 2 };
+                successors.insert(block, module.ids_from(inst, first).collect());
+                switches.extend((inst.op == Op::Switch).then_some((block, merge)));
             }
             _ => {}
         }
     }
-    found
+    for (header, merge) in switches {
+        let mut seen = HashSet::from([header, merge]);
+        let cases = successors[&header].iter().copied();
+        let cases: Vec<Id> = cases.filter(|&case| seen.insert(case)).collect();
+        let is_case: HashSet<&Id> = cases.iter().collect();
+        for &case in &cases {
+            let mut pending = vec![case];
+            while let Some(block) = pending.pop() {
+                for &next in successors.get(&block).into_iter().flatten() {
+                    if next != case && is_case.contains(&next) {
+                        falls.insert(case, next);
+                    } else if seen.insert(next) {
+                        pending.push(next);
+                    }
+                }
+            }
+        }
+    }
 }
 
-/// naga makes each case fall into the next one listed, and lists the default last.
-fn reorder_cases(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>) -> Result<()> {
+/// naga makes each case fall into the next one listed, and lists the default last. After an empty
+/// case, or one with several values, it writes a branch into the wrong case.
+///
+/// So where a case falls through or has several values, the cases are numbered in the order of
+/// falling, and the selector is turned into such a number.
+fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>) -> Result<()> {
     let module = &*editor.module;
-    let (words, default) = (module.words(switch), module.id(switch, 2));
-    if module.word(module.def(module.type_of(module.id(switch, 1))), 2) > 32 {
+    let (selector, default) = (module.id(switch, 1), module.id(switch, 2));
+    let ty = module.type_of(selector);
+    if editor.width(ty) > 32 {
         return Err(editor.unsupported("a `switch` on a 64-bit value").into());
-    } else if falls.contains_key(&default) {
-        let fault = editor.unsupported("a `default` that falls through into another case");
-        return Err(fault
-            .help("make it the last case, or end it with `break`")
-            .into());
     }
-    let mut cases: Vec<[u32; 2]> = words[3..].as_chunks().0.to_vec();
+    let mut cases: Vec<[u32; 2]> = module.words(switch)[3..].as_chunks().0.to_vec();
     cases.retain(|&[_, label]| label != default.0);
-    // A case is listed just before the one that it falls into.
-    let mut reaches_default = HashMap::from([(default, true)]);
-    for &[_, label] in cases.iter().rev() {
-        let reaches = falls
-            .get(&Id(label))
-            .is_some_and(|next| reaches_default.get(next) == Some(&true));
-        reaches_default.insert(Id(label), reaches);
+    let labels: Vec<Id> = cases.iter().map(|case| Id(case[1])).chain([default]).collect();
+    let mut head = [selector.0, default.0];
+
+    let order = in_falling_order(&labels, falls);
+    if order.len() < labels.len() || labels.iter().any(|label| falls.contains_key(label)) {
+        let numbers: HashMap<Id, u32> = order.iter().copied().zip(0..).collect();
+        let boolean = editor.booleans_like(ty);
+        let constant = |editor: &mut Editor<'_>, value| editor.global(Op::Constant, ty, &[value]);
+        // Nothing may stand between the switch and its merge instruction.
+        let merge = editor.code.pop();
+        let mut chosen = constant(editor, numbers[&default]);
+        for &[literal, label] in &cases {
+            let [literal, number] = [literal, numbers[&Id(label)]].map(|it| constant(editor, it));
+            let is_it = editor.value(Op::IEqual, boolean, &[selector, literal])?;
+            chosen = editor.value(Op::Select, ty, &[is_it, number, chosen])?;
+        }
+        editor.code.extend(merge);
+        cases = order.iter().map(|label| [numbers[label], label.0]).collect();
+        head = [chosen.0, cases.pop().map_or(default.0, |last| last[1])];
     }
-    cases.sort_by_key(|&[_, label]| reaches_default[&Id(label)]);
-    let operands = [&words[1..3], cases.as_flattened()].concat();
-    let switch = editor.make(Op::Switch, &operands)?;
+    let switch = editor.make(Op::Switch, &[&head, cases.as_flattened()].concat())?;
     editor.code.push(switch);
     Ok(())
+}
+
+/// Each label once, directly after the one that falls into it, and otherwise as given.
+fn in_falling_order(labels: &[Id], falls: &HashMap<Id, Id>) -> Vec<Id> {
+    let entered: HashSet<&Id> = labels.iter().filter_map(|label| falls.get(label)).collect();
+    let heads = labels.iter().filter(|label| !entered.contains(label));
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    // Only a malformed switch, whose cases fall in a circle, has labels that no head leads to.
+    for &head in heads.chain(labels) {
+        let chain = std::iter::successors(Some(head), |label| falls.get(label).copied());
+        order.extend(chain.take_while(|&label| seen.insert(label)));
+    }
+    order
 }

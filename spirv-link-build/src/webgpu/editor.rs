@@ -117,6 +117,13 @@ impl<'m> Editor<'m> {
         self.raw(Op::CompositeExtract, ty, &[composite.0, index])
     }
 
+    pub(super) fn bitcast(&mut self, ty: Id, value: Id) -> Result<Id> {
+        match self.module.type_of(value) == ty {
+            true => Ok(value),
+            false => self.value(Op::Bitcast, ty, &[value]),
+        }
+    }
+
     pub(super) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Result<Id> {
         let set = match self.glsl_set() {
             Some(set) => set,
@@ -165,6 +172,27 @@ impl<'m> Editor<'m> {
     pub(super) fn index(&mut self, value: u32) -> Id {
         let uint = self.global(Op::TypeInt, Id::NONE, &[32, 0]);
         self.global(Op::Constant, uint, &[value])
+    }
+
+    /// A constant of 32-bit components that all have these bits.
+    pub(super) fn splat(&mut self, ty: Id, bits: u32) -> Id {
+        let (scalar, count) = self.components(ty);
+        let one = self.global(Op::Constant, scalar, &[bits]);
+        match count {
+            1 => one,
+            _ => self.global(Op::ConstantComposite, ty, &vec![one.0; count.min(16) as usize]),
+        }
+    }
+
+    /// The Boolean type with as many components as `ty`.
+    pub(super) fn booleans_like(&mut self, ty: Id) -> Id {
+        let boolean = self.global(Op::TypeBool, Id::NONE, &[]);
+        self.vector_of(boolean, self.components(ty).1)
+    }
+
+    /// In bits, of a number or of the components of a vector.
+    pub(super) fn width(&self, ty: Id) -> u32 {
+        self.module.word(self.module.def(self.components(ty).0), 2)
     }
 
     /// The scalar type and the number of components of a scalar or vector type.
@@ -234,9 +262,27 @@ impl<'m> Editor<'m> {
         })
     }
 
-    /// Whether entry points list every global variable that they use, not only inputs and outputs.
-    pub(super) fn lists_all_globals(&self) -> bool {
-        self.module.version >= Version::V1_4
+    /// Finishes the move of inputs and outputs to private variables. For each such variable of each
+    /// entry point, `heirs` returns what takes its place, and writes what the entry point starts with.
+    pub(super) fn replace_in_interfaces(
+        &mut self,
+        mut heirs: impl FnMut(&mut Self, Id) -> Result<Option<Vec<Id>>>,
+    ) -> Result<()> {
+        self.follow_storage_classes()?;
+        let lists_private = self.module.version >= Version::V1_4;
+        let positions = self.module.function_positions();
+        for entry in 0..self.module.entry_points.len() {
+            self.owner = self.module.entry_points[entry].function;
+            let mut interface = Vec::new();
+            for variable in std::mem::take(&mut self.module.entry_points[entry].interface) {
+                let heirs = heirs(self, variable)?;
+                interface.extend((heirs.is_none() || lists_private).then_some(variable));
+                interface.extend(heirs.into_iter().flatten());
+            }
+            self.prepend_to(positions[self.owner.index()] as usize - 1);
+            self.module.entry_points[entry].interface = interface;
+        }
+        Ok(())
     }
 }
 

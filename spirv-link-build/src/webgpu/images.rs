@@ -8,6 +8,8 @@ use crate::module::{Id, Inst, Module, grammar};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     Editor::new(module).rewrite(|editor, inst| {
+        check_operands(editor, inst)?;
+        check_layer_count(editor, inst)?;
         match inst.op {
             Op::ImageFetch => return fetch(editor, inst),
             Op::ImageRead => access(editor, inst, 3)?,
@@ -34,8 +36,9 @@ struct Image {
     coordinates: u32,
     arrayed: bool,
     multisampled: bool,
-    /// The array of images that it is an element of.
-    array: Option<Id>,
+    /// The variable that holds it, and whether that is an array of images.
+    variable: Id,
+    is_element: bool,
 }
 
 /// Handles have been resolved, so the operand was loaded just before.
@@ -56,17 +59,21 @@ fn image(module: &Module, operand: Id) -> Image {
         },
         arrayed: module.word(ty, 5) == 1,
         multisampled: module.word(ty, 6) == 1,
-        array: (pointer.op == Op::AccessChain).then(|| module.id(pointer, 3)),
+        variable: match pointer.op {
+            Op::AccessChain => module.id(pointer, 3),
+            _ => pointer.id,
+        },
+        is_element: pointer.op == Op::AccessChain,
     }
 }
 
 fn refuse_element(editor: &Editor<'_>, inst: Inst, image: &Image) -> Result<()> {
-    let Some(array) = image.array else {
+    if !image.is_element {
         return Ok(());
-    };
+    }
     let (op, name) = (
         grammar::info(inst.op).name,
-        editor.module.display_name(array),
+        editor.module.display_name(image.variable),
     );
     let fault = editor.unsupported(&format!("`Op{op}` on an element of the array `{name}`"));
     Err(fault
@@ -83,7 +90,8 @@ fn access(editor: &mut Editor<'_>, inst: Inst, at: usize) -> Result<()> {
     if image.coordinates > 1 {
         // naga panics unless the module declares this type, and only a use keeps it there.
         let ty = editor.vector_of(scalar, image.coordinates);
-        editor.value(Op::Undef, ty, &[])?;
+        let zero = editor.global(Op::ConstantNull, ty, &[]);
+        editor.value(Op::CopyObject, ty, &[zero])?;
     }
     Ok(())
 }
@@ -172,4 +180,56 @@ fn check_comparison(editor: &Editor<'_>, inst: Inst) -> Result<()> {
     Err(editor
         .unsupported("a depth comparison at an explicit level or gradient other than 0")
         .into())
+}
+
+/// naga skips the operands of a sample that it does not know.
+fn check_operands(editor: &Editor<'_>, inst: Inst) -> Result<()> {
+    use ImageOperands as Mask;
+    let at = match inst.op {
+        Op::ImageSampleImplicitLod
+        | Op::ImageSampleExplicitLod
+        | Op::ImageSampleProjImplicitLod
+        | Op::ImageSampleProjExplicitLod => 5,
+        Op::ImageSampleDrefImplicitLod
+        | Op::ImageSampleDrefExplicitLod
+        | Op::ImageSampleProjDrefImplicitLod
+        | Op::ImageSampleProjDrefExplicitLod
+        | Op::ImageGather
+        | Op::ImageDrefGather => 6,
+        _ => return Ok(()),
+    };
+    let mask = Mask::from_bits_retain(editor.module.word(inst, at));
+    let construct = if mask.intersects(Mask::OFFSET | Mask::CONST_OFFSETS | Mask::OFFSETS) {
+        "sampling with a variable offset, or with several"
+    } else if mask.contains(Mask::MIN_LOD) {
+        "sampling with a clamped level of detail"
+    } else {
+        return Ok(());
+    };
+    Err(editor.unsupported(construct).into())
+}
+
+/// naga gives the size of a layered image without the layers, so only the rest may be taken from it.
+fn check_layer_count(editor: &Editor<'_>, user: Inst) -> Result<()> {
+    let module = &*editor.module;
+    for size in module.operand_ids(user).map(|id| module.def(id)) {
+        if !matches!(size.op, Op::ImageQuerySize | Op::ImageQuerySizeLod) {
+            continue;
+        }
+        let image = image(module, module.id(size, 3));
+        let layers = editor.components(module.id(size, 1)).1.saturating_sub(1);
+        let picks_from = |at: usize| module.words(user)[at..].iter().all(|&index| index < layers);
+        let is_supported = match user.op {
+            _ if !image.arrayed => true,
+            Op::CompositeExtract => picks_from(4),
+            Op::VectorShuffle => picks_from(5),
+            _ => false,
+        };
+        if !is_supported {
+            let name = module.display_name(image.variable);
+            let fault = editor.unsupported(&format!("asking for the number of layers of `{name}`"));
+            return Err(fault.help("take `.xy` of its size, and pass the number in a buffer").into());
+        }
+    }
+    Ok(())
 }

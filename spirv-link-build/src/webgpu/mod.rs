@@ -4,20 +4,24 @@
 //! lowers one such kind. What none can lower is an error that names the file and the construct.
 
 mod arithmetic;
+mod bits;
 mod buffers;
 #[cfg(feature = "wgsl")]
 mod check;
+mod constants;
 mod control_flow;
 mod editor;
 mod handles;
 mod images;
-mod matrices;
-mod spec_constants;
+mod layouts;
 mod stage_io;
 mod strip;
+mod varyings;
 
 use spirv::{Capability, Op};
 
+#[cfg(feature = "wgsl")]
+pub(crate) use check::catch_quietly;
 pub(crate) use handles::split_samplers;
 
 use crate::Stage;
@@ -35,10 +39,11 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
         return Ok(Vec::new());
     }
     check_stages(module)?;
-    let warnings = spec_constants::lower(module)?;
+    let warnings = constants::lower(module)?;
     stage_io::lower(module)?;
+    varyings::reconcile(module)?;
     buffers::lower(module)?;
-    matrices::lower(module)?;
+    layouts::lower(module)?;
     control_flow::lower(module)?;
     images::lower(module)?;
     arithmetic::lower(module)?;

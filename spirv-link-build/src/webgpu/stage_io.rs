@@ -6,15 +6,14 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::unsupported;
-use crate::Stage;
 use crate::error::Result;
-use crate::module::{Id, Module, Uses};
+use crate::module::{Id, Module};
 use crate::reflect::{members_of, scalar_of};
 
 /// Far above what any device takes; it bounds the work on a hostile array.
 const MOST_LOCATIONS: usize = 256;
 
-const INTERPOLATION: [Decoration; 4] = [
+pub(super) const INTERPOLATION: [Decoration; 4] = [
     Decoration::Flat,
     Decoration::NoPerspective,
     Decoration::Centroid,
@@ -30,8 +29,6 @@ struct Leaf {
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     flatten(&mut Editor::new(module))?;
-    drop_unused_inputs(module);
-    match_interpolation(module);
     let outputs = variables_in(module, StorageClass::Output);
     for &variable in variables_in(module, StorageClass::Input)
         .iter()
@@ -62,7 +59,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn location(module: &Module, variable: Id) -> Option<u32> {
+pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
     module.decoration_value(variable, Decoration::Location)
 }
 
@@ -117,31 +114,19 @@ fn flatten(editor: &mut Editor<'_>) -> Result<()> {
             .retain_attached(variable, |_, inst| inst.op == Op::Name);
         clear_interface_decorations(editor.module, ty, &mut cleared);
     }
-    editor.follow_storage_classes()?;
-
-    let positions = editor.module.function_positions();
     let mut outputs: HashMap<Id, Vec<(Id, &Leaf)>> = HashMap::new();
-    for entry in 0..editor.module.entry_points.len() {
-        let function = editor.module.entry_points[entry].function;
-        let mut interface = Vec::new();
-        editor.owner = function;
-        for variable in editor.module.entry_points[entry].interface.clone() {
-            let Some((class, leaves)) = flattened.get(&variable) else {
-                interface.push(variable);
-                continue;
-            };
-            interface.extend(leaves.iter().map(|leaf| leaf.variable));
-            interface.extend(editor.lists_all_globals().then_some(variable));
-            for leaf in leaves {
-                match class {
-                    StorageClass::Input => copy(editor, variable, leaf, *class)?,
-                    _ => outputs.entry(function).or_default().push((variable, leaf)),
-                }
+    editor.replace_in_interfaces(|editor, variable| {
+        let Some((class, leaves)) = flattened.get(&variable) else {
+            return Ok(None);
+        };
+        for leaf in leaves {
+            match class {
+                StorageClass::Input => copy(editor, variable, leaf, *class)?,
+                _ => outputs.entry(editor.owner).or_default().push((variable, leaf)),
             }
         }
-        editor.prepend_to(positions[function.index()] as usize - 1);
-        editor.module.entry_points[entry].interface = interface;
-    }
+        Ok(Some(leaves.iter().map(|leaf| leaf.variable).collect()))
+    })?;
     editor.rewrite(|editor, inst| {
         if inst.op == Op::Return {
             for &(whole, leaf) in outputs.get(&editor.owner).into_iter().flatten() {
@@ -269,87 +254,4 @@ fn copy(editor: &mut Editor<'_>, whole: Id, leaf: &Leaf, class: StorageClass) ->
     };
     let value = editor.value(Op::Load, ty, &[from])?;
     editor.statement(Op::Store, &[to, value])
-}
-
-/// The variables of one class that the entry points of one stage list.
-fn listed(module: &Module, stage: Stage, class: StorageClass) -> Vec<Id> {
-    let entries = module
-        .entry_points
-        .iter()
-        .filter(|entry| entry.stage == stage);
-    let all = entries.flat_map(|entry| &entry.interface).copied();
-    all.filter(|&id| module.storage_class(id) == Some(class))
-        .collect()
-}
-
-/// Vulkan ignores an input that is never read. wgpu demands that it know the built-in, or that
-/// the vertex stage write the location.
-fn drop_unused_inputs(module: &mut Module) {
-    let written = listed(module, Stage::Vertex, StorageClass::Output);
-    let has_vertex = !written.is_empty();
-    let written: HashSet<u32> = written
-        .iter()
-        .filter_map(|&id| location(module, id))
-        .collect();
-    for (entry, reach) in Uses::new(module)
-        .reach_entry_points(module)
-        .iter()
-        .enumerate()
-    {
-        let reached: HashSet<&Id> = reach.ids.iter().collect();
-        let is_linked = has_vertex && module.entry_points[entry].stage == Stage::Fragment;
-        let mut interface = std::mem::take(&mut module.entry_points[entry].interface);
-        interface.retain(|id| {
-            module.storage_class(*id) != Some(StorageClass::Input)
-                || reached.contains(id)
-                || location(module, *id).is_some_and(|at| !is_linked || written.contains(&at))
-        });
-        module.entry_points[entry].interface = interface;
-    }
-}
-
-/// In Vulkan the fragment stage alone decides how a value is interpolated; wgpu wants both agreed.
-fn match_interpolation(module: &mut Module) {
-    let of = |module: &Module, id: Id| {
-        let ty = module.def(module.content_type(id));
-        let scalar = if ty.op == Op::TypeVector {
-            module.id(ty, 2)
-        } else {
-            ty.id
-        };
-        match INTERPOLATION.map(|kind| module.decoration(id, kind).is_some()) {
-            [flat, ..] if flat || module.def(scalar).op == Op::TypeInt => {
-                [true, false, false, false]
-            }
-            found => found,
-        }
-    };
-    let inputs = listed(module, Stage::Fragment, StorageClass::Input);
-    let mut wanted: HashMap<u32, Option<[bool; 4]>> = HashMap::new();
-    for &input in &inputs {
-        if let Some(at) = location(module, input) {
-            let own = Some(of(module, input));
-            let agreed = wanted.entry(at).or_insert(own);
-            *agreed = own.filter(|_| *agreed == own);
-        }
-    }
-    for variable in inputs
-        .into_iter()
-        .chain(listed(module, Stage::Vertex, StorageClass::Output))
-    {
-        let Some(at) = location(module, variable) else {
-            continue;
-        };
-        let chosen = wanted
-            .get(&at)
-            .copied()
-            .flatten()
-            .unwrap_or_else(|| of(module, variable));
-        for (kind, is_set) in INTERPOLATION.into_iter().zip(chosen) {
-            match is_set {
-                true => module.set_decoration(variable, kind, &[]),
-                false => module.remove_decoration(variable, kind),
-            }
-        }
-    }
 }

@@ -57,6 +57,7 @@ pub(super) fn hints(module: &mut Module) {
     // Where an instruction still needs one of these, naga refuses that instruction.
     let lowered = [
         DemoteToHelperInvocation,
+        ImageGatherExtended,
         ShaderNonUniform,
         SampledImageArrayDynamicIndexing,
         SampledImageArrayNonUniformIndexing,

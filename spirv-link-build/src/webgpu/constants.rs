@@ -1,4 +1,5 @@
-//! Specialization constants. naga knows the plain ones, and nothing that is computed from them.
+//! Constants. naga knows plain specialization constants, but nothing that is computed from them,
+//! and no infinity or NaN. Those are computed by the functions that use them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +10,7 @@ use super::unsupported;
 use crate::Stage;
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Inst, Module, Uses};
-use crate::reflect::{Defaults, workgroup_constant};
+use crate::reflect::{Defaults, Scalar, scalar_of, workgroup_constant};
 
 /// Returns a warning for each constant that can no longer be set.
 pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
@@ -21,7 +22,10 @@ pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
         if inst.op == Op::SpecConstantComposite && !module.operand_ids(inst).any(varies) {
             let operands = module.words(inst)[1..].to_vec();
             module.globals[at] = Editor::new(module).make(Op::ConstantComposite, &operands)?;
-        } else if matches!(inst.op, Op::SpecConstantOp | Op::SpecConstantComposite) {
+        } else if matches!(inst.op, Op::SpecConstantOp | Op::SpecConstantComposite)
+            || inst.op == Op::ConstantComposite && module.operand_ids(inst).any(varies)
+            || is_not_finite(module, inst)
+        {
             derived.insert(inst.id);
         }
     }
@@ -33,6 +37,12 @@ pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
         }
     }
     Ok(warnings)
+}
+
+fn is_not_finite(module: &Module, inst: Inst) -> bool {
+    inst.op == Op::Constant
+        && scalar_of(module, module.id(inst, 1)) == Some(Scalar::F32)
+        && !f32::from_bits(module.word(inst, 3)).is_finite()
 }
 
 fn is_settable(inst: Inst) -> bool {
@@ -230,8 +240,12 @@ fn compute_in(editor: &mut Editor<'_>, function: usize, derived: &HashSet<Id>) -
         if computed.contains_key(&id) {
             continue;
         }
-        let words = editor.module.words(def).to_vec();
+        let mut words = editor.module.words(def).to_vec();
         let (op, operands) = match def.op {
+            Op::Constant => {
+                words[3] = editor.index(words[3]).0;
+                (Op::Bitcast, &words[3..])
+            }
             Op::SpecConstantOp => (Op::from_u32(words[3]).unwrap_or(Op::Nop), &words[4..]),
             _ => (Op::CompositeConstruct, &words[3..]),
         };

@@ -1,0 +1,129 @@
+//! Instructions that naga lacks, rebuilt from operations on bits.
+
+use spirv::{GlslStd450Op as Glsl, Op};
+
+use super::editor::Editor;
+use crate::error::Result;
+use crate::module::Id;
+
+pub(super) fn with_carry(editor: &mut Editor<'_>, op: Op, pair: Id, left: Id, right: Id) -> Result<Id> {
+    let ty = editor.module.type_of(left);
+    let (booleans, zero) = (
+        editor.booleans_like(ty),
+        editor.global(Op::ConstantNull, ty, &[]),
+    );
+    let low = editor.value(
+        if op == Op::IAddCarry {
+            Op::IAdd
+        } else {
+            Op::ISub
+        },
+        ty,
+        &[left, right],
+    )?;
+    let compared = if op == Op::IAddCarry {
+        [low, left]
+    } else {
+        [left, right]
+    };
+    let wrapped = editor.value(Op::ULessThan, booleans, &compared)?;
+    // One of any width, without a literal of that width.
+    let all_ones = editor.value(Op::Not, ty, &[zero])?;
+    let one = editor.value(Op::ISub, ty, &[zero, all_ones])?;
+    let carry = editor.value(Op::Select, ty, &[wrapped, one, zero])?;
+    editor.value(Op::CompositeConstruct, pair, &[low, carry])
+}
+
+/// The low and the high word of a product, from the products of 16-bit halves.
+pub(super) fn wide_product(
+    editor: &mut Editor<'_>,
+    op: Op,
+    pair: Id,
+    left: Id,
+    right: Id,
+) -> Result<Id> {
+    let ty = editor.module.type_of(left);
+    let words = unsigned_like(editor, ty, "an extended product")?;
+    let [half, mask, top] = [16, 0xFFFF, 31].map(|bits| editor.splat(words, bits));
+    let (a, b) = (editor.bitcast(words, left)?, editor.bitcast(words, right)?);
+    let mut apply = |op, x, y| editor.value(op, words, &[x, y]);
+
+    let (a0, a1) = (apply(Op::BitwiseAnd, a, mask)?, apply(Op::ShiftRightLogical, a, half)?);
+    let (b0, b1) = (apply(Op::BitwiseAnd, b, mask)?, apply(Op::ShiftRightLogical, b, half)?);
+    // No sum here can overflow: each is a product of halves plus one half.
+    let mut sum = apply(Op::IMul, a0, b0)?;
+    let mut high = apply(Op::IMul, a1, b1)?;
+    let mut middle = apply(Op::ShiftRightLogical, sum, half)?;
+    for (x, y) in [(a1, b0), (a0, b1)] {
+        sum = apply(Op::IMul, x, y)?;
+        sum = apply(Op::IAdd, sum, middle)?;
+        middle = apply(Op::BitwiseAnd, sum, mask)?;
+        let carried = apply(Op::ShiftRightLogical, sum, half)?;
+        high = apply(Op::IAdd, high, carried)?;
+    }
+    if op == Op::SMulExtended {
+        // Read as unsigned, a negative factor is 2^32 too large.
+        for (factor, other) in [(a, b), (b, a)] {
+            let is_negative = apply(Op::ShiftRightLogical, factor, top)?;
+            let excess = apply(Op::IMul, is_negative, other)?;
+            high = apply(Op::ISub, high, excess)?;
+        }
+    }
+    let low = apply(Op::IMul, a, b)?;
+    let parts = [editor.bitcast(ty, low)?, editor.bitcast(ty, high)?];
+    editor.value(Op::CompositeConstruct, pair, &parts)
+}
+
+/// `frexp`. A denormal counts as zero, as Vulkan allows.
+pub(super) fn fraction_and_exponent(
+    editor: &mut Editor<'_>,
+    number: Id,
+    exponent_type: Id,
+) -> Result<[Id; 2]> {
+    let ty = editor.module.type_of(number);
+    let (words, booleans) = (unsigned_like(editor, ty, "`frexp`")?, editor.booleans_like(ty));
+    let [zero, shift, byte, bias, kept, one_half] =
+        [0, 23, 0xFF, 126, 0x807F_FFFF, 0x3F00_0000].map(|bits| editor.splat(words, bits));
+    let bits = editor.bitcast(words, number)?;
+    let mut apply = |op, x, y| editor.value(op, words, &[x, y]);
+    let biased = apply(Op::ShiftRightLogical, bits, shift)?;
+    let biased = apply(Op::BitwiseAnd, biased, byte)?;
+    let exponent = apply(Op::ISub, biased, bias)?;
+    let fraction = apply(Op::BitwiseAnd, bits, kept)?;
+    let fraction = apply(Op::BitwiseOr, fraction, one_half)?;
+    let is_zero = editor.value(Op::IEqual, booleans, &[biased, zero])?;
+    let mut finish = |ty, value| {
+        let value = editor.value(Op::Select, words, &[is_zero, zero, value])?;
+        editor.bitcast(ty, value)
+    };
+    Ok([finish(ty, fraction)?, finish(exponent_type, exponent)?])
+}
+
+/// Rounds each component to a half float.
+pub(super) fn quantize(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
+    let (scalar, count) = editor.components(ty);
+    if count > 1 {
+        let mut parts = Vec::new();
+        for index in 0..count {
+            let part = editor.extract(scalar, value, index)?;
+            parts.push(quantize(editor, scalar, part)?);
+        }
+        return editor.value(Op::CompositeConstruct, ty, &parts);
+    }
+    let (word, pair) = (unsigned_like(editor, ty, "quantizing")?, editor.vector_of(ty, 2));
+    let both = editor.value(Op::CompositeConstruct, pair, &[value, value])?;
+    let packed = editor.glsl(Glsl::PackHalf2x16, word, &[both])?;
+    let both = editor.glsl(Glsl::UnpackHalf2x16, pair, &[packed])?;
+    editor.extract(ty, both, 0)
+}
+
+/// The type that holds the bits of `ty`, which `operation` needs to be 32 wide.
+fn unsigned_like(editor: &mut Editor<'_>, ty: Id, operation: &str) -> Result<Id> {
+    match editor.width(ty) {
+        32 => {
+            let word = editor.global(Op::TypeInt, Id::NONE, &[32, 0]);
+            Ok(editor.vector_of(word, editor.components(ty).1))
+        }
+        width => Err(editor.unsupported(&format!("{operation} of {width}-bit numbers")).into()),
+    }
+}

@@ -1,0 +1,150 @@
+//! What passes from the vertex stage to the fragment stage. wgpu wants both to declare it alike.
+
+use std::collections::{HashMap, HashSet};
+
+use spirv::{Op, StorageClass};
+
+use super::editor::Editor;
+use super::stage_io::{INTERPOLATION, location};
+use crate::Stage;
+use crate::error::Result;
+use crate::module::{Id, Module, Uses};
+
+pub(super) fn reconcile(module: &mut Module) -> Result<()> {
+    drop_unused_inputs(module);
+    widen_inputs(&mut Editor::new(module))?;
+    match_interpolation(module);
+    Ok(())
+}
+
+/// The variables of one class that the entry points of one stage list.
+fn listed(module: &Module, stage: Stage, class: StorageClass) -> Vec<Id> {
+    let entries = module
+        .entry_points
+        .iter()
+        .filter(|entry| entry.stage == stage);
+    let all = entries.flat_map(|entry| &entry.interface).copied();
+    all.filter(|&id| module.storage_class(id) == Some(class))
+        .collect()
+}
+
+/// Vulkan ignores an input that is never read. wgpu demands that it know the built-in, or that
+/// the vertex stage write the location.
+fn drop_unused_inputs(module: &mut Module) {
+    let written = listed(module, Stage::Vertex, StorageClass::Output);
+    let has_vertex = !written.is_empty();
+    let written: HashSet<u32> = written
+        .iter()
+        .filter_map(|&id| location(module, id))
+        .collect();
+    for (entry, reach) in Uses::new(module)
+        .reach_entry_points(module)
+        .iter()
+        .enumerate()
+    {
+        let reached: HashSet<&Id> = reach.ids.iter().collect();
+        let is_linked = has_vertex && module.entry_points[entry].stage == Stage::Fragment;
+        let mut interface = std::mem::take(&mut module.entry_points[entry].interface);
+        interface.retain(|id| {
+            module.storage_class(*id) != Some(StorageClass::Input)
+                || reached.contains(id)
+                || location(module, *id).is_some_and(|at| !is_linked || written.contains(&at))
+        });
+        module.entry_points[entry].interface = interface;
+    }
+}
+
+/// In Vulkan the fragment stage alone decides how a value is interpolated; wgpu wants both agreed.
+fn match_interpolation(module: &mut Module) {
+    let of = |module: &Module, id: Id| {
+        let ty = module.def(module.content_type(id));
+        let scalar = if ty.op == Op::TypeVector {
+            module.id(ty, 2)
+        } else {
+            ty.id
+        };
+        match INTERPOLATION.map(|kind| module.decoration(id, kind).is_some()) {
+            [flat, ..] if flat || module.def(scalar).op == Op::TypeInt => {
+                [true, false, false, false]
+            }
+            found => found,
+        }
+    };
+    let inputs = listed(module, Stage::Fragment, StorageClass::Input);
+    let mut wanted: HashMap<u32, Option<[bool; 4]>> = HashMap::new();
+    for &input in &inputs {
+        if let Some(at) = location(module, input) {
+            agree(&mut wanted, at, of(module, input));
+        }
+    }
+    for variable in inputs
+        .into_iter()
+        .chain(listed(module, Stage::Vertex, StorageClass::Output))
+    {
+        let Some(at) = location(module, variable) else {
+            continue;
+        };
+        let chosen = wanted
+            .get(&at)
+            .copied()
+            .flatten()
+            .unwrap_or_else(|| of(module, variable));
+        for (kind, is_set) in INTERPOLATION.into_iter().zip(chosen) {
+            match is_set {
+                true => module.set_decoration(variable, kind, &[]),
+                false => module.remove_decoration(variable, kind),
+            }
+        }
+    }
+}
+
+/// Vulkan lets the fragment stage read the first components of an output. Such an input becomes a
+/// private variable, which the entry point fills from a new input of the output's type.
+fn widen_inputs(editor: &mut Editor<'_>) -> Result<()> {
+    let mut written: HashMap<u32, Option<Id>> = HashMap::new();
+    for output in listed(editor.module, Stage::Vertex, StorageClass::Output) {
+        if let Some(at) = location(editor.module, output) {
+            agree(&mut written, at, editor.module.content_type(output));
+        }
+    }
+    let mut widened: HashMap<Id, Id> = HashMap::new();
+    for input in listed(editor.module, Stage::Fragment, StorageClass::Input) {
+        let ty = editor.module.content_type(input);
+        let Some(wide) = location(editor.module, input).and_then(|at| *written.get(&at)?) else {
+            continue;
+        };
+        let [(scalar, count), (wide_scalar, wide_count)] = [ty, wide].map(|it| editor.components(it));
+        if scalar == wide_scalar && count < wide_count {
+            let whole = editor.variable(StorageClass::Input, wide, input);
+            editor.module.copy_attached(input, whole, |_, _| true);
+            editor.module.retain_attached(input, |_, _| false);
+            editor.retype(input, StorageClass::Private, ty);
+            widened.insert(input, whole);
+        }
+    }
+    if widened.is_empty() {
+        return Ok(());
+    }
+    editor.replace_in_interfaces(|editor, variable| {
+        let Some(&whole) = widened.get(&variable) else {
+            return Ok(None);
+        };
+        let ty = editor.module.content_type(variable);
+        let all = editor.value(Op::Load, editor.module.content_type(whole), &[whole])?;
+        let first = match editor.components(ty).1 {
+            1 => editor.extract(ty, all, 0)?,
+            count => {
+                let operands: Vec<u32> = [all.0; 2].into_iter().chain(0..count.min(4)).collect();
+                editor.raw(Op::VectorShuffle, ty, &operands)?
+            }
+        };
+        editor.statement(Op::Store, &[variable, first])?;
+        Ok(Some(vec![whole]))
+    })
+}
+
+/// Leaves `None` for a location at which entry points differ.
+fn agree<T: PartialEq + Copy>(found: &mut HashMap<u32, Option<T>>, location: u32, own: T) {
+    let agreed = found.entry(location).or_insert(Some(own));
+    *agreed = agreed.filter(|&agreed| agreed == own);
+}
