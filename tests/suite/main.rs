@@ -7,3 +7,6 @@ mod link;
 mod languages;
 mod text;
 mod toolkit;
+mod generated;
+mod reflection;
+mod wgpu_target;

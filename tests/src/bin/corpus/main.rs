@@ -4,7 +4,9 @@
 
 mod link;
 mod glsl;
+mod reflection;
 mod text;
+mod wgpu;
 
 use std::process::ExitCode;
 
@@ -15,7 +17,9 @@ const CHECKS: &[Task] = &[
     ("link", link::run),
     ("shift", link::shift),
     ("glsl", glsl::run),
+    ("reflection", reflection::run),
     ("text", text::run),
+    ("wgpu", wgpu::run),
 ];
 
 fn main() -> ExitCode {

@@ -1,0 +1,112 @@
+//! `shaders.rs`: each program of `tests/fixtures/generated` must compile under clippy, and pass.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use spirv_link_tests::project::{Project, checkout};
+use spirv_link_tests::tools;
+
+fn fixture(name: &str) -> Project {
+    Project::copy_of(&checkout().join("tests/fixtures/generated").join(name))
+}
+
+/// The newest build of a crate that these tests depend on. Cargo would compile wgpu again.
+fn library(deps: &Path, name: &str) -> PathBuf {
+    let paths = deps.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let builds = paths.filter(|path| {
+        let file = path.file_name().unwrap().to_string_lossy();
+        file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib")
+    });
+    let newest = builds.max_by_key(|path| path.metadata().unwrap().modified().unwrap());
+    newest.unwrap_or_else(|| panic!("no {name} in {}", deps.display()))
+}
+
+#[track_caller]
+fn compile_and_run(project: &Project, edition: &str, crates: &[&str]) {
+    project.build().ok();
+    let own = std::env::current_exe().unwrap();
+    let (deps, program) = (own.parent().unwrap(), project.beside("program"));
+    let mut command = Command::new("clippy-driver");
+    command.env("OUT_DIR", project.out_dir());
+    command.arg(project.path("main.rs")).arg("-o").arg(&program);
+    command.args(["--edition", edition, "-Dwarnings", "-Funsafe_code", "-Dmissing_docs"]);
+    command.args(["-Drust_2018_idioms", "-Aelided_lifetimes_in_paths", "-L"]).arg(deps);
+    for name in crates {
+        command.arg(format!("--extern={name}={}", library(deps, name).display()));
+    }
+    tools::run(&mut command).ok();
+    tools::run(&mut Command::new(program)).ok();
+}
+
+#[test]
+fn awkward_names_become_identifiers_and_literals() {
+    let project = fixture("names");
+    let source = String::from_utf8(project.read("nameless.comp")).unwrap();
+    project.write("nameless.spv", tools::glslang(&source, "comp", &["-g0"]));
+    for edition in ["2021", "2024"] {
+        compile_and_run(&project, edition, &["wgpu", "ash"]);
+    }
+}
+
+#[test]
+fn a_shader_reads_what_the_structs_hold_through_wgpu() {
+    compile_and_run(&fixture("wgpu"), "2024", &["wgpu", "pollster"]);
+}
+
+#[test]
+fn vulkan_gets_the_right_layouts() {
+    compile_and_run(&fixture("vulkan"), "2024", &["ash"]);
+}
+
+#[test]
+fn plain_code_needs_no_crate_and_warns_of_nothing_unused() {
+    let main = r#"//! Uses nothing.
+        mod shaders { include!(concat!(env!("OUT_DIR"), "/shaders.rs")); }
+        fn main() {}"#;
+    let project = fixture("vulkan");
+    project.edit("spirv-link.toml", "ash = true", "");
+    project.write("main.rs", main);
+    compile_and_run(&project, "2018", &[]);
+}
+
+#[test]
+fn structs_of_one_name_that_differ_are_two_types() {
+    let project = fixture("vulkan");
+    project.edit("rays.rgen", "mat4 view;", "mat4 view; float zoom;");
+    project.build().ok();
+    let text = String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap();
+    assert!(text.contains("pub type Camera = super::super::types::Camera;"));
+    assert!(text.contains("pub type Camera = super::super::types::RaysCamera;"));
+}
+
+#[test]
+fn an_override_that_has_no_effect_is_an_error_at_its_line() {
+    let old = "camera = { dynamic-offset = true }";
+    for (new, words) in [
+        ("camra = { dynamic-offset = true }", "did you mean `camera`?"),
+        ("camera = { filtering = false }", "only to a sampled image"),
+        ("nearest = { dynamic-offset = true }", "only to a buffer"),
+        ("camera = { count = 4 }", "without a length"),
+        ("volumes = { count = 0 }", "at least 1"),
+    ] {
+        let project = fixture("vulkan");
+        project.edit("spirv-link.toml", old, new);
+        project.build().fails(&[words, "spirv-link.toml:7"]);
+    }
+}
+
+#[test]
+fn wgpu_code_for_what_wgpu_cannot_use_names_the_cause() {
+    let project = Project::new(&[
+        ("spirv-link.toml", "[generate]\nwgpu = true\n"),
+        (
+            "shaders/blit.frag",
+            "#version 450
+            layout(binding = 0) uniform sampler2D source;
+            layout(location = 0) out vec4 pixel;
+            void main() { pixel = texture(source, vec2(0)); }",
+        ),
+    ]);
+    let words = ["output `blit`", "combined-image-sampler `source`", "target = \"wgpu\""];
+    project.build().fails(&words);
+}
