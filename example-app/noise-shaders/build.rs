@@ -1,0 +1,3 @@
+fn main() {
+    spirv_link_build::export();
+}

@@ -1,0 +1,16 @@
+fn sun_direction() -> vec3f;
+fn sun_color() -> vec3f;
+
+// Not part of the `lighting` library: whoever uses `shade` decides what casts shadows.
+fn sun_visibility(position: vec3f) -> f32;
+
+fn shade(position: vec3f, normal: vec3f, albedo: vec3f) -> vec3f {
+    let direct = saturate(dot(normal, sun_direction())) * sun_visibility(position);
+    let from_sky = vec3(0.24, 0.34, 0.56) * (0.55 + 0.45 * normal.y);
+    let bounced = sun_color() * 0.035 * saturate(-dot(normal.xz, sun_direction().xz));
+    return albedo * (sun_color() * direct + from_sky + bounced);
+}
+
+fn tone_map(light: vec3f) -> vec4f {
+    return vec4(1.0 - exp(-1.5 * pow(light, vec3(1.12))), 1.0);
+}
