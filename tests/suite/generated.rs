@@ -29,8 +29,16 @@ fn compile_and_run(project: &Project, edition: &str, crates: &[&str]) {
     let mut command = Command::new("clippy-driver");
     command.env("OUT_DIR", project.out_dir());
     command.arg(project.path("main.rs")).arg("-o").arg(&program);
-    command.args(["--edition", edition, "-Dwarnings", "-Funsafe_code", "-Dmissing_docs"]);
-    command.args(["-Drust_2018_idioms", "-Aelided_lifetimes_in_paths", "-L"]).arg(deps);
+    command.args([
+        "--edition",
+        edition,
+        "-Dwarnings",
+        "-Funsafe_code",
+        "-Dmissing_docs",
+    ]);
+    command
+        .args(["-Drust_2018_idioms", "-Aelided_lifetimes_in_paths", "-L"])
+        .arg(deps);
     for name in crates {
         command.arg(format!("--extern={name}={}", library(deps, name).display()));
     }
@@ -83,7 +91,10 @@ fn structs_of_one_name_that_differ_are_two_types() {
 fn an_override_that_has_no_effect_is_an_error_at_its_line() {
     let old = "camera = { dynamic-offset = true }";
     for (new, words) in [
-        ("camra = { dynamic-offset = true }", "did you mean `camera`?"),
+        (
+            "camra = { dynamic-offset = true }",
+            "did you mean `camera`?",
+        ),
         ("camera = { filtering = false }", "only to a sampled image"),
         ("nearest = { dynamic-offset = true }", "only to a buffer"),
         ("camera = { count = 4 }", "without a length"),
@@ -107,6 +118,10 @@ fn wgpu_code_for_what_wgpu_cannot_use_names_the_cause() {
             void main() { pixel = texture(source, vec2(0)); }",
         ),
     ]);
-    let words = ["output `blit`", "combined-image-sampler `source`", "target = \"wgpu\""];
+    let words = [
+        "output `blit`",
+        "combined-image-sampler `source`",
+        "target = \"wgpu\"",
+    ];
     project.build().fails(&words);
 }

@@ -58,7 +58,14 @@ fn every_kind_of_descriptor() {
                 + texelFetch(texels, 0) + imageLoad(ids, 0) + meshes[int(eye.x)].corner);
         }";
     let all = reflect(&compile("frag", "vulkan1.2", code));
-    let keys = ["/name", "/kind", "/count", "/access", "/image/dimension", "/image/sampled_type"];
+    let keys = [
+        "/name",
+        "/kind",
+        "/count",
+        "/access",
+        "/image/dimension",
+        "/image/sampled_type",
+    ];
     let expected = json!([
         ["less", "sampler", 1, "read", null, null],
         ["shadows", "sampled-image", 1, "read", "cube", "f32"],
@@ -99,7 +106,13 @@ fn sizes_offsets_and_strides() {
         let members = block["members"].as_array().unwrap().iter();
         let facts = members.map(|member| {
             let ty = type_of(&all, member);
-            json!([member["name"], member["offset"], ty["size"], ty["stride"], ty["length"]])
+            json!([
+                member["name"],
+                member["offset"],
+                ty["size"],
+                ty["stride"],
+                ty["length"]
+            ])
         });
         let expected = json!([
             ["a", 0, 4, null, null],
@@ -130,7 +143,10 @@ fn constants_and_workgroup_sizes() {
     // The first has a `WorkgroupSize` constant, the second `LocalSizeId`.
     for env in ["vulkan1.1", "vulkan1.3"] {
         let all = reflect(&compile("comp", env, code));
-        let sizes = pick(&all["entry_points"], &["/workgroup_size", "/workgroup_size_ids"]);
+        let sizes = pick(
+            &all["entry_points"],
+            &["/workgroup_size", "/workgroup_size_ids"],
+        );
         assert_eq!(sizes, json!([[[8, 4, 1], [null, 9, null]]]));
         let expected = json!([
             [0, "bool", true],
@@ -140,8 +156,14 @@ fn constants_and_workgroup_sizes() {
             [4, "i16", -2],
             [9, "u32", 4],
         ]);
-        assert_eq!(pick(&all["spec_constants"], &["/id", "/scalar", "/default"]), expected);
-        let pushed = pick(&all["push_constants"], &["/name", "/offset", "/size", "/stages"]);
+        assert_eq!(
+            pick(&all["spec_constants"], &["/id", "/scalar", "/default"]),
+            expected
+        );
+        let pushed = pick(
+            &all["push_constants"],
+            &["/name", "/offset", "/size", "/stages"],
+        );
         assert_eq!(pushed, json!([["push", 32, 12, ["compute"]]]));
     }
 }
@@ -157,7 +179,10 @@ fn a_resource_is_visible_to_the_stages_that_reach_it() {
     let project = Project::new(&[("shaders/main.wgsl", code)]);
     project.build().ok();
     let expected = json!([[0, ["vertex", "fragment"]], [1, ["fragment"]]]);
-    for all in [project.report()["outputs"]["main"].clone(), reflect(&project.output("main"))] {
+    for all in [
+        project.report()["outputs"]["main"].clone(),
+        reflect(&project.output("main")),
+    ] {
         assert_eq!(pick(&all["bindings"], &["/binding", "/stages"]), expected);
     }
 }
@@ -170,7 +195,9 @@ fn a_block_may_point_to_itself() {
         layout(buffer_reference) buffer Node { float value; Node next; };
         layout(push_constant) uniform Push { Node first; };
         void main() { first.next.value = 1; }";
-    let text = inspect(&compile("comp", "vulkan1.2", code), &[]).ok().text();
+    let text = inspect(&compile("comp", "vulkan1.2", code), &[])
+        .ok()
+        .text();
     assert!(text.contains("Struct Node, 16 bytes"), "{text}");
     assert!(text.contains("next   ptr<Node>"), "{text}");
 }
@@ -208,7 +235,12 @@ Struct Camera, 96 bytes
   0       64    16      view    mat4x4<f32>
   64      32    16      planes  array<f32, 2>
 ";
-    assert_eq!(inspect(&compile("vert", "vulkan1.0", code), &[]).ok().text(), expected);
+    assert_eq!(
+        inspect(&compile("vert", "vulkan1.0", code), &[])
+            .ok()
+            .text(),
+        expected
+    );
 }
 
 #[test]
@@ -221,7 +253,10 @@ fn a_library_shows_its_imports_and_exports() {
     let project = Project::new(&[("spirv-link.toml", manifest), ("shaders/lib.wgsl", code)]);
     project.build().ok();
     let all = reflect(&project.output("lib"));
-    assert_eq!(pick(&all["imports"], &["/signature"]), json!([["gain() -> f32"]]));
+    assert_eq!(
+        pick(&all["imports"], &["/signature"]),
+        json!([["gain() -> f32"]])
+    );
     assert_eq!(pick(&all["exports"], &["/name"]), json!([["scale"]]));
 }
 
@@ -233,5 +268,7 @@ fn bad_input_and_bad_usage() {
     }
     inspect(&module, &["second.spv"]).exits(2, &["one file"]);
     inspect(&module, &["--jsno"]).exits(2, &["--jsno"]);
-    Project::new(&[]).run(&["inspect", "none.spv"]).fails(&["none.spv"]);
+    Project::new(&[])
+        .run(&["inspect", "none.spv"])
+        .fails(&["none.spv"]);
 }

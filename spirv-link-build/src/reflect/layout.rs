@@ -150,7 +150,11 @@ impl<'a> TypeTable<'a> {
 
     fn stood_in_for(&self, ty: Id, made: &Type) -> Option<Type> {
         let (element, count, stride) = match &made.shape {
-            &Shape::Array { element, length, stride } => (element, length?, stride),
+            &Shape::Array {
+                element,
+                length,
+                stride,
+            } => (element, length?, stride),
             Shape::Struct { members, .. } => {
                 let stride = members.get(1).map_or(made.size, |second| second.offset);
                 (members.first()?.ty, members.len() as u64, stride)
@@ -159,13 +163,24 @@ impl<'a> TypeTable<'a> {
         };
         let array = array_of(element, Some(count), stride);
         let count = u32::try_from(count).ok()?;
-        let (scalar, columns, rows, row_major) = match (&*self.module.name(ty)?, &self.types[element.0].shape) {
-            (stand_in::ELEMENTS, _) => return Some(array),
-            (stand_in::COLUMNS, &Shape::Vector { scalar, components }) => (scalar, count, components, false),
-            (stand_in::ROWS, &Shape::Vector { scalar, components }) => (scalar, components, count, true),
-            _ => return None,
+        let (scalar, columns, rows, row_major) =
+            match (&*self.module.name(ty)?, &self.types[element.0].shape) {
+                (stand_in::ELEMENTS, _) => return Some(array),
+                (stand_in::COLUMNS, &Shape::Vector { scalar, components }) => {
+                    (scalar, count, components, false)
+                }
+                (stand_in::ROWS, &Shape::Vector { scalar, components }) => {
+                    (scalar, components, count, true)
+                }
+                _ => return None,
+            };
+        let shape = Shape::Matrix {
+            scalar,
+            columns,
+            rows,
+            stride,
+            row_major,
         };
-        let shape = Shape::Matrix { scalar, columns, rows, stride, row_major };
         Some(Type { shape, ..array })
     }
 

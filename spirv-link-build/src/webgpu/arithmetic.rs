@@ -195,7 +195,12 @@ fn copy_logical(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
 }
 
 /// Chooses between values of any type by one Boolean.
-pub(super) fn select(editor: &mut Editor<'_>, ty: Id, mut condition: Id, [accept, reject]: [Id; 2]) -> Result<Id> {
+pub(super) fn select(
+    editor: &mut Editor<'_>,
+    ty: Id,
+    mut condition: Id,
+    [accept, reject]: [Id; 2],
+) -> Result<Id> {
     let Some(types) = editor.parts(ty)? else {
         if let count @ 2..=4 = editor.components(ty).1 {
             let booleans = editor.booleans_like(ty);

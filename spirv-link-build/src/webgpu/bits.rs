@@ -6,7 +6,13 @@ use super::editor::Editor;
 use crate::error::Result;
 use crate::module::Id;
 
-pub(super) fn with_carry(editor: &mut Editor<'_>, op: Op, pair: Id, left: Id, right: Id) -> Result<Id> {
+pub(super) fn with_carry(
+    editor: &mut Editor<'_>,
+    op: Op,
+    pair: Id,
+    left: Id,
+    right: Id,
+) -> Result<Id> {
     let ty = editor.module.type_of(left);
     let (booleans, zero) = (
         editor.booleans_like(ty),
@@ -48,8 +54,14 @@ pub(super) fn wide_product(
     let (a, b) = (editor.bitcast(words, left)?, editor.bitcast(words, right)?);
     let mut apply = |op, x, y| editor.value(op, words, &[x, y]);
 
-    let (a0, a1) = (apply(Op::BitwiseAnd, a, mask)?, apply(Op::ShiftRightLogical, a, half)?);
-    let (b0, b1) = (apply(Op::BitwiseAnd, b, mask)?, apply(Op::ShiftRightLogical, b, half)?);
+    let (a0, a1) = (
+        apply(Op::BitwiseAnd, a, mask)?,
+        apply(Op::ShiftRightLogical, a, half)?,
+    );
+    let (b0, b1) = (
+        apply(Op::BitwiseAnd, b, mask)?,
+        apply(Op::ShiftRightLogical, b, half)?,
+    );
     // No sum here can overflow: each is a product of halves plus one half.
     let mut sum = apply(Op::IMul, a0, b0)?;
     let mut high = apply(Op::IMul, a1, b1)?;
@@ -81,7 +93,10 @@ pub(super) fn fraction_and_exponent(
     exponent_type: Id,
 ) -> Result<[Id; 2]> {
     let ty = editor.module.type_of(number);
-    let (words, booleans) = (unsigned_like(editor, ty, "`frexp`")?, editor.booleans_like(ty));
+    let (words, booleans) = (
+        unsigned_like(editor, ty, "`frexp`")?,
+        editor.booleans_like(ty),
+    );
     let [zero, shift, byte, bias, kept, one_half] =
         [0, 23, 0xFF, 126, 0x807F_FFFF, 0x3F00_0000].map(|bits| editor.splat(words, bits));
     let bits = editor.bitcast(words, number)?;
@@ -110,7 +125,10 @@ pub(super) fn quantize(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id>
         }
         return editor.value(Op::CompositeConstruct, ty, &parts);
     }
-    let (word, pair) = (unsigned_like(editor, ty, "quantizing")?, editor.vector_of(ty, 2));
+    let (word, pair) = (
+        unsigned_like(editor, ty, "quantizing")?,
+        editor.vector_of(ty, 2),
+    );
     let both = editor.value(Op::CompositeConstruct, pair, &[value, value])?;
     let packed = editor.glsl(Glsl::PackHalf2x16, word, &[both])?;
     let both = editor.glsl(Glsl::UnpackHalf2x16, pair, &[packed])?;
@@ -124,6 +142,8 @@ fn unsigned_like(editor: &mut Editor<'_>, ty: Id, operation: &str) -> Result<Id>
             let word = editor.global(Op::TypeInt, Id::NONE, &[32, 0]);
             Ok(editor.vector_of(word, editor.components(ty).1))
         }
-        width => Err(editor.unsupported(&format!("{operation} of {width}-bit numbers")).into()),
+        width => Err(editor
+            .unsupported(&format!("{operation} of {width}-bit numbers"))
+            .into()),
     }
 }

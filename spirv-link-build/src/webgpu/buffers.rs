@@ -39,10 +39,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     }
     // wgpu has no buffer that can be written but not read.
     for variable in variables {
-        for id in [
-            variable,
-            module.content_type(variable),
-        ] {
+        for id in [variable, module.content_type(variable)] {
             module.retain_attached(id, |module, inst| {
                 module.decoration_kind(inst) != Some(Decoration::NonReadable)
             });

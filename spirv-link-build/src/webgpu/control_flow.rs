@@ -108,7 +108,11 @@ fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>
     }
     let mut cases: Vec<[u32; 2]> = module.words(switch)[3..].as_chunks().0.to_vec();
     cases.retain(|&[_, label]| label != default.0);
-    let labels: Vec<Id> = cases.iter().map(|case| Id(case[1])).chain([default]).collect();
+    let labels: Vec<Id> = cases
+        .iter()
+        .map(|case| Id(case[1]))
+        .chain([default])
+        .collect();
     let mut head = [selector.0, default.0];
 
     let order = in_falling_order(&labels, falls);
@@ -125,7 +129,10 @@ fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>
             chosen = editor.value(Op::Select, ty, &[is_it, number, chosen])?;
         }
         editor.code.extend(merge);
-        cases = order.iter().map(|label| [numbers[label], label.0]).collect();
+        cases = order
+            .iter()
+            .map(|label| [numbers[label], label.0])
+            .collect();
         head = [chosen.0, cases.pop().map_or(default.0, |last| last[1])];
     }
     let switch = editor.make(Op::Switch, &[&head, cases.as_flattened()].concat())?;

@@ -180,7 +180,11 @@ impl<'m> Editor<'m> {
         let one = self.global(Op::Constant, scalar, &[bits]);
         match count {
             1 => one,
-            _ => self.global(Op::ConstantComposite, ty, &vec![one.0; count.min(16) as usize]),
+            _ => self.global(
+                Op::ConstantComposite,
+                ty,
+                &vec![one.0; count.min(16) as usize],
+            ),
         }
     }
 

@@ -228,7 +228,9 @@ fn check_layer_count(editor: &Editor<'_>, user: Inst) -> Result<()> {
         if !is_supported {
             let name = module.display_name(image.variable);
             let fault = editor.unsupported(&format!("asking for the number of layers of `{name}`"));
-            return Err(fault.help("take `.xy` of its size, and pass the number in a buffer").into());
+            return Err(fault
+                .help("take `.xy` of its size, and pass the number in a buffer")
+                .into());
         }
     }
     Ok(())

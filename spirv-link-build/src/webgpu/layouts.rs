@@ -76,7 +76,13 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 }
 
 impl Lowering {
-    fn stored(&mut self, editor: &mut Editor<'_>, class: StorageClass, ty: Id, layout: MatrixLayout) -> Result<Id> {
+    fn stored(
+        &mut self,
+        editor: &mut Editor<'_>,
+        class: StorageClass,
+        ty: Id,
+        layout: MatrixLayout,
+    ) -> Result<Id> {
         let is_pushed = class == StorageClass::PushConstant;
         let def = editor.module.def(ty);
         let layout = if def.op == Op::TypeStruct {
@@ -153,7 +159,9 @@ impl Lowering {
                 .map(|()| true),
             (Op::ArrayLength, _, Some(place)) if place.chain.len() == 1 => Ok(false),
             (op, ..) => Err(editor
-                .unsupported(&format!("`Op{op:?}` on a row-major or padded matrix, or on an array in push constants"))
+                .unsupported(&format!(
+                    "`Op{op:?}` on a row-major or padded matrix, or on an array in push constants"
+                ))
                 .into()),
         }
     }
@@ -213,7 +221,11 @@ impl Lowering {
             let pointer = pointer(editor, place)?;
             return editor.value(Op::Load, place.ty, &[pointer]);
         }
-        if let Some(at) = place.chain.iter().position(|(_, choices)| choices.is_some()) {
+        if let Some(at) = place
+            .chain
+            .iter()
+            .position(|(_, choices)| choices.is_some())
+        {
             return self.load_chosen(editor, place, at);
         }
         let parts = self.parts(editor, place)?;
@@ -288,7 +300,9 @@ fn as_array(editor: &mut Editor<'_>, matrix: Inst, layout: MatrixLayout) -> Id {
 
 /// A struct with the elements of `array` in the same bytes.
 fn as_struct(editor: &mut Editor<'_>, array: Id, layout: MatrixLayout) -> Result<Id> {
-    let stride = editor.module.decoration_value(array, Decoration::ArrayStride);
+    let stride = editor
+        .module
+        .decoration_value(array, Decoration::ArrayStride);
     let elements = editor.parts(array)?.unwrap_or_default();
     let id = editor.module.fresh_id();
     let operands: Vec<u32> = [id].iter().chain(&elements).map(|id| id.0).collect();
@@ -305,10 +319,17 @@ fn as_struct(editor: &mut Editor<'_>, array: Id, layout: MatrixLayout) -> Result
         let mut decorations = vec![vec![Decoration::Offset as u32, offset]];
         if editor.module.def(element).op == Op::TypeMatrix {
             decorations.push(vec![Decoration::ColMajor as u32]);
-            decorations.extend(layout.stride.map(|it| vec![Decoration::MatrixStride as u32, it]));
+            decorations.extend(
+                layout
+                    .stride
+                    .map(|it| vec![Decoration::MatrixStride as u32, it]),
+            );
         }
         for decoration in decorations {
-            let inst = editor.make(Op::MemberDecorate, &[&[id.0, member], &*decoration].concat())?;
+            let inst = editor.make(
+                Op::MemberDecorate,
+                &[&[id.0, member], &*decoration].concat(),
+            )?;
             editor.module.attach(inst);
         }
     }

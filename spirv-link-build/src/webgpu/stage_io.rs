@@ -122,7 +122,10 @@ fn flatten(editor: &mut Editor<'_>) -> Result<()> {
         for leaf in leaves {
             match class {
                 StorageClass::Input => copy(editor, variable, leaf, *class)?,
-                _ => outputs.entry(editor.owner).or_default().push((variable, leaf)),
+                _ => outputs
+                    .entry(editor.owner)
+                    .or_default()
+                    .push((variable, leaf)),
             }
         }
         Ok(Some(leaves.iter().map(|leaf| leaf.variable).collect()))

@@ -113,7 +113,8 @@ fn widen_inputs(editor: &mut Editor<'_>) -> Result<()> {
         let Some(wide) = location(editor.module, input).and_then(|at| *written.get(&at)?) else {
             continue;
         };
-        let [(scalar, count), (wide_scalar, wide_count)] = [ty, wide].map(|it| editor.components(it));
+        let [(scalar, count), (wide_scalar, wide_count)] =
+            [ty, wide].map(|it| editor.components(it));
         if scalar == wide_scalar && count < wide_count {
             let whole = editor.variable(StorageClass::Input, wide, input);
             editor.module.copy_attached(input, whole, |_, _| true);

@@ -63,7 +63,9 @@ const SIZES: &str = "
 #[test]
 fn sizes_are_fixed_at_their_defaults_with_a_warning() {
     let project = project(&[("main.comp", &source(SIZES))]);
-    project.build().exits(0, &["`LENGTH` is fixed", "workgroup size", "main.comp"]);
+    project
+        .build()
+        .exits(0, &["`LENGTH` is fixed", "workgroup size", "main.comp"]);
     Run::built(&project, "main").expect(Via::Wgpu, &[9.0, 4.0]);
     let output = &project.report()["outputs"]["main"];
     assert_eq!(output["entry_points"][0]["workgroup_size"][0], 3);

@@ -6,7 +6,11 @@ use super::{pipeline, project, source};
 #[track_caller]
 fn refused(project: &Project, words: &[&str]) {
     let ran = project.build().fails(words);
-    assert!(ran.stderr.contains("wgpu target does not support"), "{}", ran.stderr);
+    assert!(
+        ran.stderr.contains("wgpu target does not support"),
+        "{}",
+        ran.stderr
+    );
     assert!(!ran.stderr.contains("panicked"), "{}", ran.stderr);
     assert!(!project.out_dir().join("main.spv").exists());
 }
@@ -117,7 +121,11 @@ fn subpass_inputs_and_packed_locations() {
         PIXEL void main() { pixel = subpassLoad(below); }";
     refused(&pipeline("", "", fragment), &["subpass input", "main.frag"]);
     let packed = "layout(location = 0, component = 1) out float second;";
-    let project = pipeline(packed, "second = 1;", "PIXEL void main() { pixel = vec4(0); }");
+    let project = pipeline(
+        packed,
+        "second = 1;",
+        "PIXEL void main() { pixel = vec4(0); }",
+    );
     refused(&project, &["`component`", "`second`", "main.vert"]);
 }
 

@@ -11,8 +11,13 @@ fn gray(level: u8) -> Resource {
 fn slots(project: &Project) -> Vec<String> {
     let report = project.report();
     let bindings = report["outputs"]["main"]["bindings"].as_array().unwrap();
-    let slot = |it: &serde_json::Value| format!("{} {}", it["binding"], it["name"].as_str().unwrap());
-    bindings.iter().filter(|it| it["set"] == 1).map(slot).collect()
+    let slot =
+        |it: &serde_json::Value| format!("{} {}", it["binding"], it["name"].as_str().unwrap());
+    bindings
+        .iter()
+        .filter(|it| it["set"] == 1)
+        .map(slot)
+        .collect()
 }
 
 #[test]
@@ -25,7 +30,10 @@ fn a_sampler_is_split_off_only_if_it_samples() {
     );
     let project = project(&[("main.comp", &code)]);
     built(&project).expect(Via::Wgpu, &[0.2, 0.4]);
-    assert_eq!(slots(&project), ["0 sampled", "1 fetched", "2 sampled_sampler"]);
+    assert_eq!(
+        slots(&project),
+        ["0 sampled", "1 fetched", "2 sampled_sampler"]
+    );
 }
 
 #[test]
@@ -41,7 +49,10 @@ fn parameters_carry_samplers_through_libraries() {
         vec2 both(sampler2D first, float scale, sampler2D second) {
             return vec2(_red(first), _red(second)) * scale;
         }";
-    let run = built(&project(&[("main.comp", &main), ("lib.comp.glsl", library)]));
+    let run = built(&project(&[
+        ("main.comp", &main),
+        ("lib.comp.glsl", library),
+    ]));
     let run = run.named("dark", gray(51)).named("light", gray(204));
     run.expect(Via::Wgpu, &[2.0, 8.0, 80.0, 20.0]);
 }
@@ -71,12 +82,24 @@ fn arrays_are_split_with_their_indices() {
     }
 
     // Every adapter can run it once spirv-opt has given each element a binding of its own.
-    let branch = ["--replace-desc-array-access-using-var-index", "--eliminate-dead-code-aggressive"];
-    let args = [&branch[..], &branch, &["--descriptor-scalar-replacement", "-", "-o", "-"]].concat();
-    let apart = tools::tool("spirv-opt", &args, &project.output("main")).ok().stdout;
+    let branch = [
+        "--replace-desc-array-access-using-var-index",
+        "--eliminate-dead-code-aggressive",
+    ];
+    let args = [
+        &branch[..],
+        &branch,
+        &["--descriptor-scalar-replacement", "-", "-o", "-"],
+    ]
+    .concat();
+    let apart = tools::tool("spirv-opt", &args, &project.output("main"))
+        .ok()
+        .stdout;
     let mut run = Run::compute(&apart).results(0, 0);
     for (index, level) in (0..).zip([51, 102, 153]) {
-        run = run.bind(1, index, gray(level)).bind(1, 3 + index, Resource::Sampler);
+        run = run
+            .bind(1, index, gray(level))
+            .bind(1, 3 + index, Resource::Sampler);
     }
     (run.bind(0, 1, Resource::ReadOnlyStorage(counting()))).expect(Via::Vulkan, &expected);
 }

@@ -18,13 +18,17 @@ fn f(i: i32) -> f32 { return f32(n(i)); }
 
 #[track_caller]
 fn compute(declarations: &str, body: &str) -> Run {
-    let code = format!("{PRELUDE}{declarations}\n@compute @workgroup_size(1) fn main() {{ {body} }}");
+    let code =
+        format!("{PRELUDE}{declarations}\n@compute @workgroup_size(1) fn main() {{ {body} }}");
     built(&project(&[("main.wgsl", &code)]))
 }
 
 #[track_caller]
 fn values(declarations: &str, pairs: &[(&str, f32)]) {
-    let body: String = pairs.iter().map(|(code, _)| format!("put(f32({code}));\n")).collect();
+    let body: String = pairs
+        .iter()
+        .map(|(code, _)| format!("put(f32({code}));\n"))
+        .collect();
     let expected: Vec<_> = pairs.iter().map(|&(_, value)| value).collect();
     compute(declarations, &body).expect(Via::Wgpu, &expected);
 }
@@ -44,7 +48,10 @@ fn integer_functions() {
             ("insertBits(u(1), u(3), 4, 2)", 49.0),
             ("reverseBits(u(1)) >> 28", 8.0),
             ("dot(vec2(n(2)), vec2(3, 4))", 14.0),
-            ("dot4I8Packed(pack4xI8(vec4(n(-1), 2, 3, 4)), 0x01010102u)", 7.0),
+            (
+                "dot4I8Packed(pack4xI8(vec4(n(-1), 2, 3, 4)), 0x01010102u)",
+                7.0,
+            ),
             ("unpack4xU8(pack4xU8Clamp(vec4(u(2), 300, 0, 0))).y", 255.0),
             ("clamp(n(9), 1, 4)", 4.0),
         ],
@@ -86,7 +93,10 @@ fn atomics_and_workgroup_memory() {
             ("atomicLoad(&tally.count)", 3.0),
             ("atomicMin(&tally.least[1], n(-4))", 0.0),
             ("atomicExchange(&tally.least[1], 0)", -4.0),
-            ("atomicCompareExchangeWeak(&stored.count, 0u, 9u).exchanged", 1.0),
+            (
+                "atomicCompareExchangeWeak(&stored.count, 0u, 9u).exchanged",
+                1.0,
+            ),
             ("atomicMax(&stored.count, 1u)", 9.0),
             ("atomicOr(&lone, 1u)", 0.0),
             ("workgroupUniformLoad(&plain)[n(1)]", 0.0),
@@ -121,7 +131,10 @@ fn small_matrices_in_uniforms() {
         @group(0) @binding(2) var<uniform> block: Block;",
         "put(block.m[n(2)].y); put((block.m * vec3(0, 1, 0)).x); put(block.last);",
     );
-    let run = run.named("block", spirv_link_tests::gpu::Resource::Uniform(super::counting()));
+    let run = run.named(
+        "block",
+        spirv_link_tests::gpu::Resource::Uniform(super::counting()),
+    );
     run.expect(Via::Wgpu, &[7.0, 4.0, 8.0]);
 }
 

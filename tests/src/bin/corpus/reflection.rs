@@ -23,7 +23,10 @@ const LISTS: [(&str, BindingKind); 8] = [
     ("separate_samplers", BindingKind::Sampler),
     ("images", BindingKind::StorageImage),
     ("subpass_inputs", BindingKind::InputAttachment),
-    ("acceleration_structures", BindingKind::AccelerationStructure),
+    (
+        "acceleration_structures",
+        BindingKind::AccelerationStructure,
+    ),
 ];
 
 const MODES: [(&str, Stage); 14] = [
@@ -112,12 +115,20 @@ fn their_facts(all: &Value) -> Facts {
         }
     }
     for block in list(&all["push_constants"]) {
-        facts.insert(format!("push {}", their_members(all, text(&block["type"]), true)));
+        facts.insert(format!(
+            "push {}",
+            their_members(all, text(&block["type"]), true)
+        ));
     }
     for constant in list(&all["specialization_constants"]) {
         let (id, default) = (&constant["id"], &constant["default_value"]);
-        let default = default.as_f64().map_or(default.to_string(), |it| (it as f32).to_string());
-        facts.insert(format!("constant {id} {} {default}", text(&constant["type"])));
+        let default = default
+            .as_f64()
+            .map_or(default.to_string(), |it| (it as f32).to_string());
+        facts.insert(format!(
+            "constant {id} {} {default}",
+            text(&constant["type"])
+        ));
     }
     facts
 }
@@ -138,7 +149,12 @@ fn glsl(scalar: Scalar) -> (String, String) {
 
 fn our_type(all: &Reflection, mut ty: TypeId, with_layout: bool) -> String {
     let (mut spelled, mut layout) = (String::new(), String::new());
-    while let Shape::Array { element, length, stride } = all[ty].shape {
+    while let Shape::Array {
+        element,
+        length,
+        stride,
+    } = all[ty].shape
+    {
         spelled += &format!("[{}]", length.unwrap_or(0));
         if layout.is_empty() {
             layout = format!(" array_stride={stride}");
@@ -148,10 +164,20 @@ fn our_type(all: &Reflection, mut ty: TypeId, with_layout: bool) -> String {
     let name = match all[ty].shape {
         Shape::Scalar { scalar } => glsl(scalar).0,
         Shape::Vector { scalar, components } => format!("{}vec{components}", glsl(scalar).1),
-        Shape::Matrix { scalar, columns, rows, stride, row_major } => {
+        Shape::Matrix {
+            scalar,
+            columns,
+            rows,
+            stride,
+            row_major,
+        } => {
             layout += &format!(" matrix_stride={stride}");
             layout += if row_major { " row_major=true" } else { "" };
-            let rows = if rows == columns { String::new() } else { format!("x{rows}") };
+            let rows = if rows == columns {
+                String::new()
+            } else {
+                format!("x{rows}")
+            };
             format!("{}mat{columns}{rows}", glsl(scalar).1)
         }
         Shape::Pointer { .. } => return "pointer".into(),
@@ -195,7 +221,11 @@ fn our_image(binding: &Binding) -> Option<String> {
 fn our_facts(all: &Reflection) -> Facts {
     let mut facts = Facts::new();
     for entry in &all.entry_points {
-        facts.insert(format!("entry point {} {:?}", entry.name, Some(entry.stage)));
+        facts.insert(format!(
+            "entry point {} {:?}",
+            entry.name,
+            Some(entry.stage)
+        ));
         facts.extend((entry.workgroup_size).map(|size| format!("workgroup {}", Value::from(size))));
         for (way, variables) in [("inputs", &entry.inputs), ("outputs", &entry.outputs)] {
             for variable in variables {
@@ -206,8 +236,13 @@ fn our_facts(all: &Reflection) -> Facts {
     }
     for binding in &all.bindings {
         let slot = format!("resource {}.{}", binding.set, binding.binding);
-        let block = binding.ty.map(|ty| format!("{} bytes {}", all[ty].size, our_members(all, ty, true)));
-        let format = binding.image.as_ref().and_then(|image| image.format.as_ref());
+        let block = binding
+            .ty
+            .map(|ty| format!("{} bytes {}", all[ty].size, our_members(all, ty, true)));
+        let format = binding
+            .image
+            .as_ref()
+            .and_then(|image| image.format.as_ref());
         let access = match (binding.kind, binding.access) {
             (BindingKind::StorageBuffer, Access::Read) => Some("readonly".into()),
             (BindingKind::StorageBuffer, Access::Write) => Some("writeonly".into()),
@@ -215,8 +250,18 @@ fn our_facts(all: &Reflection) -> Facts {
         };
         let kind = Some(format!("{:?} x{}", binding.kind, binding.count));
         let format = format.filter(|_| binding.kind == BindingKind::StorageImage);
-        let each = [kind, block, our_image(binding), format.map(|it| it.to_lowercase()), access];
-        facts.extend(each.into_iter().flatten().map(|fact| format!("{slot} {fact}")));
+        let each = [
+            kind,
+            block,
+            our_image(binding),
+            format.map(|it| it.to_lowercase()),
+            access,
+        ];
+        facts.extend(
+            each.into_iter()
+                .flatten()
+                .map(|fact| format!("{slot} {fact}")),
+        );
     }
     for block in &all.push_constants {
         facts.insert(format!("push {}", our_members(all, block.ty, true)));
@@ -224,7 +269,11 @@ fn our_facts(all: &Reflection) -> Facts {
     for constant in &all.spec_constants {
         let default = constant.default.to_string();
         let default = default.parse().map_or(default, |it: f32| it.to_string());
-        facts.insert(format!("constant {} {} {default}", constant.id, glsl(constant.scalar).0));
+        facts.insert(format!(
+            "constant {} {} {default}",
+            constant.id,
+            glsl(constant.scalar).0
+        ));
     }
     facts
 }
@@ -238,15 +287,20 @@ pub fn run(folder: &Path) {
     let program = product(Profile::Debug);
     let modules = corpus::valid_modules(folder, "spv1.6");
     let same = Cell::new(0);
-    corpus::check_each("agree, or differ for a known cause", &modules, |path, module| {
-        let ran = tools::run(Command::new(&program).args(["inspect", "--json"]).arg(path)).ok();
-        let ours = our_facts(&serde_json::from_slice(&ran.stdout).unwrap());
-        let theirs = spirv_cross(module).ok_or("spirv-cross fails")?;
-        if ours == theirs {
-            same.set(same.get() + 1);
-            return Ok(());
-        }
-        let [ours, theirs] = [ours.difference(&theirs), theirs.difference(&ours)].map(Vec::from_iter);
-        Err(format!("only ours: {ours:?}; only theirs: {theirs:?}"))
-    });
+    corpus::check_each(
+        "agree, or differ for a known cause",
+        &modules,
+        |path, module| {
+            let ran = tools::run(Command::new(&program).args(["inspect", "--json"]).arg(path)).ok();
+            let ours = our_facts(&serde_json::from_slice(&ran.stdout).unwrap());
+            let theirs = spirv_cross(module).ok_or("spirv-cross fails")?;
+            if ours == theirs {
+                same.set(same.get() + 1);
+                return Ok(());
+            }
+            let [ours, theirs] =
+                [ours.difference(&theirs), theirs.difference(&ours)].map(Vec::from_iter);
+            Err(format!("only ours: {ours:?}; only theirs: {theirs:?}"))
+        },
+    );
 }

@@ -29,10 +29,19 @@ fn loads(module: &[u8]) -> bool {
 
 /// The first line of an error, without the names in it.
 fn cause(message: &str) -> String {
-    let line = message.lines().find(|line| line.starts_with("error")).unwrap_or(message);
+    let line = message
+        .lines()
+        .find(|line| line.starts_with("error"))
+        .unwrap_or(message);
     let is_ours = |word: &str| word.starts_with(char::is_uppercase);
     let parts = line.split('`').enumerate();
-    let parts = parts.map(|(at, part)| if at % 2 == 0 || is_ours(part) { part } else { "…" });
+    let parts = parts.map(|(at, part)| {
+        if at % 2 == 0 || is_ours(part) {
+            part
+        } else {
+            "…"
+        }
+    });
     parts.collect::<Vec<_>>().join("`")
 }
 
@@ -55,17 +64,25 @@ pub fn run(folder: &Path) {
             let outcome = if ran.code == Some(0) {
                 let lowered = output.read("out.spv");
                 after += 1;
-                let loaded = loads(&lowered).then_some(()).ok_or("naga refuses it".into());
+                let loaded = loads(&lowered)
+                    .then_some(())
+                    .ok_or("naga refuses it".into());
                 tools::validate(&lowered, "vulkan1.3").and(loaded)
             } else {
                 let name = path.strip_prefix(folder).unwrap().display();
-                refusals.entry(cause(&ran.stderr)).or_default().push(name.to_string());
+                refusals
+                    .entry(cause(&ran.stderr))
+                    .or_default()
+                    .push(name.to_string());
                 let is_explained = ran.stderr.contains("the wgpu target does not support");
                 is_explained.then_some(()).ok_or(ran.stderr)
             };
             outcomes.push((path.clone(), outcome));
         }
-        println!("  {language}: naga loads {before} of {} before, {after} after", modules.len());
+        println!(
+            "  {language}: naga loads {before} of {} before, {after} after",
+            modules.len()
+        );
         for (cause, names) in refusals {
             println!("    {:3} {cause} (first: {})", names.len(), names[0]);
         }
