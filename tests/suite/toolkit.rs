@@ -264,7 +264,7 @@ fn what_is_added_brings_its_capabilities_and_extensions() -> Outcome {
     drop(code);
     tools::assert_valid(&module.to_bytes(), "vulkan1.0");
     let text = module.to_text()?;
-    assert!(text.contains("\"main\" %ViewIndex %SampleId\n"), "{text}");
+    assert!(text.contains("\"main\" %SampleId %ViewIndex\n"), "{text}");
     Ok(())
 }
 

@@ -235,3 +235,20 @@ fn a_mismatch_between_languages_is_an_error_too() {
         .build()
         .fails(&words);
 }
+
+#[test]
+fn a_pointer_to_part_of_a_variable_can_be_passed() {
+    let declarations = "struct S { a: f32, b: array<f32, 2> } var<private> kept: S;
+fn bump(x: ptr<function, f32>) -> f32;
+fn double(x: ptr<private, f32>) { *x *= 2; }";
+    let body = "var s = S(1, array(2, 3));
+        for (var i = 0; i < 2; i++) { if i > 0 { v[0] = bump(&s.b[i]); } }
+        kept = s; double(&kept.b[1]);
+        v[1] = s.b[0]; v[2] = s.b[1]; v[3] = kept.b[1];";
+    let library = lib("float bump(inout float x) { return x++; }");
+    let files = [
+        ("main.wgsl", &*wgsl(declarations, body)),
+        ("lib.glsl", &library),
+    ];
+    computes_everywhere(&project(&files), &[3.0, 2.0, 4.0, 8.0]);
+}

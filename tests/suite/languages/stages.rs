@@ -73,6 +73,34 @@ fn a_library_states_its_stage_in_three_ways() {
 }
 
 #[test]
+fn a_library_that_reads_the_workgroup_size_must_state_it() {
+    let size = "layout(local_size_x = 8) in;";
+    let main = comp(&format!("{size} uint width();"), "v[0] = width();");
+    let library = lib("uint width() { return gl_WorkGroupSize.x; }");
+    let project = project(&[("main.comp", &main), ("lib.comp.glsl", &library)]);
+    project
+        .build()
+        .fails(&["lib.comp.glsl:2", "`layout(...) in;`"]);
+    project.edit("lib.comp.glsl", "uint", &format!("{size} uint"));
+    computes(&project, &[8.0]);
+}
+
+#[test]
+fn a_library_is_warned_if_it_does_not_say_how_long_its_vertex_arrays_are() {
+    let input = "layout(points) in;";
+    let main = lib(&format!(
+        "{input} layout(points, max_vertices = 1) out; void emit(); void main() {{ emit(); }}"
+    ));
+    let library = lib("void emit() { gl_Position = gl_in[0].gl_Position; EmitVertex(); }");
+    let project = project(&[("main.geom", &main), ("lib.geom.glsl", &library)]);
+    project
+        .build()
+        .exits(0, &["warning: `gl_in`", "lib.geom.glsl"]);
+    project.edit("lib.geom.glsl", "void", &format!("{input} void"));
+    assert!(!project.build().ok().stderr.contains("warning"));
+}
+
+#[test]
 fn each_target_gets_its_version() {
     let main = comp("float two();", "v[0] = two();");
     let library = lib("float two() { return 2.0; }");

@@ -166,3 +166,13 @@ uses = ["tally"]
     tools::assert_valid(&project.output("main"), "vulkan1.0");
     Run::built(&project, "main").expect(Via::Vulkan, &[2.0]);
 }
+
+#[test]
+fn packed_bytes_need_no_device_feature() {
+    let body = "let x = i32(v[0]) - 1;
+        v[0] = f32(dot4I8Packed(pack4xI8(vec4(x, 2, 3, 4)), 0x01010102u));
+        v[1] = f32(unpack4xU8(u32(x)).y);";
+    let project = project(&[("main.wgsl", &wgsl("", body))]);
+    assert_eq!(builds(&project).matches("OpCapability").count(), 1);
+    computes_everywhere(&project, &[7.0, 255.0]);
+}

@@ -9,6 +9,7 @@ mod condition;
 mod dialect;
 #[cfg(not(feature = "bundled-glslang"))]
 mod glslang;
+mod layouts;
 mod lines;
 mod log;
 mod macros;
@@ -101,6 +102,7 @@ pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<
                     request,
                     outline: scan::outline(&unit.tokens),
                     unit,
+                    stage: dialect.stage,
                 };
                 let (words, messages) = compilation.run(&dialect, run)?;
                 let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
@@ -153,6 +155,7 @@ struct Compilation<'a> {
     request: &'a Request<'a>,
     unit: Unit,
     outline: Outline,
+    stage: Stage,
 }
 
 impl Compilation<'_> {
@@ -200,7 +203,13 @@ impl Compilation<'_> {
             Error::check(explain(true))?;
             return Err(fault("glslang failed, and did not say why").into());
         };
-        Ok((self.link_ready(&words)?, explain(false)))
+        let module = Module::read_words(self.request.name, &words)?;
+        let mut warnings = explain(false);
+        if stubs::is_library(&self.outline) {
+            layouts::check_workgroup_size(&self.unit, &self.outline)?;
+            warnings.extend(layouts::guessed_length(&module, &self.outline, self.stage));
+        }
+        Ok((self.link_ready(module)?, warnings))
     }
 
     fn explain(&self, message: &Message, guessed_stage: bool) -> Diagnostic {
@@ -249,6 +258,15 @@ impl Compilation<'_> {
             explained = explained
                 .help("to call a function of another file, declare it: `float name(float x);`");
         }
+        let of_layout = [
+            "must be sized",
+            "primitive type",
+            "inconsistent",
+            "fixed workgroup size",
+        ];
+        if stubs::is_library(&self.outline) && of_layout.iter().any(|words| text.contains(words)) {
+            explained = explained.help(layouts::HELP);
+        }
         let of_stage = text.contains("this stage")
             || token.starts_with("gl_")
             || token.starts_with("local_size")
@@ -262,13 +280,13 @@ impl Compilation<'_> {
         explained
     }
 
-    fn link_ready(&self, words: &[u32]) -> Result<Vec<u32>> {
+    fn link_ready(&self, mut module: Module) -> Result<Vec<u32>> {
         let Self {
             request,
             unit,
             outline,
+            ..
         } = self;
-        let mut module = Module::read_words(request.name, words)?;
         let is_ours =
             |inst: Inst| inst.op == Op::SourceExtension && module.string(inst, 1) == Tag::EXTENSION;
         let history = module.history.iter().copied();

@@ -1,11 +1,11 @@
 //! Writes the text that glslang compiles: the unit, with a body for each import and with a `main`.
 
 use super::dialect::Dialect;
+use super::layouts;
 use super::lines::{Token, spell};
 use super::preprocess::Unit;
 use super::scan::{Declaration, Outline};
 use super::tag::Tag;
-use crate::stage::Stage;
 
 /// The variable that a stub returns.
 pub(super) const RESULT: &str = "spirv_link_result";
@@ -47,7 +47,7 @@ pub(super) fn whole_text(unit: &Unit, outline: &Outline, dialect: &Dialect) -> S
     }
     if is_library(outline) {
         text += &(Tag::Main.directive(1) + "#undef main\n");
-        text += &stage_layouts(outline, dialect.stage);
+        text += &layouts::stand_ins(outline, dialect.stage);
         text += "void main() {}\n";
     }
     text
@@ -73,47 +73,4 @@ fn stub(prototype: &Declaration) -> String {
     }
     let local = spell(result.iter().filter(|token: &&Token| !token.is("const")));
     format!("{header} {{ {local} {RESULT}; return {RESULT}; }}\n")
-}
-
-/// The layouts without which glslang refuses a `main` of this stage, where the library has none.
-fn stage_layouts(outline: &Outline, stage: Stage) -> String {
-    const INPUTS: &[&str] = &[
-        "points",
-        "lines",
-        "lines_adjacency",
-        "triangles",
-        "triangles_adjacency",
-        "quads",
-        "isolines",
-    ];
-    const OUTPUTS: &[&str] = &[
-        "points",
-        "lines",
-        "triangles",
-        "line_strip",
-        "triangle_strip",
-    ];
-    let needs: &[(&[&str], &str, &str)] = match stage {
-        Stage::TessellationControl => &[(&["vertices"], "vertices = 32", "out")],
-        Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in")],
-        Stage::Geometry => &[
-            (INPUTS, "triangles", "in"),
-            (OUTPUTS, "points", "out"),
-            (&["max_vertices"], "max_vertices = 1", "out"),
-        ],
-        Stage::Mesh => &[
-            (OUTPUTS, "triangles", "out"),
-            (&["max_vertices"], "max_vertices = 256", "out"),
-            (&["max_primitives"], "max_primitives = 256", "out"),
-        ],
-        _ => &[],
-    };
-    let missing = needs.iter().filter(|&&(words, _, side)| {
-        !words
-            .iter()
-            .any(|&word| outline.layouts.contains(&(word.into(), side.into())))
-    });
-    missing
-        .map(|(_, layout, side)| format!("layout({layout}) {side};\n"))
-        .collect()
 }

@@ -8,11 +8,13 @@ mod edits;
 mod functions;
 mod naga;
 mod overrides;
+mod pointers;
 mod scan;
 mod specialize;
 
-use super::{Request, Session, debug, decode, on_large_stack, symbols};
+use super::{Request, Session, debug, decode, fault, on_large_stack, symbols};
 use crate::error::{Diagnostic, Location, Result};
+use crate::webgpu::catch_quietly;
 use edits::Edits;
 use overrides::Plan;
 use scan::Item;
@@ -40,33 +42,33 @@ impl Source<'_> {
 pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
     let request = session.request;
     let (words, warnings) = on_large_stack("naga", || {
-        let text = decode(request.source);
-        let tokens = scan::tokenize(&text);
-        compile_source(&Source {
-            request,
-            text: &text,
-            items: scan::items(&tokens),
-        })
+        let compiled = catch_quietly(|| with_source(request, compile_source));
+        compiled.unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
     })?;
     session.warnings = warnings;
     Ok(words)
 }
 
-/// Makes the text for naga, and drops it.
-#[cfg(fuzzing)]
-pub(super) fn prepare(request: &Request) {
+fn with_source<T>(request: &Request, work: impl FnOnce(&Source) -> T) -> T {
     let text = decode(request.source);
     let tokens = scan::tokenize(&text);
-    let source = Source {
+    work(&Source {
         request,
         text: &text,
         items: scan::items(&tokens),
-    };
-    let mut edits = Edits::default();
-    if functions::stub_prototypes(&source, &mut edits).is_ok() {
-        let edited = edits.apply(&text);
-        source.location(edited.origin(edited.text.len() / 2));
-    }
+    })
+}
+
+/// Makes the text for naga, and drops it.
+#[cfg(fuzzing)]
+pub(super) fn prepare(request: &Request) {
+    with_source(request, |source| {
+        let mut edits = Edits::default();
+        if functions::stub_prototypes(source, &mut edits).is_ok() {
+            let edited = edits.apply(source.text);
+            source.location(edited.origin(edited.text.len() / 2));
+        }
+    });
 }
 
 fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {

@@ -1,17 +1,28 @@
 //! Calls naga, and turns its errors into ours.
 
 use std::error::Error as _;
+use std::sync::LazyLock;
 
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
-use super::Source;
 use super::edits::{Edited, Edits};
+use super::{Source, pointers};
 use crate::compile::fault;
 use crate::error::{Diagnostic, Result};
 use crate::module::Module;
 use crate::target::Target;
+
+/// All but those that need a device feature, and that naga can do without.
+static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::new(|| {
+    use spv::Capability::{self, DotProduct, Int8};
+    // Capabilities are numbered in blocks, all of them below this so far.
+    const NUMBERS: u32 = 8192;
+    let all = (0..NUMBERS).filter_map(Capability::from_u32);
+    all.filter(|one| !matches!(one, Int8 | DotProduct))
+        .collect()
+});
 
 /// A valid module, and the text that it was read from.
 pub(super) struct Parsed {
@@ -41,10 +52,25 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
 
 pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
     let edited = edits.apply(source.text);
-    let module = read(source, &edited)?;
-    let info =
-        Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);
-    let info = info.map_err(|error| {
+    let mut module = read(source, &edited)?;
+    let mut info = validate(source, &edited, &module)?;
+    if pointers::pass_copies(&mut module) {
+        info = validate(source, &edited, &module)?;
+    }
+    Ok(Parsed {
+        module,
+        info,
+        edited,
+    })
+}
+
+fn validate(
+    source: &Source,
+    edited: &Edited,
+    module: &naga::Module,
+) -> Result<ModuleInfo, Diagnostic> {
+    let mut validator = Validator::new(ValidationFlags::all(), spv::supported_capabilities());
+    validator.validate(module).map_err(|error| {
         let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
         let message = causes.fold(error.as_inner().to_string(), |all, cause| {
             format!("{all}: {cause}")
@@ -52,12 +78,7 @@ pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
         // The spans go from the whole function inwards.
         let mut labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
         labels.reverse();
-        with_labels(fault(message), labels.into_iter(), source, &edited)
-    })?;
-    Ok(Parsed {
-        module,
-        info,
-        edited,
+        with_labels(fault(message), labels.into_iter(), source, edited)
     })
 }
 
@@ -105,6 +126,7 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
         },
         // This only marks the variables. The linker knows which entry points reach them.
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
+        capabilities: Some(CAPABILITIES.clone()),
         force_loop_bounding: false,
         debug_info: request.debug_info.then(|| spv::DebugInfo {
             source_code: &parsed.edited.text,

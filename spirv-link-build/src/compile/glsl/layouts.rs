@@ -1,0 +1,123 @@
+//! The layouts that a shader of some stages must state, and that its libraries mostly need not.
+
+use spirv::{Decoration, StorageClass};
+
+use super::preprocess::Unit;
+use super::scan::Outline;
+use crate::compile::fault;
+use crate::error::Diagnostic;
+use crate::module::{Module, Uses};
+use crate::stage::Stage;
+
+pub(super) const HELP: &str =
+    "state the shader's `layout(...) in;` and `layout(...) out;` here too, or in a shared header";
+
+/// A layout without which glslang refuses a `main`.
+struct Needed {
+    /// Any of these states it.
+    words: &'static [&'static str],
+    /// What a library gets that states none.
+    stand_in: &'static str,
+    /// `in` or `out`.
+    side: &'static str,
+    /// Whether it gives the per-vertex arrays of that side their length.
+    sizes_arrays: bool,
+}
+
+fn missing(outline: &Outline, stage: Stage) -> impl Iterator<Item = Needed> {
+    const INPUTS: &[&str] = &[
+        "points",
+        "lines",
+        "lines_adjacency",
+        "triangles",
+        "triangles_adjacency",
+        "quads",
+        "isolines",
+    ];
+    const OUTPUTS: &[&str] = &[
+        "points",
+        "lines",
+        "triangles",
+        "line_strip",
+        "triangle_strip",
+    ];
+    let rows: &[(&[&str], &str, &str, bool)] = match stage {
+        Stage::TessellationControl => &[(&["vertices"], "vertices = 32", "out", true)],
+        Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in", false)],
+        Stage::Geometry => &[
+            (INPUTS, "triangles", "in", true),
+            (OUTPUTS, "points", "out", false),
+            (&["max_vertices"], "max_vertices = 1", "out", false),
+        ],
+        Stage::Mesh => &[
+            (OUTPUTS, "triangles", "out", false),
+            (&["max_vertices"], "max_vertices = 256", "out", true),
+            (&["max_primitives"], "max_primitives = 256", "out", true),
+        ],
+        _ => &[],
+    };
+    let all = rows
+        .iter()
+        .map(|&(words, stand_in, side, sizes_arrays)| Needed {
+            words,
+            stand_in,
+            side,
+            sizes_arrays,
+        });
+    all.filter(|needed| {
+        let is_stated = |&word: &&str| outline.layouts.contains(&(word.into(), needed.side.into()));
+        !needed.words.iter().any(is_stated)
+    })
+}
+
+/// The statements to put before a library's `main`.
+pub(super) fn stand_ins(outline: &Outline, stage: Stage) -> String {
+    let each = missing(outline, stage);
+    each.map(|needed| format!("layout({}) {};\n", needed.stand_in, needed.side))
+        .collect()
+}
+
+/// glslang would fold it to 1, whatever the size of the shader that calls the library.
+pub(super) fn check_workgroup_size(unit: &Unit, outline: &Outline) -> Result<(), Diagnostic> {
+    let is_stated = (outline.layouts.iter()).any(|(word, _)| word.starts_with("local_size"));
+    match unit
+        .tokens
+        .iter()
+        .find(|token| token.is("gl_WorkGroupSize"))
+    {
+        Some(token) if !is_stated => {
+            let message = "this library reads `gl_WorkGroupSize`, and states no `local_size_x`";
+            Err(fault(message).at(unit.location(token.place)).help(HELP))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A warning, if the library uses an array that has its length from a stand-in.
+pub(super) fn guessed_length(
+    module: &Module,
+    outline: &Outline,
+    stage: Stage,
+) -> Option<Diagnostic> {
+    let needed = missing(outline, stage).find(|needed| needed.sizes_arrays)?;
+    let class = match needed.side {
+        "in" => StorageClass::Input,
+        _ => StorageClass::Output,
+    };
+    let uses = Uses::new(module);
+    let functions = module.functions.iter();
+    let mut used = functions.flat_map(|function| uses.direct(function.def.id));
+    let array = *used.find(|&&id| {
+        let content = module.content_type(id);
+        module.storage_class(id) == Some(class)
+            && module.without_arrays(content) != content
+            && module.decoration(id, Decoration::Patch).is_none()
+    })?;
+    let message = format!(
+        "`{}` is sized for `layout({}) {}`, since this library states no such layout",
+        module.display_name(array),
+        needed.stand_in,
+        needed.side
+    );
+    Some(fault(message).at(module.location(array)).help(HELP))
+}
