@@ -252,3 +252,36 @@ fn double(x: ptr<private, f32>) { *x *= 2; }";
     ];
     computes_everywhere(&project(&files), &[3.0, 2.0, 4.0, 8.0]);
 }
+
+#[test]
+fn a_shadow_map_passes_between_the_languages() {
+    let glsl_main = comp(
+        "layout(binding = 1) uniform texture2D map; layout(binding = 2) uniform samplerShadow s;
+float lit(texture2D map, samplerShadow s);",
+        "v[0] = lit(map, s);",
+    );
+    let wgsl_library = "fn _test(map: texture_depth_2d, s: sampler_comparison) -> f32 {
+    return textureSampleCompareLevel(map, s, vec2(0), 0.5);
+}
+fn lit(map: texture_depth_2d, s: sampler_comparison) -> f32 { return _test(map, s); }";
+    let wgsl_main = wgsl(
+        "@group(0) @binding(1) var map: texture_depth_2d;
+@group(0) @binding(2) var s: sampler_comparison;
+fn lit(map: texture_depth_2d, s: sampler_comparison) -> f32;",
+        "v[0] = lit(map, s);",
+    );
+    let glsl_library = lib("float lit(texture2D map, samplerShadow s) {
+    return textureLod(sampler2DShadow(map, s), vec3(0.5), 0.0);
+}");
+    let pairs = [
+        [("main.comp", &*glsl_main), ("lib.wgsl", wgsl_library)],
+        [("main.wgsl", &wgsl_main), ("lib.glsl", &glsl_library)],
+    ];
+    for files in pairs {
+        let project = project(&files);
+        for target in ["vulkan1.2", "wgpu"] {
+            set_target(&project, target);
+            assert_eq!(builds(&project).matches("OpImageSampleDref").count(), 1);
+        }
+    }
+}

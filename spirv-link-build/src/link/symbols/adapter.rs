@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::signature::{Parameter, parameters};
+use super::signature::{Parameter, differ_in_depth, parameters};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::link::merges::Merges;
 use crate::link::types::{Likeness, compare, convert};
@@ -165,6 +165,10 @@ impl Adapter<'_> {
             Some(_) => self.emit(Op::Load, own.value, &[parameter.0]),
             None => parameter,
         };
+        if differ_in_depth(self.module, own.value, wanted.value) {
+            self.holds_handle = true;
+            return Ok(value);
+        }
         let value = self.convert(value, [own.value, wanted.value])?;
         let is_handle = matches!(
             self.module.def(wanted.value).op,

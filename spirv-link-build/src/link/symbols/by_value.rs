@@ -1,10 +1,12 @@
 //! WGSL passes a texture or sampler itself, and GLSL its address. A value has no address to take,
 //! so the callee is copied into a version that takes the value, and so is whatever it passes it to.
+//! Nor can an image be converted, so a copy also takes a depth image for a plain one, or the reverse.
 
 use std::collections::HashMap;
 
 use spirv::Op;
 
+use super::signature::differ_in_depth;
 use crate::error::Result;
 use crate::link::{conflict, mention};
 use crate::module::{Id, Inst, Module};
@@ -16,8 +18,8 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
     }
     let positions = module.function_positions();
     let position = |function: Id| positions[function.index()] as usize - 1;
-    // By function and the parameters that are values in the copy.
-    let mut copies: HashMap<(Id, Vec<usize>), Id> = HashMap::new();
+    // By function and the parameters that are values in the copy, with their types there.
+    let mut copies: HashMap<(Id, Vec<(usize, Id)>), Id> = HashMap::new();
     let mut pending: Vec<usize> = adapters.iter().map(|&adapter| position(adapter)).collect();
     // Copies are made from these, so they stay as they are until the end.
     let mut repaired = Vec::new();
@@ -30,12 +32,15 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
             .collect();
         for call in calls {
             let callee = module.id(call, 3);
-            let is_pointer = |value| module.pointer(module.type_of(value)).is_some();
+            let is_pointer = |ty| module.pointer(ty).is_some();
             let parameters = module.functions[position(callee)].parameters().enumerate();
-            let by_value = parameters.filter(|&(index, parameter)| {
-                is_pointer(parameter.id) && !is_pointer(module.id(call, 4 + index))
+            let by_value = parameters.filter_map(|(index, parameter)| {
+                let [taken, given] =
+                    [parameter.id, module.id(call, 4 + index)].map(|id| module.type_of(id));
+                let is_value = is_pointer(taken) && !is_pointer(given);
+                (is_value || differ_in_depth(module, taken, given)).then_some((index, given))
             });
-            let key = (callee, by_value.map(|(index, _)| index).collect::<Vec<_>>());
+            let key = (callee, by_value.collect::<Vec<_>>());
             if key.1.is_empty() {
                 continue;
             }
@@ -52,8 +57,8 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
     Ok(())
 }
 
-/// Adds a copy of a function in which the parameters `by_value` are what they pointed to.
-fn copy(module: &mut Module, at: usize, by_value: &[usize]) -> Result<Id> {
+/// Adds a copy of a function in which the parameters `by_value` are values of the given types.
+fn copy(module: &mut Module, at: usize, by_value: &[(usize, Id)]) -> Result<Id> {
     let original = module.functions[at].clone();
     let refuse = |module: &Module, why: &str| {
         let message = format!(
@@ -75,11 +80,13 @@ fn copy(module: &mut Module, at: usize, by_value: &[usize]) -> Result<Id> {
     let parameters: Vec<Inst> = function.parameters().collect();
     // By the id of a parameter, or of a load from one: the parameter.
     let mut values = HashMap::new();
-    for parameter in by_value.iter().map(|&index| parameters[index]) {
-        let pointee = module.id(module.def(module.id(parameter, 1)), 3);
-        module.set_word(parameter, 1, pointee.0);
-        module.retain_attached(parameter.id, |_, inst| inst.op == Op::Name);
-        values.insert(parameter.id, parameter.id);
+    for &(index, ty) in by_value {
+        let parameter = parameters[index];
+        if module.pointer(module.type_of(parameter.id)).is_some() {
+            module.retain_attached(parameter.id, |_, inst| inst.op == Op::Name);
+            values.insert(parameter.id, parameter.id);
+        }
+        module.set_word(parameter, 1, ty.0);
     }
     let mut loads = HashMap::new();
     for &inst in &function.body {

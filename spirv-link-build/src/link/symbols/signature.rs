@@ -225,7 +225,9 @@ fn source_functions(
         within.map(|within| pairs.extend(within))
     };
     for (a, b) in wanted.iter().zip(&offered) {
-        carry(a.value, b.value)?;
+        if !differ_in_depth(module, a.value, b.value) {
+            carry(a.value, b.value)?;
+        }
         if a.value != b.value && module.describe_type(a.value) != module.describe_type(b.value) {
             distance = Distance::OtherNames;
         }
@@ -238,6 +240,7 @@ fn source_functions(
             return Some((distance, Err(Mismatch::Direction(index))));
         }
         match b.class {
+            _ if differ_in_depth(module, a.value, b.value) => adapted = true,
             _ if a.class == b.class => {}
             None | Some(StorageClass::Function | StorageClass::UniformConstant) => adapted = true,
             // Nothing can make a variable of such a class for one call.
@@ -252,6 +255,15 @@ fn source_functions(
             Fit::Same(pairs)
         }),
     ))
+}
+
+/// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
+pub(super) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
+    const DEPTH: usize = 4;
+    let [a, b] = [a, b].map(|ty| module.def(ty));
+    a.op == Op::TypeImage
+        && b.op == Op::TypeImage
+        && (2..10).all(|at| (module.word(a, at) == module.word(b, at)) != (at == DEPTH))
 }
 
 fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
