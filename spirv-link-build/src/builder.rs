@@ -160,9 +160,9 @@ impl Builder {
         consulted.environment.push(LOG);
         consulted.tidy();
         if in_script {
-            let cargo_s = env::var_os("OUT_DIR")
-                .map(PathBuf::from)
-                .unwrap_or_default();
+            let cargo_s = driver::absolute(env::var_os("OUT_DIR").unwrap_or_default().as_ref());
+            // What the script has generated is younger than its start, and would rerun it for ever.
+            consulted.forget(&cargo_s);
             let written = [setup.out.real(), setup.cache.folder(), &cargo_s];
             let unwatched = cargo::print_rerun(consulted, &written, &setup.out.state());
             let warnings = result.iter().flat_map(|report| &report.warnings);

@@ -31,6 +31,18 @@ impl Consulted {
         }
     }
 
+    /// Drops all that lies in `folder`.
+    pub(crate) fn forget(&mut self, folder: &Path) {
+        let start = folder.as_os_str().as_encoded_bytes();
+        // Unoptimised, comparing bytes first saves most of the time.
+        let is_inside = |path: &Path| {
+            path.as_os_str().as_encoded_bytes().starts_with(start) && path.starts_with(folder)
+        };
+        for paths in [&mut self.files, &mut self.absent, &mut self.folders] {
+            paths.retain(|path| !is_inside(path) || path.iter().any(|part| part == ".."));
+        }
+    }
+
     /// Sorts each list and drops repeats.
     pub(crate) fn tidy(&mut self) {
         for paths in [&mut self.files, &mut self.absent, &mut self.folders] {

@@ -10,6 +10,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use walkdir::DirEntry;
+
 use crate::bindings::{OnCollision, Place};
 use crate::cache::{Digest, digest_of};
 use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
@@ -124,11 +126,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// `is_built` tells the files and folders that builds write, given a path and if it is a folder.
+    /// `is_built` tells the files and folders that builds write.
     pub(crate) fn new(
         packages: &mut Packages,
         overrides: &Overrides,
-        is_built: &dyn Fn(&Path, bool) -> bool,
+        is_built: &dyn Fn(&DirEntry) -> bool,
         consulted: &mut Consulted,
     ) -> Result<Self> {
         let project = packages.get(PackageId::PROJECT);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use glob::{MatchOptions, Pattern};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::consulted::{Consulted, is_missing};
 use crate::error::{Diagnostic, ErrorKind, Result};
@@ -21,13 +21,12 @@ pub(super) struct Found {
 
 pub(super) struct Walker<'a> {
     /// Whether a file or folder is the work of a build, which is never an input.
-    is_built: &'a dyn Fn(&Path, bool) -> bool,
+    is_built: &'a dyn Fn(&DirEntry) -> bool,
     listings: HashMap<(PathBuf, usize), Rc<[Found]>>,
 }
 
 impl<'a> Walker<'a> {
-    /// `is_built` is given a path, and whether that is a folder.
-    pub(super) fn new(is_built: &'a dyn Fn(&Path, bool) -> bool) -> Self {
+    pub(super) fn new(is_built: &'a dyn Fn(&DirEntry) -> bool) -> Self {
         let listings = HashMap::new();
         Self { is_built, listings }
     }
@@ -48,7 +47,7 @@ impl<'a> Walker<'a> {
         let walk = walk.into_iter().filter_entry(|entry| {
             entry.depth() == 0
                 || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
-                    || (self.is_built)(entry.path(), entry.file_type().is_dir()))
+                    || (self.is_built)(entry))
         });
         for entry in walk {
             match entry {

@@ -11,9 +11,11 @@ mod pins;
 mod stamp;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::cache::{self, Cache, Digest};
+use walkdir::DirEntry;
+
+use crate::cache::{Cache, Digest};
 use crate::consulted::Consulted;
 use crate::crates::{Package, PackageId, Packages};
 use crate::discover::{Catalog, Need, OutputOptions, OutputPlan, Outputs, Overrides, Plan};
@@ -58,10 +60,7 @@ struct Session<'a> {
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     let Setup { console, out, .. } = setup;
     let mut packages = Packages::open(&setup.manifest, consulted)?;
-    let is_built = |path: &Path, is_folder| match is_folder {
-        true => path.ends_with(cache::FOLDER) || OutDir::is_for_builds(path),
-        false => out.wrote(path),
-    };
+    let is_built = |entry: &DirEntry| out.is_built(entry);
     let plan = Plan::new(&mut packages, setup.overrides, &is_built, consulted);
     let plan = plan.map_err(without_repeats)?;
     console.end_phase("read");

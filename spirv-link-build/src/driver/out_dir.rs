@@ -5,9 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use walkdir::DirEntry;
+
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::files::{self, Staged};
-use crate::names;
+use crate::{cache, names};
 
 /// The folder, inside the output folder, for all that is not an output.
 const STATE: &str = ".spirv-link";
@@ -47,18 +49,22 @@ impl OutDir {
         self.path.join(Self::file_of(output))
     }
 
-    /// Whether `folder` is some build's output folder, or Cargo's.
-    pub(super) fn is_for_builds(folder: &Path) -> bool {
-        folder.join(STATE).exists() || folder.join("CACHEDIR.TAG").exists()
-    }
-
-    /// Whether `file` is an earlier output, lying among the sources.
-    pub(super) fn wrote(&self, file: &Path) -> bool {
-        let name = file.file_name().and_then(|name| name.to_str());
-        name.is_some_and(|name| name.ends_with(".spv") && self.earlier().contains(name))
-            && file
-                .parent()
-                .is_some_and(|folder| absolute(folder) == self.real)
+    /// Whether something among the sources is the work of a build, and so no input.
+    pub(super) fn is_built(&self, entry: &DirEntry) -> bool {
+        let (path, name) = (entry.path(), entry.file_name());
+        if entry.file_type().is_dir() {
+            return name == cache::FOLDER || path.join("CACHEDIR.TAG").exists();
+        }
+        let name = name.to_str().filter(|name| name.ends_with(".spv"));
+        let (Some(name), Some(folder)) = (name, path.parent()) else {
+            return false;
+        };
+        // Another build's modules are inputs only if a pattern names their folder.
+        folder.join(STATE).exists()
+            && match absolute(folder) == self.real {
+                true => self.earlier().contains(name),
+                false => entry.depth() > 1,
+            }
     }
 
     fn earlier(&self) -> &BTreeSet<String> {

@@ -13,6 +13,8 @@ use spirv_link_tests::tools;
 use super::cache::{age, entries, log_of, rebuild_with, with_cache};
 use super::{MANIFEST, assert_computes, three_shaders};
 
+type Damage<'a> = &'a dyn Fn(&mut Vec<u8>);
+
 #[test]
 fn damaged_entries_are_rebuilt() {
     let project = three_shaders();
@@ -20,7 +22,7 @@ fn damaged_entries_are_rebuilt() {
     rebuild_with(&project, &cache);
     let expected = outputs_in(&project.out_dir());
     let an_entry = fs::read(&entries(&cache)[0]).unwrap();
-    let damages: [&dyn Fn(&mut Vec<u8>); 4] = [
+    let damages: [Damage; 4] = [
         &|bytes| bytes.clear(),
         &|bytes| bytes.truncate(bytes.len() / 2),
         &|bytes| bytes[100] ^= 1,

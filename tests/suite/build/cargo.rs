@@ -87,6 +87,24 @@ fn a_folder_that_holds_the_target_folder_is_not_watched_whole() {
 }
 
 #[test]
+fn inputs_that_the_script_generates_do_not_rerun_it() {
+    let app = App::new("generating", &product_by_path(), "");
+    let script = r#"fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        let root = concat!(env!("CARGO_MANIFEST_DIR"), "/shaders");
+        let manifest = format!("root = {root:?}\ninclude-dirs = [{out:?}]");
+        std::fs::write(format!("{out}/spirv-link.toml"), manifest).unwrap();
+        std::fs::write(format!("{out}/k.h"), "const float K = 3.0;").unwrap();
+        spirv_link_build::Builder::new().manifest(out).build();
+    }"#;
+    app.write("build.rs", script);
+    app.write("shaders/main.comp", glsl("#include <k.h>", "K"));
+    assert_reruns_once(&app, 3.0);
+    app.edit("shaders/main.comp", "= K", "= 2.0 * K");
+    assert_reruns_once(&app, 6.0);
+}
+
+#[test]
 fn errors_and_the_log_reach_the_user_through_cargo() {
     let app = App::new("failing", &product_by_path(), "");
     app.write(

@@ -155,6 +155,18 @@ fn outputs_under_the_root_are_never_inputs() {
 }
 
 #[test]
+fn an_output_folder_may_hold_sources_and_a_pattern_may_name_it() {
+    let project = three_shaders();
+    for out_dir in ["shaders/lib", "shaders/lib", "elsewhere"] {
+        let ran = project.run(&["build", "--out-dir", out_dir]);
+        ran.exits(0, &["built 3 outputs"]);
+    }
+    project.write(MANIFEST, "link.again.inputs = ['lib/b*.spv']");
+    project.build().ok();
+    assert_computes(&project.output("again"), 20.0);
+}
+
+#[test]
 fn a_project_without_entry_points_gets_a_warning() {
     let project = Project::new(&[("shaders/scale.wgsl", &scale("2.0"))]);
     project
