@@ -1,6 +1,8 @@
 //! The `shaders` folder of the repository SaschaWillems/Vulkan, for benchmarks and corpus checks.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -106,4 +108,12 @@ pub fn manifest_of<'a>(root: &Path, shaders: impl IntoIterator<Item = &'a Path>)
         format!("[link.shader{index}]\ninputs = [{input}]\n")
     });
     format!("root = {}\n{}", quoted(root), String::from_iter(tables))
+}
+
+/// Prints how many files each group has, and the first of them.
+pub fn print_groups(folder: &Path, groups: &BTreeMap<impl Display, Vec<PathBuf>>) {
+    for (title, paths) in groups {
+        let first = paths[0].strip_prefix(folder).unwrap().display();
+        println!("  {:5} {title} (first: {first})", paths.len());
+    }
 }

@@ -132,6 +132,7 @@ fn causes_of(error: &dyn std::error::Error) -> String {
 
 fn of_parser(error: spv::Error) -> Box<Refusal> {
     use spv::Error::*;
+    const BUFFER_REFERENCE: &str = "a buffer reference (`PhysicalStorageBuffer`)";
     fn named(what: &str, name: Option<impl std::fmt::Debug>) -> Option<String> {
         name.map(|name| format!("the {what} `{name:?}`"))
     }
@@ -144,15 +145,20 @@ fn of_parser(error: spv::Error) -> Box<Refusal> {
         UnsupportedExecutionMode(number) => {
             named("execution mode", ExecutionMode::from_u32(number))
         }
-        UnsupportedStorageClass(number) => named("storage class", StorageClass::from_u32(number)),
+        UnsupportedStorageClass(number) => match StorageClass::from_u32(number) {
+            Some(StorageClass::Image) => Some("an atomic operation on an image".into()),
+            Some(StorageClass::PhysicalStorageBuffer) => Some(BUFFER_REFERENCE.into()),
+            other => named("storage class", other),
+        },
         UnsupportedBuiltIn(number) => named("built-in", BuiltIn::from_u32(number)),
         UnsupportedImageDim(number) => match Dim::from_u32(number) {
             Some(Dim::DimSubpassData) => Some("a subpass input (`SubpassData`)".into()),
             Some(Dim::DimBuffer) => Some("a texel buffer".into()),
             other => named("image dimension", other),
         },
-        UnsupportedInstruction(_, Op::TypeForwardPointer) => {
-            Some("a buffer reference (`PhysicalStorageBuffer`)".into())
+        UnsupportedInstruction(_, Op::TypeForwardPointer) => Some(BUFFER_REFERENCE.into()),
+        UnsupportedInstruction(_, Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => {
+            Some("a ray query".into())
         }
         InvalidStorageImageWithoutFormat => Some("a storage image without a format".into()),
         InconsistentComparisonSampling(_) => {

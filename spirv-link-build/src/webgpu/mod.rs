@@ -18,7 +18,9 @@ mod stage_io;
 mod strip;
 mod varyings;
 
-use spirv::{Capability, Op};
+use std::collections::HashMap;
+
+use spirv::{BuiltIn, Capability, Decoration, Op};
 
 #[cfg(feature = "wgsl")]
 pub(crate) use check::catch_quietly;
@@ -26,7 +28,7 @@ pub(crate) use handles::split_samplers;
 
 use crate::Stage;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::module::{Id, Module};
+use crate::module::{Id, Module, Uses};
 
 /// Only these are lowered: a module that will be linked again must keep its signatures.
 fn is_executable(module: &Module) -> bool {
@@ -39,6 +41,7 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
         return Ok(Vec::new());
     }
     check_stages(module)?;
+    check_variables(module)?;
     let warnings = constants::lower(module)?;
     stage_io::lower(module)?;
     varyings::reconcile(module)?;
@@ -76,6 +79,31 @@ fn check_stages(module: &Module) -> Result<()> {
             .note("wgpu reads only vertex, fragment and compute stages from SPIR-V")
     });
     Error::check(faults.collect())
+}
+
+/// naga refuses these too, but without saying which variables are meant.
+fn check_variables(module: &Module) -> Result<()> {
+    use BuiltIn::{BaseInstance, BaseVertex, DrawIndex};
+    for reach in Uses::new(module).reach_entry_points(module) {
+        let mut slots = HashMap::new();
+        for &id in reach.ids.iter().filter(|&&id| module.def(id).is_variable()) {
+            let value = |kind| module.decoration_value(id, kind);
+            let built_in = value(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+            if let Some(built_in @ (BaseInstance | BaseVertex | DrawIndex)) = built_in {
+                let fault = unsupported(module, id, &format!("the built-in `{built_in:?}`"));
+                let note = "Slang subtracts the bases to get `SV_VertexID` and `SV_InstanceID`";
+                return Err(fault.note(note).into());
+            }
+            if let Some(slot) = value(Decoration::DescriptorSet).zip(value(Decoration::Binding))
+                && let Some(first) = slots.insert(slot, id)
+            {
+                let [one, other] = [first, id].map(|id| module.display_name(id));
+                let fault = unsupported(module, id, &format!("`{one}` and `{other}` on one slot"));
+                return Err(fault.help("`--on-collision next-free` parts them").into());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The error for a construct in or on `owner`, a function or a global.

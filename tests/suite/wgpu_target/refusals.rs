@@ -140,3 +140,26 @@ fn the_link_command_checks_too() {
     ran.fails(&["HelperInvocation", "in.spv"]);
     assert!(!project.path("out.spv").exists());
 }
+
+#[test]
+fn draw_parameters() {
+    let project = pipeline("", "gl_Position.z = gl_BaseVertex;", "PIXEL void main() {}");
+    refused(&project, &["`BaseVertex`", "main.vert"]);
+}
+
+#[test]
+fn an_image_and_a_sampler_on_one_slot_need_a_policy() {
+    let code = "#version 460
+        layout(binding = 0) uniform texture2D image; layout(binding = 0) uniform sampler nearest;
+        layout(location = 0) out vec4 pixel;
+        void main() { pixel = texture(sampler2D(image, nearest), vec2(0)); }";
+    let project = Project::new(&[]);
+    project.write("in.spv", tools::glslang(code, "frag", &[]));
+    let args = ["link", "--target-env", "wgpu", "in.spv", "-o", "out.spv"];
+    project
+        .run(&args)
+        .fails(&["`image`", "`nearest`", "--on-collision"]);
+    project
+        .run(&[&args[..], &["--on-collision", "next-free"]].concat())
+        .ok();
+}

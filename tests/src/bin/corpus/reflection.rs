@@ -1,7 +1,6 @@
 //! Our reflection against `spirv-cross --reflect`. Both are turned into lines of facts.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
@@ -219,6 +218,7 @@ fn our_image(binding: &Binding) -> Option<String> {
 }
 
 fn our_facts(all: &Reflection) -> Facts {
+    use BindingKind::{StorageBuffer, StorageImage};
     let mut facts = Facts::new();
     for entry in &all.entry_points {
         facts.insert(format!(
@@ -244,12 +244,12 @@ fn our_facts(all: &Reflection) -> Facts {
             .as_ref()
             .and_then(|image| image.format.as_ref());
         let access = match (binding.kind, binding.access) {
-            (BindingKind::StorageBuffer, Access::Read) => Some("readonly".into()),
-            (BindingKind::StorageBuffer, Access::Write) => Some("writeonly".into()),
+            (StorageBuffer | StorageImage, Access::Read) => Some("readonly".into()),
+            (StorageBuffer | StorageImage, Access::Write) => Some("writeonly".into()),
             _ => None,
         };
         let kind = Some(format!("{:?} x{}", binding.kind, binding.count));
-        let format = format.filter(|_| binding.kind == BindingKind::StorageImage);
+        let format = format.filter(|_| binding.kind == StorageImage);
         let each = [
             kind,
             block,
@@ -283,24 +283,68 @@ fn spirv_cross(module: &[u8]) -> Option<Facts> {
     Some(their_facts(&serde_json::from_slice(&ran.stdout).ok()?))
 }
 
+/// Each known cause of a difference, with the `spirv-opt` passes that remove that cause alone.
+const CAUSES: [(&str, &[&str]); 2] = [
+    (
+        "spirv-cross also lists resources that no entry point uses",
+        &[
+            "--eliminate-dead-functions",
+            "--remove-unused-interface-variables",
+            "--eliminate-dead-variables",
+        ],
+    ),
+    (
+        "spirv-cross gives the id of an array's specializable length, and we its default",
+        &["--freeze-spec-const", "--fold-spec-const-op-composite"],
+    ),
+];
+
+/// How the two compare. A cause counts only if removing it leaves no difference.
+fn compare(ours: &Facts, module: &[u8]) -> Result<&'static str, String> {
+    let Some(theirs) = spirv_cross(module) else {
+        return Ok("spirv-cross cannot read the module");
+    };
+    if *ours == theirs {
+        return Ok("the same");
+    }
+    for (cause, passes) in CAUSES {
+        let changed = tools::tool("spirv-opt", &[passes, &["-", "-o", "-"]].concat(), module);
+        let mut facts = spirv_cross(&changed.stdout).unwrap_or_default();
+        facts.extend(
+            theirs
+                .iter()
+                .filter(|it| it.starts_with("constant"))
+                .cloned(),
+        );
+        if *ours == facts {
+            return Ok(cause);
+        }
+    }
+    let differing: Vec<_> = ours.symmetric_difference(&theirs).collect();
+    let is_of_stage = |it: &&String| it.starts_with("entry point") || it.starts_with("workgroup");
+    if differing.iter().all(is_of_stage) && theirs.iter().any(|it| it.ends_with(" None")) {
+        return Ok("spirv-cross has no name or workgroup size for the stage");
+    }
+    Err(format!("only one has {differing:?}"))
+}
+
 pub fn run(folder: &Path) {
     let program = product(Profile::Debug);
-    let modules = corpus::valid_modules(folder, "spv1.6");
-    let same = Cell::new(0);
-    corpus::check_each(
-        "agree, or differ for a known cause",
-        &modules,
-        |path, module| {
-            let ran = tools::run(Command::new(&program).args(["inspect", "--json"]).arg(path)).ok();
-            let ours = our_facts(&serde_json::from_slice(&ran.stdout).unwrap());
-            let theirs = spirv_cross(module).ok_or("spirv-cross fails")?;
-            if ours == theirs {
-                same.set(same.get() + 1);
-                return Ok(());
-            }
-            let [ours, theirs] =
-                [ours.difference(&theirs), theirs.difference(&ours)].map(Vec::from_iter);
-            Err(format!("only ours: {ours:?}; only theirs: {theirs:?}"))
-        },
-    );
+    let (mut outcomes, mut by_cause) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (path, module) in corpus::valid_modules(folder, "spv1.6") {
+        let ran = tools::run(
+            Command::new(&program)
+                .args(["inspect", "--json"])
+                .arg(&path),
+        );
+        let ours = our_facts(&serde_json::from_slice(&ran.ok().stdout).unwrap());
+        let outcome = compare(&ours, &module);
+        if let Ok(cause) = outcome {
+            by_cause.entry(cause).or_default().push(path.clone());
+        }
+        outcomes.push((path, outcome.map(drop)));
+    }
+    corpus::print_groups(folder, &by_cause);
+    let what = "agree, or differ for a known cause";
+    corpus::check_each(what, &outcomes, |_, outcome| outcome.clone());
 }

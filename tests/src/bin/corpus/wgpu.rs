@@ -59,7 +59,15 @@ pub fn run(folder: &Path) {
         for (path, module) in &modules {
             before += usize::from(loads(module));
             let mut command = std::process::Command::new(&ours);
-            command.args(["link", "--target-env", "wgpu"]).arg(path);
+            command
+                .args([
+                    "link",
+                    "--target-env",
+                    "wgpu",
+                    "--on-collision",
+                    "next-free",
+                ])
+                .arg(path);
             let ran = tools::run(command.arg("-o").arg(output.path("out.spv")));
             let outcome = if ran.code == Some(0) {
                 let lowered = output.read("out.spv");
@@ -69,11 +77,10 @@ pub fn run(folder: &Path) {
                     .ok_or("naga refuses it".into());
                 tools::validate(&lowered, "vulkan1.3").and(loaded)
             } else {
-                let name = path.strip_prefix(folder).unwrap().display();
                 refusals
                     .entry(cause(&ran.stderr))
                     .or_default()
-                    .push(name.to_string());
+                    .push(path.clone());
                 let is_explained = ran.stderr.contains("the wgpu target does not support");
                 is_explained.then_some(()).ok_or(ran.stderr)
             };
@@ -83,9 +90,7 @@ pub fn run(folder: &Path) {
             "  {language}: naga loads {before} of {} before, {after} after",
             modules.len()
         );
-        for (cause, names) in refusals {
-            println!("    {:3} {cause} (first: {})", names.len(), names[0]);
-        }
+        corpus::print_groups(folder, &refusals);
         let what = "valid and loaded, or refused with the cause";
         corpus::check_each(what, &outcomes, |_, outcome| outcome.clone());
     }
