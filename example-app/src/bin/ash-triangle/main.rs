@@ -72,7 +72,14 @@ fn draw(gpu: &Gpu) -> Result<Vec<u8>> {
     // SAFETY: the handles are this device's, and the commands are recorded within a rendering.
     Target::new(gpu, SIDE)?.draw(|commands| unsafe {
         device.cmd_bind_pipeline(commands, graphics, pipeline);
-        device.cmd_bind_descriptor_sets(commands, graphics, layout, 0, &[set], &[]);
+        device.cmd_bind_descriptor_sets(
+            commands,
+            graphics,
+            layout,
+            bindings::PLACEMENT.set,
+            &[set],
+            &[],
+        );
         device.cmd_bind_vertex_buffers(commands, 0, &[vertex_buffer.handle], &[0]);
         for range in triangle::PUSH_CONSTANT_RANGES {
             let stages = vk::ShaderStageFlags::from_raw(range.stages.bits());

@@ -309,13 +309,11 @@ fn compare(ours: &Facts, module: &[u8]) -> Result<&'static str, String> {
     }
     for (cause, passes) in CAUSES {
         let changed = tools::tool("spirv-opt", &[passes, &["-", "-o", "-"]].concat(), module);
+        // The passes also remove unused inputs and all specialization constants.
+        let is_block = |it: &String| it.starts_with("resource") || it.starts_with("push");
         let mut facts = spirv_cross(&changed.stdout).unwrap_or_default();
-        facts.extend(
-            theirs
-                .iter()
-                .filter(|it| it.starts_with("constant"))
-                .cloned(),
-        );
+        facts.retain(is_block);
+        facts.extend(theirs.iter().filter(|it| !is_block(it)).cloned());
         if *ours == facts {
             return Ok(cause);
         }
