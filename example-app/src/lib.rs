@@ -48,3 +48,8 @@ pub fn finish(outcome: Result<()>) -> ExitCode {
     eprintln!("error: {cause}");
     ExitCode::FAILURE
 }
+
+/// The page on generated code takes its examples from these two programs.
+#[cfg(all(doctest, feature = "ash"))]
+#[doc = include_str!("../../docs/generated-code.md")]
+struct GeneratedCode;

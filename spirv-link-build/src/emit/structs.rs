@@ -11,6 +11,10 @@ const DEEPEST: u32 = 32;
 /// A larger type would not compile for a 32-bit target.
 const LARGEST: u64 = i32::MAX as u64;
 
+/// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, under this
+/// prefix and with the columns apart. The application is shown the type that the shader declares.
+const NAGA_COPY: &str = "std140_";
+
 /// A Rust type as the generated `types` module spells it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct RustType {
@@ -239,7 +243,8 @@ impl<'a> Translator<'a> {
         if let [only @ Member { offset: 0, .. }] = &members[..]
             && name.is_empty()
             && only.name.is_empty()
-            && matches!(self.reflection[only.ty].shape, Shape::Struct { .. })
+            && let Shape::Struct { name, .. } = &self.reflection[only.ty].shape
+            && !(name.starts_with(NAGA_COPY) && name.ends_with('>'))
         {
             id = only.ty;
         }
@@ -344,17 +349,48 @@ impl<'a> Translator<'a> {
             }
         }
         let size = round_up(size.max(end), align);
-        let name = if name.is_empty() { hint } else { name }.into();
-        let text = self.define(Definition {
-            name,
-            fields,
-            size,
-            items,
-        });
+        let mut name = if name.is_empty() { hint } else { name };
+        if let Some(declared) = name.strip_prefix(NAGA_COPY) {
+            (name, fields) = (declared, join_columns(fields));
+        }
+        let text = match &fields[..] {
+            // The copy of a lone matrix.
+            [only] if only.name.is_empty() => only.ty.text.clone(),
+            _ => self.define(Definition {
+                name: name.into(),
+                fields,
+                size,
+                items,
+            }),
+        };
         let made = RustType { text, size, align };
         self.made.insert(key, made.clone());
         made
     }
+}
+
+/// Turns the fields `m_col0`, `m_col1` and so on back into the matrix `m`.
+fn join_columns(fields: Vec<Field>) -> Vec<Field> {
+    let (mut joined, mut rest) = (Vec::new(), &fields[..]);
+    while let Some(first) = rest.first() {
+        let stem = first.name.strip_suffix("col0").unwrap_or(&first.name);
+        let is_column = |&(index, field): &(u64, &Field)| {
+            field.name == format!("{stem}col{index}")
+                && field.ty == first.ty
+                && field.offset - first.offset == index * first.ty.size
+        };
+        let columns = (0..).zip(rest).take_while(is_column).count();
+        joined.push(match columns {
+            0 | 1 => first.clone(),
+            _ => Field {
+                name: stem.strip_suffix('_').unwrap_or(stem).into(),
+                offset: first.offset,
+                ty: first.ty.clone().array(columns as u64),
+            },
+        });
+        rest = &rest[columns.max(1)..];
+    }
+    joined
 }
 
 fn round_up(size: u64, align: u64) -> u64 {
