@@ -292,7 +292,7 @@ fn explain(module: &Module, words: &[u32], numbers: &[u32], refusal: Refusal) ->
             "the interface of the {} stage `{}`",
             entry.stage, entry.name
         ),
-        (.., Some(Op::Variable)) if variable.is_some() => "this declaration".into(),
+        _ if variable.is_some() => "this declaration".into(),
         (.., Some(Op::Function)) => "this function".into(),
         (.., Some(op)) => format!("this use of `Op{}`", grammar::info(op).name),
         _ => "this module".into(),

@@ -1,12 +1,24 @@
 //! Image instructions whose operands naga drops or reads otherwise than Vulkan does.
 
-use spirv::{Dim, GlslStd450Op, ImageOperands, Op};
+use spirv::{Dim, GlslStd450Op, ImageOperands, Op, StorageClass};
 
-use super::editor::Editor;
+use super::editor::{Editor, variables_in};
+use super::unsupported;
 use crate::error::Result;
 use crate::module::{Id, Inst, Module, grammar};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
+    // naga takes these, but wgpu has no view that could be bound to one.
+    for variable in variables_in(module, StorageClass::UniformConstant) {
+        let ty = module.def(module.without_arrays(module.content_type(variable)));
+        if ty.op == Op::TypeImage
+            && module.word(ty, 3) == Dim::Dim1D as u32
+            && module.word(ty, 5) == 1
+        {
+            let construct = format!("`{}`, a layered 1D image", module.display_name(variable));
+            return Err(unsupported(module, variable, &construct).into());
+        }
+    }
     Editor::new(module).rewrite(|editor, inst| {
         check_operands(editor, inst)?;
         check_layer_count(editor, inst)?;

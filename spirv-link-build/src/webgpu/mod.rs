@@ -4,6 +4,7 @@
 //! lowers one such kind. What none can lower is an error that names the file and the construct.
 
 mod arithmetic;
+mod atomics;
 mod bits;
 mod buffers;
 #[cfg(feature = "wgsl")]
@@ -47,6 +48,7 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     varyings::reconcile(module)?;
     buffers::lower(module)?;
     layouts::lower(module)?;
+    atomics::lower(module)?;
     control_flow::lower(module)?;
     images::lower(module)?;
     arithmetic::lower(module)?;

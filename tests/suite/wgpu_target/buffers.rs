@@ -96,3 +96,21 @@ fn write_only_and_coherent_buffers_load() {
         &[5.0],
     );
 }
+
+#[test]
+fn a_struct_with_an_atomic_member_is_copied() {
+    expect(
+        "struct Cell { float weight; uint hits[2]; };
+        layout(set = 0, binding = 2) buffer Cells { Cell cells[]; };
+        shared Cell own;
+        void main() {
+            own = Cell(0.5, uint[](1, 2));
+            atomicAdd(own.hits[n(1)], 10u);
+            cells[1] = own;
+            atomicAdd(cells[n(1)].hits[0], 20u);
+            Cell copy = cells[1];
+            put(vec3(copy.weight, copy.hits[0], copy.hits[1]));
+        }",
+        &[0.5, 21.0, 12.0],
+    );
+}

@@ -163,3 +163,22 @@ fn an_image_and_a_sampler_on_one_slot_need_a_policy() {
         .run(&[&args[..], &["--on-collision", "next-free"]].concat())
         .ok();
 }
+
+#[test]
+fn layered_images_of_one_dimension() {
+    refused_in_library(
+        "layout(binding = 5) uniform sampler1DArray ramps;
+        float get() { return textureLod(ramps, vec2(0), 0.0).x; }",
+        &["layered 1D image", "`ramps`"],
+    );
+}
+
+#[test]
+fn offsets_that_wgsl_would_not_give() {
+    refused_in_library(
+        "#extension GL_EXT_scalar_block_layout : require
+        layout(binding = 5, scalar) readonly buffer Mesh { vec3 corners[]; };
+        float get() { return corners[1].x; }",
+        &["`Mesh`", "stride 12"],
+    );
+}

@@ -153,3 +153,27 @@ fn loops_switches_and_pointers() {
     )
     .expect(Via::Wgpu, &[2.0, 30.0]);
 }
+
+#[test]
+fn what_naga_writes_but_cannot_read_back_is_refused() {
+    for (declaration, statement, words) in [
+        (
+            "texture_2d_array<f32>",
+            "put(f32(textureNumLayers(image)));",
+            "number of layers",
+        ),
+        (
+            "texture_storage_2d<r32uint, atomic>",
+            "textureAtomicAdd(image, vec2(0), 1u);",
+            "atomic operation",
+        ),
+    ] {
+        let code = format!(
+            "{PRELUDE}@group(1) @binding(0) var image: {declaration};
+            @compute @workgroup_size(1) fn main() {{ {statement} }}"
+        );
+        project(&[("main.wgsl", &code)])
+            .build()
+            .fails(&[words, "main.wgsl"]);
+    }
+}
