@@ -59,7 +59,7 @@ fn extended(editor: &mut Editor<'_>, inst: Inst) -> Result<bool> {
             editor.value(Op::CompositeConstruct, ty, &parts)?
         }
         Some(Glsl::Frexp) => {
-            let exponent = editor.module.content_type(second);
+            let exponent = editor.pointee(second);
             let [fraction, exponent] = bits::fraction_and_exponent(editor, first, exponent)?;
             editor.statement(Op::Store, &[second, exponent])?;
             fraction

@@ -89,7 +89,7 @@ fn parts(
 }
 
 fn load(editor: &mut Editor<'_>, holders: &HashSet<Holder>, pointer: Id) -> Result<Id> {
-    let ty = editor.module.content_type(pointer);
+    let ty = editor.pointee(pointer);
     let Some(parts) = parts(editor, holders, pointer)? else {
         return editor.value(Op::Load, ty, &[pointer]);
     };
@@ -103,7 +103,7 @@ fn store(editor: &mut Editor<'_>, holders: &HashSet<Holder>, pointer: Id, value:
         return editor.statement(Op::Store, &[pointer, value]);
     };
     for (index, part) in (0..).zip(parts) {
-        let value = editor.extract(editor.module.content_type(part), value, index)?;
+        let value = editor.extract(editor.pointee(part), value, index)?;
         store(editor, holders, part, value)?;
     }
     Ok(())

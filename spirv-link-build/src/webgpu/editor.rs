@@ -161,6 +161,12 @@ impl<'m> Editor<'m> {
         self.global(Op::TypePointer, Id::NONE, &[class as u32, ty.0])
     }
 
+    /// The type that the value `pointer` points to.
+    pub(super) fn pointee(&self, pointer: Id) -> Id {
+        let found = self.module.pointer(self.module.type_of(pointer));
+        found.map_or(Id::NONE, |(_, pointee)| pointee)
+    }
+
     /// `scalar` itself for one component.
     pub(super) fn vector_of(&mut self, scalar: Id, components: u32) -> Id {
         match components {

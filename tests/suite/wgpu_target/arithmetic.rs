@@ -116,6 +116,21 @@ fn fractions_and_exponents() {
 }
 
 #[test]
+fn the_forms_of_frexp_and_modf_that_glslang_does_not_write() {
+    let project = assembly(
+        "%local = OpTypePointer Function %int  %pair = OpTypeStruct %float %float
+         %number = OpConstant %float 6.5",
+        "%exponent = OpVariable %local Function
+         %r0 = OpExtInst %float %glsl Frexp %number %exponent
+         %loaded = OpLoad %int %exponent  %r1 = OpConvertSToF %float %loaded
+         %both = OpExtInst %pair %glsl ModfStruct %number
+         %r2 = OpCompositeExtract %float %both 0  %r3 = OpCompositeExtract %float %both 1",
+        4,
+    );
+    built(&project).expect(Via::Wgpu, &[0.8125, 3.0, 0.5, 6.0]);
+}
+
+#[test]
 fn inverses_of_every_size() {
     expect(
         "void main() {
