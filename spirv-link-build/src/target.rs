@@ -108,6 +108,7 @@ impl Target {
     }
 
     /// Reads `--target-env` as the Khronos tools do: their OpenCL and OpenGL names set a version.
+    #[cfg(feature = "cli")]
     pub(crate) fn from_env_name(name: &str) -> Result<Self, Error> {
         match name.trim_end_matches("embedded") {
             "opencl2.2" => Ok(Self::Spirv(Version::V1_2)),

@@ -43,8 +43,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     ][flags as usize >> 5 & 3];
     options.verify_ids = true;
 
-    if let Ok(linked) = link(&inputs, &options) {
-        let _ = linked.module.reflect();
-        let _ = Module::read_words("output", &linked.module.to_words());
+    match link(&inputs, &options) {
+        Ok(linked) => {
+            let _ = linked.module.reflect();
+            Module::read_words("output", &linked.module.to_words()).unwrap();
+        }
+        // `verify_ids` checks the linker, not its inputs.
+        Err(error) => assert!(!error.to_string().contains("would have an id"), "{error}"),
     }
 });
