@@ -6,7 +6,9 @@ pub mod cargo;
 pub mod corpus;
 pub mod crowded;
 pub mod gpu;
+#[cfg(doctest)]
+mod manual;
 pub mod project;
-pub mod shorthand;
 pub mod samples;
+pub mod shorthand;
 pub mod tools;

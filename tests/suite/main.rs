@@ -3,10 +3,11 @@
 mod bindings;
 mod build;
 mod cases;
-mod link;
+mod generated;
 mod languages;
+mod link;
+mod manual;
+mod reflection;
 mod text;
 mod toolkit;
-mod generated;
-mod reflection;
 mod wgpu_target;

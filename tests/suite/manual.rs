@@ -1,0 +1,72 @@
+//! The manual stays true to the code.
+
+use std::fs;
+use std::path::PathBuf;
+
+use regex_lite::Regex;
+use spirv_link_tests::cargo::{App, product_by_path};
+use spirv_link_tests::corpus::files;
+use spirv_link_tests::project::checkout;
+
+fn pages() -> impl Iterator<Item = (PathBuf, String)> {
+    let paths = files(&checkout().join("docs"), &["md"])
+        .into_iter()
+        .chain([checkout().join("README.md")]);
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+}
+
+#[test]
+fn the_files_that_the_readme_shows_make_a_program() {
+    let app = App::new("readme", &product_by_path(), "");
+    let file = Regex::new(r"(?s)```\S+\n// (\S+)\n(.*?)```").unwrap();
+    let shown = file
+        .captures_iter(include_str!("../../README.md"))
+        .map(|found| app.write(&found[1], &found[2]));
+    assert_eq!(shown.count(), 4);
+    app.cargo(&["run"]).ok();
+}
+
+#[test]
+fn each_page_with_a_rust_example_is_a_doctest() {
+    let example = Regex::new(r"(?m)^```rust(,no_run)?$").unwrap();
+    for (path, _) in pages().filter(|(_, text)| example.is_match(text)) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert!(
+            include_str!("../src/manual.rs").contains(name),
+            "add {name} to tests/src/manual.rs"
+        );
+    }
+}
+
+#[test]
+fn each_link_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([^:)#]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(['`', ',', '.', '#'], "")
+            .replace(' ', "-")
+    };
+    for (path, text) in pages() {
+        for found in link.captures_iter(&text) {
+            let target = if found[1].is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(&found[1])
+            };
+            assert!(target.exists(), "{}: {}", path.display(), &found[0]);
+            if let Some(wanted) = found.get(2) {
+                let text = fs::read_to_string(target).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                assert!(
+                    headings.any(|heading| anchor(heading) == wanted.as_str()),
+                    "{}: {}",
+                    path.display(),
+                    &found[0]
+                );
+            }
+        }
+    }
+}
