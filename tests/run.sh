@@ -25,4 +25,4 @@ else
     echo "The tests need what Debian calls: ${packages[*]}" >&2
 fi
 
-cargo test --locked --workspace "$@"
+cargo test --locked --workspace --features example-app/ash "$@"

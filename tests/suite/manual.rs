@@ -8,6 +8,12 @@ use spirv_link_tests::cargo::{App, product_by_path};
 use spirv_link_tests::corpus::files;
 use spirv_link_tests::project::checkout;
 
+/// The page on generated code needs the example's shaders, so the example compiles it.
+const DOCTESTS: &str = concat!(
+    include_str!("../src/manual.rs"),
+    include_str!("../../example-app/src/lib.rs")
+);
+
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let paths = files(&checkout().join("docs"), &["md"])
         .into_iter()
@@ -31,10 +37,7 @@ fn each_page_with_a_rust_example_is_a_doctest() {
     let example = Regex::new(r"(?m)^```rust(,no_run)?$").unwrap();
     for (path, _) in pages().filter(|(_, text)| example.is_match(text)) {
         let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(
-            include_str!("../src/manual.rs").contains(name),
-            "add {name} to tests/src/manual.rs"
-        );
+        assert!(DOCTESTS.contains(name), "add {name} to tests/src/manual.rs");
     }
 }
 

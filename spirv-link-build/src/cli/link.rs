@@ -11,7 +11,6 @@ use crate::link::{LinkOptions, link_appended};
 use crate::module::text::{self, Assembly};
 use crate::module::{Module, words_from_bytes};
 use crate::target::{Target, Version};
-use crate::webgpu;
 
 pub(super) const COMMAND: Command = Command {
     name: "link",
@@ -73,9 +72,6 @@ fn run(mut args: Args) -> Outcome {
     }
 
     let linked = link_appended(read(&paths, options.target)?, &[], &options)?;
-    if options.target == Target::Wgpu {
-        webgpu::check(&linked.module, true)?;
-    }
     warn(&linked.warnings);
     let written = write_output(&output, &files::bytes_of(&linked.module.to_words()));
     // The process is about to end, which frees it faster.

@@ -181,6 +181,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
 fn link_options(options: &OutputOptions) -> LinkOptions {
     let flags = options.flags;
     LinkOptions {
+        check_load: false,
         target: options.target,
         create_library: flags.create_library,
         allow_partial_linkage: flags.allow_partial_linkage,

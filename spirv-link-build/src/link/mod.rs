@@ -86,6 +86,9 @@ pub(crate) fn link_appended(
         warnings.extend(webgpu::lower(&mut module)?);
     }
     limits::check(&module, options, &mut warnings)?;
+    if for_wgpu && options.check_load {
+        webgpu::check(&module, true)?;
+    }
     Ok(Linked {
         module,
         warnings,
