@@ -15,17 +15,17 @@ pub(super) mod number {
     pub const ENTRY_POINT: u32 = 107;
 }
 
+pub(super) fn is_debug_set(name: &str) -> bool {
+    name.starts_with(SHADER_DEBUG_INFO) || matches!(name, "DebugInfo" | "OpenCL.DebugInfo.100")
+}
+
 impl Module {
     /// The imported sets that only describe the source. Others, such as printf, do something.
     pub(crate) fn debug_sets(&self) -> Vec<Id> {
-        let is_debug = |name: &str| {
-            name.starts_with(SHADER_DEBUG_INFO)
-                || matches!(name, "DebugInfo" | "OpenCL.DebugInfo.100")
-        };
         let sets = self
             .ext_sets
             .iter()
-            .filter(|&&set| is_debug(&self.string(set, 2)));
+            .filter(|&&set| is_debug_set(&self.string(set, 2)));
         sets.map(|set| set.id).collect()
     }
 

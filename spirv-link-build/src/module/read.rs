@@ -217,6 +217,14 @@ impl Placer<'_> {
                         slots[index] = insts[start + index].0;
                         index += 1;
                     }
+                    // Another tool may have spread a note's line into the code.
+                    if !self.notes.is_empty() {
+                        let is_note = |inst: &Inst| {
+                            inst.op == Op::Line
+                                && self.notes.contains_key(&self.module.id(*inst, 1))
+                        };
+                        body.retain(|inst| !is_note(inst));
+                    }
                     self.locate(inst.id);
                     self.module.functions.push(Function { def: inst, body });
                     (self.line, past_globals) = (None, true);

@@ -4,6 +4,7 @@
 
 use spirv::Op;
 
+use super::debug::is_debug_set;
 use super::decode::{HEADER_WORDS, Numbering};
 use super::grammar::{self, Class};
 use super::{Id, Inst, Module, as_factors};
@@ -68,11 +69,46 @@ impl<'a> Verifier<'a> {
                 _ => self.global(inst, class, depths)?,
             }
         }
+        self.remarks(insts)?;
         match memory_models {
             0 => Err("it has no OpMemoryModel; it may be truncated".into()),
             1 => Ok(()),
             _ => Err("it has more than one OpMemoryModel".into()),
         }
+    }
+
+    /// Strings and non-semantic instructions can be stripped, so nothing else may use them.
+    fn remarks(&self, insts: &[(Inst, Class)]) -> Fault {
+        let module = self.module;
+        let head = insts
+            .iter()
+            .map(|&(inst, _)| inst)
+            .take_while(|inst| !matches!(inst.op, Op::MemoryModel));
+        let is_inert = |set: &Inst| {
+            let name = module.string(*set, 2);
+            name.starts_with("NonSemantic.") || is_debug_set(&name)
+        };
+        let sets: Vec<Id> = head
+            .filter(|inst| inst.op == Op::ExtInstImport)
+            .filter(is_inert)
+            .map(|set| set.id)
+            .collect();
+        if sets.is_empty() {
+            return Ok(());
+        }
+        let is_remark =
+            |inst: Inst| inst.op == Op::String || module.debug_number(inst, &sets).is_some();
+        for &(inst, class) in insts {
+            if !matches!(class, Class::Attachment | Class::Structure)
+                && !is_remark(inst)
+                && let Some(id) = module
+                    .operand_ids(inst)
+                    .find(|id| is_remark(module.def(*id)) || sets.contains(id))
+            {
+                return self.misuse(inst, id.0, "is non-semantic");
+            }
+        }
+        Ok(())
     }
 
     #[cold]

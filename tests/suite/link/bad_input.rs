@@ -82,6 +82,10 @@ fn wrong_ids_are_refused() {
             "compute %main; %c = OpFunctionCall %void %f_1; end",
             "no function",
         ),
+        (
+            r#"%set = OpExtInstImport "NonSemantic.Mine"; compute %main; %x = OpExtInst %f32 %set 1; put 0 %x; end"#,
+            "non-semantic",
+        ),
         ("%v = OpTypeVector %f_1 2; compute %main; end", "no type"),
     ] {
         try_link("", &[text]).fails(&["a.spv", cause]);

@@ -29,3 +29,10 @@ fn a_library_of_format_1_keeps_its_overloads_directions_and_initialisers() {
     project.write("main.comp", shader("void fill(inout float x)"));
     project.build().fails(&["direction", "stored.glsl"]);
 }
+
+#[test]
+fn a_note_that_another_tool_repeats_inside_a_function_does_no_harm() {
+    let spread = FORMAT_1.replace("%26 = OpLabel", "%26 = OpLabel\nOpLine %40 0 0");
+    let linked = link_binaries("--create-library --verify-ids", &[tools::assemble(&spread)]);
+    Output::valid(linked.ok().stdout).has(4, " Export$");
+}
