@@ -52,15 +52,7 @@ pub fn shader_module_info() -> vk::ShaderModuleCreateInfo<'static> {
     }
     let mut modules = Namer::new(Case::Snake);
     for layout in layouts {
-        if let Some(entries) = &layout.only_for {
-            code.item(format!(
-                "For {} alone, since others use its slots differently.",
-                quoted(entries)
-            ));
-            code.open(format!(
-                "pub mod {} {{",
-                modules.one(&format!("for {entries}"))
-            ));
+        if layout.open_own_module(&mut modules, code) {
             code.line("use super::vk;");
         }
         set_layouts(layout, code);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::code::{Code, quoted};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::overrides::{self, split_from};
@@ -54,6 +55,19 @@ pub(super) struct Layout<'a> {
 impl Layout<'_> {
     pub(super) fn set_count(&self) -> u32 {
         self.sets.keys().last().map_or(0, |last| last + 1)
+    }
+
+    /// Starts a module for it, unless it serves the whole output. Returns whether it did.
+    pub(super) fn open_own_module(&self, modules: &mut Namer, code: &mut Code) -> bool {
+        let Some(entries) = &self.only_for else {
+            return false;
+        };
+        let (shown, name) = (quoted(entries), modules.one(&format!("for {entries}")));
+        code.item(format!(
+            "For {shown} alone, since others use its slots differently."
+        ));
+        code.open(format!("pub mod {name} {{"));
+        true
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {

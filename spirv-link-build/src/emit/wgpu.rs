@@ -60,15 +60,7 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     let mut modules = Namer::new(Case::Snake);
     for layout in layouts {
         let mut root = "super::super".to_owned();
-        if let Some(entries) = &layout.only_for {
-            code.item(format!(
-                "For {} alone, since others use its slots differently.",
-                quoted(entries)
-            ));
-            code.open(format!(
-                "pub mod {} {{",
-                modules.one(&format!("for {entries}"))
-            ));
+        if layout.open_own_module(&mut modules, code) {
             root += "::super";
         }
         for (&index, set) in &layout.sets {

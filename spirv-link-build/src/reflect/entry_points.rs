@@ -18,20 +18,24 @@ pub(crate) fn workgroup_constant(module: &Module) -> Option<Inst> {
     })
 }
 
+pub(crate) fn sets_workgroup_size(module: &Module, mode: Inst) -> bool {
+    let mode = ExecutionMode::from_u32(module.word(mode, 2));
+    matches!(
+        mode,
+        Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+    )
+}
+
 pub(super) fn entry_points(
     module: &Module,
     defaults: &Defaults<'_>,
     table: &mut TypeTable<'_>,
 ) -> Result<Vec<EntryPoint>> {
     let constant = workgroup_constant(module);
-    let sets_size = |mode: &&Inst| {
-        let mode = ExecutionMode::from_u32(module.word(**mode, 2));
-        matches!(
-            mode,
-            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
-        )
-    };
-    let modes = module.modes.iter().filter(sets_size);
+    let modes = module
+        .modes
+        .iter()
+        .filter(|&&mode| sets_workgroup_size(module, mode));
     let modes: HashMap<Id, Inst> = modes.map(|&mode| (module.id(mode, 1), mode)).collect();
     let mut variables: HashMap<Id, Option<StageVariable>> = HashMap::new();
 

@@ -10,7 +10,7 @@ use super::unsupported;
 use crate::Stage;
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Inst, Module, Uses};
-use crate::reflect::{Defaults, Scalar, scalar_of, workgroup_constant};
+use crate::reflect::{Defaults, Scalar, scalar_of, sets_workgroup_size, workgroup_constant};
 
 /// Returns a warning for each constant that can no longer be set.
 pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
@@ -56,13 +56,6 @@ fn is_settable(inst: Inst) -> bool {
 /// they depend on become their defaults. wgpu then refuses a pipeline that sets one.
 fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
     let constant = workgroup_constant(module);
-    let is_size = |module: &Module, mode: Inst| {
-        let mode = ExecutionMode::from_u32(module.word(mode, 2));
-        matches!(
-            mode,
-            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
-        )
-    };
     let mut workgroups: Vec<(Id, Inst)> = match constant {
         Some(constant) => {
             let compute = module
@@ -72,10 +65,9 @@ fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
             compute.map(|entry| (entry.function, constant)).collect()
         }
         None => {
-            let modes = module
-                .modes
-                .iter()
-                .filter(|&&mode| mode.op == Op::ExecutionModeId && is_size(module, mode));
+            let modes = module.modes.iter().filter(|&&mode| {
+                mode.op == Op::ExecutionModeId && sets_workgroup_size(module, mode)
+            });
             modes.map(|&mode| (module.id(mode, 1), mode)).collect()
         }
     };
@@ -137,7 +129,7 @@ fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
     let resized: HashSet<Id> = workgroups.iter().map(|&(function, _)| function).collect();
     let mut modes = std::mem::take(&mut editor.module.modes);
     modes.retain(|&mode| {
-        !(is_size(editor.module, mode) && resized.contains(&editor.module.id(mode, 1)))
+        !(sets_workgroup_size(editor.module, mode) && resized.contains(&editor.module.id(mode, 1)))
     });
     for (function, sizes) in workgroups {
         let mut operands = vec![function.0, ExecutionMode::LocalSize as u32];

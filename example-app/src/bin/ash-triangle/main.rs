@@ -50,7 +50,6 @@ fn draw(gpu: &Gpu) -> Result<Vec<u8>> {
         // A quarter turn. std140 pads each column to four floats.
         turn: [[0.0, -1.0, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0]],
         shift: [0.1, 0.0],
-        ..Default::default()
     };
     let grading = Grading {
         gain: [0.9, 0.7, 0.5],
