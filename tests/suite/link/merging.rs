@@ -182,3 +182,23 @@ fn private_and_shared_variables_belong_to_their_file() {
         .computes(&[1.0]);
     }
 }
+
+#[test]
+fn blocks_whose_members_changed_places_are_two() {
+    let shader = "#version 450\nlayout(binding = 0) buffer Data { float y; };\nlayout(binding = 1) uniform Range { float near, far; } range;\n\
+        float f();\nvoid main() { y = range.near + f(); }";
+    for library in [
+        (
+            "lib.glsl",
+            "#version 450\nlayout(binding = 1) uniform Range { float far, near; } range;\nfloat f() { return range.near; }",
+        ),
+        (
+            "lib.wgsl",
+            "struct Range { far: f32, near: f32 }\n@group(0) @binding(1) var<uniform> range: Range;\nfn f() -> f32 { return range.near; }",
+        ),
+    ] {
+        build(&[("main.comp", shader), library])
+            .1
+            .has(3, " Binding ");
+    }
+}

@@ -162,3 +162,17 @@ fn continued_instructions_stay_with_their_heads() {
     assert_eq!(structs[1][1], structs[0][2]);
     assert_ne!(structs[4][1], structs[3][2]);
 }
+
+#[test]
+fn members_may_have_other_names_but_not_other_places() {
+    let with = |first: &str, second: &str, function: &str| {
+        format!(
+            r#"%S = OpTypeStruct %f32 %f32; OpMemberName %S 0 "{first}"; OpMemberName %S 1 "{second}"; {function}"#
+        )
+    };
+    let import = with("near", "far", "import fn %f %void %p:%S");
+    let export = |first, second| with(first, second, "export fn %f %void %p:%S; end");
+    link("--create-library", &[&import, &export("near", "distant")]).has(1, "OpTypeStruct");
+    try_link("--create-library", &[&import, &export("far", "near")])
+        .fails(&["near: f32, far: f32", "far: f32, near: f32"]);
+}

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use spirv::{Decoration, Op};
 
 use crate::link::merges::Merges;
-use crate::link::types::{Likeness, compare, hard_decorations, unify};
+use crate::link::types::{Likeness, compare, hard_decorations, is_reordered, unify};
 use crate::module::{Id, Module};
 
 /// The struct that `block` holds, if it holds nothing else and has no name of its own.
@@ -33,7 +33,10 @@ pub(super) fn reconcile(
         );
         let mut layout = hard_decorations(module, block);
         layout.retain(|words| words[0] != Decoration::Block as u32);
-        if layout != hard_decorations(module, held) || module.def(block).op != Op::TypeStruct {
+        if layout != hard_decorations(module, held)
+            || module.def(block).op != Op::TypeStruct
+            || is_reordered(module, held, block)
+        {
             return None;
         }
         let members = module.members(held).zip(module.members(block));

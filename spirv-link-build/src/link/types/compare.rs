@@ -8,7 +8,7 @@ use crate::link::merges::Merges;
 use crate::module::grammar::{self, Class};
 use crate::module::{Id, Inst, Module, decoration_of};
 
-/// How alike two types must be. Names never count.
+/// How alike two types must be. Names count only where members have changed places.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::link) enum Likeness {
     /// The same in memory, so that one can stand for the other.
@@ -97,6 +97,9 @@ pub(in crate::link) fn compare(
             pairs.extend(compare(module, a, b, Likeness::Layout)?);
             continue;
         }
+        if x.op == Op::TypeStruct && is_reordered(module, a, b) {
+            return None;
+        }
         if likeness == Likeness::Layout {
             if hard_decorations(module, a) != hard_decorations(module, b) {
                 return None;
@@ -112,6 +115,20 @@ pub(in crate::link) fn compare(
         }
     }
     Some(pairs)
+}
+
+/// Whether two structs have one member name in different places. Their authors mean one member.
+pub(in crate::link) fn is_reordered(module: &Module, a: Id, b: Id) -> bool {
+    let members = |ty| {
+        let named = module
+            .attached(ty)
+            .filter(|&inst| inst.op == Op::MemberName && module.word(inst, 3) != 0);
+        named.map(|inst| (&module.words(inst)[3..], module.word(inst, 2)))
+    };
+    let of_a: BTreeSet<(&[u32], u32)> = members(a).collect();
+    members(b).any(|(name, place)| {
+        !of_a.contains(&(name, place)) && of_a.range((name, 0)..=(name, u32::MAX)).next().is_some()
+    })
 }
 
 /// Makes each pair one type, with the names of the earlier input.

@@ -6,7 +6,9 @@ mod deduplicate;
 mod key;
 mod table;
 
-pub(super) use compare::{Likeness, compare, hard_decorations, reconcile_promises, unify};
+pub(super) use compare::{
+    Likeness, compare, hard_decorations, is_reordered, reconcile_promises, unify,
+};
 pub(super) use convert::{convert, convert_constant};
 pub(super) use deduplicate::deduplicate;
 pub(super) use key::mix;
