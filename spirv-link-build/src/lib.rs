@@ -52,14 +52,14 @@ pub mod reflect;
 mod report;
 mod stage;
 mod target;
-mod webgpu;
 #[cfg(feature = "watch")]
 mod watch;
+mod webgpu;
 
 pub use bindings::OnCollision;
+pub use builder::{Builder, build};
 #[cfg(fuzzing)]
 pub use compile::fuzzing;
-pub use builder::{Builder, build};
 pub use crates::export;
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub use link::{Input, LinkOptions, Linked, link};

@@ -33,7 +33,7 @@ pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
     if magic != Some(MAGIC_NUMBER) && !swapped {
         return Err(not_binary(name, bytes).into());
     }
-    if bytes.len() % 4 != 0 {
+    if !bytes.len().is_multiple_of(4) {
         let cause = format!(
             "its {} bytes are no whole number of words: it is truncated",
             bytes.len()
@@ -269,16 +269,10 @@ impl Placer<'_> {
             Op::MemoryModel => {
                 (self.source.addressing, self.source.memory) = (first, module.word(inst, 2))
             }
-            Op::SamplerImageAddressingModeNV => {
-                if module
-                    .handle_width
-                    .replace(first)
-                    .is_some_and(|width| width != first)
-                {
-                    return Err(
-                        "its bindless handles differ in width from an earlier input's".into(),
-                    );
-                }
+            Op::SamplerImageAddressingModeNV
+                if *module.handle_width.get_or_insert(first) != first =>
+            {
+                return Err("its bindless handles differ in width from an earlier input's".into());
             }
             Op::EntryPoint => {
                 let (name, interface) = decode_string(&module.words(inst)[3..]);

@@ -149,8 +149,8 @@ fn member_variable(
             module.attach(decoration);
         }
     }
-    if let Some(name) = module.member_name(block, member) {
-        module.rename(part, &name.into_owned());
+    if let Some(name) = module.member_name(block, member).map(String::from) {
+        module.rename(part, &name);
     }
     part
 }

@@ -2,11 +2,11 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
+mod clean_build;
 mod glsl;
+mod incremental;
 mod link;
 mod synthetic;
-mod clean_build;
-mod incremental;
 
 use std::process::ExitCode;
 

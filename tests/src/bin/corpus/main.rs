@@ -2,8 +2,8 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
-mod link;
 mod glsl;
+mod link;
 mod reflection;
 mod text;
 mod wgpu;
