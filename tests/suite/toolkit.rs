@@ -440,3 +440,21 @@ fn misuse_is_an_error_that_leaves_the_module_as_it_was() -> Outcome {
     computes(&module, &[1.0]);
     Ok(())
 }
+
+#[test]
+fn unfinished_code_is_refused_by_the_next_reader() -> Outcome {
+    let Shader {
+        mut module,
+        main,
+        buffer,
+    } = Shader::new(Version::V1_3, 1)?;
+    let relink = |module: &Module| linked(&[Input::from_words("mine", module.to_words())]);
+    assert!(relink(&module).unwrap_err().to_string().contains("mine"));
+
+    let mut code = module.edit(main)?;
+    let (zero, never_defined) = (code.constant(0), code.reserve());
+    finish(code, buffer, zero, never_defined)?;
+    module.reflect()?;
+    assert!(relink(&module).unwrap_err().to_string().contains("mine"));
+    Ok(())
+}

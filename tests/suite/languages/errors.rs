@@ -129,3 +129,10 @@ fn glslangs_warnings_reach_the_user() {
     let ran = project(&[("main.comp", &main)]).build();
     ran.exits(0, &["warning", "GL_NO_such_thing", "main.comp:2"]);
 }
+
+#[test]
+fn one_fault_in_a_library_is_one_error() {
+    let ran = project(&[("lib.glsl", &lib("float f() { return oops; }"))]).build();
+    let message = ran.fails(&["lib.glsl:2"]).stderr;
+    assert_eq!(message.matches("error").count(), 1, "{message}");
+}

@@ -1,5 +1,7 @@
 //! `#include`.
 
+use spirv_link_tests::gpu::{Run, Via};
+use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
 
 use super::{builds, comp, computes, configured, lib, project};
@@ -131,4 +133,31 @@ fn debug_information_holds_the_users_files_and_lines() {
         assert!(text.contains(expected), "no {expected:?} in:\n{text}");
     }
     assert!(!text.contains("unit."), "{text}");
+}
+
+#[test]
+fn a_moved_library_costs_one_compilation_to_edit() {
+    let header = "#pragma once\nstruct Light { float gain; };\nfloat shade(Light light);";
+    let library =
+        lib("#include \"light.h\"\nfloat shade(Light light) { return light.gain * 2.0; }");
+    let user = |name| {
+        comp(
+            &format!("#include \"common/{name}\""),
+            "v[0] = shade(Light(3.0));",
+        )
+    };
+    let project = Project::new(&[
+        ("shaders/common/light.h", header),
+        ("shaders/common/light.glsl", &library),
+        ("shaders/a.comp", &user("light.h")),
+        ("shaders/b.comp", &user("light.h")),
+        ("shaders/old.comp", &user("light.glsl")),
+    ]);
+    project.build().ok();
+    project.edit("shaders/common/light.glsl", "2.0", "5.0");
+    // The library, and the one shader that still includes it.
+    assert_eq!(project.rebuild(), (2, 3));
+    for output in ["a", "b", "old"] {
+        Run::built(&project, output).expect(Via::Vulkan, &[15.0]);
+    }
 }
