@@ -1,9 +1,12 @@
 //! Every GLSL stage, and how glslang is found.
 
+use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
 
-use super::{MANIFEST, builds, comp, computes, configured, lib, project, set_target};
+use super::{
+    MANIFEST, builds, comp, computes, computes_everywhere, configured, lib, project, set_target,
+};
 
 const RAYS: &str = "#extension GL_EXT_ray_tracing : require";
 const MESHES: &str = "#extension GL_EXT_mesh_shader : require";
@@ -73,16 +76,42 @@ fn a_library_states_its_stage_in_three_ways() {
 }
 
 #[test]
-fn a_library_that_reads_the_workgroup_size_must_state_it() {
+fn a_library_reads_the_workgroup_size_of_its_caller() {
+    let declarations = "layout(local_size_x = 2, local_size_y = 3) in; float last();";
+    let main = comp(declarations, "v[0] = last();");
+    let code = "shared float cells[gl_WorkGroupSize.x * gl_WorkGroupSize.y];
+float last() {
+    cells[gl_LocalInvocationIndex] = 10 * gl_LocalInvocationIndex + gl_WorkGroupSize.x;
+    barrier();
+    return cells[cells.length() - 1];
+}";
+    for own in ["", "layout(local_size_x = 4, local_size_z_id = 9) in;"] {
+        let library = lib(&format!("{own}\n{code}"));
+        let project = project(&[("main.comp", &main), ("lib.comp.glsl", &library)]);
+        assert!(!builds(&project).contains("SpecId"));
+        computes_everywhere(&project, &[52.0]);
+        set_target(&project, "vulkan1.3");
+        project.build().ok();
+        tools::assert_valid(&project.output("main"), "vulkan1.3");
+        Run::built(&project, "main").expect(Via::Vulkan, &[52.0]);
+    }
+}
+
+#[test]
+fn a_library_that_needs_a_fixed_workgroup_size_must_state_it() {
     let size = "layout(local_size_x = 8) in;";
-    let main = comp(&format!("{size} uint width();"), "v[0] = width();");
-    let library = lib("uint width() { return gl_WorkGroupSize.x; }");
+    let main = comp(&format!("{size} float width();"), "v[0] = width();");
+    let library = lib("const float W = sqrt(float(gl_WorkGroupSize.x * 2));
+float width() { return W; }");
     let project = project(&[("main.comp", &main), ("lib.comp.glsl", &library)]);
     project
         .build()
         .fails(&["lib.comp.glsl:2", "`layout(...) in;`"]);
-    project.edit("lib.comp.glsl", "uint", &format!("{size} uint"));
-    computes(&project, &[8.0]);
+    project.edit("lib.comp.glsl", "const", &format!("{size} const"));
+    project
+        .build()
+        .exits(0, &["warning", "own size", "lib.comp.glsl:2"]);
+    computes(&project, &[4.0]);
 }
 
 #[test]

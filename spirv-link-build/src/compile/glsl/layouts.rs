@@ -2,7 +2,6 @@
 
 use spirv::{Decoration, StorageClass};
 
-use super::preprocess::Unit;
 use super::scan::Outline;
 use crate::compile::fault;
 use crate::error::Diagnostic;
@@ -75,22 +74,6 @@ pub(super) fn stand_ins(outline: &Outline, stage: Stage) -> String {
     let each = missing(outline, stage);
     each.map(|needed| format!("layout({}) {};\n", needed.stand_in, needed.side))
         .collect()
-}
-
-/// glslang would fold it to 1, whatever the size of the shader that calls the library.
-pub(super) fn check_workgroup_size(unit: &Unit, outline: &Outline) -> Result<(), Diagnostic> {
-    let is_stated = (outline.layouts.iter()).any(|(word, _)| word.starts_with("local_size"));
-    match unit
-        .tokens
-        .iter()
-        .find(|token| token.is("gl_WorkGroupSize"))
-    {
-        Some(token) if !is_stated => {
-            let message = "this library reads `gl_WorkGroupSize`, and states no `local_size_x`";
-            Err(fault(message).at(unit.location(token.place)).help(HELP))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// A warning, if the library uses an array that has its length from a stand-in.

@@ -17,6 +17,7 @@ mod preprocess;
 mod scan;
 mod stubs;
 mod tag;
+mod workgroup;
 
 use std::rc::Rc;
 
@@ -103,6 +104,7 @@ pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<
                     outline: scan::outline(&unit.tokens),
                     unit,
                     stage: dialect.stage,
+                    open_size: false,
                 };
                 let (words, messages) = compilation.run(&dialect, run)?;
                 let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
@@ -145,7 +147,7 @@ pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
     };
     let file = Rc::new(SourceFile::of(request));
     if let Ok(unit) = Preprocessor::new(headers, &mut dialect, true).run(file, request.defines) {
-        stubs::whole_text(&unit, &scan::outline(&unit.tokens), &dialect);
+        stubs::whole_text("", &unit, &scan::outline(&unit.tokens), &dialect);
     }
 }
 
@@ -156,13 +158,32 @@ struct Compilation<'a> {
     unit: Unit,
     outline: Outline,
     stage: Stage,
+    /// Whether the workgroup size is left to the linker.
+    open_size: bool,
 }
 
 impl Compilation<'_> {
     fn run(&mut self, dialect: &Dialect, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        if workgroup::first_read(&self.unit, &self.outline, self.stage).is_some() {
+            let layout = workgroup::open_layout(&self.outline);
+            let run = self.run_with(&layout, dialect, &glslang)?;
+            self.open_size = run.0.is_some();
+            if self.open_size {
+                return Ok(run);
+            }
+        }
+        self.run_with("", dialect, &glslang)
+    }
+
+    fn run_with(
+        &mut self,
+        first: &str,
+        dialect: &Dialect,
+        glslang: impl Fn(&str) -> Result<Run>,
+    ) -> Result<Run> {
         loop {
-            let (words, messages) =
-                glslang(&stubs::whole_text(&self.unit, &self.outline, dialect))?;
+            let text = stubs::whole_text(first, &self.unit, &self.outline, dialect);
+            let (words, messages) = glslang(&text)?;
             // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
             let needless = messages.iter().find_map(|message| match message.tag {
                 Some(Tag::Stub(index)) if message.text.contains("already has a body") => {
@@ -203,11 +224,15 @@ impl Compilation<'_> {
             Error::check(explain(true))?;
             return Err(fault("glslang failed, and did not say why").into());
         };
-        let module = Module::read_words(self.request.name, &words)?;
+        let mut module = Module::read_words(self.request.name, &words)?;
         let mut warnings = explain(false);
         if stubs::is_library(&self.outline) {
-            layouts::check_workgroup_size(&self.unit, &self.outline)?;
             warnings.extend(layouts::guessed_length(&module, &self.outline, self.stage));
+        }
+        if self.open_size {
+            workgroup::mark(&mut module);
+        } else if let Some(read) = workgroup::first_read(&self.unit, &self.outline, self.stage) {
+            warnings.push(workgroup::fixed(&self.unit, &self.outline, read)?);
         }
         Ok((self.link_ready(module)?, warnings))
     }

@@ -31,6 +31,8 @@ pub(super) struct UnitFile {
 pub(super) struct Unit {
     /// For glslang, without the `#version` line.
     pub(super) text: String,
+    /// Where in `text` the first line of code starts.
+    pub(super) code_start: Option<usize>,
     /// The code that is left, with macros expanded.
     pub(super) tokens: Vec<Token>,
     /// As they stand at the end.
@@ -163,6 +165,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
                 None if self.is_active() => {
                     tokenize(text, place, &mut self.waiting);
                     self.emit(text, place);
+                    let start = self.unit.text.len() - text.len() - 1;
+                    self.unit.code_start.get_or_insert(start);
                 }
                 None => self.emit(text, place),
             }

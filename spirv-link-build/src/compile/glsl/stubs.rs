@@ -21,8 +21,10 @@ pub(super) fn preamble(dialect: &Dialect) -> String {
     text
 }
 
-pub(super) fn whole_text(unit: &Unit, outline: &Outline, dialect: &Dialect) -> String {
-    let mut text = preamble(dialect) + &unit.text;
+/// `first` goes before the unit's first line of code, and so after its `#extension`s.
+pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &Dialect) -> String {
+    let (directives, code) = unit.text.split_at(unit.code_start.unwrap_or(0));
+    let mut text = preamble(dialect) + directives + first + code;
     if !outline.is_complete {
         // glslang then reports the cut where the user's text ends.
         text.truncate(text.trim_end().len());

@@ -1,0 +1,76 @@
+//! `gl_WorkGroupSize` in a library is the size of the entry point that calls it.
+//!
+//! glslang folds a fixed size into the code. So the library is compiled with a specializable one,
+//! whose constant the linker replaces.
+
+use spirv::{BuiltIn, Decoration, Op};
+
+use super::lines::Place;
+use super::preprocess::Unit;
+use super::scan::Outline;
+use super::stubs::is_library;
+use crate::compile::fault;
+use crate::error::Diagnostic;
+use crate::module::{Id, Module};
+use crate::stage::Stage;
+
+/// Where a library first reads the size.
+pub(super) fn first_read(unit: &Unit, outline: &Outline, stage: Stage) -> Option<Place> {
+    if !stage.has_workgroups() || !is_library(outline) {
+        return None;
+    }
+    let mut tokens = unit.tokens.iter();
+    Some(tokens.find(|token| token.is("gl_WorkGroupSize"))?.place)
+}
+
+fn states(outline: &Outline, word: &str) -> bool {
+    outline.layouts.contains(&(word.into(), "in".into()))
+}
+
+/// The statements that make every dimension specializable, on one line.
+pub(super) fn open_layout(outline: &Outline) -> String {
+    // The last that glslang allows.
+    let ids = 2044..;
+    let words = ["local_size_x_id", "local_size_y_id", "local_size_z_id"].into_iter();
+    let missing = words.zip(ids).filter(|(word, _)| !states(outline, word));
+    missing
+        .map(|(word, id)| format!("layout({word} = {id}) in; "))
+        .collect()
+}
+
+/// Marks the size's constant, which SPIR-V 1.6 does not, and takes away the ids of its parts.
+pub(super) fn mark(module: &mut Module) {
+    // Every specialization constant that the user declared has a name.
+    let is_part = |module: &Module, id: Id| {
+        module.def(id).op == Op::SpecConstant && module.name(id).is_none()
+    };
+    for inst in module.globals.clone() {
+        if is_part(module, inst.id) {
+            module.remove_decoration(inst.id, Decoration::SpecId);
+        } else if inst.op == Op::SpecConstantComposite
+            && module.ids_from(inst, 3).all(|id| is_part(module, id))
+        {
+            let builtin = BuiltIn::WorkgroupSize as u32;
+            module.set_decoration(inst.id, Decoration::BuiltIn, &[builtin]);
+        }
+    }
+}
+
+/// For a library that compiles only with a fixed size: a warning if it states one, or an error.
+pub(super) fn fixed(unit: &Unit, outline: &Outline, read: Place) -> Result<Diagnostic, Diagnostic> {
+    let words = ["local_size_x", "local_size_y", "local_size_z"];
+    let explain = |message: &str| {
+        fault(message)
+            .at(unit.location(read))
+            .note("the library uses it where a specialization constant cannot stand")
+    };
+    match words.iter().any(|word| states(outline, word)) {
+        true => Ok(explain(
+            "`gl_WorkGroupSize` is this library's own size, and not its caller's",
+        )),
+        false => {
+            Err(explain("`gl_WorkGroupSize` needs a size in this library")
+                .help(super::layouts::HELP))
+        }
+    }
+}
