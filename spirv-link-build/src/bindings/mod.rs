@@ -14,7 +14,7 @@ use spirv::{Decoration, Op};
 
 pub(crate) use locations::{Cell, builtins_of, cells_of, is_arrayed};
 pub use options::OnCollision;
-pub(crate) use options::{BindingOptions, Move, Place};
+pub(crate) use options::{BindingOptions, Move, Place, StageCheck};
 
 use crate::error::{Diagnostic, Result};
 use crate::link::{Graph, LinkOptions};
@@ -96,9 +96,7 @@ pub(crate) fn resolve(
     options: &LinkOptions,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Move>> {
-    if options.bindings.check_stages {
-        stages::check(module, graph, warnings)?;
-    }
+    stages::check(module, graph, options.bindings.stage_check, warnings)?;
     let mut claims = claims::collect(module, graph, samplers, options);
     match options.on_collision {
         Some(OnCollision::Shift) => shift::assign(module, &mut claims)?,

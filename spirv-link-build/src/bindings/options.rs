@@ -86,8 +86,18 @@ impl fmt::Display for Place {
 pub(crate) struct BindingOptions {
     /// By the name of a resource or a specialization constant.
     pub pins: BTreeMap<String, Place>,
-    /// Whether the entry points form a pipeline, so that each stage's outputs must suit the next.
-    pub check_stages: bool,
+    pub stage_check: StageCheck,
+}
+
+/// What to do if a stage reads what the one before it does not write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum StageCheck {
+    /// The entry points need not form a pipeline.
+    #[default]
+    Off,
+    /// The pipeline may have a stage that is in another module.
+    Warn,
+    Refuse,
 }
 
 /// A variable or specialization constant that is not where it was declared.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use spirv::StorageClass;
 
-use super::{Cell, cells_of};
+use super::{Cell, StageCheck, cells_of};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::link::Graph;
 use crate::module::{EntryPoint, Id, Module};
@@ -22,7 +22,15 @@ fn predecessors(stage: Stage) -> &'static [Stage] {
     }
 }
 
-pub(super) fn check(module: &Module, graph: &Graph, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn check(
+    module: &Module,
+    graph: &Graph,
+    check: StageCheck,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
+    if check == StageCheck::Off {
+        return Ok(());
+    }
     let of_stage = |stage| {
         module
             .entry_points
@@ -47,13 +55,9 @@ pub(super) fn check(module: &Module, graph: &Graph, warnings: &mut Vec<Diagnosti
         let faults = of_stage(before)
             .map(|producer| mismatches(module, producer, consumer, &inputs))
             .min_by_key(Vec::len);
-        let is_only_pair = of_stage(consumer.stage).count() == 1;
-        if is_only_pair {
-            &mut errors
-        } else {
-            &mut *warnings
-        }
-        .extend(faults.into_iter().flatten());
+        let is_sure = check == StageCheck::Refuse && of_stage(consumer.stage).count() == 1;
+        let list = if is_sure { &mut errors } else { &mut *warnings };
+        list.extend(faults.into_iter().flatten());
     }
     Error::check(errors)
 }

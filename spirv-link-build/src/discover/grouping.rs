@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Member, Need, OutputOptions, OutputPlan, Unit, UnitId};
+use crate::bindings::StageCheck;
 use crate::compile::stage_of_extension;
 use crate::error::{Diagnostic, Error, ErrorKind, Location, Result, nearest};
 use crate::link::Summary;
@@ -72,10 +73,27 @@ impl<'a> Catalog<'a> {
             }
         }
         Error::check(faults)?;
-        let outputs = groups.into_values().map(|(stem, group)| OutputPlan {
-            name: output_name(&stem),
-            members: self.members(&group),
-            options: options.clone(),
+        let folder = |id: &UnitId| self.units[id.0].source.path.parent();
+        let middles: Vec<&UnitId> = self
+            .symbols
+            .iter()
+            .filter(|it| it.1.has_middle_stage)
+            .map(|it| it.0)
+            .collect();
+        let outputs = groups.into_values().map(|(stem, group)| {
+            let mut options = options.clone();
+            // Grouping by name is a guess: such a stage nearby may belong between this group's.
+            if middles
+                .iter()
+                .any(|id| folder(id) == folder(&group[0]) && !group.contains(id))
+            {
+                options.stage_check = StageCheck::Warn;
+            }
+            OutputPlan {
+                name: output_name(&stem),
+                members: self.members(&group),
+                options,
+            }
         });
         Ok(outputs.collect())
     }

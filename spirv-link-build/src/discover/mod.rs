@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use walkdir::DirEntry;
 
-use crate::bindings::{OnCollision, Place};
+use crate::bindings::{OnCollision, Place, StageCheck};
 use crate::cache::{Digest, digest_of};
 use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
 use crate::consulted::Consulted;
@@ -111,6 +111,7 @@ pub(crate) struct OutputOptions {
     pub(crate) debug_info: bool,
     pub(crate) on_collision: OnCollision,
     pub(crate) pins: BTreeMap<String, Place>,
+    pub(crate) stage_check: StageCheck,
 }
 
 pub(crate) enum Outputs {
@@ -236,6 +237,7 @@ impl Planner<'_> {
         let on_collision = own.on_collision.or(common.on_collision);
         let pins = common.pins.iter().chain(&own.pins);
         OutputOptions {
+            stage_check: StageCheck::Refuse,
             flags,
             target: target.unwrap_or_default(),
             debug_info: debug_info.unwrap_or_default(),

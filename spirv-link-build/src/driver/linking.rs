@@ -192,7 +192,7 @@ fn link_options(options: &OutputOptions) -> LinkOptions {
         on_collision: Some(options.on_collision),
         bindings: BindingOptions {
             pins: options.pins.clone(),
-            check_stages: true,
+            stage_check: options.stage_check,
         },
     }
 }

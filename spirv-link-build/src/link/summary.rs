@@ -1,15 +1,17 @@
 //! What a module offers and needs, for choosing which modules to link.
 
-use serde::{Deserialize, Serialize};
 use spirv::Decoration;
 
 use crate::error::Result;
 use crate::module::{INITIALISER_PREFIX, Linkage, Module, Role};
+use crate::stage::Stage;
 
 /// Overloads share a name here.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Summary {
     pub has_entry_points: bool,
+    /// Whether one of them can stand between a vertex and a fragment stage.
+    pub has_middle_stage: bool,
     pub imports: Vec<String>,
     pub exports: Vec<String>,
 }
@@ -22,6 +24,10 @@ pub(crate) fn symbols_of(name: &str, words: &[u32]) -> Result<Summary> {
             .entry_points
             .iter()
             .any(|entry| !has_role(entry.function, Role::SpareEntry)),
+        has_middle_stage: module
+            .entry_points
+            .iter()
+            .any(|entry| matches!(entry.stage, Stage::TessellationEvaluation | Stage::Geometry)),
         ..Summary::default()
     };
     for id in module.linkable() {

@@ -1,5 +1,6 @@
 //! The outputs of each stage against the inputs of the next.
 
+use spirv_link_tests::project::Project;
 use spirv_link_tests::tools::Ran;
 
 use crate::link::project_of;
@@ -70,4 +71,21 @@ fn stages_between_are_checked_per_vertex() {
     project
         .build()
         .fails(&["geometry", "main.geom", "main.vert"]);
+}
+
+#[test]
+fn a_discovered_pair_may_lack_a_stage_that_has_another_name() {
+    let project = Project::new(&[
+        ("shaders/scene.vert", "#version 450\nvoid main() {}"),
+        (
+            "shaders/scene.frag",
+            "#version 450\nlayout(location = 0) in float value;\nlayout(location = 0) out float color;\nvoid main() { color = value; }",
+        ),
+    ]);
+    let geometry =
+        "#version 450\nlayout(points) in;\nlayout(points, max_vertices = 1) out;\nvoid main() {}";
+    project.write("shaders/far/away.geom", geometry);
+    project.build().fails(&["value"]);
+    project.write("shaders/between.geom", geometry);
+    project.build().exits(0, &["warning", "value"]);
 }
