@@ -46,6 +46,12 @@ fn compile_and_run(project: &Project, edition: &str, crates: &[&str]) {
     tools::run(&mut Command::new(program)).ok();
 }
 
+#[track_caller]
+fn generated(project: &Project) -> String {
+    project.build().ok();
+    String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap()
+}
+
 #[test]
 fn awkward_names_become_identifiers_and_literals() {
     let project = fixture("names");
@@ -81,8 +87,7 @@ fn plain_code_needs_no_crate_and_warns_of_nothing_unused() {
 fn structs_of_one_name_that_differ_are_two_types() {
     let project = fixture("vulkan");
     project.edit("rays.rgen", "mat4 view;", "mat4 view; float zoom;");
-    project.build().ok();
-    let text = String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap();
+    let text = generated(&project);
     assert!(text.contains("pub type Camera = super::super::types::Camera;"));
     assert!(text.contains("pub type Camera = super::super::types::RaysCamera;"));
 }
@@ -124,4 +129,44 @@ fn wgpu_code_for_what_wgpu_cannot_use_names_the_cause() {
         "target = \"wgpu\"",
     ];
     project.build().fails(&words);
+}
+
+#[test]
+fn a_pinned_set_is_shared_by_the_outputs_that_can_use_one_group() {
+    let kernel = |declarations: &str, statement: &str| {
+        format!("{declarations} @compute @workgroup_size(1) fn main() {{ {statement} }}")
+    };
+    let time = "@group(0) @binding(0) var<uniform> time: f32;";
+    let log = "@group(0) @binding(1) var<storage, read_write> log: f32;";
+    let reads = kernel(time, "let now = time;");
+    let manifest = "target = 'wgpu'
+        generate.wgpu = true
+        bindings.pin = { time = { set = 0, binding = 0 }, log = { set = 0, binding = 1 } }";
+    let project = Project::new(&[
+        ("spirv-link.toml", manifest),
+        ("shaders/a.wgsl", &reads),
+        ("shaders/b.wgsl", &reads),
+        ("shaders/c.wgsl", &reads.replace("uniform", "storage")),
+        (
+            "shaders/d.wgsl",
+            &kernel(&format!("{time}{log}"), "log = time;"),
+        ),
+    ]);
+    let text = generated(&project);
+    let outputs = text.split("/// The output ").skip(1);
+    let shares = outputs.map(|output| output.contains("= super::super::shared::BindGroup0"));
+    assert_eq!(Vec::from_iter(shares), [true, true, false, false]);
+}
+
+#[test]
+fn one_project_serves_both_apis() {
+    let project = fixture("vulkan");
+    project.edit("spirv-link.toml", "ash = true", "ash = true\nwgpu = true");
+    let table = "[link.web]\ntarget = 'wgpu'\ninputs = ['web.wgsl']\n[link.rays]";
+    project.edit("spirv-link.toml", "[link.rays]", table);
+    project.write("web.wgsl", "@compute @workgroup_size(1) fn main() {}");
+    let text = generated(&project);
+    assert_eq!(text.matches("pub mod wgpu {").count(), 1);
+    assert_eq!(text.matches("pub mod ash {").count(), 3);
+    assert!(text.contains("wgpu reads no ray-generation stage"));
 }
