@@ -271,8 +271,9 @@ fn what_is_added_brings_its_capabilities_and_extensions() -> Outcome {
 #[test]
 fn every_stage_can_be_an_entry_point() -> Outcome {
     use ExecutionMode::*;
+    type Mode<'a> = (ExecutionMode, &'a [u32]);
     let size = (LocalSize, &[1, 1, 1][..]);
-    let stages: [(Stage, &[(ExecutionMode, &[u32])]); 6] = [
+    let stages: [(Stage, &[Mode]); 6] = [
         (Stage::Vertex, &[]),
         (Stage::TessellationEvaluation, &[(Quads, &[])]),
         (
