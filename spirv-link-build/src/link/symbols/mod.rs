@@ -47,8 +47,7 @@ pub(super) fn resolve(
     scopes: &[Option<&[usize]>],
     options: &LinkOptions,
 ) -> Result<Resolution> {
-    let mut table = Table::new(module)?;
-    table.choose_definitions(module, merges)?;
+    let table = Table::new(module, merges)?;
 
     let mut resolution = Resolution {
         unresolved: Vec::new(),
@@ -111,6 +110,12 @@ fn choose(
     scope: Option<&[usize]>,
     options: &LinkOptions,
 ) -> Result<(Id, Fit), Cause> {
+    if let [export] = named
+        && import.only_type.is_some()
+        && import.only_type == export.only_type
+    {
+        return Ok((export.id, Fit::Same(Vec::new())));
+    }
     let in_scope = |id| {
         scope.is_none_or(|scope| {
             module

@@ -6,7 +6,7 @@ use spirv::{
 
 use crate::link::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
-use crate::module::{Direction, Id, Module};
+use crate::module::{Direction, Id, Inst, Module};
 
 /// How the two fit. Each holds the pairs of types that must become one for it.
 pub(super) enum Fit {
@@ -101,14 +101,18 @@ pub(super) fn fit(
     Some((Distance::SameNames, fit))
 }
 
-fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
-    // Most symbols have a name, their linkage and nothing else.
-    let is_bare = |id| {
-        module.attached(id).all(|inst| {
-            inst.op == Op::Name || module.word(inst, 2) == Decoration::LinkageAttributes as u32
-        })
+/// The type of a function that has a name, its linkage and nothing else, as most do.
+pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
+    let is_bare = |inst: Inst| {
+        inst.op == Op::Name || module.word(inst, 2) == Decoration::LinkageAttributes as u32
     };
-    if is_bare(a) && is_bare(b) || hard_decorations(module, a) == hard_decorations(module, b) {
+    let is_plain = module.def(id).op == Op::Function && module.attached(id).all(is_bare);
+    (is_plain && !passing_attributes(module, id).any(|is_copied| is_copied))
+        .then(|| module.id(module.def(id), 4))
+}
+
+fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
+    if hard_decorations(module, a) == hard_decorations(module, b) {
         Ok(())
     } else {
         Err(Mismatch::Decorations)

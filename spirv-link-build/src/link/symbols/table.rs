@@ -6,7 +6,7 @@ use super::report;
 use super::signature::{self, Fit};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::link::merges::Merges;
-use crate::link::types::unify;
+use crate::link::types::{mix, unify};
 use crate::link::{LinkOptions, conflict, plain_name};
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
 
@@ -17,19 +17,30 @@ pub(super) struct Symbol {
     pub linkage: Linkage,
     /// Whether it links by the rules of source files.
     pub is_from_source: bool,
+    /// Its function type, if nothing else about it can differ from another of that type.
+    pub only_type: Option<Id>,
+    /// Of the name. With many modules, each look at a name or a declaration misses the cache.
+    hash: u32,
+}
+
+fn hash(name: &str) -> u32 {
+    (name.bytes().fold(0, |hash, byte| mix(hash, byte.into())) >> 32) as u32
 }
 
 pub(super) struct Table {
     pub imports: Vec<Symbol>,
-    /// Sorted by name, then in input order.
+    /// Sorted by hash, then by name, then in input order.
     exports: Vec<Symbol>,
+    /// Those of `exports`, close together for the search.
+    hashes: Vec<u32>,
 }
 
 impl Table {
-    pub fn new(module: &Module) -> Result<Self> {
+    pub fn new(module: &mut Module, merges: &mut Merges) -> Result<Self> {
         let mut table = Self {
             imports: Vec::new(),
             exports: Vec::new(),
+            hashes: Vec::new(),
         };
         let variables = module
             .globals
@@ -80,6 +91,8 @@ impl Table {
                 &mut table.exports
             };
             list.push(Symbol {
+                only_type: signature::only_type(module, id).filter(|_| !is_from_source),
+                hash: hash(&name),
                 id,
                 name,
                 linkage,
@@ -96,14 +109,26 @@ impl Table {
                 .at(module.location(entry.function))
                 .into());
         }
-        table.exports.sort_by(|a, b| a.name.cmp(&b.name));
+        table
+            .exports
+            .sort_by(|a, b| a.hash.cmp(&b.hash).then_with(|| a.name.cmp(&b.name)));
+        table.choose_definitions(module, merges)?;
+        table.hashes = table.exports.iter().map(|export| export.hash).collect();
         Ok(table)
     }
 
     pub fn exports_named(&self, import: &Symbol) -> &[Symbol] {
         let named = |name: &str| {
-            let rest = &self.exports[self.exports.partition_point(|export| *export.name < *name)..];
-            &rest[..rest.iter().take_while(|export| export.name == name).count()]
+            let hash = hash(name);
+            let start = self.hashes.partition_point(|&other| other < hash);
+            let count = self.hashes[start..]
+                .iter()
+                .take_while(|&&other| other == hash)
+                .count();
+            let mut groups = self.exports[start..start + count].chunk_by(|a, b| a.name == b.name);
+            groups
+                .find(|group| group[0].name == name)
+                .unwrap_or_default()
         };
         match named(&import.name) {
             // Another tool's import of one overload, under the name that a library gave it.
@@ -116,11 +141,11 @@ impl Table {
     }
 
     /// Leaves one explicit definition of each name, and points the uses of the others at it.
-    pub fn choose_definitions(&mut self, module: &mut Module, merges: &mut Merges) -> Result<()> {
+    fn choose_definitions(&mut self, module: &mut Module, merges: &mut Merges) -> Result<()> {
         let mut errors = Vec::new();
         for group in self
             .exports
-            .chunk_by(|a, b| a.name == b.name)
+            .chunk_by(|a, b| a.hash == b.hash && a.name == b.name)
             .filter(|group| group.len() > 1)
         {
             let explicit = || group.iter().filter(|symbol| !symbol.is_from_source);
