@@ -160,7 +160,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
     }
     let is_linkable = options.flags.create_library || !reflection.imports.is_empty();
     if options.target == Target::Wgpu && !is_linkable {
-        webgpu::check(&module, options.debug_info)?;
+        reflection.wgpu_features = webgpu::check(&module, options.debug_info)?;
     }
     match (options.debug_info, is_linkable) {
         (true, _) => {}

@@ -6,8 +6,8 @@ use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
-use crate::Stage;
 use crate::reflect::{Access, BindingKind, Dimension, Image, Sampling, Scalar};
+use crate::{Stage, Target};
 
 /// The output's layouts, or what keeps wgpu from using it.
 pub(super) fn layouts<'a>(
@@ -54,6 +54,16 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     }})
 }}"
     ));
+    if plan.output.target == Target::Wgpu && cfg!(feature = "wgsl") {
+        let names = plan.output.reflection.wgpu_features.iter();
+        let features: String = names
+            .map(|name| format!(".union(wgpu::Features::{name})"))
+            .collect();
+        code.item("What the device must be opened with.");
+        code.line(format!(
+            "pub const FEATURES: wgpu::Features = wgpu::Features::empty(){features};"
+        ));
+    }
     for input in &plan.vertex_inputs {
         vertex_layout(input, code);
     }

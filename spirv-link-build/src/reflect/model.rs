@@ -23,6 +23,9 @@ pub struct Reflection {
     pub imports: Vec<LinkedSymbol>,
     /// What the module offers to others.
     pub exports: Vec<LinkedSymbol>,
+    /// The constants of `wgpu::Features` that it needs. Only a build for the wgpu target knows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wgpu_features: Vec<String>,
     /// The types that the rest refers to. Elements and members come before what holds them.
     pub types: Vec<Type>,
 }

@@ -5,7 +5,7 @@ use spirv::{Decoration, StorageClass};
 use super::editor::{Editor, variables_in};
 use super::unsupported;
 use crate::error::Result;
-use crate::module::Module;
+use crate::module::{Module, grammar};
 use crate::reflect::{is_wholly, members_of};
 use crate::target::Version;
 
@@ -37,15 +37,33 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             }
         }
     }
-    // wgpu has no buffer that can be written but not read.
+    // wgpu has no buffer that can be written but not read. And `Coherent` needs a feature there,
+    // but promises nothing to code that never orders its accesses.
+    let mut dropped = vec![Decoration::NonReadable];
+    if !orders_accesses(module) {
+        dropped.push(Decoration::Coherent);
+        for image in variables_in(module, StorageClass::UniformConstant) {
+            module.remove_decoration(image, Decoration::Coherent);
+        }
+    }
     for variable in variables {
         for id in [variable, module.content_type(variable)] {
             module.retain_attached(id, |module, inst| {
-                module.decoration_kind(inst) != Some(Decoration::NonReadable)
+                module
+                    .decoration_kind(inst)
+                    .is_none_or(|kind| !dropped.contains(&kind))
             });
         }
     }
     Ok(())
+}
+
+fn orders_accesses(module: &Module) -> bool {
+    let mut code = module.functions.iter().flat_map(|function| &function.body);
+    code.any(|inst| {
+        let name = grammar::info(inst.op).name;
+        name.starts_with("Atomic") || name.ends_with("Barrier")
+    })
 }
 
 /// naga takes nameless structs with equal members for one type, so a `BufferBlock` could turn a

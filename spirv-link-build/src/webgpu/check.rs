@@ -7,10 +7,10 @@ use std::sync::Once;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
-use naga::valid::{Capabilities, ValidationError, ValidationFlags, Validator};
+use naga::valid::{ValidationError, ValidationFlags, Validator};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
-use super::unsupported;
+use super::{features, unsupported};
 use crate::error::{Diagnostic, Location, Result};
 use crate::module::{Id, Module, grammar};
 
@@ -31,14 +31,15 @@ struct Refusal {
     is_declaration: bool,
 }
 
-pub(super) fn load(module: &Module, debug_info: bool) -> Result<()> {
+pub(super) fn load(module: &Module, debug_info: bool) -> Result<Vec<String>> {
     let mut shipped = module.clone();
     if !debug_info {
         shipped.strip_debug();
     }
     let (words, numbers) = shipped.write();
-    let Err(refusal) = try_load(&words, module.entry_points.len()) else {
-        return Ok(());
+    let refusal = match try_load(&words, module.entry_points.len()) {
+        Ok(features) => return Ok(features),
+        Err(refusal) => refusal,
     };
     if refusal.is_declaration {
         // Without the declarations, naga goes on to what needs them.
@@ -58,14 +59,12 @@ pub(super) fn load(module: &Module, debug_info: bool) -> Result<()> {
     Err(explain(module, &words, &numbers, *refusal).into())
 }
 
-fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
+fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refusal>> {
     let options = spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: true,
         block_ctx_dump_prefix: None,
     };
-    // The device is not known yet, so whatever a wgpu feature can grant is allowed.
-    let capabilities = Capabilities::all() - Capabilities::CULL_DISTANCE;
     let read = Cell::new(0);
     let attempt = catch_quietly(|| {
         let counted = words.iter().copied().inspect(|_| read.set(read.get() + 1));
@@ -79,17 +78,19 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<(), Box<Refusal>> {
                 ..Refusal::default()
             }));
         }
-        let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&parsed);
+        let validated =
+            Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&parsed);
         let info = validated.map_err(|error| of_validator(&error))?;
         // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
         let specialized = process_overrides(&parsed, &info, None, &Default::default());
-        specialized.map(drop).map_err(|error| {
+        specialized.map_err(|error| {
             Box::new(Refusal {
                 cause: causes_of(&error),
                 construct: Some("a constant expression in this module".into()),
                 ..Refusal::default()
             })
-        })
+        })?;
+        Ok(features::needed(&parsed, &info))
     });
     let outcome = attempt.unwrap_or_else(|| {
         let cause = "it crashed".into();

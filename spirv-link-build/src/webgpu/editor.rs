@@ -6,12 +6,15 @@ use spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::unsupported;
 use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::module::{Id, Inst, Module, encode_string};
+use crate::module::{Id, Inst, Module, encode_string, grammar};
 use crate::reflect::Defaults;
 use crate::target::Version;
 
 /// How many instructions one pass may add. Copying arrays piece by piece multiplies them.
-const MOST_ADDED: usize = 1_000_000;
+const MOST_ADDED: usize = 100_000;
+
+/// Types and constants by their opcode, type and operands.
+type Globals = HashMap<(Op, Id, Vec<u32>), Id>;
 
 pub(super) struct Editor<'m> {
     pub(super) module: &'m mut Module,
@@ -19,7 +22,7 @@ pub(super) struct Editor<'m> {
     pub(super) owner: Id,
     /// What has been written for it so far.
     pub(super) code: Vec<Inst>,
-    interned: HashMap<(Op, Id, Vec<u32>), Id>,
+    interned: Option<Globals>,
     added: usize,
 }
 
@@ -29,7 +32,7 @@ impl<'m> Editor<'m> {
             module,
             owner: Id::NONE,
             code: Vec::new(),
-            interned: HashMap::new(),
+            interned: None,
             added: 0,
         }
     }
@@ -151,10 +154,13 @@ impl<'m> Editor<'m> {
     /// Finds or adds a type (`ty` is [`Id::NONE`]) or a constant.
     pub(super) fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let module = &mut *self.module;
-        *self
+        // `Module::intern` scans the globals each time, and a pass can ask for thousands.
+        let known = self
             .interned
+            .get_or_insert_with(|| undecorated_globals(module));
+        *known
             .entry((op, ty, operands.to_vec()))
-            .or_insert_with(|| module.intern(op, ty, operands))
+            .or_insert_with(|| module.push_global(op, ty, operands))
     }
 
     pub(super) fn pointer_to(&mut self, class: StorageClass, ty: Id) -> Id {
@@ -294,6 +300,30 @@ impl<'m> Editor<'m> {
         }
         Ok(())
     }
+}
+
+fn undecorated_globals(module: &Module) -> Globals {
+    let is_plain = |inst: &&Inst| module.attached(inst.id).all(|it| it.op == Op::Name);
+    let entry = |&inst: &Inst| {
+        let result = grammar::info(inst.op).result;
+        let ty = if result == 2 {
+            module.id(inst, 1)
+        } else {
+            Id::NONE
+        };
+        (
+            (inst.op, ty, module.words(inst)[result + 1..].to_vec()),
+            inst.id,
+        )
+    };
+    // Of two that are alike, the first is kept.
+    module
+        .globals
+        .iter()
+        .rev()
+        .filter(is_plain)
+        .map(entry)
+        .collect()
 }
 
 fn words(ids: &[Id]) -> Vec<u32> {

@@ -12,6 +12,8 @@ mod check;
 mod constants;
 mod control_flow;
 mod editor;
+#[cfg(feature = "wgsl")]
+mod features;
 mod handles;
 mod images;
 mod layouts;
@@ -59,13 +61,15 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
 
 /// Loads and validates the module as wgpu will, without its names unless `debug_info` keeps them.
 /// Call it before stripping, so that errors have the names. Without naga it checks nothing.
-pub(crate) fn check(module: &Module, debug_info: bool) -> Result<()> {
+///
+/// Returns the names of the `wgpu::Features` that the module needs.
+pub(crate) fn check(module: &Module, debug_info: bool) -> Result<Vec<String>> {
     #[cfg(feature = "wgsl")]
     if is_executable(module) {
-        check::load(module, debug_info)?;
+        return check::load(module, debug_info);
     }
     let _ = (module, debug_info);
-    Ok(())
+    Ok(Vec::new())
 }
 
 fn check_stages(module: &Module) -> Result<()> {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod buffers;
 mod constants;
 mod control_flow;
+mod features;
 mod images;
 mod refusals;
 mod samplers;

@@ -1,0 +1,109 @@
+//! Which of wgpu's optional features a module needs.
+
+use naga::valid::{Capabilities as Can, ModuleInfo, ValidationFlags, Validator};
+use naga::{AddressSpace, ImageClass, ShaderStage, StorageAccess, TypeInner};
+
+/// A constant of `wgpu::Features`, with what it lets naga accept.
+type Feature = (&'static str, Can);
+
+/// Those that a module read from SPIR-V can need.
+const FEATURES: &[Feature] = &[
+    ("IMMEDIATES", Can::IMMEDIATES),
+    ("CLIP_DISTANCES", Can::CLIP_DISTANCES),
+    ("DEBUG_PRINTF", Can::DEBUG_PRINTF),
+    ("DUAL_SOURCE_BLENDING", Can::DUAL_SOURCE_BLENDING),
+    (
+        "MEMORY_DECORATION_COHERENT",
+        Can::MEMORY_DECORATION_COHERENT,
+    ),
+    (
+        "MEMORY_DECORATION_VOLATILE",
+        Can::MEMORY_DECORATION_VOLATILE,
+    ),
+    ("MULTIVIEW", Can::MULTIVIEW),
+    ("PRIMITIVE_INDEX", Can::PRIMITIVE_INDEX),
+    ("SHADER_BARYCENTRICS", Can::SHADER_BARYCENTRICS),
+    ("SHADER_EARLY_DEPTH_TEST", Can::EARLY_DEPTH_TEST),
+    ("SHADER_F16", Can::SHADER_FLOAT16),
+    ("SHADER_F64", Can::FLOAT64),
+    ("SHADER_FLOAT32_ATOMIC", Can::SHADER_FLOAT32_ATOMIC),
+    ("SHADER_I16", Can::SHADER_INT16),
+    ("SHADER_INT64", Can::SHADER_INT64),
+    (
+        "SHADER_INT64_ATOMIC_ALL_OPS",
+        Can::SHADER_INT64_ATOMIC_ALL_OPS,
+    ),
+    (
+        "SHADER_INT64_ATOMIC_MIN_MAX",
+        Can::SHADER_INT64_ATOMIC_MIN_MAX,
+    ),
+    ("SHADER_PER_VERTEX", Can::PER_VERTEX),
+    ("SUBGROUP", Can::SUBGROUP),
+    ("SUBGROUP_BARRIER", Can::SUBGROUP_BARRIER),
+    ("SUBGROUP_VERTEX", Can::SUBGROUP_VERTEX_STAGE),
+    (
+        "TEXTURE_BINDING_ARRAY",
+        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY,
+    ),
+    (
+        "SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING",
+        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY_NON_UNIFORM_INDEXING,
+    ),
+    (
+        "TEXTURE_FORMAT_16BIT_NORM",
+        Can::STORAGE_TEXTURE_16BIT_NORM_FORMATS,
+    ),
+];
+
+/// The device is not known yet, so whatever a feature can grant is allowed.
+pub(super) const GRANTABLE: Can = Can::all().difference(Can::CULL_DISTANCE);
+
+/// The features without which wgpu refuses a module that is valid with [`GRANTABLE`].
+pub(super) fn needed(module: &naga::Module, info: &ModuleInfo) -> Vec<String> {
+    let mut names = Vec::new();
+    search(module, FEATURES, &mut GRANTABLE.clone(), &mut names);
+    if vertex_stage_can_write(module, info) {
+        names.push("VERTEX_WRITABLE_STORAGE".into());
+    }
+    names
+}
+
+/// naga does not say what a module needs, so this takes `features` away, by halves.
+fn search(module: &naga::Module, features: &[Feature], granted: &mut Can, names: &mut Vec<String>) {
+    let without = features.iter().fold(*granted, |rest, &(_, can)| rest - can);
+    if Validator::new(ValidationFlags::all(), without)
+        .validate(module)
+        .is_ok()
+    {
+        *granted = without;
+    } else if let [(name, _)] = features {
+        names.push((*name).into());
+    } else {
+        let (first, second) = features.split_at(features.len() / 2);
+        search(module, first, granted, names);
+        search(module, second, granted, names);
+    }
+}
+
+fn vertex_stage_can_write(module: &naga::Module, info: &ModuleInfo) -> bool {
+    let is_writable = |variable: &naga::GlobalVariable| match (
+        variable.space,
+        &module.types[variable.ty].inner,
+    ) {
+        (AddressSpace::Storage { access }, _)
+        | (
+            _,
+            &TypeInner::Image {
+                class: ImageClass::Storage { access, .. },
+                ..
+            },
+        ) => access.contains(StorageAccess::STORE),
+        _ => false,
+    };
+    let entries = module.entry_points.iter().enumerate();
+    let mut vertex = entries.filter(|(_, entry)| entry.stage == ShaderStage::Vertex);
+    vertex.any(|(index, _)| {
+        let (uses, mut variables) = (info.get_entry_point(index), module.global_variables.iter());
+        variables.any(|(handle, variable)| !uses[handle].is_empty() && is_writable(variable))
+    })
+}
