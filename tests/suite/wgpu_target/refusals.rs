@@ -186,8 +186,8 @@ fn offsets_that_wgsl_would_not_give() {
 #[test]
 fn a_copy_that_would_take_too_many_instructions() {
     let code = source(
-        "layout(binding = 2, row_major) readonly buffer Big { mat4 all[100000]; };
-        void main() { mat4 copy[100000] = all; put(copy[n(1)][0]); }",
+        "layout(binding = 2, row_major) readonly buffer Big { mat4 all[5000]; };
+        void main() { mat4 copy[5000] = all; put(copy[n(1)][0]); }",
     );
     project(&[("main.comp", &code)])
         .build()
