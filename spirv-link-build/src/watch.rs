@@ -14,7 +14,7 @@ use crate::builder::Builder;
 use crate::cache::Digest;
 use crate::consulted::Consulted;
 use crate::error::{Diagnostic, Error, Result};
-use crate::files;
+use crate::module::words_of;
 use crate::report::Report;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -204,7 +204,7 @@ impl Told {
                 let bytes = bytes.map_err(|cause| Diagnostic::io("read", &output.path, cause))?;
                 changed.push(Change {
                     name: output.name.clone(),
-                    words: files::words_of(&bytes),
+                    words: words_of(&bytes),
                     interface_changed: first.get(&output.name) != Some(&output.interface),
                 });
             }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Arg, Args, Command, Failure, Outcome, read_input, write_output};
 use crate::compile::assembly_text;
-use crate::files;
+use crate::module::bytes_of;
 use crate::module::text::{Assembly, assemble};
 use crate::target::{Target, Version};
 
@@ -49,5 +49,5 @@ fn run(mut args: Args) -> Outcome {
     let input = input.unwrap_or_else(|| "-".into());
     let bytes = read_input(&input)?;
     let words = assemble(&input.to_string_lossy(), &assembly_text(&bytes), options)?;
-    write_output(&output, &files::bytes_of(&words))
+    write_output(&output, &bytes_of(&words))
 }

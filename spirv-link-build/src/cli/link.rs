@@ -6,10 +6,9 @@ use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
 use crate::compile::assembly_text;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::link::{LinkOptions, link_appended};
 use crate::module::text::{self, Assembly};
-use crate::module::{Module, words_from_bytes};
+use crate::module::{Module, bytes_of, words_from_bytes};
 use crate::target::{Target, Version};
 
 pub(super) const COMMAND: Command = Command {
@@ -73,7 +72,7 @@ fn run(mut args: Args) -> Outcome {
 
     let linked = link_appended(read(&paths, options.target)?, &[], &options)?;
     warn(&linked.warnings);
-    let written = write_output(&output, &files::bytes_of(&linked.module.to_words()));
+    let written = write_output(&output, &bytes_of(&linked.module.to_words()));
     // The process is about to end, which frees it faster.
     std::mem::forget(linked);
     written

@@ -13,8 +13,7 @@ use crate::compile::{self, Compilers, Language, Request};
 use crate::consulted::{Consulted, is_missing, read_file};
 use crate::discover::{Need, Unit, UnitId};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::files;
-use crate::module::without_positions;
+use crate::module::{bytes_of, without_positions, words_of};
 
 /// How many lists of headers are kept for one unit: about one for each branch in use.
 const MOST_LISTS: usize = 8;
@@ -242,7 +241,7 @@ impl<'a> Objects<'a> {
             hash: dependency.hash,
         });
         let object = compiled.words.map(|words| {
-            let hash = |words: &[u32]| blake3::hash(&files::bytes_of(words));
+            let hash = |words: &[u32]| blake3::hash(&bytes_of(words));
             Object {
                 digest: hash(&words),
                 digest_without_lines: hash(&without_positions(&words)),
@@ -359,7 +358,7 @@ impl Object {
     fn write(result: &Result<Self>, out: &mut Writer) {
         match result {
             Ok(it) => {
-                out.bytes(files::bytes_of(&it.words)).json(&it.warnings);
+                out.bytes(bytes_of(&it.words)).json(&it.warnings);
                 out.digest(it.digest).digest(it.digest_without_lines)
             }
             Err(error) => out.bytes([]).json(&error.diagnostics),
@@ -367,7 +366,7 @@ impl Object {
     }
 
     fn read(reader: &mut Reader) -> Option<Result<Self>> {
-        let (words, diagnostics) = (files::words_of(reader.bytes()?), reader.json()?);
+        let (words, diagnostics) = (words_of(reader.bytes()?), reader.json()?);
         if words.is_empty() {
             return Error::check(diagnostics).err().map(Err);
         }

@@ -16,14 +16,6 @@ pub(super) struct Specializable(Vec<Id>);
 
 const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;
 
-fn is_size(module: &Module, mode: Inst) -> bool {
-    let kind = ExecutionMode::from_u32(module.word(mode, 2));
-    matches!(
-        kind,
-        Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
-    )
-}
-
 fn sized_entries(module: &Module) -> Vec<Id> {
     let sized = module
         .entry_points
@@ -36,11 +28,7 @@ fn sized_entries(module: &Module) -> Vec<Id> {
 }
 
 fn size_constants(module: &Module) -> Result<Vec<Inst>> {
-    let is_size = |inst: &&Inst| {
-        matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
-            && module.decoration_value(inst.id, Decoration::BuiltIn) == Some(WORKGROUP_SIZE)
-    };
-    let constants: Vec<Inst> = module.globals.iter().filter(is_size).copied().collect();
+    let constants: Vec<Inst> = module.workgroup_constants().collect();
     let is_vector = |&constant: &Inst| {
         module.ids_from(constant, 3).count() == 3
             && module.def(module.id(constant, 1)).op == Op::TypeVector
@@ -97,7 +85,9 @@ pub(super) fn detach(module: &mut Module) -> Result<Specializable> {
         };
         sizes.insert(entry, module.make(op, &[entry.0, mode as u32, x, y, z]));
     }
-    let stays = |&mode: &Inst| !(is_size(module, mode) && sizes.contains_key(&module.id(mode, 1)));
+    let stays = |&mode: &Inst| {
+        !(module.sets_workgroup_size(mode) && sizes.contains_key(&module.id(mode, 1)))
+    };
     module.modes = module
         .modes
         .iter()
@@ -204,7 +194,10 @@ fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<(
 
 /// By entry function: the opcode and operands of its size.
 fn sizes_of(module: &Module) -> BTreeMap<Id, (Op, [u32; 3])> {
-    let sizes = module.modes.iter().filter(|&&mode| is_size(module, mode));
+    let sizes = module
+        .modes
+        .iter()
+        .filter(|&&mode| module.sets_workgroup_size(mode));
     sizes
         .map(|&mode| {
             (
@@ -264,7 +257,7 @@ fn keep_specializable(
     });
     for at in 0..module.modes.len() {
         let mode = module.modes[at];
-        if is_size(module, mode) {
+        if module.sets_workgroup_size(mode) {
             module.modes[at] = module.make(
                 Op::ExecutionMode,
                 &[

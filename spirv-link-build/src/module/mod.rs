@@ -9,6 +9,7 @@
 //! that see every word therefore index plain slices.
 
 mod attached;
+mod bytes;
 mod dead_code;
 mod debug;
 mod decode;
@@ -25,6 +26,7 @@ pub mod toolkit;
 mod types;
 mod uses;
 mod verify;
+mod workgroup;
 mod write;
 
 use std::borrow::Cow;
@@ -38,6 +40,7 @@ use crate::stage::Stage;
 use crate::target::Version;
 
 pub(crate) use attached::decoration_of;
+pub(crate) use bytes::{bytes_of, words_of};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, Symbol, without_positions};
 pub(crate) use read::words_from_bytes;

@@ -75,7 +75,7 @@ impl Module {
 
     /// The module as the bytes of a `.spv` file, in little-endian order.
     pub fn to_bytes(&self) -> Vec<u8> {
-        crate::files::bytes_of(&self.to_words()).into_owned()
+        super::bytes_of(&self.to_words()).into_owned()
     }
 }
 

@@ -2,40 +2,23 @@
 
 use std::collections::HashMap;
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 use super::layout::{TypeTable, members_of};
 use super::{Defaults, EntryPoint, StageVariable};
 use crate::error::Result;
 use crate::module::{Id, Inst, Module};
 
-/// The constant that sets the workgroup size of every entry point, if there is one.
-pub(crate) fn workgroup_constant(module: &Module) -> Option<Inst> {
-    module.globals.iter().copied().find(|inst| {
-        matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
-            && module.decoration_value(inst.id, Decoration::BuiltIn)
-                == Some(BuiltIn::WorkgroupSize as u32)
-    })
-}
-
-pub(crate) fn sets_workgroup_size(module: &Module, mode: Inst) -> bool {
-    let mode = ExecutionMode::from_u32(module.word(mode, 2));
-    matches!(
-        mode,
-        Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
-    )
-}
-
 pub(super) fn entry_points(
     module: &Module,
     defaults: &Defaults<'_>,
     table: &mut TypeTable<'_>,
 ) -> Result<Vec<EntryPoint>> {
-    let constant = workgroup_constant(module);
+    let constant = module.workgroup_constants().next();
     let modes = module
         .modes
         .iter()
-        .filter(|&&mode| sets_workgroup_size(module, mode));
+        .filter(|&&mode| module.sets_workgroup_size(mode));
     let modes: HashMap<Id, Inst> = modes.map(|&mode| (module.id(mode, 1), mode)).collect();
     let mut variables: HashMap<Id, Option<StageVariable>> = HashMap::new();
 

@@ -15,7 +15,6 @@ use std::collections::{BTreeMap, HashMap};
 use spirv::{Decoration, Op, StorageClass};
 
 pub(crate) use defaults::Defaults;
-pub(crate) use entry_points::{sets_workgroup_size, workgroup_constant};
 pub(crate) use layout::{MatrixLayout, members_of, scalar_of, stand_in};
 pub use model::*;
 pub(crate) use resources::is_wholly;

@@ -10,7 +10,7 @@ use super::unsupported;
 use crate::Stage;
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Inst, Module, Uses};
-use crate::reflect::{Defaults, Scalar, scalar_of, sets_workgroup_size, workgroup_constant};
+use crate::reflect::{Defaults, Scalar, scalar_of};
 
 /// Returns a warning for each constant that can no longer be set.
 pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
@@ -55,7 +55,7 @@ fn is_settable(inst: Inst) -> bool {
 /// wgpu fixes array lengths and workgroup sizes when it loads a module, so the constants that
 /// they depend on become their defaults. wgpu then refuses a pipeline that sets one.
 fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
-    let constant = workgroup_constant(module);
+    let constant = module.workgroup_constants().next();
     let mut workgroups: Vec<(Id, Inst)> = match constant {
         Some(constant) => {
             let compute = module
@@ -66,7 +66,7 @@ fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
         }
         None => {
             let modes = module.modes.iter().filter(|&&mode| {
-                mode.op == Op::ExecutionModeId && sets_workgroup_size(module, mode)
+                mode.op == Op::ExecutionModeId && module.sets_workgroup_size(mode)
             });
             modes.map(|&mode| (module.id(mode, 1), mode)).collect()
         }
@@ -129,7 +129,7 @@ fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
     let resized: HashSet<Id> = workgroups.iter().map(|&(function, _)| function).collect();
     let mut modes = std::mem::take(&mut editor.module.modes);
     modes.retain(|&mode| {
-        !(sets_workgroup_size(editor.module, mode) && resized.contains(&editor.module.id(mode, 1)))
+        !(editor.module.sets_workgroup_size(mode) && resized.contains(&editor.module.id(mode, 1)))
     });
     for (function, sizes) in workgroups {
         let mut operands = vec![function.0, ExecutionMode::LocalSize as u32];

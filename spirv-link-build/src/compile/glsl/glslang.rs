@@ -9,7 +9,7 @@ use crate::compile::language::extension_of_stage;
 use crate::compile::program::{self, Scratch};
 use crate::compile::{Identity, fault};
 use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::files;
+use crate::module::words_of;
 
 const NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const OLDEST: u32 = 12;
@@ -104,7 +104,7 @@ pub(super) fn run(compiler: &Identity, job: &Job) -> Result<Answer> {
         return Err(failed.into());
     }
     Ok(Answer {
-        words: bytes.map(|bytes| files::words_of(&bytes)),
+        words: bytes.map(|bytes| words_of(&bytes)),
         log,
     })
 }
