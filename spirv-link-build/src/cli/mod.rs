@@ -161,7 +161,8 @@ fn print(bytes: impl AsRef<[u8]>) -> Outcome {
 
 /// Writes a line to standard error, without the panic of `eprintln!` when that is closed.
 fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    // In one piece, since standard error has no buffer.
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 fn warn(warnings: &[Diagnostic]) {

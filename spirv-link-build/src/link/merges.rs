@@ -49,12 +49,12 @@ impl Merges {
         for &id in self.merged.iter().rev() {
             self.into[id.index()] = self.find(id).0;
         }
-        if !self.is_empty() {
-            module.replace_ids(&self.into);
-        }
         if self.types_changed {
+            module.replace_ids_in_globals(&self.into);
             module.sort_globals();
-            types::deduplicate(module)?;
+            types::deduplicate_after(module, &self.into)?;
+        } else if !self.is_empty() {
+            module.replace_ids(&self.into);
         }
         Ok(())
     }

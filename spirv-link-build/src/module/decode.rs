@@ -103,6 +103,33 @@ impl Operands<'_, '_> {
         decoder.is_id[decoder.base + at] = true;
     }
 
+    /// `mark` for words 1 to `count`.
+    #[inline(always)]
+    fn mark_leading(&mut self, count: usize) {
+        let decoder = &mut *self.decoder;
+        let &Numbering {
+            offset,
+            bound,
+            ref sparse,
+        } = decoder.numbering;
+        if sparse.is_some() {
+            return (1..=count).for_each(|index| self.mark(index));
+        }
+        let mut at = decoder.base + self.at + 1;
+        let end = at + count;
+        while at < end {
+            let id = decoder.arena[at];
+            if id == 0 || id >= bound {
+                self.stray = Some(id);
+                decoder.arena[at] = 0;
+            } else {
+                decoder.arena[at] = id + offset;
+            }
+            decoder.is_id[at] = true;
+            at += 1;
+        }
+    }
+
     fn explain(&self, info: &OpInfo, fault: &str) -> String {
         let words = self.decoder.words;
         let mut text = format!("Op{} at word {} {fault}", info.name, self.at + HEADER_WORDS);
@@ -192,12 +219,8 @@ impl Decoder<'_> {
             } else {
                 info.leading_ids
             };
-            let mut index = 1;
-            while index <= plain {
-                operands.mark(index);
-                index += 1;
-            }
-            if (index < count || !info.rest_optional)
+            operands.mark_leading(plain);
+            if !info.ends_in_literals(&words[at..at + count], plain)
                 && let Err(fault) =
                     grammar::walk(info, &words[at..at + count], plain, &mut operands)
             {

@@ -251,6 +251,23 @@ impl Module {
         self.retain_definitions(stays);
     }
 
+    /// The part of `replace_ids` that comparing and ordering the globals needs.
+    pub(crate) fn replace_ids_in_globals(&mut self, map: &[u32]) {
+        let replacement = |id: Id| map.get(id.index()).copied().filter(|&new| new != 0).map(Id);
+        self.globals.retain(|inst| replacement(inst.id).is_none());
+        let mut insts = [&*self.globals, &self.forward_pointers].concat();
+        if self.attached.has_ids {
+            insts.extend(
+                self.globals
+                    .iter()
+                    .flat_map(|global| self.attached(global.id)),
+            );
+        }
+        for inst in insts {
+            self.map_ids(inst, |id| replacement(id).unwrap_or(id));
+        }
+    }
+
     pub(crate) fn retain_definitions(&mut self, keep: impl Fn(Id) -> bool) {
         for section in [
             &mut self.ext_sets,

@@ -11,8 +11,14 @@ use crate::module::{Id, Inst, MAX_NESTING, Module, as_factors};
 
 /// The globals must be in dependency order.
 pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
+    deduplicate_after(module, &[])
+}
+
+/// Also makes the replacements `earlier`, as for `replace_ids`, in the same walk over the code.
+/// The globals must have them already.
+pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
     let mut classes = vec![0; module.bound()];
-    let mut table = Table::with_capacity(module.globals.len() + module.ext_sets.len());
+    let mut table = Table::new();
     // Those that depend on a forward pointer have no key until its cycle is known.
     let mut recursive = Vec::new();
     let mut is_recursive = vec![false; module.bound()];
@@ -53,8 +59,16 @@ pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
     }
     refine(module, &recursive, &mut classes)?;
 
+    let (all, mut id) = (classes.as_mut_slice(), 0);
+    while id < earlier.len() {
+        if earlier[id] != 0 {
+            let class = all[earlier[id] as usize];
+            all[id] = if class != 0 { class } else { earlier[id] };
+        }
+        id += 1;
+    }
     module.replace_ids(&classes);
-    if merged_struct || has_cycles {
+    if merged_struct || has_cycles || !earlier.is_empty() {
         repair_logical_copies(module);
     }
     Ok(())
@@ -128,7 +142,7 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
             factors: as_factors(&module.is_id),
             classes,
         };
-        let mut table = Table::with_capacity(members.len());
+        let mut table = Table::new();
         let class_of = |&(inst, shape): &(Inst, Shape)| {
             table.intern(keys.hash(inst, shape), inst.id, |other| {
                 keys.same(inst, module.def(other), shape)

@@ -10,5 +10,5 @@ pub(super) use compare::{
     Likeness, compare, hard_decorations, is_reordered, reconcile_promises, unify,
 };
 pub(super) use convert::{convert, convert_constant};
-pub(super) use deduplicate::deduplicate;
+pub(super) use deduplicate::{deduplicate, deduplicate_after};
 pub(super) use key::mix;

@@ -5,12 +5,15 @@ use crate::module::Id;
 pub(super) struct Table {
     /// Open addressing, at most half full; `Id::NONE` marks a free slot.
     slots: Vec<(u32, u32)>,
+    count: usize,
 }
 
 impl Table {
-    pub fn with_capacity(ids: usize) -> Self {
+    /// It starts small, since most of what is looked up is a repeat.
+    pub fn new() -> Self {
         Self {
-            slots: vec![(0, 0); (2 * ids + 2).next_power_of_two()],
+            slots: vec![(0, 0); 256],
+            count: 0,
         }
     }
 
@@ -27,6 +30,23 @@ impl Table {
             at = (at + 1) & (slots.len() - 1);
         }
         slots[at] = (tag, id.0);
+        self.count += 1;
+        if 2 * self.count > slots.len() {
+            self.grow();
+        }
         id
+    }
+
+    fn grow(&mut self) {
+        let mut slots = vec![(0, 0); 4 * self.slots.len()];
+        let last = slots.len() - 1;
+        for &slot in self.slots.iter().filter(|slot| slot.1 != 0) {
+            let mut at = slot.0 as usize & last;
+            while slots[at].1 != 0 {
+                at = (at + 1) & last;
+            }
+            slots[at] = slot;
+        }
+        self.slots = slots;
     }
 }

@@ -9,6 +9,7 @@ use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::Op;
 
+use super::string::string_words;
 pub(crate) use parameters::parameters;
 pub(crate) use walk::{Context, is_id, walk};
 
@@ -48,6 +49,39 @@ pub(crate) struct OpInfo {
     pub rest_optional: bool,
     /// Whether the operands after those are just a list of ids.
     pub rest_ids: bool,
+}
+
+impl OpInfo {
+    /// Whether all `words` after the first `ids` operands are surely literals, of a right number.
+    /// This spares the commonest instructions a [`walk`], which decides the rest.
+    #[inline(always)]
+    pub fn ends_in_literals(&self, words: &[u32], ids: usize) -> bool {
+        let string_from = |start| matches!(string_words(words, start), Some(count) if start + count == words.len());
+        let decoration_at =
+            |at| at < words.len() && core_parameter_count(words[at]) == words.len() - at - 1;
+        match self.op {
+            _ if ids + 1 == words.len() => self.rest_optional,
+            Op::Name => string_from(2),
+            Op::MemberName => string_from(3),
+            Op::Decorate => decoration_at(2),
+            Op::MemberDecorate => decoration_at(3),
+            Op::Constant | Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle => true,
+            Op::TypeVector | Op::TypeMatrix => words.len() == 4,
+            _ => false,
+        }
+    }
+}
+
+/// How many literals follow one of the decorations that shaders are full of.
+#[inline(always)]
+fn core_parameter_count(decoration: u32) -> usize {
+    match decoration {
+        // RelaxedPrecision, Block, BufferBlock, RowMajor, ColMajor, Flat, NonWritable
+        0 | 2..=5 | 14 | 24 => 0,
+        // ArrayStride, MatrixStride, BuiltIn, Location, Binding, DescriptorSet, Offset
+        6 | 7 | 11 | 30 | 33..=35 => 1,
+        _ => usize::MAX,
+    }
 }
 
 static INFOS: LazyLock<Vec<OpInfo>> = LazyLock::new(|| {
@@ -230,5 +264,19 @@ impl ExtSet {
 
     pub fn instruction(self, number: u32) -> Option<&'static ExtendedInstruction<'static>> {
         *self.instructions.get(number as usize)?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_for_decorations_agrees_with_the_grammar() {
+        for decoration in (0..64).filter(|&word| core_parameter_count(word) != usize::MAX) {
+            let operands = parameters(OperandKind::Decoration, decoration).unwrap();
+            assert_eq!(operands.len(), core_parameter_count(decoration));
+            assert!(operands.iter().all(|operand| !is_id(operand.kind)));
+        }
     }
 }
