@@ -9,21 +9,34 @@ use spirv::ExecutionModel;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Stage {
+    /// Runs for each vertex.
     Vertex,
+    /// HLSL's hull stage.
     TessellationControl,
+    /// HLSL's domain stage.
     TessellationEvaluation,
+    /// Runs for each primitive.
     Geometry,
+    /// Launches mesh workgroups; EXT or NV.
     Task,
+    /// Writes vertices and primitives; EXT or NV.
     Mesh,
+    /// Runs for each fragment.
     Fragment,
+    /// Runs in workgroups, outside any graphics pipeline.
     Compute,
+    /// Starts rays.
     RayGeneration,
+    /// Tests a ray against a procedural shape.
     Intersection,
+    /// Accepts or ignores a hit.
     AnyHit,
+    /// Shades the nearest hit.
     ClosestHit,
+    /// Runs for a ray that hits nothing.
     Miss,
+    /// Called by another ray-tracing stage.
     Callable,
     /// An OpenCL kernel.
     Kernel,

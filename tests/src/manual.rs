@@ -7,7 +7,6 @@ macro_rules! pages {
 }
 
 pages! {
-    readme: "README.md",
     caching: "docs/caching.md",
     manifest: "docs/manifest.md",
     shader_crates: "docs/shader-crates.md",

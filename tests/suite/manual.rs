@@ -37,7 +37,11 @@ fn each_page_with_a_rust_example_is_a_doctest() {
     let example = Regex::new(r"(?m)^```rust(,no_run)?$").unwrap();
     for (path, _) in pages().filter(|(_, text)| example.is_match(text)) {
         let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(DOCTESTS.contains(name), "add {name} to tests/src/manual.rs");
+        // The README's examples are files of one program, which another test builds.
+        assert!(
+            name == "README.md" || DOCTESTS.contains(name),
+            "add {name} to tests/src/manual.rs"
+        );
     }
 }
 

@@ -143,18 +143,28 @@ impl Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum BindingKind {
+    /// A sampler alone.
     Sampler,
+    /// GLSL's `sampler2D` and the like.
     CombinedImageSampler,
+    /// An image that is sampled or fetched from.
     SampledImage,
+    /// An image that is read or written by texel.
     StorageImage,
+    /// A buffer of formatted texels that is only read.
     UniformTexelBuffer,
+    /// A buffer of formatted texels that can be written.
     StorageTexelBuffer,
+    /// A uniform block.
     UniformBuffer,
+    /// A storage block.
     StorageBuffer,
+    /// A subpass input.
     InputAttachment,
+    /// What rays are traced against.
     AccelerationStructure,
+    /// A tensor of `SPV_ARM_tensors`.
     Tensor,
     /// An OpenGL atomic counter or plain uniform, which Vulkan has no descriptor for.
     Other,
@@ -183,10 +193,12 @@ impl BindingKind {
 /// What a shader may do with a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
 pub enum Access {
+    /// It is never written.
     Read,
+    /// It is never read.
     Write,
+    /// It may be read and written.
     ReadWrite,
     /// Only its size may be asked for.
     None,
@@ -225,18 +237,25 @@ pub struct Image {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Dimension {
+    /// A row.
     #[serde(rename = "1d")]
     D1,
+    /// A plane.
     #[serde(rename = "2d")]
     D2,
+    /// A volume.
     #[serde(rename = "3d")]
     D3,
+    /// Six faces.
     Cube,
+    /// A plane addressed in texels.
     Rect,
+    /// A texel buffer.
     Buffer,
+    /// An input attachment.
     Subpass,
+    /// An attachment in tile memory.
     Tile,
 }
 

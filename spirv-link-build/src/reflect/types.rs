@@ -13,19 +13,30 @@ pub struct TypeId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Scalar {
+    /// A boolean.
     Bool,
+    /// A signed integer of 8 bits.
     I8,
+    /// An unsigned integer of 8 bits.
     U8,
+    /// A signed integer of 16 bits.
     I16,
+    /// An unsigned integer of 16 bits.
     U16,
+    /// A signed integer of 32 bits.
     I32,
+    /// An unsigned integer of 32 bits.
     U32,
+    /// A signed integer of 64 bits.
     I64,
+    /// An unsigned integer of 64 bits.
     U64,
+    /// A float of 16 bits.
     F16,
+    /// A float of 32 bits.
     F32,
+    /// A float of 64 bits.
     F64,
 }
 
@@ -70,32 +81,46 @@ pub struct Type {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Shape {
+    /// One number or boolean.
     Scalar {
+        /// The type of each component.
         scalar: Scalar,
     },
+    /// A row of scalars.
     Vector {
+        /// The type of each component.
         scalar: Scalar,
+        /// How many there are.
         components: u32,
     },
+    /// Columns of floats.
     Matrix {
+        /// The type of each component.
         scalar: Scalar,
+        /// How many columns it has.
         columns: u32,
+        /// How long each column is.
         rows: u32,
         /// From one column to the next, or one row to the next if `row_major`.
         stride: u64,
+        /// Whether memory holds it row by row.
         row_major: bool,
     },
+    /// Elements of one type.
     Array {
+        /// The type of each element.
         element: TypeId,
         /// With specialization constants at their defaults; `None` for a runtime array.
         length: Option<u64>,
+        /// From one element to the next, in bytes.
         stride: u64,
     },
+    /// Named members.
     Struct {
         /// Empty if the module has no names.
         name: String,
+        /// In the order of declaration.
         members: Vec<Member>,
     },
     /// A buffer device address.
@@ -105,6 +130,7 @@ pub enum Shape {
     },
     /// A type with no layout that the application could use.
     Opaque {
+        /// The type as messages spell it.
         name: String,
     },
 }
