@@ -34,25 +34,29 @@ impl Work {
                 .args(["-o", "linked"]),
         )
     }
+}
 
-    /// Prints the median cost of each linker, whose output must be valid. They take turns, so
-    /// that a change in the machine's load falls on all alike.
-    fn compare<const N: usize>(&self, rounds: usize, linkers: [Linker; N]) -> [Cost; N] {
-        let mut costs = [(); N].map(|()| Vec::new());
-        for round in 0..rounds {
-            for (linker, costs) in linkers.iter().zip(&mut costs) {
-                costs.extend((0..linker.repeats).map(|_| self.measure((linker.command)())));
-                if round == 0 {
-                    tools::validate(&self.project.read("linked"), "vulkan1.2").unwrap();
-                }
+/// Prints the median cost of each linker on its work, whose output must be valid. They take
+/// turns, so that a change in the machine's speed falls on all alike.
+fn compare<const N: usize>(rounds: usize, runs: [(&Linker, &Work); N]) -> [Cost; N] {
+    let mut costs = [(); N].map(|()| Vec::new());
+    for round in 0..rounds {
+        for ((linker, work), costs) in runs.iter().zip(&mut costs) {
+            costs.extend((0..linker.repeats).map(|_| work.measure((linker.command)())));
+            if round == 0 {
+                tools::validate(&work.project.read("linked"), "vulkan1.2").unwrap();
             }
         }
-        std::array::from_fn(|at| {
-            let cost = bench::median(costs[at].len(), || costs[at].pop().unwrap());
-            println!("    {}: {cost}", linkers[at].name);
-            cost
-        })
     }
+    std::array::from_fn(|at| {
+        let cost = bench::median(costs[at].len(), || costs[at].pop().unwrap());
+        println!(
+            "    {} on {}: {cost}",
+            runs[at].0.name,
+            runs[at].1.names.len()
+        );
+        cost
+    })
 }
 
 struct Linker {
@@ -102,8 +106,8 @@ pub fn real(folder: &Path) {
             .enumerate()
             .map(|(at, module)| binary::rename_entry_points(&module, &format!("shader{at}"))),
     );
-    let [peer, release, debug] =
-        work.compare(9, [peer(), ours(Profile::Release), ours(Profile::Debug)]);
+    let linkers = [peer(), ours(Profile::Release), ours(Profile::Debug)];
+    let [peer, release, debug] = compare(15, linkers.each_ref().map(|linker| (linker, &work)));
     print_ratio(
         "times faster",
         peer.time() / release.time(),
@@ -121,20 +125,20 @@ pub fn real(folder: &Path) {
 }
 
 pub fn synthetic(_: &Path) {
-    let [peer, small] =
-        Work::new((0..1000).map(synthetic::module)).compare(3, [peer(), ours(Profile::Release)]);
+    let [small, large] = [1000, 10_000].map(|count| Work::new((0..count).map(synthetic::module)));
+    let linker = ours(Profile::Release);
+    let [theirs, own] = compare(3, [(&peer(), &small), (&linker, &small)]);
     print_ratio(
         "times faster",
-        peer.time() / small.time(),
+        theirs.time() / own.time(),
         Goal::AtLeast(150.0),
     );
     print_ratio(
         "share of the memory",
-        small.memory as f64 / peer.memory as f64,
+        own.memory as f64 / theirs.memory as f64,
         Goal::AtMost(0.25),
     );
-    let [large] =
-        Work::new((0..10_000).map(synthetic::module)).compare(3, [ours(Profile::Release)]);
+    let [small, large] = compare(7, [(&linker, &small), (&linker, &large)]);
     print_ratio(
         "time for 10,000 over time for 1,000",
         large.time() / small.time(),
