@@ -28,44 +28,34 @@
 //! | `demangle` | no | Readable C++ names in errors |
 //! | `cli` | no | The `spirv-link-build` command |
 
+mod analysis;
+mod base;
 mod bindings;
-mod builder;
-mod cache;
-mod cargo;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod compile;
-mod consulted;
-mod crates;
-mod depfile;
-mod discover;
 mod driver;
 mod emit;
-mod error;
-mod files;
+mod host;
 mod link;
-mod manifest;
 mod module;
-mod names;
+mod pipeline;
+mod project;
 pub mod reflect;
-mod report;
-mod stage;
-mod target;
-#[cfg(feature = "watch")]
-mod watch;
+mod text;
+pub mod toolkit;
 mod webgpu;
 
-pub use bindings::OnCollision;
-pub use builder::{Builder, build};
+pub use base::{
+    Diagnostic, Error, ErrorKind, LinkOptions, Location, OnCollision, Stage, Target, Version,
+};
 #[cfg(fuzzing)]
 pub use compile::fuzzing;
-pub use crates::export;
-pub use error::{Diagnostic, Error, ErrorKind, Location};
-pub use link::{Input, LinkOptions, Linked, link};
-pub use module::{Id, Module, toolkit};
-pub use report::{Output, Report, Stats};
-pub use stage::Stage;
-pub use target::{Target, Version};
+pub use driver::builder::{Builder, build};
+pub use driver::report::{Output, Report, Stats};
 #[cfg(feature = "watch")]
-pub use watch::{Change, Update, Watcher};
+pub use driver::watch::{Change, Update, Watcher};
+pub use module::{Id, Module};
+pub use pipeline::{Input, Linked, link};
+pub use project::crates::export;

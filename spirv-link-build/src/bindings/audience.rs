@@ -1,6 +1,6 @@
 //! Who uses a resource, and so which others it meets.
 
-use crate::stage::Stage;
+use crate::base::Stage;
 
 /// One of the groups within which everything meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,21 +5,20 @@ use std::collections::BTreeMap;
 use spirv::{Decoration, Op};
 
 use super::audience::{Audience, Group};
-use super::{OnCollision, Place, declared_place};
-use crate::error::{Diagnostic, ErrorKind};
-use crate::link::{Graph, LinkOptions, mention};
+use super::{BindPoint, OnCollision, declared_place};
+use crate::base::{Diagnostic, ErrorKind, LinkOptions, Target};
+use crate::link::{Graph, mention};
 use crate::module::{Id, Module};
-use crate::target::Target;
 
 /// A resource or specialization constant that an entry point uses, with its aliases.
 pub(super) struct Claim {
     pub ids: Vec<Id>,
-    pub declared: Place,
-    pub pin: Option<Place>,
+    pub declared: BindPoint,
+    pub pin: Option<BindPoint>,
     pub audience: Audience,
     /// Whether it is the sampler of a combined image sampler, which had no slot of its own.
     pub is_split: bool,
-    pub place: Place,
+    pub place: BindPoint,
     /// Why `place` is not `declared`.
     pub reason: String,
 }
@@ -34,7 +33,7 @@ pub(super) fn collect(
         .iter()
         .map(|&(image, sampler)| (sampler, image))
         .collect();
-    let mut placed: Vec<(Id, Place)> = Vec::new();
+    let mut placed: Vec<(Id, BindPoint)> = Vec::new();
     for &global in &module.globals {
         if let Some(place) = declared_place(module, global) {
             placed.push((global.id, place));
@@ -61,7 +60,7 @@ pub(super) fn collect(
             .copied()
             .filter(|pin| pin.is_kind_of(place))
     };
-    let mut led_by: BTreeMap<(Id, Place), usize> = BTreeMap::new();
+    let mut led_by: BTreeMap<(Id, BindPoint), usize> = BTreeMap::new();
     for (id, declared) in placed {
         let pin = pin_of(id, declared);
         let mut at = claims.len();
@@ -167,10 +166,10 @@ fn size_constants(module: &Module, graph: &Graph) -> BTreeMap<Id, Vec<Id>> {
 
 /// Which claim holds each place, for each group.
 #[derive(Default)]
-pub(super) struct Holders(BTreeMap<Place, Vec<(Group, usize)>>);
+pub(super) struct Holders(BTreeMap<BindPoint, Vec<(Group, usize)>>);
 
 impl Holders {
-    pub fn take(&mut self, place: Place, claim: usize, audience: &Audience) {
+    pub fn take(&mut self, place: BindPoint, claim: usize, audience: &Audience) {
         let holders = self.0.entry(place).or_default();
         for group in audience.groups() {
             if let Err(at) = holders.binary_search_by_key(&group, |holder| holder.0) {
@@ -180,7 +179,7 @@ impl Holders {
     }
 
     /// The earliest claim on `place` that is in one of the groups `rivals`.
-    pub fn rival(&self, place: Place, rivals: &[Group]) -> Option<usize> {
+    pub fn rival(&self, place: BindPoint, rivals: &[Group]) -> Option<usize> {
         let holders = self.0.get(&place)?;
         let found = rivals
             .iter()
@@ -208,7 +207,7 @@ impl Holders {
 }
 
 /// The reason for leaving `place` to `rival`.
-pub(super) fn taken_by(module: &Module, place: Place, rival: &Claim) -> String {
+pub(super) fn taken_by(module: &Module, place: BindPoint, rival: &Claim) -> String {
     let (name, file) = (
         module.display_name(rival.ids[0]),
         module.location(rival.ids[0]).file,

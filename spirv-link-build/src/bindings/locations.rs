@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
+use crate::base::Stage;
 use crate::module::{Id, Module, decoration_of};
-use crate::stage::Stage;
 
 /// Drivers have about 32 locations. Past this many steps, a variable's cells are not listed.
 const MAX_STEPS: u32 = 4096;

@@ -4,30 +4,28 @@ mod audience;
 mod claims;
 mod locations;
 mod next_free;
-mod options;
+
 mod shift;
 mod stages;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub(crate) use locations::{Cell, builtins_of, cells_of, is_arrayed};
 use spirv::{Decoration, Op};
 
-pub(crate) use locations::{Cell, builtins_of, cells_of, is_arrayed};
-pub use options::OnCollision;
-pub(crate) use options::{BindingOptions, Move, Place, StageCheck};
-
-use crate::error::{Diagnostic, Result};
-use crate::link::{Graph, LinkOptions};
+use crate::base::{
+    BindPoint, BindingOptions, Diagnostic, LinkOptions, OnCollision, Result, Slot, StageCheck,
+};
+use crate::link::Graph;
 use crate::module::{Id, Inst, Module};
-use crate::reflect::Slot;
 
 /// Where the module now puts a global, if it is a resource or a specialization constant.
 #[inline(always)]
-pub(crate) fn declared_place(module: &Module, global: Inst) -> Option<Place> {
+pub(crate) fn declared_place(module: &Module, global: Inst) -> Option<BindPoint> {
     match global.op {
         // Inputs and outputs are most of the variables, and have no slot.
         Op::Variable | Op::UntypedVariableKHR if !matches!(module.word(global, 3), 1 | 3) => {
-            Some(Place::Resource(Slot {
+            Some(BindPoint::Resource(Slot {
                 binding: module.decoration_value(global.id, Decoration::Binding)?,
                 set: module
                     .decoration_value(global.id, Decoration::DescriptorSet)
@@ -36,7 +34,7 @@ pub(crate) fn declared_place(module: &Module, global: Inst) -> Option<Place> {
         }
         Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => module
             .decoration_value(global.id, Decoration::SpecId)
-            .map(Place::Constant),
+            .map(BindPoint::Constant),
         _ => None,
     }
 }
@@ -62,7 +60,7 @@ pub(crate) fn record_declarations(
                 .op
                 == Op::TypeSampledImage;
             let names = is_combined
-                .then(|| format!("{name}_sampler"))
+                .then(|| crate::base::sampler_name(&name))
                 .into_iter()
                 .chain([name]);
             used_pins.extend(names.filter(|name| {
@@ -110,11 +108,13 @@ pub(crate) fn resolve(
     {
         for id in claim.ids {
             match claim.place {
-                Place::Resource(slot) => {
+                BindPoint::Resource(slot) => {
                     module.set_decoration(id, Decoration::DescriptorSet, &[slot.set]);
                     module.set_decoration(id, Decoration::Binding, &[slot.binding]);
                 }
-                Place::Constant(number) => module.set_decoration(id, Decoration::SpecId, &[number]),
+                BindPoint::Constant(number) => {
+                    module.set_decoration(id, Decoration::SpecId, &[number])
+                }
             }
             moves.push(Move {
                 id,
@@ -124,4 +124,12 @@ pub(crate) fn resolve(
         }
     }
     Ok(moves)
+}
+
+/// A variable or specialization constant that is not where it was declared.
+#[derive(Clone, Debug)]
+pub(crate) struct Move {
+    pub id: Id,
+    pub declared: BindPoint,
+    pub reason: String,
 }

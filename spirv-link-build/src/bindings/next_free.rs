@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::OnCollision;
 use super::claims::{Claim, Holders, taken_by};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::link::mention;
 use crate::module::Module;
 

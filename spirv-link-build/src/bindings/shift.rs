@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use spirv::Op;
 
 use super::claims::{Claim, Holders, taken_by};
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::mention;
 use crate::module::Module;
 

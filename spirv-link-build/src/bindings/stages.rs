@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use spirv::StorageClass;
 
 use super::{Cell, StageCheck, cells_of};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage};
 use crate::link::Graph;
 use crate::module::{EntryPoint, Id, Module};
-use crate::stage::Stage;
 
 /// The stages that can come directly before `stage`, nearest first.
 fn predecessors(stage: Stage) -> &'static [Stage] {

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::{Failure, Outcome};
-use crate::error::{Diagnostic, ErrorKind};
+use crate::base::{Diagnostic, ErrorKind};
 
 pub(super) enum Arg {
     /// With its dashes and without its value: `--target-env`, `-o`.
@@ -65,7 +65,7 @@ impl Args {
     /// The value of the last flag, as `parse` reads it. A value that it refuses is bad usage.
     pub(super) fn parse<T>(
         &mut self,
-        parse: impl FnOnce(&str) -> crate::error::Result<T>,
+        parse: impl FnOnce(&str) -> crate::base::Result<T>,
     ) -> Outcome<T> {
         parse(&self.path()?.to_string_lossy()).map_err(Failure::Usage)
     }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Arg, Args, Command, Failure, Outcome, read_input, write_output};
+use crate::base::{Target, Version};
 use crate::compile::assembly_text;
 use crate::module::bytes_of;
-use crate::module::text::{Assembly, assemble};
-use crate::target::{Target, Version};
+use crate::text::{Assembly, assemble};
 
 pub(super) const COMMAND: Command = Command {
     name: "as",

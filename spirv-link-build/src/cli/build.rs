@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, say, warn};
-use crate::builder::Builder;
-use crate::cache::{self, Digest};
-use crate::error::{Diagnostic, ErrorKind};
-use crate::report::Report;
+use crate::base::{Diagnostic, ErrorKind};
+use crate::driver::builder::Builder;
+use crate::driver::report::Report;
+use crate::host::cache;
+use crate::host::cache::Digest;
 
 macro_rules! help {
     ($name:literal, $what:literal) => {
@@ -79,7 +80,7 @@ fn read_flags(mut args: Args) -> Outcome<(Builder, bool)> {
     Ok((builder, quiet))
 }
 
-fn parse_jobs(text: &str) -> crate::error::Result<usize> {
+fn parse_jobs(text: &str) -> crate::base::Result<usize> {
     let count = text.parse().ok().filter(|&count| count > 0);
     let message = || format!("`--jobs` takes a number from 1, not `{text}`");
     count.ok_or_else(|| Diagnostic::new(ErrorKind::Config, message()).into())

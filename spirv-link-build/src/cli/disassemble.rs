@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Arg, Args, Command, Failure, Outcome, read_input, write_output};
-use crate::module::text::{Style, disassemble};
+use crate::base::Target;
 use crate::module::words_from_bytes;
-use crate::target::Target;
+use crate::text::{Style, disassemble};
 
 pub(super) const COMMAND: Command = Command {
     name: "dis",

@@ -2,7 +2,7 @@
 
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, print, read_input};
-use crate::error::{Diagnostic, ErrorKind};
+use crate::base::{Diagnostic, ErrorKind};
 use crate::module::Module;
 use crate::reflect;
 

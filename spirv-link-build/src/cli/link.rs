@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
+use crate::base::{Error, LinkOptions, Result, Target, Version};
 use crate::compile::assembly_text;
-use crate::error::{Error, Result};
-use crate::link::{LinkOptions, link_appended};
-use crate::module::text::{self, Assembly};
+use crate::link::link_appended;
 use crate::module::{Module, bytes_of, words_from_bytes};
-use crate::target::{Target, Version};
+use crate::text;
+use crate::text::Assembly;
 
 pub(super) const COMMAND: Command = Command {
     name: "link",

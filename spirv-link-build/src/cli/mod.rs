@@ -12,9 +12,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::files;
 use args::{Arg, Args};
+
+use crate::base::{Diagnostic, Error, ErrorKind};
+use crate::host::files;
 
 /// One subcommand. Each has a file of its own.
 struct Command {

@@ -12,7 +12,7 @@ use super::headers::{HeaderName, Headers, SourceFile, read_plain_file};
 use super::language::{extension_of_stage, stage_of_name};
 use super::program::{self, Finished, Scratch};
 use super::{CompilerCommand, Define, Identity, Request, Session, decode, depfile, fault};
-use crate::error::{Diagnostic, ErrorKind, Location, Result};
+use crate::base::{Diagnostic, ErrorKind, Location, Result};
 use crate::module::words_from_bytes;
 
 /// These may stand within an argument.

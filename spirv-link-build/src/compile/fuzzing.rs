@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::headers::{Headers, SourceFile};
 use super::{Define, InputOptions, Language, Request, assembly_text};
-use crate::module::text::{Assembly, Style, assemble, disassemble};
-use crate::target::{Target, Version};
+use crate::base::{Target, Version};
+use crate::text::{Assembly, Style, assemble, disassemble};
 
 fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request)) {
     work(&Request {

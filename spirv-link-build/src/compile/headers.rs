@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{fs, io};
 
 use super::{Dependency, IncludeDir, Request};
-use crate::error::Diagnostic;
+use crate::base::Diagnostic;
 
 /// A file that was read.
 #[derive(Debug)]

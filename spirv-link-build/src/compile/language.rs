@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Diagnostic, ErrorKind};
-use crate::stage::Stage;
+use crate::base::{Diagnostic, ErrorKind, Stage};
 
 /// A `[compiler.*]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -19,13 +19,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use headers::Headers;
 pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_extension};
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
-use crate::error::{Diagnostic, ErrorKind, Location, Result};
-use crate::module::{Module, text, words_from_bytes};
-use crate::target::Version;
-use headers::Headers;
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Version};
+use crate::module::{Module, words_from_bytes};
+use crate::text;
 
 /// The environment variables that decide which compiler runs.
 pub(crate) const ENVIRONMENT: [&str; 2] = ["GLSLANG", "VULKAN_SDK"];

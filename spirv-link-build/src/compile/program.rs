@@ -7,8 +7,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::Identity;
-use crate::error::{Diagnostic, Result};
-use crate::files::TEMPORARY_PREFIX;
+use crate::base::{Diagnostic, Result};
+use crate::host::files::TEMPORARY_PREFIX;
 
 /// The file that running `path` would start, as an absolute path.
 pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {

@@ -4,9 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::Language;
-use crate::error::{Diagnostic, Result};
-use crate::stage::Stage;
-use crate::target::Target;
+use crate::base::{Diagnostic, Result, Stage, Target};
 
 /// The value of one entry of `defines`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

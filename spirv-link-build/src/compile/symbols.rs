@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use spirv::{Decoration, Op, StorageClass};
 
 use super::Request;
-use crate::error::{Diagnostic, Error, ErrorKind, Location, Result};
-use crate::module::{Id, Module, Symbol, Uses};
+use crate::analysis::Uses;
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
+use crate::module::{Id, Module, Symbol};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {

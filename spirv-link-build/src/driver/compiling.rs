@@ -8,12 +8,12 @@ use std::sync::Mutex;
 
 use super::Session;
 use super::history::Facts;
-use crate::cache::{Cache, Digest, Miss, Reader, Writer, key_of};
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{self, Compilers, Language, Request};
-use crate::consulted::{Consulted, is_missing, read_file};
-use crate::discover::{Need, Unit, UnitId};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, key_of};
+use crate::host::consulted::{Consulted, is_missing, read_file};
 use crate::module::{bytes_of, without_positions, words_of};
+use crate::project::discover::{Need, Unit, UnitId};
 
 /// How many lists of headers are kept for one unit: about one for each branch in use.
 const MOST_LISTS: usize = 8;
@@ -108,7 +108,9 @@ impl<'a> Objects<'a> {
 
         let headers = self.attempts.values().flat_map(|attempt| &attempt.headers);
         let headers = headers.filter(|header| header.hash.is_some());
-        let included: HashSet<String> = headers.map(|it| crate::names::shown(&it.name)).collect();
+        let included: HashSet<String> = headers
+            .map(|it| crate::host::paths::shown(&it.name))
+            .collect();
         let mut faults = Vec::new();
         for id in ids {
             let unit = &self.units[id.0];

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write, stderr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::cargo;
+use crate::host::cargo;
 
 /// A build that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::discover::OutputPlan;
-use crate::error::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, Result};
+use crate::project::discover::OutputPlan;
 
 pub(super) fn distinct(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = HashSet::new();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
-use crate::cache::{Digest, Miss, Reader, Writer, key_of};
+use crate::host::cache::{Digest, Miss, Reader, Writer, key_of};
 
 /// The things that one result depends on, each as the log calls it. `None` is a missing file.
 pub(super) struct Facts(Vec<(String, Option<Digest>)>);
@@ -106,6 +106,6 @@ impl History {
             out.bytes(subject);
             out.list(&facts.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
         });
-        let _ = crate::files::write(&self.path, &out.0);
+        let _ = crate::host::files::write(&self.path, &out.0);
     }
 }

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use super::Session;
 use super::compiling::{Object, Objects};
 use super::history::Facts;
-use crate::bindings::BindingOptions;
-use crate::cache::{Digest, Miss, Reader, Writer, digest_of, key_of};
-use crate::discover::{OutputOptions, OutputPlan, UnitId};
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::link::{Input, LinkOptions, link};
+use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
+use crate::host::cache::{Digest, Miss, Reader, Writer, digest_of, key_of};
+use crate::host::paths;
+use crate::link::link;
 use crate::module::Module;
-use crate::reflect::{self, Reflection, Slot};
-use crate::target::Target;
-use crate::{names, webgpu};
+use crate::pipeline::Input;
+use crate::project::discover::{OutputOptions, OutputPlan, UnitId};
+use crate::reflect::Reflection;
+use crate::{reflect, webgpu};
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;
 type PassFn = dyn Fn(&str, &mut Module) -> Result<(), PassError> + Send + Sync;
@@ -148,7 +148,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
     for pass in session.setup.passes {
         (pass.run)(&output.name, &mut module).map_err(|cause| match cause.downcast() {
             Ok(ours) => *ours,
-            Err(cause) => crate::Error::from(Diagnostic::new(
+            Err(cause) => crate::base::Error::from(Diagnostic::new(
                 ErrorKind::Link,
                 format!("a pass failed: {cause}"),
             )),
@@ -156,7 +156,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
     }
     let mut reflection = reflect::reflect(&module, &linked.moves)?;
     for source in sources_of(&mut reflection) {
-        *source = names::from_root(source, &session.root);
+        *source = paths::from_root(source, &session.root);
     }
     let is_linkable = options.flags.create_library || !reflection.imports.is_empty();
     if options.target == Target::Wgpu && !is_linkable {

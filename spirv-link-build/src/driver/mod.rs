@@ -1,37 +1,43 @@
 //! One build, as the list of its phases.
 
+pub(crate) mod builder;
 mod compiling;
 mod console;
 mod faults;
 mod history;
-mod jobs;
 mod linking;
 mod out_dir;
 mod pins;
+pub(crate) mod report;
 mod stamp;
+#[cfg(feature = "watch")]
+pub(crate) mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use walkdir::DirEntry;
-
-use crate::cache::{Cache, Digest};
-use crate::consulted::Consulted;
-use crate::crates::{Package, PackageId, Packages};
-use crate::discover::{Catalog, Need, OutputOptions, OutputPlan, Outputs, Overrides, Plan};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::names::{self, Names};
-use crate::report::{self, Output, Report, Stats};
-use crate::{emit, link};
 use compiling::Objects;
 pub(crate) use console::Console;
 use faults::{distinct, without_repeats};
 use history::History;
-pub(crate) use jobs::Jobs;
 pub(crate) use linking::Pass;
 use linking::Product;
 pub(crate) use out_dir::{OutDir, absolute};
 use stamp::Stamp;
+use walkdir::DirEntry;
+
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::driver::report::{Output, Report, Stats};
+use crate::emit;
+use crate::host::cache::{Cache, Digest};
+use crate::host::consulted::Consulted;
+pub(crate) use crate::host::jobs::Jobs;
+use crate::host::paths;
+use crate::host::paths::Names;
+use crate::project::crates::{Package, PackageId, Packages};
+use crate::project::discover::{
+    Catalog, Need, OutputOptions, OutputPlan, Outputs, Overrides, Plan,
+};
 
 const GENERATED_FILE: &str = "shaders.rs";
 
@@ -69,7 +75,7 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     let session = Session {
         setup,
         names: &packages.names,
-        root: names::shown(&packages.names.name(&project.root)),
+        root: paths::shown(&packages.names.name(&project.root)),
         history: History::new(out),
     };
     let mut objects = Objects::new(&session, &plan.units, consulted);
@@ -158,7 +164,7 @@ fn link_discovered(
             .setup
             .jobs
             .map(&compiled, |(_, unit, object)| {
-                link::symbols_of(&unit.source.name, &object.words)
+                crate::analysis::symbols_of(&unit.source.name, &object.words)
             });
         for (&(id, ..), symbols) in compiled.iter().zip(symbols) {
             catalog.add(id, symbols?);

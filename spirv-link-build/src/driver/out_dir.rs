@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use walkdir::DirEntry;
 
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::files::{self, Staged};
-use crate::{cache, names};
+use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::host::files::Staged;
+use crate::host::{cache, files, paths};
 
 /// The folder, inside the output folder, for all that is not an output.
 const STATE: &str = ".spirv-link";
@@ -156,7 +156,7 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
     let mut ancestors = path.ancestors();
     let real = ancestors.find_map(|above| {
         let rest = path.strip_prefix(above).ok()?;
-        let mut real = names::canonical(above).ok()?;
+        let mut real = paths::canonical(above).ok()?;
         real.extend(rest);
         Some(real)
     });

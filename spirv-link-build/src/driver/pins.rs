@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::linking::Product;
-use crate::discover::OutputPlan;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::manifest::{Manifest, Settings};
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::project::discover::OutputPlan;
+use crate::project::manifest::{Manifest, Settings};
 
 pub(super) fn check(
     manifest: &Manifest,

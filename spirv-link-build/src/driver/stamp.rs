@@ -6,12 +6,13 @@ use std::time::Duration;
 use super::compiling::{Header, Objects};
 use super::linking::Product;
 use super::{OutDir, Setup};
-use crate::cache::{Digest, Reader, Writer, key_of};
-use crate::consulted::Consulted;
-use crate::crates::Packages;
-use crate::error::{Diagnostic, Result};
-use crate::files;
-use crate::report::{self, Output, Report, Stats};
+use crate::base::{Diagnostic, Result};
+use crate::driver::report;
+use crate::driver::report::{Output, Report, Stats};
+use crate::host::cache::{Digest, Reader, Writer, key_of};
+use crate::host::consulted::Consulted;
+use crate::host::files;
+use crate::project::crates::Packages;
 
 /// The entries behind a stamp are marked as used at most this often, which takes a call for each.
 const REFRESH: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
-use crate::Stage;
+use crate::base::Stage;
 use crate::reflect::BindingKind;
 
 /// The output's layouts, or what keeps Vulkan from using it.

@@ -1,6 +1,6 @@
 //! Indented source text, and the literals that go into it.
 
-use crate::Stage;
+use crate::base::Stage;
 
 #[derive(Default)]
 pub(super) struct Code {

@@ -7,7 +7,7 @@ use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::overrides::{self, split_from};
 use super::plan::Plan;
-use crate::Stage;
+use crate::base::Stage;
 use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
 
 /// Far above what any device takes. Layouts list every set up to the last one used.

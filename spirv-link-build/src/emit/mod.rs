@@ -12,15 +12,14 @@ mod structs;
 mod vertex;
 mod wgpu;
 
-pub(crate) use options::{GenerateOptions, LayoutOverride, Output};
-
-use crate::Target;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use code::{Code, quoted};
 use layout::Layout;
 use names::{Case, Namer};
+pub(crate) use options::{GenerateOptions, LayoutOverride, Output};
 use plan::Plan;
 use structs::Structs;
+
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Target};
 
 /// An application uses a part of what is generated, under names that its shaders chose.
 const ALLOW: &str = "#[allow(dead_code, unreachable_pub, clippy::module_inception, \

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Target;
-use crate::error::Location;
+use crate::base::{Location, Target};
 use crate::reflect::Reflection;
 
 /// One linked module, which lies beside `shaders.rs` as `NAME.spv`.

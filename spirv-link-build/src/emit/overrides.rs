@@ -2,7 +2,7 @@
 
 use super::layout::Entry;
 use super::options::{GenerateOptions, LayoutOverride, Output};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::reflect::{Binding, BindingKind};
 
 /// The image whose sampler this is, going by its name.

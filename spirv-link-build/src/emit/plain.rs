@@ -4,7 +4,7 @@ use super::code::{Code, literal, quoted, stage_constant, union};
 use super::layout;
 use super::names::{Case, Namer};
 use super::plan::Plan;
-use crate::Stage;
+use crate::base::Stage;
 use crate::reflect::{Scalar, SpecConstant, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.

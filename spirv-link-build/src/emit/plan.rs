@@ -6,8 +6,8 @@ use super::names::{Case, Namer};
 use super::options::{GenerateOptions, Output};
 use super::structs::{Structs, Translator};
 use super::vertex::VertexInput;
+use crate::base::{Stage, Target};
 use crate::reflect::{Shape, TypeId};
-use crate::{Stage, Target};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;

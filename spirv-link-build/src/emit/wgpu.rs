@@ -6,8 +6,8 @@ use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
+use crate::base::{Stage, Target};
 use crate::reflect::{Access, BindingKind, Dimension, Image, Sampling, Scalar};
-use crate::{Stage, Target};
 
 /// The output's layouts, or what keeps wgpu from using it.
 pub(super) fn layouts<'a>(

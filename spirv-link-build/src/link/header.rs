@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{AddressingModel, Capability, MemoryModel};
 
 use super::{LinkOptions, conflict};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::module::{Module, Role, Source};
 
 pub(super) fn merge(module: &mut Module, options: &LinkOptions) -> Result<()> {

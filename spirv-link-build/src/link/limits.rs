@@ -1,7 +1,7 @@
 //! Last checks on the output: SPIR-V's universal limits, and `verify-ids`.
 
 use super::{LinkOptions, conflict};
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Inst, Module, PORTABLE_ID_BOUND};
 
 /// The most global variables that every SPIR-V consumer must accept.

@@ -1,7 +1,7 @@
 //! Ids that are to become one, collected so that a single pass rewrites all their uses.
 
 use super::types;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Module};
 
 pub(super) struct Merges {

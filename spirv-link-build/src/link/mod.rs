@@ -6,26 +6,23 @@ mod initialisers;
 mod interface;
 mod limits;
 mod merges;
-mod options;
+
 mod recursion;
-mod summary;
+
 mod symbols;
 mod types;
 mod upgrade;
 mod workgroup_size;
 mod zeroing;
 
+use merges::Merges;
 use spirv::Capability;
 
-pub use options::{Input, LinkOptions, Linked};
-pub(crate) use summary::{Summary, symbols_of};
-
-use crate::bindings;
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::module::{Id, Module, Reach, Uses};
-use crate::target::{Target, Version};
-use crate::webgpu;
-use merges::Merges;
+use crate::analysis::{Reach, Uses};
+use crate::base::{Diagnostic, ErrorKind, LinkOptions, Result, Target, Version};
+use crate::module::{Id, Module};
+use crate::pipeline::{Input, Linked};
+use crate::{bindings, webgpu};
 
 /// Links `inputs` into one module. The same inputs and options give the same module.
 ///
@@ -127,7 +124,7 @@ impl Graph {
 }
 
 /// A library appends the parameter types to the names of overloads.
-fn plain_name(linkage_name: &str) -> &str {
+pub(crate) fn plain_name(linkage_name: &str) -> &str {
     linkage_name.split('(').next().unwrap_or_default()
 }
 

@@ -3,7 +3,7 @@
 use spirv::{Capability, Op};
 
 use super::{Graph, conflict, mention};
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Module};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::{LinkOptions, conflict, mention};
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::module::{Id, Inst, Module, Uses};
-use crate::target::{Target, Version};
+use crate::analysis::Uses;
+use crate::base::{Diagnostic, ErrorKind, Result, Target, Version};
+use crate::module::{Id, Inst, Module};
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
 /// its constants up to date while ids are merged.

@@ -11,8 +11,8 @@ use spirv::{
 };
 
 use super::Graph;
+use crate::base::Target;
 use crate::module::{Function, Id, Module};
-use crate::target::Target;
 
 pub(super) fn lower(module: &mut Module, graph: &Graph, target: Target) {
     // A library keeps its initialisers for the link that knows the entry points.

@@ -21,10 +21,9 @@ mod order;
 mod read;
 mod requirements;
 mod string;
-pub(crate) mod text;
-pub mod toolkit;
+
 mod types;
-mod uses;
+
 mod verify;
 mod workgroup;
 mod write;
@@ -33,20 +32,16 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use spirv::Op;
-
-use crate::error::Location;
-use crate::stage::Stage;
-use crate::target::Version;
-
 pub(crate) use attached::decoration_of;
 pub(crate) use bytes::{bytes_of, words_of};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, Symbol, without_positions};
 pub(crate) use read::words_from_bytes;
+use spirv::Op;
 pub(crate) use string::{decode_string, encode_string};
-pub(crate) use uses::{Reach, Uses};
 pub(crate) use verify::MAX_NESTING;
+
+use crate::base::{Location, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;

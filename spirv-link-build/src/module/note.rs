@@ -4,7 +4,7 @@
 //! `spirv-link-build/1 UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
 //! renumber ids keep it attached.
 
-use crate::error::Location;
+use crate::base::Location;
 
 const PREFIX: &str = "spirv-link-build/";
 const FORMAT: &str = "1";

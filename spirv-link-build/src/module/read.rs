@@ -11,9 +11,7 @@ use super::verify::Verifier;
 use super::{
     EntryPoint, Function, Id, Inst, Module, Note, PORTABLE_ID_BOUND, Source, decode_string,
 };
-use crate::error::{Diagnostic, ErrorKind, Location, Result};
-use crate::stage::Stage;
-use crate::target::Version;
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Stage, Version};
 
 /// All files of one module together: 1 GiB.
 const MAX_WORDS: usize = 1 << 28;

@@ -6,7 +6,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::layout::{TypeTable, members_of};
 use super::{Defaults, EntryPoint, StageVariable};
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Inst, Module};
 
 pub(super) fn entry_points(

@@ -6,7 +6,7 @@ use spirv::{Decoration, Op};
 
 use super::Defaults;
 use super::types::{Member, Scalar, Shape, Type, TypeId};
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Module, decode_string, decoration_of};
 
 /// A type is listed once for each matrix layout that reaches it, so a small file can ask for many.

@@ -12,22 +12,22 @@ mod types;
 
 use std::collections::{BTreeMap, HashMap};
 
-use spirv::{Decoration, Op, StorageClass};
-
 pub(crate) use defaults::Defaults;
+use layout::TypeTable;
 pub(crate) use layout::{MatrixLayout, members_of, scalar_of, stand_in};
 pub use model::*;
 pub(crate) use resources::is_wholly;
 pub(crate) use sampling::is_handle;
+use spirv::{Decoration, Op, StorageClass};
 #[cfg(feature = "cli")]
 pub(crate) use table::table;
 pub use types::*;
 
-use crate::Stage;
-use crate::bindings::{Move, Place};
-use crate::error::Result;
-use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Uses};
-use layout::TypeTable;
+use crate::analysis::Uses;
+pub use crate::base::Slot;
+use crate::base::{BindPoint, Result, Stage};
+use crate::bindings::Move;
+use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module};
 
 /// Describes `module`, in which binding resolution made `moves`.
 pub(crate) fn reflect(module: &Module, moves: &[Move]) -> Result<Reflection> {
@@ -128,7 +128,7 @@ impl Reflector<'_> {
             stages: self.stages(&used_by),
             used_by,
             declared: match moved.map(|moved| moved.declared) {
-                Some(Place::Resource(declared)) => declared,
+                Some(BindPoint::Resource(declared)) => declared,
                 _ => Slot { set, binding },
             },
             source: module.location(variable).file,
@@ -195,7 +195,7 @@ impl Reflector<'_> {
                 .map_or_else(|| format!("id{id}"), Into::into),
             id,
             declared: match moved.map(|moved| moved.declared) {
-                Some(Place::Constant(declared)) => declared,
+                Some(BindPoint::Constant(declared)) => declared,
                 _ => id,
             },
             scalar,

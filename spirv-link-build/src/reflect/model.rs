@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::types::{Scalar, Type, TypeId};
-use crate::Stage;
+use crate::base::{Slot, Stage};
 
 /// The interface of one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,21 +71,6 @@ pub struct StageVariable {
     /// What it holds.
     #[serde(rename = "type")]
     pub ty: TypeId,
-}
-
-/// A descriptor set, and a binding in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Slot {
-    /// The descriptor set; wgpu calls it a group.
-    pub set: u32,
-    /// The number within the set.
-    pub binding: u32,
-}
-
-impl fmt::Display for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "set {}, binding {}", self.set, self.binding)
-    }
 }
 
 /// A resource that the application must bind.

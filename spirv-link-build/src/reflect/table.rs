@@ -1,7 +1,7 @@
 //! A reflection as text for people.
 
 use super::{Access, Binding, Dimension, EntryPoint, Reflection, Sampling, Shape, TypeId};
-use crate::Stage;
+use crate::base::Stage;
 
 /// How many arrays and pointers around a type are spelled out.
 const SHOWN_DEPTH: u32 = 8;

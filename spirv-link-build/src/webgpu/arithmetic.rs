@@ -4,7 +4,7 @@ use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::bits;
 use super::editor::Editor;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Inst, Module};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {

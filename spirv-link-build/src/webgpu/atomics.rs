@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use spirv::{Op, StorageClass};
 
 use super::editor::Editor;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Module, grammar};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {

@@ -3,7 +3,7 @@
 use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::editor::Editor;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::Id;
 
 pub(super) fn with_carry(

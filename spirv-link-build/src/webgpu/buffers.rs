@@ -4,10 +4,9 @@ use spirv::{Decoration, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::unsupported;
-use crate::error::Result;
+use crate::base::{Result, Version};
 use crate::module::{Module, grammar};
 use crate::reflect::{is_wholly, members_of};
-use crate::target::Version;
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     leave_uniform_class(&mut Editor::new(module))?;

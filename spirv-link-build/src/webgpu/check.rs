@@ -2,8 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
@@ -11,7 +9,7 @@ use naga::valid::{ValidationError, ValidationFlags, Validator};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use super::{features, unsupported};
-use crate::error::{Diagnostic, Location, Result};
+use crate::base::{Diagnostic, Location, Result, catch_panic};
 use crate::module::{Id, Module, grammar};
 
 const HEADER_WORDS: usize = 5;
@@ -66,7 +64,7 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
         block_ctx_dump_prefix: None,
     };
     let read = Cell::new(0);
-    let attempt = catch_quietly(|| {
+    let attempt = catch_panic(|| {
         let counted = words.iter().copied().inspect(|_| read.set(read.get() + 1));
         let parsed = spv::Frontend::new(counted, &options)
             .parse()
@@ -106,24 +104,6 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
         }
         refusal
     })
-}
-
-/// naga panics on some valid input. That becomes an error of ours, so it must print nothing.
-pub(crate) fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
-    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
-    static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !QUIET.get() {
-                earlier(info);
-            }
-        }));
-    });
-    QUIET.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    QUIET.set(false);
-    outcome.ok()
 }
 
 fn causes_of(error: &dyn std::error::Error) -> String {

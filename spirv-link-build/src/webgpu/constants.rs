@@ -7,9 +7,9 @@ use spirv::{Decoration, ExecutionMode, Op, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::unsupported;
-use crate::Stage;
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::module::{Id, Inst, Module, Uses};
+use crate::analysis::Uses;
+use crate::base::{Diagnostic, ErrorKind, Result, Stage};
+use crate::module::{Id, Inst, Module};
 use crate::reflect::{Defaults, Scalar, scalar_of};
 
 /// Returns a warning for each constant that can no longer be set.

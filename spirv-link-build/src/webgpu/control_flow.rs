@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{FunctionControl, Op};
 
 use super::editor::Editor;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Function, Id, Inst, Module};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {

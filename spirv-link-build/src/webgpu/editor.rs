@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::unsupported;
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result, Version};
 use crate::module::{Id, Inst, Module, encode_string, grammar};
 use crate::reflect::Defaults;
-use crate::target::Version;
 
 /// How many instructions one pass may add. Copying arrays piece by piece multiplies them.
 const MOST_ADDED: usize = 100_000;

@@ -11,7 +11,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::{is_executable, strip};
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Function, Id, Inst, Module, grammar};
 use crate::reflect::is_handle;
 
@@ -106,7 +106,7 @@ fn split(editor: &mut Editor<'_>, variable: Id) -> Option<Id> {
     if let Some(name) = editor
         .module
         .name(variable)
-        .map(|name| format!("{name}_sampler"))
+        .map(|name| crate::base::sampler_name(&name))
     {
         editor.module.rename(sampler, &name);
     }
@@ -150,7 +150,7 @@ impl Resolver<'_> {
         found.cloned().ok_or_else(|| self.chosen_at_run_time())
     }
 
-    fn chosen_at_run_time(&self) -> crate::Error {
+    fn chosen_at_run_time(&self) -> crate::base::Error {
         let fault = self
             .editor
             .unsupported("an image or sampler that is chosen at run time");

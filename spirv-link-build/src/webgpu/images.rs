@@ -4,7 +4,7 @@ use spirv::{Dim, GlslStd450Op, ImageOperands, Op, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::unsupported;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Inst, Module, grammar};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {

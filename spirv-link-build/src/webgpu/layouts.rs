@@ -11,7 +11,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::arithmetic::select;
 use super::editor::{Editor, variables_in};
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Inst, Module, decoration_of};
 use crate::reflect::{MatrixLayout, members_of, scalar_of, stand_in};
 

@@ -23,15 +23,12 @@ mod varyings;
 
 use std::collections::HashMap;
 
+pub(crate) use handles::split_samplers;
 use spirv::{BuiltIn, Capability, Decoration, Op};
 
-#[cfg(feature = "wgsl")]
-pub(crate) use check::catch_quietly;
-pub(crate) use handles::split_samplers;
-
-use crate::Stage;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::module::{Id, Module, Uses};
+use crate::analysis::Uses;
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage};
+use crate::module::{Id, Module};
 
 /// Only these are lowered: a module that will be linked again must keep its signatures.
 fn is_executable(module: &Module) -> bool {

@@ -6,7 +6,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::editor::{Editor, variables_in};
 use super::unsupported;
-use crate::error::Result;
+use crate::base::Result;
 use crate::module::{Id, Module};
 use crate::reflect::{members_of, scalar_of};
 

@@ -6,9 +6,9 @@ use spirv::{Op, StorageClass};
 
 use super::editor::Editor;
 use super::stage_io::{INTERPOLATION, location};
-use crate::Stage;
-use crate::error::Result;
-use crate::module::{Id, Module, Uses};
+use crate::analysis::Uses;
+use crate::base::{Result, Stage};
+use crate::module::{Id, Module};
 
 pub(super) fn reconcile(module: &mut Module) -> Result<()> {
     drop_unused_inputs(module);

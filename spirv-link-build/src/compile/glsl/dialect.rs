@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::stage::Stage;
+use crate::base::Stage;
 
 /// Whether each `GL_` macro is defined.
 ///

@@ -5,10 +5,10 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::{Answer, Job, vulkan_minor};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
 use crate::compile::program::{self, Scratch};
 use crate::compile::{Identity, fault};
-use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::module::words_of;
 
 const NAMES: [&str; 2] = ["glslang", "glslangValidator"];

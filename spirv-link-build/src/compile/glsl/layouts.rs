@@ -3,10 +3,10 @@
 use spirv::{Decoration, StorageClass};
 
 use super::scan::Outline;
+use crate::analysis::Uses;
+use crate::base::{Diagnostic, Stage};
 use crate::compile::fault;
-use crate::error::Diagnostic;
-use crate::module::{Module, Uses};
-use crate::stage::Stage;
+use crate::module::Module;
 
 pub(super) const HELP: &str =
     "state the shader's `layout(...) in;` and `layout(...) out;` here too, or in a shared header";

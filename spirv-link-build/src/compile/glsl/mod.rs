@@ -21,26 +21,23 @@ mod workgroup;
 
 use std::rc::Rc;
 
-use spirv::Op;
-
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
+use dialect::{Dialect, Guesses};
 pub(super) use glslang::identify;
+use lines::Place;
+use log::Message;
+use preprocess::{Preprocessor, Unit};
+use scan::Outline;
+use spirv::Op;
+use tag::Tag;
 
 use super::headers::SourceFile;
 use super::language::stage_of_name;
 use super::symbols::{self, Declared};
 use super::{Identity, Request, Session, debug, fault};
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::base::{Diagnostic, Error, Location, Result, Stage, Target};
 use crate::module::{Inst, Module, Symbol};
-use crate::stage::Stage;
-use crate::target::Target;
-use dialect::{Dialect, Guesses};
-use lines::Place;
-use log::Message;
-use preprocess::{Preprocessor, Unit};
-use scan::Outline;
-use tag::Tag;
 
 /// One run of glslang.
 struct Job<'a> {

@@ -12,9 +12,9 @@ use super::dialect::Dialect;
 use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
+use crate::base::{Diagnostic, ErrorKind, Location};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::{Define, decode, fault, parse_stage};
-use crate::error::{Diagnostic, ErrorKind, Location};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.

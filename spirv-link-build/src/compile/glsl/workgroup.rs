@@ -9,10 +9,9 @@ use super::lines::Place;
 use super::preprocess::Unit;
 use super::scan::Outline;
 use super::stubs::is_library;
+use crate::base::{Diagnostic, Stage};
 use crate::compile::fault;
-use crate::error::Diagnostic;
 use crate::module::{Id, Module};
-use crate::stage::Stage;
 
 /// Where a library first reads the size.
 pub(super) fn first_read(unit: &Unit, outline: &Outline, stage: Stage) -> Option<Place> {

@@ -7,8 +7,8 @@ use naga::common::wgsl::TypeContext;
 use super::Source;
 use super::edits::Edits;
 use super::scan::{Item, spell};
+use crate::base::{Error, Result};
 use crate::compile::Define;
-use crate::error::{Error, Result};
 
 /// A define that names nothing here is meant for another file.
 pub(super) fn value_for<'a>(source: &'a Source, item: &Item) -> Option<&'a Define> {

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::Source;
 use super::edits::Edits;
 use super::scan::{Item, spell};
+use crate::base::{Location, Result};
 use crate::compile::fault;
 use crate::compile::symbols::{self, Declared};
-use crate::error::{Location, Result};
 use crate::module::{Direction, Module, Symbol};
 
 /// A definition or a prototype, other than an entry point.

@@ -12,12 +12,12 @@ mod pointers;
 mod scan;
 mod specialize;
 
-use super::{Request, Session, debug, decode, fault, on_large_stack, symbols};
-use crate::error::{Diagnostic, Location, Result};
-use crate::webgpu::catch_quietly;
 use edits::Edits;
 use overrides::Plan;
 use scan::Item;
+
+use super::{Request, Session, debug, decode, fault, on_large_stack, symbols};
+use crate::base::{Diagnostic, Location, Result, catch_panic};
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
@@ -42,7 +42,7 @@ impl Source<'_> {
 pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
     let request = session.request;
     let (words, warnings) = on_large_stack("naga", || {
-        let compiled = catch_quietly(|| with_source(request, compile_source));
+        let compiled = catch_panic(|| with_source(request, compile_source));
         compiled.unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
     })?;
     session.warnings = warnings;

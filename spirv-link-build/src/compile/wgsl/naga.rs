@@ -9,10 +9,9 @@ use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
 use super::{Source, pointers};
+use crate::base::{Diagnostic, Result, Target};
 use crate::compile::fault;
-use crate::error::{Diagnostic, Result};
 use crate::module::Module;
-use crate::target::Target;
 
 /// All but those that need a device feature, and that naga can do without.
 static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::new(|| {

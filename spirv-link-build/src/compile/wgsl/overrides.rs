@@ -8,9 +8,8 @@ use std::collections::{HashMap, HashSet};
 use super::edits::Edits;
 use super::scan::{Item, Token, span, spell};
 use super::{STAND_IN, Source, defines};
+use crate::base::{Diagnostic, Result, Target, Version};
 use crate::compile::fault;
-use crate::error::{Diagnostic, Result};
-use crate::target::{Target, Version};
 
 /// What is left to do in the module.
 #[derive(Default)]

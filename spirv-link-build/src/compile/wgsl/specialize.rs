@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::overrides::Plan;
+use crate::base::{Result, Version};
 use crate::compile::fault;
-use crate::error::Result;
 use crate::module::{Id, Module};
-use crate::target::Version;
 
 pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
     if plan.constants.is_empty() {

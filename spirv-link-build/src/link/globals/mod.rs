@@ -9,7 +9,8 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::merges::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
-use crate::bindings::{BindingOptions, Place, declared_place};
+use crate::base::{BindPoint, BindingOptions};
+use crate::bindings::declared_place;
 use crate::module::{Id, Module, decoration_of};
 
 /// Whether an entry point can use only one variable of this class.
@@ -37,7 +38,7 @@ pub(super) fn merge_descriptors(
         return;
     }
     let mut shapes = shape::Shapes::new(module);
-    let mut known: HashMap<(Option<String>, Place, u64), Vec<Id>> = HashMap::new();
+    let mut known: HashMap<(Option<String>, BindPoint, u64), Vec<Id>> = HashMap::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
         let Some(declared) = declared_place(module, inst) else {

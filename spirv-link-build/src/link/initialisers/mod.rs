@@ -9,9 +9,8 @@ mod split;
 
 use std::collections::HashMap;
 
-use spirv::{Op, StorageClass};
-
 pub(super) use schedule::call;
+use spirv::{Op, StorageClass};
 pub(super) use split::split;
 
 use crate::module::{Function, INITIALISER_PREFIX, Id, Inst, Module};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use spirv::{Op, StorageClass};
 
 use super::{is_initialiser, written_in};
-use crate::error::Result;
+use crate::base::Result;
 use crate::link::{Graph, conflict, mention};
 use crate::module::{Id, Module, Unit};
 

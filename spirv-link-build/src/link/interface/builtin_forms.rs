@@ -6,10 +6,10 @@ use std::convert::Infallible;
 
 use spirv::{Decoration, Op, StorageClass};
 
+use crate::base::Stage;
 use crate::bindings::builtins_of;
 use crate::link::types::{Likeness, compare};
 use crate::module::{Id, Inst, Module, decoration_of};
-use crate::stage::Stage;
 
 /// The pairs of variables in the interface of an entry point that cannot both stay as they are.
 fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {

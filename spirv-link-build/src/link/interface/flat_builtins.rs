@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use spirv::{Decoration, Op, StorageClass};
 
+use crate::base::Stage;
 use crate::link::Graph;
 use crate::module::{Id, Module};
-use crate::stage::Stage;
 
 /// The interface lists must be complete. Returns whether it changed any code.
 pub(super) fn adjust(module: &mut Module, graph: &Graph, entries: &[usize]) -> bool {

@@ -11,9 +11,8 @@ use spirv::{Op, StorageClass};
 
 use super::Graph;
 use super::merges::Merges;
-use crate::error::Result;
+use crate::base::{Result, Version};
 use crate::module::{Id, Module};
-use crate::target::Version;
 
 pub(super) fn complete(module: &mut Module, graph: &mut Graph) -> Result<()> {
     // An entry point that reaches only its own file was checked by that file's compiler.

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use spirv::{BuiltIn, Decoration, ExecutionMode};
 
-use crate::error::Result;
+use crate::base::{Result, Stage};
 use crate::link::{Graph, call_chain, conflict, mention};
 use crate::module::{Id, Module};
-use crate::stage::Stage;
 
 /// Modes of one family exclude each other.
 #[derive(PartialEq)]

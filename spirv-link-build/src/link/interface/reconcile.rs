@@ -5,12 +5,13 @@ use std::collections::HashMap;
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
+use crate::analysis::Reach;
+use crate::base::{Diagnostic, Result};
 use crate::bindings::{Cell, builtins_of, cells_of};
-use crate::error::{Diagnostic, Result};
 use crate::link::globals::{is_singleton, merge_variables, names_agree};
 use crate::link::merges::Merges;
 use crate::link::{call_chain, conflict, mention};
-use crate::module::{Id, Module, Reach};
+use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,12 +4,10 @@ use spirv::{BuiltIn, Decoration, Dim, Op, Scope, StorageClass};
 
 use super::modes::{Family, Modes, family};
 use super::stage_tables::{self as tables, takes_derivatives};
+use crate::base::{Error, Result, Stage, Version};
 use crate::bindings::{builtins_of, is_arrayed};
-use crate::error::{Error, Result};
 use crate::link::{Graph, call_chain, conflict, mention};
 use crate::module::{Id, Inst, Module, grammar};
-use crate::stage::Stage;
-use crate::target::Version;
 
 struct Rules<'a> {
     module: &'a Module,

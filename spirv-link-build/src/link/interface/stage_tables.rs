@@ -3,7 +3,7 @@
 
 use spirv::{BuiltIn, Op, StorageClass};
 
-use crate::stage::Stage;
+use crate::base::Stage;
 
 /// A set of stages.
 #[derive(Clone, Copy, PartialEq, Eq)]

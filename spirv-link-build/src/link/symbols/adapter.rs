@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use spirv::{Decoration, Op, StorageClass};
 
 use super::signature::{Parameter, differ_in_depth, parameters};
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::merges::Merges;
 use crate::link::types::{Likeness, compare, convert};
 use crate::module::{Direction, Id, Inst, Module};

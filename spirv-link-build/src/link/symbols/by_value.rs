@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use spirv::Op;
 
 use super::signature::differ_in_depth;
-use crate::error::Result;
+use crate::base::Result;
 use crate::link::{conflict, mention};
 use crate::module::{Id, Inst, Module};
 

@@ -11,14 +11,14 @@ use std::collections::HashMap;
 
 pub(super) use publish::{declare_linkage, publish};
 pub(super) use report::demangle;
+use signature::{Fit, Mismatch};
+use table::{Symbol, Table};
 
 use super::merges::Merges;
 use super::types::{reconcile_promises, unify};
 use super::{Graph, LinkOptions};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::module::{Id, Linkage, Module};
-use signature::{Fit, Mismatch};
-use table::{Symbol, Table};
 
 /// Why an import has no definition.
 enum Cause {

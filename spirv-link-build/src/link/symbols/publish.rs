@@ -6,8 +6,9 @@ use std::path::Path;
 use spirv::{Capability, Decoration};
 
 use super::report::parameter_list;
+use crate::base::LinkOptions;
 use crate::bindings::declared_place;
-use crate::link::{LinkOptions, plain_name};
+use crate::link::plain_name;
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
 
 /// Removes the linkage that no later link needs. `is_final` means that there will be none.

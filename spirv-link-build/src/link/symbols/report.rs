@@ -4,7 +4,7 @@ use spirv::Op;
 
 use super::signature::{Mismatch, parameters};
 use super::{Cause, Unresolved};
-use crate::error::{Diagnostic, ErrorKind, nearest};
+use crate::base::{Diagnostic, ErrorKind, nearest};
 use crate::link::types::hard_decorations;
 use crate::link::{Graph, call_chain, conflict, plain_name};
 use crate::module::{Direction, Id, Linkage, Module, Role};

@@ -4,7 +4,7 @@ use spirv::{
     AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass,
 };
 
-use crate::link::LinkOptions;
+use crate::base::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
 use crate::module::{Direction, Id, Inst, Module};
 

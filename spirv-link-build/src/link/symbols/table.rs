@@ -4,10 +4,10 @@ use spirv::Decoration;
 
 use super::report;
 use super::signature::{self, Fit};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result};
 use crate::link::merges::Merges;
 use crate::link::types::{mix, unify};
-use crate::link::{LinkOptions, conflict, plain_name};
+use crate::link::{conflict, plain_name};
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
 
 pub(super) struct Symbol {

@@ -2,9 +2,8 @@
 
 use spirv::Op;
 
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result, Version};
 use crate::module::{Id, Inst, Module};
-use crate::target::Version;
 
 /// The most instructions that one conversion may take.
 const MAX_STEPS: usize = 60_000;

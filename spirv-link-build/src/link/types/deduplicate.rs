@@ -4,7 +4,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::key::{Keys, Shape};
 use super::table::Table;
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::globals::is_singleton;
 use crate::module::grammar::{self, Class};
 use crate::module::{Id, Inst, MAX_NESTING, Module, as_factors};
@@ -171,7 +171,7 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
 
 /// `OpCopyLogical` must change the type, which it no longer does if its two types became one.
 fn repair_logical_copies(module: &mut Module) {
-    if module.version < crate::target::Version::V1_4 {
+    if module.version < crate::base::Version::V1_4 {
         return;
     }
     let mut functions = std::mem::take(&mut module.functions);

@@ -7,10 +7,9 @@ use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, MemoryAccess, Op, StorageClass};
 
-use crate::error::Result;
+use crate::base::{Result, Version};
 use crate::link::types::{convert, convert_constant};
 use crate::module::{Id, Inst, Module};
-use crate::target::Version;
 
 /// The memory operands that take one more word.
 const WITH_PARAMETER: MemoryAccess = MemoryAccess::ALIGNED

@@ -5,9 +5,8 @@ mod storage_buffers;
 
 use spirv::{BuiltIn, Capability, Decoration, Dim, Op};
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, Target, Version};
 use crate::module::{Id, Inst, Module};
-use crate::target::{Target, Version};
 
 pub(super) fn run(module: &mut Module, target: Target) -> Result<()> {
     let lowest = module

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::module::{Id, Inst, Module};
 
 struct Upgrade<'a> {

@@ -5,13 +5,13 @@ mod walk;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+pub(crate) use parameters::parameters;
 use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::Op;
+pub(crate) use walk::{Context, is_id, walk};
 
 use super::string::string_words;
-pub(crate) use parameters::parameters;
-pub(crate) use walk::{Context, is_id, walk};
 
 /// Where in a module an instruction may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

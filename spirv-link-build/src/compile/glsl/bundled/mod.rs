@@ -12,10 +12,8 @@ use std::sync::Once;
 use glslang_sys as sys;
 
 use super::{Answer, Job, vulkan_minor};
+use crate::base::{Result, Stage, Version};
 use crate::compile::{Identity, fault, on_large_stack};
-use crate::error::Result;
-use crate::stage::Stage;
-use crate::target::Version;
 
 pub(in crate::compile) fn identify() -> Result<Identity> {
     let mut version = sys::glslang_version_t {
@@ -95,9 +93,10 @@ unsafe fn text(pointer: *const c_char) -> String {
 }
 
 fn input(code: &CStr, job: &Job) -> sys::glslang_input_t {
-    use sys::glslang_messages_t as Messages;
-    use sys::glslang_target_client_version_t as Client;
-    use sys::glslang_target_language_version_t as Spirv;
+    use sys::{
+        glslang_messages_t as Messages, glslang_target_client_version_t as Client,
+        glslang_target_language_version_t as Spirv,
+    };
     let mut messages = Messages::SPV_RULES | Messages::VULKAN_RULES | Messages::KEEP_UNCALLED;
     if job.request.debug_info {
         messages |= Messages::DEBUG_INFO;

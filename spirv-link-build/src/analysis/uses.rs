@@ -1,0 +1,167 @@
+//! Static use: which functions, variables and specialization constants each function reaches.
+
+use spirv::Op;
+
+use crate::module::{Id, Inst, Module, as_factors};
+
+/// A graph over functions, global variables, specialization constants and the globals that are
+/// built from those.
+pub(crate) struct Uses {
+    /// By id: its node, or 0.
+    nodes: Vec<u32>,
+    /// By node: its id, and where its edges end. They start where the previous node's end.
+    ends: Vec<(Id, u32)>,
+    edges: Vec<Id>,
+}
+
+/// What one function reaches, itself first, nearest first.
+#[derive(Default)]
+pub(crate) struct Reach {
+    pub ids: Vec<Id>,
+    /// For each of `ids`: the position of what first led to it.
+    parents: Vec<u32>,
+}
+
+impl Reach {
+    /// The shortest path from the start to `id`.
+    pub fn chain(&self, id: Id) -> Vec<Id> {
+        let mut chain = Vec::new();
+        let mut at = self.ids.iter().position(|&found| found == id);
+        while let Some(position) = at {
+            chain.push(self.ids[position]);
+            at = (position != 0).then(|| self.parents[position] as usize);
+        }
+        chain.reverse();
+        chain
+    }
+}
+
+impl Uses {
+    pub fn new(module: &Module) -> Self {
+        let mut uses = Self {
+            nodes: vec![0; module.bound()],
+            ends: vec![(Id::NONE, 0)],
+            edges: Vec::new(),
+        };
+        let mut members: Vec<(Inst, &[Inst])> = Vec::new();
+        for function in &module.functions {
+            members.push((function.def, &function.body));
+            uses.nodes[function.def.id.index()] = members.len() as u32;
+        }
+        let mut specialized = false;
+        for &inst in &module.globals {
+            let is_member = match inst.op {
+                Op::Variable | Op::UntypedVariableKHR => true,
+                Op::SpecConstant
+                | Op::SpecConstantTrue
+                | Op::SpecConstantFalse
+                | Op::SpecConstantOp
+                | Op::SpecConstantComposite
+                | Op::ConstantFunctionPointerINTEL => {
+                    specialized = true;
+                    true
+                }
+                Op::Constant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => false,
+                _ => {
+                    (specialized || inst.op == Op::ConstantComposite)
+                        && module
+                            .operand_ids(inst)
+                            .any(|id| uses.nodes[id.index()] != 0)
+                }
+            };
+            if is_member {
+                members.push((inst, &[]));
+                uses.nodes[inst.id.index()] = members.len() as u32;
+            }
+        }
+
+        let (arena, factors, nodes) = (
+            module.arena.as_slice(),
+            as_factors(&module.is_id),
+            uses.nodes.as_slice(),
+        );
+        // By node: the last node that was found to use it.
+        let mut last_user = vec![0; members.len() + 1];
+        let last_user = last_user.as_mut_slice();
+        for (&(def, body), user) in members.iter().zip(1u32..) {
+            let mut index = 0;
+            while index <= body.len() {
+                let inst = if index == 0 { &def } else { &body[index - 1] };
+                // Debug information names its function without calling it.
+                let own = index == 0 || matches!(inst.op, Op::ExtInst);
+                let mut at = inst.start as usize + 1;
+                while at < inst.end as usize {
+                    let node = nodes[(arena[at] * factors[at] as u32) as usize];
+                    if node != 0 && last_user[node as usize] != user && !(own && node == user) {
+                        last_user[node as usize] = user;
+                        uses.edges.push(Id(arena[at]));
+                    }
+                    at += 1;
+                }
+                index += 1;
+            }
+            uses.ends.push((def.id, uses.edges.len() as u32));
+        }
+        uses
+    }
+
+    /// A number below `node_count` for tables; 0 if `id` is not in the graph.
+    #[inline(always)]
+    pub fn node(&self, id: Id) -> usize {
+        let nodes = self.nodes.as_slice();
+        if id.index() < nodes.len() {
+            nodes[id.index()] as usize
+        } else {
+            0
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// What `id` uses itself.
+    pub fn direct(&self, id: Id) -> &[Id] {
+        match self.node(id) {
+            0 => &[],
+            node => &self.edges[self.ends[node - 1].1 as usize..self.ends[node].1 as usize],
+        }
+    }
+
+    pub fn reach(&self, start: Id) -> Reach {
+        self.reach_each([start]).pop().unwrap_or_default()
+    }
+
+    /// One reach for each of `starts`, in time proportional to their sizes.
+    pub fn reach_each(&self, starts: impl IntoIterator<Item = Id>) -> Vec<Reach> {
+        let mut seen_by = vec![0; self.node_count()];
+        let seen_by = seen_by.as_mut_slice();
+        let reaches = starts.into_iter().zip(1u32..).map(|(start, turn)| {
+            let mut reach = Reach {
+                ids: Vec::with_capacity(16),
+                parents: Vec::with_capacity(16),
+            };
+            reach.ids.push(start);
+            reach.parents.push(0);
+            seen_by[self.node(start)] = turn;
+            let mut at = 0;
+            while at < reach.ids.len() {
+                for &id in self.direct(reach.ids[at]) {
+                    if seen_by[self.node(id)] != turn {
+                        seen_by[self.node(id)] = turn;
+                        reach.ids.push(id);
+                        reach.parents.push(at as u32);
+                    }
+                }
+                at += 1;
+            }
+            reach
+        });
+        reaches.collect()
+    }
+
+    /// The reach of each entry point of `module`, in order.
+    pub fn reach_entry_points(&self, module: &Module) -> Vec<Reach> {
+        self.reach_each(module.entry_points.iter().map(|entry| entry.function))
+    }
+}

@@ -1,0 +1,22 @@
+//! Values that every layer speaks of: errors, stages, targets, slots and options.
+
+mod error;
+mod options;
+#[cfg(any(feature = "wgsl", feature = "cli"))]
+mod panic;
+mod slot;
+mod stage;
+mod target;
+
+pub use error::{Diagnostic, Error, ErrorKind, Location};
+pub(crate) use error::{Label, Result, nearest};
+pub(crate) use options::{BindingOptions, StageCheck};
+pub use options::{LinkOptions, OnCollision};
+#[cfg(feature = "wgsl")]
+pub(crate) use panic::catch_panic;
+#[cfg(feature = "cli")]
+pub(crate) use panic::is_catching_panic;
+pub use slot::Slot;
+pub(crate) use slot::{BindPoint, sampler_name};
+pub use stage::Stage;
+pub use target::{Target, Version};

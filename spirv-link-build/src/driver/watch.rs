@@ -1,0 +1,221 @@
+//! Builds again whenever a shader changes.
+//!
+//! It polls the files that the last build consulted. Unlike the system's notifications, that works
+//! for files that do not exist yet, through links, and on network and container mounts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
+use std::{fs, thread};
+
+use crate::base::{Diagnostic, Error, Result};
+use crate::driver::builder::Builder;
+use crate::driver::report::Report;
+use crate::host::cache::Digest;
+use crate::host::consulted::Consulted;
+use crate::module::words_of;
+
+const POLL: Duration = Duration::from_millis(100);
+/// An editor saves in several steps, so files must rest this long before a build.
+const SETTLE: Duration = Duration::from_millis(30);
+
+/// Rebuilds on a thread of its own until it is dropped. Made by [`Builder::watch`].
+///
+/// As an iterator it waits for each [`Update`] in turn.
+#[derive(Debug)]
+pub struct Watcher {
+    updates: Receiver<Result<Update>>,
+    /// Dropped to stop the thread.
+    running: Option<Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// A successful build. The first of a [`Watcher`] has every output in `changed`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Update {
+    /// The outputs that are new, or differ from the last update.
+    pub changed: Vec<Change>,
+    /// The names of the outputs that no longer exist.
+    pub removed: Vec<String>,
+    /// The whole build.
+    pub report: Report,
+}
+
+/// An output with new contents.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// The output's name.
+    pub name: String,
+    /// The module, as its `.spv` file now holds it.
+    pub words: Vec<u32>,
+    /// Whether entry points, bindings or layouts differ from the watcher's first build.
+    ///
+    /// If so, the module does not fit the `shaders.rs` that the application was compiled with.
+    pub interface_changed: bool,
+}
+
+impl Builder {
+    /// Builds now, and again on every change, in the background.
+    ///
+    /// Files are replaced atomically. After an error the last good ones stay, and watching goes on.
+    ///
+    /// # Errors
+    ///
+    /// If no thread can be started. Errors in shaders come as updates.
+    pub fn watch(&self) -> Result<Watcher, Error> {
+        let (running, stopped) = mpsc::channel();
+        let (sender, updates) = mpsc::channel();
+        let builder = self.clone();
+        let thread = thread::Builder::new().name("spirv-link-watch".into());
+        let thread = thread.spawn(move || watch(&builder, &sender, &stopped).unwrap_or(()));
+        let thread = thread.map_err(|cause| Diagnostic::io("start", "a thread".as_ref(), cause))?;
+        Ok(Watcher {
+            updates,
+            running: Some(running),
+            thread: Some(thread),
+        })
+    }
+}
+
+impl Watcher {
+    /// The next update or error, if there is one. This never blocks, so call it every frame.
+    pub fn poll(&self) -> Option<Result<Update, Error>> {
+        self.updates.try_recv().ok()
+    }
+
+    /// As [`poll`](Self::poll), but waits up to `timeout`.
+    pub fn wait(&self, timeout: Duration) -> Option<Result<Update, Error>> {
+        self.updates.recv_timeout(timeout).ok()
+    }
+}
+
+impl Iterator for Watcher {
+    type Item = Result<Update, Error>;
+
+    /// `None` only if a pass panicked.
+    fn next(&mut self) -> Option<Self::Item> {
+        self.updates.recv().ok()
+    }
+}
+
+impl Drop for Watcher {
+    /// Waits for a build that is under way, so that nothing is written afterwards.
+    fn drop(&mut self) {
+        self.running = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Runs until the [`Watcher`] is dropped.
+fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<()>) -> Option<()> {
+    let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
+    let mut told = Told::default();
+    let mut before = Snapshot::new();
+    loop {
+        let mut consulted = Consulted::default();
+        let result = builder.run_noting(&mut consulted);
+        if let Some(news) = told.news(result) {
+            sender.send(news).ok()?;
+        }
+        let paths = [consulted.files, consulted.absent, consulted.folders].concat();
+        let look = || snapshot(paths.iter().map(|path| path.clone().into_os_string()));
+        // Only a look from before the build shows that it saw a file's last state. So a file that
+        // is consulted for the first time costs one more build, which finds nothing to do.
+        let mut now = look();
+        while now
+            .iter()
+            .all(|(path, state)| before.get(path) == Some(state))
+        {
+            sleep(POLL)?;
+            now = look();
+        }
+        // A file that never rests must not hold up the rest for ever.
+        for _ in 0..30 {
+            sleep(SETTLE)?;
+            before = std::mem::replace(&mut now, look());
+            if before == now {
+                break;
+            }
+        }
+        before = now;
+    }
+}
+
+/// The time, length and identity of each path that exists.
+type Snapshot = HashMap<OsString, Option<(Option<SystemTime>, u64, [i64; 3])>>;
+
+fn snapshot(paths: impl Iterator<Item = OsString>) -> Snapshot {
+    let state = |found: fs::Metadata| {
+        // These change also when a file is replaced by one with the same time.
+        #[cfg(unix)]
+        let identity = {
+            use std::os::unix::fs::MetadataExt;
+            [found.ino() as i64, found.ctime(), found.ctime_nsec()]
+        };
+        #[cfg(not(unix))]
+        let identity = [0; 3];
+        (found.modified().ok(), found.len(), identity)
+    };
+    let states = paths.map(|path| (fs::metadata(&path).ok().map(state), path));
+    states.map(|(state, path)| (path, state)).collect()
+}
+
+/// What the watcher's owner knows so far.
+#[derive(Default)]
+struct Told {
+    /// Each output's interface in the first good build.
+    first: Option<HashMap<String, Digest>>,
+    /// Each output's contents and interface in the last good build.
+    last: BTreeMap<String, (Digest, Digest)>,
+    error: Option<Error>,
+}
+
+impl Told {
+    /// `None` if the build has nothing new to say.
+    fn news(&mut self, result: Result<Report>) -> Option<Result<Update>> {
+        let is_due = self.first.is_none() || self.error.is_some();
+        match result.and_then(|report| self.update(report)) {
+            Ok(update) => {
+                self.error = None;
+                let is_news = !update.changed.is_empty() || !update.removed.is_empty();
+                (is_due || is_news || update.report.stats.compiled > 0).then_some(Ok(update))
+            }
+            Err(error) if self.error.as_ref() == Some(&error) => None,
+            Err(error) => Some(Err(self.error.insert(error).clone())),
+        }
+    }
+
+    fn update(&mut self, report: Report) -> Result<Update> {
+        let outputs = || report.outputs.iter();
+        let interfaces = || {
+            outputs()
+                .map(|it| (it.name.clone(), it.interface))
+                .collect()
+        };
+        let first = self.first.get_or_insert_with(interfaces);
+        let mut changed = Vec::new();
+        for output in outputs() {
+            if self.last.get(&output.name) != Some(&(output.contents, output.interface)) {
+                let bytes = fs::read(&output.path);
+                let bytes = bytes.map_err(|cause| Diagnostic::io("read", &output.path, cause))?;
+                changed.push(Change {
+                    name: output.name.clone(),
+                    words: words_of(&bytes),
+                    interface_changed: first.get(&output.name) != Some(&output.interface),
+                });
+            }
+        }
+        let now = outputs().map(|it| (it.name.clone(), (it.contents, it.interface)));
+        let before = std::mem::replace(&mut self.last, now.collect());
+        let removed = before.into_keys().filter(|it| !self.last.contains_key(it));
+        Ok(Update {
+            changed,
+            removed: removed.collect(),
+            report,
+        })
+    }
+}

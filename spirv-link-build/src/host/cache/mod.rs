@@ -1,0 +1,151 @@
+//! A folder of checksummed entries that any number of builds may use at once.
+//!
+//! An entry appears by rename and is checked when read, so there are no locks. No fault here fails
+//! a build: what cannot be read is a miss, and what cannot be written is done again next time.
+
+mod evict;
+mod key;
+mod record;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+pub(crate) use evict::{DEFAULT_SIZE, parse_size};
+pub(crate) use key::{Digest, digest_of, key_of};
+pub(crate) use record::{Reader, Writer};
+
+use crate::host::files::Staged;
+
+/// The folder, inside the one that the user names, that is ours to fill and to evict from.
+pub(crate) const FOLDER: &str = "spirv-link-cache";
+
+/// Why there is no entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Miss {
+    Absent,
+    Damaged,
+}
+
+pub(crate) struct Entry {
+    pub(crate) payload: Vec<u8>,
+    /// The time since a build last used it.
+    pub(crate) idle: Duration,
+}
+
+pub(crate) struct Cache {
+    main: Shelf,
+    /// Takes the entries that a shared cache refuses, being read-only or full.
+    overflow: Option<Shelf>,
+    size: u64,
+    refusal: OnceLock<io::Error>,
+}
+
+impl Cache {
+    /// `own` is a folder of this build alone. Nothing is created until an entry is stored.
+    pub(crate) fn new(own: &Path, shared: Option<&Path>, size: u64) -> Self {
+        Self {
+            main: Shelf::new(shared.unwrap_or(own).join(FOLDER)),
+            overflow: shared.map(|_| Shelf::new(own.join("overflow"))),
+            size,
+            refusal: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.main.folder
+    }
+
+    /// Why the cache did not take an entry, if that happened.
+    pub(crate) fn refusal(&self) -> Option<&io::Error> {
+        self.refusal.get()
+    }
+
+    /// Reads an entry and marks it as used.
+    pub(crate) fn load(&self, key: Digest) -> Result<Entry, Miss> {
+        self.peek(key).inspect(|_| self.touch(key))
+    }
+
+    /// Reads an entry and leaves its time of use.
+    pub(crate) fn peek(&self, key: Digest) -> Result<Entry, Miss> {
+        // Where both have the key, the overflow's entry is the later one.
+        let overflow = self.overflow.as_ref();
+        let entry = overflow.and_then(|shelf| shelf.load(key).ok());
+        entry.map_or_else(|| self.main.load(key), Ok)
+    }
+
+    pub(crate) fn store(&self, key: Digest, payload: &[u8]) {
+        match (self.main.store(key, payload), &self.overflow) {
+            (Ok(()), None) => {}
+            (Ok(()), Some(overflow)) => drop(fs::remove_file(overflow.path(key))),
+            (Err(cause), overflow) => {
+                let _ = self.refusal.set(cause);
+                let _ = overflow.as_ref().map(|shelf| shelf.store(key, payload));
+            }
+        }
+    }
+
+    /// Marks an entry as used without reading it.
+    pub(crate) fn touch(&self, key: Digest) {
+        for shelf in self.shelves() {
+            let file = File::options().write(true).open(shelf.path(key));
+            let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+        }
+    }
+
+    /// Evicts down to the size cap, and says how many entries went.
+    pub(crate) fn trim(&self) -> usize {
+        let folders = self.shelves().map(|shelf| &shelf.folder);
+        folders.map(|folder| evict::trim(folder, self.size)).sum()
+    }
+
+    fn shelves(&self) -> impl Iterator<Item = &Shelf> {
+        [&self.main].into_iter().chain(&self.overflow)
+    }
+}
+
+/// One folder of entries. Each file is a checksum and then the payload, and is named by its key.
+struct Shelf {
+    folder: PathBuf,
+}
+
+impl Shelf {
+    fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    fn path(&self, key: Digest) -> PathBuf {
+        self.folder.join(key.to_hex().as_str())
+    }
+
+    fn load(&self, key: Digest) -> Result<Entry, Miss> {
+        let mut file = File::open(self.path(key)).map_err(|_| Miss::Absent)?;
+        let (mut stated, mut payload) = ([0; blake3::OUT_LEN], Vec::new());
+        let read = file.read_exact(&mut stated);
+        let read = read.and_then(|()| file.read_to_end(&mut payload));
+        if read.is_err() || checksum(key, &payload) != stated {
+            return Err(Miss::Damaged);
+        }
+        let used = file.metadata().and_then(|found| found.modified());
+        let idle = used.ok().and_then(|used| used.elapsed().ok());
+        let idle = idle.unwrap_or_default();
+        Ok(Entry { payload, idle })
+    }
+
+    fn store(&self, key: Digest, payload: &[u8]) -> io::Result<()> {
+        let bytes = [checksum(key, payload).as_bytes(), payload].concat();
+        let path = self.path(key);
+        let staged = Staged::new(&path, &bytes).or_else(|_| {
+            fs::create_dir_all(&self.folder)?;
+            Staged::new(&path, &bytes)
+        });
+        staged?.commit()
+    }
+}
+
+/// Covers the key too, so that a whole entry under another's name is also damaged.
+fn checksum(key: Digest, payload: &[u8]) -> Digest {
+    blake3::keyed_hash(key.as_bytes(), payload)
+}

@@ -1,0 +1,81 @@
+//! Runs work on several threads, within the tokens of Cargo's or Make's jobserver.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, mpsc};
+use std::thread;
+
+use jobserver::Client;
+
+/// Unoptimised, a compiler's recursion takes many times the usual stack.
+const STACK_SIZE: usize = 64 << 20;
+
+pub(crate) struct Jobs {
+    most: Option<usize>,
+    server: Option<&'static Client>,
+}
+
+impl Jobs {
+    /// `inherits` says that this process was started by a build tool, if by anything with tokens.
+    pub(crate) fn new(most: Option<usize>, inherits: bool) -> Self {
+        static SERVER: OnceLock<Option<Client>> = OnceLock::new();
+        // SAFETY: the descriptors that the environment names are taken once and never closed, and
+        // only if they are pipes. Cargo opens them for every build script. The command gets here
+        // before it opens a file of its own.
+        #[allow(unsafe_code)]
+        let connect = || unsafe { Client::from_env_ext(true) }.client.ok();
+        let server = inherits.then(|| SERVER.get_or_init(connect).as_ref());
+        let server = server.flatten();
+        Self { most, server }
+    }
+
+    fn threads(&self) -> usize {
+        let cargo_s = || std::env::var("NUM_JOBS").ok()?.parse().ok();
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        self.most.or_else(cargo_s).unwrap_or_else(cores)
+    }
+
+    /// `work` on each item, with the results in the items' order.
+    pub(crate) fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        let next = AtomicUsize::new(0);
+        let drain = || {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let results = indices.map_while(|index| Some((index, work(items.get(index)?))));
+            results.collect::<Vec<_>>()
+        };
+        // The process owns one slot. Each further thread waits for a token, or for the end.
+        let extra = self.threads().min(items.len()).saturating_sub(1);
+        let (sender, tokens) = mpsc::channel();
+        let tokens = Mutex::new(tokens);
+        let drain_with_token = || {
+            let token = self.server.map(|_| tokens.lock().ok()?.recv().ok());
+            match token {
+                None | Some(Some(Ok(_))) => drain(),
+                _ => Vec::new(),
+            }
+        };
+        let mut results = thread::scope(|scope| {
+            let server = self.server.filter(|_| extra > 0).cloned();
+            let forward = move |token| drop(sender.send(token));
+            let helper = server.and_then(|server| server.into_helper_thread(forward).ok());
+            let thread = || thread::Builder::new().stack_size(STACK_SIZE);
+            let first = thread().spawn_scoped(scope, drain);
+            let others = (0..extra).filter_map(|_| {
+                helper.iter().for_each(|helper| helper.request_token());
+                thread().spawn_scoped(scope, drain_with_token).ok()
+            });
+            let others: Vec<_> = others.collect();
+            let first = first.map_or_else(|_| Ok(drain()), |first| first.join());
+            drop(helper);
+            let all = others.into_iter().map(|other| other.join()).chain([first]);
+            let all =
+                all.flat_map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            all.collect::<Vec<_>>()
+        });
+        results.sort_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}

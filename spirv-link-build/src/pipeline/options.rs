@@ -1,0 +1,48 @@
+//! What goes into a link, and what comes out.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use crate::base::{Diagnostic, Result};
+use crate::bindings::Move;
+use crate::module::{Module, words_from_bytes};
+
+/// One module to link, with the name that errors call it by.
+#[derive(Clone, Debug)]
+pub struct Input<'a> {
+    pub(crate) name: String,
+    pub(crate) words: Cow<'a, [u32]>,
+    /// The positions, ascending, of the inputs that its imports look in before all others.
+    pub(crate) scope: Option<&'a [usize]>,
+}
+
+impl<'a> Input<'a> {
+    /// A module from its words, in either byte order.
+    pub fn from_words(name: impl Into<String>, words: impl Into<Cow<'a, [u32]>>) -> Self {
+        Self {
+            name: name.into(),
+            words: words.into(),
+            scope: None,
+        }
+    }
+
+    /// A module from the contents of a `.spv` file.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
+        let name = name.into();
+        let words = words_from_bytes(&name, bytes)?;
+        Ok(Self::from_words(name, words))
+    }
+}
+
+/// The result of a link.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linked {
+    /// The linked module.
+    pub module: Module,
+    /// What may be wrong, and did not stop the link.
+    pub warnings: Vec<Diagnostic>,
+    pub(crate) moves: Vec<Move>,
+    /// The pins that name something that an input declares, used or not.
+    pub(crate) used_pins: BTreeSet<String>,
+}

@@ -1,0 +1,156 @@
+//! Finds shader crates with `cargo metadata`, which here may neither download nor write.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{CargoOpt, Metadata, MetadataCommand, Package};
+
+use super::{Crate, EXPORT_HELP, cannot_find, same_crate};
+use crate::base::Result;
+use crate::host::consulted::Consulted;
+use crate::host::{cargo, paths};
+
+/// The project's dependency graph, resolved when it is first needed.
+pub(super) struct Graph {
+    project: PathBuf,
+    resolved: Option<Result<Metadata, String>>,
+}
+
+impl Graph {
+    pub(super) fn new(project: &Path) -> Self {
+        Self {
+            project: project.into(),
+            resolved: None,
+        }
+    }
+
+    /// The crate that the package in `user` depends on under `name`.
+    pub(super) fn locate(
+        &mut self,
+        user: &Path,
+        name: &str,
+        consulted: &mut Consulted,
+    ) -> Result<Crate> {
+        // A build script's manifest may lie anywhere, but the dependencies are its package's.
+        let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
+        let user = if user == self.project { &project } else { user };
+        let Some(cargo_toml) = cargo_toml_of(user) else {
+            let fault = cannot_find(name).note("there is no Cargo.toml beside the manifest");
+            return Err(fault.into());
+        };
+        consulted.files.push(cargo_toml.clone());
+        // A path needs no resolving, so it is found with no lock file and nothing downloaded.
+        if let Ok(alone) = run(command(&cargo_toml).no_deps())
+            && let Some(package) = package_at(&alone, &cargo_toml)
+        {
+            // `workspace = true` takes the dependency from there.
+            note_at_root(&alone, "Cargo.toml", consulted);
+            let mut declared = package.dependencies.iter();
+            let called = |alias: &Option<String>, own: &str| {
+                same_crate(own, name) || alias.as_ref().is_some_and(|it| same_crate(it, name))
+            };
+            let Some(dependency) = declared.find(|it| called(&it.rename, &it.name)) else {
+                let message = format!("`{}` has no dependency of that name", package.name);
+                let known = package.dependencies.iter().map(|it| it.name.as_str());
+                let fault = cannot_find(name).note(message).suggest(name, known);
+                return Err(fault.help(format!("`cargo add {name}` adds it")).into());
+            };
+            // A vendored crate still has the paths of its repository.
+            if let Some(folder) = &dependency.path
+                && !cargo_toml.with_file_name(".cargo-checksum.json").exists()
+            {
+                return Ok(found(&dependency.name, folder.as_std_path()));
+            }
+        }
+        let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
+        let graph = self.resolved.get_or_insert_with(|| resolve(&project));
+        let graph = graph.as_ref().map_err(|cause| {
+            cannot_find(name)
+                .note(format!(
+                    "`cargo metadata --locked --offline` failed:\n{cause}"
+                ))
+                .help("run `cargo fetch` once: it needs crates that a build does not download")
+                .help(EXPORT_HELP)
+        })?;
+        // An update of a dependency moves its files, and Cargo reruns no build script for that.
+        note_at_root(graph, "Cargo.toml", consulted);
+        note_at_root(graph, "Cargo.lock", consulted);
+        let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
+            cannot_find(name).note("it is no dependency with these features, on this platform")
+        })?;
+        let folder = package.manifest_path.as_std_path().with_file_name("");
+        Ok(found(&package.name, &folder))
+    }
+}
+
+fn found(name: &str, folder: &Path) -> Crate {
+    Crate {
+        name: name.into(),
+        folder: folder.into(),
+        exported: Vec::new(),
+    }
+}
+
+fn cargo_toml_of(folder: &Path) -> Option<PathBuf> {
+    let mut candidates = folder.ancestors().map(|folder| folder.join("Cargo.toml"));
+    candidates.find(|path| path.is_file())
+}
+
+fn command(cargo_toml: &Path) -> MetadataCommand {
+    let mut command = MetadataCommand::new();
+    // Cargo looks for its configuration, and so for vendored sources, from where it runs.
+    command.current_dir(cargo_toml.with_file_name(""));
+    command.manifest_path(cargo_toml);
+    command.other_options(["--locked".into(), "--offline".into()]);
+    command
+}
+
+fn run(command: &MetadataCommand) -> Result<Metadata, String> {
+    command.exec().map_err(|fault| match fault {
+        cargo_metadata::Error::CargoMetadata { stderr } => stderr.trim().into(),
+        other => other.to_string(),
+    })
+}
+
+/// A nested Cargo inherits neither the features nor the platform of the build.
+fn resolve(cargo_toml: &Path) -> Result<Metadata, String> {
+    let mut command = command(cargo_toml);
+    let mut platform = "host-tuple".to_owned();
+    if cargo::in_build_script() {
+        platform = env::var("TARGET").unwrap_or(platform);
+        if let Ok(features) = env::var("CARGO_CFG_FEATURE") {
+            let features = features.split_terminator(',').map(str::to_owned);
+            command.features(CargoOpt::NoDefaultFeatures);
+            command.features(CargoOpt::SomeFeatures(features.collect()));
+        }
+    }
+    // Unfiltered, Cargo wants the crates of every platform on disk. Not every name filters.
+    let options = ["--locked", "--offline", "--filter-platform", &platform];
+    run(command.clone().other_options(options.map(str::to_owned))).or_else(|_| run(&command))
+}
+
+fn note_at_root(graph: &Metadata, name: &str, consulted: &mut Consulted) {
+    let path = graph.workspace_root.as_std_path().join(name);
+    if path.is_file() {
+        consulted.files.push(path);
+    }
+}
+
+fn package_at<'a>(graph: &'a Metadata, cargo_toml: &Path) -> Option<&'a Package> {
+    graph.packages.iter().find(|package| {
+        let path = package.manifest_path.as_std_path();
+        path == cargo_toml || paths::canonical(path).is_ok_and(|real| real == cargo_toml)
+    })
+}
+
+fn resolved_dependency<'a>(graph: &'a Metadata, user: &Path, name: &str) -> Option<&'a Package> {
+    let user = package_at(graph, user)?;
+    let mut nodes = graph.resolve.as_ref()?.nodes.iter();
+    let edges = &nodes.find(|node| node.id == user.id)?.deps;
+    let by_alias = edges.iter().find(|edge| same_crate(&edge.name, name));
+    let mut packages = by_alias
+        .into_iter()
+        .chain(edges)
+        .map(|edge| &graph[&edge.pkg]);
+    packages.find(|package| by_alias.is_some() || same_crate(&package.name, name))
+}

@@ -1,0 +1,343 @@
+//! Decides what to compile and what to link, from the manifest and the files on disk.
+
+mod grouping;
+mod tables;
+mod walk;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use grouping::Catalog;
+use walk::Walker;
+use walkdir::DirEntry;
+
+use crate::base::{
+    BindPoint, Diagnostic, Error, ErrorKind, OnCollision, Result, StageCheck, Target,
+};
+use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
+use crate::host::cache::{Digest, digest_of};
+use crate::host::consulted::Consulted;
+use crate::host::paths;
+use crate::project::crates::{Package, PackageId, Packages};
+use crate::project::manifest::{At, Defines, Flags, Settings};
+
+/// What a [`Builder`](crate::Builder) sets over the project's manifest.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Overrides {
+    pub(crate) target: Option<Target>,
+    pub(crate) debug_info: Option<bool>,
+    pub(crate) defines: Defines,
+}
+
+/// An input file, read once: these bytes are both hashed and compiled.
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    /// As messages show it.
+    pub(crate) name: String,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) hash: Digest,
+    /// Of its exact name, on which the places that its headers are sought in depend.
+    place: Digest,
+}
+
+/// What all the inputs of one output are compiled with.
+pub(crate) struct Context {
+    pub(crate) defines: Vec<(String, Define)>,
+    pub(crate) include_dirs: Vec<IncludeDir>,
+    pub(crate) target: Target,
+    pub(crate) debug_info: bool,
+    digest: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct UnitId(pub(crate) usize);
+
+/// One compilation. Outputs that need the same one share it.
+pub(crate) struct Unit {
+    pub(crate) source: Arc<Source>,
+    pub(crate) language: Language,
+    pub(crate) options: InputOptions,
+    pub(crate) context: Arc<Context>,
+    /// Of all but the source's contents: what stays when the file is edited.
+    pub(crate) recipe: Digest,
+    pub(crate) need: Need,
+}
+
+/// How sure it is that a file is a module of its own and not a header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    /// It looks like a header, so it is compiled only in search of a missing import.
+    Doubtful,
+    /// A pattern or discovery found it. It may fail to compile if another file includes it.
+    Found,
+    /// The manifest names it.
+    Named,
+}
+
+/// A unit in an output.
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub(crate) unit: UnitId,
+    /// The units that its imports are sought in before all others.
+    pub(crate) looks_first_in: Option<Arc<[UnitId]>>,
+}
+
+impl Member {
+    fn unscoped(unit: UnitId) -> Self {
+        let looks_first_in = None;
+        Self {
+            unit,
+            looks_first_in,
+        }
+    }
+}
+
+/// One module to link.
+#[derive(Clone)]
+pub(crate) struct OutputPlan {
+    pub(crate) name: String,
+    /// In input order, which decides who keeps a contested binding.
+    pub(crate) members: Vec<Member>,
+    pub(crate) options: OutputOptions,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct OutputOptions {
+    pub(crate) flags: Flags,
+    pub(crate) target: Target,
+    pub(crate) debug_info: bool,
+    pub(crate) on_collision: OnCollision,
+    pub(crate) pins: BTreeMap<String, BindPoint>,
+    pub(crate) stage_check: StageCheck,
+}
+
+pub(crate) enum Outputs {
+    /// From `[link.*]` tables, sorted by name.
+    Listed(Vec<OutputPlan>),
+    /// Known only after compiling: see [`Catalog`].
+    Discovered(OutputOptions),
+}
+
+pub(crate) struct Plan {
+    pub(crate) units: Vec<Unit>,
+    pub(crate) outputs: Outputs,
+}
+
+impl Plan {
+    /// `is_built` tells the files and folders that builds write.
+    pub(crate) fn new(
+        packages: &mut Packages,
+        overrides: &Overrides,
+        is_built: &dyn Fn(&DirEntry) -> bool,
+        consulted: &mut Consulted,
+    ) -> Result<Self> {
+        let project = packages.get(PackageId::PROJECT);
+        let mut planner = Planner {
+            packages,
+            overrides,
+            consulted,
+            walker: Walker::new(is_built),
+            sources: HashMap::new(),
+            units: Vec::new(),
+            by_recipe: HashMap::new(),
+            faults: Vec::new(),
+        };
+        let outputs = if project.manifest.tables.is_empty() {
+            Outputs::Discovered(planner.discover(&project)?)
+        } else {
+            Outputs::Listed(tables::plan(&mut planner, &project))
+        };
+        Error::check(planner.faults)?;
+        let units = planner.units;
+        Ok(Self { units, outputs })
+    }
+}
+
+struct Planner<'a> {
+    packages: &'a mut Packages,
+    overrides: &'a Overrides,
+    consulted: &'a mut Consulted,
+    walker: Walker<'a>,
+    sources: HashMap<OsString, Arc<Source>>,
+    units: Vec<Unit>,
+    by_recipe: HashMap<Digest, UnitId>,
+    faults: Vec<Diagnostic>,
+}
+
+impl Planner<'_> {
+    /// Makes a unit of every shader under the root.
+    fn discover(&mut self, project: &Package) -> Result<OutputOptions> {
+        self.check_root(project)?;
+        let options = self.output_options(project, &Settings::default(), Flags::default());
+        let include_dirs = self.include_dirs(project, &project.manifest.settings);
+        let mut defines = project.manifest.settings.defines.clone();
+        defines.extend(self.overrides.defines.clone());
+        let context = Context::new(defines, include_dirs, &options);
+        let files = self
+            .walker
+            .list(&project.root, usize::MAX, self.consulted)?;
+        let is_listed = |name: &str| {
+            files
+                .binary_search_by(|it| it.relative.as_str().cmp(name))
+                .is_ok()
+        };
+        for file in files.iter() {
+            let Some(language) = Language::of_path(&file.path, &project.manifest.compilers) else {
+                continue;
+            };
+            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
+            let original = file.relative.strip_suffix(".spv");
+            if original.is_some_and(|name| {
+                is_listed(name)
+                    && Language::of_path(name.as_ref(), &project.manifest.compilers).is_some()
+            }) {
+                continue;
+            }
+            match self.read(&file.path) {
+                Ok(source) => {
+                    let need = match compile::is_header(&source.name, &language, &source.bytes) {
+                        true => Need::Doubtful,
+                        false => Need::Found,
+                    };
+                    self.unit(&source, &language, &InputOptions::default(), &context, need);
+                }
+                Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
+            }
+        }
+        Ok(options)
+    }
+
+    fn check_root(&mut self, package: &Package) -> Result<()> {
+        if package.root.is_dir() {
+            return Ok(());
+        }
+        self.consulted.note(package.root.clone(), false);
+        let name = self.packages.names.name(&package.root);
+        let message = format!("there is no folder `{name}` to find shaders in");
+        let fault = match &package.manifest.root {
+            Some(root) => package.manifest.fault(root.offset, message),
+            None => Diagnostic::new(ErrorKind::Config, message)
+                .note(format!("looked in {}", package.folder.display()))
+                .help("create it, or set `root` in spirv-link.toml"),
+        };
+        Err(suggest_folder(fault, &package.root).into())
+    }
+
+    /// `own` is a table's settings, which win over the project's.
+    fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
+        let (common, overrides) = (&project.manifest.settings, self.overrides);
+        let target = own.target.or(overrides.target).or(common.target);
+        let debug_info = own
+            .debug_info
+            .or(overrides.debug_info)
+            .or(common.debug_info);
+        let on_collision = own.on_collision.or(common.on_collision);
+        let pins = common.pins.iter().chain(&own.pins);
+        OutputOptions {
+            stage_check: StageCheck::Refuse,
+            flags,
+            target: target.unwrap_or_default(),
+            debug_info: debug_info.unwrap_or_default(),
+            on_collision: on_collision.unwrap_or_default(),
+            pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
+        }
+    }
+
+    fn include_dirs(&mut self, package: &Package, settings: &Settings) -> Vec<IncludeDir> {
+        let mut dirs = Vec::new();
+        for At { value, offset } in &settings.include_dirs {
+            let path = paths::join(&package.root, value);
+            let name = self.packages.names.name(&path);
+            if !path.is_dir() {
+                let message = format!("there is no include folder `{}`", paths::shown(&name));
+                let fault = package.manifest.fault(*offset, message);
+                let fault = fault.note("`include-dirs` are relative to `root`");
+                self.faults.push(suggest_folder(fault, &path));
+                self.consulted.note(path.clone(), false);
+            }
+            dirs.push(IncludeDir { path, name });
+        }
+        dirs
+    }
+
+    fn read(&mut self, path: &Path) -> io::Result<Arc<Source>> {
+        if let Some(source) = self.sources.get(path.as_os_str()) {
+            return Ok(source.clone());
+        }
+        let bytes = self.consulted.read(path)?;
+        let name = self.packages.names.name(path);
+        // Two names that are not Unicode can be shown alike.
+        let file_name = path.to_str().is_none().then(|| path.file_name());
+        let source = Arc::new(Source {
+            path: path.into(),
+            place: digest_of((&name, file_name)),
+            name: paths::shown(&name),
+            hash: blake3::hash(&bytes),
+            bytes,
+        });
+        self.sources.insert(path.into(), source.clone());
+        Ok(source)
+    }
+
+    fn unreadable(&self, path: &Path, cause: &io::Error) -> Diagnostic {
+        Diagnostic::io("read", self.packages.names.name(path).as_ref(), cause)
+    }
+
+    fn unit(
+        &mut self,
+        source: &Arc<Source>,
+        language: &Language,
+        options: &InputOptions,
+        context: &Arc<Context>,
+        need: Need,
+    ) -> UnitId {
+        let command = match language {
+            Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
+            _ => None,
+        };
+        let recipe = digest_of((source.place, command, options, context.digest));
+        let next = UnitId(self.units.len());
+        let id = *self.by_recipe.entry(recipe).or_insert(next);
+        match self.units.get_mut(id.0) {
+            Some(unit) => unit.need = unit.need.max(need),
+            None => self.units.push(Unit {
+                source: source.clone(),
+                language: language.clone(),
+                options: options.clone(),
+                context: context.clone(),
+                recipe,
+                need,
+            }),
+        }
+        id
+    }
+}
+
+impl Context {
+    fn new(defines: Defines, include_dirs: Vec<IncludeDir>, options: &OutputOptions) -> Arc<Self> {
+        let (target, debug_info) = (options.target, options.debug_info);
+        let folders: Vec<&String> = include_dirs.iter().map(|dir| &dir.name).collect();
+        Arc::new(Self {
+            digest: digest_of((&defines, folders, target, debug_info)),
+            defines: defines.into_iter().collect(),
+            include_dirs,
+            target,
+            debug_info,
+        })
+    }
+}
+
+/// Adds "did you mean" if a folder beside the missing one has a similar name.
+fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
+    let beside = missing.parent().and_then(|parent| parent.read_dir().ok());
+    let folders = beside.into_iter().flatten().flatten();
+    let folders = folders.filter(|entry| entry.path().is_dir());
+    let known: Vec<String> = folders
+        .filter_map(|it| it.file_name().into_string().ok())
+        .collect();
+    let name = missing.file_name().unwrap_or_default().to_string_lossy();
+    fault.suggest(&name, known.iter().map(String::as_str))
+}

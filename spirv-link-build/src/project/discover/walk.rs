@@ -1,0 +1,148 @@
+//! Lists folders, and matches globs against the lists.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use glob::{MatchOptions, Pattern};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::host::consulted::{Consulted, is_missing};
+use crate::host::paths;
+
+/// A file in a listing.
+#[derive(Clone)]
+pub(super) struct Found {
+    /// From the listed folder, with `/`.
+    pub(super) relative: String,
+    pub(super) path: PathBuf,
+}
+
+pub(super) struct Walker<'a> {
+    /// Whether a file or folder is the work of a build, which is never an input.
+    is_built: &'a dyn Fn(&DirEntry) -> bool,
+    listings: HashMap<(PathBuf, usize), Rc<[Found]>>,
+}
+
+impl<'a> Walker<'a> {
+    pub(super) fn new(is_built: &'a dyn Fn(&DirEntry) -> bool) -> Self {
+        let listings = HashMap::new();
+        Self { is_built, listings }
+    }
+
+    /// The files down to `depth` levels below `folder`, sorted. Links are followed.
+    pub(super) fn list(
+        &mut self,
+        folder: &Path,
+        depth: usize,
+        consulted: &mut Consulted,
+    ) -> Result<Rc<[Found]>> {
+        let key = (folder.to_owned(), depth);
+        if let Some(listing) = self.listings.get(&key) {
+            return Ok(listing.clone());
+        }
+        let mut files = Vec::new();
+        let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
+        let walk = walk.into_iter().filter_entry(|entry| {
+            entry.depth() == 0
+                || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
+                    || (self.is_built)(entry))
+        });
+        for entry in walk {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && entry.depth() > 0 => {
+                    let relative = entry.relative_path().to_string_lossy().into_owned();
+                    let (relative, path) = (paths::slashes(relative), entry.into_path());
+                    files.push(Found { relative, path });
+                }
+                Ok(entry) if entry.file_type().is_dir() && entry.depth() < depth => {
+                    consulted.folders.push(entry.into_path());
+                }
+                Ok(_) => {}
+                Err(fault) => match (fault.path().unwrap_or(folder), fault.io_error()) {
+                    (path, Some(cause)) if is_missing(cause) => consulted.note(path.into(), false),
+                    (path, Some(cause)) => return Err(Diagnostic::io("list", path, cause).into()),
+                    // A link to a folder above it holds nothing new.
+                    (_, None) => {}
+                },
+            }
+        }
+        files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+        Ok(self.listings.entry(key).or_insert(files.into()).clone())
+    }
+
+    /// The files that `pattern` matches from `root`, sorted.
+    pub(super) fn glob(
+        &mut self,
+        root: &Path,
+        pattern: &str,
+        consulted: &mut Consulted,
+    ) -> Result<Vec<PathBuf>> {
+        const OPTIONS: MatchOptions = MatchOptions {
+            case_sensitive: true,
+            require_literal_separator: true,
+            require_literal_leading_dot: true,
+        };
+        let mut paths = Vec::new();
+        for choice in expand_braces(pattern)? {
+            let literal = &choice[..choice.find(['*', '?', '[']).unwrap_or(choice.len())];
+            let (folder, rest) = choice.split_at(literal.rfind('/').map_or(0, |at| at + 1));
+            let matcher = Pattern::new(rest).map_err(|fault| bad_pattern(pattern, fault.msg))?;
+            let depth = match rest.contains("**") {
+                true => usize::MAX,
+                false => rest.split('/').count(),
+            };
+            let listing = self.list(&paths::join(root, folder), depth, consulted)?;
+            // With a table for each shader, trying every pattern on every file is quadratic.
+            let start = &literal[folder.len()..];
+            let first = listing.partition_point(|file| file.relative.as_str() < start);
+            let near = listing[first..].iter();
+            let near = near.take_while(|file| file.relative.starts_with(start));
+            let matches = near.filter(|file| matcher.matches_with(&file.relative, OPTIONS));
+            paths.extend(matches.map(|file| file.path.clone()));
+        }
+        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        paths.dedup();
+        Ok(paths)
+    }
+}
+
+pub(super) fn is_glob(pattern: &str) -> bool {
+    pattern.contains(['*', '?', '[', '{'])
+}
+
+/// Most backups are passed over for their extension; these keep that of the original.
+fn is_hidden_or_backup(name: &[u8]) -> bool {
+    matches!(name, [b'.' | b'#' | b'~', ..] | [.., b'~'] | b"__MACOSX")
+}
+
+fn bad_pattern(pattern: &str, cause: &str) -> Diagnostic {
+    Diagnostic::new(
+        ErrorKind::Config,
+        format!("invalid pattern `{pattern}`: {cause}"),
+    )
+}
+
+/// `*.{vert,frag}` gives `*.vert` and `*.frag`.
+fn expand_braces(pattern: &str) -> Result<Vec<String>> {
+    const MOST: usize = 1024;
+    let mut choices = vec![String::new()];
+    let mut rest = pattern;
+    while let Some((before, after)) = rest.split_once('{') {
+        let (list, after) = match after.split_once('}') {
+            Some((list, after)) if !list.contains('{') => (list, after),
+            _ => return Err(bad_pattern(pattern, "a `{` is nested or not closed").into()),
+        };
+        if choices.len() * list.split(',').count() > MOST {
+            return Err(bad_pattern(pattern, "its braces give over 1024 choices").into());
+        }
+        let longer = choices.iter().flat_map(|start| {
+            let items = list.split(',');
+            items.map(move |item| format!("{start}{before}{}", item.trim()))
+        });
+        choices = longer.collect();
+        rest = after;
+    }
+    Ok(choices.into_iter().map(|start| start + rest).collect())
+}

@@ -1,0 +1,113 @@
+//! `spirv-link.toml`, as it is written. Nothing here looks at other files.
+
+mod parse;
+mod value;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use parse::check_define;
+
+use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target};
+use crate::compile::{CompilerCommand, Define, InputOptions};
+use crate::emit::GenerateOptions;
+
+pub(crate) const FILE_NAME: &str = "spirv-link.toml";
+
+/// A value with its byte offset in the manifest, of which only an error makes a line and column.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct At<T> {
+    pub(crate) value: T,
+    pub(crate) offset: usize,
+}
+
+pub(crate) type Defines = BTreeMap<String, Define>;
+
+/// The default is what a project without a manifest gets.
+#[derive(Debug, Default)]
+pub(crate) struct Manifest {
+    /// The file as messages show it.
+    pub(crate) name: String,
+    pub(crate) text: String,
+    pub(crate) root: Option<At<String>>,
+    pub(crate) settings: Settings,
+    pub(crate) tables: BTreeMap<String, Table>,
+    pub(crate) compilers: Vec<Arc<CompilerCommand>>,
+    pub(crate) generate: GenerateOptions,
+}
+
+/// What the project sets, and a `[link.*]` table may set again for itself.
+#[derive(Debug, Default)]
+pub(crate) struct Settings {
+    pub(crate) target: Option<Target>,
+    pub(crate) debug_info: Option<bool>,
+    pub(crate) include_dirs: Vec<At<String>>,
+    pub(crate) defines: Defines,
+    pub(crate) on_collision: Option<OnCollision>,
+    pub(crate) pins: BTreeMap<String, At<BindPoint>>,
+}
+
+/// One `[link.*]` table.
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    pub(crate) offset: usize,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) uses: Vec<At<String>>,
+    pub(crate) variants: BTreeMap<String, At<Defines>>,
+    pub(crate) flags: Flags,
+    pub(crate) settings: Settings,
+}
+
+/// A table's switches for the linker.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Flags {
+    pub(crate) create_library: bool,
+    pub(crate) allow_partial_linkage: bool,
+    pub(crate) allow_pointer_mismatch: bool,
+    pub(crate) use_highest_version: bool,
+    pub(crate) verify_ids: bool,
+    pub(crate) remove_dead_code: bool,
+}
+
+impl Default for Flags {
+    fn default() -> Self {
+        Self {
+            create_library: false,
+            allow_partial_linkage: false,
+            allow_pointer_mismatch: false,
+            use_highest_version: true,
+            verify_ids: true,
+            remove_dead_code: true,
+        }
+    }
+}
+
+/// One entry of `inputs`.
+#[derive(Debug, Default)]
+pub(crate) struct Input {
+    pub(crate) pattern: At<String>,
+    pub(crate) options: InputOptions,
+}
+
+impl Manifest {
+    pub(crate) fn locate(&self, offset: usize) -> Location {
+        Location::of_offset(&*self.name, self.text.as_bytes(), offset)
+    }
+
+    pub(crate) fn fault(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Config, message).at(self.locate(offset))
+    }
+}
+
+impl Table {
+    /// The outputs of the table `name`, each with its variant if it is one.
+    pub(crate) fn outputs(&self, name: &str) -> Vec<(String, Option<&At<Defines>>)> {
+        if self.variants.is_empty() {
+            return vec![(name.to_owned(), None)];
+        }
+        let variants = self.variants.iter();
+        variants
+            .map(|(variant, defines)| (format!("{name}_{variant}"), Some(defines)))
+            .collect()
+    }
+}

@@ -1,0 +1,366 @@
+//! Reads a manifest strictly: whatever it does not know is an error.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use toml::de::{DeTable, DeValue};
+
+use super::value::{File, Parsed, Value};
+use super::{At, Defines, Input, Manifest, Settings, Table};
+use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Location, Result, Slot};
+use crate::compile::{CompilerCommand, Define, parse_stage};
+use crate::emit::{GenerateOptions, LayoutOverride};
+
+const PROJECT_KEYS: &[&str] = &["root", "link", "compiler", "generate"];
+const SETTING_KEYS: &[&str] = &[
+    "target",
+    "include-dirs",
+    "defines",
+    "debug-info",
+    "bindings",
+];
+const TABLE_KEYS: &[&str] = &[
+    "inputs",
+    "uses",
+    "variants",
+    "create-library",
+    "allow-partial-linkage",
+    "allow-pointer-mismatch",
+    "use-highest-version",
+    "verify-ids",
+    "remove-dead-code",
+];
+const INPUT_KEYS: &[&str] = &["path", "stage", "rename-entry", "import", "export"];
+const COMPILER_KEYS: &[&str] = &["extensions", "command", "define-flag", "include-flag"];
+
+impl Manifest {
+    /// `directory` is where the manifest's compilers run. Reports a fault in every table.
+    pub(crate) fn parse(name: String, bytes: &[u8], directory: &Path) -> Result<Self> {
+        let text = decode(&name, bytes)?;
+        let file = File { name: &name, text };
+        let document = DeTable::parse(text).map_err(|fault| {
+            let offset = fault.span().map_or(0, |span| span.start);
+            let fault = file.fault(offset, format!("invalid TOML: {}", fault.message().trim()));
+            // Text that is pasted from a web page has spaces and quotes that only look right.
+            match text.get(offset..).and_then(|rest| rest.chars().next()) {
+                Some(odd) if !odd.is_ascii() => {
+                    fault.note(format!("here is U+{:04X}, which is not ASCII", odd as u32))
+                }
+                _ => fault,
+            }
+        })?;
+        let mut manifest = Self::default();
+        let mut faults = Vec::new();
+        for entry in file.entries(document.get_ref()) {
+            let read = manifest.read_key(entry, directory, &mut faults);
+            faults.extend(read.err());
+        }
+        faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        Error::check(faults)?;
+        manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
+        manifest.text = text.to_owned();
+        manifest.name = name;
+        Ok(manifest)
+    }
+
+    fn read_key(
+        &mut self,
+        entry: Value,
+        folder: &Path,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Parsed<()> {
+        match entry.key {
+            "root" => self.root = Some(entry.path()?),
+            "generate" => self.generate = generate(entry)?,
+            "link" => {
+                for entry in entry.entries()? {
+                    match table(entry, faults) {
+                        Ok(table) => drop(self.tables.insert(entry.key.into(), table)),
+                        Err(fault) => faults.push(fault),
+                    }
+                }
+            }
+            "compiler" => {
+                for entry in entry.entries()? {
+                    let command = compiler(entry, folder, &self.compilers)?;
+                    self.compilers.push(Arc::new(command));
+                }
+            }
+            _ if setting(entry, &mut self.settings)? => {}
+            _ => return Err(entry.unknown("the manifest", &[PROJECT_KEYS, SETTING_KEYS])),
+        }
+        Ok(())
+    }
+}
+
+fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    let refuse = |message: &str, offset| {
+        Diagnostic::new(ErrorKind::Config, message)
+            .at(Location::of_offset(name, bytes, offset))
+            .help("save it as UTF-8, which TOML requires")
+    };
+    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
+        return Err(refuse("the manifest is in UTF-16 or UTF-32", 0));
+    }
+    str::from_utf8(bytes).map_err(|fault| refuse("the manifest is not UTF-8", fault.valid_up_to()))
+}
+
+/// Reads `entry` if it is one of [`SETTING_KEYS`], and says whether it was.
+fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
+    match entry.key {
+        "target" => settings.target = Some(choice(entry)?),
+        "include-dirs" => settings.include_dirs = entry.list(Value::path)?,
+        "defines" => settings.defines = defines(entry)?,
+        "debug-info" => settings.debug_info = Some(entry.boolean()?),
+        "bindings" => bindings(entry, settings)?,
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn choice<T: std::str::FromStr<Err = Error>>(entry: Value) -> Parsed<T> {
+    let parsed = entry.text()?.parse();
+    parsed.map_err(|mut error: Error| error.diagnostics.remove(0).at(entry.location()))
+}
+
+fn bindings(table: Value, settings: &mut Settings) -> Parsed<()> {
+    for entry in table.entries()? {
+        match entry.key {
+            "on-collision" => settings.on_collision = Some(choice(entry)?),
+            "pin" => {
+                for pin in entry.entries()? {
+                    let (value, offset) = (place(pin)?, pin.key_offset);
+                    settings.pins.insert(pin.key.into(), At { value, offset });
+                }
+            }
+            _ => return Err(entry.unknown("`bindings`", &[&["on-collision", "pin"]])),
+        }
+    }
+    Ok(())
+}
+
+fn place(pin: Value) -> Parsed<BindPoint> {
+    let place = format!("the pin `{}`", pin.key);
+    let (mut set, mut binding, mut id) = (None, None, None);
+    for entry in pin.entries()? {
+        match entry.key {
+            "set" => set = Some(entry.number()?),
+            "binding" => binding = Some(entry.number()?),
+            "id" => id = Some(entry.number()?),
+            _ => return Err(entry.unknown(&place, &[&["set", "binding", "id"]])),
+        }
+    }
+    match (set, binding, id) {
+        (Some(set), Some(binding), None) => Ok(BindPoint::Resource(Slot { set, binding })),
+        (None, None, Some(id)) => Ok(BindPoint::Constant(id)),
+        _ => Err(pin.fault(format!("{place} takes either `set` and `binding`, or `id`"))),
+    }
+}
+
+fn defines(table: Value) -> Parsed<Defines> {
+    let mut defines = Defines::new();
+    for entry in table.entries()? {
+        let define = match entry.get() {
+            DeValue::Boolean(truth) => Define::Bool(*truth),
+            DeValue::String(text) => Define::Text(text.to_string()),
+            DeValue::Integer(digits) => match i128::from_str_radix(digits.as_str(), digits.radix())
+            {
+                Ok(number) => Define::Text(number.to_string()),
+                Err(_) => return Err(entry.expected("a smaller number")),
+            },
+            DeValue::Float(digits) => match digits.as_str().parse::<f64>() {
+                Ok(number) if number.is_finite() => Define::Text(format!("{number:?}")),
+                _ => return Err(entry.expected("a finite number")),
+            },
+            _ => return Err(entry.expected("a number, a string, true or false")),
+        };
+        check_define(entry.key, &define).map_err(|fault| fault.at(entry.key_location()))?;
+        defines.insert(entry.key.into(), define);
+    }
+    Ok(defines)
+}
+
+/// Refuses what would not stay one definition on a compiler's command line or in its source.
+pub(crate) fn check_define(name: &str, define: &Define) -> Parsed<()> {
+    let starts_well = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    let message = if !starts_well || name.contains(|c: char| !c.is_alphanumeric() && c != '_') {
+        format!("the define `{}` is not an identifier", name.escape_debug())
+    } else if matches!(define, Define::Text(text) if text.contains(['\n', '\r', '\0'])) {
+        format!("the value of the define `{name}` is more than one line")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(ErrorKind::Config, message))
+}
+
+/// The names of tables and variants become names of files.
+fn check_name(entry: Value) -> Parsed<()> {
+    let name = entry.key;
+    let forbidden = |c: char| c.is_control() || matches!(c, '/' | '\\' | ':');
+    if name.is_empty() || name.starts_with('.') || name.contains(forbidden) {
+        let fault = entry.key_fault(format!("{name:?} cannot be the name of an output"));
+        return Err(fault.note("it names a file: no `/`, `\\` or `:`, and no `.` at the start"));
+    }
+    Ok(())
+}
+
+fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<Table> {
+    check_name(whole)?;
+    if !whole.get().is_table() {
+        let fault = whole.key_fault(format!("`{}` stands directly under `[link]`", whole.key));
+        return Err(fault.help("each output has a table of its own, such as `[link.terrain]`"));
+    }
+    let mut table = Table {
+        offset: whole.key_offset,
+        ..Table::default()
+    };
+    let earlier_faults = faults.len();
+    for entry in whole.entries()? {
+        faults.extend(table_key(entry, whole.key, &mut table).err());
+    }
+    if table.inputs.is_empty() && table.uses.is_empty() && faults.len() == earlier_faults {
+        return Err(whole.key_fault(format!("`[link.{}]` has no `inputs`", whole.key)));
+    }
+    Ok(table)
+}
+
+fn table_key(entry: Value, name: &str, table: &mut Table) -> Parsed<()> {
+    let flags = &mut table.flags;
+    match entry.key {
+        "inputs" => table.inputs = entry.list(input)?,
+        "uses" => table.uses = entry.list(Value::placed)?,
+        "variants" => {
+            for variant in entry.entries()? {
+                check_name(variant)?;
+                let (value, offset) = (defines(variant)?, variant.key_offset);
+                let name = variant.key.into();
+                table.variants.insert(name, At { value, offset });
+            }
+        }
+        "create-library" => flags.create_library = entry.boolean()?,
+        "allow-partial-linkage" => flags.allow_partial_linkage = entry.boolean()?,
+        "allow-pointer-mismatch" => flags.allow_pointer_mismatch = entry.boolean()?,
+        "use-highest-version" => flags.use_highest_version = entry.boolean()?,
+        "verify-ids" => flags.verify_ids = entry.boolean()?,
+        "remove-dead-code" => flags.remove_dead_code = entry.boolean()?,
+        _ if setting(entry, &mut table.settings)? => {}
+        key => {
+            let fault = entry.unknown(&format!("`[link.{name}]`"), &[TABLE_KEYS, SETTING_KEYS]);
+            return Err(match key {
+                "root" => fault.help("`root` goes above the first table"),
+                "on-collision" | "pin" => fault.help(format!("write `bindings.{key}`")),
+                _ if INPUT_KEYS.contains(&key) => fault.help(format!(
+                    "`{key}` belongs to one input: `inputs = [{{ path = …, … }}]`"
+                )),
+                _ => fault,
+            });
+        }
+    }
+    Ok(())
+}
+
+fn input(whole: Value) -> Parsed<Input> {
+    let mut input = Input::default();
+    if whole.get().is_str() {
+        input.pattern = whole.path()?;
+        return Ok(input);
+    }
+    let entries = whole.entries();
+    let (options, mut pattern) = (&mut input.options, None);
+    for entry in entries.map_err(|_| whole.expected("paths, and tables with a `path`"))? {
+        match entry.key {
+            "path" => pattern = Some(entry.path()?),
+            "stage" => {
+                let stage = parse_stage(entry.text()?);
+                options.stage = Some(stage.map_err(|fault| fault.at(entry.location()))?);
+            }
+            "rename-entry" => {
+                for name in entry.entries()? {
+                    options.rename_entry.push((name.key.into(), name.string()?));
+                }
+            }
+            "import" => options.import = entry.list(Value::string)?,
+            "export" => options.export = entry.list(Value::string)?,
+            _ => return Err(entry.unknown("an input", &[INPUT_KEYS])),
+        }
+    }
+    input.pattern = pattern.ok_or_else(|| whole.missing("path", "this input"))?;
+    Ok(input)
+}
+
+fn compiler(
+    whole: Value,
+    folder: &Path,
+    others: &[Arc<CompilerCommand>],
+) -> Parsed<CompilerCommand> {
+    let place = format!("`[compiler.{}]`", whole.key);
+    let mut compiler = CompilerCommand {
+        name: whole.key.into(),
+        extensions: Vec::new(),
+        command: Vec::new(),
+        define_flag: "-D".into(),
+        include_flag: "-I".into(),
+        directory: folder.into(),
+    };
+    let extension = |entry: Value| {
+        let extension = entry.text()?.trim_start_matches(['*', '.']).to_lowercase();
+        let mut others = others.iter();
+        match others.find(|other| other.extensions.contains(&extension)) {
+            Some(other) => {
+                let message = format!("`[compiler.{}]` already takes `.{extension}`", other.name);
+                Err(entry.fault(message))
+            }
+            None if extension.is_empty() => Err(entry.expected("file extensions")),
+            None => Ok(extension),
+        }
+    };
+    for entry in whole.entries()? {
+        match entry.key {
+            "extensions" => compiler.extensions = entry.list(extension)?,
+            "command" => compiler.command = entry.list(Value::string)?,
+            "define-flag" => compiler.define_flag = entry.string()?,
+            "include-flag" => compiler.include_flag = entry.string()?,
+            _ => return Err(entry.unknown(&place, &[COMPILER_KEYS])),
+        }
+    }
+    if compiler.extensions.is_empty() {
+        return Err(whole.missing("extensions", &place));
+    }
+    let checked = compiler.check();
+    checked.map_err(|fault| fault.at(whole.key_location()))?;
+    Ok(compiler)
+}
+
+fn generate(whole: Value) -> Parsed<GenerateOptions> {
+    let mut options = GenerateOptions::default();
+    for entry in whole.entries()? {
+        match entry.key {
+            "wgpu" => options.wgpu = entry.boolean()?,
+            "ash" => options.ash = entry.boolean()?,
+            "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
+            _ => return Err(entry.unknown("`[generate]`", &[&["wgpu", "ash", "layout"]])),
+        }
+    }
+    Ok(options)
+}
+
+fn layout(whole: Value) -> Parsed<LayoutOverride> {
+    let mut layout = LayoutOverride {
+        key: whole.key.into(),
+        location: whole.key_location(),
+        ..LayoutOverride::default()
+    };
+    for entry in whole.entries()? {
+        match entry.key {
+            "filtering" => layout.filtering = Some(entry.boolean()?),
+            "dynamic-offset" => layout.dynamic_offset = Some(entry.boolean()?),
+            "count" => layout.count = Some(entry.number()?),
+            _ => {
+                let place = format!("the layout of `{}`", whole.key);
+                return Err(entry.unknown(&place, &[&["filtering", "dynamic-offset", "count"]]));
+            }
+        }
+    }
+    Ok(layout)
+}

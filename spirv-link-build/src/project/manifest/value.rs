@@ -1,0 +1,143 @@
+//! Typed access to TOML values, with errors at their line and column.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::At;
+use crate::base::{Diagnostic, ErrorKind, Location};
+
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
+
+/// The manifest's name and text.
+#[derive(Clone, Copy)]
+pub(super) struct File<'a> {
+    pub(super) name: &'a str,
+    pub(super) text: &'a str,
+}
+
+impl<'a> File<'a> {
+    pub(super) fn locate(self, offset: usize) -> Location {
+        Location::of_offset(self.name, self.text.as_bytes(), offset)
+    }
+
+    pub(super) fn fault(self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Config, message).at(self.locate(offset))
+    }
+
+    pub(super) fn entries(self, table: &'a DeTable<'a>) -> impl Iterator<Item = Value<'a>> {
+        table.iter().map(move |(key, value)| Value {
+            file: self,
+            key: key.get_ref(),
+            key_offset: key.span().start,
+            value,
+        })
+    }
+}
+
+/// A value with the key that it stands under. The elements of an array have the array's key.
+#[derive(Clone, Copy)]
+pub(super) struct Value<'a> {
+    file: File<'a>,
+    pub(super) key: &'a str,
+    pub(super) key_offset: usize,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn get(self) -> &'a DeValue<'a> {
+        self.value.get_ref()
+    }
+
+    pub(super) fn location(self) -> Location {
+        self.file.locate(self.value.span().start)
+    }
+
+    pub(super) fn key_location(self) -> Location {
+        self.file.locate(self.key_offset)
+    }
+
+    pub(super) fn fault(self, message: impl Into<String>) -> Diagnostic {
+        self.file.fault(self.value.span().start, message)
+    }
+
+    pub(super) fn key_fault(self, message: impl Into<String>) -> Diagnostic {
+        self.file.fault(self.key_offset, message)
+    }
+
+    pub(super) fn expected(self, what: &str) -> Diagnostic {
+        let found = match self.get() {
+            DeValue::String(text) => format!("the string {text:?}"),
+            DeValue::Integer(number) => format!("the number {number}"),
+            DeValue::Float(number) => format!("the number {number}"),
+            DeValue::Boolean(truth) => truth.to_string(),
+            DeValue::Datetime(_) => "a date".into(),
+            DeValue::Array(_) => "an array".into(),
+            DeValue::Table(_) => "a table".into(),
+        };
+        self.fault(format!("`{}` takes {what}, not {found}", self.key))
+    }
+
+    /// The error for a key that is none of `known`, in the table that `place` describes.
+    pub(super) fn unknown(self, place: &str, known: &[&[&str]]) -> Diagnostic {
+        let known = known.concat();
+        self.key_fault(format!("unknown key `{}` in {place}", self.key))
+            .note(format!("the keys are {}", known.join(", ")))
+            .suggest(self.key, known)
+    }
+
+    pub(super) fn missing(self, key: &str, place: &str) -> Diagnostic {
+        self.fault(format!("{place} has no `{key}`"))
+    }
+
+    pub(super) fn boolean(self) -> Parsed<bool> {
+        let truth = self.get().as_bool();
+        truth.ok_or_else(|| self.expected("true or false"))
+    }
+
+    pub(super) fn number(self) -> Parsed<u32> {
+        let integer = self.get().as_integer();
+        integer
+            .and_then(|digits| u32::from_str_radix(digits.as_str(), digits.radix()).ok())
+            .ok_or_else(|| self.expected("a whole number from 0 to 4294967295"))
+    }
+
+    pub(super) fn text(self) -> Parsed<&'a str> {
+        self.get().as_str().ok_or_else(|| self.expected("a string"))
+    }
+
+    pub(super) fn string(self) -> Parsed<String> {
+        self.text().map(str::to_owned)
+    }
+
+    pub(super) fn placed(self) -> Parsed<At<String>> {
+        let (value, offset) = (self.string()?, self.value.span().start);
+        Ok(At { value, offset })
+    }
+
+    /// A path, in which either slash separates, so that one manifest serves every system.
+    pub(super) fn path(self) -> Parsed<At<String>> {
+        let mut path = self.placed()?;
+        if path.value.contains(char::is_control) {
+            let fault = self.fault(format!("the path {:?} has a control character", path.value));
+            return Err(fault.help("in double quotes `\\` starts an escape; write `/`"));
+        }
+        if path.value.contains('\\') {
+            path.value = path.value.replace('\\', "/");
+        }
+        Ok(path)
+    }
+
+    pub(super) fn list<T>(self, mut read: impl FnMut(Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let array = self.get().as_array();
+        let array = array.ok_or_else(|| self.expected("an array in square brackets"))?;
+        let elements = array.iter();
+        elements.map(|value| read(Self { value, ..self })).collect()
+    }
+
+    pub(super) fn entries(self) -> Parsed<impl Iterator<Item = Self>> {
+        let table = self.get().as_table();
+        Ok(self
+            .file
+            .entries(table.ok_or_else(|| self.expected("a table"))?))
+    }
+}

@@ -1,0 +1,389 @@
+//! Text to words.
+
+use spirv::{MAGIC_NUMBER, Op};
+
+use super::fault::{Fault, Step, expected, fault, unknown};
+use super::ids::Ids;
+use super::lexer::{Token, stated_version, tokenize};
+use super::number::Number;
+use super::scope::Scope;
+use super::words;
+use crate::base::{Location, Result, Version};
+use crate::module::grammar::{self, LogicalOperand, OpInfo, OperandKind, OperandQuantifier};
+
+const HEADER_WORDS: usize = 5;
+const MOST_WORDS: usize = 0xFFFF;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Assembly {
+    /// The module's version, whatever the text says.
+    pub(crate) version: Option<Version>,
+    /// Its version if neither that nor a `; Version:` comment gives one.
+    pub(crate) default_version: Version,
+    /// `%12` is id 12.
+    pub(crate) preserve_numeric_ids: bool,
+    /// An id that is used and never defined is an error.
+    pub(crate) check_ids: bool,
+}
+
+impl Assembly {
+    /// For text that is to be read as a module.
+    pub(crate) fn module(default_version: Version) -> Self {
+        Self {
+            version: None,
+            default_version,
+            preserve_numeric_ids: false,
+            check_ids: true,
+        }
+    }
+}
+
+pub(crate) fn assemble(name: &str, text: &[u8], options: Assembly) -> Result<Vec<u32>> {
+    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
+    let locate = |fault: Fault| fault.1.at(Location::of_offset(name, text, fault.0));
+    if text.starts_with(&MAGIC_NUMBER.to_le_bytes())
+        || text.starts_with(&MAGIC_NUMBER.to_be_bytes())
+    {
+        return Err(locate(fault(0, "this is a binary module, not assembly text")).into());
+    }
+    let tokens =
+        tokenize(text).map_err(|at| locate(fault(at, "this string has no closing quote")))?;
+    let comments = &text[..tokens.first().map_or(text.len(), |token| token.offset)];
+    let version = options
+        .version
+        .or_else(|| stated_version(comments))
+        .unwrap_or(options.default_version);
+    let mut assembler = Assembler {
+        rest: &tokens,
+        ids: Ids::new(&tokens, options.preserve_numeric_ids),
+        scope: Scope::default(),
+        out: vec![MAGIC_NUMBER, version.word(), 0, 0, 0],
+        start: HEADER_WORDS,
+        opcode: Token {
+            bytes: b"Op",
+            offset: 0,
+        },
+        result: None,
+        raw: false,
+    };
+    while let Some(first) = assembler.take() {
+        assembler.instruction(first).map_err(locate)?;
+    }
+    if options.check_ids {
+        assembler.ids.check().map_err(locate)?;
+    }
+    assembler.out[3] = assembler.ids.bound;
+    Ok(assembler.out)
+}
+
+struct Assembler<'a> {
+    rest: &'a [Token<'a>],
+    ids: Ids<'a>,
+    scope: Scope,
+    out: Vec<u32>,
+    /// Where in `out` the current instruction starts.
+    start: usize,
+    opcode: Token<'a>,
+    /// The result id, until it is written, and the word that it goes to.
+    result: Option<(Token<'a>, usize)>,
+    /// Whether a `!word` has put the grammar aside for the rest of the instruction.
+    raw: bool,
+}
+
+impl<'a> Assembler<'a> {
+    fn take(&mut self) -> Option<Token<'a>> {
+        let (&first, rest) = self.rest.split_first()?;
+        self.rest = rest;
+        Some(first)
+    }
+
+    /// Whether the next token belongs to the current instruction.
+    fn has_operand(&self) -> bool {
+        match self.rest {
+            [] | [_, Token { bytes: b"=", .. }, ..] => false,
+            [next, ..] => !next.is_opcode(),
+        }
+    }
+
+    fn take_operand(&mut self) -> Option<Token<'a>> {
+        if self.has_operand() {
+            self.take()
+        } else {
+            None
+        }
+    }
+
+    fn instruction(&mut self, first: Token<'a>) -> Step {
+        if first.bytes[0] == b'!' {
+            self.raw_operand(first)?;
+            return self.raw_operands();
+        }
+        let (result, opcode) = match self.rest {
+            [Token { bytes: b"=", .. }, opcode, rest @ ..] => {
+                self.rest = rest;
+                (Some(first), *opcode)
+            }
+            _ => (None, first),
+        };
+        if !opcode.is_opcode() {
+            return Err(expected(
+                if result.is_some() {
+                    "an opcode"
+                } else {
+                    "an opcode, or `%id =`"
+                },
+                opcode,
+            ));
+        }
+        let name = opcode.text();
+        let info = name
+            .get(2..)
+            .and_then(words::opcode)
+            .ok_or_else(|| unknown("opcode", name, opcode, words::opcode_names()))?;
+        match (result, info.result) {
+            (None, 1..) => {
+                return Err(fault(
+                    opcode.offset,
+                    format!("{name} needs a result: `%id = {name}`"),
+                ));
+            }
+            (Some(_), 0) => return Err(fault(first.offset, format!("{name} has no result"))),
+            _ => {}
+        }
+        (self.start, self.opcode, self.raw) = (self.out.len(), opcode, false);
+        self.result = result.map(|token| (token, self.start + info.result));
+        self.out.push(0);
+        self.place_result()?;
+        self.operands(info, info.operands)?;
+        self.finish(info)
+    }
+
+    fn finish(&mut self, info: &OpInfo) -> Step {
+        if self.raw {
+            self.raw_operands()?;
+        } else if self.has_operand() && self.rest[0].bytes[0] != b'!' {
+            return Err(expected(
+                &format!("the end of Op{}", info.name),
+                self.rest[0],
+            ));
+        }
+        let count = self.out.len() - self.start;
+        if count > MOST_WORDS {
+            return Err(fault(
+                self.opcode.offset,
+                format!(
+                    "Op{} has {count} words; the limit is {MOST_WORDS}",
+                    info.name
+                ),
+            ));
+        }
+        self.out[self.start] = (count as u32) << 16 | info.op as u32;
+        self.scope.learn(info, &self.out[self.start..]);
+        Ok(())
+    }
+
+    fn place_result(&mut self) -> Step {
+        if let Some((token, _)) = self.result.take_if(|&mut (_, at)| at <= self.out.len()) {
+            self.out.push(self.ids.define(token)?);
+        }
+        Ok(())
+    }
+
+    fn operands(&mut self, info: &OpInfo, operands: &[LogicalOperand]) -> Step {
+        for operand in operands
+            .iter()
+            .filter(|operand| operand.kind != OperandKind::IdResult)
+        {
+            match operand.quantifier {
+                OperandQuantifier::One => self.operand(info, operand.kind)?,
+                OperandQuantifier::ZeroOrOne if self.has_operand() => {
+                    self.operand(info, operand.kind)?
+                }
+                OperandQuantifier::ZeroOrOne => {}
+                OperandQuantifier::ZeroOrMore => self.repeat(info, operand.kind)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, info: &OpInfo, kind: OperandKind) -> Step {
+        while self.has_operand() && !self.raw {
+            self.operand(info, kind)?;
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, info: &OpInfo, kind: OperandKind) -> Step {
+        use OperandKind::*;
+        let pair = match kind {
+            _ if self.raw => return Ok(()),
+            PairIdRefIdRef => Some((IdRef, IdRef)),
+            PairIdRefLiteralInteger => Some((IdRef, LiteralInteger)),
+            PairLiteralIntegerIdRef => Some((LiteralContextDependentNumber, IdRef)),
+            _ => None,
+        };
+        if let Some((first, second)) = pair {
+            self.operand(info, first)?;
+            return self.operand(info, second);
+        }
+        let Some(token) = self.take_operand() else {
+            return Err(fault(
+                self.opcode.offset,
+                format!("Op{} lacks an operand: {}", info.name, describe(kind)),
+            ));
+        };
+        match kind {
+            _ if token.bytes[0] == b'!' => {
+                self.raw = true;
+                self.raw_operand(token)?;
+            }
+            _ if grammar::is_id(kind) => self.out.push(self.ids.get(token)?.id),
+            LiteralString => self.string(token)?,
+            LiteralInteger => self.number(Number::WORD, token)?,
+            LiteralFloat => self.number(Number::FLOAT, token)?,
+            LiteralContextDependentNumber => {
+                let ty = self
+                    .out
+                    .get(self.start + 1)
+                    .and_then(|&first| self.scope.literal_type(info.op, first));
+                let cause = "this literal has no integer or float type that is defined before it";
+                self.number(ty.ok_or_else(|| fault(token.offset, cause))?, token)?;
+            }
+            LiteralSpecConstantOpInteger => {
+                let inner = words::opcode(token.text())
+                    .filter(|inner| inner.result == 2 && inner.op != Op::SpecConstantOp);
+                let inner = inner.ok_or_else(|| {
+                    expected("an operation without its `Op`, such as `IAdd`", token)
+                })?;
+                self.out.push(inner.op as u32);
+                self.operands(info, &inner.operands[2..])?;
+            }
+            LiteralExtInstInteger => self.extended(info, token)?,
+            _ => self.enumerant(info, kind, token)?,
+        }
+        self.place_result()
+    }
+
+    fn number(&mut self, ty: Number, token: Token) -> Step {
+        let bits = ty
+            .parse(token.text())
+            .ok_or_else(|| expected(&ty.describe(), token))?;
+        self.out
+            .extend(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
+        Ok(())
+    }
+
+    fn string(&mut self, token: Token) -> Step {
+        let mut bytes = token
+            .string()
+            .ok_or_else(|| expected("a string in quotes", token))?;
+        bytes.resize(bytes.len() / 4 * 4 + 4, 0);
+        self.out.extend(
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&chunk| u32::from_le_bytes(chunk)),
+        );
+        Ok(())
+    }
+
+    fn enumerant(&mut self, info: &OpInfo, kind: OperandKind, token: Token) -> Step {
+        let is_mask = words::is_mask(kind);
+        let mut value = 0;
+        for name in token.text().split(|c| is_mask && c == '|') {
+            value |= words::value_of(kind, name)
+                .ok_or_else(|| unknown(&describe(kind), name, token, words::names_of(kind)))?;
+        }
+        self.out.push(value);
+        let bits = (0..32)
+            .map(|bit| 1 << bit)
+            .filter(|bit| is_mask && value & bit != 0);
+        for part in bits.chain((!is_mask).then_some(value)) {
+            self.operands(info, &grammar::parameters(kind, part).unwrap_or_default())?;
+        }
+        // Some vendor loop controls take more literals than the grammar lists.
+        if kind == OperandKind::LoopControl && value > 0xFFFF {
+            self.repeat(info, OperandKind::LiteralInteger)?;
+        }
+        Ok(())
+    }
+
+    fn extended(&mut self, info: &OpInfo, token: Token) -> Step {
+        let import = self.out.last().and_then(|set| self.scope.imports.get(set));
+        let set = import
+            .ok_or_else(|| fault(token.offset, "the id before this is no OpExtInstImport"))?
+            .set;
+        let name = token.text();
+        let known = || set.instructions.iter().flatten();
+        let number = known()
+            .find(|known| known.opname == name)
+            .map(|known| known.opcode.into());
+        let number = number.or_else(|| name.parse().ok());
+        let number = number.ok_or_else(|| {
+            unknown(
+                "extended instruction",
+                name,
+                token,
+                known().map(|known| known.opname.into()),
+            )
+        })?;
+        self.out.push(number);
+        match set.instruction(number).filter(|_| !set.non_semantic) {
+            Some(known) => self.operands(info, known.operands),
+            None => self.repeat(info, OperandKind::IdRef),
+        }
+    }
+
+    fn raw_operands(&mut self) -> Step {
+        while let Some(token) = self.take_operand() {
+            self.raw_operand(token)?;
+            self.place_result()?;
+        }
+        Ok(())
+    }
+
+    /// An operand that says by itself what it is.
+    fn raw_operand(&mut self, token: Token<'a>) -> Step {
+        match token.bytes {
+            [b'%', ..] => self.out.push(self.ids.get(token)?.id),
+            [b'"', ..] => self.string(token)?,
+            [b'!', digits @ ..] if !digits.is_empty() => self.number(
+                Number::WORD,
+                Token {
+                    bytes: digits,
+                    ..token
+                },
+            )?,
+            _ => {
+                let types = [
+                    Number::WORD,
+                    Number::Integer {
+                        width: 32,
+                        signed: true,
+                    },
+                    Number::FLOAT,
+                ];
+                let bits = types.iter().find_map(|ty| ty.parse(token.text()));
+                self.out.push(
+                    bits.ok_or_else(|| {
+                        expected("a number, a string or an id after a `!word`", token)
+                    })? as u32,
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(kind: OperandKind) -> String {
+    use OperandKind::*;
+    match kind {
+        IdResultType => "the result's type".into(),
+        _ if grammar::is_id(kind) => "an id".into(),
+        LiteralString => "a string".into(),
+        LiteralInteger | LiteralFloat | LiteralContextDependentNumber => "a number".into(),
+        LiteralExtInstInteger | LiteralSpecConstantOpInteger => "an operation".into(),
+        _ => format!("{kind:?}"),
+    }
+}

@@ -1,0 +1,225 @@
+//! Words to text.
+
+use spirv::Op;
+
+use super::friendly::Names;
+use super::number::Number;
+use super::scope::Scope;
+use super::words::name_of;
+use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use crate::module::grammar::{self, Context, ExtSet, OpInfo, OperandKind};
+
+/// The column at which opcodes start.
+const INDENT: usize = 15;
+
+/// The tools that most modules come from, by their numbers in Khronos's registry.
+const GENERATORS: [(u32, &str); 10] = [
+    (0, "Khronos"),
+    (6, "Khronos LLVM/SPIR-V Translator"),
+    (7, "Khronos SPIR-V Tools Assembler"),
+    (8, "Khronos Glslang Reference Front End"),
+    (13, "Google Shaderc over Glslang"),
+    (14, "Google spiregg"),
+    (15, "Google rspirv"),
+    (17, "Khronos SPIR-V Tools Linker"),
+    (28, "gfx-rs community Naga"),
+    (40, "Khronos Slang Compiler"),
+];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    /// `%12` for `%float`.
+    pub(crate) raw_ids: bool,
+    pub(crate) no_header: bool,
+    pub(crate) no_indent: bool,
+}
+
+/// An instruction, divided into operands.
+struct Parts<'a> {
+    scope: &'a Scope,
+    operands: Vec<(OperandKind, std::ops::Range<usize>)>,
+}
+
+impl Context for Parts<'_> {
+    fn literal_words(&self, id: u32) -> Option<usize> {
+        self.scope.values.get(&id).map(|number| number.words())
+    }
+
+    fn ext_set(&self, id: u32) -> Option<ExtSet> {
+        self.scope.imports.get(&id).map(|import| import.set)
+    }
+
+    fn operand(&mut self, kind: OperandKind, start: usize, end: usize) {
+        self.operands.push((kind, start..end));
+    }
+}
+
+/// The text is UTF-8 if the module's strings are.
+pub(crate) fn disassemble(name: &str, words: &[u32], style: Style) -> Result<Vec<u8>> {
+    Ok(print(words, style).map_err(|cause| {
+        Diagnostic::new(
+            ErrorKind::InvalidModule,
+            format!("{name} is not valid SPIR-V: {cause}"),
+        )
+        .at(Location::file(name))
+    })?)
+}
+
+fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {
+    let Some((header, body)) = words.split_first_chunk() else {
+        return Err("it ends within the header: it is truncated".into());
+    };
+    let instructions = split(body, header.len())?;
+    let mut printer = Printer {
+        style,
+        out: Vec::new(),
+        names: Names::default(),
+        scope: Scope::default(),
+    };
+    if !style.raw_ids {
+        let mut scope = Scope::default();
+        for &(info, words, _) in &instructions {
+            scope.learn(info, words);
+            printer.names.learn(info, words, &scope);
+        }
+    }
+    if !style.no_header {
+        printer.header(header);
+    }
+    for (info, words, at) in instructions {
+        printer
+            .instruction(info, words)
+            .map_err(|fault| format!("Op{} at word {at} {fault}", info.name))?;
+    }
+    Ok(printer.out)
+}
+
+/// An opcode, its words, and their position in the module.
+type Instruction<'a> = (&'static OpInfo, &'a [u32], usize);
+
+fn split(mut words: &[u32], mut at: usize) -> Result<Vec<Instruction<'_>>, String> {
+    let mut instructions = Vec::new();
+    while let Some(&first) = words.first() {
+        let (count, opcode) = (first as usize >> 16, first & 0xFFFF);
+        let info = grammar::lookup(opcode)
+            .ok_or_else(|| format!("unknown opcode {opcode} at word {at}"))?;
+        let Some((own, rest)) = words.split_at_checked(count).filter(|_| count > 0) else {
+            let fault = if count == 0 {
+                "has a word count of 0"
+            } else {
+                "runs past the end: the file is truncated"
+            };
+            return Err(format!("Op{} at word {at} {fault}", info.name));
+        };
+        instructions.push((info, own, at));
+        (words, at) = (rest, at + count);
+    }
+    Ok(instructions)
+}
+
+struct Printer {
+    style: Style,
+    out: Vec<u8>,
+    names: Names,
+    scope: Scope,
+}
+
+impl Printer {
+    fn put(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    fn header(&mut self, &[_, version, generator, bound, schema]: &[u32; 5]) {
+        let [_, major, minor, _] = version.to_be_bytes();
+        let (tool, release) = (generator >> 16, generator & 0xFFFF);
+        let known = GENERATORS.iter().find(|row| row.0 == tool);
+        let tool = known.map_or_else(|| format!("Unknown({tool})"), |row| row.1.into());
+        self.put(&format!(
+            "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {tool}; {release}\n; Bound: {bound}\n; Schema: {schema}\n"
+        ));
+    }
+
+    fn id(&mut self, id: u32) -> String {
+        if self.style.raw_ids {
+            return format!("%{id}");
+        }
+        // An id that nothing defines must not take another's name.
+        if self.names.get(id).is_none() {
+            self.names.give(id, &id.to_string());
+        }
+        format!("%{}", self.names.get(id).unwrap_or_default())
+    }
+
+    fn instruction(&mut self, info: &OpInfo, words: &[u32]) -> Result<(), String> {
+        let mut parts = Parts {
+            scope: &self.scope,
+            operands: Vec::new(),
+        };
+        grammar::walk(info, words, 0, &mut parts)?;
+        let operands = parts.operands;
+        let head = if info.result == 0 {
+            String::new()
+        } else {
+            self.id(words[info.result]) + " = "
+        };
+        let width = if self.style.no_indent { 0 } else { INDENT };
+        self.put(&format!("{head:>width$}Op{}", info.name));
+        // After one `!word`, an assembler no longer knows what the operands are.
+        let mut raw = false;
+        for (kind, range) in operands
+            .into_iter()
+            .filter(|operand| operand.0 != OperandKind::IdResult)
+        {
+            let own = &words[range];
+            let text = match kind {
+                _ if grammar::is_id(kind) => Some(self.id(own[0]).into_bytes()),
+                OperandKind::LiteralString => quoted(own),
+                _ if raw => None,
+                _ => self
+                    .literal(info.op, kind, words, own)
+                    .map(String::into_bytes),
+            };
+            raw |= text.is_none();
+            let words = || {
+                Vec::from_iter(own.iter().map(|word| format!("!{word}")))
+                    .join(" ")
+                    .into_bytes()
+            };
+            self.out.push(b' ');
+            self.out.extend(text.unwrap_or_else(words));
+        }
+        self.out.push(b'\n');
+        self.scope.learn(info, words);
+        Ok(())
+    }
+
+    /// `None` for a value that has no spelling.
+    fn literal(&self, op: Op, kind: OperandKind, words: &[u32], own: &[u32]) -> Option<String> {
+        match kind {
+            OperandKind::LiteralInteger => Some(own[0].to_string()),
+            OperandKind::LiteralFloat => Number::FLOAT.print(own),
+            OperandKind::LiteralContextDependentNumber => {
+                self.scope.literal_type(op, words[1])?.print(own)
+            }
+            OperandKind::LiteralSpecConstantOpInteger => Some(grammar::lookup(own[0])?.name.into()),
+            OperandKind::LiteralExtInstInteger => {
+                let import = self.scope.imports.get(words.get(3)?)?;
+                let known = import.set.instruction(own[0]).filter(|_| import.is_named);
+                Some(known.map_or_else(|| own[0].to_string(), |known| known.opname.into()))
+            }
+            _ => name_of(kind, own[0]),
+        }
+    }
+}
+
+/// `None` if the padding after the string's end is not zero.
+fn quoted(words: &[u32]) -> Option<Vec<u8>> {
+    let mut bytes = words.iter().flat_map(|word| word.to_le_bytes());
+    let mut text = vec![b'"'];
+    for byte in bytes.by_ref().take_while(|&byte| byte != 0) {
+        text.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+        text.push(byte);
+    }
+    text.push(b'"');
+    bytes.all(|byte| byte == 0).then_some(text)
+}
