@@ -43,6 +43,7 @@ mod module;
 mod pipeline;
 mod project;
 pub mod reflect;
+mod rewrite;
 mod text;
 pub mod toolkit;
 mod webgpu;

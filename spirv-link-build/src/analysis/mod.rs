@@ -1,7 +1,22 @@
-//! Read-only questions about a module.
+//! Read-only questions about a module. Those about one id are methods of `Module`.
 
-mod summary;
+mod capabilities;
+mod constants;
+mod describe;
+mod layout;
+mod locations;
+mod origin;
+mod symbols;
+mod types;
 mod uses;
+mod variables;
+mod workgroup;
 
-pub(crate) use summary::{Summary, symbols_of};
-pub(crate) use uses::{Reach, Uses};
+pub(crate) use capabilities::GLSL;
+pub(crate) use constants::Defaults;
+pub(crate) use describe::demangle;
+pub(crate) use layout::{MatrixLayout, members_of};
+pub(crate) use locations::{Cell, INTERPOLATION, Leaf, Leaves, cells_of, is_arrayed};
+pub(crate) use symbols::{Summary, Symbol, plain_name, symbols_of};
+pub(crate) use uses::{CallGraph, FunctionIndex, Reach, Uses};
+pub(crate) use workgroup::WorkgroupSize;

@@ -9,8 +9,8 @@ use crate::module::{Id, Inst, Module, as_factors};
 pub(crate) struct Uses {
     /// By id: its node, or 0.
     nodes: Vec<u32>,
-    /// By node: its id, and where its edges end. They start where the previous node's end.
-    ends: Vec<(Id, u32)>,
+    /// By node: where its edges end. They start where the previous node's end.
+    ends: Vec<u32>,
     edges: Vec<Id>,
 }
 
@@ -40,7 +40,7 @@ impl Uses {
     pub fn new(module: &Module) -> Self {
         let mut uses = Self {
             nodes: vec![0; module.bound()],
-            ends: vec![(Id::NONE, 0)],
+            ends: vec![0],
             edges: Vec::new(),
         };
         let mut members: Vec<(Inst, &[Inst])> = Vec::new();
@@ -50,35 +50,43 @@ impl Uses {
         }
         let mut specialized = false;
         for &inst in &module.globals {
-            let is_member = match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => true,
-                Op::SpecConstant
-                | Op::SpecConstantTrue
-                | Op::SpecConstantFalse
-                | Op::SpecConstantOp
-                | Op::SpecConstantComposite
-                | Op::ConstantFunctionPointerINTEL => {
-                    specialized = true;
-                    true
-                }
-                Op::Constant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => false,
-                _ => {
-                    (specialized || inst.op == Op::ConstantComposite)
-                        && module
-                            .operand_ids(inst)
-                            .any(|id| uses.nodes[id.index()] != 0)
-                }
-            };
-            if is_member {
+            if uses.belongs(module, inst, &mut specialized) {
                 members.push((inst, &[]));
                 uses.nodes[inst.id.index()] = members.len() as u32;
             }
         }
+        uses.connect(module, &members);
+        uses
+    }
 
+    /// Whether a global is a node. `specialized` is whether a specialization constant has been seen.
+    #[inline(always)]
+    fn belongs(&self, module: &Module, inst: Inst, specialized: &mut bool) -> bool {
+        match inst.op {
+            Op::Variable | Op::UntypedVariableKHR => true,
+            Op::SpecConstant
+            | Op::SpecConstantTrue
+            | Op::SpecConstantFalse
+            | Op::SpecConstantOp
+            | Op::SpecConstantComposite
+            | Op::ConstantFunctionPointerINTEL => {
+                *specialized = true;
+                true
+            }
+            Op::Constant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => false,
+            _ => {
+                (*specialized || inst.op == Op::ConstantComposite)
+                    && module.used_ids(inst).any(|id| self.node(id) != 0)
+            }
+        }
+    }
+
+    /// Adds the edges of each node, given as its definition and its body.
+    fn connect(&mut self, module: &Module, members: &[(Inst, &[Inst])]) {
         let (arena, factors, nodes) = (
             module.arena.as_slice(),
             as_factors(&module.is_id),
-            uses.nodes.as_slice(),
+            self.nodes.as_slice(),
         );
         // By node: the last node that was found to use it.
         let mut last_user = vec![0; members.len() + 1];
@@ -94,15 +102,14 @@ impl Uses {
                     let node = nodes[(arena[at] * factors[at] as u32) as usize];
                     if node != 0 && last_user[node as usize] != user && !(own && node == user) {
                         last_user[node as usize] = user;
-                        uses.edges.push(Id(arena[at]));
+                        self.edges.push(Id(arena[at]));
                     }
                     at += 1;
                 }
                 index += 1;
             }
-            uses.ends.push((def.id, uses.edges.len() as u32));
+            self.ends.push(self.edges.len() as u32);
         }
-        uses
     }
 
     /// A number below `node_count` for tables; 0 if `id` is not in the graph.
@@ -124,7 +131,7 @@ impl Uses {
     pub fn direct(&self, id: Id) -> &[Id] {
         match self.node(id) {
             0 => &[],
-            node => &self.edges[self.ends[node - 1].1 as usize..self.ends[node].1 as usize],
+            node => &self.edges[self.ends[node - 1] as usize..self.ends[node] as usize],
         }
     }
 
@@ -159,9 +166,45 @@ impl Uses {
         });
         reaches.collect()
     }
+}
 
-    /// The reach of each entry point of `module`, in order.
-    pub fn reach_entry_points(&self, module: &Module) -> Vec<Reach> {
-        self.reach_each(module.entry_points.iter().map(|entry| entry.function))
+/// Static use in a module, with what each entry point reaches.
+pub(crate) struct CallGraph {
+    pub uses: Uses,
+    /// In the order of the module's entry points.
+    pub reaches: Vec<Reach>,
+}
+
+impl CallGraph {
+    pub fn new(module: &Module) -> Self {
+        let uses = Uses::new(module);
+        let reaches = uses.reach_each(module.entry_points.iter().map(|entry| entry.function));
+        Self { uses, reaches }
+    }
+}
+
+/// By id: one more than a function's position in the module, or 0.
+pub(crate) struct FunctionIndex(Vec<u32>);
+
+impl FunctionIndex {
+    pub fn new(module: &Module) -> Self {
+        let mut positions = vec![0; module.bound()];
+        for (function, position) in module.functions.iter().zip(1..) {
+            positions[function.def.id.index()] = position;
+        }
+        Self(positions)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: Id) -> Option<usize> {
+        match self.0.as_slice()[id.index()] {
+            0 => None,
+            after => Some(after as usize - 1),
+        }
+    }
+
+    /// For a callee or an entry function, which reading has made sure is one.
+    pub fn of(&self, function: Id) -> usize {
+        self.0[function.index()] as usize - 1
     }
 }

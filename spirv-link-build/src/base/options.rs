@@ -76,8 +76,6 @@ pub struct LinkOptions {
     /// What to do when resources collide. With `None` they stay, and each collision is a warning.
     pub on_collision: Option<OnCollision>,
     pub(crate) bindings: BindingOptions,
-    /// Whether naga loads an output for wgpu. A build does that later, after the user's passes.
-    pub(crate) check_load: bool,
 }
 
 impl Default for LinkOptions {
@@ -92,8 +90,6 @@ impl Default for LinkOptions {
             remove_dead_code: false,
             on_collision: None,
             bindings: BindingOptions::default(),
-            // A fuzzer would stop at the panics of naga that the check catches.
-            check_load: !cfg!(fuzzing),
         }
     }
 }

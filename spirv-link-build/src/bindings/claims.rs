@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Decoration, Op};
+use spirv::Op;
 
-use super::audience::{Audience, Group};
-use super::{BindPoint, OnCollision, declared_place};
-use crate::base::{Diagnostic, ErrorKind, LinkOptions, Target};
-use crate::link::{Graph, mention};
+use super::visibility::{Domain, Visibility};
+use crate::analysis::CallGraph;
+use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Target};
 use crate::module::{Id, Module};
 
 /// A resource or specialization constant that an entry point uses, with its aliases.
@@ -15,57 +14,75 @@ pub(super) struct Claim {
     pub ids: Vec<Id>,
     pub declared: BindPoint,
     pub pin: Option<BindPoint>,
-    pub audience: Audience,
+    pub visibility: Visibility,
     /// Whether it is the sampler of a combined image sampler, which had no slot of its own.
     pub is_split: bool,
-    pub place: BindPoint,
-    /// Why `place` is not `declared`.
+    pub point: BindPoint,
+    /// Why `point` is not `declared`.
     pub reason: String,
 }
 
 pub(super) fn collect(
     module: &Module,
-    graph: &Graph,
+    graph: &CallGraph,
     samplers: &[(Id, Id)],
     options: &LinkOptions,
 ) -> Vec<Claim> {
+    let mut claims = declared(module, samplers, options);
+    // By node of the graph: one more than the position of its claim.
+    let mut claim_of = vec![0; graph.uses.node_count()];
+    for (claim, number) in claims.iter().zip(1..) {
+        for &id in &claim.ids {
+            claim_of[graph.uses.node(id)] = number;
+        }
+    }
+    claim_of[0] = 0;
+    let sizes = size_constants(module, graph);
+    for (at, (entry, reach)) in module.entry_points.iter().zip(&graph.reaches).enumerate() {
+        let size = |owner| match sizes.get(&owner) {
+            Some(ids) if entry.stage.has_workgroups() => &ids[..],
+            _ => &[],
+        };
+        for list in [&reach.ids[..], size(entry.function), size(Id::NONE)] {
+            for &id in list {
+                if let claim @ 1.. = claim_of[graph.uses.node(id)] {
+                    claims[claim - 1].visibility.add(at, entry.stage);
+                }
+            }
+        }
+    }
+    claims.retain(|claim| !claim.visibility.is_empty());
+    claims
+}
+
+/// A claim for all that is declared, used or not, in input order.
+fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Vec<Claim> {
     let images: BTreeMap<Id, Id> = samplers
         .iter()
         .map(|&(image, sampler)| (sampler, image))
         .collect();
     let mut placed: Vec<(Id, BindPoint)> = Vec::new();
     for &global in &module.globals {
-        if let Some(place) = declared_place(module, global) {
-            placed.push((global.id, place));
+        if let Some(point) = module.bind_point(global) {
+            placed.push((global.id, point));
         }
     }
     // Ids grow in input order.
     placed.sort_by_cached_key(|&(id, _)| {
         let first = *images.get(&id).unwrap_or(&id);
-        (module.source_of(first), first, id != first)
+        (module.file_of(first), first, id != first)
     });
 
-    let leaders = alias_leaders(module, options);
+    let roots = alias_roots(module, options);
     let mut claims: Vec<Claim> = Vec::new();
-    // By node of the graph: one more than the position of its claim.
-    let mut claim_of = vec![0; graph.uses.node_count()];
-    let pins = &options.bindings.pins;
-    let pin_of = |id, place| {
-        let name = if pins.is_empty() {
-            None
-        } else {
-            module.resource_name(id)
-        };
-        pins.get(&name?)
-            .copied()
-            .filter(|pin| pin.is_kind_of(place))
-    };
-    let mut led_by: BTreeMap<(Id, BindPoint), usize> = BTreeMap::new();
+    let pins = Some(&options.bindings.pins).filter(|pins| !pins.is_empty());
+    let pin_of = |id| pins?.get(&module.resource_name(id)?).copied();
+    let mut by_root: BTreeMap<(Id, BindPoint), usize> = BTreeMap::new();
     for (id, declared) in placed {
-        let pin = pin_of(id, declared);
+        let pin = pin_of(id).filter(|pin| pin.is_kind_of(declared));
         let mut at = claims.len();
-        if let Some(&leader) = leaders.get(&id) {
-            let group = *led_by.entry((leader, declared)).or_insert(at);
+        if let Some(&root) = roots.get(&id) {
+            let group = *by_root.entry((root, declared)).or_insert(at);
             // Only pins to two places part aliases.
             if claims
                 .get(group)
@@ -75,50 +92,30 @@ pub(super) fn collect(
             }
         }
         if at == claims.len() {
-            let (audience, is_split) = (Audience::default(), images.contains_key(&id));
+            let (visibility, is_split) = (Visibility::default(), images.contains_key(&id));
             claims.push(Claim {
                 ids: Vec::new(),
                 declared,
                 pin,
-                audience,
+                visibility,
                 is_split,
-                place: declared,
+                point: declared,
                 reason: String::new(),
             });
         }
         claims[at].ids.push(id);
         claims[at].pin = claims[at].pin.or(pin);
-        claim_of[graph.uses.node(id)] = at + 1;
     }
-    claim_of[0] = 0;
-
-    let sizes = size_constants(module, graph);
-    for (at, (entry, reach)) in module.entry_points.iter().zip(&graph.reaches).enumerate() {
-        let size = |owner| {
-            sizes
-                .get(&owner)
-                .filter(|_| entry.stage.has_workgroups())
-                .map_or(&[][..], Vec::as_slice)
-        };
-        for list in [&reach.ids[..], size(entry.function), size(Id::NONE)] {
-            for &id in list {
-                if let claim @ 1.. = claim_of[graph.uses.node(id)] {
-                    claims[claim - 1].audience.add(at, entry.stage);
-                }
-            }
-        }
-    }
-    claims.retain(|claim| !claim.audience.is_empty());
     claims
 }
 
 /// For each alias: one id that stands for all of its group.
-fn alias_leaders(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
+fn alias_roots(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
     let parts_resources =
         options.target == Target::Wgpu || options.on_collision == Some(OnCollision::Shift);
-    let mut leaders: BTreeMap<Id, Id> = BTreeMap::new();
-    let root = |leaders: &BTreeMap<Id, Id>, mut id| {
-        while let Some(&next) = leaders.get(&id).filter(|&&next| next != id) {
+    let mut roots: BTreeMap<Id, Id> = BTreeMap::new();
+    let root = |roots: &BTreeMap<Id, Id>, mut id| {
+        while let Some(&next) = roots.get(&id).filter(|&&next| next != id) {
             id = next;
         }
         id
@@ -128,32 +125,26 @@ fn alias_leaders(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
         .iter()
         .filter(|pair| !(parts_resources && module.def(pair[0]).is_variable()))
     {
-        let [a, b] = pair.map(|id| root(&leaders, id));
-        leaders.extend([(a, a.min(b)), (b, a.min(b))]);
+        let [a, b] = pair.map(|id| root(&roots, id));
+        roots.extend([(a, a.min(b)), (b, a.min(b))]);
     }
-    leaders.keys().map(|&id| (id, root(&leaders, id))).collect()
+    roots.keys().map(|&id| (id, root(&roots, id))).collect()
 }
 
 /// By entry function, or `Id::NONE` for all: the constants that its workgroup size is made of.
-fn size_constants(module: &Module, graph: &Graph) -> BTreeMap<Id, Vec<Id>> {
+fn size_constants(module: &Module, graph: &CallGraph) -> BTreeMap<Id, Vec<Id>> {
     let modes = module
         .modes
         .iter()
         .filter(|mode| matches!(mode.op, Op::ExecutionModeId));
-    let mut roots: Vec<(Id, Id)> = modes
-        .flat_map(|&mode| {
-            module
-                .ids_from(mode, 3)
-                .map(move |id| (module.id(mode, 1), id))
-        })
-        .collect();
-    for global in &module.globals {
-        if matches!(global.op, Op::SpecConstantComposite)
-            && module.decoration(global.id, Decoration::BuiltIn).is_some()
-        {
-            roots.push((Id::NONE, global.id));
-        }
-    }
+    let operands = modes.flat_map(|&mode| {
+        module
+            .operands(mode)
+            .skip(1)
+            .map(move |id| (module.mode_owner(mode), id))
+    });
+    let mut roots = Vec::from_iter(operands);
+    roots.extend(module.workgroup_constants().map(|it| (Id::NONE, it.id)));
     let mut constants: BTreeMap<Id, Vec<Id>> = BTreeMap::new();
     for (&(owner, _), reach) in roots
         .iter()
@@ -164,60 +155,54 @@ fn size_constants(module: &Module, graph: &Graph) -> BTreeMap<Id, Vec<Id>> {
     constants
 }
 
-/// Which claim holds each place, for each group.
+/// Which claim holds each point, for each domain.
 #[derive(Default)]
-pub(super) struct Holders(BTreeMap<BindPoint, Vec<(Group, usize)>>);
+pub(super) struct Occupancy(BTreeMap<BindPoint, Vec<(Domain, usize)>>);
 
-impl Holders {
-    pub fn take(&mut self, place: BindPoint, claim: usize, audience: &Audience) {
-        let holders = self.0.entry(place).or_default();
-        for group in audience.groups() {
-            if let Err(at) = holders.binary_search_by_key(&group, |holder| holder.0) {
-                holders.insert(at, (group, claim));
+impl Occupancy {
+    pub fn take(&mut self, point: BindPoint, claim: usize, visibility: &Visibility) {
+        let occupants = self.0.entry(point).or_default();
+        for domain in visibility.domains() {
+            if let Err(at) = occupants.binary_search_by_key(&domain, |it| it.0) {
+                occupants.insert(at, (domain, claim));
             }
         }
     }
 
-    /// The earliest claim on `place` that is in one of the groups `rivals`.
-    pub fn rival(&self, place: BindPoint, rivals: &[Group]) -> Option<usize> {
-        let holders = self.0.get(&place)?;
-        let found = rivals
+    /// The earliest claim on `point` that is in one of the domains `overlapping`.
+    pub fn occupant(&self, point: BindPoint, overlapping: &[Domain]) -> Option<usize> {
+        let occupants = self.0.get(&point)?;
+        let found = overlapping
             .iter()
-            .filter_map(|group| holders.binary_search_by_key(group, |holder| holder.0).ok());
-        found.map(|at| holders[at].1).min()
+            .filter_map(|domain| occupants.binary_search_by_key(domain, |it| it.0).ok());
+        found.map(|at| occupants[at].1).min()
     }
 
     /// Places the pinned claims.
     pub fn of_pins(module: &Module, claims: &mut [Claim]) -> Result<Self, Diagnostic> {
-        let mut holders = Self::default();
+        let mut occupants = Self::default();
         for at in 0..claims.len() {
             let Some(pin) = claims[at].pin else { continue };
-            if let Some(rival) = holders.rival(pin, &claims[at].audience.rivals()) {
-                let [a, b] = [rival, at].map(|claim| mention(module, claims[claim].ids[0]));
-                return Err(Diagnostic::new(
-                    ErrorKind::Binding,
-                    format!("{a} and {b} are both pinned to {pin}, and are used together"),
-                ));
+            if let Some(other) = occupants.occupant(pin, &claims[at].visibility.overlapping()) {
+                let ids = [other, at].map(|claim| claims[claim].ids[0]);
+                let [a, b] = ids.map(|id| module.mention(id));
+                let message =
+                    format!("{a} and {b} are both pinned to {pin}, and are used together");
+                return Err(module.clash(ErrorKind::Binding, ids, message));
             }
-            holders.take(pin, at, &claims[at].audience);
-            (claims[at].place, claims[at].reason) = (pin, "pinned".into());
+            occupants.take(pin, at, &claims[at].visibility);
+            (claims[at].point, claims[at].reason) = (pin, "pinned".into());
         }
-        Ok(holders)
+        Ok(occupants)
     }
 }
 
-/// The reason for leaving `place` to `rival`.
-pub(super) fn taken_by(module: &Module, place: BindPoint, rival: &Claim) -> String {
+/// The reason for leaving `point` to `other`.
+pub(super) fn taken_by(module: &Module, point: BindPoint, other: &Claim) -> String {
     let (name, file) = (
-        module.display_name(rival.ids[0]),
-        module.location(rival.ids[0]).file,
+        module.display_name(other.ids[0]),
+        module.location(other.ids[0]).file,
     );
-    format!(
-        "{place} is {} `{name}` ({file})",
-        if rival.pin.is_some() {
-            "pinned for"
-        } else {
-            "taken by"
-        }
-    )
+    let how = other.pin.map_or("taken by", |_| "pinned for");
+    format!("{point} is {how} `{name}` ({file})")
 }

@@ -2,20 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::OnCollision;
-use super::claims::{Claim, Holders, taken_by};
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
-use crate::link::mention;
+use super::claims::{Claim, Occupancy, taken_by};
+use crate::base::{Diagnostic, Error, ErrorKind, OnCollision, Result};
 use crate::module::Module;
 
+/// Returns warnings.
 pub(super) fn assign(
     module: &Module,
     claims: &mut [Claim],
     policy: Option<OnCollision>,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
-    let mut holders = Holders::of_pins(module, claims)?;
-    let (mut losers, mut collisions) = (Vec::new(), Vec::new());
+) -> Result<Vec<Diagnostic>> {
+    let mut occupants = Occupancy::of_pins(module, claims)?;
+    let (mut displaced, mut collisions) = (Vec::new(), Vec::new());
     // One warning for each slot is enough.
     let mut reported = BTreeSet::new();
     for (at, claim) in claims
@@ -27,52 +25,53 @@ pub(super) fn assign(
         if !moves && policy.is_none() && reported.contains(&claim.declared) {
             continue;
         }
-        match holders.rival(claim.declared, &claim.audience.rivals()) {
-            Some(rival) if moves => {
-                losers.push((at, taken_by(module, claim.declared, &claims[rival])))
+        match occupants.occupant(claim.declared, &claim.visibility.overlapping()) {
+            Some(other) if moves => {
+                displaced.push((at, taken_by(module, claim.declared, &claims[other])))
             }
-            Some(rival) => {
+            Some(other) => {
                 reported.insert(claim.declared);
-                collisions.push(collision(module, &claims[rival], claim));
+                collisions.push(collision(module, &claims[other], claim));
             }
             // Its image has left by a pin, and the slot may be the declared one of another.
             None if claim.is_split && policy != Some(OnCollision::NextFree) => {
-                losers.push((at, "split from its image".into()))
+                displaced.push((at, "split from its image".into()))
             }
-            None => holders.take(claim.declared, at, &claim.audience),
+            None => occupants.take(claim.declared, at, &claim.visibility),
         }
     }
-    match policy {
-        Some(_) => Error::check(collisions)?,
-        None => warnings.extend(collisions),
+    if policy.is_some() {
+        Error::check(std::mem::take(&mut collisions))?;
     }
 
-    // What one audience found taken stays taken, so the next search for it starts further on.
+    // What one visibility found taken stays taken, so the next search for it starts further on.
     let mut starts = BTreeMap::new();
-    for (at, reason) in losers {
+    for (at, reason) in displaced {
         let claim = &mut claims[at];
-        let rivals = claim.audience.rivals();
+        let overlapping = claim.visibility.overlapping();
         let number = starts
-            .entry((claim.declared.with_number(0), rivals.clone()))
+            .entry((claim.declared.with_number(0), overlapping.clone()))
             .or_insert(0);
-        while holders
-            .rival(claim.declared.with_number(*number), &rivals)
+        while occupants
+            .occupant(claim.declared.with_number(*number), &overlapping)
             .is_some()
         {
             *number += 1;
         }
-        (claim.place, claim.reason) = (claim.declared.with_number(*number), reason);
-        holders.take(claim.place, at, &claim.audience);
+        (claim.point, claim.reason) = (claim.declared.with_number(*number), reason);
+        occupants.take(claim.point, at, &claim.visibility);
     }
-    Ok(())
+    Ok(collisions)
 }
 
 fn collision(module: &Module, first: &Claim, second: &Claim) -> Diagnostic {
-    let [a, b] = [first, second].map(|claim| mention(module, claim.ids[0]));
+    let (point, ids) = (second.declared, [first.ids[0], second.ids[0]]);
+    let [a, b] = ids.map(|id| module.mention(id));
     Diagnostic::new(
         ErrorKind::Binding,
-        format!("{a} and {b} collide on {}", second.declared),
+        format!("{a} and {b} collide on {point}"),
     )
-    .at(module.location(second.ids[0]))
+    .label(module.label(ids[1], format!("asks for {point}")))
+    .label(module.label(ids[0], "already has it"))
     .help("renumber one, or have that done with the `on-collision` policy `next-free`")
 }

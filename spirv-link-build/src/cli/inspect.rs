@@ -4,7 +4,6 @@ use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, print, read_input};
 use crate::base::{Diagnostic, ErrorKind};
 use crate::module::Module;
-use crate::reflect;
 
 pub(super) const COMMAND: Command = Command {
     name: "inspect",
@@ -35,9 +34,9 @@ fn run(mut args: Args) -> Outcome {
         return Err(Failure::usage("`inspect` takes one file"));
     };
     let module = Module::read(&path.to_string_lossy(), &read_input(path)?)?;
-    let reflection = reflect::reflect(&module, &[])?;
+    let reflection = module.reflect()?;
     if !json {
-        return print(reflect::table(&reflection));
+        return print(super::tables::tables(&reflection));
     }
     let text = serde_json::to_string_pretty(&reflection)
         .map_err(|cause| Diagnostic::new(ErrorKind::Io, format!("cannot write JSON: {cause}")))?;

@@ -6,8 +6,9 @@ use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
 use crate::base::{Error, LinkOptions, Result, Target, Version};
 use crate::compile::assembly_text;
-use crate::link::link_appended;
+use crate::host::trace::Trace;
 use crate::module::{Module, bytes_of, words_from_bytes};
+use crate::pipeline::link_read;
 use crate::text;
 use crate::text::Assembly;
 
@@ -70,7 +71,9 @@ fn run(mut args: Args) -> Outcome {
         return Err(Failure::usage("no input file given"));
     }
 
-    let linked = link_appended(read(&paths, options.target)?, &[], &options)?;
+    let mut trace = Trace::start("link");
+    let observer = trace.as_mut().map(|it| it as _);
+    let linked = link_read(read(&paths, options.target)?, &options, observer)?;
     warn(&linked.warnings);
     let written = write_output(&output, &bytes_of(&linked.module.to_words()));
     // The process is about to end, which frees it faster.

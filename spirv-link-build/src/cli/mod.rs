@@ -6,6 +6,7 @@ mod build;
 mod disassemble;
 mod inspect;
 mod link;
+mod tables;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};

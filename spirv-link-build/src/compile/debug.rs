@@ -2,7 +2,8 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module, encode_string};
+use crate::module::{Inst, Module, View, encode_string};
+use crate::rewrite::Editor;
 
 /// The most text in one instruction, with room for its other operands.
 const MOST_BYTES: usize = 4 * 65_000;
@@ -16,10 +17,15 @@ pub(super) fn describe_sources(
     files: &[(&str, Option<&str>)],
     file_of: impl Fn(&str) -> Option<usize>,
 ) {
-    let Some(&source) = module.history.iter().find(|inst| inst.op == Op::Source) else {
+    let source = module.history.iter().find(|inst| inst.op == Op::Source);
+    let Some(View::Source {
+        language,
+        version,
+        file,
+    }) = source.map(|&it| module.view(it))
+    else {
         return;
     };
-    let (language, version) = (module.word(source, 1), module.word(source, 2));
     let mut map = vec![0; module.bound()];
     let old = module.strings.clone();
     module.history.retain(|inst| inst.op != Op::Source);
@@ -27,7 +33,7 @@ pub(super) fn describe_sources(
     for &(name, text) in files {
         let mut words = Vec::new();
         encode_string(split(name).0, &mut words);
-        let string = module.make_value(Op::String, Id::NONE, &words);
+        let string = Editor::new(module).declare(Op::String, None, &words);
         module.strings.push(string);
         ids.push(string.id);
         if let Some(text) = text {
@@ -36,8 +42,8 @@ pub(super) fn describe_sources(
         }
     }
     for string in old {
-        let own = (string.id == module.id(source, 3)).then_some(0);
-        if let Some(id) = file_of(&module.string(string, 2))
+        let own = (Some(string.id) == file).then_some(0);
+        if let Some(id) = file_of(&module.text(string))
             .or(own)
             .and_then(|file| ids.get(file))
         {

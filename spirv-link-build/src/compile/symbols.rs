@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::StorageClass;
 
 use super::Request;
-use crate::analysis::Uses;
+use crate::analysis::{FunctionIndex, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
-use crate::module::{Id, Module, Symbol};
+use crate::module::{Id, ImageUse, Module, Symbol, View};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
@@ -26,7 +26,9 @@ pub(super) fn functions_by_name(module: &Module) -> HashMap<String, Vec<Id>> {
         .collect();
     let mut found: HashMap<String, Vec<Id>> = HashMap::new();
     for id in module.functions.iter().map(|function| function.def.id) {
-        if !entries.contains(&id) && (module.name(id).is_some() || module.linkage(id).is_some()) {
+        if !entries.contains(&id)
+            && (module.name(id).is_some() || module.linkage_type(id).is_some())
+        {
             found.entry(module.display_name(id)).or_default().push(id);
         }
     }
@@ -42,11 +44,11 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
     )?;
     let mut called = HashSet::new();
     if declared.iter().any(|one| one.is_stub) {
-        let code = module.functions.iter().flat_map(|function| &function.body);
-        called.extend(
-            code.filter(|inst| inst.op == Op::FunctionCall)
-                .map(|&call| module.id(call, 3)),
-        );
+        let calls = module.code().filter_map(|inst| match module.view(inst) {
+            View::FunctionCall { callee, .. } => Some(callee),
+            _ => None,
+        });
+        called.extend(calls);
     }
     let mut unused = HashSet::new();
     for Declared {
@@ -113,18 +115,14 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     let options = request.options;
     let mut functions = functions_by_name(module);
     check_lists(functions.keys().map(String::as_str).collect(), request)?;
-    let positions = module.function_positions();
+    let positions = FunctionIndex::new(module);
     let mut exported = HashSet::new();
     for name in options.import.iter().chain(&options.export) {
         for function in functions.remove(name).unwrap_or_default() {
-            let symbol = Symbol {
-                name: name.clone(),
-                location: Location::file(request.name),
-                directions: None,
-            };
+            let symbol = Symbol::plain(name, Location::file(request.name));
             if options.import.contains(name) {
                 module.mark_import(function, symbol);
-            } else if module.functions[positions[function.index()] as usize - 1].is_declaration() {
+            } else if module.functions[positions.of(function)].is_declaration() {
                 return Err(config(format!("`export` lists `{name}`, which has no body")).into());
             } else {
                 module.mark_export(function, symbol);
@@ -148,18 +146,23 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
 
 /// Whether an entry point can do no more than initialise globals: its compiler demanded a `main`.
 fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
-    Uses::new(module).reach(entry).ids.into_iter().all(|id| {
-        let content = module.without_arrays(module.content_type(id));
-        match module.storage_class(id) {
+    Uses::new(module)
+        .reach(entry)
+        .ids
+        .into_iter()
+        .all(|id| match module.storage_class(id) {
             None => !exported.contains(&id),
             Some(StorageClass::Private | StorageClass::Input | StorageClass::PushConstant) => true,
-            Some(StorageClass::Uniform) => module
-                .decoration(content, Decoration::BufferBlock)
-                .is_none(),
-            Some(StorageClass::UniformConstant) => module.word(module.def(content), 7) != 2,
+            Some(StorageClass::Uniform) => !module.is_buffer_block(id),
+            Some(StorageClass::UniformConstant) => !matches!(
+                module.view_of(module.element_type(id)),
+                View::TypeImage {
+                    usage: ImageUse::Storage,
+                    ..
+                }
+            ),
             Some(_) => false,
-        }
-    })
+        })
 }
 
 /// Applies `stage` and `rename-entry`, and writes the module out.
@@ -190,12 +193,7 @@ pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> 
             .iter()
             .map(|entry| entry.function)
             .collect();
-        let modes = module
-            .modes
-            .iter()
-            .copied()
-            .filter(|&mode| kept.contains(&module.id(mode, 1)));
-        module.modes = modes.collect();
+        module.retain_modes(|module, mode| kept.contains(&module.mode_owner(mode)));
     }
     for (old, new) in &options.rename_entry {
         if !module.entry_points.iter().any(|entry| entry.name == *old) {

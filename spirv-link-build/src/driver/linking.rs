@@ -7,15 +7,14 @@ use std::sync::Arc;
 use super::Session;
 use super::compiling::{Object, Objects};
 use super::history::Facts;
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
+use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot};
 use crate::host::cache::{Digest, Miss, Reader, Writer, digest_of, key_of};
 use crate::host::paths;
-use crate::link::link;
+use crate::host::trace::Trace;
 use crate::module::Module;
-use crate::pipeline::Input;
+use crate::pipeline::{self, Finished, Input};
 use crate::project::discover::{OutputOptions, OutputPlan, UnitId};
-use crate::reflect::Reflection;
-use crate::{reflect, webgpu};
+use crate::reflect::{Reflection, Supplement};
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;
 type PassFn = dyn Fn(&str, &mut Module) -> Result<(), PassError> + Send + Sync;
@@ -37,6 +36,7 @@ impl fmt::Debug for Pass {
 pub(super) struct Product {
     pub(super) bytes: Vec<u8>,
     pub(super) reflection: Reflection,
+    pub(super) supplement: Supplement,
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) used_pins: BTreeSet<String>,
@@ -116,7 +116,7 @@ fn produce(session: &Session, output: &OutputPlan, parts: &[Part]) -> Result<Pro
         let mut reader = Reader(&entry.payload);
         let same_lines = reader.digest() == Some(lines);
         let product = Product::read(key, &mut reader).ok_or(Miss::Damaged)?;
-        let is_current = same_lines || product.warnings.is_empty();
+        let is_current = (same_lines || product.warnings.is_empty()) && Trace::folder().is_none();
         is_current.then_some(product).ok_or(Miss::Absent)
     });
     let mut facts = Facts::new();
@@ -142,37 +142,43 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
         scope: part.scope.as_deref(),
         ..Input::from_words(part.name, &part.object.words[..])
     });
-    let options = &output.options;
-    let linked = link(&Vec::from_iter(inputs), &link_options(options))?;
-    let mut module = linked.module;
-    for pass in session.setup.passes {
-        (pass.run)(&output.name, &mut module).map_err(|cause| match cause.downcast() {
+    let passes = |module: &mut Module| {
+        let mut passes = session.setup.passes.iter();
+        let outcome = passes.try_for_each(|pass| (pass.run)(&output.name, module));
+        outcome.map_err(|cause| match cause.downcast() {
             Ok(ours) => *ours,
-            Err(cause) => crate::base::Error::from(Diagnostic::new(
-                ErrorKind::Link,
-                format!("a pass failed: {cause}"),
-            )),
-        })?;
-    }
-    let mut reflection = reflect::reflect(&module, &linked.moves)?;
+            Err(cause) => {
+                Diagnostic::new(ErrorKind::Link, format!("a pass failed: {cause}")).into()
+            }
+        })
+    };
+    let (options, debug_info) = (link_options(&output.options), output.options.debug_info);
+    let mut trace = Trace::start(&output.name);
+    let observer = trace.as_mut().map(|it| it as _);
+    let Finished {
+        bytes,
+        mut reflection,
+        supplement,
+        warnings,
+        used_pins,
+    } = pipeline::build(
+        &Vec::from_iter(inputs),
+        &options,
+        debug_info,
+        passes,
+        observer,
+    )?;
     for source in sources_of(&mut reflection) {
         *source = paths::from_root(source, &session.root);
     }
-    let is_linkable = options.flags.create_library || !reflection.imports.is_empty();
-    if options.target == Target::Wgpu && !is_linkable {
-        reflection.wgpu_features = webgpu::check(&module, options.debug_info)?;
-    }
-    match (options.debug_info, is_linkable) {
-        (true, _) => {}
-        (false, true) => module.clear_note_positions(),
-        (false, false) => module.strip_debug(),
-    }
+    let interface = interface_of(reflection.clone());
     Ok(Product {
-        bytes: module.to_bytes(),
-        interface: interface_of(reflection.clone()),
+        bytes,
         reflection,
-        warnings: linked.warnings,
-        used_pins: linked.used_pins,
+        supplement,
+        interface,
+        warnings,
+        used_pins,
         key,
         cached: false,
     })
@@ -181,7 +187,6 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
 fn link_options(options: &OutputOptions) -> LinkOptions {
     let flags = options.flags;
     LinkOptions {
-        check_load: false,
         target: options.target,
         create_library: flags.create_library,
         allow_partial_linkage: flags.allow_partial_linkage,
@@ -226,7 +231,9 @@ fn interface_of(mut reflection: Reflection) -> Digest {
 
 impl Product {
     fn write(&self, out: &mut Writer) {
-        out.bytes(&self.bytes).json(&self.reflection);
+        out.bytes(&self.bytes)
+            .json(&self.reflection)
+            .json(&self.supplement);
         out.digest(self.interface);
         out.json(&self.warnings).json(&self.used_pins);
     }
@@ -235,6 +242,7 @@ impl Product {
         Some(Self {
             bytes: reader.bytes()?.into(),
             reflection: reader.json()?,
+            supplement: reader.json()?,
             interface: reader.digest()?,
             warnings: reader.json()?,
             used_pins: reader.json()?,

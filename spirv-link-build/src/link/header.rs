@@ -4,18 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{AddressingModel, Capability, MemoryModel};
 
-use super::{LinkOptions, conflict};
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
-use crate::module::{Module, Role, Source};
+use super::conflict;
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result};
+use crate::module::{InputFile, Module, Role};
 
-pub(super) fn merge(module: &mut Module, options: &LinkOptions) -> Result<()> {
+pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Result<()> {
     versions(module, options)?;
     memory_models(module)?;
     entry_points(module)?;
-    let is_cut = |source: &&Source| {
-        source.is_hollow && !source.capabilities.contains(&(Capability::Linkage as u32))
+    let is_cut = |file: &&InputFile| {
+        file.is_hollow && !file.capabilities.contains(&(Capability::Linkage as u32))
     };
-    if let Some(Source { name, .. }) = module.sources.iter().find(is_cut) {
+    if let Some(InputFile { name, .. }) = module.files.iter().find(is_cut) {
         let message = format!("{name} has no entry point and is no library; it may be truncated");
         return Err(Diagnostic::new(ErrorKind::InvalidModule, message).into());
     }
@@ -34,24 +34,24 @@ pub(super) fn merge(module: &mut Module, options: &LinkOptions) -> Result<()> {
 fn versions(module: &Module, options: &LinkOptions) -> Result<()> {
     let (target, highest) = (options.target, options.target.highest_version());
     let too_new = module
-        .sources
+        .files
         .iter()
-        .filter(|source| source.version > highest)
-        .map(|source| {
+        .filter(|file| file.version > highest)
+        .map(|file| {
             let message = format!(
                 "{} is SPIR-V {}, but {target} loads at most {highest}",
-                source.name, source.version
+                file.name, file.version
             );
             Diagnostic::new(ErrorKind::Unsupported, message)
                 .help("compile it for that target, or raise the target")
         });
     Error::check(too_new.collect())?;
 
-    let first = &module.sources[0];
+    let first = &module.files[0];
     match module
-        .sources
+        .files
         .iter()
-        .find(|source| source.version != first.version)
+        .find(|file| file.version != first.version)
     {
         Some(other) if !options.use_highest_version => Err(conflict(format!(
             "{} is SPIR-V {}, but {} is SPIR-V {}",
@@ -66,34 +66,33 @@ fn versions(module: &Module, options: &LinkOptions) -> Result<()> {
 fn memory_models(module: &mut Module) -> Result<()> {
     const LOGICAL: u32 = AddressingModel::Logical as u32;
     const BUFFER_ADDRESSES: u32 = AddressingModel::PhysicalStorageBuffer64 as u32;
-    let differ = |what: &str, a: &Source, b: &Source, name: &dyn Fn(&Source) -> Option<String>| {
-        let [of_a, of_b] = [a, b].map(|source| name(source).unwrap_or("unknown".into()));
-        conflict(format!(
-            "the {what} of {} is {of_a}, but that of {} is {of_b}",
-            a.name, b.name
-        ))
-    };
-    let first = &module.sources[0];
+    let differ =
+        |what: &str, a: &InputFile, b: &InputFile, name: &dyn Fn(&InputFile) -> Option<String>| {
+            let [of_a, of_b] = [a, b].map(|file| name(file).unwrap_or("unknown".into()));
+            conflict(format!(
+                "the {what} of {} is {of_a}, but that of {} is {of_b}",
+                a.name, b.name
+            ))
+        };
+    let first = &module.files[0];
     let mut widest = first;
-    for source in &module.sources {
-        match (widest.addressing, source.addressing) {
-            (LOGICAL, BUFFER_ADDRESSES) => widest = source,
+    for file in &module.files {
+        match (widest.addressing, file.addressing) {
+            (LOGICAL, BUFFER_ADDRESSES) => widest = file,
             (BUFFER_ADDRESSES, LOGICAL) => {}
             (a, b) if a == b => {}
             _ => {
-                let name = |s: &Source| {
+                let name = |s: &InputFile| {
                     AddressingModel::from_u32(s.addressing).map(|model| format!("{model:?}"))
                 };
-                return Err(differ("addressing model", widest, source, &name).into());
+                return Err(differ("addressing model", widest, file, &name).into());
             }
         }
-        if source.memory != first.memory {
+        if file.memory != first.memory {
             let name =
-                |s: &Source| MemoryModel::from_u32(s.memory).map(|model| format!("{model:?}"));
+                |s: &InputFile| MemoryModel::from_u32(s.memory).map(|model| format!("{model:?}"));
             let help = "compile both for one model; in GLSL, `#pragma use_vulkan_memory_model` chooses Vulkan's";
-            return Err(differ("memory model", first, source, &name)
-                .help(help)
-                .into());
+            return Err(differ("memory model", first, file, &name).help(help).into());
         }
     }
     module.addressing = widest.addressing;
@@ -101,12 +100,7 @@ fn memory_models(module: &mut Module) -> Result<()> {
 }
 
 fn entry_points(module: &mut Module) -> Result<()> {
-    let is_spare = |function| {
-        module
-            .notes
-            .get(&function)
-            .is_some_and(|note| note.role == Role::SpareEntry)
-    };
+    let is_spare = |function| module.has_role(function, Role::SpareEntry);
     let mut owners = HashMap::with_capacity(module.entry_points.len());
     let (mut errors, mut dropped) = (Vec::new(), Vec::new());
     for (at, entry) in module.entry_points.iter().enumerate() {
@@ -125,11 +119,8 @@ fn entry_points(module: &mut Module) -> Result<()> {
                 "{a} and {b} both have a {} entry point `{}`",
                 entry.stage, entry.name
             );
-            errors.push(
-                conflict(message)
-                    .at(b)
-                    .help("give one another name, as `rename-entry` in a manifest does"),
-            );
+            let error = module.clash(ErrorKind::Link, [first, entry.function], message);
+            errors.push(error.help("give one another name, as `rename-entry` in a manifest does"));
         }
     }
     Error::check(errors)?;
@@ -142,12 +133,7 @@ fn entry_points(module: &mut Module) -> Result<()> {
             .iter()
             .all(|entry| entry.function != function)
         {
-            module.modes = module
-                .modes
-                .iter()
-                .copied()
-                .filter(|&mode| module.id(mode, 1) != function)
-                .collect();
+            module.retain_modes(|module, mode| module.mode_owner(mode) != function);
             module.forget_debug_entry_points(function);
         }
     }

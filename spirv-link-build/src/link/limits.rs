@@ -1,7 +1,6 @@
 //! Last checks on the output: SPIR-V's universal limits, and `verify-ids`.
 
-use super::{LinkOptions, conflict};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, LinkOptions, Result};
 use crate::module::{Id, Inst, Module, PORTABLE_ID_BOUND};
 
 /// The most global variables that every SPIR-V consumer must accept.
@@ -23,11 +22,9 @@ fn sections(module: &Module) -> impl Iterator<Item = &[Inst]> {
     others.into_iter().map(Vec::as_slice).chain(functions)
 }
 
-pub(super) fn check(
-    module: &Module,
-    options: &LinkOptions,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
+/// Returns warnings.
+pub(crate) fn check_limits(module: &Module, options: &LinkOptions) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
     let mut warn = |what: &str, count: usize, limit: usize| {
         if count > limit {
             let message = format!(
@@ -44,15 +41,8 @@ pub(super) fn check(
         warn("ids", ids, PORTABLE_ID_BOUND as usize - 1);
     }
     if module.globals.len() > PORTABLE_VARIABLES {
-        warn(
-            "global variables",
-            module
-                .globals
-                .iter()
-                .filter(|inst| inst.is_variable())
-                .count(),
-            PORTABLE_VARIABLES,
-        );
+        let count = module.variables().count();
+        warn("global variables", count, PORTABLE_VARIABLES);
     }
     for entry in &module.entry_points {
         if 4 + entry.name.len() / 4 + entry.interface.len() > 0xFFFF {
@@ -60,25 +50,22 @@ pub(super) fn check(
                 "`{}` uses more global variables than an entry point can list",
                 entry.name
             );
-            return Err(Diagnostic::new(ErrorKind::Limit, message)
-                .at(module.location(entry.function))
+            return Err(module
+                .fault(ErrorKind::Limit, entry.function, message)
                 .into());
         }
     }
     if options.verify_ids {
-        verify_ids(module)
-    } else {
-        Ok(())
+        verify_ids(module)?;
     }
+    Ok(warnings)
 }
 
-fn verify_ids(module: &Module) -> Result<()> {
+pub(crate) fn verify_ids(module: &Module) -> Result<()> {
     let refuse = |id: Id, fault: &str| {
-        let error = conflict(format!(
-            "the output would have an id, `{}`, that is {fault}",
-            module.display_name(id)
-        ));
-        Err(error.at(module.location(id)).into())
+        let name = module.display_name(id);
+        let message = format!("the output would have an id, `{name}`, that is {fault}");
+        Err(module.fault(ErrorKind::Link, id, message).into())
     };
     let mut defined = vec![false; module.bound()];
     let defined = defined.as_mut_slice();

@@ -2,8 +2,8 @@
 
 use spirv::{Capability, Op};
 
-use super::{Graph, conflict, mention};
-use crate::base::Result;
+use crate::analysis::CallGraph;
+use crate::base::{ErrorKind, Result};
 use crate::module::{Id, Module};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -13,7 +13,7 @@ enum State {
     Done,
 }
 
-pub(super) fn check(module: &Module, graph: &Graph) -> Result<()> {
+pub(crate) fn check_recursion(module: &Module, graph: &CallGraph) -> Result<()> {
     let mut states = vec![State::Unseen; graph.uses.node_count()];
     let states = states.as_mut_slice();
     // A library is checked whole, since what reaches it is not known yet.
@@ -65,16 +65,12 @@ fn refuse(module: &Module, stack: &[(Id, usize)], callee: Id) -> Result<()> {
         .take_while(|&id| id != callee);
     // A kernel that recurses by itself is its compiler's business.
     if !module.has_capability(Capability::Shader)
-        && cycle.all(|id| module.source_of(id) == module.source_of(callee))
+        && cycle.all(|id| module.file_of(id) == module.file_of(callee))
     {
         return Ok(());
     }
     let chain: Vec<Id> = stack.iter().map(|step| step.0).chain([callee]).collect();
-    Err(conflict(format!(
-        "recursion: {} calls itself",
-        mention(module, callee)
-    ))
-    .at(module.location(callee))
-    .note(super::call_chain(module, &chain))
-    .into())
+    let message = format!("recursion: {} calls itself", module.mention(callee));
+    let error = module.fault(ErrorKind::Link, callee, message);
+    Err(error.note(module.call_chain(&chain)).into())
 }

@@ -3,18 +3,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+use spirv::{BuiltIn, Decoration, Op};
 
-use super::{LinkOptions, conflict, mention};
-use crate::analysis::Uses;
-use crate::base::{Diagnostic, ErrorKind, Result, Target, Version};
+use super::conflict;
+use crate::analysis::{Uses, WorkgroupSize};
+use crate::base::{ErrorKind, LinkOptions, Result, Target, Version};
 use crate::module::{Id, Inst, Module};
+use crate::rewrite::Editor;
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
 /// its constants up to date while ids are merged.
-pub(super) struct Specializable(Vec<Id>);
-
-const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;
+pub(crate) struct Specializable(Vec<Id>);
 
 fn sized_entries(module: &Module) -> Vec<Id> {
     let sized = module
@@ -28,78 +27,58 @@ fn sized_entries(module: &Module) -> Vec<Id> {
 }
 
 fn size_constants(module: &Module) -> Result<Vec<Inst>> {
-    let constants: Vec<Inst> = module.workgroup_constants().collect();
-    let is_vector = |&constant: &Inst| {
-        module.ids_from(constant, 3).count() == 3
-            && module.def(module.id(constant, 1)).op == Op::TypeVector
-    };
-    let has_integers = |&constant: &Inst| {
-        let scalar = module.id(module.def(module.id(constant, 1)), 2);
-        module.def(scalar).op == Op::TypeInt
-            && module
-                .ids_from(constant, 3)
-                .all(|part| module.type_of(part) == scalar)
-    };
-    match constants
-        .iter()
-        .find(|constant| !is_vector(constant) || !has_integers(constant))
-    {
-        Some(constant) => {
-            let message = "the WorkgroupSize constant is not a vector of three integers";
-            Err(Diagnostic::new(ErrorKind::InvalidModule, message)
-                .at(module.location(constant.id))
-                .into())
+    let check = |constant: Inst| {
+        let ((scalar, count), parts) = (
+            module.components(module.type_of(constant.id)),
+            module.operands(constant),
+        );
+        if count > 1
+            && module.is_signed(scalar).is_some()
+            && parts.map(|it| module.type_of(it)).eq([scalar; 3])
+        {
+            return Ok(constant);
         }
-        None => Ok(constants),
-    }
+        let message = "the WorkgroupSize constant is not a vector of three integers";
+        Err(module
+            .fault(ErrorKind::InvalidModule, constant.id, message)
+            .into())
+    };
+    module.workgroup_constants().map(check).collect()
 }
 
 /// Moves each file's constant into the execution modes of that file's entry points. That of a
 /// library, which has none, stays.
-pub(super) fn detach(module: &mut Module) -> Result<Specializable> {
-    let constants: BTreeMap<_, _> = size_constants(module)?
-        .into_iter()
-        .map(|constant| (module.source_of(constant.id), constant))
-        .collect();
-    let mut specializable = Vec::new();
-    let mut sizes = BTreeMap::new();
+pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializable> {
+    let constants = size_constants(module)?.into_iter();
+    let constants: BTreeMap<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
+    let (mut specializable, mut sizes) = (Vec::new(), Vec::new());
     for entry in sized_entries(module) {
-        let Some(&constant) = constants.get(&module.source_of(entry)) else {
+        let Some(&constant) = constants.get(&module.file_of(entry)) else {
             continue;
         };
         module.remove_decoration(constant.id, Decoration::BuiltIn);
-        let parts = [3, 4, 5].map(|index| module.def(module.id(constant, index)));
-        let (op, mode, [x, y, z]) = if parts.iter().all(|part| part.op == Op::Constant) {
-            (
-                Op::ExecutionMode,
-                ExecutionMode::LocalSize,
-                parts.map(|part| module.word(part, 3)),
-            )
-        } else {
-            specializable.push(entry);
-            (
-                Op::ExecutionModeId,
-                ExecutionMode::LocalSizeId,
-                parts.map(|part| part.id.0),
-            )
-        };
-        sizes.insert(entry, module.make(op, &[entry.0, mode as u32, x, y, z]));
+        let parts = module.operands(constant).leading();
+        sizes.push((
+            entry,
+            if parts
+                .iter()
+                .all(|&part| module.def(part).op == Op::Constant)
+            {
+                WorkgroupSize::Literals(
+                    parts.map(|it| module.constant_bits(it).unwrap_or(0) as u32),
+                )
+            } else {
+                specializable.push(entry);
+                WorkgroupSize::Constants(parts)
+            },
+        ));
     }
-    let stays = |&mode: &Inst| {
-        !(module.sets_workgroup_size(mode) && sizes.contains_key(&module.id(mode, 1)))
-    };
-    module.modes = module
-        .modes
-        .iter()
-        .copied()
-        .filter(stays)
-        .chain(sizes.values().copied())
-        .collect();
+    Editor::new(module).set_workgroup_sizes(&sizes)?;
     Ok(Specializable(specializable))
 }
 
 /// Gives the constants of libraries, and specializable sizes, their final form.
-pub(super) fn settle(
+pub(crate) fn settle_workgroup_sizes(
     module: &mut Module,
     sizes: &Specializable,
     options: &LinkOptions,
@@ -110,102 +89,73 @@ pub(super) fn settle(
     keep_specializable(module, sizes, options.target)
 }
 
-/// Library code that reads the size must see that of the entry points that reach it.
-fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
+/// The functions and globals that use `constant`.
+fn readers(module: &Module, constant: Id) -> BTreeSet<Id> {
     let reads =
-        |&inst: &Inst| !inst.is_extended() && module.operand_ids(inst).any(|id| id == constant.id);
+        |&inst: &Inst| !inst.is_extended() && module.used_ids(inst).any(|id| id == constant);
     let functions = module
         .functions
         .iter()
-        .filter(|function| function.body.iter().any(reads));
-    let readers: BTreeSet<Id> = functions
-        .map(|function| function.def)
-        .chain(module.globals.iter().copied().filter(reads))
+        .filter(|it| it.body.iter().any(reads));
+    let globals = module.globals.iter().copied().filter(reads);
+    functions
+        .map(|it| it.def)
+        .chain(globals)
         .map(|def| def.id)
-        .collect();
-    let mut entries = if readers.is_empty() {
-        Vec::new()
-    } else {
-        sized_entries(module)
-    };
+        .collect()
+}
+
+/// Library code that reads the size must see that of the entry points that reach it.
+fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
+    let (readers, mut entries) = (readers(module, constant.id), sized_entries(module));
     if options.create_library && entries.is_empty() && !readers.is_empty() {
         return Ok(());
     }
     module.remove_decoration(constant.id, Decoration::BuiltIn);
-    if !options.create_library && !entries.is_empty() {
-        let mut reaches = Uses::new(module)
-            .reach_each(entries.iter().copied())
-            .into_iter();
-        entries.retain(|_| {
-            reaches
-                .next()
-                .is_some_and(|reach| reach.ids.iter().any(|id| readers.contains(id)))
-        });
+    if readers.is_empty() {
+        return Ok(());
+    }
+    if !options.create_library {
+        let reaches = Uses::new(module).reach_each(entries).into_iter();
+        let reading = reaches.filter(|reach| reach.ids.iter().any(|id| readers.contains(id)));
+        entries = reading.map(|reach| reach.ids[0]).collect();
     }
     let Some(&first) = entries.first() else {
         return Ok(());
     };
-    let sizes = sizes_of(module);
-    let other = entries
-        .iter()
-        .find(|entry| sizes.get(entry) != sizes.get(&first));
-    let (Some(&(op, size)), None) = (sizes.get(&first), other) else {
-        let message = format!(
-            "{} reads the workgroup size, which is not the same for all entry points",
-            module.location(constant.id).file
-        );
-        let note = format!(
-            "the sizes of {} and {} differ, or are not given",
-            mention(module, first),
-            mention(module, *other.unwrap_or(&first))
-        );
-        return Err(conflict(message)
-            .note(note)
-            .help("pass the size as an argument, or link them separately")
-            .into());
-    };
-    let ty = module.id(constant, 1);
-    let scalar = module.id(module.def(ty), 2);
-    let is_wide = module.word(module.def(scalar), 2) > 32;
-    let (op, [x, y, z]) = match op {
-        Op::ExecutionMode => (
-            Op::ConstantComposite,
-            size.map(|count| {
-                module
-                    .intern(
-                        Op::Constant,
-                        scalar,
-                        &[count, 0][..1 + usize::from(is_wide)],
-                    )
-                    .0
-            }),
-        ),
-        _ => (Op::SpecConstantComposite, size),
-    };
-    let replacement = module.make(op, &[ty.0, constant.id.0, x, y, z]);
-    module
-        .globals
-        .iter_mut()
-        .filter(|inst| inst.id == constant.id)
-        .for_each(|inst| *inst = replacement);
-    module.sort_globals();
-    Ok(())
+    let sizes = BTreeMap::from_iter(module.workgroup_modes());
+    let other = entries.iter().find(|it| sizes.get(it) != sizes.get(&first));
+    if let (Some(&size), None) = (sizes.get(&first), other) {
+        return redefine(module, constant, size);
+    }
+    let file = module.location(constant.id).file;
+    let message =
+        format!("{file} reads the workgroup size, which is not the same for all entry points");
+    let [a, b] = [first, *other.unwrap_or(&first)].map(|id| module.mention(id));
+    let error =
+        conflict(message).note(format!("the sizes of {a} and {b} differ, or are not given"));
+    Err(error
+        .help("pass the size as an argument, or link them separately")
+        .into())
 }
 
-/// By entry function: the opcode and operands of its size.
-fn sizes_of(module: &Module) -> BTreeMap<Id, (Op, [u32; 3])> {
-    let sizes = module
-        .modes
-        .iter()
-        .filter(|&&mode| module.sets_workgroup_size(mode));
-    sizes
-        .map(|&mode| {
-            (
-                module.id(mode, 1),
-                (mode.op, [3, 4, 5].map(|index| module.word(mode, index))),
-            )
-        })
-        .collect()
+fn redefine(module: &mut Module, constant: Inst, size: WorkgroupSize) -> Result<()> {
+    let mut editor = Editor::new(module);
+    let (scalar, _) = editor.components(editor.type_of(constant.id));
+    let (op, parts) = match size {
+        WorkgroupSize::Literals(counts) => (
+            Op::ConstantComposite,
+            counts.map(|count| editor.scalar(scalar, count.into())),
+        ),
+        WorkgroupSize::Constants(parts) => (Op::SpecConstantComposite, parts),
+    };
+    let replacement = editor.remake(constant, op, &parts.map(|id| id.0))?;
+    let globals = module.globals.iter_mut();
+    globals
+        .filter(|it| it.id == constant.id)
+        .for_each(|it| *it = replacement);
+    module.sort_globals();
+    Ok(())
 }
 
 fn keep_specializable(
@@ -216,8 +166,8 @@ fn keep_specializable(
     let Some(&first) = specializable.0.first() else {
         return Ok(());
     };
-    let sizes = sizes_of(module);
-    let Some(&(_, parts)) = sizes.get(&first) else {
+    let sizes = BTreeMap::from_iter(module.workgroup_modes());
+    let Some(&WorkgroupSize::Constants(parts)) = sizes.get(&first) else {
         return Ok(());
     };
     if let Some(other) = sized_entries(module)
@@ -231,43 +181,34 @@ fn keep_specializable(
         if has_mode && module.version >= Version::V1_2 {
             return Ok(());
         }
-        let message = format!(
-            "the specializable workgroup size of {} would also apply to {}",
-            mention(module, first),
-            mention(module, other)
-        );
-        return Err(conflict(message)
+        let [a, b] = [first, other].map(|id| module.mention(id));
+        let message = format!("the specializable workgroup size of {a} would also apply to {b}");
+        return Err(module
+            .clash(ErrorKind::Link, [first, other], message)
             .note("only LocalSizeId can keep them apart, which needs Vulkan 1.3 and SPIR-V 1.2")
             .help("compile for Vulkan 1.3, or link them separately")
             .into());
     }
 
     // With one size for all, the constant serves, and every version has it.
-    let vector = module.intern(
-        Op::TypeVector,
-        Id::NONE,
-        &[module.type_of(Id(parts[0])).0, 3],
+    let mut editor = Editor::new(module);
+    let vector = editor.vector_of(editor.type_of(parts[0]), 3);
+    let constant = editor.constant(Op::SpecConstantComposite, vector, &parts.map(|id| id.0));
+    editor.module.set_decoration(
+        constant,
+        Decoration::BuiltIn,
+        &[BuiltIn::WorkgroupSize as u32],
     );
-    let constant = module.intern(Op::SpecConstantComposite, vector, &parts);
-    module.set_decoration(constant, Decoration::BuiltIn, &[WORKGROUP_SIZE]);
-    let [x, y, z] = parts.map(|part| {
-        module
-            .constant_bits(Id(part))
+    let counts = parts.map(|it| {
+        editor
+            .constant_bits(it)
             .map_or(1, |bits| (bits as u32).max(1))
     });
-    for at in 0..module.modes.len() {
-        let mode = module.modes[at];
-        if module.sets_workgroup_size(mode) {
-            module.modes[at] = module.make(
-                Op::ExecutionMode,
-                &[
-                    module.word(mode, 1),
-                    ExecutionMode::LocalSize as u32,
-                    x,
-                    y,
-                    z,
-                ],
-            );
+    for at in 0..editor.modes.len() {
+        let mode = editor.modes[at];
+        if editor.workgroup_size(mode).is_some() {
+            editor.module.modes[at] =
+                editor.size_mode(editor.mode_owner(mode), WorkgroupSize::Literals(counts))?;
         }
     }
     Ok(())

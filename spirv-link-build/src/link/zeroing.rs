@@ -10,70 +10,72 @@ use spirv::{
     StorageClass,
 };
 
-use super::Graph;
-use crate::base::Target;
-use crate::module::{Function, Id, Module};
+use crate::analysis::{CallGraph, FunctionIndex};
+use crate::base::{Result, Target};
+use crate::module::{Id, Module, View};
+use crate::rewrite::Editor;
 
-pub(super) fn lower(module: &mut Module, graph: &Graph, target: Target) {
+pub(crate) fn zero_workgroup_memory(
+    module: &mut Module,
+    graph: &CallGraph,
+    target: Target,
+) -> Result<()> {
     // A library keeps its initialisers for the link that knows the entry points.
     if matches!(target, Target::Spirv(_)) || module.has_capability(Capability::Linkage) {
-        return;
+        return Ok(());
     }
-    let zeros = take_initialisers(module);
+    let mut editor = Editor::new(module);
+    let zeros = take_initialisers(&mut editor)?;
     if zeros.is_empty() || target == Target::Wgpu {
-        return;
+        return Ok(());
     }
-    let mut done = BTreeSet::new();
+    let (positions, mut done) = (FunctionIndex::new(&editor), BTreeSet::new());
     for (at, reach) in graph.reaches.iter().enumerate() {
-        let entry = module.entry_points[at].function;
+        let entry = editor.entry_points[at].function;
         let reached = reach.ids.iter();
-        let stores: Vec<(Id, Id)> = reached
-            .filter_map(|id| Some((*id, *zeros.get(id)?)))
-            .collect();
-        if stores.is_empty() || !done.insert(entry) {
-            continue;
-        }
-        let index = invocation_index(module, at);
-        let prologue = prologue(module, entry, index, &stores);
-        let call = module.make_value(Op::FunctionCall, module.type_of(entry), &[prologue.0]);
-        if let Some(function) = module.functions.iter_mut().find(|one| one.def.id == entry) {
-            let start = function.code_start();
-            function.body.insert(start, call);
+        let stores = Vec::from_iter(reached.filter_map(|id| Some((*id, *zeros.get(id)?))));
+        if !stores.is_empty() && done.insert(entry) {
+            let index = invocation_index(&mut editor, at);
+            let prologue = prologue(&mut editor, entry, index, &stores)?;
+            editor.call(prologue, &[])?;
+            editor.prepend_to(positions.of(entry));
         }
     }
+    Ok(())
 }
 
 /// Removes each null initialiser of a workgroup variable, and gives it by its variable.
-fn take_initialisers(module: &mut Module) -> BTreeMap<Id, Id> {
+fn take_initialisers(editor: &mut Editor) -> Result<BTreeMap<Id, Id>> {
     let mut zeros = BTreeMap::new();
-    for at in 0..module.globals.len() {
-        let inst = module.globals[at];
-        if matches!(inst.op, Op::Variable)
-            && module.word(inst, 3) == StorageClass::Workgroup as u32
-            && module.def(module.id(inst, 4)).op == Op::ConstantNull
+    for at in 0..editor.globals.len() {
+        let inst = editor.globals[at];
+        if let View::Variable {
+            id,
+            storage,
+            initializer: Some(value),
+            ..
+        } = editor.view(inst)
+            && storage == Some(StorageClass::Workgroup)
+            && editor.def(value).op == Op::ConstantNull
         {
-            zeros.insert(inst.id, module.id(inst, 4));
-            let head = module.words(inst)[1..4].to_vec();
-            module.globals[at] = module.make(Op::Variable, &head);
+            zeros.insert(id, value);
+            editor.module.globals[at] = editor.uninitialised(inst)?;
         }
     }
-    zeros
+    Ok(zeros)
 }
 
 /// The `LocalInvocationIndex` of an entry point, which may list only one.
-fn invocation_index(module: &mut Module, entry: usize) -> Id {
-    const INDEX: u32 = BuiltIn::LocalInvocationIndex as u32;
-    let mut listed = module.entry_points[entry].interface.iter();
-    if let Some(&id) =
-        listed.find(|&&id| module.decoration_value(id, Decoration::BuiltIn) == Some(INDEX))
-    {
+fn invocation_index(editor: &mut Editor, entry: usize) -> Id {
+    const INDEX: BuiltIn = BuiltIn::LocalInvocationIndex;
+    let mut listed = editor.entry_points[entry].interface.iter();
+    if let Some(&id) = listed.find(|&&id| editor.builtin_of(id) == Some(INDEX)) {
         return id;
     }
-    let input = StorageClass::Input as u32;
-    let uint = module.intern(Op::TypeInt, Id::NONE, &[32, 0]);
-    let pointer = module.intern(Op::TypePointer, Id::NONE, &[input, uint.0]);
-    let index = module.push_global(Op::Variable, pointer, &[input]);
-    module.set_decoration(index, Decoration::BuiltIn, &[INDEX]);
+    let uint = editor.uint();
+    let index = editor.variable(StorageClass::Input, uint);
+    let module = &mut *editor.module;
+    module.set_decoration(index, Decoration::BuiltIn, &[INDEX as u32]);
     let function = module.entry_points[entry].function;
     for entry in &mut module.entry_points {
         entry
@@ -84,45 +86,34 @@ fn invocation_index(module: &mut Module, entry: usize) -> Id {
 }
 
 /// Adds a function in which the first invocation makes `stores`, and the others wait for it.
-fn prologue(module: &mut Module, entry: Id, index: Id, stores: &[(Id, Id)]) -> Id {
-    let uint = module.intern(Op::TypeInt, Id::NONE, &[32, 0]);
-    let boolean = module.intern(Op::TypeBool, Id::NONE, &[]);
+fn prologue(editor: &mut Editor, entry: Id, index: Id, stores: &[(Id, Id)]) -> Result<Id> {
+    let uint = editor.uint();
+    let boolean = editor.booleans_like(uint);
     let ordering = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-    let [zero, scope, ordering] = [0, Scope::Workgroup as u32, ordering.bits()]
-        .map(|value| module.intern(Op::Constant, uint, &[value]).0);
+    let [zero, scope, ordering] =
+        [0, Scope::Workgroup as u32, ordering.bits()].map(|value| editor.index(value));
     // The Vulkan memory model orders only the accesses that ask for it.
     let shared = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::NON_PRIVATE_POINTER;
-    let access: &[u32] = match module.memory == MemoryModel::Vulkan as u32 {
-        true => &[shared.bits(), scope],
+    let access: &[u32] = match editor.memory == MemoryModel::Vulkan as u32 {
+        true => &[shared.bits(), scope.0],
         false => &[],
     };
-
-    let signature = module.word(module.def(entry), 4);
-    let def = module.make_value(Op::Function, module.type_of(entry), &[0, signature]);
-    let [start, fill, wait] = [(); 3].map(|()| module.make_value(Op::Label, Id::NONE, &[]));
-    let own = module.make_value(Op::Load, module.content_type(index), &[index.0]);
-    let is_first = module.make_value(Op::IEqual, boolean, &[own.id.0, zero]);
-    let mut body = vec![
-        start,
-        own,
-        is_first,
-        module.make(Op::SelectionMerge, &[wait.id.0, 0]),
-        module.make(
-            Op::BranchConditional,
-            &[is_first.id.0, fill.id.0, wait.id.0],
-        ),
-        fill,
-    ];
+    let [start, fill, wait] = [(); 3].map(|()| editor.new_label());
+    editor.code.push(start);
+    let own = editor.load(index)?;
+    let is_first = editor.value(Op::IEqual, boolean, &[own, zero])?;
+    editor.write(Op::SelectionMerge, &[wait.id.0, 0])?;
+    editor.statement(Op::BranchConditional, &[is_first, fill.id, wait.id])?;
+    editor.code.push(fill);
     for &(variable, zeros) in stores {
-        body.push(module.make(Op::Store, &[&[variable.0, zeros.0], access].concat()));
+        editor.write(Op::Store, &[&[variable.0, zeros.0], access].concat())?;
     }
-    body.extend([
-        module.make(Op::Branch, &[wait.id.0]),
-        wait,
-        module.make(Op::ControlBarrier, &[scope, scope, ordering]),
-        module.make(Op::Return, &[]),
-    ]);
-    module.functions.push(Function { def, body });
-    module.rename(def.id, "zero_workgroup_memory");
-    def.id
+    editor.statement(Op::Branch, &[wait.id])?;
+    editor.code.push(wait);
+    editor.statement(Op::ControlBarrier, &[scope, scope, ordering])?;
+    editor.statement(Op::Return, &[])?;
+    let body = std::mem::take(&mut editor.code);
+    let function = editor.add_function(editor.type_of(entry), body);
+    editor.module.rename(function, "zero_workgroup_memory");
+    Ok(function)
 }

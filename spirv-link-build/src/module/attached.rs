@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use spirv::{Decoration, Op};
 
 use super::read::grow;
-use super::{Id, Inst, Module, encode_string};
+use super::{Field, Id, Inst, Module, View, decode_string};
 
 /// One circular list for each id, so that appending needs only its last link.
 #[derive(Clone)]
-pub(super) struct Attached {
+pub(crate) struct Attached {
     /// By id: its last link, or 0.
     last: Vec<u32>,
     links: Vec<Link>,
@@ -70,17 +70,27 @@ impl Iterator for Attachments<'_> {
     }
 }
 
-/// From the words of a name or decoration: the member that it is on, if any, the decoration and
-/// its parameters. None for a name.
-#[inline(always)]
-pub(crate) fn decoration_of(op: Op, words: &[u32]) -> Option<(Option<u32>, u32, &[u32])> {
-    match (op, words) {
-        (Op::Name | Op::MemberName, _) => None,
-        (Op::Decorate | Op::DecorateId | Op::DecorateString, [_, _, kind, rest @ ..]) => {
-            Some((None, *kind, rest))
-        }
-        (_, [_, _, member, kind, rest @ ..]) => Some((Some(*member), *kind, rest)),
-        _ => None,
+/// A decoration, in any of its opcodes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Decorate<'a> {
+    /// A word, since newer decorations than the `spirv` crate knows pass through.
+    pub kind: u32,
+    pub member: Option<u32>,
+    pub parameters: &'a [u32],
+}
+
+impl Decorate<'_> {
+    #[inline(always)]
+    pub fn is(self, kind: Decoration) -> bool {
+        self.kind == kind as u32
+    }
+
+    pub fn known(self) -> Option<Decoration> {
+        Decoration::from_u32(self.kind)
+    }
+
+    pub fn value(self) -> Option<u32> {
+        self.parameters.first().copied()
     }
 }
 
@@ -104,7 +114,7 @@ impl Module {
     /// Hangs a name or decoration on its target.
     pub(crate) fn attach(&mut self, inst: Inst) {
         let target = self.word(inst, 1) as usize;
-        if !matches!(inst.op, Op::Name | Op::MemberName) {
+        if !inst.is_name() {
             self.attached.has_ids |= self.is_id.as_slice()[inst.end as usize - 1];
         }
         let Attached { last, links, .. } = &mut self.attached;
@@ -119,72 +129,81 @@ impl Module {
         links.push(Link { inst, next });
     }
 
-    pub(crate) fn retain_attached(&mut self, id: Id, mut keep: impl FnMut(&Self, Inst) -> bool) {
-        let kept: Vec<Inst> = self.attached(id).filter(|&inst| keep(self, inst)).collect();
-        if let Some(last) = self.attached.last.get_mut(id.index()) {
-            *last = 0;
-        }
-        for inst in kept {
-            self.attach_to(id, inst);
-        }
-    }
-
-    /// Like `attach`, for an instruction whose target word may be stale.
-    fn attach_to(&mut self, id: Id, inst: Inst) {
-        self.set_word(inst, 1, id.0);
+    /// Hangs a name or decoration on `id`, whatever its target was.
+    pub(crate) fn attach_to(&mut self, id: Id, inst: Inst) {
+        self.set(inst, Field(1), id);
         self.attach(inst);
     }
 
-    /// Gives `to` a copy of each name and decoration of `from` that `keep` accepts.
-    pub(crate) fn copy_attached(
-        &mut self,
-        from: Id,
-        to: Id,
-        mut keep: impl FnMut(&Self, Inst) -> bool,
-    ) {
-        let chosen: Vec<Inst> = self
-            .attached(from)
-            .filter(|&inst| keep(self, inst))
-            .collect();
-        for inst in chosen {
-            let copy = self.duplicate(inst, Id::NONE);
-            self.attach_to(to, copy);
+    /// Removes all names and decorations of `id`.
+    pub(crate) fn detach_all(&mut self, id: Id) {
+        if let Some(last) = self.attached.last.get_mut(id.index()) {
+            *last = 0;
         }
+    }
+
+    /// `None` for a name.
+    #[inline(always)]
+    pub(crate) fn as_decoration(&self, inst: Inst) -> Option<Decorate<'_>> {
+        let (member, kind, parameters) = match (inst.op, self.words(inst)) {
+            (Op::Name | Op::MemberName, _) => return None,
+            (Op::Decorate | Op::DecorateId | Op::DecorateString, [_, _, kind, rest @ ..]) => {
+                (None, *kind, rest)
+            }
+            (_, [_, _, member, kind, rest @ ..]) => (Some(*member), *kind, rest),
+            _ => return None,
+        };
+        Some(Decorate {
+            kind,
+            member,
+            parameters,
+        })
+    }
+
+    /// The decorations of `id` and of its members.
+    pub(crate) fn decorations(&self, id: Id) -> impl Iterator<Item = Decorate<'_>> {
+        self.attached(id)
+            .filter_map(|inst| self.as_decoration(inst))
+    }
+
+    /// Whether `inst` applies a decoration of `kind` to its target itself.
+    #[inline(always)]
+    pub(crate) fn applies(&self, inst: Inst, kind: Decoration) -> bool {
+        matches!(inst.op, Op::Decorate | Op::DecorateId | Op::DecorateString)
+            && self.word(inst, 2) == kind as u32
     }
 
     /// The `OpName` of `id`, unless it is empty.
     pub(crate) fn name(&self, id: Id) -> Option<Cow<'_, str>> {
         let inst = self.attached(id).find(|inst| matches!(inst.op, Op::Name))?;
-        Some(self.string(inst, 2)).filter(|name| !name.is_empty())
+        Some(decode_string(&self.words(inst)[2..]).0).filter(|name| !name.is_empty())
     }
 
-    pub(crate) fn member_name(&self, id: Id, member: u32) -> Option<Cow<'_, str>> {
-        let inst = self
-            .attached(id)
-            .find(|&inst| inst.op == Op::MemberName && self.word(inst, 2) == member)?;
-        Some(self.string(inst, 3)).filter(|name| !name.is_empty())
+    /// Each member that has an `OpMemberName`, with the words of its name.
+    pub(crate) fn member_names(&self, ty: Id) -> impl Iterator<Item = (u32, &[u32])> {
+        self.attached(ty).filter_map(|inst| match self.view(inst) {
+            View::MemberName { member, name } => Some((member, name)),
+            _ => None,
+        })
     }
 
-    /// Names `id`, in place of any earlier name.
-    pub(crate) fn rename(&mut self, id: Id, name: &str) {
-        self.retain_attached(id, |_, inst| inst.op != Op::Name);
-        let mut operands = vec![id.0];
-        encode_string(name, &mut operands);
-        // A name too long for one instruction is of use to nobody.
-        if let Ok(inst) = self.try_make(Op::Name, &operands) {
-            self.attach(inst);
-        }
+    pub(crate) fn member_name(&self, ty: Id, member: u32) -> Option<Cow<'_, str>> {
+        let (_, name) = self.member_names(ty).find(|&(on, _)| on == member)?;
+        Some(decode_string(name).0).filter(|name| !name.is_empty())
     }
 
     /// The parameters of a decoration of `id` itself.
     pub(crate) fn decoration(&self, id: Id, kind: Decoration) -> Option<&[u32]> {
         for inst in self.attached(id) {
-            let own = matches!(inst.op, Op::Decorate | Op::DecorateId | Op::DecorateString);
-            if own && self.word(inst, 2) == kind as u32 {
+            if self.applies(inst, kind) {
                 return Some(&self.arena[inst.start as usize + 3..inst.end as usize]);
             }
         }
         None
+    }
+
+    pub(crate) fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
+        self.decoration(id, kind).is_some()
     }
 
     /// The first parameter of a decoration of `id` itself.
@@ -192,41 +211,20 @@ impl Module {
         self.decoration(id, kind)?.first().copied()
     }
 
-    /// The parameters of a decoration of one member. It scans all of the struct's decorations.
+    /// A decoration of one member. It scans all of the struct's decorations.
     pub(crate) fn member_decoration(
         &self,
-        id: Id,
+        ty: Id,
         member: u32,
         kind: Decoration,
-    ) -> Option<&[u32]> {
-        self.attached(id)
-            .find_map(|inst| match decoration_of(inst.op, self.words(inst))? {
-                (Some(on), found, parameters) if on == member && found == kind as u32 => {
-                    Some(parameters)
-                }
-                _ => None,
-            })
+    ) -> Option<Decorate<'_>> {
+        self.decorations(ty)
+            .find(|it| it.member == Some(member) && it.is(kind))
     }
 
     /// Which decoration `inst` applies, to its target or to a member; none for a name.
     pub(crate) fn decoration_kind(&self, inst: Inst) -> Option<Decoration> {
-        Decoration::from_u32(decoration_of(inst.op, self.words(inst))?.1)
-    }
-
-    /// Decorates `id`, in place of any earlier decoration of that kind.
-    pub(crate) fn set_decoration(&mut self, id: Id, kind: Decoration, parameters: &[u32]) {
-        self.remove_decoration(id, kind);
-        let inst = self.make(Op::Decorate, &[&[id.0, kind as u32], parameters].concat());
-        self.attach(inst);
-    }
-
-    /// Removes a decoration of `id` itself.
-    pub(crate) fn remove_decoration(&mut self, id: Id, kind: Decoration) {
-        if self.decoration(id, kind).is_some() {
-            self.retain_attached(id, |module, inst| {
-                !matches!(decoration_of(inst.op, module.words(inst)), Some((None, found, _)) if found == kind as u32)
-            });
-        }
+        self.as_decoration(inst)?.known()
     }
 
     /// The ids that the decorations of `id` take as parameters.

@@ -1,16 +1,17 @@
 //! A SPIR-V module as flat words, with tables indexed by id.
 //!
 //! All instructions live in one arena, beside a flag for each word that says whether it is an id.
-//! Sections are lists of [`Inst`] handles into it. To edit, make a new instruction and put its
-//! handle in a list; what no list holds is not written. Names and decorations hang on their
-//! target, so they live and die with it. Writing orders the globals and compacts the ids.
+//! Code elsewhere reads an instruction through its [`View`]. Sections are lists of [`Inst`] handles
+//! into it. To edit, make a new instruction and put its handle in a list; what no list holds is not
+//! written. Names and decorations hang on their target, so they live and die with it. Writing
+//! orders the globals and compacts the ids.
 //!
 //! Build scripts run this unoptimised, where an iterator adapter is a call per element. The loops
 //! that see every word therefore index plain slices.
 
 mod attached;
 mod bytes;
-mod dead_code;
+
 mod debug;
 mod decode;
 mod edit;
@@ -19,29 +20,29 @@ mod linkage;
 mod note;
 mod order;
 mod read;
-mod requirements;
+
 mod string;
 
-mod types;
-
 mod verify;
-mod workgroup;
+mod view;
 mod write;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-pub(crate) use attached::decoration_of;
+pub(crate) use attached::Decorate;
 pub(crate) use bytes::{bytes_of, words_of};
+pub(crate) use debug::debug_op;
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, Symbol, without_positions};
+pub(crate) use order::ordered_globals;
 pub(crate) use read::words_from_bytes;
 use spirv::Op;
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
+pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
 
-use crate::base::{Location, Stage, Version};
+use crate::base::{BindPoint, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
@@ -81,6 +82,19 @@ impl Inst {
 
     pub fn is_variable(self) -> bool {
         matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    #[inline(always)]
+    pub fn is_name(self) -> bool {
+        matches!(self.op, Op::Name | Op::MemberName)
+    }
+
+    /// Whether it is a specialization constant that is not computed from others.
+    pub fn is_specializable(self) -> bool {
+        matches!(
+            self.op,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+        )
     }
 
     pub fn is_extended(self) -> bool {
@@ -129,7 +143,7 @@ pub(crate) struct EntryPoint {
 
 /// One file that was read into a module. Its ids and words run up to the next one's.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
+pub(crate) struct InputFile {
     pub name: String,
     pub version: Version,
     pub addressing: u32,
@@ -145,7 +159,22 @@ pub(crate) struct Source {
 
 /// Identifies one file of the user's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Unit(Option<usize>, u32);
+pub(crate) struct TranslationUnit(pub Option<usize>, pub u32);
+
+/// What the elements of an array, or the members of a struct, were declared as.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum StandIn {
+    Elements,
+    Columns,
+    Rows,
+}
+
+/// Where a resource or specialization constant was declared, and why it is not there.
+#[derive(Clone)]
+pub(crate) struct Move {
+    pub declared: BindPoint,
+    pub reason: String,
+}
 
 /// A SPIR-V module in memory.
 #[derive(Clone)]
@@ -177,9 +206,12 @@ pub struct Module {
     /// The `OpLine` in force at a global or a function.
     pub(crate) lines: BTreeMap<Id, Inst>,
     pub(crate) notes: BTreeMap<Id, Note>,
-    pub(crate) sources: Vec<Source>,
+    pub(crate) files: Vec<InputFile>,
     /// For an id made since reading: the id from a file that it derives from.
-    ancestors: BTreeMap<Id, Id>,
+    pub(crate) derived_from: BTreeMap<Id, Id>,
+    /// The types that lie in memory in the place of the arrays and matrices that were declared.
+    pub(crate) stand_ins: BTreeMap<Id, StandIn>,
+    pub(crate) moves: BTreeMap<Id, Move>,
     /// Resources, or specialization constants, that one file put on one slot.
     pub(crate) aliases: Vec<[Id; 2]>,
 
@@ -188,7 +220,7 @@ pub struct Module {
     pub(crate) is_id: Vec<bool>,
     /// By id. An entry outlives its instruction's removal from a section.
     pub(crate) defs: Vec<Inst>,
-    attached: attached::Attached,
+    pub(crate) attached: attached::Attached,
 }
 
 impl Module {
@@ -212,8 +244,10 @@ impl Module {
             trailer: Vec::new(),
             lines: BTreeMap::new(),
             notes: BTreeMap::new(),
-            sources: Vec::new(),
-            ancestors: BTreeMap::new(),
+            files: Vec::new(),
+            derived_from: BTreeMap::new(),
+            stand_ins: BTreeMap::new(),
+            moves: BTreeMap::new(),
             aliases: Vec::new(),
             arena: Vec::new(),
             is_id: Vec::new(),
@@ -246,7 +280,7 @@ impl Module {
 
     /// Word `index` of `inst`, or 0 if it has none.
     #[inline(always)]
-    pub(crate) fn word(&self, inst: Inst, index: usize) -> u32 {
+    fn word(&self, inst: Inst, index: usize) -> u32 {
         let at = inst.start as usize + index;
         if at < inst.end as usize {
             self.arena.as_slice()[at]
@@ -257,7 +291,7 @@ impl Module {
 
     /// Word `index` of `inst` as an id, or [`Id::NONE`] if it is no id.
     #[inline(always)]
-    pub(crate) fn id(&self, inst: Inst, index: usize) -> Id {
+    fn id(&self, inst: Inst, index: usize) -> Id {
         let at = inst.start as usize + index;
         if at < inst.end as usize && self.is_id.as_slice()[at] {
             Id(self.arena.as_slice()[at])
@@ -266,71 +300,16 @@ impl Module {
         }
     }
 
-    /// The ids among the words of `inst` from `index` on.
-    pub(crate) fn ids_from(&self, inst: Inst, index: usize) -> impl Iterator<Item = Id> {
-        (inst.start as usize + index..inst.end as usize)
-            .filter(|&at| self.is_id[at])
-            .map(|at| Id(self.arena[at]))
-    }
-
-    /// The ids that `inst` refers to, its result type included.
-    pub(crate) fn operand_ids(&self, inst: Inst) -> impl Iterator<Item = Id> {
-        self.ids_from(inst, 1).filter(move |&id| id != inst.id)
-    }
-
-    /// The string that starts at word `index` of `inst`.
-    pub(crate) fn string(&self, inst: Inst, index: usize) -> Cow<'_, str> {
-        decode_string(self.words(inst).get(index..).unwrap_or_default()).0
+    /// The instructions of all functions.
+    pub(crate) fn code(&self) -> impl Iterator<Item = Inst> {
+        self.functions
+            .iter()
+            .flat_map(|function| &function.body)
+            .copied()
     }
 
     pub(crate) fn has_capability(&self, capability: spirv::Capability) -> bool {
         self.capabilities.contains(&(capability as u32))
-    }
-
-    /// The position in `sources` of the file that `id` comes from, if it comes from one.
-    pub(crate) fn source_of(&self, id: Id) -> Option<usize> {
-        let sources = self.sources.as_slice();
-        let (mut low, mut high) = (0, sources.len());
-        while low < high {
-            let middle = (low + high) / 2;
-            match &sources[middle].ids {
-                ids if id.0 < ids.start => high = middle,
-                ids if id.0 >= ids.end => low = middle + 1,
-                _ => return Some(middle),
-            }
-        }
-        self.source_of(*self.ancestors.get(&id)?)
-    }
-
-    /// Which file declared `id`, even within a library that was linked from several.
-    pub(crate) fn unit_of(&self, id: Id) -> Unit {
-        Unit(
-            self.source_of(id),
-            self.notes.get(&id).map_or(0, |note| note.unit),
-        )
-    }
-
-    /// Records that the new id `heir` stands for something that the user declared as `ancestor`.
-    pub(crate) fn inherit(&mut self, heir: Id, ancestor: Id) {
-        self.ancestors
-            .insert(heir, *self.ancestors.get(&ancestor).unwrap_or(&ancestor));
-        if let Some(note) = self.notes.get(&ancestor) {
-            let note = Note {
-                role: Role::Declaration,
-                directions: None,
-                ..note.clone()
-            };
-            self.notes.insert(heir, note);
-        }
-    }
-
-    /// Where the user declared `id`, as closely as is known: at least the file.
-    pub(crate) fn location(&self, id: Id) -> Location {
-        if let Some(note) = self.notes.get(&id) {
-            return note.location.clone();
-        }
-        let source = self.sources.get(self.source_of(id).unwrap_or(0));
-        Location::file(source.map_or("the module", |source| &source.name))
     }
 }
 

@@ -36,6 +36,17 @@ pub(crate) struct Symbol {
     pub directions: Option<Vec<Direction>>,
 }
 
+impl Symbol {
+    /// One whose compiler tells nothing of directions.
+    pub fn plain(name: &str, location: Location) -> Self {
+        Self {
+            name: name.into(),
+            location,
+            directions: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Role {
     #[default]

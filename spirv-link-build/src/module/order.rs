@@ -12,7 +12,7 @@ const WAITING: u8 = 1;
 const OPEN: u8 = 2;
 
 /// The globals in their own order as far as possible, with `OpTypeForwardPointer`s where needed.
-pub(super) fn ordered_globals(module: &Module) -> Vec<Inst> {
+pub(crate) fn ordered_globals(module: &Module) -> Vec<Inst> {
     let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
     let globals = module.globals.as_slice();
     let mut states = vec![SETTLED; module.bound()];

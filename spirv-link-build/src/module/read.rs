@@ -9,7 +9,7 @@ use super::decode::{Decoder, HEADER_WORDS, Numbering};
 use super::grammar::Class;
 use super::verify::Verifier;
 use super::{
-    EntryPoint, Function, Id, Inst, Module, Note, PORTABLE_ID_BOUND, Source, decode_string,
+    EntryPoint, Function, Id, InputFile, Inst, Module, Note, PORTABLE_ID_BOUND, decode_string,
 };
 use crate::base::{Diagnostic, ErrorKind, Location, Result, Stage, Version};
 
@@ -135,7 +135,7 @@ impl Module {
         .run(&mut insts)?;
         Verifier::new(self, &numbering, base).run(&insts)?;
 
-        let source = Source {
+        let source = InputFile {
             name: name.to_owned(),
             version,
             addressing: 0,
@@ -164,11 +164,11 @@ impl Module {
         };
         placer.run(&insts)?;
         let source = placer.source;
-        if self.sources.is_empty() {
+        if self.files.is_empty() {
             (self.addressing, self.memory) = (source.addressing, source.memory);
         }
         self.version = self.version.max(version);
-        self.sources.push(source);
+        self.files.push(source);
         Ok(())
     }
 }
@@ -185,7 +185,7 @@ pub(super) fn grow<T: Copy>(table: &mut Vec<T>, mut count: usize, block: &[T]) {
 /// Puts verified instructions where they belong.
 struct Placer<'a> {
     module: &'a mut Module,
-    source: Source,
+    source: InputFile,
     /// The global `OpLine` in force.
     line: Option<Inst>,
     /// The note for the next global or function.
@@ -259,7 +259,7 @@ impl Placer<'_> {
                 module.capabilities.insert(first);
             }
             Op::Extension => {
-                let name = module.string(inst, 1).into_owned();
+                let name = module.text(inst).into_owned();
                 module.extensions.insert(name);
                 self.source.extensions.push(inst);
             }
@@ -287,7 +287,7 @@ impl Placer<'_> {
                 module.entry_points.push(entry);
             }
             Op::ExecutionMode | Op::ExecutionModeId => module.modes.push(inst),
-            Op::String => match Note::parse(&module.string(inst, 2))? {
+            Op::String => match Note::parse(&module.text(inst))? {
                 Some(note) => drop(self.notes.insert(inst.id, note)),
                 None => module.strings.push(inst),
             },

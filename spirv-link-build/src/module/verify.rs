@@ -84,10 +84,7 @@ impl<'a> Verifier<'a> {
             .iter()
             .map(|&(inst, _)| inst)
             .take_while(|inst| !matches!(inst.op, Op::MemoryModel));
-        let is_inert = |set: &Inst| {
-            let name = module.string(*set, 2);
-            name.starts_with("NonSemantic.") || is_debug_set(&name)
-        };
+        let is_inert = |&set: &Inst| module.is_non_semantic(set) || is_debug_set(&module.text(set));
         let sets: Vec<Id> = head
             .filter(|inst| inst.op == Op::ExtInstImport)
             .filter(is_inert)
@@ -102,7 +99,7 @@ impl<'a> Verifier<'a> {
             if !matches!(class, Class::Attachment | Class::Structure)
                 && !is_remark(inst)
                 && let Some(id) = module
-                    .operand_ids(inst)
+                    .used_ids(inst)
                     .find(|id| is_remark(module.def(*id)) || sets.contains(id))
             {
                 return self.misuse(inst, id.0, "is non-semantic");
@@ -170,7 +167,7 @@ impl<'a> Verifier<'a> {
     fn attachment(&self, inst: Inst) -> Fault {
         let mut at = inst.start as usize + 1;
         // Only the `…Id` forms, and a few vendor decorations, have ids after the target.
-        let end = if matches!(inst.op, Op::Name | Op::MemberName) {
+        let end = if inst.is_name() {
             at + 1
         } else {
             inst.end as usize

@@ -1,38 +1,38 @@
 //! Entry points: their workgroup sizes, inputs and outputs.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use spirv::{Decoration, StorageClass};
 
-use super::layout::{TypeTable, members_of};
-use super::{Defaults, EntryPoint, StageVariable};
+use super::type_list::TypeList;
+use super::{EntryPoint, StageVariable};
+use crate::analysis::{Defaults, Leaves, WorkgroupSize};
 use crate::base::Result;
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Module};
 
 pub(super) fn entry_points(
     module: &Module,
     defaults: &Defaults<'_>,
-    table: &mut TypeTable<'_>,
+    types: &mut TypeList<'_>,
 ) -> Result<Vec<EntryPoint>> {
-    let constant = module.workgroup_constants().next();
-    let modes = module
-        .modes
-        .iter()
-        .filter(|&&mode| module.sets_workgroup_size(mode));
-    let modes: HashMap<Id, Inst> = modes.map(|&mode| (module.id(mode, 1), mode)).collect();
+    let constant = module
+        .workgroup_constants()
+        .find_map(|it| module.workgroup_size(it));
+    let modes: HashMap<Id, WorkgroupSize> = module.workgroup_modes().collect();
     let mut variables: HashMap<Id, Option<StageVariable>> = HashMap::new();
 
     let mut entries = Vec::new();
     for entry in &module.entry_points {
-        // The constant and both modes have their three sizes in the same words.
-        let sizes = constant.or_else(|| modes.get(&entry.function).copied());
-        let sizes = sizes.filter(|_| entry.stage.has_workgroups());
-        let size = |inst: Inst, at: usize| match module.id(inst, at) {
-            Id::NONE => module.word(inst, at),
-            id => defaults.bits(id).unwrap_or(0) as u32,
+        let size = constant.or_else(|| modes.get(&entry.function).copied());
+        let (workgroup_size, ids) = match size.filter(|_| entry.stage.has_workgroups()) {
+            None => (None, [None; 3]),
+            Some(WorkgroupSize::Literals(counts)) => (Some(counts), [None; 3]),
+            Some(WorkgroupSize::Constants(ids)) => (
+                Some(ids.map(|id| defaults.bits(id).unwrap_or(0) as u32)),
+                ids.map(|id| module.decoration_value(id, Decoration::SpecId)),
+            ),
         };
-        let spec_id =
-            |inst: Inst, at| module.decoration_value(module.id(inst, at), Decoration::SpecId);
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for &id in &entry.interface {
             let list = match module.storage_class(id) {
@@ -40,8 +40,8 @@ pub(super) fn entry_points(
                 Some(StorageClass::Output) => &mut outputs,
                 _ => continue,
             };
-            if let std::collections::hash_map::Entry::Vacant(vacant) = variables.entry(id) {
-                vacant.insert(stage_variable(module, id, table)?);
+            if let Entry::Vacant(vacant) = variables.entry(id) {
+                vacant.insert(stage_variable(module, id, types)?);
             }
             list.extend(variables[&id].clone());
         }
@@ -52,9 +52,8 @@ pub(super) fn entry_points(
         entries.push(EntryPoint {
             name: entry.name.clone(),
             stage: entry.stage,
-            workgroup_size: sizes.map(|inst| [3, 4, 5].map(|at| size(inst, at))),
-            workgroup_size_ids: (sizes.map(|inst| [3, 4, 5].map(|at| spec_id(inst, at))))
-                .filter(|ids| ids.iter().any(Option::is_some)),
+            workgroup_size,
+            workgroup_size_ids: (ids != [None; 3]).then_some(ids),
             inputs,
             outputs,
         });
@@ -66,17 +65,15 @@ pub(super) fn entry_points(
 fn stage_variable(
     module: &Module,
     id: Id,
-    table: &mut TypeTable<'_>,
+    list: &mut TypeList<'_>,
 ) -> Result<Option<StageVariable>> {
     let ty = module.content_type(id);
     let of_members = || {
-        let members = members_of(module, module.without_arrays(ty));
-        members.iter().filter_map(|member| member.location).min()
+        let leaves = Leaves::new(module, id, module.without_arrays(ty)).list;
+        leaves.iter().map(|leaf| leaf.location).min()
     };
-    let Some(location) = module
-        .decoration_value(id, Decoration::Location)
-        .or_else(of_members)
-    else {
+    let own = module.decoration_value(id, Decoration::Location);
+    let Some(location) = own.or_else(of_members) else {
         return Ok(None);
     };
     Ok(Some(StageVariable {
@@ -85,6 +82,6 @@ fn stage_variable(
         component: module
             .decoration_value(id, Decoration::Component)
             .unwrap_or(0),
-        ty: table.add(ty)?,
+        ty: list.add(ty)?,
     }))
 }

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use spirv::Op;
 
 use super::Sampling;
-use crate::module::{Id, Module, grammar};
+use crate::analysis::FunctionIndex;
+use crate::module::{Id, Module, View, grammar};
 
 /// Follows each sampling instruction's operand back to the variables that it can come from.
-pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
+pub(super) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
     let mut found = HashMap::new();
     if !module
         .globals
@@ -17,34 +18,29 @@ pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
     {
         return found;
     }
-    let parameters: HashMap<Id, Vec<Id>> = (module.functions.iter())
-        .map(|function| {
-            (
-                function.def.id,
-                function.parameters().map(|p| p.id).collect(),
-            )
-        })
-        .collect();
+    let positions = FunctionIndex::new(module);
     // What flows into a parameter, a local variable or a function's result.
     let mut inflows: HashMap<Id, Vec<Id>> = HashMap::new();
     let mut pending = Vec::new();
     for function in &module.functions {
         for &inst in &function.body {
             let mut flow = |to: Id, from: Id| {
-                if is_handle(module, module.type_of(from)) {
+                if module.is_handle(module.type_of(from)) {
                     inflows.entry(to).or_default().push(from);
                 }
             };
-            match inst.op {
-                Op::FunctionCall => {
-                    let parameters = parameters.get(&module.id(inst, 3)).into_iter().flatten();
-                    parameters
-                        .zip(module.ids_from(inst, 4))
-                        .for_each(|(&to, from)| flow(to, from));
+            match module.view(inst) {
+                View::FunctionCall { callee, arguments } => {
+                    let parameters = positions
+                        .get(callee)
+                        .map(|at| module.functions[at].parameters());
+                    for (to, from) in parameters.into_iter().flatten().zip(arguments) {
+                        flow(to.id, from);
+                    }
                 }
-                Op::Store => flow(module.id(inst, 1), module.id(inst, 2)),
-                Op::ReturnValue => flow(function.def.id, module.id(inst, 1)),
-                op => pending.extend(how_it_samples(op).map(|how| (module.id(inst, 3), how))),
+                View::Store { pointer, value } => flow(pointer, value),
+                View::ReturnValue { value } => flow(function.def.id, value),
+                _ => pending.extend(module.operands(inst).next().zip(how_it_samples(inst.op))),
             }
         }
     }
@@ -53,17 +49,14 @@ pub(crate) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
             continue;
         }
         found.insert(id, how);
-        let def = module.def(id);
-        let sources = module
-            .ids_from(def, 3)
-            .filter(|&id| is_handle(module, module.type_of(id)));
-        let sources: Vec<_> = match def.op {
-            Op::FunctionCall => vec![module.id(def, 3)],
-            _ => sources
-                .chain(inflows.get(&id).into_iter().flatten().copied())
-                .collect(),
-        };
-        pending.extend(sources.into_iter().map(|source| (source, how)));
+        if let View::FunctionCall { callee, .. } = module.view_of(id) {
+            pending.push((callee, how));
+            continue;
+        }
+        let operands = module.operands(module.def(id));
+        let handles = operands.filter(|&id| module.is_handle(module.type_of(id)));
+        let flowing = inflows.get(&id).into_iter().flatten().copied();
+        pending.extend(handles.chain(flowing).map(|from| (from, how)));
     }
     found
 }
@@ -77,11 +70,4 @@ fn how_it_samples(op: Op) -> Option<Sampling> {
             rest.ends_with("Lod") && op != Op::ImageQuerySizeLod || rest.ends_with("Gather");
         samples.then_some(Sampling::Plain)
     }
-}
-
-/// Whether `ty` is an image or a sampler, an array of those, or a pointer to any of these.
-pub(crate) fn is_handle(module: &Module, ty: Id) -> bool {
-    let ty = module.pointer(ty).map_or(ty, |(_, pointee)| pointee);
-    let op = module.def(module.without_arrays(ty)).op;
-    matches!(op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
 }

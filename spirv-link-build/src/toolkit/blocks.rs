@@ -23,7 +23,7 @@ pub(super) fn targets<'a>(
     };
     let inst = inst.filter(steers).copied().unwrap_or(Inst::NONE);
     module
-        .ids_from(inst, 1)
+        .operands(inst)
         .filter(|&id| module.def(id).op == Op::Label)
 }
 

@@ -1,13 +1,12 @@
 //! Adding variables, decorations, functions and entry points.
 
-use std::collections::HashSet;
-
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 use super::{Operand, Type, misuse};
-use crate::analysis::Uses;
+use crate::analysis::CallGraph;
 use crate::base::{Result, Stage, Version};
-use crate::module::{EntryPoint, Function, Id, Inst, Linkage, Module, Symbol, decoration_of};
+use crate::module::{EntryPoint, Id, Inst, Linkage, Module, Symbol, View};
+use crate::rewrite::Editor;
 
 impl Module {
     /// An empty shader module.
@@ -34,19 +33,8 @@ impl Module {
     ///
     /// Fails if the module has that built-in with another type, or as a member of a block.
     pub fn builtin(&mut self, builtin: BuiltIn, class: StorageClass, content: Id) -> Result<Id> {
-        let wanted = (Decoration::BuiltIn as u32, &[builtin as u32][..]);
-        let marks = |id| {
-            let mut all = self
-                .attached(id)
-                .filter_map(|inst| decoration_of(inst.op, self.words(inst)));
-            all.any(|(_, kind, parameters)| (kind, parameters) == wanted)
-        };
-        let mut variables = self
-            .globals
-            .iter()
-            .map(|inst| inst.id)
-            .filter(|&id| self.storage_class(id) == Some(class));
-        match variables.find(|&id| marks(id) || marks(self.without_arrays(self.content_type(id)))) {
+        let mut variables = self.variables_in(class).into_iter();
+        match variables.find(|&id| self.builtins_of(id).contains(&(builtin as u32))) {
             Some(found) if self.content_type(found) == content => Ok(found),
             Some(found) => {
                 let ty = self.describe_type(self.content_type(found));
@@ -74,7 +62,7 @@ impl Module {
         self.expect_member(ty, member)?;
         let inst = self.checked(Op::MemberName, &[ty.into(), member.into()], &[name.into()])?;
         self.retain_attached(ty, |module, old| {
-            old.op != Op::MemberName || module.word(old, 2) != member
+            !matches!(module.view(old), View::MemberName { member: on, .. } if on == member)
         });
         self.attach(inst);
         Ok(())
@@ -119,8 +107,8 @@ impl Module {
             parameters,
         )?;
         self.retain_attached(ty, |module, old| {
-            decoration_of(old.op, module.words(old))
-                .is_none_or(|(on, kind, _)| (on, kind) != (Some(member), decoration as u32))
+            let old = module.as_decoration(old);
+            old.is_none_or(|it| it.member != Some(member) || !it.is(decoration))
         });
         self.attach(inst);
         Ok(())
@@ -132,7 +120,7 @@ impl Module {
     }
 
     fn expect_member(&self, ty: Id, member: u32) -> Result<()> {
-        match self.def(ty).op == Op::TypeStruct && self.members(ty).nth(member as usize).is_some() {
+        match self.members(ty).nth(member as usize).is_some() {
             true => Ok(()),
             false => Err(misuse(format!(
                 "`{}` has no member {member}",
@@ -143,16 +131,14 @@ impl Module {
 
     /// Adds a function with one empty block, for [`Self::edit`] to fill.
     pub fn add_function(&mut self, name: &str, result: Id, parameters: &[Id]) -> Result<Id> {
-        let ty = self.ty(Type::Function(result, parameters))?;
-        let def = self.make_value(Op::Function, result, &[0, ty.0]);
-        let mut body: Vec<Inst> = parameters
-            .iter()
-            .map(|&ty| self.make_value(Op::FunctionParameter, ty, &[]))
-            .collect();
-        body.push(self.make_value(Op::Label, Id::NONE, &[]));
-        self.functions.push(Function { def, body });
-        self.rename(def.id, name);
-        Ok(def.id)
+        self.ty(Type::Function(result, parameters))?;
+        let mut editor = Editor::new(self);
+        let declare = |&ty| editor.declare(Op::FunctionParameter, Some(ty), &[]);
+        let mut body: Vec<Inst> = parameters.iter().map(declare).collect();
+        body.push(editor.new_label());
+        let function = editor.add_function(result, body);
+        self.rename(function, name);
+        Ok(function)
     }
 
     /// Declares a function that another module defines.
@@ -161,14 +147,7 @@ impl Module {
     /// that takes a pointer.
     pub fn import_function(&mut self, name: &str, result: Id, parameters: &[Id]) -> Result<Id> {
         let function = self.add_function(name, result, parameters)?;
-        self.mark_import(
-            function,
-            Symbol {
-                name: name.into(),
-                location: self.location(function),
-                directions: None,
-            },
-        );
+        self.mark_import(function, Symbol::plain(name, self.location(function)));
         Ok(function)
     }
 
@@ -180,14 +159,7 @@ impl Module {
             }
             _ => {
                 self.expect_body(id)?;
-                self.mark_export(
-                    id,
-                    Symbol {
-                        name: name.into(),
-                        location: self.location(id),
-                        directions: None,
-                    },
-                );
+                self.mark_export(id, Symbol::plain(name, self.location(id)));
             }
         }
         Ok(())
@@ -206,12 +178,8 @@ impl Module {
 
     /// The id of an extended instruction set such as `GLSL.std.450`, for `Op::ExtInst`.
     pub fn instruction_set(&mut self, name: &str) -> Result<Id> {
-        if let Some(set) = self
-            .ext_sets
-            .iter()
-            .find(|&&set| self.string(set, 2) == name)
-        {
-            return Ok(set.id);
+        if let Some(set) = self.ext_set(name) {
+            return Ok(set);
         }
         let id = self.fresh_id();
         let set = self.checked(Op::ExtInstImport, &[id.into()], &[name.into()])?;
@@ -280,42 +248,15 @@ impl Module {
             Op::ExecutionMode
         };
         let inst = self.checked(op, &[function.into(), (mode as u32).into()], parameters)?;
-        let key = |inst| {
-            use ExecutionMode::*;
-            let (function, word) = (self.word(inst, 1), self.word(inst, 2));
-            match ExecutionMode::from_u32(word) {
-                Some(LocalSizeId) => (function, LocalSize as u32, 0),
-                // These are given once for each width or type of float.
-                Some(
-                    DenormPreserve
-                    | DenormFlushToZero
-                    | SignedZeroInfNanPreserve
-                    | RoundingModeRTE
-                    | RoundingModeRTZ
-                    | FPFastMathDefault,
-                ) => (function, word, self.word(inst, 3)),
-                _ => (function, word, 0),
-            }
-        };
-        self.modes = self
-            .modes
-            .iter()
-            .copied()
-            .filter(|&old| key(old) != key(inst))
-            .chain([inst])
-            .collect();
+        self.retain_modes(|module, old| mode_key(module, old) != mode_key(module, inst));
+        self.modes.push(inst);
         Ok(())
     }
 
     /// Makes every instruction of every function that uses `old` use `new`. `old` stays defined.
     pub fn replace_uses(&mut self, old: Id, new: Id) -> Result<()> {
         self.expect_defined(new)?;
-        let code: Vec<Inst> = self
-            .functions
-            .iter()
-            .flat_map(|function| &function.body)
-            .copied()
-            .collect();
+        let code = Vec::from_iter(self.code());
         // What defines `new` may well start from `old`.
         for inst in code.into_iter().filter(|inst| inst.id != new) {
             self.map_ids(inst, |id| if id == old { new } else { id });
@@ -324,24 +265,33 @@ impl Module {
         Ok(())
     }
 
-    /// Adds to each entry point's interface what it reaches and this version wants listed.
     pub(super) fn list_reached_variables(&mut self) {
-        if self.entry_points.is_empty() {
-            return;
-        }
-        for (at, reach) in Uses::new(self)
-            .reach_entry_points(self)
-            .into_iter()
-            .enumerate()
-        {
-            let listed: HashSet<Id> = self.entry_points[at].interface.iter().copied().collect();
-            let is_missing = |id: &Id| match self.storage_class(*id) {
-                Some(StorageClass::Input | StorageClass::Output) => !listed.contains(id),
-                Some(_) => self.version >= Version::V1_4 && !listed.contains(id),
-                None => false,
-            };
-            let missing: Vec<Id> = reach.ids.into_iter().filter(is_missing).collect();
-            self.entry_points[at].interface.extend(missing);
+        if !self.entry_points.is_empty() {
+            self.list_interfaces(&CallGraph::new(self));
         }
     }
+}
+
+/// What two execution modes share if one takes the place of the other.
+fn mode_key(module: &Module, inst: Inst) -> Option<(Id, ExecutionMode, Option<u32>)> {
+    use ExecutionMode::*;
+    let View::ExecutionMode {
+        function,
+        mode,
+        parameters,
+    } = module.view(inst)
+    else {
+        return None;
+    };
+    Some(match mode? {
+        LocalSizeId => (function, LocalSize, None),
+        // These are given once for each width or type of float.
+        mode @ (DenormPreserve
+        | DenormFlushToZero
+        | SignedZeroInfNanPreserve
+        | RoundingModeRTE
+        | RoundingModeRTZ
+        | FPFastMathDefault) => (function, mode, parameters.first().copied()),
+        mode => (function, mode, None),
+    })
 }

@@ -8,6 +8,7 @@ use super::{Operand, Type, blocks, misuse};
 use crate::base::Result;
 use crate::module::grammar::{self, Class};
 use crate::module::{Id, Inst, Module};
+use crate::rewrite;
 
 /// A cursor in a function, from [`Module::edit`]. New instructions go before it.
 ///
@@ -71,7 +72,7 @@ impl Editor<'_> {
 
     /// Adds an empty block, and leaves the cursor where it is.
     pub fn add_block(&mut self) -> Id {
-        let label = self.module.make_value(Op::Label, Id::NONE, &[]);
+        let label = rewrite::Editor::new(self.module).new_label();
         self.body().push(label);
         self.changed_branches = true;
         label.id
@@ -141,9 +142,9 @@ impl Editor<'_> {
         let pointer = self
             .module
             .ty(Type::Pointer(StorageClass::Function, content))?;
+        let storage = [StorageClass::Function as u32];
         let variable =
-            self.module
-                .make_value(Op::Variable, pointer, &[StorageClass::Function as u32]);
+            rewrite::Editor::new(self.module).declare(Op::Variable, Some(pointer), &storage);
         let start = self.module.functions[self.function].code_start();
         self.body().insert(start, variable);
         self.at += usize::from(start <= self.at);

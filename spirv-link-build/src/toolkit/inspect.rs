@@ -4,10 +4,10 @@ use std::fmt;
 
 use spirv::{Decoration, Op};
 
+use super::Operand;
 use crate::analysis::Uses;
 use crate::base::{Result, Stage};
-use crate::module;
-use crate::module::{Id, Inst, Module};
+use crate::module::{self, Id, Inst, Module, View};
 use crate::reflect::{Reflection, reflect};
 
 /// An entry point of a [`Module`].
@@ -93,7 +93,7 @@ impl Module {
     /// linkage name or its entry point's name.
     pub fn name_of(&self, id: Id) -> Option<String> {
         self.expect_defined(id).ok()?;
-        Some(self.display_name(id)).filter(|name| !name.starts_with('%'))
+        self.declared_name(id)
     }
 
     /// The instruction whose result is `id`.
@@ -112,7 +112,7 @@ impl Module {
 
     /// What the module asks of the application: entry points, resources and their layouts.
     pub fn reflect(&self) -> Result<Reflection> {
-        reflect(self, &[])
+        reflect(self)
     }
 
     /// `function`, then the functions, global variables and specialization constants that it uses,
@@ -147,16 +147,16 @@ impl<'a> Function<'a> {
 
     /// The functions that it calls itself, each once, in the order of the first calls.
     pub fn callees(self) -> Vec<Id> {
-        let calls = self
+        let callees = self
             .function
             .body
             .iter()
-            .filter(|inst| inst.op == Op::FunctionCall);
+            .filter_map(|&inst| match self.module.view(inst) {
+                View::FunctionCall { callee, .. } => Some(callee),
+                _ => None,
+            });
         let mut seen = std::collections::HashSet::new();
-        calls
-            .map(|&call| self.module.id(call, 3))
-            .filter(|&callee| seen.insert(callee))
-            .collect()
+        callees.filter(|&callee| seen.insert(callee)).collect()
     }
 }
 
@@ -197,14 +197,14 @@ impl<'a> Instruction<'a> {
     }
 
     /// The operands after its type and result, one for each word: a string comes as its words.
-    pub fn operands(self) -> Vec<super::Operand<'static>> {
-        let first = module::grammar::info(self.inst.op).result + 1;
-        let operand = |at| match self.module.id(self.inst, at) {
-            Id::NONE => self.module.word(self.inst, at).into(),
-            id => id.into(),
-        };
-        (first..self.module.words(self.inst).len())
-            .map(operand)
+    pub fn operands(self) -> Vec<Operand<'static>> {
+        let (module, inst) = (self.module, self.inst);
+        let words = module
+            .operand_words(inst)
+            .iter()
+            .zip(module.operand_flags(inst));
+        words
+            .map(|(&word, &is_id)| if is_id { Id(word).into() } else { word.into() })
             .collect()
     }
 }

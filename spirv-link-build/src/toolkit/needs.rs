@@ -4,57 +4,28 @@ use rspirv::dr::Operand;
 use spirv::{Capability, Dim, Op, StorageClass};
 
 use crate::base::Version;
-use crate::module::grammar::{self, Context, ExtSet, OperandKind};
-use crate::module::{Id, Inst, Module};
+use crate::module::grammar::{self, OperandKind};
+use crate::module::{ImageUse, Inst, Module, View};
 
-/// Collects the enumerants of one instruction.
-struct Enumerants<'a> {
-    module: &'a Module,
-    inst: Inst,
-    found: Vec<Operand>,
-}
-
-impl Context for Enumerants<'_> {
-    fn literal_words(&self, id: u32) -> Option<usize> {
-        Some(
-            self.module
-                .word(self.module.def(self.module.type_of(Id(id))), 2)
-                .div_ceil(32)
-                .max(1) as usize,
-        )
-    }
-
-    fn ext_set(&self, id: u32) -> Option<ExtSet> {
-        Some(ExtSet::named(
-            &self.module.string(self.module.def(Id(id)), 2),
-        ))
-    }
-
-    fn operand(&mut self, kind: OperandKind, start: usize, _end: usize) {
-        let word = self.module.word(self.inst, start);
-        if kind == OperandKind::ImageOperands {
-            self.found.extend(
-                spirv::ImageOperands::from_bits_truncate(word)
-                    .iter()
-                    .map(Operand::ImageOperands),
-            );
+/// The enumerants that one operand holds.
+fn enumerants(kind: OperandKind, word: u32) -> Vec<Operand> {
+    Vec::from_iter(match kind {
+        OperandKind::ImageOperands => {
+            let mask = spirv::ImageOperands::from_bits_truncate(word);
+            return mask.iter().map(Operand::ImageOperands).collect();
         }
-        self.found.extend(match kind {
-            OperandKind::BuiltIn => spirv::BuiltIn::from_u32(word).map(Operand::BuiltIn),
-            OperandKind::Decoration => spirv::Decoration::from_u32(word).map(Operand::Decoration),
-            OperandKind::ExecutionMode => {
-                spirv::ExecutionMode::from_u32(word).map(Operand::ExecutionMode)
-            }
-            OperandKind::GroupOperation => {
-                spirv::GroupOperation::from_u32(word).map(Operand::GroupOperation)
-            }
-            OperandKind::ImageFormat => {
-                spirv::ImageFormat::from_u32(word).map(Operand::ImageFormat)
-            }
-            OperandKind::StorageClass => StorageClass::from_u32(word).map(Operand::StorageClass),
-            _ => None,
-        });
-    }
+        OperandKind::BuiltIn => spirv::BuiltIn::from_u32(word).map(Operand::BuiltIn),
+        OperandKind::Decoration => spirv::Decoration::from_u32(word).map(Operand::Decoration),
+        OperandKind::ExecutionMode => {
+            spirv::ExecutionMode::from_u32(word).map(Operand::ExecutionMode)
+        }
+        OperandKind::GroupOperation => {
+            spirv::GroupOperation::from_u32(word).map(Operand::GroupOperation)
+        }
+        OperandKind::ImageFormat => spirv::ImageFormat::from_u32(word).map(Operand::ImageFormat),
+        OperandKind::StorageClass => StorageClass::from_u32(word).map(Operand::StorageClass),
+        _ => None,
+    })
 }
 
 fn implies(declared: Capability, wanted: Capability) -> bool {
@@ -138,14 +109,12 @@ impl Module {
             let entry = rspirv::grammar::INSTRUCTION_TABLE.get(inst.op);
             self.require_any_extension(entry.extensions);
         }
-        let mut enumerants = Enumerants {
-            module: self,
-            inst,
-            found: Vec::new(),
-        };
+        let (words, mut found) = (self.words(inst), Vec::new());
         // The instruction passed the same walk when it was made or read.
-        let _ = grammar::walk(info, self.words(inst), 0, &mut enumerants);
-        for operand in enumerants.found {
+        let _ = self.walk(inst.op, words, |kind, at| {
+            found.extend(enumerants(kind, words[at]))
+        });
+        for operand in found {
             let capabilities = operand.required_capabilities();
             self.require_any(&capabilities);
             let is_storage_buffer = operand == Operand::StorageClass(StorageClass::StorageBuffer);
@@ -163,39 +132,45 @@ impl Module {
     /// What the specification asks of an instruction and its grammar does not.
     fn stated_in_prose(&self, inst: Inst) -> Option<Capability> {
         use Capability::*;
-        let word = |index| self.word(inst, index);
-        match (inst.op, word(2)) {
-            (Op::TypeInt, 8) => Some(Int8),
-            (Op::TypeInt, 16) => Some(Int16),
-            (Op::TypeInt, 64) => Some(Int64),
-            (Op::TypeFloat, 16) => Some(Float16),
-            (Op::TypeFloat, 64) => Some(Float64),
-            (Op::TypeImage, _) => {
-                let (sampled, storage) = match Dim::from_u32(word(3))? {
+        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+        match self.view(inst) {
+            View::TypeInt { width: 8, .. } => Some(Int8),
+            View::TypeInt { width: 16, .. } => Some(Int16),
+            View::TypeInt { width: 64, .. } => Some(Int64),
+            View::TypeFloat { width: 16, .. } => Some(Float16),
+            View::TypeFloat { width: 64, .. } => Some(Float64),
+            View::TypeImage {
+                dim,
+                arrayed,
+                usage,
+                ..
+            } => {
+                let (sampled, storage) = match dim? {
                     Dim::Dim1D => (Sampled1D, Image1D),
-                    Dim::DimCube if word(5) == 1 => (SampledCubeArray, ImageCubeArray),
+                    Dim::DimCube if arrayed => (SampledCubeArray, ImageCubeArray),
                     Dim::DimRect => (SampledRect, ImageRect),
                     Dim::DimBuffer => (SampledBuffer, ImageBuffer),
                     Dim::DimSubpassData => (InputAttachment, InputAttachment),
                     _ => return None,
                 };
-                Some(if word(7) == 2 { storage } else { sampled })
+                Some(match usage {
+                    ImageUse::Sampled => sampled,
+                    ImageUse::Storage => storage,
+                })
             }
-            (Op::Variable, _) => {
-                let is_descriptor = [
-                    StorageClass::UniformConstant,
-                    StorageClass::Uniform,
-                    StorageClass::StorageBuffer,
-                ]
-                .contains(&self.storage_class(inst.id)?);
-                (is_descriptor && self.def(self.content_type(inst.id)).op == Op::TypeRuntimeArray)
+            View::Variable { id, storage, .. } => {
+                let is_descriptor = matches!(storage?, UniformConstant | Uniform | StorageBuffer);
+                (is_descriptor && self.def(self.content_type(id)).op == Op::TypeRuntimeArray)
                     .then_some(RuntimeDescriptorArray)
             }
-            (op, _) if grammar::info(op).name.starts_with("Atomic") => {
-                let result = self.def(self.type_of(inst.id));
-                (result.op == Op::TypeInt && self.word(result, 2) == 64).then_some(Int64Atomics)
+            _ => {
+                let is_wide = matches!(
+                    self.view_of(self.type_of(inst.id)),
+                    View::TypeInt { width: 64, .. }
+                );
+                (is_wide && grammar::info(inst.op).name.starts_with("Atomic"))
+                    .then_some(Int64Atomics)
             }
-            _ => None,
         }
     }
 }

@@ -4,7 +4,8 @@ use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::{Operand, misuse};
 use crate::base::Result;
-use crate::module::{Id, Inst, Module, grammar};
+use crate::module::{Id, Module, grammar};
+use crate::rewrite::Editor;
 
 /// A type, for [`Module::ty`]. Its parts are types of the same module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +119,10 @@ impl Module {
                 length: length @ (None | Some(1..)),
                 stride,
             } => {
-                return self.array(self.expect_type(element)?, length, stride);
+                let mut operands = vec![part(element)?];
+                operands.extend(length.map(|length| self.constant(length).0));
+                let op = length.map_or(Op::TypeRuntimeArray, |_| Op::TypeArray);
+                return self.find_or_add(op, None, &operands, stride);
             }
             Type::Struct(members) => {
                 let members: Vec<Operand> = parts(members)?
@@ -156,73 +160,37 @@ impl Module {
             Type::SampledImage(image) => (Op::TypeSampledImage, vec![part(image)?]),
             _ => return Err(misuse(format!("shaders have no type {ty:?}"))),
         };
-        self.find_or_add(op, Id::NONE, &operands)
+        self.find_or_add(op, None, &operands, None)
     }
 
-    fn find_or_add(&mut self, op: Op, ty: Id, operands: &[u32]) -> Result<Id> {
+    fn find_or_add(
+        &mut self,
+        op: Op,
+        ty: Option<Id>,
+        operands: &[u32],
+        stride: Option<u32>,
+    ) -> Result<Id> {
         if operands.len() > 0xFFFF - 3 {
             return Err(misuse(format!(
                 "Op{} has too many operands",
                 grammar::info(op).name
             )));
         }
-        let id = self.intern(op, ty, operands);
+        let id = Editor::new(self).intern(op, ty, operands, stride);
         self.declare_needs(self.def(id));
         Ok(id)
     }
 
-    fn array(&mut self, element: Id, length: Option<u32>, stride: Option<u32>) -> Result<Id> {
-        let length = length.map(|length| self.constant(length));
-        let op = if length.is_some() {
-            Op::TypeArray
-        } else {
-            Op::TypeRuntimeArray
-        };
-        let is_same = |inst: &&Inst| {
-            inst.op == op
-                && (self.id(**inst, 2), self.id(**inst, 3)) == (element, length.unwrap_or(Id::NONE))
-                && self.decoration_value(inst.id, Decoration::ArrayStride) == stride
-        };
-        if let Some(found) = self.globals.iter().find(is_same) {
-            return Ok(found.id);
-        }
-        let operands: Vec<Operand> = [element]
-            .into_iter()
-            .chain(length)
-            .map(Operand::Id)
-            .collect();
-        let array = self.add_global(op, None, &operands)?;
-        if let Some(stride) = stride {
-            self.set_decoration(array, Decoration::ArrayStride, &[stride]);
-        }
-        Ok(array)
-    }
-
-    /// The type of a scalar, and its literal.
-    fn literal(&mut self, value: Scalar) -> (Id, Vec<u32>) {
-        let ty = match value.ty {
-            Type::Int(width) => self.intern(Op::TypeInt, Id::NONE, &[width, 1]),
-            Type::Uint(width) => self.intern(Op::TypeInt, Id::NONE, &[width, 0]),
-            Type::Float(width) => self.intern(Op::TypeFloat, Id::NONE, &[width]),
-            _ => self.intern(Op::TypeBool, Id::NONE, &[]),
-        };
-        self.declare_needs(self.def(ty));
-        let count = self.word(self.def(ty), 2).div_ceil(32) as usize;
-        (
-            ty,
-            [value.bits as u32, (value.bits >> 32) as u32][..count].to_vec(),
-        )
+    fn scalar_type(&mut self, value: Scalar) -> Id {
+        let ty = self.ty(value.ty);
+        ty.unwrap_or_else(|_| unreachable!("shaders have the type of every `Scalar`"))
     }
 
     /// Finds a scalar constant, or adds it and its type.
     pub fn constant(&mut self, value: impl Into<Scalar>) -> Id {
         let value = value.into();
-        let (ty, words) = self.literal(value);
-        self.intern(
-            value.op([Op::ConstantFalse, Op::ConstantTrue, Op::Constant]),
-            ty,
-            &words,
-        )
+        let ty = self.scalar_type(value);
+        Editor::new(self).scalar(ty, value.bits)
     }
 
     /// Finds or adds a vector, matrix, array or struct of constants. With no parts it is all zeros.
@@ -237,31 +205,15 @@ impl Module {
             _ => Op::ConstantComposite,
         };
         let words: Vec<u32> = parts.iter().map(|part| part.0).collect();
-        self.find_or_add(op, self.expect_type(ty)?, &words)
+        self.find_or_add(op, Some(self.expect_type(ty)?), &words, None)
     }
 
     /// Adds a specialization constant with this `SpecId` and default.
     pub fn add_spec_constant(&mut self, spec_id: u32, default: impl Into<Scalar>) -> Id {
         let value = default.into();
-        let (ty, words) = self.literal(value);
-        let op = value.op([
-            Op::SpecConstantFalse,
-            Op::SpecConstantTrue,
-            Op::SpecConstant,
-        ]);
-        let constant = self.push_global(op, ty, &words);
+        let ty = self.scalar_type(value);
+        let constant = Editor::new(self).add_specializable(ty, value.bits);
         self.set_decoration(constant, Decoration::SpecId, &[spec_id]);
         constant
-    }
-}
-
-impl Scalar {
-    /// Chooses among the opcodes for false, for true and for a number.
-    fn op(self, ops: [Op; 3]) -> Op {
-        ops[if self.ty == Type::Bool {
-            self.bits as usize
-        } else {
-            2
-        }]
     }
 }

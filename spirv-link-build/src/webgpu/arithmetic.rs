@@ -2,78 +2,100 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::bits;
-use super::editor::Editor;
+use super::{bits, editor};
+use crate::analysis::GLSL;
 use crate::base::Result;
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    let mut editor = Editor::new(module);
-    let glsl = editor.glsl_set();
-    editor.rewrite(|editor, inst| {
-        let module = &*editor.module;
-        let [ty, first, second, third] = [1, 3, 4, 5].map(|index| module.id(inst, index));
-        let value = match inst.op {
+    let glsl = module.ext_set(GLSL);
+    editor(module).rewrite(|editor, inst| {
+        let (ty, pair @ [left, right]) =
+            (editor.result_type(inst), editor.operands(inst).leading());
+        let is_composite = matches!(
+            editor.def(ty).op,
+            Op::TypeStruct | Op::TypeArray | Op::TypeMatrix
+        );
+        let value = match (inst.op, editor.view(inst)) {
+            (
+                _,
+                View::Select {
+                    condition,
+                    accept,
+                    reject,
+                },
+            ) if is_composite => select(editor, ty, condition, [accept, reject])?,
+            (
+                _,
+                View::ExtInst {
+                    set,
+                    number,
+                    operands,
+                },
+            ) if Some(set) == glsl => {
+                return extended(editor, inst, Glsl::from_u32(number), operands.leading());
+            }
             // naga's validator refuses what its reader makes of one in a function.
-            Op::Undef => editor.global(Op::ConstantNull, ty, &[]),
-            Op::CopyLogical => copy_logical(editor, ty, first)?,
-            Op::Select
-                if matches!(
-                    module.def(ty).op,
-                    Op::TypeStruct | Op::TypeArray | Op::TypeMatrix
-                ) =>
-            {
-                select(editor, ty, first, [second, third])?
+            (Op::Undef, _) => editor.null(ty),
+            (Op::CopyLogical, _) => editor.convert_by_parts(left, ty)?,
+            (Op::SMod, _) => modulo(editor, ty, left, right)?,
+            (op @ (Op::IAddCarry | Op::ISubBorrow), _) => bits::with_carry(editor, op, ty, pair)?,
+            (op @ (Op::UMulExtended | Op::SMulExtended), _) => {
+                bits::wide_product(editor, op, ty, pair)?
             }
-            Op::SMod => modulo(editor, ty, first, second)?,
-            Op::IAddCarry | Op::ISubBorrow => bits::with_carry(editor, inst.op, ty, first, second)?,
-            Op::UMulExtended | Op::SMulExtended => {
-                bits::wide_product(editor, inst.op, ty, first, second)?
+            (Op::QuantizeToF16, _) => bits::quantize(editor, ty, left)?,
+            (Op::OuterProduct, _) => outer_product(editor, ty, left, right)?,
+            (op, _) => {
+                return signs(op).map_or(Ok(false), |(sign, count)| {
+                    with_signs(editor, inst, sign, count)
+                });
             }
-            Op::QuantizeToF16 => bits::quantize(editor, ty, first)?,
-            Op::OuterProduct => outer_product(editor, ty, first, second)?,
-            Op::ExtInst if Some(first) == glsl => return extended(editor, inst),
-            op => return with_signs(editor, inst, 3, signs(op)),
         };
         editor.replace(inst, value)
     })
 }
 
-fn extended(editor: &mut Editor<'_>, inst: Inst) -> Result<bool> {
-    let [ty, first, second] = [1, 5, 6].map(|index| editor.module.id(inst, index));
-    let value = match Glsl::from_u32(editor.module.word(inst, 4)) {
+fn extended(
+    editor: &mut Editor,
+    inst: Inst,
+    op: Option<Glsl>,
+    [first, second]: [Id; 2],
+) -> Result<bool> {
+    let ty = editor.type_of(inst.id);
+    let value = match op {
         Some(op @ (Glsl::Modf | Glsl::ModfStruct)) => {
-            let number = editor.module.type_of(first);
+            let number = editor.type_of(first);
             let whole = editor.glsl(Glsl::Trunc, number, &[first])?;
             let fraction = editor.value(Op::FSub, number, &[first, whole])?;
             if op == Glsl::ModfStruct {
                 editor.value(Op::CompositeConstruct, ty, &[fraction, whole])?
             } else {
-                editor.statement(Op::Store, &[second, whole])?;
+                editor.store(second, whole)?;
                 fraction
             }
         }
         Some(Glsl::FrexpStruct) => {
-            let exponent = editor.module.id(editor.module.def(ty), 3);
+            let [_, exponent] = editor.members(ty).leading();
             let parts = bits::fraction_and_exponent(editor, first, exponent)?;
             editor.value(Op::CompositeConstruct, ty, &parts)?
         }
         Some(Glsl::Frexp) => {
             let exponent = editor.pointee(second);
             let [fraction, exponent] = bits::fraction_and_exponent(editor, first, exponent)?;
-            editor.statement(Op::Store, &[second, exponent])?;
+            editor.store(second, exponent)?;
             fraction
         }
         Some(Glsl::MatrixInverse) => inverse(editor, ty, first)?,
         Some(
             Glsl::SAbs | Glsl::SSign | Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::FindSMsb,
         ) => {
-            return with_signs(editor, inst, 5, Some((Sign::Signed, 3)));
+            return with_signs(editor, inst, Sign::Signed, 3);
         }
         Some(Glsl::UMin | Glsl::UMax | Glsl::UClamp | Glsl::FindUMsb) => {
-            return with_signs(editor, inst, 5, Some((Sign::Unsigned, 3)));
+            return with_signs(editor, inst, Sign::Unsigned, 3);
         }
-        Some(Glsl::FindILsb) => return with_signs(editor, inst, 5, Some((Sign::OfResult, 1))),
+        Some(Glsl::FindILsb) => return with_signs(editor, inst, Sign::OfResult, 1),
         _ => return Ok(false),
     };
     editor.replace(inst, value)
@@ -105,68 +127,39 @@ fn signs(op: Op) -> Option<(Sign, usize)> {
 }
 
 /// In SPIR-V the instruction decides whether integers are signed; in naga their types do. Where
-/// the two disagree, this casts the operands from word `start` on, and the result back.
-fn with_signs(
-    editor: &mut Editor<'_>,
-    inst: Inst,
-    start: usize,
-    rule: Option<(Sign, usize)>,
-) -> Result<bool> {
-    let Some((sign, count)) = rule else {
-        return Ok(false);
+/// the two disagree, this casts the first `count` operands, and the result back.
+fn with_signs(editor: &mut Editor, inst: Inst, sign: Sign, count: usize) -> Result<bool> {
+    let ty = editor.type_of(inst.id);
+    let signed =
+        sign == Sign::Signed || sign == Sign::OfResult && editor.is_signed(ty) == Some(true);
+    let operands = match editor.view(inst) {
+        View::ExtInst { operands, .. } => operands,
+        _ => editor.operands(inst),
     };
-    let ty = editor.module.id(inst, 1);
-    let signed = match sign {
-        Sign::OfResult => {
-            editor
-                .module
-                .word(editor.module.def(editor.components(ty).0), 3)
-                != 0
-        }
-        _ => sign == Sign::Signed,
-    };
-    for at in start..(start + count).min(editor.module.words(inst).len()) {
-        let operand = cast(editor, editor.module.id(inst, at), signed)?;
-        editor.module.set_word(inst, at, operand.0);
+    for (field, operand) in operands.fields().into_iter().take(count) {
+        let operand = cast(editor, operand, signed)?;
+        editor.module.set(inst, field, operand);
     }
-    let own = with_sign(editor, ty, signed);
+    let own = editor.with_sign(ty, signed);
     if own == ty {
         return Ok(false);
     }
-    let operands = editor.module.words(inst)[3..].to_vec();
+    let operands = editor.operand_words(inst).to_vec();
     let value = editor.raw(inst.op, own, &operands)?;
     let value = editor.value(Op::Bitcast, ty, &[value])?;
     editor.replace(inst, value)
 }
 
-/// `ty` with that signedness; itself if it holds no integers.
-fn with_sign(editor: &mut Editor<'_>, ty: Id, signed: bool) -> Id {
-    let (scalar, count) = editor.components(ty);
-    let def = editor.module.def(scalar);
-    if def.op != Op::TypeInt || (editor.module.word(def, 3) != 0) == signed {
-        return ty;
-    }
-    let scalar = editor.global(
-        Op::TypeInt,
-        Id::NONE,
-        &[editor.module.word(def, 2), signed.into()],
-    );
-    editor.vector_of(scalar, count)
-}
-
-fn cast(editor: &mut Editor<'_>, value: Id, signed: bool) -> Result<Id> {
-    let ty = with_sign(editor, editor.module.type_of(value), signed);
+fn cast(editor: &mut Editor, value: Id, signed: bool) -> Result<Id> {
+    let ty = editor.with_sign(editor.type_of(value), signed);
     editor.bitcast(ty, value)
 }
 
 /// naga computes this through floats, which is wrong from 2^24 on and invalid for vectors.
-fn modulo(editor: &mut Editor<'_>, result: Id, left: Id, right: Id) -> Result<Id> {
-    let (ty, booleans) = (
-        with_sign(editor, result, true),
-        editor.booleans_like(result),
-    );
+fn modulo(editor: &mut Editor, result: Id, left: Id, right: Id) -> Result<Id> {
+    let (ty, booleans) = (editor.with_sign(result, true), editor.booleans_like(result));
     let (left, right) = (cast(editor, left, true)?, cast(editor, right, true)?);
-    let zero = editor.global(Op::ConstantNull, ty, &[]);
+    let zero = editor.null(ty);
     let remainder = editor.value(Op::SRem, ty, &[left, right])?;
     let signs = editor.value(Op::BitwiseXor, ty, &[remainder, right])?;
     let opposite = editor.value(Op::SLessThan, booleans, &[signs, zero])?;
@@ -176,27 +169,9 @@ fn modulo(editor: &mut Editor<'_>, result: Id, left: Id, right: Id) -> Result<Id
     editor.value(Op::IAdd, result, &[remainder, step])
 }
 
-fn copy_logical(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
-    let own = editor.module.type_of(value);
-    if own == ty {
-        return Ok(value);
-    }
-    let (Some(from), Some(to)) = (editor.parts(own)?, editor.parts(ty)?) else {
-        return Err(editor
-            .malformed("OpCopyLogical joins types that do not match")
-            .into());
-    };
-    let mut parts = Vec::new();
-    for (index, (from, to)) in (0..).zip(from.into_iter().zip(to)) {
-        let part = editor.extract(from, value, index)?;
-        parts.push(copy_logical(editor, to, part)?);
-    }
-    editor.value(Op::CompositeConstruct, ty, &parts)
-}
-
 /// Chooses between values of any type by one Boolean.
 pub(super) fn select(
-    editor: &mut Editor<'_>,
+    editor: &mut Editor,
     ty: Id,
     mut condition: Id,
     [accept, reject]: [Id; 2],
@@ -220,7 +195,7 @@ pub(super) fn select(
     editor.value(Op::CompositeConstruct, ty, &parts)
 }
 
-fn outer_product(editor: &mut Editor<'_>, ty: Id, left: Id, right: Id) -> Result<Id> {
+fn outer_product(editor: &mut Editor, ty: Id, left: Id, right: Id) -> Result<Id> {
     let mut columns = Vec::new();
     for (index, column) in (0..).zip(editor.parts(ty)?.unwrap_or_default()) {
         let factor = editor.extract(editor.components(column).0, right, index)?;
@@ -230,8 +205,8 @@ fn outer_product(editor: &mut Editor<'_>, ty: Id, left: Id, right: Id) -> Result
 }
 
 /// The transposed cofactors, divided by the determinant.
-fn inverse(editor: &mut Editor<'_>, ty: Id, matrix: Id) -> Result<Id> {
-    let column_type = editor.module.id(editor.module.def(ty), 2);
+fn inverse(editor: &mut Editor, ty: Id, matrix: Id) -> Result<Id> {
+    let column_type = editor.part(ty, Id::NONE).unwrap_or(Id::NONE);
     let (scalar, size) = editor.components(column_type);
     if !(2..=4).contains(&size) {
         return Err(editor.malformed("MatrixInverse is given no matrix").into());
@@ -259,13 +234,7 @@ fn inverse(editor: &mut Editor<'_>, ty: Id, matrix: Id) -> Result<Id> {
 }
 
 /// The determinant of a square matrix without one column and one row.
-fn minor(
-    editor: &mut Editor<'_>,
-    matrix: Id,
-    column_type: Id,
-    column: u32,
-    row: u32,
-) -> Result<Id> {
+fn minor(editor: &mut Editor, matrix: Id, column_type: Id, column: u32, row: u32) -> Result<Id> {
     let (scalar, size) = editor.components(column_type);
     if size == 2 {
         return editor.raw(
@@ -284,7 +253,7 @@ fn minor(
             .collect();
         columns.push(editor.raw(Op::VectorShuffle, short, &operands)?);
     }
-    let ty = editor.global(Op::TypeMatrix, Id::NONE, &[short.0, size - 1]);
+    let ty = editor.ty(Op::TypeMatrix, &[short.0, size - 1]);
     let smaller = editor.value(Op::CompositeConstruct, ty, &columns)?;
     editor.glsl(Glsl::Determinant, scalar, &[smaller])
 }

@@ -2,36 +2,17 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::editor::Editor;
 use crate::base::Result;
 use crate::module::Id;
+use crate::rewrite::Editor;
 
-pub(super) fn with_carry(
-    editor: &mut Editor<'_>,
-    op: Op,
-    pair: Id,
-    left: Id,
-    right: Id,
-) -> Result<Id> {
-    let ty = editor.module.type_of(left);
-    let (booleans, zero) = (
-        editor.booleans_like(ty),
-        editor.global(Op::ConstantNull, ty, &[]),
-    );
-    let low = editor.value(
-        if op == Op::IAddCarry {
-            Op::IAdd
-        } else {
-            Op::ISub
-        },
-        ty,
-        &[left, right],
-    )?;
-    let compared = if op == Op::IAddCarry {
-        [low, left]
-    } else {
-        [left, right]
-    };
+/// An addition or a subtraction, and its carry or borrow.
+pub(super) fn with_carry(editor: &mut Editor, op: Op, pair: Id, [a, b]: [Id; 2]) -> Result<Id> {
+    let ty = editor.type_of(a);
+    let (booleans, zero) = (editor.booleans_like(ty), editor.null(ty));
+    let adds = op == Op::IAddCarry;
+    let low = editor.value(if adds { Op::IAdd } else { Op::ISub }, ty, &[a, b])?;
+    let compared = if adds { [low, a] } else { [a, b] };
     let wrapped = editor.value(Op::ULessThan, booleans, &compared)?;
     // One of any width, without a literal of that width.
     let all_ones = editor.value(Op::Not, ty, &[zero])?;
@@ -41,17 +22,11 @@ pub(super) fn with_carry(
 }
 
 /// The low and the high word of a product, from the products of 16-bit halves.
-pub(super) fn wide_product(
-    editor: &mut Editor<'_>,
-    op: Op,
-    pair: Id,
-    left: Id,
-    right: Id,
-) -> Result<Id> {
-    let ty = editor.module.type_of(left);
+pub(super) fn wide_product(editor: &mut Editor, op: Op, pair: Id, [a, b]: [Id; 2]) -> Result<Id> {
+    let ty = editor.type_of(a);
     let words = unsigned_like(editor, ty, "an extended product")?;
-    let [half, mask, top] = [16, 0xFFFF, 31].map(|bits| editor.splat(words, bits));
-    let (a, b) = (editor.bitcast(words, left)?, editor.bitcast(words, right)?);
+    let [half, mask, top] = [16, 0xFFFF, 31].map(|bits| splat(editor, words, bits));
+    let (a, b) = (editor.bitcast(words, a)?, editor.bitcast(words, b)?);
     let mut apply = |op, x, y| editor.value(op, words, &[x, y]);
 
     let (a0, a1) = (
@@ -88,17 +63,17 @@ pub(super) fn wide_product(
 
 /// `frexp`. A denormal counts as zero, as Vulkan allows.
 pub(super) fn fraction_and_exponent(
-    editor: &mut Editor<'_>,
+    editor: &mut Editor,
     number: Id,
     exponent_type: Id,
 ) -> Result<[Id; 2]> {
-    let ty = editor.module.type_of(number);
+    let ty = editor.type_of(number);
     let (words, booleans) = (
         unsigned_like(editor, ty, "`frexp`")?,
         editor.booleans_like(ty),
     );
     let [zero, shift, byte, bias, kept, one_half] =
-        [0, 23, 0xFF, 126, 0x807F_FFFF, 0x3F00_0000].map(|bits| editor.splat(words, bits));
+        [0, 23, 0xFF, 126, 0x807F_FFFF, 0x3F00_0000].map(|bits| splat(editor, words, bits));
     let bits = editor.bitcast(words, number)?;
     let mut apply = |op, x, y| editor.value(op, words, &[x, y]);
     let biased = apply(Op::ShiftRightLogical, bits, shift)?;
@@ -115,7 +90,7 @@ pub(super) fn fraction_and_exponent(
 }
 
 /// Rounds each component to a half float.
-pub(super) fn quantize(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id> {
+pub(super) fn quantize(editor: &mut Editor, ty: Id, value: Id) -> Result<Id> {
     let (scalar, count) = editor.components(ty);
     if count > 1 {
         let mut parts = Vec::new();
@@ -136,14 +111,24 @@ pub(super) fn quantize(editor: &mut Editor<'_>, ty: Id, value: Id) -> Result<Id>
 }
 
 /// The type that holds the bits of `ty`, which `operation` needs to be 32 wide.
-fn unsigned_like(editor: &mut Editor<'_>, ty: Id, operation: &str) -> Result<Id> {
+fn unsigned_like(editor: &mut Editor, ty: Id, operation: &str) -> Result<Id> {
     match editor.width(ty) {
         32 => {
-            let word = editor.global(Op::TypeInt, Id::NONE, &[32, 0]);
+            let word = editor.uint();
             Ok(editor.vector_of(word, editor.components(ty).1))
         }
         width => Err(editor
             .unsupported(&format!("{operation} of {width}-bit numbers"))
             .into()),
+    }
+}
+
+/// A constant of 32-bit components that all have these bits.
+fn splat(editor: &mut Editor, ty: Id, bits: u32) -> Id {
+    let (scalar, count) = editor.components(ty);
+    let one = editor.constant(Op::Constant, scalar, &[bits]);
+    match count.min(16) as usize {
+        1 => one,
+        count => editor.constant(Op::ConstantComposite, ty, &vec![one.0; count]),
     }
 }

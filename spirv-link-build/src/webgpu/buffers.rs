@@ -2,17 +2,21 @@
 
 use spirv::{Decoration, StorageClass};
 
-use super::editor::{Editor, variables_in};
-use super::unsupported;
+use super::{editor, unsupported};
+use crate::analysis::members_of;
 use crate::base::{Result, Version};
 use crate::module::{Module, grammar};
-use crate::reflect::{is_wholly, members_of};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    leave_uniform_class(&mut Editor::new(module))?;
-    let variables = variables_in(module, StorageClass::StorageBuffer);
+    // naga takes nameless structs with equal members for one type, so a `BufferBlock` could turn a
+    // uniform buffer into a storage buffer too.
+    if editor(module).upgrade_buffer_blocks()? && module.version < Version::V1_3 {
+        let extension = "SPV_KHR_storage_buffer_storage_class";
+        module.extensions.insert(extension.into());
+    }
+    let variables = module.variables_in(StorageClass::StorageBuffer);
     // naga would take it for one buffer that holds an array.
-    let uniforms = variables_in(module, StorageClass::Uniform);
+    let uniforms = module.variables_in(StorageClass::Uniform);
     if let Some(&array) = variables.iter().chain(&uniforms).find(|&&variable| {
         let ty = module.content_type(variable);
         module.without_arrays(ty) != ty
@@ -23,7 +27,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     }
     for &variable in &variables {
         // GLSL puts these on members, where naga does not look.
-        if is_wholly(module, variable, Decoration::NonWritable) {
+        if module.is_wholly(variable, Decoration::NonWritable) {
             module.set_decoration(variable, Decoration::NonWritable, &[]);
         }
         let members = members_of(module, module.content_type(variable));
@@ -41,7 +45,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut dropped = vec![Decoration::NonReadable];
     if !orders_accesses(module) {
         dropped.push(Decoration::Coherent);
-        for image in variables_in(module, StorageClass::UniformConstant) {
+        for image in module.variables_in(StorageClass::UniformConstant) {
             module.remove_decoration(image, Decoration::Coherent);
         }
     }
@@ -58,43 +62,9 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 }
 
 fn orders_accesses(module: &Module) -> bool {
-    let mut code = module.functions.iter().flat_map(|function| &function.body);
+    let mut code = module.code();
     code.any(|inst| {
         let name = grammar::info(inst.op).name;
         name.starts_with("Atomic") || name.ends_with("Barrier")
     })
-}
-
-/// naga takes nameless structs with equal members for one type, so a `BufferBlock` could turn a
-/// uniform buffer into a storage buffer too.
-fn leave_uniform_class(editor: &mut Editor<'_>) -> Result<()> {
-    let mut blocks = Vec::new();
-    for variable in variables_in(editor.module, StorageClass::Uniform) {
-        let ty = editor.module.content_type(variable);
-        let block = editor.module.without_arrays(ty);
-        if editor
-            .module
-            .decoration(block, Decoration::BufferBlock)
-            .is_some()
-        {
-            editor.retype(variable, StorageClass::StorageBuffer, ty);
-            blocks.push(block);
-        }
-    }
-    if blocks.is_empty() {
-        return Ok(());
-    }
-    for block in blocks {
-        editor
-            .module
-            .remove_decoration(block, Decoration::BufferBlock);
-        editor.module.set_decoration(block, Decoration::Block, &[]);
-    }
-    if editor.module.version < Version::V1_3 {
-        editor
-            .module
-            .extensions
-            .insert("SPV_KHR_storage_buffer_storage_class".into());
-    }
-    editor.follow_storage_classes()
 }

@@ -190,12 +190,7 @@ struct Site {
 }
 
 fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Site {
-    let own = |number: Option<&u32>| {
-        numbers
-            .iter()
-            .position(|n| Some(n) == number)
-            .map(|id| Id(id as u32))
-    };
+    let own = |number: u32| Some(Id(numbers.iter().position(|&it| it == number)? as u32));
     let (mut at, mut function, mut line) = (HEADER_WORDS, None, None);
     while let Some(&first) = words.get(at) {
         let end = at + (first as usize >> 16).max(1);
@@ -203,25 +198,25 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
             words.get(at..end).unwrap_or_default(),
             Op::from_u32(first & 0xFFFF),
         );
-        match op {
-            Some(Op::Function) => (function, line) = (inst.get(2), None),
-            Some(Op::Line) => line = Some(inst),
+        match (op, inst) {
+            (Some(Op::Function), &[_, _, id, ..]) => (function, line) = (Some(id), None),
+            (Some(Op::Line), &[_, file, row, column]) => line = Some((file, row, column)),
             _ => {}
         }
         if position < end {
             let subject = match op {
                 Some(Op::Capability | Op::Extension) | None => None,
-                Some(op) => inst.get(grammar::info(op).result.max(1)),
+                Some(op) => inst.get(grammar::info(op).result.max(1)).copied(),
             };
-            let line = line.and_then(|line| {
-                let file = module.string(module.def(own(line.get(1))?), 2);
-                Some(Location::new(file, *line.get(2)?, *line.get(3)?))
+            let line = line.and_then(|(file, row, column)| {
+                Some(Location::new(
+                    module.text(module.def(own(file)?)),
+                    row,
+                    column,
+                ))
             });
-            return Site {
-                op,
-                owner: own(function.or(subject)),
-                line,
-            };
+            let owner = function.or(subject).and_then(own);
+            return Site { op, owner, line };
         }
         at = end;
     }
@@ -231,8 +226,7 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
 /// The first variable or function that needs a type or constant, which files have in common.
 fn first_user(module: &Module, global: Id) -> Id {
     let mut needing = HashSet::from([global]);
-    let needs =
-        |needing: &HashSet<Id>, inst| module.operand_ids(inst).any(|id| needing.contains(&id));
+    let needs = |needing: &HashSet<Id>, inst| module.used_ids(inst).any(|id| needing.contains(&id));
     if module.def(global).is_variable() || module.def(global).op == Op::Function {
         return global;
     }
@@ -286,6 +280,7 @@ fn explain(module: &Module, words: &[u32], numbers: &[u32], refusal: Refusal) ->
         fault = fault.note(format!("in the declaration of `{variable}`"));
     }
     if let Some(line) = site.line {
+        fault.labels.clear();
         fault = fault.at(line);
     }
     match &*refusal.cause {

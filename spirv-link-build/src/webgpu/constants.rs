@@ -3,14 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{Decoration, Op};
 
-use super::editor::{Editor, variables_in};
-use super::unsupported;
-use crate::analysis::Uses;
+use super::{editor, unsupported};
+use crate::analysis::{CallGraph, Defaults, FunctionIndex, WorkgroupSize};
 use crate::base::{Diagnostic, ErrorKind, Result, Stage};
-use crate::module::{Id, Inst, Module};
-use crate::reflect::{Defaults, Scalar, scalar_of};
+use crate::module::{Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 /// Returns a warning for each constant that can no longer be set.
 pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
@@ -18,21 +17,20 @@ pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     let mut derived = HashSet::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
-        let varies = |id| derived.contains(&id) || is_settable(module.def(id));
-        if inst.op == Op::SpecConstantComposite && !module.operand_ids(inst).any(varies) {
-            let operands = module.words(inst)[1..].to_vec();
-            module.globals[at] = Editor::new(module).make(Op::ConstantComposite, &operands)?;
+        let varies = |id| derived.contains(&id) || module.def(id).is_specializable();
+        if inst.op == Op::SpecConstantComposite && !module.used_ids(inst).any(varies) {
+            module.globals[at] = editor(module).with_opcode(inst, Op::ConstantComposite)?;
         } else if matches!(inst.op, Op::SpecConstantOp | Op::SpecConstantComposite)
-            || inst.op == Op::ConstantComposite && module.operand_ids(inst).any(varies)
+            || inst.op == Op::ConstantComposite && module.used_ids(inst).any(varies)
             || is_not_finite(module, inst)
         {
             derived.insert(inst.id);
         }
     }
     if !derived.is_empty() {
-        let mut editor = Editor::new(module);
+        let mut editor = editor(module);
         store_initialisers(&mut editor, &derived)?;
-        for function in 0..editor.module.functions.len() {
+        for function in 0..editor.functions.len() {
             compute_in(&mut editor, function, &derived)?;
         }
     }
@@ -41,111 +39,94 @@ pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
 
 fn is_not_finite(module: &Module, inst: Inst) -> bool {
     inst.op == Op::Constant
-        && scalar_of(module, module.id(inst, 1)) == Some(Scalar::F32)
-        && !f32::from_bits(module.word(inst, 3)).is_finite()
-}
-
-fn is_settable(inst: Inst) -> bool {
-    matches!(
-        inst.op,
-        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
-    )
+        && matches!(module.view(inst), View::Constant { literal: &[bits] } if !f32::from_bits(bits).is_finite())
+        && matches!(
+            module.view_of(module.type_of(inst.id)),
+            View::TypeFloat { width: 32, .. }
+        )
 }
 
 /// wgpu fixes array lengths and workgroup sizes when it loads a module, so the constants that
 /// they depend on become their defaults. wgpu then refuses a pipeline that sets one.
 fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
-    let constant = module.workgroup_constants().next();
-    let mut workgroups: Vec<(Id, Inst)> = match constant {
-        Some(constant) => {
-            let compute = module
-                .entry_points
-                .iter()
-                .filter(|entry| entry.stage == Stage::Compute);
-            compute.map(|entry| (entry.function, constant)).collect()
+    let workgroups = workgroup_sizes(module);
+    let sizes = workgroups.iter().flat_map(|(_, ids)| ids);
+    let mut roots = Vec::from_iter(sizes.map(|&id| (id, "a workgroup size")));
+    for &inst in &module.globals {
+        if let View::TypeArray { length, .. } = module.view(inst) {
+            roots.extend(length.map(|id| (id, "the length of an array")));
         }
-        None => {
-            let modes = module.modes.iter().filter(|&&mode| {
-                mode.op == Op::ExecutionModeId && module.sets_workgroup_size(mode)
-            });
-            modes.map(|&mode| (module.id(mode, 1), mode)).collect()
+    }
+    let (values, warnings) = values_of(module, &roots)?;
+    let mut editor = editor(module);
+    for at in 0..editor.globals.len() {
+        let inst = editor.globals[at];
+        if let Some(&value) = values.get(&inst.id).filter(|_| inst.op != Op::Constant) {
+            editor.owner = inst.id;
+            let (op, literal) = editor.literal(Editor::FIXED, editor.type_of(inst.id), value);
+            editor.module.globals[at] = editor.remake(inst, op, &literal)?;
+            editor.module.remove_decoration(inst.id, Decoration::SpecId);
         }
+    }
+    let fixed = |(function, ids): (Id, [Id; 3])| {
+        (
+            function,
+            WorkgroupSize::Literals(ids.map(|id| values[&id] as u32)),
+        )
     };
-    workgroups.dedup();
+    editor.set_workgroup_sizes(&Vec::from_iter(workgroups.into_iter().map(fixed)))?;
+    for constant in Vec::from_iter(module.workgroup_constants()) {
+        module.remove_decoration(constant.id, Decoration::BuiltIn);
+    }
+    Ok(warnings)
+}
 
-    let mut roots: Vec<(Id, &str)> = Vec::new();
-    for &(_, sizes) in &workgroups {
-        roots.extend(module.ids_from(sizes, 3).map(|id| (id, "a workgroup size")));
-    }
-    for &array in module
-        .globals
+/// The entry functions whose size is made of constants, with those.
+fn workgroup_sizes(module: &Module) -> Vec<(Id, [Id; 3])> {
+    let constant = module
+        .workgroup_constants()
+        .find_map(|it| module.workgroup_size(it));
+    let compute = module
+        .entry_points
         .iter()
-        .filter(|inst| inst.op == Op::TypeArray)
-    {
-        roots.push((module.id(array, 3), "the length of an array"));
-    }
+        .filter(|it| it.stage == Stage::Compute);
+    let mut sizes = match constant {
+        Some(size) => Vec::from_iter(compute.map(|it| (it.function, size))),
+        None => module.workgroup_modes().collect(),
+    };
+    sizes.dedup();
+    let sizes = sizes.into_iter().filter_map(|(function, size)| match size {
+        WorkgroupSize::Constants(ids) => Some((function, ids)),
+        WorkgroupSize::Literals(_) => None,
+    });
+    sizes.collect()
+}
+
+/// The defaults of `roots`, each given with its role, and of the specialization constants that they
+/// depend on; and a warning for each of those.
+fn values_of(module: &Module, roots: &[(Id, &str)]) -> Result<(HashMap<Id, u64>, Vec<Diagnostic>)> {
     let (mut values, mut warnings) = (HashMap::new(), Vec::new());
     let (defaults, mut seen) = (Defaults::new(module), HashSet::new());
-    for &(root, role) in &roots {
-        let Some(value) = defaults.bits(root) else {
-            return Err(unsupported(
-                module,
-                root,
-                &format!("{role} that cannot be computed at build time"),
-            )
-            .into());
+    for &(root, role) in roots {
+        let unknown = || {
+            let construct = format!("{role} that cannot be computed at build time");
+            unsupported(module, root, &construct)
         };
-        values.insert(root, value);
+        values.insert(root, defaults.bits(root).ok_or_else(unknown)?);
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
             let def = module.def(id);
             if !seen.insert(id) {
                 continue;
-            } else if is_settable(def) {
+            } else if def.is_specializable() {
                 values.extend(module.constant_bits(id).map(|bits| (id, bits)));
                 warnings.extend(warning(module, id, role));
             } else if matches!(def.op, Op::SpecConstantOp | Op::SpecConstantComposite) {
-                pending.extend(module.ids_from(def, 3));
+                pending.extend(module.operands(def));
             }
         }
     }
-
-    let mut editor = Editor::new(module);
-    for at in 0..editor.module.globals.len() {
-        let inst = editor.module.globals[at];
-        if let Some(&value) = values.get(&inst.id).filter(|_| inst.op != Op::Constant) {
-            let ty = editor.module.def(editor.module.id(inst, 1));
-            let operands = [ty.id.0, inst.id.0, value as u32, (value >> 32) as u32];
-            editor.owner = inst.id;
-            editor.module.globals[at] = match ty.op {
-                Op::TypeBool if value == 0 => editor.make(Op::ConstantFalse, &operands[..2])?,
-                Op::TypeBool => editor.make(Op::ConstantTrue, &operands[..2])?,
-                _ if editor.module.word(ty, 2) > 32 => editor.make(Op::Constant, &operands)?,
-                _ => editor.make(Op::Constant, &operands[..3])?,
-            };
-            editor.module.remove_decoration(inst.id, Decoration::SpecId);
-        }
-    }
-    let resized: HashSet<Id> = workgroups.iter().map(|&(function, _)| function).collect();
-    let mut modes = std::mem::take(&mut editor.module.modes);
-    modes.retain(|&mode| {
-        !(editor.module.sets_workgroup_size(mode) && resized.contains(&editor.module.id(mode, 1)))
-    });
-    for (function, sizes) in workgroups {
-        let mut operands = vec![function.0, ExecutionMode::LocalSize as u32];
-        operands.extend(
-            editor
-                .module
-                .ids_from(sizes, 3)
-                .map(|id| values[&id] as u32),
-        );
-        modes.push(editor.make(Op::ExecutionMode, &operands)?);
-    }
-    module.modes = modes;
-    if let Some(constant) = constant {
-        module.remove_decoration(constant.id, Decoration::BuiltIn);
-    }
-    Ok(warnings)
+    Ok((values, warnings))
 }
 
 fn warning(module: &Module, constant: Id, role: &str) -> Option<Diagnostic> {
@@ -154,7 +135,7 @@ fn warning(module: &Module, constant: Id, role: &str) -> Option<Diagnostic> {
         .name(constant)
         .map_or(id.to_string(), |name| format!("`{name}`"));
     let message = format!("specialization constant {name} is fixed at its default for wgpu");
-    let warning = Diagnostic::new(ErrorKind::Unsupported, message).at(module.location(constant));
+    let warning = module.fault(ErrorKind::Unsupported, constant, message);
     let warning = warning.note(format!(
         "it sets {role}, which wgpu cannot specialize in SPIR-V"
     ));
@@ -162,66 +143,52 @@ fn warning(module: &Module, constant: Id, role: &str) -> Option<Diagnostic> {
 }
 
 /// An initialiser must be a constant, so a derived one becomes a store.
-fn store_initialisers(editor: &mut Editor<'_>, derived: &HashSet<Id>) -> Result<()> {
-    let uninitialised = |editor: &mut Editor<'_>, variable: Inst| {
-        let operands = editor.module.words(variable)[1..4].to_vec();
-        editor.make(Op::Variable, &operands)
-    };
-    for function in 0..editor.module.functions.len() {
-        editor.owner = editor.module.functions[function].def.id;
-        for at in 0..editor.module.functions[function].code_start() {
-            let inst = editor.module.functions[function].body[at];
-            if inst.op == Op::Variable && derived.contains(&editor.module.id(inst, 4)) {
-                editor.statement(Op::Store, &[inst.id, editor.module.id(inst, 4)])?;
-                editor.module.functions[function].body[at] = uninitialised(editor, inst)?;
+fn store_initialisers(editor: &mut Editor, derived: &HashSet<Id>) -> Result<()> {
+    let value_of = |module: &Module, id| module.initializer(id).filter(|it| derived.contains(it));
+    for function in 0..editor.functions.len() {
+        editor.owner = editor.functions[function].def.id;
+        for at in 0..editor.functions[function].code_start() {
+            let inst = editor.functions[function].body[at];
+            if let Some(value) = value_of(editor, inst.id) {
+                editor.store(inst.id, value)?;
+                editor.module.functions[function].body[at] = editor.uninitialised(inst)?;
             }
         }
         editor.prepend_to(function);
     }
-
-    let module = &*editor.module;
-    let private =
-        [StorageClass::Private, StorageClass::Output].map(|class| variables_in(module, class));
-    let private = private
-        .concat()
-        .into_iter()
-        .map(|id| (id, module.id(module.def(id), 4)));
-    let initialisers: HashMap<Id, Id> = private
-        .filter(|(_, value)| derived.contains(value))
-        .collect();
-    let positions = module.function_positions();
-    for reach in Uses::new(module).reach_entry_points(module) {
-        for variable in &reach.ids {
-            if let Some(&value) = initialisers.get(variable) {
-                editor.statement(Op::Store, &[*variable, value])?;
+    let positions = FunctionIndex::new(editor);
+    for reach in CallGraph::new(editor).reaches {
+        for &variable in &reach.ids {
+            if let Some(value) = value_of(editor, variable) {
+                editor.store(variable, value)?;
             }
         }
-        editor.prepend_to(positions[reach.ids[0].index()] as usize - 1);
+        editor.prepend_to(positions.of(reach.ids[0]));
     }
-    for at in 0..editor.module.globals.len() {
-        let inst = editor.module.globals[at];
-        if initialisers.contains_key(&inst.id) {
-            editor.module.globals[at] = uninitialised(editor, inst)?;
+    for at in 0..editor.globals.len() {
+        let inst = editor.globals[at];
+        if value_of(editor, inst.id).is_some() {
+            editor.module.globals[at] = editor.uninitialised(inst)?;
         }
     }
     Ok(())
 }
 
 /// Computes the derived constants that a function uses at its start, where a driver folds them.
-fn compute_in(editor: &mut Editor<'_>, function: usize, derived: &HashSet<Id>) -> Result<()> {
+fn compute_in(editor: &mut Editor, function: usize, derived: &HashSet<Id>) -> Result<()> {
     let (module, body) = (
         &*editor.module,
         editor.module.functions[function].body.clone(),
     );
     editor.owner = module.functions[function].def.id;
-    let operands = body.iter().flat_map(|&inst| module.operand_ids(inst));
+    let operands = body.iter().flat_map(|&inst| module.used_ids(inst));
     let mut pending: Vec<Id> = operands.filter(|id| derived.contains(id)).collect();
     let mut computed: HashMap<Id, Id> = HashMap::new();
     while let Some(&id) = pending.last() {
-        let def = editor.module.def(id);
+        let def = editor.def(id);
         let before = pending.len();
         if !computed.contains_key(&id) {
-            let operands = editor.module.ids_from(def, 3);
+            let operands = editor.operands(def);
             pending
                 .extend(operands.filter(|id| derived.contains(id) && !computed.contains_key(id)));
         }
@@ -232,19 +199,15 @@ fn compute_in(editor: &mut Editor<'_>, function: usize, derived: &HashSet<Id>) -
         if computed.contains_key(&id) {
             continue;
         }
-        let mut words = editor.module.words(def).to_vec();
-        let (op, operands) = match def.op {
-            Op::Constant => {
-                words[3] = editor.index(words[3]).0;
-                (Op::Bitcast, &words[3..])
-            }
-            Op::SpecConstantOp => (Op::from_u32(words[3]).unwrap_or(Op::Nop), &words[4..]),
-            _ => (Op::CompositeConstruct, &words[3..]),
+        let (op, operands) = match editor.view(def) {
+            View::Constant { literal: &[bits] } => (Op::Bitcast, vec![editor.index(bits).0]),
+            View::SpecConstantOp { op, operands } => (op.unwrap_or(Op::Nop), operands.to_vec()),
+            _ => (Op::CompositeConstruct, editor.operand_words(def).to_vec()),
         };
-        let value = editor.raw(op, Id(words[1]), operands)?;
-        editor.module.map_ids(editor.module.def(value), |id| {
-            *computed.get(&id).unwrap_or(&id)
-        });
+        let value = editor.raw(op, editor.type_of(id), &operands)?;
+        editor
+            .module
+            .map_ids(editor.def(value), |id| *computed.get(&id).unwrap_or(&id));
         computed.insert(id, value);
     }
     if !computed.is_empty() {

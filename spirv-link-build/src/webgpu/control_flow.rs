@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{FunctionControl, Op};
+use spirv::Op;
 
-use super::editor::Editor;
+use super::editor;
 use crate::base::Result;
-use crate::module::{Function, Id, Inst, Module};
+use crate::module::{Function, Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    let mut editor = Editor::new(module);
+    let mut editor = editor(module);
     let mut falls = HashMap::new();
     for function in &editor.module.functions {
         add_fallthroughs(editor.module, function, &mut falls);
@@ -23,7 +24,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             Op::DemoteToHelperInvocation => call_only(editor, Op::Kill, &mut discard)?,
             Op::Switch => rewrite_switch(editor, inst, &falls)?,
             // A case must not be empty: see `rewrite_switch`.
-            Op::Branch if entered.contains(&editor.module.id(inst, 1)) => {
+            Op::Branch if editor.operands(inst).any(|to| entered.contains(&to)) => {
                 call_only(editor, Op::Return, &mut nothing)?;
                 return Ok(false);
             }
@@ -34,28 +35,18 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 }
 
 /// Calls a function whose only instruction is `op`. The first call makes it.
-fn call_only(editor: &mut Editor<'_>, op: Op, function: &mut Option<Id>) -> Result<()> {
-    let function = *function.get_or_insert_with(|| add_function(editor, op));
-    let void = editor.module.type_of(function);
-    editor.value(Op::FunctionCall, void, &[function]).map(drop)
-}
-
-fn add_function(editor: &mut Editor<'_>, op: Op) -> Id {
-    let void = editor.global(Op::TypeVoid, Id::NONE, &[]);
-    let signature = editor.global(Op::TypeFunction, Id::NONE, &[void.0]);
-    let module = &mut *editor.module;
-    let def = module.make_value(
-        Op::Function,
-        void,
-        &[FunctionControl::NONE.bits(), signature.0],
-    );
-    let body = vec![
-        module.make_value(Op::Label, Id::NONE, &[]),
-        module.make(op, &[]),
-    ];
-    module.inherit(def.id, editor.owner);
-    module.functions.push(Function { def, body });
-    def.id
+fn call_only(editor: &mut Editor, op: Op, made: &mut Option<Id>) -> Result<()> {
+    let function = match *made {
+        Some(function) => function,
+        None => {
+            let void = editor.ty(Op::TypeVoid, &[]);
+            let body = vec![editor.new_label(), editor.make(op, &[])?];
+            let function = editor.add_function(void, body);
+            editor.module.inherit(function, editor.owner);
+            *made.insert(function)
+        }
+    };
+    editor.call(function, &[]).map(drop)
 }
 
 /// Records each case that falls through, with the case that it falls into.
@@ -65,10 +56,12 @@ fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id
     for &inst in &function.body {
         match inst.op {
             Op::Label => block = inst.id,
-            Op::SelectionMerge => merge = module.id(inst, 1),
+            Op::SelectionMerge => [merge] = module.operands(inst).leading(),
             Op::Branch | Op::BranchConditional | Op::Switch => {
-                let first = if inst.op == Op::Branch { 1 } else { 2 };
-                successors.insert(block, module.ids_from(inst, first).collect());
+                let labels = module
+                    .operands(inst)
+                    .filter(|&id| module.def(id).op == Op::Label);
+                successors.insert(block, labels.collect());
                 switches.extend((inst.op == Op::Switch).then_some((block, merge)));
             }
             _ => {}
@@ -99,18 +92,24 @@ fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id
 ///
 /// So where a case falls through or has several values, the cases are numbered in the order of
 /// falling, and the selector is turned into such a number.
-fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>) -> Result<()> {
-    let module = &*editor.module;
-    let (selector, default) = (module.id(switch, 1), module.id(switch, 2));
-    let ty = module.type_of(selector);
+fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &HashMap<Id, Id>) -> Result<()> {
+    let View::Switch {
+        selector,
+        default,
+        cases,
+    } = editor.view(switch)
+    else {
+        return Ok(());
+    };
+    let ty = editor.type_of(selector);
     if editor.width(ty) > 32 {
         return Err(editor.unsupported("a `switch` on a 64-bit value").into());
     }
-    let mut cases: Vec<[u32; 2]> = module.words(switch)[3..].as_chunks().0.to_vec();
+    let mut cases: Vec<[u32; 2]> = cases.as_chunks().0.to_vec();
     cases.retain(|&[_, label]| label != default.0);
     let labels: Vec<Id> = cases
         .iter()
-        .map(|case| Id(case[1]))
+        .map(|&[_, label]| Id(label))
         .chain([default])
         .collect();
     let mut head = [selector.0, default.0];
@@ -119,7 +118,7 @@ fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>
     if order.len() < labels.len() || labels.iter().any(|label| falls.contains_key(label)) {
         let numbers: HashMap<Id, u32> = order.iter().copied().zip(0..).collect();
         let boolean = editor.booleans_like(ty);
-        let constant = |editor: &mut Editor<'_>, value| editor.global(Op::Constant, ty, &[value]);
+        let constant = |editor: &mut Editor, value| editor.constant(Op::Constant, ty, &[value]);
         // Nothing may stand between the switch and its merge instruction.
         let merge = editor.code.pop();
         let mut chosen = constant(editor, numbers[&default]);
@@ -133,11 +132,9 @@ fn rewrite_switch(editor: &mut Editor<'_>, switch: Inst, falls: &HashMap<Id, Id>
             .iter()
             .map(|label| [numbers[label], label.0])
             .collect();
-        head = [chosen.0, cases.pop().map_or(default.0, |last| last[1])];
+        head = [chosen.0, cases.pop().map_or(default.0, |[_, label]| label)];
     }
-    let switch = editor.make(Op::Switch, &[&head, cases.as_flattened()].concat())?;
-    editor.code.push(switch);
-    Ok(())
+    editor.write(Op::Switch, &[&head, cases.as_flattened()].concat())
 }
 
 /// Each label once, directly after the one that falls into it, and otherwise as given.

@@ -9,11 +9,10 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::editor::{Editor, variables_in};
-use super::{is_executable, strip};
-use crate::base::Result;
-use crate::module::{Function, Id, Inst, Module, grammar};
-use crate::reflect::is_handle;
+use super::{editor, strip};
+use crate::base::{Error, Result, sampler_name};
+use crate::module::{Function, Id, Ids, Inst, Module, View};
+use crate::rewrite::Editor;
 
 /// A variable, or an element of one.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -29,20 +28,17 @@ type Value = Vec<Handle>;
 ///
 /// A sampler that nothing samples with is left out.
 pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
-    if !is_executable(module) {
-        return Ok(Vec::new());
-    }
     strip::unreadable_debug_info(module);
     module.remove_dead_code();
-    let mut variables = variables_in(module, StorageClass::UniformConstant);
-    variables.retain(|&id| is_handle(module, module.type_of(id)));
+    let mut variables = module.variables_in(StorageClass::UniformConstant);
+    variables.retain(|&id| module.is_handle(module.type_of(id)));
     if variables.is_empty() {
         return Ok(Vec::new());
     }
 
     let functions = std::mem::take(&mut module.functions);
     let mut resolver = Resolver {
-        editor: Editor::new(module),
+        editor: editor(module),
         globals: HashMap::new(),
         templates: HashMap::new(),
         instances: HashMap::new(),
@@ -53,15 +49,11 @@ pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
         let sampler = split(&mut resolver.editor, variable);
         pairs.extend(sampler.map(|sampler| (variable, sampler)));
         let parts = [variable].into_iter().chain(sampler);
-        resolver.globals.insert(
+        let value = parts.map(|variable| Handle {
             variable,
-            parts
-                .map(|variable| Handle {
-                    variable,
-                    index: None,
-                })
-                .collect(),
-        );
+            index: None,
+        });
+        resolver.globals.insert(variable, value.collect());
     }
     for function in functions.into_iter().rev() {
         if function
@@ -84,30 +76,23 @@ pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
 }
 
 /// Turns a combined variable into its image, and returns the sampler that it lost.
-fn split(editor: &mut Editor<'_>, variable: Id) -> Option<Id> {
-    let whole = editor.module.content_type(variable);
-    let combined = editor.module.def(editor.module.without_arrays(whole));
-    if combined.op != Op::TypeSampledImage {
+fn split(editor: &mut Editor, variable: Id) -> Option<Id> {
+    let whole = editor.content_type(variable);
+    let View::TypeSampledImage { image } = editor.view_of(editor.without_arrays(whole)) else {
         return None;
-    }
-    let image_type = with_element(editor, whole, editor.module.id(combined, 2));
-    let sampler_type = editor.global(Op::TypeSampler, Id::NONE, &[]);
-    let sampler_type = with_element(editor, whole, sampler_type);
+    };
+    let image_type = editor.with_element(whole, image);
+    let sampler_type = editor.ty(Op::TypeSampler, &[]);
+    let sampler_type = editor.with_element(whole, sampler_type);
     editor.retype(variable, StorageClass::UniformConstant, image_type);
-    let sampler = editor.variable(StorageClass::UniformConstant, sampler_type, variable);
+    let sampler = editor.variable_for(variable, StorageClass::UniformConstant, sampler_type);
     editor
         .module
         .copy_attached(variable, sampler, |module, inst| {
-            matches!(
-                module.decoration_kind(inst),
-                Some(Decoration::DescriptorSet | Decoration::Binding)
-            )
+            module.applies(inst, Decoration::DescriptorSet)
+                || module.applies(inst, Decoration::Binding)
         });
-    if let Some(name) = editor
-        .module
-        .name(variable)
-        .map(|name| crate::base::sampler_name(&name))
-    {
+    if let Some(name) = editor.name(variable).map(|name| sampler_name(&name)) {
         editor.module.rename(sampler, &name);
     }
     for entry in &mut editor.module.entry_points {
@@ -116,17 +101,6 @@ fn split(editor: &mut Editor<'_>, variable: Id) -> Option<Id> {
         }
     }
     Some(sampler)
-}
-
-/// The arrays of `ty`, if it has any, around `element`.
-fn with_element(editor: &mut Editor<'_>, ty: Id, element: Id) -> Id {
-    let def = editor.module.def(ty);
-    if !matches!(def.op, Op::TypeArray | Op::TypeRuntimeArray) {
-        return element;
-    }
-    let mut operands = editor.module.words(def)[2..].to_vec();
-    operands[0] = with_element(editor, Id(operands[0]), element).0;
-    editor.global(def.op, Id::NONE, &operands)
 }
 
 struct Resolver<'m> {
@@ -142,7 +116,7 @@ struct Resolver<'m> {
 
 impl Resolver<'_> {
     fn is_handle(&self, value: Id) -> bool {
-        is_handle(self.editor.module, self.editor.module.type_of(value))
+        self.editor.is_handle(self.editor.type_of(value))
     }
 
     fn lookup(&self, values: &HashMap<Id, Value>, id: Id) -> Result<Value> {
@@ -150,7 +124,7 @@ impl Resolver<'_> {
         found.cloned().ok_or_else(|| self.chosen_at_run_time())
     }
 
-    fn chosen_at_run_time(&self) -> crate::base::Error {
+    fn chosen_at_run_time(&self) -> Error {
         let fault = self
             .editor
             .unsupported("an image or sampler that is chosen at run time");
@@ -162,76 +136,78 @@ impl Resolver<'_> {
     fn resolve(&mut self, function: Function, mut values: HashMap<Id, Value>) -> Result<()> {
         self.editor.owner = function.def.id;
         for &inst in &function.body {
-            let module = &*self.editor.module;
-            let operand = |index| module.id(inst, index);
-            let skip = 1 + grammar::info(inst.op).result;
             let is_known = |id: Id| values.contains_key(&id) || self.globals.contains_key(&id);
-            if inst.op == Op::Store && self.is_handle(operand(2)) {
-                let (target, value) = (operand(1), self.lookup(&values, operand(2))?);
-                let is_local = module.storage_class(target) == Some(StorageClass::Function);
-                if !is_local
-                    || values
-                        .insert(target, value.clone())
-                        .is_some_and(|old| old != value)
-                {
-                    return Err(self.chosen_at_run_time());
-                }
-            } else if self.is_handle(inst.id) {
-                if inst.op != Op::Variable {
-                    values.insert(inst.id, self.derive(inst, &values)?);
-                }
-            } else if !module.ids_from(inst, skip).any(is_known) {
-                self.editor.code.push(inst);
-            } else if inst.op == Op::FunctionCall {
-                self.call(inst, &values)?;
-            } else {
-                for index in skip..module.words(inst).len() {
-                    let id = self.editor.module.id(inst, index);
-                    if self.is_handle(id) {
-                        let loaded = self.load(&self.lookup(&values, id)?, inst.op)?;
-                        self.editor.module.set_word(inst, index, loaded.0);
+            match self.editor.view(inst) {
+                View::Store { pointer, value } if self.is_handle(value) => {
+                    let value = self.lookup(&values, value)?;
+                    let old = values.insert(pointer, value.clone());
+                    if !self.editor.is_in(pointer, StorageClass::Function)
+                        || old.is_some_and(|old| old != value)
+                    {
+                        return Err(self.chosen_at_run_time());
                     }
                 }
-                self.editor.code.push(inst);
+                View::Variable { id, .. } if self.is_handle(id) => {}
+                _ if self.is_handle(inst.id) => {
+                    drop(values.insert(inst.id, self.derive(inst, &values)?))
+                }
+                _ if !self.editor.operands(inst).any(is_known) => self.editor.code.push(inst),
+                View::FunctionCall { callee, arguments } => {
+                    let (handles, arguments) = self.arguments(arguments, &values)?;
+                    let callee = self.instance(callee, handles)?;
+                    let operands = [vec![callee], arguments].concat();
+                    self.editor.redefine(inst, Op::FunctionCall, &operands)?;
+                }
+                _ => {
+                    for (field, id) in self.editor.operands(inst).fields() {
+                        if self.is_handle(id) {
+                            let loaded = self.load(&self.lookup(&values, id)?, inst.op)?;
+                            self.editor.module.set(inst, field, loaded);
+                        }
+                    }
+                    self.editor.code.push(inst);
+                }
             }
         }
         let body = std::mem::take(&mut self.editor.code);
-        self.editor.module.functions.push(Function {
-            def: function.def,
-            body,
-        });
+        self.editor
+            .module
+            .functions
+            .push(Function { body, ..function });
         Ok(())
     }
 
     /// The value of an instruction whose result is a handle.
     fn derive(&self, inst: Inst, values: &HashMap<Id, Value>) -> Result<Value> {
-        let module = &*self.editor.module;
-        let mut value = self.lookup(values, module.id(inst, 3))?;
-        match inst.op {
-            Op::Load | Op::CopyObject => {}
-            Op::Image => value.truncate(1),
-            Op::SampledImage => value.extend(self.lookup(values, module.id(inst, 4))?),
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                for index in module.ids_from(inst, 4) {
+        let lookup = |id| self.lookup(values, id);
+        match self.editor.view(inst) {
+            View::Load { pointer } => lookup(pointer),
+            View::Image { combined } => Ok(lookup(combined)?[..1].to_vec()),
+            View::SampledImage { image, sampler } => {
+                match [lookup(image)?, lookup(sampler)?].concat() {
+                    pair if pair.len() == 2 => Ok(pair),
+                    _ => Err(self
+                        .editor
+                        .malformed("OpSampledImage combines what is already combined")
+                        .into()),
+                }
+            }
+            View::AccessChain { base, indices } => {
+                let mut value = lookup(base)?;
+                for index in indices {
                     for handle in &mut value {
                         if handle.index.replace(index).is_some() {
-                            let name = module.display_name(handle.variable);
+                            let name = self.editor.display_name(handle.variable);
                             let construct =
                                 format!("`{name}`, an array of arrays of images or samplers");
                             return Err(self.editor.unsupported(&construct).into());
                         }
                     }
                 }
+                Ok(value)
             }
-            _ => return Err(self.chosen_at_run_time()),
+            _ => Err(self.chosen_at_run_time()),
         }
-        if value.len() > 2 {
-            return Err(self
-                .editor
-                .malformed("OpSampledImage combines what is already combined")
-                .into());
-        }
-        Ok(value)
     }
 
     /// Writes the code that gives `user` its operand.
@@ -239,51 +215,43 @@ impl Resolver<'_> {
         let editor = &mut self.editor;
         let mut loaded = Vec::new();
         for &Handle { variable, index } in value {
-            let (mut pointer, mut ty) = (variable, editor.module.content_type(variable));
+            let mut pointer = variable;
             if let Some(index) = index {
-                ty = editor.module.id(editor.module.def(ty), 2);
+                let ty = editor
+                    .part(editor.content_type(variable), index)
+                    .unwrap_or(Id::NONE);
                 let pointer_type = editor.pointer_to(StorageClass::UniformConstant, ty);
                 pointer = editor.value(Op::AccessChain, pointer_type, &[variable, index])?;
             }
             if user == Op::ImageTexelPointer {
                 return Ok(pointer);
             }
-            loaded.push(editor.value(Op::Load, ty, &[pointer])?);
+            loaded.push(editor.load(pointer)?);
         }
         if loaded.len() == 1 {
             return Ok(loaded[0]);
         }
-        let image_type = editor.module.type_of(loaded[0]);
-        let ty = editor.global(Op::TypeSampledImage, Id::NONE, &[image_type.0]);
+        let image_type = editor.type_of(loaded[0]);
+        let ty = editor.ty(Op::TypeSampledImage, &[image_type.0]);
         editor.value(Op::SampledImage, ty, &loaded)
     }
 
-    fn call(&mut self, inst: Inst, values: &HashMap<Id, Value>) -> Result<()> {
-        let module = &*self.editor.module;
-        let (mut arguments, mut indices, mut handles) = (Vec::new(), Vec::new(), Vec::new());
-        for argument in module.ids_from(inst, 4) {
-            if !self.is_handle(argument) {
-                arguments.push(argument.0);
-                continue;
-            }
+    /// The handles among a call's arguments, and what is still passed: the others, then indices.
+    fn arguments(&self, given: Ids, values: &HashMap<Id, Value>) -> Result<(Vec<Value>, Vec<Id>)> {
+        let (opaque, mut passed): (Vec<Id>, Vec<Id>) = given.partition(|&id| self.is_handle(id));
+        let mut handles = Vec::new();
+        for argument in opaque {
             let mut value = self.lookup(values, argument)?;
             for index in value.iter_mut().filter_map(|handle| handle.index.as_mut()) {
                 // To naga a parameter is never uniform, and such an index needs a further feature.
-                if module.def(*index).op != Op::Constant {
-                    indices.push(index.0);
-                    *index = module.type_of(*index);
+                if self.editor.def(*index).op != Op::Constant {
+                    passed.push(*index);
+                    *index = self.editor.type_of(*index);
                 }
             }
             handles.push(value);
         }
-        let head = [module.word(inst, 1), inst.id.0];
-        let callee = self.instance(module.id(inst, 3), handles)?;
-        let call = self.editor.make(
-            Op::FunctionCall,
-            &[&head[..], &[callee.0], &arguments, &indices].concat(),
-        )?;
-        self.editor.code.push(call);
-        Ok(())
+        Ok((handles, passed))
     }
 
     fn instance(&mut self, template: Id, handles: Vec<Value>) -> Result<Id> {
@@ -298,32 +266,29 @@ impl Resolver<'_> {
                 .into());
         };
         self.editor.spend(template.body.len())?;
-        let mut function = self.editor.module.clone_function(template);
+        let mut function = self.editor.clone_function(template);
         let (opaque, mut parameters): (Vec<_>, Vec<_>) =
             function.parameters().partition(|p| self.is_handle(p.id));
         let mut values = HashMap::new();
         for (parameter, mut value) in opaque.into_iter().zip(key.1.clone()) {
             for index in value.iter_mut().filter_map(|handle| handle.index.as_mut()) {
-                if self.editor.module.def(*index).op != Op::Constant {
-                    let id = self.editor.module.fresh_id();
-                    parameters.push(self.editor.make(Op::FunctionParameter, &[index.0, id.0])?);
-                    *index = id;
+                if self.editor.def(*index).op != Op::Constant {
+                    let passed = self
+                        .editor
+                        .declare(Op::FunctionParameter, Some(*index), &[]);
+                    parameters.push(passed);
+                    *index = passed.id;
                 }
             }
             values.insert(parameter.id, value);
         }
-        let typed = [function.def].into_iter().chain(parameters.iter().copied());
-        let signature: Vec<u32> = typed.map(|inst| self.editor.module.word(inst, 1)).collect();
-        if signature.len() > MOST_PARAMETERS {
-            return Err(self
-                .editor
-                .unsupported(&format!("a function of over {MOST_PARAMETERS} parameters"))
-                .into());
+        if parameters.len() >= MOST_PARAMETERS {
+            let construct = format!("a function of over {MOST_PARAMETERS} parameters");
+            return Err(self.editor.unsupported(&construct).into());
         }
-        let signature = self.editor.global(Op::TypeFunction, Id::NONE, &signature);
-        self.editor.module.set_word(function.def, 4, signature.0);
         let first_block = function.body.iter().position(|inst| inst.op == Op::Label);
         function.body.splice(..first_block.unwrap_or(0), parameters);
+        self.editor.update_signature(&function);
 
         let id = function.def.id;
         self.instances.insert(key, id);

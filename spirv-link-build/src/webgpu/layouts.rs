@@ -10,14 +10,15 @@ use std::collections::HashMap;
 use spirv::{Decoration, Op, StorageClass};
 
 use super::arithmetic::select;
-use super::editor::{Editor, variables_in};
+use super::editor;
+use crate::analysis::{MatrixLayout, members_of};
 use crate::base::Result;
-use crate::module::{Id, Inst, Module, decoration_of};
-use crate::reflect::{MatrixLayout, members_of, scalar_of, stand_in};
+use crate::module::{Id, Inst, Module, StandIn, View};
+use crate::rewrite::Editor;
 
 /// A pointer into a buffer, with the type that the code believes it points to.
 #[derive(Clone)]
-struct Place {
+struct AccessPath {
     class: StorageClass,
     /// The variable, then the indices. An index that must be a constant, and is none, comes with
     /// the number of values that it can have.
@@ -28,7 +29,7 @@ struct Place {
     is_column: bool,
 }
 
-impl Place {
+impl AccessPath {
     fn ids(&self) -> Vec<Id> {
         self.chain.iter().map(|&(id, _)| id).collect()
     }
@@ -39,37 +40,34 @@ struct Lowering {
     /// What stands in memory for a type, by whether that is in push constants.
     stored: HashMap<(Id, MatrixLayout, bool), Id>,
     member_layouts: HashMap<Id, Vec<MatrixLayout>>,
-    places: HashMap<Id, Place>,
+    paths: HashMap<Id, AccessPath>,
 }
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    let (mut editor, mut lowering) = (Editor::new(module), Lowering::default());
+    let (mut editor, mut lowering) = (editor(module), Lowering::default());
     for class in [
         StorageClass::Uniform,
         StorageClass::StorageBuffer,
         StorageClass::PushConstant,
     ] {
-        for variable in variables_in(editor.module, class) {
+        for variable in editor.variables_in(class) {
             editor.owner = variable;
-            let (ty, layout) = (
-                editor.module.content_type(variable),
-                MatrixLayout::default(),
-            );
+            let (ty, layout) = (editor.content_type(variable), MatrixLayout::default());
             let stored = lowering.stored(&mut editor, class, ty, layout)?;
             if stored != ty {
                 editor.retype(variable, class, stored);
-                let place = Place {
+                let path = AccessPath {
                     class,
                     chain: vec![(variable, None)],
                     ty,
                     layout,
                     is_column: false,
                 };
-                lowering.places.insert(variable, place);
+                lowering.paths.insert(variable, path);
             }
         }
     }
-    if lowering.places.is_empty() {
+    if lowering.paths.is_empty() {
         return Ok(());
     }
     editor.rewrite(|editor, inst| lowering.instruction(editor, inst))
@@ -78,14 +76,13 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 impl Lowering {
     fn stored(
         &mut self,
-        editor: &mut Editor<'_>,
+        editor: &mut Editor,
         class: StorageClass,
         ty: Id,
         layout: MatrixLayout,
     ) -> Result<Id> {
         let is_pushed = class == StorageClass::PushConstant;
-        let def = editor.module.def(ty);
-        let layout = if def.op == Op::TypeStruct {
+        let layout = if editor.def(ty).op == Op::TypeStruct {
             MatrixLayout::default()
         } else {
             layout
@@ -94,13 +91,15 @@ impl Lowering {
             return Ok(known);
         }
         editor.spend(1)?;
-        let mut stored = match def.op {
-            Op::TypeMatrix => as_array(editor, def, layout),
-            Op::TypeArray | Op::TypeRuntimeArray => {
-                let element = self.stored(editor, class, editor.module.id(def, 2), layout)?;
-                with_parts(editor.module, def, &[element])
+        let mut stored = match editor.view_of(ty) {
+            View::TypeMatrix { column, count } => {
+                as_array(editor, column, count, layout).unwrap_or(ty)
             }
-            Op::TypeStruct => {
+            View::TypeArray { element, .. } => {
+                let element = self.stored(editor, class, element, layout)?;
+                with_parts(editor, ty, &[element])
+            }
+            View::TypeStruct { .. } => {
                 let members = members_of(editor.module, ty);
                 self.member_layouts
                     .insert(ty, members.iter().map(|m| m.matrix).collect());
@@ -108,156 +107,137 @@ impl Lowering {
                     .iter()
                     .map(|member| self.stored(editor, class, member.ty, member.matrix));
                 let parts = parts.collect::<Result<Vec<_>>>()?;
-                with_parts(editor.module, def, &parts)
+                with_parts(editor, ty, &parts)
             }
             _ => ty,
         };
-        if is_pushed && editor.module.def(stored).op == Op::TypeArray {
+        if is_pushed && editor.def(stored).op == Op::TypeArray {
             stored = as_struct(editor, stored, layout)?;
         }
         self.stored.insert((ty, layout, is_pushed), stored);
         Ok(stored)
     }
 
-    /// Whether the place can be reached by an ordinary pointer of its own type.
-    fn is_plain(&mut self, editor: &mut Editor<'_>, place: &Place) -> Result<bool> {
-        Ok(!place.is_column
-            && place.chain.iter().all(|(_, choices)| choices.is_none())
-            && self.stored(editor, place.class, place.ty, place.layout)? == place.ty)
+    /// Whether the path can be reached by an ordinary pointer of its own type.
+    fn is_plain(&mut self, editor: &mut Editor, path: &AccessPath) -> Result<bool> {
+        Ok(!path.is_column
+            && path.chain.iter().all(|(_, choices)| choices.is_none())
+            && self.stored(editor, path.class, path.ty, path.layout)? == path.ty)
     }
 
-    fn instruction(&mut self, editor: &mut Editor<'_>, inst: Inst) -> Result<bool> {
-        let module = &*editor.module;
-        if !module
-            .operand_ids(inst)
-            .any(|id| self.places.contains_key(&id))
-        {
+    fn instruction(&mut self, editor: &mut Editor, inst: Inst) -> Result<bool> {
+        let mut used = editor.used_ids(inst);
+        let Some((id, mut path)) = used.find_map(|id| Some((id, self.paths.get(&id)?.clone())))
+        else {
             return Ok(false);
-        }
-        let place_at = |index| self.places.get(&module.id(inst, index)).cloned();
-        match (inst.op, place_at(1), place_at(3)) {
-            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, _, Some(mut place)) => {
-                for index in module.ids_from(inst, 4).collect::<Vec<_>>() {
-                    place = self.step(editor, &place, index)?;
+        };
+        drop(used);
+        match editor.view(inst) {
+            View::AccessChain { base, indices } if base == id => {
+                for index in indices {
+                    path = self.step(editor, &path, index)?;
                 }
-                if self.is_plain(editor, &place)? {
-                    let mut operands = vec![editor.module.word(inst, 1), inst.id.0];
-                    operands.extend(place.ids().iter().map(|id| id.0));
-                    let chain = editor.make(Op::AccessChain, &operands)?;
-                    editor.code.push(chain);
-                } else {
-                    self.places.insert(inst.id, place);
+                if self.is_plain(editor, &path)? {
+                    return editor.redefine(inst, Op::AccessChain, &path.ids());
                 }
+                self.paths.insert(inst.id, path);
                 Ok(true)
             }
-            (Op::Load, _, Some(place)) => {
-                let value = self.load(editor, &place)?;
+            View::Load { pointer } if pointer == id => {
+                let value = self.load(editor, &path)?;
                 editor.replace(inst, value)
             }
-            (Op::Store, Some(place), _) => self
-                .store(editor, &place, editor.module.id(inst, 2))
-                .map(|()| true),
-            (Op::ArrayLength, _, Some(place)) if place.chain.len() == 1 => Ok(false),
-            (op, ..) => Err(editor
-                .unsupported(&format!(
+            View::Store { pointer, value } if pointer == id => {
+                self.store(editor, &path, value).map(|()| true)
+            }
+            View::ArrayLength { block } if block == id && path.chain.len() == 1 => Ok(false),
+            _ => {
+                let op = inst.op;
+                let construct = format!(
                     "`Op{op:?}` on a row-major or padded matrix, or on an array in push constants"
-                ))
-                .into()),
+                );
+                Err(editor.unsupported(&construct).into())
+            }
         }
     }
 
-    fn step(&self, editor: &Editor<'_>, place: &Place, index: Id) -> Result<Place> {
-        let (module, def) = (&*editor.module, editor.module.def(place.ty));
-        let mut next = Place {
-            ty: module.id(def, 2),
-            is_column: false,
-            ..place.clone()
-        };
-        let length = match def.op {
-            _ if place.class != StorageClass::PushConstant => None,
-            _ if module.def(index).op == Op::Constant => None,
-            Op::TypeArray => module.constant_bits(module.id(def, 3)).map(|it| it as u32),
-            Op::TypeMatrix if !place.layout.row_major => Some(module.word(def, 3)),
-            Op::TypeVector if place.is_column => Some(module.word(def, 3)),
+    fn step(&self, editor: &Editor, path: &AccessPath, index: Id) -> Result<AccessPath> {
+        let view = editor.view_of(path.ty);
+        let choices = match view {
+            _ if path.class != StorageClass::PushConstant => None,
+            _ if editor.def(index).op == Op::Constant => None,
+            View::TypeArray { length, .. } => {
+                length.and_then(|id| Some(editor.constant_bits(id)? as u32))
+            }
+            View::TypeMatrix { count, .. } if !path.layout.row_major => Some(count),
+            View::TypeVector { count, .. } if path.is_column => Some(count),
             _ => None,
         };
-        // In a row-major matrix the row comes before the column.
-        let at = place.chain.len() - usize::from(place.is_column);
-        next.chain.insert(at, (index, length));
-        match def.op {
-            Op::TypeMatrix => next.is_column = place.layout.row_major,
-            Op::TypeStruct => {
-                let member = module
-                    .constant_bits(index)
-                    .map_or(usize::MAX, |member| member as usize);
-                let layout = self
-                    .member_layouts
-                    .get(&place.ty)
-                    .and_then(|layouts| layouts.get(member));
-                next.layout = *layout
-                    .ok_or_else(|| editor.malformed("an index names no member of its struct"))?;
-                next.ty = module.id(def, 2 + member);
-            }
-            _ => {}
+        let mut next = path.clone();
+        next.ty = editor
+            .part(path.ty, index)
+            .ok_or_else(|| editor.malformed("an index names no part of its type"))?;
+        next.is_column = matches!(view, View::TypeMatrix { .. }) && path.layout.row_major;
+        if let Some(layouts) = self.member_layouts.get(&path.ty) {
+            next.layout = layouts[editor.constant_bits(index).unwrap_or(0) as usize];
         }
+        // In a row-major matrix the row comes before the column.
+        let at = path.chain.len() - usize::from(path.is_column);
+        next.chain.insert(at, (index, choices));
         Ok(next)
     }
 
-    fn parts(&self, editor: &mut Editor<'_>, place: &Place) -> Result<Vec<Place>> {
-        let count = match editor.parts(place.ty)? {
+    fn parts(&self, editor: &mut Editor, path: &AccessPath) -> Result<Vec<AccessPath>> {
+        let count = match editor.parts(path.ty)? {
             Some(parts) => parts.len() as u32,
-            None => editor.components(place.ty).1,
+            None => editor.components(path.ty).1,
         };
         editor.spend(count as usize)?;
         let step = |index| {
             let index = editor.index(index);
-            self.step(editor, place, index)
+            self.step(editor, path, index)
         };
         (0..count).map(step).collect()
     }
 
-    fn load(&mut self, editor: &mut Editor<'_>, place: &Place) -> Result<Id> {
-        if self.is_plain(editor, place)? {
-            let pointer = pointer(editor, place)?;
-            return editor.value(Op::Load, place.ty, &[pointer]);
+    fn load(&mut self, editor: &mut Editor, path: &AccessPath) -> Result<Id> {
+        if self.is_plain(editor, path)? {
+            let pointer = pointer(editor, path)?;
+            return editor.load(pointer);
         }
-        if let Some(at) = place
-            .chain
-            .iter()
-            .position(|(_, choices)| choices.is_some())
-        {
-            return self.load_chosen(editor, place, at);
+        if let Some(at) = path.chain.iter().position(|(_, choices)| choices.is_some()) {
+            return self.load_chosen(editor, path, at);
         }
-        let parts = self.parts(editor, place)?;
+        let parts = self.parts(editor, path)?;
         let values = parts
             .iter()
             .map(|part| self.load(editor, part))
             .collect::<Result<Vec<_>>>()?;
-        editor.value(Op::CompositeConstruct, place.ty, &values)
+        editor.value(Op::CompositeConstruct, path.ty, &values)
     }
 
     /// Loads for each value of the index at `at`, and selects among the results.
-    fn load_chosen(&mut self, editor: &mut Editor<'_>, place: &Place, at: usize) -> Result<Id> {
-        let ((index, choices), mut place) = (place.chain[at], place.clone());
-        place.chain[at] = (editor.index(0), None);
-        let mut chosen = self.load(editor, &place)?;
+    fn load_chosen(&mut self, editor: &mut Editor, path: &AccessPath, at: usize) -> Result<Id> {
+        let ((index, choices), mut path) = (path.chain[at], path.clone());
+        path.chain[at] = (editor.index(0), None);
+        let mut chosen = self.load(editor, &path)?;
         for choice in 1..choices.unwrap_or(0) {
             let choice = editor.index(choice);
-            place.chain[at].0 = choice;
-            let value = self.load(editor, &place)?;
-            let boolean = editor.booleans_like(editor.module.type_of(index));
+            path.chain[at].0 = choice;
+            let value = self.load(editor, &path)?;
+            let boolean = editor.booleans_like(editor.type_of(index));
             let is_it = editor.value(Op::IEqual, boolean, &[index, choice])?;
-            chosen = select(editor, place.ty, is_it, [value, chosen])?;
+            chosen = select(editor, path.ty, is_it, [value, chosen])?;
         }
         Ok(chosen)
     }
 
-    fn store(&mut self, editor: &mut Editor<'_>, place: &Place, value: Id) -> Result<()> {
-        if self.is_plain(editor, place)? {
-            let pointer = pointer(editor, place)?;
-            return editor.statement(Op::Store, &[pointer, value]);
+    fn store(&mut self, editor: &mut Editor, path: &AccessPath, value: Id) -> Result<()> {
+        if self.is_plain(editor, path)? {
+            let pointer = pointer(editor, path)?;
+            return editor.store(pointer, value);
         }
-        for (index, part) in (0..).zip(self.parts(editor, place)?) {
+        for (index, part) in (0..).zip(self.parts(editor, path)?) {
             let value = editor.extract(part.ty, value, index)?;
             self.store(editor, &part, value)?;
         }
@@ -265,59 +245,51 @@ impl Lowering {
     }
 }
 
-fn pointer(editor: &mut Editor<'_>, place: &Place) -> Result<Id> {
-    let ty = editor.pointer_to(place.class, place.ty);
-    editor.value(Op::AccessChain, ty, &place.ids())
+fn pointer(editor: &mut Editor, path: &AccessPath) -> Result<Id> {
+    let ty = editor.pointer_to(path.class, path.ty);
+    editor.value(Op::AccessChain, ty, &path.ids())
 }
 
-/// The array that stands for a matrix, or the matrix itself if naga reads it rightly.
-fn as_array(editor: &mut Editor<'_>, matrix: Inst, layout: MatrixLayout) -> Id {
-    let columns = editor.module.word(matrix, 3);
-    let (scalar, rows) = editor.components(editor.module.id(matrix, 2));
-    let width = scalar_of(editor.module, scalar).map_or(0, |scalar| scalar.size());
-    let natural = width * u64::from(rows).next_power_of_two();
-    let Some(stride) = layout
+/// The array that stands for a matrix; `None` if naga reads the matrix rightly.
+fn as_array(editor: &mut Editor, column: Id, columns: u32, layout: MatrixLayout) -> Option<Id> {
+    let (scalar, rows) = editor.components(column);
+    let natural = u64::from(editor.width(scalar) / 8) * u64::from(rows).next_power_of_two();
+    let stride = layout
         .stride
-        .filter(|&stride| layout.row_major || u64::from(stride) != natural)
-    else {
-        return matrix.id;
-    };
-    let (name, count, length) = if layout.row_major {
-        (stand_in::ROWS, rows, columns)
-    } else {
-        (stand_in::COLUMNS, columns, rows)
+        .filter(|&it| layout.row_major || u64::from(it) != natural)?;
+    let (stand_in, count, length) = match layout.row_major {
+        true => (StandIn::Rows, rows, columns),
+        false => (StandIn::Columns, columns, rows),
     };
     let operands = [editor.vector_of(scalar, length).0, editor.index(count).0];
-    let array = editor
-        .module
-        .push_global(Op::TypeArray, Id::NONE, &operands);
+    let array = editor.add_global(Op::TypeArray, None, &operands);
     editor
         .module
         .set_decoration(array, Decoration::ArrayStride, &[stride]);
-    editor.module.rename(array, name);
-    array
+    mark(editor.module, array, stand_in);
+    Some(array)
+}
+
+fn mark(module: &mut Module, ty: Id, stand_in: StandIn) {
+    module.stand_ins.insert(ty, stand_in);
+    module.rename(ty, &format!("[{stand_in:?}]").to_lowercase());
 }
 
 /// A struct with the elements of `array` in the same bytes.
-fn as_struct(editor: &mut Editor<'_>, array: Id, layout: MatrixLayout) -> Result<Id> {
-    let stride = editor
-        .module
-        .decoration_value(array, Decoration::ArrayStride);
+fn as_struct(editor: &mut Editor, array: Id, layout: MatrixLayout) -> Result<Id> {
+    let stride = editor.array_stride(array);
     let elements = editor.parts(array)?.unwrap_or_default();
-    let id = editor.module.fresh_id();
-    let operands: Vec<u32> = [id].iter().chain(&elements).map(|id| id.0).collect();
-    let def = editor.make(Op::TypeStruct, &operands)?;
-    editor.module.globals.push(def);
-    let name = match editor.module.name(array).as_deref() {
-        Some(stand_in::COLUMNS) => stand_in::COLUMNS,
-        Some(stand_in::ROWS) => stand_in::ROWS,
-        _ => stand_in::ELEMENTS,
-    };
-    editor.module.rename(id, name);
+    let id = editor.add_global(
+        Op::TypeStruct,
+        None,
+        &Vec::from_iter(elements.iter().map(|id| id.0)),
+    );
+    let stand_in = editor.stand_ins.get(&array).copied();
+    mark(editor.module, id, stand_in.unwrap_or(StandIn::Elements));
     for (member, &element) in (0_u32..).zip(&elements) {
         let offset = member.saturating_mul(stride.unwrap_or(0));
         let mut decorations = vec![vec![Decoration::Offset as u32, offset]];
-        if editor.module.def(element).op == Op::TypeMatrix {
+        if editor.def(element).op == Op::TypeMatrix {
             decorations.push(vec![Decoration::ColMajor as u32]);
             decorations.extend(
                 layout
@@ -337,28 +309,17 @@ fn as_struct(editor: &mut Editor<'_>, array: Id, layout: MatrixLayout) -> Result
 }
 
 /// A struct or array like `ty` that holds `parts`: `ty` itself if it does.
-fn with_parts(module: &mut Module, ty: Inst, parts: &[Id]) -> Id {
-    let changed: Vec<bool> = parts
-        .iter()
-        .zip(2..)
-        .map(|(&part, at)| module.id(ty, at) != part)
-        .collect();
+fn with_parts(editor: &mut Editor, ty: Id, parts: &[Id]) -> Id {
+    use Decoration::{ColMajor, MatrixStride, RowMajor};
+    let own = editor.operands(editor.def(ty));
+    let changed = Vec::from_iter(own.zip(parts).map(|(own, &part)| own != part));
     if !changed.contains(&true) {
-        return ty.id;
+        return ty;
     }
-    let id = module.fresh_id();
-    let copy = module.duplicate(ty, id);
-    for (part, at) in parts.iter().zip(2..) {
-        module.set_word(copy, at, part.0);
-    }
-    module.globals.push(copy);
-    module.copy_attached(ty.id, id, |module, inst| {
-        let member = decoration_of(inst.op, module.words(inst)).and_then(|(member, ..)| member);
-        let kind = module.decoration_kind(inst);
-        !matches!(
-            kind,
-            Some(Decoration::RowMajor | Decoration::ColMajor | Decoration::MatrixStride)
-        ) || member.and_then(|member| changed.get(member as usize)) != Some(&true)
-    });
-    id
+    editor.copy_type(ty, parts, |module, inst| {
+        module.as_decoration(inst).is_none_or(|it| {
+            !matches!(it.known(), Some(RowMajor | ColMajor | MatrixStride))
+                || it.member.and_then(|at| changed.get(at as usize)) != Some(&true)
+        })
+    })
 }

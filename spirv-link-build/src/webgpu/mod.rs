@@ -11,7 +11,7 @@ mod buffers;
 mod check;
 mod constants;
 mod control_flow;
-mod editor;
+
 #[cfg(feature = "wgsl")]
 mod features;
 mod handles;
@@ -24,22 +24,31 @@ mod varyings;
 use std::collections::HashMap;
 
 pub(crate) use handles::split_samplers;
-use spirv::{BuiltIn, Capability, Decoration, Op};
+use spirv::{BuiltIn, Capability, Op};
 
-use crate::analysis::Uses;
-use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage};
+use crate::analysis::CallGraph;
+use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Result, Stage};
 use crate::module::{Id, Module};
+use crate::rewrite::Editor;
+
+/// Copying arrays piece by piece multiplies instructions, so each pass may add only so many.
+fn editor(module: &mut Module) -> Editor<'_> {
+    Editor::with_limit(module, 100_000)
+}
+
+impl Editor<'_> {
+    fn unsupported(&self, construct: &str) -> Diagnostic {
+        unsupported(self, self.owner, construct)
+    }
+}
 
 /// Only these are lowered: a module that will be linked again must keep its signatures.
-fn is_executable(module: &Module) -> bool {
+pub(crate) fn is_executable(module: &Module) -> bool {
     !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
 }
 
 /// Lowers everything but combined samplers, which [`split_samplers`] did. Returns warnings.
 pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
-    if !is_executable(module) {
-        return Ok(Vec::new());
-    }
     check_stages(module)?;
     check_variables(module)?;
     let warnings = constants::lower(module)?;
@@ -87,21 +96,21 @@ fn check_stages(module: &Module) -> Result<()> {
 /// naga refuses these too, but without saying which variables are meant.
 fn check_variables(module: &Module) -> Result<()> {
     use BuiltIn::{BaseInstance, BaseVertex, DrawIndex};
-    for reach in Uses::new(module).reach_entry_points(module) {
+    for reach in CallGraph::new(module).reaches {
         let mut slots = HashMap::new();
         for &id in reach.ids.iter().filter(|&&id| module.def(id).is_variable()) {
-            let value = |kind| module.decoration_value(id, kind);
-            let built_in = value(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-            if let Some(built_in @ (BaseInstance | BaseVertex | DrawIndex)) = built_in {
+            if let Some(built_in @ (BaseInstance | BaseVertex | DrawIndex)) = module.builtin_of(id)
+            {
                 let fault = unsupported(module, id, &format!("the built-in `{built_in:?}`"));
                 let note = "Slang subtracts the bases to get `SV_VertexID` and `SV_InstanceID`";
                 return Err(fault.note(note).into());
             }
-            if let Some(slot) = value(Decoration::DescriptorSet).zip(value(Decoration::Binding))
+            if let Some(BindPoint::Resource(slot)) = module.bind_point(module.def(id))
                 && let Some(first) = slots.insert(slot, id)
             {
                 let [one, other] = [first, id].map(|id| module.display_name(id));
                 let fault = unsupported(module, id, &format!("`{one}` and `{other}` on one slot"));
+                let fault = fault.label(module.label(first, "on the same slot"));
                 return Err(fault.help("`--on-collision next-free` parts them").into());
             }
         }
@@ -112,7 +121,7 @@ fn check_variables(module: &Module) -> Result<()> {
 /// The error for a construct in or on `owner`, a function or a global.
 fn unsupported(module: &Module, owner: Id, construct: &str) -> Diagnostic {
     let message = format!("the wgpu target does not support {construct}");
-    let fault = Diagnostic::new(ErrorKind::Unsupported, message).at(module.location(owner));
+    let fault = module.fault(ErrorKind::Unsupported, owner, message);
     match module.def(owner).op {
         Op::Function => fault.note(format!("in function `{}`", module.display_name(owner))),
         _ => fault,

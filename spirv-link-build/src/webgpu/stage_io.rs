@@ -4,33 +4,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::editor::{Editor, variables_in};
-use super::unsupported;
-use crate::base::Result;
+use super::{editor, unsupported};
+use crate::analysis::{FunctionIndex, INTERPOLATION, Leaf, Leaves, members_of};
+use crate::base::{Result, Version};
 use crate::module::{Id, Module};
-use crate::reflect::{members_of, scalar_of};
+use crate::rewrite::Editor;
 
 /// Far above what any device takes; it bounds the work on a hostile array.
 const MOST_LOCATIONS: usize = 256;
 
-pub(super) const INTERPOLATION: [Decoration; 4] = [
-    Decoration::Flat,
-    Decoration::NoPerspective,
-    Decoration::Centroid,
-    Decoration::Sample,
-];
-
-/// A variable that stands for one part of a composite input or output.
-struct Leaf {
-    variable: Id,
-    /// The indices that lead to that part.
-    path: Vec<u32>,
-}
-
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    flatten(&mut Editor::new(module))?;
-    let outputs = variables_in(module, StorageClass::Output);
-    for &variable in variables_in(module, StorageClass::Input)
+    flatten(&mut editor(module))?;
+    let outputs = module.variables_in(StorageClass::Output);
+    for &variable in module
+        .variables_in(StorageClass::Input)
         .iter()
         .chain(&outputs)
     {
@@ -38,13 +25,13 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             .decoration_value(variable, Decoration::Component)
             .is_some_and(|first| first > 0)
         {
-            let construct = format!(
-                "the `component` qualifier of `{}`",
-                module.display_name(variable)
+            let name = module.display_name(variable);
+            let fault = unsupported(
+                module,
+                variable,
+                &format!("the `component` qualifier of `{name}`"),
             );
-            return Err(unsupported(module, variable, &construct)
-                .help("give it a location of its own")
-                .into());
+            return Err(fault.help("give it a location of its own").into());
         }
     }
     // To naga any index means dual-source blending.
@@ -65,41 +52,19 @@ pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
 
 /// Makes each matrix, array and block a private variable, which the entry point copies from or to
 /// one new variable for each location.
-fn flatten(editor: &mut Editor<'_>) -> Result<()> {
-    let mut flattened: BTreeMap<Id, (StorageClass, Vec<Leaf>)> = BTreeMap::new();
+fn flatten(editor: &mut Editor) -> Result<()> {
+    let mut flattened: BTreeMap<Id, Vec<(Id, Leaf)>> = BTreeMap::new();
     for class in [StorageClass::Input, StorageClass::Output] {
-        for variable in variables_in(editor.module, class) {
-            let (module, ty) = (&*editor.module, editor.module.content_type(variable));
-            let start = location(module, variable);
+        for variable in editor.variables_in(class) {
+            let ty = editor.content_type(variable);
             let is_composite = matches!(
-                module.def(ty).op,
+                editor.def(ty).op,
                 Op::TypeMatrix | Op::TypeArray | Op::TypeStruct
             );
-            let is_located =
-                start.is_some() || members_of(module, ty).iter().any(|m| m.location.is_some());
-            if !is_composite
-                || !is_located
-                || module
-                    .decoration(variable, Decoration::PerVertexKHR)
-                    .is_some()
-            {
-                continue;
+            if is_composite && !editor.is_decorated(variable, Decoration::PerVertexKHR) {
+                let parts = split(editor, variable, class)?;
+                flattened.extend((!parts.is_empty()).then_some((variable, parts)));
             }
-            let name = module.name(variable).unwrap_or_default().into_owned();
-            let decorations: Vec<_> = module
-                .attached(variable)
-                .filter_map(|inst| module.decoration_kind(inst))
-                .collect();
-            let mut splitter = Splitter {
-                whole: variable,
-                class,
-                next: start.unwrap_or(0),
-                path: Vec::new(),
-                leaves: Vec::new(),
-            };
-            editor.owner = variable;
-            splitter.split(editor, ty, &name, &decorations)?;
-            flattened.insert(variable, (class, splitter.leaves));
         }
     }
     if flattened.is_empty() {
@@ -107,124 +72,101 @@ fn flatten(editor: &mut Editor<'_>) -> Result<()> {
     }
     let mut cleared = HashSet::new();
     for &variable in flattened.keys() {
-        let ty = editor.module.content_type(variable);
+        let ty = editor.content_type(variable);
         editor.retype(variable, StorageClass::Private, ty);
         editor
             .module
             .retain_attached(variable, |_, inst| inst.op == Op::Name);
         clear_interface_decorations(editor.module, ty, &mut cleared);
     }
-    let mut outputs: HashMap<Id, Vec<(Id, &Leaf)>> = HashMap::new();
-    editor.replace_in_interfaces(|editor, variable| {
-        let Some((class, leaves)) = flattened.get(&variable) else {
+    let mut outputs: HashMap<Id, Vec<(Id, &(Id, Leaf))>> = HashMap::new();
+    replace_in_interfaces(editor, |editor, whole| {
+        let Some(parts) = flattened.get(&whole) else {
             return Ok(None);
         };
-        for leaf in leaves {
-            match class {
-                StorageClass::Input => copy(editor, variable, leaf, *class)?,
-                _ => outputs
-                    .entry(editor.owner)
-                    .or_default()
-                    .push((variable, leaf)),
+        for part in parts {
+            match editor.is_in(part.0, StorageClass::Input) {
+                true => copy(editor, whole, part)?,
+                false => outputs.entry(editor.owner).or_default().push((whole, part)),
             }
         }
-        Ok(Some(leaves.iter().map(|leaf| leaf.variable).collect()))
+        Ok(Some(parts.iter().map(|&(variable, _)| variable).collect()))
     })?;
     editor.rewrite(|editor, inst| {
         if inst.op == Op::Return {
-            for &(whole, leaf) in outputs.get(&editor.owner).into_iter().flatten() {
-                copy(editor, whole, leaf, StorageClass::Output)?;
+            for &(whole, part) in outputs.get(&editor.owner).into_iter().flatten() {
+                copy(editor, whole, part)?;
             }
         }
         Ok(false)
     })
 }
 
-struct Splitter {
-    whole: Id,
-    class: StorageClass,
-    /// The location of the next leaf.
-    next: u32,
-    path: Vec<u32>,
-    leaves: Vec<Leaf>,
+/// Adds a variable for each leaf of `whole`; none for a built-in.
+fn split(editor: &mut Editor, whole: Id, class: StorageClass) -> Result<Vec<(Id, Leaf)>> {
+    editor.owner = whole;
+    let Leaves { list, is_whole, .. } = Leaves::new(editor, whole, editor.content_type(whole));
+    let shown = editor.display_name(whole);
+    if list.len() > MOST_LOCATIONS || !is_whole && !list.is_empty() {
+        let construct = format!("`{shown}`, which takes over {MOST_LOCATIONS} locations");
+        return Err(editor.unsupported(&construct).into());
+    }
+    let mut parts = Vec::new();
+    for leaf in list {
+        let (name, decorations) = inherited(editor, whole, &leaf.path);
+        if decorations.contains(&Decoration::Component) {
+            let construct = format!("the `component` qualifier of `{shown}`");
+            return Err(editor.unsupported(&construct).into());
+        }
+        let variable = editor.variable_for(whole, class, leaf.ty);
+        let module = &mut *editor.module;
+        module.rename(variable, &name);
+        module.set_decoration(variable, Decoration::Location, &[leaf.location]);
+        for kind in INTERPOLATION {
+            module.set_flag(variable, kind, decorations.contains(&kind));
+        }
+        parts.push((variable, leaf));
+    }
+    Ok(parts)
 }
 
-impl Splitter {
-    fn split(
-        &mut self,
-        editor: &mut Editor<'_>,
-        ty: Id,
-        name: &str,
-        decorations: &[Decoration],
-    ) -> Result<()> {
-        let Some(parts) = editor.parts(ty)? else {
-            return self.leaf(editor, ty, name, decorations);
-        };
-        editor.spend(parts.len())?;
-        let members = members_of(editor.module, ty);
-        for (index, part) in (0..).zip(parts) {
-            let member = members.get(index as usize);
-            let own = member
-                .map(|m| m.name.clone())
-                .filter(|name| !name.is_empty());
-            let own = own.unwrap_or_else(|| index.to_string());
-            let name = if name.is_empty() {
-                own
-            } else {
-                format!("{name}_{own}")
-            };
-            self.next = member.and_then(|m| m.location).unwrap_or(self.next);
-            self.path.push(index);
-            self.split(
-                editor,
-                part,
-                &name,
-                &[decorations, member.map_or(&[], |m| &m.decorations)].concat(),
-            )?;
-            self.path.pop();
-        }
-        Ok(())
+/// The name for the part of `whole` at `path`, and the decorations on the way to it.
+fn inherited(module: &Module, whole: Id, path: &[u32]) -> (String, Vec<Decoration>) {
+    let mut names = Vec::from_iter(module.name(whole).map(String::from));
+    let mut decorations = Vec::from_iter(module.decorations(whole).filter_map(|it| it.known()));
+    let mut ty = module.content_type(whole);
+    for &index in path {
+        let name = module.member_name(ty, index);
+        names.push(name.map_or(index.to_string(), String::from));
+        let own = module.decorations(ty).filter(|it| it.member == Some(index));
+        decorations.extend(own.filter_map(|it| it.known()));
+        let member = module.members(ty).nth(index as usize);
+        ty = member.or(module.part(ty, Id::NONE)).unwrap_or(Id::NONE);
     }
+    (names.join("_"), decorations)
+}
 
-    fn leaf(
-        &mut self,
-        editor: &mut Editor<'_>,
-        ty: Id,
-        name: &str,
-        decorations: &[Decoration],
-    ) -> Result<()> {
-        let whole = editor.module.display_name(self.whole);
-        if self.leaves.len() == MOST_LOCATIONS {
-            return Err(editor
-                .unsupported(&format!(
-                    "`{whole}`, which takes over {MOST_LOCATIONS} locations"
-                ))
-                .into());
-        } else if decorations.contains(&Decoration::Component) {
-            return Err(editor
-                .unsupported(&format!("the `component` qualifier of `{whole}`"))
-                .into());
+/// Finishes the move of inputs and outputs to private variables. For each such variable of each
+/// entry point, `replace` returns what takes its place, and writes what the entry point starts with.
+pub(super) fn replace_in_interfaces(
+    editor: &mut Editor,
+    mut replace: impl FnMut(&mut Editor, Id) -> Result<Option<Vec<Id>>>,
+) -> Result<()> {
+    editor.follow_moves()?;
+    let lists_private = editor.version >= Version::V1_4;
+    let positions = FunctionIndex::new(editor);
+    for at in 0..editor.entry_points.len() {
+        editor.owner = editor.entry_points[at].function;
+        let mut interface = Vec::new();
+        for variable in std::mem::take(&mut editor.module.entry_points[at].interface) {
+            let replacements = replace(editor, variable)?;
+            interface.extend((replacements.is_none() || lists_private).then_some(variable));
+            interface.extend(replacements.into_iter().flatten());
         }
-        let variable = editor.variable(self.class, ty, self.whole);
-        editor.module.rename(variable, name);
-        editor
-            .module
-            .set_decoration(variable, Decoration::Location, &[self.next]);
-        for kind in INTERPOLATION
-            .into_iter()
-            .filter(|kind| decorations.contains(kind))
-        {
-            editor.module.set_decoration(variable, kind, &[]);
-        }
-        let (scalar, count) = editor.components(ty);
-        let is_wide = count > 2 && scalar_of(editor.module, scalar).is_some_and(|s| s.size() == 8);
-        self.next = self.next.saturating_add(1 + u32::from(is_wide));
-        self.leaves.push(Leaf {
-            variable,
-            path: self.path.clone(),
-        });
-        Ok(())
+        editor.prepend_to(positions.of(editor.owner));
+        editor.module.entry_points[at].interface = interface;
     }
+    Ok(())
 }
 
 /// A private variable's type may not look like an interface.
@@ -245,16 +187,15 @@ fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut HashSe
     }
 }
 
-fn copy(editor: &mut Editor<'_>, whole: Id, leaf: &Leaf, class: StorageClass) -> Result<()> {
-    let ty = editor.module.content_type(leaf.variable);
+fn copy(editor: &mut Editor, whole: Id, &(variable, ref leaf): &(Id, Leaf)) -> Result<()> {
     let mut chain = vec![whole];
     chain.extend(leaf.path.iter().map(|&index| editor.index(index)));
-    let pointer = editor.pointer_to(StorageClass::Private, ty);
+    let pointer = editor.pointer_to(StorageClass::Private, leaf.ty);
     let part = editor.value(Op::AccessChain, pointer, &chain)?;
-    let (from, to) = match class {
-        StorageClass::Input => (leaf.variable, part),
-        _ => (part, leaf.variable),
+    let (from, to) = match editor.is_in(variable, StorageClass::Input) {
+        true => (variable, part),
+        false => (part, variable),
     };
-    let value = editor.value(Op::Load, ty, &[from])?;
-    editor.statement(Op::Store, &[to, value])
+    let value = editor.load(from)?;
+    editor.store(to, value)
 }

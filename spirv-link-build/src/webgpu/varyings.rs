@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{Op, StorageClass};
 
-use super::editor::Editor;
-use super::stage_io::{INTERPOLATION, location};
-use crate::analysis::Uses;
+use super::editor;
+use super::stage_io::{location, replace_in_interfaces};
+use crate::analysis::{CallGraph, INTERPOLATION};
 use crate::base::{Result, Stage};
 use crate::module::{Id, Module};
+use crate::rewrite::Editor;
 
 pub(super) fn reconcile(module: &mut Module) -> Result<()> {
     drop_unused_inputs(module);
-    widen_inputs(&mut Editor::new(module))?;
+    widen_inputs(&mut editor(module))?;
     match_interpolation(module);
     Ok(())
 }
@@ -24,8 +25,7 @@ fn listed(module: &Module, stage: Stage, class: StorageClass) -> Vec<Id> {
         .iter()
         .filter(|entry| entry.stage == stage);
     let all = entries.flat_map(|entry| &entry.interface).copied();
-    all.filter(|&id| module.storage_class(id) == Some(class))
-        .collect()
+    all.filter(|&id| module.is_in(id, class)).collect()
 }
 
 /// Vulkan ignores an input that is never read. wgpu demands that it know the built-in, or that
@@ -37,11 +37,7 @@ fn drop_unused_inputs(module: &mut Module) {
         .iter()
         .filter_map(|&id| location(module, id))
         .collect();
-    for (entry, reach) in Uses::new(module)
-        .reach_entry_points(module)
-        .iter()
-        .enumerate()
-    {
+    for (entry, reach) in CallGraph::new(module).reaches.iter().enumerate() {
         let reached: HashSet<&Id> = reach.ids.iter().collect();
         let is_linked = has_vertex && module.entry_points[entry].stage == Stage::Fragment;
         let mut interface = std::mem::take(&mut module.entry_points[entry].interface);
@@ -57,16 +53,9 @@ fn drop_unused_inputs(module: &mut Module) {
 /// In Vulkan the fragment stage alone decides how a value is interpolated; wgpu wants both agreed.
 fn match_interpolation(module: &mut Module) {
     let of = |module: &Module, id: Id| {
-        let ty = module.def(module.content_type(id));
-        let scalar = if ty.op == Op::TypeVector {
-            module.id(ty, 2)
-        } else {
-            ty.id
-        };
-        match INTERPOLATION.map(|kind| module.decoration(id, kind).is_some()) {
-            [flat, ..] if flat || module.def(scalar).op == Op::TypeInt => {
-                [true, false, false, false]
-            }
+        let is_integer = module.is_signed(module.content_type(id)).is_some();
+        match INTERPOLATION.map(|kind| module.is_decorated(id, kind)) {
+            [flat, ..] if flat || is_integer => [true, false, false, false],
             found => found,
         }
     };
@@ -90,35 +79,32 @@ fn match_interpolation(module: &mut Module) {
             .flatten()
             .unwrap_or_else(|| of(module, variable));
         for (kind, is_set) in INTERPOLATION.into_iter().zip(chosen) {
-            match is_set {
-                true => module.set_decoration(variable, kind, &[]),
-                false => module.remove_decoration(variable, kind),
-            }
+            module.set_flag(variable, kind, is_set);
         }
     }
 }
 
 /// Vulkan lets the fragment stage read the first components of an output. Such an input becomes a
 /// private variable, which the entry point fills from a new input of the output's type.
-fn widen_inputs(editor: &mut Editor<'_>) -> Result<()> {
+fn widen_inputs(editor: &mut Editor) -> Result<()> {
     let mut written: HashMap<u32, Option<Id>> = HashMap::new();
     for output in listed(editor.module, Stage::Vertex, StorageClass::Output) {
         if let Some(at) = location(editor.module, output) {
-            agree(&mut written, at, editor.module.content_type(output));
+            agree(&mut written, at, editor.content_type(output));
         }
     }
     let mut widened: HashMap<Id, Id> = HashMap::new();
     for input in listed(editor.module, Stage::Fragment, StorageClass::Input) {
-        let ty = editor.module.content_type(input);
+        let ty = editor.content_type(input);
         let Some(wide) = location(editor.module, input).and_then(|at| *written.get(&at)?) else {
             continue;
         };
         let [(scalar, count), (wide_scalar, wide_count)] =
             [ty, wide].map(|it| editor.components(it));
         if scalar == wide_scalar && count < wide_count {
-            let whole = editor.variable(StorageClass::Input, wide, input);
+            let whole = editor.variable_for(input, StorageClass::Input, wide);
             editor.module.copy_attached(input, whole, |_, _| true);
-            editor.module.retain_attached(input, |_, _| false);
+            editor.module.detach_all(input);
             editor.retype(input, StorageClass::Private, ty);
             widened.insert(input, whole);
         }
@@ -126,12 +112,12 @@ fn widen_inputs(editor: &mut Editor<'_>) -> Result<()> {
     if widened.is_empty() {
         return Ok(());
     }
-    editor.replace_in_interfaces(|editor, variable| {
+    replace_in_interfaces(editor, |editor, variable| {
         let Some(&whole) = widened.get(&variable) else {
             return Ok(None);
         };
-        let ty = editor.module.content_type(variable);
-        let all = editor.value(Op::Load, editor.module.content_type(whole), &[whole])?;
+        let ty = editor.content_type(variable);
+        let all = editor.load(whole)?;
         let first = match editor.components(ty).1 {
             1 => editor.extract(ty, all, 0)?,
             count => {
@@ -139,7 +125,7 @@ fn widen_inputs(editor: &mut Editor<'_>) -> Result<()> {
                 editor.raw(Op::VectorShuffle, ty, &operands)?
             }
         };
-        editor.statement(Op::Store, &[variable, first])?;
+        editor.store(variable, first)?;
         Ok(Some(vec![whole]))
     })
 }

@@ -310,7 +310,7 @@ impl Compilation<'_> {
             ..
         } = self;
         let is_ours =
-            |inst: Inst| inst.op == Op::SourceExtension && module.string(inst, 1) == Tag::EXTENSION;
+            |inst: Inst| inst.op == Op::SourceExtension && module.text(inst) == Tag::EXTENSION;
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {

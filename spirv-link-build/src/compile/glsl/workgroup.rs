@@ -47,7 +47,7 @@ pub(super) fn mark(module: &mut Module) {
         if is_part(module, inst.id) {
             module.remove_decoration(inst.id, Decoration::SpecId);
         } else if inst.op == Op::SpecConstantComposite
-            && module.ids_from(inst, 3).all(|id| is_part(module, id))
+            && module.operands(inst).all(|id| is_part(module, id))
         {
             let builtin = BuiltIn::WorkgroupSize as u32;
             module.set_decoration(inst.id, Decoration::BuiltIn, &[builtin]);

@@ -2,23 +2,24 @@
 
 use std::collections::HashMap;
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+use spirv::{BuiltIn, Decoration, Op};
 
 use super::overrides::Plan;
+use crate::analysis::WorkgroupSize;
 use crate::base::{Result, Version};
 use crate::compile::fault;
-use crate::module::{Id, Module};
+use crate::module::{Field, Id, Module};
+use crate::rewrite::Editor;
 
 pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
     if plan.constants.is_empty() {
         return Ok(());
     }
     let globals = module
-        .globals
-        .iter()
-        .filter(|inst| inst.is_variable() && module.word(**inst, 4) != 0);
+        .variables()
+        .filter(|&id| module.initializer(id).is_some());
     let variables: HashMap<String, Id> = globals
-        .filter_map(|inst| Some((module.name(inst.id)?.into_owned(), inst.id)))
+        .filter_map(|id| Some((module.name(id)?.into_owned(), id)))
         .collect();
     let variable = |name: &str| {
         variables
@@ -41,15 +42,13 @@ pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
     }
     for (name, length) in &plan.arrays {
         let array = module.def(module.content_type(variable(name)?));
-        module.set_word(array, 3, constants[length.as_str()].0);
+        module.set(array, Field::ARRAY_LENGTH, constants[length.as_str()]);
     }
     for (entry, size) in &plan.sizes {
-        workgroup_size(
-            module,
-            entry,
-            size.each_ref()
-                .map(|name| Some(constants[name.as_deref()?])),
-        );
+        let size = size
+            .each_ref()
+            .map(|name| Some(constants[name.as_deref()?]));
+        workgroup_size(&mut Editor::new(module), entry, size)?;
     }
     Ok(())
 }
@@ -57,23 +56,14 @@ pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
 /// Makes a specialization constant of a variable's initialiser.
 fn specialize(module: &mut Module, variable: Id, is_size: bool) -> Id {
     let (def, ty) = (module.def(variable), module.content_type(variable));
-    let default = module.id(def, 4);
+    let default = module.initializer(variable).unwrap_or(Id::NONE);
     // A size of 0, from an override without a default, would make the module invalid.
     let bits = module
         .constant_bits(default)
         .unwrap_or(0)
         .max(is_size.into());
-    let words = [bits as u32, (bits >> 32) as u32];
-    let constant = match module.def(ty).op {
-        Op::TypeBool if bits == 0 => module.push_global(Op::SpecConstantFalse, ty, &[]),
-        Op::TypeBool => module.push_global(Op::SpecConstantTrue, ty, &[]),
-        _ => module.push_global(
-            Op::SpecConstant,
-            ty,
-            &words[..module.word(module.def(ty), 2).div_ceil(32) as usize],
-        ),
-    };
-    module.set_word(def, 4, constant.0);
+    let constant = Editor::new(module).add_specializable(ty, bits);
+    module.set(def, Field::INITIALIZER, constant);
     // The name goes to the constant, which is what the user declared.
     for id in [variable, default] {
         module.retain_attached(id, |_, inst| inst.op != Op::Name);
@@ -81,54 +71,47 @@ fn specialize(module: &mut Module, variable: Id, is_size: bool) -> Id {
     constant
 }
 
-fn workgroup_size(module: &mut Module, entry: &str, size: [Option<Id>; 3]) {
-    let function = module
+fn workgroup_size(editor: &mut Editor, entry: &str, size: [Option<Id>; 3]) -> Result<()> {
+    let function = editor
         .entry_points
         .iter()
-        .find(|found| found.name == entry)
-        .map(|found| found.function);
-    let is_own = |&mode: &_| {
-        Some(module.id(mode, 1)) == function
-            && module.word(mode, 2) == ExecutionMode::LocalSize as u32
-    };
-    let Some(at) = module.modes.iter().position(is_own) else {
-        return;
-    };
-    let mode = module.modes[at];
-    let uint = module.intern(Op::TypeInt, Id::NONE, &[32, 0]);
-    let ids = [0, 1, 2].map(|dimension| match size[dimension] {
-        None => {
-            module
-                .intern(Op::Constant, uint, &[module.word(mode, 3 + dimension)])
-                .0
+        .find(|it| it.name == entry)
+        .map(|it| it.function);
+    let mut modes = editor.modes.iter().enumerate();
+    let own = modes.find_map(|(at, &mode)| match editor.workgroup_size(mode)? {
+        WorkgroupSize::Literals(counts) if Some(editor.mode_owner(mode)) == function => {
+            Some((at, counts))
         }
-        Some(constant) => {
-            let default = module.constant_bits(constant).unwrap_or(1);
-            module.set_word(mode, 3 + dimension, default as u32);
-            if module.type_of(constant) == uint {
-                return constant.0;
-            }
-            // Shaders have no bit cast for constants; an addition may change the signedness.
-            let zero = module.intern(Op::Constant, uint, &[0]);
-            module
-                .push_global(
-                    Op::SpecConstantOp,
-                    uint,
-                    &[Op::IAdd as u32, constant.0, zero.0],
-                )
-                .0
-        }
+        _ => None,
     });
-    if module.version == Version::V1_6 {
-        let head = [module.word(mode, 1), ExecutionMode::LocalSizeId as u32];
-        module.modes[at] = module.make(Op::ExecutionModeId, &[&head[..], &ids].concat());
-    } else {
-        let vector = module.intern(Op::TypeVector, Id::NONE, &[uint.0, 3]);
-        let composite = module.push_global(Op::SpecConstantComposite, vector, &ids);
-        module.set_decoration(
-            composite,
+    let Some((function, (at, mut counts))) = function.zip(own) else {
+        return Ok(());
+    };
+    let uint = editor.uint();
+    let ids = [0, 1, 2].map(|axis| {
+        let Some(constant) = size[axis] else {
+            return editor.index(counts[axis]);
+        };
+        counts[axis] = editor.constant_bits(constant).unwrap_or(1) as u32;
+        if editor.type_of(constant) == uint {
+            return constant;
+        }
+        // Shaders have no bit cast for constants; an addition may change the signedness.
+        let operands = [Op::IAdd as u32, constant.0, editor.index(0).0];
+        editor.add_global(Op::SpecConstantOp, Some(uint), &operands)
+    });
+    let mut size = WorkgroupSize::Constants(ids);
+    if editor.version < Version::V1_6 {
+        let vector = editor.vector_of(uint, 3);
+        let constant =
+            editor.add_global(Op::SpecConstantComposite, Some(vector), &ids.map(|id| id.0));
+        editor.module.set_decoration(
+            constant,
             Decoration::BuiltIn,
             &[BuiltIn::WorkgroupSize as u32],
         );
+        size = WorkgroupSize::Literals(counts);
     }
+    editor.module.modes[at] = editor.size_mode(function, size)?;
+    Ok(())
 }

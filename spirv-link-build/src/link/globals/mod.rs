@@ -5,13 +5,12 @@ mod wrapper;
 
 use std::collections::HashMap;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, StorageClass};
 
-use super::merges::Merges;
+use super::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
 use crate::base::{BindPoint, BindingOptions};
-use crate::bindings::declared_place;
-use crate::module::{Id, Module, decoration_of};
+use crate::module::{Id, Module};
 
 /// Whether an entry point can use only one variable of this class.
 pub(super) fn is_singleton(class: StorageClass) -> bool {
@@ -34,20 +33,18 @@ pub(super) fn merge_descriptors(
     merges: &mut Merges,
     options: &BindingOptions,
 ) {
-    if module.sources.len() == 1 && module.notes.is_empty() {
+    if module.files.len() == 1 && module.notes.is_empty() {
         return;
     }
     let mut shapes = shape::Shapes::new(module);
     let mut known: HashMap<(Option<String>, BindPoint, u64), Vec<Id>> = HashMap::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
-        let Some(declared) = declared_place(module, inst) else {
+        let Some(declared) = module.bind_point(inst) else {
             continue;
         };
         if merges.find(inst.id) != inst.id
-            || module
-                .decoration(inst.id, Decoration::LinkageAttributes)
-                .is_some()
+            || module.is_decorated(inst.id, Decoration::LinkageAttributes)
         {
             continue;
         }
@@ -97,13 +94,10 @@ fn merge_constants(module: &mut Module, merges: &mut Merges, kept: Id, gone: Id)
 /// Blocks that share neither their name nor those of their members are unrelated, whatever
 /// their layouts.
 pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
-    let [a, b] = [a, b].map(|variable| module.without_arrays(module.content_type(variable)));
+    let [a, b] = [a, b].map(|variable| module.element_type(variable));
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {
-        let names = module
-            .attached(block)
-            .filter(|inst| inst.op == Op::MemberName);
-        let mut names: Vec<&[u32]> = names.map(|inst| &module.words(inst)[2..]).collect();
+        let mut names = Vec::from_iter(module.member_names(block));
         names.sort_unstable();
         names
     };
@@ -128,39 +122,20 @@ pub(super) fn merge_variables(
     if kept == gone {
         return true;
     }
-    if a.op != b.op || module.words(a)[3..] != module.words(b)[3..] {
+    if a.op != b.op || module.operand_words(a) != module.operand_words(b) {
         return false;
     }
-    let spelled_alike = || {
-        let spelled = |id| {
-            module
-                .attached(id)
-                .filter(|inst| inst.op != Op::Name)
-                .map(|inst| &module.words(inst)[2..])
-        };
-        spelled(kept).eq(spelled(gone))
-    };
-    if module.id(a, 1) == module.id(b, 1) && spelled_alike() {
+    let [of_kept, of_gone] = [kept, gone].map(|id| module.type_of(id));
+    if of_kept == of_gone && module.decorations(kept).eq(module.decorations(gone)) {
         merges.merge(gone, kept);
         return true;
     }
-
-    let decorations = |id| {
-        let is_builtin = module.decoration(id, Decoration::BuiltIn).is_some();
-        let mut hard = hard_decorations(module, id);
-        hard.retain(|words| match Decoration::from_u32(words[0]) {
-            Some(Decoration::DescriptorSet | Decoration::Binding) => false,
-            Some(Decoration::Flat) => !is_builtin,
-            _ => true,
-        });
-        hard
-    };
-    if decorations(kept) != decorations(gone) {
+    if !decorations_agree(module, kept, gone) {
         return false;
     }
     let limits = [Decoration::NonWritable, Decoration::NonReadable];
-    let shared = limits.map(|kind| promises(module, kept, kind) && promises(module, gone, kind));
-    let (kept, gone) = match compare(module, module.id(a, 1), module.id(b, 1), Likeness::Layout) {
+    let shared = limits.map(|kind| module.is_wholly(kept, kind) && module.is_wholly(gone, kind));
+    let (kept, gone) = match compare(module, of_kept, of_gone, Likeness::Layout) {
         Some(pairs) => {
             unify(module, merges, &pairs);
             (kept, gone)
@@ -182,13 +157,15 @@ pub(super) fn merge_variables(
     true
 }
 
-/// Whether a variable has a decoration, itself or on every member of its block.
-fn promises(module: &Module, variable: Id, kind: Decoration) -> bool {
-    let block = module.without_arrays(module.content_type(variable));
-    let on_members = module.attached(block).filter(|&inst| {
-        matches!(decoration_of(inst.op, module.words(inst)), Some((Some(_), found, _)) if found == kind as u32)
+fn decorations_agree(module: &Module, a: Id, b: Id) -> bool {
+    let [of_a, of_b] = [a, b].map(|id| {
+        let mut hard = hard_decorations(module, id);
+        hard.retain(|it| match it.known() {
+            Some(Decoration::DescriptorSet | Decoration::Binding) => false,
+            Some(Decoration::Flat) => !module.is_decorated(id, Decoration::BuiltIn),
+            _ => true,
+        });
+        hard
     });
-    module.decoration(variable, kind).is_some()
-        || module.def(block).op == Op::TypeStruct
-            && on_members.count() >= module.members(block).count().max(1)
+    of_a == of_b
 }

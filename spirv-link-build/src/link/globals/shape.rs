@@ -1,9 +1,7 @@
 //! A hash that is equal for types that may be one, so that only those are compared.
 
-use spirv::Op;
-
-use crate::link::types::mix;
-use crate::module::{Id, Module};
+use crate::module::{Id, Module, View};
+use crate::rewrite::mix;
 
 pub(super) struct Shapes {
     /// By id; 0 if not computed.
@@ -21,18 +19,22 @@ impl Shapes {
         if let Some(&known @ 1..) = self.known.get(ty.index()) {
             return known;
         }
-        let def = module.def(ty);
-        let hash = match def.op {
+        let hash = match module.view_of(ty) {
             // A wrapper has the shape of what it wraps.
-            Op::TypeStruct if def.end - def.start == 3 => self.hash(module, module.id(def, 2)),
-            Op::TypeStruct => module.members(ty).fold(1, |hash, member| {
+            View::TypeStruct { members } if members.count() == 1 => {
+                let [only] = members.leading();
+                self.hash(module, only)
+            }
+            View::TypeStruct { members } => members.fold(1, |hash, member| {
                 mix(hash, (self.hash(module, member) >> 32) as u32)
             }),
-            Op::TypeArray | Op::TypeRuntimeArray => {
-                let length = module.constant_bits(module.id(def, 3)).unwrap_or(0);
-                mix(self.hash(module, module.id(def, 2)), length as u32)
+            View::TypeArray { element, length } => {
+                let length = length.and_then(|id| module.constant_bits(id));
+                mix(self.hash(module, element), length.unwrap_or(0) as u32)
             }
-            Op::TypePointer => mix(1, 0),
+            View::TypePointer {
+                pointee: Some(_), ..
+            } => mix(1, 0),
             // All other types are unique by now.
             _ => mix(2, ty.0),
         };

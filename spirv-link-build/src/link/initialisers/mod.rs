@@ -9,17 +9,17 @@ mod split;
 
 use std::collections::HashMap;
 
-pub(super) use schedule::call;
-use spirv::{Op, StorageClass};
+pub(crate) use schedule::call_initialisers;
+use spirv::StorageClass;
 pub(super) use split::split;
 
-use crate::module::{Function, INITIALISER_PREFIX, Id, Inst, Module};
+use crate::module::{Function, Id, Inst, Module, View};
 
 fn is_initialiser(module: &Module, function: &Function) -> bool {
-    let has_name = module
-        .linkage(function.def.id)
-        .is_some_and(|(name, _)| name.starts_with(INITIALISER_PREFIX));
-    has_name && !function.is_declaration() && function.parameters().next().is_none()
+    let symbol = module.symbol(function.def.id);
+    symbol.is_some_and(|it| it.is_initialiser())
+        && !function.is_declaration()
+        && function.parameters().next().is_none()
 }
 
 /// Follows pointers back to the `Private` variable that they point into.
@@ -29,22 +29,20 @@ struct Pointers(HashMap<Id, Id>);
 impl Pointers {
     fn variable(&self, module: &Module, pointer: Id) -> Option<Id> {
         let root = *self.0.get(&pointer).unwrap_or(&pointer);
-        (module.storage_class(root) == Some(StorageClass::Private)).then_some(root)
+        module.is_in(root, StorageClass::Private).then_some(root)
     }
 
     /// The variables that `inst` may write. Call it for each instruction of a function in turn.
     fn written_by(&mut self, module: &Module, inst: Inst) -> Vec<Id> {
-        match inst.op {
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
-                self.0.extend(
-                    self.variable(module, module.id(inst, 3))
-                        .map(|root| (inst.id, root)),
-                );
+        match module.view(inst) {
+            View::AccessChain { base, .. } => {
+                let root = self.variable(module, base);
+                self.0.extend(root.map(|root| (inst.id, root)));
                 Vec::new()
             }
-            Op::Load => Vec::new(),
+            View::Load { .. } => Vec::new(),
             _ => module
-                .operand_ids(inst)
+                .used_ids(inst)
                 .filter_map(|id| self.variable(module, id))
                 .collect(),
         }

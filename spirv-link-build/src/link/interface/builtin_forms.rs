@@ -2,14 +2,13 @@
 //! Where an entry point reaches two forms, both are brought to the same, so that they can merge.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::base::Stage;
-use crate::bindings::builtins_of;
+use crate::base::{Result, Stage};
 use crate::link::types::{Likeness, compare};
-use crate::module::{Id, Inst, Module, decoration_of};
+use crate::module::{Field, Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 /// The pairs of variables in the interface of an entry point that cannot both stay as they are.
 fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
@@ -17,7 +16,7 @@ fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
     let mut owners = BTreeMap::new();
     let mut pairs = Vec::new();
     for &variable in &entry.interface {
-        let builtins = builtins_of(module, variable);
+        let builtins = module.builtins_of(variable);
         // Only a mesh shader may have two blocks of built-ins.
         let is_only_block =
             !builtins.is_empty() && is_block(module, variable) && entry.stage != Stage::Mesh;
@@ -29,14 +28,8 @@ fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
             let owner = *owners
                 .entry((module.storage_class(variable), claim))
                 .or_insert(variable);
-            if compare(
-                module,
-                module.type_of(owner),
-                module.type_of(variable),
-                Likeness::Layout,
-            )
-            .is_none()
-            {
+            let [a, b] = [owner, variable].map(|id| module.type_of(id));
+            if compare(module, a, b, Likeness::Layout).is_none() {
                 pairs.push([owner, variable]);
             }
         }
@@ -45,109 +38,93 @@ fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
 }
 
 fn is_block(module: &Module, variable: Id) -> bool {
-    module.decoration(variable, Decoration::BuiltIn).is_none()
-}
-
-fn is_access_chain(inst: Inst) -> bool {
-    matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain)
+    !module.is_decorated(variable, Decoration::BuiltIn)
 }
 
 /// Gives each used member of a clashing block a variable of its own. The interface lists must be
 /// complete, and are not afterwards. Returns whether it changed anything.
-pub(super) fn split_blocks(module: &mut Module, entries: &[usize]) -> bool {
+pub(super) fn split_blocks(module: &mut Module, entries: &[usize]) -> Result<bool> {
     let clashing = entries.iter().flat_map(|&at| clashes(module, at)).flatten();
     let blocks: BTreeSet<Id> = clashing
         .filter(|&variable| is_block(module, variable))
         .collect();
-    blocks
-        .into_iter()
-        .fold(false, |changed, block| split(module, block) | changed)
+    let mut blocks = blocks.into_iter();
+    blocks.try_fold(false, |changed, it| Ok(split(module, it)? | changed))
 }
 
-fn split(module: &mut Module, variable: Id) -> bool {
-    let content = module.def(module.content_type(variable));
-    let block = module.def(if content.op == Op::TypeArray {
-        module.id(content, 2)
-    } else {
-        content.id
-    });
+fn split(module: &mut Module, variable: Id) -> Result<bool> {
     // An array of blocks becomes an array for each member.
-    let member_word = if content.op == Op::TypeArray { 5 } else { 4 };
-    let members: Vec<Id> = module.members(block.id).collect();
-    let member_of = |module: &Module, inst: Inst| {
-        let member = module
-            .constant_bits(module.id(inst, member_word))
-            .filter(|&member| member < members.len() as u64);
-        member
-            .filter(|_| is_access_chain(inst) && module.id(inst, 3) == variable)
-            .map(|member| member as u32)
+    let (block, depth) = match module.view_of(module.content_type(variable)) {
+        View::TypeArray { element, .. } => (element, 1),
+        _ => (module.content_type(variable), 0),
     };
-    let code = module.functions.iter().flat_map(|function| &function.body);
-    let uses = code
-        .filter(|&&inst| !inst.is_extended() && module.operand_ids(inst).any(|id| id == variable));
-    let used: Option<BTreeSet<u32>> = uses.map(|&inst| member_of(module, inst)).collect();
-    let (Some(used), Some(class), Op::TypeStruct) =
-        (used, module.storage_class(variable), block.op)
-    else {
-        return false;
-    };
-
-    let mut parts = BTreeMap::new();
-    for member in used {
-        let mut ty = members[member as usize];
-        if content.op == Op::TypeArray {
-            ty = module.intern(Op::TypeArray, Id::NONE, &[ty.0, module.word(content, 3)]);
+    let count = module.members(block).count() as u64;
+    // The member that an instruction picks, and its other indices.
+    let access = |module: &Module, inst: Inst| match module.view(inst) {
+        View::AccessChain { base, mut indices } if base == variable => {
+            let mut others = Vec::from_iter(indices.by_ref().take(depth));
+            let member = module
+                .constant_bits(indices.next()?)
+                .filter(|&it| it < count)?;
+            others.extend(indices);
+            Some((member as u32, others))
         }
-        parts.insert(
+        _ => None,
+    };
+    let is_use =
+        |&inst: &Inst| !inst.is_extended() && module.used_ids(inst).any(|id| id == variable);
+    let used = module
+        .code()
+        .filter(is_use)
+        .map(|inst| Some(access(module, inst)?.0));
+    let used = used
+        .collect::<Option<BTreeSet<u32>>>()
+        .filter(|_| count > 0);
+    let (Some(used), Some(class)) = (used, module.storage_class(variable)) else {
+        return Ok(false);
+    };
+    let mut editor = Editor::new(module);
+    let part = |member| {
+        (
             member,
-            member_variable(module, variable, class, ty, (block.id, member)),
-        );
-    }
-    let mut replaced = vec![0; module.bound()];
-    let Ok(()) = module.rewrite_code(|module, inst, out| {
-        match member_of(module, inst) {
-            Some(member) if module.words(inst).len() == 5 => {
-                replaced[inst.id.index()] = parts[&member].0
-            }
-            Some(member) => {
-                let mut operands = module.words(inst)[1..].to_vec();
-                operands[2] = parts[&member].0;
-                operands.remove(member_word - 1);
-                out.push(module.make(inst.op, &operands));
-            }
-            None => out.push(inst),
+            member_variable(&mut editor, variable, class, member),
+        )
+    };
+    let parts: BTreeMap<u32, Id> = used.into_iter().map(part).collect();
+    let mut replaced = vec![0; editor.bound()];
+    editor.rewrite(|editor, inst| match access(editor, inst) {
+        Some((member, others)) if others.is_empty() => {
+            replaced[inst.id.index()] = parts[&member].0;
+            Ok(true)
         }
-        Ok::<(), Infallible>(())
-    });
+        Some((member, others)) => {
+            editor.redefine(inst, inst.op, &[vec![parts[&member]], others].concat())
+        }
+        None => Ok(false),
+    })?;
     module.replace_ids(&replaced);
     for entry in &mut module.entry_points {
         entry.interface.retain(|&id| id != variable);
     }
-    true
+    Ok(true)
 }
 
-fn member_variable(
-    module: &mut Module,
-    whole: Id,
-    class: StorageClass,
-    ty: Id,
-    (block, member): (Id, u32),
-) -> Id {
-    let pointer = module.intern(Op::TypePointer, Id::NONE, &[class as u32, ty.0]);
-    let part = module.push_global(Op::Variable, pointer, &[class as u32]);
-    module.inherit(part, whole);
+fn member_variable(editor: &mut Editor, whole: Id, class: StorageClass, member: u32) -> Id {
+    let block = editor.element_type(whole);
+    let ty = editor.members(block).nth(member as usize);
+    let ty = editor.with_element(editor.content_type(whole), ty.unwrap_or(Id::NONE));
+    let part = editor.variable_for(whole, class, ty);
+    let module = &mut *editor.module;
     module.copy_attached(whole, part, |_, inst| inst.op != Op::Name);
-    for inst in module
+    let plain = module
         .attached(block)
-        .filter(|inst| inst.op == Op::MemberDecorate)
-        .collect::<Vec<_>>()
-    {
-        if let Some((Some(on), kind, parameters)) = decoration_of(inst.op, module.words(inst))
-            && on == member
-        {
-            let decoration = module.make(Op::Decorate, &[&[part.0, kind], parameters].concat());
-            module.attach(decoration);
-        }
+        .filter(|it| it.op == Op::MemberDecorate);
+    let own = plain
+        .filter_map(|it| module.as_decoration(it))
+        .filter(|it| it.member == Some(member));
+    for operands in Vec::from_iter(own.map(|it| [&[part.0, it.kind], it.parameters].concat())) {
+        let decoration = module.make(Op::Decorate, &operands);
+        module.attach(decoration);
     }
     if let Some(name) = module.member_name(block, member).map(String::from) {
         module.rename(part, &name);
@@ -156,7 +133,7 @@ fn member_variable(
 }
 
 /// Makes a clashing built-in unsigned in all of `entries`. The interface lists must be complete.
-pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) {
+pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) -> Result<()> {
     let builtin = |variable| module.decoration_value(variable, Decoration::BuiltIn);
     let clashing: BTreeSet<u32> = entries
         .iter()
@@ -171,70 +148,52 @@ pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) {
         .filter(|&id| builtin(id).is_some_and(|own| clashing.contains(&own)))
         .collect();
     for variable in variables {
-        drop_sign(module, variable);
+        if let Some(pointers) = signed_pointers(module, variable) {
+            drop_sign(&mut Editor::new(module), &pointers)?;
+        }
     }
+    Ok(())
 }
 
-/// None unless `ty` is, or leads to, a signed integer.
-fn unsigned(module: &mut Module, ty: Id) -> Option<Id> {
-    let def = module.def(ty);
-    let operands = match def.op {
-        Op::TypeInt if module.word(def, 3) == 1 => [module.word(def, 2), 0],
-        Op::TypeVector | Op::TypeArray => {
-            [unsigned(module, module.id(def, 2))?.0, module.word(def, 3)]
-        }
-        Op::TypePointer if module.pointer(module.id(def, 3)).is_none() => {
-            [module.word(def, 2), unsigned(module, module.id(def, 3))?.0]
-        }
-        _ => return None,
-    };
-    Some(module.intern(def.op, Id::NONE, &operands))
-}
-
-/// Does nothing unless the variable is signed, and only loaded and stored by scalars or vectors.
-fn drop_sign(module: &mut Module, variable: Id) -> Option<()> {
+/// A variable and the pointers into it, if it is signed and is only loaded and stored by scalars or
+/// vectors.
+fn signed_pointers(module: &Module, variable: Id) -> Option<BTreeSet<Id>> {
+    module
+        .is_signed(module.without_arrays(module.pointee(variable)))?
+        .then_some(())?;
     let mut pointers = BTreeSet::from([variable]);
-    for &inst in module.functions.iter().flat_map(|function| &function.body) {
-        let Some(pointer) = module.operand_ids(inst).find(|id| pointers.contains(id)) else {
+    for inst in module.code() {
+        let Some(pointer) = module.used_ids(inst).find(|id| pointers.contains(id)) else {
             continue;
         };
-        let (_, pointee) = module.pointer(module.type_of(pointer))?;
-        match inst.op {
-            _ if is_access_chain(inst) => drop(pointers.insert(inst.id)),
-            Op::Load | Op::Store if module.def(pointee).op != Op::TypeArray => {}
+        match module.view(inst) {
+            View::AccessChain { .. } => drop(pointers.insert(inst.id)),
+            View::Load { .. } | View::Store { .. }
+                if module.is_signed(module.pointee(pointer)).is_some() => {}
             _ => return None,
         }
     }
-    let types: Option<Vec<Id>> = pointers
-        .iter()
-        .map(|&pointer| unsigned(module, module.type_of(pointer)))
-        .collect();
-    for (&pointer, ty) in pointers.iter().zip(types?) {
-        module.set_word(module.def(pointer), 1, ty.0);
-    }
-    let Ok(()) = module.rewrite_code(|module, inst, out| {
-        let pointer = module.id(inst, if inst.op == Op::Load { 3 } else { 1 });
-        let pointee = module
-            .pointer(module.type_of(pointer))
-            .filter(|_| pointers.contains(&pointer));
-        match (inst.op, pointee) {
-            (Op::Load, Some((_, ty))) => {
-                let id = module.fresh_id();
-                let load = module.duplicate(inst, id);
-                module.set_word(load, 1, ty.0);
-                out.extend([
-                    load,
-                    module.make(Op::Bitcast, &[module.word(inst, 1), inst.id.0, id.0]),
-                ]);
-            }
-            (Op::Store, Some((_, ty))) => {
-                let cast = module.make_value(Op::Bitcast, ty, &[module.word(inst, 2)]);
-                module.set_word(inst, 2, cast.id.0);
-                out.extend([cast, inst]);
-            }
-            _ => out.push(inst),
+    Some(pointers)
+}
+
+fn drop_sign(editor: &mut Editor, pointers: &BTreeSet<Id>) -> Result<()> {
+    for &pointer in pointers {
+        if let Some((class, signed)) = editor.pointer(editor.type_of(pointer)) {
+            let element = editor.with_sign(editor.without_arrays(signed), false);
+            let unsigned = editor.with_element(signed, element);
+            editor.retype(pointer, class, unsigned);
         }
-        Ok::<(), Infallible>(())
-    });
-    Some(())
+    }
+    editor.rewrite(|editor, inst| match editor.view(inst) {
+        View::Load { pointer } if pointers.contains(&pointer) => {
+            let value = editor.reload(inst, pointer)?;
+            editor.redefine(inst, Op::Bitcast, &[value])
+        }
+        View::Store { pointer, value } if pointers.contains(&pointer) => {
+            let cast = editor.bitcast(editor.pointee(pointer), value)?;
+            editor.module.set(inst, Field::STORED_VALUE, cast);
+            Ok(false)
+        }
+        _ => Ok(false),
+    })
 }

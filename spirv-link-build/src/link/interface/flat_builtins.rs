@@ -3,15 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
-use crate::base::Stage;
-use crate::link::Graph;
+use crate::analysis::{CallGraph, FunctionIndex};
+use crate::base::{Result, Stage};
 use crate::module::{Id, Module};
+use crate::rewrite::Editor;
 
 /// The interface lists must be complete. Returns whether it changed any code.
-pub(super) fn adjust(module: &mut Module, graph: &Graph, entries: &[usize]) -> bool {
-    let is_flat = |module: &Module, id| module.decoration(id, Decoration::Flat).is_some();
+pub(super) fn adjust(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> Result<bool> {
+    let is_flat = |module: &Module, id| module.is_decorated(id, Decoration::Flat);
     let wants_flat = |module: &Module, at: usize| module.entry_points[at].stage == Stage::Fragment;
     // Each wrongly decorated variable, with all entry points that list it.
     let mut wrong: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
@@ -32,87 +33,40 @@ pub(super) fn adjust(module: &mut Module, graph: &Graph, entries: &[usize]) -> b
     for (variable, users) in wrong {
         let flat = is_flat(module, variable);
         if users.iter().all(|&at| wants_flat(module, at) != flat) {
-            set_flat(module, variable, !flat);
+            module.set_flag(variable, Decoration::Flat, !flat);
             continue;
         }
         changed = true;
-        for at in users {
-            let input = copy_in(module, variable, at);
-            set_flat(module, input, wants_flat(module, at));
-        }
-        make_private(module, variable);
+        make_private(&mut Editor::new(module), variable, &users)?;
     }
-    changed
+    Ok(changed)
 }
 
 fn is_integer_builtin(module: &Module, id: Id) -> bool {
-    if module.def(id).op != Op::Variable || module.storage_class(id) != Some(StorageClass::Input) {
-        return false;
-    }
-    let ty = module.def(module.content_type(id));
-    let scalar = if ty.op == Op::TypeVector {
-        module.def(module.id(ty, 2))
-    } else {
-        ty
-    };
-    scalar.op == Op::TypeInt
-        && module.decoration(id, Decoration::BuiltIn).is_some()
-        && module.has_capability(spirv::Capability::Shader)
+    module.def(id).op == Op::Variable
+        && module.is_in(id, StorageClass::Input)
+        && module.is_decorated(id, Decoration::BuiltIn)
+        && module.is_signed(module.content_type(id)).is_some()
+        && module.has_capability(Capability::Shader)
 }
 
-fn set_flat(module: &mut Module, variable: Id, flat: bool) {
-    if flat {
-        module.set_decoration(variable, Decoration::Flat, &[]);
-    } else {
-        module.remove_decoration(variable, Decoration::Flat);
+/// Gives each of the entry points `users` an input of its own, which it first copies into `variable`.
+fn make_private(editor: &mut Editor, variable: Id, users: &[usize]) -> Result<()> {
+    let (ty, positions) = (editor.content_type(variable), FunctionIndex::new(editor));
+    for &at in users {
+        let input = editor.variable_for(variable, StorageClass::Input, ty);
+        let entry = &mut editor.module.entry_points[at];
+        entry.interface.retain(|&id| id != variable);
+        let (function, is_flat) = (entry.function, entry.stage == Stage::Fragment);
+        editor.module.copy_attached(variable, input, |_, _| true);
+        editor.module.set_flag(input, Decoration::Flat, is_flat);
+        let value = editor.load(input)?;
+        editor.store(variable, value)?;
+        editor.prepend_to(positions.of(function));
     }
-}
-
-/// Gives an entry point an input of its own, which it first copies into `variable`.
-fn copy_in(module: &mut Module, variable: Id, at: usize) -> Id {
-    let input = module.push_global(
-        Op::Variable,
-        module.type_of(variable),
-        &[StorageClass::Input as u32],
-    );
-    module.copy_attached(variable, input, |_, _| true);
-    module.inherit(input, variable);
-    let load = module.make_value(Op::Load, module.content_type(variable), &[input.0]);
-    let store = module.make(Op::Store, &[variable.0, load.id.0]);
-    let entry = &mut module.entry_points[at];
-    entry.interface.retain(|&id| id != variable);
-    for function in module
-        .functions
-        .iter_mut()
-        .filter(|function| function.def.id == entry.function)
-    {
-        let start = function.code_start();
-        function.body.splice(start..start, [load, store]);
-    }
-    input
-}
-
-fn make_private(module: &mut Module, variable: Id) {
-    module.retain_attached(variable, |_, inst| inst.op == Op::Name);
-    module.set_word(module.def(variable), 3, StorageClass::Private as u32);
-    let mut pointers = vec![variable];
-    for inst in module.functions.iter().flat_map(|function| &function.body) {
-        let derives = matches!(
-            inst.op,
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
-        );
-        if derives && pointers.contains(&module.id(*inst, 3)) {
-            pointers.push(inst.id);
-        }
-    }
-    for pointer in pointers {
-        if let Some((_, pointee)) = module.pointer(module.type_of(pointer)) {
-            let ty = module.intern(
-                Op::TypePointer,
-                Id::NONE,
-                &[StorageClass::Private as u32, pointee.0],
-            );
-            module.set_word(module.def(pointer), 1, ty.0);
-        }
-    }
+    editor
+        .module
+        .retain_attached(variable, |_, inst| inst.op == Op::Name);
+    editor.retype(variable, StorageClass::Private, ty);
+    editor.follow_moves()
 }

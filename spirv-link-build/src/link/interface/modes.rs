@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{BuiltIn, Decoration, ExecutionMode};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
-use crate::base::{Result, Stage};
-use crate::link::{Graph, call_chain, conflict, mention};
-use crate::module::{Id, Module};
+use crate::analysis::CallGraph;
+use crate::base::{ErrorKind, Result, Stage};
+use crate::module::{Id, Module, View};
+use crate::rewrite::Editor;
 
 /// Modes of one family exclude each other.
 #[derive(PartialEq)]
@@ -34,69 +35,57 @@ pub(super) fn family(mode: ExecutionMode) -> Family {
 pub(super) type Modes = BTreeMap<Id, Vec<ExecutionMode>>;
 
 /// Returns the modes that each of `entries` then has.
-pub(super) fn add(module: &mut Module, graph: &Graph, entries: &[usize]) -> Result<Modes> {
+pub(super) fn add(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> Result<Modes> {
     let mut modes = Modes::new();
-    for &mode in &module.modes {
-        modes
-            .entry(module.id(mode, 1))
-            .or_default()
-            .extend(ExecutionMode::from_u32(module.word(mode, 2)));
+    for &inst in &module.modes {
+        if let View::ExecutionMode { function, mode, .. } = module.view(inst) {
+            modes.entry(function).or_default().extend(mode);
+        }
     }
     for &at in entries {
-        let (function, stage) = (
-            module.entry_points[at].function,
-            module.entry_points[at].stage,
-        );
+        let (entry, reach) = (&module.entry_points[at], &graph.reaches[at]);
+        let (function, stage) = (entry.function, entry.stage);
         let present = modes.entry(function).or_default();
-        for &id in &graph.reaches[at].ids {
-            let mut needed = match module
-                .decoration_value(id, Decoration::BuiltIn)
-                .and_then(BuiltIn::from_u32)
-            {
-                Some(BuiltIn::FragDepth) => vec![ExecutionMode::DepthReplacing],
-                Some(BuiltIn::FragStencilRefEXT) => vec![ExecutionMode::StencilRefReplacingEXT],
-                _ if module.decoration(id, Decoration::XfbBuffer).is_some() => {
-                    vec![ExecutionMode::Xfb]
-                }
-                _ => Vec::new(),
-            };
-            let declared = module
-                .notes
-                .get(&id)
-                .into_iter()
-                .flat_map(|note| &note.modes);
-            needed.extend(declared.filter_map(|&mode| ExecutionMode::from_u32(mode)));
-            for mode in needed {
-                let applies = match family(mode) {
-                    Family::Derivatives => stage.has_workgroups(),
-                    Family::Alone(ExecutionMode::Xfb) => stage < Stage::Task,
-                    _ => stage == Stage::Fragment,
-                };
+        for &id in &reach.ids {
+            for mode in needed_by(module, id, stage) {
                 match present.iter().find(|&&other| family(other) == family(mode)) {
-                    _ if !applies => {}
                     Some(&other) if other == mode => {}
                     Some(other) => {
+                        let [user, entry] = [id, function].map(|id| module.mention(id));
                         let message = format!(
-                            "{} needs the execution mode {mode:?}, but {} has {other:?}",
-                            mention(module, id),
-                            mention(module, function)
+                            "{user} needs the execution mode {mode:?}, but {entry} has {other:?}"
                         );
-                        return Err(conflict(message)
-                            .note(call_chain(module, &graph.reaches[at].chain(id)))
-                            .into());
+                        let error = module.clash(ErrorKind::Link, [function, id], message);
+                        return Err(error.note(module.call_chain(&reach.chain(id))).into());
                     }
                     None => {
                         present.push(mode);
                         // A damaged note could name a mode that takes operands.
-                        if let Ok(inst) =
-                            module.try_make(spirv::Op::ExecutionMode, &[function.0, mode as u32])
-                        {
-                            module.modes.push(inst);
-                        }
+                        let inst =
+                            Editor::new(module).make(Op::ExecutionMode, &[function.0, mode as u32]);
+                        module.modes.extend(inst);
                     }
                 }
             }
         }
     }
     Ok(modes)
+}
+
+/// The modes that an entry point of `stage` must have if it reaches `id`.
+fn needed_by(module: &Module, id: Id, stage: Stage) -> Vec<ExecutionMode> {
+    let mut needed = match module.builtin_of(id) {
+        Some(BuiltIn::FragDepth) => vec![ExecutionMode::DepthReplacing],
+        Some(BuiltIn::FragStencilRefEXT) => vec![ExecutionMode::StencilRefReplacingEXT],
+        _ if module.is_decorated(id, Decoration::XfbBuffer) => vec![ExecutionMode::Xfb],
+        _ => Vec::new(),
+    };
+    let declared = module.notes.get(&id).into_iter().flat_map(|it| &it.modes);
+    needed.extend(declared.filter_map(|&mode| ExecutionMode::from_u32(mode)));
+    needed.retain(|&mode| match family(mode) {
+        Family::Derivatives => stage.has_workgroups(),
+        Family::Alone(ExecutionMode::Xfb) => stage < Stage::Task,
+        _ => stage == Stage::Fragment,
+    });
+    needed
 }

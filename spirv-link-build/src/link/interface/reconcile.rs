@@ -5,17 +5,15 @@ use std::collections::HashMap;
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use crate::analysis::Reach;
-use crate::base::{Diagnostic, Result};
-use crate::bindings::{Cell, builtins_of, cells_of};
+use crate::analysis::{Cell, Reach, cells_of};
+use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::link::Merges;
 use crate::link::globals::{is_singleton, merge_variables, names_agree};
-use crate::link::merges::Merges;
-use crate::link::{call_chain, conflict, mention};
 use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Claim {
+enum Exclusive {
     Class,
     BuiltIn(u32),
     Cell(Cell),
@@ -46,23 +44,24 @@ pub(super) fn entry_point(
     });
     module.entry_points[at].interface.clone_from(&listed);
 
-    let mut owners: HashMap<(StorageClass, Claim), Id> = HashMap::new();
+    let mut owners: HashMap<(StorageClass, Exclusive), Id> = HashMap::new();
     for variable in listed.into_iter().chain(reached) {
         let Some(class) = module.storage_class(variable) else {
             continue;
         };
-        let claims: Vec<Claim> = match class {
+        let claims: Vec<Exclusive> = match class {
             StorageClass::Input | StorageClass::Output => {
                 let cells = cells_of(module, variable, stage)
                     .into_iter()
-                    .map(|(cell, _)| Claim::Cell(cell));
-                builtins_of(module, variable)
+                    .map(|(cell, _)| Exclusive::Cell(cell));
+                module
+                    .builtins_of(variable)
                     .into_iter()
-                    .map(Claim::BuiltIn)
+                    .map(Exclusive::BuiltIn)
                     .chain(cells)
                     .collect()
             }
-            _ if is_singleton(class) => vec![Claim::Class],
+            _ if is_singleton(class) => vec![Exclusive::Class],
             _ => continue,
         };
         for claim in claims {
@@ -83,12 +82,9 @@ fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
         .ids
         .iter()
         .copied()
-        .filter(|&id| module.storage_class(id) == Some(StorageClass::Workgroup));
-    let (blocks, plain): (Vec<Id>, Vec<Id>) = shared.partition(|&id| {
-        module
-            .decoration(module.content_type(id), Decoration::Block)
-            .is_some()
-    });
+        .filter(|&id| module.is_in(id, StorageClass::Workgroup));
+    let (blocks, plain): (Vec<Id>, Vec<Id>) =
+        shared.partition(|&id| module.is_decorated(module.content_type(id), Decoration::Block));
     let Some(&block) = blocks.first() else {
         return Ok(());
     };
@@ -98,8 +94,12 @@ fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
     match plain.first().or(foreign) {
         None => Ok(()),
         Some(&other) => {
-            let [entry, block, other] = [reach.ids[0], block, other].map(|id| mention(module, id));
-            Err(conflict(format!("{entry} reaches the explicitly laid out shared block {block} and the shared variable {other}"))
+            let [entry, a, b] = [reach.ids[0], block, other].map(|id| module.mention(id));
+            let message = format!(
+                "{entry} reaches the explicitly laid out shared block {a} and the shared variable {b}"
+            );
+            let error = module.clash(ErrorKind::Link, [block, other], message);
+            Err(error
                 .note("such a block overlaps all other shared memory")
                 .into())
         }
@@ -109,39 +109,38 @@ fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
 fn explain(
     module: &Module,
     reach: &Reach,
-    (class, claim): (StorageClass, Claim),
+    (class, claim): (StorageClass, Exclusive),
     variables: [Id; 2],
 ) -> Diagnostic {
     let what = match claim {
-        Claim::Class if class == StorageClass::PushConstant => "push-constant blocks".to_owned(),
-        Claim::Class => format!("{class:?} variables"),
-        Claim::BuiltIn(word) => match BuiltIn::from_u32(word) {
+        Exclusive::Class if class == StorageClass::PushConstant => {
+            "push-constant blocks".to_owned()
+        }
+        Exclusive::Class => format!("{class:?} variables"),
+        Exclusive::BuiltIn(word) => match BuiltIn::from_u32(word) {
             Some(builtin) => format!("declarations of the built-in {builtin:?}"),
             None => format!("declarations of the built-in {word}"),
         },
-        Claim::Cell(cell) => format!(
+        Exclusive::Cell(cell) => format!(
             "{}s on location {}",
             format!("{class:?}").to_lowercase(),
             cell.location
         ),
     };
-    let [a, b] = variables.map(|id| mention(module, id));
-    let mut error = conflict(format!(
-        "{} reaches two different {what}: {a} and {b}",
-        mention(module, reach.ids[0])
-    ));
+    let [a, b] = variables.map(|id| module.mention(id));
+    let entry = module.mention(reach.ids[0]);
+    let message = format!("{entry} reaches two different {what}: {a} and {b}");
+    let mut error = module.clash(ErrorKind::Link, variables, message);
     let types = variables.map(|id| module.describe_layout(module.content_type(id)));
     for (variable, ty) in variables.iter().zip(&types) {
-        error = error.note(format!("{} is `{ty}`", mention(module, *variable)));
+        error = error.note(format!("{} is `{ty}`", module.mention(*variable)));
     }
     if types[0] == types[1] {
         error = error.note("their decorations differ, such as in interpolation or component");
     }
     let chain = reach.chain(variables[1]);
     if chain.len() > 2 {
-        error = error.note(format!("the second is {}", call_chain(module, &chain)));
+        error = error.note(format!("the second is {}", module.call_chain(&chain)));
     }
-    error
-        .at(module.location(variables[1]))
-        .help("declare it in one place that both share, such as a header")
+    error.help("declare it in one place that both share, such as a header")
 }

@@ -4,10 +4,9 @@ use spirv::{BuiltIn, Decoration, Dim, Op, Scope, StorageClass};
 
 use super::modes::{Family, Modes, family};
 use super::stage_tables::{self as tables, takes_derivatives};
-use crate::base::{Error, Result, Stage, Version};
-use crate::bindings::{builtins_of, is_arrayed};
-use crate::link::{Graph, call_chain, conflict, mention};
-use crate::module::{Id, Inst, Module, grammar};
+use crate::analysis::{CallGraph, FunctionIndex, INTERPOLATION, is_arrayed};
+use crate::base::{Error, ErrorKind, Result, Stage, Version};
+use crate::module::{Id, Inst, Module, View, grammar};
 
 struct Rules<'a> {
     module: &'a Module,
@@ -17,11 +16,11 @@ struct Rules<'a> {
 
 pub(super) fn check(
     module: &Module,
-    graph: &Graph,
+    graph: &CallGraph,
     entries: &[usize],
     modes: &Modes,
 ) -> Result<()> {
-    let positions = module.function_positions();
+    let positions = FunctionIndex::new(module);
     let mut errors = Vec::new();
     for &at in entries {
         let (entry, reach) = (&module.entry_points[at], &graph.reaches[at]);
@@ -35,7 +34,7 @@ pub(super) fn check(
         };
         let own = module.unit_of(entry.function);
         let fault = reach.ids.iter().find_map(|&id| {
-            let function = &module.functions[(positions[id.index()] as usize).checked_sub(1)?];
+            let function = &module.functions[positions.get(id)?];
             // The file's own compiler knows of more extensions than the tables do.
             let mut variables = graph
                 .uses
@@ -55,13 +54,10 @@ pub(super) fn check(
             let message = format!(
                 "the {} entry point {} reaches {what}, which that stage does not allow",
                 entry.stage,
-                mention(module, entry.function)
+                module.mention(entry.function)
             );
-            errors.push(
-                conflict(message)
-                    .at(module.location(function))
-                    .note(call_chain(module, &reach.chain(function))),
-            );
+            let error = module.fault(ErrorKind::Link, function, message);
+            errors.push(error.note(module.call_chain(&reach.chain(function))));
         }
     }
     Error::check(errors)
@@ -71,15 +67,18 @@ impl Rules<'_> {
     /// What is wrong with the instruction, if anything.
     fn instruction(&self, inst: Inst) -> Option<String> {
         let (module, stage) = (self.module, self.stage);
-        let is_workgroup =
-            |index| module.constant_bits(module.id(inst, index)) == Some(Scope::Workgroup as u64);
+        let is_workgroup = |scope| module.constant_bits(scope) == Some(Scope::Workgroup as u64);
+        let is_barrier = || match module.view(inst) {
+            View::ControlBarrier { execution, memory } => {
+                module.version < Version::V1_3 || is_workgroup(execution) || is_workgroup(memory)
+            }
+            View::MemoryBarrier { memory } => is_workgroup(memory),
+            _ => false,
+        };
         let (stages, what) = match inst.op {
-            Op::ControlBarrier
-                if module.version < Version::V1_3 || is_workgroup(1) || is_workgroup(2) =>
-            {
+            Op::ControlBarrier | Op::MemoryBarrier if is_barrier() => {
                 (tables::BARRIERS, "a workgroup barrier")
             }
-            Op::MemoryBarrier if is_workgroup(1) => (tables::BARRIERS, "a workgroup barrier"),
             Op::ExtInst if module.interpolates(inst) => {
                 (tables::ONLY_FRAGMENT, "an interpolation function")
             }
@@ -99,7 +98,7 @@ impl Rules<'_> {
     fn variable(&self, variable: Id) -> Option<String> {
         let (module, stage) = (self.module, self.stage);
         let class = module.storage_class(variable)?;
-        let builtins = builtins_of(module, variable);
+        let builtins = module.builtins_of(variable);
         for builtin in builtins.iter().filter_map(|&word| BuiltIn::from_u32(word)) {
             if tables::of_builtin(builtin, class).is_some_and(|stages| !stages.contains(stage)) {
                 return Some(format!(
@@ -109,25 +108,13 @@ impl Rules<'_> {
             }
         }
         let refuse = |what: &str| Some(format!("{what} `{}`", module.display_name(variable)));
-        let has = |kind| module.decoration(variable, kind).is_some();
+        let has = |kind| module.is_decorated(variable, kind);
         let content = module.def(module.content_type(variable));
-        let element = module.def(module.without_arrays(content.id));
-        let scalar = if element.op == Op::TypeVector {
-            module.def(module.id(element, 2))
-        } else {
-            element
-        };
+        let element = module.without_arrays(content.id);
         let per_vertex = builtins.first().is_none_or(|&first| {
             first == BuiltIn::Position as u32 || first == BuiltIn::PointSize as u32
         });
-        let interpolated = [
-            Decoration::Flat,
-            Decoration::NoPerspective,
-            Decoration::Centroid,
-            Decoration::Sample,
-        ]
-        .into_iter()
-        .any(has);
+
         match (class, stage) {
             _ if per_vertex
                 && is_arrayed(module, variable, stage)
@@ -140,20 +127,25 @@ impl Rules<'_> {
                 refuse(&format!("the {class:?} variable"))
             }
             (StorageClass::Input, Stage::Vertex) | (StorageClass::Output, Stage::Fragment)
-                if interpolated =>
+                if INTERPOLATION.into_iter().any(has) =>
             {
                 refuse("the interpolated variable")
             }
             (StorageClass::Input, Stage::Fragment)
-                if scalar.op == Op::TypeInt
+                if module.is_signed(element).is_some()
                     && !has(Decoration::Flat)
                     && !has(Decoration::PerVertexKHR) =>
             {
                 refuse("the integer input, not `flat`,")
             }
             _ if stage != Stage::Fragment
-                && element.op == Op::TypeImage
-                && module.word(element, 3) == Dim::DimSubpassData as u32 =>
+                && matches!(
+                    module.view_of(element),
+                    View::TypeImage {
+                        dim: Some(Dim::DimSubpassData),
+                        ..
+                    }
+                ) =>
             {
                 refuse("the input attachment")
             }

@@ -1,15 +1,16 @@
 //! Makes calls work between functions of different conventions.
 
 use std::collections::HashSet;
-use std::convert::Infallible;
 
 use spirv::{Decoration, Op, StorageClass};
 
 use super::signature::{Parameter, differ_in_depth, parameters};
-use crate::base::{Diagnostic, ErrorKind, Result};
-use crate::link::merges::Merges;
-use crate::link::types::{Likeness, compare, convert};
-use crate::module::{Direction, Id, Inst, Module};
+use crate::analysis::FunctionIndex;
+use crate::base::{ErrorKind, Result};
+use crate::link::Merges;
+use crate::link::types::{Likeness, compare};
+use crate::module::{Direction, Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 #[derive(Default)]
 pub(super) struct Adapters {
@@ -22,156 +23,119 @@ pub(super) struct Adapters {
 impl Adapters {
     /// Returns the adapters that pass a texture or sampler where its address is wanted.
     pub fn build(self, module: &mut Module, merges: &mut Merges) -> Result<Vec<Id>> {
+        let mut editor = Editor::new(module);
         if !self.cast.is_empty() {
-            cast_arguments(module, merges, &self.cast.into_iter().collect());
+            cast_arguments(&mut editor, merges, &self.cast.into_iter().collect())?;
         }
-        let mut holding_handles = Vec::new();
-        let positions = if self.wrap.is_empty() {
-            Vec::new()
-        } else {
-            module.function_positions()
+        if self.wrap.is_empty() {
+            return Ok(Vec::new());
+        }
+        merges.types_changed = true;
+        let (positions, mut holding_handles) = (FunctionIndex::new(&editor), Vec::new());
+        let mut adapter = Adapter {
+            editor,
+            merges,
+            variables: Vec::new(),
+            holds_handle: false,
         };
         for [import, export] in self.wrap {
-            let at = positions[import.index()] as usize - 1;
-            let declared: Vec<Inst> = module.functions[at].parameters().collect();
-            let mut adapter = Adapter {
-                module,
-                merges,
-                variables: Vec::new(),
-                code: Vec::new(),
-                holds_handle: false,
-            };
-            adapter.call(import, export, &declared)?;
-            let Adapter {
-                variables,
-                code,
-                holds_handle,
-                ..
-            } = adapter;
-            if holds_handle {
-                holding_handles.push(import);
-            }
-            let label = module.make_value(Op::Label, Id::NONE, &[]);
-            module.functions[at].body = [declared, vec![label], variables, code].concat();
-            module.remove_decoration(import, Decoration::LinkageAttributes);
-            merges.types_changed = true;
+            adapter.fill(positions.of(import), export)?;
+            holding_handles.extend(std::mem::take(&mut adapter.holds_handle).then_some(import));
         }
         Ok(holding_handles)
     }
 }
 
-fn cast_arguments(module: &mut Module, merges: &Merges, exports: &HashSet<Id>) {
-    let Ok(()) = module.rewrite_code(|module, inst, out| {
-        if inst.op == Op::FunctionCall
-            && let callee = merges.find(module.id(inst, 3))
-            && exports.contains(&callee)
+fn cast_arguments(editor: &mut Editor, merges: &Merges, exports: &HashSet<Id>) -> Result<()> {
+    editor.rewrite(|editor, inst| {
+        if let View::FunctionCall { callee, arguments } = editor.view(inst)
+            && exports.contains(&merges.find(callee))
         {
-            for (parameter, index) in parameters(module, callee).into_iter().zip(4..) {
-                let argument = module.id(inst, index);
-                if compare(
-                    module,
-                    module.type_of(argument),
-                    parameter.declared,
-                    Likeness::Layout,
-                )
-                .is_none()
-                {
-                    let cast = module.make_value(Op::Bitcast, parameter.declared, &[argument.0]);
-                    module.set_word(inst, index, cast.id.0);
-                    out.push(cast);
+            let wanted = parameters(editor, merges.find(callee));
+            for ((field, argument), wanted) in arguments.fields().into_iter().zip(wanted) {
+                let given = editor.type_of(argument);
+                if compare(editor, given, wanted.declared, Likeness::Layout).is_none() {
+                    let cast = editor.bitcast(wanted.declared, argument)?;
+                    editor.module.set(inst, field, cast);
                 }
             }
         }
-        out.push(inst);
-        Ok::<(), Infallible>(())
-    });
+        Ok(false)
+    })
 }
 
-/// Writes the body of one import.
+/// Writes the bodies of imports.
 struct Adapter<'a> {
-    module: &'a mut Module,
+    editor: Editor<'a>,
     merges: &'a Merges,
     variables: Vec<Inst>,
-    code: Vec<Inst>,
     holds_handle: bool,
 }
 
 impl Adapter<'_> {
-    fn emit(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let inst = self.module.make_value(op, ty, operands);
-        self.code.push(inst);
-        inst.id
-    }
-
-    fn store(&mut self, pointer: Id, value: Id) {
-        self.code
-            .push(self.module.make(Op::Store, &[pointer.0, value.0]));
-    }
-
-    fn convert(&mut self, value: Id, types: [Id; 2]) -> Result<Id> {
-        let merges = self.merges;
-        convert(self.module, &mut self.code, value, types, &|a, b| {
-            merges.find(a) == merges.find(b)
-        })
-    }
-
-    fn call(&mut self, import: Id, export: Id, declared: &[Inst]) -> Result<()> {
-        let (own, wanted) = (
-            parameters(self.module, import),
-            parameters(self.module, export),
-        );
-        let mut operands = vec![export.0];
-        let mut copied = Vec::new();
-        for ((&own, &wanted), parameter) in own.iter().zip(&wanted).zip(declared) {
-            let argument = self.argument(parameter.id, own, wanted, import)?;
-            let is_written =
-                own.direction != Some(Direction::In) && wanted.direction != Some(Direction::In);
-            if is_written && argument != parameter.id {
-                copied.push((parameter.id, argument, [wanted.value, own.value]));
-            }
-            operands.push(argument.0);
-        }
-
-        let returns = [export, import].map(|function| self.module.type_of(function));
-        let result = self.emit(Op::FunctionCall, returns[0], &operands);
-        for (parameter, variable, types) in copied {
-            let value = self.emit(Op::Load, types[0], &[variable.0]);
-            let value = self.convert(value, types)?;
-            self.store(parameter, value);
-        }
-        let end = if self.module.def(returns[1]).op == Op::TypeVoid {
-            self.module.make(Op::Return, &[])
-        } else {
-            let result = self.convert(result, returns)?;
-            self.module.make(Op::ReturnValue, &[result.0])
-        };
-        self.code.push(end);
+    /// Gives the import at `position` a body that calls `export`.
+    fn fill(&mut self, position: usize, export: Id) -> Result<()> {
+        let import = &self.editor.functions[position];
+        let (import, mut body) = (import.def.id, Vec::from_iter(import.parameters()));
+        self.editor.owner = import;
+        self.call(export, &body)?;
+        body.push(self.editor.new_label());
+        body.extend(self.variables.drain(..).chain(self.editor.code.drain(..)));
+        let module = &mut *self.editor.module;
+        module.functions[position].body = body;
+        module.remove_decoration(import, Decoration::LinkageAttributes);
         Ok(())
     }
 
-    fn argument(
-        &mut self,
-        parameter: Id,
-        own: Parameter,
-        wanted: Parameter,
-        import: Id,
-    ) -> Result<Id> {
+    fn convert(&mut self, value: Id, to: Id) -> Result<Id> {
+        let same = |a, b| self.merges.find(a) == self.merges.find(b);
+        self.editor.convert(value, to, &same)
+    }
+
+    fn call(&mut self, export: Id, declared: &[Inst]) -> Result<()> {
+        let import = self.editor.owner;
+        let [own, wanted] = [import, export].map(|id| parameters(&self.editor, id));
+        let (mut arguments, mut copied) = (Vec::new(), Vec::new());
+        for ((own, wanted), parameter) in own.into_iter().zip(wanted).zip(declared) {
+            let argument = self.argument(parameter.id, own, wanted)?;
+            let is_written = ![own.direction, wanted.direction].contains(&Some(Direction::In));
+            if is_written && argument != parameter.id {
+                copied.push((argument, parameter.id));
+            }
+            arguments.push(argument);
+        }
+        let result = self.editor.call(export, &arguments)?;
+        for (variable, parameter) in copied {
+            let value = self.editor.load(variable)?;
+            let value = self.convert(value, self.editor.pointee(parameter))?;
+            self.editor.store(parameter, value)?;
+        }
+        let returns = self.editor.type_of(import);
+        if self.editor.def(returns).op == Op::TypeVoid {
+            return self.editor.statement(Op::Return, &[]);
+        }
+        let result = self.convert(result, returns)?;
+        self.editor.statement(Op::ReturnValue, &[result])
+    }
+
+    fn argument(&mut self, parameter: Id, own: Parameter, wanted: Parameter) -> Result<Id> {
         if own.class == wanted.class
             && self.merges.find(own.value) == self.merges.find(wanted.value)
         {
             return Ok(parameter);
         }
         let value = match own.class {
-            Some(_) => self.emit(Op::Load, own.value, &[parameter.0]),
+            Some(_) => self.editor.load(parameter)?,
             None => parameter,
         };
-        if differ_in_depth(self.module, own.value, wanted.value) {
+        if differ_in_depth(&self.editor, own.value, wanted.value) {
             self.holds_handle = true;
             return Ok(value);
         }
-        let value = self.convert(value, [own.value, wanted.value])?;
+        let value = self.convert(value, wanted.value)?;
+        let editor = &mut self.editor;
         let is_handle = matches!(
-            self.module.def(wanted.value).op,
+            editor.def(wanted.value).op,
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
         );
         match wanted.class {
@@ -180,34 +144,22 @@ impl Adapter<'_> {
                 self.holds_handle = true;
                 Ok(value)
             }
-            Some(StorageClass::Function) => {
-                let variable = self.module.make_value(
-                    Op::Variable,
-                    wanted.declared,
-                    &[StorageClass::Function as u32],
-                );
-                if self
+            Some(class @ StorageClass::Function) => {
+                let variable = editor.declare(Op::Variable, Some(wanted.declared), &[class as u32]);
+                let holds_address = editor
+                    .pointer(editor.without_arrays(wanted.value))
+                    .is_some();
+                editor
                     .module
-                    .pointer(self.module.without_arrays(wanted.value))
-                    .is_some()
-                {
-                    self.module
-                        .set_decoration(variable.id, Decoration::AliasedPointer, &[]);
-                }
+                    .set_flag(variable.id, Decoration::AliasedPointer, holds_address);
                 self.variables.push(variable);
-                self.store(variable.id, value);
-                Ok(variable.id)
+                editor.store(variable.id, value).map(|()| variable.id)
             }
             Some(_) => {
-                let [from, to] =
-                    [own.declared, wanted.declared].map(|ty| self.module.describe_layout(ty));
-                let message = format!(
-                    "a call to `{}` cannot pass `{from}` as `{to}`",
-                    self.module.display_name(import)
-                );
-                Err(Diagnostic::new(ErrorKind::Link, message)
-                    .at(self.module.location(import))
-                    .into())
+                let [from, to] = [own, wanted].map(|it| editor.describe_layout(it.declared));
+                let name = editor.display_name(editor.owner);
+                let message = format!("a call to `{name}` cannot pass `{from}` as `{to}`");
+                Err(editor.fault(ErrorKind::Link, editor.owner, message).into())
             }
         }
     }

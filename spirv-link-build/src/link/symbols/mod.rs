@@ -9,15 +9,14 @@ mod table;
 
 use std::collections::HashMap;
 
-pub(super) use publish::{declare_linkage, publish};
-pub(super) use report::demangle;
+pub(crate) use publish::publish;
 use signature::{Fit, Mismatch};
-use table::{Symbol, Table};
+use table::{SymbolEntry, SymbolTable};
 
-use super::merges::Merges;
 use super::types::{reconcile_promises, unify};
-use super::{Graph, LinkOptions};
-use crate::base::{Error, Result};
+use super::{Merges, globals, initialisers};
+use crate::analysis::CallGraph;
+use crate::base::{Error, LinkOptions, Result};
 use crate::module::{Id, Linkage, Module};
 
 /// Why an import has no definition.
@@ -34,31 +33,42 @@ struct Unresolved {
     cause: Cause,
 }
 
-/// What is left to do, or to report, once the imports are replaced.
-pub(super) struct Resolution {
+/// The imports that have no definition.
+pub(crate) struct Resolution {
     unresolved: Vec<Unresolved>,
-    /// Adapters that hold a texture or sampler, and call a function that wants its address.
-    holding_handles: Vec<Id>,
 }
 
-pub(super) fn resolve(
+/// Replaces imports with their exports, and makes one of what several files declare. `scopes` gives,
+/// for each file that has one, the files that its imports look in before all others.
+pub(crate) fn resolve_symbols(
+    module: &mut Module,
+    scopes: &[Option<&[usize]>],
+    options: &LinkOptions,
+) -> Result<Resolution> {
+    initialisers::split(module)?;
+    let mut merges = Merges::new(module);
+    let (unresolved, adapters) = bind_imports(module, &mut merges, scopes, options)?;
+    let holding_handles = adapters.build(module, &mut merges)?;
+    globals::merge_descriptors(module, &mut merges, &options.bindings);
+    merges.apply(module)?;
+    by_value::pass_handles(module, &holding_handles)?;
+    Ok(Resolution { unresolved })
+}
+
+fn bind_imports(
     module: &mut Module,
     merges: &mut Merges,
     scopes: &[Option<&[usize]>],
     options: &LinkOptions,
-) -> Result<Resolution> {
-    let table = Table::new(module, merges)?;
-
-    let mut resolution = Resolution {
-        unresolved: Vec::new(),
-        holding_handles: Vec::new(),
-    };
+) -> Result<(Vec<Unresolved>, adapter::Adapters)> {
+    let table = SymbolTable::new(module, merges)?;
+    let mut unresolved = Vec::new();
     let mut adapters = adapter::Adapters::default();
     let mut leftovers: HashMap<(&str, Id), Id> = HashMap::new();
     for import in &table.imports {
         let scope = module
-            .source_of(import.id)
-            .and_then(|source| *scopes.get(source)?);
+            .file_of(import.id)
+            .and_then(|file| *scopes.get(file)?);
         match choose(module, import, table.exports_named(import), scope, options) {
             Ok((export, Fit::Same(pairs))) => {
                 unify(module, merges, &pairs);
@@ -75,15 +85,17 @@ pub(super) fn resolve(
             }
             Err(cause) => {
                 // Imports that stay are declared once.
-                let def = module.def(import.id);
-                let ty = module.id(def, if def.is_variable() { 1 } else { 4 });
+                let ty = match module.signature(import.id) {
+                    Id::NONE => module.type_of(import.id),
+                    signature => signature,
+                };
                 let first = *leftovers.entry((&import.name, ty)).or_insert(import.id);
                 let directions = |id| module.notes.get(&id).map(|note| &note.directions);
                 let stays = options.allow_partial_linkage && matches!(cause, Cause::Missing(_));
                 if stays && first != import.id && directions(first) == directions(import.id) {
                     merges.merge(import.id, first);
                 } else {
-                    resolution.unresolved.push(Unresolved {
+                    unresolved.push(Unresolved {
                         import: import.id,
                         cause,
                     });
@@ -91,8 +103,7 @@ pub(super) fn resolve(
             }
         }
     }
-    resolution.holding_handles = adapters.build(module, merges)?;
-    Ok(resolution)
+    Ok((unresolved, adapters))
 }
 
 fn bind(module: &mut Module, merges: &mut Merges, import: Id, export: Id) {
@@ -105,8 +116,8 @@ fn bind(module: &mut Module, merges: &mut Merges, import: Id, export: Id) {
 /// The export that `import` means, among those of its name.
 fn choose(
     module: &Module,
-    import: &Symbol,
-    named: &[Symbol],
+    import: &SymbolEntry,
+    named: &[SymbolEntry],
     scope: Option<&[usize]>,
     options: &LinkOptions,
 ) -> Result<(Id, Fit), Cause> {
@@ -119,7 +130,7 @@ fn choose(
     let in_scope = |id| {
         scope.is_none_or(|scope| {
             module
-                .source_of(id)
+                .file_of(id)
                 .is_some_and(|at| scope.binary_search(&at).is_ok())
         })
     };
@@ -163,26 +174,17 @@ fn choose(
 }
 
 impl Resolution {
-    pub fn complete_adapters(&self, module: &mut Module) -> Result<()> {
-        by_value::pass_handles(module, &self.holding_handles)
-    }
-
     /// The unresolved imports that will be in the output, or that disagree with their export.
     fn needed<'a>(
         &'a self,
         module: &Module,
-        graph: &Graph,
+        graph: &CallGraph,
         options: &LinkOptions,
     ) -> Vec<&'a Unresolved> {
         if self.unresolved.is_empty() || !options.remove_dead_code {
             return self.unresolved.iter().collect();
         }
-        let is_root = |&id: &Id| {
-            options.create_library
-                && module
-                    .linkage(id)
-                    .is_some_and(|(_, linkage)| linkage != Linkage::Import)
-        };
+        let is_root = |&id: &Id| options.create_library && module.is_export(id);
         let mut pending: Vec<Id> = module.linkable().filter(is_root).collect();
         pending.extend(module.entry_points.iter().map(|entry| entry.function));
         let mut reached = vec![false; graph.uses.node_count()];
@@ -199,12 +201,13 @@ impl Resolution {
         self.unresolved.iter().filter(is_needed).collect()
     }
 
-    /// Whether no import stays for a later link.
-    pub fn is_complete(&self, module: &Module, graph: &Graph, options: &LinkOptions) -> bool {
-        !options.allow_partial_linkage || self.needed(module, graph, options).is_empty()
+    /// Whether there will be no later link.
+    pub fn is_final(&self, module: &Module, graph: &CallGraph, options: &LinkOptions) -> bool {
+        !options.create_library
+            && (!options.allow_partial_linkage || self.needed(module, graph, options).is_empty())
     }
 
-    pub fn check(&self, module: &Module, graph: &Graph, options: &LinkOptions) -> Result<()> {
+    pub fn check(&self, module: &Module, graph: &CallGraph, options: &LinkOptions) -> Result<()> {
         let mut faults = self.needed(module, graph, options);
         faults.retain(|left| {
             !(options.allow_partial_linkage && matches!(left.cause, Cause::Missing(_)))

@@ -6,34 +6,33 @@ use std::path::Path;
 use spirv::{Capability, Decoration};
 
 use super::report::parameter_list;
+use crate::analysis::plain_name;
 use crate::base::LinkOptions;
-use crate::bindings::declared_place;
-use crate::link::plain_name;
-use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
+use crate::module::{Id, Linkage, Module, Role};
 
-/// Removes the linkage that no later link needs. `is_final` means that there will be none.
-pub(in crate::link) fn publish(module: &mut Module, options: &LinkOptions, is_final: bool) {
-    for id in module.linkable().collect::<Vec<_>>() {
-        let Some((name, linkage)) = module.linkage(id) else {
-            continue;
-        };
-        let stays = match linkage {
-            Linkage::Import => {
-                options.create_library || module.decoration(id, Decoration::BuiltIn).is_none()
-            }
-            _ => options.create_library || !is_final && name.starts_with(INITIALISER_PREFIX),
-        };
-        if !stays {
-            module.remove_decoration(id, Decoration::LinkageAttributes);
-        }
+/// Leaves the linkage, and if asked the code, that a later link needs. `is_final` means that there
+/// will be none.
+pub(crate) fn publish(module: &mut Module, options: &LinkOptions, is_final: bool) {
+    let symbols = module.linkable().filter_map(|id| module.symbol(id));
+    let spent = symbols.filter(|it| match it.linkage {
+        _ if options.create_library => false,
+        Linkage::Import => module.is_decorated(it.id, Decoration::BuiltIn),
+        _ => is_final || !it.is_initialiser(),
+    });
+    for id in Vec::from_iter(spent.map(|it| it.id)) {
+        module.remove_decoration(id, Decoration::LinkageAttributes);
     }
+    if options.remove_dead_code {
+        module.remove_dead_code();
+    }
+    declare_linkage(module, options);
 }
 
 /// Declares the capabilities for the linkage that is left, and readies it for the next link.
-pub(in crate::link) fn declare_linkage(module: &mut Module, options: &LinkOptions) {
+fn declare_linkage(module: &mut Module, options: &LinkOptions) {
     let left: Vec<(Id, Linkage)> = module
         .linkable()
-        .filter_map(|id| Some((id, module.linkage(id)?.1)))
+        .filter_map(|id| Some((id, module.linkage_type(id)?)))
         .collect();
     let has = |wanted| left.iter().any(|&(_, linkage)| linkage == wanted);
     if !has(Linkage::Once) {
@@ -49,57 +48,48 @@ pub(in crate::link) fn declare_linkage(module: &mut Module, options: &LinkOption
         return;
     }
     module.capabilities.insert(Capability::Linkage as u32);
-    name_apart(module, &left);
+    name_apart(module);
     record_units(module);
 }
 
 /// Gives overloads, and initialisers, linkage names of their own.
-fn name_apart(module: &mut Module, symbols: &[(Id, Linkage)]) {
-    let is_from_source = |module: &Module, id| {
-        module
-            .notes
-            .get(&id)
-            .is_some_and(|note| note.role == Role::Symbol)
-    };
-    let name_of = |&(id, _): &(Id, Linkage)| {
-        module
-            .linkage(id)
-            .map(|(name, _)| name.into_owned())
-            .unwrap_or_default()
-    };
-    let names: Vec<String> = symbols.iter().map(name_of).collect();
+fn name_apart(module: &mut Module) {
+    let symbols = module.linkable().filter_map(|id| module.symbol(id));
+    let symbols = Vec::from_iter(
+        symbols.map(|it| (it.id, it.linkage, it.is_initialiser(), it.name.into_owned())),
+    );
     let mut counts: HashMap<&str, u32> = HashMap::new();
-    for name in &names {
+    for (.., name) in &symbols {
         *counts.entry(plain_name(name)).or_default() += 1;
     }
     let mut taken = HashSet::new();
-    for (index, (&(id, linkage), old)) in symbols.iter().zip(&names).enumerate() {
-        let mut name = plain_name(old).to_owned();
-        if old.starts_with(INITIALISER_PREFIX) {
-            name = format!("{INITIALISER_PREFIX}{index}");
-        } else if !is_from_source(module, id) {
-            continue;
-        } else if counts[&*name] > 1 {
-            name += &parameter_list(module, id, Module::describe_type);
-            if !taken.insert(name.clone()) {
-                name += &format!("#{index}");
+    for (index, &(id, linkage, is_initialiser, ref old)) in symbols.iter().enumerate() {
+        if is_initialiser {
+            module.mark_initialiser(id, index);
+        } else if module.has_role(id, Role::Symbol) {
+            let mut name = plain_name(old).to_owned();
+            if counts[&*name] > 1 {
+                name += &parameter_list(module, id, Module::describe_type);
+                if !taken.insert(name.clone()) {
+                    name += &format!("#{index}");
+                }
             }
-        }
-        if name != *old {
-            module.set_linkage(id, &name, linkage);
+            if name != *old {
+                module.set_linkage(id, &name, linkage);
+            }
         }
     }
 }
 
 /// Notes which file declared each resource, since only those of one file are aliases.
 fn record_units(module: &mut Module) {
-    if module.sources.len() == 1 {
+    if module.files.len() == 1 {
         return;
     }
     let placed = module
         .globals
         .iter()
-        .filter(|&&inst| declared_place(module, inst).is_some())
+        .filter(|&&inst| module.bind_point(inst).is_some())
         .map(|inst| inst.id);
     let mut ids: Vec<Id> = placed.chain(module.notes.keys().copied()).collect();
     if !module.notes.is_empty() {

@@ -4,30 +4,18 @@ use spirv::Op;
 
 use super::signature::{Mismatch, parameters};
 use super::{Cause, Unresolved};
+use crate::analysis::{CallGraph, demangle, plain_name};
 use crate::base::{Diagnostic, ErrorKind, nearest};
+use crate::link::conflict;
 use crate::link::types::hard_decorations;
-use crate::link::{Graph, call_chain, conflict, plain_name};
 use crate::module::{Direction, Id, Linkage, Module, Role};
 
 /// Past this many, the rest are only counted.
 const SHOWN: usize = 20;
 
-/// A C++ name as its author wrote it; any other unchanged.
-pub(in crate::link) fn demangle(name: &str) -> String {
-    #[cfg(feature = "demangle")]
-    if name.starts_with("_Z")
-        && let Ok(symbol) = cpp_demangle::Symbol::new(name)
-        && let Ok(text) = symbol.demangle()
-    {
-        return text;
-    }
-    name.to_owned()
-}
-
 fn linkage_name(module: &Module, id: Id) -> String {
-    module
-        .linkage(id)
-        .map_or_else(|| module.display_name(id), |(name, _)| name.into_owned())
+    let symbol = module.symbol(id);
+    symbol.map_or_else(|| module.display_name(id), |it| it.name.into_owned())
 }
 
 /// The parameter list in parentheses, with `describe` for each type.
@@ -36,10 +24,7 @@ pub(super) fn parameter_list(
     function: Id,
     describe: fn(&Module, Id) -> String,
 ) -> String {
-    let from_source = module
-        .notes
-        .get(&function)
-        .is_some_and(|note| note.role == Role::Symbol);
+    let from_source = module.has_role(function, Role::Symbol);
     let list =
         parameters(module, function)
             .into_iter()
@@ -87,7 +72,7 @@ pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
 
 pub(super) fn explain_all(
     module: &Module,
-    graph: &Graph,
+    graph: &CallGraph,
     faults: &[&Unresolved],
 ) -> Vec<Diagnostic> {
     let mut errors: Vec<Diagnostic> = faults
@@ -106,7 +91,7 @@ pub(super) fn explain_all(
 
 fn explain(
     module: &Module,
-    graph: &Graph,
+    graph: &CallGraph,
     &Unresolved { import, ref cause }: &Unresolved,
 ) -> Diagnostic {
     let wanted = signature(module, import);
@@ -120,17 +105,17 @@ fn explain(
             error
                 .note(declared(module, "imported", import))
                 .note(declared(module, "exported", *export))
+                .label(module.label(*export, "defined here"))
         }
         Cause::Ambiguous(exports) => {
             let mut error = conflict(format!(
                 "the import `{wanted}` has more than one definition"
             ));
-            error.notes.extend(
-                exports
-                    .iter()
-                    .take(SHOWN)
-                    .map(|&export| declared(module, "exported", export)),
-            );
+            for &export in exports.iter().take(SHOWN) {
+                error = error
+                    .note(declared(module, "exported", export))
+                    .label(module.label(export, "one definition"));
+            }
             error.help("rename one; a name that starts with `_` stays private to its file")
         }
     };
@@ -150,9 +135,12 @@ fn explain(
                 "reached from `{}`",
                 demangle(&module.display_name(entry))
             )),
-            _ => error.note(call_chain(module, &chain)),
+            _ => error.note(module.call_chain(&chain)),
         };
     }
+    error
+        .labels
+        .insert(0, module.label(import, "imported here"));
     error.at(module.location(import))
 }
 
@@ -174,16 +162,8 @@ fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
         return error;
     }
     let readable = |id| plain_name(&demangle(&linkage_name(module, id))).to_owned();
-    let is_export = |&id: &Id| {
-        module
-            .linkage(id)
-            .is_some_and(|(_, linkage)| linkage != Linkage::Import)
-    };
-    let exports: Vec<(Id, String)> = module
-        .linkable()
-        .filter(is_export)
-        .map(|id| (id, readable(id)))
-        .collect();
+    let exports = module.symbols().filter(|it| it.linkage != Linkage::Import);
+    let exports = Vec::from_iter(exports.map(|it| (it.id, readable(it.id))));
     let name = readable(import);
     let near = nearest(&name, exports.iter().map(|(_, name)| name.as_str()));
     if let Some(&(export, _)) = exports.iter().find(|(_, name)| Some(name.as_str()) == near) {
@@ -215,10 +195,7 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
                 hard_decorations(module, import),
                 hard_decorations(module, export),
             );
-            let kind = a
-                .symmetric_difference(&b)
-                .next()
-                .and_then(|words| spirv::Decoration::from_u32(words[0]));
+            let kind = a.symmetric_difference(&b).next().and_then(|it| it.known());
             kind.map_or("the decorations differ".into(), |kind| {
                 format!("the {kind:?} decorations differ")
             })

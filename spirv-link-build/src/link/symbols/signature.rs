@@ -6,7 +6,7 @@ use spirv::{
 
 use crate::base::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
-use crate::module::{Direction, Id, Inst, Module};
+use crate::module::{Direction, Id, Inst, Module, View};
 
 /// How the two fit. Each holds the pairs of types that must become one for it.
 pub(super) enum Fit {
@@ -48,28 +48,20 @@ pub(super) struct Parameter {
     pub direction: Option<Direction>,
 }
 
-/// The return type and the parameter types.
-fn types_of(module: &Module, function: Id) -> &[u32] {
-    module
-        .words(module.def(module.id(module.def(function), 4)))
-        .get(2..)
-        .unwrap_or(&[0])
-}
-
 pub(super) fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
     let note = module.notes.get(&function);
-    let parameters = types_of(module, function)[1..]
-        .iter()
+    let parameters = module
+        .parameter_types(function)
         .enumerate()
-        .map(|(index, &ty)| {
+        .map(|(index, ty)| {
             // A buffer address is a value.
             let pointer = module
-                .pointer(Id(ty))
+                .pointer(ty)
                 .filter(|&(class, _)| class != StorageClass::PhysicalStorageBuffer);
             let stated = note.and_then(|note| note.direction(index));
             Parameter {
-                declared: Id(ty),
-                value: pointer.map_or(Id(ty), |(_, pointee)| pointee),
+                declared: ty,
+                value: pointer.map_or(ty, |(_, pointee)| pointee),
                 class: pointer.map(|(class, _)| class),
                 direction: match pointer {
                     None | Some((StorageClass::UniformConstant, _)) => Some(Direction::In),
@@ -103,12 +95,11 @@ pub(super) fn fit(
 
 /// The type of a function that has a name, its linkage and nothing else, as most do.
 pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
-    let is_bare = |inst: Inst| {
-        inst.op == Op::Name || module.word(inst, 2) == Decoration::LinkageAttributes as u32
-    };
+    let is_bare =
+        |inst: Inst| inst.op == Op::Name || module.applies(inst, Decoration::LinkageAttributes);
     let is_plain = module.def(id).op == Op::Function && module.attached(id).all(is_bare);
     (is_plain && !passing_attributes(module, id).any(|is_copied| is_copied))
-        .then(|| module.id(module.def(id), 4))
+        .then(|| module.signature(id))
 }
 
 fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
@@ -120,22 +111,11 @@ fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
 }
 
 fn variables(module: &Module, import: Id, export: Id) -> Result<Fit, Mismatch> {
-    let mut pairs = compare(
-        module,
-        module.type_of(import),
-        module.type_of(export),
-        Likeness::Layout,
-    )
-    .ok_or(Mismatch::Type)?;
-    pairs.extend(
-        compare(
-            module,
-            module.content_type(import),
-            module.content_type(export),
-            Likeness::Layout,
-        )
-        .ok_or(Mismatch::Type)?,
-    );
+    let mut pairs = Vec::new();
+    for type_of in [Module::type_of, Module::content_type] {
+        let [a, b] = [import, export].map(|id| type_of(module, id));
+        pairs.extend(compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Type)?);
+    }
     same_decorations(module, import, export).map(|()| Fit::Same(pairs))
 }
 
@@ -145,19 +125,18 @@ fn explicit_functions(
     export: Id,
     options: &LinkOptions,
 ) -> Result<Fit, Mismatch> {
-    let (wanted, offered) = (types_of(module, import), types_of(module, export));
-    if wanted.len() != offered.len() {
+    let [wanted, offered] = [import, export].map(|id| module.parameter_types(id));
+    if wanted.count() != offered.count() {
         return Err(Mismatch::Count);
     }
-    let (mut pairs, mut casts) = (Vec::new(), false);
-    for (index, (&a, &b)) in wanted.iter().zip(offered).enumerate() {
-        match compare(module, Id(a), Id(b), Likeness::Layout) {
+    let [a, b] = [import, export].map(|id| module.type_of(id));
+    let mut pairs = compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Return)?;
+    let mut casts = false;
+    for (index, (a, b)) in wanted.zip(offered).enumerate() {
+        match compare(module, a, b, Likeness::Layout) {
             Some(within) => pairs.extend(within),
-            None if index == 0 => return Err(Mismatch::Return),
-            None if options.allow_pointer_mismatch && can_cast(module, Id(a), Id(b)) => {
-                casts = true
-            }
-            None => return Err(Mismatch::Parameter(index - 1)),
+            None if options.allow_pointer_mismatch && can_cast(module, a, b) => casts = true,
+            None => return Err(Mismatch::Parameter(index)),
         }
     }
     same_decorations(module, import, export)?;
@@ -173,41 +152,30 @@ fn explicit_functions(
 
 /// For each parameter of a kernel function: whether the callee gets a copy of the pointee.
 fn passing_attributes(module: &Module, function: Id) -> impl Iterator<Item = bool> {
-    // As it was read, a function's parameters follow it.
-    let mut rest = &module.arena[module.def(function).end as usize..];
-    let head = std::iter::from_fn(move || rest.split_off(..*rest.first()? as usize >> 16));
-    let has_op = |words: &[u32], op| {
-        words
-            .first()
-            .is_some_and(|first| first & 0xFFFF == op as u32)
-    };
-    let head = head.take_while(move |words| {
-        module.has_capability(Capability::Kernel)
-            && !has_op(words, Op::Label)
-            && !has_op(words, Op::FunctionEnd)
-    });
-    head.filter(move |words| has_op(words, Op::FunctionParameter))
-        .map(|parameter| {
-            let copied = [
-                Decoration::FuncParamAttr as u32,
-                FunctionParameterAttribute::ByVal as u32,
-            ];
-            module
-                .attached(Id(parameter[2]))
-                .any(|inst| inst.op == Op::Decorate && module.words(inst)[2..] == copied)
-        })
+    let is_kernel = module.has_capability(Capability::Kernel);
+    let parameters = is_kernel.then(|| module.parameters_as_read(function));
+    parameters.into_iter().flatten().map(|parameter| {
+        let copied = Some(FunctionParameterAttribute::ByVal as u32);
+        let mut all = module.decorations(parameter);
+        all.any(|it| it.is(Decoration::FuncParamAttr) && it.value() == copied)
+    })
 }
 
 /// `OpBitcast` keeps the storage class, and takes no logical pointer.
 fn can_cast(module: &Module, a: Id, b: Id) -> bool {
-    let [a, b] = [a, b].map(|ty| module.def(ty));
-    let is_pointer = |op| matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR);
-    let is_physical = module.word(a, 2) == StorageClass::PhysicalStorageBuffer as u32
-        || matches!(
-            AddressingModel::from_u32(module.addressing),
-            Some(AddressingModel::Physical32 | AddressingModel::Physical64)
-        );
-    is_pointer(a.op) && is_pointer(b.op) && module.word(a, 2) == module.word(b, 2) && is_physical
+    use AddressingModel::{Physical32, Physical64};
+    let [
+        View::TypePointer { storage, .. },
+        View::TypePointer { storage: other, .. },
+    ] = [a, b].map(|ty| module.view_of(ty))
+    else {
+        return false;
+    };
+    let is_physical = matches!(
+        AddressingModel::from_u32(module.addressing),
+        Some(Physical32 | Physical64)
+    );
+    storage == other && (is_physical || storage == Some(StorageClass::PhysicalStorageBuffer))
 }
 
 fn source_functions(
@@ -263,11 +231,13 @@ fn source_functions(
 
 /// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
 pub(super) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
-    const DEPTH: usize = 4;
-    let [a, b] = [a, b].map(|ty| module.def(ty));
-    a.op == Op::TypeImage
-        && b.op == Op::TypeImage
-        && (2..10).all(|at| (module.word(a, at) == module.word(b, at)) != (at == DEPTH))
+    let [a, b] = [a, b].map(|ty| match module.operand_words(module.def(ty)) {
+        [component, dim, depth, rest @ ..] if module.def(ty).op == Op::TypeImage => {
+            Some((depth, (component, dim, rest)))
+        }
+        _ => None,
+    });
+    a.zip(b).is_some_and(|(a, b)| a.0 != b.0 && a.1 == b.1)
 }
 
 fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {

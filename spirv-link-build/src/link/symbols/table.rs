@@ -1,16 +1,15 @@
 //! All imports and exports, and which of several definitions counts.
 
-use spirv::Decoration;
-
 use super::report;
 use super::signature::{self, Fit};
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result};
-use crate::link::merges::Merges;
-use crate::link::types::{mix, unify};
-use crate::link::{conflict, plain_name};
-use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role};
+use crate::analysis::{Symbol, demangle, plain_name};
+use crate::base::{Error, ErrorKind, LinkOptions, Result};
+use crate::link::Merges;
+use crate::link::types::unify;
+use crate::module::{Id, Linkage, Module, Role};
+use crate::rewrite::mix;
 
-pub(super) struct Symbol {
+pub(super) struct SymbolEntry {
     pub id: Id,
     /// Without the parameter types that a library gives to overloads.
     pub name: String,
@@ -27,87 +26,66 @@ fn hash(name: &str) -> u32 {
     (name.bytes().fold(0, |hash, byte| mix(hash, byte.into())) >> 32) as u32
 }
 
-pub(super) struct Table {
-    pub imports: Vec<Symbol>,
+pub(super) struct SymbolTable {
+    pub imports: Vec<SymbolEntry>,
     /// Sorted by hash, then by name, then in input order.
-    exports: Vec<Symbol>,
+    exports: Vec<SymbolEntry>,
     /// Those of `exports`, close together for the search.
     hashes: Vec<u32>,
 }
 
-impl Table {
+fn malformed<T>(module: &Module, id: Id, fault: &str) -> Result<T> {
+    let message = format!("`{}` {fault}", module.display_name(id));
+    Err(module.fault(ErrorKind::InvalidModule, id, message).into())
+}
+
+/// Imports, and nothing else, lack a body.
+fn check_bodies(module: &Module) -> Result<()> {
+    for function in &module.functions {
+        let id = function.def.id;
+        match (function.is_declaration(), module.is_import(id)) {
+            (true, false) => return malformed(module, id, "has no body and is no import"),
+            (false, true) => return malformed(module, id, "is an import and has a body"),
+            _ => {}
+        }
+    }
+    let mut entries = module.entry_points.iter().map(|entry| entry.function);
+    let import = entries.find(|&id| module.is_import(id));
+    import.map_or(Ok(()), |id| {
+        malformed(module, id, "is an entry point and an import")
+    })
+}
+
+impl SymbolTable {
     pub fn new(module: &mut Module, merges: &mut Merges) -> Result<Self> {
         let mut table = Self {
             imports: Vec::new(),
             exports: Vec::new(),
             hashes: Vec::new(),
         };
-        let variables = module
-            .globals
-            .iter()
-            .filter(|inst| inst.is_variable())
-            .map(|inst| (inst.id, None));
-        let functions = module
-            .functions
-            .iter()
-            .map(|function| (function.def.id, Some(function)));
-        for (id, function) in variables.chain(functions) {
-            let malformed = |fault: &str| {
-                let message = format!("`{}` {fault}", module.display_name(id));
-                Err(Diagnostic::new(ErrorKind::InvalidModule, message)
-                    .at(module.location(id))
-                    .into())
+        check_bodies(module)?;
+        for Symbol { id, name, linkage } in module.symbols() {
+            let list = match linkage {
+                Linkage::Unknown(word) => {
+                    return malformed(module, id, &format!("has the unknown linkage type {word}"));
+                }
+                Linkage::Import => &mut table.imports,
+                _ => &mut table.exports,
             };
-            let linkage = module.linkage(id);
-            let is_import = matches!(linkage, Some((_, Linkage::Import)));
-            match function.map(|function| function.is_declaration()) {
-                Some(true) if !is_import => return malformed("has no body and is no import"),
-                Some(false) if is_import => return malformed("is an import and has a body"),
-                _ => {}
-            }
-            let Some((name, linkage)) = linkage else {
-                continue;
-            };
-            if let Linkage::Unknown(word) = linkage {
-                return malformed(&format!("has the unknown linkage type {word}"));
-            }
-            if name.starts_with(INITIALISER_PREFIX) && !is_import
-                || function.is_none() && module.decoration(id, Decoration::BuiltIn).is_some()
-            {
-                continue;
-            }
-            let is_from_source = module
-                .notes
-                .get(&id)
-                .is_some_and(|note| note.role == Role::Symbol);
+            let is_from_source = module.has_role(id, Role::Symbol);
             let name = if is_from_source {
-                plain_name(&name).to_owned()
+                plain_name(&name)
             } else {
-                name.into_owned()
+                &name
             };
-            let list = if is_import {
-                &mut table.imports
-            } else {
-                &mut table.exports
-            };
-            list.push(Symbol {
+            list.push(SymbolEntry {
                 only_type: signature::only_type(module, id).filter(|_| !is_from_source),
-                hash: hash(&name),
+                hash: hash(name),
                 id,
-                name,
+                name: name.to_owned(),
                 linkage,
                 is_from_source,
             });
-        }
-        if let Some(entry) = module
-            .entry_points
-            .iter()
-            .find(|entry| matches!(module.linkage(entry.function), Some((_, Linkage::Import))))
-        {
-            let message = format!("the entry point `{}` is an import", entry.name);
-            return Err(Diagnostic::new(ErrorKind::InvalidModule, message)
-                .at(module.location(entry.function))
-                .into());
         }
         table
             .exports
@@ -117,7 +95,7 @@ impl Table {
         Ok(table)
     }
 
-    pub fn exports_named(&self, import: &Symbol) -> &[Symbol] {
+    pub fn exports_named(&self, import: &SymbolEntry) -> &[SymbolEntry] {
         let named = |name: &str| {
             let hash = hash(name);
             let start = self.hashes.partition_point(|&other| other < hash);
@@ -154,15 +132,13 @@ impl Table {
                 continue;
             };
             for loser in explicit().filter(|symbol| symbol.id != winner.id) {
-                let (first, second) = (module.location(winner.id), module.location(loser.id));
-                let name = report::demangle(&winner.name);
+                let (pair, name) = ([winner.id, loser.id], demangle(&winner.name));
                 if loser.linkage != Linkage::Weak
                     && [winner.linkage, loser.linkage] != [Linkage::Once; 2]
                 {
-                    errors.push(
-                        conflict(format!("`{name}` is exported by both {first} and {second}"))
-                            .at(second),
-                    );
+                    let [first, second] = pair.map(|id| module.location(id));
+                    let message = format!("`{name}` is exported by both {first} and {second}");
+                    errors.push(module.clash(ErrorKind::Link, pair, message));
                     continue;
                 }
                 match signature::fit(module, loser.id, winner.id, false, &LinkOptions::default()) {
@@ -171,7 +147,12 @@ impl Table {
                         merges.merge(loser.id, winner.id);
                     }
                     _ => errors.push(
-                        conflict(format!("the definitions of `{name}` do not agree"))
+                        module
+                            .clash(
+                                ErrorKind::Link,
+                                pair,
+                                format!("the definitions of `{name}` do not agree"),
+                            )
                             .note(report::declared(module, "defined", winner.id))
                             .note(report::declared(module, "defined", loser.id)),
                     ),

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use spirv::{Decoration, Op};
 
-use crate::link::merges::Merges;
+use crate::link::Merges;
 use crate::module::grammar::{self, Class};
-use crate::module::{Id, Inst, Module, decoration_of};
+use crate::module::{Decorate, Id, Inst, Module};
 
 /// How alike two types must be. Names count only where members have changed places.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,19 +47,11 @@ fn is_remark(kind: Decoration) -> bool {
     )
 }
 
-fn spelling(module: &Module, inst: Inst) -> Option<Vec<u32>> {
-    let (member, kind, parameters) = decoration_of(inst.op, module.words(inst))?;
-    Some([&[kind, member.unwrap_or(u32::MAX)], parameters].concat())
-}
-
-/// The decorations of `id` on which two declarations of one thing must agree. Each starts with
-/// its kind.
-pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> BTreeSet<Vec<u32>> {
+/// The decorations of `id` on which two declarations of one thing must agree.
+pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> BTreeSet<Decorate<'_>> {
     let is_soft = |kind| is_promise(kind) || is_precaution(kind) || is_remark(kind);
-    let hard = module
-        .attached(id)
-        .filter(|&inst| !module.decoration_kind(inst).is_some_and(is_soft));
-    hard.filter_map(|inst| spelling(module, inst)).collect()
+    let all = module.decorations(id);
+    all.filter(|it| !it.known().is_some_and(is_soft)).collect()
 }
 
 /// If `a` and `b` are alike: the pairs of types within them that must be unified.
@@ -81,8 +73,7 @@ pub(in crate::link) fn compare(
             continue;
         }
         let (x, y) = (module.def(a), module.def(b));
-        let (of_x, of_y) = (module.words(x), module.words(y));
-        if x.op != y.op || of_x.len() != of_y.len() {
+        if x.op != y.op || module.operand_flags(x) != module.operand_flags(y) {
             return None;
         }
         if grammar::info(x.op).class != Class::Type {
@@ -106,11 +97,12 @@ pub(in crate::link) fn compare(
             }
             pairs.push([a, b]);
         }
-        for index in 2..of_x.len() {
-            match [module.id(x, index), module.id(y, index)] {
-                [Id::NONE, _] | [_, Id::NONE] if of_x[index] != of_y[index] => return None,
-                [Id::NONE, _] => {}
-                operands => pending.push(operands),
+        let words = module.operand_words(x).iter().zip(module.operand_words(y));
+        for ((&of_a, &of_b), &is_id) in words.zip(module.operand_flags(x)) {
+            if is_id {
+                pending.push([Id(of_a), Id(of_b)]);
+            } else if of_a != of_b {
+                return None;
             }
         }
     }
@@ -120,10 +112,8 @@ pub(in crate::link) fn compare(
 /// Whether two structs have one member name in different places. Their authors mean one member.
 pub(in crate::link) fn is_reordered(module: &Module, a: Id, b: Id) -> bool {
     let members = |ty| {
-        let named = module
-            .attached(ty)
-            .filter(|&inst| inst.op == Op::MemberName && module.word(inst, 3) != 0);
-        named.map(|inst| (&module.words(inst)[3..], module.word(inst, 2)))
+        let named = module.member_names(ty).filter(|(_, name)| *name != [0]);
+        named.map(|(place, name)| (name, place))
     };
     let of_a: BTreeSet<(&[u32], u32)> = members(a).collect();
     members(b).any(|(name, place)| {
@@ -139,12 +129,8 @@ pub(in crate::link) fn unify(module: &mut Module, merges: &mut Merges, pairs: &[
             let (kept, gone) = (a.min(b), a.max(b));
             reconcile_promises(module, kept, gone);
             if module.name(kept).is_none() {
-                module.retain_attached(kept, |_, inst| {
-                    !matches!(inst.op, Op::Name | Op::MemberName)
-                });
-                module.copy_attached(gone, kept, |_, inst| {
-                    matches!(inst.op, Op::Name | Op::MemberName)
-                });
+                module.retain_attached(kept, |_, inst| !inst.is_name());
+                module.copy_attached(gone, kept, |_, inst| inst.is_name());
             }
             merges.merge(gone, kept);
             merges.types_changed = true;
@@ -154,23 +140,29 @@ pub(in crate::link) fn unify(module: &mut Module, merges: &mut Merges, pairs: &[
 
 /// Leaves `kept` with the promises that both make and the precautions that either asks for.
 pub(in crate::link) fn reconcile_promises(module: &mut Module, kept: Id, gone: Id) {
-    let spellings = |id| {
-        module
+    // Those of `id` that are of a sort, and that `other` lacks.
+    let unshared = |id, other, is_of_sort: fn(Decoration) -> bool| {
+        let mut own = module
             .attached(id)
-            .filter_map(|inst| spelling(module, inst))
-            .collect::<BTreeSet<_>>()
+            .filter(|&inst| module.decoration_kind(inst).is_some_and(is_of_sort))
+            .peekable();
+        let others = BTreeSet::from_iter(own.peek().iter().flat_map(|_| module.decorations(other)));
+        let is_shared = |inst| {
+            module
+                .as_decoration(inst)
+                .is_some_and(|it| others.contains(&it))
+        };
+        BTreeSet::from_iter(
+            own.filter(|&inst| !is_shared(inst))
+                .map(|inst: Inst| inst.start),
+        )
     };
-    let (of_kept, of_gone) = (spellings(kept), spellings(gone));
-    if of_kept == of_gone {
-        return;
+    let (broken, asked) = (
+        unshared(kept, gone, is_promise),
+        unshared(gone, kept, is_precaution),
+    );
+    if !broken.is_empty() || !asked.is_empty() {
+        module.retain_attached(kept, |_, inst| !broken.contains(&inst.start));
+        module.copy_attached(gone, kept, |_, inst| asked.contains(&inst.start));
     }
-    let is_in = |set: &BTreeSet<_>, module: &Module, inst| {
-        spelling(module, inst).is_some_and(|own| set.contains(&own))
-    };
-    module.retain_attached(kept, |module, inst| {
-        !module.decoration_kind(inst).is_some_and(is_promise) || is_in(&of_gone, module, inst)
-    });
-    module.copy_attached(gone, kept, |module, inst| {
-        module.decoration_kind(inst).is_some_and(is_precaution) && !is_in(&of_kept, module, inst)
-    });
 }

@@ -2,15 +2,15 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::key::{Keys, Shape};
-use super::table::Table;
-use crate::base::{Diagnostic, ErrorKind, Result};
+use super::key::{Coverage, Keys};
+use crate::base::{ErrorKind, Result, Version};
 use crate::link::globals::is_singleton;
 use crate::module::grammar::{self, Class};
-use crate::module::{Id, Inst, MAX_NESTING, Module, as_factors};
+use crate::module::{Id, Inst, MAX_NESTING, Module, View, as_factors};
+use crate::rewrite::{Editor, IdSet};
 
 /// The globals must be in dependency order.
-pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
+pub(crate) fn deduplicate(module: &mut Module) -> Result<()> {
     deduplicate_after(module, &[])
 }
 
@@ -18,12 +18,14 @@ pub(in crate::link) fn deduplicate(module: &mut Module) -> Result<()> {
 /// The globals must have them already.
 pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
     let mut classes = vec![0; module.bound()];
-    let mut table = Table::new();
+    let mut known = IdSet::new();
     // Those that depend on a forward pointer have no key until its cycle is known.
     let mut recursive = Vec::new();
     let mut is_recursive = vec![false; module.bound()];
     for &forward in &module.forward_pointers {
-        is_recursive[module.id(forward, 1).index()] = true;
+        if let View::TypeForwardPointer { pointer } = module.view(forward) {
+            is_recursive[pointer.index()] = true;
+        }
     }
     let has_cycles = !module.forward_pointers.is_empty();
 
@@ -34,12 +36,13 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
         while index < section.len() {
             let inst = section[index];
             index += 1;
-            let Some(shape) = shape_of(module, inst) else {
+            let Some(covers) = coverage_of(module, inst) else {
                 continue;
             };
-            if has_cycles && module.ids_from(inst, 1).any(|id| is_recursive[id.index()]) {
+            let recurs = |id: Id| is_recursive[id.index()];
+            if has_cycles && (recurs(inst.id) || module.used_ids(inst).any(recurs)) {
                 is_recursive[inst.id.index()] = true;
-                recursive.push((inst, shape));
+                recursive.push((inst, covers));
                 continue;
             }
             let keys = Keys {
@@ -48,8 +51,8 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
                 factors,
                 classes,
             };
-            let first = table.intern(keys.hash(inst, shape), inst.id, |other| {
-                keys.same(inst, module.def(other), shape)
+            let first = known.intern(keys.hash(inst, covers), inst.id, |other| {
+                keys.same(inst, module.def(other), covers)
             });
             if first.0 != inst.id.0 {
                 classes[inst.id.index()] = first.0;
@@ -59,24 +62,29 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
     }
     refine(module, &recursive, &mut classes)?;
 
-    let (all, mut id) = (classes.as_mut_slice(), 0);
-    while id < earlier.len() {
-        if earlier[id] != 0 {
-            let class = all[earlier[id] as usize];
-            all[id] = if class != 0 { class } else { earlier[id] };
-        }
-        id += 1;
-    }
+    compose(earlier, &mut classes);
     module.replace_ids(&classes);
     if merged_struct || has_cycles || !earlier.is_empty() {
-        repair_logical_copies(module);
+        repair_logical_copies(module)?;
     }
     Ok(())
 }
 
+/// Adds to `classes` the replacements that come before them.
+fn compose(earlier: &[u32], classes: &mut [u32]) {
+    let mut id = 0;
+    while id < earlier.len() {
+        if earlier[id] != 0 {
+            let class = classes[earlier[id] as usize];
+            classes[id] = if class != 0 { class } else { earlier[id] };
+        }
+        id += 1;
+    }
+}
+
 /// None for a global that has an identity of its own.
 #[inline(always)]
-fn shape_of(module: &Module, inst: Inst) -> Option<Shape> {
+fn coverage_of(module: &Module, inst: Inst) -> Option<Coverage> {
     let (result, named) = match inst.op {
         Op::TypeStruct => (1, true),
         Op::ExtInstImport => (1, false),
@@ -91,42 +99,31 @@ fn shape_of(module: &Module, inst: Inst) -> Option<Shape> {
             _ => return None,
         },
     };
-    Some(Shape { result, named })
+    Some(Coverage { result, named })
 }
 
 /// Some for a variable that stands for something outside the module, so that equal declarations
 /// mean one thing. A built-in is the same under any name.
 fn interface_variable_is_named(module: &Module, variable: Inst) -> Option<bool> {
     use StorageClass::{CallableDataKHR, Input, Output, RayPayloadKHR};
-    let class = StorageClass::from_u32(module.word(variable, 3))?;
-    let mut is_placed = match class {
+    let class = module.storage_class(variable.id)?;
+    let is_placed = match class {
         Input | Output | RayPayloadKHR | CallableDataKHR => false,
         _ if is_singleton(class) => true,
         _ => return None,
     };
-    let mut has_linkage = false;
-    for attached in module.attached(variable.id) {
-        match Decoration::from_u32(module.word(attached, 2)) {
-            _ if !matches!(attached.op, Op::Decorate) => {}
-            Some(Decoration::BuiltIn) => return Some(false),
-            Some(Decoration::Location) => is_placed = true,
-            Some(Decoration::LinkageAttributes) => has_linkage = true,
-            _ => {}
-        }
+    let has = |kind| module.is_decorated(variable.id, kind);
+    if has(Decoration::BuiltIn) {
+        return Some(false);
     }
-    let is_block = || {
-        module
-            .decoration(
-                module.without_arrays(module.content_type(variable.id)),
-                Decoration::Block,
-            )
-            .is_some()
-    };
-    (!has_linkage && (is_placed || matches!(class, Input | Output) && is_block())).then_some(true)
+    let is_block = || module.is_decorated(module.element_type(variable.id), Decoration::Block);
+    let is_placed =
+        is_placed || has(Decoration::Location) || matches!(class, Input | Output) && is_block();
+    (is_placed && !has(Decoration::LinkageAttributes)).then_some(true)
 }
 
 /// Starts with all of `members` in one class, and splits classes until each holds only equals.
-fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Result<()> {
+fn refine(module: &Module, members: &[(Inst, Coverage)], classes: &mut [u32]) -> Result<()> {
     let Some(&(first, _)) = members.first() else {
         return Ok(());
     };
@@ -142,10 +139,10 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
             factors: as_factors(&module.is_id),
             classes,
         };
-        let mut table = Table::new();
-        let class_of = |&(inst, shape): &(Inst, Shape)| {
-            table.intern(keys.hash(inst, shape), inst.id, |other| {
-                keys.same(inst, module.def(other), shape)
+        let mut known = IdSet::new();
+        let class_of = |&(inst, covers): &(Inst, Coverage)| {
+            known.intern(keys.hash(inst, covers), inst.id, |other| {
+                keys.same(inst, module.def(other), covers)
             })
         };
         let next: Vec<Id> = members.iter().map(class_of).collect();
@@ -164,23 +161,19 @@ fn refine(module: &Module, members: &[(Inst, Shape)], classes: &mut [u32]) -> Re
     }
     let message =
         format!("recursive types differ only past a depth of {rounds}, the limit for this many");
-    Err(Diagnostic::new(ErrorKind::Limit, message)
-        .at(module.location(first.id))
-        .into())
+    Err(module.fault(ErrorKind::Limit, first.id, message).into())
 }
 
 /// `OpCopyLogical` must change the type, which it no longer does if its two types became one.
-fn repair_logical_copies(module: &mut Module) {
-    if module.version < crate::base::Version::V1_4 {
-        return;
+fn repair_logical_copies(module: &mut Module) -> Result<()> {
+    let is_copy = |inst: Inst| matches!(inst.op, Op::CopyLogical);
+    if module.version < Version::V1_4 || !module.code().any(is_copy) {
+        return Ok(());
     }
-    let mut functions = std::mem::take(&mut module.functions);
-    for inst in functions.iter_mut().flat_map(|function| &mut function.body) {
-        if matches!(inst.op, Op::CopyLogical)
-            && module.id(*inst, 1) == module.type_of(module.id(*inst, 3))
-        {
-            *inst = module.with_opcode(*inst, Op::CopyObject);
+    Editor::new(module).rewrite(|editor, inst| match editor.operands(inst).next() {
+        Some(value) if is_copy(inst) && editor.type_of(inst.id) == editor.type_of(value) => {
+            editor.replace(inst, value)
         }
-    }
-    module.functions = functions;
+        _ => Ok(false),
+    })
 }

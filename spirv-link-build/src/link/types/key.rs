@@ -3,13 +3,7 @@
 use spirv::{Decoration, Op};
 
 use crate::module::{Inst, Module};
-
-#[inline(always)]
-pub(in crate::link) fn mix(hash: u64, word: u32) -> u64 {
-    // The low half times an odd 32-bit constant cannot overflow, so this needs no call unoptimised.
-    let product = ((hash >> 32 ^ hash ^ word as u64) & 0xFFFF_FFFF) * 0x9E37_79B1;
-    product ^ hash << 23 ^ product << 32
-}
+use crate::rewrite::mix;
 
 /// Compares globals, with each id standing for its class.
 pub(super) struct Keys<'a> {
@@ -22,7 +16,7 @@ pub(super) struct Keys<'a> {
 
 /// What the key of an instruction covers.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct Coverage {
     /// The word that holds the result id.
     pub result: usize,
     pub named: bool,
@@ -66,30 +60,27 @@ impl Keys<'_> {
     }
 
     #[inline(always)]
-    fn counts(&self, attached: Inst, shape: Shape) -> bool {
+    fn counts(&self, attached: Inst, covers: Coverage) -> bool {
         match attached.op {
-            Op::Name | Op::MemberName => shape.named,
+            Op::Name | Op::MemberName => covers.named,
             // Of the globals that are compared, only built-ins can have linkage.
-            Op::Decorate => {
-                self.arena[attached.start as usize + 2] != Decoration::LinkageAttributes as u32
-            }
-            _ => true,
+            _ => !self.module.applies(attached, Decoration::LinkageAttributes),
         }
     }
 
-    pub fn hash(&self, inst: Inst, shape: Shape) -> u64 {
+    pub fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
         // A sum, since the order of decorations means nothing.
         let mut sum = 0;
         for attached in self.module.attached(inst.id) {
-            if self.counts(attached, shape) {
+            if self.counts(attached, covers) {
                 sum += self.hash_words(attached, 1) >> 32;
             }
         }
-        mix(self.hash_words(inst, shape.result), sum as u32)
+        mix(self.hash_words(inst, covers.result), sum as u32)
     }
 
-    pub fn same(&self, a: Inst, b: Inst, shape: Shape) -> bool {
-        if !self.same_words(a, b, shape.result) {
+    pub fn same(&self, a: Inst, b: Inst, covers: Coverage) -> bool {
+        if !self.same_words(a, b, covers.result) {
             return false;
         }
         // One compiler writes them in one order.
@@ -98,13 +89,13 @@ impl Keys<'_> {
             match (of_a.next(), of_b.next()) {
                 (None, None) => return true,
                 (Some(x), Some(y)) if self.same_words(x, y, 1) => {}
-                (Some(x), Some(y)) if !self.counts(x, shape) && !self.counts(y, shape) => {}
-                _ => return self.sorted(a, shape) == self.sorted(b, shape),
+                (Some(x), Some(y)) if !self.counts(x, covers) && !self.counts(y, covers) => {}
+                _ => return self.sorted(a, covers) == self.sorted(b, covers),
             }
         }
     }
 
-    fn sorted(&self, inst: Inst, shape: Shape) -> Vec<Vec<u32>> {
+    fn sorted(&self, inst: Inst, covers: Coverage) -> Vec<Vec<u32>> {
         let words = |attached: Inst| {
             let (start, end) = (attached.start as usize, attached.end as usize);
             (start..end)
@@ -115,7 +106,7 @@ impl Keys<'_> {
         let counted = self
             .module
             .attached(inst.id)
-            .filter(|&attached| self.counts(attached, shape));
+            .filter(|&attached| self.counts(attached, covers));
         let mut all: Vec<Vec<u32>> = counted.map(words).collect();
         all.sort_unstable();
         all

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use spirv::{Capability, Decoration, MemoryAccess, Op, StorageClass};
 
 use crate::base::{Result, Version};
-use crate::link::types::{convert, convert_constant};
-use crate::module::{Id, Inst, Module};
+use crate::module::{Field, Id, Inst, Module, View};
+use crate::rewrite::Editor;
 
 /// The memory operands that take one more word.
 const WITH_PARAMETER: MemoryAccess = MemoryAccess::ALIGNED
@@ -30,142 +30,122 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
     let explicit_workgroup = Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
     let forbids_layout = |module: &Module, pointer: Id, class| match class {
         StorageClass::Function | StorageClass::Private => module.version >= Version::V1_5,
-        StorageClass::Workgroup => module.source_of(pointer).is_none_or(|at| {
-            !module.sources[at]
-                .capabilities
-                .contains(&explicit_workgroup)
-        }),
+        StorageClass::Workgroup => module
+            .file_of(pointer)
+            .is_none_or(|at| !module.files[at].capabilities.contains(&explicit_workgroup)),
         _ => false,
     };
-    let mut twins = HashMap::new();
-    // By id: whether it is a pointer type whose pointee was replaced.
-    let mut changed = Vec::new();
-    for at in 0..module.globals.len() {
-        let pointer = module.globals[at];
+    let (mut editor, mut twins) = (Editor::new(module), HashMap::new());
+    let mut accesses = Accesses::default();
+    for at in 0..editor.module.globals.len() {
+        let pointer = editor.module.globals[at];
         if matches!(pointer.op, Op::TypePointer)
-            && let Some((class, content)) = module.pointer(pointer.id)
-            && forbids_layout(module, pointer.id, class)
+            && let Some((class, content)) = editor.pointer(pointer.id)
+            && forbids_layout(&editor, pointer.id, class)
         {
-            module.remove_decoration(pointer.id, Decoration::ArrayStride);
-            let plain = plain_twin(module, &mut twins, content);
+            editor
+                .module
+                .remove_decoration(pointer.id, Decoration::ArrayStride);
+            let plain = plain_twin(&mut editor, &mut twins, content);
             if plain != content {
-                module.set_word(pointer, 3, plain.0);
-                changed.resize(module.bound(), false);
-                changed[pointer.id.index()] = true;
+                editor.module.set(pointer, Field::POINTEE, plain);
+                accesses.changed.resize(editor.bound(), false);
+                accesses.changed[pointer.id.index()] = true;
             }
         }
     }
-    if changed.is_empty() {
+    if accesses.changed.is_empty() {
         return Ok(());
     }
-
-    let mut rewriter = Rewriter {
-        changed,
-        constants: HashMap::new(),
-    };
-    for at in 0..module.globals.len() {
-        rewriter.initialiser(module, module.globals[at])?;
+    for variable in editor
+        .globals
+        .clone()
+        .into_iter()
+        .filter(|it| it.is_variable())
+    {
+        accesses.convert(&mut editor, variable)?;
     }
-    module.rewrite_code(|module, inst, out| rewriter.instruction(module, inst, out))?;
+    editor.rewrite(|editor, inst| accesses.convert(editor, inst))?;
     module.sort_globals();
     Ok(())
 }
 
-fn plain_twin(module: &mut Module, twins: &mut HashMap<Id, Id>, ty: Id) -> Id {
-    let def = module.def(ty);
+fn plain_twin(editor: &mut Editor, twins: &mut HashMap<Id, Id>, ty: Id) -> Id {
+    let def = editor.def(ty);
     if !matches!(def.op, Op::TypeStruct | Op::TypeArray) {
         return ty;
     }
     if let Some(&twin) = twins.get(&ty) {
         return twin;
     }
-    let parts: Vec<Id> = module.ids_from(def, 2).collect();
-    let plain: HashMap<Id, Id> = parts
-        .into_iter()
-        .map(|part| (part, plain_twin(module, twins, part)))
-        .collect();
-    let mut twin = ty;
-    if plain.iter().any(|(part, twin)| part != twin)
-        || module.attached(ty).any(|inst| is_layout(module, inst))
-    {
-        twin = module.fresh_id();
-        let copy = module.duplicate(def, twin);
-        module.map_ids(copy, |part| *plain.get(&part).unwrap_or(&part));
-        module.globals.push(copy);
-        module.copy_attached(ty, twin, |module, inst| !is_layout(module, inst));
-        module.inherit(twin, ty);
-    }
+    let parts = Vec::from_iter(editor.operands(def));
+    let plain = Vec::from_iter(parts.iter().map(|&it| plain_twin(editor, twins, it)));
+    let twin = match plain != parts || editor.attached(ty).any(|inst| is_layout(editor, inst)) {
+        true => editor.copy_type(ty, &plain, |module, inst| !is_layout(module, inst)),
+        false => ty,
+    };
     twins.insert(ty, twin);
     twin
 }
 
-struct Rewriter {
+#[derive(Default)]
+struct Accesses {
+    /// By id: whether it is a pointer type whose pointee was replaced.
     changed: Vec<bool>,
     constants: HashMap<[Id; 2], Id>,
 }
 
-impl Rewriter {
-    fn is_changed(&self, module: &Module, pointer: Id) -> bool {
-        self.changed.get(module.type_of(pointer).index()) == Some(&true)
-    }
-
-    fn initialiser(&mut self, module: &mut Module, inst: Inst) -> Result<()> {
-        if inst.op == Op::Variable
-            && module.id(inst, 4) != Id::NONE
-            && self.is_changed(module, inst.id)
-        {
-            let (value, ty) = (module.id(inst, 4), module.content_type(inst.id));
-            let converted = convert_constant(module, &mut self.constants, value, ty)?;
-            module.set_word(inst, 4, converted.0);
-        }
-        Ok(())
-    }
-
-    fn instruction(&mut self, module: &mut Module, inst: Inst, out: &mut Vec<Inst>) -> Result<()> {
-        let pointee = |module: &Module, pointer| {
-            module
-                .pointer(module.type_of(pointer))
-                .map_or(Id::NONE, |found| found.1)
-        };
+impl Accesses {
+    fn convert(&mut self, editor: &mut Editor, inst: Inst) -> Result<bool> {
+        let is_changed = |ty: Id| self.changed.get(ty.index()) == Some(&true);
+        let has_changed = |pointer| is_changed(editor.type_of(pointer));
         let same = |a: Id, b: Id| a == b;
-        let [first, second, third] = [1, 2, 3].map(|index| module.id(inst, index));
-        match inst.op {
-            Op::Variable => self.initialiser(module, inst)?,
-            Op::Load if self.is_changed(module, third) => {
-                let (plain, id) = (pointee(module, third), module.fresh_id());
-                let load = module.duplicate(inst, id);
-                module.set_word(load, 1, plain.0);
-                out.push(load);
-                let value = convert(module, out, id, [plain, first], &same)?;
-                out.push(module.make(Op::CopyObject, &[first.0, inst.id.0, value.0]));
-                return Ok(());
+        match editor.view(inst) {
+            View::Variable {
+                pointer,
+                id,
+                initializer: Some(value),
+                ..
+            } if is_changed(pointer) => {
+                let value =
+                    editor.convert_constant(&mut self.constants, value, editor.pointee(id))?;
+                editor.module.set(inst, Field::INITIALIZER, value);
             }
-            Op::Store if self.is_changed(module, first) => {
-                let types = [module.type_of(second), pointee(module, first)];
-                let value = convert(module, out, second, types, &same)?;
-                module.set_word(inst, 2, value.0);
+            View::Load { pointer } if has_changed(pointer) => {
+                let plain = editor.reload(inst, pointer)?;
+                let value = editor.convert(plain, editor.result_type(inst), &same)?;
+                return editor.replace(inst, value);
             }
-            Op::CopyMemory if self.is_changed(module, first) != self.is_changed(module, second) => {
-                let types = [pointee(module, second), pointee(module, first)];
-                // One set of memory operands holds for both; of two, the first is the target's.
-                let access = module.words(inst)[3..].to_vec();
-                let length = access.first().map_or(0, |mask| {
-                    1 + (mask & WITH_PARAMETER.bits()).count_ones() as usize
-                });
-                let (of_target, of_source) = match access.split_at(length.min(access.len())) {
-                    (both, []) => (both, both),
-                    separate => separate,
-                };
-                let load =
-                    module.make_value(Op::Load, types[0], &[&[second.0], of_source].concat());
-                out.push(load);
-                let value = convert(module, out, load.id, types, &same)?;
-                out.push(module.make(Op::Store, &[&[first.0, value.0], of_target].concat()));
-                return Ok(());
+            View::Store { pointer, value } if has_changed(pointer) => {
+                let value = editor.convert(value, editor.pointee(pointer), &same)?;
+                editor.module.set(inst, Field::STORED_VALUE, value);
+            }
+            View::CopyMemory {
+                target,
+                source,
+                access,
+            } if has_changed(target) != has_changed(source) => {
+                let [of_target, of_source] = split_access(access).map(<[u32]>::to_vec);
+                let value = editor.raw(
+                    Op::Load,
+                    editor.pointee(source),
+                    &[vec![source.0], of_source].concat(),
+                )?;
+                let value = editor.convert(value, editor.pointee(target), &same)?;
+                editor.write(Op::Store, &[vec![target.0, value.0], of_target].concat())?;
+                return Ok(true);
             }
             _ => {}
         }
-        out.push(inst);
-        Ok(())
+        Ok(false)
+    }
+}
+
+/// One set of memory operands holds for both sides of a copy; of two, the first is the target's.
+fn split_access(access: &[u32]) -> [&[u32]; 2] {
+    let length = |mask: &u32| 1 + (mask & WITH_PARAMETER.bits()).count_ones() as usize;
+    match access.split_at(access.first().map_or(0, length).min(access.len())) {
+        (both, []) => [both; 2],
+        separate => separate.into(),
     }
 }

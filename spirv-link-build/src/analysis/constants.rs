@@ -2,7 +2,26 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Inst, Module, View};
+
+impl Module {
+    /// The bits of a scalar constant, or the default of a specialization constant.
+    pub(crate) fn constant_bits(&self, id: Id) -> Option<u64> {
+        let def = self.def(id);
+        match (def.op, self.view(def)) {
+            (_, View::Constant { literal: &[low] }) => Some(low.into()),
+            (
+                _,
+                View::Constant {
+                    literal: &[low, high, ..],
+                },
+            ) => Some(u64::from(high) << 32 | u64::from(low)),
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
+            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull, _) => Some(0),
+            _ => None,
+        }
+    }
+}
 
 /// Integers and Booleans are computed; an array length or workgroup size needs nothing else.
 pub(crate) struct Defaults<'a> {
@@ -38,27 +57,28 @@ impl<'a> Defaults<'a> {
     }
 
     fn spare_bits(&self, id: Id) -> u32 {
-        let ty = self.module.def(self.module.type_of(id));
-        match ty.op {
-            Op::TypeInt | Op::TypeFloat => 64 - self.module.word(ty, 2).clamp(1, 64),
-            _ => 0,
+        match self.module.width(self.module.type_of(id)) {
+            0 => 0,
+            width => 64 - width.min(64),
         }
     }
 
     fn compute(&self, inst: Inst) -> Option<u64> {
         let module = self.module;
-        let op = Op::from_u32(module.word(inst, 3))?;
-        let [first, second, third] = [4, 5, 6].map(|index| module.id(inst, index));
+        let View::SpecConstantOp {
+            op: Some(op),
+            operands: [_, indices @ ..],
+        } = module.view(inst)
+        else {
+            return None;
+        };
+        let [first, second, third] = module.operands(inst).leading();
         if op == Op::CompositeExtract {
-            let mut part = first;
-            for &index in module.words(inst).get(5..)? {
-                let whole = module.def(part);
-                if !matches!(whole.op, Op::ConstantComposite | Op::SpecConstantComposite) {
-                    return None;
-                }
-                part = module.id(whole, 3 + index as usize);
-            }
-            return self.bits(part);
+            let part = |whole, &index| match module.view_of(whole) {
+                View::ConstantComposite { mut parts } => parts.nth(index as usize),
+                _ => None,
+            };
+            return self.bits(indices.iter().try_fold(first, part)?);
         }
         let (a, x) = (self.bits(first)?, self.signed(first)?);
         match op {

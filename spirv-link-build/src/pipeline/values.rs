@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::base::{Diagnostic, Result};
-use crate::bindings::Move;
 use crate::module::{Module, words_from_bytes};
+use crate::reflect::{Reflection, Supplement};
 
 /// One module to link, with the name that errors call it by.
 #[derive(Clone, Debug)]
@@ -42,7 +42,14 @@ pub struct Linked {
     pub module: Module,
     /// What may be wrong, and did not stop the link.
     pub warnings: Vec<Diagnostic>,
-    pub(crate) moves: Vec<Move>,
+}
+
+/// An output of a build.
+pub(crate) struct Finished {
+    pub bytes: Vec<u8>,
+    pub reflection: Reflection,
+    pub supplement: Supplement,
+    pub warnings: Vec<Diagnostic>,
     /// The pins that name something that an input declares, used or not.
-    pub(crate) used_pins: BTreeSet<String>,
+    pub used_pins: BTreeSet<String>,
 }

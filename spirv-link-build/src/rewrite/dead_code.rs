@@ -1,14 +1,13 @@
 //! Removes what no entry point or export reaches.
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op};
 
-use super::debug::number;
-use super::{Id, Inst, Linkage, Module};
+use crate::analysis::FunctionIndex;
+use crate::module::{Id, Inst, Module, View, debug_op};
 
 struct Marker<'a> {
     module: &'a Module,
-    /// By id: one more than the function's position.
-    functions: Vec<u32>,
+    functions: FunctionIndex,
     live: Vec<bool>,
     pending: Vec<Id>,
 }
@@ -20,7 +19,7 @@ impl Marker<'_> {
     }
 
     fn mark_operands(&mut self, inst: Inst) {
-        self.pending.extend(self.module.operand_ids(inst));
+        self.pending.extend(self.module.used_ids(inst));
         self.settle();
     }
 
@@ -32,9 +31,9 @@ impl Marker<'_> {
             if std::mem::replace(&mut live[id.index()], true) {
                 continue;
             }
-            let body = match self.functions[id.index()] {
-                0 => &[][..],
-                at => &module.functions[at as usize - 1].body,
+            let body = match self.functions.get(id) {
+                Some(at) => &module.functions[at].body,
+                None => &[][..],
             };
             // Locals first, so that only globals and callees are queued.
             let mut index = 0;
@@ -62,31 +61,65 @@ impl Marker<'_> {
         }
     }
 
+    fn mark_roots(&mut self) {
+        let module = self.module;
+        for entry in &module.entry_points {
+            let stage_io = entry.interface.iter().filter(|&&id| module.is_stage_io(id));
+            self.pending.extend(stage_io);
+            self.mark(entry.function);
+        }
+        module
+            .modes
+            .iter()
+            .for_each(|&mode| self.mark_operands(mode));
+        let functions = module.functions.iter().map(|function| &function.def);
+        for def in module.globals.iter().chain(functions) {
+            let is_root = match def.op {
+                Op::ConstantComposite | Op::SpecConstantComposite => {
+                    !module.entry_points.is_empty()
+                        && module.is_decorated(def.id, Decoration::BuiltIn)
+                }
+                Op::Function | Op::Variable | Op::UntypedVariableKHR => module.is_export(def.id),
+                _ => false,
+            };
+            if is_root {
+                self.mark(def.id);
+            }
+        }
+    }
+
+    /// By file: whether it has a live function or variable. Its types and constants do not count,
+    /// since they may stand for equal ones of another.
+    fn contributing_files(&self) -> Vec<bool> {
+        let mut contributes = vec![false; self.module.files.len()];
+        let live = self.module.linkable().filter(|id| self.live[id.index()]);
+        for file in live.filter_map(|id| self.module.file_of(id)) {
+            contributes[file] = true;
+        }
+        contributes
+    }
+
     /// Nothing refers to some extended instructions: they stay if what they describe does.
     fn mark_descriptions(&mut self) {
         let module = self.module;
         let sets = module.debug_sets();
-        let described = || {
-            module
-                .globals
-                .iter()
-                .chain(&module.trailer)
-                .copied()
-                .filter(|inst| inst.is_extended())
-        };
-        for inst in described() {
+        let all = module.globals.iter().chain(&module.trailer).copied();
+        let described = all.filter(|inst| inst.is_extended());
+        for inst in described.clone() {
             let is_subject =
                 |id: &Id| module.def(*id).is_variable() || module.def(*id).op == Op::Function;
-            let mut subjects = module.operand_ids(inst).filter(is_subject).peekable();
+            let mut subjects = module.used_ids(inst).filter(is_subject).peekable();
             let stays = match module.debug_number(inst, &sets) {
-                Some(number::ENTRY_POINT) => self.live[module.id(inst, 5).index()],
-                Some(number::GLOBAL_VARIABLE | number::FUNCTION) => {
+                Some(debug_op::ENTRY_POINT) => {
+                    matches!(module.view(inst), View::ExtInst { operands, .. } if operands.take(1).all(|function| self.live[function.index()]))
+                }
+                Some(debug_op::GLOBAL_VARIABLE | debug_op::FUNCTION) => {
                     subjects.peek().is_some() && subjects.all(|id| self.live[id.index()])
                 }
                 Some(_) => false,
                 None => {
                     let mut needs = module
-                        .operand_ids(inst)
+                        .used_ids(inst)
                         .filter(|id| is_subject(id) || module.def(*id).is_extended());
                     needs.all(|id| self.live[id.index()])
                 }
@@ -96,10 +129,10 @@ impl Marker<'_> {
             }
         }
         let mut source_is_live = false;
-        for inst in described() {
+        for inst in described {
             match module.debug_number(inst, &sets) {
-                Some(number::SOURCE) => source_is_live = self.live[inst.id.index()],
-                Some(number::SOURCE_CONTINUED) if source_is_live => self.mark(inst.id),
+                Some(debug_op::SOURCE) => source_is_live = self.live[inst.id.index()],
+                Some(debug_op::SOURCE_CONTINUED) if source_is_live => self.mark(inst.id),
                 _ => {}
             }
         }
@@ -112,65 +145,18 @@ impl Module {
     pub(crate) fn remove_dead_code(&mut self) {
         let mut marker = Marker {
             module: self,
-            functions: self.function_positions(),
+            functions: FunctionIndex::new(self),
             live: vec![false; self.bound()],
             pending: Vec::new(),
         };
-        for entry in &self.entry_points {
-            let is_stage_io = |id: &&Id| {
-                matches!(
-                    self.storage_class(**id),
-                    Some(StorageClass::Input | StorageClass::Output)
-                )
-            };
-            marker
-                .pending
-                .extend(entry.interface.iter().filter(is_stage_io));
-            marker.mark(entry.function);
-        }
-        for &mode in &self.modes {
-            marker.mark_operands(mode);
-        }
-        for def in self
-            .globals
-            .iter()
-            .chain(self.functions.iter().map(|function| &function.def))
-        {
-            let is_root = match def.op {
-                Op::ConstantComposite | Op::SpecConstantComposite => {
-                    !self.entry_points.is_empty()
-                        && self.decoration(def.id, Decoration::BuiltIn).is_some()
-                }
-                Op::Function | Op::Variable | Op::UntypedVariableKHR => self
-                    .linkage(def.id)
-                    .is_some_and(|(_, linkage)| linkage != Linkage::Import),
-                _ => false,
-            };
-            if is_root {
-                marker.mark(def.id);
-            }
-        }
+        marker.mark_roots();
         marker.mark_descriptions();
-
-        // Types and constants do not count: a file's own may stand for an equal one of another.
-        let mut contributes = vec![false; self.sources.len()];
-        for id in self.linkable() {
-            if marker.live[id.index()]
-                && let Some(source) = self.source_of(id)
-            {
-                contributes[source] = true;
-            }
-        }
-        let source_at = |inst: &Inst| {
-            self.sources
-                .partition_point(|source| source.first_word <= inst.start)
-        };
-        let history: Vec<Inst> = self
-            .history
-            .iter()
-            .copied()
-            .filter(|inst| contributes.get(source_at(inst).wrapping_sub(1)) != Some(&false))
-            .collect();
+        let contributes = marker.contributing_files();
+        let mut history = self.history.clone();
+        history.retain(|inst| {
+            let after = self.files.partition_point(|it| it.first_word <= inst.start);
+            contributes.get(after.wrapping_sub(1)) != Some(&false)
+        });
         for &inst in &history {
             marker.mark_operands(inst);
         }
@@ -184,17 +170,8 @@ impl Module {
         }
         self.drop_requirements_of_idle_files(&contributes);
         if self.globals.len() + self.functions.len() < count {
-            self.drop_unused_capabilities();
+            self.drop_capabilities(&self.unused_capabilities());
         }
         self.drop_unused_non_semantic_extensions();
-    }
-
-    /// By id: one more than the position in `functions`, or 0.
-    pub(crate) fn function_positions(&self) -> Vec<u32> {
-        let mut positions = vec![0; self.bound()];
-        for (function, position) in self.functions.iter().zip(1..) {
-            positions[function.def.id.index()] = position;
-        }
-        positions
     }
 }

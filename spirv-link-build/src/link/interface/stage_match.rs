@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use spirv::StorageClass;
 
-use super::{Cell, StageCheck, cells_of};
-use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage};
-use crate::link::Graph;
+use crate::analysis::{CallGraph, Cell, cells_of};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage, StageCheck};
 use crate::module::{EntryPoint, Id, Module};
 
 /// The stages that can come directly before `stage`, nearest first.
@@ -21,14 +20,14 @@ fn predecessors(stage: Stage) -> &'static [Stage] {
     }
 }
 
-pub(super) fn check(
+/// Returns warnings.
+pub(crate) fn match_stages(
     module: &Module,
-    graph: &Graph,
+    graph: &CallGraph,
     check: StageCheck,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
+) -> Result<Vec<Diagnostic>> {
     if check == StageCheck::Off {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let of_stage = |stage| {
         module
@@ -36,7 +35,7 @@ pub(super) fn check(
             .iter()
             .filter(move |entry| entry.stage == stage)
     };
-    let mut errors = Vec::new();
+    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
     for (consumer, reach) in module.entry_points.iter().zip(&graph.reaches) {
         let Some(&before) = predecessors(consumer.stage)
             .iter()
@@ -48,17 +47,17 @@ pub(super) fn check(
             .ids
             .iter()
             .copied()
-            .filter(|&id| module.storage_class(id) == Some(StorageClass::Input))
+            .filter(|&id| module.is_in(id, StorageClass::Input))
             .collect();
         // With several to choose from, the application knows which go together.
         let faults = of_stage(before)
             .map(|producer| mismatches(module, producer, consumer, &inputs))
             .min_by_key(Vec::len);
         let is_sure = check == StageCheck::Refuse && of_stage(consumer.stage).count() == 1;
-        let list = if is_sure { &mut errors } else { &mut *warnings };
+        let list = if is_sure { &mut errors } else { &mut warnings };
         list.extend(faults.into_iter().flatten());
     }
-    Error::check(errors)
+    Error::check(errors).map(|()| warnings)
 }
 
 fn mismatches(
@@ -71,7 +70,7 @@ fn mismatches(
     for &output in producer
         .interface
         .iter()
-        .filter(|&&id| module.storage_class(id) == Some(StorageClass::Output))
+        .filter(|&&id| module.is_in(id, StorageClass::Output))
     {
         written.extend(
             cells_of(module, output, producer.stage)
@@ -107,7 +106,12 @@ fn mismatches(
             producer.stage,
             output.map_or("nothing".into(), |&(output, _)| spell(output)),
         );
-        Some(Diagnostic::new(ErrorKind::Link, message).at(module.location(consumer.function)))
+        let mut fault =
+            Diagnostic::new(ErrorKind::Link, message).label(module.label(input, "read here"));
+        fault
+            .labels
+            .extend(output.map(|&(id, _)| module.label(id, "written here")));
+        Some(fault)
     });
     faults.collect()
 }

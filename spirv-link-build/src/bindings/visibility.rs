@@ -1,19 +1,19 @@
-//! Who uses a resource, and so which others it meets.
+//! Which entry points and stages use a resource, and so which others it can collide with.
 
 use crate::base::Stage;
 
-/// One of the groups within which everything meets.
+/// What can share a pipeline layout: within it, a slot holds one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Group {
+pub(super) enum Domain {
     /// By its position among the entry points.
     EntryPoint(usize),
-    /// It meets every other graphics stage, and not itself: a pipeline has one of each.
+    /// It overlaps every other graphics stage, and not itself: a pipeline has one of each.
     Graphics(Stage),
     RayTracing,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Audience {
+pub(super) struct Visibility {
     /// Sorted.
     entry_points: Vec<usize>,
     /// One bit for each graphics stage.
@@ -21,7 +21,7 @@ pub(super) struct Audience {
     ray_tracing: bool,
 }
 
-impl Audience {
+impl Visibility {
     /// Entry points must be added in order.
     pub fn add(&mut self, entry_point: usize, stage: Stage) {
         if self.entry_points.last() != Some(&entry_point) {
@@ -37,30 +37,30 @@ impl Audience {
         self.entry_points.is_empty()
     }
 
-    /// The groups that it is in.
-    pub fn groups(&self) -> Vec<Group> {
+    /// The domains that it is in.
+    pub fn domains(&self) -> Vec<Domain> {
         self.with_stages(|stage| self.graphics & 1 << stage as u32 != 0)
     }
 
-    /// The groups whose members it meets.
-    pub fn rivals(&self) -> Vec<Group> {
+    /// The domains whose members it can collide with.
+    pub fn overlapping(&self) -> Vec<Domain> {
         self.with_stages(|stage| self.graphics & !(1 << stage as u32) != 0)
     }
 
-    fn with_stages(&self, includes: impl Fn(Stage) -> bool) -> Vec<Group> {
-        let mut groups: Vec<Group> = self
+    fn with_stages(&self, includes: impl Fn(Stage) -> bool) -> Vec<Domain> {
+        let mut domains: Vec<Domain> = self
             .entry_points
             .iter()
-            .map(|&at| Group::EntryPoint(at))
+            .map(|&at| Domain::EntryPoint(at))
             .collect();
         for &(stage, ..) in &Stage::ALL[..=Stage::Fragment as usize] {
             if includes(stage) {
-                groups.push(Group::Graphics(stage));
+                domains.push(Domain::Graphics(stage));
             }
         }
         if self.ray_tracing {
-            groups.push(Group::RayTracing);
+            domains.push(Domain::RayTracing);
         }
-        groups
+        domains
     }
 }

@@ -1,0 +1,38 @@
+//! Which of the user's files an id comes from.
+
+use crate::base::Location;
+use crate::module::{Id, Module, TranslationUnit};
+
+impl Module {
+    /// The position in `files` of the file that `id` comes from, if it comes from one.
+    pub(crate) fn file_of(&self, id: Id) -> Option<usize> {
+        let files = self.files.as_slice();
+        let (mut low, mut high) = (0, files.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            match &files[middle].ids {
+                ids if id.0 < ids.start => high = middle,
+                ids if id.0 >= ids.end => low = middle + 1,
+                _ => return Some(middle),
+            }
+        }
+        self.file_of(*self.derived_from.get(&id)?)
+    }
+
+    /// Which file declared `id`, even within a library that was linked from several.
+    pub(crate) fn unit_of(&self, id: Id) -> TranslationUnit {
+        TranslationUnit(
+            self.file_of(id),
+            self.notes.get(&id).map_or(0, |note| note.unit),
+        )
+    }
+
+    /// Where the user declared `id`, as closely as is known: at least the file.
+    pub(crate) fn location(&self, id: Id) -> Location {
+        if let Some(note) = self.notes.get(&id) {
+            return note.location.clone();
+        }
+        let source = self.files.get(self.file_of(id).unwrap_or(0));
+        Location::file(source.map_or("the module", |source| &source.name))
+    }
+}

@@ -1,0 +1,93 @@
+//! What a module imports and exports.
+
+use std::borrow::Cow;
+
+use spirv::Decoration;
+
+use crate::base::{Result, Stage};
+use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, decode_string};
+
+/// A function or variable that has linkage.
+pub(crate) struct Symbol<'a> {
+    pub id: Id,
+    pub name: Cow<'a, str>,
+    pub linkage: Linkage,
+}
+
+/// glslang appends parameter types to a function's name, and so does a library for an overload.
+pub(crate) fn plain_name(name: &str) -> &str {
+    name.split('(').next().unwrap_or_default()
+}
+
+impl Module {
+    /// The global variables, then the functions: all that can have linkage.
+    pub(crate) fn linkable(&self) -> impl Iterator<Item = Id> {
+        let functions = self.functions.iter().map(|function| function.def.id);
+        self.variables().chain(functions)
+    }
+
+    pub(crate) fn symbol(&self, id: Id) -> Option<Symbol<'_>> {
+        let (name, rest) = decode_string(self.decoration(id, Decoration::LinkageAttributes)?);
+        let linkage = Linkage::from_word(*rest.first()?);
+        Some(Symbol { id, name, linkage })
+    }
+
+    /// What other modules can refer to, or must define: no initialiser, and no built-in.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        let all = self.linkable().filter_map(|id| self.symbol(id));
+        all.filter(|it| !it.is_initialiser() && !self.is_decorated(it.id, Decoration::BuiltIn))
+    }
+
+    pub(crate) fn linkage_type(&self, id: Id) -> Option<Linkage> {
+        let word = self.decoration(id, Decoration::LinkageAttributes)?.last()?;
+        Some(Linkage::from_word(*word))
+    }
+
+    pub(crate) fn is_import(&self, id: Id) -> bool {
+        matches!(self.linkage_type(id), Some(Linkage::Import))
+    }
+
+    pub(crate) fn is_export(&self, id: Id) -> bool {
+        !matches!(self.linkage_type(id), None | Some(Linkage::Import))
+    }
+
+    pub(crate) fn has_role(&self, id: Id, role: Role) -> bool {
+        self.notes.get(&id).is_some_and(|note| note.role == role)
+    }
+}
+
+impl Symbol<'_> {
+    /// Whether it initialises a library's globals. The library format says so in the name.
+    pub fn is_initialiser(&self) -> bool {
+        self.linkage != Linkage::Import && self.name.starts_with(INITIALISER_PREFIX)
+    }
+}
+
+/// What a module offers and needs, for choosing which modules to link. Overloads share a name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    pub has_entry_points: bool,
+    /// Whether one of them can stand between a vertex and a fragment stage.
+    pub has_middle_stage: bool,
+    pub imports: Vec<String>,
+    pub exports: Vec<String>,
+}
+
+pub(crate) fn symbols_of(name: &str, words: &[u32]) -> Result<Summary> {
+    let module = Module::read_words(name, words)?;
+    let entries = || module.entry_points.iter();
+    let mut summary = Summary {
+        has_entry_points: entries().any(|it| !module.has_role(it.function, Role::SpareEntry)),
+        has_middle_stage: entries()
+            .any(|it| matches!(it.stage, Stage::TessellationEvaluation | Stage::Geometry)),
+        ..Summary::default()
+    };
+    for Symbol { name, linkage, .. } in module.symbols() {
+        let list = match linkage {
+            Linkage::Import => &mut summary.imports,
+            _ => &mut summary.exports,
+        };
+        list.push(plain_name(&name).to_owned());
+    }
+    Ok(summary)
+}

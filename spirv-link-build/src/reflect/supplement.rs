@@ -1,0 +1,135 @@
+//! What generated code needs to know and `report.json` has no place for.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use spirv::{Op, StorageClass};
+
+use super::type_list::scalar_of;
+use super::{Member, Reflection, Scalar, Shape, TypeId};
+use crate::analysis::Leaves;
+use crate::base::Stage;
+use crate::module::{EntryPoint, Module};
+
+/// Far above what any device takes.
+const MOST_ATTRIBUTES: usize = 256;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Supplement {
+    /// By entry point, then by location. None unless it is a vertex stage that buffers can feed.
+    pub attributes: Vec<Vec<Attribute>>,
+    /// By the index of a type.
+    copies: BTreeMap<usize, Std140Copy>,
+}
+
+/// A vertex input, or one column or element of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Attribute {
+    pub name: String,
+    pub location: u32,
+    pub scalar: Scalar,
+    pub components: u32,
+}
+
+/// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, with the columns
+/// apart.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Std140Copy {
+    /// Of the type that the shader declares.
+    pub name: String,
+    /// For each matrix: its name, empty if the copy is of the matrix alone, and its columns' offsets.
+    pub matrices: Vec<(String, Vec<u64>)>,
+}
+
+impl Supplement {
+    pub fn new(module: &Module, reflection: &Reflection) -> Self {
+        let attributes = module
+            .entry_points
+            .iter()
+            .map(|entry| attributes(module, entry));
+        let mut supplement = Self {
+            attributes: attributes.map(Option::unwrap_or_default).collect(),
+            copies: BTreeMap::new(),
+        };
+        for (index, ty) in reflection.types.iter().enumerate() {
+            if let Shape::Struct { name, members } = &ty.shape
+                && let Some(copy) = supplement.read_copy(reflection, name, members)
+            {
+                supplement.copies.insert(index, copy);
+            }
+        }
+        supplement
+    }
+
+    pub fn copy(&self, ty: TypeId) -> Option<&Std140Copy> {
+        self.copies.get(&ty.0)
+    }
+
+    /// naga's output, which may come precompiled, marks a copy by debug names alone. They count only
+    /// where the members bear them out.
+    fn read_copy(
+        &self,
+        reflection: &Reflection,
+        name: &str,
+        members: &[Member],
+    ) -> Option<Std140Copy> {
+        let name = name.strip_prefix("std140_")?.into();
+        let mut matrices = Vec::new();
+        for (at, first) in members.iter().enumerate() {
+            let ty = &reflection[first.ty];
+            if let (Some(stem), Shape::Vector { components: 2, .. }) =
+                (first.name.strip_suffix("col0"), &ty.shape)
+            {
+                let columns = members[at..].iter().zip(0..4).take_while(|&(it, index)| {
+                    it.name == format!("{stem}col{index}")
+                        && (it.ty, it.offset) == (first.ty, first.offset + index * ty.size)
+                });
+                let offsets = Vec::from_iter(columns.map(|(it, _)| it.offset));
+                let name = stem.strip_suffix('_').unwrap_or(stem).into();
+                matrices.extend((offsets.len() > 1).then_some((name, offsets)));
+            }
+        }
+        let holds_copy = |member: &Member| {
+            let mut ty = member.ty;
+            while let Shape::Array { element, .. } = reflection[ty].shape {
+                ty = element;
+            }
+            self.copy(ty).is_some()
+        };
+        (!matrices.is_empty() || members.iter().any(holds_copy))
+            .then_some(Std140Copy { name, matrices })
+    }
+}
+
+fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
+    (entry.stage == Stage::Vertex).then_some(())?;
+    let inputs = entry
+        .interface
+        .iter()
+        .filter(|&&id| module.is_in(id, StorageClass::Input));
+    let mut inputs = Vec::from_iter(inputs.filter_map(|&id| {
+        let leaves = Leaves::new(module, id, module.content_type(id));
+        let first = leaves.list.first()?;
+        Some(((first.location, first.components.start), id, leaves))
+    }));
+    inputs.sort_by_key(|&(first, ..)| first);
+    let mut attributes = Vec::new();
+    for ((first, _), id, leaves) in inputs {
+        let is_plain = leaves.is_whole && module.def(module.element_type(id)).op != Op::TypeStruct;
+        (is_plain && attributes.len() + leaves.list.len() <= MOST_ATTRIBUTES).then_some(())?;
+        let name = module
+            .resource_name(id)
+            .unwrap_or(format!("location{first}"));
+        for leaf in leaves.list {
+            let (scalar, components) = module.components(leaf.ty);
+            let indices = String::from_iter(leaf.path.iter().map(|it| format!("[{it}]")));
+            attributes.push(Attribute {
+                name: format!("{name}{indices}"),
+                location: leaf.location,
+                scalar: scalar_of(module, scalar).filter(|_| components <= 4)?,
+                components,
+            });
+        }
+    }
+    Some(attributes)
+}

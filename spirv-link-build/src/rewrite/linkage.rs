@@ -1,0 +1,118 @@
+//! Marking a compiled file's functions as imports and exports.
+
+use spirv::{Capability, Decoration, ExecutionMode, Op};
+
+use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, Symbol, View, encode_string};
+
+/// Fragment modes that say what a function does, rather than how its shader is set up.
+const LIBRARY_MODES: [ExecutionMode; 10] = [
+    ExecutionMode::EarlyFragmentTests,
+    ExecutionMode::PostDepthCoverage,
+    ExecutionMode::PixelInterlockOrderedEXT,
+    ExecutionMode::PixelInterlockUnorderedEXT,
+    ExecutionMode::SampleInterlockOrderedEXT,
+    ExecutionMode::SampleInterlockUnorderedEXT,
+    ExecutionMode::ShadingRateInterlockOrderedEXT,
+    ExecutionMode::ShadingRateInterlockUnorderedEXT,
+    ExecutionMode::DerivativeGroupQuadsKHR,
+    ExecutionMode::DerivativeGroupLinearKHR,
+];
+
+impl Module {
+    pub(crate) fn set_linkage(&mut self, id: Id, name: &str, linkage: Linkage) {
+        // No instruction could hold more.
+        const LONGEST: usize = 60_000;
+        let mut parameters = Vec::new();
+        encode_string(
+            &String::from_iter(name.chars().take(LONGEST)),
+            &mut parameters,
+        );
+        parameters.push(linkage.word());
+        self.set_decoration(id, Decoration::LinkageAttributes, &parameters);
+        self.capabilities.insert(Capability::Linkage as u32);
+    }
+
+    fn mark(&mut self, function: Id, symbol: Symbol, linkage: Linkage) {
+        self.set_linkage(function, &symbol.name, linkage);
+        let note = self.notes.entry(function).or_default();
+        (note.location, note.directions, note.role) =
+            (symbol.location, symbol.directions, Role::Symbol);
+    }
+
+    /// Exports `function` by the rules of source files.
+    pub(crate) fn mark_export(&mut self, function: Id, symbol: Symbol) {
+        self.mark(function, symbol, Linkage::Export);
+    }
+
+    /// Makes `function` an import, and removes its body.
+    pub(crate) fn mark_import(&mut self, function: Id, symbol: Symbol) {
+        if let Some(stub) = self
+            .functions
+            .iter_mut()
+            .find(|stub| stub.def.id == function)
+        {
+            stub.body = stub.parameters().collect();
+        }
+        self.mark(function, symbol, Linkage::Import);
+    }
+
+    /// Exports `function` as one that initialises globals. `number` tells it from the others.
+    pub(crate) fn mark_initialiser(&mut self, function: Id, number: usize) {
+        let name = format!("{INITIALISER_PREFIX}{number}");
+        self.set_linkage(function, &name, Linkage::Export);
+    }
+
+    /// Lets the entry point `function` give way to another of its name and stage.
+    pub(crate) fn mark_spare_entry(&mut self, function: Id) {
+        let location = self.location(function);
+        let note = self.notes.entry(function).or_default();
+        (note.location, note.role) = (location, Role::SpareEntry);
+        self.capabilities.insert(Capability::Linkage as u32);
+    }
+
+    /// Forgets the lines and columns of notes, so that an edited comment changes no byte.
+    pub(crate) fn clear_note_positions(&mut self) {
+        for note in self.notes.values_mut() {
+            (note.location.line, note.location.column) = (0, 0);
+        }
+    }
+
+    /// Makes a library of a file that was compiled with the stand-in entry point `main`, whose
+    /// body holds the file's global initialisers. Mark the exports first.
+    pub(crate) fn make_library(&mut self, main: Id) {
+        let modes = self.modes.iter().filter_map(|&inst| match self.view(inst) {
+            View::ExecutionMode { function, mode, .. } if function == main => mode,
+            _ => None,
+        });
+        let modes = modes.filter(|mode| LIBRARY_MODES.contains(mode));
+        let modes: Vec<u32> = modes.map(|mode| mode as u32).collect();
+        self.retain_modes(|module, mode| module.mode_owner(mode) != main);
+        for note in self
+            .notes
+            .values_mut()
+            .filter(|note| note.role == Role::Symbol)
+        {
+            note.modes.clone_from(&modes);
+        }
+        self.entry_points.retain(|entry| entry.function != main);
+        self.capabilities.insert(Capability::Linkage as u32);
+
+        let body = self
+            .functions
+            .iter()
+            .find(|function| function.def.id == main);
+        let acts = |op| {
+            !matches!(
+                op,
+                Op::Label | Op::Return | Op::Line | Op::NoLine | Op::ExtInst
+            )
+        };
+        if body.is_some_and(|function| function.body.iter().any(|inst| acts(inst.op))) {
+            self.rename(main, "initialiser");
+            self.mark_initialiser(main, 0);
+        } else {
+            self.functions.retain(|function| function.def.id != main);
+        }
+        self.forget_debug_entry_points(main);
+    }
+}

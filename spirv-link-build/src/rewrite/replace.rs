@@ -1,0 +1,83 @@
+//! Making one id of two, and removing definitions.
+
+use spirv::Op;
+
+use crate::module::{Id, Inst, Module, as_factors, ordered_globals};
+
+impl Module {
+    /// Points every use of an id at `map[id]`, where that is not 0, and removes the globals and
+    /// functions so replaced. A replacement must not itself be replaced.
+    pub(crate) fn replace_ids(&mut self, map: &[u32]) {
+        // By id: the bits that change.
+        let mut changes = vec![0; self.bound()];
+        let (changes, mut id) = (changes.as_mut_slice(), 1);
+        while id < map.len() {
+            if map[id] != 0 {
+                changes[id] = map[id] ^ id as u32;
+            }
+            id += 1;
+        }
+        let arena = self.arena.as_mut_slice();
+        let (factors, mut at) = (&as_factors(&self.is_id)[..arena.len()], 0);
+        while at < arena.len() {
+            arena[at] ^= changes[(arena[at] * factors[at] as u32) as usize];
+            at += 1;
+        }
+        let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
+        let replace = |ids: &mut [Id]| {
+            for id in ids {
+                if !stays(*id) {
+                    *id = Id(map[id.index()]);
+                }
+            }
+        };
+        for entry in &mut self.entry_points {
+            replace(&mut entry.interface);
+            replace(std::slice::from_mut(&mut entry.function));
+        }
+        replace(self.aliases.as_flattened_mut());
+        self.retain_definitions(stays);
+    }
+
+    /// The part of `replace_ids` that comparing and ordering the globals needs.
+    pub(crate) fn replace_ids_in_globals(&mut self, map: &[u32]) {
+        let replacement = |id: Id| map.get(id.index()).copied().filter(|&new| new != 0).map(Id);
+        self.globals.retain(|inst| replacement(inst.id).is_none());
+        let mut insts = [&*self.globals, &self.forward_pointers].concat();
+        if self.attached.has_ids {
+            insts.extend(
+                self.globals
+                    .iter()
+                    .flat_map(|global| self.attached(global.id)),
+            );
+        }
+        for inst in insts {
+            self.map_ids(inst, |id| replacement(id).unwrap_or(id));
+        }
+    }
+
+    pub(crate) fn retain_definitions(&mut self, keep: impl Fn(Id) -> bool) {
+        for section in [
+            &mut self.ext_sets,
+            &mut self.strings,
+            &mut self.globals,
+            &mut self.trailer,
+        ] {
+            section.retain(|inst| keep(inst.id));
+        }
+        self.functions.retain(|function| keep(function.def.id));
+    }
+
+    /// Puts each global after what it uses.
+    pub(crate) fn sort_globals(&mut self) {
+        self.globals = ordered_globals(self);
+        self.globals
+            .retain(|inst| inst.op != Op::TypeForwardPointer);
+    }
+
+    /// Keeps the execution modes that `keep` accepts.
+    pub(crate) fn retain_modes(&mut self, keep: impl Fn(&Self, Inst) -> bool) {
+        let modes = self.modes.iter().copied();
+        self.modes = modes.filter(|&mode| keep(self, mode)).collect();
+    }
+}

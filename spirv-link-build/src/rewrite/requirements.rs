@@ -1,0 +1,86 @@
+//! Drops the capabilities and extensions that nothing left in a module needs.
+
+use std::collections::BTreeSet;
+
+use rspirv::dr::Operand;
+use spirv::{AddressingModel, Capability, Op, StorageClass};
+
+use crate::module::{Inst, Module};
+
+fn extensions_of(capability: u32) -> Vec<&'static str> {
+    Capability::from_u32(capability).map_or(Vec::new(), |known| {
+        Operand::Capability(known).required_extensions()
+    })
+}
+
+impl Module {
+    /// Drops what only files that do not contribute declared. `contributes` is by file.
+    pub(super) fn drop_requirements_of_idle_files(&mut self, contributes: &[bool]) {
+        if !contributes.contains(&true) || !contributes.contains(&false) {
+            return;
+        }
+        let (mut capabilities, mut extensions) = (BTreeSet::new(), Vec::new());
+        for (file, _) in self
+            .files
+            .iter_mut()
+            .zip(contributes)
+            .filter(|(_, stays)| !**stays)
+        {
+            capabilities.extend(file.capabilities.drain(..));
+            extensions.append(&mut file.extensions);
+        }
+        let name = |&inst: &Inst| self.text(inst).into_owned();
+        let mut extensions: BTreeSet<String> = extensions.iter().map(name).collect();
+        for file in &self.files {
+            capabilities.retain(|capability| !file.capabilities.contains(capability));
+            extensions.retain(|own| file.extensions.iter().all(|inst| name(inst) != *own));
+        }
+        // An idle file's struct can stand for another's, and keep these remarks.
+        let is_remark =
+            |inst: Inst| matches!(inst.op, Op::DecorateString | Op::MemberDecorateString);
+        if !extensions.is_empty()
+            && self
+                .globals
+                .iter()
+                .any(|global| self.attached(global.id).any(is_remark))
+        {
+            extensions.retain(|extension| !extension.starts_with("SPV_GOOGLE_"));
+        }
+        // Another file's buffers may have been rewritten into this class.
+        if !self.variables_in(StorageClass::StorageBuffer).is_empty() {
+            extensions.remove("SPV_KHR_storage_buffer_storage_class");
+        }
+        capabilities.retain(|&word| {
+            ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word)
+        });
+        self.extensions
+            .retain(|extension| !extensions.contains(extension));
+        self.remove_capabilities(&Vec::from_iter(capabilities));
+    }
+
+    /// Buffer addressing goes with its capability.
+    fn remove_capabilities(&mut self, dropped: &[u32]) {
+        self.capabilities
+            .retain(|capability| !dropped.contains(capability));
+        if dropped.contains(&(Capability::PhysicalStorageBufferAddresses as u32))
+            && self.addressing == AddressingModel::PhysicalStorageBuffer64 as u32
+        {
+            self.addressing = AddressingModel::Logical as u32;
+        }
+    }
+
+    /// Removes capabilities, and the extensions that were there for them alone.
+    pub(super) fn drop_capabilities(&mut self, dropped: &[u32]) {
+        self.remove_capabilities(dropped);
+        let kept: Vec<&str> = self
+            .capabilities
+            .iter()
+            .flat_map(|&kept| extensions_of(kept))
+            .collect();
+        for extension in dropped.iter().flat_map(|&dropped| extensions_of(dropped)) {
+            if !kept.contains(&extension) {
+                self.extensions.remove(extension);
+            }
+        }
+    }
+}
