@@ -9,7 +9,7 @@ use crate::compile::Define;
 use crate::driver::report::Report;
 use crate::driver::{self, Console, Jobs, OutDir, Pass, Setup, report};
 use crate::host::consulted::Consulted;
-use crate::host::{cache, cargo, depfile};
+use crate::host::{cache, cargo, depfile, paths};
 use crate::module::Module;
 use crate::project::discover::Overrides;
 use crate::project::manifest;
@@ -159,7 +159,7 @@ impl Builder {
         consulted.environment.push(LOG);
         consulted.tidy();
         if in_script {
-            let cargo_s = driver::absolute(env::var_os("OUT_DIR").unwrap_or_default().as_ref());
+            let cargo_s = paths::absolute(env::var_os("OUT_DIR").unwrap_or_default().as_ref());
             // What the script has generated is younger than its start, and would rerun it for ever.
             consulted.forget(&cargo_s);
             let written = [setup.out.real(), setup.cache.folder(), &cargo_s];
@@ -192,7 +192,7 @@ impl Builder {
         };
         let shared = self.cache_dir.clone();
         let shared = shared.or_else(|| variable("SPIRV_LINK_CACHE_DIR").map(PathBuf::from));
-        let shared = shared.map(|path| driver::absolute(&path));
+        let shared = shared.map(|path| paths::absolute(&path));
         let out = OutDir::new(out_dir);
         let project = cargo::package_folder().filter(|_| in_script);
         let logs = variable(LOG).is_some_and(|value| value != "0");

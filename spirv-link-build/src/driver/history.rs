@@ -1,11 +1,11 @@
 //! Remembers what each result was made of, so that the log can say why it is made again.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
 use crate::host::cache::{Digest, Miss, Reader, Writer, key_of};
+use crate::host::files;
 
 /// The things that one result depends on, each as the log calls it. `None` is a missing file.
 pub(super) struct Facts(Vec<(String, Option<Digest>)>);
@@ -40,17 +40,17 @@ impl Facts {
     }
 }
 
-pub(super) struct History {
-    path: PathBuf,
+pub(super) struct History<'a> {
+    out: &'a OutDir,
     /// Read only if there is something to explain. A file has an entry for each of its variants.
     earlier: OnceLock<HashMap<String, Vec<Facts>>>,
     now: Mutex<Vec<(String, Facts)>>,
 }
 
-impl History {
-    pub(super) fn new(out: &OutDir) -> Self {
+impl<'a> History<'a> {
+    pub(super) fn new(out: &'a OutDir) -> Self {
         Self {
-            path: out.state().join("history"),
+            out,
             earlier: OnceLock::new(),
             now: Mutex::default(),
         }
@@ -87,7 +87,7 @@ impl History {
     }
 
     fn load(&self) -> Option<HashMap<String, Vec<Facts>>> {
-        let bytes = std::fs::read(&self.path).ok()?;
+        let bytes = self.out.read(OutDir::HISTORY)?;
         let fact = |it: &mut Reader| Some((it.text()?.to_owned(), it.optional_digest()?));
         let results = Reader(&bytes).list(|it| Some((it.text()?, Facts(it.list(fact)?))))?;
         let mut earlier: HashMap<String, Vec<Facts>> = HashMap::new();
@@ -106,6 +106,6 @@ impl History {
             out.bytes(subject);
             out.list(&facts.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
         });
-        let _ = crate::host::files::write(&self.path, &out.0);
+        let _ = files::write(&self.out.real().join(OutDir::HISTORY), &out.0);
     }
 }

@@ -6,7 +6,6 @@ mod console;
 mod faults;
 mod history;
 mod linking;
-mod out_dir;
 mod pins;
 pub(crate) mod report;
 mod stamp;
@@ -22,9 +21,7 @@ use faults::{distinct, without_repeats};
 use history::History;
 pub(crate) use linking::Pass;
 use linking::Product;
-pub(crate) use out_dir::{OutDir, absolute};
 use stamp::Stamp;
-use walkdir::DirEntry;
 
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::driver::report::{Output, Report, Stats};
@@ -32,6 +29,7 @@ use crate::emit;
 use crate::host::cache::{Cache, Digest};
 use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
+pub(crate) use crate::host::out_dir::OutDir;
 use crate::host::paths;
 use crate::host::paths::Names;
 use crate::project::crates::{Package, PackageId, Packages};
@@ -59,15 +57,14 @@ struct Session<'a> {
     names: &'a Names,
     /// The name of the project's root.
     root: String,
-    history: History,
+    history: History<'a>,
 }
 
 /// Notes in `consulted` all that it looks at, also if it fails.
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     let Setup { console, out, .. } = setup;
     let mut packages = Packages::open(&setup.manifest, consulted)?;
-    let is_built = |entry: &DirEntry| out.is_built(entry);
-    let plan = Plan::new(&mut packages, setup.overrides, &is_built, consulted);
+    let plan = Plan::new(&mut packages, setup.overrides, out, consulted);
     let plan = plan.map_err(without_repeats)?;
     console.end_phase("read");
 

@@ -1,6 +1,5 @@
 //! A cache entry for a whole build, with which the next one only reads and hashes files.
 
-use std::fs;
 use std::time::Duration;
 
 use super::compiling::{Header, Objects};
@@ -100,7 +99,7 @@ impl<'a> Stamp<'a> {
         let Setup { cache, out, .. } = objects.session.setup;
         let entry = cache.peek(key);
         let report_path = out.real().join(report::FILE_NAME);
-        let report_text = fs::read(&report_path).unwrap_or_default();
+        let report_text = out.read(report::FILE_NAME).unwrap_or_default();
         let (Ok(entry), Some((head, body))) = (&entry, report::split(&report_text)) else {
             return Ok(None);
         };
@@ -144,9 +143,10 @@ impl<'a> Stamp<'a> {
     }
 
     fn holds(&self, objects: &Objects, report_body: &[u8]) -> bool {
-        let folder = objects.session.setup.out.real();
+        let out = &objects.session.setup.out;
         let has = |name: &str, digest: Digest| {
-            fs::read(folder.join(name)).is_ok_and(|bytes| blake3::hash(&bytes) == digest)
+            out.read(name)
+                .is_some_and(|bytes| blake3::hash(&bytes) == digest)
         };
         let is_current = |header: &Header| objects.header(&header.name).as_ref() == Some(header);
         self.headers.iter().all(is_current)

@@ -3,7 +3,10 @@
 pub(crate) mod cache;
 pub(crate) mod cargo;
 pub(crate) mod consulted;
+pub(crate) mod dependencies;
 pub(crate) mod depfile;
 pub(crate) mod files;
 pub(crate) mod jobs;
+pub(crate) mod out_dir;
 pub(crate) mod paths;
+pub(crate) mod walk;

@@ -139,6 +139,19 @@ pub(crate) fn canonical(path: &Path) -> std::io::Result<PathBuf> {
     }
 }
 
+/// The real path of something that need not exist yet.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut ancestors = path.ancestors();
+    let real = ancestors.find_map(|above| {
+        let rest = path.strip_prefix(above).ok()?;
+        let mut real = canonical(above).ok()?;
+        real.extend(rest);
+        Some(real)
+    });
+    real.unwrap_or(path)
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

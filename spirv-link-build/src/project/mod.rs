@@ -3,3 +3,9 @@
 pub(crate) mod crates;
 pub(crate) mod discover;
 pub(crate) mod manifest;
+
+use crate::base::{Diagnostic, ErrorKind};
+
+fn config(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(ErrorKind::Config, message)
+}

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::{Member, Need, OutputOptions, OutputPlan, Unit, UnitId};
 use crate::analysis::Summary;
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, StageCheck, nearest};
+use crate::base::{Error, Location, Result, StageCheck, nearest};
 use crate::compile::stage_of_extension;
+use crate::project::config;
 
 /// What each compiled unit offers and needs.
 pub(crate) struct Catalog<'a> {
@@ -65,7 +66,7 @@ impl<'a> Catalog<'a> {
             } else {
                 let (other, name) = (&self.units[group[0].0].source.name, output_name(&stem));
                 let message = format!("two shaders would both be the output `{name}`");
-                let fault = Diagnostic::new(ErrorKind::Config, message)
+                let fault = config(message)
                     .at(Location::file(&*source.name))
                     .note(format!("the other is {other}"));
                 faults.push(fault.help("rename one, or name the outputs in `[link.*]` tables"));

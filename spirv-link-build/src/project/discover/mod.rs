@@ -2,7 +2,6 @@
 
 mod grouping;
 mod tables;
-mod walk;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -11,16 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use grouping::Catalog;
-use walk::Walker;
-use walkdir::DirEntry;
 
-use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, OnCollision, Result, StageCheck, Target,
-};
+use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
 use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::consulted::Consulted;
-use crate::host::paths;
+use crate::host::out_dir::OutDir;
+use crate::host::walk::{self, Walker};
+use crate::host::{files, paths};
+use crate::project::config;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::manifest::{At, Defines, Flags, Settings};
 
@@ -127,11 +125,10 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// `is_built` tells the files and folders that builds write.
     pub(crate) fn new(
         packages: &mut Packages,
         overrides: &Overrides,
-        is_built: &dyn Fn(&DirEntry) -> bool,
+        out: &OutDir,
         consulted: &mut Consulted,
     ) -> Result<Self> {
         let project = packages.get(PackageId::PROJECT);
@@ -139,7 +136,7 @@ impl Plan {
             packages,
             overrides,
             consulted,
-            walker: Walker::new(is_built),
+            walker: Walker::new(out),
             sources: HashMap::new(),
             units: Vec::new(),
             by_recipe: HashMap::new(),
@@ -211,7 +208,7 @@ impl Planner<'_> {
     }
 
     fn check_root(&mut self, package: &Package) -> Result<()> {
-        if package.root.is_dir() {
+        if files::is_folder(&package.root) {
             return Ok(());
         }
         self.consulted.note(package.root.clone(), false);
@@ -219,7 +216,7 @@ impl Planner<'_> {
         let message = format!("there is no folder `{name}` to find shaders in");
         let fault = match &package.manifest.root {
             Some(root) => package.manifest.fault(root.offset, message),
-            None => Diagnostic::new(ErrorKind::Config, message)
+            None => config(message)
                 .note(format!("looked in {}", package.folder.display()))
                 .help("create it, or set `root` in spirv-link.toml"),
         };
@@ -251,7 +248,7 @@ impl Planner<'_> {
         for At { value, offset } in &settings.include_dirs {
             let path = paths::join(&package.root, value);
             let name = self.packages.names.name(&path);
-            if !path.is_dir() {
+            if !files::is_folder(&path) {
                 let message = format!("there is no include folder `{}`", paths::shown(&name));
                 let fault = package.manifest.fault(*offset, message);
                 let fault = fault.note("`include-dirs` are relative to `root`");
@@ -332,12 +329,7 @@ impl Context {
 
 /// Adds "did you mean" if a folder beside the missing one has a similar name.
 fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
-    let beside = missing.parent().and_then(|parent| parent.read_dir().ok());
-    let folders = beside.into_iter().flatten().flatten();
-    let folders = folders.filter(|entry| entry.path().is_dir());
-    let known: Vec<String> = folders
-        .filter_map(|it| it.file_name().into_string().ok())
-        .collect();
+    let known = walk::folders_beside(missing);
     let name = missing.file_name().unwrap_or_default().to_string_lossy();
     fault.suggest(&name, known.iter().map(String::as_str))
 }

@@ -5,12 +5,13 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::walk::is_glob;
 use super::{Context, Member, Need, OutputOptions, OutputPlan, Planner, Source, UnitId};
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
 use crate::compile::{IncludeDir, InputOptions, Language};
 use crate::host::consulted::{Consulted, is_missing};
-use crate::host::paths;
+use crate::host::walk::is_glob;
+use crate::host::{files, paths};
+use crate::project::config;
 use crate::project::crates::{Package, PackageId};
 use crate::project::manifest::{At, Defines, Input, Table};
 
@@ -262,7 +263,7 @@ impl Graph<'_, '_> {
             });
         };
         let path = paths::join(&package.root, pattern);
-        if !is_glob(pattern) || path.is_file() {
+        if !is_glob(pattern) || files::is_file(&path) {
             let source = planner.read(&path).map_err(|cause| match cause.kind() {
                 io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
                     .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
@@ -299,10 +300,6 @@ impl Graph<'_, '_> {
             false => Err(no_match(planner, package, pattern).into()),
         }
     }
-}
-
-fn config(message: String) -> Diagnostic {
-    Diagnostic::new(crate::ErrorKind::Config, message)
 }
 
 /// The table that has an output called `name`, and the variant if it is one.

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{CargoOpt, Metadata, MetadataCommand, Package};
 
-use super::{Crate, EXPORT_HELP, cannot_find, same_crate};
+use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate};
 use crate::base::Result;
 use crate::host::consulted::Consulted;
 use crate::host::{cargo, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
-pub(super) struct Graph {
+pub(crate) struct CargoMetadata {
     project: PathBuf,
     resolved: Option<Result<Metadata, String>>,
 }
 
-impl Graph {
-    pub(super) fn new(project: &Path) -> Self {
+impl CargoMetadata {
+    pub(crate) fn new(project: &Path) -> Self {
         Self {
             project: project.into(),
             resolved: None,
@@ -25,12 +25,12 @@ impl Graph {
     }
 
     /// The crate that the package in `user` depends on under `name`.
-    pub(super) fn locate(
+    pub(crate) fn locate(
         &mut self,
         user: &Path,
         name: &str,
         consulted: &mut Consulted,
-    ) -> Result<Crate> {
+    ) -> Result<CrateLocation> {
         // A build script's manifest may lie anywhere, but the dependencies are its package's.
         let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
         let user = if user == self.project { &project } else { user };
@@ -83,8 +83,8 @@ impl Graph {
     }
 }
 
-fn found(name: &str, folder: &Path) -> Crate {
-    Crate {
+fn found(name: &str, folder: &Path) -> CrateLocation {
+    CrateLocation {
         name: name.into(),
         folder: folder.into(),
         exported: Vec::new(),

@@ -1,19 +1,17 @@
 //! The project and the shader crates that it uses, each with its manifest.
 
-mod links;
-#[cfg(feature = "metadata")]
-mod metadata;
-
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use links::export;
-
-use crate::base::{Diagnostic, ErrorKind, Result};
+use super::config;
+use crate::base::{Diagnostic, Result};
 use crate::host::consulted::{Consulted, is_missing};
-use crate::host::paths;
+#[cfg(feature = "metadata")]
+use crate::host::dependencies::CargoMetadata;
+use crate::host::dependencies::{self, CrateLocation, same_crate};
 use crate::host::paths::Names;
+use crate::host::{cargo, files, paths};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,15 +28,7 @@ pub(crate) struct Package {
     pub(crate) root: PathBuf,
     pub(crate) manifest: Manifest,
     /// Those of its dependencies that call [`export`].
-    exported: Vec<Crate>,
-}
-
-/// Where a dependency lies.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-struct Crate {
-    name: String,
-    folder: PathBuf,
-    exported: Vec<Crate>,
+    exported: Vec<CrateLocation>,
 }
 
 pub(crate) struct Packages {
@@ -46,14 +36,14 @@ pub(crate) struct Packages {
     found: HashMap<(PackageId, String), Result<PackageId>>,
     pub(crate) names: Names,
     #[cfg(feature = "metadata")]
-    graph: metadata::Graph,
+    metadata: CargoMetadata,
 }
 
 impl Packages {
     /// Reads the project's manifest, given as a file, or as a folder that may have none.
     pub(crate) fn open(path: &Path, consulted: &mut Consulted) -> Result<Self> {
         let (folder, name, required) = match path.file_name() {
-            Some(name) if !path.is_dir() => (path.with_file_name("."), name, true),
+            Some(name) if !files::is_folder(path) => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
         };
         let folder = paths::canonical(&folder).map_err(|cause| {
@@ -68,8 +58,8 @@ impl Packages {
         Ok(Self {
             names: Names::new(folder.clone()),
             #[cfg(feature = "metadata")]
-            graph: metadata::Graph::new(&folder),
-            list: vec![Package::new(folder, manifest, links::direct_dependencies())],
+            metadata: CargoMetadata::new(&folder),
+            list: vec![Package::new(folder, manifest, dependencies::exported())],
             found: HashMap::new(),
         })
     }
@@ -100,22 +90,27 @@ impl Packages {
     }
 
     #[cfg_attr(not(feature = "metadata"), expect(unused_variables))]
-    fn locate(&mut self, user: &Package, name: &str, consulted: &mut Consulted) -> Result<Crate> {
+    fn locate(
+        &mut self,
+        user: &Package,
+        name: &str,
+        consulted: &mut Consulted,
+    ) -> Result<CrateLocation> {
         let mut exported = user.exported.iter();
         if let Some(found) = exported.find(|found| same_crate(&found.name, name)) {
             return Ok(found.clone());
         }
         #[cfg(feature = "metadata")]
-        return self.graph.locate(&user.folder, name, consulted);
+        return self.metadata.locate(&user.folder, name, consulted);
         #[cfg(not(feature = "metadata"))]
-        Err(cannot_find(name)
+        Err(dependencies::cannot_find(name)
             .suggest(name, user.exported.iter().map(|found| &*found.name))
-            .help(EXPORT_HELP)
+            .help(dependencies::EXPORT_HELP)
             .help("or turn on the feature `metadata` of spirv-link-build")
             .into())
     }
 
-    fn load(&mut self, found: Crate, consulted: &mut Consulted) -> Result<PackageId> {
+    fn load(&mut self, found: CrateLocation, consulted: &mut Consulted) -> Result<PackageId> {
         let folder = paths::canonical(&found.folder);
         let folder = folder.map_err(|cause| Diagnostic::io("read", &found.folder, cause))?;
         if let Some(index) = self.list.iter().position(|known| known.folder == folder) {
@@ -124,8 +119,7 @@ impl Packages {
         let path = folder.join(FILE_NAME);
         let bytes = consulted.read(&path).map_err(|cause| {
             let message = format!("the crate `{}` has no shader libraries", found.name);
-            Diagnostic::new(ErrorKind::Config, message)
-                .note(Diagnostic::io("read", &path, cause).message)
+            config(message).note(Diagnostic::io("read", &path, cause).message)
         })?;
         self.names.add_crate(&found.name, &folder);
         let manifest = Manifest::parse(self.names.name(&path), &bytes, &folder)?;
@@ -136,7 +130,7 @@ impl Packages {
 }
 
 impl Package {
-    fn new(folder: PathBuf, manifest: Manifest, exported: Vec<Crate>) -> Rc<Self> {
+    fn new(folder: PathBuf, manifest: Manifest, exported: Vec<CrateLocation>) -> Rc<Self> {
         let root = manifest.root.as_ref().map_or("shaders", |root| &root.value);
         Rc::new(Self {
             root: paths::join(&folder, root),
@@ -147,14 +141,31 @@ impl Package {
     }
 }
 
-const EXPORT_HELP: &str = "a crate under [dependencies] is always found if it has a `links` key \
-                           and its build.rs calls `spirv_link_build::export()`";
-
-fn cannot_find(name: &str) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, format!("cannot find the crate `{name}`"))
+/// Offers the libraries in this crate's `spirv-link.toml` to the crates that depend on it.
+///
+/// Call it from `build.rs`, and give the package a `links` key. Dependents then find it even
+/// where `cargo metadata` cannot run, as in vendored builds. Nothing is compiled here: each
+/// dependent compiles what it uses, for its own target.
+///
+/// A fault in the manifest is reported to Cargo, and ends the build script.
+pub fn export() {
+    let mut consulted = Consulted::default();
+    export_noting(&mut consulted).unwrap_or_else(|error| cargo::fail(&error));
+    // The path is absolute, so Cargo also runs the script again once the crate has moved.
+    cargo::print_files(&consulted.files);
 }
 
-/// Cargo takes `-` and `_` for the same.
-fn same_crate(a: &str, b: &str) -> bool {
-    a.replace('-', "_") == b.replace('-', "_")
+fn export_noting(consulted: &mut Consulted) -> Result<()> {
+    let own = CrateLocation::own()?;
+    let path = own.folder.join(FILE_NAME);
+    let bytes = consulted.read(&path);
+    let bytes = bytes.map_err(|cause| Diagnostic::io("read", &path, cause))?;
+    let manifest = Manifest::parse(FILE_NAME.into(), &bytes, &own.folder)?;
+    if !manifest.tables.values().any(|it| it.flags.create_library) {
+        let fault = config("spirv-link.toml has no library to export");
+        let help = "a library is a `[link.*]` table with `create-library = true`";
+        return Err(fault.help(help).into());
+    }
+    let exported = own.export();
+    Ok(exported.map_err(|cause| Diagnostic::io("export", &path, cause))?)
 }

@@ -5,39 +5,39 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use glob::{MatchOptions, Pattern};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::consulted::{Consulted, is_missing};
+use crate::host::out_dir::OutDir;
 use crate::host::paths;
 
 /// A file in a listing.
-#[derive(Clone)]
-pub(super) struct Found {
+pub(crate) struct ListedFile {
     /// From the listed folder, with `/`.
-    pub(super) relative: String,
-    pub(super) path: PathBuf,
+    pub(crate) relative: String,
+    pub(crate) path: PathBuf,
 }
 
-pub(super) struct Walker<'a> {
-    /// Whether a file or folder is the work of a build, which is never an input.
-    is_built: &'a dyn Fn(&DirEntry) -> bool,
-    listings: HashMap<(PathBuf, usize), Rc<[Found]>>,
+pub(crate) struct Walker<'a> {
+    /// What a build has written is never an input.
+    out: &'a OutDir,
+    listings: HashMap<(PathBuf, usize), Rc<[ListedFile]>>,
 }
 
 impl<'a> Walker<'a> {
-    pub(super) fn new(is_built: &'a dyn Fn(&DirEntry) -> bool) -> Self {
+    pub(crate) fn new(out: &'a OutDir) -> Self {
         let listings = HashMap::new();
-        Self { is_built, listings }
+        Self { out, listings }
     }
 
     /// The files down to `depth` levels below `folder`, sorted. Links are followed.
-    pub(super) fn list(
+    pub(crate) fn list(
         &mut self,
         folder: &Path,
         depth: usize,
         consulted: &mut Consulted,
-    ) -> Result<Rc<[Found]>> {
+    ) -> Result<Rc<[ListedFile]>> {
         let key = (folder.to_owned(), depth);
         if let Some(listing) = self.listings.get(&key) {
             return Ok(listing.clone());
@@ -47,14 +47,14 @@ impl<'a> Walker<'a> {
         let walk = walk.into_iter().filter_entry(|entry| {
             entry.depth() == 0
                 || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
-                    || (self.is_built)(entry))
+                    || self.out.is_built(entry))
         });
         for entry in walk {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && entry.depth() > 0 => {
                     let relative = entry.relative_path().to_string_lossy().into_owned();
                     let (relative, path) = (paths::slashes(relative), entry.into_path());
-                    files.push(Found { relative, path });
+                    files.push(ListedFile { relative, path });
                 }
                 Ok(entry) if entry.file_type().is_dir() && entry.depth() < depth => {
                     consulted.folders.push(entry.into_path());
@@ -73,7 +73,7 @@ impl<'a> Walker<'a> {
     }
 
     /// The files that `pattern` matches from `root`, sorted.
-    pub(super) fn glob(
+    pub(crate) fn glob(
         &mut self,
         root: &Path,
         pattern: &str,
@@ -108,7 +108,15 @@ impl<'a> Walker<'a> {
     }
 }
 
-pub(super) fn is_glob(pattern: &str) -> bool {
+/// The names of the folders that lie beside `path`.
+pub(crate) fn folders_beside(path: &Path) -> Vec<String> {
+    let entries = path.parent().and_then(|parent| parent.read_dir().ok());
+    let entries = entries.into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| entry.path().is_dir());
+    Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()))
+}
+
+pub(crate) fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?', '[', '{'])
 }
 
@@ -118,10 +126,8 @@ fn is_hidden_or_backup(name: &[u8]) -> bool {
 }
 
 fn bad_pattern(pattern: &str, cause: &str) -> Diagnostic {
-    Diagnostic::new(
-        ErrorKind::Config,
-        format!("invalid pattern `{pattern}`: {cause}"),
-    )
+    let message = format!("invalid pattern `{pattern}`: {cause}");
+    Diagnostic::new(ErrorKind::Config, message)
 }
 
 /// `*.{vert,frag}` gives `*.vert` and `*.frag`.

@@ -9,7 +9,8 @@ use walkdir::DirEntry;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::files::Staged;
-use crate::host::{cache, files, paths};
+use crate::host::paths::absolute;
+use crate::host::{cache, files};
 
 /// The folder, inside the output folder, for all that is not an output.
 const STATE: &str = ".spirv-link";
@@ -23,7 +24,9 @@ pub(crate) struct OutDir {
 
 impl OutDir {
     /// Lists the files that builds have written here, one a line. No other is ever removed.
-    pub(super) const LEDGER: &str = ".spirv-link/outputs";
+    pub(crate) const LEDGER: &str = ".spirv-link/outputs";
+    /// Holds what each result was made of, for the log.
+    pub(crate) const HISTORY: &str = ".spirv-link/history";
 
     pub(crate) fn new(path: &Path) -> Self {
         Self {
@@ -41,11 +44,11 @@ impl OutDir {
         self.real.join(STATE)
     }
 
-    pub(super) fn file_of(output: &str) -> String {
+    pub(crate) fn file_of(output: &str) -> String {
         format!("{output}.spv")
     }
 
-    pub(super) fn path_of(&self, output: &str) -> PathBuf {
+    pub(crate) fn path_of(&self, output: &str) -> PathBuf {
         self.path.join(Self::file_of(output))
     }
 
@@ -67,9 +70,14 @@ impl OutDir {
             }
     }
 
+    /// The contents of a file, by its path from this folder.
+    pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.real.join(name)).ok()
+    }
+
     fn earlier(&self) -> &BTreeSet<String> {
         self.earlier.get_or_init(|| {
-            let ledger = fs::read(self.real.join(Self::LEDGER)).unwrap_or_default();
+            let ledger = self.read(Self::LEDGER).unwrap_or_default();
             let ledger = String::from_utf8_lossy(&ledger);
             // A damaged ledger must not reach outside the folder.
             let is_plain = |name: &&str| name.ends_with(".spv") && !name.contains(['/', '\\']);
@@ -77,13 +85,13 @@ impl OutDir {
         })
     }
 
-    pub(super) fn create(&self) -> Result<()> {
+    pub(crate) fn create(&self) -> Result<()> {
         let created = fs::create_dir_all(self.state());
         created.map_err(|cause| Diagnostic::io("create", &self.path, cause).into())
     }
 
     /// Fails if one of `files` would take the place of one of `inputs`.
-    pub(super) fn refuse_to_replace<'a>(
+    pub(crate) fn refuse_to_replace<'a>(
         &self,
         inputs: impl Iterator<Item = &'a Path>,
         files: &[(String, &[u8])],
@@ -103,7 +111,7 @@ impl OutDir {
     }
 
     /// Writes those of `files` that differ, removes earlier outputs, and gives the new ledger.
-    pub(super) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
+    pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
         let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
         // All is on disk before the first rename, so that a full disk changes nothing.
         let mut staged = Vec::new();
@@ -148,17 +156,4 @@ impl OutDir {
         }
         Ok(kept)
     }
-}
-
-/// The real path of something that need not exist yet.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let mut ancestors = path.ancestors();
-    let real = ancestors.find_map(|above| {
-        let rest = path.strip_prefix(above).ok()?;
-        let mut real = paths::canonical(above).ok()?;
-        real.extend(rest);
-        Some(real)
-    });
-    real.unwrap_or(path)
 }

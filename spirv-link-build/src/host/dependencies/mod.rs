@@ -1,0 +1,75 @@
+//! Finds the folders of the crates that a package depends on.
+//!
+//! Cargo's `links` needs no second Cargo and so works everywhere; `cargo metadata` finds the rest.
+
+#[cfg(feature = "metadata")]
+mod metadata;
+
+use std::env;
+use std::path::PathBuf;
+
+#[cfg(feature = "metadata")]
+pub(crate) use metadata::CargoMetadata;
+
+use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::host::cargo;
+
+/// Cargo hands the value to direct dependents as `DEP_<links>_<KEY>`.
+const KEY: &str = "SPIRV_LINK_CRATE";
+
+pub(crate) const EXPORT_HELP: &str = "a crate under [dependencies] is always found if it has a \
+    `links` key and its build.rs calls `spirv_link_build::export()`";
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) struct CrateLocation {
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    /// `links` reaches direct dependents only, so each crate passes on what it was told.
+    pub(crate) exported: Vec<CrateLocation>,
+}
+
+impl CrateLocation {
+    /// The crate whose build script is running, which must have a `links` key.
+    pub(crate) fn own() -> Result<Self> {
+        let config = |message: &str| Diagnostic::new(ErrorKind::Config, message);
+        let (Ok(name), Some(folder)) = (env::var("CARGO_PKG_NAME"), cargo::package_folder()) else {
+            return Err(config("`export()` works only in a build script").into());
+        };
+        if env::var_os("CARGO_MANIFEST_LINKS").is_none() {
+            let help = format!("add `links = \"{name}\"` under [package] in Cargo.toml");
+            return Err(config("`export()` needs a `links` key").help(help).into());
+        }
+        Ok(Self {
+            name,
+            folder,
+            exported: exported(),
+        })
+    }
+
+    /// Tells the build scripts of direct dependents.
+    pub(crate) fn export(&self) -> serde_json::Result<()> {
+        println!("cargo::metadata={KEY}={}", serde_json::to_string(self)?);
+        Ok(())
+    }
+}
+
+/// The direct dependencies of the running build script that have exported their location.
+pub(crate) fn exported() -> Vec<CrateLocation> {
+    let described = env::vars_os().filter_map(|(name, value)| {
+        let name = name.as_encoded_bytes();
+        let ours = name.starts_with(b"DEP_") && name.ends_with(KEY.as_bytes());
+        ours.then(|| serde_json::from_slice(value.as_encoded_bytes()).ok())?
+    });
+    let mut crates: Vec<CrateLocation> = described.collect();
+    crates.sort_by(|a, b| a.name.cmp(&b.name));
+    crates
+}
+
+pub(crate) fn cannot_find(name: &str) -> Diagnostic {
+    Diagnostic::new(ErrorKind::Config, format!("cannot find the crate `{name}`"))
+}
+
+/// Cargo takes `-` and `_` for the same.
+pub(crate) fn same_crate(a: &str, b: &str) -> bool {
+    a.replace('-', "_") == b.replace('-', "_")
+}
