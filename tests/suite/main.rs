@@ -5,6 +5,7 @@ mod build;
 mod cases;
 mod generated;
 mod languages;
+mod layers;
 mod link;
 mod manual;
 mod reflection;
