@@ -53,9 +53,10 @@ pub use base::{
 #[cfg(fuzzing)]
 pub use compile::fuzzing;
 pub use driver::builder::{Builder, build};
-pub use driver::report::{Output, Report, Stats};
+pub use driver::report::{Output, Report};
 #[cfg(feature = "watch")]
 pub use driver::watch::{Change, Update, Watcher};
+pub use emit::report::Stats;
 pub use module::{Id, Module};
 pub use pipeline::{Input, Linked, link};
 pub use project::crates::export;

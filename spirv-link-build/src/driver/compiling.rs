@@ -10,7 +10,7 @@ use super::Session;
 use super::history::Facts;
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{self, Compilers, Language, Request};
-use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, key_of};
+use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, digest_of, key_of};
 use crate::host::consulted::{Consulted, is_missing, read_file};
 use crate::module::{bytes_of, without_positions, words_of};
 use crate::project::discover::{Need, Unit, UnitId};
@@ -86,11 +86,11 @@ impl<'a> Objects<'a> {
         }
     }
 
-    pub(super) fn identities(&self) -> Vec<Option<&Digest>> {
-        self.identities
-            .iter()
-            .map(|it| it.1.as_ref().ok())
-            .collect()
+    /// Covers the sources, their settings and the compilers, but not the headers.
+    pub(super) fn digest_of_inputs(&self) -> Digest {
+        let sources = self.units.iter().map(|it| (&it.recipe, &it.source.hash));
+        let compilers = self.identities.iter().map(|it| it.1.as_ref().ok());
+        digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
 
     /// Compiles the units that are `wanted`, and gives their faults.
@@ -152,12 +152,10 @@ impl<'a> Objects<'a> {
         (cached.len() - reused, reused)
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = Digest> {
-        self.attempts.values().flat_map(|it| &it.keys).copied()
-    }
-
-    pub(super) fn all_exact(&self) -> bool {
-        self.attempts.values().all(|attempt| attempt.exact)
+    /// The cache entries that hold the results; `None` if some result must not be cached.
+    pub(super) fn keys(&self) -> Option<Vec<Digest>> {
+        let keys = self.attempts.values().flat_map(|it| &it.keys).copied();
+        (self.attempts.values().all(|it| it.exact)).then(|| keys.collect())
     }
 
     /// The headers of all units, each once.
@@ -167,8 +165,12 @@ impl<'a> Objects<'a> {
         headers.filter(|&header| seen.insert(header)).collect()
     }
 
-    pub(super) fn note_dependencies(&self, consulted: &mut Consulted) {
-        for header in self.all_headers() {
+    pub(super) fn note_headers<'h>(
+        &self,
+        headers: impl IntoIterator<Item = &'h Header>,
+        consulted: &mut Consulted,
+    ) {
+        for header in headers {
             consulted.note(self.session.names.path(&header.name), header.hash.is_some());
         }
     }

@@ -12,7 +12,6 @@ mod stamp;
 #[cfg(feature = "watch")]
 pub(crate) mod watch;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use compiling::Objects;
@@ -24,8 +23,9 @@ use linking::Product;
 use stamp::Stamp;
 
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
-use crate::driver::report::{Output, Report, Stats};
+use crate::driver::report::{Output, Report};
 use crate::emit;
+use crate::emit::report::{self as json, Stats};
 use crate::host::cache::{Cache, Digest};
 use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
@@ -86,15 +86,11 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
 
     out.create()?;
     let result = rebuild(key, &plan, &project, &mut objects);
-    objects.note_dependencies(consulted);
+    objects.note_headers(objects.all_headers(), consulted);
     let evicted = setup.cache.trim();
     if let Some(cause) = setup.cache.refusal() {
-        console.log(|| {
-            format!(
-                "cannot write to {}: {cause}",
-                setup.cache.folder().display()
-            )
-        });
+        let folder = setup.cache.folder().display();
+        console.log(|| format!("cannot write to {folder}: {cause}"));
     }
     if evicted > 0 {
         console.log(|| format!("evicted {evicted} cache entries"));
@@ -124,23 +120,27 @@ fn rebuild(key: Digest, plan: &Plan, project: &Package, objects: &mut Objects) -
     pins::check(&project.manifest, outputs, &products)?;
     console.end_phase("link");
 
-    let (generated, report_body) = describe(outputs, &products, project)?;
     let report = summarise(outputs, &products, objects);
+    let linked = outputs.iter().zip(&products);
+    let linked = Vec::from_iter(linked.map(|(output, product)| emit::Output {
+        name: &output.name,
+        target: output.options.target,
+        reflection: &product.reflection,
+    }));
+    let code = emit::shaders_rs(&linked, &project.manifest.generate)?;
+    let outputs_json = json::outputs_json(&linked)?;
+    let report_json = json::report_json(report.stats, &outputs_json);
+    console.end_phase("generate");
+
     let modules = outputs.iter().zip(&products);
     let modules = modules.map(|(output, it)| (OutDir::file_of(&output.name), &it.bytes[..]));
     let mut files: Vec<(String, &[u8])> = modules.collect();
-    let report_text = [report::head(report.stats).as_bytes(), &report_body].concat();
-    files.push((GENERATED_FILE.into(), generated.as_bytes()));
-    files.push((report::FILE_NAME.into(), &report_text));
-    console.end_phase("generate");
-
+    files.push((GENERATED_FILE.into(), code.as_bytes()));
+    files.push((json::FILE_NAME.into(), &report_json));
     out.refuse_to_replace(plan.units.iter().map(|unit| &*unit.source.path), &files)?;
     let ledger = out.replace(&files)?;
-    let others = [
-        (GENERATED_FILE, generated.as_bytes()),
-        (OutDir::LEDGER, &ledger),
-    ];
-    Stamp::store(key, objects, &products, &report, &others, &report_body);
+    let others = [(GENERATED_FILE, code.as_bytes()), (OutDir::LEDGER, &ledger)];
+    Stamp::store(key, objects, &products, &report, &others, &outputs_json);
     session.history.save();
     console.end_phase("write");
     Ok(report)
@@ -194,28 +194,6 @@ fn link_discovered(
     Ok((outputs, products))
 }
 
-/// The text of `shaders.rs`, and the body of `report.json`.
-fn describe(
-    outputs: &[OutputPlan],
-    products: &[Product],
-    project: &Package,
-) -> Result<(String, Vec<u8>)> {
-    let described = outputs
-        .iter()
-        .zip(products)
-        .map(|(output, product)| emit::Output {
-            name: &output.name,
-            target: output.options.target,
-            reflection: &product.reflection,
-        });
-    let described: Vec<emit::Output> = described.collect();
-    let generated = emit::shaders_rs(&described, &project.manifest.generate)?;
-    let by_name = BTreeMap::from_iter(described.iter().map(|it| (it.name, it.reflection)));
-    let body = report::body(by_name);
-    let body = body.map_err(|cause| Diagnostic::io("write", report::FILE_NAME.as_ref(), cause))?;
-    Ok((generated, body))
-}
-
 fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) -> Report {
     let (compiled, reused) = objects.counts();
     let linked = products.iter().filter(|product| !product.cached).count();
@@ -233,12 +211,7 @@ fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) ->
     let outputs = outputs
         .iter()
         .zip(products)
-        .map(|(output, product)| Output {
-            name: output.name.clone(),
-            path: out.path_of(&output.name),
-            contents: blake3::hash(&product.bytes),
-            interface: product.interface,
-        });
+        .map(|(output, it)| Output::new(out, &output.name, blake3::hash(&it.bytes), it.interface));
     Report {
         stats: Stats {
             compiled,

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::compiling::{Header, Objects};
 use super::linking::Product;
+use super::report::{Output, Report};
 use super::{OutDir, Setup};
 use crate::base::{Diagnostic, Result};
-use crate::driver::report;
-use crate::driver::report::{Output, Report, Stats};
+use crate::emit::report::{self, Stats};
 use crate::host::cache::{Digest, Reader, Writer, key_of};
 use crate::host::consulted::Consulted;
 use crate::host::files;
@@ -18,14 +18,15 @@ const REFRESH: Duration = Duration::from_secs(60);
 
 pub(super) struct Stamp<'a> {
     headers: Vec<Header>,
-    /// Each output's name, contents and interface.
-    outputs: Vec<(&'a str, Digest, Digest)>,
+    outputs: Vec<Output>,
     /// The other files of the output folder, apart from the report.
     files: Vec<(&'a str, Digest)>,
-    report_body: Digest,
+    /// With new stats, this makes the report.
+    outputs_json: &'a [u8],
     warnings: Vec<Diagnostic>,
     results: usize,
-    keys: &'a [u8],
+    /// The list of the entries that the build used, left unread until they are marked.
+    keys: Reader<'a>,
 }
 
 impl<'a> Stamp<'a> {
@@ -33,15 +34,8 @@ impl<'a> Stamp<'a> {
     pub(super) fn key(setup: &Setup, packages: &Packages, objects: &Objects) -> Digest {
         let manifests: Vec<_> = packages.manifests().map(|it| &it.text).collect();
         let passes: Vec<Digest> = setup.passes.iter().map(|pass| pass.key).collect();
-        let units = objects.units.iter();
-        let units: Vec<_> = units
-            .map(|unit| (&unit.recipe, &unit.source.hash))
-            .collect();
-        let identities = objects.identities();
-        key_of(
-            "build",
-            (manifests, setup.overrides, passes, units, identities),
-        )
+        let settings = (manifests, setup.overrides, passes);
+        key_of("build", (settings, objects.digest_of_inputs()))
     }
 
     /// `others` are the files that are neither modules nor the report.
@@ -51,15 +45,12 @@ impl<'a> Stamp<'a> {
         products: &[Product],
         report: &Report,
         others: &[(&str, &[u8])],
-        report_body: &[u8],
+        outputs_json: &[u8],
     ) {
-        if !objects.all_exact() {
+        let Some(mut keys) = objects.keys() else {
             return;
-        }
-        let keys = objects
-            .keys()
-            .chain(products.iter().map(|product| product.key));
-        let keys: Vec<[u8; blake3::OUT_LEN]> = keys.map(Into::into).collect();
+        };
+        keys.extend(products.iter().map(|product| product.key));
         let stats = report.stats;
         let mut out = Writer::default();
         out.list(&objects.all_headers(), |out, it| {
@@ -69,89 +60,68 @@ impl<'a> Stamp<'a> {
             out.bytes(&it.name).digest(it.contents).digest(it.interface)
         });
         out.list(others, |out, it| out.bytes(it.0).digest(blake3::hash(it.1)));
-        out.digest(blake3::hash(report_body)).json(&report.warnings);
+        out.bytes(outputs_json).json(&report.warnings);
         out.number(stats.compiled + stats.linked + stats.cached);
-        out.bytes(keys.as_flattened());
+        out.list(&keys, |out, &key| out.digest(key));
         objects.session.setup.cache.store(key, &out.0);
     }
 
-    fn read(mut reader: Reader<'a>) -> Option<Self> {
+    fn read(mut reader: Reader<'a>, out: &OutDir) -> Option<Self> {
         Some(Self {
             headers: reader.list(|it| {
                 let (name, hash) = (it.text()?.into(), it.optional_digest()?);
                 Some(Header { name, hash })
             })?,
-            outputs: reader.list(|it| Some((it.text()?, it.digest()?, it.digest()?)))?,
+            outputs: reader
+                .list(|it| Some(Output::new(out, it.text()?, it.digest()?, it.digest()?)))?,
             files: reader.list(|it| Some((it.text()?, it.digest()?)))?,
-            report_body: reader.digest()?,
+            outputs_json: reader.bytes()?,
             warnings: reader.json()?,
             results: reader.number()?,
-            keys: reader.bytes()?,
+            keys: reader,
         })
     }
 
-    /// The report, if the output folder already holds just what this build would write.
+    /// The report, if the output folder already holds the code and modules of this build.
     pub(super) fn reuse(
         key: Digest,
         objects: &Objects,
         consulted: &mut Consulted,
     ) -> Result<Option<Report>> {
         let Setup { cache, out, .. } = objects.session.setup;
-        let entry = cache.peek(key);
-        let report_path = out.real().join(report::FILE_NAME);
-        let report_text = out.read(report::FILE_NAME).unwrap_or_default();
-        let (Ok(entry), Some((head, body))) = (&entry, report::split(&report_text)) else {
+        let Ok(entry) = cache.peek(key) else {
             return Ok(None);
         };
-        let stamp = Stamp::read(Reader(&entry.payload));
-        let Some(stamp) = stamp.filter(|stamp| stamp.holds(objects, body)) else {
+        let stamp = Stamp::read(Reader(&entry.payload), out);
+        let Some(mut stamp) = stamp.filter(|stamp| stamp.holds(objects)) else {
             return Ok(None);
         };
-        for header in &stamp.headers {
-            consulted.note(
-                objects.session.names.path(&header.name),
-                header.hash.is_some(),
-            );
-        }
+        objects.note_headers(&stamp.headers, consulted);
         if entry.idle > REFRESH {
             cache.touch(key);
-            let (keys, _) = stamp.keys.as_chunks();
-            keys.iter().for_each(|&key| cache.touch(key.into()));
+            stamp
+                .keys
+                .list(|it| it.digest().map(|key| cache.touch(key)));
         }
         let stats = Stats {
             cached: stamp.results,
             ..Stats::default()
         };
-        let new_head = report::head(stats);
-        if head != new_head.as_bytes() {
-            files::write(&report_path, &[new_head.as_bytes(), body].concat())?;
-        }
-        let outputs = stamp
-            .outputs
-            .iter()
-            .map(|&(name, contents, interface)| Output {
-                name: name.into(),
-                path: out.path_of(name),
-                contents,
-                interface,
-            });
+        let json = report::report_json(stats, stamp.outputs_json);
+        files::write_if_changed(&out.real().join(report::FILE_NAME), &json)?;
         Ok(Some(Report {
             stats,
-            outputs: outputs.collect(),
+            outputs: stamp.outputs,
             warnings: stamp.warnings,
         }))
     }
 
-    fn holds(&self, objects: &Objects, report_body: &[u8]) -> bool {
+    fn holds(&self, objects: &Objects) -> bool {
         let out = &objects.session.setup.out;
-        let has = |name: &str, digest: Digest| {
-            out.read(name)
-                .is_some_and(|bytes| blake3::hash(&bytes) == digest)
-        };
+        let has = |name: &str, digest| out.read(name).is_some_and(|it| blake3::hash(&it) == digest);
         let is_current = |header: &Header| objects.header(&header.name).as_ref() == Some(header);
         self.headers.iter().all(is_current)
-            && blake3::hash(report_body) == self.report_body
             && self.files.iter().all(|&(name, digest)| has(name, digest))
-            && (self.outputs.iter()).all(|it| has(&OutDir::file_of(it.0), it.1))
+            && (self.outputs.iter()).all(|it| has(&OutDir::file_of(&it.name), it.contents))
     }
 }

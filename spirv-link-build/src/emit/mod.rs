@@ -8,6 +8,7 @@ mod options;
 mod overrides;
 mod plain;
 mod plan;
+pub(crate) mod report;
 mod structs;
 mod vertex;
 mod wgpu;

@@ -1,0 +1,42 @@
+//! Writes `report.json`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
+
+use super::Output;
+use crate::base::{Diagnostic, Result};
+
+pub(crate) const FILE_NAME: &str = "report.json";
+
+/// The `stats` of `report.json`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Source files that were compiled. `.spv` and `.spvasm` inputs are only read.
+    pub compiled: usize,
+    /// Outputs that were linked.
+    pub linked: usize,
+    /// Compilations and links that the cache saved.
+    pub cached: usize,
+}
+
+/// The value of `outputs`, which is the same in every build of the same files.
+pub(crate) fn outputs_json(outputs: &[Output]) -> Result<Vec<u8>> {
+    let by_name = BTreeMap::from_iter(outputs.iter().map(|it| (it.name, it.reflection)));
+    let failed = |cause| Diagnostic::io("write", FILE_NAME.as_ref(), cause);
+    let (mut json, mut indented) = (Vec::new(), PrettyFormatter::new());
+    // It will stand inside the report's own object.
+    let _ = indented.begin_object(&mut std::io::sink());
+    let mut serializer = Serializer::with_formatter(&mut json, indented);
+    by_name.serialize(&mut serializer).map_err(failed)?;
+    Ok(json)
+}
+
+pub(crate) fn report_json(stats: Stats, outputs_json: &[u8]) -> Vec<u8> {
+    let (compiled, linked, cached) = (stats.compiled, stats.linked, stats.cached);
+    let stats = format!(r#"{{ "compiled": {compiled}, "linked": {linked}, "cached": {cached} }}"#);
+    let start = format!("{{\n  \"version\": 1,\n  \"stats\": {stats},\n  \"outputs\": ");
+    [start.as_bytes(), outputs_json, b"\n}\n"].concat()
+}
