@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::code::{Code, quoted};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::overrides::{self, split_from};
+use super::overrides::{self, is_sampler_of};
 use super::plan::Plan;
 use crate::base::Stage;
 use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
@@ -274,9 +274,8 @@ pub(super) fn share<'a>(
     pinned: &BTreeSet<String>,
 ) -> BTreeMap<u32, Set<'a>> {
     let is_pinned = |entry: &Entry<'_>| {
-        let name = &entry.resource.name;
-        pinned.contains(name)
-            || split_from(entry.resource).is_some_and(|image| pinned.contains(image))
+        pinned.contains(&entry.resource.name)
+            || pinned.iter().any(|pin| is_sampler_of(pin, entry.resource))
     };
     let mut joined: BTreeMap<u32, (Set<'a>, Vec<&mut Set<'a>>)> = BTreeMap::new();
     for layout in outputs.iter_mut().flatten().flatten() {

@@ -2,13 +2,12 @@
 
 use super::layout::Entry;
 use super::options::{GenerateOptions, LayoutOverride, Output};
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
 use crate::reflect::{Binding, BindingKind};
 
-/// The image whose sampler this is, going by its name.
-pub(super) fn split_from(resource: &Binding) -> Option<&str> {
-    let image = resource.name.strip_suffix("_sampler");
-    image.filter(|_| resource.kind == BindingKind::Sampler)
+/// Whether `resource` is the sampler that a key or a pin named `image` also holds for.
+pub(super) fn is_sampler_of(image: &str, resource: &Binding) -> bool {
+    resource.kind == BindingKind::Sampler && resource.name == sampler_name(image)
 }
 
 impl LayoutOverride {
@@ -20,7 +19,7 @@ impl LayoutOverride {
             .and_then(|key| key.strip_prefix("::"));
         let name = scoped.unwrap_or(&self.key);
         let direct = name == resource.name;
-        (direct || split_from(resource) == Some(name))
+        (direct || is_sampler_of(name, resource))
             .then_some(u8::from(scoped.is_some()) * 2 + u8::from(direct))
     }
 }
