@@ -94,7 +94,10 @@ impl Mentions {
                         scope.push(name.to_string());
                     }
                     let item = before.rsplit(|it| matches!(*it, ";" | "{..}")).next();
-                    let mut header = item.unwrap().iter().filter(|it| **it != "[..]");
+                    let mut header = item
+                        .unwrap()
+                        .iter()
+                        .filter(|it| !["#", "!", "[..]"].contains(it));
                     let is_impl = header.next() == Some(&"impl") && rest[0] == "{..}";
                     let inside = match is_impl {
                         true => before.last() == Some(&"Module"),
