@@ -25,4 +25,21 @@ else
     echo "The tests need what Debian calls: ${packages[*]}" >&2
 fi
 
+# A distribution's spirv-val is years old, and the current one knows more rules. Both judge.
+if [[ -z ${CURRENT_SPIRV_VAL:-} ]]; then
+    tools=$PWD/target/tools/spirv-tools
+    if [[ ! -x $tools/bin/spirv-val ]] && command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools" --channel conda-forge 'spirv-tools>=2026.4' ||
+            echo "micromamba could not install the current spirv-val." >&2
+    fi
+    [[ ! -x $tools/bin/spirv-val ]] || export CURRENT_SPIRV_VAL=$tools/bin/spirv-val
+fi
+if [[ -n ${CURRENT_SPIRV_VAL:-} ]]; then
+    echo "Validating with spirv-val on PATH, and with $("$CURRENT_SPIRV_VAL" --version | sed -n 1p)" >&2
+else
+    echo "There is no current spirv-val: install micromamba, or name one in CURRENT_SPIRV_VAL." >&2
+    [[ -z ${REQUIRE_CURRENT_SPIRV_VAL:-} ]] || exit 1
+    echo "Validating only with spirv-val on PATH." >&2
+fi
+
 cargo test --locked --workspace --features example-app/ash "$@"

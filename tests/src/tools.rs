@@ -102,14 +102,19 @@ pub fn disassemble(module: &[u8]) -> String {
 }
 
 /// What `spirv-val` says against the module in `env`, such as `vulkan1.2`.
+///
+/// The one on `PATH` judges, and so does the one in `CURRENT_SPIRV_VAL`, which `tests/run.sh` sets.
 #[track_caller]
 pub fn validate(module: &[u8], env: &str) -> Result<(), String> {
-    let ran = tool("spirv-val", &["--target-env", env, "-"], module);
-    if ran.code == Some(0) {
-        Ok(())
-    } else {
-        Err(ran.text() + &ran.stderr)
+    let current = std::env::var("CURRENT_SPIRV_VAL").ok();
+    let current = current.as_deref().filter(|path| !path.is_empty());
+    for validator in ["spirv-val"].into_iter().chain(current) {
+        let ran = tool(validator, &["--target-env", env, "-"], module);
+        if ran.code != Some(0) {
+            return Err(format!("{validator}: {}{}", ran.text(), ran.stderr));
+        }
     }
+    Ok(())
 }
 
 /// Asserts that `spirv-val` passes the module in `env`.

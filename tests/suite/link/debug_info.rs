@@ -44,6 +44,14 @@ fn without_debug_info_only_the_report_has_names() {
     );
 }
 
+/// glslang 12 puts a function's parameters on line 0, which is invalid. This moves them to line 1.
+fn with_debug_information(source: &str, stage: &str) -> Vec<u8> {
+    let text = tools::disassemble(&tools::glslang(source, stage, &["-gVS"]));
+    let line_zero = regex_lite::Regex::new(r"(DebugLine %\w+) %uint_0 %uint_0").unwrap();
+    let text = line_zero.replace_all(&text, "$1 %uint_1 %uint_1");
+    Output::valid(tools::assemble(&format!("; Version: 1.0\n{text}"))).bytes
+}
+
 /// Two whole shaders with non-semantic debug information, in which `twice` can be linked.
 fn described() -> Project {
     let shader = SHADER.replace(
@@ -54,8 +62,8 @@ fn described() -> Project {
         "{LIBRARY}layout(location = 0) out float o;\nvoid main() {{ o = twice(unused(1)); }}"
     );
     let project = Project::new(&[]);
-    project.write("main.spv", tools::glslang(&shader, "comp", &["-gVS"]));
-    project.write("lib.spv", tools::glslang(&library, "frag", &["-gVS"]));
+    project.write("main.spv", with_debug_information(&shader, "comp"));
+    project.write("lib.spv", with_debug_information(&library, "frag"));
     project
 }
 
