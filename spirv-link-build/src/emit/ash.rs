@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::code::{Code, literal, quoted, stage_constant};
-use super::layout::{self, Entry, Layout, count_parameters};
+use super::code::{Code, entry_point_doc, literal, quoted, stage_constant};
+use super::layout::{self, Entry, Layout, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::plan::Plan;
@@ -17,19 +17,13 @@ pub(super) fn layouts<'a>(
     options: &GenerateOptions,
 ) -> Result<Vec<Layout<'a>>, String> {
     let reflection = plan.output.reflection;
-    if reflection
-        .entry_points
-        .iter()
-        .any(|e| e.stage == Stage::Kernel)
-    {
+    if (reflection.entry_points.iter()).any(|entry| entry.stage == Stage::Kernel) {
         return Err("Vulkan runs no OpenCL kernel".into());
     }
     let unknown = |kind| matches!(kind, BindingKind::Tensor | BindingKind::Other);
     if let Some(odd) = reflection.bindings.iter().find(|b| unknown(b.kind)) {
-        return Err(format!(
-            "ash has no descriptor type for `{}` from {}",
-            odd.name, odd.source
-        ));
+        let resource = format!("`{}` from {}", odd.name, odd.source);
+        return Err(format!("ash has no descriptor type for {resource}"));
     }
     layout::layouts(plan, options, true)
 }
@@ -61,12 +55,7 @@ pub fn shader_module_info() -> vk::ShaderModuleCreateInfo<'static> {
             format!("vk::PushConstantRange::default().stage_flags({flags}).offset({offset}).size({size})")
         });
         code.item("The ranges of the pipeline layout.");
-        let length = layout.ranges.len();
-        code.open(format!(
-            "pub fn push_constant_ranges() -> [vk::PushConstantRange; {length}] {{"
-        ));
-        code.list("[", ranges, "]");
-        code.close("}");
+        code.array_function("push_constant_ranges()", "vk::PushConstantRange", ranges);
         if layout.only_for.is_some() {
             code.close("}");
         }
@@ -88,42 +77,25 @@ fn flag(stage: Stage) -> String {
 }
 
 fn flags(stages: &BTreeSet<Stage>) -> String {
-    stages
-        .iter()
-        .map(|&stage| flag(stage))
-        .collect::<Vec<_>>()
-        .join(" | ")
+    Vec::from_iter(stages.iter().map(|&stage| flag(stage))).join(" | ")
 }
 
 fn stages(plan: &Plan<'_>, code: &mut Code) {
+    const INFO: &str = "vk::PipelineShaderStageCreateInfo<'static>";
     let entries = &plan.output.reflection.entry_points;
     let functions = Namer::new(Case::Snake).all(&plan.entry_constants);
     code.item("Every stage, in the order of `ENTRY_POINTS`.");
-    code.open(format!(
-        "pub fn stage_infos(module: vk::ShaderModule) -> [vk::PipelineShaderStageCreateInfo<'static>; {}] {{",
-        entries.len()
-    ));
-    code.list(
-        "[",
-        functions
-            .iter()
-            .map(|name| format!("stages::{name}(module)")),
-        "]",
-    );
-    code.close("}");
+    let calls = functions.iter().map(|it| format!("stages::{it}(module)"));
+    code.array_function("stage_infos(module: vk::ShaderModule)", INFO, calls);
     code.item("Each stage by name.");
     code.open("pub mod stages {");
     code.line("use super::vk;");
     for (entry, function) in entries.iter().zip(functions) {
         let (name, stage) = (literal(&entry.name), flag(entry.stage));
-        code.item(format!(
-            "The {} stage {}.",
-            entry.stage,
-            quoted(&entry.name)
-        ));
+        code.item(entry_point_doc(entry));
         code.lines(format!(
             "\
-pub fn {function}(module: vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'static> {{
+pub fn {function}(module: vk::ShaderModule) -> {INFO} {{
     vk::PipelineShaderStageCreateInfo::default()
         .stage({stage})
         .module(module)
@@ -145,61 +117,43 @@ fn descriptor_type(entry: &Entry<'_>) -> String {
 
 fn set_layouts(layout: &Layout<'_>, code: &mut Code) {
     const BINDING: &str = "vk::DescriptorSetLayoutBinding<'static>";
-    let declare = |counts: &[String]| {
-        counts
-            .iter()
-            .map(|name| format!("{name}: u32"))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let all_counts = count_parameters(layout.entries());
-    let mut remaining = &all_counts[..];
-    let mut sets = vec!["Vec::new()".to_owned(); layout.set_count() as usize];
-    for (&index, set) in &layout.sets {
-        let counts;
-        (counts, remaining) = remaining.split_at(count_parameters(set.entries.values()).len());
-        sets[index as usize] = format!("set{index}_bindings({}).to_vec()", counts.join(", "));
-        let mut open_counts = counts.iter().cloned();
+    let counts = layout.counts_by_set();
+    for (index, set) in &layout.sets {
+        let mut open_counts = counts[index].iter().cloned();
         let bindings = set.entries.values().map(|entry| {
-            let count = entry
-                .count
-                .map(|count| count.to_string())
-                .or_else(|| open_counts.next());
-            [
-                format!("// {}", quoted(&entry.resource.name)),
-                "vk::DescriptorSetLayoutBinding::default()".into(),
-                format!("    .binding({})", entry.resource.binding),
-                format!(
-                    "    .descriptor_type(vk::DescriptorType::{})",
-                    descriptor_type(entry)
-                ),
-                format!("    .descriptor_count({})", count.unwrap_or_default()),
-                format!("    .stage_flags({})", flags(&entry.stages)),
-            ]
-            .join("\n")
+            let count = entry.count.map(|count| count.to_string());
+            let count = count.or_else(|| open_counts.next()).unwrap_or_default();
+            let (name, binding) = (quoted(&entry.resource.name), entry.resource.binding);
+            let (ty, flags) = (descriptor_type(entry), flags(&entry.stages));
+            format!(
+                "\
+// {name}
+vk::DescriptorSetLayoutBinding::default()
+    .binding({binding})
+    .descriptor_type(vk::DescriptorType::{ty})
+    .descriptor_count({count})
+    .stage_flags({flags})"
+            )
         });
         code.item(format!("The layout of set {index}."));
         if set.shared {
             code.doc("Outputs that use only pinned resources in this set have the same.");
         }
-        let (parameters, length) = (declare(counts), set.entries.len());
-        code.open(format!(
-            "pub fn set{index}_bindings({parameters}) -> [{BINDING}; {length}] {{"
-        ));
-        code.list("[", bindings, "]");
-        code.close("}");
+        let signature = format!("set{index}_bindings({})", declare(&[], &counts[index]));
+        code.array_function(&signature, BINDING, bindings);
     }
+    let sets = layout.set_numbers().map(|index| match counts.get(&index) {
+        Some(counts) => format!("set{index}_bindings({}).to_vec()", counts.join(", ")),
+        None => "Vec::new()".into(),
+    });
+    let parameters = declare(&[], counts.values().flatten());
+    let signature = format!("set_layout_bindings({parameters})");
     code.item("The layout of every set up to the last one used, for the pipeline layout.");
-    let (parameters, length) = (declare(&all_counts), sets.len());
-    code.open(format!(
-        "pub fn set_layout_bindings({parameters}) -> [Vec<{BINDING}>; {length}] {{"
-    ));
-    code.list("[", sets, "]");
-    code.close("}");
+    code.array_function(&signature, &format!("Vec<{BINDING}>"), sets);
 }
 
 fn vertex_input(input: &VertexInput, code: &mut Code) {
-    let (module, stride, length) = (&input.module, input.stride, input.attributes.len());
+    let (module, stride) = (&input.module, input.stride);
     let attributes = input.attributes.iter().map(|attribute| {
         let Attribute { location, scalar, components, offset, .. } = *attribute;
         let channels = ["R", "G", "B", "A"].iter().take(components as usize);
@@ -221,9 +175,10 @@ pub fn {module}_binding(binding: u32) -> vk::VertexInputBindingDescription {{
 }}"
     ));
     code.item("The attributes in that buffer.");
-    code.open(format!(
-        "pub fn {module}_attributes(binding: u32) -> [vk::VertexInputAttributeDescription; {length}] {{"
-    ));
-    code.list("[", attributes, "]");
-    code.close("}");
+    let signature = format!("{module}_attributes(binding: u32)");
+    code.array_function(
+        &signature,
+        "vk::VertexInputAttributeDescription",
+        attributes,
+    );
 }

@@ -1,6 +1,7 @@
 //! Indented source text, and the literals that go into it.
 
 use crate::base::Stage;
+use crate::reflect::EntryPoint;
 
 #[derive(Default)]
 pub(super) struct Code {
@@ -16,9 +17,8 @@ impl Code {
         if std::mem::take(&mut self.gap) && !self.text.ends_with("{\n") {
             self.text.push('\n');
         }
-        self.text
-            .push_str(&SPACES[..SPACES.len().min(self.depth * 4)]);
-        self.text.push_str(line.as_ref());
+        self.text += &SPACES[..SPACES.len().min(self.depth * 4)];
+        self.text += line.as_ref();
         self.text.push('\n');
     }
 
@@ -72,6 +72,19 @@ impl Code {
         self.close(close);
     }
 
+    /// A function that returns an array of `elements`.
+    pub(super) fn array_function(
+        &mut self,
+        signature: &str,
+        ty: &str,
+        elements: impl ExactSizeIterator<Item = String>,
+    ) {
+        let length = elements.len();
+        self.open(format!("pub fn {signature} -> [{ty}; {length}] {{"));
+        self.list("[", elements, "]");
+        self.close("}");
+    }
+
     pub(super) fn finish(self) -> String {
         self.text
     }
@@ -85,6 +98,10 @@ pub(super) fn literal(text: &str) -> String {
 /// `text` as a code span that cannot end the comment or the span.
 pub(super) fn quoted(text: &str) -> String {
     format!("`{}`", text.replace('`', "'").escape_default())
+}
+
+pub(super) fn entry_point_doc(entry: &EntryPoint) -> String {
+    format!("The {} stage {}.", entry.stage, quoted(&entry.name))
 }
 
 /// The name of the stage's constant in the generated `Stages`.

@@ -1,6 +1,7 @@
 //! Pipeline layouts, apart from any graphics API: which descriptors, in which sets, for which stages.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 
 use super::code::{Code, quoted};
 use super::names::{Case, Namer};
@@ -53,8 +54,9 @@ pub(super) struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    pub(super) fn set_count(&self) -> u32 {
-        self.sets.keys().last().map_or(0, |last| last + 1)
+    /// Each set's number, up to the last one used.
+    pub(super) fn set_numbers(&self) -> std::ops::Range<u32> {
+        0..self.sets.keys().last().map_or(0, |last| last + 1)
     }
 
     /// Starts a module for it, unless it serves the whole output. Returns whether it did.
@@ -73,6 +75,22 @@ impl Layout<'_> {
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {
         self.sets.values().flat_map(|set| set.entries.values())
     }
+
+    /// The [`count_parameters`] of the whole layout, by the set that takes them.
+    pub(super) fn counts_by_set(&self) -> BTreeMap<u32, Vec<String>> {
+        let mut names = count_parameters(self.entries()).into_iter();
+        let sets = self.sets.iter().map(|(&index, set)| {
+            let open = set.entries.values().filter(|entry| entry.count.is_none());
+            (index, names.by_ref().take(open.count()).collect())
+        });
+        sets.collect()
+    }
+}
+
+/// The parameters of a function: `first`, and then `counts`.
+pub(super) fn declare<'a>(first: &[&str], counts: impl IntoIterator<Item = &'a String>) -> String {
+    let counts = counts.into_iter().map(|name| format!("{name}: u32"));
+    Vec::from_iter(first.iter().map(|&it| it.to_owned()).chain(counts)).join(", ")
 }
 
 /// A parameter for each array among `entries` whose length the application chooses.
@@ -92,10 +110,8 @@ pub(super) fn layouts<'a>(
 ) -> Result<Vec<Layout<'a>>, String> {
     let reflection = plan.output.reflection;
     if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
-        return Err(format!(
-            "`{}` is in set {}, which no device has",
-            far.name, far.set
-        ));
+        let (name, set) = (&far.name, far.set);
+        return Err(format!("`{name}` is in set {set}, which no device has"));
     }
     if let Ok(whole) = layout(plan, options, aliases, None) {
         return Ok(vec![whole]);
@@ -123,20 +139,12 @@ fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
                 "its stages combine into over {MOST_PIPELINES} pipelines that need their own layouts"
             ));
         }
-        let extend = |start: &Vec<usize>| -> Vec<_> {
-            choices
-                .iter()
-                .map(|&next| [&start[..], &[next]].concat())
-                .collect()
-        };
-        graphics = graphics.iter().flat_map(extend).collect();
+        let pairs = graphics.iter().flat_map(|start| repeat(start).zip(choices));
+        graphics = Vec::from_iter(pairs.map(|(start, &next)| [&start[..], &[next]].concat()));
     }
-    all.extend(
-        graphics
-            .into_iter()
-            .chain([rays])
-            .filter(|entries| !entries.is_empty()),
-    );
+    all.extend(graphics);
+    all.push(rays);
+    all.retain(|entries| !entries.is_empty());
     Ok(all)
 }
 
@@ -190,21 +198,22 @@ fn stages_among(
     users: &[usize],
     only: Option<&[usize]>,
 ) -> BTreeSet<Stage> {
-    let users = users
-        .iter()
-        .filter(|user| only.is_none_or(|only| only.contains(user)));
-    users
-        .map(|&user| reflection.entry_points[user].stage)
-        .collect()
+    let is_among = |user: &&usize| only.is_none_or(|only| only.contains(user));
+    let stage = |&user: &usize| reflection.entry_points[user].stage;
+    users.iter().filter(is_among).map(stage).collect()
+}
+
+pub(super) fn takes_part_in_sampling(kind: BindingKind) -> bool {
+    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
+    matches!(kind, Sampler | SampledImage | CombinedImageSampler)
 }
 
 /// The descriptor type that serves two resources on one slot.
 fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
-    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
-    let is_part = |kind| matches!(kind, Sampler | SampledImage | CombinedImageSampler);
+    let combine = takes_part_in_sampling(one) && takes_part_in_sampling(other);
     match one == other {
         true => Some(one),
-        false => (is_part(one) && is_part(other)).then_some(CombinedImageSampler),
+        false => combine.then_some(BindingKind::CombinedImageSampler),
     }
 }
 
@@ -255,13 +264,12 @@ impl Entry<'_> {
 impl Set<'_> {
     fn can_join(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| {
-            one.entries
-                .iter()
-                .all(|(binding, entry)| match other.entries.get(binding) {
-                    Some(twin) => entry.is_like(twin),
-                    // Binding what a pass does not need must not count as writing to it.
-                    None => entry.resource.access == Access::Read,
-                })
+            let mut entries = one.entries.iter();
+            entries.all(|(binding, entry)| match other.entries.get(binding) {
+                Some(twin) => entry.is_like(twin),
+                // Binding what a pass does not need must not count as writing to it.
+                None => entry.resource.access == Access::Read,
+            })
         };
         covers(self, other) && covers(other, self)
     }
@@ -283,28 +291,23 @@ pub(super) fn share<'a>(
             if !set.entries.values().all(is_pinned) {
                 continue;
             }
-            let (union, members) = joined
-                .entry(index)
-                .or_insert_with(|| (set.clone(), Vec::new()));
+            let (union, members) = joined.entry(index).or_insert_with(|| (set.clone(), vec![]));
             if union.can_join(set) {
                 for (&binding, entry) in &set.entries {
-                    union
-                        .entries
-                        .entry(binding)
-                        .or_insert_with(|| entry.clone())
-                        .absorb(entry);
+                    let slot = union.entries.entry(binding);
+                    slot.or_insert_with(|| entry.clone()).absorb(entry);
                 }
                 members.push(set);
             }
         }
     }
-    joined.retain(|_, (_, members)| members.len() > 1);
-    let finish = |(index, (mut union, members)): (u32, (Set<'a>, Vec<&mut Set<'a>>))| {
-        union.shared = true;
-        members
-            .into_iter()
-            .for_each(|member| *member = union.clone());
-        (index, union)
-    };
-    joined.into_iter().map(finish).collect()
+    let mut shared = BTreeMap::new();
+    for (index, (mut union, members)) in joined {
+        if members.len() > 1 {
+            union.shared = true;
+            members.into_iter().for_each(|set| *set = union.clone());
+            shared.insert(index, union);
+        }
+    }
+    shared
 }

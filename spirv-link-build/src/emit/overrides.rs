@@ -1,6 +1,8 @@
 //! Applies `[generate.layout]`.
 
-use super::layout::Entry;
+use std::iter::repeat;
+
+use super::layout::{Entry, takes_part_in_sampling};
 use super::options::{GenerateOptions, LayoutOverride, Output};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
 use crate::reflect::{Binding, BindingKind};
@@ -11,12 +13,36 @@ pub(super) fn is_sampler_of(image: &str, resource: &Binding) -> bool {
 }
 
 impl LayoutOverride {
+    fn fault(&self, message: String) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Config, message).at(self.location.clone())
+    }
+
+    /// Each setting must apply to one of the resources that the key names.
+    fn check_settings(&self, named: &[&Binding], faults: &mut Vec<Diagnostic>) {
+        let key = &self.key;
+        let mut refuse = |setting: &str, to: &str| {
+            let (kind, source) = (named[0].kind.name(), &named[0].source);
+            let fault = self.fault(format!("`{setting}` applies only to {to}"));
+            faults.push(fault.note(format!("`{key}` is a {kind} from {source}")));
+        };
+        if self.filtering.is_some() && !named.iter().any(|it| takes_part_in_sampling(it.kind)) {
+            refuse("filtering", "a sampled image or sampler");
+        }
+        if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {
+            refuse("dynamic-offset", "a buffer");
+        }
+        if self.count.is_some() && !named.iter().any(|it| it.count == 0) {
+            refuse("count", "an array without a length");
+        }
+        if self.count == Some(0) {
+            faults.push(self.fault(format!("the `count` of `{key}` must be at least 1")));
+        }
+    }
+
     /// How closely the key names the resource; `None` if it does not.
     fn rank(&self, output: &str, resource: &Binding) -> Option<u8> {
-        let scoped = self
-            .key
-            .strip_prefix(output)
-            .and_then(|key| key.strip_prefix("::"));
+        let scoped = self.key.strip_prefix(output);
+        let scoped = scoped.and_then(|key| key.strip_prefix("::"));
         let name = scoped.unwrap_or(&self.key);
         let direct = name == resource.name;
         (direct || is_sampler_of(name, resource))
@@ -25,12 +51,7 @@ impl LayoutOverride {
 }
 
 pub(super) fn apply(entry: &mut Entry<'_>, output: &Output<'_>, options: &GenerateOptions) {
-    let ranked = |given| {
-        Some((
-            LayoutOverride::rank(given, output.name, entry.resource)?,
-            given,
-        ))
-    };
+    let ranked = |it| Some((LayoutOverride::rank(it, output.name, entry.resource)?, it));
     let mut matching: Vec<_> = options.layout.iter().filter_map(ranked).collect();
     matching.sort_by_key(|&(rank, _)| rank);
     for (_, given) in matching {
@@ -46,64 +67,22 @@ pub(super) fn apply(entry: &mut Entry<'_>, output: &Output<'_>, options: &Genera
 
 /// Refuses an override that would have no effect.
 pub(super) fn check(outputs: &[Output<'_>], options: &GenerateOptions) -> Result<()> {
-    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
-    let resources = || {
-        outputs.iter().flat_map(|output| {
-            output
-                .reflection
-                .bindings
-                .iter()
-                .map(|resource| (output.name, resource))
-        })
-    };
+    let resources = outputs
+        .iter()
+        .flat_map(|it| repeat(it.name).zip(&it.reflection.bindings));
     let mut faults = Vec::new();
     for given in &options.layout {
         let key = &given.key;
-        let fault =
-            |message| Diagnostic::new(ErrorKind::Config, message).at(given.location.clone());
-        let named = resources().filter(|(output, resource)| given.rank(output, resource).is_some());
+        let named = (resources.clone()).filter(|(output, it)| given.rank(output, it).is_some());
         let named: Vec<_> = named.map(|(_, resource)| resource).collect();
         if named.is_empty() {
-            let known: Vec<_> = resources()
-                .flat_map(|(output, r)| [r.name.clone(), format!("{output}::{}", r.name)])
-                .collect();
-            let message = format!("no output uses a resource named `{key}`");
-            faults.push(fault(message).suggest(key, known.iter().map(String::as_str)));
-            continue;
-        }
-        let filters =
-            |r: &&Binding| matches!(r.kind, Sampler | SampledImage | CombinedImageSampler);
-        for (setting, is_set, applies, to) in [
-            (
-                "filtering",
-                given.filtering.is_some(),
-                named.iter().any(filters),
-                "a sampled image or sampler",
-            ),
-            (
-                "dynamic-offset",
-                given.dynamic_offset.is_some(),
-                named.iter().any(|r| r.ty.is_some()),
-                "a buffer",
-            ),
-            (
-                "count",
-                given.count.is_some(),
-                named.iter().any(|r| r.count == 0),
-                "an array without a length",
-            ),
-        ] {
-            if is_set && !applies {
-                let note = format!(
-                    "`{key}` is a {} from {}",
-                    named[0].kind.name(),
-                    named[0].source
-                );
-                faults.push(fault(format!("`{setting}` applies only to {to}")).note(note));
-            }
-        }
-        if given.count == Some(0) {
-            faults.push(fault(format!("the `count` of `{key}` must be at least 1")));
+            let names =
+                |(output, it): (_, &Binding)| [it.name.clone(), format!("{output}::{}", it.name)];
+            let known = Vec::from_iter(resources.clone().flat_map(names));
+            let fault = given.fault(format!("no output uses a resource named `{key}`"));
+            faults.push(fault.suggest(key, known.iter().map(String::as_str)));
+        } else {
+            given.check_settings(&named, &mut faults);
         }
     }
     Error::check(faults)

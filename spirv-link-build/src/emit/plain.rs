@@ -1,6 +1,6 @@
 //! The part of an output's module that needs no graphics crate.
 
-use super::code::{Code, literal, quoted, stage_constant, union};
+use super::code::{Code, entry_point_doc, literal, quoted, stage_constant, union};
 use super::layout;
 use super::names::{Case, Namer};
 use super::plan::Plan;
@@ -19,9 +19,8 @@ pub(super) fn write(plan: &Plan<'_>, types: &str, code: &mut Code) {
         code.open("pub mod types {");
         for (name, identifier) in &plan.structs {
             code.doc("The same type in every output that declares it alike.");
-            code.line(format!(
-                "pub type {name} = super::super::{types}::{identifier};"
-            ));
+            let path = format!("super::super::{types}::{identifier}");
+            code.line(format!("pub type {name} = {path};"));
         }
         code.close("}");
     }
@@ -50,54 +49,40 @@ pub fn words() -> &'static [u32] {{
 }
 
 fn stages<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> String {
-    union(
-        "Stages",
-        stages.into_iter().map(|&stage| stage_constant(stage)),
-    )
+    let constants = stages.into_iter().map(|&stage| stage_constant(stage));
+    union("Stages", constants)
+}
+
+/// The constant `name`, which lists values of one of the support types.
+fn slice(name: &str, ty: &str, values: impl Iterator<Item = String>, code: &mut Code) {
+    code.list(
+        format!("pub const {name}: &[super::{ty}] = &["),
+        values,
+        "];",
+    );
 }
 
 fn entry_points(plan: &Plan<'_>, code: &mut Code) {
-    let paths = plan
-        .entry_constants
-        .iter()
-        .map(|name| format!("entry_points::{name}"));
+    let (entries, constants) = (&plan.output.reflection.entry_points, &plan.entry_constants);
+    let paths = constants.iter().map(|name| format!("entry_points::{name}"));
     code.item("Every entry point.");
-    code.list(
-        "pub const ENTRY_POINTS: &[super::EntryPoint] = &[",
-        paths,
-        "];",
-    );
-    if plan.entry_constants.is_empty() {
+    slice("ENTRY_POINTS", "EntryPoint", paths, code);
+    if constants.is_empty() {
         return;
     }
     code.item("Each entry point by name.");
     code.open("pub mod entry_points {");
     code.line("use super::super::{EntryPoint, Stages};");
-    for (entry, constant) in plan
-        .output
-        .reflection
-        .entry_points
-        .iter()
-        .zip(&plan.entry_constants)
-    {
-        code.item(format!(
-            "The {} stage {}.",
-            entry.stage,
-            quoted(&entry.name)
-        ));
+    for (entry, constant) in entries.iter().zip(constants) {
+        code.item(entry_point_doc(entry));
+        let size = entry.workgroup_size.unwrap_or([1; 3]);
         let fields = [
             format!("name: {}", literal(&entry.name)),
             format!("stage: {}", stages([&entry.stage])),
-            format!(
-                "workgroup_size: {:?}",
-                entry.workgroup_size.unwrap_or([1; 3])
-            ),
+            format!("workgroup_size: {size:?}"),
         ];
-        code.list(
-            format!("pub const {constant}: EntryPoint = EntryPoint {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {constant}: EntryPoint = EntryPoint {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }
@@ -108,7 +93,7 @@ fn bindings(plan: &Plan<'_>, code: &mut Code) {
     let constants = Namer::new(Case::Upper).all(&names);
     code.item("Every resource that an entry point uses, by set and binding.");
     let paths = constants.iter().map(|name| format!("bindings::{name}"));
-    code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
+    slice("BINDINGS", "Binding", paths, code);
     if bindings.is_empty() {
         return;
     }
@@ -129,11 +114,8 @@ fn bindings(plan: &Plan<'_>, code: &mut Code) {
             format!("count: {}", binding.count),
             format!("stages: {}", stages(&binding.stages)),
         ];
-        code.list(
-            format!("pub const {constant}: Binding = Binding {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {constant}: Binding = Binding {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }
@@ -145,11 +127,7 @@ fn push_constants(plan: &Plan<'_>, code: &mut Code) {
         format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")
     });
     code.item("The push constants that its stages read. No stage is in two ranges.");
-    code.list(
-        "pub const PUSH_CONSTANT_RANGES: &[super::PushConstantRange] = &[",
-        ranges,
-        "];",
-    );
+    slice("PUSH_CONSTANT_RANGES", "PushConstantRange", ranges, code);
 }
 
 fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
@@ -170,27 +148,23 @@ fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
             (Scalar::F64, _) => (scalar, format!("{:?}", f64::from_bits(bits))),
             (_, value) => (scalar, value.to_string()),
         };
-        let form = if ty == scalar {
-            ""
-        } else {
-            ", as the bits of a half float"
-        };
-        code.item(format!(
-            "{} from {}{form}.",
+        let origin = format!(
+            "{} from {}",
             quoted(&constant.name),
             quoted(&constant.source)
-        ));
+        );
+        code.item(match ty == scalar {
+            true => format!("{origin}."),
+            false => format!("{origin}, as the bits of a half float."),
+        });
         let fields = [
             format!("name: {}", literal(&constant.name)),
             format!("id: {}", constant.id),
             format!("key: \"{}\"", constant.id),
             format!("default: {default}"),
         ];
-        code.list(
-            format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }

@@ -54,20 +54,14 @@ impl<'a> Plan<'a> {
         }
 
         for ty in &reflection.types {
-            if let Shape::Pointer {
-                pointee: Some(pointee),
-            } = ty.shape
-            {
-                translator.block(pointee, "pointee", false);
+            if let Shape::Pointer { pointee: Some(to) } = ty.shape {
+                translator.block(to, "pointee", false);
             }
         }
         let blocks = std::mem::take(&mut translator.used);
 
         let entries = &reflection.entry_points;
-        let vertex: Vec<_> = entries
-            .iter()
-            .filter(|e| e.stage == Stage::Vertex)
-            .collect();
+        let vertex = Vec::from_iter(entries.iter().filter(|it| it.stage == Stage::Vertex));
         let mut modules = Namer::new(Case::Snake);
         let vertex_inputs = vertex.iter().filter_map(|entry| {
             let suffix = if vertex.len() == 1 { "" } else { &entry.name };
@@ -112,9 +106,6 @@ fn local_names(mut structs: Vec<(String, String)>) -> Vec<(String, String)> {
     let mut seen = std::collections::HashSet::new();
     structs.retain(|(_, identifier)| seen.insert(identifier.clone()));
     let (names, identifiers): (Vec<_>, Vec<_>) = structs.into_iter().unzip();
-    Namer::new(Case::Camel)
-        .all(&names)
-        .into_iter()
-        .zip(identifiers)
-        .collect()
+    let names = Namer::new(Case::Camel).all(&names);
+    names.into_iter().zip(identifiers).collect()
 }

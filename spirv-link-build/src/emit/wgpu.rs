@@ -1,39 +1,38 @@
 //! Shader modules, layouts and bind groups for wgpu.
 
 use super::code::{Code, literal, quoted, stage_constant, union};
-use super::layout::{self, Entry, Layout, Set, count_parameters};
+use super::layout::{self, Entry, Layout, Set, count_parameters, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
 use crate::base::{Stage, Target};
-use crate::reflect::{Access, BindingKind, Dimension, Image, Sampling, Scalar};
+use crate::reflect::{Access, Binding, BindingKind, Dimension, Image, Sampling, Scalar};
+
+const DEVICE: &[&str] = &["device: &wgpu::Device"];
 
 /// The output's layouts, or what keeps wgpu from using it.
 pub(super) fn layouts<'a>(
     plan: &Plan<'a>,
     options: &GenerateOptions,
 ) -> Result<Vec<Layout<'a>>, String> {
-    for entry in &plan.output.reflection.entry_points {
-        if !matches!(
-            entry.stage,
-            Stage::Vertex | Stage::Fragment | Stage::Compute
-        ) {
-            return Err(format!("wgpu reads no {} stage from SPIR-V", entry.stage));
-        }
+    let mut stages = plan
+        .output
+        .reflection
+        .entry_points
+        .iter()
+        .map(|it| it.stage);
+    let is_read = |stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute);
+    if let Some(stage) = stages.find(|&stage| !is_read(stage)) {
+        return Err(format!("wgpu reads no {stage} stage from SPIR-V"));
     }
     let layouts = layout::layouts(plan, options, false)?;
     for entry in layouts.iter().flat_map(Layout::entries) {
         if binding_type(entry).is_none() {
-            let (name, kind, source) = (
-                &entry.resource.name,
-                entry.kind.name(),
-                &entry.resource.source,
-            );
+            let Binding { name, source, .. } = entry.resource;
             let array = if entry.resource.array { " array" } else { "" };
-            return Err(format!(
-                "wgpu has no binding for the {kind}{array} `{name}` from {source}"
-            ));
+            let resource = format!("{}{array} `{name}` from {source}", entry.kind.name());
+            return Err(format!("wgpu has no binding for the {resource}"));
         }
     }
     Ok(layouts)
@@ -56,9 +55,7 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     ));
     if plan.output.target == Target::Wgpu && cfg!(feature = "wgsl") {
         let names = plan.output.reflection.wgpu_features.iter();
-        let features: String = names
-            .map(|name| format!(".union(wgpu::Features::{name})"))
-            .collect();
+        let features = String::from_iter(names.map(|it| format!(".union(wgpu::Features::{it})")));
         code.item("What the device must be opened with.");
         code.line(format!(
             "pub const FEATURES: wgpu::Features = wgpu::Features::empty(){features};"
@@ -91,38 +88,23 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     code.close("}");
 }
 
-fn declare(counts: &[String]) -> String {
-    counts.iter().map(|name| format!(", {name}: u32")).collect()
-}
-
-fn pass(counts: &[String]) -> String {
-    counts.iter().map(|name| format!(", {name}")).collect()
-}
-
 fn pipeline_layout(label: &str, layout: &Layout<'_>, code: &mut Code) {
-    let counts = count_parameters(layout.entries());
-    let mut remaining = &counts[..];
-    let groups = (0..layout.set_count()).map(|index| {
-        let Some(set) = layout.sets.get(&index) else {
-            return "None".to_owned();
+    let counts = layout.counts_by_set();
+    let groups = layout.set_numbers().map(|index| {
+        let Some(counts) = counts.get(&index) else {
+            return "None".into();
         };
-        let own;
-        (own, remaining) = remaining.split_at(count_parameters(set.entries.values()).len());
-        format!(
-            "Some(&BindGroup{index}::create_layout(device{}))",
-            pass(own)
-        )
+        let counts = String::from_iter(counts.iter().map(|name| format!(", {name}")));
+        format!("Some(&BindGroup{index}::create_layout(device{counts}))")
     });
-    let immediates = layout.ranges.iter().map(|range| range.offset + range.size);
+    let ends = layout.ranges.iter().map(|range| range.offset + range.size);
+    let size = ends.max().unwrap_or(0);
     code.item("The bytes of push constants, which wgpu calls immediates.");
-    code.line(format!(
-        "pub const IMMEDIATE_SIZE: u32 = {};",
-        immediates.max().unwrap_or(0)
-    ));
+    code.line(format!("pub const IMMEDIATE_SIZE: u32 = {size};"));
     code.item("The layout of its pipelines.");
+    let parameters = declare(DEVICE, counts.values().flatten());
     code.open(format!(
-        "pub fn create_pipeline_layout(device: &wgpu::Device{}) -> wgpu::PipelineLayout {{",
-        declare(&counts)
+        "pub fn create_pipeline_layout({parameters}) -> wgpu::PipelineLayout {{"
     ));
     code.open("device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {");
     code.line(format!("label: Some({label}),"));
@@ -135,13 +117,8 @@ fn pipeline_layout(label: &str, layout: &Layout<'_>, code: &mut Code) {
 pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code) {
     let label = literal(&format!("{owner} group {index}"));
     let names: Vec<_> = set.entries.values().map(|e| &e.resource.name).collect();
-    let fields: Vec<_> = set
-        .entries
-        .values()
-        .zip(Namer::new(Case::Snake).all(&names))
-        .collect();
-    let counts = count_parameters(set.entries.values());
-
+    let fields = Namer::new(Case::Snake).all(&names);
+    let fields = Vec::from_iter(set.entries.values().zip(fields));
     code.item(format!("The resources of bind group {index}."));
     code.line("#[derive(Clone, Debug)]");
     code.open(format!("pub struct BindGroup{index}<'a> {{"));
@@ -151,11 +128,8 @@ pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code
             BindingKind::Sampler => "&'a wgpu::Sampler",
             _ => "&'a wgpu::TextureView",
         };
-        code.doc(format!(
-            "{}, at binding {}.",
-            quoted(&entry.resource.name),
-            entry.resource.binding
-        ));
+        let (name, binding) = (quoted(&entry.resource.name), entry.resource.binding);
+        code.doc(format!("{name}, at binding {binding}."));
         code.line(match entry.resource.array {
             true => format!("pub {field}: &'a [{one}],"),
             false => format!("pub {field}: {one},"),
@@ -167,9 +141,15 @@ pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code
     code.open(format!("impl BindGroup{index}<'_> {{"));
     code.doc("The number to give `set_bind_group`.");
     code.line(format!("pub const INDEX: u32 = {index};"));
+    group_layout(&label, set, code);
+    create_group(&label, &fields, code);
+    code.close("}");
+}
 
+fn group_layout(label: &str, set: &Set<'_>, code: &mut Code) {
+    let counts = count_parameters(set.entries.values());
     let mut open_counts = counts.iter();
-    let entries = fields.iter().map(|(entry, _)| {
+    let entries = set.entries.values().map(|entry| {
         let count = match entry.count {
             _ if !entry.resource.array => "None".into(),
             Some(count) => format!("::core::num::NonZeroU32::new({count})"),
@@ -183,30 +163,25 @@ pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code
         )
     });
     code.item("What the layout is made of.");
-    code.open(format!(
-        "pub fn layout_entries({}) -> [wgpu::BindGroupLayoutEntry; {}] {{",
-        declare(&counts).trim_start_matches(", "),
-        fields.len()
-    ));
-    code.list("[", entries, "]");
-    code.close("}");
+    let signature = format!("layout_entries({})", declare(&[], &counts));
+    code.array_function(&signature, "wgpu::BindGroupLayoutEntry", entries);
 
-    let (declared, passed) = (declare(&counts), counts.join(", "));
+    let (declared, passed) = (declare(DEVICE, &counts), counts.join(", "));
     code.lines(format!(
         "
 /// The layout of the group.
-pub fn create_layout(device: &wgpu::Device{declared}) -> wgpu::BindGroupLayout {{
+pub fn create_layout({declared}) -> wgpu::BindGroupLayout {{
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {{
         label: Some({label}),
         entries: &Self::layout_entries({passed}),
     }})
 }}"
     ));
+}
 
+fn create_group(label: &str, fields: &[(&Entry<'_>, String)], code: &mut Code) {
     let open = fields.iter().filter(|(entry, _)| entry.count.is_none());
-    let lengths: Vec<_> = open
-        .map(|(_, field)| format!("self.{field}.len() as u32"))
-        .collect();
+    let lengths = String::from_iter(open.map(|(_, field)| format!(", self.{field}.len() as u32")));
     let entries = fields.iter().map(|(entry, field)| {
         let (binding, resource) = (entry.resource.binding, resource(entry, field));
         format!("wgpu::BindGroupEntry {{\n    binding: {binding},\n    resource: wgpu::BindingResource::{resource},\n}}")
@@ -215,13 +190,9 @@ pub fn create_layout(device: &wgpu::Device{declared}) -> wgpu::BindGroupLayout {
     code.open("pub fn create(&self, device: &wgpu::Device) -> wgpu::BindGroup {");
     code.open("device.create_bind_group(&wgpu::BindGroupDescriptor {");
     code.line(format!("label: Some({label}),"));
-    code.line(format!(
-        "layout: &Self::create_layout(device{}),",
-        pass(&lengths)
-    ));
+    code.line(format!("layout: &Self::create_layout(device{lengths}),"));
     code.list("entries: &[", entries, "],");
     code.close("})");
-    code.close("}");
     code.close("}");
 }
 
@@ -244,23 +215,18 @@ fn resource(entry: &Entry<'_>, field: &str) -> String {
 fn binding_type(entry: &Entry<'_>) -> Option<String> {
     let resource = entry.resource;
     let compares = resource.sampling == Some(Sampling::Comparison);
-    let (variant, fields) = match (entry.kind, &resource.image) {
+    let variant = match (entry.kind, &resource.image) {
         // naga reads no array of buffers from SPIR-V.
         (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) if !resource.array => {
+            let read_only = resource.access == Access::Read;
             let ty = match entry.kind {
                 BindingKind::UniformBuffer => "Uniform".into(),
-                _ => format!(
-                    "Storage {{ read_only: {} }}",
-                    resource.access == Access::Read
-                ),
+                _ => format!("Storage {{ read_only: {read_only} }}"),
             };
-            (
-                "Buffer",
-                [
-                    format!("ty: wgpu::BufferBindingType::{ty}"),
-                    format!("has_dynamic_offset: {}", entry.dynamic_offset),
-                    format!("min_binding_size: wgpu::BufferSize::new({})", entry.size?.0),
-                ],
+            let (dynamic, size) = (entry.dynamic_offset, entry.size?.0);
+            format!(
+                "Buffer {{\n    ty: wgpu::BufferBindingType::{ty},\n    has_dynamic_offset: {dynamic},\n    \
+                 min_binding_size: wgpu::BufferSize::new({size}),\n}}"
             )
         }
         (BindingKind::Sampler, _) => {
@@ -269,27 +235,20 @@ fn binding_type(entry: &Entry<'_>) -> Option<String> {
                 true => "Filtering",
                 false => "NonFiltering",
             };
-            return Some(format!(
-                "wgpu::BindingType::Sampler(wgpu::SamplerBindingType::{ty})"
-            ));
+            format!("Sampler(wgpu::SamplerBindingType::{ty})")
         }
         (BindingKind::SampledImage, Some(image)) => {
-            let sample_type = match image.sampled_type? {
+            let (dimension, multisampled) = (view_dimension(image)?, image.multisampled);
+            let filterable = entry.filtering && !multisampled;
+            let ty = match image.sampled_type? {
                 _ if image.depth || compares => "Depth".into(),
-                scalar if scalar.is_float() => format!(
-                    "Float {{ filterable: {} }}",
-                    entry.filtering && !image.multisampled
-                ),
+                scalar if scalar.is_float() => format!("Float {{ filterable: {filterable} }}"),
                 scalar if scalar.is_signed() => "Sint".into(),
                 _ => "Uint".into(),
             };
-            (
-                "Texture",
-                [
-                    format!("sample_type: wgpu::TextureSampleType::{sample_type}"),
-                    view_dimension(image)?,
-                    format!("multisampled: {}", image.multisampled),
-                ],
+            format!(
+                "Texture {{\n    sample_type: wgpu::TextureSampleType::{ty},\n    {dimension},\n    \
+                 multisampled: {multisampled},\n}}"
             )
         }
         (BindingKind::StorageImage, Some(image)) => {
@@ -298,24 +257,16 @@ fn binding_type(entry: &Entry<'_>) -> Option<String> {
                 Access::Write => "WriteOnly",
                 Access::ReadWrite => "ReadWrite",
             };
-            (
-                "StorageTexture",
-                [
-                    format!("access: wgpu::StorageTextureAccess::{access}"),
-                    format!(
-                        "format: wgpu::TextureFormat::{}",
-                        texture_format(image.format.as_ref()?)?
-                    ),
-                    view_dimension(image)?,
-                ],
+            let format = texture_format(image.format.as_ref()?)?;
+            let dimension = view_dimension(image)?;
+            format!(
+                "StorageTexture {{\n    access: wgpu::StorageTextureAccess::{access},\n    \
+                 format: wgpu::TextureFormat::{format},\n    {dimension},\n}}"
             )
         }
         _ => return None,
     };
-    Some(format!(
-        "wgpu::BindingType::{variant} {{\n    {},\n}}",
-        fields.join(",\n    ")
-    ))
+    Some(format!("wgpu::BindingType::{variant}"))
 }
 
 fn view_dimension(image: &Image) -> Option<String> {
@@ -353,9 +304,7 @@ fn texture_format(format: &str) -> Option<String> {
 }
 
 fn vertex_format(attribute: &Attribute) -> Option<String> {
-    let Attribute {
-        scalar, components, ..
-    } = *attribute;
+    let (scalar, components) = (attribute.scalar, attribute.components);
     let bits = scalar.size() * 8;
     let kind = match scalar {
         Scalar::Bool | Scalar::I64 | Scalar::U64 => return None,
