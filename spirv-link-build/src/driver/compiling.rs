@@ -12,6 +12,7 @@ use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{self, Compilers, Language, Request};
 use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, digest_of, key_of};
 use crate::host::consulted::{Consulted, is_missing, read_file};
+use crate::host::paths;
 use crate::module::{bytes_of, without_positions, words_of};
 use crate::project::discover::{Need, Unit, UnitId};
 
@@ -108,9 +109,7 @@ impl<'a> Objects<'a> {
 
         let headers = self.attempts.values().flat_map(|attempt| &attempt.headers);
         let headers = headers.filter(|header| header.hash.is_some());
-        let included: HashSet<String> = headers
-            .map(|it| crate::host::paths::shown(&it.name))
-            .collect();
+        let included: HashSet<String> = headers.map(|it| paths::shown(&it.name)).collect();
         let mut faults = Vec::new();
         for id in ids {
             let unit = &self.units[id.0];
@@ -144,12 +143,9 @@ impl<'a> Objects<'a> {
 
     /// How many sources were compiled, and how many came from the cache.
     pub(super) fn counts(&self) -> (usize, usize) {
-        let sources = self
-            .successes()
-            .filter(|(_, unit, _)| unit.language.is_source());
-        let cached: Vec<bool> = sources.map(|(id, ..)| self.attempts[&id].cached).collect();
-        let reused = cached.iter().filter(|&&cached| cached).count();
-        (cached.len() - reused, reused)
+        let sources = self.successes().filter(|it| it.1.language.is_source());
+        let (reused, compiled): (Vec<_>, _) = sources.partition(|it| self.attempts[&it.0].cached);
+        (compiled.len(), reused.len())
     }
 
     /// The cache entries that hold the results; `None` if some result must not be cached.

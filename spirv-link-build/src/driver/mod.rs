@@ -153,16 +153,12 @@ fn link_discovered(
     objects: &mut Objects,
     faults: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<OutputPlan>, Vec<Result<Product>>)> {
-    let mut catalog = Catalog::new(objects.units);
+    let (mut catalog, jobs) = (Catalog::new(objects.units), &objects.session.setup.jobs);
     let enter = |catalog: &mut Catalog, objects: &Objects, need| -> Result<()> {
         let compiled: Vec<_> = objects.successes().filter(|it| it.1.need == need).collect();
-        let symbols = objects
-            .session
-            .setup
-            .jobs
-            .map(&compiled, |(_, unit, object)| {
-                crate::analysis::symbols_of(&unit.source.name, &object.words)
-            });
+        let symbols = jobs.map(&compiled, |(_, unit, object)| {
+            crate::analysis::symbols_of(&unit.source.name, &object.words)
+        });
         for (&(id, ..), symbols) in compiled.iter().zip(symbols) {
             catalog.add(id, symbols?);
         }
@@ -198,9 +194,7 @@ fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) ->
     let (compiled, reused) = objects.counts();
     let linked = products.iter().filter(|product| !product.cached).count();
     let cached = reused + products.len() - linked;
-    let from_compilers = objects
-        .successes()
-        .flat_map(|(.., object)| &object.warnings);
+    let from_compilers = objects.successes().flat_map(|it| &it.2.warnings);
     let from_linker = products.iter().flat_map(|product| &product.warnings);
     let mut warnings = distinct(from_compilers.chain(from_linker).cloned().collect());
     if outputs.is_empty() {

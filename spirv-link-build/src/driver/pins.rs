@@ -18,15 +18,9 @@ pub(super) fn check(
     for (name, table) in &manifest.tables {
         // A resource may be in only some of a table's variants.
         let outputs = table.outputs(name).into_iter();
-        let own: Vec<_> = outputs
-            .filter_map(|it| by_name.get(&it.0).copied())
-            .collect();
-        faults.extend(idle_pins(
-            manifest,
-            &table.settings,
-            &own,
-            &format!("`{name}`"),
-        ));
+        let own = Vec::from_iter(outputs.filter_map(|it| by_name.get(&it.0).copied()));
+        let scope = format!("`{name}`");
+        faults.extend(idle_pins(manifest, &table.settings, &own, &scope));
     }
     Error::check(faults)
 }
@@ -35,7 +29,7 @@ fn idle_pins(
     manifest: &Manifest,
     settings: &Settings,
     products: &[&Product],
-    place: &str,
+    scope: &str,
 ) -> Vec<Diagnostic> {
     let is_used = |name| products.iter().any(|it| it.used_pins.contains(name));
     let idle = settings.pins.iter().filter(|(name, _)| !is_used(*name));
@@ -44,7 +38,7 @@ fn idle_pins(
             let resources = product.reflection.bindings.iter().map(|it| &*it.name);
             resources.chain(product.reflection.spec_constants.iter().map(|it| &*it.name))
         });
-        let message = format!("the pin `{name}` names nothing in {place}");
+        let message = format!("the pin `{name}` names nothing in {scope}");
         Diagnostic::new(ErrorKind::Binding, message)
             .at(manifest.locate(pin.offset))
             .note("a resource has its variable's name, or its block's if the variable has none")

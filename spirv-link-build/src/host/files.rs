@@ -56,9 +56,7 @@ impl Drop for Staged {
 /// Removes what a killed build was writing. No live build takes an hour over one file.
 pub(crate) fn remove_if_abandoned(file: &fs::DirEntry) {
     let name = file.file_name();
-    if name
-        .as_encoded_bytes()
-        .starts_with(TEMPORARY_PREFIX.as_bytes())
+    if (name.as_encoded_bytes()).starts_with(TEMPORARY_PREFIX.as_bytes())
         && let Ok(written) = file.metadata().and_then(|found| found.modified())
         && written.elapsed().is_ok_and(|age| age.as_secs() > 3600)
     {

@@ -1,5 +1,6 @@
 //! Names for files that stay the same when a project moves: keys, messages and reports use these.
 
+use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
@@ -27,10 +28,7 @@ impl Names {
 
     /// [`Self::path`] leads back to the file, unless its path is not Unicode.
     pub(crate) fn name(&self, path: &Path) -> String {
-        let crates = self
-            .crates
-            .iter()
-            .map(|(prefix, folder)| (&**prefix, folder));
+        let crates = self.crates.iter().map(|it| (&*it.0, &it.1));
         let mut best: Option<(&str, &[u8])> = None;
         for (prefix, folder) in crates.chain([("", &self.project)]) {
             if let Some(rest) = below(path, folder)
@@ -79,10 +77,7 @@ fn route(folder: &Path, path: &Path) -> PathBuf {
     if shared == 0 {
         return path.into();
     }
-    let up = folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir);
+    let up = repeat_n(Component::ParentDir, folder.components().count() - shared);
     up.chain(path.components().skip(shared)).collect()
 }
 
@@ -123,8 +118,9 @@ pub(crate) fn from_root(name: &str, root: &str) -> String {
     if root == "." || name.is_empty() || name.starts_with('<') {
         return name.into();
     }
+    let top = Path::new("/");
     slashes(
-        route(&Path::new("/").join(root), &Path::new("/").join(name))
+        route(&top.join(root), &top.join(name))
             .display()
             .to_string(),
     )

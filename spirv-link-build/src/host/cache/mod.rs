@@ -36,9 +36,9 @@ pub(crate) struct Entry {
 }
 
 pub(crate) struct Cache {
-    main: Shelf,
+    main: PathBuf,
     /// Takes the entries that a shared cache refuses, being read-only or full.
-    overflow: Option<Shelf>,
+    overflow: Option<PathBuf>,
     size: u64,
     refusal: OnceLock<io::Error>,
 }
@@ -47,15 +47,15 @@ impl Cache {
     /// `own` is a folder of this build alone. Nothing is created until an entry is stored.
     pub(crate) fn new(own: &Path, shared: Option<&Path>, size: u64) -> Self {
         Self {
-            main: Shelf::new(shared.unwrap_or(own).join(FOLDER)),
-            overflow: shared.map(|_| Shelf::new(own.join("overflow"))),
+            main: shared.unwrap_or(own).join(FOLDER),
+            overflow: shared.map(|_| own.join("overflow")),
             size,
             refusal: OnceLock::new(),
         }
     }
 
     pub(crate) fn folder(&self) -> &Path {
-        &self.main.folder
+        &self.main
     }
 
     /// Why the cache did not take an entry, if that happened.
@@ -72,77 +72,66 @@ impl Cache {
     pub(crate) fn peek(&self, key: Digest) -> Result<Entry, Miss> {
         // Where both have the key, the overflow's entry is the later one.
         let overflow = self.overflow.as_ref();
-        let entry = overflow.and_then(|shelf| shelf.load(key).ok());
-        entry.map_or_else(|| self.main.load(key), Ok)
+        let entry = overflow.and_then(|folder| read_entry(folder, key).ok());
+        entry.map_or_else(|| read_entry(&self.main, key), Ok)
     }
 
     pub(crate) fn store(&self, key: Digest, payload: &[u8]) {
-        match (self.main.store(key, payload), &self.overflow) {
+        match (write_entry(&self.main, key, payload), &self.overflow) {
             (Ok(()), None) => {}
-            (Ok(()), Some(overflow)) => drop(fs::remove_file(overflow.path(key))),
+            (Ok(()), Some(overflow)) => drop(fs::remove_file(path_of(overflow, key))),
             (Err(cause), overflow) => {
                 let _ = self.refusal.set(cause);
-                let _ = overflow.as_ref().map(|shelf| shelf.store(key, payload));
+                let _ = overflow.as_ref().map(|it| write_entry(it, key, payload));
             }
         }
     }
 
     /// Marks an entry as used without reading it.
     pub(crate) fn touch(&self, key: Digest) {
-        for shelf in self.shelves() {
-            let file = File::options().write(true).open(shelf.path(key));
+        for folder in self.folders() {
+            let file = File::options().write(true).open(path_of(folder, key));
             let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
         }
     }
 
     /// Evicts down to the size cap, and says how many entries went.
     pub(crate) fn trim(&self) -> usize {
-        let folders = self.shelves().map(|shelf| &shelf.folder);
-        folders.map(|folder| evict::trim(folder, self.size)).sum()
+        self.folders().map(|it| evict::trim(it, self.size)).sum()
     }
 
-    fn shelves(&self) -> impl Iterator<Item = &Shelf> {
+    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.main].into_iter().chain(&self.overflow)
     }
 }
 
-/// One folder of entries. Each file is a checksum and then the payload, and is named by its key.
-struct Shelf {
-    folder: PathBuf,
+/// An entry's file is named by its key, and holds a checksum and then the payload.
+fn path_of(folder: &Path, key: Digest) -> PathBuf {
+    folder.join(key.to_hex().as_str())
 }
 
-impl Shelf {
-    fn new(folder: PathBuf) -> Self {
-        Self { folder }
+fn read_entry(folder: &Path, key: Digest) -> Result<Entry, Miss> {
+    let mut file = File::open(path_of(folder, key)).map_err(|_| Miss::Absent)?;
+    let (mut stated, mut payload) = ([0; blake3::OUT_LEN], Vec::new());
+    let read = file.read_exact(&mut stated);
+    let read = read.and_then(|()| file.read_to_end(&mut payload));
+    if read.is_err() || checksum(key, &payload) != stated {
+        return Err(Miss::Damaged);
     }
+    let used = file.metadata().and_then(|found| found.modified());
+    let idle = used.ok().and_then(|used| used.elapsed().ok());
+    let idle = idle.unwrap_or_default();
+    Ok(Entry { payload, idle })
+}
 
-    fn path(&self, key: Digest) -> PathBuf {
-        self.folder.join(key.to_hex().as_str())
-    }
-
-    fn load(&self, key: Digest) -> Result<Entry, Miss> {
-        let mut file = File::open(self.path(key)).map_err(|_| Miss::Absent)?;
-        let (mut stated, mut payload) = ([0; blake3::OUT_LEN], Vec::new());
-        let read = file.read_exact(&mut stated);
-        let read = read.and_then(|()| file.read_to_end(&mut payload));
-        if read.is_err() || checksum(key, &payload) != stated {
-            return Err(Miss::Damaged);
-        }
-        let used = file.metadata().and_then(|found| found.modified());
-        let idle = used.ok().and_then(|used| used.elapsed().ok());
-        let idle = idle.unwrap_or_default();
-        Ok(Entry { payload, idle })
-    }
-
-    fn store(&self, key: Digest, payload: &[u8]) -> io::Result<()> {
-        let bytes = [checksum(key, payload).as_bytes(), payload].concat();
-        let path = self.path(key);
-        let staged = Staged::new(&path, &bytes).or_else(|_| {
-            fs::create_dir_all(&self.folder)?;
-            Staged::new(&path, &bytes)
-        });
-        staged?.commit()
-    }
+fn write_entry(folder: &Path, key: Digest, payload: &[u8]) -> io::Result<()> {
+    let bytes = [checksum(key, payload).as_bytes(), payload].concat();
+    let path = path_of(folder, key);
+    let staged = Staged::new(&path, &bytes).or_else(|_| {
+        fs::create_dir_all(folder)?;
+        Staged::new(&path, &bytes)
+    });
+    staged?.commit()
 }
 
 /// Covers the key too, so that a whole entry under another's name is also damaged.

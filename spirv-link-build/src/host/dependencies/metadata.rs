@@ -65,10 +65,9 @@ impl CargoMetadata {
         let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
         let graph = self.resolved.get_or_insert_with(|| resolve(&project));
         let graph = graph.as_ref().map_err(|cause| {
+            let note = format!("`cargo metadata --locked --offline` failed:\n{cause}");
             cannot_find(name)
-                .note(format!(
-                    "`cargo metadata --locked --offline` failed:\n{cause}"
-                ))
+                .note(note)
                 .help("run `cargo fetch` once: it needs crates that a build does not download")
                 .help(EXPORT_HELP)
         })?;
@@ -148,9 +147,10 @@ fn resolved_dependency<'a>(graph: &'a Metadata, user: &Path, name: &str) -> Opti
     let mut nodes = graph.resolve.as_ref()?.nodes.iter();
     let edges = &nodes.find(|node| node.id == user.id)?.deps;
     let by_alias = edges.iter().find(|edge| same_crate(&edge.name, name));
-    let mut packages = by_alias
-        .into_iter()
-        .chain(edges)
-        .map(|edge| &graph[&edge.pkg]);
-    packages.find(|package| by_alias.is_some() || same_crate(&package.name, name))
+    let by_name = || {
+        edges
+            .iter()
+            .find(|it| same_crate(&graph[&it.pkg].name, name))
+    };
+    Some(&graph[&by_alias.or_else(by_name)?.pkg])
 }

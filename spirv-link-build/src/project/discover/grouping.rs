@@ -74,19 +74,13 @@ impl<'a> Catalog<'a> {
         }
         Error::check(faults)?;
         let folder = |id: &UnitId| self.units[id.0].source.path.parent();
-        let middles: Vec<&UnitId> = self
-            .symbols
-            .iter()
-            .filter(|it| it.1.has_middle_stage)
-            .map(|it| it.0)
-            .collect();
+        let middles = self.symbols.iter().filter(|it| it.1.has_middle_stage);
+        let middles = Vec::from_iter(middles.map(|it| it.0));
         let outputs = groups.into_values().map(|(stem, group)| {
             let mut options = options.clone();
             // Grouping by name is a guess: such a stage nearby may belong between this group's.
-            if middles
-                .iter()
-                .any(|id| folder(id) == folder(&group[0]) && !group.contains(id))
-            {
+            let is_nearby = |id| folder(id) == folder(&group[0]) && !group.contains(id);
+            if middles.iter().copied().any(is_nearby) {
                 options.stage_check = StageCheck::Warn;
             }
             OutputPlan {
@@ -103,20 +97,19 @@ impl<'a> Catalog<'a> {
         let mut libraries = BTreeSet::new();
         let mut pending = group.to_vec();
         while let Some(id) = pending.pop() {
-            // Every exporter of a name comes along: the linker tells overloads from rivals.
+            // Every exporter of a name comes along: the linker tells overloads from duplicates.
             let imports = self.symbols[&id].imports.iter();
-            let exporters = imports
-                .filter_map(|name| self.exporters.get(name))
-                .flatten();
-            pending.extend(exporters.filter(|&&library| libraries.insert(library)));
+            let exporters = imports.filter_map(|name| self.exporters.get(name));
+            pending.extend(
+                exporters
+                    .flatten()
+                    .filter(|&&library| libraries.insert(library)),
+            );
         }
         let scope: Option<Arc<[UnitId]>> = (!libraries.is_empty()).then(|| group.into());
-        let own = group.iter().map(|&unit| Member {
-            unit,
-            looks_first_in: scope.clone(),
-        });
-        own.chain(libraries.into_iter().map(Member::unscoped))
-            .collect()
+        let own = group.iter().map(|&id| Member::new(id, scope.clone()));
+        let libraries = libraries.into_iter().map(|id| Member::new(id, None));
+        own.chain(libraries).collect()
     }
 
     /// `output` with the libraries that its missing imports may have meant, for the linker to
@@ -128,8 +121,8 @@ impl<'a> Catalog<'a> {
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
         let near: BTreeSet<UnitId> = near.map(|name| self.exporters[name][0]).collect();
         let mut wider = output.clone();
-        let added = near.difference(&members).copied();
-        wider.members.extend(added.map(Member::unscoped));
+        let added = near.difference(&members).map(|&id| Member::new(id, None));
+        wider.members.extend(added);
         (wider.members.len() > output.members.len()).then_some(wider)
     }
 }

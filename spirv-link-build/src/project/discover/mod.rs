@@ -84,8 +84,7 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    fn unscoped(unit: UnitId) -> Self {
-        let looks_first_in = None;
+    fn new(unit: UnitId, looks_first_in: Option<Arc<[UnitId]>>) -> Self {
         Self {
             unit,
             looks_first_in,
@@ -153,6 +152,14 @@ impl Plan {
     }
 }
 
+/// A file that discovery or a table has chosen, before any output's settings apply to it.
+struct SelectedFile {
+    source: Arc<Source>,
+    language: Language,
+    options: InputOptions,
+    need: Need,
+}
+
 struct Planner<'a> {
     packages: &'a mut Packages,
     overrides: &'a Overrides,
@@ -176,30 +183,33 @@ impl Planner<'_> {
         let files = self
             .walker
             .list(&project.root, usize::MAX, self.consulted)?;
-        let is_listed = |name: &str| {
-            files
-                .binary_search_by(|it| it.relative.as_str().cmp(name))
-                .is_ok()
+        let language_of = |path: &Path| Language::of_path(path, &project.manifest.compilers);
+        let is_shader = |name: &str| {
+            let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
+            listed.is_ok() && language_of(name.as_ref()).is_some()
         };
         for file in files.iter() {
-            let Some(language) = Language::of_path(&file.path, &project.manifest.compilers) else {
+            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
+            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader);
+            let Some(language) = language_of(&file.path).filter(|_| !is_derived) else {
                 continue;
             };
-            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
-            let original = file.relative.strip_suffix(".spv");
-            if original.is_some_and(|name| {
-                is_listed(name)
-                    && Language::of_path(name.as_ref(), &project.manifest.compilers).is_some()
-            }) {
-                continue;
-            }
             match self.read(&file.path) {
                 Ok(source) => {
                     let need = match compile::is_header(&source.name, &language, &source.bytes) {
                         true => Need::Doubtful,
                         false => Need::Found,
                     };
-                    self.unit(&source, &language, &InputOptions::default(), &context, need);
+                    let options = InputOptions::default();
+                    self.unit(
+                        &SelectedFile {
+                            source,
+                            language,
+                            options,
+                            need,
+                        },
+                        &context,
+                    );
                 }
                 Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
             }
@@ -227,17 +237,14 @@ impl Planner<'_> {
     fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
         let (common, overrides) = (&project.manifest.settings, self.overrides);
         let target = own.target.or(overrides.target).or(common.target);
-        let debug_info = own
-            .debug_info
-            .or(overrides.debug_info)
-            .or(common.debug_info);
+        let debug_info = own.debug_info.or(overrides.debug_info);
         let on_collision = own.on_collision.or(common.on_collision);
         let pins = common.pins.iter().chain(&own.pins);
         OutputOptions {
             stage_check: StageCheck::Refuse,
             flags,
             target: target.unwrap_or_default(),
-            debug_info: debug_info.unwrap_or_default(),
+            debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
             on_collision: on_collision.unwrap_or_default(),
             pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
         }
@@ -283,30 +290,24 @@ impl Planner<'_> {
         Diagnostic::io("read", self.packages.names.name(path).as_ref(), cause)
     }
 
-    fn unit(
-        &mut self,
-        source: &Arc<Source>,
-        language: &Language,
-        options: &InputOptions,
-        context: &Arc<Context>,
-        need: Need,
-    ) -> UnitId {
-        let command = match language {
+    /// The one compilation of `file` with these settings.
+    fn unit(&mut self, file: &SelectedFile, context: &Arc<Context>) -> UnitId {
+        let command = match &file.language {
             Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
             _ => None,
         };
-        let recipe = digest_of((source.place, command, options, context.digest));
+        let recipe = digest_of((file.source.place, command, &file.options, context.digest));
         let next = UnitId(self.units.len());
         let id = *self.by_recipe.entry(recipe).or_insert(next);
         match self.units.get_mut(id.0) {
-            Some(unit) => unit.need = unit.need.max(need),
+            Some(unit) => unit.need = unit.need.max(file.need),
             None => self.units.push(Unit {
-                source: source.clone(),
-                language: language.clone(),
-                options: options.clone(),
+                source: file.source.clone(),
+                language: file.language.clone(),
+                options: file.options.clone(),
                 context: context.clone(),
                 recipe,
-                need,
+                need: file.need,
             }),
         }
         id

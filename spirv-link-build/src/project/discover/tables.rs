@@ -1,13 +1,14 @@
 //! Turns `[link.*]` tables into outputs: inputs, variants, and the libraries behind `uses`.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Context, Member, Need, OutputOptions, OutputPlan, Planner, Source, UnitId};
+use super::{Context, Member, Need, OutputOptions, OutputPlan, Planner, SelectedFile, UnitId};
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
-use crate::compile::{IncludeDir, InputOptions, Language};
+use crate::compile::{IncludeDir, Language};
 use crate::host::consulted::{Consulted, is_missing};
 use crate::host::walk::is_glob;
 use crate::host::{files, paths};
@@ -20,37 +21,28 @@ const DEEPEST: usize = 200;
 
 /// One output of a table, with its files read and its `uses` found. Any target can use it.
 struct Node {
-    files: Vec<File>,
+    /// Its number among those of this build.
+    id: usize,
+    files: Vec<SelectedFile>,
     defines: Defines,
     /// Its own, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
-    libraries: Vec<NodeId>,
+    libraries: Vec<Rc<Node>>,
     allow_pointer_mismatch: bool,
 }
-
-struct File {
-    source: Arc<Source>,
-    language: Language,
-    options: InputOptions,
-    need: Need,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct NodeId(usize);
 
 /// An output of some package's table.
 type Address = (PackageId, String);
 
 struct Graph<'a, 'b> {
     planner: &'a mut Planner<'b>,
-    nodes: Vec<Node>,
-    by_address: HashMap<Address, NodeId>,
+    by_address: HashMap<Address, Rc<Node>>,
     /// The tables whose `uses` are being followed, outermost first.
     trail: Vec<Address>,
     /// Each package's own `include-dirs`, checked once.
     include_dirs: HashMap<PackageId, Vec<IncludeDir>>,
-    units: HashMap<(NodeId, Target, bool), Rc<[UnitId]>>,
+    units: HashMap<(usize, Target, bool), Rc<[UnitId]>>,
 }
 
 /// Faults go to the planner, so that all of them are reported.
@@ -63,7 +55,6 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
     }
     let mut graph = Graph {
         planner,
-        nodes: Vec::new(),
         by_address: HashMap::new(),
         trail: Vec::new(),
         include_dirs: HashMap::new(),
@@ -73,21 +64,14 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
     for (table_name, table) in &project.manifest.tables {
         for (name, variant) in table.outputs(table_name) {
             let node = graph.node((PackageId::PROJECT, name.clone()), table, variant);
-            let options = graph
-                .planner
-                .output_options(project, &table.settings, table.flags);
-            let output = graph.output(name, node, options);
+            let options = (graph.planner).output_options(project, &table.settings, table.flags);
+            let output = graph.output(name, &node, options);
             let file = super::grouping::file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
-                let message = format!(
-                    "`[link.{other}]` and `[link.{table_name}]` both write `{}.spv`",
-                    earlier.name
-                );
+                let tables = format!("`[link.{other}]` and `[link.{table_name}]`");
+                let message = format!("{tables} both write `{}.spv`", earlier.name);
                 let offset = variant.map_or(table.offset, |variant| variant.offset);
-                graph
-                    .planner
-                    .faults
-                    .push(project.manifest.fault(offset, message));
+                graph.fault(config(message).into(), project, offset);
             }
         }
     }
@@ -95,26 +79,22 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
 }
 
 impl Graph<'_, '_> {
-    fn output(&mut self, name: String, node: NodeId, mut options: OutputOptions) -> OutputPlan {
-        let mut seen = HashSet::new();
+    fn output(&mut self, name: String, node: &Node, mut options: OutputOptions) -> OutputPlan {
         let own = self.units(node, &options);
-        let own = own.iter().filter(|&&unit| seen.insert(unit));
-        let mut members: Vec<Member> = own.copied().map(Member::unscoped).collect();
-        for library in self.nodes[node.0].libraries.clone() {
-            options.flags.allow_pointer_mismatch |= self.nodes[library.0].allow_pointer_mismatch;
+        let mut members = Vec::from_iter(own.iter().map(|&id| Member::new(id, None)));
+        for library in &node.libraries {
+            options.flags.allow_pointer_mismatch |= library.allow_pointer_mismatch;
             // A library keeps the meaning that it has when linked alone.
             let units = self.units(library, &options);
             let mut scope = units.to_vec();
-            for below in self.nodes[library.0].libraries.clone() {
+            for below in &library.libraries {
                 scope.extend(self.units(below, &options).iter());
             }
-            let scope: Arc<[UnitId]> = scope.into();
-            let new = units.iter().filter(|&&unit| seen.insert(unit));
-            members.extend(new.map(|&unit| Member {
-                unit,
-                looks_first_in: Some(scope.clone()),
-            }));
+            let scope: Option<Arc<[UnitId]>> = Some(scope.into());
+            members.extend(units.iter().map(|&id| Member::new(id, scope.clone())));
         }
+        let mut seen = HashSet::new();
+        members.retain(|member| seen.insert(member.unit));
         OutputPlan {
             name,
             members,
@@ -123,35 +103,26 @@ impl Graph<'_, '_> {
     }
 
     /// The node's own files, compiled as the output with `options` needs them.
-    fn units(&mut self, id: NodeId, options: &OutputOptions) -> Rc<[UnitId]> {
-        let (node, planner) = (&self.nodes[id.0], &mut *self.planner);
-        let units = self.units.entry((id, options.target, options.debug_info));
-        let units = units.or_insert_with(|| {
+    fn units(&mut self, node: &Node, options: &OutputOptions) -> Rc<[UnitId]> {
+        let key = (node.id, options.target, options.debug_info);
+        let units = self.units.entry(key).or_insert_with(|| {
             let context = Context::new(node.defines.clone(), node.include_dirs.clone(), options);
-            let mut bare = None;
-            let units = node.files.iter().map(|file| {
-                let context = match file.language.is_source() {
-                    true => &context,
-                    false => {
-                        bare.get_or_insert_with(|| Context::new(Defines::new(), vec![], options))
-                    }
-                };
-                planner.unit(
-                    &file.source,
-                    &file.language,
-                    &file.options,
-                    context,
-                    file.need,
-                )
-            });
+            let bare = LazyCell::new(|| Context::new(Defines::new(), Vec::new(), options));
+            let units = node
+                .files
+                .iter()
+                .map(|file| match file.language.is_source() {
+                    true => self.planner.unit(file, &context),
+                    false => self.planner.unit(file, &bare),
+                });
             units.collect()
         });
         units.clone()
     }
 
-    fn node(&mut self, address: Address, table: &Table, variant: Option<&At<Defines>>) -> NodeId {
-        if let Some(&known) = self.by_address.get(&address) {
-            return known;
+    fn node(&mut self, address: Address, table: &Table, variant: Option<&At<Defines>>) -> Rc<Node> {
+        if let Some(known) = self.by_address.get(&address) {
+            return known.clone();
         }
         let (id, package) = (address.0, self.planner.packages.get(address.0));
         let common = &package.manifest.settings;
@@ -168,8 +139,9 @@ impl Graph<'_, '_> {
         );
         let mut files = Vec::new();
         for input in &table.inputs {
-            if let Err(error) = self.add_files(&package, input, &mut files) {
-                self.fault(error, &package, input.pattern.offset);
+            match select_files(self.planner, &package, input) {
+                Ok(selected) => files.extend(selected),
+                Err(error) => self.fault(error, &package, input.pattern.offset),
             }
         }
 
@@ -183,10 +155,9 @@ impl Graph<'_, '_> {
                     continue;
                 }
             };
-            let node = &self.nodes[library.0];
-            let reached = [library].into_iter().chain(node.libraries.iter().copied());
-            libraries.extend(reached.filter(|&library| seen.insert(library)));
-            for dir in &node.include_dirs {
+            let reached = [&library].into_iter().chain(&library.libraries);
+            libraries.extend(reached.filter(|it| seen.insert(it.id)).cloned());
+            for dir in &library.include_dirs {
                 if !include_dirs.contains(dir) {
                     include_dirs.push(dir.clone());
                 }
@@ -194,43 +165,33 @@ impl Graph<'_, '_> {
         }
         self.trail.pop();
 
-        let node = NodeId(self.nodes.len());
-        self.nodes.push(Node {
+        let node = Rc::new(Node {
+            id: self.by_address.len(),
             files,
             defines,
             include_dirs,
             libraries,
             allow_pointer_mismatch: table.flags.allow_pointer_mismatch,
         });
-        self.by_address.insert(address, node);
-        node
+        self.by_address.entry(address).or_insert(node).clone()
     }
 
     /// Puts what has no place of its own at `offset` in the package's manifest.
     fn fault(&mut self, error: Error, package: &Package, offset: usize) {
         for mut fault in error.diagnostics {
-            fault
-                .location
-                .get_or_insert_with(|| package.manifest.locate(offset));
+            (fault.location).get_or_insert_with(|| package.manifest.locate(offset));
             self.planner.faults.push(fault);
         }
     }
 
     /// What one entry of `uses` in the package `user` names.
-    fn library(&mut self, user: PackageId, path: &str) -> Result<NodeId> {
+    fn library(&mut self, user: PackageId, path: &str) -> Result<Rc<Node>> {
+        let (packages, consulted) = (&mut *self.planner.packages, &mut *self.planner.consulted);
         let (id, name) = match path.split_once("::") {
-            Some((krate, name)) => {
-                let planner = &mut *self.planner;
-                (
-                    planner
-                        .packages
-                        .dependency(user, krate, planner.consulted)?,
-                    name,
-                )
-            }
+            Some((krate, name)) => (packages.dependency(user, krate, consulted)?, name),
             None => (user, path),
         };
-        let package = self.planner.packages.get(id);
+        let package = packages.get(id);
         let (table, variant) = find_library(&package, name)?;
         let address = (id, name.to_owned());
         if let Some(start) = self.trail.iter().position(|other| *other == address) {
@@ -239,9 +200,9 @@ impl Graph<'_, '_> {
             return Err(config(format!("`uses` forms a cycle: `{chain}` uses `{name}`")).into());
         }
         if !table.flags.create_library {
-            let fault = config(format!("`{path}` is not a library"));
-            return Err(fault
-                .help("add `create-library = true` to its table")
+            let help = "add `create-library = true` to its table";
+            return Err(config(format!("`{path}` is not a library"))
+                .help(help)
                 .into());
         }
         if self.trail.len() >= DEEPEST {
@@ -249,56 +210,47 @@ impl Graph<'_, '_> {
         }
         Ok(self.node(address, table, variant))
     }
+}
 
-    fn add_files(&mut self, package: &Package, input: &Input, files: &mut Vec<File>) -> Result<()> {
-        let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
-        let planner = &mut *self.planner;
-        let mut add = |source: Arc<Source>, language, need| {
-            let options = input.options.clone();
-            files.push(File {
-                source,
-                language,
-                options,
-                need,
-            });
-        };
-        let path = paths::join(&package.root, pattern);
-        if !is_glob(pattern) || files::is_file(&path) {
-            let source = planner.read(&path).map_err(|cause| match cause.kind() {
-                io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
-                    .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
-                _ if is_missing(&cause) => no_match(planner, package, pattern),
-                _ => planner.unreadable(&path, &cause),
-            })?;
-            let language = Language::of_path(&path, compilers).ok_or_else(|| {
-                config(format!("no compiler is known for `{pattern}`"))
-                    .note(
-                        "built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag",
-                    )
-                    .help("a `[compiler.*]` table adds any other")
-            })?;
-            add(source, language, Need::Named);
-            return Ok(());
+/// The files that one entry of `inputs` names.
+fn select_files(
+    planner: &mut Planner,
+    package: &Package,
+    input: &Input,
+) -> Result<Vec<SelectedFile>> {
+    let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
+    let select = |source, language, need| SelectedFile {
+        source,
+        language,
+        options: input.options.clone(),
+        need,
+    };
+    let path = paths::join(&package.root, pattern);
+    if !is_glob(pattern) || files::is_file(&path) {
+        let source = planner.read(&path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
+                .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
+            _ if is_missing(&cause) => no_match(planner, package, pattern),
+            _ => planner.unreadable(&path, &cause),
+        })?;
+        let language = Language::of_path(&path, compilers).ok_or_else(|| {
+            config(format!("no compiler is known for `{pattern}`"))
+                .note("built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
+                .help("a `[compiler.*]` table adds any other")
+        })?;
+        return Ok(vec![select(source, language, Need::Named)]);
+    }
+    let mut files = Vec::new();
+    for path in (planner.walker).glob(&package.root, pattern, planner.consulted)? {
+        if let Some(language) = Language::of_path(&path, compilers) {
+            let source = planner.read(&path);
+            let source = source.map_err(|cause| planner.unreadable(&path, &cause))?;
+            files.push(select(source, language, Need::Found));
         }
-        let mut matched = false;
-        for path in planner
-            .walker
-            .glob(&package.root, pattern, planner.consulted)?
-        {
-            if let Some(language) = Language::of_path(&path, compilers) {
-                let source = planner.read(&path);
-                add(
-                    source.map_err(|cause| planner.unreadable(&path, &cause))?,
-                    language,
-                    Need::Found,
-                );
-                matched = true;
-            }
-        }
-        match matched {
-            true => Ok(()),
-            false => Err(no_match(planner, package, pattern).into()),
-        }
+    }
+    match files.is_empty() {
+        true => Err(no_match(planner, package, pattern).into()),
+        false => Ok(files),
     }
 }
 
@@ -319,9 +271,7 @@ fn find_library<'a>(
             return Ok((table, Some(variant)));
         }
     }
-    let libraries = tables
-        .iter()
-        .filter(|(_, table)| table.flags.create_library);
+    let libraries = tables.iter().filter(|it| it.1.flags.create_library);
     let outputs = libraries.flat_map(|(name, table)| table.outputs(name));
     let known: Vec<String> = outputs.map(|(name, _)| name).collect();
     let fault = match plain {
@@ -344,9 +294,7 @@ fn no_match(planner: &mut Planner, package: &Package, pattern: &str) -> Diagnost
     let root = planner.packages.names.name(&package.root);
     let fault = config(format!("`{pattern}` matches no shader"));
     let fault = fault.note(format!("paths are relative to `root`, which is `{root}`"));
-    let listing = planner
-        .walker
-        .list(&package.root, usize::MAX, &mut Consulted::default());
+    let listing = (planner.walker).list(&package.root, usize::MAX, &mut Consulted::default());
     let files = listing.iter().flat_map(|listing| listing.iter());
     let files =
         files.filter(|it| Language::of_path(&it.path, &package.manifest.compilers).is_some());
