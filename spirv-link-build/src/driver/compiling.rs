@@ -1,6 +1,6 @@
 //! Compiles units through the cache.
 //!
-//! Which headers a unit reads is known only afterwards. So a first entry, keyed on all else, lists
+//! Which headers a unit reads is known only afterwards. So an index entry, keyed on all else, lists
 //! the headers of earlier compilations, and their present contents complete the result's key.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -14,7 +14,7 @@ use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, digest_of, key_of}
 use crate::host::consulted::{Consulted, is_missing, read_file};
 use crate::host::paths;
 use crate::module::{bytes_of, without_positions, words_of};
-use crate::project::discover::{Need, Unit, UnitId};
+use crate::project::discover::{Selection, Unit, UnitId};
 
 /// How many lists of headers are kept for one unit: about one for each branch in use.
 const MOST_LISTS: usize = 8;
@@ -35,18 +35,18 @@ pub(super) struct Object {
     pub(super) digest_without_lines: Digest,
 }
 
-struct Attempt {
+struct CompileResult {
     object: Result<Object>,
     headers: Vec<Header>,
     /// Of all but the headers; `None` for a unit that is never cached.
-    first_key: Option<Digest>,
+    index_key: Option<Digest>,
     /// The cache entries that hold it.
     keys: Vec<Digest>,
     cached: bool,
     /// Whether `headers` tells truly what it was made of.
     exact: bool,
     /// It failed, but is only another file's header.
-    excused: bool,
+    is_header: bool,
 }
 
 /// The state of every unit.
@@ -58,7 +58,7 @@ pub(super) struct Objects<'a> {
     identities: Vec<(&'a Language, Result<Digest>)>,
     /// Each header is hashed once in a build.
     headers: Mutex<HashMap<String, Option<Header>>>,
-    attempts: BTreeMap<UnitId, Attempt>,
+    results: BTreeMap<UnitId, CompileResult>,
 }
 
 impl<'a> Objects<'a> {
@@ -83,13 +83,16 @@ impl<'a> Objects<'a> {
             compilers,
             identities,
             headers: Mutex::default(),
-            attempts: BTreeMap::new(),
+            results: BTreeMap::new(),
         }
     }
 
     /// Covers the sources, their settings and the compilers, but not the headers.
     pub(super) fn digest_of_inputs(&self) -> Digest {
-        let sources = self.units.iter().map(|it| (&it.recipe, &it.source.hash));
+        let sources = self
+            .units
+            .iter()
+            .map(|it| (&it.command_key, &it.source.hash));
         let compilers = self.identities.iter().map(|it| it.1.as_ref().ok());
         digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
@@ -100,30 +103,31 @@ impl<'a> Objects<'a> {
         let ids: Vec<UnitId> = ids.map(UnitId).collect();
         let setup = self.session.setup;
         let progress = setup.console.progress("Compiling", ids.len());
-        let attempts = setup.jobs.map(&ids, |id| {
+        let results = setup.jobs.map(&ids, |id| {
             let unit = &self.units[id.0];
             progress.step(&unit.source.name);
-            self.attempt(unit)
+            self.load_or_compile(unit)
         });
-        self.attempts.extend(ids.iter().copied().zip(attempts));
+        self.results.extend(ids.iter().copied().zip(results));
 
-        let headers = self.attempts.values().flat_map(|attempt| &attempt.headers);
+        let headers = self.results.values().flat_map(|result| &result.headers);
         let headers = headers.filter(|header| header.hash.is_some());
         let included: HashSet<String> = headers.map(|it| paths::shown(&it.name)).collect();
         let mut faults = Vec::new();
         for id in ids {
             let unit = &self.units[id.0];
-            if let Some(attempt) = self.attempts.get_mut(&id)
-                && let Err(error) = &attempt.object
+            if let Some(result) = self.results.get_mut(&id)
+                && let Err(error) = &result.object
             {
-                attempt.excused = unit.need != Need::Named && included.contains(&unit.source.name);
-                if !attempt.excused {
+                result.is_header =
+                    unit.selection != Selection::Named && included.contains(&unit.source.name);
+                if !result.is_header {
                     faults.extend_from_slice(&error.diagnostics);
                 }
                 // A header fails in every good build, so its failure is worth keeping.
-                let is_expected = attempt.excused || unit.need == Need::Doubtful;
-                if is_expected && !attempt.cached && is_repeatable(unit, error) {
-                    attempt.store(&setup.cache);
+                let is_expected = result.is_header || unit.selection == Selection::LikelyHeader;
+                if is_expected && !result.cached && is_repeatable(unit, error) {
+                    result.store(&setup.cache);
                 }
             }
         }
@@ -132,32 +136,32 @@ impl<'a> Objects<'a> {
 
     /// `None` for a unit that turned out to be a header.
     pub(super) fn get(&self, id: UnitId) -> Option<Result<&Object, &Error>> {
-        let attempt = self.attempts.get(&id).filter(|attempt| !attempt.excused)?;
-        Some(attempt.object.as_ref())
+        let result = self.results.get(&id).filter(|result| !result.is_header)?;
+        Some(result.object.as_ref())
     }
 
     pub(super) fn successes(&self) -> impl Iterator<Item = (UnitId, &Unit, &Object)> {
-        let attempts = self.attempts.iter();
-        attempts.filter_map(|(&id, it)| Some((id, &self.units[id.0], it.object.as_ref().ok()?)))
+        let results = self.results.iter();
+        results.filter_map(|(&id, it)| Some((id, &self.units[id.0], it.object.as_ref().ok()?)))
     }
 
     /// How many sources were compiled, and how many came from the cache.
     pub(super) fn counts(&self) -> (usize, usize) {
         let sources = self.successes().filter(|it| it.1.language.is_source());
-        let (reused, compiled): (Vec<_>, _) = sources.partition(|it| self.attempts[&it.0].cached);
+        let (reused, compiled): (Vec<_>, _) = sources.partition(|it| self.results[&it.0].cached);
         (compiled.len(), reused.len())
     }
 
     /// The cache entries that hold the results; `None` if some result must not be cached.
     pub(super) fn keys(&self) -> Option<Vec<Digest>> {
-        let keys = self.attempts.values().flat_map(|it| &it.keys).copied();
-        (self.attempts.values().all(|it| it.exact)).then(|| keys.collect())
+        let keys = self.results.values().flat_map(|it| &it.keys).copied();
+        (self.results.values().all(|it| it.exact)).then(|| keys.collect())
     }
 
     /// The headers of all units, each once.
     pub(super) fn all_headers(&self) -> Vec<&Header> {
         let mut seen = HashSet::new();
-        let headers = self.attempts.values().flat_map(|attempt| &attempt.headers);
+        let headers = self.results.values().flat_map(|result| &result.headers);
         headers.filter(|&header| seen.insert(header)).collect()
     }
 
@@ -187,51 +191,51 @@ impl<'a> Objects<'a> {
         header.clone()
     }
 
-    fn attempt(&self, unit: &Unit) -> Attempt {
+    fn load_or_compile(&self, unit: &Unit) -> CompileResult {
         let mut identities = self.identities.iter();
         let identity = identities.find(|(language, _)| **language == unit.language);
         let identity = match identity.map(|(_, identity)| identity) {
             // Reading a module is as quick as reading an entry.
             Some(Ok(identity)) if unit.language != Language::Binary => *identity,
-            Some(Err(error)) => return Attempt::new(Err(error.clone()), Vec::new()),
+            Some(Err(error)) => return CompileResult::new(Err(error.clone()), Vec::new()),
             _ => return self.run_compiler(unit),
         };
-        let key = key_of("unit", (unit.recipe, unit.source.hash, identity));
-        let (attempt, miss) = match self.load(key) {
-            Ok(attempt) => (attempt, None),
+        let key = key_of("unit", (unit.command_key, unit.source.hash, identity));
+        let (result, miss) = match self.load(key) {
+            Ok(result) => (result, None),
             Err(miss) => {
-                let mut attempt = self.run_compiler(unit);
-                attempt.first_key = Some(key);
-                if attempt.object.is_ok() {
-                    attempt.store(&self.session.setup.cache);
+                let mut result = self.run_compiler(unit);
+                result.index_key = Some(key);
+                if result.object.is_ok() {
+                    result.store(&self.session.setup.cache);
                 }
-                (attempt, Some(miss))
+                (result, Some(miss))
             }
         };
         let mut facts = Facts::new();
         facts.add("the source", Some(unit.source.hash));
-        facts.add("a define, an option or the target", Some(unit.recipe));
+        facts.add("a define, an option or the target", Some(unit.command_key));
         facts.add("the compiler", Some(identity));
-        for header in &attempt.headers {
+        for header in &result.headers {
             facts.add(&header.name, header.hash);
         }
         let Session { setup, history, .. } = self.session;
         history.record(&setup.console, "compile", &unit.source.name, facts, miss);
-        attempt
+        result
     }
 
-    fn run_compiler(&self, unit: &Unit) -> Attempt {
-        let (source, context, names) = (&unit.source, &unit.context, self.session.names);
+    fn run_compiler(&self, unit: &Unit) -> CompileResult {
+        let (source, settings, names) = (&unit.source, &unit.settings, self.session.names);
         let compiled = self.compilers.compile(&Request {
             path: &source.path,
             name: &source.name,
             source: &source.bytes,
             language: &unit.language,
             options: &unit.options,
-            defines: &context.defines,
-            include_dirs: &context.include_dirs,
-            target: context.target,
-            debug_info: context.debug_info,
+            defines: &settings.defines,
+            include_dirs: &settings.include_dirs,
+            target: settings.target,
+            debug_info: settings.debug_info,
             scratch: &self.session.setup.out.state(),
         });
         let dependencies = compiled.dependencies.iter();
@@ -249,25 +253,25 @@ impl<'a> Objects<'a> {
                 warnings: compiled.warnings,
             }
         });
-        Attempt {
+        CompileResult {
             exact: compiled.cacheable && nameable,
-            ..Attempt::new(object, headers.collect())
+            ..CompileResult::new(object, headers.collect())
         }
     }
 
-    fn load(&self, key: Digest) -> Result<Attempt, Miss> {
+    fn load(&self, key: Digest) -> Result<CompileResult, Miss> {
         let cache = &self.session.setup.cache;
-        let hit = |object, headers, keys| Attempt {
+        let hit = |object, headers, keys| CompileResult {
             keys,
             cached: true,
-            ..Attempt::new(object, headers)
+            ..CompileResult::new(object, headers)
         };
-        let first = FirstEntry::load(cache, key)?;
-        if let Some(object) = first.object {
+        let index = IndexEntry::load(cache, key)?;
+        if let Some(object) = index.object {
             return Ok(hit(object, Vec::new(), vec![key]));
         }
         let mut miss = Miss::Absent;
-        for list in first.lists {
+        for list in index.lists {
             let headers = list.iter().map(|name| self.header(name));
             let Some(headers) = headers.collect::<Option<Vec<_>>>() else {
                 continue;
@@ -293,14 +297,14 @@ fn is_repeatable(unit: &Unit, error: &Error) -> bool {
 }
 
 /// What the cache has under a key that leaves out the headers.
-struct FirstEntry {
-    /// The names of the headers of earlier compilations, newest first.
+struct IndexEntry {
+    /// The names of the headers of earlier compilations, newest index.
     lists: Vec<Vec<String>>,
     /// The result itself, if there are no headers.
     object: Option<Result<Object>>,
 }
 
-impl FirstEntry {
+impl IndexEntry {
     fn load(cache: &Cache, key: Digest) -> Result<Self, Miss> {
         let entry = cache.load(key)?;
         let mut reader = Reader(&entry.payload);
@@ -312,26 +316,26 @@ impl FirstEntry {
     }
 }
 
-impl Attempt {
+impl CompileResult {
     fn new(object: Result<Object>, headers: Vec<Header>) -> Self {
         Self {
             object,
             headers,
-            first_key: None,
+            index_key: None,
             keys: Vec::new(),
             cached: false,
             exact: true,
-            excused: false,
+            is_header: false,
         }
     }
 
     fn store(&mut self, cache: &Cache) {
-        let (Some(key), true) = (self.first_key, self.exact) else {
+        let (Some(key), true) = (self.index_key, self.exact) else {
             return;
         };
-        let mut first = Writer::default();
+        let mut index = Writer::default();
         if self.headers.is_empty() {
-            Object::write(&self.object, first.number(0));
+            Object::write(&self.object, index.number(0));
         } else {
             let full_key = key_of("object", (key, &self.headers));
             let mut second = Writer::default();
@@ -340,15 +344,15 @@ impl Attempt {
             self.keys.push(full_key);
 
             let list: Vec<String> = self.headers.iter().map(|it| it.name.clone()).collect();
-            let mut lists = FirstEntry::load(cache, key).map_or(Vec::new(), |it| it.lists);
+            let mut lists = IndexEntry::load(cache, key).map_or(Vec::new(), |it| it.lists);
             lists.retain(|other| *other != list);
             lists.insert(0, list);
             lists.truncate(MOST_LISTS);
-            first.list(&lists, |out, list| {
+            index.list(&lists, |out, list| {
                 out.list(list, |out, name| out.bytes(name))
             });
         }
-        cache.store(key, &first.0);
+        cache.store(key, &index.0);
         self.keys.push(key);
     }
 }

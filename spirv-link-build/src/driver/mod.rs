@@ -34,7 +34,7 @@ use crate::host::paths;
 use crate::host::paths::Names;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::discover::{
-    Catalog, Need, OutputOptions, OutputPlan, Outputs, Overrides, Plan,
+    BuildPlan, ExportIndex, OutputOptions, OutputPlan, Overrides, PlannedOutputs, Selection,
 };
 
 const GENERATED_FILE: &str = "shaders.rs";
@@ -64,7 +64,7 @@ struct Session<'a> {
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     let Setup { console, out, .. } = setup;
     let mut packages = Packages::open(&setup.manifest, consulted)?;
-    let plan = Plan::new(&mut packages, setup.overrides, out, consulted);
+    let plan = BuildPlan::new(&mut packages, setup.overrides, out, consulted);
     let plan = plan.map_err(without_repeats)?;
     console.end_phase("read");
 
@@ -99,16 +99,21 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     result.map_err(without_repeats)
 }
 
-fn rebuild(key: Digest, plan: &Plan, project: &Package, objects: &mut Objects) -> Result<Report> {
+fn rebuild(
+    key: Digest,
+    plan: &BuildPlan,
+    project: &Package,
+    objects: &mut Objects,
+) -> Result<Report> {
     let session = objects.session;
     let Setup { console, out, .. } = session.setup;
-    let mut faults = objects.compile(|unit| unit.need != Need::Doubtful);
+    let mut faults = objects.compile(|unit| unit.selection != Selection::LikelyHeader);
     console.end_phase("compile");
 
     let discovered;
     let (outputs, products) = match &plan.outputs {
-        Outputs::Listed(outputs) => (outputs, linking::link_all(outputs, objects)),
-        Outputs::Discovered(options) => {
+        PlannedOutputs::Listed(outputs) => (outputs, linking::link_all(outputs, objects)),
+        PlannedOutputs::Discovered(options) => {
             // A library that does not compile would show again as every import that it supplies.
             Error::check(std::mem::take(&mut faults))?;
             let (outputs, products) = link_discovered(project, options, objects, &mut faults)?;
@@ -122,7 +127,7 @@ fn rebuild(key: Digest, plan: &Plan, project: &Package, objects: &mut Objects) -
 
     let report = summarise(outputs, &products, objects);
     let linked = outputs.iter().zip(&products);
-    let linked = Vec::from_iter(linked.map(|(output, product)| emit::Output {
+    let linked = Vec::from_iter(linked.map(|(output, product)| emit::LinkedOutput {
         name: &output.name,
         target: output.options.target,
         reflection: &product.reflection,
@@ -138,8 +143,11 @@ fn rebuild(key: Digest, plan: &Plan, project: &Package, objects: &mut Objects) -
     files.push((GENERATED_FILE.into(), code.as_bytes()));
     files.push((json::FILE_NAME.into(), &report_json));
     out.refuse_to_replace(plan.units.iter().map(|unit| &*unit.source.path), &files)?;
-    let ledger = out.replace(&files)?;
-    let others = [(GENERATED_FILE, code.as_bytes()), (OutDir::LEDGER, &ledger)];
+    let list = out.replace(&files)?;
+    let others = [
+        (GENERATED_FILE, code.as_bytes()),
+        (OutDir::OUTPUT_LIST, &list),
+    ];
     Stamp::store(key, objects, &products, &report, &others, &outputs_json);
     session.history.save();
     console.end_phase("write");
@@ -153,38 +161,41 @@ fn link_discovered(
     objects: &mut Objects,
     faults: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<OutputPlan>, Vec<Result<Product>>)> {
-    let (mut catalog, jobs) = (Catalog::new(objects.units), &objects.session.setup.jobs);
-    let enter = |catalog: &mut Catalog, objects: &Objects, need| -> Result<()> {
-        let compiled: Vec<_> = objects.successes().filter(|it| it.1.need == need).collect();
+    let (mut index, jobs) = (ExportIndex::new(objects.units), &objects.session.setup.jobs);
+    let enter = |index: &mut ExportIndex, objects: &Objects, selection| -> Result<()> {
+        let compiled: Vec<_> = objects
+            .successes()
+            .filter(|it| it.1.selection == selection)
+            .collect();
         let symbols = jobs.map(&compiled, |(_, unit, object)| {
             crate::analysis::symbols_of(&unit.source.name, &object.words)
         });
         for (&(id, ..), symbols) in compiled.iter().zip(symbols) {
-            catalog.add(id, symbols?);
+            index.add(id, symbols?);
         }
         Ok(())
     };
-    enter(&mut catalog, objects, Need::Found)?;
-    let mut doubts = Vec::new();
-    if catalog.lacks_an_import() {
-        doubts = objects.compile(|unit| unit.need == Need::Doubtful);
-        enter(&mut catalog, objects, Need::Doubtful)?;
+    enter(&mut index, objects, Selection::Matched)?;
+    let mut header_faults = Vec::new();
+    if index.lacks_an_import() {
+        header_faults = objects.compile(|unit| unit.selection == Selection::LikelyHeader);
+        enter(&mut index, objects, Selection::LikelyHeader)?;
     }
-    let outputs = catalog.outputs(&project.root, options)?;
+    let outputs = index.outputs(&project.root, options)?;
     let mut products = linking::link_all(&outputs, objects);
     let is_unresolved = |error: &Error| error.diagnostics[0].kind == ErrorKind::Unresolved;
     for (output, product) in outputs.iter().zip(&mut products) {
         if let Err(error) = product
             && is_unresolved(error)
         {
-            if let Some(wider) = catalog.with_near_misses(output)
+            if let Some(wider) = index.with_near_misses(output)
                 && let Some(Err(better)) = linking::link_all(&[wider], objects).pop()
                 && is_unresolved(&better)
             {
                 *error = better;
             }
             // What is missing may be in a file that did not compile.
-            faults.append(&mut doubts);
+            faults.append(&mut header_faults);
         }
     }
     Ok((outputs, products))

@@ -1,22 +1,22 @@
-//! Set layouts, push-constant ranges and stage infos for ash.
+//! SetLayout layouts, push-constant ranges and stage infos for ash.
 
 use std::collections::BTreeSet;
 
 use super::code::{Code, entry_point_doc, literal, quoted, stage_constant};
-use super::layout::{self, Entry, Layout, declare};
+use super::interface::OutputInterface;
+use super::layout::{self, Descriptor, PipelineLayout, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
 use crate::base::Stage;
 use crate::reflect::BindingKind;
 
 /// The output's layouts, or what keeps Vulkan from using it.
 pub(super) fn layouts<'a>(
-    plan: &Plan<'a>,
+    interface: &OutputInterface<'a>,
     options: &GenerateOptions,
-) -> Result<Vec<Layout<'a>>, String> {
-    let reflection = plan.output.reflection;
+) -> Result<Vec<PipelineLayout<'a>>, String> {
+    let reflection = interface.output.reflection;
     if (reflection.entry_points.iter()).any(|entry| entry.stage == Stage::Kernel) {
         return Err("Vulkan runs no OpenCL kernel".into());
     }
@@ -25,10 +25,10 @@ pub(super) fn layouts<'a>(
         let resource = format!("`{}` from {}", odd.name, odd.source);
         return Err(format!("ash has no descriptor type for {resource}"));
     }
-    layout::layouts(plan, options, true)
+    layout::layouts(interface, options, true)
 }
 
-pub(super) fn write(plan: &Plan<'_>, layouts: &[Layout<'_>], code: &mut Code) {
+pub(super) fn write(interface: &OutputInterface, layouts: &[PipelineLayout], code: &mut Code) {
     code.item("Its layouts and stages for ash.");
     code.open("pub mod ash {");
     code.lines(
@@ -40,8 +40,8 @@ pub fn shader_module_info() -> vk::ShaderModuleCreateInfo<'static> {
     vk::ShaderModuleCreateInfo::default().code(super::words())
 }",
     );
-    stages(plan, code);
-    for input in &plan.vertex_inputs {
+    stages(interface, code);
+    for input in &interface.vertex_inputs {
         vertex_input(input, code);
     }
     let mut modules = Namer::new(Case::Snake);
@@ -80,10 +80,10 @@ fn flags(stages: &BTreeSet<Stage>) -> String {
     Vec::from_iter(stages.iter().map(|&stage| flag(stage))).join(" | ")
 }
 
-fn stages(plan: &Plan<'_>, code: &mut Code) {
+fn stages(interface: &OutputInterface, code: &mut Code) {
     const INFO: &str = "vk::PipelineShaderStageCreateInfo<'static>";
-    let entries = &plan.output.reflection.entry_points;
-    let functions = Namer::new(Case::Snake).all(&plan.entry_constants);
+    let entries = &interface.output.reflection.entry_points;
+    let functions = Namer::new(Case::Snake).all(&interface.entry_constants);
     code.item("Every stage, in the order of `ENTRY_POINTS`.");
     let calls = functions.iter().map(|it| format!("stages::{it}(module)"));
     code.array_function("stage_infos(module: vk::ShaderModule)", INFO, calls);
@@ -106,7 +106,7 @@ pub fn {function}(module: vk::ShaderModule) -> {INFO} {{
     code.close("}");
 }
 
-fn descriptor_type(entry: &Entry<'_>) -> String {
+fn descriptor_type(entry: &Descriptor) -> String {
     let suffix = match entry.kind {
         BindingKind::AccelerationStructure => "_KHR",
         _ if entry.dynamic_offset => "_DYNAMIC",
@@ -115,7 +115,7 @@ fn descriptor_type(entry: &Entry<'_>) -> String {
     entry.kind.name().replace('-', "_").to_uppercase() + suffix
 }
 
-fn set_layouts(layout: &Layout<'_>, code: &mut Code) {
+fn set_layouts(layout: &PipelineLayout, code: &mut Code) {
     const BINDING: &str = "vk::DescriptorSetLayoutBinding<'static>";
     let counts = layout.counts_by_set();
     for (index, set) in &layout.sets {

@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
 
 use super::code::{Code, quoted};
+use super::interface::OutputInterface;
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
 use super::overrides::{self, is_sampler_of};
-use super::plan::Plan;
 use crate::base::Stage;
 use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
 
-/// Far above what any device takes. Layouts list every set up to the last one used.
+/// Far above what any device takes. ApiLayouts list every set up to the last one used.
 const MOST_SETS: u32 = 256;
 /// The limit on combinations of graphics stages that each need their own layout.
 const MOST_PIPELINES: usize = 64;
 
 /// One slot of a set.
 #[derive(Clone)]
-pub(super) struct Entry<'a> {
+pub(super) struct Descriptor<'a> {
     /// The first resource on the slot.
     pub(super) resource: &'a Binding,
     /// Whether other resources lie on it too.
@@ -34,26 +34,26 @@ pub(super) struct Entry<'a> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Set<'a> {
-    pub(super) entries: BTreeMap<u32, Entry<'a>>,
+pub(super) struct SetLayout<'a> {
+    pub(super) entries: BTreeMap<u32, Descriptor<'a>>,
     /// Whether several outputs use this very layout.
     pub(super) shared: bool,
 }
 
-pub(super) struct Range {
+pub(super) struct PushRange {
     pub(super) stages: BTreeSet<Stage>,
     pub(super) offset: u64,
     pub(super) size: u64,
 }
 
-pub(super) struct Layout<'a> {
+pub(super) struct PipelineLayout<'a> {
     /// The entry points that it is for; `None` if it serves the whole output.
     pub(super) only_for: Option<String>,
-    pub(super) sets: BTreeMap<u32, Set<'a>>,
-    pub(super) ranges: Vec<Range>,
+    pub(super) sets: BTreeMap<u32, SetLayout<'a>>,
+    pub(super) ranges: Vec<PushRange>,
 }
 
-impl Layout<'_> {
+impl PipelineLayout<'_> {
     /// Each set's number, up to the last one used.
     pub(super) fn set_numbers(&self) -> std::ops::Range<u32> {
         0..self.sets.keys().last().map_or(0, |last| last + 1)
@@ -72,7 +72,7 @@ impl Layout<'_> {
         true
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Descriptor<'_>> {
         self.sets.values().flat_map(|set| set.entries.values())
     }
 
@@ -94,7 +94,9 @@ pub(super) fn declare<'a>(first: &[&str], counts: impl IntoIterator<Item = &'a S
 }
 
 /// A parameter for each array among `entries` whose length the application chooses.
-pub(super) fn count_parameters<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<String> {
+pub(super) fn count_parameters<'a>(
+    entries: impl Iterator<Item = &'a Descriptor<'a>>,
+) -> Vec<String> {
     let open = entries.filter(|entry| entry.count.is_none());
     let names: Vec<_> = open.map(|e| format!("{} count", e.resource.name)).collect();
     Namer::new(Case::Snake).all(&names)
@@ -104,20 +106,20 @@ pub(super) fn count_parameters<'a>(entries: impl Iterator<Item = &'a Entry<'a>>)
 ///
 /// `aliases` allows several resources on a slot, as Vulkan does. The error says what stands in the way.
 pub(super) fn layouts<'a>(
-    plan: &Plan<'a>,
+    interface: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
-) -> Result<Vec<Layout<'a>>, String> {
-    let reflection = plan.output.reflection;
+) -> Result<Vec<PipelineLayout<'a>>, String> {
+    let reflection = interface.output.reflection;
     if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
         let (name, set) = (&far.name, far.set);
         return Err(format!("`{name}` is in set {set}, which no device has"));
     }
-    if let Ok(whole) = layout(plan, options, aliases, None) {
+    if let Ok(whole) = layout(interface, options, aliases, None) {
         return Ok(vec![whole]);
     }
     let each = pipelines(reflection)?.into_iter();
-    each.map(|entries| layout(plan, options, aliases, Some(&entries)))
+    each.map(|entries| layout(interface, options, aliases, Some(&entries)))
         .collect()
 }
 
@@ -149,19 +151,19 @@ fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
 }
 
 fn layout<'a>(
-    plan: &Plan<'a>,
+    interface: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
     only: Option<&[usize]>,
-) -> Result<Layout<'a>, String> {
-    let reflection = plan.output.reflection;
-    let mut sets: BTreeMap<u32, Set<'a>> = BTreeMap::new();
-    for (resource, &size) in reflection.bindings.iter().zip(&plan.buffer_sizes) {
+) -> Result<PipelineLayout<'a>, String> {
+    let reflection = interface.output.reflection;
+    let mut sets: BTreeMap<u32, SetLayout<'a>> = BTreeMap::new();
+    for (resource, &size) in reflection.bindings.iter().zip(&interface.buffer_sizes) {
         let stages = stages_among(reflection, &resource.used_by, only);
         if stages.is_empty() {
             continue;
         }
-        let mut entry = Entry {
+        let mut entry = Descriptor {
             resource,
             aliased: false,
             kind: resource.kind,
@@ -172,7 +174,7 @@ fn layout<'a>(
             dynamic_offset: false,
             size,
         };
-        overrides::apply(&mut entry, &plan.output, options);
+        overrides::apply(&mut entry, &interface.output, options);
         let entries = &mut sets.entry(resource.set).or_default().entries;
         let Some(first) = entries.get_mut(&resource.binding) else {
             entries.insert(resource.binding, entry);
@@ -185,11 +187,11 @@ fn layout<'a>(
         first.absorb(&entry);
         (first.kind, first.aliased) = (kind, true);
     }
-    let name = |&index: &usize| &*plan.entry_constants[index];
-    Ok(Layout {
+    let name = |&index: &usize| &*interface.entry_constants[index];
+    Ok(PipelineLayout {
         only_for: only.map(|entries| entries.iter().map(name).collect::<Vec<_>>().join(" ")),
         sets,
-        ranges: ranges(plan, only),
+        ranges: ranges(interface, only),
     })
 }
 
@@ -218,10 +220,10 @@ fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
 }
 
 /// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.
-pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
-    let reflection = plan.output.reflection;
+pub(super) fn ranges(interface: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
+    let reflection = interface.output.reflection;
     let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
-    for (block, &(start, end)) in reflection.push_constants.iter().zip(&plan.push_spans) {
+    for (block, &(start, end)) in reflection.push_constants.iter().zip(&interface.push_spans) {
         for stage in stages_among(reflection, &block.used_by, only) {
             let span = spans.entry(stage).or_insert((start, end));
             *span = (span.0.min(start), span.1.max(end));
@@ -231,7 +233,7 @@ pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
     for (stage, span) in spans {
         by_span.entry(span).or_default().insert(stage);
     }
-    let range = |((offset, end), stages)| Range {
+    let range = |((offset, end), stages)| PushRange {
         stages,
         offset,
         size: end - offset,
@@ -239,7 +241,7 @@ pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
     by_span.into_iter().map(range).collect()
 }
 
-impl Entry<'_> {
+impl Descriptor<'_> {
     fn absorb(&mut self, other: &Self) {
         self.stages.extend(&other.stages);
         self.count = self.count.zip(other.count).map(|(a, b)| a.max(b));
@@ -261,7 +263,7 @@ impl Entry<'_> {
     }
 }
 
-impl Set<'_> {
+impl SetLayout<'_> {
     fn can_join(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| {
             let mut entries = one.entries.iter();
@@ -278,14 +280,14 @@ impl Set<'_> {
 /// Gives one layout to the sets that hold only pinned resources, so that one bind group serves
 /// all their pipelines. Returns those layouts by set.
 pub(super) fn share<'a>(
-    outputs: &mut [Result<Vec<Layout<'a>>, String>],
+    outputs: &mut [Result<Vec<PipelineLayout<'a>>, String>],
     pinned: &BTreeSet<String>,
-) -> BTreeMap<u32, Set<'a>> {
-    let is_pinned = |entry: &Entry<'_>| {
+) -> BTreeMap<u32, SetLayout<'a>> {
+    let is_pinned = |entry: &Descriptor<'_>| {
         pinned.contains(&entry.resource.name)
             || pinned.iter().any(|pin| is_sampler_of(pin, entry.resource))
     };
-    let mut joined: BTreeMap<u32, (Set<'a>, Vec<&mut Set<'a>>)> = BTreeMap::new();
+    let mut joined: BTreeMap<u32, (SetLayout<'a>, Vec<&mut SetLayout<'a>>)> = BTreeMap::new();
     for layout in outputs.iter_mut().flatten().flatten() {
         for (&index, set) in &mut layout.sets {
             if !set.entries.values().all(is_pinned) {

@@ -7,7 +7,7 @@ use crate::reflect::Reflection;
 
 /// One linked module, which lies beside `shaders.rs` as `NAME.spv`.
 #[derive(Clone, Copy)]
-pub(crate) struct Output<'a> {
+pub(crate) struct LinkedOutput<'a> {
     pub(crate) name: &'a str,
     pub(crate) target: Target,
     pub(crate) reflection: &'a Reflection,

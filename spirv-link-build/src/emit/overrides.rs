@@ -2,8 +2,8 @@
 
 use std::iter::repeat;
 
-use super::layout::{Entry, takes_part_in_sampling};
-use super::options::{GenerateOptions, LayoutOverride, Output};
+use super::layout::{Descriptor, takes_part_in_sampling};
+use super::options::{GenerateOptions, LayoutOverride, LinkedOutput};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
 use crate::reflect::{Binding, BindingKind};
 
@@ -50,7 +50,7 @@ impl LayoutOverride {
     }
 }
 
-pub(super) fn apply(entry: &mut Entry<'_>, output: &Output<'_>, options: &GenerateOptions) {
+pub(super) fn apply(entry: &mut Descriptor, output: &LinkedOutput, options: &GenerateOptions) {
     let ranked = |it| Some((LayoutOverride::rank(it, output.name, entry.resource)?, it));
     let mut matching: Vec<_> = options.layout.iter().filter_map(ranked).collect();
     matching.sort_by_key(|&(rank, _)| rank);
@@ -66,7 +66,7 @@ pub(super) fn apply(entry: &mut Entry<'_>, output: &Output<'_>, options: &Genera
 }
 
 /// Refuses an override that would have no effect.
-pub(super) fn check(outputs: &[Output<'_>], options: &GenerateOptions) -> Result<()> {
+pub(super) fn check(outputs: &[LinkedOutput], options: &GenerateOptions) -> Result<()> {
     let resources = outputs
         .iter()
         .flat_map(|it| repeat(it.name).zip(&it.reflection.bindings));

@@ -1,30 +1,30 @@
 //! The part of an output's module that needs no graphics crate.
 
 use super::code::{Code, entry_point_doc, literal, quoted, stage_constant, union};
+use super::interface::OutputInterface;
 use super::layout;
 use super::names::{Case, Namer};
-use super::plan::Plan;
 use crate::base::Stage;
 use crate::reflect::{Scalar, SpecConstant, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.
-pub(super) fn write(plan: &Plan<'_>, types: &str, code: &mut Code) {
-    blob(plan.output.name, code);
-    entry_points(plan, code);
-    bindings(plan, code);
-    push_constants(plan, code);
-    spec_constants(&plan.output.reflection.spec_constants, code);
-    if !plan.structs.is_empty() {
+pub(super) fn write(interface: &OutputInterface, types: &str, code: &mut Code) {
+    blob(interface.output.name, code);
+    entry_points(interface, code);
+    bindings(interface, code);
+    push_constants(interface, code);
+    spec_constants(&interface.output.reflection.spec_constants, code);
+    if !interface.structs.is_empty() {
         code.item("The structs of its buffers and push constants.");
         code.open("pub mod types {");
-        for (name, identifier) in &plan.structs {
+        for (name, identifier) in &interface.structs {
             code.doc("The same type in every output that declares it alike.");
             let path = format!("super::super::{types}::{identifier}");
             code.line(format!("pub type {name} = {path};"));
         }
         code.close("}");
     }
-    for input in &plan.vertex_inputs {
+    for input in &interface.vertex_inputs {
         input.write(types, code);
     }
 }
@@ -62,8 +62,11 @@ fn slice(name: &str, ty: &str, values: impl Iterator<Item = String>, code: &mut 
     );
 }
 
-fn entry_points(plan: &Plan<'_>, code: &mut Code) {
-    let (entries, constants) = (&plan.output.reflection.entry_points, &plan.entry_constants);
+fn entry_points(interface: &OutputInterface, code: &mut Code) {
+    let (entries, constants) = (
+        &interface.output.reflection.entry_points,
+        &interface.entry_constants,
+    );
     let paths = constants.iter().map(|name| format!("entry_points::{name}"));
     code.item("Every entry point.");
     slice("ENTRY_POINTS", "EntryPoint", paths, code);
@@ -87,8 +90,8 @@ fn entry_points(plan: &Plan<'_>, code: &mut Code) {
     code.close("}");
 }
 
-fn bindings(plan: &Plan<'_>, code: &mut Code) {
-    let bindings = &plan.output.reflection.bindings;
+fn bindings(interface: &OutputInterface, code: &mut Code) {
+    let bindings = &interface.output.reflection.bindings;
     let names: Vec<_> = bindings.iter().map(|binding| &binding.name).collect();
     let constants = Namer::new(Case::Upper).all(&names);
     code.item("Every resource that an entry point uses, by set and binding.");
@@ -120,8 +123,8 @@ fn bindings(plan: &Plan<'_>, code: &mut Code) {
     code.close("}");
 }
 
-fn push_constants(plan: &Plan<'_>, code: &mut Code) {
-    let ranges = layout::ranges(plan, None).into_iter().map(|range| {
+fn push_constants(interface: &OutputInterface, code: &mut Code) {
+    let ranges = layout::ranges(interface, None).into_iter().map(|range| {
         let stages = stages(&range.stages).replace("Stages::", "super::Stages::");
         let (offset, size) = (range.offset, range.size);
         format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
-use super::Output;
+use super::LinkedOutput;
 use crate::base::{Diagnostic, Result};
 
 pub(crate) const FILE_NAME: &str = "report.json";
@@ -23,7 +23,7 @@ pub struct Stats {
 }
 
 /// The value of `outputs`, which is the same in every build of the same files.
-pub(crate) fn outputs_json(outputs: &[Output]) -> Result<Vec<u8>> {
+pub(crate) fn outputs_json(outputs: &[LinkedOutput]) -> Result<Vec<u8>> {
     let by_name = BTreeMap::from_iter(outputs.iter().map(|it| (it.name, it.reflection)));
     let failed = |cause| Diagnostic::io("write", FILE_NAME.as_ref(), cause);
     let (mut json, mut indented) = (Vec::new(), PrettyFormatter::new());

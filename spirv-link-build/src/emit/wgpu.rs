@@ -1,10 +1,10 @@
 //! Shader modules, layouts and bind groups for wgpu.
 
 use super::code::{Code, literal, quoted, stage_constant, union};
-use super::layout::{self, Entry, Layout, Set, count_parameters, declare};
+use super::interface::OutputInterface;
+use super::layout::{self, Descriptor, PipelineLayout, SetLayout, count_parameters, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::plan::Plan;
 use super::vertex::{Attribute, VertexInput};
 use crate::base::{Stage, Target};
 use crate::reflect::{Access, Binding, BindingKind, Dimension, Image, Sampling, Scalar};
@@ -13,10 +13,10 @@ const DEVICE: &[&str] = &["device: &wgpu::Device"];
 
 /// The output's layouts, or what keeps wgpu from using it.
 pub(super) fn layouts<'a>(
-    plan: &Plan<'a>,
+    interface: &OutputInterface<'a>,
     options: &GenerateOptions,
-) -> Result<Vec<Layout<'a>>, String> {
-    let mut stages = plan
+) -> Result<Vec<PipelineLayout<'a>>, String> {
+    let mut stages = interface
         .output
         .reflection
         .entry_points
@@ -26,8 +26,8 @@ pub(super) fn layouts<'a>(
     if let Some(stage) = stages.find(|&stage| !is_read(stage)) {
         return Err(format!("wgpu reads no {stage} stage from SPIR-V"));
     }
-    let layouts = layout::layouts(plan, options, false)?;
-    for entry in layouts.iter().flat_map(Layout::entries) {
+    let layouts = layout::layouts(interface, options, false)?;
+    for entry in layouts.iter().flat_map(PipelineLayout::entries) {
         if binding_type(entry).is_none() {
             let Binding { name, source, .. } = entry.resource;
             let array = if entry.resource.array { " array" } else { "" };
@@ -39,8 +39,13 @@ pub(super) fn layouts<'a>(
 }
 
 /// `shared` is the module that holds the bind groups of several outputs.
-pub(super) fn write(plan: &Plan<'_>, layouts: &[Layout<'_>], shared: &str, code: &mut Code) {
-    let label = literal(plan.output.name);
+pub(super) fn write(
+    interface: &OutputInterface,
+    layouts: &[PipelineLayout],
+    shared: &str,
+    code: &mut Code,
+) {
+    let label = literal(interface.output.name);
     code.item("Its shader module, layouts and bind groups for wgpu.");
     code.open("pub mod wgpu {");
     code.lines(format!(
@@ -53,15 +58,15 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     }})
 }}"
     ));
-    if plan.output.target == Target::Wgpu && cfg!(feature = "wgsl") {
-        let names = plan.output.reflection.wgpu_features.iter();
+    if interface.output.target == Target::Wgpu && cfg!(feature = "wgsl") {
+        let names = interface.output.reflection.wgpu_features.iter();
         let features = String::from_iter(names.map(|it| format!(".union(wgpu::Features::{it})")));
         code.item("What the device must be opened with.");
         code.line(format!(
             "pub const FEATURES: wgpu::Features = wgpu::Features::empty(){features};"
         ));
     }
-    for input in &plan.vertex_inputs {
+    for input in &interface.vertex_inputs {
         vertex_layout(input, code);
     }
     let mut modules = Namer::new(Case::Snake);
@@ -77,7 +82,7 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
                     "pub type BindGroup{index}<'a> = {root}::{shared}::BindGroup{index}<'a>;"
                 ));
             } else {
-                bind_group(plan.output.name, index, set, code);
+                bind_group(interface.output.name, index, set, code);
             }
         }
         pipeline_layout(&label, layout, code);
@@ -88,7 +93,7 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     code.close("}");
 }
 
-fn pipeline_layout(label: &str, layout: &Layout<'_>, code: &mut Code) {
+fn pipeline_layout(label: &str, layout: &PipelineLayout, code: &mut Code) {
     let counts = layout.counts_by_set();
     let groups = layout.set_numbers().map(|index| {
         let Some(counts) = counts.get(&index) else {
@@ -114,7 +119,7 @@ fn pipeline_layout(label: &str, layout: &Layout<'_>, code: &mut Code) {
     code.close("}");
 }
 
-pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code) {
+pub(super) fn bind_group(owner: &str, index: u32, set: &SetLayout, code: &mut Code) {
     let label = literal(&format!("{owner} group {index}"));
     let names: Vec<_> = set.entries.values().map(|e| &e.resource.name).collect();
     let fields = Namer::new(Case::Snake).all(&names);
@@ -146,7 +151,7 @@ pub(super) fn bind_group(owner: &str, index: u32, set: &Set<'_>, code: &mut Code
     code.close("}");
 }
 
-fn group_layout(label: &str, set: &Set<'_>, code: &mut Code) {
+fn group_layout(label: &str, set: &SetLayout, code: &mut Code) {
     let counts = count_parameters(set.entries.values());
     let mut open_counts = counts.iter();
     let entries = set.entries.values().map(|entry| {
@@ -179,7 +184,7 @@ pub fn create_layout({declared}) -> wgpu::BindGroupLayout {{
     ));
 }
 
-fn create_group(label: &str, fields: &[(&Entry<'_>, String)], code: &mut Code) {
+fn create_group(label: &str, fields: &[(&Descriptor, String)], code: &mut Code) {
     let open = fields.iter().filter(|(entry, _)| entry.count.is_none());
     let lengths = String::from_iter(open.map(|(_, field)| format!(", self.{field}.len() as u32")));
     let entries = fields.iter().map(|(entry, field)| {
@@ -197,7 +202,7 @@ fn create_group(label: &str, fields: &[(&Entry<'_>, String)], code: &mut Code) {
 }
 
 /// A variant of `wgpu::BindingResource` that holds the field.
-fn resource(entry: &Entry<'_>, field: &str) -> String {
+fn resource(entry: &Descriptor, field: &str) -> String {
     match (entry.size, entry.kind, entry.resource.array) {
         // A binding that runs to the end of its buffer could take no offset.
         (Some((size, false)), ..) if entry.dynamic_offset => format!(
@@ -212,7 +217,7 @@ fn resource(entry: &Entry<'_>, field: &str) -> String {
 }
 
 /// The `wgpu::BindingType` that naga's reading of the resource demands.
-fn binding_type(entry: &Entry<'_>) -> Option<String> {
+fn binding_type(entry: &Descriptor) -> Option<String> {
     let resource = entry.resource;
     let compares = resource.sampling == Some(Sampling::Comparison);
     let variant = match (entry.kind, &resource.image) {

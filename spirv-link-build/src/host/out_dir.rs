@@ -24,7 +24,7 @@ pub(crate) struct OutDir {
 
 impl OutDir {
     /// Lists the files that builds have written here, one a line. No other is ever removed.
-    pub(crate) const LEDGER: &str = ".spirv-link/outputs";
+    pub(crate) const OUTPUT_LIST: &str = ".spirv-link/outputs";
     /// Holds what each result was made of, for the log.
     pub(crate) const HISTORY: &str = ".spirv-link/history";
 
@@ -77,11 +77,11 @@ impl OutDir {
 
     fn earlier(&self) -> &BTreeSet<String> {
         self.earlier.get_or_init(|| {
-            let ledger = self.read(Self::LEDGER).unwrap_or_default();
-            let ledger = String::from_utf8_lossy(&ledger);
-            // A damaged ledger must not reach outside the folder.
+            let list = self.read(Self::OUTPUT_LIST).unwrap_or_default();
+            let list = String::from_utf8_lossy(&list);
+            // A damaged list must not reach outside the folder.
             let is_plain = |name: &&str| name.ends_with(".spv") && !name.contains(['/', '\\']);
-            ledger.lines().filter(is_plain).map(str::to_owned).collect()
+            list.lines().filter(is_plain).map(str::to_owned).collect()
         })
     }
 
@@ -110,7 +110,7 @@ impl OutDir {
         Ok(())
     }
 
-    /// Writes those of `files` that differ, removes earlier outputs, and gives the new ledger.
+    /// Writes those of `files` that differ, removes earlier outputs, and gives the new list of them.
     pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
         let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
         // All is on disk before the first rename, so that a full disk changes nothing.
@@ -129,9 +129,9 @@ impl OutDir {
         let now: BTreeSet<String> = names.filter(|it| it.ends_with(".spv")).cloned().collect();
         let lines =
             |names: &BTreeSet<String>| String::from_iter(names.iter().flat_map(|it| [it, "\n"]));
-        let ledger = self.real.join(Self::LEDGER);
+        let list = self.real.join(Self::OUTPUT_LIST);
         // If the build is killed from here on, the next one knows of both sets.
-        files::write_if_changed(&ledger, lines(&(&now | self.earlier())).as_bytes())?;
+        files::write_if_changed(&list, lines(&(&now | self.earlier())).as_bytes())?;
         for (name, file) in staged {
             file.commit().map_err(|cause| failure(name, cause))?;
         }
@@ -148,8 +148,8 @@ impl OutDir {
             }
         }
         let kept = lines(&kept).into_bytes();
-        // The outputs are in place, and a ledger that lists too much does no harm.
-        let _ = files::write_if_changed(&ledger, &kept);
+        // The outputs are in place, and a list that is too long does no harm.
+        let _ = files::write_if_changed(&list, &kept);
         for folder in [&self.real, &self.state()] {
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             entries.for_each(|entry| files::remove_if_abandoned(&entry));

@@ -29,7 +29,7 @@ pub(crate) enum Miss {
     Damaged,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct CacheEntry {
     pub(crate) payload: Vec<u8>,
     /// The time since a build last used it.
     pub(crate) idle: Duration,
@@ -64,12 +64,12 @@ impl Cache {
     }
 
     /// Reads an entry and marks it as used.
-    pub(crate) fn load(&self, key: Digest) -> Result<Entry, Miss> {
+    pub(crate) fn load(&self, key: Digest) -> Result<CacheEntry, Miss> {
         self.peek(key).inspect(|_| self.touch(key))
     }
 
     /// Reads an entry and leaves its time of use.
-    pub(crate) fn peek(&self, key: Digest) -> Result<Entry, Miss> {
+    pub(crate) fn peek(&self, key: Digest) -> Result<CacheEntry, Miss> {
         // Where both have the key, the overflow's entry is the later one.
         let overflow = self.overflow.as_ref();
         let entry = overflow.and_then(|folder| read_entry(folder, key).ok());
@@ -110,7 +110,7 @@ fn path_of(folder: &Path, key: Digest) -> PathBuf {
     folder.join(key.to_hex().as_str())
 }
 
-fn read_entry(folder: &Path, key: Digest) -> Result<Entry, Miss> {
+fn read_entry(folder: &Path, key: Digest) -> Result<CacheEntry, Miss> {
     let mut file = File::open(path_of(folder, key)).map_err(|_| Miss::Absent)?;
     let (mut stated, mut payload) = ([0; blake3::OUT_LEN], Vec::new());
     let read = file.read_exact(&mut stated);
@@ -121,7 +121,7 @@ fn read_entry(folder: &Path, key: Digest) -> Result<Entry, Miss> {
     let used = file.metadata().and_then(|found| found.modified());
     let idle = used.ok().and_then(|used| used.elapsed().ok());
     let idle = idle.unwrap_or_default();
-    Ok(Entry { payload, idle })
+    Ok(CacheEntry { payload, idle })
 }
 
 fn write_entry(folder: &Path, key: Digest, payload: &[u8]) -> io::Result<()> {

@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Member, Need, OutputOptions, OutputPlan, Unit, UnitId};
+use super::{LinkInput, OutputOptions, OutputPlan, Selection, Unit, UnitId};
 use crate::analysis::Summary;
 use crate::base::{Error, Location, Result, StageCheck, nearest};
 use crate::compile::stage_of_extension;
 use crate::project::config;
 
 /// What each compiled unit offers and needs.
-pub(crate) struct Catalog<'a> {
+pub(crate) struct ExportIndex<'a> {
     units: &'a [Unit],
     symbols: BTreeMap<UnitId, Summary>,
     /// The libraries that export each name.
     exporters: HashMap<String, Vec<UnitId>>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> ExportIndex<'a> {
     pub(crate) fn new(units: &'a [Unit]) -> Self {
         Self {
             units,
@@ -27,17 +27,18 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// Add the doubtful units last: they supply only what no sure library does.
+    /// Add the likely headers last: they supply only what no other library does.
     pub(crate) fn add(&mut self, id: UnitId, symbols: Summary) {
-        let is_doubtful = |id: UnitId| self.units[id.0].need == Need::Doubtful;
+        let is_likely_header = |id: UnitId| self.units[id.0].selection == Selection::LikelyHeader;
         if !symbols.has_entry_points {
             for name in &symbols.exports {
                 let exporters = self.exporters.entry(name.clone()).or_default();
-                if !is_doubtful(id) || exporters.first().is_none_or(|&it| is_doubtful(it)) {
+                if !is_likely_header(id) || exporters.first().is_none_or(|&it| is_likely_header(it))
+                {
                     exporters.push(id);
                 }
             }
-        } else if is_doubtful(id) {
+        } else if is_likely_header(id) {
             return;
         }
         self.symbols.insert(id, symbols);
@@ -93,7 +94,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// `group`, and then the libraries that it reaches, in the order of their paths.
-    fn members(&self, group: &[UnitId]) -> Vec<Member> {
+    fn members(&self, group: &[UnitId]) -> Vec<LinkInput> {
         let mut libraries = BTreeSet::new();
         let mut pending = group.to_vec();
         while let Some(id) = pending.pop() {
@@ -107,8 +108,8 @@ impl<'a> Catalog<'a> {
             );
         }
         let scope: Option<Arc<[UnitId]>> = (!libraries.is_empty()).then(|| group.into());
-        let own = group.iter().map(|&id| Member::new(id, scope.clone()));
-        let libraries = libraries.into_iter().map(|id| Member::new(id, None));
+        let own = group.iter().map(|&id| LinkInput::new(id, scope.clone()));
+        let libraries = libraries.into_iter().map(|id| LinkInput::new(id, None));
         own.chain(libraries).collect()
     }
 
@@ -121,7 +122,9 @@ impl<'a> Catalog<'a> {
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
         let near: BTreeSet<UnitId> = near.map(|name| self.exporters[name][0]).collect();
         let mut wider = output.clone();
-        let added = near.difference(&members).map(|&id| Member::new(id, None));
+        let added = near
+            .difference(&members)
+            .map(|&id| LinkInput::new(id, None));
         wider.members.extend(added);
         (wider.members.len() > output.members.len()).then_some(wider)
     }

@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use grouping::Catalog;
+pub(crate) use grouping::ExportIndex;
 
 use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
 use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
@@ -31,18 +31,18 @@ pub(crate) struct Overrides {
 }
 
 /// An input file, read once: these bytes are both hashed and compiled.
-pub(crate) struct Source {
+pub(crate) struct LoadedFile {
     pub(crate) path: PathBuf,
     /// As messages show it.
     pub(crate) name: String,
     pub(crate) bytes: Vec<u8>,
     pub(crate) hash: Digest,
     /// Of its exact name, on which the places that its headers are sought in depend.
-    place: Digest,
+    name_hash: Digest,
 }
 
 /// What all the inputs of one output are compiled with.
-pub(crate) struct Context {
+pub(crate) struct CompileSettings {
     pub(crate) defines: Vec<(String, Define)>,
     pub(crate) include_dirs: Vec<IncludeDir>,
     pub(crate) target: Target,
@@ -55,35 +55,35 @@ pub(crate) struct UnitId(pub(crate) usize);
 
 /// One compilation. Outputs that need the same one share it.
 pub(crate) struct Unit {
-    pub(crate) source: Arc<Source>,
+    pub(crate) source: Arc<LoadedFile>,
     pub(crate) language: Language,
     pub(crate) options: InputOptions,
-    pub(crate) context: Arc<Context>,
+    pub(crate) settings: Arc<CompileSettings>,
     /// Of all but the source's contents: what stays when the file is edited.
-    pub(crate) recipe: Digest,
-    pub(crate) need: Need,
+    pub(crate) command_key: Digest,
+    pub(crate) selection: Selection,
 }
 
-/// How sure it is that a file is a module of its own and not a header.
+/// How a file was chosen, which tells whether it may be a mere header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
+pub(crate) enum Selection {
     /// It looks like a header, so it is compiled only in search of a missing import.
-    Doubtful,
+    LikelyHeader,
     /// A pattern or discovery found it. It may fail to compile if another file includes it.
-    Found,
+    Matched,
     /// The manifest names it.
     Named,
 }
 
 /// A unit in an output.
 #[derive(Clone)]
-pub(crate) struct Member {
+pub(crate) struct LinkInput {
     pub(crate) unit: UnitId,
     /// The units that its imports are sought in before all others.
     pub(crate) looks_first_in: Option<Arc<[UnitId]>>,
 }
 
-impl Member {
+impl LinkInput {
     fn new(unit: UnitId, looks_first_in: Option<Arc<[UnitId]>>) -> Self {
         Self {
             unit,
@@ -97,7 +97,7 @@ impl Member {
 pub(crate) struct OutputPlan {
     pub(crate) name: String,
     /// In input order, which decides who keeps a contested binding.
-    pub(crate) members: Vec<Member>,
+    pub(crate) members: Vec<LinkInput>,
     pub(crate) options: OutputOptions,
 }
 
@@ -111,19 +111,19 @@ pub(crate) struct OutputOptions {
     pub(crate) stage_check: StageCheck,
 }
 
-pub(crate) enum Outputs {
+pub(crate) enum PlannedOutputs {
     /// From `[link.*]` tables, sorted by name.
     Listed(Vec<OutputPlan>),
-    /// Known only after compiling: see [`Catalog`].
+    /// Known only after compiling: see [`ExportIndex`].
     Discovered(OutputOptions),
 }
 
-pub(crate) struct Plan {
+pub(crate) struct BuildPlan {
     pub(crate) units: Vec<Unit>,
-    pub(crate) outputs: Outputs,
+    pub(crate) outputs: PlannedOutputs,
 }
 
-impl Plan {
+impl BuildPlan {
     pub(crate) fn new(
         packages: &mut Packages,
         overrides: &Overrides,
@@ -131,20 +131,20 @@ impl Plan {
         consulted: &mut Consulted,
     ) -> Result<Self> {
         let project = packages.get(PackageId::PROJECT);
-        let mut planner = Planner {
+        let mut planner = BuildPlanner {
             packages,
             overrides,
             consulted,
             walker: Walker::new(out),
             sources: HashMap::new(),
             units: Vec::new(),
-            by_recipe: HashMap::new(),
+            by_command_key: HashMap::new(),
             faults: Vec::new(),
         };
         let outputs = if project.manifest.tables.is_empty() {
-            Outputs::Discovered(planner.discover(&project)?)
+            PlannedOutputs::Discovered(planner.discover(&project)?)
         } else {
-            Outputs::Listed(tables::plan(&mut planner, &project))
+            PlannedOutputs::Listed(tables::plan(&mut planner, &project))
         };
         Error::check(planner.faults)?;
         let units = planner.units;
@@ -154,24 +154,24 @@ impl Plan {
 
 /// A file that discovery or a table has chosen, before any output's settings apply to it.
 struct SelectedFile {
-    source: Arc<Source>,
+    source: Arc<LoadedFile>,
     language: Language,
     options: InputOptions,
-    need: Need,
+    selection: Selection,
 }
 
-struct Planner<'a> {
+struct BuildPlanner<'a> {
     packages: &'a mut Packages,
     overrides: &'a Overrides,
     consulted: &'a mut Consulted,
     walker: Walker<'a>,
-    sources: HashMap<OsString, Arc<Source>>,
+    sources: HashMap<OsString, Arc<LoadedFile>>,
     units: Vec<Unit>,
-    by_recipe: HashMap<Digest, UnitId>,
+    by_command_key: HashMap<Digest, UnitId>,
     faults: Vec<Diagnostic>,
 }
 
-impl Planner<'_> {
+impl BuildPlanner<'_> {
     /// Makes a unit of every shader under the root.
     fn discover(&mut self, project: &Package) -> Result<OutputOptions> {
         self.check_root(project)?;
@@ -179,7 +179,7 @@ impl Planner<'_> {
         let include_dirs = self.include_dirs(project, &project.manifest.settings);
         let mut defines = project.manifest.settings.defines.clone();
         defines.extend(self.overrides.defines.clone());
-        let context = Context::new(defines, include_dirs, &options);
+        let settings = CompileSettings::new(defines, include_dirs, &options);
         let files = self
             .walker
             .list(&project.root, usize::MAX, self.consulted)?;
@@ -196,9 +196,10 @@ impl Planner<'_> {
             };
             match self.read(&file.path) {
                 Ok(source) => {
-                    let need = match compile::is_header(&source.name, &language, &source.bytes) {
-                        true => Need::Doubtful,
-                        false => Need::Found,
+                    let selection = match compile::is_header(&source.name, &language, &source.bytes)
+                    {
+                        true => Selection::LikelyHeader,
+                        false => Selection::Matched,
                     };
                     let options = InputOptions::default();
                     self.unit(
@@ -206,9 +207,9 @@ impl Planner<'_> {
                             source,
                             language,
                             options,
-                            need,
+                            selection,
                         },
-                        &context,
+                        &settings,
                     );
                 }
                 Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
@@ -267,7 +268,7 @@ impl Planner<'_> {
         dirs
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<Arc<Source>> {
+    fn read(&mut self, path: &Path) -> io::Result<Arc<LoadedFile>> {
         if let Some(source) = self.sources.get(path.as_os_str()) {
             return Ok(source.clone());
         }
@@ -275,9 +276,9 @@ impl Planner<'_> {
         let name = self.packages.names.name(path);
         // Two names that are not Unicode can be shown alike.
         let file_name = path.to_str().is_none().then(|| path.file_name());
-        let source = Arc::new(Source {
+        let source = Arc::new(LoadedFile {
             path: path.into(),
-            place: digest_of((&name, file_name)),
+            name_hash: digest_of((&name, file_name)),
             name: paths::shown(&name),
             hash: blake3::hash(&bytes),
             bytes,
@@ -291,30 +292,35 @@ impl Planner<'_> {
     }
 
     /// The one compilation of `file` with these settings.
-    fn unit(&mut self, file: &SelectedFile, context: &Arc<Context>) -> UnitId {
+    fn unit(&mut self, file: &SelectedFile, settings: &Arc<CompileSettings>) -> UnitId {
         let command = match &file.language {
             Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
             _ => None,
         };
-        let recipe = digest_of((file.source.place, command, &file.options, context.digest));
+        let command_key = digest_of((
+            file.source.name_hash,
+            command,
+            &file.options,
+            settings.digest,
+        ));
         let next = UnitId(self.units.len());
-        let id = *self.by_recipe.entry(recipe).or_insert(next);
+        let id = *self.by_command_key.entry(command_key).or_insert(next);
         match self.units.get_mut(id.0) {
-            Some(unit) => unit.need = unit.need.max(file.need),
+            Some(unit) => unit.selection = unit.selection.max(file.selection),
             None => self.units.push(Unit {
                 source: file.source.clone(),
                 language: file.language.clone(),
                 options: file.options.clone(),
-                context: context.clone(),
-                recipe,
-                need: file.need,
+                settings: settings.clone(),
+                command_key,
+                selection: file.selection,
             }),
         }
         id
     }
 }
 
-impl Context {
+impl CompileSettings {
     fn new(defines: Defines, include_dirs: Vec<IncludeDir>, options: &OutputOptions) -> Arc<Self> {
         let (target, debug_info) = (options.target, options.debug_info);
         let folders: Vec<&String> = include_dirs.iter().map(|dir| &dir.name).collect();

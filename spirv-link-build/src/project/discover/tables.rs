@@ -6,7 +6,10 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Context, Member, Need, OutputOptions, OutputPlan, Planner, SelectedFile, UnitId};
+use super::{
+    BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile, Selection,
+    UnitId,
+};
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
 use crate::compile::{IncludeDir, Language};
 use crate::host::consulted::{Consulted, is_missing};
@@ -20,7 +23,7 @@ use crate::project::manifest::{At, Defines, Input, Table};
 const DEEPEST: usize = 200;
 
 /// One output of a table, with its files read and its `uses` found. Any target can use it.
-struct Node {
+struct ResolvedTable {
     /// Its number among those of this build.
     id: usize,
     files: Vec<SelectedFile>,
@@ -28,32 +31,32 @@ struct Node {
     /// Its own, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
-    libraries: Vec<Rc<Node>>,
+    libraries: Vec<Rc<ResolvedTable>>,
     allow_pointer_mismatch: bool,
 }
 
 /// An output of some package's table.
-type Address = (PackageId, String);
+type OutputAddress = (PackageId, String);
 
-struct Graph<'a, 'b> {
-    planner: &'a mut Planner<'b>,
-    by_address: HashMap<Address, Rc<Node>>,
+struct UsesResolver<'a, 'b> {
+    planner: &'a mut BuildPlanner<'b>,
+    by_address: HashMap<OutputAddress, Rc<ResolvedTable>>,
     /// The tables whose `uses` are being followed, outermost first.
-    trail: Vec<Address>,
+    trail: Vec<OutputAddress>,
     /// Each package's own `include-dirs`, checked once.
     include_dirs: HashMap<PackageId, Vec<IncludeDir>>,
     units: HashMap<(usize, Target, bool), Rc<[UnitId]>>,
 }
 
 /// Faults go to the planner, so that all of them are reported.
-pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> {
+pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputPlan> {
     if let Err(error) = planner.check_root(project)
         && project.manifest.root.is_some()
     {
         planner.faults.extend(error.diagnostics);
         return Vec::new();
     }
-    let mut graph = Graph {
+    let mut resolver = UsesResolver {
         planner,
         by_address: HashMap::new(),
         trail: Vec::new(),
@@ -63,26 +66,31 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
     let mut outputs = BTreeMap::new();
     for (table_name, table) in &project.manifest.tables {
         for (name, variant) in table.outputs(table_name) {
-            let node = graph.node((PackageId::PROJECT, name.clone()), table, variant);
-            let options = (graph.planner).output_options(project, &table.settings, table.flags);
-            let output = graph.output(name, &node, options);
+            let resolved = resolver.resolve((PackageId::PROJECT, name.clone()), table, variant);
+            let options = (resolver.planner).output_options(project, &table.settings, table.flags);
+            let output = resolver.output(name, &resolved, options);
             let file = super::grouping::file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
                 let tables = format!("`[link.{other}]` and `[link.{table_name}]`");
                 let message = format!("{tables} both write `{}.spv`", earlier.name);
                 let offset = variant.map_or(table.offset, |variant| variant.offset);
-                graph.fault(config(message).into(), project, offset);
+                resolver.fault(config(message).into(), project, offset);
             }
         }
     }
     outputs.into_values().map(|(_, output)| output).collect()
 }
 
-impl Graph<'_, '_> {
-    fn output(&mut self, name: String, node: &Node, mut options: OutputOptions) -> OutputPlan {
-        let own = self.units(node, &options);
-        let mut members = Vec::from_iter(own.iter().map(|&id| Member::new(id, None)));
-        for library in &node.libraries {
+impl UsesResolver<'_, '_> {
+    fn output(
+        &mut self,
+        name: String,
+        resolved: &ResolvedTable,
+        mut options: OutputOptions,
+    ) -> OutputPlan {
+        let own = self.units(resolved, &options);
+        let mut members = Vec::from_iter(own.iter().map(|&id| LinkInput::new(id, None)));
+        for library in &resolved.libraries {
             options.flags.allow_pointer_mismatch |= library.allow_pointer_mismatch;
             // A library keeps the meaning that it has when linked alone.
             let units = self.units(library, &options);
@@ -91,7 +99,7 @@ impl Graph<'_, '_> {
                 scope.extend(self.units(below, &options).iter());
             }
             let scope: Option<Arc<[UnitId]>> = Some(scope.into());
-            members.extend(units.iter().map(|&id| Member::new(id, scope.clone())));
+            members.extend(units.iter().map(|&id| LinkInput::new(id, scope.clone())));
         }
         let mut seen = HashSet::new();
         members.retain(|member| seen.insert(member.unit));
@@ -102,17 +110,21 @@ impl Graph<'_, '_> {
         }
     }
 
-    /// The node's own files, compiled as the output with `options` needs them.
-    fn units(&mut self, node: &Node, options: &OutputOptions) -> Rc<[UnitId]> {
-        let key = (node.id, options.target, options.debug_info);
+    /// The table's own files, compiled as the output with `options` needs them.
+    fn units(&mut self, resolved: &ResolvedTable, options: &OutputOptions) -> Rc<[UnitId]> {
+        let key = (resolved.id, options.target, options.debug_info);
         let units = self.units.entry(key).or_insert_with(|| {
-            let context = Context::new(node.defines.clone(), node.include_dirs.clone(), options);
-            let bare = LazyCell::new(|| Context::new(Defines::new(), Vec::new(), options));
-            let units = node
+            let settings = CompileSettings::new(
+                resolved.defines.clone(),
+                resolved.include_dirs.clone(),
+                options,
+            );
+            let bare = LazyCell::new(|| CompileSettings::new(Defines::new(), Vec::new(), options));
+            let units = resolved
                 .files
                 .iter()
                 .map(|file| match file.language.is_source() {
-                    true => self.planner.unit(file, &context),
+                    true => self.planner.unit(file, &settings),
                     false => self.planner.unit(file, &bare),
                 });
             units.collect()
@@ -120,7 +132,12 @@ impl Graph<'_, '_> {
         units.clone()
     }
 
-    fn node(&mut self, address: Address, table: &Table, variant: Option<&At<Defines>>) -> Rc<Node> {
+    fn resolve(
+        &mut self,
+        address: OutputAddress,
+        table: &Table,
+        variant: Option<&At<Defines>>,
+    ) -> Rc<ResolvedTable> {
         if let Some(known) = self.by_address.get(&address) {
             return known.clone();
         }
@@ -165,7 +182,7 @@ impl Graph<'_, '_> {
         }
         self.trail.pop();
 
-        let node = Rc::new(Node {
+        let resolved = Rc::new(ResolvedTable {
             id: self.by_address.len(),
             files,
             defines,
@@ -173,7 +190,7 @@ impl Graph<'_, '_> {
             libraries,
             allow_pointer_mismatch: table.flags.allow_pointer_mismatch,
         });
-        self.by_address.entry(address).or_insert(node).clone()
+        self.by_address.entry(address).or_insert(resolved).clone()
     }
 
     /// Puts what has no place of its own at `offset` in the package's manifest.
@@ -185,7 +202,7 @@ impl Graph<'_, '_> {
     }
 
     /// What one entry of `uses` in the package `user` names.
-    fn library(&mut self, user: PackageId, path: &str) -> Result<Rc<Node>> {
+    fn library(&mut self, user: PackageId, path: &str) -> Result<Rc<ResolvedTable>> {
         let (packages, consulted) = (&mut *self.planner.packages, &mut *self.planner.consulted);
         let (id, name) = match path.split_once("::") {
             Some((krate, name)) => (packages.dependency(user, krate, consulted)?, name),
@@ -208,22 +225,22 @@ impl Graph<'_, '_> {
         if self.trail.len() >= DEEPEST {
             return Err(config(format!("`uses` is nested over {DEEPEST} deep")).into());
         }
-        Ok(self.node(address, table, variant))
+        Ok(self.resolve(address, table, variant))
     }
 }
 
 /// The files that one entry of `inputs` names.
 fn select_files(
-    planner: &mut Planner,
+    planner: &mut BuildPlanner,
     package: &Package,
     input: &Input,
 ) -> Result<Vec<SelectedFile>> {
     let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
-    let select = |source, language, need| SelectedFile {
+    let select = |source, language, selection| SelectedFile {
         source,
         language,
         options: input.options.clone(),
-        need,
+        selection,
     };
     let path = paths::join(&package.root, pattern);
     if !is_glob(pattern) || files::is_file(&path) {
@@ -238,14 +255,14 @@ fn select_files(
                 .note("built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
                 .help("a `[compiler.*]` table adds any other")
         })?;
-        return Ok(vec![select(source, language, Need::Named)]);
+        return Ok(vec![select(source, language, Selection::Named)]);
     }
     let mut files = Vec::new();
     for path in (planner.walker).glob(&package.root, pattern, planner.consulted)? {
         if let Some(language) = Language::of_path(&path, compilers) {
             let source = planner.read(&path);
             let source = source.map_err(|cause| planner.unreadable(&path, &cause))?;
-            files.push(select(source, language, Need::Found));
+            files.push(select(source, language, Selection::Matched));
         }
     }
     match files.is_empty() {
@@ -290,7 +307,7 @@ fn find_library<'a>(
 }
 
 /// The error for a pattern that matches no shader, with the nearest one that is there.
-fn no_match(planner: &mut Planner, package: &Package, pattern: &str) -> Diagnostic {
+fn no_match(planner: &mut BuildPlanner, package: &Package, pattern: &str) -> Diagnostic {
     let root = planner.packages.names.name(&package.root);
     let fault = config(format!("`{pattern}` matches no shader"));
     let fault = fault.note(format!("paths are relative to `root`, which is `{root}`"));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::{Case, Namer};
-use super::options::{GenerateOptions, Output};
+use super::options::{GenerateOptions, LinkedOutput};
 use super::structs::{Structs, Translator};
 use super::vertex::VertexInput;
 use crate::base::{Stage, Target};
@@ -12,8 +12,8 @@ use crate::reflect::{Shape, TypeId};
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
 
-pub(super) struct Plan<'a> {
-    pub(super) output: Output<'a>,
+pub(super) struct OutputInterface<'a> {
+    pub(super) output: LinkedOutput<'a>,
     /// The constant of each entry point.
     pub(super) entry_constants: Vec<String>,
     /// For each binding that is a buffer: its least size, and whether it ends in an open array.
@@ -25,9 +25,9 @@ pub(super) struct Plan<'a> {
     pub(super) structs: Vec<(String, String)>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> OutputInterface<'a> {
     pub(super) fn new(
-        output: Output<'a>,
+        output: LinkedOutput<'a>,
         options: &GenerateOptions,
         structs: &mut Structs,
     ) -> Self {
@@ -80,7 +80,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn is_open(output: Output<'_>, block: TypeId) -> bool {
+fn is_open(output: LinkedOutput, block: TypeId) -> bool {
     let Shape::Struct { members, .. } = &output.reflection[block].shape else {
         return false;
     };
@@ -89,7 +89,7 @@ fn is_open(output: Output<'_>, block: TypeId) -> bool {
 }
 
 /// An entry point's name, followed by its stage if another has the same name.
-fn entry_constants(output: Output<'_>) -> Vec<String> {
+fn entry_constants(output: LinkedOutput) -> Vec<String> {
     let entries = &output.reflection.entry_points;
     let mut uses: HashMap<&str, u32> = HashMap::new();
     for entry in entries {
