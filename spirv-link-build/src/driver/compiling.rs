@@ -1,22 +1,22 @@
-//! Compiles units through the cache.
+//! Runs compile actions through the cache.
 //!
-//! Which headers a unit reads is known only afterwards. So an index entry, keyed on all else, lists
-//! the headers of earlier compilations, and their present contents complete the result's key.
+//! Which headers an action reads is known only afterwards. So an index entry, keyed on all else,
+//! lists those of earlier compilations, and their present contents complete the result's key.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Mutex;
 
-use super::Session;
-use super::history::Facts;
+use super::BuildContext;
+use super::history::Prerequisites;
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{self, Compilers, Language, Request};
-use crate::host::cache::{Cache, Digest, Miss, Reader, Writer, digest_of, key_of};
+use crate::host::cache::{Cache, Digest, Miss, RecordReader, RecordWriter, digest_of, key_of};
 use crate::host::consulted::{Consulted, is_missing, read_file};
 use crate::host::paths;
 use crate::module::{bytes_of, without_positions, words_of};
-use crate::project::discover::{Selection, Unit, UnitId};
+use crate::project::discover::{ActionId, CompileAction, Selection};
 
-/// How many lists of headers are kept for one unit: about one for each branch in use.
+/// How many lists of headers are kept for one action: about one for each branch in use.
 const MOST_LISTS: usize = 8;
 
 /// A file that a compilation read, or looked for in vain.
@@ -26,7 +26,7 @@ pub(super) struct Header {
     pub(super) hash: Option<Digest>,
 }
 
-/// A compiled unit.
+/// What an action has compiled.
 pub(super) struct Object {
     pub(super) words: Vec<u32>,
     pub(super) warnings: Vec<Diagnostic>,
@@ -38,7 +38,7 @@ pub(super) struct Object {
 struct CompileResult {
     object: Result<Object>,
     headers: Vec<Header>,
-    /// Of all but the headers; `None` for a unit that is never cached.
+    /// Of all but the headers; `None` for an action that is never cached.
     index_key: Option<Digest>,
     /// The cache entries that hold it.
     keys: Vec<Digest>,
@@ -49,23 +49,27 @@ struct CompileResult {
     is_header: bool,
 }
 
-/// The state of every unit.
+/// The state of every action.
 pub(super) struct Objects<'a> {
-    pub(super) session: &'a Session<'a>,
-    pub(super) units: &'a [Unit],
+    pub(super) build: &'a BuildContext<'a>,
+    pub(super) actions: &'a [CompileAction],
     compilers: Compilers,
     /// The identity of each language that is in use.
     identities: Vec<(&'a Language, Result<Digest>)>,
     /// Each header is hashed once in a build.
     headers: Mutex<HashMap<String, Option<Header>>>,
-    results: BTreeMap<UnitId, CompileResult>,
+    results: BTreeMap<ActionId, CompileResult>,
 }
 
 impl<'a> Objects<'a> {
-    pub(super) fn new(session: &'a Session, units: &'a [Unit], consulted: &mut Consulted) -> Self {
+    pub(super) fn new(
+        build: &'a BuildContext,
+        actions: &'a [CompileAction],
+        consulted: &mut Consulted,
+    ) -> Self {
         let compilers = Compilers::default();
         let mut identities: Vec<(&Language, _)> = Vec::new();
-        for Unit { language, .. } in units {
+        for CompileAction { language, .. } in actions {
             if !identities.iter().any(|(known, _)| *known == language) {
                 let identity = compilers.identity(language).map(|identity| {
                     consulted.files.extend(identity.program);
@@ -78,8 +82,8 @@ impl<'a> Objects<'a> {
             }
         }
         Self {
-            session,
-            units,
+            build,
+            actions,
             compilers,
             identities,
             headers: Mutex::default(),
@@ -90,23 +94,23 @@ impl<'a> Objects<'a> {
     /// Covers the sources, their settings and the compilers, but not the headers.
     pub(super) fn digest_of_inputs(&self) -> Digest {
         let sources = self
-            .units
+            .actions
             .iter()
             .map(|it| (&it.command_key, &it.source.hash));
         let compilers = self.identities.iter().map(|it| it.1.as_ref().ok());
         digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
 
-    /// Compiles the units that are `wanted`, and gives their faults.
-    pub(super) fn compile(&mut self, wanted: impl Fn(&Unit) -> bool) -> Vec<Diagnostic> {
-        let ids = (0..self.units.len()).filter(|&index| wanted(&self.units[index]));
-        let ids: Vec<UnitId> = ids.map(UnitId).collect();
-        let setup = self.session.setup;
+    /// Runs the actions that are `wanted`, and gives their faults.
+    pub(super) fn compile(&mut self, wanted: impl Fn(&CompileAction) -> bool) -> Vec<Diagnostic> {
+        let ids = (0..self.actions.len()).filter(|&index| wanted(&self.actions[index]));
+        let ids: Vec<ActionId> = ids.map(ActionId).collect();
+        let setup = self.build.setup;
         let progress = setup.console.progress("Compiling", ids.len());
         let results = setup.jobs.map(&ids, |id| {
-            let unit = &self.units[id.0];
-            progress.step(&unit.source.name);
-            self.load_or_compile(unit)
+            let action = &self.actions[id.0];
+            progress.step(&action.source.name);
+            self.load_or_compile(action)
         });
         self.results.extend(ids.iter().copied().zip(results));
 
@@ -115,18 +119,18 @@ impl<'a> Objects<'a> {
         let included: HashSet<String> = headers.map(|it| paths::shown(&it.name)).collect();
         let mut faults = Vec::new();
         for id in ids {
-            let unit = &self.units[id.0];
+            let action = &self.actions[id.0];
             if let Some(result) = self.results.get_mut(&id)
                 && let Err(error) = &result.object
             {
                 result.is_header =
-                    unit.selection != Selection::Named && included.contains(&unit.source.name);
+                    action.selection != Selection::Named && included.contains(&action.source.name);
                 if !result.is_header {
                     faults.extend_from_slice(&error.diagnostics);
                 }
                 // A header fails in every good build, so its failure is worth keeping.
-                let is_expected = result.is_header || unit.selection == Selection::LikelyHeader;
-                if is_expected && !result.cached && is_repeatable(unit, error) {
+                let is_expected = result.is_header || action.selection == Selection::LikelyHeader;
+                if is_expected && !result.cached && is_repeatable(action, error) {
                     result.store(&setup.cache);
                 }
             }
@@ -134,15 +138,15 @@ impl<'a> Objects<'a> {
         faults
     }
 
-    /// `None` for a unit that turned out to be a header.
-    pub(super) fn get(&self, id: UnitId) -> Option<Result<&Object, &Error>> {
+    /// `None` for a source that turned out to be a header.
+    pub(super) fn get(&self, id: ActionId) -> Option<Result<&Object, &Error>> {
         let result = self.results.get(&id).filter(|result| !result.is_header)?;
         Some(result.object.as_ref())
     }
 
-    pub(super) fn successes(&self) -> impl Iterator<Item = (UnitId, &Unit, &Object)> {
+    pub(super) fn successes(&self) -> impl Iterator<Item = (ActionId, &CompileAction, &Object)> {
         let results = self.results.iter();
-        results.filter_map(|(&id, it)| Some((id, &self.units[id.0], it.object.as_ref().ok()?)))
+        results.filter_map(|(&id, it)| Some((id, &self.actions[id.0], it.object.as_ref().ok()?)))
     }
 
     /// How many sources were compiled, and how many came from the cache.
@@ -158,7 +162,7 @@ impl<'a> Objects<'a> {
         (self.results.values().all(|it| it.exact)).then(|| keys.collect())
     }
 
-    /// The headers of all units, each once.
+    /// The headers of all actions, each once.
     pub(super) fn all_headers(&self) -> Vec<&Header> {
         let mut seen = HashSet::new();
         let headers = self.results.values().flat_map(|result| &result.headers);
@@ -171,7 +175,7 @@ impl<'a> Objects<'a> {
         consulted: &mut Consulted,
     ) {
         for header in headers {
-            consulted.note(self.session.names.path(&header.name), header.hash.is_some());
+            consulted.note(self.build.names.path(&header.name), header.hash.is_some());
         }
     }
 
@@ -179,7 +183,7 @@ impl<'a> Objects<'a> {
     pub(super) fn header(&self, name: &str) -> Option<Header> {
         let mut known = self.headers.lock().ok()?;
         let header = known.entry(name.into()).or_insert_with(|| {
-            let hash = match read_file(&self.session.names.path(name)) {
+            let hash = match read_file(&self.build.names.path(name)) {
                 Ok(bytes) => Some(blake3::hash(&bytes)),
                 Err(cause) if is_missing(&cause) => None,
                 Err(cause) if cause.kind() == std::io::ErrorKind::IsADirectory => None,
@@ -191,52 +195,55 @@ impl<'a> Objects<'a> {
         header.clone()
     }
 
-    fn load_or_compile(&self, unit: &Unit) -> CompileResult {
+    fn load_or_compile(&self, action: &CompileAction) -> CompileResult {
         let mut identities = self.identities.iter();
-        let identity = identities.find(|(language, _)| **language == unit.language);
+        let identity = identities.find(|(language, _)| **language == action.language);
         let identity = match identity.map(|(_, identity)| identity) {
             // Reading a module is as quick as reading an entry.
-            Some(Ok(identity)) if unit.language != Language::Binary => *identity,
+            Some(Ok(identity)) if action.language != Language::Binary => *identity,
             Some(Err(error)) => return CompileResult::new(Err(error.clone()), Vec::new()),
-            _ => return self.run_compiler(unit),
+            _ => return self.run_compiler(action),
         };
-        let key = key_of("unit", (unit.command_key, unit.source.hash, identity));
+        let key = key_of("action", (action.command_key, action.source.hash, identity));
         let (result, miss) = match self.load(key) {
             Ok(result) => (result, None),
             Err(miss) => {
-                let mut result = self.run_compiler(unit);
+                let mut result = self.run_compiler(action);
                 result.index_key = Some(key);
                 if result.object.is_ok() {
-                    result.store(&self.session.setup.cache);
+                    result.store(&self.build.setup.cache);
                 }
                 (result, Some(miss))
             }
         };
-        let mut facts = Facts::new();
-        facts.add("the source", Some(unit.source.hash));
-        facts.add("a define, an option or the target", Some(unit.command_key));
-        facts.add("the compiler", Some(identity));
+        let mut deps = Prerequisites::new();
+        deps.add("the source", Some(action.source.hash));
+        deps.add(
+            "a define, an option or the target",
+            Some(action.command_key),
+        );
+        deps.add("the compiler", Some(identity));
         for header in &result.headers {
-            facts.add(&header.name, header.hash);
+            deps.add(&header.name, header.hash);
         }
-        let Session { setup, history, .. } = self.session;
-        history.record(&setup.console, "compile", &unit.source.name, facts, miss);
+        let BuildContext { setup, history, .. } = self.build;
+        history.record(&setup.console, "compile", &action.source.name, deps, miss);
         result
     }
 
-    fn run_compiler(&self, unit: &Unit) -> CompileResult {
-        let (source, settings, names) = (&unit.source, &unit.settings, self.session.names);
+    fn run_compiler(&self, action: &CompileAction) -> CompileResult {
+        let (source, settings, names) = (&action.source, &action.settings, self.build.names);
         let compiled = self.compilers.compile(&Request {
             path: &source.path,
             name: &source.name,
             source: &source.bytes,
-            language: &unit.language,
-            options: &unit.options,
+            language: &action.language,
+            options: &action.options,
             defines: &settings.defines,
             include_dirs: &settings.include_dirs,
             target: settings.target,
             debug_info: settings.debug_info,
-            scratch: &self.session.setup.out.state(),
+            scratch: &self.build.setup.out.state(),
         });
         let dependencies = compiled.dependencies.iter();
         let nameable = dependencies.clone().all(|it| it.path.to_str().is_some());
@@ -260,7 +267,7 @@ impl<'a> Objects<'a> {
     }
 
     fn load(&self, key: Digest) -> Result<CompileResult, Miss> {
-        let cache = &self.session.setup.cache;
+        let cache = &self.build.setup.cache;
         let hit = |object, headers, keys| CompileResult {
             keys,
             cached: true,
@@ -278,7 +285,7 @@ impl<'a> Objects<'a> {
             };
             let full_key = key_of("object", (key, &headers));
             let entry = cache.load(full_key);
-            match entry.map(|entry| Object::read(&mut Reader(&entry.payload))) {
+            match entry.map(|entry| Object::read(&mut RecordReader(&entry.payload))) {
                 Ok(Some(object)) => return Ok(hit(object, headers, vec![key, full_key])),
                 Err(Miss::Absent) => {}
                 Ok(None) | Err(Miss::Damaged) => miss = Miss::Damaged,
@@ -289,16 +296,16 @@ impl<'a> Objects<'a> {
 }
 
 /// Whether a failure is the source's own, and no crash. Other compilers name no headers if they fail.
-fn is_repeatable(unit: &Unit, error: &Error) -> bool {
+fn is_repeatable(action: &CompileAction, error: &Error) -> bool {
     let is_in_source = |fault: &Diagnostic| {
         fault.kind == ErrorKind::Compile && fault.location.as_ref().is_some_and(|at| at.line > 0)
     };
-    unit.language == Language::Glsl && error.diagnostics.iter().any(is_in_source)
+    action.language == Language::Glsl && error.diagnostics.iter().any(is_in_source)
 }
 
 /// What the cache has under a key that leaves out the headers.
 struct IndexEntry {
-    /// The names of the headers of earlier compilations, newest index.
+    /// The names of the headers of earlier compilations, newest first.
     lists: Vec<Vec<String>>,
     /// The result itself, if there are no headers.
     object: Option<Result<Object>>,
@@ -307,7 +314,7 @@ struct IndexEntry {
 impl IndexEntry {
     fn load(cache: &Cache, key: Digest) -> Result<Self, Miss> {
         let entry = cache.load(key)?;
-        let mut reader = Reader(&entry.payload);
+        let mut reader = RecordReader(&entry.payload);
         let lists = reader.list(|list| list.list(|name| name.text().map(str::to_owned)));
         Ok(Self {
             lists: lists.ok_or(Miss::Damaged)?,
@@ -333,12 +340,12 @@ impl CompileResult {
         let (Some(key), true) = (self.index_key, self.exact) else {
             return;
         };
-        let mut index = Writer::default();
+        let mut index = RecordWriter::default();
         if self.headers.is_empty() {
             Object::write(&self.object, index.number(0));
         } else {
             let full_key = key_of("object", (key, &self.headers));
-            let mut second = Writer::default();
+            let mut second = RecordWriter::default();
             Object::write(&self.object, &mut second);
             cache.store(full_key, &second.0);
             self.keys.push(full_key);
@@ -359,7 +366,7 @@ impl CompileResult {
 
 impl Object {
     /// A failure is written as a module of no words.
-    fn write(result: &Result<Self>, out: &mut Writer) {
+    fn write(result: &Result<Self>, out: &mut RecordWriter) {
         match result {
             Ok(it) => {
                 out.bytes(bytes_of(&it.words)).json(&it.warnings);
@@ -369,7 +376,7 @@ impl Object {
         };
     }
 
-    fn read(reader: &mut Reader) -> Option<Result<Self>> {
+    fn read(reader: &mut RecordReader) -> Option<Result<Self>> {
         let (words, diagnostics) = (words_of(reader.bytes()?), reader.json()?);
         if words.is_empty() {
             return Error::check(diagnostics).err().map(Err);

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
-use crate::host::cache::{Digest, Miss, Reader, Writer, key_of};
+use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, key_of};
 use crate::host::files;
 
 /// The things that one result depends on, each as the log calls it. `None` is a missing file.
-pub(super) struct Facts(Vec<(String, Option<Digest>)>);
+pub(super) struct Prerequisites(Vec<(String, Option<Digest>)>);
 
-impl Facts {
+impl Prerequisites {
     pub(super) fn new() -> Self {
         Self(vec![("spirv-link-build".into(), Some(key_of("", ())))])
     }
@@ -20,9 +20,9 @@ impl Facts {
     }
 
     fn differences(&self, before: &Self) -> Vec<String> {
-        let present = |facts: &'_ Self| -> HashMap<String, Digest> {
-            let facts = facts.0.iter().cloned();
-            facts.filter_map(|(what, it)| Some((what, it?))).collect()
+        let present = |deps: &'_ Self| -> HashMap<String, Digest> {
+            let deps = deps.0.iter().cloned();
+            deps.filter_map(|(what, it)| Some((what, it?))).collect()
         };
         let (now, then) = (present(self), present(before));
         let mut differences = Vec::new();
@@ -43,8 +43,8 @@ impl Facts {
 pub(super) struct History<'a> {
     out: &'a OutDir,
     /// Read only if there is something to explain. A file has an entry for each of its variants.
-    earlier: OnceLock<HashMap<String, Vec<Facts>>>,
-    now: Mutex<Vec<(String, Facts)>>,
+    earlier: OnceLock<HashMap<String, Vec<Prerequisites>>>,
+    now: Mutex<Vec<(String, Prerequisites)>>,
 }
 
 impl<'a> History<'a> {
@@ -60,24 +60,24 @@ impl<'a> History<'a> {
     pub(super) fn record(
         &self,
         console: &Console,
-        action: &str,
+        verb: &str,
         name: &str,
-        facts: Facts,
+        deps: Prerequisites,
         miss: Option<Miss>,
     ) {
-        let subject = format!("{action} {name}");
+        let subject = format!("{verb} {name}");
         if let Some(miss) = miss {
-            console.log(|| format!("{subject}: {}", self.reason(&subject, &facts, miss)));
+            console.log(|| format!("{subject}: {}", self.reason(&subject, &deps, miss)));
         }
         if let Ok(mut now) = self.now.lock() {
-            now.push((subject, facts));
+            now.push((subject, deps));
         }
     }
 
-    fn reason(&self, subject: &str, facts: &Facts, miss: Miss) -> String {
+    fn reason(&self, subject: &str, deps: &Prerequisites, miss: Miss) -> String {
         let earlier = self.earlier.get_or_init(|| self.load().unwrap_or_default());
         let variants = earlier.get(subject).into_iter().flatten();
-        let differences = variants.map(|before| facts.differences(before));
+        let differences = variants.map(|before| deps.differences(before));
         match differences.min_by_key(Vec::len) {
             _ if miss == Miss::Damaged => "its cache entry is damaged".into(),
             None => "first build".into(),
@@ -86,13 +86,14 @@ impl<'a> History<'a> {
         }
     }
 
-    fn load(&self) -> Option<HashMap<String, Vec<Facts>>> {
+    fn load(&self) -> Option<HashMap<String, Vec<Prerequisites>>> {
         let bytes = self.out.read(OutDir::HISTORY)?;
-        let fact = |it: &mut Reader| Some((it.text()?.to_owned(), it.optional_digest()?));
-        let results = Reader(&bytes).list(|it| Some((it.text()?, Facts(it.list(fact)?))))?;
-        let mut earlier: HashMap<String, Vec<Facts>> = HashMap::new();
-        for (subject, facts) in results {
-            earlier.entry(subject.into()).or_default().push(facts);
+        let fact = |it: &mut RecordReader| Some((it.text()?.to_owned(), it.optional_digest()?));
+        let results =
+            RecordReader(&bytes).list(|it| Some((it.text()?, Prerequisites(it.list(fact)?))))?;
+        let mut earlier: HashMap<String, Vec<Prerequisites>> = HashMap::new();
+        for (subject, deps) in results {
+            earlier.entry(subject.into()).or_default().push(deps);
         }
         Some(earlier)
     }
@@ -101,10 +102,10 @@ impl<'a> History<'a> {
     pub(super) fn save(&self) {
         let Ok(mut now) = self.now.lock() else { return };
         now.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut out = Writer::default();
-        out.list(&now, |out, (subject, facts)| {
+        let mut out = RecordWriter::default();
+        out.list(&now, |out, (subject, deps)| {
             out.bytes(subject);
-            out.list(&facts.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
+            out.list(&deps.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
         });
         let _ = files::write(&self.out.real().join(OutDir::HISTORY), &out.0);
     }

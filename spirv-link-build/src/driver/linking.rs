@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use super::Session;
+use super::BuildContext;
 use super::compiling::{Object, Objects};
-use super::history::Facts;
+use super::history::Prerequisites;
 use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
-use crate::host::cache::{Digest, Miss, Reader, Writer, digest_of, key_of};
+use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, digest_of, key_of};
 use crate::host::paths;
 use crate::link::link;
 use crate::module::Module;
 use crate::pipeline::Input;
-use crate::project::discover::{OutputOptions, OutputPlan, UnitId};
+use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
 use crate::reflect::Reflection;
 use crate::{reflect, webgpu};
 
@@ -52,26 +52,26 @@ struct Part<'a> {
     scope: Option<Arc<[usize]>>,
 }
 
-/// An output with a unit that did not compile fails with that unit's error.
+/// An output with a source that did not compile fails with that source's error.
 pub(super) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<Product>> {
-    let setup = objects.session.setup;
+    let setup = objects.build.setup;
     let progress = setup.console.progress("Linking", outputs.len());
     setup.jobs.map(outputs, |output| {
         progress.step(&output.name);
-        produce(objects.session, output, &parts_of(output, objects)?)
+        produce(objects.build, output, &parts_of(output, objects)?)
     })
 }
 
 fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a>>> {
     let mut members = Vec::new();
     let mut by_contents = HashMap::new();
-    let mut positions: HashMap<UnitId, usize> = HashMap::new();
+    let mut positions: HashMap<ActionId, usize> = HashMap::new();
     for member in &output.members {
-        let Some(object) = objects.get(member.unit) else {
+        let Some(object) = objects.get(member.action) else {
             continue;
         };
         let (name, object) = (
-            &*objects.units[member.unit.0].source.name,
+            &*objects.actions[member.action.0].source.name,
             object.map_err(Clone::clone)?,
         );
         // Two tables that list one file, with defines that do not touch it, share one module.
@@ -81,28 +81,28 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
         if position == members.len() {
             members.push((name, object, &member.looks_first_in));
         }
-        positions.insert(member.unit, position);
+        positions.insert(member.action, position);
     }
     let mut scopes = HashMap::new();
-    let mut scope_of = |units: &Arc<[UnitId]>| {
-        let scope = scopes.entry(Arc::as_ptr(units)).or_insert_with(|| {
-            let found = units.iter().filter_map(|unit| positions.get(unit));
+    let mut scope_of = |actions: &Arc<[ActionId]>| {
+        let scope = scopes.entry(Arc::as_ptr(actions)).or_insert_with(|| {
+            let found = actions.iter().filter_map(|action| positions.get(action));
             BTreeSet::from_iter(found.copied()).into_iter().collect()
         });
         Arc::clone(scope)
     };
-    let parts = members.into_iter().map(|(name, object, units)| Part {
+    let parts = members.into_iter().map(|(name, object, actions)| Part {
         name,
         object,
-        scope: units.as_ref().map(&mut scope_of),
+        scope: actions.as_ref().map(&mut scope_of),
     });
     Ok(parts.collect())
 }
 
-fn produce(session: &Session, output: &OutputPlan, parts: &[Part]) -> Result<Product> {
-    let Session { setup, history, .. } = session;
+fn produce(build: &BuildContext, output: &OutputPlan, parts: &[Part]) -> Result<Product> {
+    let BuildContext { setup, history, .. } = build;
     let passes = digest_of(Vec::from_iter(setup.passes.iter().map(|pass| pass.key)));
-    let options = digest_of((&output.name, &output.options, &session.root));
+    let options = digest_of((&output.name, &output.options, &build.root));
     let digest = |part: &Part| match output.options.debug_info {
         true => part.object.digest,
         false => part.object.digest_without_lines,
@@ -113,31 +113,36 @@ fn produce(session: &Session, output: &OutputPlan, parts: &[Part]) -> Result<Pro
     let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
 
     let loaded = setup.cache.load(key).and_then(|entry| {
-        let mut reader = Reader(&entry.payload);
+        let mut reader = RecordReader(&entry.payload);
         let same_lines = reader.digest() == Some(lines);
         let product = Product::read(key, &mut reader).ok_or(Miss::Damaged)?;
         let is_current = same_lines || product.warnings.is_empty();
         is_current.then_some(product).ok_or(Miss::Absent)
     });
-    let mut facts = Facts::new();
-    facts.add("an option or a pin", Some(options));
-    facts.add("a pass's key", Some(passes));
+    let mut deps = Prerequisites::new();
+    deps.add("an option or a pin", Some(options));
+    deps.add("a pass's key", Some(passes));
     parts
         .iter()
-        .for_each(|it| facts.add(it.name, Some(digest(it))));
+        .for_each(|it| deps.add(it.name, Some(digest(it))));
     let miss = loaded.as_ref().err().copied();
-    history.record(&setup.console, "link", &output.name, facts, miss);
+    history.record(&setup.console, "link", &output.name, deps, miss);
 
     loaded.or_else(|_| {
-        let product = finish(session, output, parts, key)?;
-        let mut out = Writer::default();
+        let product = finish(build, output, parts, key)?;
+        let mut out = RecordWriter::default();
         product.write(out.digest(lines));
         setup.cache.store(key, &out.0);
         Ok(product)
     })
 }
 
-fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -> Result<Product> {
+fn finish(
+    build: &BuildContext,
+    output: &OutputPlan,
+    parts: &[Part],
+    key: Digest,
+) -> Result<Product> {
     let inputs = parts.iter().map(|part| Input {
         scope: part.scope.as_deref(),
         ..Input::from_words(part.name, &part.object.words[..])
@@ -145,7 +150,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
     let options = &output.options;
     let linked = link(&Vec::from_iter(inputs), &link_options(options))?;
     let mut module = linked.module;
-    for pass in session.setup.passes {
+    for pass in build.setup.passes {
         (pass.run)(&output.name, &mut module).map_err(|cause| match cause.downcast() {
             Ok(ours) => *ours,
             Err(cause) => crate::base::Error::from(Diagnostic::new(
@@ -156,7 +161,7 @@ fn finish(session: &Session, output: &OutputPlan, parts: &[Part], key: Digest) -
     }
     let mut reflection = reflect::reflect(&module, &linked.moves)?;
     for source in sources_of(&mut reflection) {
-        *source = paths::from_root(source, &session.root);
+        *source = paths::from_root(source, &build.root);
     }
     let is_linkable = options.flags.create_library || !reflection.imports.is_empty();
     if options.target == Target::Wgpu && !is_linkable {
@@ -221,17 +226,17 @@ fn interface_of(mut reflection: Reflection) -> Digest {
     }
     reflection.imports.clear();
     reflection.exports.clear();
-    blake3::hash(&Writer::default().json(&reflection).0)
+    blake3::hash(&RecordWriter::default().json(&reflection).0)
 }
 
 impl Product {
-    fn write(&self, out: &mut Writer) {
+    fn write(&self, out: &mut RecordWriter) {
         out.bytes(&self.bytes).json(&self.reflection);
         out.digest(self.interface);
         out.json(&self.warnings).json(&self.used_pins);
     }
 
-    fn read(key: Digest, reader: &mut Reader) -> Option<Self> {
+    fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
         Some(Self {
             bytes: reader.bytes()?.into(),
             reflection: reader.json()?,

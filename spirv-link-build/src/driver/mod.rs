@@ -31,7 +31,7 @@ use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
 pub(crate) use crate::host::out_dir::OutDir;
 use crate::host::paths;
-use crate::host::paths::Names;
+use crate::host::paths::FileNames;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::discover::{
     BuildPlan, ExportIndex, OutputOptions, OutputPlan, Overrides, PlannedOutputs, Selection,
@@ -52,9 +52,9 @@ pub(crate) struct Setup<'a> {
 }
 
 /// What the phases share, across threads.
-struct Session<'a> {
+struct BuildContext<'a> {
     setup: &'a Setup<'a>,
-    names: &'a Names,
+    names: &'a FileNames,
     /// The name of the project's root.
     root: String,
     history: History<'a>,
@@ -69,13 +69,13 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
     console.end_phase("read");
 
     let project = packages.get(PackageId::PROJECT);
-    let session = Session {
+    let build = BuildContext {
         setup,
         names: &packages.names,
         root: paths::shown(&packages.names.name(&project.root)),
         history: History::new(out),
     };
-    let mut objects = Objects::new(&session, &plan.units, consulted);
+    let mut objects = Objects::new(&build, &plan.actions, consulted);
     let key = Stamp::key(setup, &packages, &objects);
     if let Some(report) = Stamp::reuse(key, &objects, consulted)? {
         console.log(|| "nothing changed".into());
@@ -105,9 +105,9 @@ fn rebuild(
     project: &Package,
     objects: &mut Objects,
 ) -> Result<Report> {
-    let session = objects.session;
-    let Setup { console, out, .. } = session.setup;
-    let mut faults = objects.compile(|unit| unit.selection != Selection::LikelyHeader);
+    let build = objects.build;
+    let Setup { console, out, .. } = build.setup;
+    let mut faults = objects.compile(|action| action.selection != Selection::LikelyHeader);
     console.end_phase("compile");
 
     let discovered;
@@ -142,33 +142,36 @@ fn rebuild(
     let mut files: Vec<(String, &[u8])> = modules.collect();
     files.push((GENERATED_FILE.into(), code.as_bytes()));
     files.push((json::FILE_NAME.into(), &report_json));
-    out.refuse_to_replace(plan.units.iter().map(|unit| &*unit.source.path), &files)?;
+    out.refuse_to_replace(
+        plan.actions.iter().map(|action| &*action.source.path),
+        &files,
+    )?;
     let list = out.replace(&files)?;
     let others = [
         (GENERATED_FILE, code.as_bytes()),
         (OutDir::OUTPUT_LIST, &list),
     ];
     Stamp::store(key, objects, &products, &report, &others, &outputs_json);
-    session.history.save();
+    build.history.save();
     console.end_phase("write");
     Ok(report)
 }
 
-/// Groups the compiled units into outputs, and links those.
+/// Groups the compiled files into outputs, and links those.
 fn link_discovered(
     project: &Package,
     options: &OutputOptions,
     objects: &mut Objects,
     faults: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<OutputPlan>, Vec<Result<Product>>)> {
-    let (mut index, jobs) = (ExportIndex::new(objects.units), &objects.session.setup.jobs);
+    let (mut index, jobs) = (ExportIndex::new(objects.actions), &objects.build.setup.jobs);
     let enter = |index: &mut ExportIndex, objects: &Objects, selection| -> Result<()> {
         let compiled: Vec<_> = objects
             .successes()
             .filter(|it| it.1.selection == selection)
             .collect();
-        let symbols = jobs.map(&compiled, |(_, unit, object)| {
-            crate::analysis::symbols_of(&unit.source.name, &object.words)
+        let symbols = jobs.map(&compiled, |(_, action, object)| {
+            crate::analysis::symbols_of(&action.source.name, &object.words)
         });
         for (&(id, ..), symbols) in compiled.iter().zip(symbols) {
             index.add(id, symbols?);
@@ -178,7 +181,7 @@ fn link_discovered(
     enter(&mut index, objects, Selection::Matched)?;
     let mut header_faults = Vec::new();
     if index.lacks_an_import() {
-        header_faults = objects.compile(|unit| unit.selection == Selection::LikelyHeader);
+        header_faults = objects.compile(|action| action.selection == Selection::LikelyHeader);
         enter(&mut index, objects, Selection::LikelyHeader)?;
     }
     let outputs = index.outputs(&project.root, options)?;
@@ -209,10 +212,10 @@ fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) ->
     let from_linker = products.iter().flat_map(|product| &product.warnings);
     let mut warnings = distinct(from_compilers.chain(from_linker).cloned().collect());
     if outputs.is_empty() {
-        let message = format!("no shader in `{}` has an entry point", objects.session.root);
+        let message = format!("no shader in `{}` has an entry point", objects.build.root);
         warnings.push(Diagnostic::new(ErrorKind::Config, message));
     }
-    let out = &objects.session.setup.out;
+    let out = &objects.build.setup.out;
     let outputs = outputs
         .iter()
         .zip(products)

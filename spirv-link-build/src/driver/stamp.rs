@@ -8,7 +8,7 @@ use super::report::{Output, Report};
 use super::{OutDir, Setup};
 use crate::base::{Diagnostic, Result};
 use crate::emit::report::{self, Stats};
-use crate::host::cache::{Digest, Reader, Writer, key_of};
+use crate::host::cache::{Digest, RecordReader, RecordWriter, key_of};
 use crate::host::consulted::Consulted;
 use crate::host::files;
 use crate::project::crates::Packages;
@@ -26,7 +26,7 @@ pub(super) struct Stamp<'a> {
     warnings: Vec<Diagnostic>,
     results: usize,
     /// The list of the entries that the build used, left unread until they are marked.
-    keys: Reader<'a>,
+    keys: RecordReader<'a>,
 }
 
 impl<'a> Stamp<'a> {
@@ -52,7 +52,7 @@ impl<'a> Stamp<'a> {
         };
         keys.extend(products.iter().map(|product| product.key));
         let stats = report.stats;
-        let mut out = Writer::default();
+        let mut out = RecordWriter::default();
         out.list(&objects.all_headers(), |out, it| {
             out.bytes(&it.name).optional_digest(it.hash)
         });
@@ -63,10 +63,10 @@ impl<'a> Stamp<'a> {
         out.bytes(outputs_json).json(&report.warnings);
         out.number(stats.compiled + stats.linked + stats.cached);
         out.list(&keys, |out, &key| out.digest(key));
-        objects.session.setup.cache.store(key, &out.0);
+        objects.build.setup.cache.store(key, &out.0);
     }
 
-    fn read(mut reader: Reader<'a>, out: &OutDir) -> Option<Self> {
+    fn read(mut reader: RecordReader<'a>, out: &OutDir) -> Option<Self> {
         Some(Self {
             headers: reader.list(|it| {
                 let (name, hash) = (it.text()?.into(), it.optional_digest()?);
@@ -88,11 +88,11 @@ impl<'a> Stamp<'a> {
         objects: &Objects,
         consulted: &mut Consulted,
     ) -> Result<Option<Report>> {
-        let Setup { cache, out, .. } = objects.session.setup;
+        let Setup { cache, out, .. } = objects.build.setup;
         let Ok(entry) = cache.peek(key) else {
             return Ok(None);
         };
-        let stamp = Stamp::read(Reader(&entry.payload), out);
+        let stamp = Stamp::read(RecordReader(&entry.payload), out);
         let Some(mut stamp) = stamp.filter(|stamp| stamp.holds(objects)) else {
             return Ok(None);
         };
@@ -117,7 +117,7 @@ impl<'a> Stamp<'a> {
     }
 
     fn holds(&self, objects: &Objects) -> bool {
-        let out = &objects.session.setup.out;
+        let out = &objects.build.setup.out;
         let has = |name: &str, digest| out.read(name).is_some_and(|it| blake3::hash(&it) == digest);
         let is_current = |header: &Header| objects.header(&header.name).as_ref() == Some(header);
         self.headers.iter().all(is_current)

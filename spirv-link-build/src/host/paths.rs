@@ -5,13 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
 #[derive(Debug)]
-pub(crate) struct Names {
+pub(crate) struct FileNames {
     /// Canonical, so that `..` leads where it seems to.
     project: PathBuf,
     crates: Vec<(String, PathBuf)>,
 }
 
-impl Names {
+impl FileNames {
     pub(crate) fn new(project: PathBuf) -> Self {
         let crates = Vec::new();
         Self { project, crates }
@@ -154,7 +154,7 @@ mod tests {
 
     #[test]
     fn names_lead_back_to_their_files() {
-        let mut names = Names::new("/w/app".into());
+        let mut names = FileNames::new("/w/app".into());
         names.add_crate("noise", Path::new("/w/app/vendor/noise"));
         for (path, name) in [
             ("/w/app/shaders/a.frag", "shaders/a.frag"),

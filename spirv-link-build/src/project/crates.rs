@@ -10,7 +10,7 @@ use crate::host::consulted::{Consulted, is_missing};
 #[cfg(feature = "metadata")]
 use crate::host::dependencies::CargoMetadata;
 use crate::host::dependencies::{self, CrateLocation, same_crate};
-use crate::host::paths::Names;
+use crate::host::paths::FileNames;
 use crate::host::{cargo, files, paths};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
@@ -34,7 +34,7 @@ pub(crate) struct Package {
 pub(crate) struct Packages {
     list: Vec<Rc<Package>>,
     found: HashMap<(PackageId, String), Result<PackageId>>,
-    pub(crate) names: Names,
+    pub(crate) names: FileNames,
     #[cfg(feature = "metadata")]
     metadata: CargoMetadata,
 }
@@ -56,7 +56,7 @@ impl Packages {
             Err(cause) => return Err(Diagnostic::io("read", path, cause).into()),
         };
         Ok(Self {
-            names: Names::new(folder.clone()),
+            names: FileNames::new(folder.clone()),
             #[cfg(feature = "metadata")]
             metadata: CargoMetadata::new(&folder),
             list: vec![Package::new(folder, manifest, dependencies::exported())],

@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use evict::{DEFAULT_SIZE, parse_size};
 pub(crate) use key::{Digest, digest_of, key_of};
-pub(crate) use record::{Reader, Writer};
+pub(crate) use record::{RecordReader, RecordWriter};
 
 use crate::host::files::Staged;
 

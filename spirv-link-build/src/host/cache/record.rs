@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 use super::Digest;
 
 #[derive(Default)]
-pub(crate) struct Writer(pub(crate) Vec<u8>);
+pub(crate) struct RecordWriter(pub(crate) Vec<u8>);
 
-impl Writer {
+impl RecordWriter {
     pub(crate) fn number(&mut self, number: usize) -> &mut Self {
         self.0.extend_from_slice(&(number as u64).to_le_bytes());
         self
@@ -50,9 +50,9 @@ impl Writer {
 }
 
 /// Every method gives `None` if the field is not there.
-pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
+pub(crate) struct RecordReader<'a>(pub(crate) &'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> RecordReader<'a> {
     fn take(&mut self, count: usize) -> Option<&'a [u8]> {
         let (taken, rest) = self.0.split_at_checked(count)?;
         self.0 = rest;

@@ -4,32 +4,33 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{LinkInput, OutputOptions, OutputPlan, Selection, Unit, UnitId};
+use super::{ActionId, CompileAction, LinkInput, OutputOptions, OutputPlan, Selection};
 use crate::analysis::Summary;
 use crate::base::{Error, Location, Result, StageCheck, nearest};
 use crate::compile::stage_of_extension;
 use crate::project::config;
 
-/// What each compiled unit offers and needs.
+/// What each compiled file offers and needs.
 pub(crate) struct ExportIndex<'a> {
-    units: &'a [Unit],
-    symbols: BTreeMap<UnitId, Summary>,
+    actions: &'a [CompileAction],
+    symbols: BTreeMap<ActionId, Summary>,
     /// The libraries that export each name.
-    exporters: HashMap<String, Vec<UnitId>>,
+    exporters: HashMap<String, Vec<ActionId>>,
 }
 
 impl<'a> ExportIndex<'a> {
-    pub(crate) fn new(units: &'a [Unit]) -> Self {
+    pub(crate) fn new(actions: &'a [CompileAction]) -> Self {
         Self {
-            units,
+            actions,
             symbols: BTreeMap::new(),
             exporters: HashMap::new(),
         }
     }
 
     /// Add the likely headers last: they supply only what no other library does.
-    pub(crate) fn add(&mut self, id: UnitId, symbols: Summary) {
-        let is_likely_header = |id: UnitId| self.units[id.0].selection == Selection::LikelyHeader;
+    pub(crate) fn add(&mut self, id: ActionId, symbols: Summary) {
+        let is_likely_header =
+            |id: ActionId| self.actions[id.0].selection == Selection::LikelyHeader;
         if !symbols.has_entry_points {
             for name in &symbols.exports {
                 let exporters = self.exporters.entry(name.clone()).or_default();
@@ -52,20 +53,20 @@ impl<'a> ExportIndex<'a> {
 
     /// One output for each path without its extension, sorted by name.
     pub(crate) fn outputs(&self, root: &Path, options: &OutputOptions) -> Result<Vec<OutputPlan>> {
-        let mut groups: BTreeMap<String, (String, Vec<UnitId>)> = BTreeMap::new();
+        let mut groups: BTreeMap<String, (String, Vec<ActionId>)> = BTreeMap::new();
         let mut faults = Vec::new();
         for (&id, symbols) in &self.symbols {
             if !symbols.has_entry_points {
                 continue;
             }
-            let source = &self.units[id.0].source;
+            let source = &self.actions[id.0].source;
             let stem = stem(source.path.strip_prefix(root).unwrap_or(&source.path));
             let group = groups.entry(file_key(&output_name(&stem)));
             let (first_stem, group) = group.or_insert_with(|| (stem.clone(), Vec::new()));
             if *first_stem == stem {
                 group.push(id);
             } else {
-                let (other, name) = (&self.units[group[0].0].source.name, output_name(&stem));
+                let (other, name) = (&self.actions[group[0].0].source.name, output_name(&stem));
                 let message = format!("two shaders would both be the output `{name}`");
                 let fault = config(message)
                     .at(Location::file(&*source.name))
@@ -74,7 +75,7 @@ impl<'a> ExportIndex<'a> {
             }
         }
         Error::check(faults)?;
-        let folder = |id: &UnitId| self.units[id.0].source.path.parent();
+        let folder = |id: &ActionId| self.actions[id.0].source.path.parent();
         let middles = self.symbols.iter().filter(|it| it.1.has_middle_stage);
         let middles = Vec::from_iter(middles.map(|it| it.0));
         let outputs = groups.into_values().map(|(stem, group)| {
@@ -94,7 +95,7 @@ impl<'a> ExportIndex<'a> {
     }
 
     /// `group`, and then the libraries that it reaches, in the order of their paths.
-    fn members(&self, group: &[UnitId]) -> Vec<LinkInput> {
+    fn members(&self, group: &[ActionId]) -> Vec<LinkInput> {
         let mut libraries = BTreeSet::new();
         let mut pending = group.to_vec();
         while let Some(id) = pending.pop() {
@@ -107,7 +108,7 @@ impl<'a> ExportIndex<'a> {
                     .filter(|&&library| libraries.insert(library)),
             );
         }
-        let scope: Option<Arc<[UnitId]>> = (!libraries.is_empty()).then(|| group.into());
+        let scope: Option<Arc<[ActionId]>> = (!libraries.is_empty()).then(|| group.into());
         let own = group.iter().map(|&id| LinkInput::new(id, scope.clone()));
         let libraries = libraries.into_iter().map(|id| LinkInput::new(id, None));
         own.chain(libraries).collect()
@@ -116,11 +117,11 @@ impl<'a> ExportIndex<'a> {
     /// `output` with the libraries that its missing imports may have meant, for the linker to
     /// suggest. `None` if there are none.
     pub(crate) fn with_near_misses(&self, output: &OutputPlan) -> Option<OutputPlan> {
-        let members: BTreeSet<UnitId> = output.members.iter().map(|it| it.unit).collect();
+        let members: BTreeSet<ActionId> = output.members.iter().map(|it| it.action).collect();
         let imports = members.iter().flat_map(|id| &self.symbols[id].imports);
         let missing = imports.filter(|name| !self.exporters.contains_key(*name));
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
-        let near: BTreeSet<UnitId> = near.map(|name| self.exporters[name][0]).collect();
+        let near: BTreeSet<ActionId> = near.map(|name| self.exporters[name][0]).collect();
         let mut wider = output.clone();
         let added = near
             .difference(&members)

@@ -51,10 +51,10 @@ pub(crate) struct CompileSettings {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct UnitId(pub(crate) usize);
+pub(crate) struct ActionId(pub(crate) usize);
 
 /// One compilation. Outputs that need the same one share it.
-pub(crate) struct Unit {
+pub(crate) struct CompileAction {
     pub(crate) source: Arc<LoadedFile>,
     pub(crate) language: Language,
     pub(crate) options: InputOptions,
@@ -75,18 +75,18 @@ pub(crate) enum Selection {
     Named,
 }
 
-/// A unit in an output.
+/// An action whose module goes into an output.
 #[derive(Clone)]
 pub(crate) struct LinkInput {
-    pub(crate) unit: UnitId,
-    /// The units that its imports are sought in before all others.
-    pub(crate) looks_first_in: Option<Arc<[UnitId]>>,
+    pub(crate) action: ActionId,
+    /// The actions that its imports are sought in before all others.
+    pub(crate) looks_first_in: Option<Arc<[ActionId]>>,
 }
 
 impl LinkInput {
-    fn new(unit: UnitId, looks_first_in: Option<Arc<[UnitId]>>) -> Self {
+    fn new(action: ActionId, looks_first_in: Option<Arc<[ActionId]>>) -> Self {
         Self {
-            unit,
+            action,
             looks_first_in,
         }
     }
@@ -119,7 +119,7 @@ pub(crate) enum PlannedOutputs {
 }
 
 pub(crate) struct BuildPlan {
-    pub(crate) units: Vec<Unit>,
+    pub(crate) actions: Vec<CompileAction>,
     pub(crate) outputs: PlannedOutputs,
 }
 
@@ -137,7 +137,7 @@ impl BuildPlan {
             consulted,
             walker: Walker::new(out),
             sources: HashMap::new(),
-            units: Vec::new(),
+            actions: Vec::new(),
             by_command_key: HashMap::new(),
             faults: Vec::new(),
         };
@@ -147,8 +147,8 @@ impl BuildPlan {
             PlannedOutputs::Listed(tables::plan(&mut planner, &project))
         };
         Error::check(planner.faults)?;
-        let units = planner.units;
-        Ok(Self { units, outputs })
+        let actions = planner.actions;
+        Ok(Self { actions, outputs })
     }
 }
 
@@ -166,13 +166,13 @@ struct BuildPlanner<'a> {
     consulted: &'a mut Consulted,
     walker: Walker<'a>,
     sources: HashMap<OsString, Arc<LoadedFile>>,
-    units: Vec<Unit>,
-    by_command_key: HashMap<Digest, UnitId>,
+    actions: Vec<CompileAction>,
+    by_command_key: HashMap<Digest, ActionId>,
     faults: Vec<Diagnostic>,
 }
 
 impl BuildPlanner<'_> {
-    /// Makes a unit of every shader under the root.
+    /// Makes an action of every shader under the root.
     fn discover(&mut self, project: &Package) -> Result<OutputOptions> {
         self.check_root(project)?;
         let options = self.output_options(project, &Settings::default(), Flags::default());
@@ -202,7 +202,7 @@ impl BuildPlanner<'_> {
                         false => Selection::Matched,
                     };
                     let options = InputOptions::default();
-                    self.unit(
+                    self.action(
                         &SelectedFile {
                             source,
                             language,
@@ -292,7 +292,7 @@ impl BuildPlanner<'_> {
     }
 
     /// The one compilation of `file` with these settings.
-    fn unit(&mut self, file: &SelectedFile, settings: &Arc<CompileSettings>) -> UnitId {
+    fn action(&mut self, file: &SelectedFile, settings: &Arc<CompileSettings>) -> ActionId {
         let command = match &file.language {
             Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
             _ => None,
@@ -303,11 +303,11 @@ impl BuildPlanner<'_> {
             &file.options,
             settings.digest,
         ));
-        let next = UnitId(self.units.len());
+        let next = ActionId(self.actions.len());
         let id = *self.by_command_key.entry(command_key).or_insert(next);
-        match self.units.get_mut(id.0) {
-            Some(unit) => unit.selection = unit.selection.max(file.selection),
-            None => self.units.push(Unit {
+        match self.actions.get_mut(id.0) {
+            Some(action) => action.selection = action.selection.max(file.selection),
+            None => self.actions.push(CompileAction {
                 source: file.source.clone(),
                 language: file.language.clone(),
                 options: file.options.clone(),

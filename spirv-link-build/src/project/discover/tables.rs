@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{
-    BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile, Selection,
-    UnitId,
+    ActionId, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile,
+    Selection,
 };
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
 use crate::compile::{IncludeDir, Language};
@@ -45,7 +45,7 @@ struct UsesResolver<'a, 'b> {
     trail: Vec<OutputAddress>,
     /// Each package's own `include-dirs`, checked once.
     include_dirs: HashMap<PackageId, Vec<IncludeDir>>,
-    units: HashMap<(usize, Target, bool), Rc<[UnitId]>>,
+    actions: HashMap<(usize, Target, bool), Rc<[ActionId]>>,
 }
 
 /// Faults go to the planner, so that all of them are reported.
@@ -61,7 +61,7 @@ pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputP
         by_address: HashMap::new(),
         trail: Vec::new(),
         include_dirs: HashMap::new(),
-        units: HashMap::new(),
+        actions: HashMap::new(),
     };
     let mut outputs = BTreeMap::new();
     for (table_name, table) in &project.manifest.tables {
@@ -88,21 +88,21 @@ impl UsesResolver<'_, '_> {
         resolved: &ResolvedTable,
         mut options: OutputOptions,
     ) -> OutputPlan {
-        let own = self.units(resolved, &options);
+        let own = self.actions(resolved, &options);
         let mut members = Vec::from_iter(own.iter().map(|&id| LinkInput::new(id, None)));
         for library in &resolved.libraries {
             options.flags.allow_pointer_mismatch |= library.allow_pointer_mismatch;
             // A library keeps the meaning that it has when linked alone.
-            let units = self.units(library, &options);
-            let mut scope = units.to_vec();
+            let actions = self.actions(library, &options);
+            let mut scope = actions.to_vec();
             for below in &library.libraries {
-                scope.extend(self.units(below, &options).iter());
+                scope.extend(self.actions(below, &options).iter());
             }
-            let scope: Option<Arc<[UnitId]>> = Some(scope.into());
-            members.extend(units.iter().map(|&id| LinkInput::new(id, scope.clone())));
+            let scope: Option<Arc<[ActionId]>> = Some(scope.into());
+            members.extend(actions.iter().map(|&id| LinkInput::new(id, scope.clone())));
         }
         let mut seen = HashSet::new();
-        members.retain(|member| seen.insert(member.unit));
+        members.retain(|member| seen.insert(member.action));
         OutputPlan {
             name,
             members,
@@ -111,25 +111,25 @@ impl UsesResolver<'_, '_> {
     }
 
     /// The table's own files, compiled as the output with `options` needs them.
-    fn units(&mut self, resolved: &ResolvedTable, options: &OutputOptions) -> Rc<[UnitId]> {
+    fn actions(&mut self, resolved: &ResolvedTable, options: &OutputOptions) -> Rc<[ActionId]> {
         let key = (resolved.id, options.target, options.debug_info);
-        let units = self.units.entry(key).or_insert_with(|| {
+        let actions = self.actions.entry(key).or_insert_with(|| {
             let settings = CompileSettings::new(
                 resolved.defines.clone(),
                 resolved.include_dirs.clone(),
                 options,
             );
             let bare = LazyCell::new(|| CompileSettings::new(Defines::new(), Vec::new(), options));
-            let units = resolved
+            let actions = resolved
                 .files
                 .iter()
                 .map(|file| match file.language.is_source() {
-                    true => self.planner.unit(file, &settings),
-                    false => self.planner.unit(file, &bare),
+                    true => self.planner.action(file, &settings),
+                    false => self.planner.action(file, &bare),
                 });
-            units.collect()
+            actions.collect()
         });
-        units.clone()
+        actions.clone()
     }
 
     fn resolve(
