@@ -93,10 +93,7 @@ impl<'a> Objects<'a> {
 
     /// Covers the sources, their settings and the compilers, but not the headers.
     pub(super) fn digest_of_inputs(&self) -> Digest {
-        let sources = self
-            .actions
-            .iter()
-            .map(|it| (&it.command_key, &it.source.hash));
+        let sources = (self.actions.iter()).map(|it| (&it.command_key, &it.source.hash));
         let compilers = self.identities.iter().map(|it| it.1.as_ref().ok());
         digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
@@ -204,24 +201,21 @@ impl<'a> Objects<'a> {
             Some(Err(error)) => return CompileResult::new(Err(error.clone()), Vec::new()),
             _ => return self.run_compiler(action),
         };
-        let key = key_of("action", (action.command_key, action.source.hash, identity));
-        let (result, miss) = match self.load(key) {
-            Ok(result) => (result, None),
-            Err(miss) => {
-                let mut result = self.run_compiler(action);
-                result.index_key = Some(key);
-                if result.object.is_ok() {
-                    result.store(&self.build.setup.cache);
-                }
-                (result, Some(miss))
+        let (command, source) = (action.command_key, action.source.hash);
+        let key = key_of("action", (command, source, identity));
+        let loaded = self.load(key);
+        let miss = loaded.as_ref().err().copied();
+        let result = loaded.unwrap_or_else(|_| {
+            let mut result = self.run_compiler(action);
+            result.index_key = Some(key);
+            if result.object.is_ok() {
+                result.store(&self.build.setup.cache);
             }
-        };
+            result
+        });
         let mut deps = Prerequisites::new();
-        deps.add("the source", Some(action.source.hash));
-        deps.add(
-            "a define, an option or the target",
-            Some(action.command_key),
-        );
+        deps.add("the source", Some(source));
+        deps.add("a define, an option or the target", Some(command));
         deps.add("the compiler", Some(identity));
         for header in &result.headers {
             deps.add(&header.name, header.hash);
@@ -345,9 +339,9 @@ impl CompileResult {
             Object::write(&self.object, index.number(0));
         } else {
             let full_key = key_of("object", (key, &self.headers));
-            let mut second = RecordWriter::default();
-            Object::write(&self.object, &mut second);
-            cache.store(full_key, &second.0);
+            let mut entry = RecordWriter::default();
+            Object::write(&self.object, &mut entry);
+            cache.store(full_key, &entry.0);
             self.keys.push(full_key);
 
             let list: Vec<String> = self.headers.iter().map(|it| it.name.clone()).collect();

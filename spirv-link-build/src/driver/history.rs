@@ -7,36 +7,28 @@ use super::{Console, OutDir};
 use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, key_of};
 use crate::host::files;
 
-/// The things that one result depends on, each as the log calls it. `None` is a missing file.
-pub(super) struct Prerequisites(Vec<(String, Option<Digest>)>);
+/// The things that one result depends on, each as the log calls it.
+pub(super) struct Prerequisites(Vec<(String, Digest)>);
 
 impl Prerequisites {
     pub(super) fn new() -> Self {
-        Self(vec![("spirv-link-build".into(), Some(key_of("", ())))])
+        Self(vec![("spirv-link-build".into(), key_of("", ()))])
     }
 
+    /// `None` is a missing file.
     pub(super) fn add(&mut self, what: &str, digest: Option<Digest>) {
-        self.0.push((what.into(), digest));
+        self.0.extend(digest.map(|digest| (what.into(), digest)));
     }
 
     fn differences(&self, before: &Self) -> Vec<String> {
-        let present = |deps: &'_ Self| -> HashMap<String, Digest> {
-            let deps = deps.0.iter().cloned();
-            deps.filter_map(|(what, it)| Some((what, it?))).collect()
-        };
-        let (now, then) = (present(self), present(before));
-        let mut differences = Vec::new();
-        for (what, _) in &self.0 {
-            match (then.get(what), now.get(what)) {
-                (None, Some(_)) => differences.push(format!("{what} is new")),
-                (Some(old), Some(new)) if old != new => differences.push(format!("{what} changed")),
-                _ => {}
-            }
-        }
-        let gone = before.0.iter().map(|(what, _)| what);
-        let gone = gone.filter(|&what| then.contains_key(what) && !now.contains_key(what));
-        differences.extend(gone.map(|what| format!("{what} is no longer used")));
-        differences
+        let [now, then] = [self, before].map(|it| HashMap::<_, _>::from_iter(it.0.clone()));
+        let changed = self.0.iter().filter_map(|(what, _)| match then.get(what) {
+            None => Some(format!("{what} is new")),
+            Some(old) => (*old != now[what]).then(|| format!("{what} changed")),
+        });
+        let gone = before.0.iter().filter(|(what, _)| !now.contains_key(what));
+        let gone = gone.map(|(what, _)| format!("{what} is no longer used"));
+        changed.chain(gone).collect()
     }
 }
 
@@ -88,12 +80,12 @@ impl<'a> History<'a> {
 
     fn load(&self) -> Option<HashMap<String, Vec<Prerequisites>>> {
         let bytes = self.out.read(OutDir::HISTORY)?;
-        let fact = |it: &mut RecordReader| Some((it.text()?.to_owned(), it.optional_digest()?));
-        let results =
-            RecordReader(&bytes).list(|it| Some((it.text()?, Prerequisites(it.list(fact)?))))?;
+        let read = |it: &mut RecordReader| Some((it.text()?.to_owned(), it.digest()?));
+        let results = RecordReader(&bytes).list(|it| Some((it.text()?, it.list(read)?)))?;
         let mut earlier: HashMap<String, Vec<Prerequisites>> = HashMap::new();
         for (subject, deps) in results {
-            earlier.entry(subject.into()).or_default().push(deps);
+            let variants = earlier.entry(subject.into()).or_default();
+            variants.push(Prerequisites(deps));
         }
         Some(earlier)
     }
@@ -105,7 +97,7 @@ impl<'a> History<'a> {
         let mut out = RecordWriter::default();
         out.list(&now, |out, (subject, deps)| {
             out.bytes(subject);
-            out.list(&deps.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
+            out.list(&deps.0, |out, it| out.bytes(&it.0).digest(it.1))
         });
         let _ = files::write(&self.out.real().join(OutDir::HISTORY), &out.0);
     }

@@ -1,4 +1,4 @@
-//! SetLayout layouts, push-constant ranges and stage infos for ash.
+//! Set layouts, push-constant ranges and stage infos for ash.
 
 use std::collections::BTreeSet;
 
@@ -13,10 +13,10 @@ use crate::reflect::BindingKind;
 
 /// The output's layouts, or what keeps Vulkan from using it.
 pub(super) fn layouts<'a>(
-    interface: &OutputInterface<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
 ) -> Result<Vec<PipelineLayout<'a>>, String> {
-    let reflection = interface.output.reflection;
+    let reflection = output.reflection;
     if (reflection.entry_points.iter()).any(|entry| entry.stage == Stage::Kernel) {
         return Err("Vulkan runs no OpenCL kernel".into());
     }
@@ -25,10 +25,10 @@ pub(super) fn layouts<'a>(
         let resource = format!("`{}` from {}", odd.name, odd.source);
         return Err(format!("ash has no descriptor type for {resource}"));
     }
-    layout::layouts(interface, options, true)
+    layout::layouts(output, options, true)
 }
 
-pub(super) fn write(interface: &OutputInterface, layouts: &[PipelineLayout], code: &mut Code) {
+pub(super) fn write(output: &OutputInterface, layouts: &[PipelineLayout], code: &mut Code) {
     code.item("Its layouts and stages for ash.");
     code.open("pub mod ash {");
     code.lines(
@@ -40,8 +40,8 @@ pub fn shader_module_info() -> vk::ShaderModuleCreateInfo<'static> {
     vk::ShaderModuleCreateInfo::default().code(super::words())
 }",
     );
-    stages(interface, code);
-    for input in &interface.vertex_inputs {
+    stages(output, code);
+    for input in &output.vertex_inputs {
         vertex_input(input, code);
     }
     let mut modules = Namer::new(Case::Snake);
@@ -80,10 +80,10 @@ fn flags(stages: &BTreeSet<Stage>) -> String {
     Vec::from_iter(stages.iter().map(|&stage| flag(stage))).join(" | ")
 }
 
-fn stages(interface: &OutputInterface, code: &mut Code) {
+fn stages(output: &OutputInterface, code: &mut Code) {
     const INFO: &str = "vk::PipelineShaderStageCreateInfo<'static>";
-    let entries = &interface.output.reflection.entry_points;
-    let functions = Namer::new(Case::Snake).all(&interface.entry_constants);
+    let entries = &output.reflection.entry_points;
+    let functions = Namer::new(Case::Snake).all(&output.entry_constants);
     code.item("Every stage, in the order of `ENTRY_POINTS`.");
     let calls = functions.iter().map(|it| format!("stages::{it}(module)"));
     code.array_function("stage_infos(module: vk::ShaderModule)", INFO, calls);

@@ -7,13 +7,15 @@ use super::options::{GenerateOptions, LinkedOutput};
 use super::structs::{Structs, Translator};
 use super::vertex::VertexInput;
 use crate::base::{Stage, Target};
-use crate::reflect::{Shape, TypeId};
+use crate::reflect::{EntryPoint, Reflection, Shape, TypeId};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
 
 pub(super) struct OutputInterface<'a> {
-    pub(super) output: LinkedOutput<'a>,
+    pub(super) name: &'a str,
+    pub(super) target: Target,
+    pub(super) reflection: &'a Reflection,
     /// The constant of each entry point.
     pub(super) entry_constants: Vec<String>,
     /// For each binding that is a buffer: its least size, and whether it ends in an open array.
@@ -38,7 +40,7 @@ impl<'a> OutputInterface<'a> {
         for binding in &reflection.bindings {
             buffer_sizes.push(binding.ty.map(|block| {
                 translator.block(block, &binding.name, false);
-                (translator.binding_size(block), is_open(output, block))
+                (translator.binding_size(block), is_open(reflection, block))
             }));
         }
 
@@ -70,8 +72,10 @@ impl<'a> OutputInterface<'a> {
         });
 
         Self {
-            output,
-            entry_constants: entry_constants(output),
+            name: output.name,
+            target: output.target,
+            reflection,
+            entry_constants: entry_constants(&reflection.entry_points),
             buffer_sizes,
             push_spans,
             vertex_inputs: vertex_inputs.collect(),
@@ -80,17 +84,16 @@ impl<'a> OutputInterface<'a> {
     }
 }
 
-fn is_open(output: LinkedOutput, block: TypeId) -> bool {
-    let Shape::Struct { members, .. } = &output.reflection[block].shape else {
+fn is_open(reflection: &Reflection, block: TypeId) -> bool {
+    let Shape::Struct { members, .. } = &reflection[block].shape else {
         return false;
     };
-    let last = members.last().map(|last| &output.reflection[last.ty].shape);
+    let last = members.last().map(|last| &reflection[last.ty].shape);
     matches!(last, Some(Shape::Array { length: None, .. }))
 }
 
 /// An entry point's name, followed by its stage if another has the same name.
-fn entry_constants(output: LinkedOutput) -> Vec<String> {
-    let entries = &output.reflection.entry_points;
+fn entry_constants(entries: &[EntryPoint]) -> Vec<String> {
     let mut uses: HashMap<&str, u32> = HashMap::new();
     for entry in entries {
         *uses.entry(&entry.name).or_default() += 1;

@@ -11,7 +11,7 @@ use super::overrides::{self, is_sampler_of};
 use crate::base::Stage;
 use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
 
-/// Far above what any device takes. ApiLayouts list every set up to the last one used.
+/// Far above what any device takes. Layouts list every set up to the last one used.
 const MOST_SETS: u32 = 256;
 /// The limit on combinations of graphics stages that each need their own layout.
 const MOST_PIPELINES: usize = 64;
@@ -106,20 +106,20 @@ pub(super) fn count_parameters<'a>(
 ///
 /// `aliases` allows several resources on a slot, as Vulkan does. The error says what stands in the way.
 pub(super) fn layouts<'a>(
-    interface: &OutputInterface<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
 ) -> Result<Vec<PipelineLayout<'a>>, String> {
-    let reflection = interface.output.reflection;
+    let reflection = output.reflection;
     if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
         let (name, set) = (&far.name, far.set);
         return Err(format!("`{name}` is in set {set}, which no device has"));
     }
-    if let Ok(whole) = layout(interface, options, aliases, None) {
+    if let Ok(whole) = layout(output, options, aliases, None) {
         return Ok(vec![whole]);
     }
     let each = pipelines(reflection)?.into_iter();
-    each.map(|entries| layout(interface, options, aliases, Some(&entries)))
+    each.map(|entries| layout(output, options, aliases, Some(&entries)))
         .collect()
 }
 
@@ -151,14 +151,14 @@ fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
 }
 
 fn layout<'a>(
-    interface: &OutputInterface<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
     only: Option<&[usize]>,
 ) -> Result<PipelineLayout<'a>, String> {
-    let reflection = interface.output.reflection;
+    let reflection = output.reflection;
     let mut sets: BTreeMap<u32, SetLayout<'a>> = BTreeMap::new();
-    for (resource, &size) in reflection.bindings.iter().zip(&interface.buffer_sizes) {
+    for (resource, &size) in reflection.bindings.iter().zip(&output.buffer_sizes) {
         let stages = stages_among(reflection, &resource.used_by, only);
         if stages.is_empty() {
             continue;
@@ -174,7 +174,7 @@ fn layout<'a>(
             dynamic_offset: false,
             size,
         };
-        overrides::apply(&mut entry, &interface.output, options);
+        overrides::apply(&mut entry, output.name, options);
         let entries = &mut sets.entry(resource.set).or_default().entries;
         let Some(first) = entries.get_mut(&resource.binding) else {
             entries.insert(resource.binding, entry);
@@ -187,11 +187,11 @@ fn layout<'a>(
         first.absorb(&entry);
         (first.kind, first.aliased) = (kind, true);
     }
-    let name = |&index: &usize| &*interface.entry_constants[index];
+    let name = |&index: &usize| &*output.entry_constants[index];
     Ok(PipelineLayout {
         only_for: only.map(|entries| entries.iter().map(name).collect::<Vec<_>>().join(" ")),
         sets,
-        ranges: ranges(interface, only),
+        ranges: ranges(output, only),
     })
 }
 
@@ -220,10 +220,10 @@ fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
 }
 
 /// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.
-pub(super) fn ranges(interface: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
-    let reflection = interface.output.reflection;
+pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
+    let reflection = output.reflection;
     let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
-    for (block, &(start, end)) in reflection.push_constants.iter().zip(&interface.push_spans) {
+    for (block, &(start, end)) in reflection.push_constants.iter().zip(&output.push_spans) {
         for stage in stages_among(reflection, &block.used_by, only) {
             let span = spans.entry(stage).or_insert((start, end));
             *span = (span.0.min(start), span.1.max(end));

@@ -50,8 +50,8 @@ impl LayoutOverride {
     }
 }
 
-pub(super) fn apply(entry: &mut Descriptor, output: &LinkedOutput, options: &GenerateOptions) {
-    let ranked = |it| Some((LayoutOverride::rank(it, output.name, entry.resource)?, it));
+pub(super) fn apply(entry: &mut Descriptor, output: &str, options: &GenerateOptions) {
+    let ranked = |it| Some((LayoutOverride::rank(it, output, entry.resource)?, it));
     let mut matching: Vec<_> = options.layout.iter().filter_map(ranked).collect();
     matching.sort_by_key(|&(rank, _)| rank);
     for (_, given) in matching {

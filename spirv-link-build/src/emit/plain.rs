@@ -8,23 +8,23 @@ use crate::base::Stage;
 use crate::reflect::{Scalar, SpecConstant, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.
-pub(super) fn write(interface: &OutputInterface, types: &str, code: &mut Code) {
-    blob(interface.output.name, code);
-    entry_points(interface, code);
-    bindings(interface, code);
-    push_constants(interface, code);
-    spec_constants(&interface.output.reflection.spec_constants, code);
-    if !interface.structs.is_empty() {
+pub(super) fn write(output: &OutputInterface, types: &str, code: &mut Code) {
+    blob(output.name, code);
+    entry_points(output, code);
+    bindings(output, code);
+    push_constants(output, code);
+    spec_constants(&output.reflection.spec_constants, code);
+    if !output.structs.is_empty() {
         code.item("The structs of its buffers and push constants.");
         code.open("pub mod types {");
-        for (name, identifier) in &interface.structs {
+        for (name, identifier) in &output.structs {
             code.doc("The same type in every output that declares it alike.");
             let path = format!("super::super::{types}::{identifier}");
             code.line(format!("pub type {name} = {path};"));
         }
         code.close("}");
     }
-    for input in &interface.vertex_inputs {
+    for input in &output.vertex_inputs {
         input.write(types, code);
     }
 }
@@ -62,11 +62,8 @@ fn slice(name: &str, ty: &str, values: impl Iterator<Item = String>, code: &mut 
     );
 }
 
-fn entry_points(interface: &OutputInterface, code: &mut Code) {
-    let (entries, constants) = (
-        &interface.output.reflection.entry_points,
-        &interface.entry_constants,
-    );
+fn entry_points(output: &OutputInterface, code: &mut Code) {
+    let (entries, constants) = (&output.reflection.entry_points, &output.entry_constants);
     let paths = constants.iter().map(|name| format!("entry_points::{name}"));
     code.item("Every entry point.");
     slice("ENTRY_POINTS", "EntryPoint", paths, code);
@@ -90,8 +87,8 @@ fn entry_points(interface: &OutputInterface, code: &mut Code) {
     code.close("}");
 }
 
-fn bindings(interface: &OutputInterface, code: &mut Code) {
-    let bindings = &interface.output.reflection.bindings;
+fn bindings(output: &OutputInterface, code: &mut Code) {
+    let bindings = &output.reflection.bindings;
     let names: Vec<_> = bindings.iter().map(|binding| &binding.name).collect();
     let constants = Namer::new(Case::Upper).all(&names);
     code.item("Every resource that an entry point uses, by set and binding.");
@@ -123,8 +120,8 @@ fn bindings(interface: &OutputInterface, code: &mut Code) {
     code.close("}");
 }
 
-fn push_constants(interface: &OutputInterface, code: &mut Code) {
-    let ranges = layout::ranges(interface, None).into_iter().map(|range| {
+fn push_constants(output: &OutputInterface, code: &mut Code) {
+    let ranges = layout::ranges(output, None).into_iter().map(|range| {
         let stages = stages(&range.stages).replace("Stages::", "super::Stages::");
         let (offset, size) = (range.offset, range.size);
         format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")

@@ -13,20 +13,15 @@ const DEVICE: &[&str] = &["device: &wgpu::Device"];
 
 /// The output's layouts, or what keeps wgpu from using it.
 pub(super) fn layouts<'a>(
-    interface: &OutputInterface<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
 ) -> Result<Vec<PipelineLayout<'a>>, String> {
-    let mut stages = interface
-        .output
-        .reflection
-        .entry_points
-        .iter()
-        .map(|it| it.stage);
+    let mut stages = output.reflection.entry_points.iter().map(|it| it.stage);
     let is_read = |stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute);
     if let Some(stage) = stages.find(|&stage| !is_read(stage)) {
         return Err(format!("wgpu reads no {stage} stage from SPIR-V"));
     }
-    let layouts = layout::layouts(interface, options, false)?;
+    let layouts = layout::layouts(output, options, false)?;
     for entry in layouts.iter().flat_map(PipelineLayout::entries) {
         if binding_type(entry).is_none() {
             let Binding { name, source, .. } = entry.resource;
@@ -40,12 +35,12 @@ pub(super) fn layouts<'a>(
 
 /// `shared` is the module that holds the bind groups of several outputs.
 pub(super) fn write(
-    interface: &OutputInterface,
+    output: &OutputInterface,
     layouts: &[PipelineLayout],
     shared: &str,
     code: &mut Code,
 ) {
-    let label = literal(interface.output.name);
+    let label = literal(output.name);
     code.item("Its shader module, layouts and bind groups for wgpu.");
     code.open("pub mod wgpu {");
     code.lines(format!(
@@ -58,15 +53,15 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     }})
 }}"
     ));
-    if interface.output.target == Target::Wgpu && cfg!(feature = "wgsl") {
-        let names = interface.output.reflection.wgpu_features.iter();
+    if output.target == Target::Wgpu && cfg!(feature = "wgsl") {
+        let names = output.reflection.wgpu_features.iter();
         let features = String::from_iter(names.map(|it| format!(".union(wgpu::Features::{it})")));
         code.item("What the device must be opened with.");
         code.line(format!(
             "pub const FEATURES: wgpu::Features = wgpu::Features::empty(){features};"
         ));
     }
-    for input in &interface.vertex_inputs {
+    for input in &output.vertex_inputs {
         vertex_layout(input, code);
     }
     let mut modules = Namer::new(Case::Snake);
@@ -82,7 +77,7 @@ pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
                     "pub type BindGroup{index}<'a> = {root}::{shared}::BindGroup{index}<'a>;"
                 ));
             } else {
-                bind_group(interface.output.name, index, set, code);
+                bind_group(output.name, index, set, code);
             }
         }
         pipeline_layout(&label, layout, code);
