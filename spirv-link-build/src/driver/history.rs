@@ -1,56 +1,48 @@
 //! Remembers what each result was made of, so that the log can say why it is made again.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
-use crate::host::cache::{Digest, Miss, Reader, Writer, key_of};
+use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, key_of};
+use crate::host::files;
 
-/// The things that one result depends on, each as the log calls it. `None` is a missing file.
-pub(super) struct Facts(Vec<(String, Option<Digest>)>);
+/// The things that one result depends on, each as the log calls it.
+pub(super) struct Prerequisites(Vec<(String, Digest)>);
 
-impl Facts {
+impl Prerequisites {
     pub(super) fn new() -> Self {
-        Self(vec![("spirv-link-build".into(), Some(key_of("", ())))])
+        Self(vec![("spirv-link-build".into(), key_of("", ()))])
     }
 
+    /// `None` is a missing file.
     pub(super) fn add(&mut self, what: &str, digest: Option<Digest>) {
-        self.0.push((what.into(), digest));
+        self.0.extend(digest.map(|digest| (what.into(), digest)));
     }
 
     fn differences(&self, before: &Self) -> Vec<String> {
-        let present = |facts: &'_ Self| -> HashMap<String, Digest> {
-            let facts = facts.0.iter().cloned();
-            facts.filter_map(|(what, it)| Some((what, it?))).collect()
-        };
-        let (now, then) = (present(self), present(before));
-        let mut differences = Vec::new();
-        for (what, _) in &self.0 {
-            match (then.get(what), now.get(what)) {
-                (None, Some(_)) => differences.push(format!("{what} is new")),
-                (Some(old), Some(new)) if old != new => differences.push(format!("{what} changed")),
-                _ => {}
-            }
-        }
-        let gone = before.0.iter().map(|(what, _)| what);
-        let gone = gone.filter(|&what| then.contains_key(what) && !now.contains_key(what));
-        differences.extend(gone.map(|what| format!("{what} is no longer used")));
-        differences
+        let [now, then] = [self, before].map(|it| HashMap::<_, _>::from_iter(it.0.clone()));
+        let changed = self.0.iter().filter_map(|(what, _)| match then.get(what) {
+            None => Some(format!("{what} is new")),
+            Some(old) => (*old != now[what]).then(|| format!("{what} changed")),
+        });
+        let gone = before.0.iter().filter(|(what, _)| !now.contains_key(what));
+        let gone = gone.map(|(what, _)| format!("{what} is no longer used"));
+        changed.chain(gone).collect()
     }
 }
 
-pub(super) struct History {
-    path: PathBuf,
+pub(super) struct History<'a> {
+    out: &'a OutDir,
     /// Read only if there is something to explain. A file has an entry for each of its variants.
-    earlier: OnceLock<HashMap<String, Vec<Facts>>>,
-    now: Mutex<Vec<(String, Facts)>>,
+    earlier: OnceLock<HashMap<String, Vec<Prerequisites>>>,
+    now: Mutex<Vec<(String, Prerequisites)>>,
 }
 
-impl History {
-    pub(super) fn new(out: &OutDir) -> Self {
+impl<'a> History<'a> {
+    pub(super) fn new(out: &'a OutDir) -> Self {
         Self {
-            path: out.state().join("history"),
+            out,
             earlier: OnceLock::new(),
             now: Mutex::default(),
         }
@@ -60,24 +52,24 @@ impl History {
     pub(super) fn record(
         &self,
         console: &Console,
-        action: &str,
+        verb: &str,
         name: &str,
-        facts: Facts,
+        deps: Prerequisites,
         miss: Option<Miss>,
     ) {
-        let subject = format!("{action} {name}");
+        let subject = format!("{verb} {name}");
         if let Some(miss) = miss {
-            console.log(|| format!("{subject}: {}", self.reason(&subject, &facts, miss)));
+            console.log(|| format!("{subject}: {}", self.reason(&subject, &deps, miss)));
         }
         if let Ok(mut now) = self.now.lock() {
-            now.push((subject, facts));
+            now.push((subject, deps));
         }
     }
 
-    fn reason(&self, subject: &str, facts: &Facts, miss: Miss) -> String {
+    fn reason(&self, subject: &str, deps: &Prerequisites, miss: Miss) -> String {
         let earlier = self.earlier.get_or_init(|| self.load().unwrap_or_default());
         let variants = earlier.get(subject).into_iter().flatten();
-        let differences = variants.map(|before| facts.differences(before));
+        let differences = variants.map(|before| deps.differences(before));
         match differences.min_by_key(Vec::len) {
             _ if miss == Miss::Damaged => "its cache entry is damaged".into(),
             None => "first build".into(),
@@ -86,13 +78,14 @@ impl History {
         }
     }
 
-    fn load(&self) -> Option<HashMap<String, Vec<Facts>>> {
-        let bytes = std::fs::read(&self.path).ok()?;
-        let fact = |it: &mut Reader| Some((it.text()?.to_owned(), it.optional_digest()?));
-        let results = Reader(&bytes).list(|it| Some((it.text()?, Facts(it.list(fact)?))))?;
-        let mut earlier: HashMap<String, Vec<Facts>> = HashMap::new();
-        for (subject, facts) in results {
-            earlier.entry(subject.into()).or_default().push(facts);
+    fn load(&self) -> Option<HashMap<String, Vec<Prerequisites>>> {
+        let bytes = self.out.read(OutDir::HISTORY)?;
+        let read = |it: &mut RecordReader| Some((it.text()?.to_owned(), it.digest()?));
+        let results = RecordReader(&bytes).list(|it| Some((it.text()?, it.list(read)?)))?;
+        let mut earlier: HashMap<String, Vec<Prerequisites>> = HashMap::new();
+        for (subject, deps) in results {
+            let variants = earlier.entry(subject.into()).or_default();
+            variants.push(Prerequisites(deps));
         }
         Some(earlier)
     }
@@ -101,11 +94,11 @@ impl History {
     pub(super) fn save(&self) {
         let Ok(mut now) = self.now.lock() else { return };
         now.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut out = Writer::default();
-        out.list(&now, |out, (subject, facts)| {
+        let mut out = RecordWriter::default();
+        out.list(&now, |out, (subject, deps)| {
             out.bytes(subject);
-            out.list(&facts.0, |out, it| out.bytes(&it.0).optional_digest(it.1))
+            out.list(&deps.0, |out, it| out.bytes(&it.0).digest(it.1))
         });
-        let _ = crate::host::files::write(&self.path, &out.0);
+        let _ = files::write(&self.out.real().join(OutDir::HISTORY), &out.0);
     }
 }

@@ -1,12 +1,13 @@
 //! Pipeline layouts, apart from any graphics API: which descriptors, in which sets, for which stages.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 
 use super::code::{Code, quoted};
+use super::interface::OutputInterface;
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::overrides::{self, split_from};
-use super::plan::Plan;
+use super::overrides::{self, is_sampler_of};
 use crate::base::Stage;
 use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
 
@@ -17,7 +18,7 @@ const MOST_PIPELINES: usize = 64;
 
 /// One slot of a set.
 #[derive(Clone)]
-pub(super) struct Entry<'a> {
+pub(super) struct Descriptor<'a> {
     /// The first resource on the slot.
     pub(super) resource: &'a Binding,
     /// Whether other resources lie on it too.
@@ -33,28 +34,29 @@ pub(super) struct Entry<'a> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Set<'a> {
-    pub(super) entries: BTreeMap<u32, Entry<'a>>,
+pub(super) struct SetLayout<'a> {
+    pub(super) entries: BTreeMap<u32, Descriptor<'a>>,
     /// Whether several outputs use this very layout.
     pub(super) shared: bool,
 }
 
-pub(super) struct Range {
+pub(super) struct PushRange {
     pub(super) stages: BTreeSet<Stage>,
     pub(super) offset: u64,
     pub(super) size: u64,
 }
 
-pub(super) struct Layout<'a> {
+pub(super) struct PipelineLayout<'a> {
     /// The entry points that it is for; `None` if it serves the whole output.
     pub(super) only_for: Option<String>,
-    pub(super) sets: BTreeMap<u32, Set<'a>>,
-    pub(super) ranges: Vec<Range>,
+    pub(super) sets: BTreeMap<u32, SetLayout<'a>>,
+    pub(super) ranges: Vec<PushRange>,
 }
 
-impl Layout<'_> {
-    pub(super) fn set_count(&self) -> u32 {
-        self.sets.keys().last().map_or(0, |last| last + 1)
+impl PipelineLayout<'_> {
+    /// Each set's number, up to the last one used.
+    pub(super) fn set_numbers(&self) -> std::ops::Range<u32> {
+        0..self.sets.keys().last().map_or(0, |last| last + 1)
     }
 
     /// Starts a module for it, unless it serves the whole output. Returns whether it did.
@@ -70,13 +72,31 @@ impl Layout<'_> {
         true
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Descriptor<'_>> {
         self.sets.values().flat_map(|set| set.entries.values())
+    }
+
+    /// The [`count_parameters`] of the whole layout, by the set that takes them.
+    pub(super) fn counts_by_set(&self) -> BTreeMap<u32, Vec<String>> {
+        let mut names = count_parameters(self.entries()).into_iter();
+        let sets = self.sets.iter().map(|(&index, set)| {
+            let open = set.entries.values().filter(|entry| entry.count.is_none());
+            (index, names.by_ref().take(open.count()).collect())
+        });
+        sets.collect()
     }
 }
 
+/// The parameters of a function: `first`, and then `counts`.
+pub(super) fn declare<'a>(first: &[&str], counts: impl IntoIterator<Item = &'a String>) -> String {
+    let counts = counts.into_iter().map(|name| format!("{name}: u32"));
+    Vec::from_iter(first.iter().map(|&it| it.to_owned()).chain(counts)).join(", ")
+}
+
 /// A parameter for each array among `entries` whose length the application chooses.
-pub(super) fn count_parameters<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<String> {
+pub(super) fn count_parameters<'a>(
+    entries: impl Iterator<Item = &'a Descriptor<'a>>,
+) -> Vec<String> {
     let open = entries.filter(|entry| entry.count.is_none());
     let names: Vec<_> = open.map(|e| format!("{} count", e.resource.name)).collect();
     Namer::new(Case::Snake).all(&names)
@@ -86,22 +106,20 @@ pub(super) fn count_parameters<'a>(entries: impl Iterator<Item = &'a Entry<'a>>)
 ///
 /// `aliases` allows several resources on a slot, as Vulkan does. The error says what stands in the way.
 pub(super) fn layouts<'a>(
-    plan: &Plan<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
-) -> Result<Vec<Layout<'a>>, String> {
-    let reflection = plan.output.reflection;
+) -> Result<Vec<PipelineLayout<'a>>, String> {
+    let reflection = output.reflection;
     if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
-        return Err(format!(
-            "`{}` is in set {}, which no device has",
-            far.name, far.set
-        ));
+        let (name, set) = (&far.name, far.set);
+        return Err(format!("`{name}` is in set {set}, which no device has"));
     }
-    if let Ok(whole) = layout(plan, options, aliases, None) {
+    if let Ok(whole) = layout(output, options, aliases, None) {
         return Ok(vec![whole]);
     }
     let each = pipelines(reflection)?.into_iter();
-    each.map(|entries| layout(plan, options, aliases, Some(&entries)))
+    each.map(|entries| layout(output, options, aliases, Some(&entries)))
         .collect()
 }
 
@@ -123,37 +141,29 @@ fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
                 "its stages combine into over {MOST_PIPELINES} pipelines that need their own layouts"
             ));
         }
-        let extend = |start: &Vec<usize>| -> Vec<_> {
-            choices
-                .iter()
-                .map(|&next| [&start[..], &[next]].concat())
-                .collect()
-        };
-        graphics = graphics.iter().flat_map(extend).collect();
+        let pairs = graphics.iter().flat_map(|start| repeat(start).zip(choices));
+        graphics = Vec::from_iter(pairs.map(|(start, &next)| [&start[..], &[next]].concat()));
     }
-    all.extend(
-        graphics
-            .into_iter()
-            .chain([rays])
-            .filter(|entries| !entries.is_empty()),
-    );
+    all.extend(graphics);
+    all.push(rays);
+    all.retain(|entries| !entries.is_empty());
     Ok(all)
 }
 
 fn layout<'a>(
-    plan: &Plan<'a>,
+    output: &OutputInterface<'a>,
     options: &GenerateOptions,
     aliases: bool,
     only: Option<&[usize]>,
-) -> Result<Layout<'a>, String> {
-    let reflection = plan.output.reflection;
-    let mut sets: BTreeMap<u32, Set<'a>> = BTreeMap::new();
-    for (resource, &size) in reflection.bindings.iter().zip(&plan.buffer_sizes) {
+) -> Result<PipelineLayout<'a>, String> {
+    let reflection = output.reflection;
+    let mut sets: BTreeMap<u32, SetLayout<'a>> = BTreeMap::new();
+    for (resource, &size) in reflection.bindings.iter().zip(&output.buffer_sizes) {
         let stages = stages_among(reflection, &resource.used_by, only);
         if stages.is_empty() {
             continue;
         }
-        let mut entry = Entry {
+        let mut entry = Descriptor {
             resource,
             aliased: false,
             kind: resource.kind,
@@ -164,7 +174,7 @@ fn layout<'a>(
             dynamic_offset: false,
             size,
         };
-        overrides::apply(&mut entry, &plan.output, options);
+        overrides::apply(&mut entry, output.name, options);
         let entries = &mut sets.entry(resource.set).or_default().entries;
         let Some(first) = entries.get_mut(&resource.binding) else {
             entries.insert(resource.binding, entry);
@@ -177,11 +187,11 @@ fn layout<'a>(
         first.absorb(&entry);
         (first.kind, first.aliased) = (kind, true);
     }
-    let name = |&index: &usize| &*plan.entry_constants[index];
-    Ok(Layout {
+    let name = |&index: &usize| &*output.entry_constants[index];
+    Ok(PipelineLayout {
         only_for: only.map(|entries| entries.iter().map(name).collect::<Vec<_>>().join(" ")),
         sets,
-        ranges: ranges(plan, only),
+        ranges: ranges(output, only),
     })
 }
 
@@ -190,29 +200,30 @@ fn stages_among(
     users: &[usize],
     only: Option<&[usize]>,
 ) -> BTreeSet<Stage> {
-    let users = users
-        .iter()
-        .filter(|user| only.is_none_or(|only| only.contains(user)));
-    users
-        .map(|&user| reflection.entry_points[user].stage)
-        .collect()
+    let is_among = |user: &&usize| only.is_none_or(|only| only.contains(user));
+    let stage = |&user: &usize| reflection.entry_points[user].stage;
+    users.iter().filter(is_among).map(stage).collect()
+}
+
+pub(super) fn takes_part_in_sampling(kind: BindingKind) -> bool {
+    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
+    matches!(kind, Sampler | SampledImage | CombinedImageSampler)
 }
 
 /// The descriptor type that serves two resources on one slot.
 fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
-    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
-    let is_part = |kind| matches!(kind, Sampler | SampledImage | CombinedImageSampler);
+    let combine = takes_part_in_sampling(one) && takes_part_in_sampling(other);
     match one == other {
         true => Some(one),
-        false => (is_part(one) && is_part(other)).then_some(CombinedImageSampler),
+        false => combine.then_some(BindingKind::CombinedImageSampler),
     }
 }
 
 /// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.
-pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
-    let reflection = plan.output.reflection;
+pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
+    let reflection = output.reflection;
     let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
-    for (block, &(start, end)) in reflection.push_constants.iter().zip(&plan.push_spans) {
+    for (block, &(start, end)) in reflection.push_constants.iter().zip(&output.push_spans) {
         for stage in stages_among(reflection, &block.used_by, only) {
             let span = spans.entry(stage).or_insert((start, end));
             *span = (span.0.min(start), span.1.max(end));
@@ -222,7 +233,7 @@ pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
     for (stage, span) in spans {
         by_span.entry(span).or_default().insert(stage);
     }
-    let range = |((offset, end), stages)| Range {
+    let range = |((offset, end), stages)| PushRange {
         stages,
         offset,
         size: end - offset,
@@ -230,7 +241,7 @@ pub(super) fn ranges(plan: &Plan<'_>, only: Option<&[usize]>) -> Vec<Range> {
     by_span.into_iter().map(range).collect()
 }
 
-impl Entry<'_> {
+impl Descriptor<'_> {
     fn absorb(&mut self, other: &Self) {
         self.stages.extend(&other.stages);
         self.count = self.count.zip(other.count).map(|(a, b)| a.max(b));
@@ -252,16 +263,15 @@ impl Entry<'_> {
     }
 }
 
-impl Set<'_> {
+impl SetLayout<'_> {
     fn can_join(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| {
-            one.entries
-                .iter()
-                .all(|(binding, entry)| match other.entries.get(binding) {
-                    Some(twin) => entry.is_like(twin),
-                    // Binding what a pass does not need must not count as writing to it.
-                    None => entry.resource.access == Access::Read,
-                })
+            let mut entries = one.entries.iter();
+            entries.all(|(binding, entry)| match other.entries.get(binding) {
+                Some(twin) => entry.is_like(twin),
+                // Binding what a pass does not need must not count as writing to it.
+                None => entry.resource.access == Access::Read,
+            })
         };
         covers(self, other) && covers(other, self)
     }
@@ -270,42 +280,36 @@ impl Set<'_> {
 /// Gives one layout to the sets that hold only pinned resources, so that one bind group serves
 /// all their pipelines. Returns those layouts by set.
 pub(super) fn share<'a>(
-    outputs: &mut [Result<Vec<Layout<'a>>, String>],
+    outputs: &mut [Result<Vec<PipelineLayout<'a>>, String>],
     pinned: &BTreeSet<String>,
-) -> BTreeMap<u32, Set<'a>> {
-    let is_pinned = |entry: &Entry<'_>| {
-        let name = &entry.resource.name;
-        pinned.contains(name)
-            || split_from(entry.resource).is_some_and(|image| pinned.contains(image))
+) -> BTreeMap<u32, SetLayout<'a>> {
+    let is_pinned = |entry: &Descriptor<'_>| {
+        pinned.contains(&entry.resource.name)
+            || pinned.iter().any(|pin| is_sampler_of(pin, entry.resource))
     };
-    let mut joined: BTreeMap<u32, (Set<'a>, Vec<&mut Set<'a>>)> = BTreeMap::new();
+    let mut joined: BTreeMap<u32, (SetLayout<'a>, Vec<&mut SetLayout<'a>>)> = BTreeMap::new();
     for layout in outputs.iter_mut().flatten().flatten() {
         for (&index, set) in &mut layout.sets {
             if !set.entries.values().all(is_pinned) {
                 continue;
             }
-            let (union, members) = joined
-                .entry(index)
-                .or_insert_with(|| (set.clone(), Vec::new()));
+            let (union, members) = joined.entry(index).or_insert_with(|| (set.clone(), vec![]));
             if union.can_join(set) {
                 for (&binding, entry) in &set.entries {
-                    union
-                        .entries
-                        .entry(binding)
-                        .or_insert_with(|| entry.clone())
-                        .absorb(entry);
+                    let slot = union.entries.entry(binding);
+                    slot.or_insert_with(|| entry.clone()).absorb(entry);
                 }
                 members.push(set);
             }
         }
     }
-    joined.retain(|_, (_, members)| members.len() > 1);
-    let finish = |(index, (mut union, members)): (u32, (Set<'a>, Vec<&mut Set<'a>>))| {
-        union.shared = true;
-        members
-            .into_iter()
-            .for_each(|member| *member = union.clone());
-        (index, union)
-    };
-    joined.into_iter().map(finish).collect()
+    let mut shared = BTreeMap::new();
+    for (index, (mut union, members)) in joined {
+        if members.len() > 1 {
+            union.shared = true;
+            members.into_iter().for_each(|set| *set = union.clone());
+            shared.insert(index, union);
+        }
+    }
+    shared
 }

@@ -1,31 +1,30 @@
 //! The part of an output's module that needs no graphics crate.
 
-use super::code::{Code, literal, quoted, stage_constant, union};
+use super::code::{Code, entry_point_doc, literal, quoted, stage_constant, union};
+use super::interface::OutputInterface;
 use super::layout;
 use super::names::{Case, Namer};
-use super::plan::Plan;
 use crate::base::Stage;
 use crate::reflect::{Scalar, SpecConstant, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.
-pub(super) fn write(plan: &Plan<'_>, types: &str, code: &mut Code) {
-    blob(plan.output.name, code);
-    entry_points(plan, code);
-    bindings(plan, code);
-    push_constants(plan, code);
-    spec_constants(&plan.output.reflection.spec_constants, code);
-    if !plan.structs.is_empty() {
+pub(super) fn write(output: &OutputInterface, types: &str, code: &mut Code) {
+    blob(output.name, code);
+    entry_points(output, code);
+    bindings(output, code);
+    push_constants(output, code);
+    spec_constants(&output.reflection.spec_constants, code);
+    if !output.structs.is_empty() {
         code.item("The structs of its buffers and push constants.");
         code.open("pub mod types {");
-        for (name, identifier) in &plan.structs {
+        for (name, identifier) in &output.structs {
             code.doc("The same type in every output that declares it alike.");
-            code.line(format!(
-                "pub type {name} = super::super::{types}::{identifier};"
-            ));
+            let path = format!("super::super::{types}::{identifier}");
+            code.line(format!("pub type {name} = {path};"));
         }
         code.close("}");
     }
-    for input in &plan.vertex_inputs {
+    for input in &output.vertex_inputs {
         input.write(types, code);
     }
 }
@@ -50,65 +49,51 @@ pub fn words() -> &'static [u32] {{
 }
 
 fn stages<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> String {
-    union(
-        "Stages",
-        stages.into_iter().map(|&stage| stage_constant(stage)),
-    )
+    let constants = stages.into_iter().map(|&stage| stage_constant(stage));
+    union("Stages", constants)
 }
 
-fn entry_points(plan: &Plan<'_>, code: &mut Code) {
-    let paths = plan
-        .entry_constants
-        .iter()
-        .map(|name| format!("entry_points::{name}"));
-    code.item("Every entry point.");
+/// The constant `name`, which lists values of one of the support types.
+fn slice(name: &str, ty: &str, values: impl Iterator<Item = String>, code: &mut Code) {
     code.list(
-        "pub const ENTRY_POINTS: &[super::EntryPoint] = &[",
-        paths,
+        format!("pub const {name}: &[super::{ty}] = &["),
+        values,
         "];",
     );
-    if plan.entry_constants.is_empty() {
+}
+
+fn entry_points(output: &OutputInterface, code: &mut Code) {
+    let (entries, constants) = (&output.reflection.entry_points, &output.entry_constants);
+    let paths = constants.iter().map(|name| format!("entry_points::{name}"));
+    code.item("Every entry point.");
+    slice("ENTRY_POINTS", "EntryPoint", paths, code);
+    if constants.is_empty() {
         return;
     }
     code.item("Each entry point by name.");
     code.open("pub mod entry_points {");
     code.line("use super::super::{EntryPoint, Stages};");
-    for (entry, constant) in plan
-        .output
-        .reflection
-        .entry_points
-        .iter()
-        .zip(&plan.entry_constants)
-    {
-        code.item(format!(
-            "The {} stage {}.",
-            entry.stage,
-            quoted(&entry.name)
-        ));
+    for (entry, constant) in entries.iter().zip(constants) {
+        code.item(entry_point_doc(entry));
+        let size = entry.workgroup_size.unwrap_or([1; 3]);
         let fields = [
             format!("name: {}", literal(&entry.name)),
             format!("stage: {}", stages([&entry.stage])),
-            format!(
-                "workgroup_size: {:?}",
-                entry.workgroup_size.unwrap_or([1; 3])
-            ),
+            format!("workgroup_size: {size:?}"),
         ];
-        code.list(
-            format!("pub const {constant}: EntryPoint = EntryPoint {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {constant}: EntryPoint = EntryPoint {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }
 
-fn bindings(plan: &Plan<'_>, code: &mut Code) {
-    let bindings = &plan.output.reflection.bindings;
+fn bindings(output: &OutputInterface, code: &mut Code) {
+    let bindings = &output.reflection.bindings;
     let names: Vec<_> = bindings.iter().map(|binding| &binding.name).collect();
     let constants = Namer::new(Case::Upper).all(&names);
     code.item("Every resource that an entry point uses, by set and binding.");
     let paths = constants.iter().map(|name| format!("bindings::{name}"));
-    code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
+    slice("BINDINGS", "Binding", paths, code);
     if bindings.is_empty() {
         return;
     }
@@ -129,27 +114,20 @@ fn bindings(plan: &Plan<'_>, code: &mut Code) {
             format!("count: {}", binding.count),
             format!("stages: {}", stages(&binding.stages)),
         ];
-        code.list(
-            format!("pub const {constant}: Binding = Binding {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {constant}: Binding = Binding {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }
 
-fn push_constants(plan: &Plan<'_>, code: &mut Code) {
-    let ranges = layout::ranges(plan, None).into_iter().map(|range| {
+fn push_constants(output: &OutputInterface, code: &mut Code) {
+    let ranges = layout::ranges(output, None).into_iter().map(|range| {
         let stages = stages(&range.stages).replace("Stages::", "super::Stages::");
         let (offset, size) = (range.offset, range.size);
         format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")
     });
     code.item("The push constants that its stages read. No stage is in two ranges.");
-    code.list(
-        "pub const PUSH_CONSTANT_RANGES: &[super::PushConstantRange] = &[",
-        ranges,
-        "];",
-    );
+    slice("PUSH_CONSTANT_RANGES", "PushConstantRange", ranges, code);
 }
 
 fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
@@ -170,27 +148,23 @@ fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
             (Scalar::F64, _) => (scalar, format!("{:?}", f64::from_bits(bits))),
             (_, value) => (scalar, value.to_string()),
         };
-        let form = if ty == scalar {
-            ""
-        } else {
-            ", as the bits of a half float"
-        };
-        code.item(format!(
-            "{} from {}{form}.",
+        let origin = format!(
+            "{} from {}",
             quoted(&constant.name),
             quoted(&constant.source)
-        ));
+        );
+        code.item(match ty == scalar {
+            true => format!("{origin}."),
+            false => format!("{origin}, as the bits of a half float."),
+        });
         let fields = [
             format!("name: {}", literal(&constant.name)),
             format!("id: {}", constant.id),
             format!("key: \"{}\"", constant.id),
             format!("default: {default}"),
         ];
-        code.list(
-            format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{"),
-            fields,
-            "};",
-        );
+        let start = format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{");
+        code.list(start, fields, "};");
     }
     code.close("}");
 }

@@ -1,16 +1,17 @@
 //! Names for files that stay the same when a project moves: keys, messages and reports use these.
 
+use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
 #[derive(Debug)]
-pub(crate) struct Names {
+pub(crate) struct FileNames {
     /// Canonical, so that `..` leads where it seems to.
     project: PathBuf,
     crates: Vec<(String, PathBuf)>,
 }
 
-impl Names {
+impl FileNames {
     pub(crate) fn new(project: PathBuf) -> Self {
         let crates = Vec::new();
         Self { project, crates }
@@ -27,10 +28,7 @@ impl Names {
 
     /// [`Self::path`] leads back to the file, unless its path is not Unicode.
     pub(crate) fn name(&self, path: &Path) -> String {
-        let crates = self
-            .crates
-            .iter()
-            .map(|(prefix, folder)| (&**prefix, folder));
+        let crates = self.crates.iter().map(|it| (&*it.0, &it.1));
         let mut best: Option<(&str, &[u8])> = None;
         for (prefix, folder) in crates.chain([("", &self.project)]) {
             if let Some(rest) = below(path, folder)
@@ -79,10 +77,7 @@ fn route(folder: &Path, path: &Path) -> PathBuf {
     if shared == 0 {
         return path.into();
     }
-    let up = folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir);
+    let up = repeat_n(Component::ParentDir, folder.components().count() - shared);
     up.chain(path.components().skip(shared)).collect()
 }
 
@@ -123,8 +118,9 @@ pub(crate) fn from_root(name: &str, root: &str) -> String {
     if root == "." || name.is_empty() || name.starts_with('<') {
         return name.into();
     }
+    let top = Path::new("/");
     slashes(
-        route(&Path::new("/").join(root), &Path::new("/").join(name))
+        route(&top.join(root), &top.join(name))
             .display()
             .to_string(),
     )
@@ -139,13 +135,26 @@ pub(crate) fn canonical(path: &Path) -> std::io::Result<PathBuf> {
     }
 }
 
+/// The real path of something that need not exist yet.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut ancestors = path.ancestors();
+    let real = ancestors.find_map(|above| {
+        let rest = path.strip_prefix(above).ok()?;
+        let mut real = canonical(above).ok()?;
+        real.extend(rest);
+        Some(real)
+    });
+    real.unwrap_or(path)
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
     fn names_lead_back_to_their_files() {
-        let mut names = Names::new("/w/app".into());
+        let mut names = FileNames::new("/w/app".into());
         names.add_crate("noise", Path::new("/w/app/vendor/noise"));
         for (path, name) in [
             ("/w/app/shaders/a.frag", "shaders/a.frag"),

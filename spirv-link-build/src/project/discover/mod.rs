@@ -2,7 +2,6 @@
 
 mod grouping;
 mod tables;
-mod walk;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -10,17 +9,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use grouping::Catalog;
-use walk::Walker;
-use walkdir::DirEntry;
+pub(crate) use grouping::ExportIndex;
 
-use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, OnCollision, Result, StageCheck, Target,
-};
+use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
 use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::consulted::Consulted;
-use crate::host::paths;
+use crate::host::out_dir::OutDir;
+use crate::host::walk::{self, Walker};
+use crate::host::{files, paths};
+use crate::project::config;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::manifest::{At, Defines, Flags, Settings};
 
@@ -33,18 +31,18 @@ pub(crate) struct Overrides {
 }
 
 /// An input file, read once: these bytes are both hashed and compiled.
-pub(crate) struct Source {
+pub(crate) struct LoadedFile {
     pub(crate) path: PathBuf,
     /// As messages show it.
     pub(crate) name: String,
     pub(crate) bytes: Vec<u8>,
     pub(crate) hash: Digest,
     /// Of its exact name, on which the places that its headers are sought in depend.
-    place: Digest,
+    name_hash: Digest,
 }
 
 /// What all the inputs of one output are compiled with.
-pub(crate) struct Context {
+pub(crate) struct CompileSettings {
     pub(crate) defines: Vec<(String, Define)>,
     pub(crate) include_dirs: Vec<IncludeDir>,
     pub(crate) target: Target,
@@ -53,43 +51,42 @@ pub(crate) struct Context {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct UnitId(pub(crate) usize);
+pub(crate) struct ActionId(pub(crate) usize);
 
 /// One compilation. Outputs that need the same one share it.
-pub(crate) struct Unit {
-    pub(crate) source: Arc<Source>,
+pub(crate) struct CompileAction {
+    pub(crate) source: Arc<LoadedFile>,
     pub(crate) language: Language,
     pub(crate) options: InputOptions,
-    pub(crate) context: Arc<Context>,
+    pub(crate) settings: Arc<CompileSettings>,
     /// Of all but the source's contents: what stays when the file is edited.
-    pub(crate) recipe: Digest,
-    pub(crate) need: Need,
+    pub(crate) command_key: Digest,
+    pub(crate) selection: Selection,
 }
 
-/// How sure it is that a file is a module of its own and not a header.
+/// How a file was chosen, which tells whether it may be a mere header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
+pub(crate) enum Selection {
     /// It looks like a header, so it is compiled only in search of a missing import.
-    Doubtful,
+    LikelyHeader,
     /// A pattern or discovery found it. It may fail to compile if another file includes it.
-    Found,
+    Matched,
     /// The manifest names it.
     Named,
 }
 
-/// A unit in an output.
+/// An action whose module goes into an output.
 #[derive(Clone)]
-pub(crate) struct Member {
-    pub(crate) unit: UnitId,
-    /// The units that its imports are sought in before all others.
-    pub(crate) looks_first_in: Option<Arc<[UnitId]>>,
+pub(crate) struct LinkInput {
+    pub(crate) action: ActionId,
+    /// The actions that its imports are sought in before all others.
+    pub(crate) looks_first_in: Option<Arc<[ActionId]>>,
 }
 
-impl Member {
-    fn unscoped(unit: UnitId) -> Self {
-        let looks_first_in = None;
+impl LinkInput {
+    fn new(action: ActionId, looks_first_in: Option<Arc<[ActionId]>>) -> Self {
         Self {
-            unit,
+            action,
             looks_first_in,
         }
     }
@@ -100,7 +97,7 @@ impl Member {
 pub(crate) struct OutputPlan {
     pub(crate) name: String,
     /// In input order, which decides who keeps a contested binding.
-    pub(crate) members: Vec<Member>,
+    pub(crate) members: Vec<LinkInput>,
     pub(crate) options: OutputOptions,
 }
 
@@ -114,95 +111,106 @@ pub(crate) struct OutputOptions {
     pub(crate) stage_check: StageCheck,
 }
 
-pub(crate) enum Outputs {
+pub(crate) enum PlannedOutputs {
     /// From `[link.*]` tables, sorted by name.
     Listed(Vec<OutputPlan>),
-    /// Known only after compiling: see [`Catalog`].
+    /// Known only after compiling: see [`ExportIndex`].
     Discovered(OutputOptions),
 }
 
-pub(crate) struct Plan {
-    pub(crate) units: Vec<Unit>,
-    pub(crate) outputs: Outputs,
+pub(crate) struct BuildPlan {
+    pub(crate) actions: Vec<CompileAction>,
+    pub(crate) outputs: PlannedOutputs,
 }
 
-impl Plan {
-    /// `is_built` tells the files and folders that builds write.
+impl BuildPlan {
     pub(crate) fn new(
         packages: &mut Packages,
         overrides: &Overrides,
-        is_built: &dyn Fn(&DirEntry) -> bool,
+        out: &OutDir,
         consulted: &mut Consulted,
     ) -> Result<Self> {
         let project = packages.get(PackageId::PROJECT);
-        let mut planner = Planner {
+        let mut planner = BuildPlanner {
             packages,
             overrides,
             consulted,
-            walker: Walker::new(is_built),
+            walker: Walker::new(out),
             sources: HashMap::new(),
-            units: Vec::new(),
-            by_recipe: HashMap::new(),
+            actions: Vec::new(),
+            by_command_key: HashMap::new(),
             faults: Vec::new(),
         };
         let outputs = if project.manifest.tables.is_empty() {
-            Outputs::Discovered(planner.discover(&project)?)
+            PlannedOutputs::Discovered(planner.discover(&project)?)
         } else {
-            Outputs::Listed(tables::plan(&mut planner, &project))
+            PlannedOutputs::Listed(tables::plan(&mut planner, &project))
         };
         Error::check(planner.faults)?;
-        let units = planner.units;
-        Ok(Self { units, outputs })
+        let actions = planner.actions;
+        Ok(Self { actions, outputs })
     }
 }
 
-struct Planner<'a> {
+/// A file that discovery or a table has chosen, before any output's settings apply to it.
+struct SelectedFile {
+    source: Arc<LoadedFile>,
+    language: Language,
+    options: InputOptions,
+    selection: Selection,
+}
+
+struct BuildPlanner<'a> {
     packages: &'a mut Packages,
     overrides: &'a Overrides,
     consulted: &'a mut Consulted,
     walker: Walker<'a>,
-    sources: HashMap<OsString, Arc<Source>>,
-    units: Vec<Unit>,
-    by_recipe: HashMap<Digest, UnitId>,
+    sources: HashMap<OsString, Arc<LoadedFile>>,
+    actions: Vec<CompileAction>,
+    by_command_key: HashMap<Digest, ActionId>,
     faults: Vec<Diagnostic>,
 }
 
-impl Planner<'_> {
-    /// Makes a unit of every shader under the root.
+impl BuildPlanner<'_> {
+    /// Makes an action of every shader under the root.
     fn discover(&mut self, project: &Package) -> Result<OutputOptions> {
         self.check_root(project)?;
         let options = self.output_options(project, &Settings::default(), Flags::default());
         let include_dirs = self.include_dirs(project, &project.manifest.settings);
         let mut defines = project.manifest.settings.defines.clone();
         defines.extend(self.overrides.defines.clone());
-        let context = Context::new(defines, include_dirs, &options);
+        let settings = CompileSettings::new(defines, include_dirs, &options);
         let files = self
             .walker
             .list(&project.root, usize::MAX, self.consulted)?;
-        let is_listed = |name: &str| {
-            files
-                .binary_search_by(|it| it.relative.as_str().cmp(name))
-                .is_ok()
+        let language_of = |path: &Path| Language::of_path(path, &project.manifest.compilers);
+        let is_shader = |name: &str| {
+            let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
+            listed.is_ok() && language_of(name.as_ref()).is_some()
         };
         for file in files.iter() {
-            let Some(language) = Language::of_path(&file.path, &project.manifest.compilers) else {
+            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
+            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader);
+            let Some(language) = language_of(&file.path).filter(|_| !is_derived) else {
                 continue;
             };
-            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
-            let original = file.relative.strip_suffix(".spv");
-            if original.is_some_and(|name| {
-                is_listed(name)
-                    && Language::of_path(name.as_ref(), &project.manifest.compilers).is_some()
-            }) {
-                continue;
-            }
             match self.read(&file.path) {
                 Ok(source) => {
-                    let need = match compile::is_header(&source.name, &language, &source.bytes) {
-                        true => Need::Doubtful,
-                        false => Need::Found,
+                    let selection = match compile::is_header(&source.name, &language, &source.bytes)
+                    {
+                        true => Selection::LikelyHeader,
+                        false => Selection::Matched,
                     };
-                    self.unit(&source, &language, &InputOptions::default(), &context, need);
+                    let options = InputOptions::default();
+                    self.action(
+                        &SelectedFile {
+                            source,
+                            language,
+                            options,
+                            selection,
+                        },
+                        &settings,
+                    );
                 }
                 Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
             }
@@ -211,7 +219,7 @@ impl Planner<'_> {
     }
 
     fn check_root(&mut self, package: &Package) -> Result<()> {
-        if package.root.is_dir() {
+        if files::is_folder(&package.root) {
             return Ok(());
         }
         self.consulted.note(package.root.clone(), false);
@@ -219,7 +227,7 @@ impl Planner<'_> {
         let message = format!("there is no folder `{name}` to find shaders in");
         let fault = match &package.manifest.root {
             Some(root) => package.manifest.fault(root.offset, message),
-            None => Diagnostic::new(ErrorKind::Config, message)
+            None => config(message)
                 .note(format!("looked in {}", package.folder.display()))
                 .help("create it, or set `root` in spirv-link.toml"),
         };
@@ -230,17 +238,14 @@ impl Planner<'_> {
     fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
         let (common, overrides) = (&project.manifest.settings, self.overrides);
         let target = own.target.or(overrides.target).or(common.target);
-        let debug_info = own
-            .debug_info
-            .or(overrides.debug_info)
-            .or(common.debug_info);
+        let debug_info = own.debug_info.or(overrides.debug_info);
         let on_collision = own.on_collision.or(common.on_collision);
         let pins = common.pins.iter().chain(&own.pins);
         OutputOptions {
             stage_check: StageCheck::Refuse,
             flags,
             target: target.unwrap_or_default(),
-            debug_info: debug_info.unwrap_or_default(),
+            debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
             on_collision: on_collision.unwrap_or_default(),
             pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
         }
@@ -251,7 +256,7 @@ impl Planner<'_> {
         for At { value, offset } in &settings.include_dirs {
             let path = paths::join(&package.root, value);
             let name = self.packages.names.name(&path);
-            if !path.is_dir() {
+            if !files::is_folder(&path) {
                 let message = format!("there is no include folder `{}`", paths::shown(&name));
                 let fault = package.manifest.fault(*offset, message);
                 let fault = fault.note("`include-dirs` are relative to `root`");
@@ -263,7 +268,7 @@ impl Planner<'_> {
         dirs
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<Arc<Source>> {
+    fn read(&mut self, path: &Path) -> io::Result<Arc<LoadedFile>> {
         if let Some(source) = self.sources.get(path.as_os_str()) {
             return Ok(source.clone());
         }
@@ -271,9 +276,9 @@ impl Planner<'_> {
         let name = self.packages.names.name(path);
         // Two names that are not Unicode can be shown alike.
         let file_name = path.to_str().is_none().then(|| path.file_name());
-        let source = Arc::new(Source {
+        let source = Arc::new(LoadedFile {
             path: path.into(),
-            place: digest_of((&name, file_name)),
+            name_hash: digest_of((&name, file_name)),
             name: paths::shown(&name),
             hash: blake3::hash(&bytes),
             bytes,
@@ -286,37 +291,36 @@ impl Planner<'_> {
         Diagnostic::io("read", self.packages.names.name(path).as_ref(), cause)
     }
 
-    fn unit(
-        &mut self,
-        source: &Arc<Source>,
-        language: &Language,
-        options: &InputOptions,
-        context: &Arc<Context>,
-        need: Need,
-    ) -> UnitId {
-        let command = match language {
+    /// The one compilation of `file` with these settings.
+    fn action(&mut self, file: &SelectedFile, settings: &Arc<CompileSettings>) -> ActionId {
+        let command = match &file.language {
             Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
             _ => None,
         };
-        let recipe = digest_of((source.place, command, options, context.digest));
-        let next = UnitId(self.units.len());
-        let id = *self.by_recipe.entry(recipe).or_insert(next);
-        match self.units.get_mut(id.0) {
-            Some(unit) => unit.need = unit.need.max(need),
-            None => self.units.push(Unit {
-                source: source.clone(),
-                language: language.clone(),
-                options: options.clone(),
-                context: context.clone(),
-                recipe,
-                need,
+        let command_key = digest_of((
+            file.source.name_hash,
+            command,
+            &file.options,
+            settings.digest,
+        ));
+        let next = ActionId(self.actions.len());
+        let id = *self.by_command_key.entry(command_key).or_insert(next);
+        match self.actions.get_mut(id.0) {
+            Some(action) => action.selection = action.selection.max(file.selection),
+            None => self.actions.push(CompileAction {
+                source: file.source.clone(),
+                language: file.language.clone(),
+                options: file.options.clone(),
+                settings: settings.clone(),
+                command_key,
+                selection: file.selection,
             }),
         }
         id
     }
 }
 
-impl Context {
+impl CompileSettings {
     fn new(defines: Defines, include_dirs: Vec<IncludeDir>, options: &OutputOptions) -> Arc<Self> {
         let (target, debug_info) = (options.target, options.debug_info);
         let folders: Vec<&String> = include_dirs.iter().map(|dir| &dir.name).collect();
@@ -332,12 +336,7 @@ impl Context {
 
 /// Adds "did you mean" if a folder beside the missing one has a similar name.
 fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
-    let beside = missing.parent().and_then(|parent| parent.read_dir().ok());
-    let folders = beside.into_iter().flatten().flatten();
-    let folders = folders.filter(|entry| entry.path().is_dir());
-    let known: Vec<String> = folders
-        .filter_map(|it| it.file_name().into_string().ok())
-        .collect();
+    let known = walk::folders_beside(missing);
     let name = missing.file_name().unwrap_or_default().to_string_lossy();
     fault.suggest(&name, known.iter().map(String::as_str))
 }

@@ -1,16 +1,21 @@
 //! Turns `[link.*]` tables into outputs: inputs, variants, and the libraries behind `uses`.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::walk::is_glob;
-use super::{Context, Member, Need, OutputOptions, OutputPlan, Planner, Source, UnitId};
+use super::{
+    ActionId, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile,
+    Selection,
+};
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
-use crate::compile::{IncludeDir, InputOptions, Language};
+use crate::compile::{IncludeDir, Language};
 use crate::host::consulted::{Consulted, is_missing};
-use crate::host::paths;
+use crate::host::walk::is_glob;
+use crate::host::{files, paths};
+use crate::project::config;
 use crate::project::crates::{Package, PackageId};
 use crate::project::manifest::{At, Defines, Input, Table};
 
@@ -18,102 +23,86 @@ use crate::project::manifest::{At, Defines, Input, Table};
 const DEEPEST: usize = 200;
 
 /// One output of a table, with its files read and its `uses` found. Any target can use it.
-struct Node {
-    files: Vec<File>,
+struct ResolvedTable {
+    /// Its number among those of this build.
+    id: usize,
+    files: Vec<SelectedFile>,
     defines: Defines,
     /// Its own, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
-    libraries: Vec<NodeId>,
+    libraries: Vec<Rc<ResolvedTable>>,
     allow_pointer_mismatch: bool,
 }
 
-struct File {
-    source: Arc<Source>,
-    language: Language,
-    options: InputOptions,
-    need: Need,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct NodeId(usize);
-
 /// An output of some package's table.
-type Address = (PackageId, String);
+type OutputAddress = (PackageId, String);
 
-struct Graph<'a, 'b> {
-    planner: &'a mut Planner<'b>,
-    nodes: Vec<Node>,
-    by_address: HashMap<Address, NodeId>,
+struct UsesResolver<'a, 'b> {
+    planner: &'a mut BuildPlanner<'b>,
+    by_address: HashMap<OutputAddress, Rc<ResolvedTable>>,
     /// The tables whose `uses` are being followed, outermost first.
-    trail: Vec<Address>,
+    trail: Vec<OutputAddress>,
     /// Each package's own `include-dirs`, checked once.
     include_dirs: HashMap<PackageId, Vec<IncludeDir>>,
-    units: HashMap<(NodeId, Target, bool), Rc<[UnitId]>>,
+    actions: HashMap<(usize, Target, bool), Rc<[ActionId]>>,
 }
 
 /// Faults go to the planner, so that all of them are reported.
-pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> {
+pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputPlan> {
     if let Err(error) = planner.check_root(project)
         && project.manifest.root.is_some()
     {
         planner.faults.extend(error.diagnostics);
         return Vec::new();
     }
-    let mut graph = Graph {
+    let mut resolver = UsesResolver {
         planner,
-        nodes: Vec::new(),
         by_address: HashMap::new(),
         trail: Vec::new(),
         include_dirs: HashMap::new(),
-        units: HashMap::new(),
+        actions: HashMap::new(),
     };
     let mut outputs = BTreeMap::new();
     for (table_name, table) in &project.manifest.tables {
         for (name, variant) in table.outputs(table_name) {
-            let node = graph.node((PackageId::PROJECT, name.clone()), table, variant);
-            let options = graph
-                .planner
-                .output_options(project, &table.settings, table.flags);
-            let output = graph.output(name, node, options);
+            let resolved = resolver.resolve((PackageId::PROJECT, name.clone()), table, variant);
+            let options = (resolver.planner).output_options(project, &table.settings, table.flags);
+            let output = resolver.output(name, &resolved, options);
             let file = super::grouping::file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
-                let message = format!(
-                    "`[link.{other}]` and `[link.{table_name}]` both write `{}.spv`",
-                    earlier.name
-                );
+                let tables = format!("`[link.{other}]` and `[link.{table_name}]`");
+                let message = format!("{tables} both write `{}.spv`", earlier.name);
                 let offset = variant.map_or(table.offset, |variant| variant.offset);
-                graph
-                    .planner
-                    .faults
-                    .push(project.manifest.fault(offset, message));
+                resolver.fault(config(message).into(), project, offset);
             }
         }
     }
     outputs.into_values().map(|(_, output)| output).collect()
 }
 
-impl Graph<'_, '_> {
-    fn output(&mut self, name: String, node: NodeId, mut options: OutputOptions) -> OutputPlan {
-        let mut seen = HashSet::new();
-        let own = self.units(node, &options);
-        let own = own.iter().filter(|&&unit| seen.insert(unit));
-        let mut members: Vec<Member> = own.copied().map(Member::unscoped).collect();
-        for library in self.nodes[node.0].libraries.clone() {
-            options.flags.allow_pointer_mismatch |= self.nodes[library.0].allow_pointer_mismatch;
+impl UsesResolver<'_, '_> {
+    fn output(
+        &mut self,
+        name: String,
+        resolved: &ResolvedTable,
+        mut options: OutputOptions,
+    ) -> OutputPlan {
+        let own = self.actions(resolved, &options);
+        let mut members = Vec::from_iter(own.iter().map(|&id| LinkInput::new(id, None)));
+        for library in &resolved.libraries {
+            options.flags.allow_pointer_mismatch |= library.allow_pointer_mismatch;
             // A library keeps the meaning that it has when linked alone.
-            let units = self.units(library, &options);
-            let mut scope = units.to_vec();
-            for below in self.nodes[library.0].libraries.clone() {
-                scope.extend(self.units(below, &options).iter());
+            let actions = self.actions(library, &options);
+            let mut scope = actions.to_vec();
+            for below in &library.libraries {
+                scope.extend(self.actions(below, &options).iter());
             }
-            let scope: Arc<[UnitId]> = scope.into();
-            let new = units.iter().filter(|&&unit| seen.insert(unit));
-            members.extend(new.map(|&unit| Member {
-                unit,
-                looks_first_in: Some(scope.clone()),
-            }));
+            let scope: Option<Arc<[ActionId]>> = Some(scope.into());
+            members.extend(actions.iter().map(|&id| LinkInput::new(id, scope.clone())));
         }
+        let mut seen = HashSet::new();
+        members.retain(|member| seen.insert(member.action));
         OutputPlan {
             name,
             members,
@@ -121,36 +110,36 @@ impl Graph<'_, '_> {
         }
     }
 
-    /// The node's own files, compiled as the output with `options` needs them.
-    fn units(&mut self, id: NodeId, options: &OutputOptions) -> Rc<[UnitId]> {
-        let (node, planner) = (&self.nodes[id.0], &mut *self.planner);
-        let units = self.units.entry((id, options.target, options.debug_info));
-        let units = units.or_insert_with(|| {
-            let context = Context::new(node.defines.clone(), node.include_dirs.clone(), options);
-            let mut bare = None;
-            let units = node.files.iter().map(|file| {
-                let context = match file.language.is_source() {
-                    true => &context,
-                    false => {
-                        bare.get_or_insert_with(|| Context::new(Defines::new(), vec![], options))
-                    }
-                };
-                planner.unit(
-                    &file.source,
-                    &file.language,
-                    &file.options,
-                    context,
-                    file.need,
-                )
-            });
-            units.collect()
+    /// The table's own files, compiled as the output with `options` needs them.
+    fn actions(&mut self, resolved: &ResolvedTable, options: &OutputOptions) -> Rc<[ActionId]> {
+        let key = (resolved.id, options.target, options.debug_info);
+        let actions = self.actions.entry(key).or_insert_with(|| {
+            let settings = CompileSettings::new(
+                resolved.defines.clone(),
+                resolved.include_dirs.clone(),
+                options,
+            );
+            let bare = LazyCell::new(|| CompileSettings::new(Defines::new(), Vec::new(), options));
+            let actions = resolved
+                .files
+                .iter()
+                .map(|file| match file.language.is_source() {
+                    true => self.planner.action(file, &settings),
+                    false => self.planner.action(file, &bare),
+                });
+            actions.collect()
         });
-        units.clone()
+        actions.clone()
     }
 
-    fn node(&mut self, address: Address, table: &Table, variant: Option<&At<Defines>>) -> NodeId {
-        if let Some(&known) = self.by_address.get(&address) {
-            return known;
+    fn resolve(
+        &mut self,
+        address: OutputAddress,
+        table: &Table,
+        variant: Option<&At<Defines>>,
+    ) -> Rc<ResolvedTable> {
+        if let Some(known) = self.by_address.get(&address) {
+            return known.clone();
         }
         let (id, package) = (address.0, self.planner.packages.get(address.0));
         let common = &package.manifest.settings;
@@ -167,8 +156,9 @@ impl Graph<'_, '_> {
         );
         let mut files = Vec::new();
         for input in &table.inputs {
-            if let Err(error) = self.add_files(&package, input, &mut files) {
-                self.fault(error, &package, input.pattern.offset);
+            match select_files(self.planner, &package, input) {
+                Ok(selected) => files.extend(selected),
+                Err(error) => self.fault(error, &package, input.pattern.offset),
             }
         }
 
@@ -182,10 +172,9 @@ impl Graph<'_, '_> {
                     continue;
                 }
             };
-            let node = &self.nodes[library.0];
-            let reached = [library].into_iter().chain(node.libraries.iter().copied());
-            libraries.extend(reached.filter(|&library| seen.insert(library)));
-            for dir in &node.include_dirs {
+            let reached = [&library].into_iter().chain(&library.libraries);
+            libraries.extend(reached.filter(|it| seen.insert(it.id)).cloned());
+            for dir in &library.include_dirs {
                 if !include_dirs.contains(dir) {
                     include_dirs.push(dir.clone());
                 }
@@ -193,43 +182,33 @@ impl Graph<'_, '_> {
         }
         self.trail.pop();
 
-        let node = NodeId(self.nodes.len());
-        self.nodes.push(Node {
+        let resolved = Rc::new(ResolvedTable {
+            id: self.by_address.len(),
             files,
             defines,
             include_dirs,
             libraries,
             allow_pointer_mismatch: table.flags.allow_pointer_mismatch,
         });
-        self.by_address.insert(address, node);
-        node
+        self.by_address.entry(address).or_insert(resolved).clone()
     }
 
     /// Puts what has no place of its own at `offset` in the package's manifest.
     fn fault(&mut self, error: Error, package: &Package, offset: usize) {
         for mut fault in error.diagnostics {
-            fault
-                .location
-                .get_or_insert_with(|| package.manifest.locate(offset));
+            (fault.location).get_or_insert_with(|| package.manifest.locate(offset));
             self.planner.faults.push(fault);
         }
     }
 
     /// What one entry of `uses` in the package `user` names.
-    fn library(&mut self, user: PackageId, path: &str) -> Result<NodeId> {
+    fn library(&mut self, user: PackageId, path: &str) -> Result<Rc<ResolvedTable>> {
+        let (packages, consulted) = (&mut *self.planner.packages, &mut *self.planner.consulted);
         let (id, name) = match path.split_once("::") {
-            Some((krate, name)) => {
-                let planner = &mut *self.planner;
-                (
-                    planner
-                        .packages
-                        .dependency(user, krate, planner.consulted)?,
-                    name,
-                )
-            }
+            Some((krate, name)) => (packages.dependency(user, krate, consulted)?, name),
             None => (user, path),
         };
-        let package = self.planner.packages.get(id);
+        let package = packages.get(id);
         let (table, variant) = find_library(&package, name)?;
         let address = (id, name.to_owned());
         if let Some(start) = self.trail.iter().position(|other| *other == address) {
@@ -238,71 +217,58 @@ impl Graph<'_, '_> {
             return Err(config(format!("`uses` forms a cycle: `{chain}` uses `{name}`")).into());
         }
         if !table.flags.create_library {
-            let fault = config(format!("`{path}` is not a library"));
-            return Err(fault
-                .help("add `create-library = true` to its table")
+            let help = "add `create-library = true` to its table";
+            return Err(config(format!("`{path}` is not a library"))
+                .help(help)
                 .into());
         }
         if self.trail.len() >= DEEPEST {
             return Err(config(format!("`uses` is nested over {DEEPEST} deep")).into());
         }
-        Ok(self.node(address, table, variant))
-    }
-
-    fn add_files(&mut self, package: &Package, input: &Input, files: &mut Vec<File>) -> Result<()> {
-        let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
-        let planner = &mut *self.planner;
-        let mut add = |source: Arc<Source>, language, need| {
-            let options = input.options.clone();
-            files.push(File {
-                source,
-                language,
-                options,
-                need,
-            });
-        };
-        let path = paths::join(&package.root, pattern);
-        if !is_glob(pattern) || path.is_file() {
-            let source = planner.read(&path).map_err(|cause| match cause.kind() {
-                io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
-                    .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
-                _ if is_missing(&cause) => no_match(planner, package, pattern),
-                _ => planner.unreadable(&path, &cause),
-            })?;
-            let language = Language::of_path(&path, compilers).ok_or_else(|| {
-                config(format!("no compiler is known for `{pattern}`"))
-                    .note(
-                        "built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag",
-                    )
-                    .help("a `[compiler.*]` table adds any other")
-            })?;
-            add(source, language, Need::Named);
-            return Ok(());
-        }
-        let mut matched = false;
-        for path in planner
-            .walker
-            .glob(&package.root, pattern, planner.consulted)?
-        {
-            if let Some(language) = Language::of_path(&path, compilers) {
-                let source = planner.read(&path);
-                add(
-                    source.map_err(|cause| planner.unreadable(&path, &cause))?,
-                    language,
-                    Need::Found,
-                );
-                matched = true;
-            }
-        }
-        match matched {
-            true => Ok(()),
-            false => Err(no_match(planner, package, pattern).into()),
-        }
+        Ok(self.resolve(address, table, variant))
     }
 }
 
-fn config(message: String) -> Diagnostic {
-    Diagnostic::new(crate::ErrorKind::Config, message)
+/// The files that one entry of `inputs` names.
+fn select_files(
+    planner: &mut BuildPlanner,
+    package: &Package,
+    input: &Input,
+) -> Result<Vec<SelectedFile>> {
+    let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
+    let select = |source, language, selection| SelectedFile {
+        source,
+        language,
+        options: input.options.clone(),
+        selection,
+    };
+    let path = paths::join(&package.root, pattern);
+    if !is_glob(pattern) || files::is_file(&path) {
+        let source = planner.read(&path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
+                .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
+            _ if is_missing(&cause) => no_match(planner, package, pattern),
+            _ => planner.unreadable(&path, &cause),
+        })?;
+        let language = Language::of_path(&path, compilers).ok_or_else(|| {
+            config(format!("no compiler is known for `{pattern}`"))
+                .note("built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
+                .help("a `[compiler.*]` table adds any other")
+        })?;
+        return Ok(vec![select(source, language, Selection::Named)]);
+    }
+    let mut files = Vec::new();
+    for path in (planner.walker).glob(&package.root, pattern, planner.consulted)? {
+        if let Some(language) = Language::of_path(&path, compilers) {
+            let source = planner.read(&path);
+            let source = source.map_err(|cause| planner.unreadable(&path, &cause))?;
+            files.push(select(source, language, Selection::Matched));
+        }
+    }
+    match files.is_empty() {
+        true => Err(no_match(planner, package, pattern).into()),
+        false => Ok(files),
+    }
 }
 
 /// The table that has an output called `name`, and the variant if it is one.
@@ -322,9 +288,7 @@ fn find_library<'a>(
             return Ok((table, Some(variant)));
         }
     }
-    let libraries = tables
-        .iter()
-        .filter(|(_, table)| table.flags.create_library);
+    let libraries = tables.iter().filter(|it| it.1.flags.create_library);
     let outputs = libraries.flat_map(|(name, table)| table.outputs(name));
     let known: Vec<String> = outputs.map(|(name, _)| name).collect();
     let fault = match plain {
@@ -343,13 +307,11 @@ fn find_library<'a>(
 }
 
 /// The error for a pattern that matches no shader, with the nearest one that is there.
-fn no_match(planner: &mut Planner, package: &Package, pattern: &str) -> Diagnostic {
+fn no_match(planner: &mut BuildPlanner, package: &Package, pattern: &str) -> Diagnostic {
     let root = planner.packages.names.name(&package.root);
     let fault = config(format!("`{pattern}` matches no shader"));
     let fault = fault.note(format!("paths are relative to `root`, which is `{root}`"));
-    let listing = planner
-        .walker
-        .list(&package.root, usize::MAX, &mut Consulted::default());
+    let listing = (planner.walker).list(&package.root, usize::MAX, &mut Consulted::default());
     let files = listing.iter().flat_map(|listing| listing.iter());
     let files =
         files.filter(|it| Language::of_path(&it.path, &package.manifest.compilers).is_some());

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{CargoOpt, Metadata, MetadataCommand, Package};
 
-use super::{Crate, EXPORT_HELP, cannot_find, same_crate};
+use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate};
 use crate::base::Result;
 use crate::host::consulted::Consulted;
 use crate::host::{cargo, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
-pub(super) struct Graph {
+pub(crate) struct CargoMetadata {
     project: PathBuf,
     resolved: Option<Result<Metadata, String>>,
 }
 
-impl Graph {
-    pub(super) fn new(project: &Path) -> Self {
+impl CargoMetadata {
+    pub(crate) fn new(project: &Path) -> Self {
         Self {
             project: project.into(),
             resolved: None,
@@ -25,12 +25,12 @@ impl Graph {
     }
 
     /// The crate that the package in `user` depends on under `name`.
-    pub(super) fn locate(
+    pub(crate) fn locate(
         &mut self,
         user: &Path,
         name: &str,
         consulted: &mut Consulted,
-    ) -> Result<Crate> {
+    ) -> Result<CrateLocation> {
         // A build script's manifest may lie anywhere, but the dependencies are its package's.
         let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
         let user = if user == self.project { &project } else { user };
@@ -65,10 +65,9 @@ impl Graph {
         let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
         let graph = self.resolved.get_or_insert_with(|| resolve(&project));
         let graph = graph.as_ref().map_err(|cause| {
+            let note = format!("`cargo metadata --locked --offline` failed:\n{cause}");
             cannot_find(name)
-                .note(format!(
-                    "`cargo metadata --locked --offline` failed:\n{cause}"
-                ))
+                .note(note)
                 .help("run `cargo fetch` once: it needs crates that a build does not download")
                 .help(EXPORT_HELP)
         })?;
@@ -83,8 +82,8 @@ impl Graph {
     }
 }
 
-fn found(name: &str, folder: &Path) -> Crate {
-    Crate {
+fn found(name: &str, folder: &Path) -> CrateLocation {
+    CrateLocation {
         name: name.into(),
         folder: folder.into(),
         exported: Vec::new(),
@@ -148,9 +147,10 @@ fn resolved_dependency<'a>(graph: &'a Metadata, user: &Path, name: &str) -> Opti
     let mut nodes = graph.resolve.as_ref()?.nodes.iter();
     let edges = &nodes.find(|node| node.id == user.id)?.deps;
     let by_alias = edges.iter().find(|edge| same_crate(&edge.name, name));
-    let mut packages = by_alias
-        .into_iter()
-        .chain(edges)
-        .map(|edge| &graph[&edge.pkg]);
-    packages.find(|package| by_alias.is_some() || same_crate(&package.name, name))
+    let by_name = || {
+        edges
+            .iter()
+            .find(|it| same_crate(&graph[&it.pkg].name, name))
+    };
+    Some(&graph[&by_alias.or_else(by_name)?.pkg])
 }

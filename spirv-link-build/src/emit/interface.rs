@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 
 use super::names::{Case, Namer};
-use super::options::{GenerateOptions, Output};
+use super::options::{GenerateOptions, LinkedOutput};
 use super::structs::{Structs, Translator};
 use super::vertex::VertexInput;
 use crate::base::{Stage, Target};
-use crate::reflect::{Shape, TypeId};
+use crate::reflect::{EntryPoint, Reflection, Shape, TypeId};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
 
-pub(super) struct Plan<'a> {
-    pub(super) output: Output<'a>,
+pub(super) struct OutputInterface<'a> {
+    pub(super) name: &'a str,
+    pub(super) target: Target,
+    pub(super) reflection: &'a Reflection,
     /// The constant of each entry point.
     pub(super) entry_constants: Vec<String>,
     /// For each binding that is a buffer: its least size, and whether it ends in an open array.
@@ -25,9 +27,9 @@ pub(super) struct Plan<'a> {
     pub(super) structs: Vec<(String, String)>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> OutputInterface<'a> {
     pub(super) fn new(
-        output: Output<'a>,
+        output: LinkedOutput<'a>,
         options: &GenerateOptions,
         structs: &mut Structs,
     ) -> Self {
@@ -38,7 +40,7 @@ impl<'a> Plan<'a> {
         for binding in &reflection.bindings {
             buffer_sizes.push(binding.ty.map(|block| {
                 translator.block(block, &binding.name, false);
-                (translator.binding_size(block), is_open(output, block))
+                (translator.binding_size(block), is_open(reflection, block))
             }));
         }
 
@@ -54,20 +56,14 @@ impl<'a> Plan<'a> {
         }
 
         for ty in &reflection.types {
-            if let Shape::Pointer {
-                pointee: Some(pointee),
-            } = ty.shape
-            {
-                translator.block(pointee, "pointee", false);
+            if let Shape::Pointer { pointee: Some(to) } = ty.shape {
+                translator.block(to, "pointee", false);
             }
         }
         let blocks = std::mem::take(&mut translator.used);
 
         let entries = &reflection.entry_points;
-        let vertex: Vec<_> = entries
-            .iter()
-            .filter(|e| e.stage == Stage::Vertex)
-            .collect();
+        let vertex = Vec::from_iter(entries.iter().filter(|it| it.stage == Stage::Vertex));
         let mut modules = Namer::new(Case::Snake);
         let vertex_inputs = vertex.iter().filter_map(|entry| {
             let suffix = if vertex.len() == 1 { "" } else { &entry.name };
@@ -76,8 +72,10 @@ impl<'a> Plan<'a> {
         });
 
         Self {
-            output,
-            entry_constants: entry_constants(output),
+            name: output.name,
+            target: output.target,
+            reflection,
+            entry_constants: entry_constants(&reflection.entry_points),
             buffer_sizes,
             push_spans,
             vertex_inputs: vertex_inputs.collect(),
@@ -86,17 +84,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn is_open(output: Output<'_>, block: TypeId) -> bool {
-    let Shape::Struct { members, .. } = &output.reflection[block].shape else {
+fn is_open(reflection: &Reflection, block: TypeId) -> bool {
+    let Shape::Struct { members, .. } = &reflection[block].shape else {
         return false;
     };
-    let last = members.last().map(|last| &output.reflection[last.ty].shape);
+    let last = members.last().map(|last| &reflection[last.ty].shape);
     matches!(last, Some(Shape::Array { length: None, .. }))
 }
 
 /// An entry point's name, followed by its stage if another has the same name.
-fn entry_constants(output: Output<'_>) -> Vec<String> {
-    let entries = &output.reflection.entry_points;
+fn entry_constants(entries: &[EntryPoint]) -> Vec<String> {
     let mut uses: HashMap<&str, u32> = HashMap::new();
     for entry in entries {
         *uses.entry(&entry.name).or_default() += 1;
@@ -112,9 +109,6 @@ fn local_names(mut structs: Vec<(String, String)>) -> Vec<(String, String)> {
     let mut seen = std::collections::HashSet::new();
     structs.retain(|(_, identifier)| seen.insert(identifier.clone()));
     let (names, identifiers): (Vec<_>, Vec<_>) = structs.into_iter().unzip();
-    Namer::new(Case::Camel)
-        .all(&names)
-        .into_iter()
-        .zip(identifiers)
-        .collect()
+    let names = Namer::new(Case::Camel).all(&names);
+    names.into_iter().zip(identifiers).collect()
 }
