@@ -1,9 +1,11 @@
-//! Errors and warnings, laid out as rustc lays out its own.
+//! Errors and warnings.
 
 use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+
+use super::Excerpt;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -52,15 +54,6 @@ impl Location {
     pub(crate) fn file(file: impl Into<String>) -> Self {
         Self::new(file, 0, 0)
     }
-
-    /// The place of byte `offset` in `text`.
-    pub(crate) fn of_offset(file: impl Into<String>, text: &[u8], offset: usize) -> Self {
-        let before = &text[..offset.min(text.len())];
-        let line = before.iter().filter(|&&byte| byte == b'\n').count();
-        let row = before.iter().rev().take_while(|&&byte| byte != b'\n');
-        let column = row.filter(|&&byte| byte & 0xC0 != 0x80).count();
-        Self::new(file, line as u32 + 1, column as u32 + 1)
-    }
 }
 
 impl fmt::Display for Location {
@@ -87,17 +80,44 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) labels: Vec<Label>,
+    /// Boxed, since a diagnostic is the error of many a `Result`.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub(super) labels: Box<Labels>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Labels {
+    pub list: Vec<Label>,
+    /// One for each place that is shown, once they have been sought.
+    #[serde(skip)]
+    pub excerpts: Vec<Option<Excerpt>>,
+}
+
+impl Labels {
+    fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
 }
 
 /// Words to show under a place in an excerpt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Label {
     pub location: Location,
-    /// What is declared there. It finds the line when only the file is known.
+    /// What stands there, as the source spells it. It finds the line when only the file is known.
     pub name: Option<String>,
     pub text: String,
+}
+
+impl Label {
+    pub(crate) fn new(location: Location, text: impl Into<String>) -> Self {
+        let (name, text) = (None, text.into());
+        Self {
+            location,
+            name,
+            text,
+        }
+    }
 }
 
 impl Diagnostic {
@@ -108,7 +128,7 @@ impl Diagnostic {
             location: None,
             notes: Vec::new(),
             help: Vec::new(),
-            labels: Vec::new(),
+            labels: Box::default(),
         }
     }
 
@@ -126,7 +146,7 @@ impl Diagnostic {
     /// The first label is the place of the fault, unless that is given.
     pub(crate) fn label(mut self, label: Label) -> Self {
         self.location.get_or_insert_with(|| label.location.clone());
-        self.labels.push(label);
+        self.labels.list.push(label);
         self
     }
 
@@ -146,21 +166,6 @@ impl Diagnostic {
             Some(near) => self.help(format!("did you mean `{near}`?")),
             None => self,
         }
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.message)?;
-        if let Some(location) = &self.location {
-            write!(f, "\n --> {location}")?;
-        }
-        for (label, texts) in [("note", &self.notes), ("help", &self.help)] {
-            for text in texts {
-                write!(f, "\n  = {label}: {}", text.replace('\n', "\n          "))?;
-            }
-        }
-        Ok(())
     }
 }
 

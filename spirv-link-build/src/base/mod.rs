@@ -4,9 +4,11 @@ mod error;
 mod options;
 #[cfg(any(feature = "wgsl", feature = "cli"))]
 mod panic;
+mod render;
 mod slot;
 mod stage;
 mod target;
+mod text_file;
 
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
@@ -16,7 +18,9 @@ pub use options::{LinkOptions, OnCollision};
 pub(crate) use panic::catch_panic;
 #[cfg(feature = "cli")]
 pub(crate) use panic::is_catching_panic;
+pub(crate) use render::Excerpt;
 pub use slot::Slot;
 pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
 pub use target::{Target, Version};
+pub(crate) use text_file::{TextFile, decode, occurrences};

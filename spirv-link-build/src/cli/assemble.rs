@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Arg, Args, Command, Failure, Outcome, read_input, write_output};
-use crate::base::{Target, Version};
-use crate::compile::assembly_text;
+use crate::base::{Target, Version, decode};
 use crate::module::bytes_of;
 use crate::text::{Assembly, assemble};
 
@@ -48,6 +47,6 @@ fn run(mut args: Args) -> Outcome {
     }
     let input = input.unwrap_or_else(|| "-".into());
     let bytes = read_input(&input)?;
-    let words = assemble(&input.to_string_lossy(), &assembly_text(&bytes), options)?;
+    let words = assemble(&input.to_string_lossy(), &decode(&bytes), options)?;
     write_output(&output, &bytes_of(&words))
 }

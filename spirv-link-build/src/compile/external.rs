@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime};
 use super::headers::{HeaderName, Headers, SourceFile, read_plain_file};
 use super::language::{extension_of_stage, stage_of_name};
 use super::program::{self, Finished, Scratch};
-use super::{CompilerCommand, Define, Identity, Request, Session, decode, depfile, fault};
-use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use super::{CompilerCommand, Define, Identity, Request, Session, depfile, fault, with_line_feeds};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, decode};
 use crate::module::words_from_bytes;
 
 /// These may stand within an argument.
@@ -144,7 +144,7 @@ pub(super) fn compile(
 
     let rules = fs::read(scratch.path().join(DEPFILE)).unwrap_or_default();
     let source = fs::canonicalize(request.path).ok();
-    for name in depfile::prerequisites(&decode(&rules), |name| {
+    for name in depfile::prerequisites(&with_line_feeds(&decode(&rules)), |name| {
         compiler.directory.join(name).is_file()
     }) {
         let path = compiler.directory.join(&name);
@@ -172,7 +172,7 @@ fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &
     let mut seen = HashSet::new();
     let mut pending = vec![root.clone()];
     while let Some(file) = pending.pop() {
-        for line in decode(&file.bytes).lines() {
+        for line in decode(&file.bytes).split(['\n', '\r']) {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
             if let Some(header) =
                 directive.and_then(|rest| HeaderName::parse(rest.strip_prefix("include")?))
@@ -305,8 +305,20 @@ fn module_of(
             .iter()
             .filter(move |line| line.to_ascii_lowercase().contains(word))
     };
+    // The compiler names files from its own manifest's folder, which may be a shader crate's.
+    let folder = name
+        .split_inclusive('/')
+        .next()
+        .filter(|it| it.ends_with(">/"));
+    let locate = |line| {
+        let mut location = location_in(line)?;
+        if Path::new(&location.file).is_relative() {
+            location.file.insert_str(0, folder.unwrap_or_default());
+        }
+        Some(location)
+    };
     if finished.status.success() && !bytes.is_empty() {
-        let warnings = with("warning").filter_map(|line| Some(fault(*line).at(location_in(line)?)));
+        let warnings = with("warning").filter_map(|line| Some(fault(*line).at(locate(line)?)));
         session.warnings.extend(warnings);
         return words_from_bytes(
             &format!("what compiler `{}` made of {name}", compiler.name),
@@ -320,7 +332,7 @@ fn module_of(
             compiler.name, finished.status
         ),
     });
-    failed.location = with("error").find_map(|line| location_in(line));
+    failed.location = with("error").find_map(|line| locate(line));
     failed
         .notes
         .extend((!lines.is_empty()).then(|| lines.join("\n")));

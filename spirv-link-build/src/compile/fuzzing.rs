@@ -4,8 +4,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::headers::{Headers, SourceFile};
-use super::{Define, InputOptions, Language, Request, assembly_text};
-use crate::base::{Target, Version};
+use super::{Define, InputOptions, Language, Request};
+use crate::base::{Target, Version, decode};
 use crate::text::{Assembly, Style, assemble, disassemble};
 
 fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request)) {
@@ -54,7 +54,7 @@ pub fn text(bytes: &[u8]) {
         check_ids: false,
         ..Assembly::module(Version::V1_6)
     };
-    let Ok(words) = assemble("fuzz", &assembly_text(bytes), options) else {
+    let Ok(words) = assemble("fuzz", &decode(bytes), options) else {
         return;
     };
     let _ = disassemble("fuzz", &words, Style::default());
@@ -67,7 +67,7 @@ pub fn text(bytes: &[u8]) {
         && !bytes.contains(&b'!')
     {
         assert_eq!(
-            assemble("printed", &text, options).unwrap()[5..],
+            assemble("printed", &decode(&text), options).unwrap()[5..],
             words[5..]
         );
     }

@@ -49,6 +49,10 @@ impl<'a> HeaderName<'a> {
         let (name, _) = rest.split_once(if angled { '>' } else { '"' })?;
         Some(Self { name, angled })
     }
+
+    pub(super) fn path(self) -> String {
+        self.name.replace('\\', "/")
+    }
 }
 
 /// Each path is read once, so its hash is that of the bytes that get compiled.
@@ -78,7 +82,7 @@ impl<'a> Headers<'a> {
         header: HeaderName,
         includers: &[Rc<SourceFile>],
     ) -> Result<Rc<SourceFile>, Diagnostic> {
-        let wanted = header.name.replace('\\', "/");
+        let wanted = header.path();
         let beside = includers
             .iter()
             .rev()

@@ -1,6 +1,7 @@
 //! Turns one input file into a module with imports and exports.
 
 mod debug;
+mod declarations;
 mod depfile;
 mod external;
 #[cfg(fuzzing)]
@@ -19,11 +20,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+pub(crate) use declarations::Declarations;
 use headers::Headers;
 pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_extension};
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Version};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
@@ -136,27 +138,16 @@ impl Compilers {
 pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool {
     *language == Language::Glsl
         && language::stage_of_name(name).is_none()
-        && glsl::is_header(&decode(source))
+        && glsl::is_header(&with_line_feeds(&decode(source)))
 }
 
 fn assemble(request: &Request) -> Result<Vec<u32>> {
-    let text = assembly_text(request.source);
+    let text = decode(request.source);
     // Text that states no version is of the target's, unless it uses what SPIR-V 1.4 removed.
-    let is_old = String::from_utf8_lossy(&text).contains(" BufferBlock");
-    let version =
-        request
-            .target
-            .compile_version()
-            .min(if is_old { Version::V1_3 } else { Version::V1_6 });
+    let is_old = text.contains(" BufferBlock");
+    let newest = if is_old { Version::V1_3 } else { Version::V1_6 };
+    let version = request.target.compile_version().min(newest);
     text::assemble(request.name, &text, text::Assembly::module(version))
-}
-
-/// Strings in assembly text keep their bytes and line breaks, so only UTF-16 is converted.
-pub(crate) fn assembly_text(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match bytes {
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => decode(bytes).into_owned().into_bytes().into(),
-        _ => bytes.into(),
-    }
 }
 
 fn no_wgsl() -> Diagnostic {
@@ -171,24 +162,14 @@ fn fault(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(ErrorKind::Compile, message)
 }
 
-/// A text file as editors save it, with `\n` for every line break and without a byte-order mark.
-///
-/// Bytes that are not UTF-8 become U+FFFD, which does no harm in a comment.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
-    };
+/// What the lexers of GLSL and WGSL read: naga numbers lines by LF alone, and a NUL would end the
+/// text for glslang, and in debug information.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if !text.contains('\r') && !text.contains('\0') {
-        return text;
+        return text.into();
     }
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n");
-    Cow::Owned(text.replace('\r', "\n").replace('\0', "\u{FFFD}"))
+    text.replace('\r', "\n").replace('\0', "\u{FFFD}").into()
 }
 
 /// Runs a built-in compiler. They recurse over expressions, deeper than a thread's usual stack.

@@ -50,9 +50,9 @@ pub(super) fn of_outputs<T>(
     Error::check(from_compilers).map(|()| values)
 }
 
-fn name_outputs(mut fault: Diagnostic, names: &[&str]) -> Diagnostic {
+fn name_outputs(fault: Diagnostic, names: &[&str]) -> Diagnostic {
     const SHOWN: usize = 3;
-    let place = match names.len() {
+    fault.note(match names.len() {
         1 => format!("in output `{}`", names[0]),
         ..=SHOWN => format!("in outputs `{}`", names.join("`, `")),
         count => format!(
@@ -60,11 +60,5 @@ fn name_outputs(mut fault: Diagnostic, names: &[&str]) -> Diagnostic {
             names[..SHOWN].join("`, `"),
             count - SHOWN
         ),
-    };
-    let mut notes = fault.notes.iter_mut();
-    match notes.find(|note| note.starts_with("reached from")) {
-        Some(note) => *note = format!("{note} {place}"),
-        None => fault.notes.push(place),
-    }
-    fault
+    })
 }

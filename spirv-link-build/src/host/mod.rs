@@ -2,6 +2,7 @@
 
 pub(crate) mod cache;
 pub(crate) mod cargo;
+pub(crate) mod changes;
 pub(crate) mod consulted;
 pub(crate) mod depfile;
 pub(crate) mod files;

@@ -2,13 +2,13 @@
 
 use spirv::{MAGIC_NUMBER, Op};
 
-use super::fault::{Fault, Step, expected, fault, unknown};
+use super::fault::{Step, expected, fault, unknown};
 use super::ids::Ids;
 use super::lexer::{Token, stated_version, tokenize};
 use super::number::Number;
 use super::scope::Scope;
 use super::words;
-use crate::base::{Location, Result, Version};
+use crate::base::{Result, TextFile, Version};
 use crate::module::grammar::{self, LogicalOperand, OpInfo, OperandKind, OperandQuantifier};
 
 const HEADER_WORDS: usize = 5;
@@ -38,16 +38,18 @@ impl Assembly {
     }
 }
 
-pub(crate) fn assemble(name: &str, text: &[u8], options: Assembly) -> Result<Vec<u32>> {
-    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
-    let locate = |fault: Fault| fault.1.at(Location::of_offset(name, text, fault.0));
+pub(crate) fn assemble(name: &str, text: &str, options: Assembly) -> Result<Vec<u32>> {
+    let words = words_of(text.as_bytes(), options);
+    Ok(words.map_err(|fault| fault.located(&TextFile::new(name, text)))?)
+}
+
+fn words_of(text: &[u8], options: Assembly) -> Step<Vec<u32>> {
     if text.starts_with(&MAGIC_NUMBER.to_le_bytes())
         || text.starts_with(&MAGIC_NUMBER.to_be_bytes())
     {
-        return Err(locate(fault(0, "this is a binary module, not assembly text")).into());
+        return Err(fault(0, "this is a binary module, not assembly text"));
     }
-    let tokens =
-        tokenize(text).map_err(|at| locate(fault(at, "this string has no closing quote")))?;
+    let tokens = tokenize(text).map_err(|at| fault(at, "this string has no closing quote"))?;
     let comments = &text[..tokens.first().map_or(text.len(), |token| token.offset)];
     let version = options
         .version
@@ -57,7 +59,7 @@ pub(crate) fn assemble(name: &str, text: &[u8], options: Assembly) -> Result<Vec
         rest: &tokens,
         ids: Ids::new(&tokens, options.preserve_numeric_ids),
         scope: Scope::default(),
-        out: vec![MAGIC_NUMBER, version.word(), 0, 0, 0],
+        out: vec![0; HEADER_WORDS],
         start: HEADER_WORDS,
         opcode: Token {
             bytes: b"Op",
@@ -67,12 +69,13 @@ pub(crate) fn assemble(name: &str, text: &[u8], options: Assembly) -> Result<Vec
         raw: false,
     };
     while let Some(first) = assembler.take() {
-        assembler.instruction(first).map_err(locate)?;
+        assembler.instruction(first)?;
     }
     if options.check_ids {
-        assembler.ids.check().map_err(locate)?;
+        assembler.ids.check()?;
     }
-    assembler.out[3] = assembler.ids.bound;
+    let header = [MAGIC_NUMBER, version.word(), 0, assembler.ids.bound, 0];
+    assembler.out[..HEADER_WORDS].copy_from_slice(&header);
     Ok(assembler.out)
 }
 
@@ -320,14 +323,8 @@ impl<'a> Assembler<'a> {
             .find(|known| known.opname == name)
             .map(|known| known.opcode.into());
         let number = number.or_else(|| name.parse().ok());
-        let number = number.ok_or_else(|| {
-            unknown(
-                "extended instruction",
-                name,
-                token,
-                known().map(|known| known.opname.into()),
-            )
-        })?;
+        let names = || known().map(|known| known.opname.into()).collect();
+        let number = number.ok_or_else(|| unknown("extended instruction", name, token, names()))?;
         self.out.push(number);
         match set.instruction(number).filter(|_| !set.non_semantic) {
             Some(known) => self.operands(info, known.operands),

@@ -7,7 +7,7 @@ use super::lexer::Token;
 
 pub(super) struct Named {
     pub(super) id: u32,
-    /// Where it first stands.
+    /// Where it is defined; until then, where it first stands.
     offset: usize,
     is_defined: bool,
 }
@@ -77,13 +77,14 @@ impl<'a> Ids<'a> {
 
     pub(super) fn define(&mut self, token: Token<'a>) -> Step<u32> {
         let named = self.get(token)?;
-        match std::mem::replace(&mut named.is_defined, true) {
-            true => Err(fault(
-                token.offset,
-                format!("`{}` is defined a second time", token.text()),
-            )),
-            false => Ok(named.id),
+        let earlier = std::mem::replace(&mut named.offset, token.offset);
+        if std::mem::replace(&mut named.is_defined, true) {
+            let message = format!("`{}` is defined a second time", token.text());
+            let mut repeated = fault(token.offset, message);
+            repeated.earlier = Some(earlier);
+            return Err(repeated);
         }
+        Ok(named.id)
     }
 
     pub(super) fn check(&self) -> Step {
@@ -91,12 +92,8 @@ impl<'a> Ids<'a> {
         let Some((name, named)) = undefined.min_by_key(|(_, named)| named.offset) else {
             return Ok(());
         };
-        let defined = self
-            .by_name
-            .iter()
-            .filter(|(_, named)| named.is_defined)
-            .map(|(&name, _)| name);
-        let (offset, missing) = fault(named.offset, format!("`%{name}` is never defined"));
-        Err((offset, missing.suggest(name, defined)))
+        let defined = self.by_name.iter().filter(|(_, named)| named.is_defined);
+        let missing = fault(named.offset, format!("`%{name}` is never defined"));
+        Err(missing.suggest(name, defined.map(|(&name, _)| name)))
     }
 }

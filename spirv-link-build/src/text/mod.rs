@@ -16,18 +16,39 @@ mod words;
 pub(crate) use assemble::{Assembly, assemble};
 pub(crate) use disassemble::{Style, disassemble};
 
-use crate::base::{Result, Version};
+use crate::base::{Location, Result, TextFile, Version};
 use crate::module::Module;
+
+/// Each name that the text gives to an id, with the place where it first does so.
+pub(crate) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
+    let tokens = lexer::tokenize(file.text.as_bytes()).unwrap_or_default();
+    let (mut names, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    for at in 0..tokens.len() {
+        let (id, name) = match &tokens[at..] {
+            [op, id, name, ..] if op.bytes == b"OpName" => (id, name),
+            [op, _model, id, name, ..] if op.bytes == b"OpEntryPoint" => (id, name),
+            [id, kind, name, ..] if kind.bytes == b"LinkageAttributes" => (id, name),
+            _ => continue,
+        };
+        if seen.insert((id.bytes, name.bytes)) {
+            names.push((
+                name.text().trim_matches('"').into(),
+                file.locate(name.offset + 1),
+            ));
+        }
+    }
+    names
+}
 
 impl Module {
     /// Assembles a module from text in the syntax of `spirv-as`. Errors call it `name`.
     ///
     /// The module is SPIR-V 1.6, unless a leading comment such as `; Version: 1.3` says otherwise.
     pub fn from_text(name: &str, text: &str) -> Result<Self> {
-        Self::read_words(
-            name,
-            &assemble(name, text.as_bytes(), Assembly::module(Version::V1_6))?,
-        )
+        // `read_to_string` and `include_str!` keep a byte-order mark.
+        let text = text.trim_start_matches('\u{FEFF}');
+        let words = assemble(name, text, Assembly::module(Version::V1_6))?;
+        Self::read_words(name, &words)
     }
 
     /// The module as `spirv-dis` would print it.

@@ -56,8 +56,8 @@ pub(super) fn opcode(name: &str) -> Option<&'static OpInfo> {
     by_any_name(name, |name| OPCODES.get(name).copied())
 }
 
-pub(super) fn opcode_names() -> impl Iterator<Item = String> {
-    OPCODES.keys().map(|name| format!("Op{name}"))
+pub(super) fn opcode_names() -> Vec<String> {
+    OPCODES.keys().map(|name| format!("Op{name}")).collect()
 }
 
 /// The values of one kind of operand.

@@ -115,6 +115,8 @@ fn errors_and_the_log_reach_the_user_through_cargo() {
     let lines = [
         "error: failing@0.1.0: unresolved import `scael",
         "error: failing@0.1.0:  --> shaders/main.wgsl:1:4",
+        "error: failing@0.1.0: 1 | fn scael(x: f32) -> f32;",
+        "error: failing@0.1.0:   |    ^^^^^",
         "error: failing@0.1.0:   = help: ",
     ];
     for _again in 0..2 {

@@ -199,13 +199,16 @@ fn a_manifest_saved_on_windows_is_read() {
     project.write(MANIFEST, format!("\u{feff}{text}"));
     assert_eq!(project.rebuild(), (2, 1));
 
-    let utf16 = "\u{feff}root = '.'"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes);
-    project.write(MANIFEST, Vec::from_iter(utf16));
-    project.build().fails(&["UTF-16", "save it as UTF-8"]);
-    project.write(MANIFEST, b"\n# caf\xe9\n");
-    project.build().fails(&["toml:2:6", "not UTF-8"]);
+    let marked = format!("\u{feff}{text}");
+    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes);
+    let latin1 = [b"# caf\xe9\r\n", text.as_bytes()].concat();
+    for saved in [Vec::from_iter(utf16), latin1] {
+        project.write(MANIFEST, saved);
+        assert_eq!(project.rebuild(), (0, 0));
+        assert_eq!(project.output_names(), ["a"]);
+    }
+    project.write(MANIFEST, b"\ncaf\xe9 = 1\n");
+    project.build().fails(&["toml:2:", "caf\u{fffd}"]);
 }
 
 #[test]

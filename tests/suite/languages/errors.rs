@@ -6,7 +6,9 @@ use super::{comp, lib, project, wgsl};
 #[track_caller]
 fn fails_at(files: &[(&str, &str)], place: &str, cause: &str) {
     let message = project(files).build().fails(&[cause]).stderr;
-    let first = message.lines().find_map(|line| line.strip_prefix(" --> "));
+    let first = message
+        .lines()
+        .find_map(|line| line.trim_start().strip_prefix("--> "));
     assert_eq!(first, Some(place), "{message}");
     for ours in ["spirv_link", "@spirv", "unit.", "/tmp"] {
         assert!(!message.contains(ours), "{message}");
@@ -19,13 +21,13 @@ fn glsl_lines_survive_includes_comments_and_continuations() {
     let main = comp("#include \"inc/a.h\"\n/*\n*/ float x = oops;", "h();");
     fails_at(
         &[("s/main.comp", &main), ("s/inc/a.h", header)],
-        "s/main.comp:4",
+        "s/main.comp:4:14",
         "`oops`",
     );
     let header = format!("{header}float y = oops;");
     fails_at(
         &[("s/main.comp", &main), ("s/inc/a.h", &header)],
-        "s/inc/a.h:8",
+        "s/inc/a.h:8:11",
         "`oops`",
     );
 }
@@ -39,7 +41,7 @@ fn the_users_own_line_directives_count() {
 #[test]
 fn old_versions_number_their_lines_alike() {
     let main = "#version 150\n\nfloat x = oops;\nvoid main() {}";
-    fails_at(&[("main.frag", main)], "main.frag:3", "`oops`");
+    fails_at(&[("main.frag", main)], "main.frag:3:11", "`oops`");
 }
 
 #[test]
@@ -47,7 +49,7 @@ fn a_fault_in_a_prototype_is_reported_there() {
     let main = comp("\nfloat f(Unknown x);", "f(1);");
     fails_at(&[("main.comp", &main)], "main.comp:3", "syntax error");
     let main = comp("\nsampler2D f();", "f();");
-    fails_at(&[("main.comp", &main)], "main.comp:3", "sampler");
+    fails_at(&[("main.comp", &main)], "main.comp:3:1", "sampler");
     let main = wgsl("\nfn f(x: Unknown);", "");
     fails_at(&[("main.wgsl", &main)], "main.wgsl:2:9", "Unknown");
     let main = wgsl("\nfn f() -> texture_2d<f32>;", "");
@@ -80,7 +82,7 @@ fn a_bad_version_and_an_error_directive_have_their_lines() {
     );
     fails_at(
         &[("lib.glsl", &lib("#error not ready"))],
-        "lib.glsl:2",
+        "lib.glsl:2:1",
         "not ready",
     );
 }
@@ -88,7 +90,7 @@ fn a_bad_version_and_an_error_directive_have_their_lines() {
 #[test]
 fn a_call_without_a_prototype_says_how_to_import() {
     let main = comp("", "v[0] = shade(1.0);");
-    fails_at(&[("main.comp", &main)], "main.comp:4", "declare it");
+    fails_at(&[("main.comp", &main)], "main.comp:4:22", "declare it");
     let main = wgsl("", "v[0] = shade(1.0);");
     fails_at(&[("main.wgsl", &main)], "main.wgsl:3:48", "declare it");
 }

@@ -5,6 +5,7 @@ mod compilers;
 mod defines;
 mod encodings;
 mod errors;
+mod excerpts;
 mod imports;
 mod includes;
 mod initialisers;

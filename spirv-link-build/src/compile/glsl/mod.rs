@@ -6,6 +6,7 @@
 #[cfg(feature = "bundled-glslang")]
 mod bundled;
 mod condition;
+mod declarations;
 mod dialect;
 #[cfg(not(feature = "bundled-glslang"))]
 mod glslang;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
+pub(super) use declarations::declarations;
 use dialect::{Dialect, Guesses};
 pub(super) use glslang::identify;
 use lines::Place;
@@ -36,7 +38,7 @@ use super::headers::SourceFile;
 use super::language::stage_of_name;
 use super::symbols::{self, Declared};
 use super::{Identity, Request, Session, debug, fault};
-use crate::base::{Diagnostic, Error, Location, Result, Stage, Target};
+use crate::base::{Diagnostic, Error, Label, Location, Result, Stage, Target, occurrences};
 use crate::module::{Inst, Module, Symbol};
 
 /// One run of glslang.
@@ -202,13 +204,16 @@ impl Compilation<'_> {
         messages: &[Message],
         guessed_stage: bool,
     ) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+        let files = self.unit.files.iter().filter(|_| !messages.is_empty());
+        let lines = files.map(|file| file.text.iter().flat_map(|text| text.lines()).collect());
+        let lines: Vec<Vec<&str>> = lines.collect();
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
             // glslang links even what did not parse, and reports the holes.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
             let mut all: Vec<Diagnostic> = chosen
-                .map(|message| self.explain(message, guessed_stage))
+                .map(|message| self.explain(message, guessed_stage, &lines))
                 .collect();
             // After its first error on a line, glslang reports what follows from that one.
             all.dedup_by(|later, first| {
@@ -234,72 +239,72 @@ impl Compilation<'_> {
         Ok((self.link_ready(module)?, warnings))
     }
 
-    fn explain(&self, message: &Message, guessed_stage: bool) -> Diagnostic {
-        let Message {
-            token, text, line, ..
-        } = message;
+    /// `lines` has the lines of each of the files.
+    fn explain(&self, message: &Message, guessed_stage: bool, lines: &[Vec<&str>]) -> Diagnostic {
+        let Message { token, text, .. } = message;
         let cause = match token.is_empty() {
             true => text.clone(),
             false => format!("`{token}`: {text}"),
         };
-        let mut explained = fault(cause.replace(stubs::RESULT, "the result"));
-        let whole = Location::file(self.request.name);
-        explained.location = Some(match message.tag {
-            Some(Tag::File(file)) => self.unit.location(Place { file, line: *line }),
-            Some(Tag::Stub(index)) => self
-                .outline
-                .prototypes
-                .get(index)
-                .map_or(whole, |stub| self.unit.location(stub.name.place)),
-            _ if text.contains("version") => self.unit.location(self.unit.version_place),
-            _ if text.contains("end of file") => self
-                .unit
-                .tokens
-                .last()
-                .map_or(whole, |last| self.unit.location(last.place)),
-            _ => whole,
-        });
+        let mut label = Label::new(Location::file(self.request.name), "");
+        if let Some(place) = self.place_of(message) {
+            label.location = self.unit.location(place);
+            let lines = lines.get(place.file.0 as usize);
+            let line = lines.and_then(|lines| lines.get((place.line as usize).checked_sub(1)?));
+            // glslang's token may come from a macro, or be a word of its own such as `assign`.
+            let is_there =
+                |line: &&str| !token.is_empty() && occurrences(line, token).next().is_some();
+            label.name = line.is_some_and(is_there).then(|| token.clone());
+        }
+        let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
             && let Some((name, _)) = self.request.defines.get(index)
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
-        let last_word = text.rsplit(' ').next().unwrap_or_default();
-        if text.contains("Macro redefined")
-            && self
-                .request
-                .defines
-                .iter()
-                .any(|(name, _)| name == last_word)
-        {
-            return explained.help(format!(
-                "`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"
-            ));
+        explained.help = self.advice(message, guessed_stage);
+        explained
+    }
+
+    fn place_of(&self, message: &Message) -> Option<Place> {
+        let Message { text, line, .. } = message;
+        match message.tag {
+            Some(Tag::File(file)) => Some(Place { file, line: *line }),
+            Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
+            _ if text.contains("version") => Some(self.unit.version_place),
+            _ if text.contains("end of file") => Some(self.unit.tokens.last()?.place),
+            _ => None,
         }
+    }
+
+    fn advice(&self, Message { token, text, .. }: &Message, guessed_stage: bool) -> Vec<String> {
+        let last = text.rsplit(' ').next().unwrap_or_default();
+        let mut defines = self.request.defines.iter();
+        if text.contains("Macro redefined") && defines.any(|(name, _)| name == last) {
+            return vec![format!(
+                "`defines` sets `{last}` too: put this one inside `#ifndef {last}`"
+            )];
+        }
+        let mut advice = Vec::new();
         if text.contains("no matching overloaded function") && !self.outline.declares(token) {
-            explained = explained
-                .help("to call a function of another file, declare it: `float name(float x);`");
+            advice.push("to call a function of another file, declare it: `float name(float x);`");
         }
-        let of_layout = [
-            "must be sized",
-            "primitive type",
-            "inconsistent",
-            "fixed workgroup size",
-        ];
-        if stubs::is_library(&self.outline) && of_layout.iter().any(|words| text.contains(words)) {
-            explained = explained.help(layouts::HELP);
+        let mut of_layout =
+            "must be sized|primitive type|inconsistent|fixed workgroup size".split('|');
+        if stubs::is_library(&self.outline) && of_layout.any(|words| text.contains(words)) {
+            advice.push(layouts::HELP);
         }
         let of_stage = text.contains("this stage")
             || token.starts_with("gl_")
             || token.starts_with("local_size")
             || token.contains("arrier");
         if guessed_stage && of_stage {
-            return explained.help(
+            advice.push(
                 "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
                  `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
             );
         }
-        explained
+        advice.into_iter().map(String::from).collect()
     }
 
     fn link_ready(&self, mut module: Module) -> Result<Vec<u32>> {

@@ -12,9 +12,9 @@ use super::dialect::Dialect;
 use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Location};
+use crate::base::{Diagnostic, ErrorKind, Location, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
-use crate::compile::{Define, decode, fault, parse_stage};
+use crate::compile::{Define, fault, parse_stage, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.
@@ -142,7 +142,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn file(&mut self, file: Rc<SourceFile>) -> Step {
-        let text = decode(&file.bytes);
+        let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let mut id = self.file_id(&file.name, Some(&text));
         let lines = logical_lines(&text)
             .map_err(|line| self.fault(Place { file: id, line }, "this comment has no end"))?;

@@ -128,7 +128,7 @@ fn infer(source: &Source, items: Vec<&Item>) -> Result<HashMap<String, String>> 
     {
         edits.replace(item.range(), "");
     }
-    let module = super::naga::read(source, &edits.apply(source.text))?;
+    let module = super::naga::read(source, &edits.apply(&source.file.text))?;
     Ok(concrete_types(&module))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Source;
 use super::edits::Edits;
 use super::scan::{Item, spell};
-use crate::base::{Location, Result};
+use crate::base::{Label, Result};
 use crate::compile::fault;
 use crate::compile::symbols::{self, Declared};
 use crate::module::{Direction, Module, Symbol};
@@ -97,7 +97,8 @@ pub(super) fn check_repeats(
             let other = source.location(other.name.start);
             return Err(fault(message)
                 .at(source.location(name.start))
-                .note(format!("the other is at {other}; WGSL has no overloads"))
+                .label(Label::new(other, "the other declaration"))
+                .note("WGSL has no overloads")
                 .into());
         }
     }
@@ -116,14 +117,8 @@ pub(super) fn declared(
         let space = parsed.types[argument.ty].inner.pointer_space();
         space.map_or(Direction::In, |_| Direction::Pointer)
     };
-    let breaks = source.text.match_indices('\n');
-    let starts: Vec<usize> = breaks.map(|(at, _)| at + 1).collect();
     let each = functions.iter().map(|Function { item, alias, .. }| {
-        // Counting from the file's start for each function would take quadratic time.
-        let line = starts.partition_point(|&start| start <= item.name.start);
-        let start = line.checked_sub(1).map_or(0, |before| starts[before]);
-        let column = source.text[start..item.name.start].chars().count();
-        let location = Location::new(source.request.name, line as u32 + 1, column as u32 + 1);
+        let location = source.location(item.name.start);
         // naga writes its own helpers, which may share a name with the user's, first.
         let Some(function) = written.get_mut(alias).and_then(Vec::pop) else {
             let missing = fault(format!("naga's output has no function `{alias}`"));

@@ -16,8 +16,8 @@ use edits::Edits;
 use overrides::Plan;
 use scan::Item;
 
-use super::{Request, Session, debug, decode, fault, on_large_stack, symbols};
-use crate::base::{Diagnostic, Location, Result, catch_panic};
+use super::{Request, Session, debug, fault, on_large_stack, symbols, with_line_feeds};
+use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
@@ -25,13 +25,13 @@ const STAND_IN: &str = "spirv_link_main";
 /// A file and its declarations.
 struct Source<'a> {
     request: &'a Request<'a>,
-    text: &'a str,
+    file: &'a TextFile,
     items: Vec<Item<'a>>,
 }
 
 impl Source<'_> {
     fn location(&self, offset: usize) -> Location {
-        Location::of_offset(self.request.name, self.text.as_bytes(), offset)
+        self.file.locate(offset)
     }
 
     fn functions(&self) -> impl Iterator<Item = &Item<'_>> {
@@ -50,13 +50,21 @@ pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
 }
 
 fn with_source<T>(request: &Request, work: impl FnOnce(&Source) -> T) -> T {
-    let text = decode(request.source);
-    let tokens = scan::tokenize(&text);
+    let file = &TextFile::new(request.name, with_line_feeds(&decode(request.source)));
+    let tokens = scan::tokenize(&file.text);
     work(&Source {
         request,
-        text: &text,
+        file,
         items: scan::items(&tokens),
     })
+}
+
+pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
+    let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
+    scan::items(&scan::tokenize(&file.text))
+        .iter()
+        .map(declared)
+        .collect()
 }
 
 /// Makes the text for naga, and drops it.
@@ -65,7 +73,7 @@ pub(super) fn prepare(request: &Request) {
     with_source(request, |source| {
         let mut edits = Edits::default();
         if functions::stub_prototypes(source, &mut edits).is_ok() {
-            let edited = edits.apply(source.text);
+            let edited = edits.apply(&source.file.text);
             source.location(edited.origin(edited.text.len() / 2));
         }
     });
@@ -92,7 +100,11 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     };
     specialize::apply(&mut module, &plan)?;
     if request.debug_info {
-        debug::describe_sources(&mut module, &[(request.name, Some(source.text))], |_| None);
+        debug::describe_sources(
+            &mut module,
+            &[(request.name, Some(&source.file.text))],
+            |_| None,
+        );
     }
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;

@@ -9,7 +9,7 @@ use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
 use super::{Source, pointers};
-use crate::base::{Diagnostic, Result, Target};
+use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::fault;
 use crate::module::Module;
 
@@ -50,7 +50,7 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
 }
 
 pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
-    let edited = edits.apply(source.text);
+    let edited = edits.apply(&source.file.text);
     let mut module = read(source, &edited)?;
     let mut info = validate(source, &edited, &module)?;
     if pointers::pass_copies(&mut module) {
@@ -81,27 +81,24 @@ fn validate(
     })
 }
 
-/// The first label gives the place, and each that has words gives a note.
+/// The first label is the place of the fault. A later one is shown if it has words.
 fn with_labels<'a>(
     mut diagnostic: Diagnostic,
     labels: impl Iterator<Item = (naga::Span, &'a str)>,
     source: &Source,
     edited: &Edited,
 ) -> Diagnostic {
-    for (span, label) in labels {
-        let Some(range) = span.to_range() else {
-            continue;
-        };
-        let place = source.location(edited.origin(range.start));
-        let is_first = diagnostic.location.is_none();
-        if !label.is_empty() && !diagnostic.message.contains(label) {
-            diagnostic.notes.push(if is_first {
-                label.into()
-            } else {
-                format!("{place}: {label}")
-            });
+    for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
+        let (is_first, start) = (diagnostic.location.is_none(), edited.origin(range.start));
+        let says_nothing = text.is_empty() || is_first && diagnostic.message.contains(text);
+        let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
+        // What an edit wrote is not in the user's file.
+        let spanned = edited.text.get(range).and_then(|all| all.lines().next());
+        let own = source.file.text.get(start..).unwrap_or_default();
+        label.name = spanned.filter(|it| own.starts_with(it)).map(String::from);
+        if is_first || !says_nothing {
+            diagnostic = diagnostic.label(label);
         }
-        diagnostic.location.get_or_insert(place);
     }
     diagnostic
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(crate) use parse::check_define;
 
-use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target};
+use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::GenerateOptions;
 
@@ -26,9 +26,7 @@ pub(crate) type Defines = BTreeMap<String, Define>;
 /// The default is what a project without a manifest gets.
 #[derive(Debug, Default)]
 pub(crate) struct Manifest {
-    /// The file as messages show it.
-    pub(crate) name: String,
-    pub(crate) text: String,
+    pub(crate) file: TextFile,
     pub(crate) root: Option<At<String>>,
     pub(crate) settings: Settings,
     pub(crate) tables: BTreeMap<String, Table>,
@@ -91,7 +89,7 @@ pub(crate) struct Input {
 
 impl Manifest {
     pub(crate) fn locate(&self, offset: usize) -> Location {
-        Location::of_offset(&*self.name, self.text.as_bytes(), offset)
+        self.file.locate(offset)
     }
 
     pub(crate) fn fault(&self, offset: usize, message: impl Into<String>) -> Diagnostic {

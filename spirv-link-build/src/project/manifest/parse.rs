@@ -1,13 +1,16 @@
 //! Reads a manifest strictly: whatever it does not know is an error.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::value::{File, Parsed, Value};
+use super::value::{Parsed, Value};
 use super::{At, Defines, Input, Manifest, Settings, Table};
-use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Location, Result, Slot};
+use crate::base::{
+    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
+};
 use crate::compile::{CompilerCommand, Define, parse_stage};
 use crate::emit::{GenerateOptions, LayoutOverride};
 
@@ -36,31 +39,24 @@ const COMPILER_KEYS: &[&str] = &["extensions", "command", "define-flag", "includ
 impl Manifest {
     /// `directory` is where the manifest's compilers run. Reports a fault in every table.
     pub(crate) fn parse(name: String, bytes: &[u8], directory: &Path) -> Result<Self> {
-        let text = decode(&name, bytes)?;
-        let file = File { name: &name, text };
-        let document = DeTable::parse(text).map_err(|fault| {
-            let offset = fault.span().map_or(0, |span| span.start);
-            let fault = file.fault(offset, format!("invalid TOML: {}", fault.message().trim()));
-            // Text that is pasted from a web page has spaces and quotes that only look right.
-            match text.get(offset..).and_then(|rest| rest.chars().next()) {
-                Some(odd) if !odd.is_ascii() => {
-                    fault.note(format!("here is U+{:04X}, which is not ASCII", odd as u32))
+        let file = TextFile::new(name, decode(bytes));
+        let (mut manifest, mut faults) = (Self::default(), Vec::new());
+        match DeTable::parse(&file.text) {
+            Ok(document) => {
+                for entry in Value::all(&file, document.get_ref()) {
+                    let read = manifest.read_key(entry, directory, &mut faults);
+                    faults.extend(read.err());
                 }
-                _ => fault,
             }
-        })?;
-        let mut manifest = Self::default();
-        let mut faults = Vec::new();
-        for entry in file.entries(document.get_ref()) {
-            let read = manifest.read_key(entry, directory, &mut faults);
-            faults.extend(read.err());
+            Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
         faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        for fault in &mut faults {
+            fault.add_excerpts(|label| file.excerpt_of(label));
+        }
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
-        manifest.text = text.to_owned();
-        manifest.name = name;
-        Ok(manifest)
+        Ok(Self { file, ..manifest })
     }
 
     fn read_key(
@@ -81,8 +77,9 @@ impl Manifest {
                 }
             }
             "compiler" => {
+                let mut taken = HashMap::new();
                 for entry in entry.entries()? {
-                    let command = compiler(entry, folder, &self.compilers)?;
+                    let command = compiler(entry, folder, &mut taken)?;
                     self.compilers.push(Arc::new(command));
                 }
             }
@@ -93,17 +90,16 @@ impl Manifest {
     }
 }
 
-fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    let refuse = |message: &str, offset| {
-        Diagnostic::new(ErrorKind::Config, message)
-            .at(Location::of_offset(name, bytes, offset))
-            .help("save it as UTF-8, which TOML requires")
-    };
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
-        return Err(refuse("the manifest is in UTF-16 or UTF-32", 0));
+fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
+    let offset = cause.span().map_or(0, |span| span.start);
+    let mut label = Label::new(file.locate(offset), "");
+    // Text that is pasted from a web page has spaces and quotes that only look right.
+    let found = file.text.get(offset..).and_then(|rest| rest.chars().next());
+    if let Some(odd) = found.filter(|found| !found.is_ascii()) {
+        label.text = format!("here is U+{:04X}, which is not ASCII", odd as u32);
     }
-    str::from_utf8(bytes).map_err(|fault| refuse("the manifest is not UTF-8", fault.valid_up_to()))
+    let message = format!("invalid TOML: {}", cause.message().trim());
+    Diagnostic::new(ErrorKind::Config, message).label(label)
 }
 
 /// Reads `entry` if it is one of [`SETTING_KEYS`], and says whether it was.
@@ -289,10 +285,11 @@ fn input(whole: Value) -> Parsed<Input> {
     Ok(input)
 }
 
+/// `taken` has each extension of the compilers so far, with its compiler's name and its place.
 fn compiler(
     whole: Value,
     folder: &Path,
-    others: &[Arc<CompilerCommand>],
+    taken: &mut HashMap<String, (String, Location)>,
 ) -> Parsed<CompilerCommand> {
     let place = format!("`[compiler.{}]`", whole.key);
     let mut compiler = CompilerCommand {
@@ -303,21 +300,22 @@ fn compiler(
         include_flag: "-I".into(),
         directory: folder.into(),
     };
-    let extension = |entry: Value| {
+    let mut extension = |entry: Value| {
         let extension = entry.text()?.trim_start_matches(['*', '.']).to_lowercase();
-        let mut others = others.iter();
-        match others.find(|other| other.extensions.contains(&extension)) {
-            Some(other) => {
-                let message = format!("`[compiler.{}]` already takes `.{extension}`", other.name);
-                Err(entry.fault(message))
+        let own = (whole.key.into(), entry.location());
+        match taken.insert(extension.clone(), own) {
+            Some((other, place)) if other != whole.key => {
+                let fault =
+                    entry.fault(format!("`[compiler.{other}]` already takes `.{extension}`"));
+                Err(fault.label(Label::new(place, "first taken here")))
             }
-            None if extension.is_empty() => Err(entry.expected("file extensions")),
-            None => Ok(extension),
+            _ if extension.is_empty() => Err(entry.expected("file extensions")),
+            _ => Ok(extension),
         }
     };
     for entry in whole.entries()? {
         match entry.key {
-            "extensions" => compiler.extensions = entry.list(extension)?,
+            "extensions" => compiler.extensions = entry.list(&mut extension)?,
             "command" => compiler.command = entry.list(Value::string)?,
             "define-flag" => compiler.define_flag = entry.string()?,
             "include-flag" => compiler.include_flag = entry.string()?,

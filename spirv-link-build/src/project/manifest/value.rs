@@ -4,46 +4,29 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::At;
-use crate::base::{Diagnostic, ErrorKind, Location};
+use crate::base::{Diagnostic, ErrorKind, Location, TextFile};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
-
-/// The manifest's name and text.
-#[derive(Clone, Copy)]
-pub(super) struct File<'a> {
-    pub(super) name: &'a str,
-    pub(super) text: &'a str,
-}
-
-impl<'a> File<'a> {
-    pub(super) fn locate(self, offset: usize) -> Location {
-        Location::of_offset(self.name, self.text.as_bytes(), offset)
-    }
-
-    pub(super) fn fault(self, offset: usize, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.locate(offset))
-    }
-
-    pub(super) fn entries(self, table: &'a DeTable<'a>) -> impl Iterator<Item = Value<'a>> {
-        table.iter().map(move |(key, value)| Value {
-            file: self,
-            key: key.get_ref(),
-            key_offset: key.span().start,
-            value,
-        })
-    }
-}
 
 /// A value with the key that it stands under. The elements of an array have the array's key.
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
-    file: File<'a>,
+    file: &'a TextFile,
     pub(super) key: &'a str,
     pub(super) key_offset: usize,
     value: &'a Spanned<DeValue<'a>>,
 }
 
 impl<'a> Value<'a> {
+    pub(super) fn all(file: &'a TextFile, table: &'a DeTable<'a>) -> impl Iterator<Item = Self> {
+        table.iter().map(move |(key, value)| Self {
+            file,
+            key: key.get_ref(),
+            key_offset: key.span().start,
+            value,
+        })
+    }
+
     pub(super) fn get(self) -> &'a DeValue<'a> {
         self.value.get_ref()
     }
@@ -57,11 +40,11 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn fault(self, message: impl Into<String>) -> Diagnostic {
-        self.file.fault(self.value.span().start, message)
+        Diagnostic::new(ErrorKind::Config, message).at(self.location())
     }
 
     pub(super) fn key_fault(self, message: impl Into<String>) -> Diagnostic {
-        self.file.fault(self.key_offset, message)
+        Diagnostic::new(ErrorKind::Config, message).at(self.key_location())
     }
 
     pub(super) fn expected(self, what: &str) -> Diagnostic {
@@ -136,8 +119,7 @@ impl<'a> Value<'a> {
 
     pub(super) fn entries(self) -> Parsed<impl Iterator<Item = Self>> {
         let table = self.get().as_table();
-        Ok(self
-            .file
-            .entries(table.ok_or_else(|| self.expected("a table"))?))
+        let table = table.ok_or_else(|| self.expected("a table"))?;
+        Ok(Self::all(self.file, table))
     }
 }

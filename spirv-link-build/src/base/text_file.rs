@@ -1,0 +1,131 @@
+//! The text of a shader or a manifest, and places in it.
+
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
+
+use super::render::Excerpt;
+use super::{Label, Location};
+
+/// UTF-8, or the UTF-16 that a byte-order mark announces. What is neither becomes U+FFFD.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct TextFile {
+    /// As messages show it.
+    pub(crate) name: String,
+    pub(crate) text: String,
+    line_starts: OnceCell<Vec<usize>>,
+    /// The bytes that excerpts have searched.
+    searched: Cell<usize>,
+}
+
+impl TextFile {
+    pub(crate) fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            text: text.into(),
+            ..Self::default()
+        }
+    }
+
+    /// A line ends with LF, CR LF, the CR CR LF of a double conversion, or a lone CR.
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let (bytes, mut starts) = (self.text.as_bytes(), vec![0]);
+            let mut at = 0;
+            while at < bytes.len() {
+                match bytes[at..] {
+                    [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..] => {}
+                    [b'\n' | b'\r', ..] => starts.push(at + 1),
+                    _ => {}
+                }
+                at += 1;
+            }
+            starts
+        })
+    }
+
+    /// The place of the byte at `offset`.
+    pub(crate) fn locate(&self, offset: usize) -> Location {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let before = self.text.get(starts[line - 1]..offset.min(self.text.len()));
+        let column = before.map_or(0, |before| before.chars().count() + 1);
+        Location::new(&*self.name, line as u32, column as u32)
+    }
+
+    /// The line at `location`, with `name` marked. `None` if the text there does not fit them.
+    pub(crate) fn excerpt(&self, location: &Location, name: Option<&str>) -> Option<Excerpt> {
+        // Thousands of faults in one minified line must not take quadratic time.
+        const MOST_SEARCHED: usize = 16 << 20;
+        let (starts, number) = (self.line_starts(), location.line as usize);
+        let start = *starts.get(number.checked_sub(1)?)?;
+        let end = starts.get(number).map_or(self.text.len(), |&end| end);
+        let line = self.text[start..end].trim_end_matches(['\n', '\r']);
+        if self.searched.replace(self.searched.get() + line.len()) > MOST_SEARCHED {
+            return None;
+        }
+        let mut location = location.clone();
+        let whole = line.len() - line.trim_start().len()..line.trim_end().len();
+        let marked = match (location.column.checked_sub(1), name) {
+            (Some(skipped), _) => {
+                let mut offsets = line.char_indices().map(|(at, _)| at).chain([line.len()]);
+                let at = offsets.nth(skipped as usize)?;
+                let token = name.unwrap_or_else(|| first_token(&line[at..]));
+                line[at..]
+                    .starts_with(token)
+                    .then_some(at..at + token.len())?
+            }
+            (None, Some(name)) => {
+                let mut found = occurrences(line, name);
+                match (found.next()?, found.next()) {
+                    (only, None) => {
+                        location.column = self.locate(start + only.start).column;
+                        only
+                    }
+                    _ => whole,
+                }
+            }
+            (None, None) if whole.is_empty() => return None,
+            (None, None) => whole,
+        };
+        Some(Excerpt::new(location, line, marked))
+    }
+
+    /// The excerpt for a label that lies in this file.
+    pub(crate) fn excerpt_of(&self, label: &Label) -> Option<Excerpt> {
+        self.excerpt(&label.location, label.name.as_deref())
+    }
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Where `token` stands in `line`, other than within a longer word.
+pub(crate) fn occurrences(line: &str, token: &str) -> impl Iterator<Item = Range<usize>> {
+    let found = line
+        .match_indices(token)
+        .map(|(at, _)| at..at + token.len());
+    found.filter(|at| {
+        let is_joined = line[..at.start].ends_with(is_word) || line[at.end..].starts_with(is_word);
+        !(is_joined && token.contains(is_word))
+    })
+}
+
+/// The string, number, key, id or single character that starts `text`, in any of our languages.
+fn first_token(text: &str) -> &str {
+    let mut rest = text.chars();
+    let rest = match rest.next() {
+        Some(quote @ ('"' | '\'')) => rest.as_str().split_once(quote).map_or("", |it| it.1),
+        Some('0'..='9') => text.trim_start_matches(|c| is_word(c) || c == '.'),
+        Some(first) if is_word(first) || "%-".contains(first) => {
+            rest.as_str().trim_start_matches(|c| is_word(c) || c == '-')
+        }
+        _ => rest.as_str(),
+    };
+    &text[..text.len() - rest.len()]
+}
