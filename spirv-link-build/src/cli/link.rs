@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
-use crate::base::{Error, LinkOptions, Result, Target, Version};
-use crate::compile::assembly_text;
+use crate::base::{Error, LinkOptions, Result, Target, Version, decode};
 use crate::link::link_appended;
 use crate::module::{Module, bytes_of, words_from_bytes};
 use crate::text;
@@ -102,10 +101,7 @@ fn append(module: &mut Module, path: &Path, bytes: &mut Vec<u8>, target: Target)
         .is_some_and(|extension| extension == "spvasm")
     {
         let assembly = Assembly::module(target.highest_version());
-        return module.append(
-            &name,
-            &text::assemble(&name, &assembly_text(bytes), assembly)?,
-        );
+        return module.append(&name, &text::assemble(&name, &decode(bytes), assembly)?);
     }
     match bytemuck::try_cast_slice(bytes) {
         Ok(words) => module.append(&name, words),

@@ -3,6 +3,7 @@
 pub(crate) mod builder;
 mod compiling;
 mod console;
+pub(crate) mod excerpts;
 mod faults;
 mod history;
 mod linking;
@@ -64,10 +65,17 @@ struct Session<'a> {
 
 /// Notes in `consulted` all that it looks at, also if it fails.
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
-    let Setup { console, out, .. } = setup;
+    let started = std::time::SystemTime::now();
     let mut packages = Packages::open(&setup.manifest, consulted)?;
+    let mut result = build(setup, &mut packages, consulted);
+    excerpts::add_to_build(&mut result, &packages.names, consulted, started);
+    result
+}
+
+fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> Result<Report> {
+    let Setup { console, out, .. } = setup;
     let is_built = |entry: &DirEntry| out.is_built(entry);
-    let plan = Plan::new(&mut packages, setup.overrides, &is_built, consulted);
+    let plan = Plan::new(packages, setup.overrides, &is_built, consulted);
     let plan = plan.map_err(without_repeats)?;
     console.end_phase("read");
 
@@ -79,7 +87,7 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
         history: History::new(out),
     };
     let mut objects = Objects::new(&session, &plan.units, consulted);
-    let key = Stamp::key(setup, &packages, &objects);
+    let key = Stamp::key(setup, packages, &objects);
     if let Some(report) = Stamp::reuse(key, &objects, consulted)? {
         console.log(|| "nothing changed".into());
         console.end_phase("check");

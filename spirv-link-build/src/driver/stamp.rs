@@ -32,7 +32,7 @@ pub(super) struct Stamp<'a> {
 impl<'a> Stamp<'a> {
     /// Covers all that is known before compiling. The stamp itself lists the headers.
     pub(super) fn key(setup: &Setup, packages: &Packages, objects: &Objects) -> Digest {
-        let manifests: Vec<_> = packages.manifests().map(|it| &it.text).collect();
+        let manifests: Vec<_> = packages.manifests().map(|it| &it.file.text).collect();
         let passes: Vec<Digest> = setup.passes.iter().map(|pass| pass.key).collect();
         let units = objects.units.iter();
         let units: Vec<_> = units

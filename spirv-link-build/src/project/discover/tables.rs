@@ -331,7 +331,7 @@ fn find_library<'a>(
         Some(_) => config(format!("`{name}` has variants, so `uses` must name one")),
         None => config(format!(
             "there is no library `{name}` in {}",
-            package.manifest.name
+            package.manifest.file.name
         )),
     };
     Err(match nearest(name, known.iter().map(String::as_str)) {
