@@ -114,29 +114,21 @@ fn watch(args: Args) -> Outcome {
         let update = match update {
             Ok(update) => update,
             Err(error) => {
-                say(format_args!(
-                    "{error}\nthe last good outputs stay; waiting for a change"
-                ));
+                say(error);
+                say("the last good outputs stay; waiting for a change");
                 continue;
             }
         };
-        let outputs = &update.report.outputs;
-        if let Some(before) = &interfaces {
-            let changed = outputs
-                .iter()
-                .filter(|it| before.get(&it.name) != Some(&it.interface));
+        let outputs = update.report.outputs.iter();
+        let now = outputs.clone().map(|it| (it.name.clone(), it.interface));
+        if let Some(before) = interfaces.replace(now.collect()) {
+            let changed = outputs.filter(|it| before.get(&it.name) != Some(&it.interface));
             for name in changed.map(|it| &it.name).chain(&update.removed) {
                 say(format_args!(
                     "warning: the interface of `{name}` changed: recompile the app"
                 ));
             }
         }
-        interfaces = Some(
-            outputs
-                .iter()
-                .map(|it| (it.name.clone(), it.interface))
-                .collect(),
-        );
         tell(&update.report, quiet);
     }
     Err(Diagnostic::new(ErrorKind::Io, "the watcher stopped").into())

@@ -8,14 +8,14 @@ mod inspect;
 mod link;
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use args::{Arg, Args};
 
-use crate::base::{Diagnostic, Error, ErrorKind};
-use crate::host::files;
+use crate::base::{Diagnostic, Error, ErrorKind, is_catching_panic};
+use crate::host::terminal::{self, read_input_into};
+use crate::host::{files, program};
 
 /// One subcommand. Each has a file of its own.
 struct Command {
@@ -30,7 +30,6 @@ struct Command {
 const COMMANDS: &[Command] = &[
     build::BUILD,
     build::WATCH,
-    // One line for each command.
     link::COMMAND,
     inspect::COMMAND,
     assemble::COMMAND,
@@ -69,7 +68,14 @@ impl From<Diagnostic> for Failure {
 ///
 /// The status is 0 for success, 1 for bad input and 2 for bad usage.
 pub fn main() -> ExitCode {
-    let mut words = std::env::args_os().skip(1);
+    // This process is ours alone, so a panic that becomes an error need not be printed too.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !is_catching_panic() {
+            report_panic(panic);
+        }
+    }));
+    let mut words = program::arguments();
     let name = words.next().unwrap_or_default();
     let name = name.to_string_lossy();
     let command = find(&name);
@@ -85,9 +91,7 @@ pub fn main() -> ExitCode {
         }
         Err(Failure::Usage(error)) => {
             let topic = command.map_or(String::new(), |command| format!(" {}", command.name));
-            say(format_args!(
-                "{error}\n\nSee `spirv-link-build{topic} --help`."
-            ));
+            say(format!("{error}\n\nSee `spirv-link-build{topic} --help`."));
             ExitCode::from(2)
         }
     }
@@ -142,28 +146,15 @@ fn overview() -> String {
 }
 
 fn print_version() -> Outcome {
-    print(concat!(
-        "spirv-link-build ",
-        env!("CARGO_PKG_VERSION"),
-        "\n"
-    ))
+    print(format!("spirv-link-build {}\n", env!("CARGO_PKG_VERSION")))
 }
 
-/// Writes to standard output. A reader that stops early, as `head` does, is no failure.
 fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    let mut out = io::stdout().lock();
-    match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::io("write", Path::new("standard output"), cause).into())
-        }
-        _ => Ok(()),
-    }
+    Ok(terminal::print(bytes.as_ref())?)
 }
 
-/// Writes a line to standard error, without the panic of `eprintln!` when that is closed.
 fn say(line: impl std::fmt::Display) {
-    // In one piece, since standard error has no buffer.
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    terminal::say(&format!("{line}\n"));
 }
 
 fn warn(warnings: &[Diagnostic]) {
@@ -177,27 +168,6 @@ fn read_input(path: &Path) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
     read_input_into(path, &mut bytes)?;
     Ok(bytes)
-}
-
-/// [`read_input`] in the place of what `bytes` holds.
-fn read_input_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), Diagnostic> {
-    // No module is larger, and a device such as /dev/zero has no end.
-    const LIMIT: u64 = 1 << 30;
-    bytes.clear();
-    let read = if path == Path::new("-") {
-        io::stdin().take(LIMIT).read_to_end(bytes)
-    } else {
-        std::fs::File::open(path).and_then(|file| file.take(LIMIT).read_to_end(bytes))
-    };
-    match read {
-        Ok(length) if (length as u64) < LIMIT => Ok(()),
-        Ok(_) => Err(Diagnostic::io(
-            "read",
-            path,
-            "it reaches the limit of 1 GiB",
-        )),
-        Err(cause) => Err(Diagnostic::io("read", path, cause)),
-    }
 }
 
 /// Replaces a file atomically, or writes to standard output for `-`.

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::rc::Rc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use super::headers::{HeaderName, Headers, SourceFile, read_plain_file};
-use super::language::{extension_of_stage, stage_of_name};
-use super::program::{self, Finished, Scratch};
+use super::headers::{HeaderName, Headers, SourceFile};
+use super::language::extension_of_stage;
 use super::{CompilerCommand, Define, Identity, Request, Session, depfile, fault, with_line_feeds};
 use crate::base::{Diagnostic, ErrorKind, Location, Result, decode};
+use crate::host::program::{self, Output, Scratch, is_plain_file, read_plain_file};
+use crate::host::{changes, paths};
 use crate::module::words_from_bytes;
 
 /// These may stand within an argument.
@@ -28,31 +27,24 @@ impl CompilerCommand {
     /// Refuses an empty command, an unknown placeholder, and a missing `{input}`.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         let refuse = |cause: String| {
-            Diagnostic::new(
-                ErrorKind::Config,
-                format!("the command of compiler `{}` {cause}", self.name),
-            )
+            let message = format!("the command of compiler `{}` {cause}", self.name);
+            Diagnostic::new(ErrorKind::Config, message)
         };
-        for argument in self
+        let known = [&VALUES[..], &LISTS].concat();
+        let words = self
             .command
             .iter()
-            .filter(|argument| !LISTS.contains(&argument.as_str()))
+            .filter(|word| !LISTS.contains(&word.as_str()));
+        if let Some(odd) = words
+            .flat_map(|word| placeholders(word))
+            .find(|it| !VALUES.contains(it))
         {
-            let unknown = placeholders(argument).find(|found| !VALUES.contains(found));
-            if let Some(list) = unknown.filter(|found| LISTS.contains(found)) {
-                return Err(refuse(format!(
-                    "must have `{list}` as an argument of its own"
-                )));
-            } else if let Some(unknown) = unknown {
-                let known = VALUES.into_iter().chain(LISTS);
-                let note = format!(
-                    "the placeholders are {}",
-                    Vec::from_iter(known.clone()).join(", ")
-                );
-                return Err(refuse(format!("has the unknown placeholder `{unknown}`"))
-                    .note(note)
-                    .suggest(unknown, known));
-            }
+            return Err(match LISTS.contains(&odd) {
+                true => refuse(format!("must have `{odd}` as an argument of its own")),
+                false => refuse(format!("has the unknown placeholder `{odd}`"))
+                    .note(format!("the placeholders are {}", known.join(", ")))
+                    .suggest(odd, known),
+            });
         }
         if self.command.len() < 2 || !self.mentions("{input}") {
             let help = r#"it is a program and its arguments, such as ["slangc", "{input}", "-o", "{output}"]"#;
@@ -62,9 +54,7 @@ impl CompilerCommand {
     }
 
     fn mentions(&self, placeholder: &str) -> bool {
-        self.command
-            .iter()
-            .any(|argument| argument.contains(placeholder))
+        self.command.iter().any(|word| word.contains(placeholder))
     }
 
     /// Compilers copy paths into debug information, so they get relative ones where possible.
@@ -83,12 +73,9 @@ impl CompilerCommand {
 /// Each `{word}` in `argument`. A script's `${word}` is none.
 fn placeholders(argument: &str) -> impl Iterator<Item = &str> {
     argument.match_indices('{').filter_map(|(at, _)| {
-        let length =
-            argument[at + 1..].find(|c: char| !c.is_ascii_lowercase() && !"-_".contains(c))?;
-        let found = argument
-            .get(at..at + length + 2)
-            .filter(|found| found.ends_with('}'))?;
-        (length > 0 && !argument[..at].ends_with('$')).then_some(found)
+        let rest = argument[at + 1..].trim_start_matches(|c| matches!(c, 'a'..='z' | '-' | '_'));
+        let found = &argument[at..argument.len() - rest.strip_prefix('}')?.len()];
+        (found != "{}" && !argument[..at].ends_with('$')).then_some(found)
     })
 }
 
@@ -99,30 +86,21 @@ pub(super) fn identify(compiler: &CompilerCommand) -> Result<Identity> {
         _ => program::executable_at(&compiler.directory.join(name)),
     };
     let found = found.ok_or_else(|| {
-        Diagnostic::new(
-            ErrorKind::Io,
-            format!(
-                "cannot find `{name}`, the program of compiler `{}`",
-                compiler.name
-            ),
-        )
-        .help("install it and put it on `PATH`, or give its path from the manifest's folder")
+        let table = &compiler.name;
+        let message = format!("cannot find `{name}`, the program of compiler `{table}`");
+        Diagnostic::new(ErrorKind::Io, message)
+            .help("install it and put it on `PATH`, or give its path from the manifest's folder")
     })?;
-    let identity = program::identify(found)?;
+    let mut identity = Identity::of_program(found)?;
     let mut hasher = blake3::Hasher::new();
     hasher.update(identity.hash.as_bytes());
-    for word in compiler.command[1..]
-        .iter()
-        .chain([&compiler.define_flag, &compiler.include_flag])
-    {
-        hasher
-            .update(&(word.len() as u64).to_le_bytes())
-            .update(word.as_bytes());
+    let flags = [&compiler.define_flag, &compiler.include_flag];
+    for word in compiler.command[1..].iter().chain(flags) {
+        hasher.update(&(word.len() as u64).to_le_bytes());
+        hasher.update(word.as_bytes());
     }
-    Ok(Identity {
-        hash: hasher.finalize(),
-        ..identity
-    })
+    identity.hash = hasher.finalize();
+    Ok(identity)
 }
 
 pub(super) fn compile(
@@ -132,29 +110,25 @@ pub(super) fn compile(
 ) -> Result<Vec<u32>> {
     let request = session.request;
     let scratch = Scratch::new(request.scratch)?;
-    let started = modified(scratch.path());
+    let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
     read_beforehand(&mut session.headers, compiler, request);
 
-    let mut command = Command::new(identity.program.as_deref().unwrap_or(Path::new("")));
-    command.args(arguments(compiler, request, scratch.path())?);
-    if !compiler.directory.as_os_str().is_empty() {
-        command.current_dir(&compiler.directory);
-    }
-    let finished = program::run(&mut command)?;
+    let program = identity.program.as_deref().unwrap_or(Path::new(""));
+    let arguments = arguments(compiler, request, scratch.path())?;
+    let finished = program::run(program, &arguments, &compiler.directory)?;
 
-    let rules = fs::read(scratch.path().join(DEPFILE)).unwrap_or_default();
-    let source = fs::canonicalize(request.path).ok();
-    for name in depfile::prerequisites(&with_line_feeds(&decode(&rules)), |name| {
-        compiler.directory.join(name).is_file()
-    }) {
+    let rules = scratch.read(DEPFILE);
+    let exists = |name: &str| is_plain_file(&compiler.directory.join(name));
+    let source = paths::canonical(request.path).ok();
+    for name in depfile::prerequisites(&with_line_feeds(&decode(&rules)), exists) {
         let path = compiler.directory.join(&name);
-        if fs::canonicalize(&path).ok() != source && !path.starts_with(scratch.path()) {
+        if paths::canonical(&path).ok() != source && !path.starts_with(scratch.path()) {
             // What cannot be read cannot be watched for changes.
             session.cacheable &= matches!(session.headers.read(path, name), Ok(Some(_)));
         }
     }
     session.cacheable &= nothing_changed(&session.headers, request, started);
-    module_of(finished, session, compiler, scratch.path())
+    module_of(finished, session, compiler, &scratch)
 }
 
 /// Reads the scripts that the command names, and every header that an `#include` might mean.
@@ -164,7 +138,7 @@ pub(super) fn compile(
 fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &Request) {
     for argument in &compiler.command[1..] {
         let path = compiler.directory.join(argument);
-        if path.is_file() {
+        if is_plain_file(&path) {
             let _ = headers.read(path, argument.clone());
         }
     }
@@ -185,26 +159,15 @@ fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &
     }
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path)
-        .and_then(|metadata| metadata.modified())
-        .ok()
-}
-
 /// Whether the compiler read the bytes that we hashed.
-fn nothing_changed(headers: &Headers, request: &Request, started: Option<SystemTime>) -> bool {
-    // A time in the future comes from another clock, and not from an edit.
-    let ended = SystemTime::now() + Duration::from_secs(2);
+fn nothing_changed(headers: &Headers, request: &Request, started: SystemTime) -> bool {
     let holds = |path: &Path, hash: Option<blake3::Hash>| {
-        let touched = modified(path).is_some_and(|time| Some(time) > started && time < ended);
-        !touched
+        !changes::is_modified_since(path, started)
             && read_plain_file(path).is_ok_and(|bytes| bytes.as_deref().map(blake3::hash) == hash)
     };
+    let mut headers = headers.dependencies.iter();
     holds(request.path, Some(blake3::hash(request.source)))
-        && headers
-            .dependencies
-            .iter()
-            .all(|file| holds(&file.path, file.hash))
+        && headers.all(|file| holds(&file.path, file.hash))
 }
 
 fn arguments(
@@ -224,20 +187,12 @@ fn arguments(
         folders.flat_map(|dir| flagged(&compiler.include_flag, compiler.shorten(&dir.path).into()));
     let mut lists: [Vec<OsString>; 2] = [defines.collect(), folders.collect()];
 
-    let stage = request
-        .options
-        .stage
-        .or_else(|| stage_of_name(request.name))
-        .and_then(extension_of_stage);
+    let stage = request.stage().and_then(extension_of_stage);
     if stage.is_none() && compiler.mentions("{stage}") {
-        let message = format!(
-            "compiler `{}` needs the stage of {}",
-            compiler.name, request.name
-        );
+        let (table, file) = (&compiler.name, request.name);
+        let message = format!("compiler `{table}` needs the stage of {file}");
         let help = "put it in the file's name, as in `blur.comp.hlsl`, or give the input a `stage`";
-        return Err(Diagnostic::new(ErrorKind::Config, message)
-            .help(help)
-            .into());
+        Err(Diagnostic::new(ErrorKind::Config, message).help(help))?;
     }
     let values: [OsString; 5] = [
         compiler.shorten(request.path).into(),
@@ -269,9 +224,7 @@ fn flagged(flag: &str, value: OsString) -> Vec<OsString> {
 fn fill(mut template: &str, values: &[OsString]) -> OsString {
     let mut filled = OsString::new();
     while let Some(first) = template.chars().next() {
-        let found = VALUES
-            .iter()
-            .position(|placeholder| template.starts_with(placeholder));
+        let found = VALUES.iter().position(|it| template.starts_with(it));
         let (own, rest) = template.split_at(found.map_or(first.len_utf8(), |at| VALUES[at].len()));
         filled.push(found.map_or(own.as_ref(), |at| values[at].as_os_str()));
         template = rest;
@@ -280,30 +233,23 @@ fn fill(mut template: &str, values: &[OsString]) -> OsString {
 }
 
 fn module_of(
-    mut finished: Finished,
+    mut finished: Output,
     session: &mut Session,
     compiler: &CompilerCommand,
-    scratch: &Path,
+    scratch: &Scratch,
 ) -> Result<Vec<u32>> {
-    let name = session.request.name;
+    let (name, table, status) = (session.request.name, &compiler.name, finished.status);
     let bytes = match compiler.mentions("{output}") {
-        true => fs::read(scratch.join(OUTPUT)).unwrap_or_default(),
-        false if finished.status.success() => std::mem::take(&mut finished.stdout),
+        true => scratch.read(OUTPUT),
+        false if status.success() => std::mem::take(&mut finished.stdout),
         false => Vec::new(),
     };
-    let log = finished.log().replace(
-        &format!("{}{}", scratch.display(), std::path::MAIN_SEPARATOR),
-        "",
-    );
-    let lines: Vec<&str> = log
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .take(SHOWN_LINES)
-        .collect();
+    let log = program::log(&finished).replace(&*scratch.path().join("").to_string_lossy(), "");
+    let lines = log.lines().filter(|line| !line.trim().is_empty());
+    let lines: Vec<&str> = lines.take(SHOWN_LINES).collect();
     let with = |word: &'static str| {
-        lines
-            .iter()
-            .filter(move |line| line.to_ascii_lowercase().contains(word))
+        let lines = lines.iter().copied();
+        lines.filter(move |line| line.to_ascii_lowercase().contains(word))
     };
     // The compiler names files from its own manifest's folder, which may be a shader crate's.
     let folder = name
@@ -317,49 +263,32 @@ fn module_of(
         }
         Some(location)
     };
-    if finished.status.success() && !bytes.is_empty() {
-        let warnings = with("warning").filter_map(|line| Some(fault(*line).at(locate(line)?)));
+    if status.success() && !bytes.is_empty() {
+        let warnings = with("warning").filter_map(|line| Some(fault(line).at(locate(line)?)));
         session.warnings.extend(warnings);
-        return words_from_bytes(
-            &format!("what compiler `{}` made of {name}", compiler.name),
-            &bytes,
-        );
+        return words_from_bytes(&format!("what compiler `{table}` made of {name}"), &bytes);
     }
-    let mut failed = fault(match finished.status.success() {
-        true => format!("compiler `{}` wrote no module for {name}", compiler.name),
-        false => format!(
-            "compiler `{}` failed on {name} ({})",
-            compiler.name, finished.status
-        ),
+    let mut failed = fault(match status.success() {
+        true => format!("compiler `{table}` wrote no module for {name}"),
+        false => format!("compiler `{table}` failed on {name} ({status})"),
     });
-    failed.location = with("error").find_map(|line| locate(line));
-    failed
-        .notes
-        .extend((!lines.is_empty()).then(|| lines.join("\n")));
+    failed.location = with("error").find_map(locate);
+    failed.notes = Vec::from_iter((!lines.is_empty()).then(|| lines.join("\n")));
     Err(failed.into())
 }
 
 /// Reads `file:line:` or `file(line):`, with or without a column, and with or without a label before.
 fn location_in(line: &str) -> Option<Location> {
-    let line = line
-        .strip_prefix("ERROR: ")
-        .or(line.strip_prefix("WARNING: "))
-        .unwrap_or(line);
-    let (place, _) = line.split_once(": ")?;
-    let (at, _) = place.match_indices([':', '(']).find(|&(at, _)| {
-        place[at + 1..]
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || b":,) ".contains(&byte))
-    })?;
-    let mut numbers = place[at + 1..]
+    let line = line.trim_start_matches("ERROR: ");
+    let (place, _) = line.trim_start_matches("WARNING: ").split_once(": ")?;
+    let is_numbers = |text: &str| text.bytes().all(|it| b"0123456789:,) ".contains(&it));
+    let mut starts = place.match_indices([':', '(']).map(|(at, _)| at);
+    let (file, numbers) = place.split_at(starts.find(|at| is_numbers(&place[at + 1..]))?);
+    let mut numbers = numbers[1..]
         .split([':', ',', ')'])
-        .map(|number| number.trim().parse().ok());
+        .map(|it| it.trim().parse().ok());
     let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(0));
-    Some(Location::new(
-        place[..at].trim_start_matches("./"),
-        line,
-        column,
-    ))
+    Some(Location::new(file.trim_start_matches("./"), line, column))
 }
 
 #[cfg(test)]

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
-use std::{fs, io};
 
 use super::{Dependency, IncludeDir, Request};
 use crate::base::Diagnostic;
+use crate::host::paths;
+use crate::host::program::read_plain_file;
 
 /// A file that was read.
 #[derive(Debug)]
@@ -28,7 +29,7 @@ impl SourceFile {
 
     /// The same for every path that leads to the file.
     pub(super) fn identity(&self) -> PathBuf {
-        fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone())
+        paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
     }
 }
 
@@ -83,25 +84,18 @@ impl<'a> Headers<'a> {
         includers: &[Rc<SourceFile>],
     ) -> Result<Rc<SourceFile>, Diagnostic> {
         let wanted = header.path();
-        let beside = includers
-            .iter()
-            .rev()
-            .filter(|_| !header.angled)
-            .map(|file| {
-                let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
-                (file.path.parent().unwrap_or(Path::new("")), folder)
-            });
+        let includers = if header.angled { &[] } else { includers };
+        let beside = includers.iter().rev().map(|file| {
+            let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+            (file.path.parent().unwrap_or(Path::new("")), folder)
+        });
         let listed = self.include_dirs.iter().map(|dir| (&*dir.path, &*dir.name));
         let mut searched: Vec<&str> = Vec::new();
-        for (folder, folder_name) in beside.chain(listed) {
-            if let Some(file) = self.read(folder.join(&wanted), join_names(folder_name, &wanted))? {
+        for (folder, name) in beside.chain(listed) {
+            if let Some(file) = self.read(folder.join(&wanted), join_names(name, &wanted))? {
                 return Ok(file);
             }
-            let shown = if folder_name.is_empty() {
-                "."
-            } else {
-                folder_name
-            };
+            let shown = if name.is_empty() { "." } else { name };
             if !searched.contains(&shown) {
                 searched.push(shown);
             }
@@ -130,34 +124,16 @@ impl<'a> Headers<'a> {
             hash,
         });
         let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
-        let file = bytes.map(|bytes| {
-            Rc::new(SourceFile {
-                path: path.clone(),
-                name,
-                bytes,
-            })
-        });
-        self.known.insert(path, file.clone());
-        Ok(file)
-    }
-}
-
-/// A folder is passed over, and a pipe or a device might never end.
-pub(super) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    // A fuzzer's `#include`s stay off the disk.
-    if !cfg!(fuzzing) && path.is_file() {
-        fs::read(path).map(Some)
-    } else {
-        Ok(None)
+        let known = self.known.entry(path.clone()).or_default();
+        *known = bytes.map(|bytes| Rc::new(SourceFile { path, name, bytes }));
+        Ok(known.clone())
     }
 }
 
 /// `folder/name`, with `.` and `..` worked out.
 fn join_names(folder: &str, name: &str) -> String {
-    if matches!(
-        Path::new(name).components().next(),
-        Some(Component::RootDir | Component::Prefix(_))
-    ) {
+    let first = Path::new(name).components().next();
+    if let Some(Component::RootDir | Component::Prefix(_)) = first {
         return name.into();
     }
     let mut parts: Vec<&str> = Vec::new();

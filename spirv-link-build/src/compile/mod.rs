@@ -9,7 +9,6 @@ pub mod fuzzing;
 mod glsl;
 mod headers;
 mod language;
-mod program;
 mod request;
 mod symbols;
 #[cfg(feature = "wgsl")]
@@ -26,6 +25,7 @@ pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_exten
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
 use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
+use crate::host::program;
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
@@ -47,6 +47,12 @@ impl Identity {
             hash: blake3::hash(name.as_bytes()),
             program: None,
         }
+    }
+
+    fn of_program(program: PathBuf) -> Result<Self> {
+        let hash = program::fingerprint(&program)?;
+        let program = Some(program);
+        Ok(Self { hash, program })
     }
 }
 
@@ -82,32 +88,24 @@ impl Compilers {
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
-        let headers = Headers::new(request.include_dirs);
         let mut session = Session {
             request,
-            headers,
+            headers: Headers::new(request.include_dirs),
             warnings: Vec::new(),
             cacheable: true,
         };
         let mut words = self.words(&mut session);
         if let Err(error) = &mut words {
             for diagnostic in &mut error.diagnostics {
-                diagnostic
-                    .location
-                    .get_or_insert_with(|| Location::file(request.name));
+                let location = &mut diagnostic.location;
+                location.get_or_insert_with(|| Location::file(request.name));
             }
         }
-        let Session {
-            headers,
-            warnings,
-            cacheable,
-            ..
-        } = session;
         Compiled {
             words,
-            warnings,
-            dependencies: headers.dependencies,
-            cacheable,
+            warnings: session.warnings,
+            dependencies: session.headers.dependencies,
+            cacheable: session.cacheable,
         }
     }
 
@@ -151,11 +149,8 @@ fn assemble(request: &Request) -> Result<Vec<u32>> {
 }
 
 fn no_wgsl() -> Diagnostic {
-    Diagnostic::new(
-        ErrorKind::Config,
-        "this build of spirv-link-build cannot compile WGSL",
-    )
-    .help("enable its feature `wgsl`")
+    let message = "this build of spirv-link-build cannot compile WGSL";
+    Diagnostic::new(ErrorKind::Config, message).help("enable its feature `wgsl`")
 }
 
 fn fault(message: impl Into<String>) -> Diagnostic {
@@ -177,13 +172,9 @@ fn with_line_feeds(text: &str) -> Cow<'_, str> {
 fn on_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     const STACK: usize = 256 << 20;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK)
-            .spawn_scoped(scope, work);
-        let thread = thread
-            .map_err(|cause| fault(format!("cannot start a thread for {compiler}: {cause}")))?;
-        thread
-            .join()
-            .map_err(|_| fault(format!("{compiler} crashed on this file")))?
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        let failed = |cause| fault(format!("cannot start a thread for {compiler}: {cause}"));
+        let outcome = thread.spawn_scoped(scope, work).map_err(failed)?.join();
+        outcome.map_err(|_| fault(format!("{compiler} crashed on this file")))?
     })
 }

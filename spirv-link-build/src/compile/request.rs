@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Language;
+use super::language::{Language, stage_of_name};
 use crate::base::{Diagnostic, Result, Stage, Target};
 
 /// The value of one entry of `defines`.
@@ -57,6 +57,13 @@ pub(crate) struct Request<'a> {
     pub(crate) debug_info: bool,
     /// An existing folder, in which a compiler's temporary folder is made and removed again.
     pub(crate) scratch: &'a Path,
+}
+
+impl Request<'_> {
+    /// As the options or the file's name give it.
+    pub(super) fn stage(&self) -> Option<Stage> {
+        self.options.stage.or_else(|| stage_of_name(self.name))
+    }
 }
 
 /// A file, other than the source, on which a result depends.

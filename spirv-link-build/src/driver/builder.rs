@@ -1,14 +1,15 @@
 //! The entry points for a build script.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fmt};
 
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Target};
 use crate::compile::Define;
 use crate::driver::report::Report;
 use crate::driver::{self, Console, Jobs, OutDir, Pass, Setup, report};
 use crate::host::consulted::Consulted;
+use crate::host::program::variable;
 use crate::host::{cache, cargo, depfile};
 use crate::module::Module;
 use crate::project::discover::Overrides;
@@ -151,7 +152,7 @@ impl Builder {
     pub(crate) fn run_noting(&self, consulted: &mut Consulted) -> Result<Report> {
         let in_script = !self.is_command && cargo::in_build_script();
         let out_dir = self.out_dir.clone().unwrap_or_else(|| {
-            let cargo_s = env::var_os("OUT_DIR").filter(|_| in_script);
+            let cargo_s = variable("OUT_DIR").filter(|_| in_script);
             cargo_s.map_or("target/shaders".into(), PathBuf::from)
         });
         let setup = self.setup(&out_dir, in_script)?;
@@ -159,7 +160,7 @@ impl Builder {
         consulted.environment.push(LOG);
         consulted.tidy();
         if in_script {
-            let cargo_s = driver::absolute(env::var_os("OUT_DIR").unwrap_or_default().as_ref());
+            let cargo_s = driver::absolute(variable("OUT_DIR").unwrap_or_default().as_ref());
             // What the script has generated is younger than its start, and would rerun it for ever.
             consulted.forget(&cargo_s);
             let written = [setup.out.real(), setup.cache.folder(), &cargo_s];
@@ -181,7 +182,6 @@ impl Builder {
         for (name, define) in &self.overrides.defines {
             manifest::check_define(name, define)?;
         }
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let size = match (self.cache_size, variable("SPIRV_LINK_CACHE_SIZE")) {
             (Some(size), _) => size,
             (None, None) => cache::DEFAULT_SIZE,

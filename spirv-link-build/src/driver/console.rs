@@ -1,10 +1,9 @@
 //! The log, and progress on a terminal.
 
-use std::io::{IsTerminal, Write, stderr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::host::cargo;
+use crate::host::{cargo, terminal};
 
 /// A build that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -21,11 +20,10 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn new(logs: bool, through_cargo: bool, owns_terminal: bool) -> Self {
-        let is_dumb = || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
         Self {
             logs,
             through_cargo,
-            shows_progress: owns_terminal && !logs && stderr().is_terminal() && !is_dumb(),
+            shows_progress: owns_terminal && !logs && terminal::can_redraw(),
             started: Instant::now(),
             phase_started: Mutex::new(Instant::now()),
         }
@@ -39,7 +37,7 @@ impl Console {
         if self.through_cargo {
             cargo::warn(&line);
         } else {
-            let _ = stderr().write_all(line.as_bytes());
+            terminal::say(&line);
         }
     }
 
@@ -85,7 +83,7 @@ impl Progress<'_> {
             let name = name.chars().skip(skipped).filter(|c| !c.is_control());
             let (verb, total, name) = (self.verb, self.total, String::from_iter(name));
             let line = format!("{CLEAR_LINE}{verb} {begun}/{total} {name}");
-            let _ = stderr().write_all(line.as_bytes());
+            terminal::say(&line);
         }
     }
 }
@@ -93,7 +91,7 @@ impl Progress<'_> {
 impl Drop for Progress<'_> {
     fn drop(&mut self) {
         if let Ok((_, Some(_))) = self.state.get_mut() {
-            let _ = stderr().write_all(CLEAR_LINE.as_bytes());
+            terminal::say(CLEAR_LINE);
         }
     }
 }

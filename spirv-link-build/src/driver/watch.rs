@@ -4,17 +4,17 @@
 //! for files that do not exist yet, through links, and on network and container mounts.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread::JoinHandle;
-use std::time::{Duration, SystemTime};
-use std::{fs, thread};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use crate::base::{Diagnostic, Error, Result};
 use crate::driver::builder::Builder;
 use crate::driver::report::Report;
 use crate::host::cache::Digest;
-use crate::host::consulted::Consulted;
+use crate::host::changes;
+use crate::host::consulted::{Consulted, read_file};
 use crate::module::words_of;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -113,23 +113,21 @@ impl Drop for Watcher {
 /// Runs until the [`Watcher`] is dropped.
 fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<()>) -> Option<()> {
     let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
-    let mut told = Told::default();
-    let mut before = Snapshot::new();
+    let mut reported = Reported::default();
+    let mut before = HashMap::new();
     loop {
         let mut consulted = Consulted::default();
         let result = builder.run_noting(&mut consulted);
-        if let Some(news) = told.news(result) {
+        if let Some(news) = reported.news(result) {
             sender.send(news).ok()?;
         }
         let paths = [consulted.files, consulted.absent, consulted.folders].concat();
-        let look = || snapshot(paths.iter().map(|path| path.clone().into_os_string()));
+        let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
+        let look = || paths.iter().map(state).collect::<HashMap<_, _>>();
         // Only a look from before the build shows that it saw a file's last state. So a file that
         // is consulted for the first time costs one more build, which finds nothing to do.
         let mut now = look();
-        while now
-            .iter()
-            .all(|(path, state)| before.get(path) == Some(state))
-        {
+        while now.iter().all(|(path, it)| before.get(path) == Some(it)) {
             sleep(POLL)?;
             now = look();
         }
@@ -145,28 +143,9 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
     }
 }
 
-/// The time, length and identity of each path that exists.
-type Snapshot = HashMap<OsString, Option<(Option<SystemTime>, u64, [i64; 3])>>;
-
-fn snapshot(paths: impl Iterator<Item = OsString>) -> Snapshot {
-    let state = |found: fs::Metadata| {
-        // These change also when a file is replaced by one with the same time.
-        #[cfg(unix)]
-        let identity = {
-            use std::os::unix::fs::MetadataExt;
-            [found.ino() as i64, found.ctime(), found.ctime_nsec()]
-        };
-        #[cfg(not(unix))]
-        let identity = [0; 3];
-        (found.modified().ok(), found.len(), identity)
-    };
-    let states = paths.map(|path| (fs::metadata(&path).ok().map(state), path));
-    states.map(|(state, path)| (path, state)).collect()
-}
-
 /// What the watcher's owner knows so far.
 #[derive(Default)]
-struct Told {
+struct Reported {
     /// Each output's interface in the first good build.
     first: Option<HashMap<String, Digest>>,
     /// Each output's contents and interface in the last good build.
@@ -174,7 +153,7 @@ struct Told {
     error: Option<Error>,
 }
 
-impl Told {
+impl Reported {
     /// `None` if the build has nothing new to say.
     fn news(&mut self, result: Result<Report>) -> Option<Result<Update>> {
         let is_due = self.first.is_none() || self.error.is_some();
@@ -191,16 +170,12 @@ impl Told {
 
     fn update(&mut self, report: Report) -> Result<Update> {
         let outputs = || report.outputs.iter();
-        let interfaces = || {
-            outputs()
-                .map(|it| (it.name.clone(), it.interface))
-                .collect()
-        };
-        let first = self.first.get_or_insert_with(interfaces);
+        let interfaces = outputs().map(|it| (it.name.clone(), it.interface));
+        let first = self.first.get_or_insert_with(|| interfaces.collect());
         let mut changed = Vec::new();
         for output in outputs() {
             if self.last.get(&output.name) != Some(&(output.contents, output.interface)) {
-                let bytes = fs::read(&output.path);
+                let bytes = read_file(&output.path);
                 let bytes = bytes.map_err(|cause| Diagnostic::io("read", &output.path, cause))?;
                 changed.push(Change {
                     name: output.name.clone(),

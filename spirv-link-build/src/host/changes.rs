@@ -16,10 +16,7 @@ pub(crate) fn is_modified_since(path: &Path, start: SystemTime) -> bool {
 
 /// A file's time, length and identity.
 #[cfg(feature = "watch")]
-pub(crate) type FileState = (Option<SystemTime>, u64, [i64; 3]);
-
-#[cfg(feature = "watch")]
-pub(crate) fn state(path: &Path) -> Option<FileState> {
+pub(crate) fn state(path: &Path) -> Option<(Option<SystemTime>, u64, [i64; 3])> {
     let found = fs::metadata(path).ok()?;
     // These change also when a file is replaced by one with the same time.
     #[cfg(unix)]

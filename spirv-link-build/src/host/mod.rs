@@ -8,3 +8,5 @@ pub(crate) mod depfile;
 pub(crate) mod files;
 pub(crate) mod jobs;
 pub(crate) mod paths;
+pub(crate) mod program;
+pub(crate) mod terminal;

@@ -105,6 +105,20 @@ fn inputs_that_the_script_generates_do_not_rerun_it() {
 }
 
 #[test]
+fn the_scripts_own_panic_hook_survives_a_build() {
+    let app = App::new("hooked", &product_by_path(), "");
+    let script = r#"fn main() {
+        std::panic::set_hook(Box::new(|_| println!("cargo::warning=the script's own hook")));
+        spirv_link_build::Builder::new().target(spirv_link_build::Target::Wgpu).build();
+        std::panic::catch_unwind(|| panic!()).unwrap_err();
+    }"#;
+    app.write("build.rs", script);
+    app.write("shaders/main.wgsl", wgsl("", "1.0"));
+    let said = app.cargo(&["build"]).exits(0, &[]).stderr;
+    assert_eq!(said.matches("the script's own hook").count(), 1, "{said}");
+}
+
+#[test]
 fn errors_and_the_log_reach_the_user_through_cargo() {
     let app = App::new("failing", &product_by_path(), "");
     app.write(

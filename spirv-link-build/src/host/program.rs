@@ -1,17 +1,40 @@
 //! Finds, identifies and runs a compiler that is a program of its own.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+pub(crate) use std::process::Output;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::Identity;
 use crate::base::{Diagnostic, Result};
 use crate::host::files::TEMPORARY_PREFIX;
 
+/// An environment variable, unless it is unset or empty.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Those of this process, after its own name.
+#[cfg(feature = "cli")]
+pub(crate) fn arguments() -> impl Iterator<Item = OsString> {
+    std::env::args_os().skip(1)
+}
+
+/// A folder is no input of a compiler, and a pipe or a device might never end.
+pub(crate) fn is_plain_file(path: &Path) -> bool {
+    // A fuzzer's `#include`s stay off the disk.
+    !cfg!(fuzzing) && path.is_file()
+}
+
+/// `None` if there is no plain file.
+pub(crate) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    is_plain_file(path).then(|| fs::read(path)).transpose()
+}
+
 /// The file that running `path` would start, as an absolute path.
-pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {
+pub(crate) fn executable_at(path: &Path) -> Option<PathBuf> {
     let suffixes: &[&str] = if cfg!(windows) {
         &[".exe", "", ".cmd", ".bat"]
     } else {
@@ -31,23 +54,22 @@ pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {
 }
 
 /// The first folder of `PATH` that holds one of `names` decides.
-pub(super) fn find_on_path(names: &[&str]) -> Option<PathBuf> {
+pub(crate) fn find_on_path(names: &[&str]) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
     std::env::split_paths(&folders).find_map(|folder| find_in(&folder, names))
 }
 
-pub(super) fn find_in(folder: &Path, names: &[&str]) -> Option<PathBuf> {
-    names
-        .iter()
-        .find_map(|name| executable_at(&folder.join(name)))
+pub(crate) fn find_in(folder: &Path, names: &[&str]) -> Option<PathBuf> {
+    let mut paths = names.iter().map(|name| folder.join(name));
+    paths.find_map(|path| executable_at(&path))
 }
 
 /// Hashes a script whole. Of a large binary it takes the size and both ends, where linkers put the
 /// build id and the section table: reading it all would cost more than a build with nothing to do.
-pub(super) fn identify(program: PathBuf) -> Result<Identity> {
+pub(crate) fn fingerprint(program: &Path) -> Result<blake3::Hash> {
     const END: u64 = 64 * 1024;
     let sample = || -> io::Result<blake3::Hash> {
-        let mut file = File::open(&program)?;
+        let mut file = File::open(program)?;
         let size = file.metadata()?.len();
         let mut bytes = size.to_le_bytes().to_vec();
         bytes.reserve(2 * END as usize);
@@ -58,44 +80,34 @@ pub(super) fn identify(program: PathBuf) -> Result<Identity> {
         file.read_to_end(&mut bytes)?;
         Ok(blake3::hash(&bytes))
     };
-    let hash = sample().map_err(|cause| Diagnostic::io("read", &program, cause))?;
-    Ok(Identity {
-        hash,
-        program: Some(program),
-    })
+    sample().map_err(|cause| Diagnostic::io("read", program, cause).into())
 }
 
-/// What a finished program left.
-pub(super) struct Finished {
-    pub(super) status: ExitStatus,
-    pub(super) stdout: Vec<u8>,
-    pub(super) stderr: Vec<u8>,
-}
-
-impl Finished {
-    /// Both streams: compilers disagree on which of them takes errors.
-    pub(super) fn log(&self) -> String {
-        let streams = [&self.stdout, &self.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        streams.join("\n")
+/// Runs `program` to its end in `folder`, which may be empty for the current one.
+pub(crate) fn run(
+    program: &Path,
+    arguments: &[impl AsRef<OsStr>],
+    folder: &Path,
+) -> Result<Output> {
+    let mut command = Command::new(program);
+    if !folder.as_os_str().is_empty() {
+        command.current_dir(folder);
     }
+    let output = command.args(arguments).stdin(Stdio::null()).output();
+    output.map_err(|cause| Diagnostic::io("run", program, cause).into())
 }
 
-pub(super) fn run(command: &mut Command) -> Result<Finished> {
-    let output = command.stdin(Stdio::null()).output();
-    let output =
-        output.map_err(|cause| Diagnostic::io("run", Path::new(command.get_program()), cause))?;
-    Ok(Finished {
-        status: output.status,
-        stdout: output.stdout,
-        stderr: output.stderr,
-    })
+/// Both streams: compilers disagree on which of them takes errors.
+pub(crate) fn log(output: &Output) -> String {
+    let streams = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    streams.join("\n")
 }
 
 /// A folder for one run of a compiler, removed when dropped.
-pub(super) struct Scratch(PathBuf);
+pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
-    pub(super) fn new(parent: &Path) -> Result<Self> {
+    pub(crate) fn new(parent: &Path) -> Result<Self> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let failed = |cause| Diagnostic::io("make a temporary folder in", parent, cause);
         let parent = std::path::absolute(parent).map_err(failed)?;
@@ -110,8 +122,13 @@ impl Scratch {
         }
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// Nothing, if the compiler did not write the file.
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.join(name)).unwrap_or_default()
     }
 }
 
