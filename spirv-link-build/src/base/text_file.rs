@@ -37,10 +37,10 @@ impl TextFile {
             let (bytes, mut starts) = (self.text.as_bytes(), vec![0]);
             let mut at = 0;
             while at < bytes.len() {
-                match bytes[at..] {
-                    [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..] => {}
-                    [b'\n' | b'\r', ..] => starts.push(at + 1),
-                    _ => {}
+                if let b'\n' | b'\r' = bytes[at]
+                    && !matches!(bytes[at..], [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..])
+                {
+                    starts.push(at + 1);
                 }
                 at += 1;
             }

@@ -30,11 +30,7 @@ fn words(text: &str) -> Vec<String> {
     while let Some(character) = characters.next() {
         match character {
             // Any other backslash is part of a Windows path.
-            '\\' => word.push(
-                characters
-                    .next_if(|next| " #:".contains(*next))
-                    .unwrap_or('\\'),
-            ),
+            '\\' => word.extend(characters.next_if(|&it| " #:".contains(it)).or(Some('\\'))),
             '$' => word.push(characters.next_if_eq(&'$').unwrap_or('$')),
             ' ' | '\t' => words.push(std::mem::take(&mut word)),
             _ => word.push(character),

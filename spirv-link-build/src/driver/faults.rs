@@ -28,10 +28,7 @@ pub(super) fn of_outputs<T>(
     let mut positions = HashMap::new();
     for (output, result) in outputs.iter().zip(results) {
         let diagnostics = result.map(|value| values.push(value)).err();
-        for fault in diagnostics
-            .into_iter()
-            .flat_map(|it| distinct(it.diagnostics))
-        {
+        for fault in diagnostics.map_or(Vec::new(), |it| distinct(it.diagnostics)) {
             let text = fault.to_string();
             if !known.contains(&text) {
                 let position = *positions.entry(text).or_insert(faults.len());
@@ -42,23 +39,18 @@ pub(super) fn of_outputs<T>(
             }
         }
     }
-    from_compilers.extend(
-        faults
-            .into_iter()
-            .map(|(fault, names)| name_outputs(fault, &names)),
-    );
+    for (fault, names) in faults {
+        from_compilers.push(fault.note(in_outputs(&names)));
+    }
     Error::check(from_compilers).map(|()| values)
 }
 
-fn name_outputs(fault: Diagnostic, names: &[&str]) -> Diagnostic {
+fn in_outputs(names: &[&str]) -> String {
     const SHOWN: usize = 3;
-    fault.note(match names.len() {
-        1 => format!("in output `{}`", names[0]),
-        ..=SHOWN => format!("in outputs `{}`", names.join("`, `")),
-        count => format!(
-            "in outputs `{}` and {} more",
-            names[..SHOWN].join("`, `"),
-            count - SHOWN
-        ),
-    })
+    let shown = names[..names.len().min(SHOWN)].join("`, `");
+    match names.len() {
+        1 => format!("in output `{shown}`"),
+        ..=SHOWN => format!("in outputs `{shown}`"),
+        count => format!("in outputs `{shown}` and {} more", count - SHOWN),
+    }
 }

@@ -109,11 +109,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn take_operand(&mut self) -> Option<Token<'a>> {
-        if self.has_operand() {
-            self.take()
-        } else {
-            None
-        }
+        self.has_operand().then(|| self.take())?
     }
 
     fn instruction(&mut self, first: Token<'a>) -> Step {
@@ -129,29 +125,18 @@ impl<'a> Assembler<'a> {
             _ => (None, first),
         };
         if !opcode.is_opcode() {
-            return Err(expected(
-                if result.is_some() {
-                    "an opcode"
-                } else {
-                    "an opcode, or `%id =`"
-                },
-                opcode,
-            ));
+            let what = result.map_or("an opcode, or `%id =`", |_| "an opcode");
+            return Err(expected(what, opcode));
         }
         let name = opcode.text();
-        let info = name
-            .get(2..)
-            .and_then(words::opcode)
-            .ok_or_else(|| unknown("opcode", name, opcode, words::opcode_names()))?;
-        match (result, info.result) {
-            (None, 1..) => {
-                return Err(fault(
-                    opcode.offset,
-                    format!("{name} needs a result: `%id = {name}`"),
-                ));
-            }
-            (Some(_), 0) => return Err(fault(first.offset, format!("{name} has no result"))),
-            _ => {}
+        let info = name.strip_prefix("Op").and_then(words::opcode);
+        let info = info.ok_or_else(|| unknown("opcode", name, opcode, words::opcode_names()))?;
+        if result.is_some() != (info.result > 0) {
+            let cause = match result {
+                Some(_) => format!("{name} has no result"),
+                None => format!("{name} needs a result: `%id = {name}`"),
+            };
+            return Err(fault(first.offset, cause));
         }
         (self.start, self.opcode, self.raw) = (self.out.len(), opcode, false);
         self.result = result.map(|token| (token, self.start + info.result));
@@ -162,23 +147,16 @@ impl<'a> Assembler<'a> {
     }
 
     fn finish(&mut self, info: &OpInfo) -> Step {
+        let name = info.name;
         if self.raw {
             self.raw_operands()?;
         } else if self.has_operand() && self.rest[0].bytes[0] != b'!' {
-            return Err(expected(
-                &format!("the end of Op{}", info.name),
-                self.rest[0],
-            ));
+            return Err(expected(&format!("the end of Op{name}"), self.rest[0]));
         }
         let count = self.out.len() - self.start;
         if count > MOST_WORDS {
-            return Err(fault(
-                self.opcode.offset,
-                format!(
-                    "Op{} has {count} words; the limit is {MOST_WORDS}",
-                    info.name
-                ),
-            ));
+            let cause = format!("Op{name} has {count} words; the limit is {MOST_WORDS}");
+            return Err(fault(self.opcode.offset, cause));
         }
         self.out[self.start] = (count as u32) << 16 | info.op as u32;
         self.scope.learn(info, &self.out[self.start..]);
@@ -193,17 +171,12 @@ impl<'a> Assembler<'a> {
     }
 
     fn operands(&mut self, info: &OpInfo, operands: &[LogicalOperand]) -> Step {
-        for operand in operands
-            .iter()
-            .filter(|operand| operand.kind != OperandKind::IdResult)
-        {
-            match operand.quantifier {
-                OperandQuantifier::One => self.operand(info, operand.kind)?,
-                OperandQuantifier::ZeroOrOne if self.has_operand() => {
-                    self.operand(info, operand.kind)?
-                }
-                OperandQuantifier::ZeroOrOne => {}
-                OperandQuantifier::ZeroOrMore => self.repeat(info, operand.kind)?,
+        for &LogicalOperand { kind, quantifier } in operands {
+            match quantifier {
+                _ if kind == OperandKind::IdResult => {}
+                OperandQuantifier::ZeroOrOne if !self.has_operand() => {}
+                OperandQuantifier::ZeroOrMore => self.repeat(info, kind)?,
+                _ => self.operand(info, kind)?,
             }
         }
         Ok(())
@@ -230,10 +203,8 @@ impl<'a> Assembler<'a> {
             return self.operand(info, second);
         }
         let Some(token) = self.take_operand() else {
-            return Err(fault(
-                self.opcode.offset,
-                format!("Op{} lacks an operand: {}", info.name, describe(kind)),
-            ));
+            let cause = format!("Op{} lacks an operand: {}", info.name, describe(kind));
+            return Err(fault(self.opcode.offset, cause));
         };
         match kind {
             _ if token.bytes[0] == b'!' => {
@@ -245,21 +216,26 @@ impl<'a> Assembler<'a> {
             LiteralInteger => self.number(Number::WORD, token)?,
             LiteralFloat => self.number(Number::FLOAT, token)?,
             LiteralContextDependentNumber => {
-                let ty = self
-                    .out
-                    .get(self.start + 1)
-                    .and_then(|&first| self.scope.literal_type(info.op, first));
+                let ty = self.scope.literal_type(info.op, &self.out[self.start..]);
                 let cause = "this literal has no integer or float type that is defined before it";
                 self.number(ty.ok_or_else(|| fault(token.offset, cause))?, token)?;
             }
             LiteralSpecConstantOpInteger => {
                 let inner = words::opcode(token.text())
                     .filter(|inner| inner.result == 2 && inner.op != Op::SpecConstantOp);
-                let inner = inner.ok_or_else(|| {
-                    expected("an operation without its `Op`, such as `IAdd`", token)
-                })?;
-                self.out.push(inner.op as u32);
-                self.operands(info, &inner.operands[2..])?;
+                let Some(OpInfo {
+                    op,
+                    operands: [_type, _result, operands @ ..],
+                    ..
+                }) = inner
+                else {
+                    return Err(expected(
+                        "an operation without its `Op`, such as `IAdd`",
+                        token,
+                    ));
+                };
+                self.out.push(*op as u32);
+                self.operands(info, operands)?;
             }
             LiteralExtInstInteger => self.extended(info, token)?,
             _ => self.enumerant(info, kind, token)?,
@@ -268,26 +244,19 @@ impl<'a> Assembler<'a> {
     }
 
     fn number(&mut self, ty: Number, token: Token) -> Step {
-        let bits = ty
-            .parse(token.text())
-            .ok_or_else(|| expected(&ty.describe(), token))?;
-        self.out
-            .extend(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
+        let bits = ty.parse(token.text());
+        let bits = bits.ok_or_else(|| expected(&ty.describe(), token))?;
+        let words = [bits as u32, (bits >> 32) as u32];
+        self.out.extend(&words[..ty.words()]);
         Ok(())
     }
 
     fn string(&mut self, token: Token) -> Step {
-        let mut bytes = token
-            .string()
-            .ok_or_else(|| expected("a string in quotes", token))?;
+        let bytes = token.string();
+        let mut bytes = bytes.ok_or_else(|| expected("a string in quotes", token))?;
         bytes.resize(bytes.len() / 4 * 4 + 4, 0);
-        self.out.extend(
-            bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&chunk| u32::from_le_bytes(chunk)),
-        );
+        let words = bytes.as_chunks().0.iter().copied();
+        self.out.extend(words.map(u32::from_le_bytes));
         Ok(())
     }
 
@@ -299,9 +268,7 @@ impl<'a> Assembler<'a> {
                 .ok_or_else(|| unknown(&describe(kind), name, token, words::names_of(kind)))?;
         }
         self.out.push(value);
-        let bits = (0..32)
-            .map(|bit| 1 << bit)
-            .filter(|bit| is_mask && value & bit != 0);
+        let bits = words::bits_of(if is_mask { value } else { 0 });
         for part in bits.chain((!is_mask).then_some(value)) {
             self.operands(info, &grammar::parameters(kind, part).unwrap_or_default())?;
         }
@@ -314,15 +281,12 @@ impl<'a> Assembler<'a> {
 
     fn extended(&mut self, info: &OpInfo, token: Token) -> Step {
         let import = self.out.last().and_then(|set| self.scope.imports.get(set));
-        let set = import
-            .ok_or_else(|| fault(token.offset, "the id before this is no OpExtInstImport"))?
-            .set;
+        let cause = "the id before this is no OpExtInstImport";
+        let set = import.ok_or_else(|| fault(token.offset, cause))?.set;
         let name = token.text();
         let known = || set.instructions.iter().flatten();
-        let number = known()
-            .find(|known| known.opname == name)
-            .map(|known| known.opcode.into());
-        let number = number.or_else(|| name.parse().ok());
+        let named = known().find(|known| known.opname == name);
+        let number = named.map_or(name.parse().ok(), |known| Some(known.opcode.into()));
         let names = || known().map(|known| known.opname.into()).collect();
         let number = number.ok_or_else(|| unknown("extended instruction", name, token, names()))?;
         self.out.push(number);
@@ -345,28 +309,15 @@ impl<'a> Assembler<'a> {
         match token.bytes {
             [b'%', ..] => self.out.push(self.ids.get(token)?.id),
             [b'"', ..] => self.string(token)?,
-            [b'!', digits @ ..] if !digits.is_empty() => self.number(
-                Number::WORD,
-                Token {
-                    bytes: digits,
-                    ..token
-                },
-            )?,
+            [b'!', bytes @ ..] if !bytes.is_empty() => {
+                self.number(Number::WORD, Token { bytes, ..token })?
+            }
             _ => {
-                let types = [
-                    Number::WORD,
-                    Number::Integer {
-                        width: 32,
-                        signed: true,
-                    },
-                    Number::FLOAT,
-                ];
+                let types = [Number::WORD, Number::integer(32, true), Number::FLOAT];
                 let bits = types.iter().find_map(|ty| ty.parse(token.text()));
-                self.out.push(
-                    bits.ok_or_else(|| {
-                        expected("a number, a string or an id after a `!word`", token)
-                    })? as u32,
-                );
+                let what = "a number, a string or an id after a `!word`";
+                self.out
+                    .push(bits.ok_or_else(|| expected(what, token))? as u32);
             }
         }
         Ok(())

@@ -56,13 +56,11 @@ impl Context for Parts<'_> {
 
 /// The text is UTF-8 if the module's strings are.
 pub(crate) fn disassemble(name: &str, words: &[u32], style: Style) -> Result<Vec<u8>> {
-    Ok(print(words, style).map_err(|cause| {
-        Diagnostic::new(
-            ErrorKind::InvalidModule,
-            format!("{name} is not valid SPIR-V: {cause}"),
-        )
-        .at(Location::file(name))
-    })?)
+    print(words, style).map_err(|cause| {
+        let message = format!("{name} is not valid SPIR-V: {cause}");
+        let invalid = Diagnostic::new(ErrorKind::InvalidModule, message);
+        invalid.at(Location::file(name)).into()
+    })
 }
 
 fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {
@@ -72,9 +70,7 @@ fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {
     let instructions = split(body, header.len())?;
     let mut printer = Printer {
         style,
-        out: Vec::new(),
-        names: Names::default(),
-        scope: Scope::default(),
+        ..Printer::default()
     };
     if !style.raw_ids {
         let mut scope = Scope::default();
@@ -104,10 +100,9 @@ fn split(mut words: &[u32], mut at: usize) -> Result<Vec<Instruction<'_>>, Strin
         let info = grammar::lookup(opcode)
             .ok_or_else(|| format!("unknown opcode {opcode} at word {at}"))?;
         let Some((own, rest)) = words.split_at_checked(count).filter(|_| count > 0) else {
-            let fault = if count == 0 {
-                "has a word count of 0"
-            } else {
-                "runs past the end: the file is truncated"
+            let fault = match count {
+                0 => "has a word count of 0",
+                _ => "runs past the end: the file is truncated",
             };
             return Err(format!("Op{} at word {at} {fault}", info.name));
         };
@@ -117,6 +112,7 @@ fn split(mut words: &[u32], mut at: usize) -> Result<Vec<Instruction<'_>>, Strin
     Ok(instructions)
 }
 
+#[derive(Default)]
 struct Printer {
     style: Style,
     out: Vec<u8>,
@@ -157,36 +153,27 @@ impl Printer {
         };
         grammar::walk(info, words, 0, &mut parts)?;
         let operands = parts.operands;
-        let head = if info.result == 0 {
-            String::new()
-        } else {
-            self.id(words[info.result]) + " = "
-        };
+        let result = words.get(info.result).filter(|_| info.result > 0);
+        let head = result.map_or(String::new(), |&id| self.id(id) + " = ");
         let width = if self.style.no_indent { 0 } else { INDENT };
         self.put(&format!("{head:>width$}Op{}", info.name));
         // After one `!word`, an assembler no longer knows what the operands are.
         let mut raw = false;
-        for (kind, range) in operands
-            .into_iter()
-            .filter(|operand| operand.0 != OperandKind::IdResult)
-        {
-            let own = &words[range];
-            let text = match kind {
-                _ if grammar::is_id(kind) => Some(self.id(own[0]).into_bytes()),
-                OperandKind::LiteralString => quoted(own),
+        for (kind, range) in operands {
+            let text = match &words[range.clone()] {
+                _ if kind == OperandKind::IdResult => continue,
+                &[id] if grammar::is_id(kind) => Some(self.id(id).into_bytes()),
+                own if kind == OperandKind::LiteralString => quoted(own),
                 _ if raw => None,
-                _ => self
-                    .literal(info.op, kind, words, own)
-                    .map(String::into_bytes),
+                own => self.literal(info.op, kind, words, own).map(Vec::from),
             };
             raw |= text.is_none();
-            let words = || {
-                Vec::from_iter(own.iter().map(|word| format!("!{word}")))
-                    .join(" ")
-                    .into_bytes()
-            };
-            self.out.push(b' ');
-            self.out.extend(text.unwrap_or_else(words));
+            match text {
+                Some(text) => self.out.extend([b" ", &text[..]].concat()),
+                None => words[range]
+                    .iter()
+                    .for_each(|it| self.put(&format!(" !{it}"))),
+            }
         }
         self.out.push(b'\n');
         self.scope.learn(info, words);
@@ -195,19 +182,22 @@ impl Printer {
 
     /// `None` for a value that has no spelling.
     fn literal(&self, op: Op, kind: OperandKind, words: &[u32], own: &[u32]) -> Option<String> {
-        match kind {
-            OperandKind::LiteralInteger => Some(own[0].to_string()),
-            OperandKind::LiteralFloat => Number::FLOAT.print(own),
-            OperandKind::LiteralContextDependentNumber => {
-                self.scope.literal_type(op, words[1])?.print(own)
+        let &value = own.first()?;
+        match (kind, words) {
+            (OperandKind::LiteralInteger, _) => Some(value.to_string()),
+            (OperandKind::LiteralFloat, _) => Number::FLOAT.print(own),
+            (OperandKind::LiteralContextDependentNumber, _) => {
+                self.scope.literal_type(op, words)?.print(own)
             }
-            OperandKind::LiteralSpecConstantOpInteger => Some(grammar::lookup(own[0])?.name.into()),
-            OperandKind::LiteralExtInstInteger => {
-                let import = self.scope.imports.get(words.get(3)?)?;
-                let known = import.set.instruction(own[0]).filter(|_| import.is_named);
-                Some(known.map_or_else(|| own[0].to_string(), |known| known.opname.into()))
+            (OperandKind::LiteralSpecConstantOpInteger, _) => {
+                Some(grammar::lookup(value)?.name.into())
             }
-            _ => name_of(kind, own[0]),
+            (OperandKind::LiteralExtInstInteger, [_, _type, _result, set, ..]) => {
+                let import = self.scope.imports.get(set)?;
+                let known = import.set.instruction(value).filter(|_| import.is_named);
+                Some(known.map_or_else(|| value.to_string(), |known| known.opname.into()))
+            }
+            _ => name_of(kind, value),
         }
     }
 }

@@ -36,16 +36,13 @@ impl Names {
         }
         let plain = |byte: u8| {
             if byte.is_ascii_alphanumeric() {
-                char::from(byte)
+                byte
             } else {
-                '_'
+                b'_'
             }
         };
-        let base: String = if wanted.is_empty() {
-            "_".into()
-        } else {
-            wanted.bytes().take(LONGEST).map(plain).collect()
-        };
+        let wanted = if wanted.is_empty() { "_" } else { wanted };
+        let base = String::from_iter(wanted.bytes().take(LONGEST).map(plain).map(char::from));
         let mut name = base.clone();
         while self.taken.contains_key(&name) {
             let suffix = self.taken.entry(base.clone()).or_default();
@@ -66,10 +63,8 @@ impl Names {
             }
             _ => {
                 if let Some(&id) = words.get(info.result).filter(|_| info.result != 0) {
-                    let name = self
-                        .derived(info.op, words, scope)
-                        .unwrap_or_else(|| id.to_string());
-                    self.give(id, &name);
+                    let name = self.derived(info.op, words, scope);
+                    self.give(id, &name.unwrap_or_else(|| id.to_string()));
                 }
             }
         }
@@ -81,14 +76,14 @@ impl Names {
             (Op::TypeVoid, _) => "void".into(),
             (Op::TypeBool, _) => "bool".into(),
             (Op::TypeInt, &[_, width, signed]) => {
-                let root = [(8, "char"), (16, "short"), (32, "int"), (64, "long")]
-                    .into_iter()
-                    .find(|row| row.0 == width);
-                match (root, signed) {
-                    (Some((_, root)), 0) => format!("u{root}"),
-                    (Some((_, root)), _) => root.into(),
-                    (None, _) => format!("{}{width}", if signed == 0 { 'u' } else { 'i' }),
-                }
+                let root = match width {
+                    8 => "char",
+                    16 => "short",
+                    32 => "int",
+                    64 => "long",
+                    _ => return Some(format!("{}{width}", if signed == 0 { 'u' } else { 'i' })),
+                };
+                format!("{}{root}", if signed == 0 { "u" } else { "" })
             }
             (Op::TypeFloat, [_, shape @ ..]) => match shape {
                 [16] => "half".into(),
@@ -113,11 +108,8 @@ impl Names {
             (Op::ConstantTrue, _) => "true".into(),
             (Op::ConstantFalse, _) => "false".into(),
             (Op::Constant, [ty, _, value @ ..]) => {
-                format!(
-                    "{}_{}",
-                    self.of(*ty),
-                    Number::print(*scope.types.get(ty)?, value)?.replace('-', "n")
-                )
+                let value = Number::print(*scope.types.get(ty)?, value)?;
+                format!("{}_{}", self.of(*ty), value.replace('-', "n"))
             }
             _ => return None,
         })
@@ -126,11 +118,9 @@ impl Names {
 
 fn builtin_name(word: u32) -> Option<String> {
     let name = format!("{:?}", BuiltIn::from_u32(word)?);
+    let glsl = name.replace("Id", "ID").replace("Workgroup", "WorkGroup");
     match word {
-        0..=29 | 42 | 43 | 4425 => Some(format!(
-            "gl_{}",
-            name.replace("Id", "ID").replace("Workgroup", "WorkGroup")
-        )),
+        0..=29 | 42 | 43 | 4425 => Some(format!("gl_{glsl}")),
         30..=41 => Some(name),
         4416..=4420 => Some(name + "KHR"),
         _ => None,

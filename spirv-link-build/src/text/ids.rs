@@ -15,53 +15,40 @@ pub(super) struct Named {
 /// Numbers ids in the order in which they appear.
 pub(super) struct Ids<'a> {
     by_name: HashMap<&'a str, Named>,
-    /// The numbers that the text gives itself; `None` if it gives none.
-    reserved: Option<HashSet<u32>>,
+    /// The numbers that the text gives itself, if they are to be preserved.
+    reserved: HashSet<u32>,
     next: u32,
     pub(super) bound: u32,
 }
 
 impl<'a> Ids<'a> {
     pub(super) fn new(tokens: &[Token], preserve: bool) -> Self {
-        let numbers = || {
-            tokens
-                .iter()
-                .filter_map(|token| token.text().strip_prefix('%')?.parse().ok())
-                .collect()
-        };
+        let tokens = if preserve { tokens } else { &[] };
+        let number = |token: &Token| token.text().strip_prefix('%')?.parse::<u32>().ok();
         Self {
             by_name: HashMap::new(),
-            reserved: preserve.then(numbers),
+            reserved: tokens.iter().filter_map(number).collect(),
             next: 0,
             bound: 1,
         }
     }
 
     pub(super) fn get(&mut self, token: Token<'a>) -> Step<&mut Named> {
-        let is_plain = |name: &&str| {
-            !name.is_empty()
-                && name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        };
-        let name = token.text().strip_prefix('%').filter(is_plain);
-        let name = name
-            .ok_or_else(|| expected("an id such as `%name`, of letters, digits and `_`", token))?;
-        let own = name.parse::<u32>().ok().filter(|_| self.reserved.is_some());
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        let name = token.text().strip_prefix('%').unwrap_or_default();
+        if name.is_empty() || !name.bytes().all(is_plain) {
+            let what = "an id such as `%name`, of letters, digits and `_`";
+            return Err(expected(what, token));
+        }
+        let own = name.parse().ok().filter(|id| self.reserved.contains(id));
         if matches!(own, Some(0 | u32::MAX)) {
-            return Err(fault(
-                token.offset,
-                format!("no id can have the number {name}"),
-            ));
+            let cause = format!("no id can have the number {name}");
+            return Err(fault(token.offset, cause));
         }
         Ok(self.by_name.entry(name).or_insert_with(|| {
             let id = own.unwrap_or_else(|| {
                 self.next += 1;
-                while self
-                    .reserved
-                    .as_ref()
-                    .is_some_and(|reserved| reserved.contains(&self.next))
-                {
+                while self.reserved.contains(&self.next) {
                     self.next += 1;
                 }
                 self.next

@@ -75,17 +75,10 @@ pub(super) fn tokenize(text: &[u8]) -> Result<Vec<Token<'_>>, usize> {
 
 /// From `; Version: 1.N` among the comments before the first instruction.
 pub(super) fn stated_version(comments: &[u8]) -> Option<Version> {
-    String::from_utf8_lossy(comments)
-        .split(['\n', '\r'])
-        .find_map(|line| {
-            let stated = line
-                .trim()
-                .strip_prefix(';')?
-                .trim_start()
-                .strip_prefix("Version:")?
-                .trim_start();
-            Version::ALL
-                .into_iter()
-                .find(|version| stated == version.to_string())
-        })
+    let comments = String::from_utf8_lossy(comments);
+    comments.split(['\n', '\r']).find_map(|line| {
+        let comment = line.trim().strip_prefix(';')?.trim_start();
+        let stated = comment.strip_prefix("Version:")?.trim_start();
+        Version::ALL.into_iter().find(|it| stated == it.to_string())
+    })
 }

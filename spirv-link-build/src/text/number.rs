@@ -14,31 +14,15 @@ pub(super) struct Format {
     fraction: u32,
 }
 
-const SINGLE: Format = Format {
-    exponent: 8,
-    fraction: 23,
-};
-const DOUBLE: Format = Format {
-    exponent: 11,
-    fraction: 52,
-};
+const SINGLE: Format = Format::new(8, 23);
+const DOUBLE: Format = Format::new(11, 52);
 
 impl Number {
-    pub(super) const WORD: Self = Self::Integer {
-        width: 32,
-        signed: false,
-    };
+    pub(super) const WORD: Self = Self::integer(32, false);
     pub(super) const FLOAT: Self = Self::Float(SINGLE);
 
-    /// From the operands of an `OpTypeInt` after its id.
-    pub(super) fn integer(operands: &[u32]) -> Option<Self> {
-        match *operands {
-            [width @ 1..=64, signed] => Some(Self::Integer {
-                width,
-                signed: signed != 0,
-            }),
-            _ => None,
-        }
+    pub(super) const fn integer(width: u32, signed: bool) -> Self {
+        Self::Integer { width, signed }
     }
 
     /// From the operands of an `OpTypeFloat` after its id.
@@ -95,22 +79,17 @@ impl Number {
                 Some(magnitude | u64::from(negative) << (self.width() - 1))
             }
             Self::Integer { width, signed } => {
-                let radix = if hexadecimal.is_some() {
-                    16
-                } else if digits.starts_with('0') {
-                    8
-                } else {
-                    10
+                let (digits, radix) = match hexadecimal {
+                    Some(digits) => (digits, 16),
+                    None => (digits, if digits.starts_with('0') { 8 } else { 10 }),
                 };
-                let magnitude =
-                    i128::from(u64::from_str_radix(hexadecimal.unwrap_or(digits), radix).ok()?);
+                let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
                 let value = if negative { -magnitude } else { magnitude };
                 // Hexadecimal gives the bits, so it may set the sign bit.
                 let end = 1_i128 << (width - u32::from(signed && radix != 16));
                 let start = if signed { -(1_i128 << (width - 1)) } else { 0 };
-                (start..end)
-                    .contains(&value)
-                    .then(|| extend(value as u64, width, signed))
+                let fits = (start..end).contains(&value);
+                fits.then(|| extend(value as u64, width, signed))
             }
         }
     }
@@ -143,22 +122,20 @@ fn extend(bits: u64, width: u32, signed: bool) -> u64 {
 }
 
 impl Format {
+    const fn new(exponent: u32, fraction: u32) -> Self {
+        Self { exponent, fraction }
+    }
+
     fn bias(self) -> i64 {
         (1 << (self.exponent - 1)) - 1
     }
 
     fn decimal(self, digits: &str) -> Option<u64> {
         if self == DOUBLE {
-            return digits
-                .parse()
-                .ok()
-                .filter(|value: &f64| value.is_finite())
-                .map(f64::to_bits);
+            let double: f64 = digits.parse().ok()?;
+            return double.is_finite().then_some(double.to_bits());
         }
-        let single: f32 = digits
-            .parse()
-            .ok()
-            .filter(|value: &f32| value.is_finite())?;
+        let single = digits.parse::<f32>().ok().filter(|it| it.is_finite())?;
         let (mantissa, power) = SINGLE.split(single.to_bits().into());
         let bits = self.join(mantissa.into(), power)?;
         // E4M3 has no infinity, and keeps only its last value for NaN.
@@ -192,10 +169,8 @@ impl Format {
         let exponent = extend(bits >> self.fraction, self.exponent, false);
         let mantissa =
             extend(bits, self.fraction, false) | u64::from(exponent != 0) << self.fraction;
-        (
-            mantissa,
-            exponent.max(1) as i64 - self.bias() - i64::from(self.fraction),
-        )
+        let power = exponent.max(1) as i64 - self.bias() - i64::from(self.fraction);
+        (mantissa, power)
     }
 
     /// The inverse of `split`. It rounds towards zero, as `spirv-as` does.
@@ -217,15 +192,10 @@ impl Format {
     }
 
     fn print(self, bits: u64) -> String {
-        let sign = if bits >> (self.exponent + self.fraction) == 0 {
-            ""
-        } else {
-            "-"
-        };
-        let (single, double) = (
-            f32::from_bits(bits as u32).abs(),
-            f64::from_bits(bits).abs(),
-        );
+        let is_negative = bits >> (self.exponent + self.fraction) != 0;
+        let sign = if is_negative { "-" } else { "" };
+        let single = f32::from_bits(bits as u32).abs();
+        let double = f64::from_bits(bits).abs();
         let (mantissa, power) = self.split(bits);
         let magnitude = match (self, mantissa.checked_ilog2()) {
             (SINGLE | DOUBLE, None) => "0".to_owned(),
@@ -246,11 +216,10 @@ fn general(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.0$e}", digits - 1);
     let (mantissa, power) = scientific.split_once('e').unwrap_or_default();
     match power.parse::<isize>().unwrap_or(0) {
-        power @ -4.. if power < digits as isize => trim_zeros(&format!(
-            "{value:.0$}",
-            (digits as isize - 1 - power) as usize
-        ))
-        .to_owned(),
+        power @ -4.. if power < digits as isize => {
+            let decimals = (digits as isize - 1 - power) as usize;
+            trim_zeros(&format!("{value:.decimals$}")).to_owned()
+        }
         power => format!("{}e{power:+03}", trim_zeros(mantissa)),
     }
 }

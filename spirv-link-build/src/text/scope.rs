@@ -19,21 +19,14 @@ pub(super) struct Import {
 impl Import {
     fn named(name: &str) -> Self {
         // These sets put a version after their names.
-        let versioned = [
-            (
-                "NonSemantic.Shader.DebugInfo.",
-                "NonSemantic.Shader.DebugInfo.100",
-            ),
-            (
-                "NonSemantic.ClspvReflection.",
-                "NonSemantic.ClspvReflection",
-            ),
-            ("NonSemantic.VkspReflection.", "NonSemantic.VkspReflection"),
-        ];
-        let known = versioned
-            .iter()
-            .find(|(prefix, _)| name.starts_with(prefix));
-        let set = ExtSet::named(known.map_or(name, |&(_, known)| known));
+        let known = match name.rsplit_once('.') {
+            Some(("NonSemantic.Shader.DebugInfo", _)) => Some("NonSemantic.Shader.DebugInfo.100"),
+            Some((set @ ("NonSemantic.ClspvReflection" | "NonSemantic.VkspReflection"), _)) => {
+                Some(set)
+            }
+            _ => None,
+        };
+        let set = ExtSet::named(known.unwrap_or(name));
         Self {
             set,
             is_named: known.is_some() || !set.non_semantic,
@@ -53,8 +46,8 @@ pub(super) struct Scope {
 impl Scope {
     pub(super) fn learn(&mut self, info: &OpInfo, words: &[u32]) {
         match (info.op, words) {
-            (Op::TypeInt, [_, id, rest @ ..]) => {
-                self.types.extend(Number::integer(rest).map(|ty| (*id, ty)))
+            (Op::TypeInt, &[_, id, width @ 1..=64, signed]) => {
+                self.types.insert(id, Number::integer(width, signed != 0));
             }
             (Op::TypeFloat, [_, id, rest @ ..]) => {
                 self.types.extend(Number::float(rest).map(|ty| (*id, ty)))
@@ -70,13 +63,12 @@ impl Scope {
         }
     }
 
-    /// The type of the literals of an `OpSwitch` or a constant, given its first operand.
-    pub(super) fn literal_type(&self, op: Op, first: u32) -> Option<Number> {
-        if op == Op::Switch {
-            self.values.get(&first)
-        } else {
-            self.types.get(&first)
+    /// The type of the literals of an `OpSwitch` or a constant, given its words so far.
+    pub(super) fn literal_type(&self, op: Op, words: &[u32]) -> Option<Number> {
+        match (op, words) {
+            (Op::Switch, [_, selector, ..]) => self.values.get(selector).copied(),
+            (_, [_, ty, ..]) => self.types.get(ty).copied(),
+            _ => None,
         }
-        .copied()
     }
 }

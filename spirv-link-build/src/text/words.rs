@@ -9,11 +9,8 @@ use crate::module::Linkage;
 use crate::module::grammar::{self, OpInfo, OperandKind};
 
 static OPCODES: LazyLock<HashMap<&str, &OpInfo>> = LazyLock::new(|| {
-    grammar::by_opcode()
-        .iter()
-        .flatten()
-        .map(|&info| (info.name, info))
-        .collect()
+    let all = grammar::by_opcode().iter().flatten();
+    all.map(|&info| (info.name, info)).collect()
 });
 
 /// Older names that do not merely differ in their vendor's suffix.
@@ -39,15 +36,10 @@ const PROMOTIONS: [(&str, &str); 7] = [
 /// Looks up `name`, and then what it may be called today.
 fn by_any_name<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     find(name).or_else(|| {
-        let renamed = RENAMED
-            .iter()
-            .find(|(old, _)| *old == name)
-            .and_then(|(_, new)| find(new));
-        renamed.or_else(|| {
-            PROMOTIONS
-                .iter()
-                .find_map(|(old, new)| find(&format!("{}{new}", name.strip_suffix(old)?)))
-        })
+        let renamed = RENAMED.iter().find(|(old, _)| *old == name);
+        let promoted = |(old, new)| find(&format!("{}{new}", name.strip_suffix(old)?));
+        let renamed = renamed.and_then(|(_, new)| find(new));
+        renamed.or_else(|| PROMOTIONS.into_iter().find_map(promoted))
     })
 }
 
@@ -66,38 +58,23 @@ pub(super) enum Vocabulary {
         name: fn(u32) -> Option<String>,
         value: fn(&str) -> Option<u32>,
     },
-    /// The names of 0, 1, 2 and so on.
-    List(&'static [&'static str]),
+    /// The names of 0, 1, 2 and so on, between spaces. `-` is a value that has none.
+    List(&'static str),
     /// The name of no bit at all, then that of each bit.
     Mask(&'static str, Vec<(String, u32)>),
-}
-
-macro_rules! enumeration {
-    ($ty:ident) => {
-        Vocabulary::Enum {
-            name: |value| spirv::$ty::from_u32(value).map(|known| format!("{known:?}")),
-            value: |name| name.parse::<spirv::$ty>().ok().map(|known| known as u32),
-        }
-    };
-}
-
-macro_rules! mask {
-    ($ty:ident, $zero:literal) => {
-        Vocabulary::Mask(
-            $zero,
-            spirv::$ty::all()
-                .iter_names()
-                .map(|(name, bit)| (bit_name(name), bit.bits()))
-                .collect(),
-        )
-    };
 }
 
 macro_rules! vocabularies {
     (enums: $($enum:ident)*; masks: $($mask:ident $zero:literal)*;) => {
         HashMap::from([
-            $((OperandKind::$enum, enumeration!($enum)),)*
-            $((OperandKind::$mask, mask!($mask, $zero)),)*
+            $((OperandKind::$enum, Vocabulary::Enum {
+                name: |value| spirv::$enum::from_u32(value).map(|known| format!("{known:?}")),
+                value: |name| name.parse::<spirv::$enum>().ok().map(|known| known as u32),
+            }),)*
+            $((OperandKind::$mask, {
+                let bits = spirv::$mask::all().iter_names();
+                Vocabulary::Mask($zero, bits.map(|(name, bit)| (bit_name(name), bit.bits())).collect())
+            }),)*
         ])
     };
 }
@@ -119,15 +96,8 @@ static VOCABULARIES: LazyLock<HashMap<OperandKind, Vocabulary>> = LazyLock::new(
     };
     // Rust's names cannot start with a digit, so the `spirv` crate prefixes these.
     let dimensions = Vocabulary::Enum {
-        name: |value| {
-            spirv::Dim::from_u32(value).map(|known| format!("{known:?}").split_off("Dim".len()))
-        },
-        value: |name| {
-            format!("Dim{name}")
-                .parse::<spirv::Dim>()
-                .ok()
-                .map(|known| known as u32)
-        },
+        name: |value| Some(format!("{:?}", spirv::Dim::from_u32(value)?).split_off("Dim".len())),
+        value: |name| Some(format!("Dim{name}").parse::<spirv::Dim>().ok()? as u32),
     };
     all.insert(OperandKind::Dim, dimensions);
     all.extend(debug_vocabularies());
@@ -143,67 +113,30 @@ fn debug_vocabularies() -> [(OperandKind, Vocabulary); 11] {
     const FLAGS: &str = "IsProtected IsPrivate IsLocal IsDefinition FwdDecl Artificial Explicit Prototyped \
         ObjectPointer StaticMember IndirectVariable LValueReference RValueReference IsOptimized IsEnumClass \
         TypePassByValue TypePassByReference";
-    const COMPOSITES: &[&str] = &["Class", "Structure", "Union"];
-    const QUALIFIERS: &[&str] = &["ConstType", "VolatileType", "RestrictType", "AtomicType"];
-    const OPERATIONS: &[&str] = &[
-        "Deref",
-        "Plus",
-        "Minus",
-        "PlusUconst",
-        "BitPiece",
-        "Swap",
-        "Xderef",
-        "StackValue",
-        "Constu",
-        "Fragment",
-    ];
+    const COMPOSITES: &str = "Class Structure Union";
+    const QUALIFIERS: &str = "ConstType VolatileType RestrictType AtomicType";
+    const OPERATIONS: &str =
+        "Deref Plus Minus PlusUconst BitPiece Swap Xderef StackValue Constu Fragment";
+    let old = List("Unspecified Address Boolean - Float Signed SignedChar Unsigned UnsignedChar");
+    let new = List("Unspecified Address Boolean Float Signed SignedChar Unsigned UnsignedChar");
+    let entities = List("ImportedModule ImportedDeclaration");
     let flags = || {
-        let bits = FLAGS
-            .split(' ')
-            .zip(0..)
-            .map(|(name, bit)| (format!("Flag{name}"), 1 << bit));
+        let bits = FLAGS.split(' ').zip(0..);
+        let bits = bits.map(|(name, bit)| (format!("Flag{name}"), 1 << bit));
         Vocabulary::Mask("None", bits.chain([("FlagIsPublic".into(), 3)]).collect())
     };
     [
         (Debuginfo(Old::DebugInfoFlags), flags()),
         (OpenCl(New::DebugInfoFlags), flags()),
-        (
-            Debuginfo(Old::DebugBaseTypeAttributeEncoding),
-            List(&[
-                "Unspecified",
-                "Address",
-                "Boolean",
-                "",
-                "Float",
-                "Signed",
-                "SignedChar",
-                "Unsigned",
-                "UnsignedChar",
-            ]),
-        ),
-        (
-            OpenCl(New::DebugBaseTypeAttributeEncoding),
-            List(&[
-                "Unspecified",
-                "Address",
-                "Boolean",
-                "Float",
-                "Signed",
-                "SignedChar",
-                "Unsigned",
-                "UnsignedChar",
-            ]),
-        ),
+        (Debuginfo(Old::DebugBaseTypeAttributeEncoding), old),
+        (OpenCl(New::DebugBaseTypeAttributeEncoding), new),
         (Debuginfo(Old::DebugCompositeType), List(COMPOSITES)),
         (OpenCl(New::DebugCompositeType), List(COMPOSITES)),
         (Debuginfo(Old::DebugTypeQualifier), List(QUALIFIERS)),
         (OpenCl(New::DebugTypeQualifier), List(QUALIFIERS)),
         (Debuginfo(Old::DebugOperation), List(OPERATIONS)),
         (OpenCl(New::DebugOperation), List(OPERATIONS)),
-        (
-            OpenCl(New::DebugImportedEntity),
-            List(&["ImportedModule", "ImportedDeclaration"]),
-        ),
+        (OpenCl(New::DebugImportedEntity), entities),
     ]
 }
 
@@ -219,27 +152,13 @@ const NEWER: [(OperandKind, &str, u32); 2] = [
 
 /// Khronos's spelling of a bit that the `spirv` crate spells in capitals.
 fn bit_name(capitals: &str) -> String {
-    const AS_THEY_ARE: [&str; 10] = [
-        "KHR",
-        "EXT",
-        "NV",
-        "ARM",
-        "INTEL",
-        "ALTERA",
-        "NSZ",
-        "CB",
-        "ATF32INTEL",
-        "BTF32INTEL",
-    ];
-    let words = capitals
-        .split('_')
-        .filter(|word| !word.is_empty())
-        .map(|word| match word {
-            "NAN" => "NaN".to_owned(),
-            _ if AS_THEY_ARE.contains(&word) => word.to_owned(),
-            _ => word[..1].to_owned() + &word[1..].to_ascii_lowercase(),
-        });
-    words.collect()
+    const AS_THEY_ARE: &str = "KHR EXT NV ARM INTEL ALTERA NSZ CB ATF32INTEL BTF32INTEL";
+    let spell = |word: &str| match word {
+        "NAN" => "NaN".to_owned(),
+        _ if word.is_empty() || AS_THEY_ARE.split(' ').any(|it| it == word) => word.to_owned(),
+        _ => word[..1].to_owned() + &word[1..].to_ascii_lowercase(),
+    };
+    capitals.split('_').map(spell).collect()
 }
 
 pub(super) fn is_mask(kind: OperandKind) -> bool {
@@ -250,52 +169,39 @@ pub(super) fn is_mask(kind: OperandKind) -> bool {
 pub(super) fn name_of(kind: OperandKind, value: u32) -> Option<String> {
     let known = match VOCABULARIES.get(&kind)? {
         Vocabulary::Enum { name, .. } => name(value),
-        Vocabulary::List(names) => names
-            .get(value as usize)
-            .filter(|name| !name.is_empty())
-            .map(|&name| name.into()),
+        Vocabulary::List(names) => {
+            let name = names.split(' ').nth(value as usize);
+            name.filter(|&name| name != "-").map(String::from)
+        }
         Vocabulary::Mask(zero, _) if value == 0 => Some((*zero).into()),
         Vocabulary::Mask(_, bits) => {
-            let name = |bit| {
-                bits.iter()
-                    .find(|known| known.1 == bit)
-                    .map(|known| &*known.0)
-            };
-            let set = (0..32).map(|bit| 1 << bit).filter(|bit| value & bit != 0);
-            set.map(name)
-                .collect::<Option<Vec<_>>>()
-                .map(|names| names.join("|"))
+            let name = |bit| Some(&*bits.iter().find(|known| known.1 == bit)?.0);
+            let names: Option<Vec<_>> = bits_of(value).map(name).collect();
+            names.map(|names| names.join("|"))
         }
     };
-    known.or_else(|| {
-        NEWER
-            .iter()
-            .find(|row| (row.0, row.2) == (kind, value))
-            .map(|row| row.1.into())
-    })
+    let mut newer = NEWER.iter();
+    known.or_else(|| Some(newer.find(|row| (row.0, row.2) == (kind, value))?.1.into()))
+}
+
+pub(super) fn bits_of(mask: u32) -> impl Iterator<Item = u32> {
+    (0..32).map(|at| 1 << at).filter(move |bit| mask & bit != 0)
 }
 
 /// The value of one enumerant, or of one name of a mask.
 pub(super) fn value_of(kind: OperandKind, name: &str) -> Option<u32> {
     let known = match VOCABULARIES.get(&kind)? {
         Vocabulary::Enum { value, .. } => value(name),
-        Vocabulary::List(names) => names
-            .iter()
-            .position(|&known| known == name)
-            .map(|at| at as u32),
+        Vocabulary::List(names) => {
+            let mut values = names.split(' ').zip(0..);
+            values.find_map(|(known, value)| (known == name && known != "-").then_some(value))
+        }
         Vocabulary::Mask(zero, _) if name == *zero || name == "None" => Some(0),
         Vocabulary::Mask(_, bits) => by_any_name(name, |name| {
-            bits.iter()
-                .find(|known| known.0 == name)
-                .map(|known| known.1)
+            Some(bits.iter().find(|known| known.0 == name)?.1)
         }),
     };
-    known.or_else(|| {
-        NEWER
-            .iter()
-            .find(|row| (row.0, row.1) == (kind, name))
-            .map(|row| row.2)
-    })
+    known.or_else(|| Some(NEWER.iter().find(|row| (row.0, row.1) == (kind, name))?.2))
 }
 
 /// For suggestions.

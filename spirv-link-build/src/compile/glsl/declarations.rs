@@ -14,14 +14,13 @@ pub(in crate::compile) fn declarations(file: &TextFile) -> Declarations {
                 .includes
                 .extend(HeaderName::parse(rest).map(HeaderName::path)),
             Some((name, _)) => found.is_renumbered |= name == "line",
-            None => tokenize(
+            None => tokens.extend(tokenize(
                 &text,
                 Place {
                     file: FileId(0),
                     line,
                 },
-                &mut tokens,
-            ),
+            )),
         }
     }
     let (mut depth, mut in_initialiser) = (0_usize, false);

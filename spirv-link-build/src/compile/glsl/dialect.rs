@@ -1,23 +1,30 @@
-//! The `#version` and stage of a unit, and the macros that glslang predefines for them.
+//! The `#version` and stage of a shader, and the macros that glslang predefines for them.
 
 use std::collections::BTreeMap;
 
 use crate::base::Stage;
-
-/// Whether each `GL_` macro is defined.
-///
-/// Which extensions exist depends on glslang's release, and asking costs as much as compiling. So
-/// we guess, have the compilation itself check each guess, and compile again if one was wrong.
-pub(super) type Guesses = BTreeMap<String, bool>;
+use crate::compile::Request;
 
 pub(super) struct Dialect {
-    /// What follows `#version`, if the unit has that line.
+    /// What follows `#version`, if the shader has that line.
     pub(super) version: Option<String>,
     pub(super) stage: Stage,
-    pub(super) guesses: Guesses,
+    /// Whether each `GL_` macro is defined.
+    ///
+    /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
+    /// So we guess, have the compilation itself check each guess, and compile again if one was wrong.
+    pub(super) guesses: BTreeMap<String, bool>,
 }
 
 impl Dialect {
+    pub(super) fn new(request: &Request) -> Self {
+        Self {
+            version: None,
+            stage: request.stage().unwrap_or(Stage::Fragment),
+            guesses: BTreeMap::new(),
+        }
+    }
+
     pub(super) fn version_text(&self) -> &str {
         self.version.as_deref().unwrap_or("460")
     }
@@ -44,10 +51,8 @@ impl Dialect {
             "VULKAN" => Some(100),
             _ if name.starts_with("GL_") => {
                 let guess = self.guess(name);
-                self.guesses
-                    .entry(name.into())
-                    .or_insert(guess)
-                    .then_some(1)
+                let guess = self.guesses.entry(name.into()).or_insert(guess);
+                guess.then_some(1)
             }
             _ => None,
         }

@@ -13,8 +13,6 @@ pub(super) const HELP: &str =
 
 /// A layout without which glslang refuses a `main`.
 struct Needed {
-    /// Any of these states it.
-    words: &'static [&'static str],
     /// What a library gets that states none.
     stand_in: &'static str,
     /// `in` or `out`.
@@ -24,48 +22,33 @@ struct Needed {
 }
 
 fn missing(outline: &Outline, stage: Stage) -> impl Iterator<Item = Needed> {
-    const INPUTS: &[&str] = &[
-        "points",
-        "lines",
-        "lines_adjacency",
-        "triangles",
-        "triangles_adjacency",
-        "quads",
-        "isolines",
-    ];
-    const OUTPUTS: &[&str] = &[
-        "points",
-        "lines",
-        "triangles",
-        "line_strip",
-        "triangle_strip",
-    ];
-    let rows: &[(&[&str], &str, &str, bool)] = match stage {
-        Stage::TessellationControl => &[(&["vertices"], "vertices = 32", "out", true)],
+    const INPUTS: &str =
+        "points lines lines_adjacency triangles triangles_adjacency quads isolines";
+    const OUTPUTS: &str = "points lines triangles line_strip triangle_strip";
+    // Each row starts with the words of which any states the layout.
+    let rows: &[(&str, &str, &str, bool)] = match stage {
+        Stage::TessellationControl => &[("vertices", "vertices = 32", "out", true)],
         Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in", false)],
         Stage::Geometry => &[
             (INPUTS, "triangles", "in", true),
             (OUTPUTS, "points", "out", false),
-            (&["max_vertices"], "max_vertices = 1", "out", false),
+            ("max_vertices", "max_vertices = 1", "out", false),
         ],
         Stage::Mesh => &[
             (OUTPUTS, "triangles", "out", false),
-            (&["max_vertices"], "max_vertices = 256", "out", true),
-            (&["max_primitives"], "max_primitives = 256", "out", true),
+            ("max_vertices", "max_vertices = 256", "out", true),
+            ("max_primitives", "max_primitives = 256", "out", true),
         ],
         _ => &[],
     };
-    let all = rows
-        .iter()
-        .map(|&(words, stand_in, side, sizes_arrays)| Needed {
-            words,
-            stand_in,
-            side,
-            sizes_arrays,
-        });
-    all.filter(|needed| {
-        let is_stated = |&word: &&str| outline.layouts.contains(&(word.into(), needed.side.into()));
-        !needed.words.iter().any(is_stated)
+    let unstated = rows.iter().filter(|&&(words, _, side, _)| {
+        let is_stated = |word: &str| outline.layouts.contains(&(word.into(), side.into()));
+        !words.split(' ').any(is_stated)
+    });
+    unstated.map(|&(_, stand_in, side, sizes_arrays)| Needed {
+        stand_in,
+        side,
+        sizes_arrays,
     })
 }
 

@@ -12,8 +12,7 @@ pub(super) struct Line {
 /// The lines that hold anything. Fails with the line of a comment that never ends.
 pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     let bytes = text.as_bytes();
-    let mut lines = Vec::new();
-    let mut current = String::new();
+    let (mut lines, mut current) = (Vec::new(), String::new());
     let (mut number, mut first) = (1, 1);
     let mut finish = |current: &mut String, number: u32| {
         let text = std::mem::take(current);
@@ -22,37 +21,29 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
         }
     };
     // `text[copied..at]` belongs to the current line and is not yet in `current`.
-    let (mut copied, mut at) = (0, 0);
-    let mut quoted = false;
+    let (mut copied, mut at, mut quoted) = (0, 0, false);
     while at < bytes.len() {
-        let next = if at + 1 < bytes.len() {
-            bytes[at + 1]
-        } else {
-            0
-        };
+        // Unoptimised, a slice for each byte would take most of the time.
+        if !matches!(bytes[at], b'\n' | b'\\' | b'/') {
+            quoted ^= bytes[at] == b'"';
+            at += 1;
+            continue;
+        }
         let start = at;
-        match (bytes[at], next) {
-            (b'\n', _) => {
-                current.push_str(&text[copied..start]);
+        current.push_str(&text[copied..start]);
+        match bytes[at..] {
+            [b'\n', ..] => {
                 finish(&mut current, first);
-                number += 1;
-                (first, quoted) = (number, false);
-                at += 1;
+                (at, number, first, quoted) = (at + 1, number + 1, number + 1, false);
             }
-            (b'\\', b'\n') => {
-                current.push_str(&text[copied..start]);
-                number += 1;
-                at += 2;
-            }
-            (b'/', b'/') if !quoted => {
-                current.push_str(&text[copied..start]);
+            [b'\\', b'\n', ..] => (at, number) = (at + 2, number + 1),
+            [b'/', b'/', ..] if !quoted => {
                 while at < bytes.len() && (bytes[at] != b'\n' || bytes[at - 1] == b'\\') {
                     number += u32::from(bytes[at] == b'\n');
                     at += 1;
                 }
             }
-            (b'/', b'*') if !quoted => {
-                current.push_str(&text[copied..start]);
+            [b'/', b'*', ..] if !quoted => {
                 current.push(' ');
                 at += 2 + text[at + 2..].find("*/").ok_or(number)? + 2;
                 let breaks = text[start..at].matches('\n').count() as u32;
@@ -63,14 +54,9 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
                     first = number;
                 }
             }
-            (b'\\', b'"' | b'\\') if quoted => {
-                at += 2;
-                continue;
-            }
-            (byte, _) => {
-                quoted ^= byte == b'"';
-                at += 1;
-                continue;
+            ref rest => {
+                at += 1 + usize::from(quoted && matches!(rest, [b'\\', b'"' | b'\\', ..]));
+                current.push_str(&text[start..at]);
             }
         }
         copied = at;
@@ -82,10 +68,8 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
 
 /// The name and the rest of a line that starts with `#`.
 pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
-    let rest = line
-        .trim_ascii_start()
-        .strip_prefix('#')?
-        .trim_ascii_start();
+    let rest = line.trim_ascii_start().strip_prefix('#')?;
+    let rest = rest.trim_ascii_start();
     Some(rest.split_at(word_length(rest)))
 }
 
@@ -101,7 +85,7 @@ pub(super) fn word_length(text: &str) -> usize {
     length
 }
 
-/// An index into a unit's table of files.
+/// An index into the files of a preprocessed shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct FileId(pub(super) u32);
 
@@ -121,10 +105,8 @@ pub(super) struct Token {
 
 impl Token {
     pub(super) fn new(text: &str, place: Place) -> Self {
-        Self {
-            text: text.into(),
-            place,
-        }
+        let text = text.into();
+        Self { text, place }
     }
 
     pub(super) fn is(&self, text: &str) -> bool {
@@ -140,9 +122,9 @@ impl Token {
     }
 }
 
-pub(super) fn tokenize(text: &str, place: Place, tokens: &mut Vec<Token>) {
+pub(super) fn tokenize(text: &str, place: Place) -> Vec<Token> {
     let bytes = text.as_bytes();
-    let mut at = 0;
+    let (mut tokens, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
         let length = match bytes[at..] {
             [0..=b' ', ..] => {
@@ -153,16 +135,13 @@ pub(super) fn tokenize(text: &str, place: Place, tokens: &mut Vec<Token>) {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_length(&bytes[at..]),
             [b'"', ..] => string_length(&bytes[at..]),
             [b'=' | b'!' | b'<' | b'>', b'=', ..] => 2,
-            [
-                first @ (b'&' | b'|' | b'<' | b'>' | b'#' | b'^'),
-                second,
-                ..,
-            ] if first == second => 2,
+            [b'&' | b'|' | b'<' | b'>' | b'#' | b'^', second, ..] if second == bytes[at] => 2,
             _ => text[at..].chars().next().map_or(1, char::len_utf8),
         };
         tokens.push(Token::new(&text[at..at + length], place));
         at += length;
     }
+    tokens
 }
 
 fn number_length(bytes: &[u8]) -> usize {

@@ -4,9 +4,9 @@ use super::tag::Tag;
 
 pub(super) struct Message {
     pub(super) is_error: bool,
-    /// `None` for the lines before the first `#line`, and for the unit as a whole.
+    /// `None` for the lines before the first `#line`, and for the shader as a whole.
     pub(super) tag: Option<Tag>,
-    /// 0 for the unit as a whole.
+    /// 0 for the shader as a whole.
     pub(super) line: u32,
     /// The token that glslang stopped at; may be empty.
     pub(super) token: String,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::lines::{Place, Token, tokenize, word_length};
 
-/// How many tokens the macros of one unit may produce or pass on as arguments.
+/// How many tokens the macros of one shader may produce or pass on as arguments.
 const MOST_TOKENS: usize = 8_000_000;
 /// How deeply macro calls may nest in each other's arguments.
 const DEEPEST: usize = 256;
@@ -44,25 +44,15 @@ impl Macros {
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let parameters = list.map(|(list, _)| {
             let names = list.split(',').map(str::trim_ascii);
-            names
-                .filter(|name| !name.is_empty())
-                .map(Rc::from)
-                .collect()
+            Vec::from_iter(names.filter(|name| !name.is_empty()).map(Rc::from))
         });
-        let mut body = Vec::new();
-        tokenize(
-            list.map_or(rest, |(_, body)| body),
-            Place::default(),
-            &mut body,
-        );
-        self.table.insert(
-            name.into(),
-            Rc::new(Macro {
-                parameters,
-                body,
-                truth,
-            }),
-        );
+        let body = tokenize(list.map_or(rest, |(_, body)| body), Place::default());
+        let defined = Macro {
+            parameters,
+            body,
+            truth,
+        };
+        self.table.insert(name.into(), Rc::new(defined));
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
@@ -96,12 +86,10 @@ impl Macros {
         let mut out = Vec::with_capacity(tokens.len());
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
-            let found = if token.is_name() {
-                self.table.get(&token.text).cloned()
-            } else {
-                None
-            };
-            let Some(found) = found.filter(|_| self.may_expand(&token, &out)) else {
+            let found = token
+                .is_name()
+                .then(|| self.table.get(&token.text).cloned());
+            let Some(found) = found.flatten().filter(|_| self.may_expand(&token, &out)) else {
                 out.push(token);
                 continue;
             };
@@ -118,10 +106,8 @@ impl Macros {
                     continue;
                 }
             };
-            self.spend(
-                1 + arguments.iter().map(Vec::len).sum::<usize>(),
-                token.place,
-            )?;
+            let passed: usize = arguments.iter().map(Vec::len).sum();
+            self.spend(1 + passed, token.place)?;
             if depth > DEEPEST {
                 return Err(TooLarge(token.place));
             }
@@ -144,11 +130,9 @@ impl Macros {
 
     fn spend(&mut self, tokens: usize, place: Place) -> Result<(), TooLarge> {
         self.produced += tokens;
-        if self.produced > MOST_TOKENS {
-            Err(TooLarge(place))
-        } else {
-            Ok(())
-        }
+        (self.produced <= MOST_TOKENS)
+            .then_some(())
+            .ok_or(TooLarge(place))
     }
 
     fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {

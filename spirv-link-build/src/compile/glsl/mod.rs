@@ -25,17 +25,16 @@ use std::rc::Rc;
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
 pub(super) use declarations::declarations;
-use dialect::{Dialect, Guesses};
+use dialect::Dialect;
 pub(super) use glslang::identify;
 use lines::Place;
 use log::Message;
-use preprocess::{Preprocessor, Unit};
+use preprocess::{Unit, preprocess};
 use scan::Outline;
 use spirv::Op;
 use tag::Tag;
 
 use super::headers::SourceFile;
-use super::language::stage_of_name;
 use super::symbols::{self, Declared};
 use super::{Identity, Request, Session, debug, fault};
 use crate::base::{Diagnostic, Error, Label, Location, Result, Stage, Target, occurrences};
@@ -70,82 +69,76 @@ pub(super) fn is_header(text: &str) -> bool {
 pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<u32>> {
     let request = session.request;
     let file = Rc::new(SourceFile::of(request));
-    let named = request
-        .options
-        .stage
-        .or_else(|| stage_of_name(request.name));
-    let mut guesses = Guesses::new();
+    let mut dialect = Dialect::new(request);
     let mut corrected = Vec::new();
     loop {
-        let mut dialect = Dialect {
-            version: None,
-            stage: named.unwrap_or(Stage::Fragment),
-            guesses,
-        };
-        let open_stage = request.options.stage.is_none();
-        let unit = Preprocessor::new(&mut session.headers, &mut dialect, open_stage)
-            .run(file.clone(), request.defines);
-        let run = |text: &str| -> Result<_> {
-            let answer = glslang::run(
-                compiler,
-                &Job {
-                    request,
-                    stage: dialect.stage,
-                    text,
-                },
-            )?;
-            Ok((answer.words, log::messages(&answer.log)))
-        };
-        let (messages, outcome) = match unit {
-            Ok(unit) => {
-                let mut compilation = Compilation {
-                    request,
-                    outline: scan::outline(&unit.tokens),
-                    unit,
-                    stage: dialect.stage,
-                    open_size: false,
-                };
-                let (words, messages) = compilation.run(&dialect, run)?;
-                let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
-                let outcome = compilation.conclude(words, &messages, guessed_stage);
-                (messages, outcome)
-            }
-            Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
-            // The fault may lie in a branch that glslang would not take.
-            Err(fault) => (
-                run(&(stubs::preamble(&dialect) + "void main() {}\n"))?.1,
-                Err(fault.into()),
-            ),
-        };
-        guesses = dialect.guesses;
+        let (messages, outcome) = attempt(session, compiler, &file, &mut dialect)?;
         let wrong = messages.iter().find_map(|message| match message.tag {
             Some(Tag::Guess(index)) => Some(index),
             _ => None,
         });
-        match wrong.and_then(|index| guesses.iter_mut().nth(index)) {
+        match wrong.and_then(|index| dialect.guesses.iter_mut().nth(index)) {
             Some((name, guess)) if !corrected.contains(name) => {
                 *guess = !*guess;
                 corrected.push(name.clone());
             }
-            _ => {
-                let (words, warnings) = outcome?;
-                session.warnings = warnings;
-                return Ok(words);
-            }
+            _ => return outcome,
         }
+        dialect = Dialect {
+            guesses: dialect.guesses,
+            ..Dialect::new(request)
+        };
     }
+}
+
+/// What glslang says under the dialect's guesses, and the outcome if those were right.
+fn attempt(
+    session: &mut Session,
+    compiler: &Identity,
+    file: &Rc<SourceFile>,
+    dialect: &mut Dialect,
+) -> Result<(Vec<Message>, Result<Vec<u32>>)> {
+    let request = session.request;
+    let unit = preprocess(file.clone(), request, &mut session.headers, dialect);
+    let (dialect, stage) = (&*dialect, dialect.stage);
+    let glslang = |text: &str| -> Result<Run> {
+        let answer = glslang::run(
+            compiler,
+            &Job {
+                request,
+                stage,
+                text,
+            },
+        )?;
+        Ok((answer.words, log::messages(&answer.log)))
+    };
+    let unit = match unit {
+        Ok(unit) => unit,
+        Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
+        // The fault may lie in a branch that glslang would not take.
+        Err(fault) => {
+            let (_, messages) = glslang(&(stubs::preamble(dialect) + "void main() {}\n"))?;
+            return Ok((messages, Err(fault.into())));
+        }
+    };
+    let mut compilation = Compilation {
+        request,
+        outline: scan::outline(&unit.tokens),
+        unit,
+        dialect,
+        open_size: false,
+    };
+    let (words, messages) = compilation.run(glslang)?;
+    let outcome = compilation.conclude(words, &messages, &mut session.warnings);
+    Ok((messages, outcome))
 }
 
 /// Makes the text for glslang, and drops it.
 #[cfg(fuzzing)]
 pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
-    let mut dialect = Dialect {
-        version: None,
-        stage: Stage::Fragment,
-        guesses: Guesses::new(),
-    };
+    let mut dialect = Dialect::new(request);
     let file = Rc::new(SourceFile::of(request));
-    if let Ok(unit) = Preprocessor::new(headers, &mut dialect, true).run(file, request.defines) {
+    if let Ok(unit) = preprocess(file, request, headers, &mut dialect) {
         stubs::whole_text("", &unit, &scan::outline(&unit.tokens), &dialect);
     }
 }
@@ -156,32 +149,27 @@ struct Compilation<'a> {
     request: &'a Request<'a>,
     unit: Unit,
     outline: Outline,
-    stage: Stage,
+    dialect: &'a Dialect,
     /// Whether the workgroup size is left to the linker.
     open_size: bool,
 }
 
 impl Compilation<'_> {
-    fn run(&mut self, dialect: &Dialect, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
-        if workgroup::first_read(&self.unit, &self.outline, self.stage).is_some() {
+    fn run(&mut self, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        if workgroup::first_read(&self.unit, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
-            let run = self.run_with(&layout, dialect, &glslang)?;
+            let run = self.run_with(&layout, &glslang)?;
             self.open_size = run.0.is_some();
             if self.open_size {
                 return Ok(run);
             }
         }
-        self.run_with("", dialect, &glslang)
+        self.run_with("", &glslang)
     }
 
-    fn run_with(
-        &mut self,
-        first: &str,
-        dialect: &Dialect,
-        glslang: impl Fn(&str) -> Result<Run>,
-    ) -> Result<Run> {
+    fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
         loop {
-            let text = stubs::whole_text(first, &self.unit, &self.outline, dialect);
+            let text = stubs::whole_text(first, &self.unit, &self.outline, self.dialect);
             let (words, messages) = glslang(&text)?;
             // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
             let needless = messages.iter().find_map(|message| match message.tag {
@@ -197,13 +185,12 @@ impl Compilation<'_> {
         }
     }
 
-    /// The module and its warnings.
     fn conclude(
         &self,
         words: Option<Vec<u32>>,
         messages: &[Message],
-        guessed_stage: bool,
-    ) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<u32>> {
         let files = self.unit.files.iter().filter(|_| !messages.is_empty());
         let lines = files.map(|file| file.text.iter().flat_map(|text| text.lines()).collect());
         let lines: Vec<Vec<&str>> = lines.collect();
@@ -212,9 +199,7 @@ impl Compilation<'_> {
             // glslang links even what did not parse, and reports the holes.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
-            let mut all: Vec<Diagnostic> = chosen
-                .map(|message| self.explain(message, guessed_stage, &lines))
-                .collect();
+            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message, &lines)));
             // After its first error on a line, glslang reports what follows from that one.
             all.dedup_by(|later, first| {
                 later.location == first.location
@@ -227,20 +212,26 @@ impl Compilation<'_> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
-        let mut warnings = explain(false);
+        *warnings = explain(false);
         if stubs::is_library(&self.outline) {
-            warnings.extend(layouts::guessed_length(&module, &self.outline, self.stage));
+            warnings.extend(layouts::guessed_length(
+                &module,
+                &self.outline,
+                self.dialect.stage,
+            ));
         }
         if self.open_size {
             workgroup::mark(&mut module);
-        } else if let Some(read) = workgroup::first_read(&self.unit, &self.outline, self.stage) {
+        } else if let Some(read) =
+            workgroup::first_read(&self.unit, &self.outline, self.dialect.stage)
+        {
             warnings.push(workgroup::fixed(&self.unit, &self.outline, read)?);
         }
-        Ok((self.link_ready(module)?, warnings))
+        self.link_ready(module)
     }
 
     /// `lines` has the lines of each of the files.
-    fn explain(&self, message: &Message, guessed_stage: bool, lines: &[Vec<&str>]) -> Diagnostic {
+    fn explain(&self, message: &Message, lines: &[Vec<&str>]) -> Diagnostic {
         let Message { token, text, .. } = message;
         let cause = match token.is_empty() {
             true => text.clone(),
@@ -262,7 +253,7 @@ impl Compilation<'_> {
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
-        explained.help = self.advice(message, guessed_stage);
+        explained.help = self.advice(message);
         explained
     }
 
@@ -277,7 +268,7 @@ impl Compilation<'_> {
         }
     }
 
-    fn advice(&self, Message { token, text, .. }: &Message, guessed_stage: bool) -> Vec<String> {
+    fn advice(&self, Message { token, text, .. }: &Message) -> Vec<String> {
         let last = text.rsplit(' ').next().unwrap_or_default();
         let mut defines = self.request.defines.iter();
         if text.contains("Macro redefined") && defines.any(|(name, _)| name == last) {
@@ -298,7 +289,7 @@ impl Compilation<'_> {
             || token.starts_with("gl_")
             || token.starts_with("local_size")
             || token.contains("arrier");
-        if guessed_stage && of_stage {
+        if of_stage && self.request.stage().is_none() && self.dialect.stage == Stage::Fragment {
             advice.push(
                 "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
                  `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
@@ -308,22 +299,14 @@ impl Compilation<'_> {
     }
 
     fn link_ready(&self, mut module: Module) -> Result<Vec<u32>> {
-        let Self {
-            request,
-            unit,
-            outline,
-            ..
-        } = self;
+        let (request, unit, outline) = (self.request, &self.unit, &self.outline);
         let is_ours =
             |inst: Inst| inst.op == Op::SourceExtension && module.string(inst, 1) == Tag::EXTENSION;
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {
-            let files: Vec<_> = unit
-                .files
-                .iter()
-                .map(|file| (&*file.name, file.text.as_deref()))
-                .collect();
+            let files = unit.files.iter();
+            let files = Vec::from_iter(files.map(|file| (&*file.name, file.text.as_deref())));
             debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
                 Tag::File(file) => Some(file.0 as usize),
                 Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
@@ -345,24 +328,15 @@ impl Compilation<'_> {
     /// glslang writes functions in the order of their bodies, which tells overloads apart.
     fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
         let mut functions = symbols::functions_by_name(module);
-        let definitions = self
-            .outline
-            .definitions
-            .iter()
-            .filter(|defined| !defined.name.is("main"));
-        let stubs = self.outline.prototypes.iter().map(|stub| (stub, true));
+        let definitions = self.outline.definitions.iter();
+        let definitions = definitions.filter(|defined| !defined.name.is("main"));
         let mut declared = Vec::new();
-        for (declaration, is_stub) in definitions
-            .map(|defined| (defined, false))
-            .chain(stubs)
-            .rev()
-        {
+        for declaration in definitions.chain(&self.outline.prototypes).rev() {
             let name = declaration.name.text.to_string();
             let location = self.unit.location(declaration.name.place);
             let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
-                return Err(fault(format!("glslang's output has no function `{name}`"))
-                    .at(location)
-                    .into());
+                let missing = fault(format!("glslang's output has no function `{name}`"));
+                return Err(missing.at(location).into());
             };
             let symbol = Symbol {
                 name,
@@ -372,7 +346,7 @@ impl Compilation<'_> {
             declared.push(Declared {
                 function,
                 symbol,
-                is_stub,
+                is_stub: !declaration.has_body,
             });
         }
         Ok(declared)

@@ -14,13 +14,13 @@ use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
 use crate::base::{Diagnostic, ErrorKind, Location, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
-use crate::compile::{Define, fault, parse_stage, with_line_feeds};
+use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.
 const MOST_BYTES: usize = 64 << 20;
 
-/// A file of a unit, or a name that a `#line` gave.
+/// A file that was read, or a name that a `#line` gave.
 pub(super) struct UnitFile {
     pub(super) name: String,
     pub(super) text: Option<String>,
@@ -59,7 +59,7 @@ enum Branch {
 
 type Step<T = ()> = Result<T, Diagnostic>;
 
-pub(super) struct Preprocessor<'a, 'h> {
+struct Preprocessor<'a, 'h> {
     headers: &'a mut Headers<'h>,
     dialect: &'a mut Dialect,
     /// Whether `#pragma shader_stage` may set the stage.
@@ -77,28 +77,30 @@ pub(super) struct Preprocessor<'a, 'h> {
     bytes_read: usize,
 }
 
-impl<'a, 'h> Preprocessor<'a, 'h> {
-    pub(super) fn new(
-        headers: &'a mut Headers<'h>,
-        dialect: &'a mut Dialect,
-        open_stage: bool,
-    ) -> Self {
-        Self {
-            headers,
-            dialect,
-            open_stage,
-            unit: Unit::default(),
-            waiting: Vec::new(),
-            conditionals: Vec::new(),
-            includers: Vec::new(),
-            file_ids: HashMap::new(),
-            once: HashSet::new(),
-            next_place: None,
-            bytes_read: 0,
-        }
-    }
+pub(super) fn preprocess(
+    file: Rc<SourceFile>,
+    request: &Request,
+    headers: &mut Headers,
+    dialect: &mut Dialect,
+) -> Step<Unit> {
+    let preprocessor = Preprocessor {
+        headers,
+        dialect,
+        open_stage: request.options.stage.is_none(),
+        unit: Unit::default(),
+        waiting: Vec::new(),
+        conditionals: Vec::new(),
+        includers: Vec::new(),
+        file_ids: HashMap::new(),
+        once: HashSet::new(),
+        next_place: None,
+        bytes_read: 0,
+    };
+    preprocessor.run(file, request.defines)
+}
 
-    pub(super) fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
+impl Preprocessor<'_, '_> {
+    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {value}");
             let truth = match value {
@@ -125,10 +127,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
-        self.limit(
-            place,
-            "this macro expands to too many tokens, or nests too deeply",
-        )
+        let message = "this macro expands to too many tokens, or nests too deeply";
+        self.limit(place, message)
     }
 
     fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
@@ -151,10 +151,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
         for Line { number, text } in &lines {
-            let place = Place {
-                file: id,
-                line: number.wrapping_add(shift),
-            };
+            let line = number.wrapping_add(shift);
+            let place = Place { file: id, line };
             match directive(text) {
                 Some(("line", rest)) if self.is_active() => {
                     let (line, name) = self.line_directive(rest, place)?;
@@ -163,7 +161,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
                 }
                 Some((name, rest)) => self.directive(name, rest, text, place)?,
                 None if self.is_active() => {
-                    tokenize(text, place, &mut self.waiting);
+                    self.waiting.append(&mut tokenize(text, place));
                     self.emit(text, place);
                     let start = self.unit.text.len() - text.len() - 1;
                     self.unit.code_start.get_or_insert(start);
@@ -176,22 +174,15 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn is_active(&self) -> bool {
-        self.conditionals
-            .last()
-            .is_none_or(|&(branch, _)| branch == Branch::Taken)
+        matches!(self.conditionals.last(), None | Some((Branch::Taken, _)))
     }
 
     /// Adds a line to the text, so that glslang numbers it as `place`.
     fn emit(&mut self, line: &str, place: Place) {
         let text = &mut self.unit.text;
-        match self.next_place {
-            Some(next)
-                if next.file == place.file
-                    && next.line <= place.line
-                    && place.line - next.line < 64 =>
-            {
-                text.extend((next.line..place.line).map(|_| '\n'));
-            }
+        let next = self.next_place.filter(|next| next.file == place.file);
+        match next.and_then(|next| place.line.checked_sub(next.line)) {
+            Some(gap @ ..64) => text.extend((0..gap).map(|_| '\n')),
             _ => {
                 let number = place.line.saturating_sub(self.dialect.line_bias());
                 *text += &Tag::File(place.file).directive(number);
@@ -199,10 +190,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         }
         text.push_str(line);
         text.push('\n');
-        self.next_place = Some(Place {
-            line: place.line.saturating_add(1),
-            ..place
-        });
+        let line = place.line.saturating_add(1);
+        self.next_place = Some(Place { line, ..place });
     }
 
     fn expand_waiting(&mut self) -> Step {
@@ -213,12 +202,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn expand_operands(&mut self, text: &str, place: Place) -> Step<Vec<Token>> {
-        let mut tokens = Vec::new();
-        tokenize(text, place, &mut tokens);
-        self.unit
-            .macros
-            .expand(tokens)
-            .map_err(|excess| self.too_large(excess))
+        let expanded = self.unit.macros.expand(tokenize(text, place));
+        expanded.map_err(|excess| self.too_large(excess))
     }
 
     fn directive(&mut self, name: &str, rest: &str, line: &str, place: Place) -> Step {
@@ -287,9 +272,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             "ifdef" => self.lookup(word, place).is_some(),
             "ifndef" => self.lookup(word, place).is_none(),
             "if" | "elif" => {
-                let mut tokens = Vec::new();
-                tokenize(operand, place, &mut tokens);
-                let expanded = self.unit.macros.expand_condition(tokens);
+                let expanded = self.unit.macros.expand_condition(tokenize(operand, place));
                 let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
                 let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
                 // glslang would read `true` as an unknown name, and so as 0.
@@ -329,14 +312,12 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     /// The number of the next line, and the name of its file if one is given.
     fn line_directive(&mut self, operands: &str, place: Place) -> Step<(u32, Option<String>)> {
         let tokens = self.expand_operands(operands, place)?;
-        let number = evaluate(&tokens, &mut |name| {
-            self.dialect.predefined(name, place.line)
-        });
+        let mut lookup = |name: &str| self.dialect.predefined(name, place.line);
+        let number = evaluate(&tokens, &mut lookup);
         let number = number.and_then(|number| u32::try_from(number).ok());
         let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
-        let name = tokens
-            .last()
-            .and_then(|token| token.text.strip_prefix('"')?.strip_suffix('"'));
+        let last = tokens.last().map_or("", |token| &token.text);
+        let name = last.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
         Ok((number + self.dialect.line_bias(), name.map(String::from)))
     }
 

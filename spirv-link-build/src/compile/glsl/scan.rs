@@ -16,7 +16,7 @@ pub(super) struct Declaration {
     pub(super) directions: Vec<Direction>,
     /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
     key: String,
-    has_body: bool,
+    pub(super) has_body: bool,
 }
 
 pub(super) struct Outline {
@@ -45,11 +45,9 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
         let statement = &tokens[start..at];
         match token.first_byte() {
             b'{' => {
-                found.extend(
-                    (braces == 0)
-                        .then(|| declaration(statement, true))
-                        .flatten(),
-                );
+                if braces == 0 {
+                    found.extend(declaration(statement, true));
+                }
                 braces += 1;
             }
             b'}' => braces = braces.saturating_sub(1),
@@ -57,11 +55,7 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
                 [first, words @ .., last]
                     if first.is("layout") && (last.is("in") || last.is("out")) =>
                 {
-                    layouts.extend(
-                        words
-                            .iter()
-                            .map(|word| (word.text.clone(), last.text.clone())),
-                    );
+                    layouts.extend(words.iter().map(|it| (it.text.clone(), last.text.clone())));
                 }
                 _ => found.extend(declaration(statement, false)),
             },
@@ -93,25 +87,25 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
             *count += 1;
         }
     }
-    let mut keys: HashSet<String> = definitions
-        .iter()
-        .map(|defined| defined.key.clone())
-        .collect();
+    let mut keys: HashSet<String> = definitions.iter().map(|it| it.key.clone()).collect();
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
 }
 
 /// Words that can stand before a call or a condition as a type stands before a function's name.
-const NOT_TYPES: [&str; 9] = [
-    "return",
-    "else",
-    "do",
-    "if",
-    "while",
-    "for",
-    "switch",
-    "layout",
-    "spirv_instruction",
-];
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "return"
+            | "else"
+            | "do"
+            | "if"
+            | "while"
+            | "for"
+            | "switch"
+            | "layout"
+            | "spirv_instruction"
+    )
+}
 
 /// Reads `type name(parameters)`.
 fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
@@ -129,7 +123,7 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
             }
             b'[' | b'<' => depth += 1,
             b']' | b'>' => depth = depth.checked_sub(1)?,
-            _ if depth > 0 || token.is_name() && !NOT_TYPES.contains(&&*token.text) => {}
+            _ if depth > 0 || token.is_name() && !is_keyword(&token.text) => {}
             _ => return None,
         }
     }
@@ -164,10 +158,8 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
 
 /// Only a few built-in types take parameters in angle brackets.
 fn is_comparison(tokens: &[&Token]) -> bool {
-    let generic = ["coop", "tensor", "vector"];
-    !tokens
-        .iter()
-        .any(|token| generic.iter().any(|word| token.text.contains(word)))
+    let names = |word| tokens.iter().any(|token| token.text.contains(word));
+    !["coop", "tensor", "vector"].into_iter().any(names)
 }
 
 /// Drops each `[[...]]`.
@@ -232,10 +224,8 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
         (_, true) => Direction::Out,
         _ => Direction::In,
     };
-    let mut words = tokens
-        .iter()
-        .copied()
-        .filter(|token| !QUALIFIERS.contains(&&*token.text));
+    let is_kept = |token: &&Token| !QUALIFIERS.contains(&&*token.text);
+    let mut words = tokens.iter().copied().filter(is_kept);
     let base = words.next().map_or("", |token| &token.text);
     // The sizes after the name are the outer ones: `float[2] a[3]` is `float[3][2]`.
     let (mut inner, mut outer) = (Vec::new(), Vec::new());
@@ -250,18 +240,13 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
             }
             _ => {}
         }
-        if named {
-            outer.push(token)
-        } else {
-            inner.push(token)
-        }
+        let sizes = if named { &mut outer } else { &mut inner };
+        sizes.push(token);
     }
     let base = match base {
         "mat2x2" | "mat3x3" | "mat4x4" => &base[..4],
         _ => base,
     };
-    (
-        direction,
-        format!("{base}{}", spell(outer.into_iter().chain(inner))),
-    )
+    let sizes = spell(outer.into_iter().chain(inner));
+    (direction, format!("{base}{sizes}"))
 }

@@ -1,8 +1,8 @@
-//! Writes the text that glslang compiles: the unit, with a body for each import and with a `main`.
+//! Writes the text that glslang compiles: the shader, with a body for each import and with a `main`.
 
 use super::dialect::Dialect;
 use super::layouts;
-use super::lines::{Token, spell};
+use super::lines::spell;
 use super::preprocess::Unit;
 use super::scan::{Declaration, Outline};
 use super::tag::Tag;
@@ -21,7 +21,7 @@ pub(super) fn preamble(dialect: &Dialect) -> String {
     text
 }
 
-/// `first` goes before the unit's first line of code, and so after its `#extension`s.
+/// `first` goes before the shader's first line of code, and so after its `#extension`s.
 pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &Dialect) -> String {
     let (directives, code) = unit.text.split_at(unit.code_start.unwrap_or(0));
     let mut text = preamble(dialect) + directives + first + code;
@@ -32,19 +32,13 @@ pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &
     }
     for (index, prototype) in outline.prototypes.iter().enumerate() {
         // The tokens are expanded already, and a macro defined since must not change them.
-        let tokens = prototype
-            .result
-            .iter()
-            .chain([&prototype.name])
-            .chain(&prototype.parameters);
+        let name = &prototype.name;
+        let tokens = prototype.result.iter().chain([name]);
+        let tokens = tokens.chain(&prototype.parameters);
         for token in tokens.filter(|token| unit.macros.is_defined(&token.text)) {
             text += &format!("#undef {}\n", token.text);
         }
-        let line = prototype
-            .name
-            .place
-            .line
-            .saturating_sub(dialect.line_bias());
+        let line = name.place.line.saturating_sub(dialect.line_bias());
         text += &(Tag::Stub(index).directive(line) + &stub(prototype));
     }
     if is_library(outline) {
@@ -56,23 +50,15 @@ pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &
 }
 
 pub(super) fn is_library(outline: &Outline) -> bool {
-    !outline
-        .definitions
-        .iter()
-        .any(|defined| defined.name.is("main"))
+    !outline.definitions.iter().any(|it| it.name.is("main"))
 }
 
 fn stub(prototype: &Declaration) -> String {
-    let Declaration {
-        name,
-        result,
-        parameters,
-        ..
-    } = prototype;
-    let header = format!("{} {}({})", spell(result), name.text, spell(parameters));
+    let (result, parameters) = (&prototype.result, spell(&prototype.parameters));
+    let header = format!("{} {}({parameters})", spell(result), prototype.name.text);
     if result.iter().any(|token| token.is("void")) {
         return format!("{header} {{}}\n");
     }
-    let local = spell(result.iter().filter(|token: &&Token| !token.is("const")));
+    let local = spell(result.iter().filter(|token| !token.is("const")));
     format!("{header} {{ {local} {RESULT}; return {RESULT}; }}\n")
 }

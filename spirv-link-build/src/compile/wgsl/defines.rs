@@ -12,37 +12,29 @@ use crate::compile::Define;
 
 /// A define that names nothing here is meant for another file.
 pub(super) fn value_for<'a>(source: &'a Source, item: &Item) -> Option<&'a Define> {
-    let named = source
-        .request
-        .defines
-        .iter()
-        .rfind(|(name, _)| name == item.name.text);
-    named
-        .filter(|_| matches!(item.keyword, "const" | "override"))
-        .map(|(_, value)| value)
+    let mut defines = source.request.defines.iter();
+    let (_, value) = defines.rfind(|(name, _)| name == item.name.text)?;
+    matches!(item.keyword, "const" | "override").then_some(value)
 }
 
 /// Each keeps the type that it has in the file.
 pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
-    let set: Vec<_> = source
-        .items
-        .iter()
-        .filter_map(|item| Some((item, value_for(source, item)?)))
-        .collect();
-    let untyped = set
-        .iter()
-        .map(|&(item, _)| item)
-        .filter(|item| item.ty.is_empty());
+    let set = || {
+        source
+            .items
+            .iter()
+            .filter_map(|item| Some((item, value_for(source, item)?)))
+    };
+    let untyped = set().map(|it| it.0).filter(|item| item.ty.is_empty());
     let mut inferred = match Vec::from_iter(untyped) {
         items if items.is_empty() => HashMap::new(),
         items => infer(source, items)?,
     };
-    for (item, value) in set {
+    for (item, value) in set() {
         let name = item.name.text;
-        let ty = if item.ty.is_empty() {
-            inferred.remove(name)
-        } else {
-            Some(spell(item.ty, |_| None))
+        let ty = match item.ty {
+            [] => inferred.remove(name),
+            ty => Some(spell(ty, |_| None)),
         };
         let value = match (value, ty.as_deref()) {
             (Define::Bool(_), Some(ty)) | (_, Some(ty @ "bool")) => format!("{ty}({value})"),
@@ -61,11 +53,8 @@ pub(super) fn blame(source: &Source, mut error: Error) -> Error {
     for item in &source.items {
         if let Some(value) = value_for(source, item) {
             let place = Some(source.location(item.range().start));
-            for diagnostic in error
-                .diagnostics
-                .iter_mut()
-                .filter(|one| one.location == place)
-            {
+            let diagnostics = error.diagnostics.iter_mut();
+            for diagnostic in diagnostics.filter(|one| one.location == place) {
                 let note = format!("`defines` sets `{}` to {value}", item.name.text);
                 diagnostic.notes.push(note);
             }
@@ -76,21 +65,11 @@ pub(super) fn blame(source: &Source, mut error: Error) -> Error {
 
 /// By name. naga keeps no record of a constant whose type is abstract.
 pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
-    let constants = module
-        .constants
-        .iter()
-        .map(|(_, value)| (&value.name, value.ty));
-    let overrides = module
-        .overrides
-        .iter()
-        .map(|(_, value)| (&value.name, value.ty));
-    let variables = module
-        .global_variables
-        .iter()
-        .filter(|(_, value)| value.init.is_some());
-    let all = constants
-        .chain(overrides)
-        .chain(variables.map(|(_, value)| (&value.name, value.ty)));
+    let constants = module.constants.iter().map(|(_, it)| (&it.name, it.ty));
+    let overrides = module.overrides.iter().map(|(_, it)| (&it.name, it.ty));
+    let variables = module.global_variables.iter().map(|(_, it)| it);
+    let variables = variables.filter_map(|it| it.init.map(|_| (&it.name, it.ty)));
+    let all = constants.chain(overrides).chain(variables);
     all.filter_map(|(name, ty)| Some((name.clone()?, module.to_ctx().type_to_string(ty))))
         .collect()
 }
@@ -100,17 +79,10 @@ fn reached<'a>(source: &'a Source, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>
     let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
     let items = source.items.iter().filter(usable);
     let mut unseen: HashMap<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
-    let mut found: Vec<_> = roots
-        .iter()
-        .filter_map(|root| unseen.remove(root.name.text))
-        .collect();
+    let mut found = Vec::from_iter(roots.iter().filter_map(|it| unseen.remove(it.name.text)));
     let mut at = 0;
     while let Some(item) = found.get(at) {
-        found.extend(
-            item.tokens
-                .iter()
-                .filter_map(|token| unseen.remove(token.text)),
-        );
+        found.extend(item.tokens.iter().filter_map(|it| unseen.remove(it.text)));
         at += 1;
     }
     found
@@ -121,12 +93,10 @@ fn infer(source: &Source, items: Vec<&Item>) -> Result<HashMap<String, String>> 
     let needed = reached(source, items);
     let needed: HashSet<usize> = needed.iter().map(|item| item.name.start).collect();
     let mut edits = Edits::default();
-    for item in source
-        .items
-        .iter()
-        .filter(|item| !needed.contains(&item.name.start))
-    {
-        edits.replace(item.range(), "");
+    for item in &source.items {
+        if !needed.contains(&item.name.start) {
+            edits.replace(item.range(), "");
+        }
     }
     let module = super::naga::read(source, &edits.apply(&source.file.text))?;
     Ok(concrete_types(&module))

@@ -133,11 +133,8 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
         ..Default::default()
     };
     let words = spv::write_vec(&parsed.module, &parsed.info, &options, None);
-    let words = words.map_err(|cause| {
-        fault(format!(
-            "naga cannot write this for {}: {cause}",
-            request.target
-        ))
-    })?;
+    let target = request.target;
+    let words =
+        words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
     Module::read_words(request.name, &words)
 }

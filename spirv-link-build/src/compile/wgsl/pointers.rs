@@ -56,18 +56,15 @@ impl Copier<'_> {
             let mut copies = Vec::new();
             match &mut statement {
                 Statement::Block(inner) => self.block(inner),
-                Statement::If {
-                    accept: a,
-                    reject: b,
-                    ..
+                Statement::If { accept, reject, .. } => {
+                    self.block(accept);
+                    self.block(reject);
                 }
-                | Statement::Loop {
-                    body: a,
-                    continuing: b,
-                    ..
+                Statement::Loop {
+                    body, continuing, ..
                 } => {
-                    self.block(a);
-                    self.block(b);
+                    self.block(body);
+                    self.block(continuing);
                 }
                 Statement::Switch { cases, .. } => {
                     cases.iter_mut().for_each(|case| self.block(&mut case.body));
@@ -128,9 +125,8 @@ impl Copier<'_> {
         block: &mut Block,
         span: Span,
     ) {
-        let value = self
-            .expressions
-            .append(Expression::Load { pointer: from }, span);
+        let load = Expression::Load { pointer: from };
+        let value = self.expressions.append(load, span);
         block.push(Statement::Emit(Range::new_from_bounds(value, value)), span);
         block.push(Statement::Store { pointer: to, value }, span);
     }

@@ -33,10 +33,8 @@ pub(super) fn spell(tokens: &[Token], rename: impl Fn(&str) -> Option<String>) -
             text.push(' ');
         }
         let is_member = before.is_some_and(|before| before.text == ".");
-        text += rename(token.text)
-            .filter(|_| !is_member)
-            .as_deref()
-            .unwrap_or(token.text);
+        let renamed = rename(token.text).filter(|_| !is_member);
+        text += renamed.as_deref().unwrap_or(token.text);
         before = Some(token);
     }
     text
@@ -52,12 +50,7 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
         match bytes[at..] {
             [0..=b' ', ..] => at += 1,
             [b'/', b'/', ..] => {
-                while at < bytes.len()
-                    && !matches!(
-                        bytes[at..],
-                        [b'\n'..=b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]
-                    )
-                {
+                while at < bytes.len() && !breaks_line(&bytes[at..]) {
                     at += 1;
                 }
             }
@@ -69,14 +62,19 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
                     at += 1;
                 }
                 at = at.max(start + 1);
-                tokens.push(Token {
-                    text: &text[start..at],
-                    start,
-                });
+                let text = &text[start..at];
+                tokens.push(Token { text, start });
             }
         }
     }
     tokens
+}
+
+fn breaks_line(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [b'\n'..=b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]
+    )
 }
 
 fn continues_word(bytes: &[u8]) -> bool {
@@ -99,16 +97,14 @@ fn comment_length(bytes: &[u8]) -> usize {
     at
 }
 
-pub(super) struct Attribute<'a> {
-    pub(super) name: &'a str,
-    pub(super) arguments: &'a [Token<'a>],
-}
+/// A name and its arguments.
+type Attribute<'a> = (&'a str, &'a [Token<'a>]);
 
 /// One module-scope declaration.
 pub(super) struct Item<'a> {
     /// All of it, from the first attribute to the `;` or `}`.
     pub(super) tokens: &'a [Token<'a>],
-    pub(super) attributes: Vec<Attribute<'a>>,
+    attributes: Vec<Attribute<'a>>,
     /// `fn`, `const`, `override`, `var`, `alias`, `struct` or `const_assert`.
     pub(super) keyword: &'a str,
     /// What stands in `var<...>`, or nothing.
@@ -130,11 +126,7 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn attribute(&self, name: &str) -> Option<&'a [Token<'a>]> {
-        let found = self
-            .attributes
-            .iter()
-            .find(|attribute| attribute.name == name);
-        found.map(|attribute| attribute.arguments)
+        Some(self.attributes.iter().find(|it| it.0 == name)?.1)
     }
 
     pub(super) fn is_prototype(&self) -> bool {
@@ -142,20 +134,9 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn is_entry_point(&self) -> bool {
-        const STAGES: [&str; 9] = [
-            "vertex",
-            "fragment",
-            "compute",
-            "task",
-            "mesh",
-            "ray_generation",
-            "any_hit",
-            "closest_hit",
-            "miss",
-        ];
-        self.attributes
-            .iter()
-            .any(|attribute| STAGES.contains(&attribute.name))
+        let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
+        let is_stage = |(name, _): &Attribute| stages.split(' ').any(|stage| stage == *name);
+        self.attributes.iter().any(is_stage)
     }
 }
 
@@ -198,13 +179,8 @@ fn attributes<'a>(mut tokens: &'a [Token<'a>]) -> Option<(Vec<Attribute<'a>>, &'
     let mut found = Vec::new();
     while let [Token { text: "@", .. }, name, rest @ ..] = tokens {
         let (list, rest) = group(rest, "(", ")")?;
-        let arguments = list
-            .get(1..list.len().saturating_sub(1))
-            .unwrap_or_default();
-        found.push(Attribute {
-            name: name.text,
-            arguments,
-        });
+        let arguments = list.get(1..list.len().saturating_sub(1));
+        found.push((name.text, arguments.unwrap_or_default()));
         tokens = rest;
     }
     Some((found, tokens))
@@ -232,14 +208,10 @@ fn item<'a>(tokens: &'a [Token<'a>]) -> Option<Item<'a>> {
     let (space, rest) = group(rest, "<", ">")?;
     let (&name, rest) = rest.split_first()?;
     let (parameters, rest) = group(rest, "(", ")")?;
-    let (head, tail) = rest.split_at(
-        rest.iter()
-            .position(|token| matches!(token.text, "{" | ";"))?,
-    );
-    let equals = head
-        .iter()
-        .position(|token| token.text == "=")
-        .filter(|_| keyword.text != "fn");
+    let stop = rest.iter().position(|it| matches!(it.text, "{" | ";"))?;
+    let (head, tail) = rest.split_at(stop);
+    let equals = head.iter().position(|token| token.text == "=");
+    let equals = equals.filter(|_| keyword.text != "fn");
     let ty = match &head[..equals.unwrap_or(head.len())] {
         [Token { text: ":", .. }, ty @ ..] => ty,
         [Token { text: "-", .. }, Token { text: ">", .. }, ty @ ..] => self::attributes(ty)?.1,

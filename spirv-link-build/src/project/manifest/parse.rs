@@ -14,27 +14,12 @@ use crate::base::{
 use crate::compile::{CompilerCommand, Define, parse_stage};
 use crate::emit::{GenerateOptions, LayoutOverride};
 
-const PROJECT_KEYS: &[&str] = &["root", "link", "compiler", "generate"];
-const SETTING_KEYS: &[&str] = &[
-    "target",
-    "include-dirs",
-    "defines",
-    "debug-info",
-    "bindings",
-];
-const TABLE_KEYS: &[&str] = &[
-    "inputs",
-    "uses",
-    "variants",
-    "create-library",
-    "allow-partial-linkage",
-    "allow-pointer-mismatch",
-    "use-highest-version",
-    "verify-ids",
-    "remove-dead-code",
-];
-const INPUT_KEYS: &[&str] = &["path", "stage", "rename-entry", "import", "export"];
-const COMPILER_KEYS: &[&str] = &["extensions", "command", "define-flag", "include-flag"];
+const PROJECT_KEYS: &str = "root link compiler generate";
+const SETTING_KEYS: &str = "target include-dirs defines debug-info bindings";
+const TABLE_KEYS: &str = "inputs uses variants create-library allow-partial-linkage \
+    allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
+const INPUT_KEYS: &str = "path stage rename-entry import export";
+const COMPILER_KEYS: &str = "extensions command define-flag include-flag";
 
 impl Manifest {
     /// `directory` is where the manifest's compilers run. Reports a fault in every table.
@@ -126,17 +111,17 @@ fn bindings(table: Value, settings: &mut Settings) -> Parsed<()> {
             "on-collision" => settings.on_collision = Some(choice(entry)?),
             "pin" => {
                 for pin in entry.entries()? {
-                    let (value, offset) = (place(pin)?, pin.key_offset);
+                    let (value, offset) = (bind_point(pin)?, pin.key_offset);
                     settings.pins.insert(pin.key.into(), At { value, offset });
                 }
             }
-            _ => return Err(entry.unknown("`bindings`", &[&["on-collision", "pin"]])),
+            _ => return Err(entry.unknown("`bindings`", &["on-collision pin"])),
         }
     }
     Ok(())
 }
 
-fn place(pin: Value) -> Parsed<BindPoint> {
+fn bind_point(pin: Value) -> Parsed<BindPoint> {
     let place = format!("the pin `{}`", pin.key);
     let (mut set, mut binding, mut id) = (None, None, None);
     for entry in pin.entries()? {
@@ -144,7 +129,7 @@ fn place(pin: Value) -> Parsed<BindPoint> {
             "set" => set = Some(entry.number()?),
             "binding" => binding = Some(entry.number()?),
             "id" => id = Some(entry.number()?),
-            _ => return Err(entry.unknown(&place, &[&["set", "binding", "id"]])),
+            _ => return Err(entry.unknown(&place, &["set binding id"])),
         }
     }
     match (set, binding, id) {
@@ -246,7 +231,7 @@ fn table_key(entry: Value, name: &str, table: &mut Table) -> Parsed<()> {
             return Err(match key {
                 "root" => fault.help("`root` goes above the first table"),
                 "on-collision" | "pin" => fault.help(format!("write `bindings.{key}`")),
-                _ if INPUT_KEYS.contains(&key) => fault.help(format!(
+                _ if INPUT_KEYS.split(' ').any(|it| it == key) => fault.help(format!(
                     "`{key}` belongs to one input: `inputs = [{{ path = …, … }}]`"
                 )),
                 _ => fault,
@@ -337,7 +322,7 @@ fn generate(whole: Value) -> Parsed<GenerateOptions> {
             "wgpu" => options.wgpu = entry.boolean()?,
             "ash" => options.ash = entry.boolean()?,
             "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
-            _ => return Err(entry.unknown("`[generate]`", &[&["wgpu", "ash", "layout"]])),
+            _ => return Err(entry.unknown("`[generate]`", &["wgpu ash layout"])),
         }
     }
     Ok(options)
@@ -356,7 +341,7 @@ fn layout(whole: Value) -> Parsed<LayoutOverride> {
             "count" => layout.count = Some(entry.number()?),
             _ => {
                 let place = format!("the layout of `{}`", whole.key);
-                return Err(entry.unknown(&place, &[&["filtering", "dynamic-offset", "count"]]));
+                return Err(entry.unknown(&place, &["filtering dynamic-offset count"]));
             }
         }
     }

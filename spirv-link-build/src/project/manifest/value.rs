@@ -60,9 +60,9 @@ impl<'a> Value<'a> {
         self.fault(format!("`{}` takes {what}, not {found}", self.key))
     }
 
-    /// The error for a key that is none of `known`, in the table that `place` describes.
-    pub(super) fn unknown(self, place: &str, known: &[&[&str]]) -> Diagnostic {
-        let known = known.concat();
+    /// The error for a key that is no word of `known`, in the table that `place` describes.
+    pub(super) fn unknown(self, place: &str, known: &[&str]) -> Diagnostic {
+        let known = Vec::from_iter(known.iter().flat_map(|keys| keys.split(' ')));
         self.key_fault(format!("unknown key `{}` in {place}", self.key))
             .note(format!("the keys are {}", known.join(", ")))
             .suggest(self.key, known)
