@@ -52,9 +52,8 @@ impl Excerpt {
         let indent = " ".repeat(width - self.digits());
         // codespan's heading and place are left out: it cannot omit the column, or the prefix.
         let lines = drawn.trim_end().lines().skip(2);
-        Ok(lines
-            .map(|line| format!("\n{indent}{}", line.trim_end()))
-            .collect())
+        let lines = lines.map(|line| format!("\n{indent}{}", line.trim_end()));
+        Ok(lines.collect())
     }
 
     fn digits(&self) -> usize {

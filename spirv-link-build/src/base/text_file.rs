@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use super::render::Excerpt;
-use super::{Label, Location};
+use super::{Diagnostic, Location};
 
 /// UTF-8, or the UTF-16 that a byte-order mark announces. What is neither becomes U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -70,14 +70,14 @@ impl TextFile {
         }
         let mut location = location.clone();
         let whole = line.len() - line.trim_start().len()..line.trim_end().len();
+        let name = name.filter(|name| !name.is_empty());
         let marked = match (location.column.checked_sub(1), name) {
             (Some(skipped), _) => {
                 let mut offsets = line.char_indices().map(|(at, _)| at).chain([line.len()]);
                 let at = offsets.nth(skipped as usize)?;
                 let token = name.unwrap_or_else(|| first_token(&line[at..]));
-                line[at..]
-                    .starts_with(token)
-                    .then_some(at..at + token.len())?
+                line[at..].strip_prefix(token)?;
+                at..at + token.len()
             }
             (None, Some(name)) => {
                 let mut found = occurrences(line, name);
@@ -95,9 +95,9 @@ impl TextFile {
         Some(Excerpt::new(location, line, marked))
     }
 
-    /// The excerpt for a label that lies in this file.
-    pub(crate) fn excerpt_of(&self, label: &Label) -> Option<Excerpt> {
-        self.excerpt(&label.location, label.name.as_deref())
+    /// Gives its excerpts to a diagnostic that lies wholly in this file.
+    pub(crate) fn quote(&self, diagnostic: &mut Diagnostic) {
+        diagnostic.add_excerpts(|label| self.excerpt(&label.location, label.name.as_deref()));
     }
 }
 
@@ -106,13 +106,11 @@ fn is_word(character: char) -> bool {
 }
 
 /// Where `token` stands in `line`, other than within a longer word.
-pub(crate) fn occurrences(line: &str, token: &str) -> impl Iterator<Item = Range<usize>> {
-    let found = line
-        .match_indices(token)
-        .map(|(at, _)| at..at + token.len());
-    found.filter(|at| {
-        let is_joined = line[..at.start].ends_with(is_word) || line[at.end..].starts_with(is_word);
-        !(is_joined && token.contains(is_word))
+fn occurrences(line: &str, token: &str) -> impl Iterator<Item = Range<usize>> {
+    line.match_indices(token).filter_map(|(at, _)| {
+        let end = at + token.len();
+        let is_joined = line[..at].ends_with(is_word) || line[end..].starts_with(is_word);
+        (!is_joined || !token.contains(is_word)).then_some(at..end)
     })
 }
 

@@ -6,7 +6,7 @@ use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, say, warn};
 use crate::base::{Diagnostic, ErrorKind};
 use crate::driver::builder::Builder;
-use crate::driver::report::Report;
+use crate::driver::report::{Report, Stats};
 use crate::host::cache;
 use crate::host::cache::Digest;
 
@@ -88,15 +88,18 @@ fn parse_jobs(text: &str) -> crate::base::Result<usize> {
 
 fn tell(report: &Report, quiet: bool) {
     warn(&report.warnings);
-    let (stats, count) = (report.stats, report.outputs.len());
+    let (
+        Stats {
+            compiled,
+            linked,
+            cached,
+        },
+        count,
+    ) = (report.stats, report.outputs.len());
+    let outputs = if count == 1 { "output" } else { "outputs" };
     if !quiet {
-        say(format_args!(
-            "built {count} output{} (compiled: {}, linked: {}, cached: {})",
-            if count == 1 { "" } else { "s" },
-            stats.compiled,
-            stats.linked,
-            stats.cached
-        ));
+        let work = format!("compiled: {compiled}, linked: {linked}, cached: {cached}");
+        say(format!("built {count} {outputs} ({work})"));
     }
 }
 

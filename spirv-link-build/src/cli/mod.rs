@@ -1,11 +1,10 @@
 //! The `spirv-link-build` command.
 
 mod args;
-mod assemble;
 mod build;
-mod disassemble;
 mod inspect;
 mod link;
+mod text;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -17,7 +16,7 @@ use crate::base::{Diagnostic, Error, ErrorKind, is_catching_panic};
 use crate::host::terminal::{self, read_input_into};
 use crate::host::{files, program};
 
-/// One subcommand. Each has a file of its own.
+/// One subcommand.
 struct Command {
     name: &'static str,
     /// One line, for the list of commands.
@@ -32,8 +31,8 @@ const COMMANDS: &[Command] = &[
     build::WATCH,
     link::COMMAND,
     inspect::COMMAND,
-    assemble::COMMAND,
-    disassemble::COMMAND,
+    text::ASSEMBLE,
+    text::DISASSEMBLE,
 ];
 
 /// Why a command stopped.
@@ -83,18 +82,19 @@ pub fn main() -> ExitCode {
         Some(command) => run(command, words.collect()),
         None => run_without_command(&name, words.next()),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Input(error)) => {
-            say(error);
-            ExitCode::from(1)
-        }
+    let (error, status) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Input(error)) => (error.to_string(), 1),
         Err(Failure::Usage(error)) => {
             let topic = command.map_or(String::new(), |command| format!(" {}", command.name));
-            say(format!("{error}\n\nSee `spirv-link-build{topic} --help`."));
-            ExitCode::from(2)
+            (
+                format!("{error}\n\nSee `spirv-link-build{topic} --help`."),
+                2,
+            )
         }
-    }
+    };
+    say(error);
+    ExitCode::from(status)
 }
 
 fn find(name: &str) -> Option<&'static Command> {

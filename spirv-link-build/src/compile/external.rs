@@ -31,15 +31,11 @@ impl CompilerCommand {
             Diagnostic::new(ErrorKind::Config, message)
         };
         let known = [&VALUES[..], &LISTS].concat();
-        let words = self
-            .command
-            .iter()
-            .filter(|word| !LISTS.contains(&word.as_str()));
-        if let Some(odd) = words
-            .flat_map(|word| placeholders(word))
-            .find(|it| !VALUES.contains(it))
-        {
-            return Err(match LISTS.contains(&odd) {
+        let is_list = |word: &str| LISTS.contains(&word);
+        let words = self.command.iter().filter(|word| !is_list(word));
+        let mut used = words.flat_map(|word| placeholders(word));
+        if let Some(odd) = used.find(|it| !VALUES.contains(it)) {
+            return Err(match is_list(odd) {
                 true => refuse(format!("must have `{odd}` as an argument of its own")),
                 false => refuse(format!("has the unknown placeholder `{odd}`"))
                     .note(format!("the placeholders are {}", known.join(", ")))
@@ -148,8 +144,8 @@ fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &
     while let Some(file) = pending.pop() {
         for line in decode(&file.bytes).split(['\n', '\r']) {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-            if let Some(header) =
-                directive.and_then(|rest| HeaderName::parse(rest.strip_prefix("include")?))
+            if let Some(rest) = directive.and_then(|it| it.strip_prefix("include"))
+                && let Some(header) = HeaderName::parse(rest)
                 && let Ok(found) = headers.find(header, &[root.clone(), file.clone()])
                 && seen.insert(found.identity())
             {
@@ -192,7 +188,8 @@ fn arguments(
         let (table, file) = (&compiler.name, request.name);
         let message = format!("compiler `{table}` needs the stage of {file}");
         let help = "put it in the file's name, as in `blur.comp.hlsl`, or give the input a `stage`";
-        Err(Diagnostic::new(ErrorKind::Config, message).help(help))?;
+        let unknown = Diagnostic::new(ErrorKind::Config, message);
+        return Err(unknown.help(help).into());
     }
     let values: [OsString; 5] = [
         compiler.shorten(request.path).into(),

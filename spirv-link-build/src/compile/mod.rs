@@ -74,16 +74,15 @@ impl Compilers {
     /// Starts no process. Fails, saying how to install it, if the compiler is missing.
     pub(crate) fn identity(&self, language: &Language) -> Result<Identity> {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let identity = found
-            .entry(language.clone())
-            .or_insert_with(|| match language {
-                Language::Binary => Ok(Identity::built_in("binary")),
-                Language::Assembly => Ok(Identity::built_in("assembly")),
-                Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
-                Language::Wgsl => Err(no_wgsl().into()),
-                Language::Glsl => glsl::identify(),
-                Language::Other(command) => external::identify(command),
-            });
+        let identify = || match language {
+            Language::Binary => Ok(Identity::built_in("binary")),
+            Language::Assembly => Ok(Identity::built_in("assembly")),
+            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
+            Language::Wgsl => Err(no_wgsl().into()),
+            Language::Glsl => glsl::identify(),
+            Language::Other(command) => external::identify(command),
+        };
+        let identity = found.entry(language.clone()).or_insert_with(identify);
         identity.clone()
     }
 

@@ -3,8 +3,8 @@
 //! No excerpt is better than a wrong one. So only the files of this build are quoted, and only
 //! while they are as the build found them. Excerpts are never cached.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -26,11 +26,11 @@ pub(super) fn add_to_build(
         Ok(report) => &mut report.warnings,
         Err(error) => &mut error.diagnostics,
     };
-    let named = |path: &PathBuf| (paths::shown(&names.name(path)), path.clone());
+    let named = |path: &PathBuf| (names.name(path), path.clone());
     add_excerpts(diagnostics, consulted.files.iter().map(named), started);
 }
 
-/// `files` are the inputs, each under the name that messages give it. Reading them began at `started`.
+/// `files` are the inputs, under the names that messages give them. None was read before `started`.
 pub(crate) fn add_excerpts(
     diagnostics: &mut [Diagnostic],
     files: impl Iterator<Item = (String, PathBuf)>,
@@ -40,7 +40,7 @@ pub(crate) fn add_excerpts(
         return;
     }
     let mut inputs = Inputs {
-        paths: files.collect(),
+        paths: HashMap::from_iter(files.map(|(name, path)| (paths::shown(&name), path))),
         started,
         opened: HashMap::new(),
     };
@@ -52,86 +52,52 @@ pub(crate) fn add_excerpts(
 struct Inputs {
     paths: HashMap<String, PathBuf>,
     started: SystemTime,
-    opened: HashMap<String, Option<Rc<Opened>>>,
+    opened: HashMap<String, Option<Opened>>,
 }
 
-struct Opened {
-    file: TextFile,
-    declared: HashMap<String, Vec<Location>>,
-    /// Each input that one of its `#include`s may mean.
-    headers: Vec<String>,
-    is_renumbered: bool,
-}
+/// A file, and what it declares. Its `includes` are the names of the inputs that they may mean.
+type Opened = Rc<(TextFile, Declarations)>;
 
 impl Inputs {
-    fn excerpt(&mut self, label: &Label) -> Option<Excerpt> {
-        if label.location.line > 0 {
-            let opened = self.open(&label.location.file)?;
-            return opened
-                .file
-                .excerpt_of(label)
-                .filter(|_| !opened.is_renumbered);
-        }
-        let name = label.name.as_deref()?;
-        let location = self.only_declaration(name, &label.location.file)?;
-        self.open(&location.file)?
-            .file
-            .excerpt(&location, Some(name))
+    fn excerpt(&mut self, Label { location, name, .. }: &Label) -> Option<Excerpt> {
+        let found = match location.line {
+            0 => self.only_declaration(name.as_deref()?, &location.file)?,
+            _ if self.open(&location.file)?.1.is_renumbered => return None,
+            _ => location.clone(),
+        };
+        self.open(&found.file)?.0.excerpt(&found, name.as_deref())
     }
 
-    /// `None` also if the file and its headers declare `name` twice, as the branches of an `#if` may.
+    /// `None` also if a file and its headers declare `name` twice, as the branches of an `#if` may.
     fn only_declaration(&mut self, name: &str, file: &str) -> Option<Location> {
-        let (mut files, mut found) = (vec![file.to_owned()], Vec::new());
-        let mut next = 0;
-        while let Some(file) = files.get(next) {
-            let opened = self.open(file)?;
-            found.extend(
-                opened
-                    .declared
-                    .get(name)
-                    .into_iter()
-                    .flatten()
-                    .take(2)
-                    .cloned(),
-            );
-            for header in &opened.headers {
-                if !files.contains(header) {
-                    files.push(header.clone());
-                }
+        let (mut pending, mut seen, mut found) = (vec![file.to_owned()], HashSet::new(), vec![]);
+        while let Some(file) = pending.pop() {
+            let (file, declarations) = &*self.open(&file)?;
+            if seen.insert(file.name.clone()) {
+                found.extend(declarations.names.get(name).cloned());
+                pending.extend_from_slice(&declarations.includes);
             }
-            next += 1;
         }
-        found.pop().filter(|_| found.is_empty())
+        found.pop().filter(|_| found.is_empty())?
     }
 
-    fn open(&mut self, name: &str) -> Option<Rc<Opened>> {
-        if !self.opened.contains_key(name) {
-            self.opened
-                .insert(name.into(), self.read(name).map(Rc::new));
+    fn open(&mut self, name: &str) -> Option<Opened> {
+        let name = paths::shown(name);
+        if !self.opened.contains_key(&name) {
+            self.opened.insert(name.clone(), self.read(&name));
         }
-        self.opened[name].clone()
+        self.opened[&name].clone()
     }
 
     fn read(&self, name: &str) -> Option<Opened> {
-        let path = self
-            .paths
-            .get(name)
-            .or_else(|| self.paths.get(&paths::shown(name)))?;
+        let path = self.paths.get(name)?;
         let bytes = read_file(path).ok();
         let bytes = bytes.filter(|_| !is_modified_since(path, self.started))?;
         let file = TextFile::new(name, decode(&bytes));
-        let declarations = Declarations::of(&file);
-        let mut declared: HashMap<_, Vec<_>> = HashMap::new();
-        for (name, location) in declarations.names {
-            declared.entry(name).or_default().push(location);
-        }
+        let mut declarations = Declarations::of(&file);
         let includes = declarations.includes.iter();
-        Some(Opened {
-            headers: includes.flat_map(|it| self.headers(name, it)).collect(),
-            file,
-            declared,
-            is_renumbered: declarations.is_renumbered,
-        })
+        declarations.includes = includes.flat_map(|it| self.headers(name, it)).collect();
+        Some(Rc::new((file, declarations)))
     }
 
     /// The input beside `includer`; or else each that some include folder may have held.
@@ -141,11 +107,8 @@ impl Inputs {
         if self.paths.contains_key(&beside) {
             return vec![beside];
         }
-        let end = format!("/{}", include.trim_start_matches("../"));
-        let names = self.paths.keys();
-        names
-            .filter(|name| name.ends_with(&end) || **name == end[1..])
-            .cloned()
-            .collect()
+        let end = include.trim_start_matches("../");
+        let is_meant = |name: &&String| name.ends_with(end) && Path::new(name).ends_with(end);
+        self.paths.keys().filter(is_meant).cloned().collect()
     }
 }

@@ -83,9 +83,8 @@ fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {
         printer.header(header);
     }
     for (info, words, at) in instructions {
-        printer
-            .instruction(info, words)
-            .map_err(|fault| format!("Op{} at word {at} {fault}", info.name))?;
+        let printed = printer.instruction(info, words);
+        printed.map_err(|fault| format!("Op{} at word {at} {fault}", info.name))?;
     }
     Ok(printer.out)
 }
@@ -160,19 +159,18 @@ impl Printer {
         // After one `!word`, an assembler no longer knows what the operands are.
         let mut raw = false;
         for (kind, range) in operands {
-            let text = match &words[range.clone()] {
+            let own = &words[range];
+            let text = match own {
                 _ if kind == OperandKind::IdResult => continue,
                 &[id] if grammar::is_id(kind) => Some(self.id(id).into_bytes()),
-                own if kind == OperandKind::LiteralString => quoted(own),
+                _ if kind == OperandKind::LiteralString => quoted(own),
                 _ if raw => None,
-                own => self.literal(info.op, kind, words, own).map(Vec::from),
+                _ => self.literal(info.op, kind, words, own).map(Vec::from),
             };
             raw |= text.is_none();
             match text {
                 Some(text) => self.out.extend([b" ", &text[..]].concat()),
-                None => words[range]
-                    .iter()
-                    .for_each(|it| self.put(&format!(" !{it}"))),
+                None => own.iter().for_each(|it| self.put(&format!(" !{it}"))),
             }
         }
         self.out.push(b'\n');

@@ -23,7 +23,7 @@ impl Fault {
         if let Some(earlier) = self.earlier {
             diagnostic = diagnostic.label(Label::new(file.locate(earlier), "first defined here"));
         }
-        diagnostic.add_excerpts(|label| file.excerpt_of(label));
+        file.quote(&mut diagnostic);
         diagnostic
     }
 }

@@ -34,15 +34,9 @@ impl Names {
         if self.by_id.contains_key(&id) {
             return;
         }
-        let plain = |byte: u8| {
-            if byte.is_ascii_alphanumeric() {
-                byte
-            } else {
-                b'_'
-            }
-        };
         let wanted = if wanted.is_empty() { "_" } else { wanted };
-        let base = String::from_iter(wanted.bytes().take(LONGEST).map(plain).map(char::from));
+        let bytes = wanted.bytes().take(LONGEST).map(char::from);
+        let base = String::from_iter(bytes).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let mut name = base.clone();
         while self.taken.contains_key(&name) {
             let suffix = self.taken.entry(base.clone()).or_default();

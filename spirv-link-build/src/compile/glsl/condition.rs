@@ -29,12 +29,9 @@ impl<'a> Parser<'a> {
     /// Reads operands joined by operators that bind tighter than `weakest`.
     fn binary(&mut self, weakest: u8, depth: u32) -> Option<i32> {
         let mut left = self.unary(depth)?;
-        while let Some((strength, apply)) =
-            self.tokens.first().and_then(|token| operator(&token.text))
+        while let Some((strength, apply)) = self.tokens.first().and_then(operator)
+            && strength > weakest
         {
-            if strength <= weakest {
-                break;
-            }
             self.take();
             left = apply(left, self.binary(strength, depth + 1)?);
         }
@@ -73,15 +70,13 @@ fn integer(text: &str) -> Option<i32> {
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    u32::from_str_radix(digits, radix)
-        .ok()
-        .map(u32::cast_signed)
+    Some(u32::from_str_radix(digits, radix).ok()?.cast_signed())
 }
 
 type Apply = fn(i32, i32) -> i32;
 
-fn operator(text: &str) -> Option<(u8, Apply)> {
-    Some(match text {
+fn operator(token: &Token) -> Option<(u8, Apply)> {
+    Some(match &*token.text {
         "||" => (1, |a, b| (a != 0 || b != 0).into()),
         "&&" => (2, |a, b| (a != 0 && b != 0).into()),
         "|" => (3, |a, b| a | b),

@@ -1,26 +1,26 @@
 //! The global names of one file as it is written: no macro is expanded, and every branch is read.
 
-use super::lines::{FileId, Line, Place, directive, logical_lines, tokenize};
+use super::lines::{Place, directive, logical_lines, tokenize};
 use crate::base::{Location, TextFile};
 use crate::compile::headers::HeaderName;
 use crate::compile::{Declarations, with_line_feeds};
 
-pub(in crate::compile) fn declarations(file: &TextFile) -> Declarations {
-    let (mut found, mut tokens) = (Declarations::default(), Vec::new());
-    let lines = logical_lines(&with_line_feeds(&file.text));
-    for Line { number: line, text } in lines.unwrap_or_default() {
-        match directive(&text) {
-            Some(("include", rest)) => found
-                .includes
-                .extend(HeaderName::parse(rest).map(HeaderName::path)),
+/// Notes the directives in `found`.
+pub(in crate::compile) fn declarations(
+    file: &TextFile,
+    found: &mut Declarations,
+) -> Vec<(String, Location)> {
+    let (mut names, mut tokens) = (Vec::new(), Vec::new());
+    let includes = &mut found.includes;
+    let mut place = Place::default();
+    for line in logical_lines(&with_line_feeds(&file.text)).unwrap_or_default() {
+        place.line = line.number;
+        match directive(&line.text) {
+            Some(("include", rest)) => {
+                includes.extend(HeaderName::parse(rest).map(HeaderName::path))
+            }
             Some((name, _)) => found.is_renumbered |= name == "line",
-            None => tokens.extend(tokenize(
-                &text,
-                Place {
-                    file: FileId(0),
-                    line,
-                },
-            )),
+            None => tokens.extend(tokenize(&line.text, place)),
         }
     }
     let (mut depth, mut in_initialiser) = (0_usize, false);
@@ -31,12 +31,12 @@ pub(in crate::compile) fn declarations(file: &TextFile) -> Declarations {
             _ if depth > 0 => {}
             b'=' => in_initialiser = true,
             b';' | b',' => in_initialiser = false,
-            _ if token.is_name() && !in_initialiser && b";,=([{".contains(&next.first_byte()) => {
+            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
                 let location = Location::new(&*file.name, token.place.line, 0);
-                found.names.push((token.text.to_string(), location));
+                names.push((token.text.to_string(), location));
             }
             _ => {}
         }
     }
-    found
+    names
 }

@@ -64,10 +64,9 @@ impl Macros {
     }
 
     pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
-        if self.table.is_empty() {
-            Ok(tokens)
-        } else {
-            self.expand_at(tokens, 0)
+        match self.table.is_empty() {
+            true => Ok(tokens),
+            false => self.expand_at(tokens, 0),
         }
     }
 
@@ -86,10 +85,11 @@ impl Macros {
         let mut out = Vec::with_capacity(tokens.len());
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
-            let found = token
-                .is_name()
-                .then(|| self.table.get(&token.text).cloned());
-            let Some(found) = found.flatten().filter(|_| self.may_expand(&token, &out)) else {
+            let name = Some(&token.text).filter(|_| token.is_name());
+            let found = name.and_then(|name| self.table.get(name)).cloned();
+            let is_used = |found: &Rc<Macro>| found.parameters.is_none() || opens_call(&pending);
+            let Some(found) = found.filter(|it| self.may_expand(&token, &out) && is_used(it))
+            else {
                 out.push(token);
                 continue;
             };
@@ -100,11 +100,7 @@ impl Macros {
             }
             let arguments = match found.parameters {
                 None => Vec::new(),
-                Some(_) if opens_call(&pending) => self.arguments(&mut pending),
-                Some(_) => {
-                    out.push(token);
-                    continue;
-                }
+                Some(_) => self.arguments(&mut pending),
             };
             let passed: usize = arguments.iter().map(Vec::len).sum();
             self.spend(1 + passed, token.place)?;

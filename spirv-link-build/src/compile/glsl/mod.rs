@@ -37,7 +37,7 @@ use tag::Tag;
 use super::headers::SourceFile;
 use super::symbols::{self, Declared};
 use super::{Identity, Request, Session, debug, fault};
-use crate::base::{Diagnostic, Error, Label, Location, Result, Stage, Target, occurrences};
+use crate::base::{Diagnostic, Error, Result, Stage, Target};
 use crate::module::{Inst, Module, Symbol};
 
 /// One run of glslang.
@@ -102,14 +102,12 @@ fn attempt(
     let unit = preprocess(file.clone(), request, &mut session.headers, dialect);
     let (dialect, stage) = (&*dialect, dialect.stage);
     let glslang = |text: &str| -> Result<Run> {
-        let answer = glslang::run(
-            compiler,
-            &Job {
-                request,
-                stage,
-                text,
-            },
-        )?;
+        let job = Job {
+            request,
+            stage,
+            text,
+        };
+        let answer = glslang::run(compiler, &job)?;
         Ok((answer.words, log::messages(&answer.log)))
     };
     let unit = match unit {
@@ -191,15 +189,13 @@ impl Compilation<'_> {
         messages: &[Message],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<u32>> {
-        let files = self.unit.files.iter().filter(|_| !messages.is_empty());
-        let lines = files.map(|file| file.text.iter().flat_map(|text| text.lines()).collect());
-        let lines: Vec<Vec<&str>> = lines.collect();
+        let (unit, outline, stage) = (&self.unit, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
             // glslang links even what did not parse, and reports the holes.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
-            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message, &lines)));
+            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
             // After its first error on a line, glslang reports what follows from that one.
             all.dedup_by(|later, first| {
                 later.location == first.location
@@ -213,40 +209,26 @@ impl Compilation<'_> {
         };
         let mut module = Module::read_words(self.request.name, &words)?;
         *warnings = explain(false);
-        if stubs::is_library(&self.outline) {
-            warnings.extend(layouts::guessed_length(
-                &module,
-                &self.outline,
-                self.dialect.stage,
-            ));
+        if stubs::is_library(outline) {
+            warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
         if self.open_size {
             workgroup::mark(&mut module);
-        } else if let Some(read) =
-            workgroup::first_read(&self.unit, &self.outline, self.dialect.stage)
-        {
-            warnings.push(workgroup::fixed(&self.unit, &self.outline, read)?);
+        } else if let Some(read) = workgroup::first_read(unit, outline, stage) {
+            warnings.push(workgroup::fixed(unit, outline, read)?);
         }
         self.link_ready(module)
     }
 
-    /// `lines` has the lines of each of the files.
-    fn explain(&self, message: &Message, lines: &[Vec<&str>]) -> Diagnostic {
+    fn explain(&self, message: &Message) -> Diagnostic {
         let Message { token, text, .. } = message;
         let cause = match token.is_empty() {
             true => text.clone(),
             false => format!("`{token}`: {text}"),
         };
-        let mut label = Label::new(Location::file(self.request.name), "");
-        if let Some(place) = self.place_of(message) {
-            label.location = self.unit.location(place);
-            let lines = lines.get(place.file.0 as usize);
-            let line = lines.and_then(|lines| lines.get((place.line as usize).checked_sub(1)?));
-            // glslang's token may come from a macro, or be a word of its own such as `assign`.
-            let is_there =
-                |line: &&str| !token.is_empty() && occurrences(line, token).next().is_some();
-            label.name = line.is_some_and(is_there).then(|| token.clone());
-        }
+        let label = self
+            .unit
+            .label(self.place_of(message).unwrap_or_default(), token);
         let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
             && let Some((name, _)) = self.request.defines.get(index)
@@ -306,7 +288,8 @@ impl Compilation<'_> {
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {
             let files = unit.files.iter();
-            let files = Vec::from_iter(files.map(|file| (&*file.name, file.text.as_deref())));
+            let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
+            let files = Vec::from_iter(files);
             debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
                 Tag::File(file) => Some(file.0 as usize),
                 Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),

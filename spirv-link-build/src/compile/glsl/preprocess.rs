@@ -12,7 +12,7 @@ use super::dialect::Dialect;
 use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Location, decode};
+use crate::base::{Diagnostic, ErrorKind, Label, Location, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
 
@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 64 << 20;
 /// A file that was read, or a name that a `#line` gave.
 pub(super) struct UnitFile {
     pub(super) name: String,
-    pub(super) text: Option<String>,
+    pub(super) read: Option<TextFile>,
 }
 
 /// A file with its headers.
@@ -43,6 +43,16 @@ pub(super) struct Unit {
 }
 
 impl Unit {
+    /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
+    pub(super) fn label(&self, place: Place, token: &str) -> Label {
+        let mut label = Label::new(self.location(place), "");
+        let file = self.files.get(place.file.0 as usize);
+        let file = file.and_then(|file| file.read.as_ref());
+        let excerpt = file.and_then(|file| file.excerpt(&label.location, Some(token)));
+        label.name = excerpt.map(|_| token.into());
+        label
+    }
+
     pub(super) fn location(&self, place: Place) -> Location {
         let file = self.files.get(place.file.0 as usize).or(self.files.first());
         Location::new(file.map_or("", |file| &file.name), place.line, 0)
@@ -135,7 +145,7 @@ impl Preprocessor<'_, '_> {
         *self.file_ids.entry(name.into()).or_insert_with(|| {
             self.unit.files.push(UnitFile {
                 name: name.into(),
-                text: text.map(String::from),
+                read: text.map(|text| TextFile::new(name, text)),
             });
             FileId(self.unit.files.len() as u32 - 1)
         })

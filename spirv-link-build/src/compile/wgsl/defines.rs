@@ -19,18 +19,14 @@ pub(super) fn value_for<'a>(source: &'a Source, item: &Item) -> Option<&'a Defin
 
 /// Each keeps the type that it has in the file.
 pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
-    let set = || {
-        source
-            .items
-            .iter()
-            .filter_map(|item| Some((item, value_for(source, item)?)))
-    };
-    let untyped = set().map(|it| it.0).filter(|item| item.ty.is_empty());
+    let with_value = |item| Some((item, value_for(source, item)?));
+    let set = Vec::from_iter(source.items.iter().filter_map(with_value));
+    let untyped = set.iter().map(|it| it.0).filter(|item| item.ty.is_empty());
     let mut inferred = match Vec::from_iter(untyped) {
         items if items.is_empty() => HashMap::new(),
         items => infer(source, items)?,
     };
-    for (item, value) in set() {
+    for (item, value) in set {
         let name = item.name.text;
         let ty = match item.ty {
             [] => inferred.remove(name),

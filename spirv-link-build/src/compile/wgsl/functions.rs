@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use naga::proc::TypeResolution::Handle;
+
 use super::Source;
 use super::edits::Edits;
 use super::scan::{Item, spell};
@@ -74,24 +76,20 @@ pub(super) fn check_repeats(
     let known = by_name(parsed);
     let types = |name: &str| {
         let function = known.get(name)?;
-        let arguments = function.arguments.iter().map(|argument| argument.ty);
+        let arguments = function.arguments.iter().map(|argument| Some(argument.ty));
         let result = function.result.as_ref().map(|result| result.ty);
-        Some((Vec::from_iter(arguments), result))
+        Some(Vec::from_iter(arguments.chain([result])))
     };
     // An alias is a type of its own to naga, with the same contents.
-    let same = |a: naga::Handle<naga::Type>, b| {
-        use naga::proc::TypeResolution::Handle;
-        parsed.compare_types(&Handle(a), &Handle(b))
+    let same = |pair| match pair {
+        (Some(a), Some(b)) => parsed.compare_types(&Handle(a), &Handle(b)),
+        (a, b) => a == b,
     };
     for function in functions {
         let name = function.item.name;
         if let Some(other) = function.repeats
-            && let Some(((own, returned), (others, expected))) =
-                types(&function.alias).zip(types(name.text))
-            && !(own.len() == others.len()
-                && returned.is_some() == expected.is_some()
-                && (own.into_iter().zip(others).chain(returned.zip(expected)))
-                    .all(|(a, b)| same(a, b)))
+            && let Some((own, others)) = types(&function.alias).zip(types(name.text))
+            && !(own.len() == others.len() && own.into_iter().zip(others).all(same))
         {
             let message = format!("`{}` is declared with two signatures", name.text);
             let other = source.location(other.name.start);

@@ -61,10 +61,8 @@ fn with_source<T>(request: &Request, work: impl FnOnce(&Source) -> T) -> T {
 
 pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
     let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
-    scan::items(&scan::tokenize(&file.text))
-        .iter()
-        .map(declared)
-        .collect()
+    let tokens = scan::tokenize(&file.text);
+    scan::items(&tokens).iter().map(declared).collect()
 }
 
 /// Makes the text for naga, and drops it.

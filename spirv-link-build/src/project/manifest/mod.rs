@@ -103,9 +103,7 @@ impl Table {
         if self.variants.is_empty() {
             return vec![(name.to_owned(), None)];
         }
-        let variants = self.variants.iter();
-        variants
-            .map(|(variant, defines)| (format!("{name}_{variant}"), Some(defines)))
-            .collect()
+        let output = |(variant, defines)| (format!("{name}_{variant}"), Some(defines));
+        self.variants.iter().map(output).collect()
     }
 }

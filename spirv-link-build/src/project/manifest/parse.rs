@@ -36,9 +36,7 @@ impl Manifest {
             Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
         faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
-        for fault in &mut faults {
-            fault.add_excerpts(|label| file.excerpt_of(label));
-        }
+        faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
         Ok(Self { file, ..manifest })
@@ -145,8 +143,7 @@ fn defines(table: Value) -> Parsed<Defines> {
         let define = match entry.get() {
             DeValue::Boolean(truth) => Define::Bool(*truth),
             DeValue::String(text) => Define::Text(text.to_string()),
-            DeValue::Integer(digits) => match i128::from_str_radix(digits.as_str(), digits.radix())
-            {
+            DeValue::Integer(it) => match i128::from_str_radix(it.as_str(), it.radix()) {
                 Ok(number) => Define::Text(number.to_string()),
                 Err(_) => return Err(entry.expected("a smaller number")),
             },
