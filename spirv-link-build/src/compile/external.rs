@@ -8,7 +8,9 @@ use std::time::SystemTime;
 
 use super::headers::{HeaderName, Headers, SourceFile};
 use super::language::extension_of_stage;
-use super::{CompilerCommand, Define, Identity, Request, Session, depfile, fault, with_line_feeds};
+use super::{
+    CompileState, CompilerCommand, Define, Identity, Request, depfile, fault, with_line_feeds,
+};
 use crate::base::{Diagnostic, ErrorKind, Location, Result, decode};
 use crate::host::program::{self, Output, Scratch, is_plain_file, read_plain_file};
 use crate::host::{changes, paths};
@@ -100,14 +102,14 @@ pub(super) fn identify(compiler: &CompilerCommand) -> Result<Identity> {
 }
 
 pub(super) fn compile(
-    session: &mut Session,
+    state: &mut CompileState,
     compiler: &CompilerCommand,
     identity: &Identity,
 ) -> Result<Vec<u32>> {
-    let request = session.request;
+    let request = state.request;
     let scratch = Scratch::new(request.scratch)?;
     let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-    read_beforehand(&mut session.headers, compiler, request);
+    read_beforehand(&mut state.headers, compiler, request);
 
     let program = identity.program.as_deref().unwrap_or(Path::new(""));
     let arguments = arguments(compiler, request, scratch.path())?;
@@ -120,11 +122,11 @@ pub(super) fn compile(
         let path = compiler.directory.join(&name);
         if paths::canonical(&path).ok() != source && !path.starts_with(scratch.path()) {
             // What cannot be read cannot be watched for changes.
-            session.cacheable &= matches!(session.headers.read(path, name), Ok(Some(_)));
+            state.cacheable &= matches!(state.headers.read(path, name), Ok(Some(_)));
         }
     }
-    session.cacheable &= nothing_changed(&session.headers, request, started);
-    module_of(finished, session, compiler, &scratch)
+    state.cacheable &= nothing_changed(&state.headers, request, started);
+    module_of(finished, state, compiler, &scratch)
 }
 
 /// Reads the scripts that the command names, and every header that an `#include` might mean.
@@ -231,11 +233,11 @@ fn fill(mut template: &str, values: &[OsString]) -> OsString {
 
 fn module_of(
     mut finished: Output,
-    session: &mut Session,
+    state: &mut CompileState,
     compiler: &CompilerCommand,
     scratch: &Scratch,
 ) -> Result<Vec<u32>> {
-    let (name, table, status) = (session.request.name, &compiler.name, finished.status);
+    let (name, table, status) = (state.request.name, &compiler.name, finished.status);
     let bytes = match compiler.mentions("{output}") {
         true => scratch.read(OUTPUT),
         false if status.success() => std::mem::take(&mut finished.stdout),
@@ -262,7 +264,7 @@ fn module_of(
     };
     if status.success() && !bytes.is_empty() {
         let warnings = with("warning").filter_map(|line| Some(fault(line).at(locate(line)?)));
-        session.warnings.extend(warnings);
+        state.warnings.extend(warnings);
         return words_from_bytes(&format!("what compiler `{table}` made of {name}"), &bytes);
     }
     let mut failed = fault(match status.success() {

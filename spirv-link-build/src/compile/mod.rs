@@ -63,7 +63,7 @@ pub(crate) struct Compilers {
 }
 
 /// What a compilation gathers on its way, whether or not it succeeds.
-struct Session<'a> {
+struct CompileState<'a> {
     request: &'a Request<'a>,
     headers: Headers<'a>,
     warnings: Vec<Diagnostic>,
@@ -87,13 +87,13 @@ impl Compilers {
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
-        let mut session = Session {
+        let mut state = CompileState {
             request,
             headers: Headers::new(request.include_dirs),
             warnings: Vec::new(),
             cacheable: true,
         };
-        let mut words = self.words(&mut session);
+        let mut words = self.words(&mut state);
         if let Err(error) = &mut words {
             for diagnostic in &mut error.diagnostics {
                 let location = &mut diagnostic.location;
@@ -102,24 +102,24 @@ impl Compilers {
         }
         Compiled {
             words,
-            warnings: session.warnings,
-            dependencies: session.headers.dependencies,
-            cacheable: session.cacheable,
+            warnings: state.warnings,
+            dependencies: state.headers.dependencies,
+            cacheable: state.cacheable,
         }
     }
 
-    fn words(&self, session: &mut Session) -> Result<Vec<u32>> {
-        let request = session.request;
+    fn words(&self, state: &mut CompileState) -> Result<Vec<u32>> {
+        let request = state.request;
         let words = match request.language {
             Language::Binary => words_from_bytes(request.name, request.source)?,
             Language::Assembly => assemble(request)?,
             #[cfg(feature = "wgsl")]
-            Language::Wgsl => return wgsl::compile(session),
+            Language::Wgsl => return wgsl::compile(state),
             #[cfg(not(feature = "wgsl"))]
             Language::Wgsl => return Err(no_wgsl().into()),
-            Language::Glsl => return glsl::compile(session, &self.identity(request.language)?),
+            Language::Glsl => return glsl::compile(state, &self.identity(request.language)?),
             Language::Other(command) => {
-                external::compile(session, command, &self.identity(request.language)?)?
+                external::compile(state, command, &self.identity(request.language)?)?
             }
         };
         if *request.options == InputOptions::default() {

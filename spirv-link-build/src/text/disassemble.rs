@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::friendly::Names;
+use super::friendly::FriendlyNames;
 use super::number::Number;
 use super::scope::Scope;
 use super::words::name_of;
@@ -115,7 +115,7 @@ fn split(mut words: &[u32], mut at: usize) -> Result<Vec<Instruction<'_>>, Strin
 struct Printer {
     style: Style,
     out: Vec<u8>,
-    names: Names,
+    names: FriendlyNames,
     scope: Scope,
 }
 

@@ -14,13 +14,13 @@ use crate::module::grammar::{OpInfo, OperandKind};
 const LONGEST: usize = 1024;
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct FriendlyNames {
     by_id: HashMap<u32, String>,
     /// Each name in use, with the next suffix to try for it.
     taken: HashMap<String, u32>,
 }
 
-impl Names {
+impl FriendlyNames {
     pub(super) fn get(&self, id: u32) -> Option<&str> {
         self.by_id.get(&id).map(String::as_str)
     }

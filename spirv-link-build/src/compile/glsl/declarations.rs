@@ -1,6 +1,6 @@
 //! The global names of one file as it is written: no macro is expanded, and every branch is read.
 
-use super::lines::{Place, directive, logical_lines, tokenize};
+use super::lines::{Position, directive, logical_lines, tokenize};
 use crate::base::{Location, TextFile};
 use crate::compile::headers::HeaderName;
 use crate::compile::{Declarations, with_line_feeds};
@@ -12,7 +12,7 @@ pub(in crate::compile) fn declarations(
 ) -> Vec<(String, Location)> {
     let (mut names, mut tokens) = (Vec::new(), Vec::new());
     let includes = &mut found.includes;
-    let mut place = Place::default();
+    let mut place = Position::default();
     for line in logical_lines(&with_line_feeds(&file.text)).unwrap_or_default() {
         place.line = line.number;
         match directive(&line.text) {

@@ -91,7 +91,7 @@ pub(super) struct FileId(pub(super) u32);
 
 /// Where a token was written; for one that comes from a macro, where the macro was used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct Position {
     pub(super) file: FileId,
     pub(super) line: u32,
 }
@@ -100,11 +100,11 @@ pub(super) struct Place {
 pub(super) struct Token {
     /// Never empty.
     pub(super) text: Rc<str>,
-    pub(super) place: Place,
+    pub(super) place: Position,
 }
 
 impl Token {
-    pub(super) fn new(text: &str, place: Place) -> Self {
+    pub(super) fn new(text: &str, place: Position) -> Self {
         let text = text.into();
         Self { text, place }
     }
@@ -122,7 +122,7 @@ impl Token {
     }
 }
 
-pub(super) fn tokenize(text: &str, place: Place) -> Vec<Token> {
+pub(super) fn tokenize(text: &str, place: Position) -> Vec<Token> {
     let bytes = text.as_bytes();
     let (mut tokens, mut at) = (Vec::new(), 0);
     while at < bytes.len() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::lines::{Place, Token, tokenize, word_length};
+use super::lines::{Position, Token, tokenize, word_length};
 
 /// How many tokens the macros of one shader may produce or pass on as arguments.
 const MOST_TOKENS: usize = 8_000_000;
@@ -19,7 +19,7 @@ struct Macro {
 }
 
 /// A limit was exceeded at this place.
-pub(super) struct TooLarge(pub(super) Place);
+pub(super) struct TooLarge(pub(super) Position);
 
 enum Pending {
     Token(Token),
@@ -29,7 +29,7 @@ enum Pending {
 
 #[derive(Default)]
 pub(super) struct Macros {
-    table: HashMap<Rc<str>, Rc<Macro>>,
+    by_name: HashMap<Rc<str>, Rc<Macro>>,
     expanding: HashSet<Rc<str>>,
     produced: usize,
     in_condition: bool,
@@ -46,25 +46,25 @@ impl Macros {
             let names = list.split(',').map(str::trim_ascii);
             Vec::from_iter(names.filter(|name| !name.is_empty()).map(Rc::from))
         });
-        let body = tokenize(list.map_or(rest, |(_, body)| body), Place::default());
+        let body = tokenize(list.map_or(rest, |(_, body)| body), Position::default());
         let defined = Macro {
             parameters,
             body,
             truth,
         };
-        self.table.insert(name.into(), Rc::new(defined));
+        self.by_name.insert(name.into(), Rc::new(defined));
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
-        self.table.remove(name);
+        self.by_name.remove(name);
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.table.contains_key(name)
+        self.by_name.contains_key(name)
     }
 
     pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
-        match self.table.is_empty() {
+        match self.by_name.is_empty() {
             true => Ok(tokens),
             false => self.expand_at(tokens, 0),
         }
@@ -86,7 +86,7 @@ impl Macros {
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
             let name = Some(&token.text).filter(|_| token.is_name());
-            let found = name.and_then(|name| self.table.get(name)).cloned();
+            let found = name.and_then(|name| self.by_name.get(name)).cloned();
             let is_used = |found: &Rc<Macro>| found.parameters.is_none() || opens_call(&pending);
             let Some(found) = found.filter(|it| self.may_expand(&token, &out) && is_used(it))
             else {
@@ -124,7 +124,7 @@ impl Macros {
         !(self.expanding.contains(&name.text) || self.in_condition && tested)
     }
 
-    fn spend(&mut self, tokens: usize, place: Place) -> Result<(), TooLarge> {
+    fn spend(&mut self, tokens: usize, place: Position) -> Result<(), TooLarge> {
         self.produced += tokens;
         (self.produced <= MOST_TOKENS)
             .then_some(())
@@ -167,7 +167,7 @@ impl Macros {
         &mut self,
         called: &Macro,
         arguments: &[Vec<Token>],
-        place: Place,
+        place: Position,
         depth: usize,
     ) -> Result<Vec<Token>, TooLarge> {
         let parameters = called.parameters.as_deref().unwrap_or_default();

@@ -27,16 +27,16 @@ use bundled as glslang;
 pub(super) use declarations::declarations;
 use dialect::Dialect;
 pub(super) use glslang::identify;
-use lines::Place;
+use lines::Position;
 use log::Message;
-use preprocess::{Unit, preprocess};
+use preprocess::{Preprocessed, preprocess};
 use scan::Outline;
 use spirv::Op;
 use tag::Tag;
 
 use super::headers::SourceFile;
 use super::symbols::{self, Declared};
-use super::{Identity, Request, Session, debug, fault};
+use super::{CompileState, Identity, Request, debug, fault};
 use crate::base::{Diagnostic, Error, Result, Stage, Target};
 use crate::module::{Inst, Module, Symbol};
 
@@ -66,13 +66,13 @@ pub(super) fn is_header(text: &str) -> bool {
         && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
 }
 
-pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<u32>> {
-    let request = session.request;
+pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Vec<u32>> {
+    let request = state.request;
     let file = Rc::new(SourceFile::of(request));
     let mut dialect = Dialect::new(request);
     let mut corrected = Vec::new();
     loop {
-        let (messages, outcome) = attempt(session, compiler, &file, &mut dialect)?;
+        let (messages, outcome) = attempt(state, compiler, &file, &mut dialect)?;
         let wrong = messages.iter().find_map(|message| match message.tag {
             Some(Tag::Guess(index)) => Some(index),
             _ => None,
@@ -93,13 +93,13 @@ pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<
 
 /// What glslang says under the dialect's guesses, and the outcome if those were right.
 fn attempt(
-    session: &mut Session,
+    state: &mut CompileState,
     compiler: &Identity,
     file: &Rc<SourceFile>,
     dialect: &mut Dialect,
 ) -> Result<(Vec<Message>, Result<Vec<u32>>)> {
-    let request = session.request;
-    let unit = preprocess(file.clone(), request, &mut session.headers, dialect);
+    let request = state.request;
+    let shader = preprocess(file.clone(), request, &mut state.headers, dialect);
     let (dialect, stage) = (&*dialect, dialect.stage);
     let glslang = |text: &str| -> Result<Run> {
         let job = Job {
@@ -110,8 +110,8 @@ fn attempt(
         let answer = glslang::run(compiler, &job)?;
         Ok((answer.words, log::messages(&answer.log)))
     };
-    let unit = match unit {
-        Ok(unit) => unit,
+    let shader = match shader {
+        Ok(shader) => shader,
         Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
         // The fault may lie in a branch that glslang would not take.
         Err(fault) => {
@@ -121,13 +121,13 @@ fn attempt(
     };
     let mut compilation = Compilation {
         request,
-        outline: scan::outline(&unit.tokens),
-        unit,
+        outline: scan::outline(&shader.tokens),
+        shader,
         dialect,
         open_size: false,
     };
     let (words, messages) = compilation.run(glslang)?;
-    let outcome = compilation.conclude(words, &messages, &mut session.warnings);
+    let outcome = compilation.conclude(words, &messages, &mut state.warnings);
     Ok((messages, outcome))
 }
 
@@ -136,8 +136,8 @@ fn attempt(
 pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
     let mut dialect = Dialect::new(request);
     let file = Rc::new(SourceFile::of(request));
-    if let Ok(unit) = preprocess(file, request, headers, &mut dialect) {
-        stubs::whole_text("", &unit, &scan::outline(&unit.tokens), &dialect);
+    if let Ok(shader) = preprocess(file, request, headers, &mut dialect) {
+        stubs::whole_text("", &shader, &scan::outline(&shader.tokens), &dialect);
     }
 }
 
@@ -145,7 +145,7 @@ type Run = (Option<Vec<u32>>, Vec<Message>);
 
 struct Compilation<'a> {
     request: &'a Request<'a>,
-    unit: Unit,
+    shader: Preprocessed,
     outline: Outline,
     dialect: &'a Dialect,
     /// Whether the workgroup size is left to the linker.
@@ -154,7 +154,7 @@ struct Compilation<'a> {
 
 impl Compilation<'_> {
     fn run(&mut self, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
-        if workgroup::first_read(&self.unit, &self.outline, self.dialect.stage).is_some() {
+        if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
             let run = self.run_with(&layout, &glslang)?;
             self.open_size = run.0.is_some();
@@ -167,7 +167,7 @@ impl Compilation<'_> {
 
     fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
         loop {
-            let text = stubs::whole_text(first, &self.unit, &self.outline, self.dialect);
+            let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let (words, messages) = glslang(&text)?;
             // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
             let needless = messages.iter().find_map(|message| match message.tag {
@@ -189,7 +189,7 @@ impl Compilation<'_> {
         messages: &[Message],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<u32>> {
-        let (unit, outline, stage) = (&self.unit, &self.outline, self.dialect.stage);
+        let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
             // glslang links even what did not parse, and reports the holes.
@@ -214,8 +214,8 @@ impl Compilation<'_> {
         }
         if self.open_size {
             workgroup::mark(&mut module);
-        } else if let Some(read) = workgroup::first_read(unit, outline, stage) {
-            warnings.push(workgroup::fixed(unit, outline, read)?);
+        } else if let Some(read) = workgroup::first_read(shader, outline, stage) {
+            warnings.push(workgroup::fixed(shader, outline, read)?);
         }
         self.link_ready(module)
     }
@@ -227,7 +227,7 @@ impl Compilation<'_> {
             false => format!("`{token}`: {text}"),
         };
         let label = self
-            .unit
+            .shader
             .label(self.place_of(message).unwrap_or_default(), token);
         let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
@@ -239,13 +239,13 @@ impl Compilation<'_> {
         explained
     }
 
-    fn place_of(&self, message: &Message) -> Option<Place> {
+    fn place_of(&self, message: &Message) -> Option<Position> {
         let Message { text, line, .. } = message;
         match message.tag {
-            Some(Tag::File(file)) => Some(Place { file, line: *line }),
+            Some(Tag::File(file)) => Some(Position { file, line: *line }),
             Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
-            _ if text.contains("version") => Some(self.unit.version_place),
-            _ if text.contains("end of file") => Some(self.unit.tokens.last()?.place),
+            _ if text.contains("version") => Some(self.shader.version_place),
+            _ if text.contains("end of file") => Some(self.shader.tokens.last()?.place),
             _ => None,
         }
     }
@@ -281,13 +281,13 @@ impl Compilation<'_> {
     }
 
     fn link_ready(&self, mut module: Module) -> Result<Vec<u32>> {
-        let (request, unit, outline) = (self.request, &self.unit, &self.outline);
+        let (request, shader, outline) = (self.request, &self.shader, &self.outline);
         let is_ours =
             |inst: Inst| inst.op == Op::SourceExtension && module.string(inst, 1) == Tag::EXTENSION;
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {
-            let files = unit.files.iter();
+            let files = shader.files.iter();
             let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
             let files = Vec::from_iter(files);
             debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
@@ -316,7 +316,7 @@ impl Compilation<'_> {
         let mut declared = Vec::new();
         for declaration in definitions.chain(&self.outline.prototypes).rev() {
             let name = declaration.name.text.to_string();
-            let location = self.unit.location(declaration.name.place);
+            let location = self.shader.location(declaration.name.place);
             let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
                 let missing = fault(format!("glslang's output has no function `{name}`"));
                 return Err(missing.at(location).into());

@@ -9,7 +9,9 @@ use std::rc::Rc;
 
 use super::condition::evaluate;
 use super::dialect::Dialect;
-use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
+use super::lines::{
+    FileId, Line, Position, Token, directive, logical_lines, tokenize, word_length,
+};
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
 use crate::base::{Diagnostic, ErrorKind, Label, Location, TextFile, decode};
@@ -21,14 +23,14 @@ const DEEPEST_INCLUDE: usize = 100;
 const MOST_BYTES: usize = 64 << 20;
 
 /// A file that was read, or a name that a `#line` gave.
-pub(super) struct UnitFile {
+pub(super) struct NamedFile {
     pub(super) name: String,
     pub(super) read: Option<TextFile>,
 }
 
 /// A file with its headers.
 #[derive(Default)]
-pub(super) struct Unit {
+pub(super) struct Preprocessed {
     /// For glslang, without the `#version` line.
     pub(super) text: String,
     /// Where in `text` the first line of code starts.
@@ -38,13 +40,13 @@ pub(super) struct Unit {
     /// As they stand at the end.
     pub(super) macros: Macros,
     /// The file that was asked for comes first.
-    pub(super) files: Vec<UnitFile>,
-    pub(super) version_place: Place,
+    pub(super) files: Vec<NamedFile>,
+    pub(super) version_place: Position,
 }
 
-impl Unit {
+impl Preprocessed {
     /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
-    pub(super) fn label(&self, place: Place, token: &str) -> Label {
+    pub(super) fn label(&self, place: Position, token: &str) -> Label {
         let mut label = Label::new(self.location(place), "");
         let file = self.files.get(place.file.0 as usize);
         let file = file.and_then(|file| file.read.as_ref());
@@ -53,7 +55,7 @@ impl Unit {
         label
     }
 
-    pub(super) fn location(&self, place: Place) -> Location {
+    pub(super) fn location(&self, place: Position) -> Location {
         let file = self.files.get(place.file.0 as usize).or(self.files.first());
         Location::new(file.map_or("", |file| &file.name), place.line, 0)
     }
@@ -74,16 +76,16 @@ struct Preprocessor<'a, 'h> {
     dialect: &'a mut Dialect,
     /// Whether `#pragma shader_stage` may set the stage.
     open_stage: bool,
-    unit: Unit,
+    shader: Preprocessed,
     /// Code that waits for expansion: a macro's arguments can span lines.
     waiting: Vec<Token>,
-    conditionals: Vec<(Branch, Place)>,
+    conditionals: Vec<(Branch, Position)>,
     includers: Vec<Rc<SourceFile>>,
     file_ids: HashMap<String, FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
     /// The place that glslang will give the next line of the text; `None` if it must be told.
-    next_place: Option<Place>,
+    next_place: Option<Position>,
     bytes_read: usize,
 }
 
@@ -92,12 +94,12 @@ pub(super) fn preprocess(
     request: &Request,
     headers: &mut Headers,
     dialect: &mut Dialect,
-) -> Step<Unit> {
+) -> Step<Preprocessed> {
     let preprocessor = Preprocessor {
         headers,
         dialect,
         open_stage: request.options.stage.is_none(),
-        unit: Unit::default(),
+        shader: Preprocessed::default(),
         waiting: Vec::new(),
         conditionals: Vec::new(),
         includers: Vec::new(),
@@ -110,30 +112,30 @@ pub(super) fn preprocess(
 }
 
 impl Preprocessor<'_, '_> {
-    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
+    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {value}");
             let truth = match value {
                 Define::Bool(truth) => Some(*truth),
                 Define::Text(_) => None,
             };
-            self.unit.macros.define(&text, truth);
-            self.unit.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
+            self.shader.macros.define(&text, truth);
+            self.shader.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
         }
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
             Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`")),
-            None => Ok(self.unit),
+            None => Ok(self.shader),
         }
     }
 
-    fn fault(&self, place: Place, message: &str) -> Diagnostic {
-        fault(message).at(self.unit.location(place))
+    fn fault(&self, place: Position, message: &str) -> Diagnostic {
+        fault(message).at(self.shader.location(place))
     }
 
-    fn limit(&self, place: Place, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Limit, message).at(self.unit.location(place))
+    fn limit(&self, place: Position, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Limit, message).at(self.shader.location(place))
     }
 
     fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
@@ -143,11 +145,11 @@ impl Preprocessor<'_, '_> {
 
     fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
         *self.file_ids.entry(name.into()).or_insert_with(|| {
-            self.unit.files.push(UnitFile {
+            self.shader.files.push(NamedFile {
                 name: name.into(),
                 read: text.map(|text| TextFile::new(name, text)),
             });
-            FileId(self.unit.files.len() as u32 - 1)
+            FileId(self.shader.files.len() as u32 - 1)
         })
     }
 
@@ -155,14 +157,14 @@ impl Preprocessor<'_, '_> {
         let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let mut id = self.file_id(&file.name, Some(&text));
         let lines = logical_lines(&text)
-            .map_err(|line| self.fault(Place { file: id, line }, "this comment has no end"))?;
+            .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
         self.bytes_read += text.len() + 256;
         self.includers.push(file);
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
         for Line { number, text } in &lines {
             let line = number.wrapping_add(shift);
-            let place = Place { file: id, line };
+            let place = Position { file: id, line };
             match directive(text) {
                 Some(("line", rest)) if self.is_active() => {
                     let (line, name) = self.line_directive(rest, place)?;
@@ -173,8 +175,8 @@ impl Preprocessor<'_, '_> {
                 None if self.is_active() => {
                     self.waiting.append(&mut tokenize(text, place));
                     self.emit(text, place);
-                    let start = self.unit.text.len() - text.len() - 1;
-                    self.unit.code_start.get_or_insert(start);
+                    let start = self.shader.text.len() - text.len() - 1;
+                    self.shader.code_start.get_or_insert(start);
                 }
                 None => self.emit(text, place),
             }
@@ -188,8 +190,8 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Adds a line to the text, so that glslang numbers it as `place`.
-    fn emit(&mut self, line: &str, place: Place) {
-        let text = &mut self.unit.text;
+    fn emit(&mut self, line: &str, place: Position) {
+        let text = &mut self.shader.text;
         let next = self.next_place.filter(|next| next.file == place.file);
         match next.and_then(|next| place.line.checked_sub(next.line)) {
             Some(gap @ ..64) => text.extend((0..gap).map(|_| '\n')),
@@ -201,22 +203,22 @@ impl Preprocessor<'_, '_> {
         text.push_str(line);
         text.push('\n');
         let line = place.line.saturating_add(1);
-        self.next_place = Some(Place { line, ..place });
+        self.next_place = Some(Position { line, ..place });
     }
 
     fn expand_waiting(&mut self) -> Step {
-        let expanded = self.unit.macros.expand(std::mem::take(&mut self.waiting));
+        let expanded = self.shader.macros.expand(std::mem::take(&mut self.waiting));
         let mut expanded = expanded.map_err(|excess| self.too_large(excess))?;
-        self.unit.tokens.append(&mut expanded);
+        self.shader.tokens.append(&mut expanded);
         Ok(())
     }
 
-    fn expand_operands(&mut self, text: &str, place: Place) -> Step<Vec<Token>> {
-        let expanded = self.unit.macros.expand(tokenize(text, place));
+    fn expand_operands(&mut self, text: &str, place: Position) -> Step<Vec<Token>> {
+        let expanded = self.shader.macros.expand(tokenize(text, place));
         expanded.map_err(|excess| self.too_large(excess))
     }
 
-    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Place) -> Step {
+    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Position) -> Step {
         let operand = rest.trim_ascii();
         let word = &operand[..word_length(operand)];
         match name {
@@ -227,7 +229,7 @@ impl Preprocessor<'_, '_> {
             "include" => return self.include(operand, place),
             "version" if self.dialect.version.is_none() => {
                 self.dialect.version = Some(operand.into());
-                self.unit.version_place = place;
+                self.shader.version_place = place;
                 self.next_place = None;
                 return Ok(());
             }
@@ -236,7 +238,7 @@ impl Preprocessor<'_, '_> {
             "extension" if INCLUDE_EXTENSIONS.contains(&word) => return Ok(()),
             "extension" if word == "all" => {
                 self.emit(line, place);
-                self.unit.text += &Tag::enable();
+                self.shader.text += &Tag::enable();
                 self.next_place = None;
                 return Ok(());
             }
@@ -247,19 +249,19 @@ impl Preprocessor<'_, '_> {
             }
             "pragma" if word == "shader_stage" => {
                 let stage = operand[word.len()..].trim_matches(['(', ')', ' ', '\t']);
-                let stage =
-                    parse_stage(stage).map_err(|unknown| unknown.at(self.unit.location(place)))?;
+                let stage = parse_stage(stage)
+                    .map_err(|unknown| unknown.at(self.shader.location(place)))?;
                 if std::mem::take(&mut self.open_stage) {
                     self.dialect.stage = stage;
                 }
             }
             "define" => {
                 self.expand_waiting()?;
-                self.unit.macros.define(operand, None);
+                self.shader.macros.define(operand, None);
             }
             "undef" => {
                 self.expand_waiting()?;
-                self.unit.macros.undefine(word);
+                self.shader.macros.undefine(word);
             }
             _ => {}
         }
@@ -267,7 +269,7 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
-    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Place) -> Step {
+    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Position) -> Step {
         let opens = name.starts_with("if");
         let before = match self.conditionals.last() {
             _ if opens && self.is_active() => Branch::Waiting,
@@ -282,7 +284,10 @@ impl Preprocessor<'_, '_> {
             "ifdef" => self.lookup(word, place).is_some(),
             "ifndef" => self.lookup(word, place).is_none(),
             "if" | "elif" => {
-                let expanded = self.unit.macros.expand_condition(tokenize(operand, place));
+                let expanded = self
+                    .shader
+                    .macros
+                    .expand_condition(tokenize(operand, place));
                 let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
                 let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
                 // glslang would read `true` as an unknown name, and so as 0.
@@ -311,8 +316,8 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
-    fn lookup(&mut self, name: &str, place: Place) -> Option<i32> {
-        if self.unit.macros.is_defined(name) {
+    fn lookup(&mut self, name: &str, place: Position) -> Option<i32> {
+        if self.shader.macros.is_defined(name) {
             Some(0)
         } else {
             self.dialect.predefined(name, place.line)
@@ -320,7 +325,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// The number of the next line, and the name of its file if one is given.
-    fn line_directive(&mut self, operands: &str, place: Place) -> Step<(u32, Option<String>)> {
+    fn line_directive(&mut self, operands: &str, place: Position) -> Step<(u32, Option<String>)> {
         let tokens = self.expand_operands(operands, place)?;
         let mut lookup = |name: &str| self.dialect.predefined(name, place.line);
         let number = evaluate(&tokens, &mut lookup);
@@ -331,7 +336,7 @@ impl Preprocessor<'_, '_> {
         Ok((number + self.dialect.line_bias(), name.map(String::from)))
     }
 
-    fn include(&mut self, operand: &str, place: Place) -> Step {
+    fn include(&mut self, operand: &str, place: Position) -> Step {
         let mut operand = operand.to_owned();
         if HeaderName::parse(&operand).is_none() {
             let tokens = self.expand_operands(&operand, place)?;
@@ -349,7 +354,7 @@ impl Preprocessor<'_, '_> {
             return Err(self.limit(place, message));
         }
         let file = self.headers.find(header, &self.includers);
-        let file = file.map_err(|missing| missing.at(self.unit.location(place)))?;
+        let file = file.map_err(|missing| missing.at(self.shader.location(place)))?;
         if self.once.is_empty() || !self.once.contains(&file.identity()) {
             self.file(file)?;
         }

@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::layouts;
 use super::lines::spell;
-use super::preprocess::Unit;
+use super::preprocess::Preprocessed;
 use super::scan::{Declaration, Outline};
 use super::tag::Tag;
 
@@ -22,8 +22,13 @@ pub(super) fn preamble(dialect: &Dialect) -> String {
 }
 
 /// `first` goes before the shader's first line of code, and so after its `#extension`s.
-pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &Dialect) -> String {
-    let (directives, code) = unit.text.split_at(unit.code_start.unwrap_or(0));
+pub(super) fn whole_text(
+    first: &str,
+    shader: &Preprocessed,
+    outline: &Outline,
+    dialect: &Dialect,
+) -> String {
+    let (directives, code) = shader.text.split_at(shader.code_start.unwrap_or(0));
     let mut text = preamble(dialect) + directives + first + code;
     if !outline.is_complete {
         // glslang then reports the cut where the user's text ends.
@@ -35,7 +40,7 @@ pub(super) fn whole_text(first: &str, unit: &Unit, outline: &Outline, dialect: &
         let name = &prototype.name;
         let tokens = prototype.result.iter().chain([name]);
         let tokens = tokens.chain(&prototype.parameters);
-        for token in tokens.filter(|token| unit.macros.is_defined(&token.text)) {
+        for token in tokens.filter(|token| shader.macros.is_defined(&token.text)) {
             text += &format!("#undef {}\n", token.text);
         }
         let line = name.place.line.saturating_sub(dialect.line_bias());

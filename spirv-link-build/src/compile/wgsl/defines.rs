@@ -4,21 +4,21 @@ use std::collections::{HashMap, HashSet};
 
 use naga::common::wgsl::TypeContext;
 
-use super::Source;
+use super::WgslFile;
 use super::edits::Edits;
 use super::scan::{Item, spell};
 use crate::base::{Error, Result};
 use crate::compile::Define;
 
 /// A define that names nothing here is meant for another file.
-pub(super) fn value_for<'a>(source: &'a Source, item: &Item) -> Option<&'a Define> {
+pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
     let mut defines = source.request.defines.iter();
     let (_, value) = defines.rfind(|(name, _)| name == item.name.text)?;
     matches!(item.keyword, "const" | "override").then_some(value)
 }
 
 /// Each keeps the type that it has in the file.
-pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
+pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     let with_value = |item| Some((item, value_for(source, item)?));
     let set = Vec::from_iter(source.items.iter().filter_map(with_value));
     let untyped = set.iter().map(|it| it.0).filter(|item| item.ty.is_empty());
@@ -45,7 +45,7 @@ pub(super) fn apply(source: &Source, edits: &mut Edits) -> Result<()> {
 }
 
 /// Says so of each error that lies in a declaration which a define replaced.
-pub(super) fn blame(source: &Source, mut error: Error) -> Error {
+pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
     for item in &source.items {
         if let Some(value) = value_for(source, item) {
             let place = Some(source.location(item.range().start));
@@ -71,7 +71,7 @@ pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
 }
 
 /// `roots`, and the declarations that they name, directly or not.
-fn reached<'a>(source: &'a Source, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
+fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
     let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
     let items = source.items.iter().filter(usable);
     let mut unseen: HashMap<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
@@ -85,7 +85,7 @@ fn reached<'a>(source: &'a Source, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>
 }
 
 /// The concrete types of `items`. The rest of the file may be wrong until they are set.
-fn infer(source: &Source, items: Vec<&Item>) -> Result<HashMap<String, String>> {
+fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<HashMap<String, String>> {
     let needed = reached(source, items);
     let needed: HashSet<usize> = needed.iter().map(|item| item.name.start).collect();
     let mut edits = Edits::default();
@@ -99,7 +99,7 @@ fn infer(source: &Source, items: Vec<&Item>) -> Result<HashMap<String, String>> 
 }
 
 /// Whether an abstract constant is a float: some literal in it, or in a constant it uses, is one.
-fn is_float(source: &Source, item: &Item) -> bool {
+fn is_float(source: &WgslFile, item: &Item) -> bool {
     let items = reached(source, vec![item]);
     items.iter().any(|item| {
         let value = spell(item.value, |_| None);

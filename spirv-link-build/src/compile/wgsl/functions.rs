@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use naga::proc::TypeResolution::Handle;
 
-use super::Source;
+use super::WgslFile;
 use super::edits::Edits;
 use super::scan::{Item, spell};
 use crate::base::{Label, Result};
@@ -23,7 +23,7 @@ pub(super) struct Function<'a> {
 
 /// Gives each prototype a body, and a name of its own if it is a repeat.
 pub(super) fn stub_prototypes<'a>(
-    source: &'a Source,
+    source: &'a WgslFile,
     edits: &mut Edits,
 ) -> Result<Vec<Function<'a>>> {
     let (prototypes, definitions): (Vec<_>, Vec<_>) =
@@ -69,7 +69,7 @@ fn by_name(parsed: &naga::Module) -> HashMap<&str, &naga::Function> {
 
 /// WGSL has no overloads, so a repeat must have the types of what it repeats.
 pub(super) fn check_repeats(
-    source: &Source,
+    source: &WgslFile,
     functions: &[Function],
     parsed: &naga::Module,
 ) -> Result<()> {
@@ -104,7 +104,7 @@ pub(super) fn check_repeats(
 }
 
 pub(super) fn declared(
-    source: &Source,
+    source: &WgslFile,
     functions: &[Function],
     parsed: &naga::Module,
     module: &Module,

@@ -13,23 +13,23 @@ mod scan;
 mod specialize;
 
 use edits::Edits;
-use overrides::Plan;
+use overrides::Specializations;
 use scan::Item;
 
-use super::{Request, Session, debug, fault, on_large_stack, symbols, with_line_feeds};
+use super::{CompileState, Request, debug, fault, on_large_stack, symbols, with_line_feeds};
 use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
 
 /// A file and its declarations.
-struct Source<'a> {
+struct WgslFile<'a> {
     request: &'a Request<'a>,
     file: &'a TextFile,
     items: Vec<Item<'a>>,
 }
 
-impl Source<'_> {
+impl WgslFile<'_> {
     fn location(&self, offset: usize) -> Location {
         self.file.locate(offset)
     }
@@ -39,20 +39,20 @@ impl Source<'_> {
     }
 }
 
-pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
-    let request = session.request;
+pub(super) fn compile(state: &mut CompileState) -> Result<Vec<u32>> {
+    let request = state.request;
     let (words, warnings) = on_large_stack("naga", || {
         let compiled = catch_panic(|| with_source(request, compile_source));
         compiled.unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
     })?;
-    session.warnings = warnings;
+    state.warnings = warnings;
     Ok(words)
 }
 
-fn with_source<T>(request: &Request, work: impl FnOnce(&Source) -> T) -> T {
+fn with_source<T>(request: &Request, work: impl FnOnce(&WgslFile) -> T) -> T {
     let file = &TextFile::new(request.name, with_line_feeds(&decode(request.source)));
     let tokens = scan::tokenize(&file.text);
-    work(&Source {
+    work(&WgslFile {
         request,
         file,
         items: scan::items(&tokens),
@@ -77,7 +77,7 @@ pub(super) fn prepare(request: &Request) {
     });
 }
 
-fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let request = source.request;
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
@@ -85,18 +85,18 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
-    let (mut module, plan) = if parsed.module.overrides.is_empty() {
-        (naga::write(source, &parsed)?, Plan::default())
+    let (mut module, pending) = if parsed.module.overrides.is_empty() {
+        (naga::write(source, &parsed)?, Specializations::default())
     } else {
         let attempt = |fix_all| -> Result<_> {
             let mut edits = edits.clone();
-            let plan = overrides::plan(source, &parsed.module, fix_all, &mut edits)?;
-            Ok((naga::write(source, &naga::parse(source, &edits)?)?, plan))
+            let pending = overrides::lower(source, &parsed.module, fix_all, &mut edits)?;
+            Ok((naga::write(source, &naga::parse(source, &edits)?)?, pending))
         };
         // An override can stand where no variable can, as in the type of a `let`.
         attempt(false).or_else(|_| attempt(true))?
     };
-    specialize::apply(&mut module, &plan)?;
+    specialize::apply(&mut module, &pending)?;
     if request.debug_info {
         debug::describe_sources(
             &mut module,
@@ -114,5 +114,5 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     {
         module.make_library(entry.function);
     }
-    Ok((symbols::finish(module, request)?, plan.warnings))
+    Ok((symbols::finish(module, request)?, pending.warnings))
 }

@@ -8,7 +8,7 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{Source, pointers};
+use super::{WgslFile, pointers};
 use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::fault;
 use crate::module::Module;
@@ -30,7 +30,7 @@ pub(super) struct Parsed {
     edited: Edited,
 }
 
-pub(super) fn read(source: &Source, edited: &Edited) -> Result<naga::Module, Diagnostic> {
+pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
     naga::front::wgsl::parse_str(&edited.text).map_err(|error| {
         let mut explained = with_labels(fault(error.message()), error.labels(), source, edited);
         explained.notes.extend(error.notes().map(String::from));
@@ -49,7 +49,7 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
     after.is_some_and(|after| after.trim_start().starts_with('('))
 }
 
-pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
+pub(super) fn parse(source: &WgslFile, edits: &Edits) -> Result<Parsed> {
     let edited = edits.apply(&source.file.text);
     let mut module = read(source, &edited)?;
     let mut info = validate(source, &edited, &module)?;
@@ -64,7 +64,7 @@ pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
 }
 
 fn validate(
-    source: &Source,
+    source: &WgslFile,
     edited: &Edited,
     module: &naga::Module,
 ) -> Result<ModuleInfo, Diagnostic> {
@@ -85,7 +85,7 @@ fn validate(
 fn with_labels<'a>(
     mut diagnostic: Diagnostic,
     labels: impl Iterator<Item = (naga::Span, &'a str)>,
-    source: &Source,
+    source: &WgslFile,
     edited: &Edited,
 ) -> Diagnostic {
     for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
@@ -103,7 +103,7 @@ fn with_labels<'a>(
     diagnostic
 }
 
-pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
+pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let request = source.request;
     // wgpu adds its own checks when it loads a module.
     let index = match request.target {

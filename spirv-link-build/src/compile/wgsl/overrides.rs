@@ -7,13 +7,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::edits::Edits;
 use super::scan::{Item, Token, span, spell};
-use super::{STAND_IN, Source, defines};
+use super::{STAND_IN, WgslFile, defines};
 use crate::base::{Diagnostic, Result, Target, Version};
 use crate::compile::fault;
 
 /// What is left to do in the module.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Specializations {
     /// Each override that stays one, with its specialization id.
     pub(super) constants: Vec<(String, u32)>,
     /// Each workgroup array whose length is an override, with that override.
@@ -23,23 +23,23 @@ pub(super) struct Plan {
     pub(super) warnings: Vec<Diagnostic>,
 }
 
-struct Planner<'a> {
-    source: &'a Source<'a>,
+struct Lowering<'a> {
+    source: &'a WgslFile<'a>,
     /// The overrides that no define sets, each after those that its default uses.
     open: Vec<&'a Item<'a>>,
     by_name: HashMap<&'a str, &'a Item<'a>>,
     types: HashMap<String, String>,
     /// Those that become constants, since SPIR-V cannot leave them open where they are used.
     fixed: HashSet<&'a str>,
-    plan: Plan,
+    pending: Specializations,
 }
 
-pub(super) fn plan(
-    source: &Source,
+pub(super) fn lower(
+    source: &WgslFile,
     parsed: &naga::Module,
     fix_all: bool,
     edits: &mut Edits,
-) -> Result<Plan> {
+) -> Result<Specializations> {
     let unset = source
         .items
         .iter()
@@ -53,19 +53,19 @@ pub(super) fn plan(
     };
     let (open, ids): (Vec<_>, Vec<_>) = in_order().unzip();
     let types = defines::concrete_types(parsed);
-    let mut planner = Planner {
+    let mut lowering = Lowering {
         source,
         open,
         by_name,
         types,
         fixed: HashSet::new(),
-        plan: Plan::default(),
+        pending: Specializations::default(),
     };
-    planner.choose_fixed(fix_all);
-    let statements = planner.declare(&ids, edits)?;
-    planner.sizes(edits);
-    planner.initialise(statements, edits);
-    Ok(planner.plan)
+    lowering.choose_fixed(fix_all);
+    let statements = lowering.declare(&ids, edits)?;
+    lowering.sizes(edits);
+    lowering.initialise(statements, edits);
+    Ok(lowering.pending)
 }
 
 fn default_of(name: &str) -> String {
@@ -97,7 +97,7 @@ fn array_parts<'a>(item: &Item<'a>) -> Option<(&'a [Token<'a>], Token<'a>)> {
     }
 }
 
-impl<'a> Planner<'a> {
+impl<'a> Lowering<'a> {
     /// The open overrides that `tokens` use.
     fn used_in(&self, tokens: &'a [Token<'a>]) -> Vec<&'a str> {
         let is_use = |at: usize| {
@@ -188,7 +188,7 @@ impl<'a> Planner<'a> {
                         .into());
                 }
                 let warning = fault(format!("the override `{name}` is fixed at its default"));
-                self.plan
+                self.pending
                     .warnings
                     .push(warning.at(place).note(cause).help(help));
                 edits.replace(item.range(), format!("const {name}: {ty} = {value};"));
@@ -215,7 +215,7 @@ impl<'a> Planner<'a> {
             if self.follows_open(item) {
                 statements += &format!("if {name} == {default} {{ {name} = {value}; }} ");
             }
-            self.plan.constants.push((
+            self.pending.constants.push((
                 name.into(),
                 id.map_or_else(|| free_id(name, &mut taken), u32::from),
             ));
@@ -237,7 +237,7 @@ impl<'a> Planner<'a> {
                     .position(|open| open.name.text == length.text)
                     .unwrap_or(0);
                 edits.replace(length.range(), (UNLIKELY_LENGTH + index).to_string());
-                self.plan
+                self.pending
                     .arrays
                     .push((item.name.text.into(), length.text.into()));
             }
@@ -251,7 +251,7 @@ impl<'a> Planner<'a> {
                 }
             }
             if size.iter().any(Option::is_some) {
-                self.plan.sizes.push((item.name.text.into(), size));
+                self.pending.sizes.push((item.name.text.into(), size));
             }
         }
     }

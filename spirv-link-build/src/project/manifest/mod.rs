@@ -29,7 +29,7 @@ pub(crate) struct Manifest {
     pub(crate) file: TextFile,
     pub(crate) root: Option<At<String>>,
     pub(crate) settings: Settings,
-    pub(crate) tables: BTreeMap<String, Table>,
+    pub(crate) tables: BTreeMap<String, LinkTable>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     pub(crate) generate: GenerateOptions,
 }
@@ -47,7 +47,7 @@ pub(crate) struct Settings {
 
 /// One `[link.*]` table.
 #[derive(Debug, Default)]
-pub(crate) struct Table {
+pub(crate) struct LinkTable {
     pub(crate) offset: usize,
     pub(crate) inputs: Vec<Input>,
     pub(crate) uses: Vec<At<String>>,
@@ -97,7 +97,7 @@ impl Manifest {
     }
 }
 
-impl Table {
+impl LinkTable {
     /// The outputs of the table `name`, each with its variant if it is one.
     pub(crate) fn outputs(&self, name: &str) -> Vec<(String, Option<&At<Defines>>)> {
         if self.variants.is_empty() {

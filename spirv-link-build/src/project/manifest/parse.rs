@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 
 use super::value::{Parsed, Value};
-use super::{At, Defines, Input, Manifest, Settings, Table};
+use super::{At, Defines, Input, LinkTable, Manifest, Settings};
 use crate::base::{
     BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
 };
@@ -183,15 +183,15 @@ fn check_name(entry: Value) -> Parsed<()> {
     Ok(())
 }
 
-fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<Table> {
+fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<LinkTable> {
     check_name(whole)?;
     if !whole.get().is_table() {
         let fault = whole.key_fault(format!("`{}` stands directly under `[link]`", whole.key));
         return Err(fault.help("each output has a table of its own, such as `[link.terrain]`"));
     }
-    let mut table = Table {
+    let mut table = LinkTable {
         offset: whole.key_offset,
-        ..Table::default()
+        ..LinkTable::default()
     };
     let earlier_faults = faults.len();
     for entry in whole.entries()? {
@@ -203,7 +203,7 @@ fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<Table> {
     Ok(table)
 }
 
-fn table_key(entry: Value, name: &str, table: &mut Table) -> Parsed<()> {
+fn table_key(entry: Value, name: &str, table: &mut LinkTable) -> Parsed<()> {
     let flags = &mut table.flags;
     match entry.key {
         "inputs" => table.inputs = entry.list(input)?,
