@@ -5,8 +5,8 @@
 
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::lines::Place;
-use super::preprocess::Unit;
+use super::lines::Position;
+use super::preprocess::Preprocessed;
 use super::scan::Outline;
 use super::stubs::is_library;
 use crate::base::{Diagnostic, Stage};
@@ -14,7 +14,7 @@ use crate::compile::fault;
 use crate::module::{Id, Module};
 
 /// Where a library first reads the size.
-pub(super) fn first_read(unit: &Unit, outline: &Outline, stage: Stage) -> Option<Place> {
+pub(super) fn first_read(unit: &Preprocessed, outline: &Outline, stage: Stage) -> Option<Position> {
     if !stage.has_workgroups() || !is_library(outline) {
         return None;
     }
@@ -56,7 +56,11 @@ pub(super) fn mark(module: &mut Module) {
 }
 
 /// For a library that compiles only with a fixed size: a warning if it states one, or an error.
-pub(super) fn fixed(unit: &Unit, outline: &Outline, read: Place) -> Result<Diagnostic, Diagnostic> {
+pub(super) fn fixed(
+    unit: &Preprocessed,
+    outline: &Outline,
+    read: Position,
+) -> Result<Diagnostic, Diagnostic> {
     let words = ["local_size_x", "local_size_y", "local_size_z"];
     let explain = |message: &str| {
         fault(message)

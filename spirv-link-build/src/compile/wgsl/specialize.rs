@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
-use super::overrides::Plan;
+use super::overrides::Specializations;
 use crate::base::{Result, Version};
 use crate::compile::fault;
 use crate::module::{Id, Module};
 
-pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
+pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     if plan.constants.is_empty() {
         return Ok(());
     }

@@ -12,7 +12,7 @@ use crate::compile::{IncludeDir, InputOptions, Language};
 use crate::host::consulted::{Consulted, is_missing};
 use crate::host::paths;
 use crate::project::crates::{Package, PackageId};
-use crate::project::manifest::{At, Defines, Input, Table};
+use crate::project::manifest::{At, Defines, Input, LinkTable};
 
 /// A chain of `uses` longer than this is refused, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -148,7 +148,12 @@ impl Graph<'_, '_> {
         units.clone()
     }
 
-    fn node(&mut self, address: Address, table: &Table, variant: Option<&At<Defines>>) -> NodeId {
+    fn node(
+        &mut self,
+        address: Address,
+        table: &LinkTable,
+        variant: Option<&At<Defines>>,
+    ) -> NodeId {
         if let Some(&known) = self.by_address.get(&address) {
             return known;
         }
@@ -309,7 +314,7 @@ fn config(message: String) -> Diagnostic {
 fn find_library<'a>(
     package: &'a Package,
     name: &str,
-) -> Result<(&'a Table, Option<&'a At<Defines>>)> {
+) -> Result<(&'a LinkTable, Option<&'a At<Defines>>)> {
     let tables = &package.manifest.tables;
     let plain = tables.get(name);
     if let Some(table) = plain.filter(|table| table.variants.is_empty()) {
