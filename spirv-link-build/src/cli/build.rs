@@ -7,6 +7,7 @@ use super::{Command, Failure, Outcome, say, warn};
 use crate::base::{Diagnostic, ErrorKind};
 use crate::driver::builder::Builder;
 use crate::driver::report::Report;
+use crate::emit::report::Stats;
 use crate::host::cache;
 use crate::host::cache::Digest;
 
@@ -88,15 +89,18 @@ fn parse_jobs(text: &str) -> crate::base::Result<usize> {
 
 fn tell(report: &Report, quiet: bool) {
     warn(&report.warnings);
-    let (stats, count) = (report.stats, report.outputs.len());
+    let (
+        Stats {
+            compiled,
+            linked,
+            cached,
+        },
+        count,
+    ) = (report.stats, report.outputs.len());
+    let outputs = if count == 1 { "output" } else { "outputs" };
     if !quiet {
-        say(format_args!(
-            "built {count} output{} (compiled: {}, linked: {}, cached: {})",
-            if count == 1 { "" } else { "s" },
-            stats.compiled,
-            stats.linked,
-            stats.cached
-        ));
+        let work = format!("compiled: {compiled}, linked: {linked}, cached: {cached}");
+        say(format!("built {count} {outputs} ({work})"));
     }
 }
 
@@ -114,29 +118,21 @@ fn watch(args: Args) -> Outcome {
         let update = match update {
             Ok(update) => update,
             Err(error) => {
-                say(format_args!(
-                    "{error}\nthe last good outputs stay; waiting for a change"
-                ));
+                say(error);
+                say("the last good outputs stay; waiting for a change");
                 continue;
             }
         };
-        let outputs = &update.report.outputs;
-        if let Some(before) = &interfaces {
-            let changed = outputs
-                .iter()
-                .filter(|it| before.get(&it.name) != Some(&it.interface));
+        let outputs = update.report.outputs.iter();
+        let now = outputs.clone().map(|it| (it.name.clone(), it.interface));
+        if let Some(before) = interfaces.replace(now.collect()) {
+            let changed = outputs.filter(|it| before.get(&it.name) != Some(&it.interface));
             for name in changed.map(|it| &it.name).chain(&update.removed) {
                 say(format_args!(
                     "warning: the interface of `{name}` changed: recompile the app"
                 ));
             }
         }
-        interfaces = Some(
-            outputs
-                .iter()
-                .map(|it| (it.name.clone(), it.interface))
-                .collect(),
-        );
         tell(&update.report, quiet);
     }
     Err(Diagnostic::new(ErrorKind::Io, "the watcher stopped").into())

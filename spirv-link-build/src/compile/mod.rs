@@ -1,6 +1,7 @@
 //! Turns one input file into a module with imports and exports.
 
 mod debug;
+mod declarations;
 mod depfile;
 mod external;
 #[cfg(fuzzing)]
@@ -8,7 +9,6 @@ pub mod fuzzing;
 mod glsl;
 mod headers;
 mod language;
-mod program;
 mod request;
 mod symbols;
 #[cfg(feature = "wgsl")]
@@ -19,11 +19,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+pub(crate) use declarations::Declarations;
 use headers::Headers;
 pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_extension};
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Version};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
+use crate::host::program;
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
@@ -46,6 +48,12 @@ impl Identity {
             program: None,
         }
     }
+
+    fn of_program(program: PathBuf) -> Result<Self> {
+        let hash = program::fingerprint(&program)?;
+        let program = Some(program);
+        Ok(Self { hash, program })
+    }
 }
 
 /// The compilers of one build, each looked for once. Threads share it.
@@ -55,7 +63,7 @@ pub(crate) struct Compilers {
 }
 
 /// What a compilation gathers on its way, whether or not it succeeds.
-struct Session<'a> {
+struct CompileState<'a> {
     request: &'a Request<'a>,
     headers: Headers<'a>,
     warnings: Vec<Diagnostic>,
@@ -66,61 +74,52 @@ impl Compilers {
     /// Starts no process. Fails, saying how to install it, if the compiler is missing.
     pub(crate) fn identity(&self, language: &Language) -> Result<Identity> {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let identity = found
-            .entry(language.clone())
-            .or_insert_with(|| match language {
-                Language::Binary => Ok(Identity::built_in("binary")),
-                Language::Assembly => Ok(Identity::built_in("assembly")),
-                Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
-                Language::Wgsl => Err(no_wgsl().into()),
-                Language::Glsl => glsl::identify(),
-                Language::Other(command) => external::identify(command),
-            });
+        let identify = || match language {
+            Language::Binary => Ok(Identity::built_in("binary")),
+            Language::Assembly => Ok(Identity::built_in("assembly")),
+            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
+            Language::Wgsl => Err(no_wgsl().into()),
+            Language::Glsl => glsl::identify(),
+            Language::Other(command) => external::identify(command),
+        };
+        let identity = found.entry(language.clone()).or_insert_with(identify);
         identity.clone()
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
-        let headers = Headers::new(request.include_dirs);
-        let mut session = Session {
+        let mut state = CompileState {
             request,
-            headers,
+            headers: Headers::new(request.include_dirs),
             warnings: Vec::new(),
             cacheable: true,
         };
-        let mut words = self.words(&mut session);
+        let mut words = self.words(&mut state);
         if let Err(error) = &mut words {
             for diagnostic in &mut error.diagnostics {
-                diagnostic
-                    .location
-                    .get_or_insert_with(|| Location::file(request.name));
+                let location = &mut diagnostic.location;
+                location.get_or_insert_with(|| Location::file(request.name));
             }
         }
-        let Session {
-            headers,
-            warnings,
-            cacheable,
-            ..
-        } = session;
         Compiled {
             words,
-            warnings,
-            dependencies: headers.dependencies,
-            cacheable,
+            warnings: state.warnings,
+            dependencies: state.headers.dependencies,
+            cacheable: state.cacheable,
         }
     }
 
-    fn words(&self, session: &mut Session) -> Result<Vec<u32>> {
-        let request = session.request;
+    fn words(&self, state: &mut CompileState) -> Result<Vec<u32>> {
+        let request = state.request;
         let words = match request.language {
             Language::Binary => words_from_bytes(request.name, request.source)?,
             Language::Assembly => assemble(request)?,
             #[cfg(feature = "wgsl")]
-            Language::Wgsl => return wgsl::compile(session),
+            Language::Wgsl => return wgsl::compile(state),
             #[cfg(not(feature = "wgsl"))]
             Language::Wgsl => return Err(no_wgsl().into()),
-            Language::Glsl => return glsl::compile(session, &self.identity(request.language)?),
+            Language::Glsl => return glsl::compile(state, &self.identity(request.language)?),
             Language::Other(command) => {
-                external::compile(session, command, &self.identity(request.language)?)?
+                external::compile(state, command, &self.identity(request.language)?)?
             }
         };
         if *request.options == InputOptions::default() {
@@ -136,59 +135,35 @@ impl Compilers {
 pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool {
     *language == Language::Glsl
         && language::stage_of_name(name).is_none()
-        && glsl::is_header(&decode(source))
+        && glsl::is_header(&with_line_feeds(&decode(source)))
 }
 
 fn assemble(request: &Request) -> Result<Vec<u32>> {
-    let text = assembly_text(request.source);
+    let text = decode(request.source);
     // Text that states no version is of the target's, unless it uses what SPIR-V 1.4 removed.
-    let is_old = String::from_utf8_lossy(&text).contains(" BufferBlock");
-    let version =
-        request
-            .target
-            .compile_version()
-            .min(if is_old { Version::V1_3 } else { Version::V1_6 });
+    let is_old = text.contains(" BufferBlock");
+    let newest = if is_old { Version::V1_3 } else { Version::V1_6 };
+    let version = request.target.compile_version().min(newest);
     text::assemble(request.name, &text, text::Assembly::module(version))
 }
 
-/// Strings in assembly text keep their bytes and line breaks, so only UTF-16 is converted.
-pub(crate) fn assembly_text(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match bytes {
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => decode(bytes).into_owned().into_bytes().into(),
-        _ => bytes.into(),
-    }
-}
-
 fn no_wgsl() -> Diagnostic {
-    Diagnostic::new(
-        ErrorKind::Config,
-        "this build of spirv-link-build cannot compile WGSL",
-    )
-    .help("enable its feature `wgsl`")
+    let message = "this build of spirv-link-build cannot compile WGSL";
+    Diagnostic::new(ErrorKind::Config, message).help("enable its feature `wgsl`")
 }
 
 fn fault(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(ErrorKind::Compile, message)
 }
 
-/// A text file as editors save it, with `\n` for every line break and without a byte-order mark.
-///
-/// Bytes that are not UTF-8 become U+FFFD, which does no harm in a comment.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
-    };
+/// What the lexers of GLSL and WGSL read: naga numbers lines by LF alone, and a NUL would end the
+/// text for glslang, and in debug information.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if !text.contains('\r') && !text.contains('\0') {
-        return text;
+        return text.into();
     }
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n");
-    Cow::Owned(text.replace('\r', "\n").replace('\0', "\u{FFFD}"))
+    text.replace('\r', "\n").replace('\0', "\u{FFFD}").into()
 }
 
 /// Runs a built-in compiler. They recurse over expressions, deeper than a thread's usual stack.
@@ -196,13 +171,9 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 fn on_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     const STACK: usize = 256 << 20;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK)
-            .spawn_scoped(scope, work);
-        let thread = thread
-            .map_err(|cause| fault(format!("cannot start a thread for {compiler}: {cause}")))?;
-        thread
-            .join()
-            .map_err(|_| fault(format!("{compiler} crashed on this file")))?
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        let failed = |cause| fault(format!("cannot start a thread for {compiler}: {cause}"));
+        let outcome = thread.spawn_scoped(scope, work).map_err(failed)?.join();
+        outcome.map_err(|_| fault(format!("{compiler} crashed on this file")))?
     })
 }

@@ -7,12 +7,12 @@ use spirv::StorageClass;
 use super::Request;
 use crate::analysis::{FunctionIndex, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
-use crate::module::{Id, ImageUse, Module, Symbol, View};
+use crate::module::{Id, ImageUse, Module, SourceSymbol, View};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
     pub(super) function: Id,
-    pub(super) symbol: Symbol,
+    pub(super) symbol: SourceSymbol,
     /// Whether its body is ours, standing in for a definition elsewhere.
     pub(super) is_stub: bool,
 }
@@ -119,7 +119,7 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     let mut exported = HashSet::new();
     for name in options.import.iter().chain(&options.export) {
         for function in functions.remove(name).unwrap_or_default() {
-            let symbol = Symbol::plain(name, Location::file(request.name));
+            let symbol = SourceSymbol::plain(name, Location::file(request.name));
             if options.import.contains(name) {
                 module.mark_import(function, symbol);
             } else if module.functions[positions.of(function)].is_declaration() {

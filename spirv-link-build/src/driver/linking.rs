@@ -13,7 +13,7 @@ use crate::host::paths;
 use crate::host::trace::Trace;
 use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
-use crate::project::discover::{OutputOptions, OutputPlan, ActionId};
+use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
 use crate::reflect::{Reflection, Supplement};
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;

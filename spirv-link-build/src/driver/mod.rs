@@ -3,6 +3,7 @@
 pub(crate) mod builder;
 mod compiling;
 mod console;
+mod excerpts;
 mod faults;
 mod history;
 mod linking;
@@ -32,6 +33,7 @@ pub(crate) use crate::host::jobs::Jobs;
 pub(crate) use crate::host::out_dir::OutDir;
 use crate::host::paths;
 use crate::host::paths::FileNames;
+use crate::host::trace::Trace;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::discover::{
     BuildPlan, ExportIndex, OutputOptions, OutputPlan, Overrides, PlannedOutputs, Selection,
@@ -62,9 +64,16 @@ struct BuildContext<'a> {
 
 /// Notes in `consulted` all that it looks at, also if it fails.
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
-    let Setup { console, out, .. } = setup;
+    let started = std::time::SystemTime::now();
     let mut packages = Packages::open(&setup.manifest, consulted)?;
-    let plan = BuildPlan::new(&mut packages, setup.overrides, out, consulted);
+    let mut result = build(setup, &mut packages, consulted);
+    excerpts::add_to_build(&mut result, &packages.names, consulted, started);
+    result
+}
+
+fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> Result<Report> {
+    let Setup { console, out, .. } = setup;
+    let plan = BuildPlan::new(packages, setup.overrides, out, consulted);
     let plan = plan.map_err(without_repeats)?;
     console.end_phase("read");
 
@@ -76,8 +85,10 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
         history: History::new(out),
     };
     let mut objects = Objects::new(&build, &plan.actions, consulted);
-    let key = Stamp::key(setup, &packages, &objects);
-    if let Some(report) = Stamp::reuse(key, &objects, consulted)? {
+    let key = Stamp::key(setup, packages, &objects);
+    if Trace::folder().is_none()
+        && let Some(report) = Stamp::reuse(key, &objects, consulted)?
+    {
         console.log(|| "nothing changed".into());
         console.end_phase("check");
         return Ok(report);
@@ -131,6 +142,7 @@ fn rebuild(
         name: &output.name,
         target: output.options.target,
         reflection: &product.reflection,
+        supplement: &product.supplement,
     }));
     let code = emit::shaders_rs(&linked, &project.manifest.generate)?;
     let outputs_json = json::outputs_json(&linked)?;

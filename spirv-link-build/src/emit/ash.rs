@@ -7,9 +7,9 @@ use super::interface::OutputInterface;
 use super::layout::{self, Descriptor, PipelineLayout, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::vertex::{Attribute, VertexInput};
+use super::vertex::VertexInput;
 use crate::base::Stage;
-use crate::reflect::BindingKind;
+use crate::reflect::{Attribute, BindingKind};
 
 /// The output's layouts, or what keeps Vulkan from using it.
 pub(super) fn layouts<'a>(
@@ -154,8 +154,8 @@ vk::DescriptorSetLayoutBinding::default()
 
 fn vertex_input(input: &VertexInput, code: &mut Code) {
     let (module, stride) = (&input.module, input.stride);
-    let attributes = input.attributes.iter().map(|attribute| {
-        let Attribute { location, scalar, components, offset, .. } = *attribute;
+    let attributes = input.attributes.iter().map(|(attribute, offset)| {
+        let Attribute { location, scalar, components, .. } = *attribute;
         let channels = ["R", "G", "B", "A"].iter().take(components as usize);
         let channels: String = channels.map(|c| format!("{c}{}", scalar.size() * 8)).collect();
         let kind = match scalar {

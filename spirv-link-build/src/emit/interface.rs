@@ -34,7 +34,7 @@ impl<'a> OutputInterface<'a> {
         structs: &mut Structs,
     ) -> Self {
         let reflection = output.reflection;
-        let mut translator = Translator::new(structs, output.name, reflection);
+        let mut translator = Translator::new(structs, output);
 
         let mut buffer_sizes = Vec::new();
         for binding in &reflection.bindings {
@@ -62,13 +62,16 @@ impl<'a> OutputInterface<'a> {
         }
         let blocks = std::mem::take(&mut translator.used);
 
-        let entries = &reflection.entry_points;
-        let vertex = Vec::from_iter(entries.iter().filter(|it| it.stage == Stage::Vertex));
+        let entries = reflection
+            .entry_points
+            .iter()
+            .zip(&output.supplement.attributes);
+        let vertex = Vec::from_iter(entries.filter(|it| it.0.stage == Stage::Vertex));
         let mut modules = Namer::new(Case::Snake);
-        let vertex_inputs = vertex.iter().filter_map(|entry| {
+        let vertex_inputs = vertex.iter().filter_map(|&(entry, attributes)| {
             let suffix = if vertex.len() == 1 { "" } else { &entry.name };
             let module = modules.one(&format!("vertex {suffix}"));
-            VertexInput::new(module, entry, reflection, &mut translator)
+            VertexInput::new(module, entry, attributes, &mut translator)
         });
 
         Self {

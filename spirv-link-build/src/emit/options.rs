@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::{Location, Target};
-use crate::reflect::Reflection;
+use crate::reflect::{Reflection, Supplement};
 
 /// One linked module, which lies beside `shaders.rs` as `NAME.spv`.
 #[derive(Clone, Copy)]
@@ -11,6 +11,7 @@ pub(crate) struct LinkedOutput<'a> {
     pub(crate) name: &'a str,
     pub(crate) target: Target,
     pub(crate) reflection: &'a Reflection,
+    pub(crate) supplement: &'a Supplement,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::LinkedOutput;
 use super::code::{Code, quoted};
 use super::names::{Case, Namer};
-use crate::reflect::{Member, Reflection, Scalar, Shape, TypeId};
+use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
 
 /// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
 const DEEPEST: u32 = 32;
 /// A larger type would not compile for a 32-bit target.
 const LARGEST: u64 = i32::MAX as u64;
-
-/// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, under this
-/// prefix and with the columns apart. The application is shown the type that the shader declares.
-const NAGA_COPY: &str = "std140_";
 
 /// A Rust type as the generated `types` module spells it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -161,8 +158,7 @@ struct Natural {
 /// Turns the types of one output into Rust types.
 pub(super) struct Translator<'a> {
     structs: &'a mut Structs,
-    output: &'a str,
-    reflection: &'a Reflection,
+    output: LinkedOutput<'a>,
     natural: Vec<Natural>,
     made: HashMap<(TypeId, u64), RustType>,
     /// The shader's name and the identifier of each struct that this output uses.
@@ -170,11 +166,8 @@ pub(super) struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn new(
-        structs: &'a mut Structs,
-        output: &'a str,
-        reflection: &'a Reflection,
-    ) -> Self {
+    pub(super) fn new(structs: &'a mut Structs, output: LinkedOutput<'a>) -> Self {
+        let reflection = output.reflection;
         let mut natural: Vec<Natural> = Vec::with_capacity(reflection.types.len());
         for ty in &reflection.types {
             let lanes =
@@ -215,7 +208,6 @@ impl<'a> Translator<'a> {
         Self {
             structs,
             output,
-            reflection,
             natural,
             made: HashMap::new(),
             used: Vec::new(),
@@ -236,33 +228,37 @@ impl<'a> Translator<'a> {
         variable: &str,
         tight: bool,
     ) -> Option<RustType> {
-        let Shape::Struct { name, members } = &self.reflection[id].shape else {
+        let Shape::Struct { name, members } = &self.output.reflection[id].shape else {
             return None;
         };
         // naga wraps each buffer's type in a nameless block.
         if let [only @ Member { offset: 0, .. }] = &members[..]
             && name.is_empty()
             && only.name.is_empty()
-            && let Shape::Struct { name, .. } = &self.reflection[only.ty].shape
-            && !(name.starts_with(NAGA_COPY) && name.ends_with('>'))
+            && let Shape::Struct { .. } = &self.output.reflection[only.ty].shape
+            && !self
+                .output
+                .supplement
+                .copy(only.ty)
+                .is_some_and(|copy| copy.is_unnamed)
         {
             id = only.ty;
         }
-        let size = self.reflection[id].size;
+        let size = self.output.reflection[id].size;
         let room = if tight { round_up(size, 4) } else { u64::MAX };
         (size < LARGEST).then(|| self.of_struct(id, variable, room))
     }
 
     pub(super) fn define(&mut self, definition: Definition) -> String {
         let name = definition.name.clone();
-        let identifier = self.structs.intern(definition, self.output);
+        let identifier = self.structs.intern(definition, self.output.name);
         self.used.push((name, identifier.clone()));
         identifier
     }
 
     /// A type of at most `room` bytes, which must be at least the reflected size.
     fn translate(&mut self, id: TypeId, hint: &str, room: u64) -> RustType {
-        let ty = &self.reflection[id];
+        let ty = &self.output.reflection[id];
         let made = match ty.shape {
             _ if self.natural[id.0].depth > DEEPEST => None,
             Shape::Scalar { scalar } => Some(RustType::vector(scalar, 1)),
@@ -289,7 +285,7 @@ impl<'a> Translator<'a> {
 
     /// An array's element, padded to `stride`.
     fn element(&mut self, id: TypeId, hint: &str, stride: u64) -> Option<RustType> {
-        if self.reflection[id].size > stride {
+        if self.output.reflection[id].size > stride {
             return None;
         }
         let mut item = self.translate(id, hint, stride);
@@ -301,7 +297,7 @@ impl<'a> Translator<'a> {
     }
 
     fn of_struct(&mut self, id: TypeId, hint: &str, room: u64) -> RustType {
-        let reflection = self.reflection;
+        let reflection = self.output.reflection;
         let Shape::Struct { name, members } = &reflection[id].shape else {
             return RustType::bytes(reflection[id].size);
         };
@@ -350,8 +346,9 @@ impl<'a> Translator<'a> {
         }
         let size = round_up(size.max(end), align);
         let mut name = if name.is_empty() { hint } else { name };
-        if let Some(declared) = name.strip_prefix(NAGA_COPY) {
-            (name, fields) = (declared, join_columns(fields));
+        // The application is shown the type that the shader declares.
+        if let Some(copy) = self.output.supplement.copy(id) {
+            (name, fields) = (&copy.name, join_columns(fields, copy));
         }
         let text = match &fields[..] {
             // The copy of a lone matrix.
@@ -369,28 +366,16 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// Turns the fields `m_col0`, `m_col1` and so on back into the matrix `m`.
-fn join_columns(fields: Vec<Field>) -> Vec<Field> {
-    let (mut joined, mut rest) = (Vec::new(), &fields[..]);
-    while let Some(first) = rest.first() {
-        let stem = first.name.strip_suffix("col0").unwrap_or(&first.name);
-        let is_column = |&(index, field): &(u64, &Field)| {
-            field.name == format!("{stem}col{index}")
-                && field.ty == first.ty
-                && field.offset - first.offset == index * first.ty.size
-        };
-        let columns = (0..).zip(rest).take_while(is_column).count();
-        joined.push(match columns {
-            0 | 1 => first.clone(),
-            _ => Field {
-                name: stem.strip_suffix('_').unwrap_or(stem).into(),
-                offset: first.offset,
-                ty: first.ty.clone().array(columns as u64),
-            },
-        });
-        rest = &rest[columns.max(1)..];
+/// Turns the fields that are columns back into their matrices.
+fn join_columns(mut fields: Vec<Field>, copy: &Std140Copy) -> Vec<Field> {
+    for (name, columns) in &copy.matrices {
+        fields.retain(|field| !columns[1..].contains(&field.offset));
+        if let Some(first) = fields.iter_mut().find(|it| it.offset == columns[0]) {
+            first.name.clone_from(name);
+            first.ty = first.ty.clone().array(columns.len() as u64);
+        }
     }
-    joined
+    fields
 }
 
 fn round_up(size: u64, align: u64) -> u64 {

@@ -5,9 +5,9 @@ use super::interface::OutputInterface;
 use super::layout::{self, Descriptor, PipelineLayout, SetLayout, count_parameters, declare};
 use super::names::{Case, Namer};
 use super::options::GenerateOptions;
-use super::vertex::{Attribute, VertexInput};
+use super::vertex::VertexInput;
 use crate::base::{Stage, Target};
-use crate::reflect::{Access, Binding, BindingKind, Dimension, Image, Sampling, Scalar};
+use crate::reflect::{Access, Attribute, Binding, BindingKind, Dimension, Image, Sampling, Scalar};
 
 const DEVICE: &[&str] = &["device: &wgpu::Device"];
 
@@ -320,8 +320,8 @@ fn vertex_format(attribute: &Attribute) -> Option<String> {
 }
 
 fn vertex_layout(input: &VertexInput, code: &mut Code) {
-    let attributes = input.attributes.iter().map(|attribute| {
-        let (format, Attribute { offset, location, .. }) = (vertex_format(attribute)?, attribute);
+    let attributes = input.attributes.iter().map(|(attribute, offset)| {
+        let (format, location) = (vertex_format(attribute)?, attribute.location);
         Some(format!(
             "wgpu::VertexAttribute {{ format: wgpu::VertexFormat::{format}, offset: {offset}, shader_location: {location} }}"
         ))

@@ -34,7 +34,7 @@ pub(crate) use attached::Decorate;
 pub(crate) use bytes::{bytes_of, words_of};
 pub(crate) use debug::debug_op;
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
-pub(crate) use note::{Direction, Note, Role, Symbol, without_positions};
+pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
 pub(crate) use read::words_from_bytes;
 use spirv::Op;

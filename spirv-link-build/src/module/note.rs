@@ -28,7 +28,7 @@ const LETTERS: [(char, Direction); 4] = [
 
 /// A function that a source file imports or exports.
 #[derive(Clone, Debug)]
-pub(crate) struct Symbol {
+pub(crate) struct SourceSymbol {
     /// The plain name, which overloads share.
     pub name: String,
     pub location: Location,
@@ -36,7 +36,7 @@ pub(crate) struct Symbol {
     pub directions: Option<Vec<Direction>>,
 }
 
-impl Symbol {
+impl SourceSymbol {
     /// One whose compiler tells nothing of directions.
     pub fn plain(name: &str, location: Location) -> Self {
         Self {

@@ -37,6 +37,8 @@ pub(crate) struct Attribute {
 pub(crate) struct Std140Copy {
     /// Of the type that the shader declares.
     pub name: String,
+    /// It is of an array or a matrix, whose `name` is its spelling in WGSL.
+    pub is_unnamed: bool,
     /// For each matrix: its name, empty if the copy is of the matrix alone, and its columns' offsets.
     pub matrices: Vec<(String, Vec<u64>)>,
 }
@@ -73,7 +75,7 @@ impl Supplement {
         name: &str,
         members: &[Member],
     ) -> Option<Std140Copy> {
-        let name = name.strip_prefix("std140_")?.into();
+        let name = name.strip_prefix("std140_")?;
         let mut matrices = Vec::new();
         for (at, first) in members.iter().enumerate() {
             let ty = &reflection[first.ty];
@@ -96,8 +98,11 @@ impl Supplement {
             }
             self.copy(ty).is_some()
         };
-        (!matrices.is_empty() || members.iter().any(holds_copy))
-            .then_some(Std140Copy { name, matrices })
+        (!matrices.is_empty() || members.iter().any(holds_copy)).then_some(Std140Copy {
+            name: name.into(),
+            is_unnamed: name.ends_with('>'),
+            matrices,
+        })
     }
 }
 

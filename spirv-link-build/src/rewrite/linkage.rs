@@ -2,7 +2,9 @@
 
 use spirv::{Capability, Decoration, ExecutionMode, Op};
 
-use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, Symbol, View, encode_string};
+use crate::module::{
+    INITIALISER_PREFIX, Id, Linkage, Module, Role, SourceSymbol, View, encode_string,
+};
 
 /// Fragment modes that say what a function does, rather than how its shader is set up.
 const LIBRARY_MODES: [ExecutionMode; 10] = [
@@ -32,7 +34,7 @@ impl Module {
         self.capabilities.insert(Capability::Linkage as u32);
     }
 
-    fn mark(&mut self, function: Id, symbol: Symbol, linkage: Linkage) {
+    fn mark(&mut self, function: Id, symbol: SourceSymbol, linkage: Linkage) {
         self.set_linkage(function, &symbol.name, linkage);
         let note = self.notes.entry(function).or_default();
         (note.location, note.directions, note.role) =
@@ -40,12 +42,12 @@ impl Module {
     }
 
     /// Exports `function` by the rules of source files.
-    pub(crate) fn mark_export(&mut self, function: Id, symbol: Symbol) {
+    pub(crate) fn mark_export(&mut self, function: Id, symbol: SourceSymbol) {
         self.mark(function, symbol, Linkage::Export);
     }
 
     /// Makes `function` an import, and removes its body.
-    pub(crate) fn mark_import(&mut self, function: Id, symbol: Symbol) {
+    pub(crate) fn mark_import(&mut self, function: Id, symbol: SourceSymbol) {
         if let Some(stub) = self
             .functions
             .iter_mut()

@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 use super::{Operand, Type, misuse};
 use crate::analysis::CallGraph;
 use crate::base::{Result, Stage, Version};
-use crate::module::{EntryPoint, Id, Inst, Linkage, Module, Symbol, View};
+use crate::module::{EntryPoint, Id, Inst, Linkage, Module, SourceSymbol, View};
 use crate::rewrite::Editor;
 
 impl Module {
@@ -147,7 +147,7 @@ impl Module {
     /// that takes a pointer.
     pub fn import_function(&mut self, name: &str, result: Id, parameters: &[Id]) -> Result<Id> {
         let function = self.add_function(name, result, parameters)?;
-        self.mark_import(function, Symbol::plain(name, self.location(function)));
+        self.mark_import(function, SourceSymbol::plain(name, self.location(function)));
         Ok(function)
     }
 
@@ -159,7 +159,7 @@ impl Module {
             }
             _ => {
                 self.expect_body(id)?;
-                self.mark_export(id, Symbol::plain(name, self.location(id)));
+                self.mark_export(id, SourceSymbol::plain(name, self.location(id)));
             }
         }
         Ok(())

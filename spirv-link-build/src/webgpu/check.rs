@@ -280,8 +280,7 @@ fn explain(module: &Module, words: &[u32], numbers: &[u32], refusal: Refusal) ->
         fault = fault.note(format!("in the declaration of `{variable}`"));
     }
     if let Some(line) = site.line {
-        fault.labels.clear();
-        fault = fault.at(line);
+        fault = fault.only_at(line);
     }
     match &*refusal.cause {
         "" => fault,

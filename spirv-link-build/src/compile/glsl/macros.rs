@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::lines::{Place, Token, tokenize, word_length};
+use super::lines::{Position, Token, tokenize, word_length};
 
-/// How many tokens the macros of one unit may produce or pass on as arguments.
+/// How many tokens the macros of one shader may produce or pass on as arguments.
 const MOST_TOKENS: usize = 8_000_000;
 /// How deeply macro calls may nest in each other's arguments.
 const DEEPEST: usize = 256;
@@ -19,7 +19,7 @@ struct Macro {
 }
 
 /// A limit was exceeded at this place.
-pub(super) struct TooLarge(pub(super) Place);
+pub(super) struct TooLarge(pub(super) Position);
 
 enum Pending {
     Token(Token),
@@ -29,7 +29,7 @@ enum Pending {
 
 #[derive(Default)]
 pub(super) struct Macros {
-    table: HashMap<Rc<str>, Rc<Macro>>,
+    by_name: HashMap<Rc<str>, Rc<Macro>>,
     expanding: HashSet<Rc<str>>,
     produced: usize,
     in_condition: bool,
@@ -44,40 +44,29 @@ impl Macros {
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let parameters = list.map(|(list, _)| {
             let names = list.split(',').map(str::trim_ascii);
-            names
-                .filter(|name| !name.is_empty())
-                .map(Rc::from)
-                .collect()
+            Vec::from_iter(names.filter(|name| !name.is_empty()).map(Rc::from))
         });
-        let mut body = Vec::new();
-        tokenize(
-            list.map_or(rest, |(_, body)| body),
-            Place::default(),
-            &mut body,
-        );
-        self.table.insert(
-            name.into(),
-            Rc::new(Macro {
-                parameters,
-                body,
-                truth,
-            }),
-        );
+        let body = tokenize(list.map_or(rest, |(_, body)| body), Position::default());
+        let defined = Macro {
+            parameters,
+            body,
+            truth,
+        };
+        self.by_name.insert(name.into(), Rc::new(defined));
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
-        self.table.remove(name);
+        self.by_name.remove(name);
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.table.contains_key(name)
+        self.by_name.contains_key(name)
     }
 
     pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
-        if self.table.is_empty() {
-            Ok(tokens)
-        } else {
-            self.expand_at(tokens, 0)
+        match self.by_name.is_empty() {
+            true => Ok(tokens),
+            false => self.expand_at(tokens, 0),
         }
     }
 
@@ -96,12 +85,11 @@ impl Macros {
         let mut out = Vec::with_capacity(tokens.len());
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
-            let found = if token.is_name() {
-                self.table.get(&token.text).cloned()
-            } else {
-                None
-            };
-            let Some(found) = found.filter(|_| self.may_expand(&token, &out)) else {
+            let name = Some(&token.text).filter(|_| token.is_name());
+            let found = name.and_then(|name| self.by_name.get(name)).cloned();
+            let is_used = |found: &Rc<Macro>| found.parameters.is_none() || opens_call(&pending);
+            let Some(found) = found.filter(|it| self.may_expand(&token, &out) && is_used(it))
+            else {
                 out.push(token);
                 continue;
             };
@@ -112,16 +100,10 @@ impl Macros {
             }
             let arguments = match found.parameters {
                 None => Vec::new(),
-                Some(_) if opens_call(&pending) => self.arguments(&mut pending),
-                Some(_) => {
-                    out.push(token);
-                    continue;
-                }
+                Some(_) => self.arguments(&mut pending),
             };
-            self.spend(
-                1 + arguments.iter().map(Vec::len).sum::<usize>(),
-                token.place,
-            )?;
+            let passed: usize = arguments.iter().map(Vec::len).sum();
+            self.spend(1 + passed, token.place)?;
             if depth > DEEPEST {
                 return Err(TooLarge(token.place));
             }
@@ -142,13 +124,11 @@ impl Macros {
         !(self.expanding.contains(&name.text) || self.in_condition && tested)
     }
 
-    fn spend(&mut self, tokens: usize, place: Place) -> Result<(), TooLarge> {
+    fn spend(&mut self, tokens: usize, place: Position) -> Result<(), TooLarge> {
         self.produced += tokens;
-        if self.produced > MOST_TOKENS {
-            Err(TooLarge(place))
-        } else {
-            Ok(())
-        }
+        (self.produced <= MOST_TOKENS)
+            .then_some(())
+            .ok_or(TooLarge(place))
     }
 
     fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
@@ -187,7 +167,7 @@ impl Macros {
         &mut self,
         called: &Macro,
         arguments: &[Vec<Token>],
-        place: Place,
+        place: Position,
         depth: usize,
     ) -> Result<Vec<Token>, TooLarge> {
         let parameters = called.parameters.as_deref().unwrap_or_default();

@@ -6,6 +6,7 @@
 #[cfg(feature = "bundled-glslang")]
 mod bundled;
 mod condition;
+mod declarations;
 mod dialect;
 #[cfg(not(feature = "bundled-glslang"))]
 mod glslang;
@@ -23,21 +24,21 @@ use std::rc::Rc;
 
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
-use dialect::{Dialect, Guesses};
+pub(super) use declarations::declarations;
+use dialect::Dialect;
 pub(super) use glslang::identify;
-use lines::Place;
+use lines::Position;
 use log::Message;
-use preprocess::{Preprocessor, Unit};
+use preprocess::{Preprocessed, preprocess};
 use scan::Outline;
 use spirv::Op;
 use tag::Tag;
 
 use super::headers::SourceFile;
-use super::language::stage_of_name;
 use super::symbols::{self, Declared};
-use super::{Identity, Request, Session, debug, fault};
-use crate::base::{Diagnostic, Error, Location, Result, Stage, Target};
-use crate::module::{Inst, Module, Symbol};
+use super::{CompileState, Identity, Request, debug, fault};
+use crate::base::{Diagnostic, Error, Result, Stage, Target};
+use crate::module::{Inst, Module, SourceSymbol};
 
 /// One run of glslang.
 struct Job<'a> {
@@ -65,86 +66,78 @@ pub(super) fn is_header(text: &str) -> bool {
         && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
 }
 
-pub(super) fn compile(session: &mut Session, compiler: &Identity) -> Result<Vec<u32>> {
-    let request = session.request;
+pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Vec<u32>> {
+    let request = state.request;
     let file = Rc::new(SourceFile::of(request));
-    let named = request
-        .options
-        .stage
-        .or_else(|| stage_of_name(request.name));
-    let mut guesses = Guesses::new();
+    let mut dialect = Dialect::new(request);
     let mut corrected = Vec::new();
     loop {
-        let mut dialect = Dialect {
-            version: None,
-            stage: named.unwrap_or(Stage::Fragment),
-            guesses,
-        };
-        let open_stage = request.options.stage.is_none();
-        let unit = Preprocessor::new(&mut session.headers, &mut dialect, open_stage)
-            .run(file.clone(), request.defines);
-        let run = |text: &str| -> Result<_> {
-            let answer = glslang::run(
-                compiler,
-                &Job {
-                    request,
-                    stage: dialect.stage,
-                    text,
-                },
-            )?;
-            Ok((answer.words, log::messages(&answer.log)))
-        };
-        let (messages, outcome) = match unit {
-            Ok(unit) => {
-                let mut compilation = Compilation {
-                    request,
-                    outline: scan::outline(&unit.tokens),
-                    unit,
-                    stage: dialect.stage,
-                    open_size: false,
-                };
-                let (words, messages) = compilation.run(&dialect, run)?;
-                let guessed_stage = named.is_none() && dialect.stage == Stage::Fragment;
-                let outcome = compilation.conclude(words, &messages, guessed_stage);
-                (messages, outcome)
-            }
-            Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
-            // The fault may lie in a branch that glslang would not take.
-            Err(fault) => (
-                run(&(stubs::preamble(&dialect) + "void main() {}\n"))?.1,
-                Err(fault.into()),
-            ),
-        };
-        guesses = dialect.guesses;
+        let (messages, outcome) = attempt(state, compiler, &file, &mut dialect)?;
         let wrong = messages.iter().find_map(|message| match message.tag {
             Some(Tag::Guess(index)) => Some(index),
             _ => None,
         });
-        match wrong.and_then(|index| guesses.iter_mut().nth(index)) {
+        match wrong.and_then(|index| dialect.guesses.iter_mut().nth(index)) {
             Some((name, guess)) if !corrected.contains(name) => {
                 *guess = !*guess;
                 corrected.push(name.clone());
             }
-            _ => {
-                let (words, warnings) = outcome?;
-                session.warnings = warnings;
-                return Ok(words);
-            }
+            _ => return outcome,
         }
+        dialect = Dialect {
+            guesses: dialect.guesses,
+            ..Dialect::new(request)
+        };
     }
+}
+
+/// What glslang says under the dialect's guesses, and the outcome if those were right.
+fn attempt(
+    state: &mut CompileState,
+    compiler: &Identity,
+    file: &Rc<SourceFile>,
+    dialect: &mut Dialect,
+) -> Result<(Vec<Message>, Result<Vec<u32>>)> {
+    let request = state.request;
+    let shader = preprocess(file.clone(), request, &mut state.headers, dialect);
+    let (dialect, stage) = (&*dialect, dialect.stage);
+    let glslang = |text: &str| -> Result<Run> {
+        let job = Job {
+            request,
+            stage,
+            text,
+        };
+        let answer = glslang::run(compiler, &job)?;
+        Ok((answer.words, log::messages(&answer.log)))
+    };
+    let shader = match shader {
+        Ok(shader) => shader,
+        Err(fault) if dialect.guesses.is_empty() => return Err(fault.into()),
+        // The fault may lie in a branch that glslang would not take.
+        Err(fault) => {
+            let (_, messages) = glslang(&(stubs::preamble(dialect) + "void main() {}\n"))?;
+            return Ok((messages, Err(fault.into())));
+        }
+    };
+    let mut compilation = Compilation {
+        request,
+        outline: scan::outline(&shader.tokens),
+        shader,
+        dialect,
+        open_size: false,
+    };
+    let (words, messages) = compilation.run(glslang)?;
+    let outcome = compilation.conclude(words, &messages, &mut state.warnings);
+    Ok((messages, outcome))
 }
 
 /// Makes the text for glslang, and drops it.
 #[cfg(fuzzing)]
 pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
-    let mut dialect = Dialect {
-        version: None,
-        stage: Stage::Fragment,
-        guesses: Guesses::new(),
-    };
+    let mut dialect = Dialect::new(request);
     let file = Rc::new(SourceFile::of(request));
-    if let Ok(unit) = Preprocessor::new(headers, &mut dialect, true).run(file, request.defines) {
-        stubs::whole_text("", &unit, &scan::outline(&unit.tokens), &dialect);
+    if let Ok(shader) = preprocess(file, request, headers, &mut dialect) {
+        stubs::whole_text("", &shader, &scan::outline(&shader.tokens), &dialect);
     }
 }
 
@@ -152,34 +145,29 @@ type Run = (Option<Vec<u32>>, Vec<Message>);
 
 struct Compilation<'a> {
     request: &'a Request<'a>,
-    unit: Unit,
+    shader: Preprocessed,
     outline: Outline,
-    stage: Stage,
+    dialect: &'a Dialect,
     /// Whether the workgroup size is left to the linker.
     open_size: bool,
 }
 
 impl Compilation<'_> {
-    fn run(&mut self, dialect: &Dialect, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
-        if workgroup::first_read(&self.unit, &self.outline, self.stage).is_some() {
+    fn run(&mut self, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
-            let run = self.run_with(&layout, dialect, &glslang)?;
+            let run = self.run_with(&layout, &glslang)?;
             self.open_size = run.0.is_some();
             if self.open_size {
                 return Ok(run);
             }
         }
-        self.run_with("", dialect, &glslang)
+        self.run_with("", &glslang)
     }
 
-    fn run_with(
-        &mut self,
-        first: &str,
-        dialect: &Dialect,
-        glslang: impl Fn(&str) -> Result<Run>,
-    ) -> Result<Run> {
+    fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
         loop {
-            let text = stubs::whole_text(first, &self.unit, &self.outline, dialect);
+            let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let (words, messages) = glslang(&text)?;
             // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
             let needless = messages.iter().find_map(|message| match message.tag {
@@ -195,21 +183,19 @@ impl Compilation<'_> {
         }
     }
 
-    /// The module and its warnings.
     fn conclude(
         &self,
         words: Option<Vec<u32>>,
         messages: &[Message],
-        guessed_stage: bool,
-    ) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<u32>> {
+        let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
             // glslang links even what did not parse, and reports the holes.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
-            let mut all: Vec<Diagnostic> = chosen
-                .map(|message| self.explain(message, guessed_stage))
-                .collect();
+            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
             // After its first error on a line, glslang reports what follows from that one.
             all.dedup_by(|later, first| {
                 later.location == first.location
@@ -222,103 +208,88 @@ impl Compilation<'_> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
-        let mut warnings = explain(false);
-        if stubs::is_library(&self.outline) {
-            warnings.extend(layouts::guessed_length(&module, &self.outline, self.stage));
+        *warnings = explain(false);
+        if stubs::is_library(outline) {
+            warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
         if self.open_size {
             workgroup::mark(&mut module);
-        } else if let Some(read) = workgroup::first_read(&self.unit, &self.outline, self.stage) {
-            warnings.push(workgroup::fixed(&self.unit, &self.outline, read)?);
+        } else if let Some(read) = workgroup::first_read(shader, outline, stage) {
+            warnings.push(workgroup::fixed(shader, outline, read)?);
         }
-        Ok((self.link_ready(module)?, warnings))
+        self.link_ready(module)
     }
 
-    fn explain(&self, message: &Message, guessed_stage: bool) -> Diagnostic {
-        let Message {
-            token, text, line, ..
-        } = message;
+    fn explain(&self, message: &Message) -> Diagnostic {
+        let Message { token, text, .. } = message;
         let cause = match token.is_empty() {
             true => text.clone(),
             false => format!("`{token}`: {text}"),
         };
-        let mut explained = fault(cause.replace(stubs::RESULT, "the result"));
-        let whole = Location::file(self.request.name);
-        explained.location = Some(match message.tag {
-            Some(Tag::File(file)) => self.unit.location(Place { file, line: *line }),
-            Some(Tag::Stub(index)) => self
-                .outline
-                .prototypes
-                .get(index)
-                .map_or(whole, |stub| self.unit.location(stub.name.place)),
-            _ if text.contains("version") => self.unit.location(self.unit.version_place),
-            _ if text.contains("end of file") => self
-                .unit
-                .tokens
-                .last()
-                .map_or(whole, |last| self.unit.location(last.place)),
-            _ => whole,
-        });
+        let label = self
+            .shader
+            .label(self.place_of(message).unwrap_or_default(), token);
+        let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
             && let Some((name, _)) = self.request.defines.get(index)
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
-        let last_word = text.rsplit(' ').next().unwrap_or_default();
-        if text.contains("Macro redefined")
-            && self
-                .request
-                .defines
-                .iter()
-                .any(|(name, _)| name == last_word)
-        {
-            return explained.help(format!(
-                "`defines` sets `{last_word}` too: put this one inside `#ifndef {last_word}`"
-            ));
+        explained.help = self.advice(message);
+        explained
+    }
+
+    fn place_of(&self, message: &Message) -> Option<Position> {
+        let Message { text, line, .. } = message;
+        match message.tag {
+            Some(Tag::File(file)) => Some(Position { file, line: *line }),
+            Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
+            _ if text.contains("version") => Some(self.shader.version_place),
+            _ if text.contains("end of file") => Some(self.shader.tokens.last()?.place),
+            _ => None,
         }
+    }
+
+    fn advice(&self, Message { token, text, .. }: &Message) -> Vec<String> {
+        let last = text.rsplit(' ').next().unwrap_or_default();
+        let mut defines = self.request.defines.iter();
+        if text.contains("Macro redefined") && defines.any(|(name, _)| name == last) {
+            return vec![format!(
+                "`defines` sets `{last}` too: put this one inside `#ifndef {last}`"
+            )];
+        }
+        let mut advice = Vec::new();
         if text.contains("no matching overloaded function") && !self.outline.declares(token) {
-            explained = explained
-                .help("to call a function of another file, declare it: `float name(float x);`");
+            advice.push("to call a function of another file, declare it: `float name(float x);`");
         }
-        let of_layout = [
-            "must be sized",
-            "primitive type",
-            "inconsistent",
-            "fixed workgroup size",
-        ];
-        if stubs::is_library(&self.outline) && of_layout.iter().any(|words| text.contains(words)) {
-            explained = explained.help(layouts::HELP);
+        let mut of_layout =
+            "must be sized|primitive type|inconsistent|fixed workgroup size".split('|');
+        if stubs::is_library(&self.outline) && of_layout.any(|words| text.contains(words)) {
+            advice.push(layouts::HELP);
         }
         let of_stage = text.contains("this stage")
             || token.starts_with("gl_")
             || token.starts_with("local_size")
             || token.contains("arrier");
-        if guessed_stage && of_stage {
-            return explained.help(
+        if of_stage && self.request.stage().is_none() && self.dialect.stage == Stage::Fragment {
+            advice.push(
                 "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
                  `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
             );
         }
-        explained
+        advice.into_iter().map(String::from).collect()
     }
 
     fn link_ready(&self, mut module: Module) -> Result<Vec<u32>> {
-        let Self {
-            request,
-            unit,
-            outline,
-            ..
-        } = self;
+        let (request, shader, outline) = (self.request, &self.shader, &self.outline);
         let is_ours =
             |inst: Inst| inst.op == Op::SourceExtension && module.text(inst) == Tag::EXTENSION;
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {
-            let files: Vec<_> = unit
-                .files
-                .iter()
-                .map(|file| (&*file.name, file.text.as_deref()))
-                .collect();
+            let files = shader.files.iter();
+            let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
+            let files = Vec::from_iter(files);
             debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
                 Tag::File(file) => Some(file.0 as usize),
                 Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
@@ -340,26 +311,17 @@ impl Compilation<'_> {
     /// glslang writes functions in the order of their bodies, which tells overloads apart.
     fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
         let mut functions = symbols::functions_by_name(module);
-        let definitions = self
-            .outline
-            .definitions
-            .iter()
-            .filter(|defined| !defined.name.is("main"));
-        let stubs = self.outline.prototypes.iter().map(|stub| (stub, true));
+        let definitions = self.outline.definitions.iter();
+        let definitions = definitions.filter(|defined| !defined.name.is("main"));
         let mut declared = Vec::new();
-        for (declaration, is_stub) in definitions
-            .map(|defined| (defined, false))
-            .chain(stubs)
-            .rev()
-        {
+        for declaration in definitions.chain(&self.outline.prototypes).rev() {
             let name = declaration.name.text.to_string();
-            let location = self.unit.location(declaration.name.place);
+            let location = self.shader.location(declaration.name.place);
             let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
-                return Err(fault(format!("glslang's output has no function `{name}`"))
-                    .at(location)
-                    .into());
+                let missing = fault(format!("glslang's output has no function `{name}`"));
+                return Err(missing.at(location).into());
             };
-            let symbol = Symbol {
+            let symbol = SourceSymbol {
                 name,
                 location,
                 directions: Some(declaration.directions.clone()),
@@ -367,7 +329,7 @@ impl Compilation<'_> {
             declared.push(Declared {
                 function,
                 symbol,
-                is_stub,
+                is_stub: !declaration.has_body,
             });
         }
         Ok(declared)

@@ -9,26 +9,28 @@ use std::rc::Rc;
 
 use super::condition::evaluate;
 use super::dialect::Dialect;
-use super::lines::{FileId, Line, Place, Token, directive, logical_lines, tokenize, word_length};
+use super::lines::{
+    FileId, Line, Position, Token, directive, logical_lines, tokenize, word_length,
+};
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Location};
+use crate::base::{Diagnostic, ErrorKind, Label, Location, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
-use crate::compile::{Define, decode, fault, parse_stage};
+use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.
 const MOST_BYTES: usize = 64 << 20;
 
-/// A file of a unit, or a name that a `#line` gave.
-pub(super) struct UnitFile {
+/// A file that was read, or a name that a `#line` gave.
+pub(super) struct NamedFile {
     pub(super) name: String,
-    pub(super) text: Option<String>,
+    pub(super) read: Option<TextFile>,
 }
 
 /// A file with its headers.
 #[derive(Default)]
-pub(super) struct Unit {
+pub(super) struct Preprocessed {
     /// For glslang, without the `#version` line.
     pub(super) text: String,
     /// Where in `text` the first line of code starts.
@@ -38,12 +40,22 @@ pub(super) struct Unit {
     /// As they stand at the end.
     pub(super) macros: Macros,
     /// The file that was asked for comes first.
-    pub(super) files: Vec<UnitFile>,
-    pub(super) version_place: Place,
+    pub(super) files: Vec<NamedFile>,
+    pub(super) version_place: Position,
 }
 
-impl Unit {
-    pub(super) fn location(&self, place: Place) -> Location {
+impl Preprocessed {
+    /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
+    pub(super) fn label(&self, place: Position, token: &str) -> Label {
+        let mut label = Label::new(self.location(place), "");
+        let file = self.files.get(place.file.0 as usize);
+        let file = file.and_then(|file| file.read.as_ref());
+        let excerpt = file.and_then(|file| file.excerpt(&label.location, Some(token)));
+        label.name = excerpt.map(|_| token.into());
+        label
+    }
+
+    pub(super) fn location(&self, place: Position) -> Location {
         let file = self.files.get(place.file.0 as usize).or(self.files.first());
         Location::new(file.map_or("", |file| &file.name), place.line, 0)
     }
@@ -59,102 +71,100 @@ enum Branch {
 
 type Step<T = ()> = Result<T, Diagnostic>;
 
-pub(super) struct Preprocessor<'a, 'h> {
+struct Preprocessor<'a, 'h> {
     headers: &'a mut Headers<'h>,
     dialect: &'a mut Dialect,
     /// Whether `#pragma shader_stage` may set the stage.
     open_stage: bool,
-    unit: Unit,
+    shader: Preprocessed,
     /// Code that waits for expansion: a macro's arguments can span lines.
     waiting: Vec<Token>,
-    conditionals: Vec<(Branch, Place)>,
+    conditionals: Vec<(Branch, Position)>,
     includers: Vec<Rc<SourceFile>>,
     file_ids: HashMap<String, FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
     /// The place that glslang will give the next line of the text; `None` if it must be told.
-    next_place: Option<Place>,
+    next_place: Option<Position>,
     bytes_read: usize,
 }
 
-impl<'a, 'h> Preprocessor<'a, 'h> {
-    pub(super) fn new(
-        headers: &'a mut Headers<'h>,
-        dialect: &'a mut Dialect,
-        open_stage: bool,
-    ) -> Self {
-        Self {
-            headers,
-            dialect,
-            open_stage,
-            unit: Unit::default(),
-            waiting: Vec::new(),
-            conditionals: Vec::new(),
-            includers: Vec::new(),
-            file_ids: HashMap::new(),
-            once: HashSet::new(),
-            next_place: None,
-            bytes_read: 0,
-        }
-    }
+pub(super) fn preprocess(
+    file: Rc<SourceFile>,
+    request: &Request,
+    headers: &mut Headers,
+    dialect: &mut Dialect,
+) -> Step<Preprocessed> {
+    let preprocessor = Preprocessor {
+        headers,
+        dialect,
+        open_stage: request.options.stage.is_none(),
+        shader: Preprocessed::default(),
+        waiting: Vec::new(),
+        conditionals: Vec::new(),
+        includers: Vec::new(),
+        file_ids: HashMap::new(),
+        once: HashSet::new(),
+        next_place: None,
+        bytes_read: 0,
+    };
+    preprocessor.run(file, request.defines)
+}
 
-    pub(super) fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Unit> {
+impl Preprocessor<'_, '_> {
+    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {value}");
             let truth = match value {
                 Define::Bool(truth) => Some(*truth),
                 Define::Text(_) => None,
             };
-            self.unit.macros.define(&text, truth);
-            self.unit.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
+            self.shader.macros.define(&text, truth);
+            self.shader.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
         }
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
             Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`")),
-            None => Ok(self.unit),
+            None => Ok(self.shader),
         }
     }
 
-    fn fault(&self, place: Place, message: &str) -> Diagnostic {
-        fault(message).at(self.unit.location(place))
+    fn fault(&self, place: Position, message: &str) -> Diagnostic {
+        fault(message).at(self.shader.location(place))
     }
 
-    fn limit(&self, place: Place, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Limit, message).at(self.unit.location(place))
+    fn limit(&self, place: Position, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Limit, message).at(self.shader.location(place))
     }
 
     fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
-        self.limit(
-            place,
-            "this macro expands to too many tokens, or nests too deeply",
-        )
+        let message = "this macro expands to too many tokens, or nests too deeply";
+        self.limit(place, message)
     }
 
     fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
         *self.file_ids.entry(name.into()).or_insert_with(|| {
-            self.unit.files.push(UnitFile {
+            self.shader.files.push(NamedFile {
                 name: name.into(),
-                text: text.map(String::from),
+                read: text.map(|text| TextFile::new(name, text)),
             });
-            FileId(self.unit.files.len() as u32 - 1)
+            FileId(self.shader.files.len() as u32 - 1)
         })
     }
 
     fn file(&mut self, file: Rc<SourceFile>) -> Step {
-        let text = decode(&file.bytes);
+        let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let mut id = self.file_id(&file.name, Some(&text));
         let lines = logical_lines(&text)
-            .map_err(|line| self.fault(Place { file: id, line }, "this comment has no end"))?;
+            .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
         self.bytes_read += text.len() + 256;
         self.includers.push(file);
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
         for Line { number, text } in &lines {
-            let place = Place {
-                file: id,
-                line: number.wrapping_add(shift),
-            };
+            let line = number.wrapping_add(shift);
+            let place = Position { file: id, line };
             match directive(text) {
                 Some(("line", rest)) if self.is_active() => {
                     let (line, name) = self.line_directive(rest, place)?;
@@ -163,10 +173,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
                 }
                 Some((name, rest)) => self.directive(name, rest, text, place)?,
                 None if self.is_active() => {
-                    tokenize(text, place, &mut self.waiting);
+                    self.waiting.append(&mut tokenize(text, place));
                     self.emit(text, place);
-                    let start = self.unit.text.len() - text.len() - 1;
-                    self.unit.code_start.get_or_insert(start);
+                    let start = self.shader.text.len() - text.len() - 1;
+                    self.shader.code_start.get_or_insert(start);
                 }
                 None => self.emit(text, place),
             }
@@ -176,22 +186,15 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     fn is_active(&self) -> bool {
-        self.conditionals
-            .last()
-            .is_none_or(|&(branch, _)| branch == Branch::Taken)
+        matches!(self.conditionals.last(), None | Some((Branch::Taken, _)))
     }
 
     /// Adds a line to the text, so that glslang numbers it as `place`.
-    fn emit(&mut self, line: &str, place: Place) {
-        let text = &mut self.unit.text;
-        match self.next_place {
-            Some(next)
-                if next.file == place.file
-                    && next.line <= place.line
-                    && place.line - next.line < 64 =>
-            {
-                text.extend((next.line..place.line).map(|_| '\n'));
-            }
+    fn emit(&mut self, line: &str, place: Position) {
+        let text = &mut self.shader.text;
+        let next = self.next_place.filter(|next| next.file == place.file);
+        match next.and_then(|next| place.line.checked_sub(next.line)) {
+            Some(gap @ ..64) => text.extend((0..gap).map(|_| '\n')),
             _ => {
                 let number = place.line.saturating_sub(self.dialect.line_bias());
                 *text += &Tag::File(place.file).directive(number);
@@ -199,29 +202,23 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         }
         text.push_str(line);
         text.push('\n');
-        self.next_place = Some(Place {
-            line: place.line.saturating_add(1),
-            ..place
-        });
+        let line = place.line.saturating_add(1);
+        self.next_place = Some(Position { line, ..place });
     }
 
     fn expand_waiting(&mut self) -> Step {
-        let expanded = self.unit.macros.expand(std::mem::take(&mut self.waiting));
+        let expanded = self.shader.macros.expand(std::mem::take(&mut self.waiting));
         let mut expanded = expanded.map_err(|excess| self.too_large(excess))?;
-        self.unit.tokens.append(&mut expanded);
+        self.shader.tokens.append(&mut expanded);
         Ok(())
     }
 
-    fn expand_operands(&mut self, text: &str, place: Place) -> Step<Vec<Token>> {
-        let mut tokens = Vec::new();
-        tokenize(text, place, &mut tokens);
-        self.unit
-            .macros
-            .expand(tokens)
-            .map_err(|excess| self.too_large(excess))
+    fn expand_operands(&mut self, text: &str, place: Position) -> Step<Vec<Token>> {
+        let expanded = self.shader.macros.expand(tokenize(text, place));
+        expanded.map_err(|excess| self.too_large(excess))
     }
 
-    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Place) -> Step {
+    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Position) -> Step {
         let operand = rest.trim_ascii();
         let word = &operand[..word_length(operand)];
         match name {
@@ -232,7 +229,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             "include" => return self.include(operand, place),
             "version" if self.dialect.version.is_none() => {
                 self.dialect.version = Some(operand.into());
-                self.unit.version_place = place;
+                self.shader.version_place = place;
                 self.next_place = None;
                 return Ok(());
             }
@@ -241,7 +238,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             "extension" if INCLUDE_EXTENSIONS.contains(&word) => return Ok(()),
             "extension" if word == "all" => {
                 self.emit(line, place);
-                self.unit.text += &Tag::enable();
+                self.shader.text += &Tag::enable();
                 self.next_place = None;
                 return Ok(());
             }
@@ -252,19 +249,19 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             }
             "pragma" if word == "shader_stage" => {
                 let stage = operand[word.len()..].trim_matches(['(', ')', ' ', '\t']);
-                let stage =
-                    parse_stage(stage).map_err(|unknown| unknown.at(self.unit.location(place)))?;
+                let stage = parse_stage(stage)
+                    .map_err(|unknown| unknown.at(self.shader.location(place)))?;
                 if std::mem::take(&mut self.open_stage) {
                     self.dialect.stage = stage;
                 }
             }
             "define" => {
                 self.expand_waiting()?;
-                self.unit.macros.define(operand, None);
+                self.shader.macros.define(operand, None);
             }
             "undef" => {
                 self.expand_waiting()?;
-                self.unit.macros.undefine(word);
+                self.shader.macros.undefine(word);
             }
             _ => {}
         }
@@ -272,7 +269,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         Ok(())
     }
 
-    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Place) -> Step {
+    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Position) -> Step {
         let opens = name.starts_with("if");
         let before = match self.conditionals.last() {
             _ if opens && self.is_active() => Branch::Waiting,
@@ -287,9 +284,10 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             "ifdef" => self.lookup(word, place).is_some(),
             "ifndef" => self.lookup(word, place).is_none(),
             "if" | "elif" => {
-                let mut tokens = Vec::new();
-                tokenize(operand, place, &mut tokens);
-                let expanded = self.unit.macros.expand_condition(tokens);
+                let expanded = self
+                    .shader
+                    .macros
+                    .expand_condition(tokenize(operand, place));
                 let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
                 let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
                 // glslang would read `true` as an unknown name, and so as 0.
@@ -318,8 +316,8 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
         Ok(())
     }
 
-    fn lookup(&mut self, name: &str, place: Place) -> Option<i32> {
-        if self.unit.macros.is_defined(name) {
+    fn lookup(&mut self, name: &str, place: Position) -> Option<i32> {
+        if self.shader.macros.is_defined(name) {
             Some(0)
         } else {
             self.dialect.predefined(name, place.line)
@@ -327,20 +325,18 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
     }
 
     /// The number of the next line, and the name of its file if one is given.
-    fn line_directive(&mut self, operands: &str, place: Place) -> Step<(u32, Option<String>)> {
+    fn line_directive(&mut self, operands: &str, place: Position) -> Step<(u32, Option<String>)> {
         let tokens = self.expand_operands(operands, place)?;
-        let number = evaluate(&tokens, &mut |name| {
-            self.dialect.predefined(name, place.line)
-        });
+        let mut lookup = |name: &str| self.dialect.predefined(name, place.line);
+        let number = evaluate(&tokens, &mut lookup);
         let number = number.and_then(|number| u32::try_from(number).ok());
         let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
-        let name = tokens
-            .last()
-            .and_then(|token| token.text.strip_prefix('"')?.strip_suffix('"'));
+        let last = tokens.last().map_or("", |token| &token.text);
+        let name = last.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
         Ok((number + self.dialect.line_bias(), name.map(String::from)))
     }
 
-    fn include(&mut self, operand: &str, place: Place) -> Step {
+    fn include(&mut self, operand: &str, place: Position) -> Step {
         let mut operand = operand.to_owned();
         if HeaderName::parse(&operand).is_none() {
             let tokens = self.expand_operands(&operand, place)?;
@@ -358,7 +354,7 @@ impl<'a, 'h> Preprocessor<'a, 'h> {
             return Err(self.limit(place, message));
         }
         let file = self.headers.find(header, &self.includers);
-        let file = file.map_err(|missing| missing.at(self.unit.location(place)))?;
+        let file = file.map_err(|missing| missing.at(self.shader.location(place)))?;
         if self.once.is_empty() || !self.once.contains(&file.identity()) {
             self.file(file)?;
         }

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::Source;
+use naga::proc::TypeResolution::Handle;
+
+use super::WgslFile;
 use super::edits::Edits;
 use super::scan::{Item, spell};
-use crate::base::{Location, Result};
+use crate::base::{Label, Result};
 use crate::compile::fault;
 use crate::compile::symbols::{self, Declared};
-use crate::module::{Direction, Module, Symbol};
+use crate::module::{Direction, Module, SourceSymbol};
 
 /// A definition or a prototype, other than an entry point.
 pub(super) struct Function<'a> {
@@ -21,7 +23,7 @@ pub(super) struct Function<'a> {
 
 /// Gives each prototype a body, and a name of its own if it is a repeat.
 pub(super) fn stub_prototypes<'a>(
-    source: &'a Source,
+    source: &'a WgslFile,
     edits: &mut Edits,
 ) -> Result<Vec<Function<'a>>> {
     let (prototypes, definitions): (Vec<_>, Vec<_>) =
@@ -67,37 +69,34 @@ fn by_name(parsed: &naga::Module) -> HashMap<&str, &naga::Function> {
 
 /// WGSL has no overloads, so a repeat must have the types of what it repeats.
 pub(super) fn check_repeats(
-    source: &Source,
+    source: &WgslFile,
     functions: &[Function],
     parsed: &naga::Module,
 ) -> Result<()> {
     let known = by_name(parsed);
     let types = |name: &str| {
         let function = known.get(name)?;
-        let arguments = function.arguments.iter().map(|argument| argument.ty);
+        let arguments = function.arguments.iter().map(|argument| Some(argument.ty));
         let result = function.result.as_ref().map(|result| result.ty);
-        Some((Vec::from_iter(arguments), result))
+        Some(Vec::from_iter(arguments.chain([result])))
     };
     // An alias is a type of its own to naga, with the same contents.
-    let same = |a: naga::Handle<naga::Type>, b| {
-        use naga::proc::TypeResolution::Handle;
-        parsed.compare_types(&Handle(a), &Handle(b))
+    let same = |pair| match pair {
+        (Some(a), Some(b)) => parsed.compare_types(&Handle(a), &Handle(b)),
+        (a, b) => a == b,
     };
     for function in functions {
         let name = function.item.name;
         if let Some(other) = function.repeats
-            && let Some(((own, returned), (others, expected))) =
-                types(&function.alias).zip(types(name.text))
-            && !(own.len() == others.len()
-                && returned.is_some() == expected.is_some()
-                && (own.into_iter().zip(others).chain(returned.zip(expected)))
-                    .all(|(a, b)| same(a, b)))
+            && let Some((own, others)) = types(&function.alias).zip(types(name.text))
+            && !(own.len() == others.len() && own.into_iter().zip(others).all(same))
         {
             let message = format!("`{}` is declared with two signatures", name.text);
             let other = source.location(other.name.start);
             return Err(fault(message)
                 .at(source.location(name.start))
-                .note(format!("the other is at {other}; WGSL has no overloads"))
+                .label(Label::new(other, "the other declaration"))
+                .note("WGSL has no overloads")
                 .into());
         }
     }
@@ -105,7 +104,7 @@ pub(super) fn check_repeats(
 }
 
 pub(super) fn declared(
-    source: &Source,
+    source: &WgslFile,
     functions: &[Function],
     parsed: &naga::Module,
     module: &Module,
@@ -116,21 +115,15 @@ pub(super) fn declared(
         let space = parsed.types[argument.ty].inner.pointer_space();
         space.map_or(Direction::In, |_| Direction::Pointer)
     };
-    let breaks = source.text.match_indices('\n');
-    let starts: Vec<usize> = breaks.map(|(at, _)| at + 1).collect();
     let each = functions.iter().map(|Function { item, alias, .. }| {
-        // Counting from the file's start for each function would take quadratic time.
-        let line = starts.partition_point(|&start| start <= item.name.start);
-        let start = line.checked_sub(1).map_or(0, |before| starts[before]);
-        let column = source.text[start..item.name.start].chars().count();
-        let location = Location::new(source.request.name, line as u32 + 1, column as u32 + 1);
+        let location = source.location(item.name.start);
         // naga writes its own helpers, which may share a name with the user's, first.
         let Some(function) = written.get_mut(alias).and_then(Vec::pop) else {
             let missing = fault(format!("naga's output has no function `{alias}`"));
             return Err(missing.at(location).into());
         };
         let arguments = known.get(&**alias).map(|function| &function.arguments);
-        let symbol = Symbol {
+        let symbol = SourceSymbol {
             name: item.name.text.into(),
             location,
             directions: arguments.map(|all| all.iter().map(direction).collect()),

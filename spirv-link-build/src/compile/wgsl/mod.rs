@@ -13,25 +13,25 @@ mod scan;
 mod specialize;
 
 use edits::Edits;
-use overrides::Plan;
+use overrides::Specializations;
 use scan::Item;
 
-use super::{Request, Session, debug, decode, fault, on_large_stack, symbols};
-use crate::base::{Diagnostic, Location, Result, catch_panic};
+use super::{CompileState, Request, debug, fault, on_large_stack, symbols, with_line_feeds};
+use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
 
 /// A file and its declarations.
-struct Source<'a> {
+struct WgslFile<'a> {
     request: &'a Request<'a>,
-    text: &'a str,
+    file: &'a TextFile,
     items: Vec<Item<'a>>,
 }
 
-impl Source<'_> {
+impl WgslFile<'_> {
     fn location(&self, offset: usize) -> Location {
-        Location::of_offset(self.request.name, self.text.as_bytes(), offset)
+        self.file.locate(offset)
     }
 
     fn functions(&self) -> impl Iterator<Item = &Item<'_>> {
@@ -39,24 +39,30 @@ impl Source<'_> {
     }
 }
 
-pub(super) fn compile(session: &mut Session) -> Result<Vec<u32>> {
-    let request = session.request;
+pub(super) fn compile(state: &mut CompileState) -> Result<Vec<u32>> {
+    let request = state.request;
     let (words, warnings) = on_large_stack("naga", || {
         let compiled = catch_panic(|| with_source(request, compile_source));
         compiled.unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
     })?;
-    session.warnings = warnings;
+    state.warnings = warnings;
     Ok(words)
 }
 
-fn with_source<T>(request: &Request, work: impl FnOnce(&Source) -> T) -> T {
-    let text = decode(request.source);
-    let tokens = scan::tokenize(&text);
-    work(&Source {
+fn with_source<T>(request: &Request, work: impl FnOnce(&WgslFile) -> T) -> T {
+    let file = &TextFile::new(request.name, with_line_feeds(&decode(request.source)));
+    let tokens = scan::tokenize(&file.text);
+    work(&WgslFile {
         request,
-        text: &text,
+        file,
         items: scan::items(&tokens),
     })
+}
+
+pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
+    let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
+    let tokens = scan::tokenize(&file.text);
+    scan::items(&tokens).iter().map(declared).collect()
 }
 
 /// Makes the text for naga, and drops it.
@@ -65,13 +71,13 @@ pub(super) fn prepare(request: &Request) {
     with_source(request, |source| {
         let mut edits = Edits::default();
         if functions::stub_prototypes(source, &mut edits).is_ok() {
-            let edited = edits.apply(source.text);
+            let edited = edits.apply(&source.file.text);
             source.location(edited.origin(edited.text.len() / 2));
         }
     });
 }
 
-fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let request = source.request;
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
@@ -79,20 +85,24 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
-    let (mut module, plan) = if parsed.module.overrides.is_empty() {
-        (naga::write(source, &parsed)?, Plan::default())
+    let (mut module, pending) = if parsed.module.overrides.is_empty() {
+        (naga::write(source, &parsed)?, Specializations::default())
     } else {
         let attempt = |fix_all| -> Result<_> {
             let mut edits = edits.clone();
-            let plan = overrides::plan(source, &parsed.module, fix_all, &mut edits)?;
-            Ok((naga::write(source, &naga::parse(source, &edits)?)?, plan))
+            let pending = overrides::lower(source, &parsed.module, fix_all, &mut edits)?;
+            Ok((naga::write(source, &naga::parse(source, &edits)?)?, pending))
         };
         // An override can stand where no variable can, as in the type of a `let`.
         attempt(false).or_else(|_| attempt(true))?
     };
-    specialize::apply(&mut module, &plan)?;
+    specialize::apply(&mut module, &pending)?;
     if request.debug_info {
-        debug::describe_sources(&mut module, &[(request.name, Some(source.text))], |_| None);
+        debug::describe_sources(
+            &mut module,
+            &[(request.name, Some(&source.file.text))],
+            |_| None,
+        );
     }
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
@@ -104,5 +114,5 @@ fn compile_source(source: &Source) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     {
         module.make_library(entry.function);
     }
-    Ok((symbols::finish(module, request)?, plan.warnings))
+    Ok((symbols::finish(module, request)?, pending.warnings))
 }

@@ -8,8 +8,8 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{Source, pointers};
-use crate::base::{Diagnostic, Result, Target};
+use super::{WgslFile, pointers};
+use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::fault;
 use crate::module::Module;
 
@@ -30,7 +30,7 @@ pub(super) struct Parsed {
     edited: Edited,
 }
 
-pub(super) fn read(source: &Source, edited: &Edited) -> Result<naga::Module, Diagnostic> {
+pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
     naga::front::wgsl::parse_str(&edited.text).map_err(|error| {
         let mut explained = with_labels(fault(error.message()), error.labels(), source, edited);
         explained.notes.extend(error.notes().map(String::from));
@@ -49,8 +49,8 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
     after.is_some_and(|after| after.trim_start().starts_with('('))
 }
 
-pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
-    let edited = edits.apply(source.text);
+pub(super) fn parse(source: &WgslFile, edits: &Edits) -> Result<Parsed> {
+    let edited = edits.apply(&source.file.text);
     let mut module = read(source, &edited)?;
     let mut info = validate(source, &edited, &module)?;
     if pointers::pass_copies(&mut module) {
@@ -64,7 +64,7 @@ pub(super) fn parse(source: &Source, edits: &Edits) -> Result<Parsed> {
 }
 
 fn validate(
-    source: &Source,
+    source: &WgslFile,
     edited: &Edited,
     module: &naga::Module,
 ) -> Result<ModuleInfo, Diagnostic> {
@@ -81,32 +81,29 @@ fn validate(
     })
 }
 
-/// The first label gives the place, and each that has words gives a note.
+/// The first label is the place of the fault. A later one is shown if it has words.
 fn with_labels<'a>(
     mut diagnostic: Diagnostic,
     labels: impl Iterator<Item = (naga::Span, &'a str)>,
-    source: &Source,
+    source: &WgslFile,
     edited: &Edited,
 ) -> Diagnostic {
-    for (span, label) in labels {
-        let Some(range) = span.to_range() else {
-            continue;
-        };
-        let place = source.location(edited.origin(range.start));
-        let is_first = diagnostic.location.is_none();
-        if !label.is_empty() && !diagnostic.message.contains(label) {
-            diagnostic.notes.push(if is_first {
-                label.into()
-            } else {
-                format!("{place}: {label}")
-            });
+    for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
+        let (is_first, start) = (diagnostic.location.is_none(), edited.origin(range.start));
+        let says_nothing = text.is_empty() || is_first && diagnostic.message.contains(text);
+        let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
+        // What an edit wrote is not in the user's file.
+        let spanned = edited.text.get(range).and_then(|all| all.lines().next());
+        let own = source.file.text.get(start..).unwrap_or_default();
+        label.name = spanned.filter(|it| own.starts_with(it)).map(String::from);
+        if is_first || !says_nothing {
+            diagnostic = diagnostic.label(label);
         }
-        diagnostic.location.get_or_insert(place);
     }
     diagnostic
 }
 
-pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
+pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let request = source.request;
     // wgpu adds its own checks when it loads a module.
     let index = match request.target {
@@ -136,11 +133,8 @@ pub(super) fn write(source: &Source, parsed: &Parsed) -> Result<Module> {
         ..Default::default()
     };
     let words = spv::write_vec(&parsed.module, &parsed.info, &options, None);
-    let words = words.map_err(|cause| {
-        fault(format!(
-            "naga cannot write this for {}: {cause}",
-            request.target
-        ))
-    })?;
+    let target = request.target;
+    let words =
+        words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
     Module::read_words(request.name, &words)
 }

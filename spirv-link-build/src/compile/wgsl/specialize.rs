@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::overrides::Plan;
+use super::overrides::Specializations;
 use crate::analysis::WorkgroupSize;
 use crate::base::{Result, Version};
 use crate::compile::fault;
 use crate::module::{Field, Id, Module};
 use crate::rewrite::Editor;
 
-pub(super) fn apply(module: &mut Module, plan: &Plan) -> Result<()> {
+pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     if plan.constants.is_empty() {
         return Ok(());
     }

@@ -108,9 +108,9 @@ fn mismatches(
         );
         let mut fault =
             Diagnostic::new(ErrorKind::Link, message).label(module.label(input, "read here"));
-        fault
-            .labels
-            .extend(output.map(|&(id, _)| module.label(id, "written here")));
+        if let Some(&(id, _)) = output {
+            fault = fault.label(module.label(id, "written here"));
+        }
         Some(fault)
     });
     faults.collect()

@@ -139,9 +139,8 @@ fn explain(
         };
     }
     error
-        .labels
-        .insert(0, module.label(import, "imported here"));
-    error.at(module.location(import))
+        .label(module.label(import, "imported here"))
+        .at(module.location(import))
 }
 
 fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {

@@ -17,7 +17,7 @@ use crate::host::walk::is_glob;
 use crate::host::{files, paths};
 use crate::project::config;
 use crate::project::crates::{Package, PackageId};
-use crate::project::manifest::{At, Defines, Input, Table};
+use crate::project::manifest::{At, Defines, Input, LinkTable};
 
 /// A chain of `uses` longer than this is refused, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -135,7 +135,7 @@ impl UsesResolver<'_, '_> {
     fn resolve(
         &mut self,
         address: OutputAddress,
-        table: &Table,
+        table: &LinkTable,
         variant: Option<&At<Defines>>,
     ) -> Rc<ResolvedTable> {
         if let Some(known) = self.by_address.get(&address) {
@@ -275,7 +275,7 @@ fn select_files(
 fn find_library<'a>(
     package: &'a Package,
     name: &str,
-) -> Result<(&'a Table, Option<&'a At<Defines>>)> {
+) -> Result<(&'a LinkTable, Option<&'a At<Defines>>)> {
     let tables = &package.manifest.tables;
     let plain = tables.get(name);
     if let Some(table) = plain.filter(|table| table.variants.is_empty()) {
@@ -295,7 +295,7 @@ fn find_library<'a>(
         Some(_) => config(format!("`{name}` has variants, so `uses` must name one")),
         None => config(format!(
             "there is no library `{name}` in {}",
-            package.manifest.name
+            package.manifest.file.name
         )),
     };
     Err(match nearest(name, known.iter().map(String::as_str)) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(crate) use parse::check_define;
 
-use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target};
+use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::GenerateOptions;
 
@@ -26,12 +26,10 @@ pub(crate) type Defines = BTreeMap<String, Define>;
 /// The default is what a project without a manifest gets.
 #[derive(Debug, Default)]
 pub(crate) struct Manifest {
-    /// The file as messages show it.
-    pub(crate) name: String,
-    pub(crate) text: String,
+    pub(crate) file: TextFile,
     pub(crate) root: Option<At<String>>,
     pub(crate) settings: Settings,
-    pub(crate) tables: BTreeMap<String, Table>,
+    pub(crate) tables: BTreeMap<String, LinkTable>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     pub(crate) generate: GenerateOptions,
 }
@@ -49,7 +47,7 @@ pub(crate) struct Settings {
 
 /// One `[link.*]` table.
 #[derive(Debug, Default)]
-pub(crate) struct Table {
+pub(crate) struct LinkTable {
     pub(crate) offset: usize,
     pub(crate) inputs: Vec<Input>,
     pub(crate) uses: Vec<At<String>>,
@@ -91,7 +89,7 @@ pub(crate) struct Input {
 
 impl Manifest {
     pub(crate) fn locate(&self, offset: usize) -> Location {
-        Location::of_offset(&*self.name, self.text.as_bytes(), offset)
+        self.file.locate(offset)
     }
 
     pub(crate) fn fault(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
@@ -99,15 +97,13 @@ impl Manifest {
     }
 }
 
-impl Table {
+impl LinkTable {
     /// The outputs of the table `name`, each with its variant if it is one.
     pub(crate) fn outputs(&self, name: &str) -> Vec<(String, Option<&At<Defines>>)> {
         if self.variants.is_empty() {
             return vec![(name.to_owned(), None)];
         }
-        let variants = self.variants.iter();
-        variants
-            .map(|(variant, defines)| (format!("{name}_{variant}"), Some(defines)))
-            .collect()
+        let output = |(variant, defines)| (format!("{name}_{variant}"), Some(defines));
+        self.variants.iter().map(output).collect()
     }
 }

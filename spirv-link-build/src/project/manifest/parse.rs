@@ -1,66 +1,45 @@
 //! Reads a manifest strictly: whatever it does not know is an error.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::value::{File, Parsed, Value};
-use super::{At, Defines, Input, Manifest, Settings, Table};
-use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Location, Result, Slot};
+use super::value::{Parsed, Value};
+use super::{At, Defines, Input, LinkTable, Manifest, Settings};
+use crate::base::{
+    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
+};
 use crate::compile::{CompilerCommand, Define, parse_stage};
 use crate::emit::{GenerateOptions, LayoutOverride};
 
-const PROJECT_KEYS: &[&str] = &["root", "link", "compiler", "generate"];
-const SETTING_KEYS: &[&str] = &[
-    "target",
-    "include-dirs",
-    "defines",
-    "debug-info",
-    "bindings",
-];
-const TABLE_KEYS: &[&str] = &[
-    "inputs",
-    "uses",
-    "variants",
-    "create-library",
-    "allow-partial-linkage",
-    "allow-pointer-mismatch",
-    "use-highest-version",
-    "verify-ids",
-    "remove-dead-code",
-];
-const INPUT_KEYS: &[&str] = &["path", "stage", "rename-entry", "import", "export"];
-const COMPILER_KEYS: &[&str] = &["extensions", "command", "define-flag", "include-flag"];
+const PROJECT_KEYS: &str = "root link compiler generate";
+const SETTING_KEYS: &str = "target include-dirs defines debug-info bindings";
+const TABLE_KEYS: &str = "inputs uses variants create-library allow-partial-linkage \
+    allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
+const INPUT_KEYS: &str = "path stage rename-entry import export";
+const COMPILER_KEYS: &str = "extensions command define-flag include-flag";
 
 impl Manifest {
     /// `directory` is where the manifest's compilers run. Reports a fault in every table.
     pub(crate) fn parse(name: String, bytes: &[u8], directory: &Path) -> Result<Self> {
-        let text = decode(&name, bytes)?;
-        let file = File { name: &name, text };
-        let document = DeTable::parse(text).map_err(|fault| {
-            let offset = fault.span().map_or(0, |span| span.start);
-            let fault = file.fault(offset, format!("invalid TOML: {}", fault.message().trim()));
-            // Text that is pasted from a web page has spaces and quotes that only look right.
-            match text.get(offset..).and_then(|rest| rest.chars().next()) {
-                Some(odd) if !odd.is_ascii() => {
-                    fault.note(format!("here is U+{:04X}, which is not ASCII", odd as u32))
+        let file = TextFile::new(name, decode(bytes));
+        let (mut manifest, mut faults) = (Self::default(), Vec::new());
+        match DeTable::parse(&file.text) {
+            Ok(document) => {
+                for entry in Value::all(&file, document.get_ref()) {
+                    let read = manifest.read_key(entry, directory, &mut faults);
+                    faults.extend(read.err());
                 }
-                _ => fault,
             }
-        })?;
-        let mut manifest = Self::default();
-        let mut faults = Vec::new();
-        for entry in file.entries(document.get_ref()) {
-            let read = manifest.read_key(entry, directory, &mut faults);
-            faults.extend(read.err());
+            Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
         faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
-        manifest.text = text.to_owned();
-        manifest.name = name;
-        Ok(manifest)
+        Ok(Self { file, ..manifest })
     }
 
     fn read_key(
@@ -81,8 +60,9 @@ impl Manifest {
                 }
             }
             "compiler" => {
+                let mut taken = HashMap::new();
                 for entry in entry.entries()? {
-                    let command = compiler(entry, folder, &self.compilers)?;
+                    let command = compiler(entry, folder, &mut taken)?;
                     self.compilers.push(Arc::new(command));
                 }
             }
@@ -93,17 +73,16 @@ impl Manifest {
     }
 }
 
-fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    let refuse = |message: &str, offset| {
-        Diagnostic::new(ErrorKind::Config, message)
-            .at(Location::of_offset(name, bytes, offset))
-            .help("save it as UTF-8, which TOML requires")
-    };
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
-        return Err(refuse("the manifest is in UTF-16 or UTF-32", 0));
+fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
+    let offset = cause.span().map_or(0, |span| span.start);
+    let mut label = Label::new(file.locate(offset), "");
+    // Text that is pasted from a web page has spaces and quotes that only look right.
+    let found = file.text.get(offset..).and_then(|rest| rest.chars().next());
+    if let Some(odd) = found.filter(|found| !found.is_ascii()) {
+        label.text = format!("here is U+{:04X}, which is not ASCII", odd as u32);
     }
-    str::from_utf8(bytes).map_err(|fault| refuse("the manifest is not UTF-8", fault.valid_up_to()))
+    let message = format!("invalid TOML: {}", cause.message().trim());
+    Diagnostic::new(ErrorKind::Config, message).label(label)
 }
 
 /// Reads `entry` if it is one of [`SETTING_KEYS`], and says whether it was.
@@ -130,17 +109,17 @@ fn bindings(table: Value, settings: &mut Settings) -> Parsed<()> {
             "on-collision" => settings.on_collision = Some(choice(entry)?),
             "pin" => {
                 for pin in entry.entries()? {
-                    let (value, offset) = (place(pin)?, pin.key_offset);
+                    let (value, offset) = (bind_point(pin)?, pin.key_offset);
                     settings.pins.insert(pin.key.into(), At { value, offset });
                 }
             }
-            _ => return Err(entry.unknown("`bindings`", &[&["on-collision", "pin"]])),
+            _ => return Err(entry.unknown("`bindings`", &["on-collision pin"])),
         }
     }
     Ok(())
 }
 
-fn place(pin: Value) -> Parsed<BindPoint> {
+fn bind_point(pin: Value) -> Parsed<BindPoint> {
     let place = format!("the pin `{}`", pin.key);
     let (mut set, mut binding, mut id) = (None, None, None);
     for entry in pin.entries()? {
@@ -148,7 +127,7 @@ fn place(pin: Value) -> Parsed<BindPoint> {
             "set" => set = Some(entry.number()?),
             "binding" => binding = Some(entry.number()?),
             "id" => id = Some(entry.number()?),
-            _ => return Err(entry.unknown(&place, &[&["set", "binding", "id"]])),
+            _ => return Err(entry.unknown(&place, &["set binding id"])),
         }
     }
     match (set, binding, id) {
@@ -164,8 +143,7 @@ fn defines(table: Value) -> Parsed<Defines> {
         let define = match entry.get() {
             DeValue::Boolean(truth) => Define::Bool(*truth),
             DeValue::String(text) => Define::Text(text.to_string()),
-            DeValue::Integer(digits) => match i128::from_str_radix(digits.as_str(), digits.radix())
-            {
+            DeValue::Integer(it) => match i128::from_str_radix(it.as_str(), it.radix()) {
                 Ok(number) => Define::Text(number.to_string()),
                 Err(_) => return Err(entry.expected("a smaller number")),
             },
@@ -205,15 +183,15 @@ fn check_name(entry: Value) -> Parsed<()> {
     Ok(())
 }
 
-fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<Table> {
+fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<LinkTable> {
     check_name(whole)?;
     if !whole.get().is_table() {
         let fault = whole.key_fault(format!("`{}` stands directly under `[link]`", whole.key));
         return Err(fault.help("each output has a table of its own, such as `[link.terrain]`"));
     }
-    let mut table = Table {
+    let mut table = LinkTable {
         offset: whole.key_offset,
-        ..Table::default()
+        ..LinkTable::default()
     };
     let earlier_faults = faults.len();
     for entry in whole.entries()? {
@@ -225,7 +203,7 @@ fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<Table> {
     Ok(table)
 }
 
-fn table_key(entry: Value, name: &str, table: &mut Table) -> Parsed<()> {
+fn table_key(entry: Value, name: &str, table: &mut LinkTable) -> Parsed<()> {
     let flags = &mut table.flags;
     match entry.key {
         "inputs" => table.inputs = entry.list(input)?,
@@ -250,7 +228,7 @@ fn table_key(entry: Value, name: &str, table: &mut Table) -> Parsed<()> {
             return Err(match key {
                 "root" => fault.help("`root` goes above the first table"),
                 "on-collision" | "pin" => fault.help(format!("write `bindings.{key}`")),
-                _ if INPUT_KEYS.contains(&key) => fault.help(format!(
+                _ if INPUT_KEYS.split(' ').any(|it| it == key) => fault.help(format!(
                     "`{key}` belongs to one input: `inputs = [{{ path = …, … }}]`"
                 )),
                 _ => fault,
@@ -289,10 +267,11 @@ fn input(whole: Value) -> Parsed<Input> {
     Ok(input)
 }
 
+/// `taken` has each extension of the compilers so far, with its compiler's name and its place.
 fn compiler(
     whole: Value,
     folder: &Path,
-    others: &[Arc<CompilerCommand>],
+    taken: &mut HashMap<String, (String, Location)>,
 ) -> Parsed<CompilerCommand> {
     let place = format!("`[compiler.{}]`", whole.key);
     let mut compiler = CompilerCommand {
@@ -303,21 +282,22 @@ fn compiler(
         include_flag: "-I".into(),
         directory: folder.into(),
     };
-    let extension = |entry: Value| {
+    let mut extension = |entry: Value| {
         let extension = entry.text()?.trim_start_matches(['*', '.']).to_lowercase();
-        let mut others = others.iter();
-        match others.find(|other| other.extensions.contains(&extension)) {
-            Some(other) => {
-                let message = format!("`[compiler.{}]` already takes `.{extension}`", other.name);
-                Err(entry.fault(message))
+        let own = (whole.key.into(), entry.location());
+        match taken.insert(extension.clone(), own) {
+            Some((other, place)) if other != whole.key => {
+                let fault =
+                    entry.fault(format!("`[compiler.{other}]` already takes `.{extension}`"));
+                Err(fault.label(Label::new(place, "first taken here")))
             }
-            None if extension.is_empty() => Err(entry.expected("file extensions")),
-            None => Ok(extension),
+            _ if extension.is_empty() => Err(entry.expected("file extensions")),
+            _ => Ok(extension),
         }
     };
     for entry in whole.entries()? {
         match entry.key {
-            "extensions" => compiler.extensions = entry.list(extension)?,
+            "extensions" => compiler.extensions = entry.list(&mut extension)?,
             "command" => compiler.command = entry.list(Value::string)?,
             "define-flag" => compiler.define_flag = entry.string()?,
             "include-flag" => compiler.include_flag = entry.string()?,
@@ -339,7 +319,7 @@ fn generate(whole: Value) -> Parsed<GenerateOptions> {
             "wgpu" => options.wgpu = entry.boolean()?,
             "ash" => options.ash = entry.boolean()?,
             "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
-            _ => return Err(entry.unknown("`[generate]`", &[&["wgpu", "ash", "layout"]])),
+            _ => return Err(entry.unknown("`[generate]`", &["wgpu ash layout"])),
         }
     }
     Ok(options)
@@ -358,7 +338,7 @@ fn layout(whole: Value) -> Parsed<LayoutOverride> {
             "count" => layout.count = Some(entry.number()?),
             _ => {
                 let place = format!("the layout of `{}`", whole.key);
-                return Err(entry.unknown(&place, &[&["filtering", "dynamic-offset", "count"]]));
+                return Err(entry.unknown(&place, &["filtering dynamic-offset count"]));
             }
         }
     }

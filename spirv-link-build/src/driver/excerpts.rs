@@ -1,0 +1,114 @@
+//! Gives diagnostics the lines that they speak of, since the linker reads no files.
+//!
+//! No excerpt is better than a wrong one. So only the files of this build are quoted, and only
+//! while they are as the build found them. Excerpts are never cached.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use super::report::Report;
+use crate::base::{Diagnostic, Excerpt, Label, Location, Result, TextFile, decode};
+use crate::compile::Declarations;
+use crate::host::changes::is_modified_since;
+use crate::host::consulted::{Consulted, read_file};
+use crate::host::paths::{self, FileNames};
+
+/// For the errors or the warnings of a build that began at `started`.
+pub(super) fn add_to_build(
+    result: &mut Result<Report>,
+    names: &FileNames,
+    consulted: &Consulted,
+    started: SystemTime,
+) {
+    let diagnostics = match result {
+        Ok(report) => &mut report.warnings,
+        Err(error) => &mut error.diagnostics,
+    };
+    let named = |path: &PathBuf| (names.name(path), path.clone());
+    add_excerpts(diagnostics, consulted.files.iter().map(named), started);
+}
+
+/// `files` are the inputs, under the names that messages give them. None was read before `started`.
+fn add_excerpts(
+    diagnostics: &mut [Diagnostic],
+    files: impl Iterator<Item = (String, PathBuf)>,
+    started: SystemTime,
+) {
+    if diagnostics.is_empty() {
+        return;
+    }
+    let mut inputs = Inputs {
+        paths: HashMap::from_iter(files.map(|(name, path)| (paths::shown(&name), path))),
+        started,
+        opened: HashMap::new(),
+    };
+    for diagnostic in diagnostics {
+        diagnostic.add_excerpts(|label| inputs.excerpt(label));
+    }
+}
+
+struct Inputs {
+    paths: HashMap<String, PathBuf>,
+    started: SystemTime,
+    opened: HashMap<String, Option<Opened>>,
+}
+
+/// A file, and what it declares. Its `includes` are the names of the inputs that they may mean.
+type Opened = Rc<(TextFile, Declarations)>;
+
+impl Inputs {
+    fn excerpt(&mut self, Label { location, name, .. }: &Label) -> Option<Excerpt> {
+        let found = match location.line {
+            0 => self.only_declaration(name.as_deref()?, &location.file)?,
+            _ if self.open(&location.file)?.1.is_renumbered => return None,
+            _ => location.clone(),
+        };
+        self.open(&found.file)?.0.excerpt(&found, name.as_deref())
+    }
+
+    /// `None` also if a file and its headers declare `name` twice, as the branches of an `#if` may.
+    fn only_declaration(&mut self, name: &str, file: &str) -> Option<Location> {
+        let (mut pending, mut seen, mut found) = (vec![file.to_owned()], HashSet::new(), vec![]);
+        while let Some(file) = pending.pop() {
+            let (file, declarations) = &*self.open(&file)?;
+            if seen.insert(file.name.clone()) {
+                found.extend(declarations.names.get(name).cloned());
+                pending.extend_from_slice(&declarations.includes);
+            }
+        }
+        found.pop().filter(|_| found.is_empty())?
+    }
+
+    fn open(&mut self, name: &str) -> Option<Opened> {
+        let name = paths::shown(name);
+        if !self.opened.contains_key(&name) {
+            self.opened.insert(name.clone(), self.read(&name));
+        }
+        self.opened[&name].clone()
+    }
+
+    fn read(&self, name: &str) -> Option<Opened> {
+        let path = self.paths.get(name)?;
+        let bytes = read_file(path).ok();
+        let bytes = bytes.filter(|_| !is_modified_since(path, self.started))?;
+        let file = TextFile::new(name, decode(&bytes));
+        let mut declarations = Declarations::of(&file);
+        let includes = declarations.includes.iter();
+        declarations.includes = includes.flat_map(|it| self.headers(name, it)).collect();
+        Some(Rc::new((file, declarations)))
+    }
+
+    /// The input beside `includer`; or else each that some include folder may have held.
+    fn headers(&self, includer: &str, include: &str) -> Vec<String> {
+        let include = include.trim_start_matches("./");
+        let beside = paths::shown(&format!("{includer}/../{include}"));
+        if self.paths.contains_key(&beside) {
+            return vec![beside];
+        }
+        let end = include.trim_start_matches("../");
+        let is_meant = |name: &&String| name.ends_with(end) && Path::new(name).ends_with(end);
+        self.paths.keys().filter(is_meant).cloned().collect()
+    }
+}
