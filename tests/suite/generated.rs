@@ -170,3 +170,13 @@ fn one_project_serves_both_apis() {
     assert_eq!(text.matches("pub mod ash {").count(), 3);
     assert!(text.contains("wgpu reads no ray-generation stage"));
 }
+
+#[test]
+fn a_struct_that_is_named_like_one_of_nagas_copies_keeps_its_name() {
+    let shader = "struct std140_Tint { m_col0: f32, m_col1: f32 }
+        @group(0) @binding(0) var<uniform> tint: std140_Tint;
+        @compute @workgroup_size(1) fn main() { let sum = tint.m_col0 + tint.m_col1; }";
+    let text = generated(&Project::new(&[("shaders/main.wgsl", shader)]));
+    assert!(text.contains("pub struct Std140Tint {"), "{text}");
+    assert!(text.contains("pub m_col1: f32,"), "{text}");
+}

@@ -101,20 +101,7 @@ impl Module {
     }
 
     fn append_native(&mut self, name: &str, words: &[u32]) -> Result<(), String> {
-        let Some((&[_, version, _, bound, _], words)) = words.split_first_chunk::<HEADER_WORDS>()
-        else {
-            return Err("it ends within the header: it is truncated".into());
-        };
-        let version = Version::from_word(version).ok_or_else(|| {
-            let [_, major, minor, _] = version.to_be_bytes();
-            format!("its version, {major}.{minor} ({version:#010x}), is not one of 1.0 to 1.6")
-        })?;
-        if bound > PORTABLE_ID_BOUND + 1 && bound as usize > words.len() {
-            return Err(format!(
-                "its id bound {bound} is above the limit of {PORTABLE_ID_BOUND}"
-            ));
-        }
-
+        let (version, bound, words) = read_header(words)?;
         let (base, first_id) = (self.arena.len(), self.bound());
         let numbering = Numbering::new(first_id as u32 - 1, bound, words);
         self.arena.extend_from_slice(words);
@@ -144,16 +131,7 @@ impl Module {
             extensions: Vec::new(),
             ids: first_id as u32..self.bound() as u32,
             first_word: base as u32,
-            is_hollow: matches!(
-                insts.last(),
-                Some((
-                    Inst {
-                        op: Op::MemoryModel,
-                        ..
-                    },
-                    _
-                ))
-            ),
+            is_hollow: insts.last().is_some_and(|it| it.0.op == Op::MemoryModel),
         };
         let mut placer = Placer {
             module: self,
@@ -171,6 +149,24 @@ impl Module {
         self.files.push(source);
         Ok(())
     }
+}
+
+/// The version, the id bound, and the words that follow.
+fn read_header(words: &[u32]) -> Result<(Version, u32, &[u32]), String> {
+    let Some((&[_, version, _, bound, _], words)) = words.split_first_chunk::<HEADER_WORDS>()
+    else {
+        return Err("it ends within the header: it is truncated".into());
+    };
+    let version = Version::from_word(version).ok_or_else(|| {
+        let [_, major, minor, _] = version.to_be_bytes();
+        format!("its version, {major}.{minor} ({version:#010x}), is not one of 1.0 to 1.6")
+    })?;
+    if bound > PORTABLE_ID_BOUND + 1 && bound as usize > words.len() {
+        return Err(format!(
+            "its id bound {bound} is above the limit of {PORTABLE_ID_BOUND}"
+        ));
+    }
+    Ok((version, bound, words))
 }
 
 /// `Vec::resize` by block copies, which stay fast unoptimised.

@@ -27,12 +27,12 @@ macro_rules! views {
 
         #[test]
         fn each_field_is_what_the_grammar_has_there() {
-            $(for op in [Op::$name $(, Op::$also)*] {
-                $(let found = grammar::info(op).operands.get($at - 1).map(|it| grammar::is_id(it.kind));
+            $(for _op in [Op::$name $(, Op::$also)*] {
+                $(let found = grammar::info(_op).operands.get($at - 1).map(|it| grammar::is_id(it.kind));
                 match stringify!($ty) {
-                    "Id" => assert_eq!(found, Some(true), "{op:?}"),
-                    "Option<Id>" | "Ids<'a>" | "&'a [u32]" => assert!($at <= grammar::info(op).operands.len() + 1),
-                    _ => assert_eq!(found, Some(false), "{op:?}"),
+                    "Id" => assert_eq!(found, Some(true), "{_op:?}"),
+                    "Option<Id>" | "Ids<'a>" | "&'a [u32]" => assert!($at <= grammar::info(_op).operands.len() + 1),
+                    _ => assert_eq!(found, Some(false), "{_op:?}"),
                 })*
             })*
         }

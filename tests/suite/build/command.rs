@@ -1,6 +1,7 @@
 //! Help, versions and exit statuses.
 
 use spirv_link_tests::project::Project;
+use spirv_link_tests::tools;
 
 use super::three_shaders;
 
@@ -70,4 +71,19 @@ fn a_path_need_not_be_unicode() {
     let args = [b"build", &b"--out-dir=caf\xe9"[..]].map(OsStr::from_bytes);
     spirv_link_tests::tools::run(&mut project.command(&args)).ok();
     assert!(project.path(OsStr::from_bytes(b"caf\xe9/a.spv")).exists());
+}
+
+#[test]
+fn a_trace_has_the_module_after_each_phase_even_if_nothing_changed() {
+    let project = super::three_shaders();
+    project.build().ok();
+    let trace = project.beside("trace");
+    tools::run(project.build_command().env("SPIRV_LINK_TRACE", &trace)).ok();
+    let times = String::from_utf8(project.read(trace.join("a/times.txt"))).unwrap();
+    let dumps = Vec::from_iter(times.lines().zip(1..).map(|(line, number)| {
+        let phase = line.split(' ').next().unwrap();
+        project.read(trace.join(format!("a/{number:02}-{phase}.spv")))
+    }));
+    assert!(tools::disassemble(&dumps[0]).contains("Import"));
+    assert_eq!(dumps.last(), Some(&project.output("a")));
 }
