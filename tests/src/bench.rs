@@ -1,6 +1,6 @@
 //! Measures whole processes, and prints each figure as a ratio to a peer's from the same run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -101,8 +101,13 @@ pub enum Profile {
 
 /// Builds the `spirv-link-build` command and gives its path.
 pub fn product(profile: Profile) -> PathBuf {
+    product_in(checkout(), profile)
+}
+
+/// The same for another checkout.
+pub fn product_in(folder: &Path, profile: Profile) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(checkout());
+    cargo.current_dir(folder);
     cargo.args(["build", "-p", "spirv-link-build", "--features", "cli"]);
     cargo.args((profile == Profile::Release).then_some("--release"));
     let messages = tools::run(cargo.arg("--message-format=json")).ok().text();

@@ -27,14 +27,14 @@ vec3 shade(vec3 n, vec3 v, vec3 l, vec3 base) {
     return (base * (1.0 - f) + f * distribution(max(dot(n, h), 0.0), ROUGHNESS)) * max(dot(n, l), 0.0);
 }
 ";
-const GLSL_IMPORT: &str = "vec3 shade(vec3 n, vec3 v, vec3 l, vec3 base);";
+pub const GLSL_IMPORT: &str = "vec3 shade(vec3 n, vec3 v, vec3 l, vec3 base);";
 const GLSL_OWN: &str = "vec3 shade(vec3 n, vec3 v, vec3 l, vec3 base) { return base * dot(n, l); }";
 
-fn glsl_library(edit: usize) -> String {
+pub fn glsl_library(edit: usize) -> String {
     GLSL_LIBRARY.replace("ROUGHNESS", &format!("0.5{edit:03}"))
 }
 
-fn glsl_shader(index: usize, shade: &str) -> String {
+pub fn glsl_shader(index: usize, shade: &str) -> String {
     format!(
         "#version 450
 layout(location = 0) in vec3 position;
@@ -139,12 +139,12 @@ fn hash_files(project: &Project) -> Command {
     b3sum
 }
 
-fn wgsl_library(edit: usize) -> String {
+pub fn wgsl_library(edit: usize) -> String {
     format!("fn damp(v: vec4f, dt: f32) -> vec4f {{ return v * exp(-{edit}.5 * dt); }}\n")
 }
 
 /// `count` WGSL shaders, of which every other uses one library.
-fn wgsl_project(count: usize) -> Project {
+pub fn wgsl_project(count: usize) -> Project {
     let project = Project::new(&[("shaders/lib/damp.wgsl", &wgsl_library(0))]);
     for index in 0..count {
         let body = if index % 2 == 0 {

@@ -9,13 +9,13 @@ use spirv_link_tests::{binary, corpus, tools};
 
 use crate::synthetic;
 
-struct Work {
+pub struct Work {
     project: Project,
     names: Vec<String>,
 }
 
 impl Work {
-    fn new(modules: impl Iterator<Item = Vec<u8>>) -> Self {
+    pub fn new(modules: impl Iterator<Item = Vec<u8>>) -> Self {
         let (project, mut names, mut size) = (Project::new(&[]), Vec::new(), 0);
         for module in modules {
             names.push(format!("{}.spv", names.len()));
@@ -26,7 +26,7 @@ impl Work {
         Self { project, names }
     }
 
-    fn measure(&self, mut linker: Command) -> Cost {
+    pub fn measure(&self, mut linker: Command) -> Cost {
         bench::measure(
             linker
                 .current_dir(self.project.dir())
@@ -90,7 +90,8 @@ fn peer() -> Linker {
     }
 }
 
-pub fn real(folder: &Path) {
+/// 300 of the real shaders.
+pub fn real_work(folder: &Path) -> Work {
     // spirv-link gives a valid module only for inputs of one version and one addressing model.
     let is_plain = |module: &Vec<u8>| {
         binary::minor_version(module) == 0
@@ -100,12 +101,16 @@ pub fn real(folder: &Path) {
         .into_iter()
         .map(|(_, module)| module)
         .filter(is_plain);
-    let work = Work::new(
+    Work::new(
         modules
             .take(300)
             .enumerate()
             .map(|(at, module)| binary::rename_entry_points(&module, &format!("shader{at}"))),
-    );
+    )
+}
+
+pub fn real(folder: &Path) {
+    let work = real_work(folder);
     let linkers = [peer(), ours(Profile::Release), ours(Profile::Debug)];
     let [peer, release, debug] = compare(15, linkers.each_ref().map(|linker| (linker, &work)));
     print_ratio(

@@ -2,6 +2,7 @@
 //!
 //! CORPUS is the `shaders` folder of the repository SaschaWillems/Vulkan.
 
+mod baseline;
 mod clean_build;
 mod glsl;
 mod incremental;
@@ -21,6 +22,7 @@ const BENCHMARKS: &[Task] = &[
     ("edits", incremental::edits),
     ("scaling", incremental::scaling),
     ("clean-build", clean_build::run),
+    ("baseline", baseline::run),
 ];
 
 fn main() -> ExitCode {

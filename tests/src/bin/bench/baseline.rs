@@ -1,0 +1,80 @@
+//! This checkout beside the one that `BASELINE` names, to find what a change costs.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use spirv_link_tests::bench::{Cost, Goal, Profile, measure, print_ratio, product, product_in};
+use spirv_link_tests::project::Project;
+
+use crate::{incremental, link, synthetic};
+
+pub fn run(corpus: &Path) {
+    let Some(other) = std::env::var_os("BASELINE") else {
+        return println!("  not run: BASELINE names no other checkout");
+    };
+    let links = [
+        ("300 real shaders", link::real_work(corpus)),
+        (
+            "1,000 libraries",
+            link::Work::new((0..1000).map(synthetic::module)),
+        ),
+    ];
+    let (wgsl, glsl) = (incremental::wgsl_project(200), Project::new(&[]));
+    for index in 0..20 {
+        glsl.write(
+            format!("shaders/s{index}.frag"),
+            incremental::glsl_shader(index, incremental::GLSL_IMPORT),
+        );
+    }
+    glsl.write(
+        "shaders/shade.glsl",
+        format!("#version 450{}", incremental::glsl_library(0)),
+    );
+    for profile in [Profile::Release, Profile::Debug] {
+        println!("  {profile:?}, in times the baseline's CPU time");
+        let programs = [product_in(other.as_ref(), profile), product(profile)];
+        let compare = |what: &str, rounds, run: &mut dyn FnMut(usize, Command) -> Cost| {
+            let mut ratios = Vec::from_iter((0..rounds).map(|_| {
+                let [before, now] =
+                    [0, 1].map(|side| run(side, Command::new(&programs[side])).time());
+                now / before
+            }));
+            ratios.sort_by(f64::total_cmp);
+            print_ratio(what, ratios[rounds / 2], Goal::AtMost(1.1));
+        };
+        for (what, work) in &links {
+            compare(what, 41, &mut |_, mut command| {
+                command.arg("link");
+                work.measure(command)
+            });
+        }
+        let build = |project: &Project, side: usize, mut command: Command, is_cold: bool| {
+            let out = project.beside(&format!("out{side}"));
+            if is_cold {
+                let _ = fs::remove_dir_all(&out);
+            }
+            measure(
+                command
+                    .current_dir(project.dir())
+                    .args(["build", "--out-dir"])
+                    .arg(out),
+            )
+        };
+        compare("20 GLSL shaders, cold", 3, &mut |side, command| {
+            build(&glsl, side, command, true)
+        });
+        compare("200 WGSL shaders, cold", 7, &mut |side, command| {
+            build(&wgsl, side, command, true)
+        });
+        let mut edits = 0;
+        compare("a library edited", 11, &mut |side, command| {
+            edits += 1;
+            wgsl.write("shaders/lib/damp.wgsl", incremental::wgsl_library(edits));
+            build(&wgsl, side, command, false)
+        });
+        compare("nothing changed", 41, &mut |side, command| {
+            build(&wgsl, side, command, false)
+        });
+    }
+}
