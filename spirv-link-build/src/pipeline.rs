@@ -11,7 +11,7 @@ pub(crate) use values::Finished;
 pub use values::{Input, Linked};
 
 use crate::analysis::CallGraph;
-use crate::base::{Diagnostic, ErrorKind, LinkOptions, Result, Target, Version};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, Target, Version};
 use crate::link::{self};
 use crate::module::Module;
 use crate::reflect::{Supplement, reflect};
@@ -34,7 +34,16 @@ pub(crate) fn link_read(
     observer: Option<&mut dyn Observer>,
 ) -> Result<Linked> {
     let mut run = Run { module, observer };
-    let (warnings, _) = make_program(&mut run, &[], options)?;
+    let (warnings, used_pins) = make_program(&mut run, &[], options)?;
+    let idle = options
+        .bindings
+        .pins
+        .keys()
+        .filter(|name| !used_pins.contains(*name));
+    Error::check(
+        idle.map(|name| bindings::idle_pin(name, "the inputs"))
+            .collect(),
+    )?;
     // A fuzzer would stop at the panics of naga that the check catches.
     if options.target == Target::Wgpu && !cfg!(fuzzing) {
         run.phase("load", |m| webgpu::check(m, true))?;
@@ -92,7 +101,7 @@ fn make_program(
     run.phase("headers", |m| link::merge_headers(m, options))?;
     run.phase("upgrade", |m| link::upgrade(m, target))?;
     let sizes = run.phase("own-sizes", link::detach_workgroup_sizes)?;
-    let used_pins = run.phase("aliases", |m| Ok(bindings::record_declarations(m, slots)))?;
+    let used_pins = run.phase("aliases", |m| Ok(bindings::record_declarations(m, options)))?;
 
     // Make them one program.
     run.phase("types", link::deduplicate)?;
@@ -100,15 +109,22 @@ fn make_program(
     run.phase("sizes", |m| {
         link::settle_workgroup_sizes(m, &sizes, options)
     })?;
+    run.phase("included", |m| link::merge_header_variables(m, options))?;
+    run.phase("formats", link::match_image_formats)?;
     let mut graph = run.phase("call-graph", |m| Ok(CallGraph::new(m)))?;
     let is_final = imports.is_final(&run.module, &graph, options);
+    let mut warnings = Vec::new();
     if is_final {
         graph = run.phase("initialisers", |m| link::call_initialisers(m, graph))?;
+        warnings = link::check_lost_initialisers(&run.module, &graph)?;
     }
+    link::check_header_variables(&run.module, &graph, options)?;
     run.phase("imports", |m| imports.check(m, &graph, options))?;
     run.phase("recursion", |m| link::check_recursion(m, &graph))?;
+    graph = run.phase("namesakes", |m| bindings::join_namesakes(m, graph, options))?;
     graph = run.phase("interfaces", |m| link::complete_interfaces(m, graph))?;
     run.phase("publish", |m| Ok(link::publish(m, options, is_final)))?;
+    run.phase("overlaps", |m| link::check_overlaps(m))?;
     run.phase("zeroing", |m| {
         link::zero_workgroup_memory(m, &graph, target)
     })?;
@@ -120,9 +136,9 @@ fn make_program(
         samplers = run.phase("samplers", webgpu::split_samplers)?;
         graph = CallGraph::new(&run.module);
     }
-    let mut warnings = run.phase("stages", |m| {
+    warnings.extend(run.phase("stages", |m| {
         link::match_stages(m, &graph, slots.stage_check)
-    })?;
+    })?);
     warnings.extend(run.phase("bindings", |m| {
         bindings::resolve(m, &graph, &samplers, options)
     })?);

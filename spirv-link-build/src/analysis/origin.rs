@@ -1,7 +1,7 @@
 //! Which of the user's files an id comes from.
 
 use crate::base::Location;
-use crate::module::{Id, Module, TranslationUnit};
+use crate::module::{Id, InputFile, Module, TranslationUnit};
 
 impl Module {
     /// The position in `files` of the file that `id` comes from, if it comes from one.
@@ -17,6 +17,11 @@ impl Module {
             }
         }
         self.file_of(*self.derived_from.get(&id)?)
+    }
+
+    /// The file that `id` comes from, if it comes from one.
+    pub(crate) fn input_of(&self, id: Id) -> Option<&InputFile> {
+        self.files.get(self.file_of(id)?)
     }
 
     /// Which file declared `id`, even within a library that was linked from several.

@@ -4,7 +4,7 @@ use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::members_of;
 use crate::base::{BindPoint, Slot};
-use crate::module::{Id, Inst, Module, View};
+use crate::module::{Id, ImageUse, Inst, Module, View};
 
 impl Module {
     /// The global variables.
@@ -78,6 +78,39 @@ impl Module {
     /// Whether a variable is a storage buffer in the form that SPIR-V 1.4 removed.
     pub(crate) fn is_buffer_block(&self, variable: Id) -> bool {
         self.is_decorated(self.element_type(variable), Decoration::BufferBlock)
+    }
+
+    /// Whether a variable is a resource or a push constant that no shader can change.
+    pub(crate) fn is_read_only(&self, variable: Id) -> bool {
+        let is_writable = match (
+            self.storage_class(variable),
+            self.view_of(self.element_type(variable)),
+        ) {
+            (Some(StorageClass::Uniform), _) => self.is_buffer_block(variable),
+            (Some(StorageClass::UniformConstant), View::TypeImage { usage, .. }) => {
+                usage == ImageUse::Storage
+            }
+            (Some(StorageClass::UniformConstant | StorageClass::PushConstant), _) => false,
+            _ => true,
+        };
+        !is_writable || self.is_wholly(variable, Decoration::NonWritable)
+    }
+
+    /// Whether a variable holds what the shader itself computes, and so has no slot or location
+    /// by which two files could mean the same one.
+    pub(crate) fn is_state(&self, variable: Id) -> bool {
+        use StorageClass::*;
+        matches!(
+            self.storage_class(variable),
+            Some(
+                Private
+                    | Workgroup
+                    | RayPayloadKHR
+                    | CallableDataKHR
+                    | HitObjectAttributeNV
+                    | HitObjectAttributeEXT
+            )
+        )
     }
 
     /// Where the module now puts a global, if it is a resource or a specialization constant.

@@ -156,6 +156,15 @@ impl Diagnostic {
         self.at(location)
     }
 
+    /// The name that stands at the place of the fault.
+    pub(crate) fn subject(&self) -> Option<&str> {
+        let mut labels = self.labels.list.iter();
+        labels
+            .find(|it| Some(&it.location) == self.location.as_ref())?
+            .name
+            .as_deref()
+    }
+
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self

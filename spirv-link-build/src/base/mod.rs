@@ -23,4 +23,4 @@ pub use slot::Slot;
 pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
 pub use target::{Target, Version};
-pub(crate) use text_file::{TextFile, decode};
+pub(crate) use text_file::{TextFile, decode, is_word, mentions};

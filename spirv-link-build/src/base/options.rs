@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::{BindPoint, Diagnostic, Error, ErrorKind, Target, Version};
+use super::{BindPoint, Diagnostic, Error, ErrorKind, Slot, Target, Version};
 
 /// What to do when two resources, or two specialization constants, meet on one number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +16,9 @@ pub enum OnCollision {
     Shift,
     /// Fail, and name both.
     Error,
+    /// What a file with an entry point declares stays, as an alias where Vulkan allows that. The
+    /// rest gives way as under `NextFree`.
+    Keep,
 }
 
 impl FromStr for OnCollision {
@@ -26,12 +29,13 @@ impl FromStr for OnCollision {
             "next-free" => Ok(Self::NextFree),
             "shift" => Ok(Self::Shift),
             "error" => Ok(Self::Error),
+            "keep" => Ok(Self::Keep),
             _ => Err(Diagnostic::new(
                 ErrorKind::Config,
                 format!("unknown collision policy `{name}`"),
             )
-            .note("the policies are `next-free`, `shift` and `error`")
-            .suggest(name, ["next-free", "shift", "error"])
+            .note("the policies are `next-free`, `keep`, `shift` and `error`")
+            .suggest(name, ["next-free", "keep", "shift", "error"])
             .into()),
         }
     }
@@ -42,6 +46,8 @@ pub(crate) struct BindingOptions {
     /// By the name of a resource or a specialization constant.
     pub pins: BTreeMap<String, BindPoint>,
     pub stage_check: StageCheck,
+    /// Whether to warn of moving what a file with an entry point declares.
+    pub warns_of_moves: bool,
 }
 
 /// What to do if a stage reads what the one before it does not write.
@@ -76,6 +82,10 @@ pub struct LinkOptions {
     /// What to do when resources collide. With `None` they stay, and each collision is a warning.
     pub on_collision: Option<OnCollision>,
     pub(crate) bindings: BindingOptions,
+    /// Whether ray-tracing entry points of one name and stage get the names of their files.
+    pub(crate) name_ray_shaders: bool,
+    /// For each source and header of the inputs: one name for all paths that lead to its file.
+    pub(crate) files: BTreeMap<String, String>,
 }
 
 impl Default for LinkOptions {
@@ -90,6 +100,25 @@ impl Default for LinkOptions {
             remove_dead_code: false,
             on_collision: None,
             bindings: BindingOptions::default(),
+            name_ray_shaders: false,
+            files: BTreeMap::new(),
         }
+    }
+}
+
+impl LinkOptions {
+    /// Puts the resource `name` on this slot, whatever its files declare.
+    pub fn pin(&mut self, name: impl Into<String>, set: u32, binding: u32) -> &mut Self {
+        let slot = BindPoint::Resource(Slot { set, binding });
+        self.bindings.pins.insert(name.into(), slot);
+        self
+    }
+
+    /// Gives the specialization constant `name` this id, whatever its files declare.
+    pub fn pin_constant(&mut self, name: impl Into<String>, id: u32) -> &mut Self {
+        self.bindings
+            .pins
+            .insert(name.into(), BindPoint::Constant(id));
+        self
     }
 }

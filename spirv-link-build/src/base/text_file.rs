@@ -101,7 +101,12 @@ impl TextFile {
     }
 }
 
-fn is_word(character: char) -> bool {
+/// Whether `word` stands in `text`, other than within a longer word.
+pub(crate) fn mentions(text: &str, word: &str) -> bool {
+    occurrences(text, word).next().is_some()
+}
+
+pub(crate) fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 

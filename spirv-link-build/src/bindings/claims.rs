@@ -1,6 +1,6 @@
 //! Lists what wants a number, in the order in which it is served.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spirv::Op;
 
@@ -8,6 +8,7 @@ use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
 use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Target};
 use crate::module::{Id, Module};
+use crate::reflect::kind_of;
 
 /// A resource or specialization constant that an entry point uses, with its aliases.
 pub(super) struct Claim {
@@ -17,9 +18,13 @@ pub(super) struct Claim {
     pub visibility: Visibility,
     /// Whether it is the sampler of a combined image sampler, which had no slot of its own.
     pub is_split: bool,
+    /// Whether a file with an entry point declares it, so that an application may count on its number.
+    pub is_of_shader: bool,
     pub point: BindPoint,
     /// Why `point` is not `declared`.
     pub reason: String,
+    /// The claim that it gave way to.
+    pub displaced_by: Option<usize>,
 }
 
 pub(super) fn collect(
@@ -74,6 +79,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
     });
 
     let roots = alias_roots(module, options);
+    let of_shaders = BTreeSet::from_iter(module.declared_by_shaders.iter().copied());
     let mut claims: Vec<Claim> = Vec::new();
     let pins = Some(&options.bindings.pins).filter(|pins| !pins.is_empty());
     let pin_of = |id| pins?.get(&module.resource_name(id)?).copied();
@@ -99,11 +105,14 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
                 pin,
                 visibility,
                 is_split,
+                is_of_shader: false,
                 point: declared,
                 reason: String::new(),
+                displaced_by: None,
             });
         }
         claims[at].ids.push(id);
+        claims[at].is_of_shader |= of_shaders.contains(&id) && !claims[at].is_split;
         claims[at].pin = claims[at].pin.or(pin);
     }
     claims
@@ -178,12 +187,22 @@ impl Occupancy {
         found.map(|at| occupants[at].1).min()
     }
 
-    /// Places the pinned claims.
-    pub fn of_pins(module: &Module, claims: &mut [Claim]) -> Result<Self, Diagnostic> {
+    /// Places the pinned claims. Two stages may know one descriptor by two names.
+    pub fn of_pins(
+        module: &Module,
+        claims: &mut [Claim],
+        target: Target,
+    ) -> Result<Self, Diagnostic> {
         let mut occupants = Self::default();
         for at in 0..claims.len() {
             let Some(pin) = claims[at].pin else { continue };
-            if let Some(other) = occupants.occupant(pin, &claims[at].visibility.overlapping()) {
+            let own = &claims[at];
+            let needs_own_slot = |other: &usize| !can_alias(module, [&claims[*other], own], target);
+            let other = occupants.occupant(pin, &own.visibility.entry_points());
+            if let Some(other) = other.or(occupants
+                .occupant(pin, &own.visibility.overlapping())
+                .filter(needs_own_slot))
+            {
                 let ids = [other, at].map(|claim| claims[claim].ids[0]);
                 let [a, b] = ids.map(|id| module.mention(id));
                 let message =
@@ -195,6 +214,16 @@ impl Occupancy {
         }
         Ok(occupants)
     }
+}
+
+/// Whether one descriptor, or one value, can serve both.
+pub(super) fn can_alias(module: &Module, claims: [&Claim; 2], target: Target) -> bool {
+    let [a, b] = claims.map(|claim| claim.ids[0]);
+    target != Target::Wgpu
+        && match module.def(a).is_variable() {
+            true => kind_of(module, a).shared_with(kind_of(module, b)).is_some(),
+            false => module.type_of(a) == module.type_of(b),
+        }
 }
 
 /// The reason for leaving `point` to `other`.

@@ -1,26 +1,27 @@
 //! Gives every resource and specialization constant one number that all stages agree on.
 
 mod claims;
+mod namesakes;
 mod next_free;
 mod shift;
 mod visibility;
+mod warnings;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub(crate) use namesakes::join_namesakes;
 use spirv::{Decoration, Op};
 
 use crate::analysis::CallGraph;
 use crate::base::{
-    BindPoint, BindingOptions, Diagnostic, LinkOptions, OnCollision, Result, sampler_name,
+    BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Result, sampler_name,
 };
-use crate::module::{Id, Module, Move};
+use crate::module::{Id, Module, Move, Role};
 
-/// Records what each file declared, before merging hides it: its aliases, in the module, and the
-/// pins that name something, as the result.
-pub(crate) fn record_declarations(
-    module: &mut Module,
-    options: &BindingOptions,
-) -> BTreeSet<String> {
+/// Records what each file declared, before merging hides it: its aliases and a shader's own
+/// numbers, in the module, and the pins that name something, as the result.
+pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> BTreeSet<String> {
+    let options = &link.bindings;
     let mut used_pins = BTreeSet::new();
     let mut placed = Vec::new();
     for &global in &module.globals {
@@ -41,6 +42,18 @@ pub(crate) fn record_declarations(
             };
             used_pins.extend(names.into_iter().flatten().filter(is_pinned));
         }
+    }
+    if options.warns_of_moves || link.on_collision == Some(OnCollision::Keep) {
+        let entries = module
+            .entry_points
+            .iter()
+            .filter(|it| !module.has_role(it.function, Role::SpareEntry));
+        let shaders = BTreeSet::from_iter(entries.map(|it| module.unit_of(it.function)));
+        module.declared_by_shaders = placed
+            .iter()
+            .filter(|it| shaders.contains(&it.0))
+            .map(|it| it.2)
+            .collect();
     }
     let mut owners = HashMap::new();
     for file in placed
@@ -66,10 +79,13 @@ pub(crate) fn resolve(
     options: &LinkOptions,
 ) -> Result<Vec<Diagnostic>> {
     let mut claims = claims::collect(module, graph, samplers, options);
-    let warnings = match options.on_collision {
-        Some(OnCollision::Shift) => shift::assign(module, &mut claims).map(|()| Vec::new())?,
-        policy => next_free::assign(module, &mut claims, policy)?,
+    let mut warnings = match options.on_collision {
+        Some(OnCollision::Shift) => {
+            shift::assign(module, &mut claims, options.target).map(|()| Vec::new())?
+        }
+        _ => next_free::assign(module, &mut claims, options)?,
     };
+    warnings.extend(warnings::of_moves(module, &claims, &options.bindings));
     for claim in claims.iter().filter(|claim| claim.point != claim.declared) {
         for &id in &claim.ids {
             match claim.point {
@@ -86,4 +102,13 @@ pub(crate) fn resolve(
         }
     }
     Ok(warnings)
+}
+
+/// The error for a pin that names nothing in `scope`.
+pub(crate) fn idle_pin(name: &str, scope: &str) -> Diagnostic {
+    Diagnostic::new(
+        ErrorKind::Binding,
+        format!("the pin `{name}` names nothing in {scope}"),
+    )
+    .note("a resource has its variable's name, or its block's if the variable has none")
 }

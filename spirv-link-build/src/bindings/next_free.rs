@@ -1,41 +1,48 @@
-//! The `next-free` policy, and the two that find the same collisions and move nothing.
+//! The policies `next-free` and `keep`, and the two that find the same collisions and move nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::claims::{Claim, Occupancy, taken_by};
-use crate::base::{Diagnostic, Error, ErrorKind, OnCollision, Result};
+use super::claims::{Claim, Occupancy, can_alias, taken_by};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, OnCollision, Result, Target};
 use crate::module::Module;
 
 /// Returns warnings.
 pub(super) fn assign(
     module: &Module,
     claims: &mut [Claim],
-    policy: Option<OnCollision>,
+    options: &LinkOptions,
 ) -> Result<Vec<Diagnostic>> {
-    let mut occupants = Occupancy::of_pins(module, claims)?;
+    let policy = options.on_collision;
+    let mut occupants = Occupancy::of_pins(module, claims, options.target)?;
+    let keeps = policy == Some(OnCollision::Keep);
+    if keeps {
+        keep(module, claims, &mut occupants, options.target)?;
+    }
     let (mut displaced, mut collisions) = (Vec::new(), Vec::new());
     // One warning for each slot is enough.
     let mut reported = BTreeSet::new();
     for (at, claim) in claims
         .iter()
         .enumerate()
-        .filter(|(_, claim)| claim.pin.is_none())
+        .filter(|(_, claim)| claim.pin.is_none() && !(keeps && claim.is_of_shader))
     {
-        let moves = claim.is_split || policy == Some(OnCollision::NextFree);
+        let moves = claim.is_split || keeps || policy == Some(OnCollision::NextFree);
         if !moves && policy.is_none() && reported.contains(&claim.declared) {
             continue;
         }
         match occupants.occupant(claim.declared, &claim.visibility.overlapping()) {
-            Some(other) if moves => {
-                displaced.push((at, taken_by(module, claim.declared, &claims[other])))
-            }
+            Some(other) if moves => displaced.push((
+                at,
+                Some(other),
+                taken_by(module, claim.declared, &claims[other]),
+            )),
             Some(other) => {
                 reported.insert(claim.declared);
                 collisions.push(collision(module, &claims[other], claim));
             }
             // Its image has left by a pin, and the slot may be the declared one of another.
             None if claim.is_split && policy != Some(OnCollision::NextFree) => {
-                displaced.push((at, "split from its image".into()))
+                displaced.push((at, None, "split from its image".into()))
             }
             None => occupants.take(claim.declared, at, &claim.visibility),
         }
@@ -46,8 +53,9 @@ pub(super) fn assign(
 
     // What one visibility found taken stays taken, so the next search for it starts further on.
     let mut starts = BTreeMap::new();
-    for (at, reason) in displaced {
+    for (at, other, reason) in displaced {
         let claim = &mut claims[at];
+        claim.displaced_by = other;
         let overlapping = claim.visibility.overlapping();
         let number = starts
             .entry((claim.declared.with_number(0), overlapping.clone()))
@@ -62,6 +70,35 @@ pub(super) fn assign(
         occupants.take(claim.point, at, &claim.visibility);
     }
     Ok(collisions)
+}
+
+/// Places what files with entry points declare.
+fn keep(
+    module: &Module,
+    claims: &[Claim],
+    occupants: &mut Occupancy,
+    target: Target,
+) -> Result<()> {
+    let mut errors = Vec::new();
+    for (at, claim) in claims
+        .iter()
+        .enumerate()
+        .filter(|it| it.1.is_of_shader && it.1.pin.is_none())
+    {
+        if let Some(other) = occupants.occupant(claim.declared, &claim.visibility.overlapping())
+            && let other = &claims[other]
+            && (other.point != other.declared || !can_alias(module, [other, claim], target))
+        {
+            let note = match target {
+                _ if other.point != other.declared => "a pin has put the first there",
+                Target::Wgpu => "`keep` moves neither, and wgpu has no aliases",
+                _ => "`keep` moves neither, and they are not of one kind",
+            };
+            errors.push(collision(module, other, claim).note(note));
+        }
+        occupants.take(claim.declared, at, &claim.visibility);
+    }
+    Error::check(errors)
 }
 
 fn collision(module: &Module, first: &Claim, second: &Claim) -> Diagnostic {

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use spirv::Op;
 
 use super::claims::{Claim, Occupancy, taken_by};
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Result, Target};
 use crate::module::Module;
 
 /// The order never changes, so raising each claim above all earlier ones that it overlaps settles
 /// in one pass.
-pub(super) fn assign(module: &Module, claims: &mut [Claim]) -> Result<()> {
-    let pins = Occupancy::of_pins(module, claims)?;
+pub(super) fn assign(module: &Module, claims: &mut [Claim], target: Target) -> Result<()> {
+    let pins = Occupancy::of_pins(module, claims, target)?;
     let mut order: Vec<usize> = (0..claims.len())
         .filter(|&at| claims[at].pin.is_none())
         .collect();
@@ -36,6 +36,7 @@ pub(super) fn assign(module: &Module, claims: &mut [Claim]) -> Result<()> {
         let mut obstacle = top
             .filter(|&(number, _)| number >= point.number())
             .map(|(_, other)| other);
+        let displaced_by = obstacle;
         while let Some(other) = obstacle
             .take()
             .or_else(|| pins.occupant(point, &overlapping))
@@ -56,7 +57,8 @@ pub(super) fn assign(module: &Module, claims: &mut [Claim]) -> Result<()> {
             let top = highest.entry((set, domain)).or_insert((point.number(), at));
             *top = (point.number(), at).max(*top);
         }
-        (claims[at].point, claims[at].reason) = (point, reason);
+        (claims[at].point, claims[at].reason, claims[at].displaced_by) =
+            (point, reason, displaced_by);
     }
     Ok(())
 }

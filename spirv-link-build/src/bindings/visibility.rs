@@ -47,12 +47,16 @@ impl Visibility {
         self.with_stages(|stage| self.graphics & !(1 << stage as u32) != 0)
     }
 
-    fn with_stages(&self, includes: impl Fn(Stage) -> bool) -> Vec<Domain> {
-        let mut domains: Vec<Domain> = self
-            .entry_points
+    /// The domains of the entry points that use it.
+    pub fn entry_points(&self) -> Vec<Domain> {
+        self.entry_points
             .iter()
             .map(|&at| Domain::EntryPoint(at))
-            .collect();
+            .collect()
+    }
+
+    fn with_stages(&self, includes: impl Fn(Stage) -> bool) -> Vec<Domain> {
+        let mut domains = self.entry_points();
         for &(stage, ..) in &Stage::ALL[..=Stage::Fragment as usize] {
             if includes(stage) {
                 domains.push(Domain::Graphics(stage));

@@ -31,8 +31,8 @@ Options:
   --target-env TARGET       vulkan1.0 to vulkan1.4, wgpu, spv1.0 to spv1.6, or an OpenCL or
                             OpenGL name of spirv-link's [default: spv1.6]
   --remove-dead-code        Remove what no entry point or kept export reaches
-  --on-collision POLICY     next-free, shift or error; without it, bindings stay as they are
-                            and each collision is a warning
+  --on-collision POLICY     next-free, keep, shift or error; without it, bindings stay as they
+                            are and each collision is a warning
 ",
     run,
 };

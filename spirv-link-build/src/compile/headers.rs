@@ -27,6 +27,17 @@ impl SourceFile {
         }
     }
 
+    pub(super) fn folder(&self) -> IncludeDir {
+        IncludeDir {
+            path: self.path.parent().unwrap_or(Path::new("")).into(),
+            name: self
+                .name
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder)
+                .into(),
+        }
+    }
+
     /// The same for every path that leads to the file.
     pub(super) fn identity(&self) -> PathBuf {
         paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
@@ -59,7 +70,7 @@ impl<'a> HeaderName<'a> {
 /// Each path is read once, so its hash is that of the bytes that get compiled.
 pub(super) struct Headers<'a> {
     include_dirs: &'a [IncludeDir],
-    known: HashMap<PathBuf, Option<Rc<SourceFile>>>,
+    known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub(super) dependencies: Vec<Dependency>,
 }
 
@@ -74,7 +85,7 @@ impl<'a> Headers<'a> {
 
     #[cfg(fuzzing)]
     pub(super) fn remember(&mut self, file: Rc<SourceFile>) {
-        self.known.insert(file.path.clone(), Some(file));
+        self.known.insert((file.path.clone(), false), Some(file));
     }
 
     /// Looks beside each of `includers`, the last one first, and then in the include folders.
@@ -85,13 +96,9 @@ impl<'a> Headers<'a> {
     ) -> Result<Rc<SourceFile>, Diagnostic> {
         let wanted = header.path();
         let includers = if header.angled { &[] } else { includers };
-        let beside = includers.iter().rev().map(|file| {
-            let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
-            (file.path.parent().unwrap_or(Path::new("")), folder)
-        });
-        let listed = self.include_dirs.iter().map(|dir| (&*dir.path, &*dir.name));
+        let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
         let mut searched: Vec<&str> = Vec::new();
-        for (folder, name) in beside.chain(listed) {
+        for IncludeDir { path: folder, name } in beside.iter().chain(self.include_dirs) {
             if let Some(file) = self.read(folder.join(&wanted), join_names(name, &wanted))? {
                 return Ok(file);
             }
@@ -113,7 +120,8 @@ impl<'a> Headers<'a> {
         path: PathBuf,
         name: String,
     ) -> Result<Option<Rc<SourceFile>>, Diagnostic> {
-        if let Some(file) = self.known.get(&path) {
+        let is_absolute = Path::new(&name).is_absolute();
+        if let Some(file) = self.known.get(&(path.clone(), is_absolute)) {
             return Ok(file.clone());
         }
         let read = read_plain_file(&path);
@@ -121,17 +129,18 @@ impl<'a> Headers<'a> {
         let hash = bytes.map(blake3::hash);
         self.dependencies.push(Dependency {
             path: path.clone(),
+            is_absolute,
             hash,
         });
         let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
-        let known = self.known.entry(path.clone()).or_default();
+        let known = self.known.entry((path.clone(), is_absolute)).or_default();
         *known = bytes.map(|bytes| Rc::new(SourceFile { path, name, bytes }));
         Ok(known.clone())
     }
 }
 
 /// `folder/name`, with `.` and `..` worked out.
-fn join_names(folder: &str, name: &str) -> String {
+pub(super) fn join_names(folder: &str, name: &str) -> String {
     let first = Path::new(name).components().next();
     if let Some(Component::RootDir | Component::Prefix(_)) = first {
         return name.into();

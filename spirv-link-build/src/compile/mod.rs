@@ -2,7 +2,6 @@
 
 mod debug;
 mod declarations;
-mod depfile;
 mod external;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -25,7 +24,9 @@ pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_exten
 pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
 
 use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
+use crate::host::cache::naga_identity;
 use crate::host::program;
+use crate::host::program::Search;
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
@@ -72,15 +73,18 @@ struct CompileState<'a> {
 
 impl Compilers {
     /// Starts no process. Fails, saying how to install it, if the compiler is missing.
-    pub(crate) fn identity(&self, language: &Language) -> Result<Identity> {
+    pub(crate) fn identity(&self, language: &Language, search: &mut Search) -> Result<Identity> {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
         let identify = || match language {
             Language::Binary => Ok(Identity::built_in("binary")),
             Language::Assembly => Ok(Identity::built_in("assembly")),
-            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity::built_in("naga 31")),
+            Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity {
+                hash: naga_identity(),
+                program: None,
+            }),
             Language::Wgsl => Err(no_wgsl().into()),
-            Language::Glsl => glsl::identify(),
-            Language::Other(command) => external::identify(command),
+            Language::Glsl => glsl::identify(search),
+            Language::Other(command) => external::identify(command, search),
         };
         let identity = found.entry(language.clone()).or_insert_with(identify);
         identity.clone()
@@ -117,10 +121,17 @@ impl Compilers {
             Language::Wgsl => return wgsl::compile(state),
             #[cfg(not(feature = "wgsl"))]
             Language::Wgsl => return Err(no_wgsl().into()),
-            Language::Glsl => return glsl::compile(state, &self.identity(request.language)?),
-            Language::Other(command) => {
-                external::compile(state, command, &self.identity(request.language)?)?
+            Language::Glsl => {
+                return glsl::compile(
+                    state,
+                    &self.identity(request.language, &mut Search::default())?,
+                );
             }
+            Language::Other(command) => external::compile(
+                state,
+                command,
+                &self.identity(request.language, &mut Search::default())?,
+            )?,
         };
         if *request.options == InputOptions::default() {
             return Ok(words);
@@ -141,7 +152,7 @@ pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool 
 fn assemble(request: &Request) -> Result<Vec<u32>> {
     let text = decode(request.source);
     // Text that states no version is of the target's, unless it uses what SPIR-V 1.4 removed.
-    let is_old = text.contains(" BufferBlock");
+    let is_old = text::has_word(&text, "BufferBlock");
     let newest = if is_old { Version::V1_3 } else { Version::V1_6 };
     let version = request.target.compile_version().min(newest);
     text::assemble(request.name, &text, text::Assembly::module(version))

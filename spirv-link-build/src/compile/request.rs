@@ -71,6 +71,8 @@ impl Request<'_> {
 pub(crate) struct Dependency {
     /// Below the source's folder or an include folder as the request spells them, where possible.
     pub(crate) path: PathBuf,
+    /// Whether it was named by an absolute path, and so stays where it is when the project moves.
+    pub(crate) is_absolute: bool,
     /// Of the bytes that were compiled. `None` for a place where a header was sought in vain.
     pub(crate) hash: Option<blake3::Hash>,
 }
@@ -81,6 +83,6 @@ pub(crate) struct Compiled {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Also after a failure, since a change to any of them may mend it.
     pub(crate) dependencies: Vec<Dependency>,
-    /// False if a file changed while another program was reading it.
+    /// False if another program may have read other files, or other bytes, than `dependencies` has.
     pub(crate) cacheable: bool,
 }

@@ -7,7 +7,7 @@ use spirv::StorageClass;
 use super::Request;
 use crate::analysis::{FunctionIndex, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
-use crate::module::{Id, ImageUse, Module, SourceSymbol, View};
+use crate::module::{Id, Module, SourceSymbol, View};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
@@ -152,16 +152,8 @@ fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
         .into_iter()
         .all(|id| match module.storage_class(id) {
             None => !exported.contains(&id),
-            Some(StorageClass::Private | StorageClass::Input | StorageClass::PushConstant) => true,
-            Some(StorageClass::Uniform) => !module.is_buffer_block(id),
-            Some(StorageClass::UniformConstant) => !matches!(
-                module.view_of(module.element_type(id)),
-                View::TypeImage {
-                    usage: ImageUse::Storage,
-                    ..
-                }
-            ),
-            Some(_) => false,
+            Some(StorageClass::Private | StorageClass::Input) => true,
+            Some(_) => module.is_read_only(id),
         })
 }
 

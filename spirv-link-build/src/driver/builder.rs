@@ -12,7 +12,7 @@ use crate::emit::report;
 use crate::host::consulted::Consulted;
 use crate::host::program::variable;
 use crate::host::trace::TRACE;
-use crate::host::{cache, cargo, depfile, paths};
+use crate::host::{cache, cargo, depfile, paths, rerun};
 use crate::module::Module;
 use crate::project::discover::Overrides;
 use crate::project::manifest;
@@ -166,7 +166,7 @@ impl Builder {
             // What the script has generated is younger than its start, and would rerun it for ever.
             consulted.forget(&cargo_s);
             let written = [setup.out.real(), setup.cache.folder(), &cargo_s];
-            let unwatched = cargo::print_rerun(consulted, &written, &setup.out.state());
+            let unwatched = rerun::print_rerun(consulted, &written, &setup.out.state());
             let warnings = result.iter().flat_map(|report| &report.warnings);
             for warning in warnings.chain(&unwatched) {
                 cargo::warn(&warning.to_string());

@@ -71,10 +71,13 @@ impl<'a> Objects<'a> {
         let mut identities: Vec<(&Language, _)> = Vec::new();
         for CompileAction { language, .. } in actions {
             if !identities.iter().any(|(known, _)| *known == language) {
-                let identity = compilers.identity(language).map(|identity| {
-                    consulted.files.extend(identity.program);
-                    identity.hash
-                });
+                let identity =
+                    compilers
+                        .identity(language, &mut consulted.search)
+                        .map(|identity| {
+                            consulted.files.extend(identity.program);
+                            identity.hash
+                        });
                 identities.push((language, identity));
                 if *language == Language::Glsl {
                     consulted.environment.extend(compile::ENVIRONMENT);
@@ -98,10 +101,15 @@ impl<'a> Objects<'a> {
         digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
 
-    /// Runs the actions that are `wanted`, and gives their faults.
-    pub(super) fn compile(&mut self, wanted: impl Fn(&CompileAction) -> bool) -> Vec<Diagnostic> {
-        let ids = (0..self.actions.len()).filter(|&index| wanted(&self.actions[index]));
-        let ids: Vec<ActionId> = ids.map(ActionId).collect();
+    /// Runs the actions that are `wanted` and have not run, and gives their faults.
+    pub(super) fn compile(
+        &mut self,
+        wanted: impl Fn(ActionId, &CompileAction) -> bool,
+    ) -> Vec<Diagnostic> {
+        let ids = (0..self.actions.len()).map(ActionId);
+        let ids = Vec::from_iter(
+            ids.filter(|&id| wanted(id, &self.actions[id.0]) && !self.results.contains_key(&id)),
+        );
         let setup = self.build.setup;
         let progress = setup.console.progress("Compiling", ids.len());
         let results = setup.jobs.map(&ids, |id| {
@@ -126,7 +134,7 @@ impl<'a> Objects<'a> {
                     faults.extend_from_slice(&error.diagnostics);
                 }
                 // A header fails in every good build, so its failure is worth keeping.
-                let is_expected = result.is_header || action.selection == Selection::LikelyHeader;
+                let is_expected = result.is_header || action.selection == Selection::Reserve;
                 if is_expected && !result.cached && is_repeatable(action, error) {
                     result.store(&setup.cache);
                 }
@@ -144,6 +152,13 @@ impl<'a> Objects<'a> {
     pub(super) fn successes(&self) -> impl Iterator<Item = (ActionId, &CompileAction, &Object)> {
         let results = self.results.iter();
         results.filter_map(|(&id, it)| Some((id, &self.actions[id.0], it.object.as_ref().ok()?)))
+    }
+
+    /// What an action read or sought; `None` if it may have read more.
+    pub(super) fn headers_of(&self, id: ActionId) -> Option<&[Header]> {
+        self.results
+            .get(&id)
+            .map_or(Some(&[]), |it| it.exact.then_some(&it.headers))
     }
 
     /// How many sources were compiled, and how many came from the cache.
@@ -242,14 +257,21 @@ impl<'a> Objects<'a> {
         let dependencies = compiled.dependencies.iter();
         let nameable = dependencies.clone().all(|it| it.path.to_str().is_some());
         let headers = dependencies.map(|dependency| Header {
-            name: names.name(&dependency.path),
+            name: match dependency.is_absolute {
+                true => dependency.path.to_string_lossy().into(),
+                false => names.name(&dependency.path),
+            },
             hash: dependency.hash,
         });
         let object = compiled.words.map(|words| {
             let hash = |words: &[u32]| blake3::hash(&bytes_of(words));
             Object {
                 digest: hash(&words),
-                digest_without_lines: hash(&without_positions(&words)),
+                digest_without_lines: match action.language {
+                    // Any other module may have lines of its own, which a library keeps.
+                    Language::Glsl | Language::Wgsl => hash(&without_positions(&words)),
+                    _ => hash(&words),
+                },
                 words,
                 warnings: compiled.warnings,
             }

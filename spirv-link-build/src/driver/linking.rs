@@ -1,14 +1,17 @@
 //! Links outputs through the cache.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
 use super::BuildContext;
 use super::compiling::{Object, Objects};
 use super::history::Prerequisites;
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot};
-use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, digest_of, key_of};
+use super::same_files::SameFiles;
+use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
+use crate::host::cache::{
+    Digest, Miss, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
+};
 use crate::host::paths;
 use crate::host::trace::Trace;
 use crate::module::Module;
@@ -56,9 +59,15 @@ struct Part<'a> {
 pub(super) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<Product>> {
     let setup = objects.build.setup;
     let progress = setup.console.progress("Linking", outputs.len());
+    let same_files = SameFiles::new(objects);
     setup.jobs.map(outputs, |output| {
         progress.step(&output.name);
-        produce(objects.build, output, &parts_of(output, objects)?)
+        produce(
+            objects.build,
+            output,
+            &parts_of(output, objects)?,
+            same_files.of(output, objects),
+        )
     })
 }
 
@@ -99,16 +108,22 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
     Ok(parts.collect())
 }
 
-fn produce(build: &BuildContext, output: &OutputPlan, parts: &[Part]) -> Result<Product> {
+fn produce(
+    build: &BuildContext,
+    output: &OutputPlan,
+    parts: &[Part],
+    files: BTreeMap<String, String>,
+) -> Result<Product> {
     let BuildContext { setup, history, .. } = build;
     let passes = digest_of(Vec::from_iter(setup.passes.iter().map(|pass| pass.key)));
-    let options = digest_of((&output.name, &output.options, &build.root));
+    let options = digest_of((&output.name, &output.options, &build.root, &files));
+    let naga = (output.options.target == Target::Wgpu).then(naga_identity);
     let digest = |part: &Part| match output.options.debug_info {
         true => part.object.digest,
         false => part.object.digest_without_lines,
     };
     let inputs = parts.iter().map(|it| (it.name, digest(it), &it.scope));
-    let key = key_of("link", (options, passes, Vec::from_iter(inputs)));
+    let key = key_of("link", (options, passes, naga, Vec::from_iter(inputs)));
     // Line numbers reach no output, but they do reach warnings.
     let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
 
@@ -122,6 +137,7 @@ fn produce(build: &BuildContext, output: &OutputPlan, parts: &[Part]) -> Result<
     let mut deps = Prerequisites::new();
     deps.add("an option or a pin", Some(options));
     deps.add("a pass's key", Some(passes));
+    deps.add("naga", naga);
     parts
         .iter()
         .for_each(|it| deps.add(it.name, Some(digest(it))));
@@ -129,7 +145,7 @@ fn produce(build: &BuildContext, output: &OutputPlan, parts: &[Part]) -> Result<
     history.record(&setup.console, "link", &output.name, deps, miss);
 
     loaded.or_else(|_| {
-        let product = finish(build, output, parts, key)?;
+        let product = finish(build, output, parts, files, key)?;
         let mut out = RecordWriter::default();
         product.write(out.digest(lines));
         setup.cache.store(key, &out.0);
@@ -141,6 +157,7 @@ fn finish(
     build: &BuildContext,
     output: &OutputPlan,
     parts: &[Part],
+    files: BTreeMap<String, String>,
     key: Digest,
 ) -> Result<Product> {
     let inputs = parts.iter().map(|part| Input {
@@ -157,7 +174,10 @@ fn finish(
             }
         })
     };
-    let (options, debug_info) = (link_options(&output.options), output.options.debug_info);
+    let (options, debug_info) = (
+        link_options(&output.options, files),
+        output.options.debug_info,
+    );
     let mut trace = Trace::start(&output.name);
     let observer = trace.as_mut().map(|it| it as _);
     let Finished {
@@ -189,7 +209,7 @@ fn finish(
     })
 }
 
-fn link_options(options: &OutputOptions) -> LinkOptions {
+fn link_options(options: &OutputOptions, files: BTreeMap<String, String>) -> LinkOptions {
     let flags = options.flags;
     LinkOptions {
         target: options.target,
@@ -199,10 +219,13 @@ fn link_options(options: &OutputOptions) -> LinkOptions {
         use_highest_version: flags.use_highest_version,
         verify_ids: flags.verify_ids,
         remove_dead_code: flags.remove_dead_code,
-        on_collision: Some(options.on_collision),
+        on_collision: Some(options.on_collision.unwrap_or_default()),
+        name_ray_shaders: true,
+        files,
         bindings: BindingOptions {
             pins: options.pins.clone(),
             stage_check: options.stage_check,
+            warns_of_moves: options.on_collision.is_none(),
         },
     }
 }

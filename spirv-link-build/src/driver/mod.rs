@@ -3,17 +3,21 @@
 pub(crate) mod builder;
 mod compiling;
 mod console;
+mod defines;
+mod discovering;
 mod excerpts;
 mod faults;
 mod history;
 mod linking;
 mod pins;
 pub(crate) mod report;
+mod same_files;
 mod stamp;
 #[cfg(feature = "watch")]
 pub(crate) mod watch;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use compiling::Objects;
 pub(crate) use console::Console;
@@ -23,8 +27,8 @@ pub(crate) use linking::Pass;
 use linking::Product;
 use stamp::Stamp;
 
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
-use crate::driver::report::{Output, Report};
+use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::driver::report::{Output, Reflections, Report};
 use crate::emit;
 use crate::emit::report::{self as json, Stats};
 use crate::host::cache::{Cache, Digest};
@@ -35,9 +39,7 @@ use crate::host::paths;
 use crate::host::paths::FileNames;
 use crate::host::trace::Trace;
 use crate::project::crates::{Package, PackageId, Packages};
-use crate::project::discover::{
-    BuildPlan, ExportIndex, OutputOptions, OutputPlan, Overrides, PlannedOutputs, Selection,
-};
+use crate::project::discover::{BuildPlan, OutputPlan, Overrides, Selection};
 
 const GENERATED_FILE: &str = "shaders.rs";
 
@@ -118,25 +120,26 @@ fn rebuild(
 ) -> Result<Report> {
     let build = objects.build;
     let Setup { console, out, .. } = build.setup;
-    let mut faults = objects.compile(|action| action.selection != Selection::LikelyHeader);
+    let mut faults = objects.compile(|_, action| action.selection != Selection::Reserve);
     console.end_phase("compile");
 
     let discovered;
-    let (outputs, products) = match &plan.outputs {
-        PlannedOutputs::Listed(outputs) => (outputs, linking::link_all(outputs, objects)),
-        PlannedOutputs::Discovered(options) => {
-            // A library that does not compile would show again as every import that it supplies.
-            Error::check(std::mem::take(&mut faults))?;
-            let (outputs, products) = link_discovered(project, options, objects, &mut faults)?;
+    let (outputs, products) = match &plan.discovery {
+        None => (&plan.listed, linking::link_all(&plan.listed, objects)),
+        Some(discovery) => {
+            let (outputs, products) =
+                discovering::link(project, plan, discovery, objects, &mut faults)?;
             discovered = outputs;
             (&discovered, products)
         }
     };
+    if !faults.is_empty() || products.iter().any(Result::is_err) {
+        write_first_modules(plan, outputs, &products, out);
+    }
     let products = faults::of_outputs(outputs, products, faults)?;
     pins::check(&project.manifest, outputs, &products)?;
     console.end_phase("link");
 
-    let report = summarise(outputs, &products, objects);
     let linked = outputs.iter().zip(&products);
     let linked = Vec::from_iter(linked.map(|(output, product)| emit::LinkedOutput {
         name: &output.name,
@@ -146,14 +149,16 @@ fn rebuild(
     }));
     let code = emit::shaders_rs(&linked, &project.manifest.generate)?;
     let outputs_json = json::outputs_json(&linked)?;
-    let report_json = json::report_json(report.stats, &outputs_json);
+    let (mut report, reflections) = summarise(outputs, &products, objects, &outputs_json);
+    report.warnings.extend(defines::unused(project, objects));
+
     console.end_phase("generate");
 
     let modules = outputs.iter().zip(&products);
     let modules = modules.map(|(output, it)| (OutDir::file_of(&output.name), &it.bytes[..]));
     let mut files: Vec<(String, &[u8])> = modules.collect();
     files.push((GENERATED_FILE.into(), code.as_bytes()));
-    files.push((json::FILE_NAME.into(), &report_json));
+    files.push((json::FILE_NAME.into(), &reflections.report_json));
     out.refuse_to_replace(
         plan.actions.iter().map(|action| &*action.source.path),
         &files,
@@ -169,54 +174,34 @@ fn rebuild(
     Ok(report)
 }
 
-/// Groups the compiled files into outputs, and links those.
-fn link_discovered(
-    project: &Package,
-    options: &OutputOptions,
-    objects: &mut Objects,
-    faults: &mut Vec<Diagnostic>,
-) -> Result<(Vec<OutputPlan>, Vec<Result<Product>>)> {
-    let (mut index, jobs) = (ExportIndex::new(objects.actions), &objects.build.setup.jobs);
-    let enter = |index: &mut ExportIndex, objects: &Objects, selection| -> Result<()> {
-        let compiled: Vec<_> = objects
-            .successes()
-            .filter(|it| it.1.selection == selection)
-            .collect();
-        let symbols = jobs.map(&compiled, |(_, action, object)| {
-            crate::analysis::symbols_of(&action.source.name, &object.words)
-        });
-        for (&(id, ..), symbols) in compiled.iter().zip(symbols) {
-            index.add(id, symbols?);
-        }
-        Ok(())
-    };
-    enter(&mut index, objects, Selection::Matched)?;
-    let mut header_faults = Vec::new();
-    if index.lacks_an_import() {
-        header_faults = objects.compile(|action| action.selection == Selection::LikelyHeader);
-        enter(&mut index, objects, Selection::LikelyHeader)?;
+/// A failed build leaves a folder that has had a good one as it is, since its modules go with its
+/// `shaders.rs`. Any other gets the modules that did link.
+fn write_first_modules(
+    plan: &BuildPlan,
+    outputs: &[OutputPlan],
+    products: &[Result<Product>],
+    out: &OutDir,
+) {
+    let linked = outputs.iter().zip(products);
+    let files = Vec::from_iter(linked.filter_map(|(output, it)| {
+        Some((OutDir::file_of(&output.name), &it.as_ref().ok()?.bytes[..]))
+    }));
+    let is_first = [GENERATED_FILE, json::FILE_NAME]
+        .iter()
+        .all(|name| out.read(name).is_none());
+    let inputs = plan.actions.iter().map(|action| &*action.source.path);
+    if is_first && !files.is_empty() && out.refuse_to_replace(inputs, &files).is_ok() {
+        // The build's own errors matter more than a failure here.
+        let _ = out.replace(&files);
     }
-    let outputs = index.outputs(&project.root, options)?;
-    let mut products = linking::link_all(&outputs, objects);
-    let is_unresolved = |error: &Error| error.diagnostics[0].kind == ErrorKind::Unresolved;
-    for (output, product) in outputs.iter().zip(&mut products) {
-        if let Err(error) = product
-            && is_unresolved(error)
-        {
-            if let Some(wider) = index.with_near_misses(output)
-                && let Some(Err(better)) = linking::link_all(&[wider], objects).pop()
-                && is_unresolved(&better)
-            {
-                *error = better;
-            }
-            // What is missing may be in a file that did not compile.
-            faults.append(&mut header_faults);
-        }
-    }
-    Ok((outputs, products))
 }
 
-fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) -> Report {
+fn summarise(
+    outputs: &[OutputPlan],
+    products: &[Product],
+    objects: &Objects,
+    outputs_json: &[u8],
+) -> (Report, Arc<Reflections>) {
     let (compiled, reused) = objects.counts();
     let linked = products.iter().filter(|product| !product.cached).count();
     let cached = reused + products.len() - linked;
@@ -227,18 +212,30 @@ fn summarise(outputs: &[OutputPlan], products: &[Product], objects: &Objects) ->
         let message = format!("no shader in `{}` has an entry point", objects.build.root);
         warnings.push(Diagnostic::new(ErrorKind::Config, message));
     }
-    let out = &objects.build.setup.out;
-    let outputs = outputs
-        .iter()
-        .zip(products)
-        .map(|(output, it)| Output::new(out, &output.name, blake3::hash(&it.bytes), it.interface));
-    Report {
-        stats: Stats {
-            compiled,
-            linked,
-            cached,
+    let stats = Stats {
+        compiled,
+        linked,
+        cached,
+    };
+    let (out, reflections) = (
+        &objects.build.setup.out,
+        Reflections::new(json::report_json(stats, outputs_json)),
+    );
+    let outputs = outputs.iter().zip(products).map(|(output, it)| {
+        Output::new(
+            out,
+            &output.name,
+            blake3::hash(&it.bytes),
+            it.interface,
+            &reflections,
+        )
+    });
+    (
+        Report {
+            stats,
+            outputs: outputs.collect(),
+            warnings,
         },
-        outputs: outputs.collect(),
-        warnings,
-    }
+        reflections,
+    )
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::linking::Product;
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, Result};
 use crate::project::discover::OutputPlan;
 use crate::project::manifest::{Manifest, Settings};
 
@@ -38,10 +38,8 @@ fn idle_pins(
             let resources = product.reflection.bindings.iter().map(|it| &*it.name);
             resources.chain(product.reflection.spec_constants.iter().map(|it| &*it.name))
         });
-        let message = format!("the pin `{name}` names nothing in {scope}");
-        Diagnostic::new(ErrorKind::Binding, message)
+        crate::bindings::idle_pin(name, scope)
             .at(manifest.locate(pin.offset))
-            .note("a resource has its variable's name, or its block's if the variable has none")
             .suggest(name, known)
     });
     faults.collect()

@@ -121,7 +121,13 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         if let Some(news) = reported.news(result) {
             sender.send(news).ok()?;
         }
-        let paths = [consulted.files, consulted.absent, consulted.folders].concat();
+        let paths = [
+            consulted.files,
+            consulted.absent,
+            consulted.folders,
+            consulted.search.missed,
+        ]
+        .concat();
         let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
         let look = || paths.iter().map(state).collect::<HashMap<_, _>>();
         // Only a look from before the build shows that it saw a file's last state. So a file that

@@ -180,7 +180,7 @@ fn layout<'a>(
             entries.insert(resource.binding, entry);
             continue;
         };
-        let Some(kind) = common_kind(first.kind, entry.kind).filter(|_| aliases) else {
+        let Some(kind) = first.kind.shared_with(entry.kind).filter(|_| aliases) else {
             let (one, other, slot) = (&first.resource.name, &resource.name, resource.slot());
             return Err(format!("`{one}` and `{other}` are both at {slot}"));
         };
@@ -203,20 +203,6 @@ fn stages_among(
     let is_among = |user: &&usize| only.is_none_or(|only| only.contains(user));
     let stage = |&user: &usize| reflection.entry_points[user].stage;
     users.iter().filter(is_among).map(stage).collect()
-}
-
-pub(super) fn takes_part_in_sampling(kind: BindingKind) -> bool {
-    use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
-    matches!(kind, Sampler | SampledImage | CombinedImageSampler)
-}
-
-/// The descriptor type that serves two resources on one slot.
-fn common_kind(one: BindingKind, other: BindingKind) -> Option<BindingKind> {
-    let combine = takes_part_in_sampling(one) && takes_part_in_sampling(other);
-    match one == other {
-        true => Some(one),
-        false => combine.then_some(BindingKind::CombinedImageSampler),
-    }
 }
 
 /// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.

@@ -2,7 +2,7 @@
 
 use std::iter::repeat;
 
-use super::layout::{Descriptor, takes_part_in_sampling};
+use super::layout::Descriptor;
 use super::options::{GenerateOptions, LayoutOverride, LinkedOutput};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
 use crate::reflect::{Binding, BindingKind};
@@ -25,7 +25,7 @@ impl LayoutOverride {
             let fault = self.fault(format!("`{setting}` applies only to {to}"));
             faults.push(fault.note(format!("`{key}` is a {kind} from {source}")));
         };
-        if self.filtering.is_some() && !named.iter().any(|it| takes_part_in_sampling(it.kind)) {
+        if self.filtering.is_some() && !named.iter().any(|it| it.kind.takes_part_in_sampling()) {
             refuse("filtering", "a sampled image or sampler");
         }
         if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {

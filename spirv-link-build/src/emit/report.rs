@@ -7,6 +7,7 @@ use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
 use super::LinkedOutput;
 use crate::base::{Diagnostic, Result};
+use crate::reflect::Reflection;
 
 pub(crate) const FILE_NAME: &str = "report.json";
 
@@ -39,4 +40,12 @@ pub(crate) fn report_json(stats: Stats, outputs_json: &[u8]) -> Vec<u8> {
     let stats = format!(r#"{{ "compiled": {compiled}, "linked": {linked}, "cached": {cached} }}"#);
     let start = format!("{{\n  \"version\": 1,\n  \"stats\": {stats},\n  \"outputs\": ");
     [start.as_bytes(), outputs_json, b"\n}\n"].concat()
+}
+
+pub(crate) fn read_outputs(report_json: &[u8]) -> serde_json::Result<BTreeMap<String, Reflection>> {
+    #[derive(serde::Deserialize)]
+    struct Report {
+        outputs: BTreeMap<String, Reflection>,
+    }
+    serde_json::from_slice(report_json).map(|Report { outputs }| outputs)
 }

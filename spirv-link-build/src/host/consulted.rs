@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::program::Search;
+
 #[derive(Debug, Default)]
 pub(crate) struct Consulted {
     pub(crate) files: Vec<PathBuf>,
@@ -11,6 +13,8 @@ pub(crate) struct Consulted {
     /// Folders whose entries were listed. A folder comes before those inside it.
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) environment: Vec<&'static str>,
+    /// For compilers. Its places are apart from `absent`, since no folder above them can be watched.
+    pub(crate) search: Search,
 }
 
 impl Consulted {
@@ -48,6 +52,8 @@ impl Consulted {
             paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
+        self.environment
+            .extend(self.search.has_read_path.then_some("PATH"));
         self.environment.sort_unstable();
         self.environment.dedup();
     }

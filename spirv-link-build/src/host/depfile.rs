@@ -26,15 +26,31 @@ pub(crate) fn write(path: &Path, target: &Path, consulted: &Consulted) -> Result
     paths.extend(consulted.files.iter().map(PathBuf::as_path));
 
     let here = paths::canonical(Path::new(".")).unwrap_or_default();
-    let mut rule = escaped(target)?;
+    let links = path.with_file_name(format!(
+        ".{}.links",
+        path.file_name().unwrap_or_default().display()
+    ));
+    let _ = std::fs::remove_dir_all(&links);
+    let unspeakable = |path: &Path| {
+        Diagnostic::io(
+            "name",
+            path,
+            "Make or Ninja would take a character of it for syntax",
+        )
+    };
+    let mut rule = escaped(target).ok_or_else(|| unspeakable(target))?;
     rule.push(b':');
     let mut empty_rules = Vec::new();
-    for path in paths {
-        let path = escaped(match path.strip_prefix(&here) {
+    for (index, path) in paths.into_iter().enumerate() {
+        let short = match path.strip_prefix(&here) {
             Ok(relative) if relative.as_os_str().is_empty() => Path::new("."),
             Ok(relative) => relative,
             Err(_) => path,
-        })?;
+        };
+        let stand_in = || escaped(&link_to(path, &links, index)?);
+        let path = escaped(short)
+            .or_else(stand_in)
+            .ok_or_else(|| unspeakable(path))?;
         rule.extend([b" \\\n  ", &path[..]].concat());
         // Without a rule for it, Make stops at a file that has been removed.
         empty_rules.extend([b"\n", &path[..], b":\n"].concat());
@@ -46,20 +62,47 @@ pub(crate) fn write(path: &Path, target: &Path, consulted: &Consulted) -> Result
     touched.map_err(|cause| Diagnostic::io("write", target, cause).into())
 }
 
-fn escaped(path: &Path) -> Result<Vec<u8>> {
+/// `None` for a path that Make and Ninja cannot both read from one spelling.
+fn escaped(path: &Path) -> Option<Vec<u8>> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    // A home folder, and a member of an archive.
+    (!bytes.starts_with(b"~") && !bytes.ends_with(b")")).then_some(())?;
     let mut text = Vec::new();
-    for &byte in path.as_os_str().as_encoded_bytes() {
+    for &byte in bytes {
         match byte {
-            b'\n' | b'\r' => {
-                let cause = "a depfile cannot hold a line break";
-                return Err(Diagnostic::io("depend on", path, cause).into());
-            }
             b'$' => text.extend(b"$$"),
             b' ' | b'#' => text.extend([b'\\', byte]),
             b':' if !cfg!(windows) => text.extend(b"\\:"),
             b'\\' if cfg!(windows) => text.push(b'/'),
-            _ => text.push(byte),
+            // Old versions of Ninja stop at these, but without links it is they or nothing.
+            b'\'' | b'&' | b'[' | b']' if !cfg!(unix) => text.push(byte),
+            _ if byte.is_ascii_alphanumeric()
+                || !byte.is_ascii()
+                || b"/._-+,:@~!(){}".contains(&byte) =>
+            {
+                text.push(byte)
+            }
+            _ => return None,
         }
     }
-    Ok(text)
+    Some(text)
+}
+
+/// Makes a link with a plain name, which has the time of `path` and goes missing with it.
+#[cfg(unix)]
+fn link_to(path: &Path, folder: &Path, index: usize) -> Option<PathBuf> {
+    let link = folder.join(index.to_string());
+    std::fs::create_dir_all(folder).ok()?;
+    std::os::unix::fs::symlink(
+        paths::absolute(path.parent()?).join(path.file_name()?),
+        &link,
+    )
+    .ok()?;
+    Some(link)
+}
+
+/// Links need privileges here.
+#[cfg(not(unix))]
+fn link_to(_: &Path, _: &Path, _: usize) -> Option<PathBuf> {
+    None
 }

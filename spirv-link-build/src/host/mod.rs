@@ -11,6 +11,7 @@ pub(crate) mod jobs;
 pub(crate) mod out_dir;
 pub(crate) mod paths;
 pub(crate) mod program;
+pub(crate) mod rerun;
 pub(crate) mod terminal;
 pub(crate) mod trace;
 pub(crate) mod walk;

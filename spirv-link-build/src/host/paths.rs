@@ -98,12 +98,13 @@ pub(crate) fn join(folder: &Path, relative: &str) -> PathBuf {
 
 /// `name` without detours such as `lib/../`. For showing only, since `lib` may be a link.
 pub(crate) fn shown(name: &str) -> String {
-    if !name.contains("/..") {
+    if !name.contains("/.") {
         return name.into();
     }
     let mut parts: Vec<&str> = Vec::new();
     for part in name.split('/') {
         match parts.last() {
+            Some(_) if part == "." => {}
             Some(&last) if part == ".." && last != ".." && !last.starts_with('<') => {
                 parts.pop();
             }

@@ -34,7 +34,7 @@ pub(crate) fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// The file that running `path` would start, as an absolute path.
-pub(crate) fn executable_at(path: &Path) -> Option<PathBuf> {
+fn executable_at(path: &Path) -> Option<PathBuf> {
     let suffixes: &[&str] = if cfg!(windows) {
         &[".exe", "", ".cmd", ".bat"]
     } else {
@@ -53,15 +53,35 @@ pub(crate) fn executable_at(path: &Path) -> Option<PathBuf> {
     std::path::absolute(found?).ok()
 }
 
-/// The first folder of `PATH` that holds one of `names` decides.
-pub(crate) fn find_on_path(names: &[&str]) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders).find_map(|folder| find_in(&folder, names))
+/// A search for programs, which notes what else would change its outcome.
+#[derive(Debug, Default)]
+pub(crate) struct Search {
+    /// Where a program would have been found if there were one.
+    pub missed: Vec<PathBuf>,
+    pub has_read_path: bool,
 }
 
-pub(crate) fn find_in(folder: &Path, names: &[&str]) -> Option<PathBuf> {
-    let mut paths = names.iter().map(|name| folder.join(name));
-    paths.find_map(|path| executable_at(&path))
+impl Search {
+    pub fn at(&mut self, path: &Path) -> Option<PathBuf> {
+        let found = executable_at(path);
+        self.missed.extend(
+            std::path::absolute(path)
+                .ok()
+                .filter(|_| found.is_none() && !path.exists()),
+        );
+        found
+    }
+
+    pub fn in_folder(&mut self, folder: &Path, names: &[&str]) -> Option<PathBuf> {
+        names.iter().find_map(|name| self.at(&folder.join(name)))
+    }
+
+    /// The first folder of `PATH` that holds one of `names` decides.
+    pub fn on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
+        self.has_read_path = true;
+        std::env::split_paths(&std::env::var_os("PATH")?)
+            .find_map(|folder| self.in_folder(&folder, names))
+    }
 }
 
 /// Hashes a script whole. Of a large binary it takes the size and both ends, where linkers put the

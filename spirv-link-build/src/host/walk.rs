@@ -12,6 +12,12 @@ use crate::host::consulted::{Consulted, is_missing};
 use crate::host::out_dir::OutDir;
 use crate::host::paths;
 
+const OPTIONS: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: true,
+};
+
 /// A file in a listing.
 pub(crate) struct ListedFile {
     /// From the listed folder, with `/`.
@@ -79,11 +85,6 @@ impl<'a> Walker<'a> {
         pattern: &str,
         consulted: &mut Consulted,
     ) -> Result<Vec<PathBuf>> {
-        const OPTIONS: MatchOptions = MatchOptions {
-            case_sensitive: true,
-            require_literal_separator: true,
-            require_literal_leading_dot: true,
-        };
         let mut paths = Vec::new();
         for choice in expand_braces(pattern)? {
             let literal = &choice[..choice.find(['*', '?', '[']).unwrap_or(choice.len())];
@@ -105,6 +106,32 @@ impl<'a> Walker<'a> {
         paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         paths.dedup();
         Ok(paths)
+    }
+}
+
+/// Patterns for files to leave out. One that matches a folder leaves out all below it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exclusions(Vec<Pattern>);
+
+impl Exclusions {
+    pub(crate) fn add(&mut self, pattern: &str) -> Result<(), Diagnostic> {
+        for choice in expand_braces(pattern.trim_start_matches("./").trim_end_matches('/'))? {
+            self.0
+                .push(Pattern::new(&choice).map_err(|fault| bad_pattern(pattern, fault.msg))?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn cover(&self, path: &Path, root: &Path) -> bool {
+        let ancestors = || {
+            path.strip_prefix(root)
+                .unwrap_or(path)
+                .ancestors()
+                .filter(|it| !it.as_os_str().is_empty())
+        };
+        self.0
+            .iter()
+            .any(|pattern| ancestors().any(|it| pattern.matches_path_with(it, OPTIONS)))
     }
 }
 
@@ -131,17 +158,17 @@ fn bad_pattern(pattern: &str, cause: &str) -> Diagnostic {
 }
 
 /// `*.{vert,frag}` gives `*.vert` and `*.frag`.
-fn expand_braces(pattern: &str) -> Result<Vec<String>> {
+fn expand_braces(pattern: &str) -> Result<Vec<String>, Diagnostic> {
     const MOST: usize = 1024;
     let mut choices = vec![String::new()];
     let mut rest = pattern;
     while let Some((before, after)) = rest.split_once('{') {
         let (list, after) = match after.split_once('}') {
             Some((list, after)) if !list.contains('{') => (list, after),
-            _ => return Err(bad_pattern(pattern, "a `{` is nested or not closed").into()),
+            _ => return Err(bad_pattern(pattern, "a `{` is nested or not closed")),
         };
         if choices.len() * list.split(',').count() > MOST {
-            return Err(bad_pattern(pattern, "its braces give over 1024 choices").into());
+            return Err(bad_pattern(pattern, "its braces give over 1024 choices"));
         }
         let longer = choices.iter().flat_map(|start| {
             let items = list.split(',');

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{AddressingModel, Capability, MemoryModel};
+use spirv::Capability;
 
 use super::conflict;
 use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result};
@@ -10,7 +10,10 @@ use crate::module::{InputFile, Module, Role};
 
 pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Result<()> {
     versions(module, options)?;
-    memory_models(module)?;
+    super::memory_model::merge(module)?;
+    if options.name_ray_shaders {
+        name_ray_shaders(module);
+    }
     entry_points(module)?;
     let is_cut = |file: &&InputFile| {
         file.is_hollow && !file.capabilities.contains(&(Capability::Linkage as u32))
@@ -63,40 +66,48 @@ fn versions(module: &Module, options: &LinkOptions) -> Result<()> {
     }
 }
 
-fn memory_models(module: &mut Module) -> Result<()> {
-    const LOGICAL: u32 = AddressingModel::Logical as u32;
-    const BUFFER_ADDRESSES: u32 = AddressingModel::PhysicalStorageBuffer64 as u32;
-    let differ =
-        |what: &str, a: &InputFile, b: &InputFile, name: &dyn Fn(&InputFile) -> Option<String>| {
-            let [of_a, of_b] = [a, b].map(|file| name(file).unwrap_or("unknown".into()));
-            conflict(format!(
-                "the {what} of {} is {of_a}, but that of {} is {of_b}",
-                a.name, b.name
-            ))
-        };
-    let first = &module.files[0];
-    let mut widest = first;
-    for file in &module.files {
-        match (widest.addressing, file.addressing) {
-            (LOGICAL, BUFFER_ADDRESSES) => widest = file,
-            (BUFFER_ADDRESSES, LOGICAL) => {}
-            (a, b) if a == b => {}
-            _ => {
-                let name = |s: &InputFile| {
-                    AddressingModel::from_u32(s.addressing).map(|model| format!("{model:?}"))
-                };
-                return Err(differ("addressing model", widest, file, &name).into());
-            }
-        }
-        if file.memory != first.memory {
-            let name =
-                |s: &InputFile| MemoryModel::from_u32(s.memory).map(|model| format!("{model:?}"));
-            let help = "compile both for one model; in GLSL, `#pragma use_vulkan_memory_model` chooses Vulkan's";
-            return Err(differ("memory model", first, file, &name).help(help).into());
+/// A ray-tracing pipeline has several shaders of a stage, and GLSL calls each `main`. Those that
+/// clash get the names of their files, with the folders if need be.
+fn name_ray_shaders(module: &mut Module) {
+    let mut clashes: HashMap<_, Vec<usize>> = HashMap::new();
+    for (at, entry) in module.entry_points.iter().enumerate() {
+        if entry.stage.is_ray_tracing() && !module.has_role(entry.function, Role::SpareEntry) {
+            clashes
+                .entry((entry.stage, entry.name.clone()))
+                .or_default()
+                .push(at);
         }
     }
-    module.addressing = widest.addressing;
-    Ok(())
+    for ((_, old), group) in clashes.into_iter().filter(|it| it.1.len() > 1) {
+        let file = |&at: &usize| {
+            module
+                .input_of(module.entry_points[at].function)
+                .map_or("", |it| &it.name)
+        };
+        let paths = Vec::from_iter(group.iter().map(file));
+        let named =
+            |parts: usize| Vec::from_iter(paths.iter().map(|path| name_after(path, parts, &old)));
+        let deepest = paths
+            .iter()
+            .map(|path| path.split('/').count())
+            .max()
+            .unwrap_or(1);
+        let names = (1..=deepest)
+            .map(named)
+            .find(|names| HashSet::<&String>::from_iter(names).len() == names.len());
+        for (at, name) in group.into_iter().zip(names.unwrap_or_default()) {
+            module.entry_points[at].name = name;
+        }
+    }
+}
+
+/// `shadow` for `main` in `rays/shadow.rmiss`; with two `parts`, `rays_shadow`.
+fn name_after(path: &str, parts: usize, entry: &str) -> String {
+    let mut words = Vec::from_iter(path.rsplit('/').take(parts));
+    words[0] = words[0].split('.').next().unwrap_or_default();
+    words.reverse();
+    words.extend((entry != "main").then_some(entry));
+    words.join("_")
 }
 
 fn entry_points(module: &mut Module) -> Result<()> {

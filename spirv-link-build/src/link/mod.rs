@@ -2,10 +2,13 @@
 
 mod globals;
 mod header;
+mod image_formats;
 mod initialisers;
 mod interface;
 mod limits;
+mod memory_model;
 mod merges;
+mod overlap;
 mod recursion;
 mod symbols;
 mod types;
@@ -13,11 +16,14 @@ mod upgrade;
 mod workgroup_size;
 mod zeroing;
 
+pub(crate) use globals::{check_header_variables, join_resources, merge_header_variables};
 pub(crate) use header::merge_headers;
-pub(crate) use initialisers::call_initialisers;
+pub(crate) use image_formats::match_image_formats;
+pub(crate) use initialisers::{call_initialisers, check_lost_initialisers};
 pub(crate) use interface::{complete_interfaces, match_stages};
 pub(crate) use limits::{check_limits, verify_ids};
 use merges::Merges;
+pub(crate) use overlap::check_overlaps;
 pub(crate) use recursion::check_recursion;
 pub(crate) use symbols::{publish, resolve_symbols};
 pub(crate) use types::deduplicate;

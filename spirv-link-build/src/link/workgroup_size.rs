@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::conflict;
 use crate::analysis::{Uses, WorkgroupSize};
 use crate::base::{ErrorKind, LinkOptions, Result, Target, Version};
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
@@ -24,6 +24,22 @@ fn sized_entries(module: &Module) -> Vec<Id> {
     functions.sort_unstable();
     functions.dedup();
     functions
+}
+
+/// The entry points whose size the driver takes from the tile. They may state none.
+fn tiled_entries(module: &Module) -> Vec<Id> {
+    let tiled = module
+        .modes
+        .iter()
+        .filter_map(|&inst| match module.view(inst) {
+            View::ExecutionMode {
+                function,
+                mode: Some(ExecutionMode::TileShadingRateQCOM),
+                ..
+            } => Some(function),
+            _ => None,
+        });
+    tiled.collect()
 }
 
 fn size_constants(module: &Module) -> Result<Vec<Inst>> {
@@ -51,12 +67,15 @@ fn size_constants(module: &Module) -> Result<Vec<Inst>> {
 pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializable> {
     let constants = size_constants(module)?.into_iter();
     let constants: BTreeMap<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
-    let (mut specializable, mut sizes) = (Vec::new(), Vec::new());
+    let (mut specializable, mut sizes, tiled) = (Vec::new(), Vec::new(), tiled_entries(module));
     for entry in sized_entries(module) {
         let Some(&constant) = constants.get(&module.file_of(entry)) else {
             continue;
         };
         module.remove_decoration(constant.id, Decoration::BuiltIn);
+        if tiled.contains(&entry) {
+            continue;
+        }
         let parts = module.operands(constant).leading();
         sizes.push((
             entry,

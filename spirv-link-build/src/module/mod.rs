@@ -153,8 +153,19 @@ pub(crate) struct InputFile {
     pub extensions: Vec<Inst>,
     pub ids: std::ops::Range<u32>,
     pub first_word: u32,
+    /// The languages that its `OpSource`s name.
+    pub languages: Vec<u32>,
+    pub has_entry_points: bool,
     /// Whether it ends after its memory model.
     pub is_hollow: bool,
+}
+
+impl InputFile {
+    /// Whether it names a source language, and only such as are among `languages`.
+    pub fn is_written_in(&self, languages: &[spirv::SourceLanguage]) -> bool {
+        let is_among = |&word: &u32| languages.iter().any(|&it| it as u32 == word);
+        !self.languages.is_empty() && self.languages.iter().all(is_among)
+    }
 }
 
 /// Identifies one file of the user's.
@@ -214,6 +225,8 @@ pub struct Module {
     pub(crate) moves: BTreeMap<Id, Move>,
     /// Resources, or specialization constants, that one file put on one slot.
     pub(crate) aliases: Vec<[Id; 2]>,
+    /// The resources and specialization constants that a file with an entry point declares.
+    pub(crate) declared_by_shaders: Vec<Id>,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
@@ -249,6 +262,7 @@ impl Module {
             stand_ins: BTreeMap::new(),
             moves: BTreeMap::new(),
             aliases: Vec::new(),
+            declared_by_shaders: Vec::new(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],

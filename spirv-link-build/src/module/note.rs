@@ -1,13 +1,12 @@
 //! What the source said about a declaration and SPIR-V has no place for.
 //!
 //! A library stores a note as an `OpLine` before the declaration, whose `OpString` reads
-//! `spirv-link-build/1 UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
+//! `spirv-link-build/FORMAT UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
 //! renumber ids keep it attached.
 
 use crate::base::Location;
 
 const PREFIX: &str = "spirv-link-build/";
-const FORMAT: &str = "1";
 
 /// Which way a parameter's value travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +54,8 @@ pub(crate) enum Role {
     Symbol,
     /// An entry point that may be there only because the compiler demanded one.
     SpareEntry,
+    /// A variable that a header declares. It is one variable for all who include that header.
+    Included,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -93,6 +94,7 @@ impl Note {
         let directions = match &self.directions {
             _ if self.role == Role::Declaration => "-".to_owned(),
             _ if self.role == Role::SpareEntry => "spare".to_owned(),
+            _ if self.role == Role::Included => "header".to_owned(),
             None => "?".to_owned(),
             Some(list) => format!(
                 "({})",
@@ -100,8 +102,10 @@ impl Note {
             ),
         };
         let modes: Vec<String> = self.modes.iter().map(u32::to_string).collect();
+        // A library has the oldest format that can hold it.
+        let format = if self.role == Role::Included { 2 } else { 1 };
         format!(
-            "{PREFIX}{FORMAT} {} {directions} [{}] {}",
+            "{PREFIX}{format} {} {directions} [{}] {}",
             self.unit,
             modes.join(","),
             self.location.file
@@ -117,7 +121,7 @@ impl Note {
             return Ok(None);
         };
         match format {
-            FORMAT => Self::parse_fields(rest)
+            "1" | "2" => Self::parse_fields(rest)
                 .map(Some)
                 .ok_or_else(|| format!("the note `{text}` is damaged")),
             _ if format.parse::<u32>().is_ok() => Err(format!(
@@ -146,10 +150,11 @@ impl Note {
             role: match directions {
                 "-" => Role::Declaration,
                 "spare" => Role::SpareEntry,
+                "header" => Role::Included,
                 _ => Role::Symbol,
             },
             directions: match directions {
-                "-" | "spare" | "?" => None,
+                "-" | "spare" | "header" | "?" => None,
                 _ => Some(
                     directions
                         .strip_prefix('(')?
@@ -184,7 +189,7 @@ mod tests {
     #[test]
     fn later_formats_are_refused_and_paths_are_no_notes() {
         assert!(
-            Note::parse("spirv-link-build/2 x")
+            Note::parse("spirv-link-build/3 x")
                 .unwrap_err()
                 .contains("newer")
         );

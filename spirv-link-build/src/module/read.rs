@@ -131,6 +131,8 @@ impl Module {
             extensions: Vec::new(),
             ids: first_id as u32..self.bound() as u32,
             first_word: base as u32,
+            languages: Vec::new(),
+            has_entry_points: false,
             is_hollow: insts.last().is_some_and(|it| it.0.op == Op::MemoryModel),
         };
         let mut placer = Placer {
@@ -281,13 +283,18 @@ impl Placer<'_> {
                     interface: interface.iter().map(|&word| Id(word)).collect(),
                 };
                 module.entry_points.push(entry);
+                self.source.has_entry_points = true;
             }
             Op::ExecutionMode | Op::ExecutionModeId => module.modes.push(inst),
             Op::String => match Note::parse(&module.text(inst))? {
                 Some(note) => drop(self.notes.insert(inst.id, note)),
                 None => module.strings.push(inst),
             },
-            Op::Source | Op::SourceExtension | Op::ModuleProcessed => module.history.push(inst),
+            Op::Source => {
+                self.source.languages.push(first);
+                module.history.push(inst);
+            }
+            Op::SourceExtension | Op::ModuleProcessed => module.history.push(inst),
             Op::TypeForwardPointer => module.forward_pointers.push(inst),
             Op::Line => match self.notes.get(&Id(first)) {
                 Some(note) => {

@@ -88,6 +88,7 @@ views! {
     BranchConditional { accept: Id = 2, reject: Id = 3 }
     Switch { selector: Id = 1, default: Id = 2, cases: &'a [u32] = 3 }
     ReturnValue { value: Id = 1 }
+    EmitMeshTasksEXT { payload: Option<Id> = 4 }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,6 +106,8 @@ pub(crate) struct ImageAccess<'a> {
     pub mask: ImageOperands,
     /// What the bits of `mask` take, in their order.
     pub operands: Ids<'a>,
+    /// The words between the result and the mask.
+    pub head: &'a [u32],
 }
 
 /// An operand that [`Module::set`] can overwrite.
@@ -118,6 +121,8 @@ impl Field {
     #[cfg(feature = "wgsl")]
     pub const ARRAY_LENGTH: Self = Self(3);
     pub const CALLEE: Self = Self(3);
+    #[cfg(feature = "wgsl")]
+    pub const SECOND_EXTENDED_OPERAND: Self = Self(6);
     pub const INITIALIZER: Self = Self(4);
     pub const SIGNATURE: Self = Self(4);
 }
@@ -266,7 +271,8 @@ impl Module {
             ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => (3, 5),
             ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => (3, 6),
             ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => (3, 6),
-            ImageGather | ImageDrefGather => (3, 6),
+            ImageSparseSampleImplicitLod => (3, 5),
+            ImageGather | ImageDrefGather | ImageSparseSampleDrefImplicitLod => (3, 6),
             _ => return None,
         };
         Some(ImageAccess {
@@ -275,6 +281,7 @@ impl Module {
             field: Field(image + 1),
             mask: ImageOperands::from_bits_retain(self.word(inst, mask)),
             operands: self.ids_from(inst, mask + 1),
+            head: self.words(inst).get(image..mask)?,
         })
     }
 }

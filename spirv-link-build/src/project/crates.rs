@@ -11,7 +11,7 @@ use crate::host::consulted::{Consulted, is_missing};
 use crate::host::dependencies::CargoMetadata;
 use crate::host::dependencies::{self, CrateLocation, same_crate};
 use crate::host::paths::FileNames;
-use crate::host::{cargo, files, paths};
+use crate::host::{cargo, files, paths, rerun};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -152,7 +152,7 @@ pub fn export() {
     let mut consulted = Consulted::default();
     export_noting(&mut consulted).unwrap_or_else(|error| cargo::fail(&error));
     // The path is absolute, so Cargo also runs the script again once the crate has moved.
-    cargo::print_files(&consulted.files);
+    rerun::print_files(&consulted.files);
 }
 
 fn export_noting(consulted: &mut Consulted) -> Result<()> {

@@ -12,12 +12,13 @@ mod types;
 use std::collections::{BTreeMap, HashMap};
 
 pub use model::*;
-use spirv::{Decoration, Op, StorageClass};
+pub(crate) use resources::kind_of;
+use spirv::{Decoration, StorageClass};
 pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;
 pub use types::*;
 
-use crate::analysis::{CallGraph, Defaults, Symbol, plain_name};
+use crate::analysis::{CallGraph, Defaults, Symbol};
 pub use crate::base::Slot;
 use crate::base::{BindPoint, Result, Stage};
 use crate::module::{Id, Linkage, Module};
@@ -149,18 +150,7 @@ impl Reflector<'_> {
 
 fn add_symbols(module: &Module, reflection: &mut Reflection) {
     for Symbol { id, name, linkage } in module.symbols() {
-        let signature = if module.def(id).op == Op::Function {
-            let parameters = module
-                .parameter_types(id)
-                .map(|ty| module.describe_type(ty));
-            let (plain, parameters) = (plain_name(&name), Vec::from_iter(parameters).join(", "));
-            format!(
-                "{plain}({parameters}) -> {}",
-                module.describe_type(module.type_of(id))
-            )
-        } else {
-            format!("{name}: {}", module.describe_type(module.content_type(id)))
-        };
+        let signature = module.describe_symbol(id);
         let list = match linkage {
             Linkage::Import => &mut reflection.imports,
             _ => &mut reflection.exports,

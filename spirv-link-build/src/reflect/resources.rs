@@ -7,7 +7,7 @@ use super::{Access, BindingKind, Dimension, Image};
 use crate::analysis::Defaults;
 use crate::module::{Id, ImageUse, Module, View};
 
-pub(super) fn kind_of(module: &Module, variable: Id) -> BindingKind {
+pub(crate) fn kind_of(module: &Module, variable: Id) -> BindingKind {
     let (dim, is_storage) = match image_type(module, variable) {
         View::TypeImage { dim, usage, .. } => (dim, usage == ImageUse::Storage),
         _ => (None, false),
@@ -98,4 +98,22 @@ pub(super) fn count_of(module: &Module, defaults: &Defaults<'_>, variable: Id) -
         (ty, count) = (element, Some(length.saturating_mul(count.unwrap_or(1))));
     }
     count.map(|count| u32::try_from(count).unwrap_or(u32::MAX))
+}
+
+impl BindingKind {
+    pub(crate) fn takes_part_in_sampling(self) -> bool {
+        matches!(
+            self,
+            Self::Sampler | Self::SampledImage | Self::CombinedImageSampler
+        )
+    }
+
+    /// The descriptor type with which Vulkan serves two resources on one slot.
+    pub(crate) fn shared_with(self, other: Self) -> Option<Self> {
+        let combine = self.takes_part_in_sampling() && other.takes_part_in_sampling();
+        match self == other {
+            true => Some(self),
+            false => combine.then_some(Self::CombinedImageSampler),
+        }
+    }
 }

@@ -56,17 +56,24 @@ impl<'m> Editor<'m> {
         &mut self,
         mut lower: impl FnMut(&mut Self, Inst) -> Result<bool>,
     ) -> Result<()> {
-        for at in 0..self.module.functions.len() {
-            self.owner = self.module.functions[at].def.id;
-            let body = std::mem::take(&mut self.module.functions[at].body);
-            self.code.reserve(body.len());
-            for inst in body {
-                if !lower(self, inst)? {
-                    self.code.push(inst);
-                }
+        (0..self.functions.len()).try_for_each(|at| self.rewrite_function(at, &mut lower))
+    }
+
+    /// [`Self::rewrite`] for one function, by its position.
+    pub fn rewrite_function(
+        &mut self,
+        at: usize,
+        mut lower: impl FnMut(&mut Self, Inst) -> Result<bool>,
+    ) -> Result<()> {
+        self.owner = self.module.functions[at].def.id;
+        let body = std::mem::take(&mut self.module.functions[at].body);
+        self.code.reserve(body.len());
+        for inst in body {
+            if !lower(self, inst)? {
+                self.code.push(inst);
             }
-            self.module.functions[at].body = std::mem::take(&mut self.code);
         }
+        self.module.functions[at].body = std::mem::take(&mut self.code);
         Ok(())
     }
 

@@ -1,9 +1,14 @@
 //! Marking a compiled file's functions as imports and exports.
 
+use std::collections::BTreeSet;
+
 use spirv::{Capability, Decoration, ExecutionMode, Op};
 
+use super::Editor;
+use crate::base::Result;
 use crate::module::{
-    INITIALISER_PREFIX, Id, Linkage, Module, Role, SourceSymbol, View, encode_string,
+    Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, View,
+    encode_string,
 };
 
 /// Fragment modes that say what a function does, rather than how its shader is set up.
@@ -116,5 +121,54 @@ impl Module {
             self.functions.retain(|function| function.def.id != main);
         }
         self.forget_debug_entry_points(main);
+    }
+}
+
+impl Editor<'_> {
+    /// Moves the code of an entry function, up to and with `last`, into an initialiser that it calls.
+    /// The rest of the function must use no value of that code.
+    pub fn extract_initialiser(&mut self, position: usize, last: Inst) -> Result<()> {
+        let entry = self.functions[position].clone();
+        let Some(end) = entry.body.iter().position(|&inst| inst == last) else {
+            return Ok(());
+        };
+        let (head, code) = entry.body.split_at(entry.code_start());
+        let (moved, rest) = code.split_at(end + 1 - head.len());
+        let used_in = |module: &Module, code: &[Inst]| {
+            BTreeSet::from_iter(code.iter().flat_map(|&it| module.used_ids(it)))
+        };
+        let (used, made) = (
+            used_in(self, moved),
+            BTreeSet::from_iter(moved.iter().map(|it| it.id)),
+        );
+        let needed = head
+            .iter()
+            .filter(|it| it.op == Op::Label || used.contains(&it.id));
+        let mut body = Vec::from_iter(needed.chain(moved).copied());
+        body.push(self.make(Op::Return, &[])?);
+        let block = body.iter().copied().rfind(|it| it.op == Op::Label);
+        let initialiser = self.clone_function(&Function { body, ..entry });
+        let id = initialiser.def.id;
+        self.module.functions.push(initialiser);
+        self.module.rename(id, "initialiser");
+        self.module.mark_initialiser(id, position);
+
+        // The rest goes on in the block where that code ended, which a phi may name.
+        let sets = self.debug_sets();
+        let stays = |&inst: &Inst| {
+            self.debug_number(inst, &sets).is_some()
+                && self.used_ids(inst).all(|id| !made.contains(&id))
+        };
+        let debug = Vec::from_iter(moved.iter().copied().filter(stays));
+        self.call(id, &[])?;
+        let head = head
+            .iter()
+            .map(|&it| block.filter(|_| it.op == Op::Label).unwrap_or(it));
+        let body = head
+            .chain(debug)
+            .chain(self.code.drain(..))
+            .chain(rest.iter().copied());
+        self.module.functions[position].body = body.collect();
+        Ok(())
     }
 }

@@ -36,6 +36,7 @@ impl Module {
             replace(std::slice::from_mut(&mut entry.function));
         }
         replace(self.aliases.as_flattened_mut());
+        replace(&mut self.declared_by_shaders);
         self.retain_definitions(stays);
     }
 

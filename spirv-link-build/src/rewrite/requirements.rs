@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rspirv::dr::Operand;
 use spirv::{AddressingModel, Capability, Op, StorageClass};
 
-use crate::module::{Inst, Module};
+use crate::module::{Id, Inst, Module};
 
 fn extensions_of(capability: u32) -> Vec<&'static str> {
     Capability::from_u32(capability).map_or(Vec::new(), |known| {
@@ -14,6 +14,14 @@ fn extensions_of(capability: u32) -> Vec<&'static str> {
 }
 
 impl Module {
+    /// Lets the file of `to` keep what the file of `from` declares, since it now uses its types.
+    pub(crate) fn share_requirements(&mut self, from: Id, to: Id) {
+        if let (Some(from), Some(to)) = (self.input_of(from).cloned(), self.file_of(to)) {
+            self.files[to].capabilities.extend(from.capabilities);
+            self.files[to].extensions.extend(from.extensions);
+        }
+    }
+
     /// Drops what only files that do not contribute declared. `contributes` is by file.
     pub(super) fn drop_requirements_of_idle_files(&mut self, contributes: &[bool]) {
         if !contributes.contains(&true) || !contributes.contains(&false) {
@@ -50,9 +58,14 @@ impl Module {
         if !self.variables_in(StorageClass::StorageBuffer).is_empty() {
             extensions.remove("SPV_KHR_storage_buffer_storage_class");
         }
-        capabilities.retain(|&word| {
-            ![Capability::Linkage as u32, Capability::Shader as u32].contains(&word)
-        });
+        // The memory model is the whole module's, whichever file asked for it.
+        extensions.remove("SPV_KHR_vulkan_memory_model");
+        let lasting = [
+            Capability::Linkage,
+            Capability::Shader,
+            Capability::VulkanMemoryModel,
+        ];
+        capabilities.retain(|&word| lasting.iter().all(|&it| it as u32 != word));
         self.extensions
             .retain(|extension| !extensions.contains(extension));
         self.remove_capabilities(&Vec::from_iter(capabilities));

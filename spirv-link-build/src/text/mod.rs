@@ -57,3 +57,9 @@ impl Module {
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 }
+
+/// Whether `word` stands in the text, other than in a comment, a string or a name.
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    let is_word = |token: &lexer::Token| token.bytes == word.as_bytes();
+    text.contains(word) && lexer::tokenize(text.as_bytes()).is_ok_and(|all| all.iter().any(is_word))
+}

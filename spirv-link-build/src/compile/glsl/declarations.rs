@@ -10,7 +10,7 @@ pub(in crate::compile) fn declarations(
     file: &TextFile,
     found: &mut Declarations,
 ) -> Vec<(String, Location)> {
-    let (mut names, mut tokens) = (Vec::new(), Vec::new());
+    let mut tokens = Vec::new();
     let includes = &mut found.includes;
     let mut place = Position::default();
     for line in logical_lines(&with_line_feeds(&file.text)).unwrap_or_default() {
@@ -23,20 +23,34 @@ pub(in crate::compile) fn declarations(
             None => tokens.extend(tokenize(&line.text, place)),
         }
     }
-    let (mut depth, mut in_initialiser) = (0_usize, false);
-    for (token, next) in tokens.iter().zip(tokens.iter().skip(1)) {
-        match token.first_byte() {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ if depth > 0 => {}
-            b'=' => in_initialiser = true,
-            b';' | b',' => in_initialiser = false,
-            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
-                let location = Location::new(&*file.name, token.place.line, 0);
-                names.push((token.text.to_string(), location));
+    let names = super::scan::globals(&tokens).names.into_iter();
+    names
+        .map(|it| {
+            (
+                it.text.to_string(),
+                Location::new(&*file.name, it.place.line, 0),
+            )
+        })
+        .collect()
+}
+
+/// The operand of each `#include`, and each module that a line imports as Slang does, in any branch.
+pub(in crate::compile) fn references(text: &str) -> (Vec<String>, Vec<String>) {
+    let (mut includes, mut imports) = (Vec::new(), Vec::new());
+    for line in logical_lines(&with_line_feeds(text)).unwrap_or_default() {
+        if let Some(("include", rest)) = directive(&line.text) {
+            includes.extend(HeaderName::parse(rest).map(HeaderName::path));
+        }
+        for statement in line.text.split(';') {
+            if let [
+                ..,
+                "import" | "__import" | "__include" | "implementing",
+                name,
+            ] = Vec::from_iter(statement.split_whitespace())[..]
+            {
+                imports.push(name.into());
             }
-            _ => {}
         }
     }
-    names
+    (includes, imports)
 }

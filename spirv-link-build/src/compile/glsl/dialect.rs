@@ -9,6 +9,8 @@ pub(super) struct Dialect {
     /// What follows `#version`, if the shader has that line.
     pub(super) version: Option<String>,
     pub(super) stage: Stage,
+    /// Whether the input, its name or a pragma gives the stage.
+    pub(super) is_stage_stated: bool,
     /// Whether each `GL_` macro is defined.
     ///
     /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
@@ -17,10 +19,12 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub(super) fn new(request: &Request) -> Self {
+    /// `stage` serves unless one is stated.
+    pub(super) fn new(request: &Request, stage: Stage) -> Self {
         Self {
             version: None,
-            stage: request.stage().unwrap_or(Stage::Fragment),
+            stage: request.stage().unwrap_or(stage),
+            is_stage_stated: request.stage().is_some(),
             guesses: BTreeMap::new(),
         }
     }

@@ -7,7 +7,7 @@ use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
 use crate::compile::{Identity, fault};
 use crate::host::files;
-use crate::host::program::{self, Scratch};
+use crate::host::program::{self, Scratch, Search};
 use crate::module::words_of;
 
 const NAMES: [&str; 2] = ["glslang", "glslangValidator"];
@@ -16,18 +16,19 @@ const INSTALL: &str = "install it: `apt install glslang-tools`, `dnf install gls
     `brew install glslang`, or the Vulkan SDK\nor enable the feature `bundled-glslang` of spirv-link-build, \
     which needs a C++ compiler";
 
-pub(in crate::compile) fn identify() -> Result<Identity> {
-    Identity::of_program(find()?)
+pub(in crate::compile) fn identify(search: &mut Search) -> Result<Identity> {
+    Identity::of_program(find(search)?)
 }
 
-fn find() -> Result<PathBuf, Diagnostic> {
+fn find(search: &mut Search) -> Result<PathBuf, Diagnostic> {
     let variable = |name| program::variable(name).map(PathBuf::from);
     let missing = |what| Diagnostic::new(ErrorKind::Io, format!("cannot find glslang{what}"));
     if let Some(given) = variable("GLSLANG") {
         let bare = given.to_str().filter(|_| given.components().count() == 1);
-        let found = program::executable_at(&given)
-            .or_else(|| program::find_in(&given, &NAMES))
-            .or_else(|| program::find_on_path(&[bare?]));
+        let found = search
+            .at(&given)
+            .or_else(|| search.in_folder(&given, &NAMES))
+            .or_else(|| search.on_path(&[bare?]));
         return found.ok_or_else(|| {
             let what = format!(": `GLSLANG` is {}, which is no program", given.display());
             missing(what)
@@ -35,9 +36,9 @@ fn find() -> Result<PathBuf, Diagnostic> {
                 .help(INSTALL)
         });
     }
-    let in_sdk = |bin| program::find_in(&variable("VULKAN_SDK")?.join(bin), &NAMES);
+    let in_sdk = |bin| search.in_folder(&variable("VULKAN_SDK")?.join(bin), &NAMES);
     let found = ["bin", "Bin"].into_iter().find_map(in_sdk);
-    let found = found.or_else(|| program::find_on_path(&NAMES));
+    let found = found.or_else(|| search.on_path(&NAMES));
     found.ok_or_else(|| {
         missing(format!(" {OLDEST} or later, which compiles GLSL"))
             .note("looked at `GLSLANG`, in `VULKAN_SDK` and on `PATH`")

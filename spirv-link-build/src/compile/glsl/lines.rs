@@ -66,6 +66,24 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     Ok(lines)
 }
 
+/// The lines, counted from 1, on which a comment takes in the next line's code through a backslash that
+/// directly follows a character outside ASCII.
+pub(super) fn cut_characters(text: &str) -> Vec<u32> {
+    let is_cut = |line: &str| {
+        line.strip_suffix('\\')
+            .is_some_and(|it| it.contains("//") && it.ends_with(|last: char| !last.is_ascii()))
+    };
+    let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
+    let pairs = text.lines().zip(text.lines().skip(1)).zip(1..);
+    if text.is_ascii() {
+        return Vec::new();
+    }
+    pairs
+        .filter(|((line, next), _)| is_cut(line) && is_code(next))
+        .map(|it| it.1)
+        .collect()
+}
+
 /// The name and the rest of a line that starts with `#`.
 pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
     let rest = line.trim_ascii_start().strip_prefix('#')?;
@@ -86,7 +104,7 @@ pub(super) fn word_length(text: &str) -> usize {
 }
 
 /// An index into the files of a preprocessed shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct FileId(pub(super) u32);
 
 /// Where a token was written; for one that comes from a macro, where the macro was used.

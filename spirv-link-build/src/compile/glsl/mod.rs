@@ -8,6 +8,7 @@ mod bundled;
 mod condition;
 mod declarations;
 mod dialect;
+mod globals;
 #[cfg(not(feature = "bundled-glslang"))]
 mod glslang;
 mod layouts;
@@ -16,6 +17,7 @@ mod log;
 mod macros;
 mod preprocess;
 mod scan;
+mod stage;
 mod stubs;
 mod tag;
 mod workgroup;
@@ -24,7 +26,7 @@ use std::rc::Rc;
 
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
-pub(super) use declarations::declarations;
+pub(super) use declarations::{declarations, references};
 use dialect::Dialect;
 pub(super) use glslang::identify;
 use lines::Position;
@@ -69,7 +71,8 @@ pub(super) fn is_header(text: &str) -> bool {
 pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Vec<u32>> {
     let request = state.request;
     let file = Rc::new(SourceFile::of(request));
-    let mut dialect = Dialect::new(request);
+    let stage = default_stage(state, &file);
+    let mut dialect = Dialect::new(request, stage);
     let mut corrected = Vec::new();
     loop {
         let (messages, outcome) = attempt(state, compiler, &file, &mut dialect)?;
@@ -86,9 +89,32 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<V
         }
         dialect = Dialect {
             guesses: dialect.guesses,
-            ..Dialect::new(request)
+            ..Dialect::new(request, stage)
         };
     }
+}
+
+/// The stage for a file that states none.
+fn default_stage(state: &mut CompileState, file: &Rc<SourceFile>) -> Stage {
+    let mut dialect = Dialect::new(state.request, Stage::Fragment);
+    let needed = || {
+        let shader = preprocess(
+            file.clone(),
+            state.request,
+            &mut state.headers,
+            &mut dialect,
+        )
+        .ok()?;
+        let outline = scan::outline(&shader.tokens);
+        stage::needed(&shader.tokens, &outline).filter(|_| stubs::is_library(&outline))
+    };
+    state
+        .request
+        .stage()
+        .is_none()
+        .then(needed)
+        .flatten()
+        .unwrap_or(Stage::Fragment)
 }
 
 /// What glslang says under the dialect's guesses, and the outcome if those were right.
@@ -134,7 +160,7 @@ fn attempt(
 /// Makes the text for glslang, and drops it.
 #[cfg(fuzzing)]
 pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
-    let mut dialect = Dialect::new(request);
+    let mut dialect = Dialect::new(request, Stage::Fragment);
     let file = Rc::new(SourceFile::of(request));
     if let Ok(shader) = preprocess(file, request, headers, &mut dialect) {
         stubs::whole_text("", &shader, &scan::outline(&shader.tokens), &dialect);
@@ -208,7 +234,7 @@ impl Compilation<'_> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
-        *warnings = explain(false);
+        *warnings = [explain(false), shader.warnings.clone()].concat();
         if stubs::is_library(outline) {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
@@ -271,11 +297,15 @@ impl Compilation<'_> {
             || token.starts_with("gl_")
             || token.starts_with("local_size")
             || token.contains("arrier");
-        if of_stage && self.request.stage().is_none() && self.dialect.stage == Stage::Fragment {
+        if of_stage && !self.dialect.is_stage_stated {
             advice.push(
-                "a `.glsl` file is compiled for the fragment stage; for another, name it as in \
+                "a `.glsl` file is compiled for one stage; to choose it, name the file as in \
                  `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
             );
+        }
+        let is_macro_name = token.len() > 1 && !token.contains(char::is_lowercase);
+        if token == "#error" || is_macro_name && text.contains("undeclared") {
+            advice.push("if the file needs a define, set it in `defines` or `variants`; `exclude` leaves a file out");
         }
         advice.into_iter().map(String::from).collect()
     }
@@ -298,6 +328,10 @@ impl Compilation<'_> {
         }
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
+        globals::mark_included(&mut module, shader);
+        if outline.shares_initialisers {
+            globals::extract_initialiser(&mut module)?;
+        }
         if let Some(main) = module
             .entry_points
             .first()

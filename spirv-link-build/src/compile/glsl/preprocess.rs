@@ -10,7 +10,7 @@ use std::rc::Rc;
 use super::condition::evaluate;
 use super::dialect::Dialect;
 use super::lines::{
-    FileId, Line, Position, Token, directive, logical_lines, tokenize, word_length,
+    FileId, Line, Position, Token, cut_characters, directive, logical_lines, tokenize, word_length,
 };
 use super::macros::{Macros, TooLarge};
 use super::tag::Tag;
@@ -26,6 +26,8 @@ const MOST_BYTES: usize = 64 << 20;
 pub(super) struct NamedFile {
     pub(super) name: String,
     pub(super) read: Option<TextFile>,
+    /// The file itself, or the one that has the `#line`.
+    pub(super) within: FileId,
 }
 
 /// A file with its headers.
@@ -42,6 +44,7 @@ pub(super) struct Preprocessed {
     /// The file that was asked for comes first.
     pub(super) files: Vec<NamedFile>,
     pub(super) version_place: Position,
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl Preprocessed {
@@ -81,7 +84,7 @@ struct Preprocessor<'a, 'h> {
     waiting: Vec<Token>,
     conditionals: Vec<(Branch, Position)>,
     includers: Vec<Rc<SourceFile>>,
-    file_ids: HashMap<String, FileId>,
+    file_ids: HashMap<(String, Option<FileId>), FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
     /// The place that glslang will give the next line of the text; `None` if it must be told.
@@ -143,19 +146,33 @@ impl Preprocessor<'_, '_> {
         self.limit(place, message)
     }
 
-    fn file_id(&mut self, name: &str, text: Option<&str>) -> FileId {
-        *self.file_ids.entry(name.into()).or_insert_with(|| {
-            self.shader.files.push(NamedFile {
-                name: name.into(),
-                read: text.map(|text| TextFile::new(name, text)),
-            });
-            FileId(self.shader.files.len() as u32 - 1)
-        })
+    /// `text` is that of a file that was read, or else the file whose `#line` gives the name.
+    fn file_id(&mut self, name: &str, text: Result<&str, FileId>) -> FileId {
+        *self
+            .file_ids
+            .entry((name.into(), text.err()))
+            .or_insert_with(|| {
+                let id = FileId(self.shader.files.len() as u32);
+                self.shader.files.push(NamedFile {
+                    name: name.into(),
+                    read: text.ok().map(|text| TextFile::new(name, text)),
+                    within: text.err().unwrap_or(id),
+                });
+                id
+            })
     }
 
     fn file(&mut self, file: Rc<SourceFile>) -> Step {
         let text = with_line_feeds(&decode(&file.bytes)).into_owned();
-        let mut id = self.file_id(&file.name, Some(&text));
+        let own = self.file_id(&file.name, Ok(&text));
+        let mut id = own;
+        for line in cut_characters(&text) {
+            let warning = self.fault(
+                Position { file: own, line },
+                "this comment ends in a backslash, so the next line is part of it",
+            );
+            self.shader.warnings.push(warning.note("in Shift JIS, GBK and Big5 that byte can be the second half of a character").help("save the file as UTF-8"));
+        }
         let lines = logical_lines(&text)
             .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
         self.bytes_read += text.len() + 256;
@@ -169,7 +186,7 @@ impl Preprocessor<'_, '_> {
                 Some(("line", rest)) if self.is_active() => {
                     let (line, name) = self.line_directive(rest, place)?;
                     shift = line.wrapping_sub(number + 1);
-                    id = name.map_or(id, |name| self.file_id(&name, None));
+                    id = name.map_or(id, |name| self.file_id(&name, Err(own)));
                 }
                 Some((name, rest)) => self.directive(name, rest, text, place)?,
                 None if self.is_active() => {
@@ -252,7 +269,7 @@ impl Preprocessor<'_, '_> {
                 let stage = parse_stage(stage)
                     .map_err(|unknown| unknown.at(self.shader.location(place)))?;
                 if std::mem::take(&mut self.open_stage) {
-                    self.dialect.stage = stage;
+                    (self.dialect.stage, self.dialect.is_stage_stated) = (stage, true);
                 }
             }
             "define" => {

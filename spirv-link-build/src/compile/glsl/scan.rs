@@ -28,6 +28,8 @@ pub(super) struct Outline {
     pub(super) layouts: HashSet<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
     pub(super) is_complete: bool,
+    /// Whether its `main` starts with global initialisers that other files may have a part in.
+    pub(super) shares_initialisers: bool,
 }
 
 impl Outline {
@@ -66,7 +68,10 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
     let (definitions, mut prototypes): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|one| one.has_body);
     keep_needed(&mut prototypes, &definitions, tokens);
+    let has_main = definitions.iter().any(|it| it.name.is("main"));
+    let can_link = definitions.len() + prototypes.len() > 1;
     Outline {
+        shares_initialisers: has_main && can_link && globals(tokens).has_initialisers,
         definitions,
         prototypes,
         layouts,
@@ -249,4 +254,40 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
     };
     let sizes = spell(outer.into_iter().chain(inner));
     (direction, format!("{base}{sizes}"))
+}
+
+/// What stands outside all functions.
+#[derive(Default)]
+pub(super) struct Globals<'a> {
+    /// The names of variables, blocks, constants and functions, where they are declared.
+    pub(super) names: Vec<&'a Token>,
+    /// Whether a variable that is no constant has an initialiser.
+    pub(super) has_initialisers: bool,
+}
+
+pub(super) fn globals(tokens: &[Token]) -> Globals<'_> {
+    let mut found = Globals::default();
+    let (mut depth, mut in_initialiser, mut is_constant) = (0_usize, false, false);
+    for (token, next) in tokens.iter().zip(tokens.iter().skip(1)) {
+        match token.first_byte() {
+            b'(' | b'[' | b'{' => depth += 1,
+            byte @ (b')' | b']' | b'}') => {
+                depth = depth.saturating_sub(1);
+                is_constant &= in_initialiser || byte != b'}';
+            }
+            _ if depth > 0 => {}
+            b'=' => {
+                in_initialiser = true;
+                found.has_initialisers |= !is_constant;
+            }
+            b',' => in_initialiser = false,
+            b';' => (in_initialiser, is_constant) = (false, false),
+            _ if token.is("const") => is_constant = true,
+            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
+                found.names.push(token)
+            }
+            _ => {}
+        }
+    }
+    found
 }

@@ -10,6 +10,9 @@ use super::tag::Tag;
 /// The variable that a stub returns.
 pub(super) const RESULT: &str = "spirv_link_result";
 
+/// glslang runs the initialisers at the start of `main`, in their order. This variable's ends them.
+pub(super) const LAST_GLOBAL: &str = "spirv_link_last";
+
 /// The `#version` line, and a check of each guess.
 pub(super) fn preamble(dialect: &Dialect) -> String {
     let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::enable());
@@ -50,6 +53,8 @@ pub(super) fn whole_text(
         text += &(Tag::Main.directive(1) + "#undef main\n");
         text += &layouts::stand_ins(outline, dialect.stage);
         text += "void main() {}\n";
+    } else if outline.shares_initialisers {
+        text += &(Tag::Main.directive(1) + &format!("bool {LAST_GLOBAL} = true;\n"));
     }
     text
 }

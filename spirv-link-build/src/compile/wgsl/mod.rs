@@ -22,6 +22,9 @@ use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
 
+/// The function that the entry points of any other file call to run them.
+const INITIALISER: &str = "spirv_link_initialise";
+
 /// A file and its declarations.
 struct WgslFile<'a> {
     request: &'a Request<'a>,
@@ -88,9 +91,9 @@ fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let (mut module, pending) = if parsed.module.overrides.is_empty() {
         (naga::write(source, &parsed)?, Specializations::default())
     } else {
-        let attempt = |fix_all| -> Result<_> {
+        let attempt = |fix_lengths| -> Result<_> {
             let mut edits = edits.clone();
-            let pending = overrides::lower(source, &parsed.module, fix_all, &mut edits)?;
+            let pending = overrides::lower(source, &parsed.module, fix_lengths, &mut edits)?;
             Ok((naga::write(source, &naga::parse(source, &edits)?)?, pending))
         };
         // An override can stand where no variable can, as in the type of a `let`.
@@ -113,6 +116,12 @@ fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
         .find(|entry| entry.name == STAND_IN)
     {
         module.make_library(entry.function);
+    } else if module.has_capability(spirv::Capability::Linkage)
+        && let Some(&[function]) = symbols::functions_by_name(&module)
+            .get(INITIALISER)
+            .map(Vec::as_slice)
+    {
+        module.mark_initialiser(function, 0);
     }
     Ok((symbols::finish(module, request)?, pending.warnings))
 }

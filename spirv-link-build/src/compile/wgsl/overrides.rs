@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::edits::Edits;
 use super::scan::{Item, Token, span, spell};
-use super::{STAND_IN, WgslFile, defines};
+use super::{INITIALISER, STAND_IN, WgslFile, defines};
 use crate::base::{Diagnostic, Result, Target, Version};
 use crate::compile::fault;
 
@@ -37,7 +37,7 @@ struct Lowering<'a> {
 pub(super) fn lower(
     source: &WgslFile,
     parsed: &naga::Module,
-    fix_all: bool,
+    fix_lengths: bool,
     edits: &mut Edits,
 ) -> Result<Specializations> {
     let unset = source
@@ -61,7 +61,7 @@ pub(super) fn lower(
         fixed: HashSet::new(),
         pending: Specializations::default(),
     };
-    lowering.choose_fixed(fix_all);
+    lowering.choose_fixed(fix_lengths);
     let statements = lowering.declare(&ids, edits)?;
     lowering.sizes(edits);
     lowering.initialise(statements, edits);
@@ -97,6 +97,28 @@ fn array_parts<'a>(item: &Item<'a>) -> Option<(&'a [Token<'a>], Token<'a>)> {
     }
 }
 
+/// What stands between the angle brackets of each outermost `array<…>`.
+fn array_arguments<'a>(mut tokens: &'a [Token<'a>]) -> Vec<&'a [Token<'a>]> {
+    let mut found = Vec::new();
+    while let Some(start) = tokens
+        .windows(2)
+        .position(|it| (it[0].text, it[1].text) == ("array", "<"))
+    {
+        let (mut angles, mut parentheses, rest) = (0, 0, &tokens[start + 1..]);
+        let end = rest.iter().position(|token| {
+            parentheses += i32::from(token.text == "(") - i32::from(token.text == ")");
+            if parentheses == 0 {
+                angles += i32::from(token.text == "<") - i32::from(token.text == ">");
+            }
+            angles == 0
+        });
+        let (arguments, after) = rest.split_at(end.unwrap_or(rest.len()));
+        found.push(arguments);
+        tokens = after;
+    }
+    found
+}
+
 impl<'a> Lowering<'a> {
     /// The open overrides that `tokens` use.
     fn used_in(&self, tokens: &'a [Token<'a>]) -> Vec<&'a str> {
@@ -121,7 +143,7 @@ impl<'a> Lowering<'a> {
             .any(|name| self.is_open(name))
     }
 
-    fn choose_fixed(&mut self, fix_all: bool) {
+    fn choose_fixed(&mut self, fix_lengths: bool) {
         let target = self.source.request.target;
         // Before SPIR-V 1.6, one specializable workgroup size holds for the whole module.
         let sized = self
@@ -137,7 +159,9 @@ impl<'a> Lowering<'a> {
                 && tokens.len() == 1
                 && found.is_some_and(|item| self.used_in(item.value).is_empty())
         };
-        let mut pending: Vec<&str> = self.by_name.keys().copied().filter(|_| fix_all).collect();
+        let functions = self.source.functions().filter(|_| fix_lengths);
+        let lengths = functions.flat_map(|item| array_arguments(item.tokens));
+        let mut pending: Vec<&str> = lengths.flat_map(|tokens| self.used_in(tokens)).collect();
         for item in &self.source.items {
             for dimension in
                 dimensions(item).filter(|dimension| !(open_sizes && is_plain(dimension)))
@@ -214,6 +238,11 @@ impl<'a> Lowering<'a> {
             // A specialization constant's default cannot be an expression.
             if self.follows_open(item) {
                 statements += &format!("if {name} == {default} {{ {name} = {value}; }} ");
+                let message = format!(
+                    "the override `{name}` counts as not set when it is set to its own default"
+                );
+                let warning = fault(message).at(place).note(format!("it then follows `{value}`: a SPIR-V module cannot tell whether a constant was set"));
+                self.pending.warnings.push(warning.help("give it a default that uses no other override, or compute the value in a function"));
             }
             self.pending.constants.push((
                 name.into(),
@@ -284,11 +313,11 @@ impl<'a> Lowering<'a> {
             .collect();
         let header = match entries.is_empty() {
             true => format!("@compute @workgroup_size(1) fn {STAND_IN}"),
-            false => "fn spirv_link_initialise".to_owned(),
+            false => format!("fn {INITIALISER}"),
         };
         edits.append(cause, format!("{header}() {{ {statements}}}"));
         for entry in entries {
-            edits.replace(entry.stop.range(), "{ spirv_link_initialise();");
+            edits.replace(entry.stop.range(), format!("{{ {INITIALISER}();"));
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
 use super::overrides::Specializations;
 use crate::analysis::WorkgroupSize;
 use crate::base::{Result, Version};
 use crate::compile::fault;
-use crate::module::{Field, Id, Module};
+use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
 pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
@@ -41,6 +41,11 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
         constants.insert(name.as_str(), constant);
     }
     for (name, length) in &plan.arrays {
+        clamp_to(
+            &mut Editor::new(module),
+            variable(name)?,
+            constants[length.as_str()],
+        );
         let array = module.def(module.content_type(variable(name)?));
         module.set(array, Field::ARRAY_LENGTH, constants[length.as_str()]);
     }
@@ -51,6 +56,33 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
         workgroup_size(&mut Editor::new(module), entry, size)?;
     }
     Ok(())
+}
+
+/// naga has clamped each index into `array` to the length that stood in for `length`.
+fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
+    let clamps = editor.code().filter_map(|inst| match editor.view(inst) {
+        View::AccessChain { base, mut indices } if base == array => {
+            Some(editor.def(indices.next()?))
+        }
+        _ => None,
+    });
+    let stand_in = match editor.view_of(editor.content_type(array)) {
+        View::TypeArray {
+            length: Some(id), ..
+        } => editor.constant_bits(id),
+        _ => None,
+    };
+    let is_ours = |&inst: &Inst| {
+        matches!(editor.view(inst), View::ExtInst { number, operands, .. }
+if number == GlslStd450Op::UMin as u32 && operands.last().and_then(|id| editor.constant_bits(id)).is_some_and(|last| Some(last + 1) == stand_in))
+    };
+    for clamp in Vec::from_iter(clamps.filter(is_ours)) {
+        let operands = [Op::ISub as u32, length.0, editor.index(1).0];
+        let last = editor.constant(Op::SpecConstantOp, editor.result_type(clamp), &operands);
+        editor
+            .module
+            .set(clamp, Field::SECOND_EXTENDED_OPERAND, last);
+    }
 }
 
 /// Makes a specialization constant of a variable's initialiser.

@@ -20,6 +20,15 @@ pub(crate) fn key_of(kind: &str, value: impl Hash) -> Digest {
     digest_of((version, cfg!(feature = "wgsl"), kind, value))
 }
 
+/// Tells one build of naga from another. naga has no constant for its version, but the compiler
+/// hashes that into the identity of each of its types.
+pub(crate) fn naga_identity() -> Digest {
+    #[cfg(feature = "wgsl")]
+    return digest_of(std::any::TypeId::of::<naga::Module>());
+    #[cfg(not(feature = "wgsl"))]
+    digest_of(())
+}
+
 struct Collector(Vec<u8>);
 
 impl Hasher for Collector {

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use evict::{DEFAULT_SIZE, parse_size};
-pub(crate) use key::{Digest, digest_of, key_of};
+pub(crate) use key::{Digest, digest_of, key_of, naga_identity};
 pub(crate) use record::{RecordReader, RecordWriter};
 
 use crate::host::files::Staged;

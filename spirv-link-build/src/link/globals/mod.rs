@@ -1,11 +1,16 @@
 //! Variables that several files declare, and that are one thing to the application.
 
+mod included;
 mod shape;
+mod widen;
 mod wrapper;
 
 use std::collections::HashMap;
 
+pub(crate) use included::{check_header_variables, merge_header_variables};
 use spirv::{Decoration, StorageClass};
+pub(super) use widen::Widener;
+pub(crate) use widen::join_resources;
 
 use super::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
@@ -133,8 +138,7 @@ pub(super) fn merge_variables(
     if !decorations_agree(module, kept, gone) {
         return false;
     }
-    let limits = [Decoration::NonWritable, Decoration::NonReadable];
-    let shared = limits.map(|kind| module.is_wholly(kept, kind) && module.is_wholly(gone, kind));
+    let limits = shared_limits(module, kept, gone);
     let (kept, gone) = match compare(module, of_kept, of_gone, Likeness::Layout) {
         Some(pairs) => {
             unify(module, merges, &pairs);
@@ -145,16 +149,29 @@ pub(super) fn merge_variables(
             None => return false,
         },
     };
+    absorb(module, merges, [kept, gone], limits);
+    true
+}
+
+/// The limits on access that both variables have, whether on themselves or on their members.
+fn shared_limits(module: &Module, a: Id, b: Id) -> Vec<Decoration> {
+    let limits = [Decoration::NonWritable, Decoration::NonReadable].into_iter();
+    limits
+        .filter(|&kind| module.is_wholly(a, kind) && module.is_wholly(b, kind))
+        .collect()
+}
+
+fn absorb(
+    module: &mut Module,
+    merges: &mut Merges,
+    [kept, gone]: [Id; 2],
+    limits: Vec<Decoration>,
+) {
     reconcile_promises(module, kept, gone);
-    for (kind, _) in limits
-        .into_iter()
-        .zip(shared)
-        .filter(|&(_, is_shared)| is_shared)
-    {
+    for kind in limits {
         module.set_decoration(kept, kind, &[]);
     }
     merges.merge(gone, kept);
-    true
 }
 
 fn decorations_agree(module: &Module, a: Id, b: Id) -> bool {

@@ -1,25 +1,41 @@
-//! Global initialisers of libraries.
+//! Global initialisers.
 //!
-//! A compiled library has one function that initialises all its globals. It is split into one
-//! for each statement, so that an entry point runs, and binds the resources of, only those that
-//! it needs.
+//! A compiled file has one function that initialises all its globals, which its own entry points
+//! call. It is split into one for each statement, so that another entry point runs, and binds the
+//! resources of, only those that it needs.
 
+mod foreign;
 mod schedule;
 mod split;
 
 use std::collections::HashMap;
 
+pub(crate) use foreign::check_lost_initialisers;
 pub(crate) use schedule::call_initialisers;
 use spirv::StorageClass;
 pub(super) use split::split;
 
-use crate::module::{Function, Id, Inst, Module, View};
+use crate::module::{Function, Id, Inst, Module, Role, View};
 
 fn is_initialiser(module: &Module, function: &Function) -> bool {
     let symbol = module.symbol(function.def.id);
     symbol.is_some_and(|it| it.is_initialiser())
         && !function.is_declaration()
         && function.parameters().next().is_none()
+}
+
+/// The function that `inst` calls, if it is a call.
+fn callee_of(module: &Module, inst: Inst) -> Option<Id> {
+    match module.view(inst) {
+        View::FunctionCall { callee, .. } => Some(callee),
+        _ => None,
+    }
+}
+
+/// Whether a function is an entry point, or was one until it gave way to another.
+fn is_entry(module: &Module, function: Id) -> bool {
+    module.has_role(function, Role::SpareEntry)
+        || module.entry_points.iter().any(|it| it.function == function)
 }
 
 /// Follows pointers back to the `Private` variable that they point into.

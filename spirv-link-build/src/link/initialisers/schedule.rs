@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use spirv::{Op, StorageClass};
 
-use super::{is_initialiser, written_in};
+use super::{callee_of, is_initialiser, written_in};
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::conflict;
 use crate::module::{EntryPoint, Id, Module, TranslationUnit};
 use crate::rewrite::Editor;
@@ -14,7 +14,9 @@ use crate::rewrite::Editor;
 struct Initialiser {
     function: Id,
     unit: TranslationUnit,
-    /// The variables that it initialises.
+    /// The entry functions that call it themselves.
+    callers: Vec<Id>,
+    /// The variables that it writes itself. The last is the one that it declares.
     sets: Vec<Id>,
     /// Every `Private` variable that it reaches.
     touches: Vec<Id>,
@@ -43,12 +45,16 @@ pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result
     let initialisers = Initialisers::new(module, &positions, &graph, &functions);
     let mut schedules = BTreeMap::new();
     for (entry, reach) in module.entry_points.iter().zip(&graph.reaches) {
-        let needed = initialisers.needed_by(&reach.ids);
+        let needed = initialisers.needed_by(entry.function, &reach.ids);
         initialisers.check_reads(entry, &needed)?;
-        schedules.insert(entry.function, initialisers.order(&needed)?);
+        let order = initialisers.order(entry.function, &needed)?;
+        schedules.insert(entry.function, initialisers.without_repeats(order)?);
     }
-    let mut editor = Editor::new(module);
+    let (mut editor, functions) = (Editor::new(module), BTreeSet::from_iter(functions));
     for (entry, schedule) in schedules {
+        let mut body = std::mem::take(&mut editor.module.functions[positions.of(entry)].body);
+        body.retain(|&inst| callee_of(&editor, inst).is_none_or(|it| !functions.contains(&it)));
+        editor.module.functions[positions.of(entry)].body = body;
         for function in schedule {
             editor.call(function, &[])?;
         }
@@ -75,6 +81,13 @@ impl<'a> Initialisers<'a> {
             written.entry(id).or_insert_with(find).clone()
         };
         let (mut all, mut writers) = (Vec::new(), BTreeMap::<Id, Vec<usize>>::new());
+        let mut callers: HashMap<Id, Vec<Id>> =
+            functions.iter().map(|&id| (id, Vec::new())).collect();
+        for caller in module.functions.iter().map(|it| it.def.id) {
+            for &used in graph.uses.direct(caller) {
+                callers.entry(used).and_modify(|it| it.push(caller));
+            }
+        }
         let reaches = graph.uses.reach_each(functions.iter().copied());
         for (&function, reach) in functions.iter().zip(reaches) {
             let calls = reach
@@ -87,6 +100,7 @@ impl<'a> Initialisers<'a> {
             all.push(Initialiser {
                 function,
                 unit: module.unit_of(function),
+                callers: callers.remove(&function).unwrap_or_default(),
                 sets: written_by(function),
                 touches: private_among(module, &reach.ids),
             });
@@ -99,13 +113,23 @@ impl<'a> Initialisers<'a> {
         }
     }
 
-    /// Those that write a variable among `reached`, and those that they need in turn.
-    fn needed_by(&self, reached: &[Id]) -> BTreeSet<usize> {
-        let mut needed = BTreeSet::new();
+    /// The entry point's own, those that write a variable among `reached`, and those that they need.
+    fn needed_by(&self, entry: Id, reached: &[Id]) -> BTreeSet<usize> {
+        let is_own = |&index: &usize| self.all[index].callers.contains(&entry);
+        let mut needed = BTreeSet::from_iter((0..self.all.len()).filter(is_own));
+        // A file's other entry points have their own.
+        let unit = self.module.unit_of(entry);
+        let applies =
+            |&&index: &&usize| self.all[index].unit != unit || self.all[index].callers.is_empty();
         let mut pending = private_among(self.module, reached);
         let mut seen: HashSet<Id> = pending.iter().copied().collect();
         while let Some(variable) = pending.pop() {
-            let writers = self.writers.get(&variable).into_iter().flatten();
+            let writers = self
+                .writers
+                .get(&variable)
+                .into_iter()
+                .flatten()
+                .filter(applies);
             for &index in writers.filter(|&&index| needed.insert(index)) {
                 pending.extend(
                     self.all[index]
@@ -135,70 +159,139 @@ impl<'a> Initialisers<'a> {
                 );
                 let error = module.fault(ErrorKind::Link, variable, message);
                 return Err(error
-                    .help("move that variable into a library, or make it `const`")
+                    .help("give that variable its value where it is declared")
                     .into());
             }
         }
         Ok(())
     }
 
-    /// A file's statements keep their order where it matters, and a variable is set before another
-    /// file uses it.
-    fn order(&self, needed: &BTreeSet<usize>) -> Result<Vec<Id>> {
-        let Self {
-            module,
-            all,
-            writers,
-            ..
-        } = self;
-        // Each pair is an initialiser and one that waits for it.
-        let mut edges = BTreeSet::new();
+    /// What must run before each: the earlier statements of its file where their order matters, and
+    /// for a variable that its file does not initialise, another file's statement that does.
+    fn prerequisites(&self, needed: &BTreeSet<usize>) -> BTreeMap<usize, BTreeSet<usize>> {
+        let mut before: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
         for &user in needed {
-            for variable in &all[user].touches {
-                for &writer in writers
-                    .get(variable)
-                    .into_iter()
-                    .flatten()
-                    .filter(|&&writer| writer != user)
-                {
-                    if all[writer].unit == all[user].unit {
-                        edges.insert((writer.min(user), writer.max(user)));
-                    } else if all[writer].sets.contains(variable) {
-                        edges.insert((writer, user));
+            for variable in &self.all[user].touches {
+                let writers = self.writers.get(variable).into_iter().flatten().copied();
+                let (own, others): (Vec<usize>, Vec<usize>) = writers
+                    .filter(|it| needed.contains(it))
+                    .partition(|&it| self.all[it].unit == self.all[user].unit);
+                for &writer in own.iter().filter(|&&it| it != user) {
+                    before
+                        .entry(writer.max(user))
+                        .or_default()
+                        .insert(writer.min(user));
+                }
+                let sets = |&it: &usize| self.all[it].sets.contains(variable);
+                let declares = |&it: &usize| self.all[it].sets.last() == Some(variable);
+                if !own.iter().any(|it| *it <= user && declares(it)) {
+                    let unit = others
+                        .iter()
+                        .copied()
+                        .find(sets)
+                        .map(|it| self.all[it].unit);
+                    let setters = others.into_iter().filter(sets);
+                    before
+                        .entry(user)
+                        .or_default()
+                        .extend(setters.filter(|&it| Some(self.all[it].unit) == unit));
+                }
+            }
+        }
+        before
+    }
+
+    /// As with `#include`: libraries in the order of the inputs, each statement after what it needs,
+    /// and the entry point's own file last.
+    fn order(&self, entry: Id, needed: &BTreeSet<usize>) -> Result<Vec<usize>> {
+        let (mut before, unit) = (self.prerequisites(needed), self.module.unit_of(entry));
+        let mut roots = Vec::from_iter(needed.iter().copied());
+        roots.sort_by_key(|&index| self.all[index].unit == unit);
+        let (mut order, mut begun, mut done) = (Vec::new(), HashSet::new(), HashSet::new());
+        for root in roots {
+            let mut stack = Vec::from_iter(begun.insert(root).then_some(root));
+            while let Some(&top) = stack.last() {
+                match before.get_mut(&top).and_then(BTreeSet::pop_first) {
+                    Some(next) if begun.insert(next) => stack.push(next),
+                    Some(next) if done.contains(&next) => {}
+                    Some(next) => {
+                        return Err(self
+                            .cycle(stack.into_iter().skip_while(|&it| it != next))
+                            .into());
+                    }
+                    None => {
+                        done.insert(top);
+                        order.extend(stack.pop());
                     }
                 }
             }
         }
-        let mut waits = vec![0; all.len()];
-        edges.iter().for_each(|&(_, later)| waits[later] += 1);
-        let mut ready: BTreeSet<usize> = needed
-            .iter()
-            .copied()
-            .filter(|&index| waits[index] == 0)
-            .collect();
-        let mut schedule = Vec::new();
-        while let Some(next) = ready.pop_first() {
-            schedule.push(all[next].function);
-            for &(_, later) in edges.range((next, 0)..(next + 1, 0)) {
-                waits[later] -= 1;
-                if waits[later] == 0 {
-                    ready.insert(later);
-                }
-            }
-        }
-        if schedule.len() == needed.len() {
-            return Ok(schedule);
-        }
+        Ok(order)
+    }
+
+    fn cycle(&self, members: impl Iterator<Item = usize>) -> Diagnostic {
         let mut error = conflict("global initialisers depend on each other in a cycle".into());
-        let stuck = needed
-            .iter()
-            .filter(|&&index| waits[index] != 0)
-            .filter_map(|&index| all[index].sets.last());
-        for &variable in stuck.take(20) {
+        for &variable in members
+            .filter_map(|index| self.all[index].sets.last())
+            .take(20)
+        {
             error = error
-                .note(format!("{} cannot be set first", module.mention(variable)))
-                .label(module.label(variable, ""));
+                .note(format!(
+                    "{} cannot be set first",
+                    self.module.mention(variable)
+                ))
+                .label(self.module.label(variable, ""));
         }
-        Err(error.into())
+        error
+    }
+
+    /// The functions to call. Each file that includes a header has the header's statements, and the
+    /// first file's run.
+    fn without_repeats(&self, order: Vec<usize>) -> Result<Vec<Id>> {
+        let (mut first, mut met, mut calls) = (HashMap::new(), HashSet::new(), Vec::new());
+        for own in order.into_iter().map(|index| &self.all[index]) {
+            if let Some(&variable) = own.sets.last()
+                && met.insert((variable, own.unit, &own.callers))
+                && let Some(earlier) = first.get(&variable)
+            {
+                self.check_agree(variable, [*earlier, own])?;
+                continue;
+            }
+            if let Some(&variable) = own.sets.last() {
+                first.entry(variable).or_insert(own);
+            }
+            calls.push(own.function);
+        }
+        Ok(calls)
+    }
+
+    /// A macro can give one line of a header another value in each file.
+    fn check_agree(&self, variable: Id, both: [&Initialiser; 2]) -> Result<()> {
+        let module = self.module;
+        let [a, b] = both.map(|it| {
+            let body = &module.functions[self.positions.of(it.function)].body;
+            let used = body.iter().flat_map(|&inst| module.used_ids(inst));
+            let is_value = |&id: &Id| {
+                matches!(
+                    module.def(id).op,
+                    Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite
+                )
+            };
+            BTreeSet::from_iter(used.filter(is_value))
+        });
+        if a == b || both[0].unit == both[1].unit {
+            return Ok(());
+        }
+        let [a, b] = both.map(|it| module.location(it.function).file);
+        let message = format!(
+            "{a} and {b} give {} different first values",
+            module.mention(variable)
+        );
+        let error = module
+            .fault(ErrorKind::Link, variable, message)
+            .note("a header's variable is one variable for all who include it");
+        Err(error
+            .help("let both see the same macros, or declare it in each file")
+            .into())
     }
 }

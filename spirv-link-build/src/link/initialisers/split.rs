@@ -4,16 +4,21 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
-use super::{Pointers, is_initialiser};
+use super::{Pointers, callee_of, is_initialiser};
 use crate::base::Result;
 use crate::module::{Function, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
 pub(in crate::link) fn split(module: &mut Module) -> Result<()> {
+    // A shader on its own runs all of its initialisers, in their order.
+    if module.files.len() == 1 && !module.entry_points.is_empty() {
+        return Ok(());
+    }
+    super::foreign::extract(module)?;
     if !module.functions.iter().any(|it| is_initialiser(module, it)) {
         return Ok(());
     }
-    let mut editor = Editor::new(module);
+    let (mut editor, mut parts) = (Editor::new(module), HashMap::<Id, Vec<Id>>::new());
     for function in std::mem::take(&mut editor.module.functions) {
         let statements = match is_initialiser(&editor, &function) {
             true => statements(&mut editor, &function)?,
@@ -26,23 +31,37 @@ pub(in crate::link) fn split(module: &mut Module) -> Result<()> {
         for body in statements {
             let part = editor.clone_function(&Function { body, ..function });
             editor.module.mark_initialiser(part.def.id, 0);
+            parts.entry(function.def.id).or_default().push(part.def.id);
             editor.module.functions.push(part);
         }
     }
-    Ok(())
+    editor.rewrite(|editor, inst| {
+        let called = callee_of(editor, inst).and_then(|whole| parts.get(&whole));
+        for &part in called.into_iter().flatten() {
+            editor.call(part, &[])?;
+        }
+        Ok(called.is_some())
+    })
+}
+
+/// A function's variables, and its code from the first label on, without debug instructions.
+pub(super) fn variables_and_code(module: &Module, function: &Function) -> (Vec<Inst>, Vec<Inst>) {
+    let sets = module.debug_sets();
+    let body = function
+        .body
+        .iter()
+        .filter(|&&inst| module.debug_number(inst, &sets).is_none());
+    body.skip_while(|inst| inst.op != Op::Label)
+        .partition(|inst| inst.is_variable())
 }
 
 /// The body of a function for each statement. The bodies share ids.
 fn statements(editor: &mut Editor, function: &Function) -> Result<Vec<Vec<Inst>>> {
-    let sets = editor.debug_sets();
-    let (variables, code): (Vec<Inst>, Vec<Inst>) = function
-        .body
-        .iter()
-        .filter(|&&inst| editor.debug_number(inst, &sets).is_none())
-        .skip_while(|inst| inst.op != Op::Label)
-        .partition(|inst| inst.is_variable());
+    let (variables, code) = variables_and_code(editor, function);
     let (mut bodies, mut start, mut block) = (Vec::new(), 1, code[0]);
-    for end in ends(editor, function, &code) {
+    let mut ends = ends(editor, function, &code);
+    ends.extend(rest_acts(&code, &ends).then(|| code.len() - 1));
+    for end in ends {
         let statement = &code[start..=end];
         let used = statement.iter().flat_map(|&inst| editor.used_ids(inst));
         let used: HashSet<Id> = used.collect();
@@ -62,8 +81,15 @@ fn statements(editor: &mut Editor, function: &Function) -> Result<Vec<Vec<Inst>>
     Ok(bodies)
 }
 
-/// The position in `code` of each statement's last instruction; none if it cannot be cut.
-fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
+/// Whether the code after the last statement does more than return.
+fn rest_acts(code: &[Inst], ends: &[usize]) -> bool {
+    let rest = &code[ends.last().map_or(1, |end| end + 1)..];
+    rest.iter()
+        .any(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::Return))
+}
+
+/// The position in `code` of each store that ends a statement, as far as it can be cut.
+pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
     let values = function.body.iter().filter(|inst| inst.op != Op::Label);
     let is_local: HashSet<Id> = values.map(|inst| inst.id).collect();
     let mut last_use = HashMap::new();
@@ -74,7 +100,6 @@ fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
     let (mut ends, mut pointers) = (Vec::new(), Pointers::default());
     // The last use of any value so far, and the end of an open construct.
     let (mut horizon, mut open) = (0, None);
-    let mut acts = false;
     for (at, &inst) in code.iter().enumerate().skip(1) {
         let uses = module
             .used_ids(inst)
@@ -88,14 +113,12 @@ fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
             View::Branch { .. } | View::BranchConditional { .. } | View::Switch { .. }
                 if open.is_none() =>
             {
-                return Vec::new();
+                break;
             }
             _ => open = open.filter(|&end| end != inst.id),
         }
-        let is_end = inst.op == Op::Store && writes && open.is_none() && horizon <= at
-            || at + 1 == code.len() && acts;
+        let is_end = inst.op == Op::Store && writes && open.is_none() && horizon <= at;
         ends.extend(is_end.then_some(at));
-        acts = !is_end && (acts || !matches!(inst.op, Op::Line | Op::NoLine));
     }
     ends
 }

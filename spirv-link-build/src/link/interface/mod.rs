@@ -2,11 +2,13 @@
 
 mod builtin_forms;
 mod flat_builtins;
+mod level_of_detail;
 mod modes;
 mod reconcile;
 mod stage_match;
 mod stage_rules;
 mod stage_tables;
+mod task_payload;
 
 use spirv::Op;
 pub(crate) use stage_match::match_stages;
@@ -32,6 +34,9 @@ pub(crate) fn complete_interfaces(module: &mut Module, mut graph: CallGraph) -> 
         return Ok(graph);
     }
     let modes = modes::add(module, &graph, &mixed)?;
+    if level_of_detail::make_explicit(module, &graph, &mixed, &modes)? {
+        graph = CallGraph::new(module);
+    }
     stage_rules::check(module, &graph, &mixed, &modes)?;
     let refresh = |module: &mut Module| {
         let graph = CallGraph::new(module);
@@ -49,6 +54,7 @@ pub(crate) fn complete_interfaces(module: &mut Module, mut graph: CallGraph) -> 
     for &at in &mixed {
         reconcile::entry_point(module, &mut merges, at, &graph.reaches[at])?;
     }
+    task_payload::pass_on(module, &graph, &mixed)?;
     if merges.is_empty() {
         module.list_interfaces(&graph);
         return Ok(graph);

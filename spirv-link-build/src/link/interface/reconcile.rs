@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 use crate::analysis::{Cell, Reach, cells_of};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::Merges;
-use crate::link::globals::{is_singleton, merge_variables, names_agree};
+use crate::link::globals::{Widener, is_singleton, merge_variables, names_agree};
 use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.
@@ -44,6 +44,7 @@ pub(super) fn entry_point(
     });
     module.entry_points[at].interface.clone_from(&listed);
 
+    let mut widener = Widener::default();
     let mut owners: HashMap<(StorageClass, Exclusive), Id> = HashMap::new();
     for variable in listed.into_iter().chain(reached) {
         let Some(class) = module.storage_class(variable) else {
@@ -68,12 +69,30 @@ pub(super) fn entry_point(
             let owner = *owners.entry((class, claim)).or_insert(variable);
             let is_related =
                 class != StorageClass::PushConstant || names_agree(module, owner, variable);
-            if !is_related || !merge_variables(module, merges, owner, variable) {
+            let pair = [owner, variable];
+            let is_one = is_related && merge_variables(module, merges, owner, variable)
+                || is_distances(claim)
+                    && are_always_together(module, pair)
+                    && widener.merge(module, merges, pair, |_| true);
+            if !is_one {
                 return Err(explain(module, reach, (class, claim), [owner, variable]).into());
             }
         }
     }
     mixed_workgroup_layouts(module, reach)
+}
+
+/// Whether it is an array that each file sizes by the elements that it writes.
+fn is_distances(claim: Exclusive) -> bool {
+    [BuiltIn::ClipDistance, BuiltIn::CullDistance]
+        .iter()
+        .any(|&it| claim == Exclusive::BuiltIn(it as u32))
+}
+
+/// An entry point that had only the shorter array would get distances that it never writes.
+fn are_always_together(module: &Module, [a, b]: [Id; 2]) -> bool {
+    let mut lists = module.entry_points.iter().map(|entry| &entry.interface);
+    lists.all(|list| list.contains(&a) == list.contains(&b))
 }
 
 /// Shared memory is laid out either all by the driver or all by its blocks.

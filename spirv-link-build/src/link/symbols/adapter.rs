@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::signature::{Parameter, differ_in_depth, parameters};
-use crate::analysis::FunctionIndex;
+use super::signature::differ_in_depth;
+use crate::analysis::{FunctionIndex, Parameter, parameters};
 use crate::base::{ErrorKind, Result};
 use crate::link::Merges;
 use crate::link::types::{Likeness, compare};

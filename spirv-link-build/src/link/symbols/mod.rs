@@ -2,6 +2,7 @@
 
 mod adapter;
 mod by_value;
+mod choose;
 mod publish;
 mod report;
 mod signature;
@@ -11,13 +12,13 @@ use std::collections::HashMap;
 
 pub(crate) use publish::publish;
 use signature::{Fit, Mismatch};
-use table::{SymbolEntry, SymbolTable};
+use table::SymbolTable;
 
 use super::types::{reconcile_promises, unify};
 use super::{Merges, globals, initialisers};
 use crate::analysis::CallGraph;
 use crate::base::{Error, LinkOptions, Result};
-use crate::module::{Id, Linkage, Module};
+use crate::module::{Id, Module};
 
 /// Why an import has no definition.
 enum Cause {
@@ -69,7 +70,7 @@ fn bind_imports(
         let scope = module
             .file_of(import.id)
             .and_then(|file| *scopes.get(file)?);
-        match choose(module, import, table.exports_named(import), scope, options) {
+        match choose::choose(module, import, table.exports_named(import), scope, options) {
             Ok((export, Fit::Same(pairs))) => {
                 unify(module, merges, &pairs);
                 bind(module, merges, import.id, export);
@@ -111,66 +112,6 @@ fn bind(module: &mut Module, merges: &mut Merges, import: Id, export: Id) {
         reconcile_promises(module, export, import);
     }
     merges.merge(import, export);
-}
-
-/// The export that `import` means, among those of its name.
-fn choose(
-    module: &Module,
-    import: &SymbolEntry,
-    named: &[SymbolEntry],
-    scope: Option<&[usize]>,
-    options: &LinkOptions,
-) -> Result<(Id, Fit), Cause> {
-    if let [export] = named
-        && import.only_type.is_some()
-        && import.only_type == export.only_type
-    {
-        return Ok((export.id, Fit::Same(Vec::new())));
-    }
-    let in_scope = |id| {
-        scope.is_none_or(|scope| {
-            module
-                .file_of(id)
-                .is_some_and(|at| scope.binary_search(&at).is_ok())
-        })
-    };
-    let mut found = Vec::new();
-    for export in named {
-        let adapts = import.is_from_source || export.is_from_source;
-        let Some((distance, fit)) = signature::fit(module, import.id, export.id, adapts, options)
-        else {
-            continue;
-        };
-        if named.len() == 1 {
-            return fit
-                .map(|fit| (export.id, fit))
-                .map_err(|mismatch| Cause::Mismatch(export.id, mismatch));
-        }
-        found.push((
-            (
-                !in_scope(export.id),
-                export.linkage == Linkage::Weak,
-                distance,
-            ),
-            export.id,
-            fit,
-        ));
-    }
-    let best = found.iter().map(|candidate| candidate.0).min();
-    found.retain(|candidate| Some(candidate.0) == best);
-    if found.len() > 1 {
-        return Err(Cause::Ambiguous(
-            found.iter().map(|candidate| candidate.1).collect(),
-        ));
-    }
-    match found.pop() {
-        Some((_, export, fit)) => fit
-            .map(|fit| (export, fit))
-            .map_err(|mismatch| Cause::Mismatch(export, mismatch)),
-        None => Err(Cause::Missing(
-            named.iter().map(|export| export.id).collect(),
-        )),
-    }
 }
 
 impl Resolution {

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use spirv::{Capability, Decoration};
 
-use super::report::parameter_list;
 use crate::analysis::plain_name;
 use crate::base::LinkOptions;
 use crate::module::{Id, Linkage, Module, Role};
@@ -69,7 +68,7 @@ fn name_apart(module: &mut Module) {
         } else if module.has_role(id, Role::Symbol) {
             let mut name = plain_name(old).to_owned();
             if counts[&*name] > 1 {
-                name += &parameter_list(module, id, Module::describe_type);
+                name += &module.parameter_list(id, Module::describe_type);
                 if !taken.insert(name.clone()) {
                     name += &format!("#{index}");
                 }

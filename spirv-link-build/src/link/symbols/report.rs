@@ -1,71 +1,21 @@
 //! Errors about imports.
 
-use spirv::Op;
-
-use super::signature::{Mismatch, parameters};
+use super::signature::Mismatch;
 use super::{Cause, Unresolved};
 use crate::analysis::{CallGraph, demangle, plain_name};
 use crate::base::{Diagnostic, ErrorKind, nearest};
 use crate::link::conflict;
 use crate::link::types::hard_decorations;
-use crate::module::{Direction, Id, Linkage, Module, Role};
+use crate::module::{Id, Linkage, Module};
 
 /// Past this many, the rest are only counted.
 const SHOWN: usize = 20;
-
-fn linkage_name(module: &Module, id: Id) -> String {
-    let symbol = module.symbol(id);
-    symbol.map_or_else(|| module.display_name(id), |it| it.name.into_owned())
-}
-
-/// The parameter list in parentheses, with `describe` for each type.
-pub(super) fn parameter_list(
-    module: &Module,
-    function: Id,
-    describe: fn(&Module, Id) -> String,
-) -> String {
-    let from_source = module.has_role(function, Role::Symbol);
-    let list =
-        parameters(module, function)
-            .into_iter()
-            .map(|parameter| match parameter.direction {
-                Some(Direction::In) if from_source => describe(module, parameter.value),
-                Some(Direction::Out) => format!("out {}", describe(module, parameter.value)),
-                Some(Direction::InOut) => format!("inout {}", describe(module, parameter.value)),
-                _ => describe(module, parameter.declared),
-            });
-    format!("({})", list.collect::<Vec<_>>().join(", "))
-}
-
-fn spell(module: &Module, id: Id, describe: fn(&Module, Id) -> String) -> String {
-    let name = linkage_name(module, id);
-    let name = demangle(&name);
-    let name = plain_name(&name);
-    let ty = module.type_of(id);
-    if module.def(id).is_variable() {
-        return format!("{name}: {}", describe(module, ty));
-    }
-    let returns = if module.def(ty).op == Op::TypeVoid {
-        String::new()
-    } else {
-        format!(" -> {}", describe(module, ty))
-    };
-    format!("{name}{}{returns}", parameter_list(module, id, describe))
-}
-
-fn signature(module: &Module, id: Id) -> String {
-    let name = linkage_name(module, id);
-    match demangle(&name) {
-        readable if readable != name => readable,
-        _ => spell(module, id, Module::describe_type),
-    }
-}
 
 /// "`signature` is VERB at file:line".
 pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
     format!(
         "`{}` is {verb} by {}",
-        spell(module, id, Module::describe_layout),
+        module.spell_symbol(id, Module::describe_layout),
         module.location(id)
     )
 }
@@ -94,7 +44,7 @@ fn explain(
     graph: &CallGraph,
     &Unresolved { import, ref cause }: &Unresolved,
 ) -> Diagnostic {
-    let wanted = signature(module, import);
+    let wanted = module.describe_symbol(import);
     let mut error = match cause {
         Cause::Missing(overloads) => missing(module, import, overloads),
         Cause::Mismatch(export, mismatch) => {
@@ -119,7 +69,7 @@ fn explain(
             error.help("rename one; a name that starts with `_` stays private to its file")
         }
     };
-    let name = linkage_name(module, import);
+    let name = module.linkage_name(import);
     if demangle(&name) != name {
         error = error.note(format!("its linkage name is `{name}`"));
     }
@@ -146,7 +96,7 @@ fn explain(
 fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
     let mut error = Diagnostic::new(
         ErrorKind::Unresolved,
-        format!("unresolved import `{}`", signature(module, import)),
+        format!("unresolved import `{}`", module.describe_symbol(import)),
     );
     if !overloads.is_empty() {
         error = error
@@ -160,7 +110,7 @@ fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
         );
         return error;
     }
-    let readable = |id| plain_name(&demangle(&linkage_name(module, id))).to_owned();
+    let readable = |id| plain_name(&demangle(&module.linkage_name(id))).to_owned();
     let exports = module.symbols().filter(|it| it.linkage != Linkage::Import);
     let exports = Vec::from_iter(exports.map(|it| (it.id, readable(it.id))));
     let name = readable(import);
@@ -168,7 +118,7 @@ fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
     if let Some(&(export, _)) = exports.iter().find(|(_, name)| Some(name.as_str()) == near) {
         error.help(format!(
             "`{}` is exported by {}",
-            signature(module, export),
+            module.describe_symbol(export),
             module.location(export).file
         ))
     } else if name.starts_with('_') && module.notes.contains_key(&import) {

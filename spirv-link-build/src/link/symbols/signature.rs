@@ -1,9 +1,12 @@
 //! Whether, and how, an export can stand for an import.
 
+use std::collections::HashSet;
+
 use spirv::{
     AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass,
 };
 
+use crate::analysis::parameters;
 use crate::base::LinkOptions;
 use crate::link::types::{Likeness, compare, hard_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
@@ -32,44 +35,10 @@ pub(super) enum Mismatch {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Distance {
     SameNames,
-    /// Structs of the same members, under other names.
+    /// Structs of the same names and member types, whose members have other names.
+    OtherMemberNames,
+    /// Structs of the same member types, under other names.
     OtherNames,
-}
-
-/// A parameter, as the source language sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Parameter {
-    /// The type in the signature.
-    pub declared: Id,
-    /// The type of the value that it carries.
-    pub value: Id,
-    /// If it is passed by pointer: into what.
-    pub class: Option<StorageClass>,
-    pub direction: Option<Direction>,
-}
-
-pub(super) fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
-    let note = module.notes.get(&function);
-    let parameters = module
-        .parameter_types(function)
-        .enumerate()
-        .map(|(index, ty)| {
-            // A buffer address is a value.
-            let pointer = module
-                .pointer(ty)
-                .filter(|&(class, _)| class != StorageClass::PhysicalStorageBuffer);
-            let stated = note.and_then(|note| note.direction(index));
-            Parameter {
-                declared: ty,
-                value: pointer.map_or(ty, |(_, pointee)| pointee),
-                class: pointer.map(|(class, _)| class),
-                direction: match pointer {
-                    None | Some((StorageClass::UniformConstant, _)) => Some(Direction::In),
-                    _ => stated,
-                },
-            }
-        });
-    parameters.collect()
 }
 
 /// None if `export` is another overload. `adapts` allows for the conventions of source languages.
@@ -200,9 +169,7 @@ fn source_functions(
         if !differ_in_depth(module, a.value, b.value) {
             carry(a.value, b.value)?;
         }
-        if a.value != b.value && module.describe_type(a.value) != module.describe_type(b.value) {
-            distance = Distance::OtherNames;
-        }
+        distance = distance.max(distance_between(module, a.value, b.value));
     }
     if carry(module.type_of(import), module.type_of(export)).is_none() {
         return Some((distance, Err(Mismatch::Return)));
@@ -227,6 +194,31 @@ fn source_functions(
             Fit::Same(pairs)
         }),
     ))
+}
+
+/// For two types that hold the same values.
+pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
+    let (mut distance, mut seen, mut pending) = (Distance::SameNames, HashSet::new(), vec![[a, b]]);
+    while let Some([a, b]) = pending.pop() {
+        let [a, b] =
+            [a, b].map(|ty| module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1)));
+        if a == b || module.def(a).op != Op::TypeStruct || !seen.insert([a, b]) {
+            continue;
+        }
+        if module.name(a) != module.name(b) {
+            return Distance::OtherNames;
+        }
+        if !module.member_names(a).eq(module.member_names(b)) {
+            distance = Distance::OtherMemberNames;
+        }
+        pending.extend(
+            module
+                .members(a)
+                .zip(module.members(b))
+                .map(<[Id; 2]>::from),
+        );
+    }
+    distance
 }
 
 /// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Arc;
 
-use super::{ActionId, CompileAction, LinkInput, OutputOptions, OutputPlan, Selection};
+use super::{ActionId, CompileAction, Discovery, LinkInput, OutputPlan};
 use crate::analysis::Summary;
 use crate::base::{Error, Location, Result, StageCheck, nearest};
 use crate::compile::stage_of_extension;
@@ -13,36 +12,52 @@ use crate::project::config;
 /// What each compiled file offers and needs.
 pub(crate) struct ExportIndex<'a> {
     actions: &'a [CompileAction],
+    discovery: &'a Discovery,
     symbols: BTreeMap<ActionId, Summary>,
+    /// The discovered files that have entry points.
+    shaders: BTreeSet<ActionId>,
+    /// The libraries that supply only what no other file does.
+    reserves: BTreeSet<ActionId>,
     /// The libraries that export each name.
     exporters: HashMap<String, Vec<ActionId>>,
 }
 
 impl<'a> ExportIndex<'a> {
-    pub(crate) fn new(actions: &'a [CompileAction]) -> Self {
+    pub(crate) fn new(actions: &'a [CompileAction], discovery: &'a Discovery) -> Self {
         Self {
             actions,
+            discovery,
+            shaders: BTreeSet::new(),
+            reserves: discovery.reserves.iter().copied().collect(),
             symbols: BTreeMap::new(),
             exporters: HashMap::new(),
         }
     }
 
-    /// Add the likely headers last: they supply only what no other library does.
-    pub(crate) fn add(&mut self, id: ActionId, symbols: Summary) {
-        let is_likely_header =
-            |id: ActionId| self.actions[id.0].selection == Selection::LikelyHeader;
-        if !symbols.has_entry_points {
-            for name in &symbols.exports {
-                let exporters = self.exporters.entry(name.clone()).or_default();
-                if !is_likely_header(id) || exporters.first().is_none_or(|&it| is_likely_header(it))
-                {
-                    exporters.push(id);
+    /// Notes what a file offers and needs, without offering it to others.
+    pub(crate) fn describe(&mut self, id: ActionId, symbols: Summary) {
+        self.symbols.insert(id, symbols);
+    }
+
+    /// Enters a discovered file that has been described. Add the reserves last.
+    pub(crate) fn add(&mut self, id: ActionId) {
+        let is_reserve = |id: &ActionId| self.reserves.contains(id);
+        match self.symbols.get(&id) {
+            Some(symbols) if !symbols.has_entry_points => {
+                for name in &symbols.exports {
+                    let exporters = self.exporters.entry(name.clone()).or_default();
+                    if !is_reserve(&id) || exporters.first().is_none_or(is_reserve) {
+                        exporters.push(id);
+                    }
                 }
             }
-        } else if is_likely_header(id) {
-            return;
+            Some(_) if !is_reserve(&id) => drop(self.shaders.insert(id)),
+            _ => {}
         }
-        self.symbols.insert(id, symbols);
+    }
+
+    pub(crate) fn has_entry_points(&self, id: ActionId) -> bool {
+        self.symbols.get(&id).is_some_and(|it| it.has_entry_points)
     }
 
     /// Whether some import has no library to come from.
@@ -51,16 +66,20 @@ impl<'a> ExportIndex<'a> {
         imports.any(|name| !self.exporters.contains_key(name))
     }
 
-    /// One output for each path without its extension, sorted by name.
-    pub(crate) fn outputs(&self, root: &Path, options: &OutputOptions) -> Result<Vec<OutputPlan>> {
+    /// One output for each path without its extension, unless one of its files has `failed`.
+    pub(crate) fn outputs(&self, root: &Path, failed: &[ActionId]) -> Result<Vec<OutputPlan>> {
         let mut groups: BTreeMap<String, (String, Vec<ActionId>)> = BTreeMap::new();
         let mut faults = Vec::new();
-        for (&id, symbols) in &self.symbols {
-            if !symbols.has_entry_points {
+        let stem_of = |id: &ActionId| {
+            let path = &self.actions[id.0].source.path;
+            stem(path.strip_prefix(root).unwrap_or(path))
+        };
+        let incomplete = BTreeSet::from_iter(failed.iter().map(stem_of));
+        for &id in &self.shaders {
+            let (source, stem) = (&self.actions[id.0].source, stem_of(&id));
+            if incomplete.contains(&stem) {
                 continue;
             }
-            let source = &self.actions[id.0].source;
-            let stem = stem(source.path.strip_prefix(root).unwrap_or(&source.path));
             let group = groups.entry(file_key(&output_name(&stem)));
             let (first_stem, group) = group.or_insert_with(|| (stem.clone(), Vec::new()));
             if *first_stem == stem {
@@ -76,56 +95,78 @@ impl<'a> ExportIndex<'a> {
         }
         Error::check(faults)?;
         let folder = |id: &ActionId| self.actions[id.0].source.path.parent();
-        let middles = self.symbols.iter().filter(|it| it.1.has_middle_stage);
-        let middles = Vec::from_iter(middles.map(|it| it.0));
+        let middles = Vec::from_iter(
+            self.shaders
+                .iter()
+                .filter(|it| self.symbols[it].has_middle_stage),
+        );
         let outputs = groups.into_values().map(|(stem, group)| {
-            let mut options = options.clone();
+            let mut options = self.discovery.options.clone();
             // Grouping by name is a guess: such a stage nearby may belong between this group's.
             let is_nearby = |id| folder(id) == folder(&group[0]) && !group.contains(id);
             if middles.iter().copied().any(is_nearby) {
                 options.stage_check = StageCheck::Warn;
             }
-            OutputPlan {
-                name: output_name(&stem),
-                members: self.members(&group),
-                options,
-            }
+            let members = group.iter().map(|&id| LinkInput::new(id, None)).collect();
+            self.with_libraries(
+                OutputPlan {
+                    name: output_name(&stem),
+                    members,
+                    options,
+                },
+                false,
+            )
         });
         Ok(outputs.collect())
     }
 
-    /// `group`, and then the libraries that it reaches, in the order of their paths.
-    fn members(&self, group: &[ActionId]) -> Vec<LinkInput> {
+    /// Adds the libraries that `output` reaches, in the order of their paths. A table gets none for a
+    /// name that one of its own files exports.
+    pub(crate) fn with_libraries(&self, mut output: OutputPlan, is_table: bool) -> OutputPlan {
+        let mut pending = Vec::from_iter(
+            output
+                .members
+                .iter()
+                .filter_map(|it| self.symbols.get(&it.action)),
+        );
+        let own = BTreeSet::from_iter(pending.iter().flat_map(|it| &it.exports));
         let mut libraries = BTreeSet::new();
-        let mut pending = group.to_vec();
-        while let Some(id) = pending.pop() {
-            // Every exporter of a name comes along: the linker tells overloads from duplicates.
-            let imports = self.symbols[&id].imports.iter();
-            let exporters = imports.filter_map(|name| self.exporters.get(name));
-            pending.extend(
-                exporters
-                    .flatten()
-                    .filter(|&&library| libraries.insert(library)),
-            );
+        while let Some(symbols) = pending.pop() {
+            for name in &symbols.imports {
+                // Every exporter of a name comes along: the linker tells overloads from duplicates.
+                let exporters = self.exporters.get(name).into_iter().flatten();
+                let wanted = exporters
+                    .filter(|id| !own.contains(name) || !is_table && !self.reserves.contains(id));
+                pending.extend(
+                    wanted
+                        .filter(|&&id| libraries.insert(id))
+                        .map(|id| &self.symbols[id]),
+                );
+            }
         }
-        let scope: Option<Arc<[ActionId]>> = (!libraries.is_empty()).then(|| group.into());
-        let own = group.iter().map(|&id| LinkInput::new(id, scope.clone()));
-        let libraries = libraries.into_iter().map(|id| LinkInput::new(id, None));
-        own.chain(libraries).collect()
+        output.members.extend(
+            libraries
+                .into_iter()
+                .map(|id| self.discovery.input_for(id, &output.options)),
+        );
+        output
     }
 
     /// `output` with the libraries that its missing imports may have meant, for the linker to
     /// suggest. `None` if there are none.
     pub(crate) fn with_near_misses(&self, output: &OutputPlan) -> Option<OutputPlan> {
         let members: BTreeSet<ActionId> = output.members.iter().map(|it| it.action).collect();
-        let imports = members.iter().flat_map(|id| &self.symbols[id].imports);
+        let imports = members
+            .iter()
+            .filter_map(|id| self.symbols.get(id))
+            .flat_map(|it| &it.imports);
         let missing = imports.filter(|name| !self.exporters.contains_key(*name));
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
         let near: BTreeSet<ActionId> = near.map(|name| self.exporters[name][0]).collect();
         let mut wider = output.clone();
         let added = near
             .difference(&members)
-            .map(|&id| LinkInput::new(id, None));
+            .map(|&id| self.discovery.input_for(id, &output.options));
         wider.members.extend(added);
         (wider.members.len() > output.members.len()).then_some(wider)
     }
@@ -146,7 +187,7 @@ fn output_name(stem: &str) -> String {
 }
 
 /// Equal for two outputs that would be written to one file.
-pub(super) fn file_key(name: &str) -> String {
+pub(crate) fn file_key(name: &str) -> String {
     if cfg!(any(windows, target_os = "macos")) {
         name.to_lowercase()
     } else {

@@ -1,6 +1,7 @@
 //! Decides what to compile and what to link, from the manifest and the files on disk.
 
 mod grouping;
+mod search;
 mod tables;
 
 use std::collections::{BTreeMap, HashMap};
@@ -9,10 +10,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use grouping::ExportIndex;
+pub(crate) use grouping::{ExportIndex, file_key};
+pub(crate) use search::Discovery;
 
 use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
-use crate::compile::{self, Define, IncludeDir, InputOptions, Language};
+use crate::compile::{Define, IncludeDir, InputOptions, Language};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::consulted::Consulted;
 use crate::host::out_dir::OutDir;
@@ -67,8 +69,8 @@ pub(crate) struct CompileAction {
 /// How a file was chosen, which tells whether it may be a mere header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Selection {
-    /// It looks like a header, so it is compiled only in search of a missing import.
-    LikelyHeader,
+    /// It is compiled only if an import needs it: it looks like a header, or a table has it too.
+    Reserve,
     /// A pattern or discovery found it. It may fail to compile if another file includes it.
     Matched,
     /// The manifest names it.
@@ -106,21 +108,16 @@ pub(crate) struct OutputOptions {
     pub(crate) flags: Flags,
     pub(crate) target: Target,
     pub(crate) debug_info: bool,
-    pub(crate) on_collision: OnCollision,
+    pub(crate) on_collision: Option<OnCollision>,
     pub(crate) pins: BTreeMap<String, BindPoint>,
     pub(crate) stage_check: StageCheck,
 }
 
-pub(crate) enum PlannedOutputs {
-    /// From `[link.*]` tables, sorted by name.
-    Listed(Vec<OutputPlan>),
-    /// Known only after compiling: see [`ExportIndex`].
-    Discovered(OutputOptions),
-}
-
 pub(crate) struct BuildPlan {
     pub(crate) actions: Vec<CompileAction>,
-    pub(crate) outputs: PlannedOutputs,
+    /// From `[link.*]` tables, sorted by name.
+    pub(crate) listed: Vec<OutputPlan>,
+    pub(crate) discovery: Option<Discovery>,
 }
 
 impl BuildPlan {
@@ -141,14 +138,21 @@ impl BuildPlan {
             by_command_key: HashMap::new(),
             faults: Vec::new(),
         };
-        let outputs = if project.manifest.tables.is_empty() {
-            PlannedOutputs::Discovered(planner.discover(&project)?)
-        } else {
-            PlannedOutputs::Listed(tables::plan(&mut planner, &project))
+        let has_tables = !project.manifest.tables.is_empty();
+        let listed = match has_tables {
+            true => tables::plan(&mut planner, &project),
+            false => Vec::new(),
         };
+        let discovers = project.manifest.discover.unwrap_or(!has_tables);
+        let discovery = discovers
+            .then(|| planner.discover(&project, &listed))
+            .transpose()?;
         Error::check(planner.faults)?;
-        let actions = planner.actions;
-        Ok(Self { actions, outputs })
+        Ok(Self {
+            actions: planner.actions,
+            listed,
+            discovery,
+        })
     }
 }
 
@@ -172,52 +176,6 @@ struct BuildPlanner<'a> {
 }
 
 impl BuildPlanner<'_> {
-    /// Makes an action of every shader under the root.
-    fn discover(&mut self, project: &Package) -> Result<OutputOptions> {
-        self.check_root(project)?;
-        let options = self.output_options(project, &Settings::default(), Flags::default());
-        let include_dirs = self.include_dirs(project, &project.manifest.settings);
-        let mut defines = project.manifest.settings.defines.clone();
-        defines.extend(self.overrides.defines.clone());
-        let settings = CompileSettings::new(defines, include_dirs, &options);
-        let files = self
-            .walker
-            .list(&project.root, usize::MAX, self.consulted)?;
-        let language_of = |path: &Path| Language::of_path(path, &project.manifest.compilers);
-        let is_shader = |name: &str| {
-            let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
-            listed.is_ok() && language_of(name.as_ref()).is_some()
-        };
-        for file in files.iter() {
-            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
-            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader);
-            let Some(language) = language_of(&file.path).filter(|_| !is_derived) else {
-                continue;
-            };
-            match self.read(&file.path) {
-                Ok(source) => {
-                    let selection = match compile::is_header(&source.name, &language, &source.bytes)
-                    {
-                        true => Selection::LikelyHeader,
-                        false => Selection::Matched,
-                    };
-                    let options = InputOptions::default();
-                    self.action(
-                        &SelectedFile {
-                            source,
-                            language,
-                            options,
-                            selection,
-                        },
-                        &settings,
-                    );
-                }
-                Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
-            }
-        }
-        Ok(options)
-    }
-
     fn check_root(&mut self, package: &Package) -> Result<()> {
         if files::is_folder(&package.root) {
             return Ok(());
@@ -246,7 +204,7 @@ impl BuildPlanner<'_> {
             flags,
             target: target.unwrap_or_default(),
             debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
-            on_collision: on_collision.unwrap_or_default(),
+            on_collision,
             pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
         }
     }

@@ -156,7 +156,7 @@ impl UsesResolver<'_, '_> {
         );
         let mut files = Vec::new();
         for input in &table.inputs {
-            match select_files(self.planner, &package, input) {
+            match select_files(self.planner, &package, table, input) {
                 Ok(selected) => files.extend(selected),
                 Err(error) => self.fault(error, &package, input.pattern.offset),
             }
@@ -233,6 +233,7 @@ impl UsesResolver<'_, '_> {
 fn select_files(
     planner: &mut BuildPlanner,
     package: &Package,
+    table: &LinkTable,
     input: &Input,
 ) -> Result<Vec<SelectedFile>> {
     let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
@@ -258,7 +259,16 @@ fn select_files(
         return Ok(vec![select(source, language, Selection::Named)]);
     }
     let mut files = Vec::new();
-    for path in (planner.walker).glob(&package.root, pattern, planner.consulted)? {
+    let (mut paths, exclusions) = (
+        (planner.walker).glob(&package.root, pattern, planner.consulted)?,
+        [&package.manifest.settings.exclude, &table.settings.exclude],
+    );
+    let count = paths.len();
+    paths.retain(|path| !exclusions.iter().any(|it| it.cover(path, &package.root)));
+    if paths.is_empty() && count > 0 {
+        return Err(config(format!("`exclude` leaves nothing of `{pattern}`")).into());
+    }
+    for path in paths {
         if let Some(language) = Language::of_path(&path, compilers) {
             let source = planner.read(&path);
             let source = source.map_err(|cause| planner.unreadable(&path, &cause))?;

@@ -11,6 +11,7 @@ pub(crate) use parse::check_define;
 use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::GenerateOptions;
+use crate::host::walk::Exclusions;
 
 pub(crate) const FILE_NAME: &str = "spirv-link.toml";
 
@@ -28,10 +29,14 @@ pub(crate) type Defines = BTreeMap<String, Define>;
 pub(crate) struct Manifest {
     pub(crate) file: TextFile,
     pub(crate) root: Option<At<String>>,
+    /// `discover`: by default, only if there is no table.
+    pub(crate) discover: Option<bool>,
     pub(crate) settings: Settings,
     pub(crate) tables: BTreeMap<String, LinkTable>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     pub(crate) generate: GenerateOptions,
+    /// The offset of each define's first mention.
+    pub(crate) define_offsets: BTreeMap<String, usize>,
 }
 
 /// What the project sets, and a `[link.*]` table may set again for itself.
@@ -40,6 +45,7 @@ pub(crate) struct Settings {
     pub(crate) target: Option<Target>,
     pub(crate) debug_info: Option<bool>,
     pub(crate) include_dirs: Vec<At<String>>,
+    pub(crate) exclude: Exclusions,
     pub(crate) defines: Defines,
     pub(crate) on_collision: Option<OnCollision>,
     pub(crate) pins: BTreeMap<String, At<BindPoint>>,

@@ -1,6 +1,6 @@
 //! Reads a manifest strictly: whatever it does not know is an error.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,8 +14,8 @@ use crate::base::{
 use crate::compile::{CompilerCommand, Define, parse_stage};
 use crate::emit::{GenerateOptions, LayoutOverride};
 
-const PROJECT_KEYS: &str = "root link compiler generate";
-const SETTING_KEYS: &str = "target include-dirs defines debug-info bindings";
+const PROJECT_KEYS: &str = "root discover link compiler generate";
+const SETTING_KEYS: &str = "target exclude include-dirs defines debug-info bindings";
 const TABLE_KEYS: &str = "inputs uses variants create-library allow-partial-linkage \
     allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
 const INPUT_KEYS: &str = "path stage rename-entry import export";
@@ -31,6 +31,7 @@ impl Manifest {
                 for entry in Value::all(&file, document.get_ref()) {
                     let read = manifest.read_key(entry, directory, &mut faults);
                     faults.extend(read.err());
+                    note_defines(entry, &mut manifest.define_offsets);
                 }
             }
             Err(cause) => faults.push(invalid_toml(&file, &cause)),
@@ -50,6 +51,7 @@ impl Manifest {
     ) -> Parsed<()> {
         match entry.key {
             "root" => self.root = Some(entry.path()?),
+            "discover" => self.discover = Some(entry.boolean()?),
             "generate" => self.generate = generate(entry)?,
             "link" => {
                 for entry in entry.entries()? {
@@ -73,6 +75,38 @@ impl Manifest {
     }
 }
 
+/// Notes where the defines stand that `entry` holds, at the top or in a table.
+fn note_defines(entry: Value, offsets: &mut BTreeMap<String, usize>) {
+    fn inside(value: Value<'_>) -> Vec<Value<'_>> {
+        Vec::from_iter(
+            value
+                .get()
+                .is_table()
+                .then(|| value.entries().ok())
+                .flatten()
+                .into_iter()
+                .flatten(),
+        )
+    }
+    let tables = match entry.key {
+        "defines" => vec![entry],
+        "variants" => inside(entry),
+        "link" => {
+            return inside(entry)
+                .into_iter()
+                .flat_map(inside)
+                .for_each(|it| note_defines(it, offsets));
+        }
+        _ => return,
+    };
+    for define in tables.into_iter().flat_map(inside) {
+        let offset = offsets
+            .entry(define.key.into())
+            .or_insert(define.key_offset);
+        *offset = define.key_offset.min(*offset);
+    }
+}
+
 fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
     let offset = cause.span().map_or(0, |span| span.start);
     let mut label = Label::new(file.locate(offset), "");
@@ -90,6 +124,15 @@ fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
     match entry.key {
         "target" => settings.target = Some(choice(entry)?),
         "include-dirs" => settings.include_dirs = entry.list(Value::path)?,
+        "exclude" => {
+            let add = |it: Value| {
+                settings
+                    .exclude
+                    .add(&it.path()?.value)
+                    .map_err(|fault| fault.at(it.location()))
+            };
+            entry.list(add)?;
+        }
         "defines" => settings.defines = defines(entry)?,
         "debug-info" => settings.debug_info = Some(entry.boolean()?),
         "bindings" => bindings(entry, settings)?,
@@ -226,7 +269,7 @@ fn table_key(entry: Value, name: &str, table: &mut LinkTable) -> Parsed<()> {
         key => {
             let fault = entry.unknown(&format!("`[link.{name}]`"), &[TABLE_KEYS, SETTING_KEYS]);
             return Err(match key {
-                "root" => fault.help("`root` goes above the first table"),
+                "root" | "discover" => fault.help(format!("`{key}` goes above the first table")),
                 "on-collision" | "pin" => fault.help(format!("write `bindings.{key}`")),
                 _ if INPUT_KEYS.split(' ').any(|it| it == key) => fault.help(format!(
                     "`{key}` belongs to one input: `inputs = [{{ path = …, … }}]`"

@@ -14,8 +14,9 @@ use glslang_sys as sys;
 use super::{Answer, Job, vulkan_minor};
 use crate::base::{Result, Stage, Version};
 use crate::compile::{Identity, fault, on_large_stack};
+use crate::host::program::Search;
 
-pub(in crate::compile) fn identify() -> Result<Identity> {
+pub(in crate::compile) fn identify(_: &mut Search) -> Result<Identity> {
     let mut version = sys::glslang_version_t {
         major: 0,
         minor: 0,

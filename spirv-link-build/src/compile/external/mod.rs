@@ -1,19 +1,17 @@
 //! Runs the command of a `[compiler.*]` table.
 
-use std::collections::HashSet;
+mod depfile;
+mod inputs;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::time::SystemTime;
 
-use super::headers::{HeaderName, Headers, SourceFile};
 use super::language::extension_of_stage;
-use super::{
-    CompileState, CompilerCommand, Define, Identity, Request, depfile, fault, with_line_feeds,
-};
-use crate::base::{Diagnostic, ErrorKind, Location, Result, decode};
-use crate::host::program::{self, Output, Scratch, is_plain_file, read_plain_file};
-use crate::host::{changes, paths};
+use super::{CompileState, CompilerCommand, Define, Identity, Request, fault};
+use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use crate::host::changes;
+use crate::host::program::{self, Output, Scratch, Search};
 use crate::module::words_from_bytes;
 
 /// These may stand within an argument.
@@ -35,7 +33,7 @@ impl CompilerCommand {
         let known = [&VALUES[..], &LISTS].concat();
         let is_list = |word: &str| LISTS.contains(&word);
         let words = self.command.iter().filter(|word| !is_list(word));
-        let mut used = words.flat_map(|word| placeholders(word));
+        let mut used = words.flat_map(|word| placeholders(word)).map(|it| it.1);
         if let Some(odd) = used.find(|it| !VALUES.contains(it)) {
             return Err(match is_list(odd) {
                 true => refuse(format!("must have `{odd}` as an argument of its own")),
@@ -52,7 +50,8 @@ impl CompilerCommand {
     }
 
     fn mentions(&self, placeholder: &str) -> bool {
-        self.command.iter().any(|word| word.contains(placeholder))
+        let mut used = self.command.iter().flat_map(|word| placeholders(word));
+        used.any(|(_, found)| found == placeholder)
     }
 
     /// Compilers copy paths into debug information, so they get relative ones where possible.
@@ -68,20 +67,20 @@ impl CompilerCommand {
     }
 }
 
-/// Each `{word}` in `argument`. A script's `${word}` is none.
-fn placeholders(argument: &str) -> impl Iterator<Item = &str> {
+/// Each `{word}` in `argument`, with its offset. A script's `${word}` is none.
+fn placeholders(argument: &str) -> impl Iterator<Item = (usize, &str)> {
     argument.match_indices('{').filter_map(|(at, _)| {
         let rest = argument[at + 1..].trim_start_matches(|c| matches!(c, 'a'..='z' | '-' | '_'));
         let found = &argument[at..argument.len() - rest.strip_prefix('}')?.len()];
-        (found != "{}" && !argument[..at].ends_with('$')).then_some(found)
+        (found != "{}" && !argument[..at].ends_with('$')).then_some((at, found))
     })
 }
 
-pub(super) fn identify(compiler: &CompilerCommand) -> Result<Identity> {
+pub(super) fn identify(compiler: &CompilerCommand, search: &mut Search) -> Result<Identity> {
     let name = compiler.command.first().map_or("", String::as_str);
     let found = match Path::new(name).components().count() {
-        1 => program::find_on_path(&[name]),
-        _ => program::executable_at(&compiler.directory.join(name)),
+        1 => search.on_path(&[name]),
+        _ => search.at(&compiler.directory.join(name)),
     };
     let found = found.ok_or_else(|| {
         let table = &compiler.name;
@@ -109,63 +108,14 @@ pub(super) fn compile(
     let request = state.request;
     let scratch = Scratch::new(request.scratch)?;
     let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-    read_beforehand(&mut state.headers, compiler, request);
+    let inputs = inputs::Inputs::read(&mut state.headers, compiler, request);
 
     let program = identity.program.as_deref().unwrap_or(Path::new(""));
     let arguments = arguments(compiler, request, scratch.path())?;
     let finished = program::run(program, &arguments, &compiler.directory)?;
 
-    let rules = scratch.read(DEPFILE);
-    let exists = |name: &str| is_plain_file(&compiler.directory.join(name));
-    let source = paths::canonical(request.path).ok();
-    for name in depfile::prerequisites(&with_line_feeds(&decode(&rules)), exists) {
-        let path = compiler.directory.join(&name);
-        if paths::canonical(&path).ok() != source && !path.starts_with(scratch.path()) {
-            // What cannot be read cannot be watched for changes.
-            state.cacheable &= matches!(state.headers.read(path, name), Ok(Some(_)));
-        }
-    }
-    state.cacheable &= nothing_changed(&state.headers, request, started);
+    inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
     module_of(finished, state, compiler, &scratch)
-}
-
-/// Reads the scripts that the command names, and every header that an `#include` might mean.
-///
-/// A depfile comes too late for hashing before the run, and omits the places where a header was
-/// sought in vain. Some compilers write none.
-fn read_beforehand(headers: &mut Headers, compiler: &CompilerCommand, request: &Request) {
-    for argument in &compiler.command[1..] {
-        let path = compiler.directory.join(argument);
-        if is_plain_file(&path) {
-            let _ = headers.read(path, argument.clone());
-        }
-    }
-    let root = Rc::new(SourceFile::of(request));
-    let mut seen = HashSet::new();
-    let mut pending = vec![root.clone()];
-    while let Some(file) = pending.pop() {
-        for line in decode(&file.bytes).split(['\n', '\r']) {
-            let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-            if let Some(rest) = directive.and_then(|it| it.strip_prefix("include"))
-                && let Some(header) = HeaderName::parse(rest)
-                && let Ok(found) = headers.find(header, &[root.clone(), file.clone()])
-                && seen.insert(found.identity())
-            {
-                pending.push(found);
-            }
-        }
-    }
-}
-
-/// Whether the compiler read the bytes that we hashed.
-fn nothing_changed(headers: &Headers, request: &Request, started: SystemTime) -> bool {
-    let holds = |path: &Path, hash: Option<blake3::Hash>| {
-        !changes::is_modified_since(path, started)
-            && read_plain_file(path).is_ok_and(|bytes| bytes.as_deref().map(blake3::hash) == hash)
-    };
-    let mut headers = headers.dependencies.iter();
-    holds(request.path, Some(blake3::hash(request.source)))
-        && headers.all(|file| holds(&file.path, file.hash))
 }
 
 fn arguments(
@@ -220,14 +170,15 @@ fn flagged(flag: &str, value: OsString) -> Vec<OsString> {
     }
 }
 
-fn fill(mut template: &str, values: &[OsString]) -> OsString {
-    let mut filled = OsString::new();
-    while let Some(first) = template.chars().next() {
-        let found = VALUES.iter().position(|it| template.starts_with(it));
-        let (own, rest) = template.split_at(found.map_or(first.len_utf8(), |at| VALUES[at].len()));
-        filled.push(found.map_or(own.as_ref(), |at| values[at].as_os_str()));
-        template = rest;
+fn fill(template: &str, values: &[OsString]) -> OsString {
+    let (mut filled, mut copied) = (OsString::new(), 0);
+    for (at, found) in placeholders(template) {
+        if let Some(value) = VALUES.iter().position(|&it| it == found) {
+            filled.extend([template[copied..at].as_ref(), values[value].as_os_str()]);
+            copied = at + found.len();
+        }
     }
+    filled.push(&template[copied..]);
     filled
 }
 

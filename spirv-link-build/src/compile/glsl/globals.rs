@@ -1,0 +1,84 @@
+//! Readies a file's global variables for linking.
+
+use std::collections::HashMap;
+
+use spirv::{Capability, Decoration, Op, StorageClass};
+
+use super::lines::FileId;
+use super::preprocess::Preprocessed;
+use super::scan;
+use super::stubs::LAST_GLOBAL;
+use crate::base::{Location, Result};
+use crate::compile::fault;
+use crate::module::{Module, Note, Role, View};
+use crate::rewrite::Editor;
+
+/// Notes which header declares each variable, where one does.
+pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
+    // Only the old ray instructions read a payload's location, and not every glslang writes it. It
+    // would make one payload of those of two files.
+    if module.has_capability(Capability::RayTracingKHR)
+        && !module.has_capability(Capability::RayTracingNV)
+    {
+        for class in [StorageClass::RayPayloadKHR, StorageClass::CallableDataKHR] {
+            for id in module.variables_in(class) {
+                module.remove_decoration(id, Decoration::Location);
+            }
+        }
+    }
+    let variables = Vec::from_iter(module.variables().filter(|&id| module.is_state(id)));
+    if variables.is_empty() || shader.files.len() == 1 {
+        return;
+    }
+    let names = scan::globals(&shader.tokens).names.into_iter().rev();
+    let places: HashMap<&str, _> = names.map(|it| (&*it.text, it.place)).collect();
+    for id in variables {
+        let Some(&place) = module.resource_name(id).and_then(|name| places.get(&*name)) else {
+            continue;
+        };
+        let file = shader.files[place.file.0 as usize].within;
+        if file != FileId(0) {
+            let line = if file == place.file { place.line } else { 0 };
+            let location = Location::new(&*shader.files[file.0 as usize].name, line, 0);
+            module.notes.insert(
+                id,
+                Note {
+                    location,
+                    role: Role::Included,
+                    ..Note::default()
+                },
+            );
+        }
+    }
+}
+
+/// Moves what `main` does before it sets [`LAST_GLOBAL`] into an initialiser, and removes that variable.
+pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
+    let marker = module
+        .variables()
+        .find(|&id| module.name(id).as_deref() == Some(LAST_GLOBAL));
+    let is_end = |&inst: &_| matches!(module.view(inst), View::Store { pointer, .. } if Some(pointer) == marker);
+    let mut functions = module.functions.iter().enumerate();
+    let Some((main, end)) =
+        functions.find_map(|(at, it)| Some((at, it.body.iter().position(is_end)?)))
+    else {
+        return Err(
+            fault("glslang's output does not show where the global initialisers end").into(),
+        );
+    };
+    module.retain_definitions(|id| Some(id) != marker);
+    for entry in &mut module.entry_points {
+        entry.interface.retain(|&id| Some(id) != marker);
+    }
+    let function = &mut module.functions[main];
+    function.body.remove(end);
+    let code = &function.body[function.code_start()..end];
+    match code
+        .iter()
+        .copied()
+        .rfind(|it| !matches!(it.op, Op::Line | Op::NoLine))
+    {
+        Some(last) => Editor::new(module).extract_initialiser(main, last),
+        None => Ok(()),
+    }
+}

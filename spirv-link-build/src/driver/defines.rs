@@ -1,0 +1,69 @@
+//! Warns of a define that no source mentions, which is most likely misspelt.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::compiling::Objects;
+use crate::base::{Diagnostic, ErrorKind, decode, is_word, mentions};
+use crate::host::consulted::read_file;
+use crate::project::crates::Package;
+use crate::project::discover::ActionId;
+
+pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
+    let (manifest, build) = (&project.manifest, objects.build);
+    let names = manifest
+        .define_offsets
+        .keys()
+        .chain(build.setup.overrides.defines.keys());
+    let mut unused = BTreeSet::from_iter(names.map(String::as_str));
+    let (mut read, mut words) = (HashSet::new(), Vec::new());
+    for (index, action) in objects.actions.iter().enumerate() {
+        let defines = &action.settings.defines;
+        let mut open = Vec::from_iter(
+            defines
+                .iter()
+                .map(|it| &*it.0)
+                .filter(|it| unused.contains(it)),
+        );
+        if open.is_empty() {
+            continue;
+        }
+        let headers = objects.headers_of(ActionId(index));
+        let values = String::from_iter(defines.iter().map(|it| format!("{} ", it.1)));
+        let own = [values, decode(&action.source.bytes).into_owned()];
+        // A header needs a second look only for other names.
+        let found = headers
+            .unwrap_or_default()
+            .iter()
+            .filter(|it| it.hash.is_some() && read.insert((&it.name, open.clone())));
+        let found = Vec::from_iter(found)
+            .into_iter()
+            .filter_map(|it| read_file(&build.names.path(&it.name)).ok());
+        for text in own
+            .into_iter()
+            .chain(found.map(|bytes| decode(&bytes).into_owned()))
+        {
+            // What another compiler read without telling may mention any.
+            open.retain(|name| {
+                !((headers.is_none() || mentions(&text, name)) && unused.remove(name))
+            });
+            words.push(text);
+            if open.is_empty() {
+                break;
+            }
+        }
+    }
+    let texts = words.iter().filter(|_| !unused.is_empty());
+    let words = BTreeSet::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
+    let warnings = unused.iter().map(|&name| {
+        let mut warning = Diagnostic::new(
+            ErrorKind::Config,
+            format!("no source mentions the define `{name}`"),
+        );
+        warning.location = manifest
+            .define_offsets
+            .get(name)
+            .map(|&offset| manifest.locate(offset));
+        warning.suggest(name, words.iter().copied())
+    });
+    warnings.collect()
+}

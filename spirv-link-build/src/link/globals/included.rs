@@ -1,0 +1,100 @@
+//! A variable that a header declares is one variable for all who include the header.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use super::{Widener, merge_variables};
+use crate::analysis::CallGraph;
+use crate::base::{ErrorKind, LinkOptions, Result};
+use crate::link::merges::Merges;
+use crate::module::{Id, Module, Role};
+
+pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions) -> Result<()> {
+    let groups = groups(module, options);
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let (mut merges, mut widener) = (Merges::new(module), Widener::default());
+    for group in groups {
+        let mut forms: Vec<Id> = Vec::new();
+        for id in group {
+            // A length such as `gl_WorkGroupSize.x` is a number in the shader, and computed in its library.
+            let is_merged = forms.iter().any(|&kept| {
+                merge_variables(module, &mut merges, kept, id)
+                    || widener.merge(module, &mut merges, [kept, id], Ordering::is_eq)
+            });
+            forms.extend((!is_merged).then_some(id));
+        }
+    }
+    merges.apply(module)
+}
+
+/// Refuses an entry point that reaches two forms of one such variable.
+pub(crate) fn check_header_variables(
+    module: &Module,
+    graph: &CallGraph,
+    options: &LinkOptions,
+) -> Result<()> {
+    for group in groups(module, options) {
+        for reach in &graph.reaches {
+            let mut reached = reach.ids.iter().copied().filter(|id| group.contains(id));
+            let (Some(a), Some(b)) = (reached.next(), reached.next()) else {
+                continue;
+            };
+            let message = format!(
+                "{} is not declared alike in all files that include it",
+                module.mention(a)
+            );
+            let mut error = module.fault(ErrorKind::Link, a, message);
+            for id in [a, b] {
+                let (file, ty) = (
+                    module.input_of(id).map_or("", |it| &it.name),
+                    module.describe_layout(module.content_type(id)),
+                );
+                error = error.note(format!("in {file} it is `{ty}`"));
+            }
+            return Err(error
+                .help("let both see the same macros, or declare it in each file")
+                .into());
+        }
+    }
+    Ok(())
+}
+
+/// The variables of one name and one declaring file, where there are several and one is included.
+fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
+    if !module
+        .notes
+        .values()
+        .any(|note| note.role == Role::Included)
+    {
+        return Vec::new();
+    }
+    let mut groups: BTreeMap<_, Vec<Id>> = BTreeMap::new();
+    for id in module.variables().filter(|&id| module.is_state(id)) {
+        if let Some(name) = module.resource_name(id) {
+            let file = module.location(id).file;
+            let file = identity(&file, &options.files).unwrap_or(&file).to_owned();
+            groups.entry((file, name)).or_default().push(id);
+        }
+    }
+    let is_shared = |group: &Vec<Id>| {
+        group.len() > 1 && group.iter().any(|&id| module.has_role(id, Role::Included))
+    };
+    groups.into_values().filter(is_shared).collect()
+}
+
+/// A stored library names its header by the path in its own project. That means the file of this
+/// build with the same base name, if there is just one.
+fn identity<'a>(name: &str, files: &'a BTreeMap<String, String>) -> Option<&'a str> {
+    if let Some(known) = files.get(name) {
+        return Some(known);
+    }
+    let base = name.rsplit('/').next();
+    let mut namesakes = files
+        .iter()
+        .filter(|it| it.0.rsplit('/').next() == base)
+        .map(|it| it.1);
+    let first = namesakes.next()?;
+    namesakes.all(|other| other == first).then_some(first)
+}

@@ -1,0 +1,149 @@
+//! In GLSL, `texture()` reads the base level in a stage that has no derivatives. A library was
+//! compiled for one that has them, so such a stage calls copies of its functions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spirv::{ImageOperands, Op, SourceLanguage};
+
+use super::modes::{Family, Modes, family};
+use crate::analysis::{CallGraph, FunctionIndex};
+use crate::base::{Result, Stage};
+use crate::module::{Field, Id, Inst, Module, View};
+use crate::rewrite::Editor;
+
+/// Returns whether it changed any code.
+pub(super) fn make_explicit(
+    module: &mut Module,
+    graph: &CallGraph,
+    entries: &[usize],
+    modes: &Modes,
+) -> Result<bool> {
+    if !module
+        .globals
+        .iter()
+        .any(|it| matches!(it.op, Op::TypeSampledImage))
+    {
+        return Ok(false);
+    }
+    let mut entries = entries.to_vec();
+    entries.retain(|&at| {
+        let function = module.entry_points[at].function;
+        let is_fragment = module
+            .entry_points
+            .iter()
+            .any(|it| it.function == function && it.stage == Stage::Fragment);
+        !is_fragment
+            && !modes[&function]
+                .iter()
+                .any(|&it| family(it) == Family::Derivatives)
+    });
+    let positions = FunctionIndex::new(module);
+    let reached = entries
+        .iter()
+        .flat_map(|&at| &graph.reaches[at].ids)
+        .copied();
+    let affected = affected(
+        module,
+        graph,
+        &positions,
+        reached.filter(|&id| positions.get(id).is_some()).collect(),
+    );
+    let starts = BTreeSet::from_iter(entries.iter().map(|&at| module.entry_points[at].function));
+    let mut editor = Editor::new(module);
+    let (mut copies, mut edited) = (BTreeMap::new(), Vec::new());
+    for &id in &affected {
+        if starts.contains(&id) {
+            edited.push(positions.of(id));
+            continue;
+        }
+        let copy = editor.clone_function(&editor.functions[positions.of(id)].clone());
+        copies.insert(id, copy.def.id);
+        edited.push(editor.functions.len());
+        editor.module.functions.push(copy);
+    }
+    for at in edited {
+        editor.rewrite_function(at, |editor, inst| {
+            if let View::FunctionCall { callee, .. } = editor.view(inst)
+                && let Some(&copy) = copies.get(&callee)
+            {
+                editor.module.set(inst, Field::CALLEE, copy);
+            }
+            sample_base_level(editor, inst)
+        })?;
+    }
+    Ok(!affected.is_empty())
+}
+
+/// Those of `functions` that sample so, and their callers.
+fn affected(
+    module: &Module,
+    graph: &CallGraph,
+    positions: &FunctionIndex,
+    functions: BTreeSet<Id>,
+) -> BTreeSet<Id> {
+    let samples = |&id: &Id| {
+        let is_glsl = module
+            .input_of(id)
+            .is_some_and(|it| it.is_written_in(&[SourceLanguage::GLSL, SourceLanguage::ESSL]));
+        is_glsl
+            && module.functions[positions.of(id)]
+                .body
+                .iter()
+                .any(|it| explicit_form(it.op).is_some())
+    };
+    let calls = functions.iter().flat_map(|&caller| {
+        graph
+            .uses
+            .direct(caller)
+            .iter()
+            .map(move |&used| (used, caller))
+    });
+    let mut pending = Vec::from_iter(functions.iter().copied().filter(samples));
+    let calls = if pending.is_empty() {
+        BTreeSet::new()
+    } else {
+        calls.collect()
+    };
+    let mut affected = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if affected.insert(id) {
+            pending.extend(
+                calls
+                    .range((id, Id::NONE)..(Id(id.0 + 1), Id::NONE))
+                    .map(|it| it.1),
+            );
+        }
+    }
+    affected
+}
+
+fn explicit_form(op: Op) -> Option<Op> {
+    use Op::*;
+    Some(match op {
+        ImageSampleImplicitLod => ImageSampleExplicitLod,
+        ImageSampleDrefImplicitLod => ImageSampleDrefExplicitLod,
+        ImageSampleProjImplicitLod => ImageSampleProjExplicitLod,
+        ImageSampleProjDrefImplicitLod => ImageSampleProjDrefExplicitLod,
+        ImageSparseSampleImplicitLod => ImageSparseSampleExplicitLod,
+        ImageSparseSampleDrefImplicitLod => ImageSparseSampleDrefExplicitLod,
+        _ => return None,
+    })
+}
+
+/// A bias or a clamp has no meaning here, in GLSL either. It stays, for the stage's rules to refuse.
+fn sample_base_level(editor: &mut Editor, inst: Inst) -> Result<bool> {
+    let access = editor.image_access(inst).filter(|it| {
+        !it.mask
+            .intersects(ImageOperands::BIAS | ImageOperands::MIN_LOD)
+    });
+    let (Some(op), Some(access)) = (explicit_form(inst.op), access) else {
+        return Ok(false);
+    };
+    let mut words = [access.head, &[(access.mask | ImageOperands::LOD).bits()]].concat();
+    let rest = Vec::from_iter(access.operands.map(|id| id.0));
+    let float = editor.ty(Op::TypeFloat, &[32]);
+    words.push(editor.scalar(float, 0).0);
+    let explicit = editor.remake(inst, op, &[words, rest].concat())?;
+    editor.code.push(explicit);
+    Ok(true)
+}

@@ -1,0 +1,96 @@
+//! Which of the exports of its name an import means.
+
+use super::Cause;
+use super::signature::{self, Distance, Fit, Mismatch};
+use super::table::SymbolEntry;
+use crate::analysis::parameters;
+use crate::base::LinkOptions;
+use crate::module::{Id, Linkage, Module};
+
+struct Candidate {
+    id: Id,
+    distance: Distance,
+    is_weak: bool,
+    fit: Result<Fit, Mismatch>,
+}
+
+/// `scope` has the files that the import looks in before all others.
+pub(super) fn choose(
+    module: &Module,
+    import: &SymbolEntry,
+    named: &[SymbolEntry],
+    scope: Option<&[usize]>,
+    options: &LinkOptions,
+) -> Result<(Id, Fit), Cause> {
+    if let [export] = named
+        && import.only_type.is_some()
+        && import.only_type == export.only_type
+    {
+        return Ok((export.id, Fit::Same(Vec::new())));
+    }
+    let mut found = Vec::from_iter(named.iter().filter_map(|export| {
+        let adapts = import.is_from_source || export.is_from_source;
+        let (distance, fit) = signature::fit(module, import.id, export.id, adapts, options)?;
+        Some(Candidate {
+            id: export.id,
+            distance,
+            is_weak: export.linkage == Linkage::Weak,
+            fit,
+        })
+    }));
+    drop_own_overloads(module, import.id, &mut found);
+    if found.len() > 1 {
+        let in_scope = |id| {
+            let file = module.file_of(id);
+            scope.is_none_or(|scope| file.is_some_and(|at| scope.binary_search(&at).is_ok()))
+        };
+        let rank = |it: &Candidate| (it.distance, !in_scope(it.id), it.is_weak);
+        let best = found.iter().map(rank).min();
+        found.retain(|it| Some(rank(it)) == best);
+        drop_included_copies(module, &mut found);
+    }
+    if found.len() > 1 {
+        return Err(Cause::Ambiguous(found.iter().map(|it| it.id).collect()));
+    }
+    match found.pop() {
+        Some(Candidate { id, fit, .. }) => fit
+            .map(|fit| (id, fit))
+            .map_err(|why| Cause::Mismatch(id, why)),
+        None => Err(Cause::Missing(
+            named.iter().map(|export| export.id).collect(),
+        )),
+    }
+}
+
+/// The importer's compiler has seen the file's own overloads, and found that the call means none of
+/// them. So it does not mean another file's copy of one either.
+fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
+    let is_own = |it: &&Candidate| {
+        it.distance > Distance::SameNames && module.unit_of(it.id) == module.unit_of(import)
+    };
+    for own in Vec::from_iter(
+        found
+            .iter()
+            .filter(is_own)
+            .map(|it| parameters(module, it.id)),
+    ) {
+        found.retain(|other| {
+            let mut pairs = own.iter().zip(parameters(module, other.id));
+            pairs.any(|(a, b)| {
+                signature::distance_between(module, a.value, b.value) > Distance::SameNames
+            })
+        });
+    }
+}
+
+/// A file that includes a library exports the library's functions again.
+fn drop_included_copies(module: &Module, found: &mut Vec<Candidate>) {
+    let is_original = |id| {
+        module
+            .input_of(id)
+            .is_some_and(|it| it.name == module.location(id).file)
+    };
+    let originals = found.iter().filter(|it| is_original(it.id));
+    let files = Vec::from_iter(originals.map(|it| module.location(it.id).file));
+    found.retain(|it| is_original(it.id) || !files.contains(&module.location(it.id).file));
+}

@@ -1,0 +1,122 @@
+//! Makes an action of every shader under the root.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::{
+    ActionId, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile,
+    Selection,
+};
+use crate::base::{Result, Target};
+use crate::compile::{self, InputOptions, Language};
+use crate::project::crates::Package;
+use crate::project::manifest::{Flags, Settings};
+
+/// What was found. Its outputs are known only after compiling: see [`ExportIndex`](super::ExportIndex).
+pub(crate) struct Discovery {
+    pub(crate) options: OutputOptions,
+    pub(crate) files: Vec<ActionId>,
+    /// The files that supply only what no other does, and make no output.
+    pub(crate) reserves: Vec<ActionId>,
+    /// The same file's action for each other target and `debug-info` that a table has.
+    twins: HashMap<(ActionId, Target, bool), ActionId>,
+}
+
+impl Discovery {
+    /// A discovered library, compiled as the output with `options` needs it.
+    pub(super) fn input_for(&self, library: ActionId, options: &OutputOptions) -> LinkInput {
+        let twin = self
+            .twins
+            .get(&(library, options.target, options.debug_info));
+        LinkInput::new(*twin.unwrap_or(&library), None)
+    }
+}
+
+impl BuildPlanner<'_> {
+    pub(super) fn discover(
+        &mut self,
+        project: &Package,
+        listed: &[OutputPlan],
+    ) -> Result<Discovery> {
+        self.check_root(project)?;
+        let options = self.output_options(project, &Settings::default(), Flags::default());
+        let include_dirs = self.include_dirs(project, &project.manifest.settings);
+        let mut defines = project.manifest.settings.defines.clone();
+        defines.extend(self.overrides.defines.clone());
+        let settings_for =
+            |options| CompileSettings::new(defines.clone(), include_dirs.clone(), options);
+        let key = |it: &OutputOptions| (it.target, it.debug_info);
+        let (settings, mut seen) = (settings_for(&options), HashSet::from([key(&options)]));
+        let others = listed
+            .iter()
+            .map(|it| &it.options)
+            .filter(|it| seen.insert(key(it)));
+        let others = Vec::from_iter(others.map(settings_for));
+        let taken = HashSet::<_>::from_iter(self.actions.iter().map(|it| it.source.name.clone()));
+        let mut found = Discovery {
+            options: options.clone(),
+            files: Vec::new(),
+            reserves: Vec::new(),
+            twins: HashMap::new(),
+        };
+        for mut file in self.shaders(project)? {
+            if taken.contains(&file.source.name) {
+                file.selection = Selection::Reserve;
+            }
+            let id = self.action(&file, &settings);
+            match std::mem::replace(&mut file.selection, Selection::Reserve) {
+                Selection::Reserve => found.reserves.push(id),
+                _ => found.files.push(id),
+            }
+            for other in &others {
+                found.twins.insert(
+                    (id, other.target, other.debug_info),
+                    self.action(&file, other),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    fn shaders(&mut self, project: &Package) -> Result<Vec<SelectedFile>> {
+        let files = self
+            .walker
+            .list(&project.root, usize::MAX, self.consulted)?;
+        let language_of = |path: &Path| Language::of_path(path, &project.manifest.compilers);
+        let is_shader = |name: &str| {
+            let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
+            listed.is_ok() && language_of(name.as_ref()).is_some()
+        };
+        let mut shaders = Vec::new();
+        for file in files.iter() {
+            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
+            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader);
+            let is_excluded = project
+                .manifest
+                .settings
+                .exclude
+                .cover(&file.path, &project.root);
+            let Some(language) = language_of(&file.path).filter(|_| !is_derived && !is_excluded)
+            else {
+                continue;
+            };
+            match self.read(&file.path) {
+                Ok(source) => {
+                    let selection = match compile::is_header(&source.name, &language, &source.bytes)
+                    {
+                        true => Selection::Reserve,
+                        false => Selection::Matched,
+                    };
+                    shaders.push(SelectedFile {
+                        source,
+                        language,
+                        options: InputOptions::default(),
+                        selection,
+                    });
+                }
+                Err(cause) => self.faults.push(self.unreadable(&file.path, &cause)),
+            }
+        }
+        Ok(shaders)
+    }
+}
