@@ -8,6 +8,7 @@ pub mod crowded;
 pub mod gpu;
 #[cfg(doctest)]
 mod manual;
+pub mod programs;
 pub mod project;
 pub mod samples;
 pub mod shorthand;

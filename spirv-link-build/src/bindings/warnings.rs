@@ -21,12 +21,13 @@ if !is_copy {
 return Some(warning.help("code that binds it by number must follow; `on-collision = \"keep\"` leaves it, and `\"next-free\"` accepts the move"));
 }
 let [a, b] = ids.map(|id| module.describe_layout(module.content_type(id)));
-Some(warning.note(format!("they have one name, but are `{a}` and `{b}`")).help("make the two declarations equal if they are one resource, or rename one"))
+let note = match module.def(ids[0]).is_variable() { true => format!("they have one name, but are `{a}` and `{b}`"), false => "they have one name, but differ in type or default".into() };
+Some(warning.note(note).help("make the two declarations equal if they mean one thing, or rename one"))
 });
     warnings.collect()
 }
 
-/// Whether two resources have one name and hold structs of one name: one is likely out of date.
+/// Whether two constants, or two buffers and their structs, have one name: one is likely out of date.
 fn are_copies(module: &Module, ids: [Id; 2]) -> bool {
     let [a, b] = ids.map(|id| {
         let block = module.element_type(id);
@@ -38,5 +39,5 @@ fn are_copies(module: &Module, ids: [Id; 2]) -> bool {
             module.name(block).or_else(inner).filter(|_| is_block),
         )
     });
-    a == b && a.1.is_some()
+    a == b && (a.1.is_some() || a.0.is_some() && !module.def(ids[0]).is_variable())
 }

@@ -14,7 +14,7 @@ pub(crate) use widen::join_resources;
 
 use super::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
-use crate::base::{BindPoint, BindingOptions};
+use crate::base::{BindPoint, LinkOptions, Target};
 use crate::module::{Id, Module};
 
 /// Whether an entry point can use only one variable of this class.
@@ -33,11 +33,7 @@ pub(super) fn is_singleton(class: StorageClass) -> bool {
 
 /// Merges the descriptors and specialization constants of different files that agree in name,
 /// type and slot. A pin stands in for the slot.
-pub(super) fn merge_descriptors(
-    module: &mut Module,
-    merges: &mut Merges,
-    options: &BindingOptions,
-) {
+pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, options: &LinkOptions) {
     if module.files.len() == 1 && module.notes.is_empty() {
         return;
     }
@@ -56,7 +52,7 @@ pub(super) fn merge_descriptors(
         let name = module.resource_name(inst.id);
         let place = name
             .as_ref()
-            .and_then(|name| options.pins.get(name))
+            .and_then(|name| options.bindings.pins.get(name))
             .map_or(declared, |&pin| pin);
         let earlier = known
             .entry((
@@ -74,7 +70,7 @@ pub(super) fn merge_descriptors(
                 return names_agree(module, other, inst.id)
                     && merge_variables(module, merges, other, inst.id);
             }
-            merge_constants(module, merges, other, inst.id)
+            merge_constants(module, merges, [other, inst.id], options.target)
         });
         if !is_merged {
             earlier.push(inst.id);
@@ -82,15 +78,21 @@ pub(super) fn merge_descriptors(
     }
 }
 
-/// Two of one name whose defaults differ each keep their own, and one id sets both.
-fn merge_constants(module: &mut Module, merges: &mut Merges, kept: Id, gone: Id) -> bool {
+/// Two of one name whose defaults differ each keep their own, and one id sets both. On wgpu,
+/// which wants an id for each, they collide.
+fn merge_constants(
+    module: &mut Module,
+    merges: &mut Merges,
+    [kept, gone]: [Id; 2],
+    target: Target,
+) -> bool {
     if module.type_of(kept) != module.type_of(gone) {
         return false;
     }
     let is_same = module.constant_bits(kept) == module.constant_bits(gone);
     if is_same {
         merges.merge(gone, kept);
-    } else if module.name(kept).is_some() {
+    } else if module.name(kept).is_some() && target != Target::Wgpu {
         module.aliases.push([kept, gone]);
     }
     is_same

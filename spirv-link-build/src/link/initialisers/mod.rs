@@ -38,14 +38,22 @@ fn is_entry(module: &Module, function: Id) -> bool {
         || module.entry_points.iter().any(|it| it.function == function)
 }
 
-/// Follows pointers back to the `Private` variable that they point into.
+fn is_mutable(module: &Module, id: Id) -> bool {
+    match module.storage_class(id) {
+        None | Some(StorageClass::Function | StorageClass::Input) => false,
+        Some(StorageClass::Private) => true,
+        Some(_) => !module.is_read_only(id),
+    }
+}
+
+/// Follows pointers back to the global that they point into, if code can change it.
 #[derive(Default)]
 struct Pointers(HashMap<Id, Id>);
 
 impl Pointers {
     fn variable(&self, module: &Module, pointer: Id) -> Option<Id> {
         let root = *self.0.get(&pointer).unwrap_or(&pointer);
-        module.is_in(root, StorageClass::Private).then_some(root)
+        is_mutable(module, root).then_some(root)
     }
 
     /// The variables that `inst` may write. Call it for each instruction of a function in turn.

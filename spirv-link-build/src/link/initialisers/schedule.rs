@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use spirv::{Op, StorageClass};
 
-use super::{callee_of, is_initialiser, written_in};
+use super::{callee_of, is_initialiser, is_mutable, written_in};
 use crate::analysis::{CallGraph, FunctionIndex};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::link::conflict;
@@ -16,9 +16,9 @@ struct Initialiser {
     unit: TranslationUnit,
     /// The entry functions that call it themselves.
     callers: Vec<Id>,
-    /// The variables that it writes itself. The last is the one that it declares.
+    /// The `Private` variables that it writes itself. The last is the one that it declares.
     sets: Vec<Id>,
-    /// Every `Private` variable that it reaches.
+    /// Every variable that it reaches, and that code can change.
     touches: Vec<Id>,
 }
 
@@ -63,9 +63,11 @@ pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result
     Ok(CallGraph::new(module))
 }
 
-fn private_among(module: &Module, ids: &[Id]) -> Vec<Id> {
-    let is_private = |&id: &Id| module.is_in(id, StorageClass::Private);
-    ids.iter().copied().filter(is_private).collect()
+fn mutable_among(module: &Module, ids: &[Id]) -> Vec<Id> {
+    ids.iter()
+        .copied()
+        .filter(|&id| is_mutable(module, id))
+        .collect()
 }
 
 impl<'a> Initialisers<'a> {
@@ -101,8 +103,11 @@ impl<'a> Initialisers<'a> {
                 function,
                 unit: module.unit_of(function),
                 callers: callers.remove(&function).unwrap_or_default(),
-                sets: written_by(function),
-                touches: private_among(module, &reach.ids),
+                sets: written_by(function)
+                    .into_iter()
+                    .filter(|&id| module.is_in(id, StorageClass::Private))
+                    .collect(),
+                touches: mutable_among(module, &reach.ids),
             });
         }
         Self {
@@ -121,7 +126,7 @@ impl<'a> Initialisers<'a> {
         let unit = self.module.unit_of(entry);
         let applies =
             |&&index: &&usize| self.all[index].unit != unit || self.all[index].callers.is_empty();
-        let mut pending = private_among(self.module, reached);
+        let mut pending = mutable_among(self.module, reached);
         let mut seen: HashSet<Id> = pending.iter().copied().collect();
         while let Some(variable) = pending.pop() {
             let writers = self
@@ -147,7 +152,10 @@ impl<'a> Initialisers<'a> {
         let module = self.module;
         let own = written_in(module, &module.functions[self.positions.of(entry.function)]);
         let is_late = |&&id: &&Id| {
-            own.contains(&id) && !self.writers.contains_key(&id) && module.initializer(id).is_none()
+            module.is_in(id, StorageClass::Private)
+                && own.contains(&id)
+                && !self.writers.contains_key(&id)
+                && module.initializer(id).is_none()
         };
         for initialiser in needed.iter().map(|&index| &self.all[index]) {
             if let Some(&variable) = initialiser.touches.iter().find(is_late) {

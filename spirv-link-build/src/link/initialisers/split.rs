@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use super::{Pointers, callee_of, is_initialiser};
 use crate::base::Result;
@@ -106,7 +106,10 @@ pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<u
             .chain([inst.id])
             .filter_map(|id| last_use.get(&id));
         horizon = uses.fold(horizon, |a, &b| a.max(b));
-        let writes = !pointers.written_by(module, inst).is_empty();
+        let written = pointers.written_by(module, inst);
+        let writes = written
+            .iter()
+            .any(|&id| module.is_in(id, StorageClass::Private));
         match module.view(inst) {
             View::SelectionMerge { merge } => open = open.or(Some(merge)),
             // Code that jumps without a construct cannot be cut.

@@ -39,6 +39,10 @@ pub(super) fn choose(
         })
     }));
     drop_own_overloads(module, import.id, &mut found);
+    // A later link may bring the very overload, and will still have these to choose from.
+    if options.create_library && options.allow_partial_linkage {
+        found.retain(|it| it.distance == Distance::SameNames);
+    }
     if found.len() > 1 {
         let in_scope = |id| {
             let file = module.file_of(id);

@@ -50,7 +50,7 @@ pub(crate) fn resolve_symbols(
     let mut merges = Merges::new(module);
     let (unresolved, adapters) = bind_imports(module, &mut merges, scopes, options)?;
     let holding_handles = adapters.build(module, &mut merges)?;
-    globals::merge_descriptors(module, &mut merges, &options.bindings);
+    globals::merge_descriptors(module, &mut merges, options);
     merges.apply(module)?;
     by_value::pass_handles(module, &holding_handles)?;
     Ok(Resolution { unresolved })
