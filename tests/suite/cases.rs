@@ -165,6 +165,12 @@ cases! {
         debug_info_ids,
         entry_point_clash,
         partial_link_order;
+    meaning:
+        bindless_table_constant_index, clip_distance_lengths, comment_sets_version,
+        computed_length_location_clash, header_global_state, library_samples_in_vertex_stage,
+        memory_model_mix, overload_binds_to_own_lookalike, override_array_clamp,
+        ray_payload_in_header, shader_file_initialiser, sibling_stage_hides_library_function,
+        stage_declares_block_prefix, stages_pinned_to_one_slot;
     merge:
         block_names,
         builtin_twice,

@@ -1,5 +1,6 @@
 //! Which number each resource and specialization constant gets.
 
+mod moves;
 mod pins;
 mod policies;
 mod stage_interfaces;

@@ -95,3 +95,18 @@ fn a_failing_pass_names_its_output_and_keeps_earlier_files() {
     );
     assert!(outputs_in(&project.out_dir()) == before);
 }
+
+#[test]
+fn a_report_has_each_outputs_reflection_even_if_nothing_was_built() {
+    let project = three_shaders();
+    for linked in [3, 0, 0] {
+        let report = builder(&project).run().unwrap();
+        assert_eq!(report.stats.linked, linked);
+        assert_eq!(report.reflection("b").unwrap().bindings[0].name, "results");
+        assert_eq!(
+            report.outputs[2].reflection().entry_points[0].workgroup_size,
+            Some([1, 1, 1])
+        );
+        assert!(report.reflection("d").is_none());
+    }
+}

@@ -12,7 +12,10 @@ mod distribution;
 #[cfg(unix)]
 mod drivers;
 mod manifest;
+#[cfg(unix)]
+mod staleness;
 mod tables;
+mod trees;
 mod watch;
 
 use spirv_link_build::Builder;

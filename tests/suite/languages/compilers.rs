@@ -183,3 +183,14 @@ fn stage_picks_among_the_entry_points_of_a_file() {
         .build()
         .fails(&["no vertex entry point", "`paint` (fragment)"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_variable_of_a_shell_is_no_placeholder() {
+    let top = r#"[compiler.x]
+extensions = ["x"]
+command = ["sh", "-c", 'input=$0 output=$1 target=vulkan1.1; glslangValidator -S comp --target-env ${target} ${input} -o ${output}', "{input}", "{output}"]"#;
+    let project = configured(top, "", &[("main.x", &comp("", "v[0] = 3.0;"))]);
+    computes(&project, &[3.0]);
+    assert_eq!(tools::words(&project.output("main"))[1], 0x1_0300);
+}

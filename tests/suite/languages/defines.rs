@@ -77,3 +77,30 @@ fn a_value_that_does_not_fit_a_wgsl_constant_is_reported_at_it() {
             .fails(&["main.wgsl:2", "`defines` sets `TAPS`"]);
     }
 }
+
+#[test]
+fn one_that_no_source_mentions_is_a_warning_with_the_nearest_name() {
+    let files = [
+        ("main.comp", &*comp("#include \"a.h\"", "v[0] = GAIN;")),
+        ("a.h", "#ifdef SHADOWS\n#endif"),
+    ];
+    let project = configured(
+        "defines = { GAIN = 'BASE', BASE = 2.0, SHADOWS = 1 }",
+        "variants = { low = { SHADOW = 0 } }",
+        &files,
+    );
+    for _from_the_cache in 0..2 {
+        let said = project
+            .build()
+            .exits(
+                0,
+                &[
+                    "define `SHADOW`",
+                    "spirv-link.toml:5:22",
+                    "did you mean `SHADOWS`",
+                ],
+            )
+            .stderr;
+        assert_eq!(said.matches("warning").count(), 1, "{said}");
+    }
+}

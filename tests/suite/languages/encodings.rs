@@ -89,3 +89,16 @@ fn wgsl_names_may_hold_any_letters() {
         &[4.0],
     );
 }
+
+#[test]
+fn a_comment_that_swallows_a_line_through_half_a_character_is_a_warning() {
+    let project = project(&[("main.comp", "")]);
+    let source = comp("", "v[0] = 1.0;\n// COMMENT\nv[0] = 2.0;\n");
+    let (before, after) = source.split_once("COMMENT").unwrap();
+    // The last character of this Shift JIS word ends in the byte of a backslash.
+    project.write(
+        "main.comp",
+        [before.as_bytes(), b"\x90\xAB\x94\x5C", after.as_bytes()].concat(),
+    );
+    project.build().exits(0, &["main.comp:5", "Shift JIS"]);
+}

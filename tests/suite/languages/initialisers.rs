@@ -1,7 +1,9 @@
 //! The global initialisers of libraries.
 
+use super::builds;
 use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::project::Project;
+use spirv_link_tests::{shorthand, tools};
 
 use super::{MANIFEST, comp, computes, computes_everywhere, lib, project, wgsl};
 
@@ -96,4 +98,112 @@ fn a_cycle_is_an_error_that_names_the_variables() {
     let (hen, egg) = (side("hen", "egg"), side("egg", "hen"));
     let project = project(&[("main.comp", &main), ("hen.glsl", &hen), ("egg.glsl", &egg)]);
     project.build().fails(&["cycle", "`hen`", "`egg`"]);
+}
+
+#[test]
+fn a_headers_run_once_and_those_of_libraries_before_the_shaders() {
+    let header = "float count = 0.0; float next(); float ticket = next();";
+    let main = comp(
+        "#include \"h.h\"\nfloat own = next(); float get();",
+        "v[0] = ticket; v[1] = get(); v[2] = own; v[3] = count;",
+    );
+    let library = lib(
+        "#include \"h.h\"\nfloat next() { return count += 1.0; }\nfloat first = next(); float get() { return first; }",
+    );
+    computes_everywhere(
+        &project(&[
+            ("main.comp", &main),
+            ("lib.glsl", &library),
+            ("h.h", header),
+        ]),
+        &[1.0, 2.0, 3.0, 3.0],
+    );
+}
+
+#[test]
+fn a_library_may_start_from_a_global_of_the_shader() {
+    let main = comp(
+        "float gain = gl_NumWorkGroups.x > 1 ? sin(gl_NumWorkGroups.y) : 3.0; float get_gain() { return gain; } float get();",
+        "v[0] = get();",
+    );
+    let library =
+        lib("float get_gain(); float scaled = get_gain() * 2.0; float get() { return scaled; }");
+    computes_everywhere(
+        &project(&[("main.comp", &main), ("lib.glsl", &library)]),
+        &[6.0],
+    );
+}
+
+#[test]
+fn one_that_writes_a_buffer_runs_if_the_buffer_is_reached() {
+    let library = lib(
+        "layout(binding = 0) buffer Results { float v[16]; };\nfloat unread = v[1] += 4.0; float one() { return 1.0; }",
+    );
+    computes(
+        &project(&[
+            ("main.comp", &comp("float one();", "v[0] = one();")),
+            ("lib.glsl", &library),
+        ]),
+        &[1.0, 4.0],
+    );
+}
+
+#[test]
+fn those_of_a_wgsl_shader_run_for_another_files_entry_point() {
+    let other = "override base = 2.0; var<private> start = base * 3.0;
+fn get_start() -> f32 { return start; }
+@compute @workgroup_size(1) fn other() {}";
+    let project = project(&[
+        (
+            "main.wgsl",
+            &wgsl("fn get_start() -> f32;", "v[0] = get_start();"),
+        ),
+        ("other.wgsl", other),
+    ]);
+    project.build().ok();
+    Run::built(&project, "main")
+        .entry("main")
+        .expect(Via::Vulkan, &[6.0]);
+}
+
+/// A library with the global `counter`, as compilers write one that is `static`.
+fn with_static(entry: &str) -> Project {
+    let bump = "var %counter Private %f32; export fn %bump %f32; %old = OpLoad %f32 %counter
+        %new = OpFAdd %f32 %old %f_1; OpStore %counter %new; OpReturnValue %new; end";
+    let project = project(&[
+        (
+            "main.comp",
+            &comp("float bump();", "bump(); v[0] = bump();"),
+        ),
+        ("lib.spv", ""),
+    ]);
+    project.write("lib.spv", shorthand::module(&format!("{bump}; {entry}")));
+    project
+}
+
+#[test]
+fn another_compilers_are_taken_from_the_start_of_its_entry_point() {
+    let project = with_static(
+        "compute %other; OpStore %counter %f_5; OpStore %counter %f_20; %x = call %bump; put 0 %x; end",
+    );
+    builds(&project);
+    for (entry, expected) in [("main", 7.0), ("other", 21.0)] {
+        Run::built(&project, "main")
+            .entry(entry)
+            .expect(Via::Vulkan, &[expected]);
+    }
+}
+
+#[test]
+fn a_first_value_that_cannot_be_found_is_an_error() {
+    let late = with_static("compute %other; put 0 %f_1; OpStore %counter %f_5; end");
+    late.build()
+        .fails(&["`counter`", "lib.spv", "no first value"]);
+    // Slang's number among the source languages, which Debian's assembler does not know.
+    let bare = with_static("OpSource GLSL 77");
+    let mut words = tools::words(&bare.read("lib.spv"));
+    let at = words.windows(2).position(|it| it == [2, 77]).unwrap();
+    words[at] = 11;
+    bare.write("lib.spv", tools::bytes(&words));
+    bare.build().fails(&["`counter`", "with an entry point"]);
 }

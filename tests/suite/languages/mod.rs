@@ -6,10 +6,15 @@ mod defines;
 mod encodings;
 mod errors;
 mod excerpts;
+mod header_variables;
 mod imports;
 mod includes;
 mod initialisers;
+mod overloads;
 mod overrides;
+mod programs;
+mod resources;
+mod stage_features;
 mod stages;
 mod wgsl;
 

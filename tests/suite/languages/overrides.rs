@@ -119,3 +119,53 @@ fn f(n: f32) -> f32 { return S(n).n; }";
     computes(&project, &[7.0]);
     assert!(builds(&project).contains("SpecId 1"));
 }
+
+#[test]
+fn an_index_is_clamped_to_the_length_that_is_set() {
+    let declarations = "@id(7) override cells: i32 = 4; var<workgroup> tile: array<f32, cells>;";
+    let body = "for (var i = 0; i < cells; i++) { tile[i] = f32(i); } v[0] = tile[u32(v[1]) + 9];";
+    let project = project(&[("main.wgsl", &wgsl(declarations, body))]);
+    computes(&project, &[3.0]);
+    specialized(&project, 7, 6).expect(Via::Vulkan, &[5.0]);
+}
+
+#[test]
+fn only_one_that_a_type_needs_is_fixed() {
+    let declarations =
+        "override cells = 4u; @id(1) override gain = 2.0; var<workgroup> tile: array<f32, cells>;";
+    let body = "let all: ptr<workgroup, array<f32, cells>> = &tile; (*all)[1] = 3.0; v[0] = tile[1] * gain;";
+    let project = project(&[("main.wgsl", &wgsl(declarations, body))]);
+    project.build().exits(0, &["`cells` is fixed"]);
+    specialized(&project, 1, 5_f32.to_bits()).expect(Via::Vulkan, &[15.0]);
+}
+
+#[test]
+fn a_default_that_follows_another_is_a_warning() {
+    let project = project(&[(
+        "main.wgsl",
+        &wgsl(
+            "override width = 1.0;\noverride height = width * 2.0;",
+            "v[0] = height;",
+        ),
+    )]);
+    project
+        .build()
+        .exits(0, &["`height` counts as not set", "main.wgsl:2"]);
+}
+
+#[test]
+fn on_wgpu_two_of_one_name_with_different_defaults_get_two_ids() {
+    let main = wgsl(
+        "@id(1) override gain = 2.0; fn other() -> f32;",
+        "v[0] = gain; v[1] = other();",
+    );
+    let project = project(&[
+        ("main.wgsl", &main),
+        (
+            "lib.wgsl",
+            "@id(1) override gain = 3.0; fn other() -> f32 { return gain; }",
+        ),
+    ]);
+    computes_everywhere(&project, &[2.0, 3.0]);
+    project.build().exits(0, &["differ in type or default"]);
+}

@@ -61,9 +61,14 @@ stages! {
 fn a_library_states_its_stage_in_three_ways() {
     let code = "float index() { return float(gl_LocalInvocationIndex) + 3.0; }";
     let main = comp("float index();", "v[0] = index();");
-    let plain = project(&[("main.comp", &main), ("lib.glsl", &lib(code))]);
-    let help = ["lib.glsl:2", "x.comp.glsl", "shader_stage"];
-    plain.build().fails(&help);
+    let mixed = lib(&format!(
+        "{code} float depth() {{ return gl_FragCoord.z; }}"
+    ));
+    let plain = project(&[("main.comp", &main), ("lib.glsl", &mixed)]);
+    plain
+        .build()
+        .fails(&["lib.glsl:2", "x.comp.glsl", "shader_stage"]);
+    plain.write("lib.glsl", lib(code));
 
     let table = r#"{ path = "lib.glsl", stage = "compute" }"#;
     plain.edit(MANIFEST, "\"lib.glsl\"", table);

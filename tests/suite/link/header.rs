@@ -63,18 +63,33 @@ fn an_input_above_the_target_is_refused() {
 }
 
 #[test]
-fn memory_models_must_agree() {
+fn only_code_that_does_not_synchronise_can_change_its_memory_model() {
     let b = format!(
         "version 1.5; OpCapability VulkanMemoryModel; OpMemoryModel Logical Vulkan; {}",
         scaling("export", 2)
     );
-    try_link("--use-highest-version", &[CALLER, &b]).fails(&[
-        "memory model",
-        "a.spv",
-        "b.spv",
-        "GLSL450",
-        "Vulkan",
-    ]);
+    link("--use-highest-version", &[CALLER, &b])
+        .has(1, "Logical Vulkan")
+        .computes(&[6.0]);
+    let idle = b.replace("%f ", "%unused ");
+    link(
+        "--use-highest-version --remove-dead-code",
+        &[CALLER, &scaling("export", 3), &idle],
+    )
+    .computes(&[9.0]);
+    for (old, new) in [
+        ("put 0", "OpMemoryBarrier %u_1 %u_72; put 0"),
+        ("compute", "var %tile Workgroup %f32; compute"),
+        ("compute", "OpDecorate %results Coherent; compute"),
+    ] {
+        try_link("--use-highest-version", &[&CALLER.replace(old, new), &b]).fails(&[
+            "memory model",
+            "a.spv",
+            "b.spv",
+            "GLSL450",
+            "Vulkan",
+        ]);
+    }
 }
 
 #[test]

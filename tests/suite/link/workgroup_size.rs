@@ -94,3 +94,32 @@ fn an_entry_point_that_never_asks_a_library_may_have_another_size() {
         .has(1, "%other LocalSize 4 1 1")
         .computes(&[1.0]);
 }
+
+#[test]
+fn an_entry_point_that_takes_its_size_from_the_tile_gets_no_other() {
+    // Debian's tools do not know this extension.
+    let text = r#"OpCapability Shader
+        OpCapability TileShadingQCOM
+        OpExtension "SPV_QCOM_tile_shading"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main TileShadingRateQCOM 2 2 1
+        OpDecorate %size BuiltIn WorkgroupSize
+        %void = OpTypeVoid
+        %action = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %uvec3 = OpTypeVector %uint 3
+        %one = OpConstant %uint 1
+        %size = OpConstantComposite %uvec3 %one %one %one
+        %main = OpFunction %void None %action
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd"#;
+    let project = Project::new(&[("a.spvasm", text)]);
+    project.run(&["link", "a.spvasm"]).ok();
+    let linked = project.run(&["dis", "out.spv"]).ok().text();
+    assert!(
+        linked.contains("TileShadingRateQCOM 2 2 1") && !linked.contains("LocalSize"),
+        "{linked}"
+    );
+}

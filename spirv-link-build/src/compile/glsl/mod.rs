@@ -238,6 +238,21 @@ impl Compilation<'_> {
         if stubs::is_library(outline) {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
+        if stage != Stage::Fragment
+            && !self.dialect.is_stage_stated
+            && let Some(call) = stage::first_implicit_level(&shader.tokens)
+        {
+            let message = format!(
+                "this library needs the {stage} stage, so `{}` reads level 0 for a fragment shader too",
+                call.text
+            );
+            let help = "state the stage, as in `x.comp.glsl`, or move what fragment shaders call to another file";
+            warnings.push(
+                fault(message)
+                    .label(shader.label(call.place, &call.text))
+                    .help(help),
+            );
+        }
         if self.open_size {
             workgroup::mark(&mut module);
         } else if let Some(read) = workgroup::first_read(shader, outline, stage) {

@@ -135,3 +135,17 @@ fn has_vertex_interface(tokens: &[Token]) -> bool {
             _ => false,
         })
 }
+
+/// The first call that takes its level of detail from derivatives in the fragment stage alone.
+pub(super) fn first_implicit_level(tokens: &[Token]) -> Option<&Token> {
+    let names = [
+        "texture",
+        "textureOffset",
+        "textureProj",
+        "textureProjOffset",
+    ];
+    let call = tokens
+        .windows(2)
+        .find(|pair| pair[1].is("(") && names.contains(&&*pair[0].text));
+    call.map(|pair| &pair[0])
+}

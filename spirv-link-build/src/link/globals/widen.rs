@@ -160,7 +160,8 @@ fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
                     BTreeMap::from_iter(module.member_names(block).filter(|it| it.0 < common)),
                 )
             });
-            (own == theirs).then_some(())?;
+            // Only their names show that the first members mean the same.
+            (own == theirs && own.1.len() == common as usize).then_some(())?;
             let pairs = members
                 .zip(others)
                 .map(|(a, b)| compare(module, a, b, Likeness::Layout));

@@ -175,8 +175,12 @@ impl<'a> Initialisers<'a> {
     }
 
     /// What must run before each: the earlier statements of its file where their order matters, and
-    /// for a variable that its file does not initialise, another file's statement that does.
-    fn prerequisites(&self, needed: &BTreeSet<usize>) -> BTreeMap<usize, BTreeSet<usize>> {
+    /// for a variable that its file does not initialise, the statements of the first file that does.
+    fn prerequisites(
+        &self,
+        entry: TranslationUnit,
+        needed: &BTreeSet<usize>,
+    ) -> BTreeMap<usize, BTreeSet<usize>> {
         let mut before: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
         for &user in needed {
             for variable in &self.all[user].touches {
@@ -192,17 +196,18 @@ impl<'a> Initialisers<'a> {
                 }
                 let sets = |&it: &usize| self.all[it].sets.contains(variable);
                 let declares = |&it: &usize| self.all[it].sets.last() == Some(variable);
-                if !own.iter().any(|it| *it <= user && declares(it)) {
-                    let unit = others
-                        .iter()
-                        .copied()
-                        .find(sets)
-                        .map(|it| self.all[it].unit);
-                    let setters = others.into_iter().filter(sets);
-                    before
-                        .entry(user)
-                        .or_default()
-                        .extend(setters.filter(|&it| Some(self.all[it].unit) == unit));
+                let first = others
+                    .iter()
+                    .copied()
+                    .filter(sets)
+                    .min_by_key(|&it| self.all[it].unit == entry);
+                if let Some(first) = first
+                    && !own.iter().any(|it| *it <= user && declares(it))
+                {
+                    let later = others
+                        .into_iter()
+                        .filter(|it| declares(it) && self.all[*it].unit == self.all[first].unit);
+                    before.entry(user).or_default().extend(later.chain([first]));
                 }
             }
         }
@@ -212,7 +217,8 @@ impl<'a> Initialisers<'a> {
     /// As with `#include`: libraries in the order of the inputs, each statement after what it needs,
     /// and the entry point's own file last.
     fn order(&self, entry: Id, needed: &BTreeSet<usize>) -> Result<Vec<usize>> {
-        let (mut before, unit) = (self.prerequisites(needed), self.module.unit_of(entry));
+        let unit = self.module.unit_of(entry);
+        let mut before = self.prerequisites(unit, needed);
         let mut roots = Vec::from_iter(needed.iter().copied());
         roots.sort_by_key(|&index| self.all[index].unit == unit);
         let (mut order, mut begun, mut done) = (Vec::new(), HashSet::new(), HashSet::new());

@@ -1,0 +1,11 @@
+//! Random programs mean the same as one file and as libraries. The binary `programs` tries more.
+
+use spirv_link_tests::programs::check;
+
+#[test]
+fn a_program_computes_the_same_however_it_is_split() {
+    // The later ones need the right file's initialiser, and the right overload in a partial link.
+    for seed in (0..20).chain([69, 91, 283, 355]) {
+        check(seed).unwrap_or_else(|fault| panic!("{fault}"));
+    }
+}
