@@ -123,7 +123,10 @@ fn make_program(
     run.phase("recursion", |m| link::check_recursion(m, &graph))?;
     graph = run.phase("namesakes", |m| bindings::join_namesakes(m, graph, options))?;
     graph = run.phase("interfaces", |m| link::complete_interfaces(m, graph))?;
-    run.phase("publish", |m| Ok(link::publish(m, options, is_final)))?;
+    run.phase("publish", |m| {
+        link::publish(m, options, is_final);
+        Ok(())
+    })?;
     run.phase("overlaps", |m| link::check_overlaps(m))?;
     run.phase("zeroing", |m| {
         link::zero_workgroup_memory(m, &graph, target)

@@ -79,7 +79,7 @@ fn flatten(editor: &mut Editor) -> Result<()> {
             .retain_attached(variable, |_, inst| inst.op == Op::Name);
         clear_interface_decorations(editor.module, ty, &mut cleared);
     }
-    let mut outputs: HashMap<Id, Vec<(Id, &(Id, Leaf))>> = HashMap::new();
+    let mut outputs: HashMap<Id, Vec<_>> = HashMap::new();
     replace_in_interfaces(editor, |editor, whole| {
         let Some(parts) = flattened.get(&whole) else {
             return Ok(None);

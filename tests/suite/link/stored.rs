@@ -36,3 +36,16 @@ fn a_note_that_another_tool_repeats_inside_a_function_does_no_harm() {
     let linked = link_binaries("--create-library --verify-ids", &[tools::assemble(&spread)]);
     Output::valid(linked.ok().stdout).has(4, " Export$");
 }
+
+/// Library format 2, with a variable of the header `shaders/state.h`. Never edit it.
+const FORMAT_2: &str = include_str!("../../fixtures/library-format-2.spvasm");
+
+#[test]
+fn a_library_of_format_2_shares_its_headers_variable() {
+    let shader = "#version 450\n#include \"state.h\"\nlayout(binding = 0) buffer Data { float data[]; };\nfloat next();\nvoid main() { next(); data[0] = count; }";
+    let project = project_of("", &[("main.comp", shader), ("lib.spv", "")]);
+    project.write("state.h", "float count = 5.0;");
+    project.write("lib.spv", tools::assemble(FORMAT_2));
+    project.build().ok();
+    Run::built(&project, "main").expect(Via::Vulkan, &[6.0]);
+}

@@ -41,7 +41,7 @@ pub(super) fn choose(
     drop_own_overloads(module, import.id, &mut found);
     // A later link may bring the very overload, and will still have these to choose from.
     if options.create_library && options.allow_partial_linkage {
-        found.retain(|it| it.distance == Distance::SameNames);
+        found.retain(|it| it.distance == Distance::Exact);
     }
     if found.len() > 1 {
         let in_scope = |id| {
@@ -70,7 +70,7 @@ pub(super) fn choose(
 /// them. So it does not mean another file's copy of one either.
 fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     let is_own = |it: &&Candidate| {
-        it.distance > Distance::SameNames && module.unit_of(it.id) == module.unit_of(import)
+        it.distance > Distance::Exact && module.unit_of(it.id) == module.unit_of(import)
     };
     for own in Vec::from_iter(
         found
@@ -81,7 +81,7 @@ fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
         found.retain(|other| {
             let mut pairs = own.iter().zip(parameters(module, other.id));
             pairs.any(|(a, b)| {
-                signature::distance_between(module, a.value, b.value) > Distance::SameNames
+                signature::distance_between(module, a.value, b.value) > Distance::Exact
             })
         });
     }

@@ -34,11 +34,11 @@ pub(super) enum Mismatch {
 /// How far apart two signatures that fit are. The nearest overload wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Distance {
-    SameNames,
+    Exact,
     /// Structs of the same names and member types, whose members have other names.
-    OtherMemberNames,
+    MembersRenamed,
     /// Structs of the same member types, under other names.
-    OtherNames,
+    Lookalike,
 }
 
 /// None if `export` is another overload. `adapts` allows for the conventions of source languages.
@@ -59,7 +59,7 @@ pub(super) fn fit(
     } else {
         explicit_functions(module, import, export, options)
     };
-    Some((Distance::SameNames, fit))
+    Some((Distance::Exact, fit))
 }
 
 /// The type of a function that has a name, its linkage and nothing else, as most do.
@@ -156,7 +156,7 @@ fn source_functions(
     if wanted.len() != offered.len() {
         return None;
     }
-    let (mut pairs, mut adapted, mut distance) = (Vec::new(), false, Distance::SameNames);
+    let (mut pairs, mut adapted, mut distance) = (Vec::new(), false, Distance::Exact);
     // Types that only need other names become one; the rest are converted.
     let mut carry = |a: Id, b: Id| {
         let within = compare(module, a, b, Likeness::Layout).or_else(|| {
@@ -198,7 +198,7 @@ fn source_functions(
 
 /// For two types that hold the same values.
 pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
-    let (mut distance, mut seen, mut pending) = (Distance::SameNames, HashSet::new(), vec![[a, b]]);
+    let (mut distance, mut seen, mut pending) = (Distance::Exact, HashSet::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
         let [a, b] =
             [a, b].map(|ty| module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1)));
@@ -206,10 +206,10 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
             continue;
         }
         if module.name(a) != module.name(b) {
-            return Distance::OtherNames;
+            return Distance::Lookalike;
         }
         if !module.member_names(a).eq(module.member_names(b)) {
-            distance = Distance::OtherMemberNames;
+            distance = Distance::MembersRenamed;
         }
         pending.extend(
             module
