@@ -151,6 +151,7 @@ impl Diagnostic {
     }
 
     /// Moves the fault to `location`, without the labels that it had.
+    #[cfg(feature = "wgsl")]
     pub(crate) fn only_at(mut self, location: Location) -> Self {
         self.labels.list.clear();
         self.at(location)
