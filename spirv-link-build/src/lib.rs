@@ -1,7 +1,7 @@
 //! Compile, link and embed SPIR-V shaders from `build.rs`.
 //!
-//! Put WGSL, GLSL or SPIR-V files in `shaders/`, where a prototype without a body calls a function
-//! in another file. Then call [`build`] in `build.rs`:
+//! Put WGSL, GLSL or SPIR-V files in `shaders/`, where one imports another by its path:
+//! `import package::lib::light::shade;` or `#include <package/lib/light.h>`. Then call [`build`] in `build.rs`:
 //!
 //! ```no_run
 //! spirv_link_build::build();

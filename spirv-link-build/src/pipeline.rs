@@ -12,7 +12,7 @@ pub use values::{Input, Linked};
 
 use crate::analysis::CallGraph;
 use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, Target, Version};
-use crate::link::{self};
+use crate::link::{self, Scopes};
 use crate::module::Module;
 use crate::reflect::{Supplement, reflect};
 use crate::{bindings, webgpu};
@@ -34,7 +34,7 @@ pub(crate) fn link_read(
     observer: Option<&mut dyn Observer>,
 ) -> Result<Linked> {
     let mut run = Run { module, observer };
-    let (warnings, used_pins) = make_program(&mut run, &[], options)?;
+    let (warnings, used_pins) = make_program(&mut run, Scopes::default(), options)?;
     let idle = options
         .bindings
         .pins
@@ -63,7 +63,7 @@ pub(crate) fn build(
     let scopes = Vec::from_iter(inputs.iter().map(|input| input.scope));
     let module = read(inputs)?;
     let mut run = Run { module, observer };
-    let (warnings, used_pins) = make_program(&mut run, &scopes, options)?;
+    let (warnings, used_pins) = make_program(&mut run, Scopes(&scopes), options)?;
     run.phase("passes", passes)?;
     let mut reflection = run.phase("reflect", |m| reflect(m))?;
     let supplement = Supplement::new(&run.module, &reflection);
@@ -91,13 +91,14 @@ pub(crate) fn build(
 /// Returns the warnings, and the pins that name something.
 fn make_program(
     run: &mut Run,
-    scopes: &[Option<&[usize]>],
+    scopes: Scopes,
     options: &LinkOptions,
 ) -> Result<(Vec<Diagnostic>, BTreeSet<String>)> {
     let (target, slots) = (options.target, &options.bindings);
     run.phase("read", |_| Ok(()))?;
 
     // Make the files alike, and note what each declares before merging hides it.
+    run.phase("modules", |m| link::prepare_modules(m, scopes))?;
     run.phase("headers", |m| link::merge_headers(m, options))?;
     run.phase("upgrade", |m| link::upgrade(m, target))?;
     let sizes = run.phase("own-sizes", link::detach_workgroup_sizes)?;

@@ -19,6 +19,6 @@ pub(crate) use describe::demangle;
 pub(crate) use layout::{MatrixLayout, members_of};
 pub(crate) use locations::{Cell, INTERPOLATION, Leaf, Leaves, cells_of, is_arrayed};
 pub(crate) use signatures::{Parameter, parameters};
-pub(crate) use symbols::{Summary, Symbol, plain_name, symbols_of};
+pub(crate) use symbols::{Summary, Symbol, plain_name};
 pub(crate) use uses::{CallGraph, FunctionIndex, Reach, Uses};
 pub(crate) use workgroup::WorkgroupSize;

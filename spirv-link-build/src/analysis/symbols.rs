@@ -1,10 +1,11 @@
 //! What a module imports and exports.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use spirv::Decoration;
 
-use crate::base::{Result, Stage};
+use crate::base::Stage;
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, decode_string};
 
 /// A function or variable that has linkage.
@@ -69,25 +70,36 @@ pub(crate) struct Summary {
     pub has_entry_points: bool,
     /// Whether one of them can stand between a vertex and a fragment stage.
     pub has_middle_stage: bool,
-    pub imports: Vec<String>,
+    /// Each with the file that declares it.
+    pub imports: Vec<(String, String)>,
     pub exports: Vec<String>,
 }
 
-pub(crate) fn symbols_of(name: &str, words: &[u32]) -> Result<Summary> {
-    let module = Module::read_words(name, words)?;
-    let entries = || module.entry_points.iter();
-    let mut summary = Summary {
-        has_entry_points: entries().any(|it| !module.has_role(it.function, Role::SpareEntry)),
-        has_middle_stage: entries()
-            .any(|it| matches!(it.stage, Stage::TessellationEvaluation | Stage::Geometry)),
-        ..Summary::default()
-    };
-    for Symbol { name, linkage, .. } in module.symbols() {
-        let list = match linkage {
-            Linkage::Import => &mut summary.imports,
-            _ => &mut summary.exports,
-        };
-        list.push(plain_name(&name).to_owned());
+impl Summary {
+    /// Leaves out the imports by which a composed module calls back into the file that it is a part of.
+    pub(crate) fn of(module: &Module) -> Self {
+        let (imports, exports): (Vec<_>, Vec<_>) = module
+            .symbols()
+            .partition(|it| it.linkage == Linkage::Import);
+        let plain = |symbol: &Symbol| plain_name(&symbol.name).to_owned();
+        let exports = Vec::from_iter(exports.iter().map(plain));
+        let own = HashSet::<&String>::from_iter(exports.iter().filter(|_| !imports.is_empty()));
+        let imports = imports
+            .iter()
+            .filter(|it| module.unit_of(it.id).1 == 0 || !own.contains(&plain(it)));
+        let entries = || module.entry_points.iter();
+        Self {
+            has_entry_points: entries().any(|it| !module.has_role(it.function, Role::SpareEntry)),
+            has_middle_stage: entries()
+                .any(|it| matches!(it.stage, Stage::TessellationEvaluation | Stage::Geometry)),
+            imports: imports
+                .map(|it| (plain(it), module.location(it.id).file))
+                .collect(),
+            exports,
+        }
     }
-    Ok(summary)
+
+    pub(crate) fn import_names(&self) -> impl Iterator<Item = &String> {
+        self.imports.iter().map(|it| &it.0)
+    }
 }

@@ -75,6 +75,11 @@ impl Module {
         }
     }
 
+    /// Whether a type is a block, in either form.
+    pub(crate) fn is_block(&self, ty: Id) -> bool {
+        self.is_decorated(ty, Decoration::Block) || self.is_decorated(ty, Decoration::BufferBlock)
+    }
+
     /// Whether a variable is a storage buffer in the form that SPIR-V 1.4 removed.
     pub(crate) fn is_buffer_block(&self, variable: Id) -> bool {
         self.is_decorated(self.element_type(variable), Decoration::BufferBlock)

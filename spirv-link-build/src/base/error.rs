@@ -86,9 +86,10 @@ pub struct Diagnostic {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
 pub(super) struct Labels {
     pub list: Vec<Label>,
+    /// The imports that lead to the file of the fault, the nearest first.
+    pub chain: Vec<Location>,
     /// One for each place that is shown, once they have been sought.
     #[serde(skip)]
     pub excerpts: Vec<Option<Excerpt>>,
@@ -96,7 +97,7 @@ pub(super) struct Labels {
 
 impl Labels {
     fn is_empty(&self) -> bool {
-        self.list.is_empty()
+        self.list.is_empty() && self.chain.is_empty()
     }
 }
 
@@ -155,6 +156,25 @@ impl Diagnostic {
     pub(crate) fn only_at(mut self, location: Location) -> Self {
         self.labels.list.clear();
         self.at(location)
+    }
+
+    /// Adds the next import on the way from the fault to the file that was asked for.
+    pub(crate) fn imported_by(&mut self, import: Location) {
+        // A long chain keeps its start and its end.
+        const LONGEST: usize = 12;
+        self.labels.chain.truncate(LONGEST - 1);
+        self.labels.chain.push(import);
+    }
+
+    pub(crate) fn is_imported(&self) -> bool {
+        !self.labels.chain.is_empty()
+    }
+
+    /// The same for one fault, whichever import leads to it.
+    pub(crate) fn identity(&self) -> String {
+        let mut bare = self.clone();
+        bare.labels.chain.clear();
+        bare.to_string()
     }
 
     /// The name that stands at the place of the fault.

@@ -133,7 +133,17 @@ impl fmt::Display for Diagnostic {
             };
             text += &format!("\n{gutter}{arrow} {place}");
         }
-        for (kind, notes) in [("note", &self.notes), ("help", &self.help)] {
+        let chain = Vec::from_iter(
+            self.labels
+                .chain
+                .iter()
+                .map(|it| format!("imported by {it}")),
+        );
+        for (kind, notes) in [
+            ("note", &self.notes),
+            ("note", &chain),
+            ("help", &self.help),
+        ] {
             for note in notes {
                 let note = note.replace('\n', &format!("\n{gutter}         "));
                 text += &format!("\n{gutter} = {kind}: {note}");

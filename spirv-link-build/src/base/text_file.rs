@@ -1,8 +1,9 @@
 //! The text of a shader or a manifest, and places in it.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::render::Excerpt;
 use super::{Diagnostic, Location};
@@ -17,9 +18,9 @@ pub(crate) struct TextFile {
     /// As messages show it.
     pub(crate) name: String,
     pub(crate) text: String,
-    line_starts: OnceCell<Vec<usize>>,
+    line_starts: OnceLock<Vec<usize>>,
     /// The bytes that excerpts have searched.
-    searched: Cell<usize>,
+    searched: AtomicUsize,
 }
 
 impl TextFile {
@@ -48,6 +49,13 @@ impl TextFile {
         })
     }
 
+    /// The offset of a line, counted from 1.
+    #[cfg(feature = "wgsl")]
+    pub(crate) fn start_of_line(&self, line: u32) -> usize {
+        let start = self.line_starts().get((line as usize).saturating_sub(1));
+        start.copied().unwrap_or(self.text.len())
+    }
+
     /// The place of the byte at `offset`.
     pub(crate) fn locate(&self, offset: usize) -> Location {
         let starts = self.line_starts();
@@ -65,7 +73,7 @@ impl TextFile {
         let start = *starts.get(number.checked_sub(1)?)?;
         let end = starts.get(number).map_or(self.text.len(), |&end| end);
         let line = self.text[start..end].trim_end_matches(['\n', '\r']);
-        if self.searched.replace(self.searched.get() + line.len()) > MOST_SEARCHED {
+        if self.searched.fetch_add(line.len(), Ordering::Relaxed) > MOST_SEARCHED {
             return None;
         }
         let mut location = location.clone();

@@ -7,7 +7,7 @@ use spirv::Op;
 use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
 use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Target};
-use crate::module::{Id, Module};
+use crate::module::{Id, Module, Role, TranslationUnit};
 use crate::reflect::kind_of;
 
 /// A resource or specialization constant that an entry point uses, with its aliases.
@@ -72,14 +72,29 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
             placed.push((global.id, point));
         }
     }
-    // Ids grow in input order.
+    let of_shaders = BTreeSet::from_iter(module.declared_by_shaders.iter().copied());
+    let last_shader = module
+        .entry_points
+        .iter()
+        .map(|it| module.file_of(it.function))
+        .max()
+        .flatten();
+    // Ids grow in input order. A module that is composed into one stage comes after all stages.
     placed.sort_by_cached_key(|&(id, _)| {
         let first = *images.get(&id).unwrap_or(&id);
-        (module.file_of(first), first, id != first)
+        let rank = match module.unit_of(first) {
+            TranslationUnit(file, unit)
+                if module.has_role(first, Role::Included) && !of_shaders.contains(&first) =>
+            {
+                (file.max(last_shader), Some((file, unit)))
+            }
+            TranslationUnit(file, _) => (file, None),
+        };
+        (rank, first, id != first)
     });
 
     let roots = alias_roots(module, options);
-    let of_shaders = BTreeSet::from_iter(module.declared_by_shaders.iter().copied());
+
     let mut claims: Vec<Claim> = Vec::new();
     let pins = Some(&options.bindings.pins).filter(|pins| !pins.is_empty());
     let pin_of = |id| pins?.get(&module.resource_name(id)?).copied();

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use crate::module::{Inst, Module, View, encode_string};
+use crate::module::{Id, Inst, Module, View, encode_string};
 use crate::rewrite::Editor;
 
 /// The most text in one instruction, with room for its other operands.
@@ -11,12 +11,12 @@ const MOST_BYTES: usize = 4 * 65_000;
 /// Replaces the module's `OpSource`s with one for each of `files`, a name and its text if known.
 ///
 /// `file_of` says which of them a file name in the module stands for. The compiler's own
-/// `OpSource` stands for the first.
+/// `OpSource` stands for the first. Returns the `OpString` of each.
 pub(super) fn describe_sources(
     module: &mut Module,
     files: &[(&str, Option<&str>)],
     file_of: impl Fn(&str) -> Option<usize>,
-) {
+) -> Vec<Id> {
     let source = module.history.iter().find(|inst| inst.op == Op::Source);
     let Some(View::Source {
         language,
@@ -24,7 +24,7 @@ pub(super) fn describe_sources(
         file,
     }) = source.map(|&it| module.view(it))
     else {
-        return;
+        return Vec::new();
     };
     let mut map = vec![0; module.bound()];
     let old = module.strings.clone();
@@ -51,6 +51,7 @@ pub(super) fn describe_sources(
         }
     }
     module.replace_ids(&map);
+    ids
 }
 
 fn source_text(module: &mut Module, mut operands: Vec<u32>, text: &str) -> Inst {

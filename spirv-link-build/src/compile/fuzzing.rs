@@ -2,11 +2,35 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::headers::{Headers, SourceFile};
-use super::{Define, InputOptions, Language, Request};
-use crate::base::{Target, Version, decode};
+use super::{
+    Define, Describe, InputOptions, Interface, Language, ModuleFile, ModulePackage, Modules,
+    Request,
+};
+use crate::base::{Result, Target, Version, decode};
 use crate::text::{Assembly, Style, assemble, disassemble};
+
+struct NoModules;
+
+impl Modules for NoModules {
+    fn package(&self, _: &ModulePackage, _: &str) -> Result<Option<Arc<ModulePackage>>> {
+        Ok(None)
+    }
+
+    fn file(&self, _: &Arc<ModulePackage>, _: &[String]) -> Result<ModuleFile> {
+        Err(super::modules::unanswered())
+    }
+
+    fn interface(&self, _: &ModuleFile) -> Result<Option<Arc<Interface>>> {
+        Ok(None)
+    }
+
+    fn defines(&self, _: &ModuleFile) -> Vec<(String, Define)> {
+        Vec::new()
+    }
+}
 
 fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request)) {
     work(&Request {
@@ -23,6 +47,9 @@ fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request))
         target: Target::default(),
         debug_info: false,
         scratch: Path::new(""),
+        package: &Arc::default(),
+        modules: &NoModules,
+        describe: Describe::Always,
     });
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use super::interface::glsl::BANNER;
 use super::{Dependency, IncludeDir, Request};
 use crate::base::Diagnostic;
 use crate::host::paths;
@@ -99,7 +100,9 @@ impl<'a> Headers<'a> {
         let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
         let mut searched: Vec<&str> = Vec::new();
         for IncludeDir { path: folder, name } in beside.iter().chain(self.include_dirs) {
-            if let Some(file) = self.read(folder.join(&wanted), join_names(name, &wanted))? {
+            // An editor's include folder may be the build's too.
+            let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
+            if let Some(file) = file.filter(|it| !it.bytes.starts_with(BANNER.as_bytes())) {
                 return Ok(file);
             }
             let shown = if name.is_empty() { "." } else { name };

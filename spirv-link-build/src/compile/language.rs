@@ -48,7 +48,7 @@ impl Language {
         match name.rsplit_once('.')?.1 {
             "spv" => Some(Self::Binary),
             "spvasm" => Some(Self::Assembly),
-            "wgsl" => Some(Self::Wgsl),
+            "wgsl" | "wesl" => Some(Self::Wgsl),
             "glsl" => Some(Self::Glsl),
             extension => stage_of_extension(extension).map(|_| Self::Glsl),
         }

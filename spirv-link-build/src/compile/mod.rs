@@ -7,7 +7,9 @@ mod external;
 pub mod fuzzing;
 mod glsl;
 mod headers;
+mod interface;
 mod language;
+mod modules;
 mod request;
 mod symbols;
 #[cfg(feature = "wgsl")]
@@ -20,8 +22,13 @@ use std::sync::{Mutex, PoisonError};
 
 pub(crate) use declarations::Declarations;
 use headers::Headers;
+pub(crate) use interface::glsl::header as glsl_header;
+pub(crate) use interface::{Interface, describe_binary};
 pub(crate) use language::{CompilerCommand, Language, parse_stage, stage_of_extension};
-pub(crate) use request::{Compiled, Define, Dependency, IncludeDir, InputOptions, Request};
+pub(crate) use modules::{ModuleFile, ModulePackage, Modules};
+pub(crate) use request::{
+    Compiled, Define, Dependency, Describe, IncludeDir, InputOptions, Output, Request,
+};
 
 use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
 use crate::host::cache::naga_identity;
@@ -61,6 +68,8 @@ impl Identity {
 #[derive(Default)]
 pub(crate) struct Compilers {
     found: Mutex<HashMap<Language, Result<Identity>>>,
+    #[cfg(feature = "wgsl")]
+    parsed: wgsl::ParsedModules,
 }
 
 /// What a compilation gathers on its way, whether or not it succeeds.
@@ -69,6 +78,10 @@ struct CompileState<'a> {
     headers: Headers<'a>,
     warnings: Vec<Diagnostic>,
     cacheable: bool,
+
+    composed: Option<String>,
+    #[cfg(feature = "wgsl")]
+    parsed: &'a wgsl::ParsedModules,
 }
 
 impl Compilers {
@@ -96,23 +109,29 @@ impl Compilers {
             headers: Headers::new(request.include_dirs),
             warnings: Vec::new(),
             cacheable: true,
+
+            composed: None,
+            #[cfg(feature = "wgsl")]
+            parsed: &self.parsed,
         };
-        let mut words = self.words(&mut state);
-        if let Err(error) = &mut words {
+        let mut output = self.output(&mut state);
+        if let Err(error) = &mut output {
             for diagnostic in &mut error.diagnostics {
                 let location = &mut diagnostic.location;
                 location.get_or_insert_with(|| Location::file(request.name));
             }
         }
         Compiled {
-            words,
+            output,
             warnings: state.warnings,
             dependencies: state.headers.dependencies,
             cacheable: state.cacheable,
+
+            composed: state.composed,
         }
     }
 
-    fn words(&self, state: &mut CompileState) -> Result<Vec<u32>> {
+    fn output(&self, state: &mut CompileState) -> Result<Output> {
         let request = state.request;
         let words = match request.language {
             Language::Binary => words_from_bytes(request.name, request.source)?,
@@ -134,11 +153,15 @@ impl Compilers {
             )?,
         };
         if *request.options == InputOptions::default() {
-            return Ok(words);
+            return Ok(Output {
+                words,
+                summary: None,
+                interface: None,
+            });
         }
         let mut module = Module::read_words(request.name, &words)?;
         symbols::mark_listed(&mut module, request)?;
-        symbols::finish(module, request)
+        symbols::finish(module, None, request)
     }
 }
 
@@ -147,6 +170,29 @@ pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool 
     *language == Language::Glsl
         && language::stage_of_name(name).is_none()
         && glsl::is_header(&with_line_feeds(&decode(source)))
+}
+
+/// Whether a discovered file is a WESL module with no entry point. Such a file is not compiled by
+/// itself unless a prototype needs it.
+pub(crate) fn is_wesl_module(name: &str, language: &Language, source: &[u8]) -> bool {
+    #[cfg(feature = "wgsl")]
+    return *language == Language::Wgsl && wgsl::is_module(name, &decode(source));
+    #[cfg(not(feature = "wgsl"))]
+    {
+        let _ = (name, language, source);
+        false
+    }
+}
+
+/// The functions that a WGSL file may export.
+pub(crate) fn wgsl_functions(source: &[u8]) -> Vec<String> {
+    #[cfg(feature = "wgsl")]
+    return wgsl::defined_functions(&decode(source));
+    #[cfg(not(feature = "wgsl"))]
+    {
+        let _ = source;
+        Vec::new()
+    }
 }
 
 fn assemble(request: &Request) -> Result<Vec<u32>> {

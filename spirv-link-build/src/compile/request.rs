@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::language::{Language, stage_of_name};
+use super::{Interface, ModulePackage, Modules};
+use crate::analysis::Summary;
 use crate::base::{Diagnostic, Result, Stage, Target};
 
 /// The value of one entry of `defines`.
@@ -25,7 +28,7 @@ impl fmt::Display for Define {
 }
 
 /// One of `include-dirs`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct IncludeDir {
     pub(crate) path: PathBuf,
     /// As messages and debug information show it: with `/`, and not absolute.
@@ -40,6 +43,20 @@ pub(crate) struct InputOptions {
     pub(crate) rename_entry: Vec<(String, String)>,
     pub(crate) import: Vec<String>,
     pub(crate) export: Vec<String>,
+}
+
+/// When a compilation of GLSL or WGSL also gives the file's interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Describe {
+    Never,
+    IfLibrary,
+    Always,
+}
+
+impl Describe {
+    pub(super) fn applies(self, is_library: bool) -> bool {
+        self == Self::Always || self == Self::IfLibrary && is_library
+    }
 }
 
 /// One file to compile. All but `path`, `scratch` and the paths of `include_dirs` shape the result.
@@ -57,6 +74,10 @@ pub(crate) struct Request<'a> {
     pub(crate) debug_info: bool,
     /// An existing folder, in which a compiler's temporary folder is made and removed again.
     pub(crate) scratch: &'a Path,
+    /// The one that `package::` means.
+    pub(crate) package: &'a Arc<ModulePackage>,
+    pub(crate) modules: &'a dyn Modules,
+    pub(crate) describe: Describe,
 }
 
 impl Request<'_> {
@@ -77,12 +98,22 @@ pub(crate) struct Dependency {
     pub(crate) hash: Option<blake3::Hash>,
 }
 
+/// A module, with what its compilation knows of it and would cost a second reading.
+pub(crate) struct Output {
+    pub(crate) words: Vec<u32>,
+    pub(crate) summary: Option<Summary>,
+    pub(crate) interface: Option<Interface>,
+}
+
 /// The outcome of a [`Request`].
 pub(crate) struct Compiled {
-    pub(crate) words: Result<Vec<u32>>,
+    pub(crate) output: Result<Output>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Also after a failure, since a change to any of them may mend it.
     pub(crate) dependencies: Vec<Dependency>,
     /// False if another program may have read other files, or other bytes, than `dependencies` has.
     pub(crate) cacheable: bool,
+
+    /// The WGSL that a file with imports or conditions became.
+    pub(crate) composed: Option<String>,
 }

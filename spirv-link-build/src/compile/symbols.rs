@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use spirv::StorageClass;
 
-use super::Request;
-use crate::analysis::{FunctionIndex, Uses};
+use super::{Interface, Output, Request};
+use crate::analysis::{FunctionIndex, Summary, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
 use crate::module::{Id, Module, SourceSymbol, View};
 
@@ -158,7 +158,11 @@ fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
 }
 
 /// Applies `stage` and `rename-entry`, and writes the module out.
-pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> {
+pub(super) fn finish(
+    mut module: Module,
+    interface: Option<Interface>,
+    request: &Request,
+) -> Result<Output> {
     let Request {
         name: file,
         options,
@@ -209,5 +213,9 @@ pub(super) fn finish(mut module: Module, request: &Request) -> Result<Vec<u32>> 
             module.rename(function, new);
         }
     }
-    Ok(module.to_words())
+    Ok(Output {
+        words: module.to_words(),
+        summary: Some(Summary::of(&module)),
+        interface,
+    })
 }

@@ -37,7 +37,7 @@ pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
             .filter(|it| it.hash.is_some() && read.insert((&it.name, open.clone())));
         let found = Vec::from_iter(found)
             .into_iter()
-            .filter_map(|it| read_file(&build.names.path(&it.name)).ok());
+            .filter_map(|it| read_file(&objects.names.path(&it.name)).ok());
         for text in own
             .into_iter()
             .chain(found.map(|bytes| decode(&bytes).into_owned()))

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use super::compiling::Objects;
+use super::completing;
 use super::linking::{self, Product};
-use crate::analysis::symbols_of;
+use super::scheduling::Lookups;
 use crate::base::{Diagnostic, Error, ErrorKind, Result, decode, mentions};
+use crate::compile;
 use crate::project::crates::Package;
 use crate::project::discover::{ActionId, BuildPlan, Discovery, ExportIndex, OutputPlan, file_key};
 
@@ -15,18 +17,12 @@ pub(super) fn link(
     plan: &BuildPlan,
     discovery: &Discovery,
     objects: &mut Objects,
+    lookups: &mut Lookups,
     faults: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<OutputPlan>, Vec<Result<Product>>)> {
-    let mut index = ExportIndex::new(objects.actions, discovery);
-    let listed = Vec::from_iter(
-        plan.listed
-            .iter()
-            .flat_map(|it| &it.members)
-            .map(|it| it.action),
-    );
-    describe(&mut index, objects, &[&*listed, &discovery.files].concat())?;
+    let mut index = ExportIndex::new(&objects.actions, discovery);
+    describe(&mut index, objects)?;
     discovery.files.iter().for_each(|&id| index.add(id));
-    let has_failed = |objects: &Objects, id| matches!(objects.get(id), Some(Err(_)));
     let failed = Vec::from_iter(
         discovery
             .files
@@ -34,49 +30,53 @@ pub(super) fn link(
             .copied()
             .filter(|&id| has_failed(objects, id)),
     );
-    let mut reserve_faults = Vec::new();
-    if index.lacks_an_import() {
-        let name = |id: &ActionId| &plan.actions[id.0].source.name;
-        let no_libraries = listed
-            .iter()
-            .filter(|&&id| index.has_entry_points(id) || has_failed(objects, id));
-        let no_libraries = HashSet::<_>::from_iter(no_libraries.map(name));
-        let reserves = Vec::from_iter(
-            discovery
-                .reserves
-                .iter()
-                .copied()
-                .filter(|id| !no_libraries.contains(name(id))),
-        );
-        let wanted = HashSet::<_>::from_iter(&reserves);
-        reserve_faults = objects.compile(|id, _| wanted.contains(&id));
-        describe(&mut index, objects, &reserves)?;
-        reserves.iter().for_each(|&id| index.add(id));
-    }
+    let mut reserve_faults = add_reserves(&mut index, plan, discovery, objects, lookups)?;
+
     let mut outputs = index.outputs(&project.root, &failed)?;
+    let discovered = outputs.len();
+    outputs.extend(plan.listed.iter().cloned());
+    // A library that a prototype brings in may import modules, which have prototypes in their turn.
+    let mut count = 0;
+    loop {
+        completing::add_modules(&mut outputs, objects, lookups)?;
+        let members = outputs.iter().map(|it| it.members.len()).sum();
+        if std::mem::replace(&mut count, members) == members {
+            break;
+        }
+        describe(&mut index, objects)?;
+        for (at, output) in outputs
+            .iter_mut()
+            .enumerate()
+            .filter(|it| !it.1.options.flags.allow_partial_linkage)
+        {
+            index.add_libraries(
+                output,
+                at >= discovered || completing::has_modules(output, objects),
+            );
+        }
+        if !plan.listed.is_empty() {
+            let members = HashSet::<_>::from_iter(
+                outputs
+                    .iter()
+                    .flat_map(|it| &it.members)
+                    .map(|it| it.action),
+            );
+            faults.extend(objects.compile(|id, _| members.contains(&id), lookups));
+        }
+        if objects.answers().next().is_none() {
+            break;
+        }
+    }
     if !plan.listed.is_empty() {
-        let completed = plan.listed.iter().cloned().map(|output| {
-            match output.options.flags.allow_partial_linkage {
-                true => output,
-                false => index.with_libraries(output, true),
-            }
-        });
-        outputs.extend(completed);
-        let members = HashSet::<_>::from_iter(
-            outputs
-                .iter()
-                .flat_map(|it| &it.members)
-                .map(|it| it.action),
-        );
-        faults.extend(objects.compile(|id, _| members.contains(&id)));
         outputs.sort_by_cached_key(|it| file_key(&it.name));
         check_names(&outputs, objects)?;
     }
+
     let mut products = linking::link_all(&outputs, objects);
     let failed = Vec::from_iter(
         failed
             .iter()
-            .map(|id| decode(&plan.actions[id.0].source.bytes)),
+            .map(|id| decode(&objects.actions[id.0].source.bytes)),
     );
     for (output, product) in outputs.iter().zip(&mut products) {
         let Some(error) = product.as_mut().err().filter(|it| is_unresolved(it)) else {
@@ -107,18 +107,73 @@ fn is_unresolved(error: &Error) -> bool {
     error.diagnostics[0].kind == ErrorKind::Unresolved
 }
 
-fn describe(index: &mut ExportIndex, objects: &Objects, ids: &[ActionId]) -> Result<()> {
-    let compiled = Vec::from_iter(
-        ids.iter()
-            .filter_map(|&id| Some((id, objects.get(id)?.ok()?))),
+fn has_failed(objects: &Objects, id: ActionId) -> bool {
+    matches!(objects.get(id), Some(Err(_)))
+}
+
+/// Tells `index` of all that has been compiled since it was last told.
+fn describe(index: &mut ExportIndex, objects: &Objects) -> Result<()> {
+    let new = Vec::from_iter(
+        objects
+            .results
+            .keys()
+            .copied()
+            .filter(|&id| !index.is_described(id)),
     );
-    let symbols = objects.build.setup.jobs.map(&compiled, |(id, object)| {
-        symbols_of(&objects.actions[id.0].source.name, &object.words)
-    });
-    for (&(id, _), symbols) in compiled.iter().zip(symbols) {
-        index.describe(id, symbols?);
+    for (id, symbols) in completing::summaries(objects, &new)? {
+        index.describe(id, symbols);
     }
     Ok(())
+}
+
+/// Compiles the reserves that a prototype may need, and gives their faults.
+fn add_reserves(
+    index: &mut ExportIndex,
+    plan: &BuildPlan,
+    discovery: &Discovery,
+    objects: &mut Objects,
+    lookups: &mut Lookups,
+) -> Result<Vec<Diagnostic>> {
+    if index.lacking().is_empty() {
+        return Ok(Vec::new());
+    }
+    let name = |id: &ActionId| objects.actions[id.0].source.name.clone();
+    let listed = plan
+        .listed
+        .iter()
+        .flat_map(|it| &it.members)
+        .map(|it| &it.action);
+    let no_libraries = listed.filter(|&&id| index.has_entry_points(id) || has_failed(objects, id));
+    let no_libraries = HashSet::<_>::from_iter(no_libraries.map(name));
+    let mut reserves = Vec::from_iter(
+        discovery
+            .reserves
+            .iter()
+            .copied()
+            .filter(|id| !no_libraries.contains(&name(id))),
+    );
+    let modules = discovery.modules.iter().map(|&id| {
+        (
+            id,
+            compile::wgsl_functions(&objects.actions[id.0].source.bytes),
+        )
+    });
+    let (mut modules, mut faults) = (Vec::from_iter(modules), Vec::new());
+    loop {
+        let lacking = index.lacking();
+        reserves.extend(
+            modules
+                .extract_if(.., |it| it.1.iter().any(|name| lacking.contains(name)))
+                .map(|it| it.0),
+        );
+        if reserves.is_empty() {
+            return Ok(faults);
+        }
+        let wanted = HashSet::<_>::from_iter(&reserves);
+        faults.extend(objects.compile(|id, _| wanted.contains(&id), lookups));
+        describe(index, objects)?;
+        reserves.drain(..).for_each(|id| index.add(id));
+    }
 }
 
 /// `outputs` are sorted, with a discovered one before a table's of the same name.

@@ -5,10 +5,18 @@ use std::collections::{HashMap, HashSet};
 use crate::base::{Diagnostic, Error, Result};
 use crate::project::discover::OutputPlan;
 
-pub(super) fn distinct(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let mut seen = HashSet::new();
-    diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
-    diagnostics
+/// Of those that differ only in the imports that lead to them, the first with an import stays.
+pub(super) fn distinct(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let (mut kept, mut positions) = (Vec::<Diagnostic>::new(), HashMap::new());
+    for diagnostic in diagnostics {
+        let position = *positions.entry(diagnostic.identity()).or_insert(kept.len());
+        match kept.get_mut(position) {
+            None => kept.push(diagnostic),
+            Some(first) if !first.is_imported() => *first = diagnostic,
+            Some(_) => {}
+        }
+    }
+    kept
 }
 
 pub(super) fn without_repeats(error: Error) -> Error {
@@ -22,14 +30,14 @@ pub(super) fn of_outputs<T>(
     results: Vec<Result<T>>,
     mut from_compilers: Vec<Diagnostic>,
 ) -> Result<Vec<T>> {
-    let known: HashSet<String> = from_compilers.iter().map(|it| it.to_string()).collect();
+    let known: HashSet<String> = from_compilers.iter().map(Diagnostic::identity).collect();
     let mut values = Vec::with_capacity(results.len());
     let mut faults: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
     let mut positions = HashMap::new();
     for (output, result) in outputs.iter().zip(results) {
         let diagnostics = result.map(|value| values.push(value)).err();
         for fault in diagnostics.map_or(Vec::new(), |it| distinct(it.diagnostics)) {
-            let text = fault.to_string();
+            let text = fault.identity();
             if !known.contains(&text) {
                 let position = *positions.entry(text).or_insert(faults.len());
                 if position == faults.len() {

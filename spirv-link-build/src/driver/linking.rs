@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::BuildContext;
-use super::compiling::{Object, Objects};
+use super::compiling::Objects;
 use super::history::Prerequisites;
+use super::objects::Object;
 use super::same_files::SameFiles;
 use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
+use crate::emit::report;
 use crate::host::cache::{
     Digest, Miss, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
 };
 use crate::host::paths;
 use crate::host::trace::Trace;
+use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
 use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
@@ -38,8 +41,9 @@ impl fmt::Debug for Pass {
 /// A finished output.
 pub(super) struct Product {
     pub(super) bytes: Vec<u8>,
-    pub(super) reflection: Reflection,
-    pub(super) supplement: Supplement,
+    /// Its reflection as `report.json` has it, and its supplement. Most builds never read them.
+    pub(super) json: [Vec<u8>; 2],
+    described: OnceLock<Option<(Reflection, Supplement)>>,
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) used_pins: BTreeSet<String>,
@@ -53,6 +57,9 @@ struct Part<'a> {
     object: &'a Object,
     /// The positions, ascending, of the parts that its imports look in first.
     scope: Option<Arc<[usize]>>,
+    /// The files that it imports from, sorted, each with its position.
+    modules: Vec<(&'a str, usize)>,
+    is_internal: bool,
 }
 
 /// An output with a source that did not compile fails with that source's error.
@@ -88,7 +95,7 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
             .entry((name, object.digest))
             .or_insert(members.len());
         if position == members.len() {
-            members.push((name, object, &member.looks_first_in));
+            members.push((name, object, member));
         }
         positions.insert(member.action, position);
     }
@@ -100,10 +107,20 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
         });
         Arc::clone(scope)
     };
-    let parts = members.into_iter().map(|(name, object, actions)| Part {
-        name,
-        object,
-        scope: actions.as_ref().map(&mut scope_of),
+    // An output's own files come before what they import, so the first of two tells whether it is one.
+    let parts = members.into_iter().map(|(name, object, member)| {
+        let modules = objects
+            .linked(member.action)
+            .iter()
+            .filter_map(|(file, id)| Some((&*file.name, *positions.get(id)?)));
+        let modules = Vec::from_iter(BTreeMap::from_iter(modules));
+        Part {
+            name,
+            object,
+            scope: member.looks_first_in.as_ref().map(&mut scope_of),
+            modules,
+            is_internal: member.is_internal,
+        }
     });
     Ok(parts.collect())
 }
@@ -122,7 +139,9 @@ fn produce(
         true => part.object.digest,
         false => part.object.digest_without_lines,
     };
-    let inputs = parts.iter().map(|it| (it.name, digest(it), &it.scope));
+    let inputs = parts
+        .iter()
+        .map(|it| (it.name, digest(it), &it.scope, &it.modules, it.is_internal));
     let key = key_of("link", (options, passes, naga, Vec::from_iter(inputs)));
     // Line numbers reach no output, but they do reach warnings.
     let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
@@ -161,7 +180,11 @@ fn finish(
     key: Digest,
 ) -> Result<Product> {
     let inputs = parts.iter().map(|part| Input {
-        scope: part.scope.as_deref(),
+        scope: ImportScope {
+            first: part.scope.as_deref(),
+            modules: &part.modules,
+            is_internal: part.is_internal,
+        },
         ..Input::from_words(part.name, &part.object.words[..])
     });
     let passes = |module: &mut Module| {
@@ -197,10 +220,14 @@ fn finish(
         *source = paths::from_root(source, &build.root);
     }
     let interface = interface_of(reflection.clone());
+    let json = [
+        report::output_json(&reflection)?,
+        serde_json::to_vec(&supplement).unwrap_or_default(),
+    ];
     Ok(Product {
         bytes,
-        reflection,
-        supplement,
+        json,
+        described: Some((reflection, supplement)).into(),
         interface,
         warnings,
         used_pins,
@@ -258,10 +285,28 @@ fn interface_of(mut reflection: Reflection) -> Digest {
 }
 
 impl Product {
+    pub(super) fn described(&self) -> Result<&(Reflection, Supplement)> {
+        let read = || {
+            Some((
+                serde_json::from_slice(&self.json[0]).ok()?,
+                serde_json::from_slice(&self.json[1]).ok()?,
+            ))
+        };
+        let unreadable = || {
+            Diagnostic::new(ErrorKind::Io, "cannot read a link's entry in the cache")
+                .help("remove the cache")
+                .into()
+        };
+        self.described
+            .get_or_init(read)
+            .as_ref()
+            .ok_or_else(unreadable)
+    }
+
     fn write(&self, out: &mut RecordWriter) {
         out.bytes(&self.bytes)
-            .json(&self.reflection)
-            .json(&self.supplement);
+            .bytes(&self.json[0])
+            .bytes(&self.json[1]);
         out.digest(self.interface);
         out.json(&self.warnings).json(&self.used_pins);
     }
@@ -269,8 +314,8 @@ impl Product {
     fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
         Some(Self {
             bytes: reader.bytes()?.into(),
-            reflection: reader.json()?,
-            supplement: reader.json()?,
+            json: [reader.bytes()?.into(), reader.bytes()?.into()],
+            described: OnceLock::new(),
             interface: reader.digest()?,
             warnings: reader.json()?,
             used_pins: reader.json()?,

@@ -2,16 +2,20 @@
 
 pub(crate) mod builder;
 mod compiling;
+mod completing;
 mod console;
 mod defines;
 mod discovering;
 mod excerpts;
 mod faults;
 mod history;
+mod imports;
 mod linking;
+mod objects;
 mod pins;
 pub(crate) mod report;
 mod same_files;
+mod scheduling;
 mod stamp;
 #[cfg(feature = "watch")]
 pub(crate) mod watch;
@@ -25,18 +29,18 @@ use faults::{distinct, without_repeats};
 use history::History;
 pub(crate) use linking::Pass;
 use linking::Product;
+use scheduling::Lookups;
 use stamp::Stamp;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::driver::report::{Output, Reflections, Report};
 use crate::emit;
 use crate::emit::report::{self as json, Stats};
-use crate::host::cache::{Cache, Digest};
+use crate::host::cache::{Cache, Digest, key_of};
 use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
 pub(crate) use crate::host::out_dir::OutDir;
 use crate::host::paths;
-use crate::host::paths::FileNames;
 use crate::host::trace::Trace;
 use crate::project::crates::{Package, PackageId, Packages};
 use crate::project::discover::{BuildPlan, OutputPlan, Overrides, Selection};
@@ -58,7 +62,7 @@ pub(crate) struct Setup<'a> {
 /// What the phases share, across threads.
 struct BuildContext<'a> {
     setup: &'a Setup<'a>,
-    names: &'a FileNames,
+
     /// The name of the project's root.
     root: String,
     history: History<'a>,
@@ -76,20 +80,24 @@ pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
 fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> Result<Report> {
     let Setup { console, out, .. } = setup;
     let plan = BuildPlan::new(packages, setup.overrides, out, consulted);
-    let plan = plan.map_err(without_repeats)?;
+    let (mut plan, actions) = plan.map_err(without_repeats)?;
     console.end_phase("read");
 
     let project = packages.get(PackageId::PROJECT);
     let build = BuildContext {
         setup,
-        names: &packages.names,
+
         root: paths::shown(&packages.names.name(&project.root)),
         history: History::new(out),
     };
-    let mut objects = Objects::new(&build, &plan.actions, consulted);
-    let key = Stamp::key(setup, packages, &objects);
+    let lookups = &mut Lookups {
+        packages,
+        consulted,
+    };
+    let mut objects = Objects::new(&build, actions, lookups);
+    let key = Stamp::key(setup, lookups.packages, &objects);
     if Trace::folder().is_none()
-        && let Some(report) = Stamp::reuse(key, &objects, consulted)?
+        && let Some(report) = Stamp::reuse(key, &mut objects, lookups)?
     {
         console.log(|| "nothing changed".into());
         console.end_phase("check");
@@ -98,8 +106,11 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
     console.end_phase("check");
 
     out.create()?;
-    let result = rebuild(key, &plan, &project, &mut objects);
-    objects.note_headers(objects.all_headers(), consulted);
+    if let Some(discovery) = &mut plan.discovery {
+        discovery.set_aside_modules(&mut objects.actions);
+    }
+    let result = rebuild(key, &plan, &project, &mut objects, lookups);
+    objects.note_inputs(objects.all_headers(), lookups.consulted);
     let evicted = setup.cache.trim();
     if let Some(cause) = setup.cache.refusal() {
         let folder = setup.cache.folder().display();
@@ -117,38 +128,38 @@ fn rebuild(
     plan: &BuildPlan,
     project: &Package,
     objects: &mut Objects,
+    lookups: &mut Lookups,
 ) -> Result<Report> {
     let build = objects.build;
     let Setup { console, out, .. } = build.setup;
-    let mut faults = objects.compile(|_, action| action.selection != Selection::Reserve);
+    let mut faults = objects.compile(|_, action| action.selection != Selection::Reserve, lookups);
     console.end_phase("compile");
 
-    let discovered;
     let (outputs, products) = match &plan.discovery {
-        None => (&plan.listed, linking::link_all(&plan.listed, objects)),
+        None => {
+            let mut outputs = plan.listed.clone();
+            completing::add_modules(&mut outputs, objects, lookups)?;
+            let products = linking::link_all(&outputs, objects);
+            (outputs, products)
+        }
         Some(discovery) => {
-            let (outputs, products) =
-                discovering::link(project, plan, discovery, objects, &mut faults)?;
-            discovered = outputs;
-            (&discovered, products)
+            discovering::link(project, plan, discovery, objects, lookups, &mut faults)?
         }
     };
+    let (outputs, headers) = (&outputs, completing::headers(objects));
     if !faults.is_empty() || products.iter().any(Result::is_err) {
-        write_first_modules(plan, outputs, &products, out);
+        write_first_modules(objects, outputs, &products, &headers);
     }
     let products = faults::of_outputs(outputs, products, faults)?;
     pins::check(&project.manifest, outputs, &products)?;
     console.end_phase("link");
 
-    let linked = outputs.iter().zip(&products);
-    let linked = Vec::from_iter(linked.map(|(output, product)| emit::LinkedOutput {
-        name: &output.name,
-        target: output.options.target,
-        reflection: &product.reflection,
-        supplement: &product.supplement,
-    }));
-    let code = emit::shaders_rs(&linked, &project.manifest.generate)?;
-    let outputs_json = json::outputs_json(&linked)?;
+    let reflections = outputs
+        .iter()
+        .zip(&products)
+        .map(|(output, it)| (&*output.name, &*it.json[0]));
+    let outputs_json = json::outputs_json(reflections);
+    let (code_key, code) = generate(project, outputs, &products, &build.setup.cache)?;
     let (mut report, reflections) = summarise(outputs, &products, objects, &outputs_json);
     report.warnings.extend(defines::unused(project, objects));
 
@@ -157,42 +168,93 @@ fn rebuild(
     let modules = outputs.iter().zip(&products);
     let modules = modules.map(|(output, it)| (OutDir::file_of(&output.name), &it.bytes[..]));
     let mut files: Vec<(String, &[u8])> = modules.collect();
-    files.push((GENERATED_FILE.into(), code.as_bytes()));
+    files.extend(
+        headers
+            .iter()
+            .map(|(name, text)| (name.clone(), text.as_bytes())),
+    );
+    files.push((GENERATED_FILE.into(), &code[..]));
     files.push((json::FILE_NAME.into(), &reflections.report_json));
     out.refuse_to_replace(
-        plan.actions.iter().map(|action| &*action.source.path),
+        objects.actions.iter().map(|action| &*action.source.path),
         &files,
     )?;
     let list = out.replace(&files)?;
-    let others = [
-        (GENERATED_FILE, code.as_bytes()),
-        (OutDir::OUTPUT_LIST, &list),
-    ];
-    Stamp::store(key, objects, &products, &report, &others, &outputs_json);
+    let mut others = vec![(GENERATED_FILE, &code[..]), (OutDir::OUTPUT_LIST, &list)];
+    others.extend(
+        headers
+            .iter()
+            .map(|(name, text)| (&**name, text.as_bytes())),
+    );
+    let keys = products.iter().map(|product| product.key).chain([code_key]);
+    Stamp::store(key, objects, keys, &report, &others, &outputs_json);
     build.history.save();
     console.end_phase("write");
     Ok(report)
 }
 
+/// `shaders.rs`, and its key in the cache. An edit that leaves every interface alone finds it there.
+fn generate(
+    project: &Package,
+    outputs: &[OutputPlan],
+    products: &[Product],
+    cache: &Cache,
+) -> Result<(Digest, Vec<u8>)> {
+    let outputs = outputs.iter().zip(products);
+    let inputs = outputs
+        .clone()
+        .map(|(output, it)| (&output.name, output.options.target, &it.json));
+    let key = key_of(
+        "code",
+        (&project.manifest.file.text, Vec::from_iter(inputs)),
+    );
+    if let Ok(entry) = cache.load(key) {
+        return Ok((key, entry.payload));
+    }
+    let linked = outputs.map(|(output, product)| {
+        let (reflection, supplement) = product.described()?;
+        Ok(emit::LinkedOutput {
+            name: &output.name,
+            target: output.options.target,
+            reflection,
+            supplement,
+        })
+    });
+    let code = emit::shaders_rs(
+        &linked.collect::<Result<Vec<_>>>()?,
+        &project.manifest.generate,
+    )?;
+    cache.store(key, code.as_bytes());
+    Ok((key, code.into()))
+}
+
 /// A failed build leaves a folder that has had a good one as it is, since its modules go with its
-/// `shaders.rs`. Any other gets the modules that did link.
+/// `shaders.rs`. Any other gets the modules that did link. Either gets the headers.
 fn write_first_modules(
-    plan: &BuildPlan,
+    objects: &Objects,
     outputs: &[OutputPlan],
     products: &[Result<Product>],
-    out: &OutDir,
+    headers: &[(String, String)],
 ) {
+    let out = &objects.build.setup.out;
     let linked = outputs.iter().zip(products);
-    let files = Vec::from_iter(linked.filter_map(|(output, it)| {
+    let mut files = Vec::from_iter(linked.filter_map(|(output, it)| {
         Some((OutDir::file_of(&output.name), &it.as_ref().ok()?.bytes[..]))
     }));
     let is_first = [GENERATED_FILE, json::FILE_NAME]
         .iter()
         .all(|name| out.read(name).is_none());
-    let inputs = plan.actions.iter().map(|action| &*action.source.path);
+    let inputs = objects.actions.iter().map(|action| &*action.source.path);
     if is_first && !files.is_empty() && out.refuse_to_replace(inputs, &files).is_ok() {
+        files.extend(
+            headers
+                .iter()
+                .map(|(name, text)| (name.clone(), text.as_bytes())),
+        );
         // The build's own errors matter more than a failure here.
         let _ = out.replace(&files);
+    } else if !headers.is_empty() {
+        out.add_headers(headers);
     }
 }
 

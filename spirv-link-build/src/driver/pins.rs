@@ -34,9 +34,12 @@ fn idle_pins(
     let is_used = |name| products.iter().any(|it| it.used_pins.contains(name));
     let idle = settings.pins.iter().filter(|(name, _)| !is_used(*name));
     let faults = idle.map(|(name, pin)| {
-        let known = products.iter().flat_map(|product| {
-            let resources = product.reflection.bindings.iter().map(|it| &*it.name);
-            resources.chain(product.reflection.spec_constants.iter().map(|it| &*it.name))
+        let described = products
+            .iter()
+            .filter_map(|product| product.described().ok());
+        let known = described.flat_map(|(reflection, _)| {
+            let resources = reflection.bindings.iter().map(|it| &*it.name);
+            resources.chain(reflection.spec_constants.iter().map(|it| &*it.name))
         });
         crate::bindings::idle_pin(name, scope)
             .at(manifest.locate(pin.offset))

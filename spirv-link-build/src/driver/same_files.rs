@@ -19,7 +19,7 @@ impl SameFiles {
                 by_contents.entry(hash).or_default().insert(&header.name);
             }
         }
-        for action in objects.actions {
+        for action in objects.actions.iter() {
             if let Some(names) = by_contents.get_mut(&action.source.hash) {
                 names.insert(&action.source.name);
             }
@@ -30,7 +30,7 @@ impl SameFiles {
             .filter(|names| names.len() > 1)
             .flatten()
         {
-            if let Ok(real) = paths::canonical(&objects.build.names.path(name)) {
+            if let Ok(real) = paths::canonical(&objects.names.path(name)) {
                 let (name, first) = (
                     paths::shown(name),
                     firsts.entry(real).or_insert_with(|| paths::shown(name)),

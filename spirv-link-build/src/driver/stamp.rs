@@ -1,16 +1,18 @@
 //! A cache entry for a whole build, with which the next one only reads and hashes files.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::compiling::{Header, Objects};
-use super::linking::Product;
+use super::compiling::Objects;
+use super::imports::{self, Answer, Question, Subject};
+use super::objects::Header;
 use super::report::{Output, Reflections, Report};
+use super::scheduling::Lookups;
 use super::{OutDir, Setup};
 use crate::base::{Diagnostic, Result};
 use crate::emit::report::{self, Stats};
 use crate::host::cache::{Digest, RecordReader, RecordWriter, key_of, naga_identity};
-use crate::host::consulted::Consulted;
 use crate::host::files;
 use crate::project::crates::Packages;
 
@@ -19,6 +21,8 @@ const REFRESH: Duration = Duration::from_secs(60);
 
 pub(super) struct Stamp<'a> {
     headers: Vec<Header>,
+    /// About modules. They come first, since the names of headers may be of their crates.
+    answers: Vec<Answer>,
     outputs: Vec<Output>,
     /// The other files of the output folder, apart from the report.
     files: Vec<(&'a str, Digest)>,
@@ -38,11 +42,11 @@ impl<'a> Stamp<'a> {
         key_of("build", (settings, objects.digest_of_inputs()))
     }
 
-    /// `others` are the files that are neither modules nor the report.
+    /// `later_keys` are the entries of all but compilations. `others` are the files that are neither modules nor the report.
     pub(super) fn store(
         key: Digest,
         objects: &Objects,
-        products: &[Product],
+        later_keys: impl Iterator<Item = Digest>,
         report: &Report,
         others: &[(&str, &[u8])],
         outputs_json: &[u8],
@@ -50,7 +54,7 @@ impl<'a> Stamp<'a> {
         let Some(mut keys) = objects.keys() else {
             return;
         };
-        keys.extend(products.iter().map(|product| product.key));
+        keys.extend(later_keys);
         let stats = report.stats;
         let mut out = RecordWriter::default();
         let (cache, results) = (
@@ -62,9 +66,22 @@ impl<'a> Stamp<'a> {
         cache.store(idle_report, outputs_json);
         keys.push(idle_report);
         out.digest(idle_report).number(results);
-        out.list(&objects.all_headers(), |out, it| {
-            out.bytes(&it.name).optional_digest(it.hash)
+        // The sources of imported modules are no part of the key, as no plan lists them.
+        let modules = objects
+            .unplanned
+            .iter()
+            .map(|(_, id)| &objects.actions[id.0].source);
+        let modules = Vec::from_iter(modules.map(|it| Header {
+            name: objects.names.name(&it.path),
+            hash: Some(it.hash),
+        }));
+        out.list(&answers(objects), |out, (question, digest)| {
+            question.write(out).optional_digest(*digest)
         });
+        out.list(
+            &[objects.all_headers(), modules.iter().collect()].concat(),
+            |out, it| out.bytes(&it.name).optional_digest(it.hash),
+        );
         out.list(&report.outputs, |out, it| {
             out.bytes(&it.name).digest(it.contents).digest(it.interface)
         });
@@ -81,6 +98,7 @@ impl<'a> Stamp<'a> {
         reflections: &Arc<Reflections>,
     ) -> Option<Self> {
         Some(Self {
+            answers: reader.list(|it| Some((Question::read(it)?, it.optional_digest()?)))?,
             headers: reader.list(|it| {
                 let (name, hash) = (it.text()?.into(), it.optional_digest()?);
                 Some(Header { name, hash })
@@ -105,8 +123,8 @@ impl<'a> Stamp<'a> {
     /// The report, if the output folder already holds the code and modules of this build.
     pub(super) fn reuse(
         key: Digest,
-        objects: &Objects,
-        consulted: &mut Consulted,
+        objects: &mut Objects,
+        lookups: &mut Lookups,
     ) -> Result<Option<Report>> {
         let Setup { cache, out, .. } = objects.build.setup;
         let Ok(entry) = cache.peek(key) else {
@@ -131,10 +149,16 @@ impl<'a> Stamp<'a> {
             return Ok(None);
         };
         let stamp = Stamp::read(reader, out, &reflections);
-        let Some(mut stamp) = stamp.filter(|stamp| stamp.holds(objects)) else {
+        let Some(mut stamp) = stamp.filter(|stamp| {
+            stamp
+                .answers
+                .iter()
+                .all(|it| ask_again(&it.0, objects, lookups) == it.1)
+                && stamp.holds(objects)
+        }) else {
             return Ok(None);
         };
-        objects.note_headers(&stamp.headers, consulted);
+        objects.note_inputs(&stamp.headers, lookups.consulted);
         if entry.idle > REFRESH {
             cache.touch(key);
             stamp
@@ -161,6 +185,63 @@ impl<'a> Stamp<'a> {
         self.headers.iter().all(is_current)
             && self.files.iter().all(|&(name, digest)| has(name, digest))
             && (self.outputs.iter()).all(|it| has(&OutDir::file_of(&it.name), it.contents))
+    }
+}
+
+/// Where the build found crates and modules, and the compilers of those that it compiled.
+fn answers(objects: &Objects) -> Vec<Answer> {
+    let crates = objects.modules.crates.iter().map(|((user, name), found)| {
+        let question = Question {
+            subject: Subject::Crate,
+            package: user.clone(),
+            path: vec![name.clone()],
+        };
+        (
+            question,
+            found.as_ref().ok().map(|it| imports::digest_of_package(it)),
+        )
+    });
+    let files = objects
+        .answers()
+        .filter(|it| it.0.subject == Subject::File)
+        .cloned();
+    let compilers = objects.unplanned.iter().map(|(file, _)| {
+        let identity = objects
+            .identity(&file.language)
+            .and_then(|it| it.as_ref().ok());
+        (Question::of(Subject::Compiler, file), identity.copied())
+    });
+    let mut seen = HashSet::new();
+    crates
+        .chain(files)
+        .chain(compilers)
+        .filter(|it| seen.insert(it.0.clone()))
+        .collect()
+}
+
+fn ask_again(
+    Question {
+        subject,
+        package,
+        path,
+    }: &Question,
+    objects: &mut Objects,
+    lookups: &mut Lookups,
+) -> Option<Digest> {
+    if *subject == Subject::Crate {
+        return objects
+            .find_crate(package, &path[0], lookups)
+            .ok()
+            .map(|it| imports::digest_of_package(&it));
+    }
+    let file = objects
+        .modules
+        .folders
+        .find(objects.modules.packages.get(package)?, path, &objects.names)
+        .ok()?;
+    match subject {
+        Subject::Compiler => objects.identify(&file.language, lookups.consulted),
+        _ => Some(imports::digest_of_file(&file)),
     }
 }
 

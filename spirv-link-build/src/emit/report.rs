@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
-use super::LinkedOutput;
 use crate::base::{Diagnostic, Result};
 use crate::reflect::Reflection;
 
@@ -23,16 +22,34 @@ pub struct Stats {
     pub cached: usize,
 }
 
-/// The value of `outputs`, which is the same in every build of the same files.
-pub(crate) fn outputs_json(outputs: &[LinkedOutput]) -> Result<Vec<u8>> {
-    let by_name = BTreeMap::from_iter(outputs.iter().map(|it| (it.name, it.reflection)));
+/// What `outputs` has for one output, indented as it will stand there.
+pub(crate) fn output_json(reflection: &Reflection) -> Result<Vec<u8>> {
     let failed = |cause| Diagnostic::io("write", FILE_NAME.as_ref(), cause);
     let (mut json, mut indented) = (Vec::new(), PrettyFormatter::new());
-    // It will stand inside the report's own object.
-    let _ = indented.begin_object(&mut std::io::sink());
+    for _ in 0..2 {
+        let _ = indented.begin_object(&mut std::io::sink());
+    }
     let mut serializer = Serializer::with_formatter(&mut json, indented);
-    by_name.serialize(&mut serializer).map_err(failed)?;
+    reflection.serialize(&mut serializer).map_err(failed)?;
     Ok(json)
+}
+
+/// The value of `outputs`, which is the same in every build of the same files. Each name comes with
+/// its [`output_json`].
+pub(crate) fn outputs_json<'a>(outputs: impl Iterator<Item = (&'a str, &'a [u8])>) -> Vec<u8> {
+    let entries = BTreeMap::from_iter(outputs)
+        .into_iter()
+        .map(|(name, json)| {
+            [
+                format!("\n    {}: ", serde_json::Value::from(name)).as_bytes(),
+                json,
+            ]
+            .concat()
+        });
+    match Vec::from_iter(entries) {
+        entries if entries.is_empty() => b"{}".into(),
+        entries => [b"{", &*entries.join(&b','), b"\n  }"].concat(),
+    }
 }
 
 pub(crate) fn report_json(stats: Stats, outputs_json: &[u8]) -> Vec<u8> {

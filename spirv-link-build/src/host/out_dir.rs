@@ -15,6 +15,9 @@ use crate::host::{cache, files};
 /// The folder, inside the output folder, for all that is not an output.
 const STATE: &str = ".spirv-link";
 
+/// The folder, inside the output folder, for the headers of modules.
+const HEADERS: &str = "include";
+
 pub(crate) struct OutDir {
     /// As the user wrote it.
     path: PathBuf,
@@ -48,6 +51,11 @@ impl OutDir {
         format!("{output}.spv")
     }
 
+    /// `path` is that of a module, from its package's name on.
+    pub(crate) fn header_of(path: &str) -> String {
+        format!("{HEADERS}/{path}.h")
+    }
+
     pub(crate) fn path_of(&self, output: &str) -> PathBuf {
         self.path.join(Self::file_of(output))
     }
@@ -79,9 +87,10 @@ impl OutDir {
         self.earlier.get_or_init(|| {
             let list = self.read(Self::OUTPUT_LIST).unwrap_or_default();
             let list = String::from_utf8_lossy(&list);
-            // A damaged list must not reach outside the folder.
-            let is_plain = |name: &&str| name.ends_with(".spv") && !name.contains(['/', '\\']);
-            list.lines().filter(is_plain).map(str::to_owned).collect()
+            list.lines()
+                .filter(|name| is_listed(name))
+                .map(str::to_owned)
+                .collect()
         })
     }
 
@@ -110,6 +119,22 @@ impl OutDir {
         Ok(())
     }
 
+    /// Writes headers beside those that are there, for an editor to use while the build fails.
+    pub(crate) fn add_headers(&self, headers: &[(String, String)]) {
+        let names = headers.iter().map(|it| &it.0).chain(self.earlier());
+        let list = String::from_iter(
+            BTreeSet::from_iter(names)
+                .into_iter()
+                .flat_map(|it| [it, "\n"]),
+        );
+        for (name, text) in [(Self::OUTPUT_LIST.into(), list)].iter().chain(headers) {
+            let path = self.real.join(name);
+            // The build's own errors matter more than a failure here.
+            let _ = path.parent().map(fs::create_dir_all);
+            let _ = files::write_if_changed(&path, text.as_bytes());
+        }
+    }
+
     /// Writes those of `files` that differ, removes earlier outputs, and gives the new list of them.
     pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
         let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
@@ -122,11 +147,14 @@ impl OutDir {
             } else if path.is_dir() {
                 return Err(failure(name, std::io::ErrorKind::IsADirectory.into()).into());
             }
-            let file = Staged::new(&path, bytes);
+            let folder = path.parent().filter(|_| name.contains('/'));
+            let file = folder
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| Staged::new(&path, bytes));
             staged.push((name, file.map_err(|cause| failure(name, cause))?));
         }
         let names = files.iter().map(|(name, _)| name);
-        let now: BTreeSet<String> = names.filter(|it| it.ends_with(".spv")).cloned().collect();
+        let now: BTreeSet<String> = names.filter(|it| is_listed(it)).cloned().collect();
         let lines =
             |names: &BTreeSet<String>| String::from_iter(names.iter().flat_map(|it| [it, "\n"]));
         let list = self.real.join(Self::OUTPUT_LIST);
@@ -155,5 +183,20 @@ impl OutDir {
             entries.for_each(|entry| files::remove_if_abandoned(&entry));
         }
         Ok(kept)
+    }
+}
+
+/// Whether a build may remove the file once it no longer writes it. A damaged list must not reach
+/// outside the folder.
+fn is_listed(name: &str) -> bool {
+    match name.split_once('/') {
+        _ if name.contains('\\') => false,
+        Some((folder, rest)) => {
+            folder == HEADERS
+                && rest.ends_with(".h")
+                && !rest.contains("../")
+                && !rest.contains(':')
+        }
+        None => name.ends_with(".spv"),
     }
 }

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct FileNames {
     /// Canonical, so that `..` leads where it seems to.
     project: PathBuf,
@@ -42,6 +42,13 @@ impl FileNames {
             Some((prefix, rest)) => slashes(prefix.to_owned() + &String::from_utf8_lossy(rest)),
             None => slashes(route(&self.project, path).to_string_lossy().into_owned()),
         }
+    }
+
+    /// `None` for a file of a crate that has not been added.
+    pub(crate) fn known_path(&self, name: &str) -> Option<PathBuf> {
+        let is_known =
+            !name.starts_with('<') || self.crates.iter().any(|it| name.starts_with(&it.0));
+        is_known.then(|| self.path(name))
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

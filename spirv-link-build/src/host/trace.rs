@@ -58,3 +58,16 @@ impl Observer for Trace {
         Ok(())
     }
 }
+
+/// Writes what the file `name` became by composing, if the user asks for a trace.
+pub(crate) fn write_composed(name: &str, text: &str) -> Result<()> {
+    let Some(folder) = Trace::folder() else {
+        return Ok(());
+    };
+    fs::create_dir_all(&folder).map_err(|cause| Diagnostic::io("create", &folder, cause))?;
+    let name = name.replace(|it: char| !crate::base::is_word(it) && it != '.', "_");
+    files::write(
+        &folder.join(format!("{name}.composed.wgsl")),
+        text.as_bytes(),
+    )
+}

@@ -135,6 +135,17 @@ impl Exclusions {
     }
 }
 
+/// The names of the files in `folder`, sorted, without hidden ones and backups; `None` if there is no such folder.
+pub(crate) fn files_in(folder: &Path) -> Option<Vec<String>> {
+    let entries = folder.read_dir().ok()?.flatten();
+    let files =
+        entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_file()) || it.path().is_file());
+    let mut names = Vec::from_iter(files.filter_map(|it| it.file_name().into_string().ok()));
+    names.retain(|name| !is_hidden_or_backup(name.as_bytes()));
+    names.sort_unstable();
+    Some(names)
+}
+
 /// The names of the folders that lie beside `path`.
 pub(crate) fn folders_beside(path: &Path) -> Vec<String> {
     let entries = path.parent().and_then(|parent| parent.read_dir().ok());

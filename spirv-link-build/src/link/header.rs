@@ -138,15 +138,20 @@ fn entry_points(module: &mut Module) -> Result<()> {
 
     dropped.sort_unstable();
     for at in dropped.into_iter().rev() {
-        let function = module.entry_points.remove(at).function;
-        if module
-            .entry_points
-            .iter()
-            .all(|entry| entry.function != function)
-        {
-            module.retain_modes(|module, mode| module.mode_owner(mode) != function);
-            module.forget_debug_entry_points(function);
-        }
+        drop_entry_point(module, at);
     }
     Ok(())
+}
+
+/// Its function stays.
+pub(super) fn drop_entry_point(module: &mut Module, at: usize) {
+    let function = module.entry_points.remove(at).function;
+    if module
+        .entry_points
+        .iter()
+        .all(|entry| entry.function != function)
+    {
+        module.retain_modes(|module, mode| module.mode_owner(mode) != function);
+        module.forget_debug_entry_points(function);
+    }
 }

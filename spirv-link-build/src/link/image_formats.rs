@@ -7,19 +7,22 @@ use spirv::{ImageFormat, Op, StorageClass};
 
 use crate::analysis::FunctionIndex;
 use crate::base::Result;
-use crate::module::{Field, Id, ImageUse, Module, View};
+use crate::module::{Field, Id, ImageUse, Inst, Module, View};
 use crate::rewrite::Editor;
 
 /// Of all copies together: the formats of several parameters can multiply.
 const MOST_INSTRUCTIONS: usize = 1_000_000;
 
 pub(crate) fn match_image_formats(module: &mut Module) -> Result<()> {
-    let images = module
-        .globals
+    let is_open = |parameter: Inst| {
+        let pointee = module.pointer(module.type_of(parameter.id));
+        pointee.is_some_and(|(_, ty)| has_format(module, module.without_arrays(ty)) == Some(false))
+    };
+    if !module
+        .functions
         .iter()
-        .filter(|it| matches!(it.op, Op::TypeImage));
-    let states_format = BTreeSet::from_iter(images.filter_map(|it| has_format(module, it.id)));
-    if states_format.len() < 2 {
+        .any(|function| function.parameters().any(is_open))
+    {
         return Ok(());
     }
     let positions = FunctionIndex::new(module);

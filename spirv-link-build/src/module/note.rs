@@ -54,7 +54,7 @@ pub(crate) enum Role {
     Symbol,
     /// An entry point that may be there only because the compiler demanded one.
     SpareEntry,
-    /// A variable that a header declares. It is one variable for all who include that header.
+    /// A global of a header, or of a composed module. It is one for all who include that file.
     Included,
 }
 

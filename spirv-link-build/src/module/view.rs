@@ -42,6 +42,8 @@ macro_rules! views {
 views! {
     Source { language: u32 = 1, version: u32 = 2, file: Option<Id> = 3 }
     MemberName { member: u32 = 2, name: &'a [u32] = 3 }
+    #[cfg_attr(not(feature = "wgsl"), expect(dead_code))]
+    Line { line: u32 = 2, column: u32 = 3 }
     ExecutionMode | ExecutionModeId { function: Id = 1, mode: Option<ExecutionMode> = 2, parameters: &'a [u32] = 3 }
 
     TypeInt { width: u32 = 2, signed: bool = 3 }
@@ -117,6 +119,7 @@ pub(crate) struct Field(pub(super) usize);
 impl Field {
     pub const RESULT_TYPE: Self = Self(1);
     pub const STORED_VALUE: Self = Self(2);
+    pub const LOADED_POINTER: Self = Self(3);
     pub const POINTEE: Self = Self(3);
     #[cfg(feature = "wgsl")]
     pub const ARRAY_LENGTH: Self = Self(3);

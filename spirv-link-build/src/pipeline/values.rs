@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::base::{Diagnostic, Result};
+use crate::link::ImportScope;
 use crate::module::{Module, words_from_bytes};
 use crate::reflect::{Reflection, Supplement};
 
@@ -12,8 +13,7 @@ use crate::reflect::{Reflection, Supplement};
 pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) words: Cow<'a, [u32]>,
-    /// The positions, ascending, of the inputs that its imports look in before all others.
-    pub(crate) scope: Option<&'a [usize]>,
+    pub(crate) scope: ImportScope<'a>,
 }
 
 impl<'a> Input<'a> {
@@ -22,7 +22,7 @@ impl<'a> Input<'a> {
         Self {
             name: name.into(),
             words: words.into(),
-            scope: None,
+            scope: ImportScope::default(),
         }
     }
 

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::config;
 use crate::base::{Diagnostic, Result};
+use crate::compile::{IncludeDir, InputOptions, ModulePackage};
 use crate::host::consulted::{Consulted, is_missing};
 #[cfg(feature = "metadata")]
 use crate::host::dependencies::CargoMetadata;
@@ -29,6 +31,10 @@ pub(crate) struct Package {
     pub(crate) manifest: Manifest,
     /// Those of its dependencies that call [`export`].
     exported: Vec<CrateLocation>,
+    /// As imports see it.
+    pub(crate) modules: Arc<ModulePackage>,
+    /// Why a crate has no libraries for `uses`, if it has no manifest.
+    without_manifest: Option<Diagnostic>,
 }
 
 pub(crate) struct Packages {
@@ -55,11 +61,21 @@ impl Packages {
             Err(cause) if is_missing(&cause) && !required => Manifest::default(),
             Err(cause) => return Err(Diagnostic::io("read", path, cause).into()),
         };
+        let names = FileNames::new(folder.clone());
         Ok(Self {
-            names: FileNames::new(folder.clone()),
             #[cfg(feature = "metadata")]
             metadata: CargoMetadata::new(&folder),
-            list: vec![Package::new(folder, manifest, dependencies::exported())],
+            list: vec![
+                Package::new(
+                    ModulePackage::OWN,
+                    folder,
+                    manifest,
+                    dependencies::exported(),
+                    &names,
+                )
+                .into(),
+            ],
+            names,
             found: HashMap::new(),
         })
     }
@@ -68,12 +84,45 @@ impl Packages {
         self.list[id.0].clone()
     }
 
+    pub(crate) fn modules(&self) -> impl Iterator<Item = &Arc<ModulePackage>> {
+        self.list.iter().map(|package| &package.modules)
+    }
+
     pub(crate) fn manifests(&self) -> impl Iterator<Item = &Manifest> {
         self.list.iter().map(|package| &package.manifest)
     }
 
-    /// The crate that `user` depends on under `name`.
+    /// The crate that the package with the key `user` imports from under `name`. It needs no manifest.
+    pub(crate) fn imported(
+        &mut self,
+        user: &str,
+        name: &str,
+        consulted: &mut Consulted,
+    ) -> Result<Arc<ModulePackage>> {
+        let user = self.list.iter().position(|it| it.modules.key == user);
+        let id = self.find(
+            PackageId(user.ok_or_else(|| dependencies::cannot_find(name))?),
+            name,
+            consulted,
+        )?;
+        Ok(self.get(id).modules.clone())
+    }
+
+    /// The crate that `user` has libraries from under `name`.
     pub(crate) fn dependency(
+        &mut self,
+        user: PackageId,
+        name: &str,
+        consulted: &mut Consulted,
+    ) -> Result<PackageId> {
+        let id = self.find(user, name, consulted)?;
+        self.get(id)
+            .without_manifest
+            .clone()
+            .map_or(Ok(id), |fault| Err(fault.into()))
+    }
+
+    fn find(
         &mut self,
         user: PackageId,
         name: &str,
@@ -117,31 +166,84 @@ impl Packages {
             return Ok(PackageId(index));
         }
         let path = folder.join(FILE_NAME);
-        let bytes = consulted.read(&path).map_err(|cause| {
+        let unreadable = |cause| {
             let message = format!("the crate `{}` has no shader libraries", found.name);
             config(message).note(Diagnostic::io("read", &path, cause).message)
-        })?;
+        };
+        let (bytes, without_manifest) = match consulted.read(&path) {
+            Ok(bytes) => (bytes, None),
+            Err(cause) if is_missing(&cause) => (Vec::new(), Some(unreadable(cause))),
+            Err(cause) => return Err(unreadable(cause).into()),
+        };
         self.names.add_crate(&found.name, &folder);
         let manifest = Manifest::parse(self.names.name(&path), &bytes, &folder)?;
-        self.list
-            .push(Package::new(folder, manifest, found.exported));
+        let package = Package::new(
+            &found.name.replace('-', "_"),
+            folder,
+            manifest,
+            found.exported,
+            &self.names,
+        );
+        self.list.push(Rc::new(Package {
+            without_manifest,
+            ..package
+        }));
         Ok(PackageId(self.list.len() - 1))
     }
 }
 
 impl Package {
-    fn new(folder: PathBuf, manifest: Manifest, exported: Vec<CrateLocation>) -> Rc<Self> {
-        let root = manifest.root.as_ref().map_or("shaders", |root| &root.value);
-        Rc::new(Self {
-            root: paths::join(&folder, root),
+    fn new(
+        name: &str,
+        folder: PathBuf,
+        manifest: Manifest,
+        exported: Vec<CrateLocation>,
+        names: &FileNames,
+    ) -> Self {
+        let root = paths::join(&folder, manifest.root());
+        let named = |path: PathBuf| IncludeDir {
+            name: names.name(&path),
+            path,
+        };
+        let inputs = manifest
+            .tables
+            .values()
+            .flat_map(|table| &table.inputs)
+            .rev();
+        let options = inputs.filter(|it| it.options != InputOptions::default());
+        let options = options.map(|it| {
+            (
+                paths::shown(&names.name(&paths::join(&root, &it.pattern.value))),
+                it.options.clone(),
+            )
+        });
+        let modules = Arc::new(ModulePackage {
+            key: names.name(&folder),
+            name: name.into(),
+            root: named(root.clone()),
+            defines: manifest.settings.defines.clone(),
+            include_dirs: manifest
+                .settings
+                .include_dirs
+                .iter()
+                .map(|it| named(paths::join(&root, &it.value)))
+                .collect(),
+            compilers: manifest.compilers.clone(),
+            options: options.collect(),
+        });
+        Self {
+            root,
             folder,
             manifest,
             exported,
-        })
+            modules,
+            without_manifest: None,
+        }
     }
 }
 
-/// Offers the libraries in this crate's `spirv-link.toml` to the crates that depend on it.
+/// Offers this crate's shader modules, and the libraries in its `spirv-link.toml`, to the crates
+/// that depend on it.
 ///
 /// Call it from `build.rs`, and give the package a `links` key. Dependents then find it even
 /// where `cargo metadata` cannot run, as in vendored builds. Nothing is compiled here: each
@@ -158,13 +260,20 @@ pub fn export() {
 fn export_noting(consulted: &mut Consulted) -> Result<()> {
     let own = CrateLocation::own()?;
     let path = own.folder.join(FILE_NAME);
-    let bytes = consulted.read(&path);
-    let bytes = bytes.map_err(|cause| Diagnostic::io("read", &path, cause))?;
+    let bytes = match consulted.read(&path) {
+        Err(cause) if is_missing(&cause) => Vec::new(),
+        read => read.map_err(|cause| Diagnostic::io("read", &path, cause))?,
+    };
     let manifest = Manifest::parse(FILE_NAME.into(), &bytes, &own.folder)?;
-    if !manifest.tables.values().any(|it| it.flags.create_library) {
-        let fault = config("spirv-link.toml has no library to export");
-        let help = "a library is a `[link.*]` table with `create-library = true`";
-        return Err(fault.help(help).into());
+    let has_library = manifest.tables.values().any(|it| it.flags.create_library);
+    if !has_library && !files::is_folder(&own.folder.join(manifest.root())) {
+        let fault = config(format!(
+            "there is no folder `{}` and no library to export",
+            manifest.root()
+        ));
+        return Err(fault
+            .help("put the shaders there, or set `root` in spirv-link.toml")
+            .into());
     }
     let exported = own.export();
     Ok(exported.map_err(|cause| Diagnostic::io("export", &path, cause))?)

@@ -3,6 +3,7 @@
 pub(crate) mod crates;
 pub(crate) mod discover;
 pub(crate) mod manifest;
+pub(crate) mod modules;
 
 use crate::base::{Diagnostic, ErrorKind};
 

@@ -12,10 +12,11 @@ mod types;
 use std::collections::{BTreeMap, HashMap};
 
 pub use model::*;
-pub(crate) use resources::kind_of;
+pub(crate) use resources::{describe_image, kind_of, stated_access};
 use spirv::{Decoration, StorageClass};
 pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;
+pub(crate) use type_list::scalar_of;
 pub use types::*;
 
 use crate::analysis::{CallGraph, Defaults, Symbol};

@@ -41,6 +41,11 @@ fn image_type(module: &Module, variable: Id) -> View<'_> {
 }
 
 pub(super) fn image_of(module: &Module, variable: Id) -> Option<Image> {
+    describe_image(module, image_type(module, variable))
+}
+
+/// `None` for a type that is no image.
+pub(crate) fn describe_image(module: &Module, ty: View) -> Option<Image> {
     let View::TypeImage {
         component,
         dim,
@@ -49,7 +54,7 @@ pub(super) fn image_of(module: &Module, variable: Id) -> Option<Image> {
         multisampled,
         format,
         ..
-    } = image_type(module, variable)
+    } = ty
     else {
         return None;
     };
@@ -81,6 +86,11 @@ pub(super) fn access_of(module: &Module, variable: Id, kind: BindingKind) -> Acc
     ) {
         return Access::Read;
     }
+    stated_access(module, variable)
+}
+
+/// What the decorations of a variable or a parameter allow.
+pub(crate) fn stated_access(module: &Module, variable: Id) -> Access {
     match [Decoration::NonReadable, Decoration::NonWritable].map(|d| module.is_wholly(variable, d))
     {
         [false, false] => Access::ReadWrite,

@@ -13,7 +13,7 @@ use crate::module::{Id, Module, StandIn, View};
 const MOST_TYPES: usize = 500_000;
 
 /// `None` for any other type, and for widths and encodings that Rust has no name for.
-pub(super) fn scalar_of(module: &Module, ty: Id) -> Option<Scalar> {
+pub(crate) fn scalar_of(module: &Module, ty: Id) -> Option<Scalar> {
     use Scalar::*;
     let (choices, width) = match module.view_of(ty) {
         View::TypeInt {

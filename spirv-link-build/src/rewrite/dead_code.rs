@@ -12,7 +12,16 @@ struct Marker<'a> {
     pending: Vec<Id>,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn new(module: &'a Module) -> Self {
+        Self {
+            module,
+            functions: FunctionIndex::new(module),
+            live: vec![false; module.bound()],
+            pending: Vec::new(),
+        }
+    }
+
     fn mark(&mut self, id: Id) {
         self.pending.push(id);
         self.settle();
@@ -143,12 +152,7 @@ impl Module {
     /// Removes what neither an entry point nor a remaining export reaches, and the capabilities
     /// that only it needed. Declared stage inputs and outputs stay.
     pub(crate) fn remove_dead_code(&mut self) {
-        let mut marker = Marker {
-            module: self,
-            functions: FunctionIndex::new(self),
-            live: vec![false; self.bound()],
-            pending: Vec::new(),
-        };
+        let mut marker = Marker::new(self);
         marker.mark_roots();
         marker.mark_descriptions();
         let contributes = marker.contributing_files();
@@ -173,5 +177,26 @@ impl Module {
             self.drop_capabilities(&self.unused_capabilities());
         }
         self.drop_unused_non_semantic_extensions();
+    }
+
+    /// Removes a function that nothing calls, with the types and constants that only it uses.
+    pub(crate) fn remove_function(&mut self, id: Id) {
+        let (mut own, mut others) = (Marker::new(self), Marker::new(self));
+        own.mark(id);
+        let functions = self.functions.iter().map(|function| &function.def);
+        for def in self.globals.iter().chain(functions) {
+            if !own.live[def.id.index()] || def.is_variable() || def.is_specializable() {
+                others.mark(def.id);
+            }
+        }
+        self.modes
+            .iter()
+            .for_each(|&mode| others.mark_operands(mode));
+        let (live, count) = (others.live, self.globals.len());
+        self.globals.retain(|inst| live[inst.id.index()]);
+        self.functions.retain(|function| function.def.id != id);
+        if self.globals.len() < count {
+            self.drop_capabilities(&self.unused_capabilities());
+        }
     }
 }

@@ -23,7 +23,7 @@ pub(in crate::compile) fn declarations(
             None => tokens.extend(tokenize(&line.text, place)),
         }
     }
-    let names = super::scan::globals(&tokens).names.into_iter();
+    let names = super::items::globals(&tokens).names.into_iter();
     names
         .map(|it| {
             (

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
+use super::items;
 use super::lines::FileId;
 use super::preprocess::Preprocessed;
-use super::scan;
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Result};
 use crate::compile::fault;
@@ -30,7 +30,7 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
     if variables.is_empty() || shader.files.len() == 1 {
         return;
     }
-    let names = scan::globals(&shader.tokens).names.into_iter().rev();
+    let names = items::globals(&shader.tokens).names.into_iter().rev();
     let places: HashMap<&str, _> = names.map(|it| (&*it.text, it.place)).collect();
     for id in variables {
         let Some(&place) = module.resource_name(id).and_then(|name| places.get(&*name)) else {

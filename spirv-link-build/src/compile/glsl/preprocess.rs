@@ -13,9 +13,11 @@ use super::lines::{
     FileId, Line, Position, Token, cut_characters, directive, logical_lines, tokenize, word_length,
 };
 use super::macros::{Macros, TooLarge};
+use super::modules::{self, Imports, ModuleHeader, Sought};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Label, Location, TextFile, decode};
+use crate::base::{Diagnostic, ErrorKind, Label, Location, Result, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::modules::{through_import, unanswered};
 use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
@@ -45,12 +47,19 @@ pub(super) struct Preprocessed {
     pub(super) files: Vec<NamedFile>,
     pub(super) version_place: Position,
     pub(super) warnings: Vec<Diagnostic>,
+    pub(super) imports: Imports,
 }
 
 impl Preprocessed {
     /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
     pub(super) fn label(&self, place: Position, token: &str) -> Label {
         let mut label = Label::new(self.location(place), "");
+        if let Some(name) = self.imports.name_at(place) {
+            return Label {
+                name: Some(name.into()),
+                ..label
+            };
+        }
         let file = self.files.get(place.file.0 as usize);
         let file = file.and_then(|file| file.read.as_ref());
         let excerpt = file.and_then(|file| file.excerpt(&label.location, Some(token)));
@@ -60,7 +69,13 @@ impl Preprocessed {
 
     pub(super) fn location(&self, place: Position) -> Location {
         let file = self.files.get(place.file.0 as usize).or(self.files.first());
-        Location::new(file.map_or("", |file| &file.name), place.line, 0)
+        // No edit of a module's lines may reach its importers.
+        let line = if self.imports.is_header(place.file) {
+            0
+        } else {
+            place.line
+        };
+        Location::new(file.map_or("", |file| &file.name), line, 0)
     }
 }
 
@@ -72,9 +87,10 @@ enum Branch {
     Done,
 }
 
-type Step<T = ()> = Result<T, Diagnostic>;
+type Step<T = ()> = Result<T>;
 
 struct Preprocessor<'a, 'h> {
+    request: &'a Request<'a>,
     headers: &'a mut Headers<'h>,
     dialect: &'a mut Dialect,
     /// Whether `#pragma shader_stage` may set the stage.
@@ -90,6 +106,8 @@ struct Preprocessor<'a, 'h> {
     /// The place that glslang will give the next line of the text; `None` if it must be told.
     next_place: Option<Position>,
     bytes_read: usize,
+    /// Whether a module that is included is not compiled yet.
+    is_waiting: bool,
 }
 
 pub(super) fn preprocess(
@@ -99,6 +117,8 @@ pub(super) fn preprocess(
     dialect: &mut Dialect,
 ) -> Step<Preprocessed> {
     let preprocessor = Preprocessor {
+        request,
+        is_waiting: false,
         headers,
         dialect,
         open_stage: request.options.stage.is_none(),
@@ -128,8 +148,9 @@ impl Preprocessor<'_, '_> {
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
-            Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`")),
-            None => Ok(self.shader),
+            _ if self.is_waiting => Err(unanswered()),
+            Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`").into()),
+            None => Ok(modules::declare(&mut self.shader).map(|()| self.shader)?),
         }
     }
 
@@ -232,7 +253,7 @@ impl Preprocessor<'_, '_> {
 
     fn expand_operands(&mut self, text: &str, place: Position) -> Step<Vec<Token>> {
         let expanded = self.shader.macros.expand(tokenize(text, place));
-        expanded.map_err(|excess| self.too_large(excess))
+        Ok(expanded.map_err(|excess| self.too_large(excess))?)
     }
 
     fn directive(&mut self, name: &str, rest: &str, line: &str, place: Position) -> Step {
@@ -292,7 +313,11 @@ impl Preprocessor<'_, '_> {
             _ if opens && self.is_active() => Branch::Waiting,
             _ if opens => Branch::Done,
             Some(&(branch, _)) => branch,
-            None => return Err(self.fault(place, &format!("`#{name}` without `#if`"))),
+            None => {
+                return Err(self
+                    .fault(place, &format!("`#{name}` without `#if`"))
+                    .into());
+            }
         };
         let word = &operand[..word_length(operand)];
         let mut line = line.to_owned();
@@ -364,16 +389,67 @@ impl Preprocessor<'_, '_> {
         if self.includers.len() > DEEPEST_INCLUDE {
             let message = format!("includes nest more than {DEEPEST_INCLUDE} deep");
             let help = "a header that includes itself needs a guard or `#pragma once`";
-            return Err(self.limit(place, message).help(help));
+            return Err(self.limit(place, message).help(help).into());
         }
         if self.bytes_read > MOST_BYTES {
             let message = format!("the included text exceeds {} MiB", MOST_BYTES >> 20);
-            return Err(self.limit(place, message));
+            return Err(self.limit(place, message).into());
         }
-        let file = self.headers.find(header, &self.includers);
-        let file = file.map_err(|missing| missing.at(self.shader.location(place)))?;
+        let file = match self.headers.find(header, &self.includers) {
+            Ok(file) => file,
+            Err(missing) if missing.kind == ErrorKind::Compile => {
+                return self.include_module(header, missing, place);
+            }
+            Err(unreadable) => return Err(unreadable.at(self.shader.location(place)).into()),
+        };
         if self.once.is_empty() || !self.once.contains(&file.identity()) {
             self.file(file)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the place for the module's declarations, which depend on the rest of the file.
+    fn include_module(&mut self, header: HeaderName, missing: Diagnostic, place: Position) -> Step {
+        let sought = modules::seek(self.request, header, missing);
+        match sought.map_err(|error| through_import(error, &self.shader.location(place)))? {
+            Sought::Module(module, interface) => {
+                self.expand_waiting()?;
+                let Preprocessed {
+                    files,
+                    imports,
+                    macros,
+                    text,
+                    tokens,
+                    ..
+                } = &mut self.shader;
+                if imports
+                    .headers
+                    .iter()
+                    .all(|it| files[it.file.0 as usize].name != module.name)
+                {
+                    let (file, renamed) = (
+                        FileId(files.len() as u32),
+                        ModuleHeader::renames(&interface, macros),
+                    );
+                    let is_own_package = module.package.key == self.request.package.key;
+                    files.push(NamedFile {
+                        name: module.name,
+                        read: None,
+                        within: file,
+                    });
+                    imports.headers.push(ModuleHeader {
+                        file,
+                        interface,
+                        is_own_package,
+                        offset: text.len(),
+                        tokens_before: tokens.len(),
+                        renamed,
+                    });
+                    self.next_place = None;
+                }
+            }
+            Sought::Nothing => {}
+            Sought::Waiting => self.is_waiting = true,
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::items::globals;
 use super::lines::{Token, spell};
 use crate::module::Direction;
 
@@ -33,6 +34,12 @@ pub(super) struct Outline {
 }
 
 impl Outline {
+    /// What [`prototype_key`] gives for each function.
+    pub(super) fn keys(&self) -> HashSet<&str> {
+        let all = self.definitions.iter().chain(&self.prototypes);
+        all.map(|declared| &*declared.key).collect()
+    }
+
     pub(super) fn declares(&self, name: &str) -> bool {
         let mut all = self.definitions.iter().chain(&self.prototypes);
         all.any(|declared| declared.name.is(name))
@@ -94,6 +101,11 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
     }
     let mut keys: HashSet<String> = definitions.iter().map(|it| it.key.clone()).collect();
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
+}
+
+/// Equal for most prototypes of one signature; `None` if `statement` is no prototype.
+pub(super) fn prototype_key(statement: &[Token]) -> Option<String> {
+    Some(declaration(statement.split_last()?.1, false)?.key)
 }
 
 /// Words that can stand before a call or a condition as a type stands before a function's name.
@@ -254,40 +266,4 @@ fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
     };
     let sizes = spell(outer.into_iter().chain(inner));
     (direction, format!("{base}{sizes}"))
-}
-
-/// What stands outside all functions.
-#[derive(Default)]
-pub(super) struct Globals<'a> {
-    /// The names of variables, blocks, constants and functions, where they are declared.
-    pub(super) names: Vec<&'a Token>,
-    /// Whether a variable that is no constant has an initialiser.
-    pub(super) has_initialisers: bool,
-}
-
-pub(super) fn globals(tokens: &[Token]) -> Globals<'_> {
-    let mut found = Globals::default();
-    let (mut depth, mut in_initialiser, mut is_constant) = (0_usize, false, false);
-    for (token, next) in tokens.iter().zip(tokens.iter().skip(1)) {
-        match token.first_byte() {
-            b'(' | b'[' | b'{' => depth += 1,
-            byte @ (b')' | b']' | b'}') => {
-                depth = depth.saturating_sub(1);
-                is_constant &= in_initialiser || byte != b'}';
-            }
-            _ if depth > 0 => {}
-            b'=' => {
-                in_initialiser = true;
-                found.has_initialisers |= !is_constant;
-            }
-            b',' => in_initialiser = false,
-            b';' => (in_initialiser, is_constant) = (false, false),
-            _ if token.is("const") => is_constant = true,
-            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
-                found.names.push(token)
-            }
-            _ => {}
-        }
-    }
-    found
 }

@@ -13,6 +13,8 @@ pub(super) enum Tag {
     Define(usize),
     /// The check of the guess with this index.
     Guess(usize),
+    /// The question about the constant or struct with this index.
+    Probe(usize),
     /// The `main` given to a library.
     Main,
 }
@@ -31,6 +33,7 @@ impl Tag {
             Self::Stub(index) => ('s', index),
             Self::Define(index) => ('d', index),
             Self::Guess(index) => ('g', index),
+            Self::Probe(index) => ('p', index),
             Self::Main => ('m', 0),
         };
         format!("#line {line} \"@spirv-link-{letter}{index}\"\n")
@@ -44,6 +47,7 @@ impl Tag {
             "s" => Some(Self::Stub(index as usize)),
             "d" => Some(Self::Define(index as usize)),
             "g" => Some(Self::Guess(index as usize)),
+            "p" => Some(Self::Probe(index as usize)),
             "m" => Some(Self::Main),
             _ => None,
         }

@@ -12,9 +12,12 @@ use crate::compile::Define;
 
 /// A define that names nothing here is meant for another file.
 pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
-    let mut defines = source.request.defines.iter();
-    let (_, value) = defines.rfind(|(name, _)| name == item.name.text)?;
-    matches!(item.keyword, "const" | "override").then_some(value)
+    matches!(item.keyword, "const" | "override").then_some(())?;
+    let origin = source.composed.origin(item.name.text);
+    let mut defines = source.composed.units[origin.unit.0].defines.iter();
+    defines
+        .rfind(|(name, _)| *name == origin.name)
+        .map(|it| &it.1)
 }
 
 /// Each keeps the type that it has in the file.
@@ -51,7 +54,10 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
             let place = Some(source.location(item.range().start));
             let diagnostics = error.diagnostics.iter_mut();
             for diagnostic in diagnostics.filter(|one| one.location == place) {
-                let note = format!("`defines` sets `{}` to {value}", item.name.text);
+                let note = format!(
+                    "`defines` sets `{}` to {value}",
+                    source.composed.origin(item.name.text).name
+                );
                 diagnostic.notes.push(note);
             }
         }
@@ -71,7 +77,7 @@ pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
 }
 
 /// `roots`, and the declarations that they name, directly or not.
-fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
+pub(super) fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
     let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
     let items = source.items.iter().filter(usable);
     let mut unseen: HashMap<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
@@ -84,17 +90,26 @@ fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'
     found
 }
 
+pub(super) fn remove_others<'a>(
+    source: &WgslFile,
+    kept: impl Iterator<Item = &'a Item<'a>>,
+    edits: &mut Edits,
+) {
+    let kept: HashSet<usize> = kept.map(|item| item.name.start).collect();
+    for item in source
+        .items
+        .iter()
+        .filter(|item| !kept.contains(&item.name.start))
+    {
+        edits.replace(item.range(), "");
+    }
+}
+
 /// The concrete types of `items`. The rest of the file may be wrong until they are set.
 fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<HashMap<String, String>> {
-    let needed = reached(source, items);
-    let needed: HashSet<usize> = needed.iter().map(|item| item.name.start).collect();
     let mut edits = Edits::default();
-    for item in &source.items {
-        if !needed.contains(&item.name.start) {
-            edits.replace(item.range(), "");
-        }
-    }
-    let module = super::naga::read(source, &edits.apply(&source.file.text))?;
+    remove_others(source, reached(source, items).into_iter(), &mut edits);
+    let module = super::naga::read(source, &edits.apply(source.text()))?;
     Ok(concrete_types(&module))
 }
 

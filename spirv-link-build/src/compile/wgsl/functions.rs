@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use naga::proc::TypeResolution::Handle;
 
 use super::WgslFile;
+use super::composed::{UnitId, Visibility};
 use super::edits::Edits;
 use super::scan::{Item, spell};
 use crate::base::{Label, Result};
@@ -115,7 +116,17 @@ pub(super) fn declared(
         let space = parsed.types[argument.ty].inner.pointer_space();
         space.map_or(Direction::In, |_| Direction::Pointer)
     };
-    let each = functions.iter().map(|Function { item, alias, .. }| {
+    let functions = functions.iter().filter_map(|Function { item, alias, .. }| {
+        let origin = source.composed.origin(item.name.text);
+        // A name that starts with `_` is private unless `export` lists it, which is not settled here.
+        let is_own = origin.unit == UnitId::ROOT && origin.name.starts_with('_');
+        match item.is_prototype() {
+            true => Some((item, alias, origin.name.clone())),
+            false => (is_own || origin.visibility > Visibility::Private)
+                .then(|| (item, alias, origin.exposed.clone())),
+        }
+    });
+    let each = functions.map(|(item, alias, name)| {
         let location = source.location(item.name.start);
         // naga writes its own helpers, which may share a name with the user's, first.
         let Some(function) = written.get_mut(alias).and_then(Vec::pop) else {
@@ -124,7 +135,7 @@ pub(super) fn declared(
         };
         let arguments = known.get(&**alias).map(|function| &function.arguments);
         let symbol = SourceSymbol {
-            name: item.name.text.into(),
+            name,
             location,
             directions: arguments.map(|all| all.iter().map(direction).collect()),
         };

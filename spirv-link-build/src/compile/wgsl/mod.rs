@@ -1,22 +1,31 @@
-//! Compiles a WGSL file on its own, with naga.
+//! Compiles a WGSL or WESL file, with the WGSL modules that it imports, by naga.
 //!
 //! What WGSL or naga's SPIR-V writer lacks (prototypes, defines, specialization constants) is done
 //! by editing the text before naga reads it, and the module after naga has written it.
 
+mod aliases;
+mod composed;
 mod defines;
+mod describe;
 mod edits;
 mod functions;
 mod naga;
+mod origins;
 mod overrides;
 mod pointers;
 mod scan;
 mod specialize;
+mod wesl;
 
+use std::sync::Arc;
+
+use composed::Composed;
 use edits::Edits;
 use overrides::Specializations;
 use scan::Item;
+pub(super) use wesl::ParsedModules;
 
-use super::{CompileState, Request, debug, fault, on_large_stack, symbols, with_line_feeds};
+use super::{CompileState, Output, Request, fault, on_large_stack, symbols, with_line_feeds};
 use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
 
 /// The entry point that a library is given if it has initialisers to run.
@@ -25,16 +34,20 @@ const STAND_IN: &str = "spirv_link_main";
 /// The function that the entry points of any other file call to run them.
 const INITIALISER: &str = "spirv_link_initialise";
 
-/// A file and its declarations.
+/// A composed file and its declarations.
 struct WgslFile<'a> {
     request: &'a Request<'a>,
-    file: &'a TextFile,
+    composed: &'a Composed,
     items: Vec<Item<'a>>,
 }
 
 impl WgslFile<'_> {
+    fn text(&self) -> &str {
+        self.composed.text()
+    }
+
     fn location(&self, offset: usize) -> Location {
-        self.file.locate(offset)
+        self.composed.locate(offset)
     }
 
     fn functions(&self) -> impl Iterator<Item = &Item<'_>> {
@@ -42,45 +55,106 @@ impl WgslFile<'_> {
     }
 }
 
-pub(super) fn compile(state: &mut CompileState) -> Result<Vec<u32>> {
+pub(super) fn compile(state: &mut CompileState) -> Result<Output> {
     let request = state.request;
-    let (words, warnings) = on_large_stack("naga", || {
-        let compiled = catch_panic(|| with_source(request, compile_source));
-        compiled.unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
-    })?;
-    state.warnings = warnings;
-    Ok(words)
-}
-
-fn with_source<T>(request: &Request, work: impl FnOnce(&WgslFile) -> T) -> T {
-    let file = &TextFile::new(request.name, with_line_feeds(&decode(request.source)));
-    let tokens = scan::tokenize(&file.text);
-    work(&WgslFile {
+    let file = Arc::new(TextFile::new(
+        request.name,
+        with_line_feeds(&decode(request.source)),
+    ));
+    let (mut tokens, composed) = (scan::tokenize(&file.text), &mut None);
+    let composed = match wesl::is_wesl(&tokens) {
+        true => composed.insert(wesl::compose(
+            state,
+            file.clone(),
+            std::mem::take(&mut tokens),
+        )?),
+        false => composed.insert(Composed::plain(file.clone(), request.defines)),
+    };
+    if !composed.is_plain() {
+        tokens = scan::tokenize(composed.text());
+        state.composed = Some(composed.text().into());
+    }
+    let source = &WgslFile {
         request,
-        file,
+        composed,
         items: scan::items(&tokens),
-    })
+    };
+    let compiled = on_large_stack("naga", || {
+        catch_panic(|| compile_source(source))
+            .unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
+    });
+    let (output, mut warnings) = compiled.map_err(|mut error| {
+        error
+            .diagnostics
+            .iter_mut()
+            .for_each(|it| composed.add_chain(it));
+        error
+    })?;
+    state.warnings.append(&mut warnings);
+    Ok(output)
 }
 
 pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
     let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
-    let tokens = scan::tokenize(&file.text);
+    let mut tokens = scan::tokenize(&file.text);
+    tokens.retain(|it| it.text != "public");
     scan::items(&tokens).iter().map(declared).collect()
+}
+
+/// Whether a file is a library that may compile only with its importers' features.
+pub(super) fn is_module(name: &str, text: &str) -> bool {
+    let is_wesl_file = wesl::is_wesl_file(name);
+    if !is_wesl_file && !["import", "::", "@if"].iter().any(|it| text.contains(it)) {
+        return false;
+    }
+    let tokens = scan::tokenize(text);
+    let reexports = || {
+        tokens
+            .windows(2)
+            .any(|pair| pair[0].text == "public" && pair[1].text == "import")
+    };
+    !scan::has_entry_points(&tokens) && !reexports() && (is_wesl_file || wesl::is_wesl(&tokens))
+}
+
+/// The functions that have a body, under any features.
+pub(super) fn defined_functions(text: &str) -> Vec<String> {
+    let (mut name, mut before, mut found) = (None, "", Vec::new());
+    for token in scan::tokenize(text) {
+        match (std::mem::replace(&mut before, token.text), token.text) {
+            ("fn", text) => name = Some(text),
+            (_, "{") => found.extend(name.take().map(String::from)),
+            (_, ";") => name = None,
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Makes the text for naga, and drops it.
 #[cfg(fuzzing)]
 pub(super) fn prepare(request: &Request) {
-    with_source(request, |source| {
-        let mut edits = Edits::default();
-        if functions::stub_prototypes(source, &mut edits).is_ok() {
-            let edited = edits.apply(&source.file.text);
-            source.location(edited.origin(edited.text.len() / 2));
-        }
-    });
+    let file = Arc::new(TextFile::new(
+        request.name,
+        with_line_feeds(&decode(request.source)),
+    ));
+    let (tokens, composed) = (
+        scan::tokenize(&file.text),
+        &Composed::plain(file.clone(), &[]),
+    );
+    let source = &WgslFile {
+        request,
+        composed,
+        items: scan::items(&tokens),
+    };
+    let mut edits = Edits::default();
+    if functions::stub_prototypes(source, &mut edits).is_ok() {
+        let edited = edits.apply(source.text());
+        source.location(edited.origin(edited.text.len() / 2));
+    }
+    wesl::parse(file.clone(), tokens.clone());
 }
 
-fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
+fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let request = source.request;
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
@@ -88,25 +162,25 @@ fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
+    let write = |parsed: &naga::Parsed| -> Result<_> {
+        let mut module = naga::write(source, parsed)?;
+        if request.debug_info {
+            origins::describe_sources(source, &parsed.edited, &mut module);
+        }
+        Ok(module)
+    };
     let (mut module, pending) = if parsed.module.overrides.is_empty() {
-        (naga::write(source, &parsed)?, Specializations::default())
+        (write(&parsed)?, Specializations::default())
     } else {
         let attempt = |fix_lengths| -> Result<_> {
             let mut edits = edits.clone();
             let pending = overrides::lower(source, &parsed.module, fix_lengths, &mut edits)?;
-            Ok((naga::write(source, &naga::parse(source, &edits)?)?, pending))
+            Ok((write(&naga::parse(source, &edits)?)?, pending))
         };
         // An override can stand where no variable can, as in the type of a `let`.
         attempt(false).or_else(|_| attempt(true))?
     };
     specialize::apply(&mut module, &pending)?;
-    if request.debug_info {
-        debug::describe_sources(
-            &mut module,
-            &[(request.name, Some(&source.file.text))],
-            |_| None,
-        );
-    }
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
@@ -123,5 +197,11 @@ fn compile_source(source: &WgslFile) -> Result<(Vec<u32>, Vec<Diagnostic>)> {
     {
         module.mark_initialiser(function, 0);
     }
-    Ok((symbols::finish(module, request)?, pending.warnings))
+    let is_described = request.describe.applies(module.entry_points.is_empty());
+    let interface = is_described.then(|| describe::describe(source, &parsed.module, &module));
+    origins::restore(source, &mut module);
+    Ok((
+        symbols::finish(module, interface, request)?,
+        pending.warnings,
+    ))
 }

@@ -8,7 +8,7 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{WgslFile, pointers};
+use super::{WgslFile, aliases, pointers};
 use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::fault;
 use crate::module::Module;
@@ -27,7 +27,7 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::ne
 pub(super) struct Parsed {
     pub(super) module: naga::Module,
     info: ModuleInfo,
-    edited: Edited,
+    pub(super) edited: Edited,
 }
 
 pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
@@ -37,8 +37,9 @@ pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, D
         if error.message().starts_with("no definition in scope")
             && is_call(error.labels().next(), edited)
         {
-            return explained
-                .help("to call a function of another file, declare it: `fn name(x: f32) -> f32;`");
+            return explained.help(
+                "to call a function of another file, import `package::file::name`, or declare it: `fn name(x: f32) -> f32;`",
+            );
         }
         explained
     })
@@ -50,17 +51,55 @@ fn is_call(label: Option<(naga::Span, &str)>, edited: &Edited) -> bool {
 }
 
 pub(super) fn parse(source: &WgslFile, edits: &Edits) -> Result<Parsed> {
-    let edited = edits.apply(&source.file.text);
+    let edited = edits.apply(source.text());
     let mut module = read(source, &edited)?;
-    let mut info = validate(source, &edited, &module)?;
+    aliases::unify(&mut module);
+    let mut info = validate_apart(source, &edited, &mut module)?;
     if pointers::pass_copies(&mut module) {
-        info = validate(source, &edited, &module)?;
+        info = validate_apart(source, &edited, &mut module)?;
     }
     Ok(Parsed {
         module,
         info,
         edited,
     })
+}
+
+/// Two modules may ask for one slot or one id, which the linker settles and naga would refuse.
+fn validate_apart(
+    source: &WgslFile,
+    edited: &Edited,
+    module: &mut naga::Module,
+) -> Result<ModuleInfo, Diagnostic> {
+    if source.composed.units.len() == 1 {
+        return validate(source, edited, module);
+    }
+    let unit = |name: &Option<String>| {
+        source
+            .composed
+            .origin(name.as_deref().unwrap_or_default())
+            .unit
+            .0 as u32
+    };
+    let toggle_groups = |module: &mut naga::Module| {
+        for (_, variable) in module.global_variables.iter_mut() {
+            if let Some(slot) = &mut variable.binding {
+                slot.group ^= unit(&variable.name).reverse_bits();
+            }
+        }
+    };
+    toggle_groups(module);
+    let overrides = module
+        .overrides
+        .iter_mut()
+        .filter(|it| unit(&it.1.name) != 0);
+    let ids = Vec::from_iter(overrides.map(|(handle, it)| (handle, it.id.take())));
+    let info = validate(source, edited, module);
+    toggle_groups(module);
+    for (handle, id) in ids {
+        module.overrides[handle].id = id;
+    }
+    info
 }
 
 fn validate(
@@ -94,7 +133,7 @@ fn with_labels<'a>(
         let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
         // What an edit wrote is not in the user's file.
         let spanned = edited.text.get(range).and_then(|all| all.lines().next());
-        let own = source.file.text.get(start..).unwrap_or_default();
+        let own = source.composed.rest_of_source(start);
         label.name = spanned.filter(|it| own.starts_with(it)).map(String::from);
         if is_first || !says_nothing {
             diagnostic = diagnostic.label(label);
@@ -136,5 +175,18 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let target = request.target;
     let words =
         words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
-    Module::read_words(request.name, &words)
+    let mut module = Module::read_words(request.name, &words)?;
+    // naga leaves this out, and a `binding_array` without a length is invalid without it.
+    if module
+        .variables()
+        .any(|id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray)
+    {
+        module
+            .capabilities
+            .insert(spirv::Capability::RuntimeDescriptorArray as u32);
+        module
+            .extensions
+            .insert("SPV_EXT_descriptor_indexing".into());
+    }
+    Ok(module)
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::composed::{Origin, UnitId};
 use super::edits::Edits;
 use super::scan::{Item, Token, span, spell};
 use super::{INITIALISER, STAND_IN, WgslFile, defines};
@@ -191,7 +192,13 @@ impl<'a> Lowering<'a> {
 
     /// Replaces each declaration. Returns the statements that work out the dependent ones.
     fn declare(&mut self, ids: &[Option<u16>], edits: &mut Edits) -> Result<String> {
-        let mut taken: HashSet<u32> = ids.iter().flatten().map(|&id| id.into()).collect();
+        let origin = |item: &Item| self.source.composed.origin(item.name.text);
+        let stated = self
+            .open
+            .iter()
+            .zip(ids)
+            .filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
+        let mut taken: HashSet<(UnitId, u32)> = stated.collect();
         let mut without_default = HashSet::new();
         let mut statements = String::new();
         for (&item, &id) in self.open.iter().zip(ids) {
@@ -246,7 +253,7 @@ impl<'a> Lowering<'a> {
             }
             self.pending.constants.push((
                 name.into(),
-                id.map_or_else(|| free_id(name, &mut taken), u32::from),
+                id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from),
             ));
         }
         Ok(statements)
@@ -323,13 +330,13 @@ impl<'a> Lowering<'a> {
 }
 
 /// An id from the name, so that an override which two files declare alike is one constant.
-fn free_id(name: &str, taken: &mut HashSet<u32>) -> u32 {
+fn free_id(origin: &Origin, taken: &mut HashSet<(UnitId, u32)>) -> u32 {
     // Above the ids that people choose, and within WGSL's 16 bits.
     const IDS: std::ops::Range<u32> = 10_000..65_536;
-    let [low, high, ..] = *blake3::hash(name.as_bytes()).as_bytes();
+    let [low, high, ..] = *blake3::hash(origin.exposed.as_bytes()).as_bytes();
     let first = IDS.start + u32::from(u16::from_le_bytes([low, high])) % (IDS.end - IDS.start);
     (first..IDS.end)
         .chain(0..)
-        .find(|&id| taken.insert(id))
+        .find(|&id| taken.insert((origin.unit, id)))
         .unwrap_or(first)
 }

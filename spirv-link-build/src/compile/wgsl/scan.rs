@@ -101,6 +101,7 @@ fn comment_length(bytes: &[u8]) -> usize {
 type Attribute<'a> = (&'a str, &'a [Token<'a>]);
 
 /// One module-scope declaration.
+#[derive(Clone)]
 pub(super) struct Item<'a> {
     /// All of it, from the first attribute to the `;` or `}`.
     pub(super) tokens: &'a [Token<'a>],
@@ -134,10 +135,20 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn is_entry_point(&self) -> bool {
-        let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
-        let is_stage = |(name, _): &Attribute| stages.split(' ').any(|stage| stage == *name);
-        self.attributes.iter().any(is_stage)
+        self.attributes.iter().any(|it| is_stage(it.0))
     }
+}
+
+fn is_stage(attribute: &str) -> bool {
+    let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
+    stages.split(' ').any(|stage| stage == attribute)
+}
+
+/// Under any features.
+pub(super) fn has_entry_points(tokens: &[Token]) -> bool {
+    tokens
+        .windows(2)
+        .any(|pair| pair[0].text == "@" && is_stage(pair[1].text))
 }
 
 pub(super) fn items<'a>(tokens: &'a [Token<'a>]) -> Vec<Item<'a>> {

@@ -1,13 +1,16 @@
 //! A variable that a header declares is one variable for all who include the header.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Widener, merge_variables};
+use spirv::Op;
+
+use super::{Widener, merge_variables, redirect};
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, LinkOptions, Result};
 use crate::link::merges::Merges;
-use crate::module::{Id, Module, Role};
+use crate::link::types::{Likeness, compare};
+use crate::module::{Id, Module, Role, View};
 
 pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions) -> Result<()> {
     let groups = groups(module, options);
@@ -15,6 +18,7 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
         return Ok(());
     }
     let (mut merges, mut widener) = (Merges::new(module), Widener::default());
+    let mut relaid = Vec::new();
     for group in groups {
         let mut forms: Vec<Id> = Vec::new();
         for id in group {
@@ -23,10 +27,49 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
                 merge_variables(module, &mut merges, kept, id)
                     || widener.merge(module, &mut merges, [kept, id], Ordering::is_eq)
             });
-            forms.extend((!is_merged).then_some(id));
+            match forms
+                .iter()
+                .find(|&&kept| !is_merged && differs_only_in_layout(module, kept, id))
+            {
+                Some(&kept) => relaid.push([id, kept]),
+                None => forms.extend((!is_merged).then_some(id)),
+            }
         }
     }
-    merges.apply(module)
+    merges.apply(module)?;
+    redirect(module, &relaid).map(drop)
+}
+
+/// glslang gives a global's array the stride of an equal array in a block, if it met that one first.
+fn differs_only_in_layout(module: &Module, a: Id, b: Id) -> bool {
+    let [of_a, of_b] = [a, b].map(|id| module.content_type(id));
+    let same_start = match [a, b].map(|id| module.initializer(id)) {
+        [Some(a), Some(b)] => are_equal(module, a, b),
+        [a, b] => a == b,
+    };
+    same_start
+        && module.storage_class(a) == module.storage_class(b)
+        && compare(module, of_a, of_b, Likeness::Values).is_some()
+}
+
+/// For constants whose types hold the same values.
+fn are_equal(module: &Module, a: Id, b: Id) -> bool {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![[a, b]]);
+    while let Some([a, b]) = pending.pop() {
+        match [a, b].map(|id| module.view_of(id)) {
+            _ if a == b
+                || !seen.insert([a, b])
+                || [a, b]
+                    .iter()
+                    .all(|&id| module.def(id).op == Op::ConstantNull) => {}
+            [
+                View::ConstantComposite { parts },
+                View::ConstantComposite { parts: others },
+            ] => pending.extend(parts.zip(others).map(<[Id; 2]>::from)),
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// Refuses an entry point that reaches two forms of one such variable.

@@ -1,6 +1,7 @@
 //! Variables that several files declare, and that are one thing to the application.
 
 mod included;
+mod redirect;
 mod shape;
 mod widen;
 mod wrapper;
@@ -8,6 +9,7 @@ mod wrapper;
 use std::collections::HashMap;
 
 pub(crate) use included::{check_header_variables, merge_header_variables};
+pub(super) use redirect::redirect;
 use spirv::{Decoration, StorageClass};
 pub(super) use widen::Widener;
 pub(crate) use widen::join_resources;

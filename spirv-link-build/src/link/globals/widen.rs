@@ -6,8 +6,6 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use spirv::Decoration;
-
 use super::{absorb, decorations_agree, names_agree, shared_limits};
 use crate::analysis::Defaults;
 use crate::base::Result;
@@ -147,10 +145,7 @@ fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
         [
             View::TypeStruct { members },
             View::TypeStruct { members: others },
-        ] if [Decoration::Block, Decoration::BufferBlock]
-            .iter()
-            .any(|&it| module.is_decorated(a, it)) =>
-        {
+        ] if module.is_block(a) => {
             let common = members.count().min(others.count()) as u32;
             let [own, theirs] = [a, b].map(|block| {
                 let mut decorations = hard_decorations(module, block);

@@ -5,6 +5,7 @@ use super::signature::{self, Distance, Fit, Mismatch};
 use super::table::SymbolEntry;
 use crate::analysis::parameters;
 use crate::base::LinkOptions;
+use crate::link::Scopes;
 use crate::module::{Id, Linkage, Module};
 
 struct Candidate {
@@ -14,12 +15,11 @@ struct Candidate {
     fit: Result<Fit, Mismatch>,
 }
 
-/// `scope` has the files that the import looks in before all others.
 pub(super) fn choose(
     module: &Module,
     import: &SymbolEntry,
     named: &[SymbolEntry],
-    scope: Option<&[usize]>,
+    scopes: Scopes,
     options: &LinkOptions,
 ) -> Result<(Id, Fit), Cause> {
     if let [export] = named
@@ -28,7 +28,11 @@ pub(super) fn choose(
     {
         return Ok((export.id, Fit::Same(Vec::new())));
     }
-    let mut found = Vec::from_iter(named.iter().filter_map(|export| {
+    let source = scopes.source_of(module, import.id);
+    let named = named
+        .iter()
+        .filter(|it| source.is_none() || module.file_of(it.id) == source);
+    let mut found = Vec::from_iter(named.clone().filter_map(|export| {
         let adapts = import.is_from_source || export.is_from_source;
         let (distance, fit) = signature::fit(module, import.id, export.id, adapts, options)?;
         Some(Candidate {
@@ -40,15 +44,27 @@ pub(super) fn choose(
     }));
     drop_own_overloads(module, import.id, &mut found);
     // A later link may bring the very overload, and will still have these to choose from.
-    if options.create_library && options.allow_partial_linkage {
+    if options.create_library && options.allow_partial_linkage && source.is_none() {
         found.retain(|it| it.distance == Distance::Exact);
     }
     if found.len() > 1 {
+        let scope = scopes.of(module, import.id).first;
         let in_scope = |id| {
             let file = module.file_of(id);
             scope.is_none_or(|scope| file.is_some_and(|at| scope.binary_search(&at).is_ok()))
         };
-        let rank = |it: &Candidate| (it.distance, !in_scope(it.id), it.is_weak);
+        // A composed module calls back into the file that it is a part of, before any other.
+        let is_apart = |id| module.file_of(id) != module.file_of(import.id);
+        let is_internal = |id| scopes.of(module, id).is_internal;
+        let rank = |it: &Candidate| {
+            (
+                it.distance,
+                is_apart(it.id),
+                !in_scope(it.id),
+                is_internal(it.id),
+                it.is_weak,
+            )
+        };
         let best = found.iter().map(rank).min();
         found.retain(|it| Some(rank(it)) == best);
         drop_included_copies(module, &mut found);
@@ -60,9 +76,7 @@ pub(super) fn choose(
         Some(Candidate { id, fit, .. }) => fit
             .map(|fit| (id, fit))
             .map_err(|why| Cause::Mismatch(id, why)),
-        None => Err(Cause::Missing(
-            named.iter().map(|export| export.id).collect(),
-        )),
+        None => Err(Cause::Missing(named.map(|export| export.id).collect())),
     }
 }
 

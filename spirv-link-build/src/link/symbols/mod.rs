@@ -11,9 +11,11 @@ mod table;
 use std::collections::HashMap;
 
 pub(crate) use publish::publish;
+pub(super) use signature::differ_in_depth;
 use signature::{Fit, Mismatch};
 use table::SymbolTable;
 
+use super::modules::{self, Scopes};
 use super::types::{reconcile_promises, unify};
 use super::{Merges, globals, initialisers};
 use crate::analysis::CallGraph;
@@ -39,38 +41,38 @@ pub(crate) struct Resolution {
     unresolved: Vec<Unresolved>,
 }
 
-/// Replaces imports with their exports, and makes one of what several files declare. `scopes` gives,
-/// for each file that has one, the files that its imports look in before all others.
+/// Replaces imports with their exports, and makes one of what several files declare.
 pub(crate) fn resolve_symbols(
     module: &mut Module,
-    scopes: &[Option<&[usize]>],
+    scopes: Scopes,
     options: &LinkOptions,
 ) -> Result<Resolution> {
+    let passing_textures = modules::bind_variables(module, scopes)?;
     initialisers::split(module)?;
     let mut merges = Merges::new(module);
     let (unresolved, adapters) = bind_imports(module, &mut merges, scopes, options)?;
     let holding_handles = adapters.build(module, &mut merges)?;
     globals::merge_descriptors(module, &mut merges, options);
     merges.apply(module)?;
-    by_value::pass_handles(module, &holding_handles)?;
+    by_value::pass_handles(module, &[holding_handles, passing_textures].concat())?;
+    if options.create_library && scopes.has_modules() {
+        modules::hide_exports(module, scopes);
+    }
     Ok(Resolution { unresolved })
 }
 
 fn bind_imports(
     module: &mut Module,
     merges: &mut Merges,
-    scopes: &[Option<&[usize]>],
+    scopes: Scopes,
     options: &LinkOptions,
 ) -> Result<(Vec<Unresolved>, adapter::Adapters)> {
-    let table = SymbolTable::new(module, merges)?;
+    let table = SymbolTable::new(module, merges, scopes)?;
     let mut unresolved = Vec::new();
     let mut adapters = adapter::Adapters::default();
     let mut leftovers: HashMap<(&str, Id), Id> = HashMap::new();
     for import in &table.imports {
-        let scope = module
-            .file_of(import.id)
-            .and_then(|file| *scopes.get(file)?);
-        match choose::choose(module, import, table.exports_named(import), scope, options) {
+        match choose::choose(module, import, table.exports_named(import), scopes, options) {
             Ok((export, Fit::Same(pairs))) => {
                 unify(module, merges, &pairs);
                 bind(module, merges, import.id, export);

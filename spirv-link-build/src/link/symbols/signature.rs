@@ -222,7 +222,7 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
 }
 
 /// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
-pub(super) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
+pub(in crate::link) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|ty| match module.operand_words(module.def(ty)) {
         [component, dim, depth, rest @ ..] if module.def(ty).op == Op::TypeImage => {
             Some((depth, (component, dim, rest)))

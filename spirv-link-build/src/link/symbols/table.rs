@@ -4,8 +4,8 @@ use super::report;
 use super::signature::{self, Fit};
 use crate::analysis::{Symbol, demangle, plain_name};
 use crate::base::{Error, ErrorKind, LinkOptions, Result};
-use crate::link::Merges;
 use crate::link::types::unify;
+use crate::link::{Merges, Scopes};
 use crate::module::{Id, Linkage, Module, Role};
 use crate::rewrite::mix;
 
@@ -57,7 +57,7 @@ fn check_bodies(module: &Module) -> Result<()> {
 }
 
 impl SymbolTable {
-    pub fn new(module: &mut Module, merges: &mut Merges) -> Result<Self> {
+    pub fn new(module: &mut Module, merges: &mut Merges, scopes: Scopes) -> Result<Self> {
         let mut table = Self {
             imports: Vec::new(),
             exports: Vec::new(),
@@ -90,7 +90,7 @@ impl SymbolTable {
         table
             .exports
             .sort_by(|a, b| a.hash.cmp(&b.hash).then_with(|| a.name.cmp(&b.name)));
-        table.choose_definitions(module, merges)?;
+        table.choose_definitions(module, merges, scopes)?;
         table.hashes = table.exports.iter().map(|export| export.hash).collect();
         Ok(table)
     }
@@ -119,14 +119,23 @@ impl SymbolTable {
     }
 
     /// Leaves one explicit definition of each name, and points the uses of the others at it.
-    fn choose_definitions(&mut self, module: &mut Module, merges: &mut Merges) -> Result<()> {
+    fn choose_definitions(
+        &mut self,
+        module: &mut Module,
+        merges: &mut Merges,
+        scopes: Scopes,
+    ) -> Result<()> {
         let mut errors = Vec::new();
         for group in self
             .exports
             .chunk_by(|a, b| a.hash == b.hash && a.name == b.name)
             .filter(|group| group.len() > 1)
         {
-            let explicit = || group.iter().filter(|symbol| !symbol.is_from_source);
+            // Imported modules are namespaces.
+            let is_global =
+                |it: &&SymbolEntry| !it.is_from_source && !scopes.of(module, it.id).is_internal;
+            let explicit = Vec::from_iter(group.iter().filter(is_global));
+            let explicit = || explicit.iter();
             let Some(winner) = explicit().min_by_key(|symbol| symbol.linkage == Linkage::Weak)
             else {
                 continue;

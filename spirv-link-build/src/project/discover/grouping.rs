@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{ActionId, CompileAction, Discovery, LinkInput, OutputPlan};
+use super::{ActionId, CompileAction, Discovery, LinkInput, LoadedFile, OutputPlan};
 use crate::analysis::Summary;
 use crate::base::{Error, Location, Result, StageCheck, nearest};
 use crate::compile::stage_of_extension;
@@ -11,7 +12,8 @@ use crate::project::config;
 
 /// What each compiled file offers and needs.
 pub(crate) struct ExportIndex<'a> {
-    actions: &'a [CompileAction],
+    /// By action, of those that were planned.
+    sources: Vec<Arc<LoadedFile>>,
     discovery: &'a Discovery,
     symbols: BTreeMap<ActionId, Summary>,
     /// The discovered files that have entry points.
@@ -23,12 +25,17 @@ pub(crate) struct ExportIndex<'a> {
 }
 
 impl<'a> ExportIndex<'a> {
-    pub(crate) fn new(actions: &'a [CompileAction], discovery: &'a Discovery) -> Self {
+    pub(crate) fn new(actions: &[CompileAction], discovery: &'a Discovery) -> Self {
         Self {
-            actions,
+            sources: actions.iter().map(|it| it.source.clone()).collect(),
             discovery,
             shaders: BTreeSet::new(),
-            reserves: discovery.reserves.iter().copied().collect(),
+            reserves: discovery
+                .reserves
+                .iter()
+                .chain(&discovery.modules)
+                .copied()
+                .collect(),
             symbols: BTreeMap::new(),
             exporters: HashMap::new(),
         }
@@ -60,23 +67,30 @@ impl<'a> ExportIndex<'a> {
         self.symbols.get(&id).is_some_and(|it| it.has_entry_points)
     }
 
-    /// Whether some import has no library to come from.
-    pub(crate) fn lacks_an_import(&self) -> bool {
-        let mut imports = self.symbols.values().flat_map(|symbols| &symbols.imports);
-        imports.any(|name| !self.exporters.contains_key(name))
+    pub(crate) fn is_described(&self, id: ActionId) -> bool {
+        self.symbols.contains_key(&id)
     }
 
-    /// One output for each path without its extension, unless one of its files has `failed`.
+    /// The imports that have no library to come from.
+    pub(crate) fn lacking(&self) -> BTreeSet<&String> {
+        let imports = self.symbols.values().flat_map(Summary::import_names);
+        imports
+            .filter(|&name| !self.exporters.contains_key(name))
+            .collect()
+    }
+
+    /// One output for each path without its extension, unless one of its files has `failed`. They
+    /// have no libraries yet.
     pub(crate) fn outputs(&self, root: &Path, failed: &[ActionId]) -> Result<Vec<OutputPlan>> {
         let mut groups: BTreeMap<String, (String, Vec<ActionId>)> = BTreeMap::new();
         let mut faults = Vec::new();
         let stem_of = |id: &ActionId| {
-            let path = &self.actions[id.0].source.path;
+            let path = &self.sources[id.0].path;
             stem(path.strip_prefix(root).unwrap_or(path))
         };
         let incomplete = BTreeSet::from_iter(failed.iter().map(stem_of));
         for &id in &self.shaders {
-            let (source, stem) = (&self.actions[id.0].source, stem_of(&id));
+            let (source, stem) = (&self.sources[id.0], stem_of(&id));
             if incomplete.contains(&stem) {
                 continue;
             }
@@ -85,7 +99,7 @@ impl<'a> ExportIndex<'a> {
             if *first_stem == stem {
                 group.push(id);
             } else {
-                let (other, name) = (&self.actions[group[0].0].source.name, output_name(&stem));
+                let (other, name) = (&self.sources[group[0].0].name, output_name(&stem));
                 let message = format!("two shaders would both be the output `{name}`");
                 let fault = config(message)
                     .at(Location::file(&*source.name))
@@ -94,7 +108,7 @@ impl<'a> ExportIndex<'a> {
             }
         }
         Error::check(faults)?;
-        let folder = |id: &ActionId| self.actions[id.0].source.path.parent();
+        let folder = |id: &ActionId| self.sources[id.0].path.parent();
         let middles = Vec::from_iter(
             self.shaders
                 .iter()
@@ -108,21 +122,18 @@ impl<'a> ExportIndex<'a> {
                 options.stage_check = StageCheck::Warn;
             }
             let members = group.iter().map(|&id| LinkInput::new(id, None)).collect();
-            self.with_libraries(
-                OutputPlan {
-                    name: output_name(&stem),
-                    members,
-                    options,
-                },
-                false,
-            )
+            OutputPlan {
+                name: output_name(&stem),
+                members,
+                options,
+            }
         });
         Ok(outputs.collect())
     }
 
-    /// Adds the libraries that `output` reaches, in the order of their paths. A table gets none for a
-    /// name that one of its own files exports.
-    pub(crate) fn with_libraries(&self, mut output: OutputPlan, is_table: bool) -> OutputPlan {
+    /// Adds the libraries that the prototypes of `output` reach, in the order of their paths. With
+    /// `trusts_own`, it gets none for a name that one of its own files exports.
+    pub(crate) fn add_libraries(&self, output: &mut OutputPlan, trusts_own: bool) {
         let mut pending = Vec::from_iter(
             output
                 .members
@@ -132,11 +143,11 @@ impl<'a> ExportIndex<'a> {
         let own = BTreeSet::from_iter(pending.iter().flat_map(|it| &it.exports));
         let mut libraries = BTreeSet::new();
         while let Some(symbols) = pending.pop() {
-            for name in &symbols.imports {
+            for name in symbols.import_names() {
                 // Every exporter of a name comes along: the linker tells overloads from duplicates.
                 let exporters = self.exporters.get(name).into_iter().flatten();
                 let wanted = exporters
-                    .filter(|id| !own.contains(name) || !is_table && !self.reserves.contains(id));
+                    .filter(|id| !own.contains(name) || !trusts_own && !self.reserves.contains(id));
                 pending.extend(
                     wanted
                         .filter(|&&id| libraries.insert(id))
@@ -144,12 +155,13 @@ impl<'a> ExportIndex<'a> {
                 );
             }
         }
-        output.members.extend(
-            libraries
-                .into_iter()
-                .map(|id| self.discovery.input_for(id, &output.options)),
-        );
+        let members = BTreeSet::from_iter(output.members.iter().map(|it| it.action));
+        let inputs = libraries
+            .into_iter()
+            .map(|id| self.discovery.input_for(id, &output.options));
         output
+            .members
+            .extend(inputs.filter(|it| !members.contains(&it.action)));
     }
 
     /// `output` with the libraries that its missing imports may have meant, for the linker to
@@ -159,7 +171,7 @@ impl<'a> ExportIndex<'a> {
         let imports = members
             .iter()
             .filter_map(|id| self.symbols.get(id))
-            .flat_map(|it| &it.imports);
+            .flat_map(Summary::import_names);
         let missing = imports.filter(|name| !self.exporters.contains_key(*name));
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
         let near: BTreeSet<ActionId> = near.map(|name| self.exporters[name][0]).collect();

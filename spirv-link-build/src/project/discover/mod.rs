@@ -1,5 +1,6 @@
 //! Decides what to compile and what to link, from the manifest and the files on disk.
 
+mod actions;
 mod grouping;
 mod search;
 mod tables;
@@ -7,15 +8,18 @@ mod tables;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use actions::SelectedFile;
+pub(crate) use actions::{
+    ActionId, Actions, CompileAction, CompileSettings, LoadedFile, Selection,
+};
 pub(crate) use grouping::{ExportIndex, file_key};
 pub(crate) use search::Discovery;
 
 use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
-use crate::compile::{Define, IncludeDir, InputOptions, Language};
-use crate::host::cache::{Digest, digest_of};
+use crate::compile::IncludeDir;
 use crate::host::consulted::Consulted;
 use crate::host::out_dir::OutDir;
 use crate::host::walk::{self, Walker};
@@ -32,57 +36,14 @@ pub(crate) struct Overrides {
     pub(crate) defines: Defines,
 }
 
-/// An input file, read once: these bytes are both hashed and compiled.
-pub(crate) struct LoadedFile {
-    pub(crate) path: PathBuf,
-    /// As messages show it.
-    pub(crate) name: String,
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) hash: Digest,
-    /// Of its exact name, on which the places that its headers are sought in depend.
-    name_hash: Digest,
-}
-
-/// What all the inputs of one output are compiled with.
-pub(crate) struct CompileSettings {
-    pub(crate) defines: Vec<(String, Define)>,
-    pub(crate) include_dirs: Vec<IncludeDir>,
-    pub(crate) target: Target,
-    pub(crate) debug_info: bool,
-    digest: Digest,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ActionId(pub(crate) usize);
-
-/// One compilation. Outputs that need the same one share it.
-pub(crate) struct CompileAction {
-    pub(crate) source: Arc<LoadedFile>,
-    pub(crate) language: Language,
-    pub(crate) options: InputOptions,
-    pub(crate) settings: Arc<CompileSettings>,
-    /// Of all but the source's contents: what stays when the file is edited.
-    pub(crate) command_key: Digest,
-    pub(crate) selection: Selection,
-}
-
-/// How a file was chosen, which tells whether it may be a mere header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Selection {
-    /// It is compiled only if an import needs it: it looks like a header, or a table has it too.
-    Reserve,
-    /// A pattern or discovery found it. It may fail to compile if another file includes it.
-    Matched,
-    /// The manifest names it.
-    Named,
-}
-
 /// An action whose module goes into an output.
 #[derive(Clone)]
 pub(crate) struct LinkInput {
     pub(crate) action: ActionId,
     /// The actions that its imports are sought in before all others.
     pub(crate) looks_first_in: Option<Arc<[ActionId]>>,
+    /// Whether it is there only because another input imports it.
+    pub(crate) is_internal: bool,
 }
 
 impl LinkInput {
@@ -90,6 +51,14 @@ impl LinkInput {
         Self {
             action,
             looks_first_in,
+            is_internal: false,
+        }
+    }
+
+    pub(crate) fn imported(action: ActionId) -> Self {
+        Self {
+            is_internal: true,
+            ..Self::new(action, None)
         }
     }
 }
@@ -114,7 +83,6 @@ pub(crate) struct OutputOptions {
 }
 
 pub(crate) struct BuildPlan {
-    pub(crate) actions: Vec<CompileAction>,
     /// From `[link.*]` tables, sorted by name.
     pub(crate) listed: Vec<OutputPlan>,
     pub(crate) discovery: Option<Discovery>,
@@ -126,7 +94,7 @@ impl BuildPlan {
         overrides: &Overrides,
         out: &OutDir,
         consulted: &mut Consulted,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Actions)> {
         let project = packages.get(PackageId::PROJECT);
         let mut planner = BuildPlanner {
             packages,
@@ -134,8 +102,7 @@ impl BuildPlan {
             consulted,
             walker: Walker::new(out),
             sources: HashMap::new(),
-            actions: Vec::new(),
-            by_command_key: HashMap::new(),
+            actions: Actions::default(),
             faults: Vec::new(),
         };
         let has_tables = !project.manifest.tables.is_empty();
@@ -148,20 +115,8 @@ impl BuildPlan {
             .then(|| planner.discover(&project, &listed))
             .transpose()?;
         Error::check(planner.faults)?;
-        Ok(Self {
-            actions: planner.actions,
-            listed,
-            discovery,
-        })
+        Ok((Self { listed, discovery }, planner.actions))
     }
-}
-
-/// A file that discovery or a table has chosen, before any output's settings apply to it.
-struct SelectedFile {
-    source: Arc<LoadedFile>,
-    language: Language,
-    options: InputOptions,
-    selection: Selection,
 }
 
 struct BuildPlanner<'a> {
@@ -170,8 +125,7 @@ struct BuildPlanner<'a> {
     consulted: &'a mut Consulted,
     walker: Walker<'a>,
     sources: HashMap<OsString, Arc<LoadedFile>>,
-    actions: Vec<CompileAction>,
-    by_command_key: HashMap<Digest, ActionId>,
+    actions: Actions,
     faults: Vec<Diagnostic>,
 }
 
@@ -231,16 +185,7 @@ impl BuildPlanner<'_> {
             return Ok(source.clone());
         }
         let bytes = self.consulted.read(path)?;
-        let name = self.packages.names.name(path);
-        // Two names that are not Unicode can be shown alike.
-        let file_name = path.to_str().is_none().then(|| path.file_name());
-        let source = Arc::new(LoadedFile {
-            path: path.into(),
-            name_hash: digest_of((&name, file_name)),
-            name: paths::shown(&name),
-            hash: blake3::hash(&bytes),
-            bytes,
-        });
+        let source = LoadedFile::new(path, bytes, &self.packages.names);
         self.sources.insert(path.into(), source.clone());
         Ok(source)
     }
@@ -248,52 +193,10 @@ impl BuildPlanner<'_> {
     fn unreadable(&self, path: &Path, cause: &io::Error) -> Diagnostic {
         Diagnostic::io("read", self.packages.names.name(path).as_ref(), cause)
     }
-
-    /// The one compilation of `file` with these settings.
-    fn action(&mut self, file: &SelectedFile, settings: &Arc<CompileSettings>) -> ActionId {
-        let command = match &file.language {
-            Language::Other(it) => Some((&it.command, &it.define_flag, &it.include_flag)),
-            _ => None,
-        };
-        let command_key = digest_of((
-            file.source.name_hash,
-            command,
-            &file.options,
-            settings.digest,
-        ));
-        let next = ActionId(self.actions.len());
-        let id = *self.by_command_key.entry(command_key).or_insert(next);
-        match self.actions.get_mut(id.0) {
-            Some(action) => action.selection = action.selection.max(file.selection),
-            None => self.actions.push(CompileAction {
-                source: file.source.clone(),
-                language: file.language.clone(),
-                options: file.options.clone(),
-                settings: settings.clone(),
-                command_key,
-                selection: file.selection,
-            }),
-        }
-        id
-    }
-}
-
-impl CompileSettings {
-    fn new(defines: Defines, include_dirs: Vec<IncludeDir>, options: &OutputOptions) -> Arc<Self> {
-        let (target, debug_info) = (options.target, options.debug_info);
-        let folders: Vec<&String> = include_dirs.iter().map(|dir| &dir.name).collect();
-        Arc::new(Self {
-            digest: digest_of((&defines, folders, target, debug_info)),
-            defines: defines.into_iter().collect(),
-            include_dirs,
-            target,
-            debug_info,
-        })
-    }
 }
 
 /// Adds "did you mean" if a folder beside the missing one has a similar name.
-fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
+pub(super) fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
     let known = walk::folders_beside(missing);
     let name = missing.file_name().unwrap_or_default().to_string_lossy();
     fault.suggest(&name, known.iter().map(String::as_str))

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::{
-    ActionId, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile,
-    Selection,
+    ActionId, Actions, BuildPlanner, CompileAction, CompileSettings, LinkInput, OutputOptions,
+    OutputPlan, SelectedFile, Selection,
 };
 use crate::base::{Result, Target};
 use crate::compile::{self, InputOptions, Language};
@@ -18,11 +18,25 @@ pub(crate) struct Discovery {
     pub(crate) files: Vec<ActionId>,
     /// The files that supply only what no other does, and make no output.
     pub(crate) reserves: Vec<ActionId>,
+    /// Reserves too, of which only those are compiled that define a missing function.
+    pub(crate) modules: Vec<ActionId>,
     /// The same file's action for each other target and `debug-info` that a table has.
     twins: HashMap<(ActionId, Target, bool), ActionId>,
 }
 
 impl Discovery {
+    /// Makes reserves of the WESL modules. That takes reading them, which an idle build is spared.
+    pub(crate) fn set_aside_modules(&mut self, actions: &mut Actions) {
+        let is_module = |id: &mut ActionId| {
+            let CompileAction {
+                source, language, ..
+            } = &actions[id.0];
+            compile::is_wesl_module(&source.name, language, &source.bytes)
+        };
+        self.modules = self.files.extract_if(.., is_module).collect();
+        self.modules.iter().for_each(|&id| actions.set_aside(id));
+    }
+
     /// A discovered library, compiled as the output with `options` needs it.
     pub(super) fn input_for(&self, library: ActionId, options: &OutputOptions) -> LinkInput {
         let twin = self
@@ -43,9 +57,16 @@ impl BuildPlanner<'_> {
         let include_dirs = self.include_dirs(project, &project.manifest.settings);
         let mut defines = project.manifest.settings.defines.clone();
         defines.extend(self.overrides.defines.clone());
-        let settings_for =
-            |options| CompileSettings::new(defines.clone(), include_dirs.clone(), options);
         let key = |it: &OutputOptions| (it.target, it.debug_info);
+        let settings_for = |options| {
+            CompileSettings::new(
+                &project.modules,
+                defines.clone(),
+                Default::default(),
+                include_dirs.clone(),
+                key(options),
+            )
+        };
         let (settings, mut seen) = (settings_for(&options), HashSet::from([key(&options)]));
         let others = listed
             .iter()
@@ -57,13 +78,14 @@ impl BuildPlanner<'_> {
             options: options.clone(),
             files: Vec::new(),
             reserves: Vec::new(),
+            modules: Vec::new(),
             twins: HashMap::new(),
         };
         for mut file in self.shaders(project)? {
             if taken.contains(&file.source.name) {
                 file.selection = Selection::Reserve;
             }
-            let id = self.action(&file, &settings);
+            let id = self.actions.add(&file, &settings);
             match std::mem::replace(&mut file.selection, Selection::Reserve) {
                 Selection::Reserve => found.reserves.push(id),
                 _ => found.files.push(id),
@@ -71,7 +93,7 @@ impl BuildPlanner<'_> {
             for other in &others {
                 found.twins.insert(
                     (id, other.target, other.debug_info),
-                    self.action(&file, other),
+                    self.actions.add(&file, other),
                 );
             }
         }
@@ -89,8 +111,12 @@ impl BuildPlanner<'_> {
         };
         let mut shaders = Vec::new();
         for file in files.iter() {
-            // `a.frag.spv` beside `a.frag` is what an earlier tool made of it.
-            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader);
+            // `a.frag.spv` beside `a.frag`, or `a.wgsl` beside `a.wesl`, is what an earlier tool made of it.
+            let is_derived = file.relative.strip_suffix(".spv").is_some_and(is_shader)
+                || file
+                    .relative
+                    .strip_suffix(".wgsl")
+                    .is_some_and(|stem| is_shader(&format!("{stem}.wesl")));
             let is_excluded = project
                 .manifest
                 .settings

@@ -11,7 +11,7 @@ use super::{
     Selection,
 };
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
-use crate::compile::{IncludeDir, Language};
+use crate::compile::{IncludeDir, Language, ModulePackage};
 use crate::host::consulted::{Consulted, is_missing};
 use crate::host::walk::is_glob;
 use crate::host::{files, paths};
@@ -26,8 +26,11 @@ const DEEPEST: usize = 200;
 struct ResolvedTable {
     /// Its number among those of this build.
     id: usize,
+    package: Arc<ModulePackage>,
     files: Vec<SelectedFile>,
     defines: Defines,
+    /// Those of `defines` that the table and its variant set.
+    own_defines: Defines,
     /// Its own, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
@@ -114,18 +117,31 @@ impl UsesResolver<'_, '_> {
     fn actions(&mut self, resolved: &ResolvedTable, options: &OutputOptions) -> Rc<[ActionId]> {
         let key = (resolved.id, options.target, options.debug_info);
         let actions = self.actions.entry(key).or_insert_with(|| {
+            let libraries = resolved
+                .libraries
+                .iter()
+                .rev()
+                .filter(|it| !it.own_defines.is_empty());
+            let of_libraries = libraries.flat_map(|it| {
+                it.files
+                    .iter()
+                    .map(|file| (file.source.name.clone(), it.own_defines.clone()))
+            });
+            let target = (options.target, options.debug_info);
             let settings = CompileSettings::new(
+                &resolved.package,
                 resolved.defines.clone(),
+                of_libraries.collect(),
                 resolved.include_dirs.clone(),
-                options,
+                target,
             );
-            let bare = LazyCell::new(|| CompileSettings::new(Defines::new(), Vec::new(), options));
+            let bare = LazyCell::new(|| CompileSettings::bare(target));
             let actions = resolved
                 .files
                 .iter()
                 .map(|file| match file.language.is_source() {
-                    true => self.planner.action(file, &settings),
-                    false => self.planner.action(file, &bare),
+                    true => self.planner.actions.add(file, &settings),
+                    false => self.planner.actions.add(file, &bare),
                 });
             actions.collect()
         });
@@ -147,8 +163,9 @@ impl UsesResolver<'_, '_> {
         if id == PackageId::PROJECT {
             defines.extend(self.planner.overrides.defines.clone());
         }
-        defines.extend(table.settings.defines.clone());
-        defines.extend(variant.into_iter().flat_map(|it| it.value.clone()));
+        let mut own_defines = table.settings.defines.clone();
+        own_defines.extend(variant.into_iter().flat_map(|it| it.value.clone()));
+        defines.extend(own_defines.clone());
         let mut include_dirs = self.planner.include_dirs(&package, &table.settings);
         let shared = self.include_dirs.entry(id);
         include_dirs.extend_from_slice(
@@ -184,6 +201,8 @@ impl UsesResolver<'_, '_> {
 
         let resolved = Rc::new(ResolvedTable {
             id: self.by_address.len(),
+            package: package.modules.clone(),
+            own_defines,
             files,
             defines,
             include_dirs,
@@ -253,7 +272,7 @@ fn select_files(
         })?;
         let language = Language::of_path(&path, compilers).ok_or_else(|| {
             config(format!("no compiler is known for `{pattern}`"))
-                .note("built in are .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
+                .note("built in are .wesl, .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
                 .help("a `[compiler.*]` table adds any other")
         })?;
         return Ok(vec![select(source, language, Selection::Named)]);

@@ -94,6 +94,11 @@ pub(crate) struct Input {
 }
 
 impl Manifest {
+    /// From the manifest's folder.
+    pub(crate) fn root(&self) -> &str {
+        self.root.as_ref().map_or("shaders", |root| &root.value)
+    }
+
     pub(crate) fn locate(&self, offset: usize) -> Location {
         self.file.locate(offset)
     }

@@ -1,0 +1,285 @@
+//! One preprocessed file through glslang: the runs, their messages, and the module that they give.
+
+use std::collections::BTreeSet;
+
+use spirv::Op;
+
+use super::describe::{self, Probe};
+use super::dialect::Dialect;
+use super::lines::Position;
+use super::log::Message;
+use super::preprocess::Preprocessed;
+use super::scan::Outline;
+use super::tag::Tag;
+use super::{globals, layouts, scan, stage, stubs, workgroup};
+use crate::base::{Diagnostic, Error, Result, Stage};
+use crate::compile::symbols::{self, Declared};
+use crate::compile::{Output, Request, debug, fault};
+use crate::module::{Inst, Module, SourceSymbol};
+
+pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
+
+pub(super) struct Compilation<'a> {
+    request: &'a Request<'a>,
+    shader: Preprocessed,
+    outline: Outline,
+    dialect: &'a Dialect,
+    /// Whether the workgroup size is left to the linker.
+    open_size: bool,
+    /// `None` if the interface is not wanted.
+    probes: Option<Vec<Probe>>,
+}
+
+impl<'a> Compilation<'a> {
+    pub(super) fn new(
+        request: &'a Request<'a>,
+        shader: Preprocessed,
+        dialect: &'a Dialect,
+    ) -> Self {
+        let outline = scan::outline(&shader.tokens);
+        let is_described =
+            outline.is_complete && request.describe.applies(stubs::is_library(&outline));
+        let probes = is_described.then(|| describe::probes(&shader));
+        Self {
+            request,
+            shader,
+            outline,
+            dialect,
+            open_size: false,
+            probes,
+        }
+    }
+
+    pub(super) fn run(&mut self, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
+            let layout = workgroup::open_layout(&self.outline);
+            let run = self.run_with(&layout, &glslang)?;
+            self.open_size = run.0.is_some();
+            if self.open_size {
+                return Ok(run);
+            }
+        }
+        self.run_with("", &glslang)
+    }
+
+    fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+        loop {
+            let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
+            let probes = self.probes.as_deref_mut().unwrap_or_default();
+            let (words, mut messages) = glslang(&(text + &describe::text(probes, &self.shader)))?;
+            if describe::drop_refused(probes, &mut messages) {
+                continue;
+            }
+            // A definition can spell its prototype's types another way, as `[N]` for `[4]`.
+            let needless = messages.iter().find_map(|message| match message.tag {
+                Some(Tag::Stub(index)) if message.text.contains("already has a body") => {
+                    Some(index)
+                }
+                _ => None,
+            });
+            match needless.filter(|&index| index < self.outline.prototypes.len()) {
+                Some(index) => self.outline.prototypes.remove(index),
+                None => return Ok((words, messages)),
+            };
+        }
+    }
+
+    pub(super) fn conclude(
+        &self,
+        words: Option<Vec<u32>>,
+        messages: &[Message],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Output> {
+        let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
+        let explain = |errors: bool| {
+            let chosen = messages.iter().filter(|message| message.is_error == errors);
+            // glslang links even what did not parse, and reports the holes.
+            let parsed = chosen.clone().all(|message| message.line == 0);
+            let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
+            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
+            // After its first error on a line, glslang reports what follows from that one.
+            all.dedup_by(|later, first| {
+                later.location == first.location
+                    && first.location.as_ref().is_some_and(|at| at.line > 0)
+            });
+            all
+        };
+        let Some(words) = words else {
+            Error::check(explain(true))?;
+            return Err(fault("glslang failed, and did not say why").into());
+        };
+        let mut module = Module::read_words(self.request.name, &words)?;
+        *warnings = [explain(false), shader.warnings.clone()].concat();
+        if stubs::is_library(outline) {
+            warnings.extend(layouts::guessed_length(&module, outline, stage));
+        }
+        if stage != Stage::Fragment
+            && !self.dialect.is_stage_stated
+            && let Some(call) = stage::first_implicit_level(&shader.tokens)
+        {
+            let message = format!(
+                "this library needs the {stage} stage, so `{}` reads level 0 for a fragment shader too",
+                call.text
+            );
+            let help = "state the stage, as in `x.comp.glsl`, or move what fragment shaders call to another file";
+            warnings.push(
+                fault(message)
+                    .label(shader.label(call.place, &call.text))
+                    .help(help),
+            );
+        }
+        if self.open_size {
+            workgroup::mark(&mut module);
+        } else if let Some(read) = workgroup::first_read(shader, outline, stage) {
+            warnings.push(workgroup::fixed(shader, outline, read)?);
+        }
+        self.link_ready(module)
+    }
+
+    fn explain(&self, message: &Message) -> Diagnostic {
+        let Message { token, text, .. } = message;
+        let cause = match token.is_empty() {
+            true => text.clone(),
+            false => format!("`{token}`: {text}"),
+        };
+        let label = self
+            .shader
+            .label(self.place_of(message).unwrap_or_default(), token);
+        let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
+        if let Some(Tag::Define(index)) = message.tag
+            && let Some((name, _)) = self.request.defines.get(index)
+        {
+            return explained.note(format!("in `{name}` of `defines`"));
+        }
+        // A call fails for the type of an argument, which may be any struct that the line names.
+        let remarks = &self.shader.imports.remarks;
+        explained.notes.extend(match remarks.get(token) {
+            Some(remark) => vec![remark.clone()],
+            None if text.contains("no matching overloaded") || text.contains("syntax error") => {
+                BTreeSet::from_iter(remarks.values().cloned())
+                    .into_iter()
+                    .take(3)
+                    .collect()
+            }
+            None => Vec::new(),
+        });
+        explained.help = self.advice(message);
+        explained
+    }
+
+    fn place_of(&self, message: &Message) -> Option<Position> {
+        let Message { text, line, .. } = message;
+        match message.tag {
+            Some(Tag::File(file)) => Some(Position { file, line: *line }),
+            Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
+            _ if text.contains("version") => Some(self.shader.version_place),
+            _ if text.contains("end of file") => Some(self.shader.tokens.last()?.place),
+            _ => None,
+        }
+    }
+
+    fn advice(&self, Message { token, text, .. }: &Message) -> Vec<String> {
+        let last = text.rsplit(' ').next().unwrap_or_default();
+        let mut defines = self.request.defines.iter();
+        if text.contains("Macro redefined") && defines.any(|(name, _)| name == last) {
+            return vec![format!(
+                "`defines` sets `{last}` too: put this one inside `#ifndef {last}`"
+            )];
+        }
+        let mut advice = Vec::new();
+        if text.contains("no matching overloaded function") && !self.outline.declares(token) {
+            advice.push("to call a function of another file, include `<package/file.h>`, or declare it: `float name(float x);`");
+        }
+        let mut of_layout =
+            "must be sized|primitive type|inconsistent|fixed workgroup size".split('|');
+        if stubs::is_library(&self.outline) && of_layout.any(|words| text.contains(words)) {
+            advice.push(layouts::HELP);
+        }
+        let of_stage = text.contains("this stage")
+            || token.starts_with("gl_")
+            || token.starts_with("local_size")
+            || token.contains("arrier");
+        if of_stage && !self.dialect.is_stage_stated {
+            advice.push(
+                "a `.glsl` file is compiled for one stage; to choose it, name the file as in \
+                 `x.comp.glsl`, or write `#pragma shader_stage(compute)`",
+            );
+        }
+        let is_macro_name = token.len() > 1 && !token.contains(char::is_lowercase);
+        if token == "#error" || is_macro_name && text.contains("undeclared") {
+            advice.push("if the file needs a define, set it in `defines` or `variants`; `exclude` leaves a file out");
+        }
+        advice.into_iter().map(String::from).collect()
+    }
+
+    fn link_ready(&self, mut module: Module) -> Result<Output> {
+        let (request, shader, outline) = (self.request, &self.shader, &self.outline);
+        let is_ours =
+            |inst: Inst| inst.op == Op::SourceExtension && module.text(inst) == Tag::EXTENSION;
+        let history = module.history.iter().copied();
+        module.history = history.filter(|&inst| !is_ours(inst)).collect();
+        if request.debug_info {
+            let files = shader.files.iter();
+            let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
+            let files = Vec::from_iter(files);
+            debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
+                Tag::File(file) => Some(file.0 as usize),
+                Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
+                _ => Some(0),
+            });
+        }
+        let declared = self.declared(&module)?;
+        symbols::mark(&mut module, declared, request)?;
+        globals::mark_included(&mut module, shader);
+        shader.imports.mark(&mut module, |file| {
+            shader.location(Position { file, line: 0 })
+        })?;
+        let interface = self
+            .probes
+            .as_ref()
+            .map(|probes| describe::describe(&mut module, probes, shader));
+        if outline.shares_initialisers {
+            globals::extract_initialiser(&mut module)?;
+        }
+        if let Some(main) = module
+            .entry_points
+            .first()
+            .filter(|_| stubs::is_library(outline))
+        {
+            module.make_library(main.function);
+        }
+        symbols::finish(module, interface, request)
+    }
+
+    /// glslang writes functions in the order of their bodies, which tells overloads apart.
+    fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
+        let mut functions = symbols::functions_by_name(module);
+        let definitions = self.outline.definitions.iter();
+        let definitions = definitions.filter(|defined| !defined.name.is("main"));
+        let mut declared = Vec::new();
+        for declaration in definitions.chain(&self.outline.prototypes).rev() {
+            let name = declaration.name.text.to_string();
+            let location = self.shader.location(declaration.name.place);
+            let Some(function) = functions.get_mut(&name).and_then(Vec::pop) else {
+                let missing = fault(format!("glslang's output has no function `{name}`"));
+                return Err(missing.at(location).into());
+            };
+            let name = self
+                .shader
+                .imports
+                .name_at(declaration.name.place)
+                .map_or(name, String::from);
+            let symbol = SourceSymbol {
+                name,
+                location,
+                directions: Some(declaration.directions.clone()),
+            };
+            declared.push(Declared {
+                function,
+                symbol,
+                is_stub: !declaration.has_body,
+            });
+        }
+        Ok(declared)
+    }
+}

@@ -1,0 +1,169 @@
+//! The interface of a GLSL file.
+//!
+//! glslang writes no constant and no struct by name unless code uses it. So the file gets one more
+//! function, with a local variable for each, which is read and then removed.
+
+use std::collections::HashMap;
+
+use super::items;
+use super::lines::{Token, spell};
+use super::log::Message;
+use super::preprocess::Preprocessed;
+use super::tag::Tag;
+use crate::compile::interface::{Describer, Interface, SourceFacts};
+use crate::module::{Id, Module, Role, View};
+
+const PROBE: &str = "spirv_link_probe";
+
+/// A constant or a struct to ask glslang about.
+pub(super) struct Probe {
+    name: Token,
+    /// What stands before and after the name in a constant's declaration; `None` for a struct.
+    constant: Option<[Vec<Token>; 2]>,
+    /// Set once glslang has refused it.
+    is_refused: bool,
+}
+
+pub(super) fn probes(shader: &Preprocessed) -> Vec<Probe> {
+    let tokens = &shader.tokens;
+    let structs = items::structs(tokens)
+        .into_iter()
+        .filter(|it| !it.is_opaque)
+        .map(|it| (&tokens[it.name], None));
+    let constants = items::constants(tokens)
+        .into_iter()
+        .map(|it| (it.name, Some([it.ty.into(), it.lengths.into()])));
+    let own = structs.chain(constants).filter(|(name, _)| {
+        !name.text.starts_with('_') && !shader.imports.is_header(name.place.file)
+    });
+    own.map(|(name, constant)| Probe {
+        name: name.clone(),
+        constant,
+        is_refused: false,
+    })
+    .collect()
+}
+
+/// The function, to go last. Empty if there is nothing to ask.
+pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
+    let mut statements = String::new();
+    for (index, probe) in probes.iter().enumerate().filter(|it| !it.1.is_refused) {
+        let tokens = probe
+            .constant
+            .iter()
+            .flatten()
+            .flatten()
+            .chain([&probe.name]);
+        for token in tokens.filter(|token| shader.macros.is_defined(&token.text)) {
+            statements += &format!("#undef {}\n", token.text);
+        }
+        let (local, name) = (format!("{PROBE}{index}"), &probe.name.text);
+        statements += &Tag::Probe(index).directive(1);
+        statements += &match &probe.constant {
+            Some([ty, lengths]) => format!("{} {local}{} = {name};\n", spell(ty), spell(lengths)),
+            None => format!("{name} {local}; {local} = {local};\n"),
+        };
+    }
+    match statements.is_empty() {
+        true => statements,
+        false => format!(
+            "{}void {PROBE}() {{\n{statements}}}\n",
+            Tag::Main.directive(1)
+        ),
+    }
+}
+
+/// Takes what glslang says of the probes out of `messages`. Returns whether those were its only
+/// errors, so that it should run again.
+pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) -> bool {
+    let index = |message: &Message| match message.tag {
+        Some(Tag::Probe(index)) if index < probes.len() => Some(index),
+        _ => None,
+    };
+    let refused = Vec::from_iter(messages.iter().filter(|it| it.is_error).filter_map(index));
+    messages.retain(|it| index(it).is_none());
+    // glslang may stop at each in turn, so a second failure ends them all.
+    let is_second = probes.iter().any(|it| it.is_refused);
+    for (index, probe) in probes.iter_mut().enumerate() {
+        probe.is_refused |= !refused.is_empty() && (is_second || refused.contains(&index));
+    }
+    !refused.is_empty() && !messages.iter().any(|it| it.is_error && it.line > 0)
+}
+
+/// `module` has its exports marked. It loses the function of [`text`].
+pub(super) fn describe(module: &mut Module, probes: &[Probe], shader: &Preprocessed) -> Interface {
+    let function = module
+        .functions
+        .last()
+        .filter(|it| module.display_name(it.def.id) == PROBE);
+    let stores =
+        function
+            .iter()
+            .flat_map(|it| &it.body)
+            .filter_map(|&inst| match module.view(inst) {
+                View::Store { pointer, value } => Some((module.name(pointer)?.into_owned(), value)),
+                _ => None,
+            });
+    let values = HashMap::<String, Id>::from_iter(stores);
+    let mut describer = Describer::new(facts(shader));
+    for (index, probe) in probes.iter().enumerate() {
+        let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
+            (Some(&value), Some(_)) => describer.constant(module, value),
+            (Some(&value), None) => describer.structure(module, module.type_of(value)),
+            (None, _) => Err("no local variable can have its type".into()),
+        };
+        describer.add(&probe.name.text, true, kind);
+    }
+    let is_own = |id| {
+        module
+            .notes
+            .get(&id)
+            .is_none_or(|note| note.role == Role::Included)
+    };
+    let globals = module.globals.iter().filter(|it| {
+        (it.is_variable() || it.is_specializable())
+            && is_own(it.id)
+            && module.builtins_of(it.id).is_empty()
+    });
+    let mut globals =
+        Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
+    globals.sort();
+    for (name, id) in globals {
+        let kind = describer.global(module, id);
+        describer.add(&name, true, kind);
+    }
+    describer.exports(module, |_| true);
+    if let Some(id) = function.map(|it| it.def.id) {
+        module.remove_function(id);
+    }
+    describer.finish()
+}
+
+fn facts(shader: &Preprocessed) -> SourceFacts {
+    let mut facts = SourceFacts::default();
+    shader.imports.add_facts(&mut facts);
+    // The function, struct or block that a token lies in.
+    let (mut depth, mut owner, mut ty) = (0_usize, "", "");
+    for pair in shader.tokens.windows(2) {
+        let (token, next) = (&pair[0], &pair[1]);
+        match token.first_byte() {
+            b'(' | b'{' => depth += 1,
+            b')' | b'}' => (depth, ty) = (depth.saturating_sub(1), ""),
+            b';' => ty = "",
+            _ if !token.is_name() => {}
+            _ if depth == 0 && (next.is("(") || next.is("{")) => owner = &token.text,
+            _ if next.is_name() => ty = &token.text,
+            _ if ty == "samplerShadow" => drop(facts.comparisons.insert((
+                if depth == 0 { "" } else { owner }.into(),
+                token.text.to_string(),
+            ))),
+            _ if ty == "bool" || ty.starts_with("bvec") => drop(
+                facts
+                    .booleans
+                    .insert((owner.into(), token.text.to_string())),
+            ),
+            _ => {}
+        }
+    }
+    facts
+}

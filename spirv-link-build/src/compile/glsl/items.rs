@@ -1,0 +1,157 @@
+//! Finds the global variables, structs and constants among preprocessed tokens.
+
+use super::lines::Token;
+
+/// What stands outside all functions.
+#[derive(Default)]
+pub(super) struct Globals<'a> {
+    /// The names of variables, blocks, constants and functions, where they are declared.
+    pub(super) names: Vec<&'a Token>,
+    /// Whether a variable that is no constant has an initialiser.
+    pub(super) has_initialisers: bool,
+}
+
+pub(super) fn globals(tokens: &[Token]) -> Globals<'_> {
+    let mut found = Globals::default();
+    let (mut depth, mut in_initialiser, mut is_constant) = (0_usize, false, false);
+    for (token, next) in tokens.iter().zip(tokens.iter().skip(1)) {
+        match token.first_byte() {
+            b'(' | b'[' | b'{' => depth += 1,
+            byte @ (b')' | b']' | b'}') => {
+                depth = depth.saturating_sub(1);
+                is_constant &= in_initialiser || byte != b'}';
+            }
+            _ if depth > 0 => {}
+            b'=' => {
+                in_initialiser = true;
+                found.has_initialisers |= !is_constant;
+            }
+            b',' => in_initialiser = false,
+            b';' => (in_initialiser, is_constant) = (false, false),
+            _ if token.is("const") => is_constant = true,
+            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
+                found.names.push(token)
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The statements outside all functions, structs and blocks. Each ends with its `;`, or its body's `}`.
+fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
+    let (mut depth, mut start, mut is_function) = (0_usize, 0, false);
+    tokens.iter().enumerate().filter_map(move |(at, token)| {
+        match token.first_byte() {
+            b'{' => {
+                is_function |= depth == 0 && at > 0 && tokens[at - 1].is(")");
+                depth += 1;
+                return None;
+            }
+            b'}' if depth > 1 || !is_function => {
+                depth = depth.saturating_sub(1);
+                return None;
+            }
+            b'}' => (depth, is_function) = (0, false),
+            b';' if depth == 0 => {}
+            _ => return None,
+        }
+        let first = std::mem::replace(&mut start, at + 1);
+        Some((first, &tokens[first..=at]))
+    })
+}
+
+pub(super) struct StructDeclaration<'a> {
+    /// The position of its name.
+    pub(super) name: usize,
+    pub(super) members: Vec<&'a str>,
+    /// Whether it holds a texture or a sampler.
+    pub(super) is_opaque: bool,
+}
+
+pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
+    let declarations = statements(tokens).filter_map(|(start, statement)| {
+        let open = statement
+            .iter()
+            .position(|it| it.is("{"))
+            .filter(|&at| at >= 2 && statement[at - 2].is("struct"))?;
+        let body = statement.get(open..=statement.iter().position(|it| it.is("}"))?)?;
+        let (mut members, mut depth) = (Vec::new(), 0);
+        for (at, token) in body.iter().enumerate().filter(|it| it.0 > 0) {
+            depth += i32::from(token.is("[")) - i32::from(token.is("]"));
+            let is_first = matches!(body[at - 1].first_byte(), b'{' | b';');
+            if depth == 0
+                && token.is_name()
+                && !is_first
+                && body
+                    .get(at + 1)
+                    .is_some_and(|next| b";,[".contains(&next.first_byte()))
+            {
+                members.push(&*token.text);
+            }
+        }
+        let is_handle = |word: &str| {
+            ["sampler", "texture", "image"].iter().any(|it| {
+                word.trim_start_matches(['i', 'u']).starts_with(it) || word.starts_with(it)
+            })
+        };
+        let is_opaque = body
+            .windows(2)
+            .any(|pair| pair[1].is_name() && is_handle(&pair[0].text));
+        Some(StructDeclaration {
+            name: start + open - 1,
+            members,
+            is_opaque,
+        })
+    });
+    declarations.collect()
+}
+
+/// `const TY NAME LENGTHS = …`, or one of a list of those.
+pub(super) struct ConstantDeclaration<'a> {
+    pub(super) ty: &'a [Token],
+    pub(super) name: &'a Token,
+    pub(super) lengths: &'a [Token],
+}
+
+/// Not the specialization constants.
+pub(super) fn constants(tokens: &[Token]) -> Vec<ConstantDeclaration<'_>> {
+    let mut found = Vec::new();
+    for (_, statement) in statements(tokens) {
+        let qualifiers = statement
+            .iter()
+            .take_while(|it| {
+                matches!(
+                    &*it.text,
+                    "const" | "highp" | "mediump" | "lowp" | "precise"
+                )
+            })
+            .count();
+        let Some(keyword) = statement[..qualifiers].iter().position(|it| it.is("const")) else {
+            continue;
+        };
+        let (mut depth, mut ty, mut name) = (0, None, None);
+        let mut in_value = false;
+        for (at, token) in statement.iter().enumerate() {
+            match token.first_byte() {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
+                _ if depth > 0 => {}
+                b',' => in_value = false,
+                b'=' if !in_value => {
+                    let Some(name) = name.take() else { break };
+                    let ty = *ty.get_or_insert(&statement[keyword + 1..name]);
+                    found.push(ConstantDeclaration {
+                        ty,
+                        name: &statement[name],
+                        lengths: &statement[name + 1..at],
+                    });
+                    in_value = true;
+                }
+                _ if !in_value && token.is_name() && at > qualifiers => name = Some(at),
+                _ => {}
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,360 @@
+//! Writes, where a module's header is included, the declarations that the file uses.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{ImportedItem, Imports, ModuleHeader};
+use crate::base::Diagnostic;
+use crate::compile::fault;
+use crate::compile::glsl::lines::{Position, Token, tokenize};
+use crate::compile::glsl::preprocess::Preprocessed;
+use crate::compile::glsl::tag::Tag;
+use crate::compile::glsl::{items, scan};
+use crate::compile::interface::glsl::{Printer, extensions, member_name, struct_names};
+use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
+
+/// What the file itself says.
+struct OwnNames<'a> {
+    /// Each name that is no member, with its first use as a function if it has one.
+    mentioned: HashMap<&'a str, Option<&'a Token>>,
+    globals: HashSet<&'a str>,
+    /// Each with the position of its name among the tokens, and its members' names.
+    structs: HashMap<&'a str, (usize, Vec<&'a str>)>,
+    outline: scan::Outline,
+}
+
+impl<'a> OwnNames<'a> {
+    fn new(tokens: &'a [Token]) -> Self {
+        let mut mentioned: HashMap<&str, Option<&Token>> = HashMap::new();
+        for (at, token) in tokens.iter().enumerate() {
+            if token.is_name() && (at == 0 || !tokens[at - 1].is(".")) {
+                let call = mentioned.entry(&token.text).or_default();
+                *call = call.or(tokens
+                    .get(at + 1)
+                    .filter(|next| next.is("("))
+                    .map(|_| token));
+            }
+        }
+        let structs = items::structs(tokens)
+            .into_iter()
+            .map(|it| (&*tokens[it.name].text, (it.name, it.members)));
+        let globals = items::globals(tokens).names.into_iter().map(|it| &*it.text);
+        Self {
+            mentioned,
+            globals: globals.collect(),
+            structs: structs.collect(),
+            outline: scan::outline(tokens),
+        }
+    }
+}
+
+/// An item that the file mentions.
+struct Wanted<'a> {
+    header: usize,
+    position: usize,
+    item: &'a Item,
+    name: &'a str,
+}
+
+pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(), Diagnostic> {
+    let headers = std::mem::take(&mut shader.imports.headers);
+    if headers.is_empty() {
+        return Ok(());
+    }
+    let own = OwnNames::new(&shader.tokens);
+    let mut writer = Writer {
+        shader,
+        own: &own,
+        headers: &headers,
+        imports: Imports::default(),
+        struct_names: HashMap::new(),
+        lines: vec![Vec::new(); headers.len()],
+    };
+    let wanted = Vec::from_iter(
+        headers
+            .iter()
+            .enumerate()
+            .flat_map(|(at, header)| wanted_of(at, header, &own)),
+    );
+    let names = writer.name_structs(&wanted);
+    writer.items(&wanted, &names)?;
+    let (imports, lines) = (writer.imports, writer.lines);
+
+    let mut tokens = Vec::new();
+    for (header, lines) in headers.iter().zip(&lines).rev() {
+        let mut text = String::new();
+        for (number, line) in lines {
+            text += &format!("{}{line}\n", Tag::File(header.file).directive(*number));
+            if !line.starts_with('#') {
+                tokens.extend(tokenize(
+                    line,
+                    Position {
+                        file: header.file,
+                        line: *number,
+                    },
+                ));
+            }
+        }
+        shader.text.insert_str(header.offset, &text);
+        shader.code_start = shader.code_start.map(|start| {
+            start
+                + if header.offset <= start {
+                    text.len()
+                } else {
+                    0
+                }
+        });
+    }
+    tokens.append(&mut shader.tokens);
+    (shader.tokens, shader.imports) = (tokens, Imports { headers, ..imports });
+    Ok(())
+}
+
+fn name_in<'a>(header: &'a ModuleHeader, name: &'a str) -> Option<&'a str> {
+    header
+        .renamed
+        .get(name)
+        .map_or(Some(name), Option::as_deref)
+}
+
+fn wanted_of<'a>(
+    at: usize,
+    header: &'a ModuleHeader,
+    own: &'a OwnNames,
+) -> impl Iterator<Item = Wanted<'a>> {
+    header
+        .interface
+        .items
+        .iter()
+        .enumerate()
+        .filter_map(move |(position, item)| {
+            let name = name_in(header, &item.name)?;
+            let is_used =
+                |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
+            let is_wanted = match &item.kind {
+                ItemKind::Function(_) => {
+                    own.mentioned.get(name)?.is_some()
+                        && (!own.globals.contains(name) || own.outline.declares(name))
+                }
+                ItemKind::Variable(Variable {
+                    ty: Type::Struct(id),
+                    form: Form::Members,
+                    ..
+                }) => {
+                    !own.globals.contains(name)
+                        && header.interface.structs[id.0]
+                            .members
+                            .iter()
+                            .any(|it| is_used(&it.0))
+                }
+                _ => is_used(name),
+            };
+            is_wanted.then_some(Wanted {
+                header: at,
+                position,
+                item,
+                name,
+            })
+        })
+}
+
+struct Writer<'a> {
+    shader: &'a Preprocessed,
+    own: &'a OwnNames<'a>,
+    headers: &'a [ModuleHeader],
+    imports: Imports,
+    /// The name of each struct that is declared, by its fingerprint.
+    struct_names: HashMap<&'a str, String>,
+    /// For each header: its lines, each with the number that leads back to its item.
+    lines: Vec<Vec<(u32, String)>>,
+}
+
+impl<'a> Writer<'a> {
+    fn file_name(&self, header: usize) -> &'a str {
+        &self.shader.files[self.headers[header].file.0 as usize].name
+    }
+
+    fn printer<'p>(&'p self, header: usize, names: &'p [Vec<String>]) -> Printer<'p> {
+        Printer {
+            interface: &self.headers[header].interface,
+            struct_names: &names[header],
+            names_parameters: false,
+        }
+    }
+
+    /// Declares each struct that `wanted` need, once. Returns the names of all, for each header.
+    fn name_structs(&mut self, wanted: &[Wanted]) -> Vec<Vec<String>> {
+        let headers = self.headers;
+        let mut names = Vec::from_iter(headers.iter().map(|it| struct_names(&it.interface)));
+        let needed = wanted.iter().flat_map(|it| {
+            self.printer(it.header, &names)
+                .structs_of(it.item)
+                .into_iter()
+                .map(|id| (it.header, id.0))
+        });
+        let needed = std::collections::BTreeSet::from_iter(needed);
+        let mut meanings: HashMap<String, HashMap<&str, usize>> = HashMap::new();
+        for &(header, id) in &needed {
+            let own = &headers[header].interface.structs[id];
+            names[header][id] = name_in(&headers[header], &names[header][id])
+                .unwrap_or_default()
+                .into();
+            meanings
+                .entry(names[header][id].clone())
+                .or_default()
+                .entry(&own.fingerprint)
+                .or_insert(header);
+        }
+        for (header, id) in needed {
+            let (own, name) = (
+                &headers[header].interface.structs[id],
+                names[header][id].clone(),
+            );
+            let obstacle = self.obstacle(header, own, &name, &meanings[&name]);
+            if let Some(earlier) = self.struct_names.get(&*own.fingerprint) {
+                names[header][id] = earlier.clone();
+                continue;
+            }
+            let is_own = obstacle.is_none() && self.own.structs.contains_key(&*name);
+            if let Some(remark) = obstacle {
+                names[header][id] = format!("SpirvLinkStruct_{}", own.fingerprint);
+                self.imports.remarks.insert(name, remark);
+            }
+            self.struct_names
+                .insert(&own.fingerprint, names[header][id].clone());
+            if !is_own && let Ok(text) = self.printer(header, &names).structure(StructId(id)) {
+                let needs = extensions(&headers[header].interface, &ItemKind::Struct(StructId(id)));
+                self.lines[header].extend(
+                    needs
+                        .into_iter()
+                        .map(String::from)
+                        .chain([text])
+                        .map(|line| (0, line)),
+                );
+                self.imports
+                    .structs
+                    .push((header, StructId(id), names[header][id].clone()));
+            }
+        }
+        names
+    }
+
+    /// Why a struct cannot go by `name`. One that the file has declared alike, as from a header that
+    /// the module includes too, is no obstacle.
+    fn obstacle(
+        &self,
+        header: usize,
+        own: &Struct,
+        name: &str,
+        meanings: &HashMap<&str, usize>,
+    ) -> Option<String> {
+        let (file, members) = (
+            self.file_name(header),
+            own.members
+                .iter()
+                .enumerate()
+                .map(|(at, it)| member_name(&it.0, at)),
+        );
+        match self.own.structs.get(name) {
+            Some((_, declared)) if !members.eq(declared.iter().copied()) => Some(format!(
+                "the `{name}` of {file} is another struct than this file's"
+            )),
+            Some(&(at, _)) if at > self.headers[header].tokens_before => Some(format!(
+                "to pass this file's `{name}` to {file}, declare it before that header is included"
+            )),
+            Some(_) => None,
+            None if name.is_empty() || self.own.globals.contains(name) => Some(format!(
+                "this file hides the struct `{}` of {file}",
+                own.name
+            )),
+            None => meanings
+                .iter()
+                .filter(|it| *it.0 != own.fingerprint)
+                .map(|it| *it.1)
+                .min()
+                .map(|other| self.clash(name, [header, other])),
+        }
+    }
+
+    fn clash(&self, name: &str, mut headers: [usize; 2]) -> String {
+        headers.sort_unstable();
+        let [first, second] = headers.map(|it| self.file_name(it));
+        format!(
+            "both {first} and {second} have `{name}`; `#define {name} other_name` around one `#include` renames it"
+        )
+    }
+
+    fn items(&mut self, wanted: &[Wanted], names: &[Vec<String>]) -> Result<(), Diagnostic> {
+        let own_keys = self.own.outline.keys();
+        // By a name, or by a function's name and parameters: the items that want it.
+        let mut claims: HashMap<String, Vec<(&Wanted, String)>> = HashMap::new();
+        let mut order = Vec::new();
+        for (number, it) in (0..).zip(wanted) {
+            let spelt = match it.item.is_public || self.headers[it.header].is_own_package {
+                true => self
+                    .printer(it.header, names)
+                    .item(it.item, it.name, number),
+                false => Err("it is not `public`".into()),
+            };
+            match spelt {
+                Ok(text) if text.is_empty() => {}
+                Ok(text) => {
+                    let key = scan::prototype_key(&tokenize(&text, Position::default()))
+                        .unwrap_or(it.name.into());
+                    order.extend(
+                        (!claims.contains_key(&key) && !own_keys.contains(&*key))
+                            .then(|| key.clone()),
+                    );
+                    claims.entry(key).or_default().push((it, text));
+                }
+                Err(reason) => {
+                    let remark = format!(
+                        "`{}` of {} is left out of its header: {reason}",
+                        it.name,
+                        self.file_name(it.header)
+                    );
+                    self.imports.remarks.insert(it.name.into(), remark);
+                }
+            }
+        }
+        for key in order {
+            let (first, text) = &claims[&key][0];
+            let is_constant = matches!(first.item.kind, ItemKind::Constant(..));
+            let second = claims[&key][1..]
+                .iter()
+                .find(|other| !is_constant || other.1 != *text);
+            match (
+                second.map(|other| self.clash(first.name, [first.header, other.0.header])),
+                &first.item.kind,
+            ) {
+                (None, _) => self.item(first, text),
+                // Another overload, or a built-in, would silently take the call.
+                (Some(clash), ItemKind::Function(_)) => {
+                    let place = self.own.mentioned[first.name]
+                        .map(|call| call.place)
+                        .unwrap_or_default();
+                    return Err(fault(format!("the call of `{}` is ambiguous", first.name))
+                        .label(self.shader.label(place, first.name))
+                        .help(clash));
+                }
+                (Some(clash), _) => drop(self.imports.remarks.insert(first.name.into(), clash)),
+            }
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, wanted: &Wanted, text: &str) {
+        self.imports.items.push(ImportedItem {
+            header: wanted.header,
+            item: wanted.position,
+            name: wanted.name.into(),
+        });
+        let needs = extensions(&self.headers[wanted.header].interface, &wanted.item.kind);
+        let number = self.imports.items.len() as u32;
+        self.lines[wanted.header].extend(
+            needs
+                .into_iter()
+                .chain([text])
+                .map(|line| (number, line.into())),
+        );
+    }
+}

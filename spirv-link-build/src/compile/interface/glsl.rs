@@ -1,0 +1,431 @@
+//! Spells an interface in GLSL.
+
+use super::{
+    Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, StructId, Type, Variable,
+    number, split_format,
+};
+use crate::reflect::{Access, Dimension, Image, Scalar};
+
+/// How a header that a build wrote begins. Such a file is never read as a header.
+pub(in crate::compile) const BANNER: &str = "// Written by spirv-link-build, for editors.";
+
+/// The names that WGSL allows and GLSL does not, apart from those of vector, matrix and image types.
+const KEYWORDS: &str = "active asm attribute bool buffer cast centroid class coherent common do double enum extern external \
+    filter fixed flat float goto half highp in inline inout input int interface invariant layout long lowp main mediump \
+    namespace noinline noperspective out output partition patch precise precision public readonly resource restrict sample \
+    sampler shared short sizeof smooth static subroutine superp template this typedef uint uniform union unsigned using \
+    varying void volatile writeonly";
+
+fn is_reserved(name: &str) -> bool {
+    let bare = name.trim_start_matches(['b', 'd', 'i', 'u', 'f', 'h']);
+    let is_sized = |word| {
+        bare.strip_prefix(word).is_some_and(|size| {
+            matches!(
+                size.as_bytes(),
+                [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4']
+            )
+        })
+    };
+    let is_image = |word| {
+        name.split_once(word).is_some_and(|(sign, rest)| {
+            matches!(sign, "" | "i" | "u")
+                && ["1D", "2D", "3D", "Cube", "Buffer"]
+                    .iter()
+                    .any(|it| rest.starts_with(it))
+        })
+    };
+    name.starts_with("gl_")
+        || name.starts_with("GL_")
+        || ["vec", "mat"].into_iter().any(is_sized)
+        || ["sampler", "texture", "image"].into_iter().any(is_image)
+        || KEYWORDS.split(' ').any(|word| word == name)
+}
+
+fn check_name(name: &str) -> Spelling<&str> {
+    match name {
+        _ if !name.is_ascii() => Err(format!("`{name}` is not ASCII")),
+        _ if is_reserved(name) => Err(format!("GLSL reserves the name `{name}`")),
+        _ => Ok(name),
+    }
+}
+
+/// A member or a parameter, which goes by its position and so can have another name.
+pub(in crate::compile) fn member_name(name: &str, position: usize) -> String {
+    match check_name(name) {
+        Ok(name) => name.into(),
+        Err(_) if name.is_ascii() && !name.to_ascii_lowercase().starts_with("gl_") => {
+            format!("{name}_")
+        }
+        Err(_) => format!("member{position}"),
+    }
+}
+
+pub(in crate::compile) struct Printer<'a> {
+    pub interface: &'a Interface,
+    /// By position: the name that each struct goes by.
+    pub struct_names: &'a [String],
+    /// Whether parameters have their names, which a user's macro could spoil.
+    pub names_parameters: bool,
+}
+
+/// The name that each struct has unless another takes it.
+pub(in crate::compile) fn struct_names(interface: &Interface) -> Vec<String> {
+    let structs = interface.structs.iter().enumerate();
+    structs.map(|(at, it)| member_name(&it.name, at)).collect()
+}
+
+/// The types that `kind` names; for a block, those of its members.
+pub(in crate::compile) fn types_of<'a>(
+    interface: &'a Interface,
+    kind: &'a ItemKind,
+) -> Vec<&'a Type> {
+    let members = |id: &StructId| {
+        interface.structs[id.0]
+            .members
+            .iter()
+            .map(|it| &it.1)
+            .collect()
+    };
+    match kind {
+        ItemKind::Struct(id) => members(id),
+        ItemKind::Function(it) => it
+            .parameters
+            .iter()
+            .map(|it| &it.ty)
+            .chain(&it.result)
+            .collect(),
+        ItemKind::Variable(Variable { ty, form, .. }) => match ty.element() {
+            Type::Struct(id) if *form != Form::Value => members(id),
+            _ => vec![ty],
+        },
+        ItemKind::Constant(ty, _) => vec![ty],
+        ItemKind::Override(..) | ItemKind::Unavailable(_) => Vec::new(),
+    }
+}
+
+/// The `#extension` lines that `kind` needs.
+pub(in crate::compile) fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
+    let mut types = types_of(interface, kind);
+    let structs = interface.structs_in(types.clone());
+    types.extend(
+        structs
+            .iter()
+            .flat_map(|id| &interface.structs[id.0].members)
+            .map(|it| &it.1),
+    );
+    let of_scalar = |scalar: Scalar| {
+        (scalar.size() != 4 && scalar != Scalar::F64)
+            .then_some("#extension GL_EXT_shader_explicit_arithmetic_types : enable")
+    };
+    let mut lines = Vec::from_iter(types.iter().filter_map(|ty| match ty.element() {
+        Type::Vector(scalar, _) | Type::Matrix { scalar, .. } => of_scalar(*scalar),
+        Type::StorageTexture(Image { format: None, .. }, _) => {
+            Some("#extension GL_EXT_shader_image_load_formatted : enable")
+        }
+        Type::AccelerationStructure => Some("#extension GL_EXT_ray_query : enable"),
+        _ => None,
+    }));
+    if let ItemKind::Override(scalar, _) = kind {
+        lines.extend(of_scalar(*scalar));
+    }
+    lines
+}
+
+/// The header as a file.
+pub(crate) fn header(interface: &Interface, source: &str, is_own_package: bool) -> String {
+    let printer = Printer {
+        interface,
+        struct_names: &struct_names(interface),
+        names_parameters: true,
+    };
+    let (mut lines, mut structs, mut needed) = (Vec::new(), Vec::new(), Vec::new());
+    let items = interface
+        .items
+        .iter()
+        .filter(|it| it.is_public || is_own_package);
+    for (number, item) in (0..).zip(items) {
+        match printer.item(item, &item.name, number) {
+            Ok(text) => {
+                needed.extend(extensions(interface, &item.kind));
+                structs.extend(printer.structs_of(item));
+                lines.extend(Some(text).filter(|it| !it.is_empty()));
+            }
+            Err(reason) => lines.push(comment(&format!("`{}` is left out: {reason}.", item.name))),
+        }
+    }
+    structs.sort_by_key(|id| id.0);
+    structs.dedup();
+    needed.sort_unstable();
+    needed.dedup();
+    let structs = structs.into_iter().filter_map(|id| {
+        let guard = format!("SPIRV_LINK_STRUCT_{}", interface.structs[id.0].fingerprint);
+        Some(format!(
+            "#ifndef {guard}\n#define {guard}\n{}\n#endif",
+            printer.structure(id).ok()?
+        ))
+    });
+    let head = [
+        BANNER.into(),
+        comment(&format!(
+            "It declares what {source} offers. The linker settles bindings and layouts."
+        )),
+        "#pragma once".into(),
+    ];
+    let all = head
+        .into_iter()
+        .chain(needed.into_iter().map(String::from))
+        .chain(structs)
+        .chain(lines);
+    all.map(|line| line + "\n").collect()
+}
+
+/// No name in `text` can end the comment, or join the next line to it.
+fn comment(text: &str) -> String {
+    format!(
+        "// {}",
+        text.replace(|it: char| it.is_control() || it == '\\', " ")
+    )
+}
+
+impl Printer<'_> {
+    /// The structs that must be declared before `item`, or as it.
+    pub fn structs_of(&self, item: &Item) -> Vec<StructId> {
+        let mut structs = self
+            .interface
+            .structs_in(types_of(self.interface, &item.kind));
+        if let ItemKind::Struct(id) = item.kind {
+            structs.push(id);
+        }
+        structs
+    }
+
+    /// One line that declares `item` as `name`; empty for a struct. `number` tells it from the others.
+    pub fn item(&self, item: &Item, name: &str, number: u32) -> Spelling {
+        for id in self.structs_of(item) {
+            self.structure(id)?;
+        }
+        let name = check_name(name)?;
+        match &item.kind {
+            ItemKind::Struct(_) => Ok(String::new()),
+            ItemKind::Function(signature) => self.function(name, signature),
+            ItemKind::Constant(ty, bits) => {
+                let value =
+                    self.interface
+                        .literal(ty, &mut bits.iter(), &|ty| self.ty(ty), literal)?;
+                Ok(format!("const {} {name} = {value};", self.ty(ty)?))
+            }
+            ItemKind::Override(scalar, bits) => {
+                // From the top, where users' own are not. The linker gives it the module's id.
+                let id = 2043u32.saturating_sub(number);
+                Ok(format!(
+                    "layout(constant_id = {id}) const {} {name} = {};",
+                    vector(*scalar, 1),
+                    literal(*scalar, *bits)?
+                ))
+            }
+            ItemKind::Variable(variable) => self.variable(name, variable),
+            ItemKind::Unavailable(reason) => Err(reason.clone()),
+        }
+    }
+
+    pub fn structure(&self, id: StructId) -> Spelling {
+        let name = &self.struct_names[id.0];
+        match self.interface.structs[id.0].members.last() {
+            Some((_, Type::Array(_, None))) | None => Err(format!(
+                "`{name}` has no fixed size, which a struct in GLSL needs"
+            )),
+            _ => Ok(format!("struct {name} {{ {}}};", self.members(id)?)),
+        }
+    }
+
+    fn members(&self, id: StructId) -> Spelling {
+        let members = self.interface.structs[id.0].members.iter().enumerate();
+        members
+            .map(|(at, (name, ty))| Ok(format!("{} {}; ", self.ty(ty)?, member_name(name, at))))
+            .collect()
+    }
+
+    fn function(&self, name: &str, signature: &Signature) -> Spelling {
+        let parameters = signature
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(at, parameter)| {
+                let qualifier = match (parameter.ty.element(), parameter.passing) {
+                    (
+                        Type::StorageTexture(
+                            Image {
+                                format: Some(_), ..
+                            },
+                            _,
+                        ),
+                        _,
+                    ) => return Err("a parameter in GLSL cannot state an image's format".into()),
+                    (Type::StorageTexture(_, access), _) => access_qualifier(*access),
+                    (Type::Vector(..) | Type::Matrix { .. } | Type::Struct(_), Passing::Value) => {
+                        "const "
+                    }
+                    (_, Passing::Value | Passing::Copy) => "",
+                    (_, Passing::Out) => "out ",
+                    (_, Passing::InOut) => "inout ",
+                };
+                let name = if self.names_parameters {
+                    format!(" {}", member_name(&parameter.name, at))
+                } else {
+                    String::new()
+                };
+                Ok(format!("{qualifier}{}{name}", self.ty(&parameter.ty)?))
+            });
+        let parameters = parameters.collect::<Spelling<Vec<_>>>()?.join(", ");
+        let result = signature
+            .result
+            .as_ref()
+            .map_or(Ok("void".into()), |ty| self.ty(ty))?;
+        Ok(format!("{result} {name}({parameters});"))
+    }
+
+    fn variable(&self, name: &str, Variable { space, ty, form }: &Variable) -> Spelling {
+        let qualifiers = match (space, ty.element()) {
+            (Space::Private, _) => return Ok(format!("{} {name};", self.ty(ty)?)),
+            (Space::Workgroup, _) => return Ok(format!("shared {} {name};", self.ty(ty)?)),
+            (Space::Handle, Type::StorageTexture(image, access)) => {
+                let format = image
+                    .format
+                    .as_deref()
+                    .map_or(String::new(), |it| format!(", {}", format_name(it)));
+                format!(
+                    "layout(binding = 0{format}) {}uniform",
+                    access_qualifier(*access)
+                )
+            }
+            (Space::Handle | Space::Uniform, _) => "layout(binding = 0) uniform".into(),
+            (Space::Storage(access), _) => format!(
+                "layout(binding = 0, std430) {}buffer",
+                access_qualifier(*access)
+            ),
+        };
+        Ok(match (form, ty.element()) {
+            _ if *space == Space::Handle => format!("{qualifiers} {} {name};", self.ty(ty)?),
+            (Form::Block, Type::Struct(id)) => format!(
+                "{qualifiers} {} {{ {}}} {name}{};",
+                block_name(name),
+                self.members(*id)?,
+                lengths(ty)
+            ),
+            (Form::Members, Type::Struct(id)) => format!(
+                "{qualifiers} {} {{ {}}};",
+                block_name(name),
+                self.members(*id)?
+            ),
+            _ => format!(
+                "{qualifiers} {} {{ {} {name}; }};",
+                block_name(name),
+                self.ty(ty)?
+            ),
+        })
+    }
+
+    fn ty(&self, ty: &Type) -> Spelling {
+        Ok(match ty {
+            Type::Vector(scalar, count) => vector(*scalar, *count),
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => format!("{}mat{columns}x{rows}", prefix(*scalar)),
+            Type::Array(..) => self.ty(ty.element())? + &lengths(ty),
+            Type::Struct(id) => self.struct_names[id.0].clone(),
+            Type::Texture(image) => image_name("texture", image)?,
+            Type::StorageTexture(image, _) => image_name("image", image)?,
+            Type::Combined(image) => {
+                image_name("sampler", image)? + if image.depth { "Shadow" } else { "" }
+            }
+            Type::Sampler { compares: true } => "samplerShadow".into(),
+            Type::Sampler { compares: false } => "sampler".into(),
+            Type::AccelerationStructure => "accelerationStructureEXT".into(),
+        })
+    }
+}
+
+/// Of the block that declares the imported variable `name`.
+pub(in crate::compile) fn block_name(name: &str) -> String {
+    format!("SpirvLinkBlock_{name}")
+}
+
+fn lengths(ty: &Type) -> String {
+    match ty {
+        Type::Array(element, Some(length)) => format!("[{length}]{}", lengths(element)),
+        Type::Array(element, None) => format!("[]{}", lengths(element)),
+        _ => String::new(),
+    }
+}
+
+fn access_qualifier(access: Access) -> &'static str {
+    match access {
+        Access::Read => "readonly ",
+        Access::Write => "writeonly ",
+        Access::None => "readonly writeonly ",
+        Access::ReadWrite => "",
+    }
+}
+
+/// What `vec` has before it.
+fn prefix(scalar: Scalar) -> String {
+    match scalar {
+        Scalar::F32 => String::new(),
+        Scalar::F64 => "d".into(),
+        Scalar::Bool | Scalar::I32 | Scalar::U32 => scalar.to_string()[..1].into(),
+        _ => scalar.to_string(),
+    }
+}
+
+fn vector(scalar: Scalar, count: u32) -> String {
+    let kind = match scalar {
+        _ if count > 1 => return format!("{}vec{count}", prefix(scalar)),
+        Scalar::Bool => "bool",
+        Scalar::F64 => "double",
+        _ if scalar.is_float() => "float",
+        _ if scalar.is_signed() => "int",
+        _ => "uint",
+    };
+    match scalar.size() {
+        size if size != 4 && scalar != Scalar::F64 => format!("{kind}{}_t", size * 8),
+        _ => kind.into(),
+    }
+}
+
+fn literal(scalar: Scalar, bits: u64) -> Spelling {
+    let number = number(scalar, bits)?;
+    Ok(match scalar {
+        Scalar::Bool | Scalar::I32 | Scalar::F32 => number,
+        Scalar::U32 => number + "u",
+        Scalar::F64 => number + "lf",
+        Scalar::I64 => number + "l",
+        Scalar::U64 => number + "ul",
+        _ => format!("{}({number})", vector(scalar, 1)),
+    })
+}
+
+fn image_name(kind: &str, image: &Image) -> Spelling {
+    let dimension = match image.dimension {
+        Dimension::D1 => "1D",
+        Dimension::D2 => "2D",
+        Dimension::D3 => "3D",
+        Dimension::Cube => "Cube",
+        Dimension::Rect => "2DRect",
+        Dimension::Buffer => "Buffer",
+        _ => return Err("it is an attachment of a stage".into()),
+    };
+    let sign = image.sampled_type.map_or(String::new(), prefix);
+    let (samples, array) = (
+        if image.multisampled { "MS" } else { "" },
+        if image.arrayed { "Array" } else { "" },
+    );
+    Ok(format!("{sign}{kind}{dimension}{samples}{array}"))
+}
+
+fn format_name(format: &str) -> String {
+    let (channels, ending) = split_format(format);
+    let channels = channels.replace("10a2", "10_a2").replace("11f", "11f_");
+    channels + &ending.replace("snorm", "_snorm")
+}

@@ -1,0 +1,262 @@
+//! What a compiled module offers to importers, in no language.
+//!
+//! It holds no line, no slot and nothing of a function's body, so most edits leave it as it is.
+
+mod describe;
+pub(super) mod glsl;
+#[cfg(feature = "wgsl")]
+pub(super) mod wgsl;
+
+pub(crate) use describe::describe_binary;
+pub(super) use describe::{Describer, SourceFacts};
+use serde::{Deserialize, Serialize};
+
+use crate::reflect::{Access, Image, Scalar};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    /// Each after those that it holds, and with a name that no other has.
+    pub(super) structs: Vec<Struct>,
+    /// Sorted by name. Only overloads share one.
+    pub(super) items: Vec<Item>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Item {
+    pub name: String,
+    /// Whether other packages see it too.
+    pub is_public: bool,
+    pub kind: ItemKind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum ItemKind {
+    Struct(StructId),
+    Function(Signature),
+    /// The bits of each scalar in it, in order.
+    Constant(Type, Vec<u64>),
+    /// A specialization constant, with the bits of its default.
+    Override(Scalar, u64),
+    Variable(Variable),
+    /// Why no importer of another language can have it.
+    Unavailable(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Type>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub passing: Passing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Passing {
+    Value,
+    /// As the address of a copy, which is how glslang passes `in`.
+    Copy,
+    Out,
+    InOut,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Variable {
+    pub space: Space,
+    pub ty: Type,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Space {
+    /// A uniform buffer or a push constant.
+    Uniform,
+    Storage(Access),
+    Handle,
+    Private,
+    Workgroup,
+}
+
+/// How a variable's type stands to its block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Form {
+    /// It is no block. In a buffer, it is the one member of a block that has no name.
+    Value,
+    /// It is a block, or an array of them.
+    Block,
+    /// It is a block whose members are global names. The item has the block's name.
+    Members,
+}
+
+/// A position in [`Interface::structs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct StructId(pub usize);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Struct {
+    pub name: String,
+    pub members: Vec<(String, Type)>,
+    /// Equal for two structs, of any modules, that have one name and the same members.
+    pub fingerprint: String,
+    /// The WGSL file that declares it, and its name there.
+    pub origin: Option<(String, String)>,
+    /// If `@size` or `@align` make it another than its members' own.
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Layout {
+    pub offsets: Vec<u32>,
+    pub size: u32,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Type {
+    /// With the number of components, which is 1 for a scalar.
+    Vector(Scalar, u32),
+    Matrix {
+        scalar: Scalar,
+        columns: u32,
+        rows: u32,
+    },
+    Array(Box<Type>, Option<u32>),
+    Struct(StructId),
+    Texture(Image),
+    StorageTexture(Image, Access),
+    /// A texture with its sampler.
+    Combined(Image),
+    Sampler {
+        compares: bool,
+    },
+    AccelerationStructure,
+}
+
+/// Why a language cannot spell something.
+pub(super) type Spelling<T = String> = Result<T, String>;
+
+impl Type {
+    pub fn element(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.element(),
+            other => other,
+        }
+    }
+}
+
+impl Interface {
+    /// The structs that `types` hold, however deeply, each after those that it holds.
+    pub(super) fn structs_in<'a>(
+        &'a self,
+        types: impl IntoIterator<Item = &'a Type>,
+    ) -> Vec<StructId> {
+        let (mut pending, mut found) = (Vec::from_iter(types), std::collections::BTreeSet::new());
+        while let Some(ty) = pending.pop() {
+            if let Type::Struct(id) = ty.element()
+                && found.insert(id.0)
+            {
+                pending.extend(self.structs[id.0].members.iter().map(|it| &it.1));
+            }
+        }
+        found.into_iter().map(StructId).collect()
+    }
+
+    /// A constant of type `ty` from the next of `bits`: each part as `constructor(parts)`.
+    fn literal(
+        &self,
+        ty: &Type,
+        bits: &mut std::slice::Iter<u64>,
+        constructor: &dyn Fn(&Type) -> Spelling,
+        scalar: fn(Scalar, u64) -> Spelling,
+    ) -> Spelling {
+        let repeated = |part: Type, count: u32| vec![part; count as usize];
+        let parts = match ty {
+            &Type::Vector(of, 1) => return scalar(of, bits.next().copied().unwrap_or_default()),
+            &Type::Vector(of, count) => repeated(Type::Vector(of, 1), count),
+            &Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => repeated(Type::Vector(scalar, rows), columns),
+            Type::Array(element, length) => repeated((**element).clone(), length.unwrap_or(0)),
+            Type::Struct(id) => self.structs[id.0]
+                .members
+                .iter()
+                .map(|it| it.1.clone())
+                .collect(),
+            _ => Vec::new(),
+        };
+        let parts = parts
+            .iter()
+            .map(|part| self.literal(part, bits, constructor, scalar));
+        let parts = parts.collect::<Spelling<Vec<_>>>()?;
+        Ok(format!("{}({})", constructor(ty)?, parts.join(", ")))
+    }
+}
+
+/// A number as both languages write it, without a suffix.
+fn number(scalar: Scalar, bits: u64) -> Spelling {
+    let spare = 64 - 8 * scalar.size();
+    let float = match scalar {
+        Scalar::Bool => return Ok((bits != 0).to_string()),
+        Scalar::F64 => f64::from_bits(bits),
+        Scalar::F32 => f32::from_bits(bits as u32).into(),
+        Scalar::F16 => {
+            let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+            let size = match exponent {
+                0 => fraction * 2f64.powi(-24),
+                31 => f64::INFINITY,
+                _ => (fraction + 1024.0) * 2f64.powi(exponent - 25),
+            };
+            if bits & 0x8000 == 0 { size } else { -size }
+        }
+        _ if scalar.is_signed() => return Ok((((bits << spare) as i64) >> spare).to_string()),
+        _ => return Ok((bits << spare >> spare).to_string()),
+    };
+    // Compilers read a double and round it, so the short form must survive both steps.
+    let short = format!("{:?}", float as f32);
+    match scalar {
+        _ if !float.is_finite() => Err("it holds a number that is not finite".into()),
+        Scalar::F32
+            if short
+                .parse()
+                .is_ok_and(|read: f64| read as f32 == float as f32) =>
+        {
+            Ok(short)
+        }
+        _ => Ok(format!("{float:?}")),
+    }
+}
+
+/// `Rgba16f` as `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
+fn split_format(format: &str) -> (String, String) {
+    let mut channels = format.to_ascii_lowercase();
+    let ending = channels.split_off(channels.trim_end_matches(char::is_alphabetic).len());
+    (channels, ending)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_back_as_their_bits() {
+        let float = |value: f32| number(Scalar::F32, value.to_bits().into());
+        assert_eq!(float(0.1).unwrap(), "0.1");
+        assert_eq!(float(-0.0).unwrap(), "-0.0");
+        // As a double, its shortest form rounds to the next float.
+        let awkward = f32::from_bits(0x15AE_43FD);
+        assert_eq!(
+            float(awkward).unwrap().parse::<f64>().unwrap() as f32,
+            awkward
+        );
+        assert!(float(f32::NAN).is_err());
+        assert_eq!(number(Scalar::F16, 0xC100).unwrap(), "-2.5");
+        assert_eq!(number(Scalar::I32, 0x8000_0000).unwrap(), "-2147483648");
+        assert_eq!(number(Scalar::U32, 0xFFFF_FFFF).unwrap(), "4294967295");
+    }
+}

@@ -1,0 +1,372 @@
+//! Spells an interface as a WGSL module, whose functions are prototypes.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{
+    Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, Struct, StructId, Type,
+    Variable, number, split_format,
+};
+use crate::base::mentions;
+use crate::reflect::{Access, Dimension, Image, Scalar};
+
+/// The keywords, and the names that the spelling of a type needs.
+const TAKEN: &str = "alias array as const_assert continuing diagnostic enable fn function import let loop override package private \
+    ptr public read read_write requires self super var write";
+
+/// A module's text, and what WGSL cannot say of it.
+#[derive(Default)]
+pub(in crate::compile) struct Stubs {
+    pub text: String,
+    /// By the name in the text: the name that the module has for it, where that differs.
+    pub symbols: HashMap<String, String>,
+    /// The members of blocks that have no name, each with the variable that holds it.
+    pub members: HashMap<String, String>,
+    /// Why a name is left out.
+    pub left_out: HashMap<String, String>,
+    /// By the name in the text.
+    pub structs: HashMap<String, StructId>,
+}
+
+fn item_name(name: &str) -> String {
+    match name {
+        _ if name.starts_with("__") => format!("u{name}"),
+        _ if TAKEN.split(' ').any(|word| word == name) => format!("{name}_"),
+        _ => name.into(),
+    }
+}
+
+/// Members are never renamed by composing, so they must avoid all reserved words.
+fn member_name(name: &str) -> String {
+    match naga::keywords::wgsl::RESERVED_SET.contains(name) {
+        true => format!("{name}_"),
+        false if name.starts_with("__") => format!("u{name}"),
+        false => name.into(),
+    }
+}
+
+pub(in crate::compile) fn stubs(interface: &Interface) -> Stubs {
+    let mut printer = Printer {
+        interface,
+        structs: Vec::new(),
+        stubs: Stubs::default(),
+    };
+    let items = HashMap::<_, _>::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
+    for (at, own) in interface.structs.iter().enumerate() {
+        let name = match items.get(&*own.name) {
+            Some(ItemKind::Struct(id)) if id.0 == at => item_name(&own.name),
+            Some(_) => format!("{}_{}", own.name, &own.fingerprint[..6]),
+            None => item_name(&own.name),
+        };
+        let spelt = printer.structure(&name, own);
+        printer.structs.push(spelt.clone().map(|_| name.clone()));
+        printer.stubs.structs.insert(name.clone(), StructId(at));
+        printer.declare(&name, spelt);
+    }
+    let mut taken = HashSet::from_iter(items.keys().map(|&name| name.to_owned()));
+    for (number, overloads) in interface
+        .items
+        .chunk_by(|a, b| a.name == b.name)
+        .enumerate()
+    {
+        match overloads {
+            [item] => printer.item(item, &item_name(&item.name), number),
+            _ => printer.overloads(overloads, &mut taken),
+        }
+    }
+    let mut stubs = printer.stubs;
+    let extensions = [
+        ("f16", "f16"),
+        ("f64", "wgpu_f64"),
+        ("binding_array", "wgpu_binding_array"),
+        ("acceleration_structure", "wgpu_ray_query"),
+    ];
+    for (word, extension) in extensions {
+        if mentions(&stubs.text, word) {
+            stubs.text.insert_str(0, &format!("enable {extension};\n"));
+        }
+    }
+    stubs
+}
+
+struct Printer<'a> {
+    interface: &'a Interface,
+    /// The name of each struct so far, or why it has none.
+    structs: Vec<Spelling>,
+    stubs: Stubs,
+}
+
+impl Printer<'_> {
+    fn declare(&mut self, name: &str, spelt: Spelling) {
+        match spelt {
+            Ok(text) => self.stubs.text += &(text + "\n"),
+            Err(reason) => drop(self.stubs.left_out.insert(name.into(), reason)),
+        }
+    }
+
+    /// WGSL has no overloads, so each gets its parameters' types in its name.
+    fn overloads(&mut self, overloads: &[Item], taken: &mut HashSet<String>) {
+        let mut names = Vec::new();
+        for item in overloads {
+            let ItemKind::Function(signature) = &item.kind else {
+                continue;
+            };
+            let types = signature.parameters.iter().map(|it| self.ty(&it.ty));
+            let Ok(types) = types.collect::<Spelling<Vec<_>>>() else {
+                continue;
+            };
+            let types = if types.is_empty() {
+                "void".into()
+            } else {
+                types.join("_")
+            };
+            let types = types
+                .replace("<f32>", "f")
+                .replace("<i32>", "i")
+                .replace("<u32>", "u");
+            let name = format!(
+                "{}_{}",
+                item.name,
+                types.replace(['<', ' '], "_").replace(['>', ','], "")
+            );
+            if taken.insert(name.clone()) {
+                self.item(item, &name, 0);
+                names.push(format!("`{name}`"));
+            }
+        }
+        let reason = format!(
+            "WGSL has no overloads, so each has a name of its own: {}",
+            names.join(", ")
+        );
+        self.declare(&overloads[0].name, Err(reason));
+    }
+
+    fn item(&mut self, item: &Item, name: &str, number: usize) {
+        if name != item.name {
+            self.stubs.symbols.insert(name.into(), item.name.clone());
+        }
+        let spelt = match &item.kind {
+            ItemKind::Struct(id) => match &self.structs[id.0] {
+                Ok(own) if own == name => return,
+                own => own.clone().map(|own| format!("alias {name} = {own};")),
+            },
+            ItemKind::Function(signature) => self.function(name, signature),
+            ItemKind::Constant(ty, bits) => {
+                let value =
+                    self.interface
+                        .literal(ty, &mut bits.iter(), &|ty| self.ty(ty), literal);
+                value.map(|value| format!("const {name} = {value};"))
+            }
+            ItemKind::Override(of, bits) => {
+                literal(*of, *bits).map(|value| format!("override {name}: {of} = {value};"))
+            }
+            ItemKind::Variable(variable) => self.variable(name, variable, number),
+            ItemKind::Unavailable(reason) => Err(reason.clone()),
+        };
+        if let ItemKind::Variable(Variable {
+            ty: Type::Struct(id),
+            form: Form::Members,
+            ..
+        }) = &item.kind
+        {
+            for (member, _) in &self.interface.structs[id.0].members {
+                match &spelt {
+                    Ok(_) => self.stubs.members.insert(member_name(member), name.into()),
+                    Err(reason) => self
+                        .stubs
+                        .left_out
+                        .insert(member_name(member), reason.clone()),
+                };
+            }
+        }
+        self.declare(name, spelt);
+    }
+
+    fn structure(&self, name: &str, own: &Struct) -> Spelling {
+        let offsets = own.layout.as_ref().map_or(&[][..], |it| &it.offsets);
+        let members = own.members.iter().enumerate().map(|(at, (name, ty))| {
+            let end = offsets
+                .get(at + 1)
+                .copied()
+                .or(own.layout.as_ref().map(|it| it.size));
+            let size = end
+                .zip(offsets.get(at))
+                .and_then(|(end, &start)| end.checked_sub(start));
+            let size = size
+                .filter(|_| !matches!(ty, Type::Array(_, None)))
+                .map_or(String::new(), |size| format!("@size({size}) "));
+            if matches!(
+                ty.element(),
+                Type::Vector(..) | Type::Matrix { .. } | Type::Struct(_)
+            ) {
+                Ok(format!("{size}{}: {}, ", member_name(name), self.ty(ty)?))
+            } else {
+                Err("a struct in WGSL cannot hold a texture or a sampler".into())
+            }
+        });
+        Ok(format!(
+            "struct {name} {{ {}}}",
+            members.collect::<Spelling>()?
+        ))
+    }
+
+    fn function(&self, name: &str, signature: &Signature) -> Spelling {
+        // GLSL's texture types do not say "depth", and only such a texture can be compared.
+        let compares = signature
+            .parameters
+            .iter()
+            .any(|it| matches!(it.ty, Type::Sampler { compares: true }));
+        let parameters = signature
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(at, parameter)| {
+                let ty = match &parameter.ty {
+                    Type::Texture(image) if compares => texture(&Image {
+                        depth: true,
+                        ..image.clone()
+                    })?,
+                    ty => self.ty(ty)?,
+                };
+                Ok(match parameter.passing {
+                    Passing::Value | Passing::Copy => format!("spirv_link_{at}: {ty}"),
+                    Passing::Out | Passing::InOut => {
+                        format!("spirv_link_{at}: ptr<function, {ty}>")
+                    }
+                })
+            });
+        let parameters = parameters.collect::<Spelling<Vec<_>>>()?.join(", ");
+        let result = signature
+            .result
+            .as_ref()
+            .map(|ty| self.ty(ty))
+            .transpose()?;
+        Ok(format!(
+            "fn {name}({parameters}){};",
+            result.map_or(String::new(), |ty| format!(" -> {ty}"))
+        ))
+    }
+
+    /// The linker gives it the module's slot, storage class and layout.
+    fn variable(
+        &self,
+        name: &str,
+        Variable { space, ty, form }: &Variable,
+        number: usize,
+    ) -> Spelling {
+        let structs = self.interface.structs_in([ty]).into_iter();
+        let mut members = structs.flat_map(|id| &self.interface.structs[id.0].members);
+        let has_boolean = members.any(|it| matches!(it.1.element(), Type::Vector(Scalar::Bool, _)));
+        let spelt = match ty {
+            Type::Array(element, length) if *space == Space::Handle || *form == Form::Block => {
+                format!(
+                    "binding_array<{}{}>",
+                    self.ty(element)?,
+                    length.map_or(String::new(), |it| format!(", {it}"))
+                )
+            }
+            _ => self.ty(ty)?,
+        };
+        let space = match space {
+            Space::Private => return Ok(format!("var<private> {name}: {spelt};")),
+            Space::Workgroup => return Ok(format!("var<workgroup> {name}: {spelt};")),
+            Space::Handle => "",
+            _ if has_boolean => return Err("a buffer in WGSL cannot hold a `bool`".into()),
+            // As `uniform` it could not hold all that GLSL's can.
+            Space::Uniform | Space::Storage(Access::Read) => "<storage, read>",
+            Space::Storage(_) => "<storage, read_write>",
+        };
+        Ok(format!(
+            "@group(0) @binding({number}) var{space} {name}: {spelt};"
+        ))
+    }
+
+    fn ty(&self, ty: &Type) -> Spelling {
+        Ok(match ty {
+            Type::Vector(of, 1) => scalar(*of)?,
+            Type::Vector(of, count) => format!("vec{count}<{}>", scalar(*of)?),
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => format!("mat{columns}x{rows}<{scalar}>"),
+            Type::Array(element, Some(length)) => format!("array<{}, {length}>", self.ty(element)?),
+            Type::Array(element, None) => format!("array<{}>", self.ty(element)?),
+            Type::Struct(id) => self.structs[id.0].clone()?,
+            Type::Texture(image) => texture(image)?,
+            Type::StorageTexture(image, access) => {
+                let format = image
+                    .format
+                    .as_deref()
+                    .ok_or("a storage texture in WGSL must have a format")?;
+                let access = match access {
+                    Access::Read => "read",
+                    Access::Write => "write",
+                    Access::ReadWrite | Access::None => "read_write",
+                };
+                format!(
+                    "texture_storage_{}<{}, {access}>",
+                    shape(image)?,
+                    format_name(format)
+                )
+            }
+            Type::Combined(_) => {
+                return Err(
+                    "WGSL has no combined image sampler; use a texture and a sampler".into(),
+                );
+            }
+            Type::Sampler { compares: true } => "sampler_comparison".into(),
+            Type::Sampler { compares: false } => "sampler".into(),
+            Type::AccelerationStructure => "acceleration_structure".into(),
+        })
+    }
+}
+
+fn scalar(scalar: Scalar) -> Spelling {
+    match scalar.size() {
+        ..4 if !scalar.is_float() => Err(format!("WGSL has no `{scalar}`")),
+        _ => Ok(scalar.to_string()),
+    }
+}
+
+fn literal(of: Scalar, bits: u64) -> Spelling {
+    let suffix = if of == Scalar::U64 { "lu" } else { "" };
+    Ok(format!("{}({}{suffix})", scalar(of)?, number(of, bits)?))
+}
+
+fn shape(image: &Image) -> Spelling {
+    let shape = match (image.dimension, image.arrayed, image.multisampled) {
+        (Dimension::D1, false, false) => "1d",
+        (Dimension::D2, false, false) => "2d",
+        (Dimension::D2, true, false) => "2d_array",
+        (Dimension::D2, false, true) => "multisampled_2d",
+        (Dimension::D3, false, false) => "3d",
+        (Dimension::Cube, false, false) => "cube",
+        (Dimension::Cube, true, false) => "cube_array",
+        _ => return Err("WGSL has no such kind of texture".into()),
+    };
+    Ok(shape.into())
+}
+
+fn texture(image: &Image) -> Spelling {
+    Ok(match image.depth {
+        true => format!("texture_depth_{}", shape(image)?),
+        false => format!(
+            "texture_{}<{}>",
+            shape(image)?,
+            image.sampled_type.unwrap_or(Scalar::F32)
+        ),
+    })
+}
+
+fn format_name(format: &str) -> String {
+    let (channels, ending) = split_format(format);
+    let ending = match &*ending {
+        _ if channels.starts_with("r11") => return "rg11b10ufloat".into(),
+        "f" => "float",
+        "i" => "sint",
+        "ui" => "uint",
+        "" => "unorm",
+        other => other,
+    };
+    channels + ending
+}

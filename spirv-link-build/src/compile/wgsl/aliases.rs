@@ -1,0 +1,87 @@
+//! naga makes a type of its own for each alias, and then takes `array<Level, 4>` and `array<f32, 4>`
+//! for two. So every use of a type is pointed at the first that equals it.
+
+use naga::{Arena, Expression, FastHashMap, Handle, Module, Type, TypeInner};
+
+pub(super) fn unify(module: &mut Module) {
+    let is_alias = |ty: &Type| ty.name.is_some() && !matches!(ty.inner, TypeInner::Struct { .. });
+    if !module.types.iter().any(|(_, ty)| is_alias(ty)) {
+        return;
+    }
+    let firsts = firsts(module);
+    let redirect = |ty: &mut Handle<Type>| *ty = firsts[ty.index()];
+    let in_expressions = |expressions: &mut Arena<Expression>| {
+        for (_, expression) in expressions.iter_mut() {
+            if let Expression::Compose { ty, .. }
+            | Expression::ZeroValue(ty)
+            | Expression::WorkGroupUniformLoadResult { ty } = expression
+            {
+                redirect(ty);
+            }
+        }
+    };
+    module
+        .constants
+        .iter_mut()
+        .for_each(|(_, it)| redirect(&mut it.ty));
+    module
+        .global_variables
+        .iter_mut()
+        .for_each(|(_, it)| redirect(&mut it.ty));
+    in_expressions(&mut module.global_expressions);
+    let functions = module.functions.iter_mut().map(|(_, function)| function);
+    for function in functions.chain(module.entry_points.iter_mut().map(|it| &mut it.function)) {
+        function
+            .arguments
+            .iter_mut()
+            .for_each(|it| redirect(&mut it.ty));
+        function
+            .result
+            .iter_mut()
+            .for_each(|it| redirect(&mut it.ty));
+        function
+            .local_variables
+            .iter_mut()
+            .for_each(|(_, it)| redirect(&mut it.ty));
+        in_expressions(&mut function.expressions);
+    }
+}
+
+/// By the index of a type: the first that equals it. The parts of those are such types too.
+fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
+    let (mut firsts, mut by_contents) = (Vec::<Handle<Type>>::new(), FastHashMap::default());
+    for handle in Vec::from_iter(module.types.iter().map(|it| it.0)) {
+        let mut ty = module.types[handle].clone();
+        match &mut ty.inner {
+            TypeInner::Array { base, .. }
+            | TypeInner::Pointer { base, .. }
+            | TypeInner::BindingArray { base, .. } => *base = firsts[base.index()],
+            TypeInner::Struct { members, .. } => members
+                .iter_mut()
+                .for_each(|it| it.ty = firsts[it.ty.index()]),
+            _ => {}
+        }
+        let name = ty
+            .name
+            .clone()
+            .filter(|_| matches!(ty.inner, TypeInner::Struct { .. }));
+        let first = *by_contents
+            .entry((name, ty.inner.clone()))
+            .or_insert(handle);
+        firsts.push(first);
+        if first == handle && ty != module.types[handle] {
+            // The arena holds no type twice, so a later one that it now equals makes way.
+            if let Some(later) = module.types.get(&ty) {
+                module.types.replace(
+                    later,
+                    Type {
+                        name: Some(format!("spirv_link_type{}", later.index())),
+                        ..ty.clone()
+                    },
+                );
+            }
+            module.types.replace(handle, ty);
+        }
+    }
+    firsts
+}

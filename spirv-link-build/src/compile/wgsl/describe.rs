@@ -1,0 +1,234 @@
+//! The interface of a WGSL file, for importers in GLSL.
+
+use std::collections::HashMap;
+
+use naga::TypeInner;
+
+use super::composed::Visibility;
+use super::edits::Edits;
+use super::scan::Item;
+use super::{WgslFile, defines};
+use crate::compile::interface::{Describer, Interface, Layout, SourceFacts};
+use crate::module::{Id, Module};
+
+/// `module` is what naga wrote of `parsed`, with its exports marked and its names as in the text.
+pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module) -> Interface {
+    let composed = source.composed;
+    let mut describer = Describer::new(facts(source, parsed));
+    let globals = module
+        .globals
+        .iter()
+        .filter(|it| !module.is_stage_io(it.id) && !matches!(it.op, spirv::Op::Constant));
+    let ids = HashMap::<String, Id>::from_iter(
+        globals.filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
+    );
+    let offered = source
+        .items
+        .iter()
+        .map(|item| (item, composed.origin(item.name.text)));
+    let mut offered = Vec::from_iter(
+        offered
+            .filter(|it| it.1.visibility > Visibility::Private && it.0.keyword != "const_assert"),
+    );
+    offered.sort_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
+    let mut constants = Vec::new();
+    for (item, origin) in &offered {
+        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let kind = match (item.keyword, ids.get(item.name.text)) {
+            ("fn", _) if !is_foreign => continue,
+            ("struct", Some(&id)) => describer.structure(module, id),
+            ("override", Some(&id)) if !is_foreign && module.def(id).is_specializable() => {
+                match uses_overrides(source, item) {
+                    true => Err("its default follows another override".into()),
+                    false => describer.global(module, id),
+                }
+            }
+            ("const" | "override", _) if !is_foreign || item.keyword == "const" => {
+                constants.push(*item);
+                continue;
+            }
+            _ if is_foreign => {
+                Err("it is re-exported from another language; include its own module".into())
+            }
+            ("var", Some(&id)) if module.is_state(id) && origin.exposed != origin.name => {
+                Err("it is re-exported under another name".into())
+            }
+            ("var", Some(&id)) if is_split(module, id) => {
+                Err("a uniform buffer keeps the columns of its matrices of two rows apart".into())
+            }
+            ("var", Some(&id)) => describer.global(module, id),
+            ("alias", _) => Err("GLSL has no type aliases".into()),
+            _ => Err("naga writes no SPIR-V for it".into()),
+        };
+        describer.add(
+            &origin.exposed,
+            origin.visibility == Visibility::Public,
+            kind,
+        );
+    }
+    let visibilities =
+        HashMap::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, it.1.visibility)));
+    describer.exports(module, |name| {
+        visibilities.get(name) == Some(&Visibility::Public)
+    });
+    add_constants(source, &constants, &mut describer);
+    describer.finish()
+}
+
+fn uses_overrides(source: &WgslFile, item: &Item) -> bool {
+    defines::reached(source, vec![item])
+        .iter()
+        .skip(1)
+        .any(|it| it.keyword == "override")
+}
+
+/// Whether naga holds the variable as a copy of its type, in which matrices are split.
+fn is_split(module: &Module, variable: Id) -> bool {
+    let block = module.element_type(variable);
+    let types = [block]
+        .into_iter()
+        .chain(module.members(block))
+        .map(|ty| module.without_arrays(ty));
+    types
+        .filter_map(|ty| module.name(ty))
+        .any(|name| name.starts_with("std140_"))
+}
+
+fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
+    let (composed, mut facts) = (source.composed, SourceFacts::default());
+    let compares = |mut ty: naga::Handle<naga::Type>| {
+        if let TypeInner::BindingArray { base, .. } = parsed.types[ty].inner {
+            ty = base;
+        }
+        matches!(
+            parsed.types[ty].inner,
+            TypeInner::Sampler { comparison: true }
+        )
+    };
+    let globals = parsed
+        .global_variables
+        .iter()
+        .map(|(_, it)| (&None, &it.name, it.ty));
+    let parameters = parsed.functions.iter().flat_map(|(_, function)| {
+        function
+            .arguments
+            .iter()
+            .map(|it| (&function.name, &it.name, it.ty))
+    });
+    let samplers = globals.chain(parameters).filter(|it| compares(it.2));
+    facts.comparisons.extend(samplers.map(|it| {
+        (
+            it.0.clone().unwrap_or_default(),
+            it.1.clone().unwrap_or_default(),
+        )
+    }));
+
+    let items = HashMap::<_, _>::from_iter(
+        source
+            .items
+            .iter()
+            .filter(|it| it.keyword == "struct")
+            .map(|it| (it.name.text, it)),
+    );
+    let mut layouter = naga::proc::Layouter::default();
+    let is_laid_out = layouter.update(parsed.to_ctx()).is_ok();
+    // A type comes after those that it holds.
+    let mut is_stated: Vec<bool> = Vec::new();
+    for (handle, ty) in parsed.types.iter() {
+        let item = ty.name.as_deref().and_then(|name| items.get(name));
+        is_stated.push(match (&ty.inner, item) {
+            (TypeInner::Array { base, .. }, _) => is_stated[base.index()],
+            (TypeInner::Struct { members, span }, Some(item)) => {
+                let origin = composed.origin(item.name.text);
+                let unit = &composed.units[origin.unit.0];
+                if !unit.is_foreign {
+                    facts.origins.insert(
+                        item.name.text.into(),
+                        (unit.file.name.clone(), origin.name.clone()),
+                    );
+                }
+                let has_attribute = item
+                    .tokens
+                    .windows(2)
+                    .any(|pair| pair[0].text == "@" && matches!(pair[1].text, "size" | "align"));
+                let states = is_laid_out
+                    && (has_attribute || members.iter().any(|it| is_stated[it.ty.index()]));
+                if states {
+                    let layout = Layout {
+                        offsets: members.iter().map(|it| it.offset).collect(),
+                        size: *span,
+                        align: layouter[handle].alignment * 1,
+                    };
+                    facts.layouts.insert(item.name.text.into(), layout);
+                }
+                states
+            }
+            _ => false,
+        });
+    }
+    facts
+}
+
+/// naga keeps no abstract constant, so each becomes the first value of a variable, in a module of
+/// their own. A set that fails is halved, down to the constants that fit no type of GLSL's.
+fn add_constants(source: &WgslFile, items: &[&Item], describer: &mut Describer) {
+    if items.is_empty() {
+        return;
+    }
+    let evaluated = evaluate(source, items);
+    if evaluated.is_none() && items.len() > 1 {
+        let (first, second) = items.split_at(items.len() / 2);
+        add_constants(source, first, describer);
+        return add_constants(source, second, describer);
+    }
+    describer.forget_ids();
+    for (at, item) in items.iter().enumerate() {
+        let kind = match &evaluated {
+            Some((module, values)) if values.len() == items.len() => {
+                describer.constant(module, values[at])
+            }
+            _ => Err("its value fits no type of GLSL's".into()),
+        };
+        let origin = source.composed.origin(item.name.text);
+        describer.add(
+            &origin.exposed,
+            origin.visibility == Visibility::Public,
+            kind,
+        );
+    }
+}
+
+fn evaluate(source: &WgslFile, items: &[&Item]) -> Option<(Module, Vec<Id>)> {
+    let part = WgslFile {
+        items: defines::reached(source, items.into())
+            .into_iter()
+            .cloned()
+            .collect(),
+        ..*source
+    };
+    let mut edits = Edits::default();
+    defines::apply(&part, &mut edits).ok()?;
+    for item in &part.items {
+        // It is fixed at its default, or it would be a specialization constant.
+        if item.keyword == "override" && defines::value_for(source, item).is_none() {
+            edits.replace(item.tokens[0].start..item.name.start, "const ");
+        }
+    }
+    defines::remove_others(source, part.items.iter(), &mut edits);
+    for (at, item) in items.iter().enumerate() {
+        edits.append(
+            item.name.start,
+            format!("var<private> spirv_link_value{at} = {};", item.name.text),
+        );
+    }
+    let module = super::naga::write(source, &super::naga::parse(source, &edits).ok()?).ok()?;
+    let values = HashMap::<_, _>::from_iter(
+        module
+            .variables()
+            .filter_map(|id| Some((module.name(id)?.into_owned(), module.initializer(id)?))),
+    );
+    let values = (0..items.len())
+        .filter_map(|at| values.get(&format!("spirv_link_value{at}")).copied())
+        .collect();
+    Some((module, values))
+}

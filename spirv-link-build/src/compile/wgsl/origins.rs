@@ -1,0 +1,103 @@
+//! Gives what naga made of a composed text back to its files: their names, units and lines.
+
+use spirv::{Capability, Op};
+
+use super::WgslFile;
+use super::composed::UnitId;
+use super::edits::Edited;
+use crate::base::TextFile;
+use crate::compile::debug;
+use crate::module::{Id, Module, Role, View};
+
+/// The linker then treats the globals of each module as it treats those of a header.
+pub(super) fn restore(source: &WgslFile, module: &mut Module) {
+    let composed = source.composed;
+    if composed.is_plain() {
+        return;
+    }
+    let starts =
+        naga::FastHashMap::from_iter(source.items.iter().map(|it| (it.name.text, it.name.start)));
+    let globals = module.globals.iter().filter(|it| {
+        it.op == Op::TypeStruct
+            || it.is_specializable()
+            || it.is_variable() && !module.is_stage_io(it.id)
+    });
+    let functions = module.functions.iter().map(|it| &it.def);
+    for inst in Vec::from_iter(globals.chain(functions).copied()) {
+        let written = module.name(inst.id).unwrap_or_default().into_owned();
+        // naga's copy of a struct for uniform buffers is named after the struct.
+        let (prefix, name) = match written.strip_prefix("std140_") {
+            Some(name) if !starts.contains_key(&*written) => ("std140_", name),
+            _ => ("", &*written),
+        };
+        let Some((origin, &start)) = composed.origins.get(name).zip(starts.get(name)) else {
+            continue;
+        };
+        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let is_known_outside =
+            !is_foreign && inst.op != Op::TypeStruct && !module.is_state(inst.id);
+        module.rename(
+            inst.id,
+            &format!(
+                "{prefix}{}",
+                if is_known_outside {
+                    &origin.exposed
+                } else {
+                    &origin.name
+                }
+            ),
+        );
+        if origin.unit != UnitId::ROOT && inst.op != Op::TypeStruct {
+            let note = module.notes.entry(inst.id).or_default();
+            (note.location, note.unit) = (source.location(start), origin.unit.0 as u32);
+            if inst.op != Op::Function && !is_foreign {
+                note.role = Role::Included;
+            }
+            // Only a module that can be linked keeps its notes.
+            module.capabilities.insert(Capability::Linkage as u32);
+        }
+    }
+    for entry in &mut module.entry_points {
+        entry.name = composed.origin(&entry.name).exposed.clone();
+    }
+    // An entry point that is re-exported is the file's own, with all that the file declares.
+    for function in Vec::from_iter(module.entry_points.iter().map(|it| it.function)) {
+        module
+            .notes
+            .entry(function)
+            .and_modify(|note| note.unit = 0);
+    }
+}
+
+/// Makes the debug information, which is of `edited`, speak of the user's files.
+pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut Module) {
+    let composed = source.composed;
+    let files = composed
+        .units
+        .iter()
+        .map(|it| (&*it.file.name, (!it.is_foreign).then_some(&*it.file.text)));
+    let strings = debug::describe_sources(module, &Vec::from_iter(files), |_| None);
+    if composed.is_plain() || strings.is_empty() {
+        return;
+    }
+    let text = TextFile::new("", &*edited.text);
+    let moved = |module: &mut Module, inst| {
+        let View::Line { line, column } = module.view(inst) else {
+            return inst;
+        };
+        let offset = edited.origin(text.start_of_line(line) + column.saturating_sub(1) as usize);
+        let (file, place): (Id, _) = (
+            strings[composed.source_of(offset).0.0],
+            composed.locate(offset),
+        );
+        module.make(Op::Line, &[file.0, place.line, place.column])
+    };
+    for at in 0..module.functions.len() {
+        let body = std::mem::take(&mut module.functions[at].body);
+        module.functions[at].body = body.into_iter().map(|inst| moved(module, inst)).collect();
+    }
+    for (id, line) in module.lines.clone() {
+        let line = moved(module, line);
+        module.lines.insert(id, line);
+    }
+}

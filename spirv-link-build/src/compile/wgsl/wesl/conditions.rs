@@ -1,0 +1,200 @@
+//! `@if`, `@elif` and `@else`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::tokens::{DEEPEST, Step, Tokens};
+use crate::compile::Define;
+
+/// A feature holds unless its define is missing, `false` or zero.
+fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
+    defines
+        .iter()
+        .rfind(|it| it.0 == name)
+        .is_some_and(|(_, value)| match value {
+            Define::Bool(truth) => *truth,
+            Define::Text(text) => {
+                text.trim() != "false"
+                    && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
+            }
+        })
+}
+
+/// The positions of the tokens that go, in order: each of these attributes, and what they turn off.
+pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec<Range<usize>>> {
+    let (mut removed, mut at) = (Vec::new(), 0);
+    // By the position after a node with `@if` or `@elif`: whether its chain has a branch already.
+    let mut chains: HashMap<usize, bool> = HashMap::new();
+    while at < tokens.list.len() {
+        if tokens.byte(at) != b'@' {
+            at += 1;
+            continue;
+        }
+        let (start, node) = (at, tokens.after_attributes(at));
+        at = node;
+        let Some(attribute) = conditional_among(tokens, start..node)? else {
+            continue;
+        };
+        let keyword = tokens.text(attribute + 1);
+        let is_taken = match (keyword, chains.get(&start)) {
+            ("if", _) => false,
+            (_, Some(&is_taken)) => is_taken,
+            _ => {
+                return Err(tokens.fault(
+                    attribute + 1,
+                    format!("`@{keyword}` must directly follow what has `@if` or `@elif`"),
+                ));
+            }
+        };
+        let holds = keyword == "else"
+            || Condition {
+                tokens,
+                defines,
+                at: attribute + 2,
+            }
+            .whole()?;
+        let end = end_of_node(tokens, node);
+        if end == node {
+            return Err(tokens.expected(node, &format!("what `@{keyword}` applies to")));
+        }
+        if keyword != "else" {
+            let next = end + usize::from(tokens.byte(end) == b';');
+            chains.insert(next, is_taken || holds);
+        }
+        if holds && !is_taken {
+            removed.push(attribute..tokens.after_attribute(attribute));
+        } else {
+            removed.push(start..end);
+            at = end;
+        }
+    }
+    Ok(removed)
+}
+
+/// The position of the one conditional attribute of a run of attributes.
+fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> {
+    let (mut found, mut at) = (None, run.start);
+    while at < run.end {
+        if let keyword @ ("if" | "elif" | "else") = tokens.text(at + 1) {
+            if found.replace(at).is_some() {
+                return Err(tokens
+                    .fault(
+                        at + 1,
+                        "only one of `@if`, `@elif` and `@else` can stand here",
+                    )
+                    .help("join conditions with `&&`"));
+            }
+            if run.start > 0 && !b";{}(,".contains(&tokens.byte(run.start - 1)) {
+                let misplaced = tokens.fault(at + 1, format!("`@{keyword}` cannot stand here"));
+                return Err(misplaced.note(
+                    "it goes before a declaration, a statement, a member, a parameter or a `case`",
+                ));
+            }
+        }
+        at = tokens.after_attribute(at);
+    }
+    Ok(found)
+}
+
+fn is_member(tokens: &Tokens, at: usize) -> bool {
+    tokens.is_name(at)
+        && tokens.text(at) != "default"
+        && tokens.byte(at + 1) == b':'
+        && !tokens.is_separator(at + 1)
+}
+
+/// The position after the declaration, statement, member or parameter that starts at `start`.
+fn end_of_node(tokens: &Tokens, start: usize) -> usize {
+    let past = |at: usize| {
+        if b"{;,".contains(&tokens.byte(at)) {
+            tokens.after(at)
+        } else {
+            at
+        }
+    };
+    if is_member(tokens, start) {
+        // A comma within a type, as in `array<f32, 4>`, has no member after it.
+        let mut comma = tokens.find(start, b",");
+        while tokens.byte(comma) == b','
+            && !b"@)}".contains(&tokens.byte(comma + 1))
+            && !is_member(tokens, comma + 1)
+        {
+            comma = tokens.find(comma + 1, b",");
+        }
+        return past(comma);
+    }
+    let keyword = start + usize::from(matches!(tokens.text(start), "public" | "private"));
+    match tokens.text(keyword) {
+        "if" => {
+            let mut end = past(tokens.find(start, b"{;"));
+            while tokens.text(end) == "else" {
+                end = past(tokens.find(end, b"{;"));
+            }
+            end
+        }
+        "{" | "fn" | "struct" | "loop" | "for" | "while" | "switch" | "continuing" | "case"
+        | "default" => past(tokens.find(start, b"{;")),
+        _ => past(tokens.find(start, b";")),
+    }
+}
+
+struct Condition<'a> {
+    tokens: &'a Tokens<'a>,
+    defines: &'a [(String, Define)],
+    at: usize,
+}
+
+impl Condition<'_> {
+    fn take(&mut self, text: &str) -> bool {
+        let is_next = text
+            .bytes()
+            .zip(self.at..)
+            .all(|(byte, at)| self.tokens.byte(at) == byte);
+        self.at += if is_next { text.len() } else { 0 };
+        is_next
+    }
+
+    fn whole(mut self) -> Step<bool> {
+        match self.tokens.byte(self.at) {
+            b'(' => self.operand(0),
+            _ => Err(self.tokens.expected(self.at, "a condition in parentheses")),
+        }
+    }
+
+    fn either(&mut self, depth: usize) -> Step<bool> {
+        let (mut any, mut all) = (false, self.operand(depth)?);
+        loop {
+            if self.take("&&") {
+                all &= self.operand(depth)?;
+            } else if self.take("||") {
+                (any, all) = (any || all, self.operand(depth)?);
+            } else {
+                return Ok(any || all);
+            }
+        }
+    }
+
+    fn operand(&mut self, depth: usize) -> Step<bool> {
+        let (tokens, at) = (self.tokens, self.at);
+        let unexpected = |at, what| {
+            tokens
+                .expected(at, what)
+                .note("a condition has features, `true`, `false`, `!`, `&&`, `||` and parentheses")
+        };
+        self.at += 1;
+        match tokens.text(at) {
+            _ if depth > DEEPEST => Err(tokens.too_deep(at, "this condition nests")),
+            "!" => Ok(!self.operand(depth + 1)?),
+            "(" => {
+                let value = self.either(depth + 1)?;
+                (self.take(")") || self.take(",)"))
+                    .then_some(value)
+                    .ok_or_else(|| unexpected(self.at, "`)`"))
+            }
+            "true" => Ok(true),
+            "false" => Ok(false),
+            name if tokens.is_name(at) => Ok(is_enabled(self.defines, name)),
+            _ => Err(unexpected(at, "a feature")),
+        }
+    }
+}

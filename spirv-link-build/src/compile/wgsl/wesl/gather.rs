@@ -1,0 +1,223 @@
+//! Collects the declarations that a file reaches.
+
+use naga::{FastHashMap, FastHashSet};
+
+use super::Visibility;
+use super::loading::{Loader, ModuleId, Stop};
+use super::resolve::{DeclarationId, Meaning};
+use super::syntax::Declaration;
+use crate::base::{Diagnostic, Error, Result};
+use crate::compile::fault;
+use crate::compile::modules::unanswered;
+
+/// A declaration of the result.
+pub(super) struct Gathered {
+    pub id: DeclarationId,
+    /// What it was first called, which it keeps if it can.
+    pub wish: String,
+    /// One for each of its references.
+    pub meanings: Vec<Meaning>,
+}
+
+#[derive(Default)]
+pub(super) struct Program {
+    /// The file's own, and then the others, depth first.
+    pub declarations: Vec<Gathered>,
+    /// What the file re-exports, each with its name there.
+    pub reexports: Vec<(DeclarationId, String)>,
+    /// The structs of other languages' modules that are another declaration too.
+    pub same: FastHashMap<DeclarationId, DeclarationId>,
+}
+
+impl Loader<'_, '_> {
+    pub fn declaration(&self, id: DeclarationId) -> &Declaration {
+        &self.modules[id.module.0].syntax.declarations[id.index]
+    }
+}
+
+struct Gatherer<'l, 'a, 's> {
+    loader: &'l mut Loader<'a, 's>,
+    program: Program,
+    seen: FastHashSet<DeclarationId>,
+    /// The modules whose `const_assert`s are in.
+    asserted: FastHashSet<ModuleId>,
+    faults: Vec<Diagnostic>,
+    is_waiting: bool,
+}
+
+/// Each is found again for every use of one bad import.
+const MOST_FAULTS: usize = 20;
+
+pub(super) fn gather(loader: &mut Loader) -> Result<Program> {
+    let root = loader.modules[0].syntax.clone();
+    let mut gatherer = Gatherer {
+        loader,
+        program: Program::default(),
+        seen: FastHashSet::default(),
+        asserted: FastHashSet::default(),
+        faults: Vec::new(),
+        is_waiting: false,
+    };
+    let mut reached = Vec::new();
+    for (index, own) in root.declarations.iter().enumerate() {
+        if own.keyword == "fn"
+            && own.visibility == Visibility::Private
+            && !own.name.text.starts_with('_')
+            && root.is_entry_point(own)
+        {
+            return Err(fault("an entry point cannot be `private`")
+                .label(root.label(&own.name, ""))
+                .into());
+        }
+        reached.extend(gatherer.visit(
+            DeclarationId {
+                module: ModuleId::ROOT,
+                index,
+            },
+            own.name.text.clone(),
+        ));
+    }
+    for import in root.imports.iter().filter(|it| it.is_public) {
+        let meaning = gatherer.loader.reexported(ModuleId::ROOT, import, 0);
+        if let Meaning::Declaration(id, member) = gatherer.settle(meaning)
+            && member.is_empty()
+        {
+            gatherer
+                .program
+                .reexports
+                .push((id, import.name.text.clone()));
+        }
+    }
+    let mut pending = [gatherer.program.reexports.clone(), reached].concat();
+    pending.reverse();
+    while let Some((id, wish)) = pending.pop() {
+        if id.module != ModuleId::ROOT && gatherer.seen.insert(id) {
+            pending.extend(gatherer.visit_with_companions(id, &wish).into_iter().rev());
+        }
+    }
+    if gatherer.is_waiting {
+        return Err(unanswered());
+    }
+    Error::check(gatherer.faults)?;
+    let mut program = gatherer.program;
+    let own = program
+        .declarations
+        .iter()
+        .filter(|it| it.id.module == ModuleId::ROOT);
+    let used = own.flat_map(|it| &root.declarations[it.id.index].references.list);
+    let used = FastHashSet::from_iter(used.map(|it| &it.path[0].text));
+    for import in root
+        .imports
+        .iter()
+        .filter(|it| it.name.text != "*" && !used.contains(&it.name.text))
+    {
+        loader.check_unused(import);
+    }
+    program.same = same_structs(loader, &program.declarations);
+    program
+        .declarations
+        .retain(|it| !program.same.contains_key(&it.id));
+    Ok(program)
+}
+
+impl Gatherer<'_, '_, '_> {
+    /// A name that has no meaning yet counts as a built-in, so that the search goes on.
+    fn settle(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
+        match meaning {
+            Ok(meaning) => return meaning,
+            Err(Stop::Waiting) => self.is_waiting = true,
+            Err(Stop::Fault(error)) => self.faults.extend(Vec::from_iter(
+                error
+                    .diagnostics
+                    .into_iter()
+                    .filter(|it| !self.faults.contains(it)),
+            )),
+        }
+        Meaning::Predeclared
+    }
+
+    /// With the other declarations of its name, and the assertions of its module.
+    fn visit_with_companions(
+        &mut self,
+        id: DeclarationId,
+        wish: &str,
+    ) -> Vec<(DeclarationId, String)> {
+        let syntax = self.loader.modules[id.module.0].syntax.clone();
+        let mut indices = Vec::new();
+        if self.asserted.insert(id.module) {
+            indices.extend(
+                (0..syntax.declarations.len())
+                    .filter(|&at| syntax.declarations[at].keyword == "const_assert"),
+            );
+        }
+        indices.extend(&syntax.names[&syntax.declarations[id.index].name.text]);
+        indices
+            .into_iter()
+            .flat_map(|index| self.visit(DeclarationId { index, ..id }, wish.into()))
+            .collect()
+    }
+
+    /// Adds a declaration, and gives those that it names, each as it calls them.
+    fn visit(&mut self, id: DeclarationId, wish: String) -> Vec<(DeclarationId, String)> {
+        let syntax = self.loader.modules[id.module.0].syntax.clone();
+        let (mut meanings, mut reached) = (Vec::new(), Vec::new());
+        for reference in &syntax.declarations[id.index].references.list {
+            if self.faults.len() >= MOST_FAULTS {
+                break;
+            }
+            let meaning = self.loader.resolve(id.module, &reference.path);
+            let meaning = self.settle(meaning);
+            if let Meaning::Declaration(other, member) = &meaning
+                && !self.seen.contains(other)
+            {
+                let name = if member.is_empty() {
+                    &reference.path[reference.path.len() - 1]
+                } else {
+                    &self.loader.declaration(*other).name
+                };
+                reached.push((*other, name.text.clone()));
+            }
+            meanings.push(meaning);
+        }
+        self.program
+            .declarations
+            .push(Gathered { id, wish, meanings });
+        reached
+    }
+}
+
+/// A module in another language declares again the structs that it took from WGSL, or from a header
+/// that others include too. WGSL would take those for other types.
+fn same_structs(
+    loader: &Loader,
+    declarations: &[Gathered],
+) -> FastHashMap<DeclarationId, DeclarationId> {
+    let structs = declarations.iter().map(|it| {
+        (
+            it.id,
+            &loader.modules[it.id.module.0],
+            loader.declaration(it.id),
+        )
+    });
+    let (foreign, own): (Vec<_>, Vec<_>) = structs
+        .filter(|it| it.2.keyword == "struct")
+        .partition(|it| it.1.foreign.is_some());
+    let by_origin = FastHashMap::from_iter(
+        own.iter()
+            .map(|(id, module, it)| ((&module.syntax.file.name, &it.name.text), *id)),
+    );
+    let mut by_fingerprint = FastHashMap::default();
+    let pairs = foreign.iter().filter_map(|&(id, module, declaration)| {
+        let (interface, stubs) = &**module.foreign.as_ref()?;
+        let described = &interface.structs[stubs.structs.get(&declaration.name.text)?.0];
+        let original = described
+            .origin
+            .as_ref()
+            .and_then(|(file, name)| by_origin.get(&(file, name)));
+        let first = *by_fingerprint
+            .entry(&described.fingerprint)
+            .or_insert(*original.unwrap_or(&id));
+        (first != id).then_some((id, first))
+    });
+    pairs.collect()
+}

@@ -1,0 +1,302 @@
+//! Reads the modules that paths name.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::imports::Segment;
+use super::resolve::Meaning;
+use super::syntax::Syntax;
+use crate::base::{Diagnostic, Error, Location, Result, TextFile, decode};
+use crate::compile::interface::Interface;
+use crate::compile::interface::wgsl::{Stubs, stubs};
+use crate::compile::modules::through_import;
+use crate::compile::wgsl::scan::tokenize;
+use crate::compile::{
+    CompileState, Define, Language, ModuleFile, ModulePackage, fault, with_line_feeds,
+};
+use crate::host::cache::{Digest, digest_of};
+
+/// The modules that one build has parsed. Most are imported by many files.
+#[derive(Default)]
+pub(in crate::compile) struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
+
+type Parsed = Result<Arc<Syntax>, Diagnostic>;
+
+impl ParsedModules {
+    fn get(&self, name: &str, bytes: &[u8], defines: &[(String, Define)]) -> Parsed {
+        let key = digest_of((name, blake3::hash(bytes), defines));
+        let slot = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_default()
+            .clone();
+        let parse = || {
+            let file = Arc::new(TextFile::new(name, with_line_feeds(&decode(bytes))));
+            Syntax::parse(file.clone(), tokenize(&file.text), defines).map(Arc::new)
+        };
+        slot.get_or_init(parse).clone()
+    }
+}
+
+/// A position among the loaded modules. The file that is compiled is the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ModuleId(pub usize);
+
+impl ModuleId {
+    pub const ROOT: Self = Self(0);
+}
+
+pub(super) struct LoadedModule {
+    pub syntax: Arc<Syntax>,
+    pub package: Arc<ModulePackage>,
+    /// Its path in the package; `None` for a file outside the package's root.
+    pub segments: Option<Vec<String>>,
+    pub defines: Vec<(String, Define)>,
+    /// For a module in another language, whose `syntax` is that of its stubs.
+    pub foreign: Option<Arc<(Arc<Interface>, Stubs)>>,
+    /// The first module that named it, and the offset where.
+    pub importer: Option<(ModuleId, usize)>,
+}
+
+/// Why a path has no meaning yet.
+pub(super) enum Stop {
+    /// The build has to find a crate, or compile a module, first.
+    Waiting,
+    Fault(Error),
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(fault: Diagnostic) -> Self {
+        Self::Fault(fault.into())
+    }
+}
+
+pub(super) struct Loader<'a, 's> {
+    state: &'a mut CompileState<'s>,
+    pub modules: Vec<LoadedModule>,
+    /// What each name that a module neither declares nor imports has turned out to mean.
+    pub wildcard_names: HashMap<(ModuleId, String), Meaning>,
+    by_name: HashMap<String, ModuleId>,
+    /// By the key of a package, and a path in it.
+    by_path: naga::FastHashMap<(String, Vec<String>), ModuleId>,
+}
+
+impl<'a, 's> Loader<'a, 's> {
+    pub fn new(state: &'a mut CompileState<'s>, syntax: Syntax) -> Self {
+        let request = state.request;
+        let relative = request
+            .path
+            .strip_prefix(&request.package.root.path)
+            .ok()
+            .map(|it| it.with_extension(""));
+        let segments = relative
+            .map(|it| Vec::from_iter(it.iter().map(|part| part.to_string_lossy().into_owned())));
+        let segments = segments
+            .filter(|it| !it.contains(&"..".into()))
+            .map(without_own);
+        let root = LoadedModule {
+            syntax: syntax.into(),
+            package: request.package.clone(),
+            segments,
+            defines: request.defines.into(),
+            foreign: None,
+            importer: None,
+        };
+        Self {
+            state,
+            modules: vec![root],
+            by_name: HashMap::from([(request.name.into(), ModuleId::ROOT)]),
+            by_path: Default::default(),
+            wildcard_names: HashMap::new(),
+        }
+    }
+
+    /// The imports that lead to `module`, the nearest first.
+    pub fn chain(&self, module: ModuleId) -> impl Iterator<Item = Location> {
+        let first = self.modules[module.0].importer;
+        let steps = std::iter::successors(first, |step| self.modules[step.0.0].importer);
+        steps.map(|(user, offset)| Location {
+            column: 0,
+            ..self.modules[user.0].syntax.file.locate(offset)
+        })
+    }
+
+    /// A fault that lies in `module`.
+    pub fn within(&self, module: ModuleId, mut error: Error) -> Stop {
+        for fault in &mut error.diagnostics {
+            self.chain(module)
+                .for_each(|import| fault.imported_by(import));
+        }
+        Stop::Fault(error)
+    }
+
+    /// A fault of the name `at`, which stands in `module`.
+    pub fn fault(&self, module: ModuleId, at: &Segment, fault: Diagnostic) -> Stop {
+        self.within(
+            module,
+            fault
+                .label(self.modules[module.0].syntax.label(at, ""))
+                .into(),
+        )
+    }
+
+    fn through(&self, user: ModuleId, at: &Segment, error: Error) -> Stop {
+        let place = self.modules[user.0].syntax.file.locate(at.start);
+        let is_elsewhere = error.diagnostics.iter().all(|it| it.location.is_some());
+        self.within(
+            user,
+            through_import(
+                error,
+                &Location {
+                    column: if is_elsewhere { 0 } else { place.column },
+                    ..place
+                },
+            ),
+        )
+    }
+
+    /// The package that `path`, written in `user`, starts in, and the rest of the path from its root.
+    fn anchor(
+        &self,
+        user: ModuleId,
+        path: &[Segment],
+    ) -> Result<(Arc<ModulePackage>, Vec<String>), Stop> {
+        let LoadedModule {
+            package, segments, ..
+        } = &self.modules[user.0];
+        let texts = |rest: &[Segment]| Vec::from_iter(rest.iter().map(|it| it.text.clone()));
+        match &*path[0].text {
+            ModulePackage::OWN => Ok((package.clone(), texts(&path[1..]))),
+            "super" => {
+                let count = path.iter().take_while(|it| it.text == "super").count();
+                let above = segments
+                    .as_ref()
+                    .and_then(|own| Some(&own[..own.len().checked_sub(count)?]));
+                let outside = || {
+                    fault(format!(
+                        "`super` leads out of the shader folder `{}`",
+                        package.root.name
+                    ))
+                };
+                let above = above.ok_or_else(|| self.fault(user, &path[count - 1], outside()))?;
+                Ok((package.clone(), [above, &texts(&path[count..])].concat()))
+            }
+            name => match self.state.request.modules.package(package, name) {
+                Ok(found) => Ok((found.ok_or(Stop::Waiting)?, texts(&path[1..]))),
+                Err(mut error) => {
+                    error.diagnostics[0]
+                        .help
+                        .insert(0, format!("a module of this package is `package::{name}`"));
+                    Err(self.through(user, &path[0], error))
+                }
+            },
+        }
+    }
+
+    fn file(
+        &self,
+        user: ModuleId,
+        path: &[Segment],
+        package: &Arc<ModulePackage>,
+        segments: &[String],
+    ) -> Result<ModuleFile, Stop> {
+        let segments = if segments.is_empty() {
+            &[ModulePackage::OWN.into()]
+        } else {
+            segments
+        };
+        let file = self.state.request.modules.file(package, segments);
+        file.map_err(|error| self.through(user, &path[path.len() - 1], error))
+    }
+
+    /// The language of the module that `path` names, without reading it.
+    pub fn language(&self, user: ModuleId, path: &[Segment]) -> Result<Language, Stop> {
+        let (package, segments) = self.anchor(user, path)?;
+        Ok(self.file(user, path, &package, &segments)?.language)
+    }
+
+    /// The module that `path`, which is not empty, names in `user`.
+    pub fn load(&mut self, user: ModuleId, path: &[Segment]) -> Result<ModuleId, Stop> {
+        let (package, segments) = self.anchor(user, path)?;
+        let key = (package.key.clone(), segments);
+        if let Some(&known) = self.by_path.get(&key) {
+            return Ok(known);
+        }
+        let (file, at) = (
+            self.file(user, path, &package, &key.1)?,
+            &path[path.len() - 1],
+        );
+        if !self.by_name.contains_key(&file.name) {
+            let module = self
+                .read(&file)
+                .map_err(|error| self.through(user, at, error))?
+                .ok_or(Stop::Waiting)?;
+            self.by_name
+                .insert(file.name.clone(), ModuleId(self.modules.len()));
+            self.modules.push(LoadedModule {
+                importer: Some((user, at.start)),
+                ..module
+            });
+        }
+        Ok(*self.by_path.entry(key).or_insert(self.by_name[&file.name]))
+    }
+
+    fn read(&mut self, file: &ModuleFile) -> Result<Option<LoadedModule>> {
+        let (modules, parsed) = (self.state.request.modules, self.state.parsed);
+        let (syntax, defines, foreign) = if file.language == Language::Wgsl {
+            let source = self
+                .state
+                .headers
+                .read(file.path.clone(), file.name.clone())?;
+            let source = source.ok_or_else(|| fault(format!("cannot read {}", file.name)))?;
+            let defines = modules.defines(file);
+            (
+                parsed.get(&file.name, &source.bytes, &defines)?,
+                defines,
+                None,
+            )
+        } else {
+            let Some(interface) = modules.interface(file)? else {
+                return Ok(None);
+            };
+            let stubs = stubs(&interface);
+            let syntax = parsed.get(&file.name, stubs.text.as_bytes(), &[]);
+            let syntax = syntax.map_err(|it| {
+                fault(format!(
+                    "cannot spell {} in WGSL: {}",
+                    file.name, it.message
+                ))
+            })?;
+            (syntax, Vec::new(), Some(Arc::new((interface, stubs))))
+        };
+        let segments = Some(without_own(file.segments.clone()));
+        Ok(Some(LoadedModule {
+            syntax,
+            package: file.package.clone(),
+            segments,
+            defines,
+            foreign,
+            importer: None,
+        }))
+    }
+
+    /// Whether `module` is the project's own, and no dependency's.
+    pub fn is_in_project(&self, module: ModuleId) -> bool {
+        self.modules[module.0].package.name == ModulePackage::OWN
+    }
+
+    pub fn warn(&mut self, warning: Diagnostic) {
+        self.state.warnings.push(warning);
+    }
+}
+
+/// `package.wesl` is the package itself.
+fn without_own(segments: Vec<String>) -> Vec<String> {
+    if segments == [ModulePackage::OWN] {
+        Vec::new()
+    } else {
+        segments
+    }
+}

@@ -1,0 +1,189 @@
+//! Composes a WESL file, and what it reaches of the modules that it imports, into one WGSL text.
+//!
+//! Declarations are copied as they are written, apart from names, so every byte of the result leads
+//! back to a file. A module in another language comes in as stubs, which the linker replaces.
+
+mod conditions;
+mod gather;
+mod imports;
+mod loading;
+mod names;
+mod references;
+mod resolve;
+mod syntax;
+mod tokens;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use gather::{Gathered, Program};
+pub(in crate::compile) use loading::ParsedModules;
+use loading::{Loader, ModuleId};
+use naga::FastHashMap;
+use resolve::{DeclarationId, Meaning};
+use syntax::Syntax;
+pub(super) use syntax::{is_wesl, is_wesl_file, unmarked};
+
+use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
+use super::scan::Token;
+use crate::base::{Result, TextFile};
+use crate::compile::CompileState;
+
+pub(super) fn compose(
+    state: &mut CompileState,
+    file: Arc<TextFile>,
+    tokens: Vec<Token>,
+) -> Result<Composed> {
+    let root = Syntax::parse(file, tokens, state.request.defines)?;
+    let mut loader = Loader::new(state, root);
+    let program = gather::gather(&mut loader)?;
+    let names = names::assign(&loader, &program);
+    let units = loader.modules.iter().enumerate().map(|(at, module)| Unit {
+        file: module.syntax.file.clone(),
+        defines: module.defines.clone(),
+        is_foreign: module.foreign.is_some(),
+        // The nearest import and the last are all that a long chain shows.
+        chain: loader.chain(ModuleId(at)).take(64).collect(),
+    });
+    let mut writer = Writer {
+        composed: Composed::new(units.collect()),
+        loader: &loader,
+        names: &names,
+    };
+    writer.directives(&program);
+    program
+        .declarations
+        .iter()
+        .for_each(|it| writer.declaration(it));
+    writer.origins(&program);
+    Ok(writer.composed)
+}
+
+/// Reads a file as far as can be done without its imports.
+#[cfg(fuzzing)]
+pub(super) fn parse(file: Arc<TextFile>, tokens: Vec<Token>) {
+    let _ = Syntax::parse(file, tokens, &[]);
+}
+
+struct Writer<'w, 'a, 's> {
+    composed: Composed,
+    loader: &'w Loader<'a, 's>,
+    names: &'w FastHashMap<DeclarationId, String>,
+}
+
+impl Writer<'_, '_, '_> {
+    /// Those of each module that is used. Only the file's own `diagnostic`s hold for all.
+    fn directives(&mut self, program: &Program) {
+        let used =
+            HashSet::<usize>::from_iter(program.declarations.iter().map(|it| it.id.module.0));
+        let mut written = HashSet::new();
+        for (at, module) in self.loader.modules.iter().enumerate() {
+            for directive in &module.syntax.directives {
+                if (at == 0 || used.contains(&at) && directive.rule.is_none())
+                    && written.insert(&directive.text)
+                {
+                    self.composed.write(
+                        UnitId(at),
+                        directive.start,
+                        &format!("{};\n", directive.text),
+                    );
+                }
+            }
+        }
+    }
+
+    fn declaration(&mut self, Gathered { id, meanings, .. }: &Gathered) {
+        let (syntax, own, unit) = (
+            &self.loader.modules[id.module.0].syntax,
+            self.loader.declaration(*id),
+            UnitId(id.module.0),
+        );
+        for directive in syntax
+            .directives
+            .iter()
+            .filter(|_| own.keyword == "fn" && id.module != ModuleId::ROOT)
+        {
+            if directive
+                .rule
+                .as_ref()
+                .is_some_and(|rule| !own.diagnostics.contains(rule))
+            {
+                self.composed
+                    .write(unit, directive.start, &format!("@{} ", directive.text));
+            }
+        }
+        let cuts = &syntax.cuts[syntax.cuts.partition_point(|it| it.start < own.bytes.start)..];
+        let cuts = cuts.iter().take_while(|it| it.start < own.bytes.end);
+        let mut edits: Vec<(Range<usize>, String)> =
+            cuts.map(|it| (it.clone(), " ".into())).collect();
+        let first = syntax.names.get(&own.name.text).map(|all| DeclarationId {
+            index: all[0],
+            ..*id
+        });
+        edits.extend(first.map(|first| {
+            (
+                own.name.start..own.name.start + own.name.text.len(),
+                self.names[&first].clone(),
+            )
+        }));
+        for (reference, meaning) in own.references.list.iter().zip(meanings) {
+            let text = match meaning {
+                Meaning::Declaration(id, member) => self.names[id].clone() + member,
+                Meaning::Text(text) => text.clone(),
+                Meaning::Predeclared => continue,
+            };
+            if reference.path.len() > 1 || text != reference.path[0].text {
+                edits.extend(
+                    reference
+                        .sites
+                        .iter()
+                        .map(|site| (site.clone(), text.clone())),
+                );
+            }
+        }
+        edits.sort_by_key(|it| it.0.start);
+        let mut copied = own.bytes.start;
+        for (range, text) in edits {
+            self.composed.copy(unit, copied..range.start.max(copied));
+            self.composed.write(unit, range.start, &text);
+            copied = range.end.max(copied);
+        }
+        self.composed.copy(unit, copied..own.bytes.end);
+        self.composed.write(unit, own.bytes.end, "\n");
+    }
+
+    fn origins(&mut self, program: &Program) {
+        for id in program.declarations.iter().map(|it| it.id) {
+            let (Some(name), own) = (self.names.get(&id), self.loader.declaration(id)) else {
+                continue;
+            };
+            let foreign = self.loader.modules[id.module.0].foreign.as_ref();
+            let declared = foreign
+                .and_then(|it| it.1.symbols.get(&own.name.text))
+                .unwrap_or(&own.name.text);
+            let visibility = if id.module == ModuleId::ROOT {
+                own.visibility
+            } else {
+                Visibility::Private
+            };
+            let origin = Origin {
+                unit: UnitId(id.module.0),
+                name: declared.clone(),
+                exposed: declared.clone(),
+                visibility,
+            };
+            self.composed.origins.insert(name.clone(), origin);
+        }
+        for (id, exposed) in program
+            .reexports
+            .iter()
+            .rev()
+            .filter(|it| it.0.module != ModuleId::ROOT)
+        {
+            if let Some(origin) = self.composed.origins.get_mut(&self.names[id]) {
+                (origin.exposed, origin.visibility) = (exposed.clone(), Visibility::Public);
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Gives each gathered declaration a name that means it wherever it is used.
+
+use naga::keywords::wgsl::RESERVED_SET;
+use naga::{FastHashMap, FastHashSet};
+
+use super::gather::Program;
+use super::loading::Loader;
+use super::resolve::{DeclarationId, Meaning};
+
+/// By the first declaration of each name. Where a wish is not free, a number is added to it.
+pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<DeclarationId, String> {
+    // A declaration of one module must not hide a built-in from another.
+    let mut taken: FastHashSet<&str> = FastHashSet::default();
+    // For each declaration: the locals around each use of it, and how that use is spelt.
+    let mut users: FastHashMap<DeclarationId, Vec<(&FastHashSet<String>, &str)>> =
+        FastHashMap::default();
+    for gathered in &program.declarations {
+        let references = &loader.declaration(gathered.id).references;
+        taken.extend(references.enumerants.iter().map(String::as_str));
+        for (reference, meaning) in references.list.iter().zip(&gathered.meanings) {
+            let spelt = if reference.path.len() == 1 {
+                &*reference.path[0].text
+            } else {
+                ""
+            };
+            match meaning {
+                Meaning::Declaration(id, _) => users
+                    .entry(*program.same.get(id).unwrap_or(id))
+                    .or_default()
+                    .push((&references.locals, spelt)),
+                Meaning::Predeclared => drop(taken.insert(spelt)),
+                Meaning::Text(text) => taken.extend(text.split(|it| !crate::base::is_word(it))),
+            }
+        }
+    }
+    let (mut names, mut given) = (FastHashMap::default(), FastHashSet::default());
+    let mut counts: FastHashMap<&str, usize> = FastHashMap::default();
+    for gathered in &program.declarations {
+        let (syntax, own) = (
+            &loader.modules[gathered.id.module.0].syntax,
+            loader.declaration(gathered.id),
+        );
+        if syntax
+            .names
+            .get(&own.name.text)
+            .is_none_or(|all| all[0] != gathered.id.index)
+        {
+            continue;
+        }
+        let users = users.get(&gathered.id).map_or(&[][..], Vec::as_slice);
+        let is_hidden = |name: &str| {
+            users
+                .iter()
+                .any(|&(locals, spelt)| spelt != name && locals.contains(name))
+        };
+        let mut name = gathered.wish.clone();
+        while taken.contains(&*name)
+            || given.contains(&name)
+            || RESERVED_SET.contains(&name)
+            || is_hidden(&name)
+        {
+            let count = counts.entry(&gathered.wish).or_default();
+            name = format!("{}{count}", gathered.wish);
+            *count += 1;
+        }
+        given.insert(name.clone());
+        names.insert(gathered.id, name);
+    }
+    for (copy, original) in &program.same {
+        names.insert(*copy, names[original].clone());
+    }
+    names
+}

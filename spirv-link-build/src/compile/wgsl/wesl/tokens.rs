@@ -1,0 +1,149 @@
+//! A file's tokens, with each bracket's partner.
+
+use crate::base::{Diagnostic, ErrorKind, Label, TextFile};
+use crate::compile::fault;
+use crate::compile::wgsl::scan::Token;
+
+/// How deeply conditions and import collections nest, and how many segments a path has.
+pub(super) const DEEPEST: usize = 64;
+
+pub(super) type Step<T = ()> = Result<T, Diagnostic>;
+
+pub(super) struct Tokens<'a> {
+    pub file: &'a TextFile,
+    pub list: Vec<Token<'a>>,
+    /// By position: that of the partner of an opening bracket, or else the position itself.
+    ends: Vec<usize>,
+}
+
+impl<'a> Tokens<'a> {
+    /// Fails if the brackets do not pair, since one could then hide every later declaration.
+    pub fn new(file: &'a TextFile, list: Vec<Token<'a>>) -> Step<Self> {
+        let mut tokens = Self {
+            file,
+            ends: Vec::with_capacity(list.len()),
+            list,
+        };
+        let mut open: Vec<(usize, u8)> = Vec::new();
+        for at in 0..tokens.list.len() {
+            tokens.ends.push(at);
+            match tokens.byte(at) {
+                b'(' => open.push((at, b')')),
+                b'[' => open.push((at, b']')),
+                b'{' => open.push((at, b'}')),
+                closer @ (b')' | b']' | b'}') => match open.pop() {
+                    Some((start, wanted)) if wanted == closer => tokens.ends[start] = at,
+                    Some((start, wanted)) => {
+                        return Err(tokens
+                            .expected(at, &format!("`{}`", wanted as char))
+                            .label(tokens.label(start, "to close this")));
+                    }
+                    None => return Err(tokens.fault(at, "this bracket closes nothing")),
+                },
+                _ => {}
+            }
+        }
+        match open.pop() {
+            Some((start, _)) => Err(tokens.fault(start, "this bracket is never closed")),
+            None => Ok(tokens),
+        }
+    }
+
+    /// Empty after the last.
+    #[inline(always)]
+    pub fn text(&self, at: usize) -> &'a str {
+        let list = self.list.as_slice();
+        if at < list.len() { list[at].text } else { "" }
+    }
+
+    /// The first of the token; 0 after the last.
+    #[inline(always)]
+    pub fn byte(&self, at: usize) -> u8 {
+        let list = self.list.as_slice();
+        if at < list.len() {
+            list[at].text.as_bytes()[0]
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_name(&self, at: usize) -> bool {
+        matches!(self.byte(at), b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80..)
+    }
+
+    /// Whether `::` starts here.
+    #[inline(always)]
+    pub fn is_separator(&self, at: usize) -> bool {
+        self.byte(at) == b':'
+            && self.byte(at + 1) == b':'
+            && self.list[at].start + 1 == self.list[at + 1].start
+    }
+
+    /// The position after the token, or after the group that it opens.
+    #[inline(always)]
+    pub fn after(&self, at: usize) -> usize {
+        let ends = self.ends.as_slice();
+        if at < ends.len() {
+            ends[at] + 1
+        } else {
+            at + 1
+        }
+    }
+
+    /// The position after the attribute whose `@` is here.
+    pub fn after_attribute(&self, at: usize) -> usize {
+        let name = at + 1 + usize::from(self.byte(at + 1) == b'!');
+        // What follows `@else` is a statement, which may start with a parenthesis.
+        match self.byte(name + 1) == b'(' && self.text(name) != "else" {
+            true => self.after(name + 1),
+            false => name + 1,
+        }
+    }
+
+    pub fn after_attributes(&self, mut at: usize) -> usize {
+        while self.byte(at) == b'@' {
+            at = self.after_attribute(at);
+        }
+        at
+    }
+
+    /// The first position from `at`, outside groups, whose token starts with one of `stops` or
+    /// closes the group around it.
+    pub fn find(&self, mut at: usize, stops: &[u8]) -> usize {
+        while !matches!(self.byte(at), 0 | b')' | b']' | b'}') && !stops.contains(&self.byte(at)) {
+            at = self.after(at);
+        }
+        at
+    }
+
+    /// The bytes of the tokens from `start` up to `end`.
+    pub fn bytes(&self, start: usize, end: usize) -> std::ops::Range<usize> {
+        self.list[start].start..self.list[end.min(self.list.len()) - 1].range().end
+    }
+
+    fn label(&self, at: usize, text: &str) -> Label {
+        let token = self.list.get(at).or(self.list.last());
+        let label = Label::new(self.file.locate(token.map_or(0, |it| it.start)), text);
+        Label {
+            name: token.map(|it| it.text.into()),
+            ..label
+        }
+    }
+
+    pub fn fault(&self, at: usize, message: impl Into<String>) -> Diagnostic {
+        fault(message).label(self.label(at, ""))
+    }
+
+    pub fn expected(&self, at: usize, what: &str) -> Diagnostic {
+        match self.text(at) {
+            "" => self.fault(at, format!("expected {what}, found the end of the file")),
+            found => self.fault(at, format!("expected {what}, found `{found}`")),
+        }
+    }
+
+    pub fn too_deep(&self, at: usize, what: &str) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Limit, format!("{what} more than {DEEPEST} deep"))
+            .label(self.label(at, ""))
+    }
+}

@@ -1,0 +1,152 @@
+//! Inputs that other inputs import by name.
+//!
+//! An importer declares what it takes from such a module, with a note that names the module's file.
+//! Each of those declarations means the module's own, whatever other files have of that name.
+
+use std::collections::HashMap;
+
+use spirv::Decoration;
+
+use super::conflict;
+use super::globals::redirect;
+use super::header::drop_entry_point;
+use crate::base::Result;
+use crate::module::{Id, Module, Role};
+
+/// Where the imports of one input are sought.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ImportScope<'a> {
+    /// The positions, ascending, of the inputs that its prototypes look in before all others.
+    pub first: Option<&'a [usize]>,
+    /// The files that it imports from, sorted, each with its position.
+    pub modules: &'a [(&'a str, usize)],
+    /// Whether it is there only because it is imported, and so adds no entry point and no export.
+    pub is_internal: bool,
+}
+
+/// The scope of each input, by position.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Scopes<'a>(pub &'a [ImportScope<'a>]);
+
+impl<'a> Scopes<'a> {
+    pub(super) fn of(self, module: &Module, id: Id) -> ImportScope<'a> {
+        if self.0.is_empty() {
+            return ImportScope::default();
+        }
+        let scope = module.file_of(id).and_then(|file| self.0.get(file));
+        scope.copied().unwrap_or_default()
+    }
+
+    /// The position of the module that the declaration `id` is imported from.
+    pub(super) fn source_of(self, module: &Module, id: Id) -> Option<usize> {
+        let file = &*module.notes.get(&id)?.location.file;
+        let modules = self.of(module, id).modules;
+        Some(modules[modules.binary_search_by_key(&file, |it| it.0).ok()?].1)
+    }
+
+    pub(super) fn has_modules(self) -> bool {
+        self.0
+            .iter()
+            .any(|it| it.is_internal || !it.modules.is_empty())
+    }
+}
+
+/// Readies the imported inputs, and binds the specialization constants that are imported from them.
+pub(crate) fn prepare_modules(module: &mut Module, scopes: Scopes) -> Result<()> {
+    if !scopes.has_modules() {
+        return Ok(());
+    }
+    for at in (0..module.entry_points.len()).rev() {
+        let function = module.entry_points[at].function;
+        if scopes.of(module, function).is_internal {
+            module.mark_spare_entry(function);
+            drop_entry_point(module, at);
+        }
+    }
+    share_state_of_twins(module, scopes);
+    let (mut constants, pairs) = (vec![0; module.bound()], imported_globals(module, scopes)?);
+    for &[import, definition] in &pairs {
+        if module.def(import).is_variable() {
+            module.remove_decoration(import, Decoration::DescriptorSet);
+            module.remove_decoration(import, Decoration::Binding);
+        } else {
+            constants[import.index()] = definition.0;
+        }
+    }
+    if pairs.iter().any(|pair| constants[pair[0].index()] != 0) {
+        module.replace_ids(&constants);
+        module.sort_globals();
+    }
+    Ok(())
+}
+
+/// Returns the functions that now pass a texture of another type than their callee takes.
+pub(super) fn bind_variables(module: &mut Module, scopes: Scopes) -> Result<Vec<Id>> {
+    match scopes.has_modules() {
+        true => redirect(module, &imported_globals(module, scopes)?),
+        false => Ok(Vec::new()),
+    }
+}
+
+/// A module that is compiled with two sets of defines still has each of its variables once.
+fn share_state_of_twins(module: &mut Module, scopes: Scopes) {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for file in &module.files {
+        *counts.entry(&file.name).or_default() += 1;
+    }
+    let has_twin = |id| module.input_of(id).is_some_and(|it| counts[&*it.name] > 1);
+    let is_shared = |&id: &Id| {
+        module.is_state(id)
+            && scopes.of(module, id).is_internal
+            && scopes.source_of(module, id).is_none()
+            && has_twin(id)
+    };
+    for id in Vec::from_iter(module.variables().filter(is_shared)) {
+        let location = module.location(id);
+        let note = module.notes.entry(id).or_default();
+        (note.location, note.role) = (location, Role::Included);
+    }
+}
+
+/// Each imported variable or specialization constant, with the one that it means.
+fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
+    let globals = module
+        .globals
+        .iter()
+        .filter(|it| it.is_variable() || it.is_specializable());
+    let (imports, mut own): (Vec<Id>, Vec<Id>) = globals
+        .map(|it| it.id)
+        .partition(|&id| scopes.source_of(module, id).is_some());
+    if imports.is_empty() {
+        return Ok(Vec::new());
+    }
+    // A module's own declaration wins over that of one which was composed into it.
+    own.retain(|&id| !module.is_stage_io(id));
+    own.sort_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
+    let named = own
+        .into_iter()
+        .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));
+    let named = HashMap::<_, _>::from_iter(named);
+    let pairs = imports.into_iter().map(|id| {
+        let key = (scopes.source_of(module, id), module.display_name(id));
+        match named.get(&key) {
+            Some(&definition) if module.def(definition).op == module.def(id).op => {
+                Ok([id, definition])
+            }
+            _ => Err(conflict(format!(
+                "{} is imported, but its module has no such global",
+                module.mention(id)
+            ))
+            .into()),
+        }
+    });
+    pairs.collect()
+}
+
+/// Takes the exports of internal inputs out of a library's.
+pub(super) fn hide_exports(module: &mut Module, scopes: Scopes) {
+    let is_hidden = |id| module.is_export(id) && scopes.of(module, id).is_internal;
+    for id in Vec::from_iter(module.symbols().map(|it| it.id).filter(|&id| is_hidden(id))) {
+        module.remove_decoration(id, Decoration::LinkageAttributes);
+    }
+}
