@@ -1,9 +1,10 @@
 //! Measures whole processes, and prints each figure as a ratio to a peer's from the same run.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
+use crate::corpus::{self, Task};
 use crate::project::checkout;
 use crate::tools;
 
@@ -39,12 +40,22 @@ impl std::fmt::Display for Cost {
 }
 
 /// The first argument that makes a benchmark binary call [`probe`].
-pub const PROBE: &str = "--probe";
+const PROBE: &str = "--probe";
+
+/// The `main` of a program that calls [`measure`].
+pub fn run_tasks(program: &str, tasks: &[Task]) -> ExitCode {
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|first| first == PROBE) {
+        probe(words);
+        return ExitCode::SUCCESS;
+    }
+    corpus::run_tasks(program, tasks)
+}
 
 /// Runs a command and prints what it used.
 ///
 /// A child's peak memory starts at its parent's, so [`measure`] puts this small process between.
-pub fn probe(mut words: impl Iterator<Item = std::ffi::OsString>) {
+fn probe(mut words: impl Iterator<Item = std::ffi::OsString>) {
     let mut command = Command::new(words.next().expect("a program to measure"));
     let status = command.args(words).stdout(Stdio::null()).status();
     let status = status.unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"));

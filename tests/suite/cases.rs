@@ -171,6 +171,7 @@ cases! {
         memory_model_mix, overload_binds_to_own_lookalike, override_array_clamp,
         ray_payload_in_header, shader_file_initialiser, sibling_stage_hides_library_function,
         stage_declares_block_prefix, stages_pinned_to_one_slot;
+    modules: conditional, error_in_module, glsl_includes_glsl, glsl_includes_wgsl, imported_resource, library_calls_back, namespaces, unknown_item, wesl_imports_glsl, wesl_items;
     merge:
         block_names,
         builtin_twice,

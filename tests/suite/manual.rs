@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regex_lite::Regex;
 use spirv_link_tests::cargo::{App, product_by_path};
 use spirv_link_tests::corpus::files;
-use spirv_link_tests::project::checkout;
+use spirv_link_tests::project::{Project, checkout};
 
 /// The page on generated code needs the example's shaders, so the example compiles it.
 const DOCTESTS: &str = concat!(
@@ -24,12 +24,28 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
 #[test]
 fn the_files_that_the_readme_shows_make_a_program() {
     let app = App::new("readme", &product_by_path(), "");
-    let file = Regex::new(r"(?s)```\S+\n// (\S+)\n(.*?)```").unwrap();
-    let shown = file
-        .captures_iter(include_str!("../../README.md"))
-        .map(|found| app.write(&found[1], &found[2]));
-    assert_eq!(shown.count(), 4);
+    assert_eq!(write_shown(include_str!("../../README.md"), &app), 5);
     app.cargo(&["run"]).ok();
+}
+
+#[test]
+fn the_files_that_the_page_on_modules_shows_build() {
+    let project = Project::new(&[]);
+    assert_eq!(
+        write_shown(include_str!("../../docs/modules.md"), &project),
+        4
+    );
+    project.build().ok();
+    assert_eq!(project.output_names(), ["grass", "rock"]);
+}
+
+/// Writes each example that starts with its file's name, and counts them.
+fn write_shown(page: &str, project: &Project) -> usize {
+    let file = Regex::new(r"(?s)```\S+\n// (\S+)\n(.*?)```").unwrap();
+    let shown = file.captures_iter(page);
+    shown
+        .map(|found| project.write(&found[1], &found[2]))
+        .count()
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod header_variables;
 mod imports;
 mod includes;
 mod initialisers;
+mod modules;
 mod overloads;
 mod overrides;
 mod programs;

@@ -12,7 +12,7 @@ mod synthetic;
 use std::process::ExitCode;
 
 use spirv_link_tests::bench;
-use spirv_link_tests::corpus::{self, Task};
+use spirv_link_tests::corpus::Task;
 
 const BENCHMARKS: &[Task] = &[
     // One line for each benchmark.
@@ -26,10 +26,5 @@ const BENCHMARKS: &[Task] = &[
 ];
 
 fn main() -> ExitCode {
-    let mut words = std::env::args_os().skip(1);
-    if words.next().is_some_and(|first| first == bench::PROBE) {
-        bench::probe(words);
-        return ExitCode::SUCCESS;
-    }
-    corpus::run_tasks("bench", BENCHMARKS)
+    bench::run_tasks("bench", BENCHMARKS)
 }
