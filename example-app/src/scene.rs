@@ -80,7 +80,7 @@ fn make_relief(
     relief_map
 }
 
-/// The resources of the library `ground`.
+/// The resources of the modules `relief` and `cover`.
 struct Ground {
     map: wgpu::TextureView,
     sampler: wgpu::Sampler,

@@ -1,1 +1,1 @@
-//! A shader crate. Its library is `noise-shaders::gradient`; there is no Rust in it.
+//! A shader crate. Its module is `noise_shaders::gradient`; there is no Rust in it.

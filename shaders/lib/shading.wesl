@@ -1,7 +1,6 @@
-fn sun_direction() -> vec3f;
-fn sun_color() -> vec3f;
+import super::sun::{sun_color, sun_direction};
 
-// Not part of the `lighting` library: whoever uses `shade` decides what casts shadows.
+// A call-back: whoever uses `shade` decides what casts shadows, here by importing relief.wesl.
 fn sun_visibility(position: vec3f) -> f32;
 
 fn shade(position: vec3f, normal: vec3f, albedo: vec3f) -> vec3f {

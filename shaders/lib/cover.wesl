@@ -1,13 +1,13 @@
 // What covers the ground: shingle, meadow, forest, rock and snow.
 
+import noise_shaders::gradient::fractal_noise;
+
 struct Climate {
     tree_line: f32,
     snow_line: f32,
 }
 
 @group(1) @binding(2) var<uniform> climate: Climate;
-
-fn fractal_noise(point: vec2f, octaves: i32) -> f32;
 
 fn ground_albedo(position: vec3f, normal: vec3f) -> vec3f {
     let patches = fractal_noise(position.xz * 3.0, 4);

@@ -1,24 +1,22 @@
 // Two compute entry points: `raise` makes the mountains, and `survey` their slopes and shadows.
 
+import noise_shaders::gradient::{next_octave, noise};
+import package::lib::{sun::sun_direction, world::WORLD_SIZE};
+
 @group(1) @binding(0) var<storage, read_write> heights: array<f32>;
 @group(1) @binding(1) var relief_map: texture_storage_2d<rgba16float, write>;
 
-fn noise(point: vec2f) -> vec3f;
-fn next_octave(point: vec2f) -> vec2f;
-fn sun_direction() -> vec3f;
-fn world_size() -> f32;
-
-fn _side() -> i32 {
+fn side() -> i32 {
     return i32(textureDimensions(relief_map).x);
 }
 
-fn _height(cell: vec2i) -> f32 {
-    let inside = clamp(cell, vec2(0), vec2(_side() - 1));
-    return heights[inside.y * _side() + inside.x];
+fn height_at(cell: vec2i) -> f32 {
+    let inside = clamp(cell, vec2(0), vec2(side() - 1));
+    return heights[inside.y * side() + inside.x];
 }
 
 // Ridges whose finer octaves fade on steep ground, as if scree had buried them.
-fn _ridges(place: vec2f) -> f32 {
+fn ridges(place: vec2f) -> f32 {
     var at = place * 0.36 + vec2(11.7, 4.2);
     var sum = 0.0;
     var weight = 1.0;
@@ -37,37 +35,37 @@ fn _ridges(place: vec2f) -> f32 {
 @compute @workgroup_size(8, 8)
 fn raise(@builtin(global_invocation_id) id: vec3u) {
     let cell = vec2i(id.xy);
-    if any(cell >= vec2(_side())) {
+    if any(cell >= vec2(side())) {
         return;
     }
-    let place = ((vec2f(cell) + 0.5) / f32(_side()) - 0.5) * world_size();
+    let place = ((vec2f(cell) + 0.5) / f32(side()) - 0.5) * WORLD_SIZE;
     // A winding valley along z, which the highest peaks close at its far end.
     let across = abs(place.x - 0.7 * sin(place.y * 0.8 + 0.4));
     let sides = smoothstep(0.0, 4.2, across) * 0.95;
     let head = smoothstep(-0.8, 4.2, -place.y) * 1.45;
     let uplift = 0.07 + length(vec2(sides, head));
-    heights[cell.y * _side() + cell.x] = uplift * _ridges(place) - 0.17;
+    heights[cell.y * side() + cell.x] = uplift * ridges(place) - 0.17;
 }
 
 @compute @workgroup_size(8, 8)
 fn survey(@builtin(global_invocation_id) id: vec3u) {
     let cell = vec2i(id.xy);
-    if any(cell >= vec2(_side())) {
+    if any(cell >= vec2(side())) {
         return;
     }
-    let spacing = world_size() / f32(_side());
-    let height = _height(cell);
+    let spacing = WORLD_SIZE / f32(side());
+    let height = height_at(cell);
     let slope = vec2(
-        _height(cell + vec2(1, 0)) - _height(cell - vec2(1, 0)),
-        _height(cell + vec2(0, 1)) - _height(cell - vec2(0, 1)),
+        height_at(cell + vec2(1, 0)) - height_at(cell - vec2(1, 0)),
+        height_at(cell + vec2(0, 1)) - height_at(cell - vec2(0, 1)),
     ) / (2.0 * spacing);
 
     // The nearer that a ray to the sun comes to the ground, the less of the sun shows.
     let sun = sun_direction();
     var sunlight = 1.0;
-    for (var reach = 3.0; reach < f32(_side()) * 0.6; reach *= 1.09) {
+    for (var reach = 3.0; reach < f32(side()) * 0.6; reach *= 1.09) {
         let ray_height = max(height, 0.0) + sun.y * reach * spacing;
-        let clearance = ray_height - _height(cell + vec2i(round(sun.xz * reach)));
+        let clearance = ray_height - height_at(cell + vec2i(round(sun.xz * reach)));
         sunlight = min(sunlight, 0.5 + 10.0 * clearance / (reach * spacing));
     }
     textureStore(relief_map, cell, vec4(height, slope, saturate(sunlight)));

@@ -1,44 +1,37 @@
+import noise_shaders::gradient::noise;
+import package::lib::{
+    atmosphere::{sky_color, through_haze},
+    camera::{camera, to_clip},
+    cover::ground_albedo,
+    relief::{ground_height, ground_normal},
+    shading::{shade, tone_map},
+    world::{Point, WORLD_SIZE},
+};
+
 struct Lake {
     color: vec3f,
     ripple: f32,
 }
 
-// lib/relief.wgsl has its map on this slot. This file comes first, so the map moves.
+// lib/relief.wesl has its map on this slot. This file comes first, so the map moves.
 @group(1) @binding(0) var<uniform> lake: Lake;
-
-fn eye() -> vec3f;
-fn to_clip(position: vec3f) -> vec4f;
-fn noise(point: vec2f) -> vec3f;
-fn world_size() -> f32;
-fn ground_height(place: vec2f) -> f32;
-fn ground_normal(place: vec2f) -> vec3f;
-fn ground_albedo(position: vec3f, normal: vec3f) -> vec3f;
-fn shade(position: vec3f, normal: vec3f, albedo: vec3f) -> vec3f;
-fn sky_color(ray: vec3f) -> vec3f;
-fn through_haze(color: vec3f, origin: vec3f, position: vec3f) -> vec3f;
-fn tone_map(light: vec3f) -> vec4f;
-
-struct Point {
-    @builtin(position) clip: vec4f,
-    @location(0) position: vec3f,
-}
 
 // A strip of two triangles.
 @vertex
 fn spread(@builtin(vertex_index) index: u32) -> Point {
-    let place = (vec2f(vec2(index & 1u, index >> 1u)) - 0.5) * world_size();
+    let place = (vec2f(vec2(index & 1u, index >> 1u)) - 0.5) * WORLD_SIZE;
     let position = vec3(place.x, 0.0, place.y);
     return Point(to_clip(position), position);
 }
 
 // Walks along the ray until it meets the ground or leaves the world.
-fn _reflection(origin: vec3f, ray: vec3f) -> vec3f {
+fn reflection(origin: vec3f, ray: vec3f) -> vec3f {
     var position = origin;
     var clearance = 1.0;
     for (var step = 0; step < 96 && clearance > 0.0; step++) {
         clearance = position.y - ground_height(position.xz);
         position += ray * max(0.7 * clearance, 0.03);
-        if any(abs(position.xz) > vec2(0.5 * world_size())) {
+        if any(abs(position.xz) > vec2(0.5 * WORLD_SIZE)) {
             return sky_color(ray);
         }
     }
@@ -53,11 +46,11 @@ fn paint(point: Point) -> @location(0) vec4f {
     let swell = noise(position.xz * vec2(9.0, 26.0)).yz;
     let waves = swell + 0.6 * noise(position.xz * vec2(31.0, 70.0)).yz;
     let normal = normalize(vec3(waves * lake.ripple, 1.0).xzy);
-    let ray = reflect(normalize(position - eye()), normal);
+    let ray = reflect(normalize(position - camera.position), normal);
 
     let depth = -ground_height(position.xz);
     let bed = mix(lake.color, vec3(0.16, 0.2, 0.12), exp(-60.0 * max(depth, 0.0)));
     let mirrored = 0.12 + 0.8 * pow(1.0 - saturate(ray.y), 4.0);
-    let color = mix(shade(position, normal, bed), _reflection(position, ray), mirrored);
-    return tone_map(through_haze(color, eye(), position));
+    let color = mix(shade(position, normal, bed), reflection(position, ray), mirrored);
+    return tone_map(through_haze(color, camera.position, position));
 }
