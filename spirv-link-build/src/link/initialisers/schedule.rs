@@ -28,6 +28,7 @@ struct Initialisers<'a> {
     all: Vec<Initialiser>,
     /// By variable: the positions in `all` of those that may write it, through calls too.
     writers: BTreeMap<Id, Vec<usize>>,
+    equal_composites: HashMap<Id, Id>,
 }
 
 /// Returns the graph as it then is.
@@ -115,6 +116,7 @@ impl<'a> Initialisers<'a> {
             positions,
             all,
             writers,
+            equal_composites: equal_composites(module),
         }
     }
 
@@ -291,7 +293,10 @@ impl<'a> Initialisers<'a> {
                     Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite
                 )
             };
-            BTreeSet::from_iter(used.filter(is_value))
+            BTreeSet::from_iter(
+                used.filter(is_value)
+                    .map(|id| *self.equal_composites.get(&id).unwrap_or(&id)),
+            )
         });
         if a == b || both[0].unit == both[1].unit {
             return Ok(());
@@ -308,4 +313,22 @@ impl<'a> Initialisers<'a> {
             .help("let both see the same macros, or declare it in each file")
             .into())
     }
+}
+
+/// For each composite constant, the first with the same parts. Their types may differ, since glslang
+/// gives some a stride.
+fn equal_composites(module: &Module) -> HashMap<Id, Id> {
+    let (mut equals, mut by_parts) = (HashMap::new(), HashMap::<Vec<Id>, Id>::new());
+    for &inst in module
+        .globals
+        .iter()
+        .filter(|it| it.op == Op::ConstantComposite)
+    {
+        let parts = module
+            .operands(inst)
+            .map(|part| *equals.get(&part).unwrap_or(&part));
+        let first = *by_parts.entry(parts.collect()).or_insert(inst.id);
+        equals.insert(inst.id, first);
+    }
+    equals
 }
