@@ -21,7 +21,7 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `wgsl` | yes | WGSL inputs, and the load check of the `wgpu` target, through naga |
+//! | `wgsl` | yes | WGSL inputs, and the WGSL output and load check of the `wgpu` target, through naga |
 //! | `metadata` | yes | Finding shader crates that have no `links` key |
 //! | `watch` | no | `Builder::watch`, for hot reload |
 //! | `bundled-glslang` | no | glslang built in; needs a C++ compiler |

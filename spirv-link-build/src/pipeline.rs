@@ -11,10 +11,11 @@ pub(crate) use values::Finished;
 pub use values::{Input, Linked};
 
 use crate::analysis::CallGraph;
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, Target, Version};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, StageCheck, Target, Version};
 use crate::link::{self, Scopes};
 use crate::module::Module;
-use crate::reflect::{Supplement, reflect};
+use crate::reflect::{Reflection, Supplement, reflect};
+use crate::webgpu::{OutputSettings, Sources};
 use crate::{bindings, webgpu};
 
 /// Links `inputs` into one module. The same inputs and options give the same module.
@@ -34,7 +35,8 @@ pub(crate) fn link_read(
     observer: Option<&mut dyn Observer>,
 ) -> Result<Linked> {
     let mut run = Run { module, observer };
-    let (warnings, used_pins) = make_program(&mut run, Scopes::default(), options)?;
+    let (mut warnings, used_pins) = make_program(&mut run, Scopes::default(), options, None)?;
+    warnings.extend(lower(&mut run, options)?);
     let idle = options
         .bindings
         .pins
@@ -44,9 +46,14 @@ pub(crate) fn link_read(
         idle.map(|name| bindings::idle_pin(name, "the inputs"))
             .collect(),
     )?;
-    // A fuzzer would stop at the panics of naga that the check catches.
-    if options.target == Target::Wgpu && !cfg!(fuzzing) {
-        run.phase("load", |m| webgpu::check(m, true))?;
+    if is_for_wgpu(&run.module, options) {
+        // The caller may still ask for a reflection, which shows no padding.
+        run.module.unpadded = Some(Box::new(run.module.clone()));
+        run.phase("natural", webgpu::make_layouts_natural)?;
+        // A fuzzer would stop at the panics of naga that the check catches.
+        if !cfg!(fuzzing) {
+            run.phase("load", |m| webgpu::check(m))?;
+        }
     }
     let module = run.module;
     Ok(Linked { module, warnings })
@@ -56,31 +63,53 @@ pub(crate) fn link_read(
 pub(crate) fn build(
     inputs: &[Input<'_>],
     options: &LinkOptions,
-    debug_info: bool,
-    passes: impl FnOnce(&mut Module) -> Result<()>,
+    settings: OutputSettings,
+    passes: Option<impl FnOnce(&mut Module) -> Result<()>>,
     observer: Option<&mut dyn Observer>,
 ) -> Result<Finished> {
     let scopes = Vec::from_iter(inputs.iter().map(|input| input.scope));
-    let module = read(inputs)?;
+    let mut module = read(inputs)?;
+    let sources = Sources::read(&mut module, inputs.iter().map(|input| input.listing));
+    let text = (sources.are_all_inputs() && passes.is_none()).then_some(&sources);
     let mut run = Run { module, observer };
-    let (warnings, used_pins) = make_program(&mut run, Scopes(&scopes), options)?;
-    run.phase("passes", passes)?;
-    let mut reflection = run.phase("reflect", |m| reflect(m))?;
-    let supplement = Supplement::new(&run.module, &reflection);
+    let (mut warnings, used_pins) = make_program(&mut run, Scopes(&scopes), options, text)?;
+
+    // WGSL files are linked as text too, so that nothing is lost on the way through SPIR-V.
+    let composed = match text {
+        Some(text) if is_for_wgpu(&run.module, options) => {
+            compose(&mut run, text, options, settings, &mut warnings)?
+        }
+        _ => None,
+    };
+    let (reflection, supplement, wgsl) = match composed {
+        Some(composed) => composed,
+        None => {
+            warnings.extend(sources.check_as_spirv()?);
+            warnings.extend(lower(&mut run, options)?);
+            run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
+            let (mut reflection, supplement) = run.phase("reflect", describe)?;
+            let mut wgsl = None;
+            if is_for_wgpu(&run.module, options) {
+                run.phase("natural", webgpu::make_layouts_natural)?;
+                wgsl = run.phase("translate", |m| {
+                    sources.translate(m, &mut reflection, options, settings, &mut warnings)
+                })?;
+            }
+            (reflection, supplement, wgsl)
+        }
+    };
     let is_linkable = options.create_library || !reflection.imports.is_empty();
-    if options.target == Target::Wgpu && !is_linkable {
-        reflection.wgpu_features = run.phase("load", |m| webgpu::check(m, debug_info))?;
-    }
     let bytes = run.phase("write", |module| {
-        match (debug_info, is_linkable) {
+        match (settings.debug_info, is_linkable) {
             (true, _) => {}
             (false, true) => module.clear_note_positions(),
             (false, false) => module.strip_debug(),
         }
-        Ok(module.to_bytes())
+        Ok(reflection.has_spirv().then(|| module.to_bytes()))
     })?;
     Ok(Finished {
         bytes,
+        wgsl,
         reflection,
         supplement,
         warnings,
@@ -88,11 +117,48 @@ pub(crate) fn build(
     })
 }
 
-/// Returns the warnings, and the pins that name something.
+/// Gives `None`, and a warning, if the text cannot be linked. The module can then still be lowered.
+fn compose(
+    run: &mut Run,
+    text: &Sources,
+    options: &LinkOptions,
+    settings: OutputSettings,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<(Reflection, Supplement, Option<String>)>> {
+    let (mut reflection, supplement) = run.phase("reflect", describe)?;
+    match run.phase("compose", |m| {
+        text.compose(m, &mut reflection, options, settings)
+    }) {
+        Ok(wgsl) => {
+            warnings.extend(text.warn_of_spirv(&reflection, settings));
+            Ok(Some((reflection, supplement, Some(wgsl))))
+        }
+        Err(error) => {
+            let faults = error.diagnostics.into_iter();
+            warnings.extend(faults.map(|it| it.note("its files are linked as SPIR-V instead")));
+            run.module.kept.clear();
+            run.phase("samplers", webgpu::split_samplers)?;
+            Ok(None)
+        }
+    }
+}
+
+fn describe(module: &mut Module) -> Result<(Reflection, Supplement)> {
+    let reflection = reflect(module)?;
+    let supplement = Supplement::new(module, &reflection);
+    Ok((reflection, supplement))
+}
+
+fn is_for_wgpu(module: &Module, options: &LinkOptions) -> bool {
+    options.target == Target::Wgpu && webgpu::is_executable(module)
+}
+
+/// Returns the warnings, and the pins that name something. `text` is what will also be linked as WGSL.
 fn make_program(
     run: &mut Run,
     scopes: Scopes,
     options: &LinkOptions,
+    text: Option<&Sources>,
 ) -> Result<(Vec<Diagnostic>, BTreeSet<String>)> {
     let (target, slots) = (options.target, &options.bindings);
     run.phase("read", |_| Ok(()))?;
@@ -116,6 +182,7 @@ fn make_program(
     let is_final = imports.is_final(&run.module, &graph, options);
     let mut warnings = Vec::new();
     if is_final {
+        text.inspect(|it| it.keep_overrides(&mut run.module));
         graph = run.phase("initialisers", |m| link::call_initialisers(m, graph))?;
         warnings = link::check_lost_initialisers(&run.module, &graph)?;
     }
@@ -134,23 +201,33 @@ fn make_program(
     })?;
 
     // Fit it to the application and the target. Split samplers need slots, so they come first.
-    let for_wgpu = target == Target::Wgpu && webgpu::is_executable(&run.module);
     let mut samplers = Vec::new();
-    if for_wgpu {
+    if is_for_wgpu(&run.module, options) && text.is_none() {
         samplers = run.phase("samplers", webgpu::split_samplers)?;
         graph = CallGraph::new(&run.module);
     }
     warnings.extend(run.phase("stages", |m| {
-        link::match_stages(m, &graph, slots.stage_check)
+        let check = match slots.stage_check {
+            // wgpu takes a file whose stages are meant for different pipelines.
+            StageCheck::Refuse if text.is_some() && m.files.len() == 1 => StageCheck::Warn,
+            check => check,
+        };
+        link::match_stages(m, &graph, check)
     })?);
     warnings.extend(run.phase("bindings", |m| {
         bindings::resolve(m, &graph, &samplers, options)
     })?);
-    if for_wgpu {
-        warnings.extend(run.phase("wgpu", webgpu::lower)?);
+    Ok((warnings, used_pins))
+}
+
+/// Rewrites what the target cannot take. Returns warnings.
+fn lower(run: &mut Run, options: &LinkOptions) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    if is_for_wgpu(&run.module, options) {
+        warnings = run.phase("wgpu", webgpu::lower)?;
     }
     warnings.extend(run.phase("limits", |m| link::check_limits(m, options))?);
-    Ok((warnings, used_pins))
+    Ok(warnings)
 }
 
 fn read(inputs: &[Input<'_>]) -> Result<Module> {

@@ -151,8 +151,12 @@ impl Project {
             .keys()
             .cloned()
             .collect();
-        let mut expected: Vec<String> = names.iter().map(|name| format!("{name}.spv")).collect();
-        expected.push("shaders.rs".into());
+        let mut expected = vec![String::from("shaders.rs")];
+        for name in &names {
+            let forms = &report["outputs"][name]["forms"];
+            expected.extend((forms["spirv"] != false).then(|| format!("{name}.spv")));
+            expected.extend((forms["wgsl"] == true).then(|| format!("{name}.wgsl")));
+        }
         expected.sort();
         assert_eq!(
             Vec::from_iter(outputs_in(&self.out_dir()).into_keys()),
@@ -187,6 +191,12 @@ impl Project {
         self.read(self.out_dir().join(format!("{name}.spv")))
     }
 
+    /// The WGSL of the built output `name`.
+    #[track_caller]
+    pub fn wgsl(&self, name: &str) -> String {
+        String::from_utf8(self.read(self.out_dir().join(format!("{name}.wgsl")))).unwrap()
+    }
+
     /// The last build's `report.json`.
     #[track_caller]
     pub fn report(&self) -> serde_json::Value {
@@ -206,7 +216,8 @@ impl Project {
 pub fn outputs_in(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
     let entries = fs::read_dir(folder).unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let names = names.filter(|name| name.ends_with(".spv") || name == "shaders.rs");
+    let names = names
+        .filter(|name| name.ends_with(".spv") || name.ends_with(".wgsl") || name == "shaders.rs");
     let read = |name: String| (name.clone(), fs::read(folder.join(name)).unwrap());
     names.map(read).collect()
 }

@@ -10,7 +10,7 @@ use spirv::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op, StorageClass,
 };
 
-use crate::module::{Id, Inst, Module, View, grammar};
+use crate::module::{Id, Inst, Module, View, grammar, ordered_globals};
 
 pub(crate) const GLSL: &str = "GLSL.std.450";
 
@@ -21,6 +21,8 @@ struct Evidence {
     wanted: BTreeSet<Capability>,
     /// The widths of the scalar types, with whether each is a float.
     scalars: BTreeSet<(u32, bool)>,
+    /// The storage classes that hold, or may hold, a number of 16 bits.
+    narrow_storage: BTreeSet<StorageClass>,
     has_atomics: bool,
     has_images: bool,
 }
@@ -46,6 +48,9 @@ impl Evidence {
         }
         for &inst in &module.globals {
             evidence.declaration(module, inst);
+        }
+        if evidence.scalars.iter().any(|&(width, _)| width == 16) {
+            evidence.narrow_storage = narrow_storage(module);
         }
         // A later link adds the modes that a library's notes ask for.
         if module
@@ -109,8 +114,10 @@ impl Evidence {
 
     fn needs(&self, capability: Capability) -> bool {
         use Capability::*;
+        use StorageClass as Class;
         let int = |width| self.scalars.contains(&(width, false));
         let float = |width| self.scalars.contains(&(width, true));
+        let stores = |classes: &[Class]| classes.iter().any(|it| self.narrow_storage.contains(it));
         match capability {
             Float16 => float(16),
             Float64 => float(64),
@@ -121,10 +128,15 @@ impl Evidence {
             StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {
                 int(8)
             }
-            StorageBuffer16BitAccess
-            | UniformAndStorageBuffer16BitAccess
-            | StoragePushConstant16
-            | StorageInputOutput16 => int(16) || float(16),
+            StorageBuffer16BitAccess => stores(&[
+                Class::StorageBuffer,
+                Class::PhysicalStorageBuffer,
+                Class::ShaderRecordBufferKHR,
+                Class::Uniform,
+            ]),
+            UniformAndStorageBuffer16BitAccess => stores(&[Class::Uniform]),
+            StoragePushConstant16 => stores(&[Class::PushConstant]),
+            StorageInputOutput16 => stores(&[Class::Input, Class::Output]),
             ImageGatherExtended
             | StorageImageExtendedFormats
             | StorageImageMultisample
@@ -210,6 +222,29 @@ impl Evidence {
             _ => true,
         }
     }
+}
+
+fn narrow_storage(module: &Module) -> BTreeSet<StorageClass> {
+    use StorageClass::*;
+    let (mut classes, mut narrow) = (BTreeSet::new(), BTreeSet::new());
+    for inst in ordered_globals(module) {
+        let arithmetic = match module.view(inst) {
+            View::TypeInt { width: 16, .. } => Some(Capability::Int16),
+            View::TypeFloat { width: 16, .. } => Some(Capability::Float16),
+            View::TypePointer { storage, pointee } => {
+                classes.extend(storage.filter(|_| pointee.is_none_or(|it| narrow.contains(&it))));
+                continue;
+            }
+            _ if module.operands(inst).any(|id| narrow.contains(&id)) => None,
+            _ => continue,
+        };
+        narrow.insert(inst.id);
+        // Then only a capability for storage allows the type at all.
+        if arithmetic.is_some_and(|it| !module.has_capability(it)) {
+            classes.extend([Uniform, PushConstant, Input]);
+        }
+    }
+    classes
 }
 
 impl Module {

@@ -2,7 +2,7 @@
 
 mod error;
 mod options;
-#[cfg(any(feature = "wgsl", feature = "cli"))]
+#[cfg(any(feature = "wgsl", feature = "cli", feature = "bundled-glslang"))]
 mod panic;
 mod render;
 mod slot;
@@ -24,3 +24,6 @@ pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
 pub use target::{Target, Version};
 pub(crate) use text_file::{TextFile, decode, is_word, mentions};
+
+#[cfg(any(feature = "wgsl", feature = "bundled-glslang"))]
+pub(crate) use panic::on_large_stack;

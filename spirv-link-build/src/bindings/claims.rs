@@ -48,7 +48,12 @@ pub(super) fn collect(
             Some(ids) if entry.stage.has_workgroups() => &ids[..],
             _ => &[],
         };
-        for list in [&reach.ids[..], size(entry.function), size(Id::NONE)] {
+        for list in [
+            &reach.ids[..],
+            size(entry.function),
+            size(Id::NONE),
+            &module.kept,
+        ] {
             for &id in list {
                 if let claim @ 1.. = claim_of[graph.uses.node(id)] {
                     claims[claim - 1].visibility.add(at, entry.stage);

@@ -157,6 +157,7 @@ impl Compilers {
                 words,
                 summary: None,
                 interface: None,
+                listing: Vec::new(),
             });
         }
         let mut module = Module::read_words(request.name, &words)?;
@@ -221,16 +222,4 @@ fn with_line_feeds(text: &str) -> Cow<'_, str> {
     }
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n");
     text.replace('\r', "\n").replace('\0', "\u{FFFD}").into()
-}
-
-/// Runs a built-in compiler. They recurse over expressions, deeper than a thread's usual stack.
-#[cfg(any(feature = "wgsl", feature = "bundled-glslang"))]
-fn on_large_stack<T: Send>(compiler: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    const STACK: usize = 256 << 20;
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK);
-        let failed = |cause| fault(format!("cannot start a thread for {compiler}: {cause}"));
-        let outcome = thread.spawn_scoped(scope, work).map_err(failed)?.join();
-        outcome.map_err(|_| fault(format!("{compiler} crashed on this file")))?
-    })
 }

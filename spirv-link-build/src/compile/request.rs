@@ -103,6 +103,8 @@ pub(crate) struct Output {
     pub(crate) words: Vec<u32>,
     pub(crate) summary: Option<Summary>,
     pub(crate) interface: Option<Interface>,
+    /// For WGSL that is compiled for wgpu: its text, ready to be linked, as JSON. Otherwise empty.
+    pub(crate) listing: Vec<u8>,
 }
 
 /// The outcome of a [`Request`].

@@ -159,9 +159,19 @@ fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
 
 /// Applies `stage` and `rename-entry`, and writes the module out.
 pub(super) fn finish(
+    module: Module,
+    interface: Option<Interface>,
+    request: &Request,
+) -> Result<Output> {
+    finish_with_listing(module, interface, request, |_| Vec::new())
+}
+
+/// `list` is given the number that each id has in the output.
+pub(super) fn finish_with_listing(
     mut module: Module,
     interface: Option<Interface>,
     request: &Request,
+    list: impl FnOnce(&[u32]) -> Vec<u8>,
 ) -> Result<Output> {
     let Request {
         name: file,
@@ -213,8 +223,10 @@ pub(super) fn finish(
             module.rename(function, new);
         }
     }
+    let (words, numbers) = module.write();
     Ok(Output {
-        words: module.to_words(),
+        words,
+        listing: list(&numbers),
         summary: Some(Summary::of(&module)),
         interface,
     })

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::BuildContext;
 use super::compiling::Objects;
 use super::history::Prerequisites;
 use super::objects::Object;
+use super::report::Contents;
 use super::same_files::SameFiles;
+use super::{BuildContext, OutDir};
 use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
 use crate::emit::report;
 use crate::host::cache::{
@@ -21,6 +22,7 @@ use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
 use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
 use crate::reflect::{Reflection, Supplement};
+use crate::webgpu::OutputSettings;
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;
 type PassFn = dyn Fn(&str, &mut Module) -> Result<(), PassError> + Send + Sync;
@@ -40,7 +42,8 @@ impl fmt::Debug for Pass {
 
 /// A finished output.
 pub(super) struct Product {
-    pub(super) bytes: Vec<u8>,
+    /// Its SPIR-V and its WGSL; each is empty if it has none.
+    forms: [Vec<u8>; 2],
     /// Its reflection as `report.json` has it, and its supplement. Most builds never read them.
     pub(super) json: [Vec<u8>; 2],
     described: OnceLock<Option<(Reflection, Supplement)>>,
@@ -133,7 +136,13 @@ fn produce(
 ) -> Result<Product> {
     let BuildContext { setup, history, .. } = build;
     let passes = digest_of(Vec::from_iter(setup.passes.iter().map(|pass| pass.key)));
-    let options = digest_of((&output.name, &output.options, &build.root, &files));
+    let options = digest_of((
+        &output.name,
+        &output.options,
+        &build.root,
+        &files,
+        build.always_wgsl,
+    ));
     let naga = (output.options.target == Target::Wgpu).then(naga_identity);
     let digest = |part: &Part| match output.options.debug_info {
         true => part.object.digest,
@@ -185,6 +194,7 @@ fn finish(
             modules: &part.modules,
             is_internal: part.is_internal,
         },
+        listing: &part.object.listing,
         ..Input::from_words(part.name, &part.object.words[..])
     });
     let passes = |module: &mut Module| {
@@ -197,14 +207,17 @@ fn finish(
             }
         })
     };
-    let (options, debug_info) = (
-        link_options(&output.options, files),
-        output.options.debug_info,
-    );
+    let passes = (!build.setup.passes.is_empty()).then_some(passes);
+    let options = link_options(&output.options, files);
+    let settings = OutputSettings {
+        debug_info: output.options.debug_info,
+        always_wgsl: build.always_wgsl,
+    };
     let mut trace = Trace::start(&output.name);
     let observer = trace.as_mut().map(|it| it as _);
     let Finished {
         bytes,
+        wgsl,
         mut reflection,
         supplement,
         warnings,
@@ -212,7 +225,7 @@ fn finish(
     } = pipeline::build(
         &Vec::from_iter(inputs),
         &options,
-        debug_info,
+        settings,
         passes,
         observer,
     )?;
@@ -225,7 +238,7 @@ fn finish(
         serde_json::to_vec(&supplement).unwrap_or_default(),
     ];
     Ok(Product {
-        bytes,
+        forms: [bytes.unwrap_or_default(), wgsl.unwrap_or_default().into()],
         json,
         described: Some((reflection, supplement)).into(),
         interface,
@@ -279,12 +292,27 @@ fn interface_of(mut reflection: Reflection) -> Digest {
     for constant in &mut reflection.spec_constants {
         (constant.declared, constant.moved_because) = (0, None);
     }
+    reflection.forms.iter_mut().for_each(|it| it.because = None);
     reflection.imports.clear();
     reflection.exports.clear();
     blake3::hash(&RecordWriter::default().json(&reflection).0)
 }
 
 impl Product {
+    /// Its files, by their names in the output folder.
+    pub(super) fn files(&self, output: &str) -> impl Iterator<Item = (String, &[u8])> {
+        OutDir::files_of(output)
+            .into_iter()
+            .zip(self.forms.iter().map(Vec::as_slice))
+            .filter(|it| !it.1.is_empty())
+    }
+
+    pub(super) fn contents(&self) -> Contents {
+        self.forms
+            .each_ref()
+            .map(|it| (!it.is_empty()).then(|| blake3::hash(it)))
+    }
+
     pub(super) fn described(&self) -> Result<&(Reflection, Supplement)> {
         let read = || {
             Some((
@@ -304,7 +332,8 @@ impl Product {
     }
 
     fn write(&self, out: &mut RecordWriter) {
-        out.bytes(&self.bytes)
+        out.bytes(&self.forms[0])
+            .bytes(&self.forms[1])
             .bytes(&self.json[0])
             .bytes(&self.json[1]);
         out.digest(self.interface);
@@ -313,7 +342,7 @@ impl Product {
 
     fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
         Some(Self {
-            bytes: reader.bytes()?.into(),
+            forms: [reader.bytes()?.into(), reader.bytes()?.into()],
             json: [reader.bytes()?.into(), reader.bytes()?.into()],
             described: OnceLock::new(),
             interface: reader.digest()?,

@@ -66,6 +66,8 @@ struct BuildContext<'a> {
     /// The name of the project's root.
     root: String,
     history: History<'a>,
+    /// `wgpu-source = "wgsl"`
+    always_wgsl: bool,
 }
 
 /// Notes in `consulted` all that it looks at, also if it fails.
@@ -89,6 +91,7 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
 
         root: paths::shown(&packages.names.name(&project.root)),
         history: History::new(out),
+        always_wgsl: project.manifest.generate.always_wgsl,
     };
     let lookups = &mut Lookups {
         packages,
@@ -166,7 +169,7 @@ fn rebuild(
     console.end_phase("generate");
 
     let modules = outputs.iter().zip(&products);
-    let modules = modules.map(|(output, it)| (OutDir::file_of(&output.name), &it.bytes[..]));
+    let modules = modules.flat_map(|(output, it)| it.files(&output.name));
     let mut files: Vec<(String, &[u8])> = modules.collect();
     files.extend(
         headers
@@ -238,9 +241,11 @@ fn write_first_modules(
 ) {
     let out = &objects.build.setup.out;
     let linked = outputs.iter().zip(products);
-    let mut files = Vec::from_iter(linked.filter_map(|(output, it)| {
-        Some((OutDir::file_of(&output.name), &it.as_ref().ok()?.bytes[..]))
-    }));
+    let mut files = Vec::from_iter(
+        linked
+            .filter_map(|(output, it)| Some(it.as_ref().ok()?.files(&output.name)))
+            .flatten(),
+    );
     let is_first = [GENERATED_FILE, json::FILE_NAME]
         .iter()
         .all(|name| out.read(name).is_none());
@@ -284,13 +289,7 @@ fn summarise(
         Reflections::new(json::report_json(stats, outputs_json)),
     );
     let outputs = outputs.iter().zip(products).map(|(output, it)| {
-        Output::new(
-            out,
-            &output.name,
-            blake3::hash(&it.bytes),
-            it.interface,
-            &reflections,
-        )
+        Output::new(out, &output.name, it.contents(), it.interface, &reflections)
     });
     (
         Report {

@@ -26,6 +26,8 @@ pub(super) struct Header {
 /// What an action has compiled.
 pub(super) struct Object {
     pub words: Vec<u32>,
+    /// See [`Output::listing`].
+    pub listing: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
     pub digest: Digest,
     /// The same for two objects that differ only in line numbers.
@@ -48,11 +50,17 @@ impl Object {
             words,
             summary,
             interface,
+            listing,
         }: Output,
         warnings: Vec<Diagnostic>,
         language: &Language,
     ) -> Self {
-        let hash = |words: &[u32]| blake3::hash(&bytes_of(words));
+        let hash = |words: &[u32]| {
+            blake3::Hasher::new()
+                .update(&bytes_of(words))
+                .update(&listing)
+                .finalize()
+        };
         let digest = hash(&words);
         Self {
             digest,
@@ -63,6 +71,7 @@ impl Object {
                 digest
             },
             words,
+            listing,
             warnings,
             summary,
             described: interface
@@ -104,7 +113,8 @@ impl Object {
             Ok(it) => {
                 out.bytes(bytes_of(&it.words))
                     .json(&it.warnings)
-                    .bytes(&it.described);
+                    .bytes(&it.described)
+                    .bytes(&it.listing);
                 out.digest(it.digest).digest(it.digest_without_lines);
                 out.list(it.summary.as_slice(), |out, it| {
                     out.number(it.has_entry_points.into())
@@ -126,6 +136,7 @@ impl Object {
             words,
             warnings: diagnostics,
             described: reader.bytes()?.into(),
+            listing: reader.bytes()?.into(),
             digest: reader.digest()?,
             digest_without_lines: reader.digest()?,
             summary: reader.list(read_summary)?.pop(),

@@ -54,15 +54,20 @@ impl fmt::Debug for Reflections {
     }
 }
 
+/// The digests of an output's SPIR-V and WGSL, where it has them.
+pub(crate) type Contents = [Option<Digest>; 2];
+
 /// One linked module.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
     /// Its key in `report.json`.
     pub name: String,
-    /// Its `.spv` file.
+    /// Its `.spv` file. There is none if SPIR-V cannot express it: see [`Reflection::forms`].
     pub path: PathBuf,
-    pub(crate) contents: Digest,
+    /// Its `.wgsl` file, which outputs for wgpu have.
+    pub wgsl_path: Option<PathBuf>,
+    pub(crate) contents: Contents,
     /// Of what generated code and pipeline layouts depend on.
     pub(crate) interface: Digest,
     reflections: Arc<Reflections>,
@@ -72,13 +77,15 @@ impl Output {
     pub(super) fn new(
         out: &OutDir,
         name: &str,
-        contents: Digest,
+        contents: Contents,
         interface: Digest,
         reflections: &Arc<Reflections>,
     ) -> Self {
+        let [path, wgsl_path] = out.paths_of(name);
         Self {
             name: name.into(),
-            path: out.path_of(name),
+            path,
+            wgsl_path: contents[1].map(|_| wgsl_path),
             contents,
             interface,
             reflections: reflections.clone(),

@@ -83,7 +83,10 @@ impl<'a> Stamp<'a> {
             |out, it| out.bytes(&it.name).optional_digest(it.hash),
         );
         out.list(&report.outputs, |out, it| {
-            out.bytes(&it.name).digest(it.contents).digest(it.interface)
+            out.bytes(&it.name)
+                .optional_digest(it.contents[0])
+                .optional_digest(it.contents[1])
+                .digest(it.interface)
         });
         out.list(others, |out, it| out.bytes(it.0).digest(blake3::hash(it.1)));
         out.json(&report.warnings);
@@ -107,7 +110,7 @@ impl<'a> Stamp<'a> {
                 Some(Output::new(
                     out,
                     it.text()?,
-                    it.digest()?,
+                    [it.optional_digest()?, it.optional_digest()?],
                     it.digest()?,
                     reflections,
                 ))
@@ -184,7 +187,10 @@ impl<'a> Stamp<'a> {
         let is_current = |header: &Header| objects.header(&header.name).as_ref() == Some(header);
         self.headers.iter().all(is_current)
             && self.files.iter().all(|&(name, digest)| has(name, digest))
-            && (self.outputs.iter()).all(|it| has(&OutDir::file_of(&it.name), it.contents))
+            && (self.outputs.iter()).all(|it| {
+                let mut files = OutDir::files_of(&it.name).into_iter().zip(it.contents);
+                files.all(|(name, digest)| digest.is_none_or(|digest| has(&name, digest)))
+            })
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use crate::base::{Diagnostic, Error, Result};
 use crate::driver::builder::Builder;
-use crate::driver::report::Report;
+use crate::driver::report::{Contents, Report};
 use crate::host::cache::Digest;
 use crate::host::changes;
 use crate::host::consulted::{Consulted, read_file};
@@ -50,8 +50,10 @@ pub struct Update {
 pub struct Change {
     /// The output's name.
     pub name: String,
-    /// The module, as its `.spv` file now holds it.
+    /// The module, as its `.spv` file now holds it; empty if it has none.
     pub words: Vec<u32>,
+    /// What its `.wgsl` file now holds, if it has one.
+    pub wgsl: Option<String>,
     /// Whether entry points, bindings or layouts differ from the watcher's first build.
     ///
     /// If so, the module does not fit the `shaders.rs` that the application was compiled with.
@@ -155,7 +157,7 @@ struct Reported {
     /// Each output's interface in the first good build.
     first: Option<HashMap<String, Digest>>,
     /// Each output's contents and interface in the last good build.
-    last: BTreeMap<String, (Digest, Digest)>,
+    last: BTreeMap<String, (Contents, Digest)>,
     error: Option<Error>,
 }
 
@@ -181,11 +183,18 @@ impl Reported {
         let mut changed = Vec::new();
         for output in outputs() {
             if self.last.get(&output.name) != Some(&(output.contents, output.interface)) {
-                let bytes = read_file(&output.path);
-                let bytes = bytes.map_err(|cause| Diagnostic::io("read", &output.path, cause))?;
+                let read = |path: &PathBuf| {
+                    read_file(path).map_err(|cause| Diagnostic::io("read", path, cause))
+                };
+                let bytes = output.contents[0]
+                    .map(|_| read(&output.path))
+                    .transpose()?
+                    .unwrap_or_default();
+                let wgsl = output.wgsl_path.as_ref().map(read).transpose()?;
                 changed.push(Change {
                     name: output.name.clone(),
                     words: words_of(&bytes),
+                    wgsl: wgsl.map(|it| String::from_utf8_lossy(&it).into()),
                     interface_changed: first.get(&output.name) != Some(&output.interface),
                 });
             }

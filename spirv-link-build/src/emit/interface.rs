@@ -16,6 +16,8 @@ pub(super) struct OutputInterface<'a> {
     pub(super) name: &'a str,
     pub(super) target: Target,
     pub(super) reflection: &'a Reflection,
+    /// Whether entry points and overrides go by their names in the WGSL, as that is what wgpu gets.
+    pub(super) names_follow_wgsl: bool,
     /// The constant of each entry point.
     pub(super) entry_constants: Vec<String>,
     /// For each binding that is a buffer: its least size, and whether it ends in an open array.
@@ -78,6 +80,7 @@ impl<'a> OutputInterface<'a> {
             name: output.name,
             target: output.target,
             reflection,
+            names_follow_wgsl: reflection.loads_wgsl() && (options.wgpu || options.always_wgsl),
             entry_constants: entry_constants(&reflection.entry_points),
             buffer_sizes,
             push_spans,

@@ -30,7 +30,7 @@ const ALLOW: &str = "#[allow(dead_code, unreachable_pub, clippy::module_inceptio
 /// library), or why the API cannot use it.
 type ApiLayouts<'a> = Vec<Result<Vec<PipelineLayout<'a>>, String>>;
 
-/// The text of `shaders.rs`, which includes `NAME.spv` from its own folder for each output.
+/// The text of `shaders.rs`, which includes each output's files from its own folder.
 pub(crate) fn shaders_rs(outputs: &[LinkedOutput], options: &GenerateOptions) -> Result<String> {
     overrides::check(outputs, options)?;
     let mut structs = Structs::new();
@@ -108,6 +108,7 @@ fn layouts<'a>(
     let layouts = Vec::from_iter(interfaces.iter().map(|output| match api {
         _ if output.entry_constants.is_empty() => Ok(Vec::new()),
         Api::Wgpu if options.wgpu => wgpu::layouts(output, options),
+        Api::Ash if options.ash && !output.reflection.has_spirv() => Err("it has no SPIR-V".into()),
         Api::Ash if options.ash => ash::layouts(output, options),
         _ => Ok(Vec::new()),
     }));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::base::{Location, Target};
 use crate::reflect::{Reflection, Supplement};
 
-/// One linked module, which lies beside `shaders.rs` as `NAME.spv`.
+/// One linked module, which lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
 pub(crate) struct LinkedOutput<'a> {
     pub(crate) name: &'a str,
@@ -18,6 +18,8 @@ pub(crate) struct LinkedOutput<'a> {
 pub(crate) struct GenerateOptions {
     /// `wgpu = true`
     pub(crate) wgpu: bool,
+    /// `wgpu-source = "wgsl"`
+    pub(crate) always_wgsl: bool,
     /// `ash = true`
     pub(crate) ash: bool,
     /// The entries of `[generate.layout]`.

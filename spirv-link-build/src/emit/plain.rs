@@ -5,15 +5,20 @@ use super::interface::OutputInterface;
 use super::layout;
 use super::names::{Case, Namer};
 use crate::base::Stage;
-use crate::reflect::{Scalar, SpecConstant, SpecValue};
+use crate::reflect::{Scalar, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.
 pub(super) fn write(output: &OutputInterface, types: &str, code: &mut Code) {
-    blob(output.name, code);
+    if output.reflection.has_spirv() {
+        blob(output.name, code);
+    }
+    if output.reflection.has_wgsl() {
+        wgsl(output, code);
+    }
     entry_points(output, code);
     bindings(output, code);
     push_constants(output, code);
-    spec_constants(&output.reflection.spec_constants, code);
+    spec_constants(output, code);
     if !output.structs.is_empty() {
         code.item("The structs of its buffers and push constants.");
         code.open("pub mod types {");
@@ -48,6 +53,23 @@ pub fn words() -> &'static [u32] {{
     ));
 }
 
+fn wgsl(output: &OutputInterface, code: &mut Code) {
+    code.item("The module as WGSL.");
+    code.open("pub fn wgsl() -> &'static str {");
+    code.line(format!(
+        "include_str!({})",
+        literal(&format!("{}.wgsl", output.name))
+    ));
+    code.close("}");
+    code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
+    let names = output
+        .reflection
+        .entry_points
+        .iter()
+        .map(|it| literal(it.name_in_wgsl()));
+    code.list("pub const WGSL_ENTRY_POINTS: &[&str] = &[", names, "];");
+}
+
 fn stages<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> String {
     let constants = stages.into_iter().map(|&stage| stage_constant(stage));
     union("Stages", constants)
@@ -77,7 +99,14 @@ fn entry_points(output: &OutputInterface, code: &mut Code) {
         code.item(entry_point_doc(entry));
         let size = entry.workgroup_size.unwrap_or([1; 3]);
         let fields = [
-            format!("name: {}", literal(&entry.name)),
+            format!(
+                "name: {}",
+                literal(if output.names_follow_wgsl {
+                    entry.name_in_wgsl()
+                } else {
+                    &entry.name
+                })
+            ),
             format!("stage: {}", stages([&entry.stage])),
             format!("workgroup_size: {size:?}"),
         ];
@@ -130,7 +159,8 @@ fn push_constants(output: &OutputInterface, code: &mut Code) {
     slice("PUSH_CONSTANT_RANGES", "PushConstantRange", ranges, code);
 }
 
-fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
+fn spec_constants(output: &OutputInterface, code: &mut Code) {
+    let constants = &output.reflection.spec_constants;
     if constants.is_empty() {
         return;
     }
@@ -154,13 +184,20 @@ fn spec_constants(constants: &[SpecConstant], code: &mut Code) {
             quoted(&constant.source)
         );
         code.item(match ty == scalar {
+            _ if constant.required => {
+                format!("{origin}. It has no default, so each pipeline must set it.")
+            }
             true => format!("{origin}."),
             false => format!("{origin}, as the bits of a half float."),
         });
+        let key = constant
+            .wgsl_name
+            .clone()
+            .filter(|_| output.names_follow_wgsl);
         let fields = [
             format!("name: {}", literal(&constant.name)),
             format!("id: {}", constant.id),
-            format!("key: \"{}\"", constant.id),
+            format!("key: {}", literal(&key.unwrap_or(constant.id.to_string()))),
             format!("default: {default}"),
         ];
         let start = format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{");

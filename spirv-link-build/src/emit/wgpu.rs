@@ -17,13 +17,17 @@ pub(super) fn layouts<'a>(
     options: &GenerateOptions,
 ) -> Result<Vec<PipelineLayout<'a>>, String> {
     let mut stages = output.reflection.entry_points.iter().map(|it| it.stage);
+    let is_wgsl = output.reflection.loads_wgsl();
     let is_read = |stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute);
-    if let Some(stage) = stages.find(|&stage| !is_read(stage)) {
+    if let Some(stage) = stages.find(|&stage| !is_read(stage) && !is_wgsl) {
         return Err(format!("wgpu reads no {stage} stage from SPIR-V"));
     }
     let layouts = layout::layouts(output, options, false)?;
     for entry in layouts.iter().flat_map(PipelineLayout::entries) {
-        if binding_type(entry).is_none() {
+        // naga reads no array of buffers and no acceleration structure from SPIR-V.
+        let needs_wgsl = entry.resource.array && entry.size.is_some()
+            || entry.kind == BindingKind::AccelerationStructure;
+        if binding_type(entry).is_none() || needs_wgsl && !is_wgsl {
             let Binding { name, source, .. } = entry.resource;
             let array = if entry.resource.array { " array" } else { "" };
             let resource = format!("{}{array} `{name}` from {source}", entry.kind.name());
@@ -43,13 +47,17 @@ pub(super) fn write(
     let label = literal(output.name);
     code.item("Its shader module, layouts and bind groups for wgpu.");
     code.open("pub mod wgpu {");
+    let (feature, source) = match output.reflection.loads_wgsl() {
+        true => ("wgsl", "Wgsl(super::wgsl().into())"),
+        false => ("spirv", "SpirV(super::words().into())"),
+    };
     code.lines(format!(
         "\
-/// Loads the module. This needs wgpu's feature `spirv`.
+/// Loads the module. This needs wgpu's feature `{feature}`.
 pub fn create_shader_module(device: &wgpu::Device) -> wgpu::ShaderModule {{
     device.create_shader_module(wgpu::ShaderModuleDescriptor {{
         label: Some({label}),
-        source: wgpu::ShaderSource::SpirV(super::words().into()),
+        source: wgpu::ShaderSource::{source},
     }})
 }}"
     ));
@@ -126,6 +134,8 @@ pub(super) fn bind_group(owner: &str, index: u32, set: &SetLayout, code: &mut Co
         let one = match entry.kind {
             BindingKind::UniformBuffer | BindingKind::StorageBuffer => "wgpu::BufferBinding<'a>",
             BindingKind::Sampler => "&'a wgpu::Sampler",
+            BindingKind::AccelerationStructure => "&'a wgpu::Tlas",
+            _ if is_external(entry) => "&'a wgpu::ExternalTexture",
             _ => "&'a wgpu::TextureView",
         };
         let (name, binding) = (quoted(&entry.resource.name), entry.resource.binding);
@@ -200,12 +210,20 @@ fn create_group(label: &str, fields: &[(&Descriptor, String)], code: &mut Code) 
 fn resource(entry: &Descriptor, field: &str) -> String {
     match (entry.size, entry.kind, entry.resource.array) {
         // A binding that runs to the end of its buffer could take no offset.
-        (Some((size, false)), ..) if entry.dynamic_offset => format!(
+        (Some((size, false)), _, false) if entry.dynamic_offset => format!(
             "Buffer(wgpu::BufferBinding {{\n        size: self.{field}.size.or(wgpu::BufferSize::new({size})),\n        ..self.{field}\n    }})"
         ),
+        (Some(_), _, true) => format!("BufferArray(self.{field})"),
         (Some(_), ..) => format!("Buffer(self.{field}.clone())"),
         (_, BindingKind::Sampler, true) => format!("SamplerArray(self.{field})"),
         (_, BindingKind::Sampler, false) => format!("Sampler(self.{field})"),
+        (_, BindingKind::AccelerationStructure, true) => {
+            format!("AccelerationStructureArray(self.{field})")
+        }
+        (_, BindingKind::AccelerationStructure, false) => {
+            format!("AccelerationStructure(self.{field})")
+        }
+        _ if is_external(entry) => format!("ExternalTexture(self.{field})"),
         (_, _, true) => format!("TextureViewArray(self.{field})"),
         (_, _, false) => format!("TextureView(self.{field})"),
     }
@@ -216,8 +234,12 @@ fn binding_type(entry: &Descriptor) -> Option<String> {
     let resource = entry.resource;
     let compares = resource.sampling == Some(Sampling::Comparison);
     let variant = match (entry.kind, &resource.image) {
-        // naga reads no array of buffers from SPIR-V.
-        (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) if !resource.array => {
+        _ if is_external(entry) => "ExternalTexture".into(),
+        (BindingKind::AccelerationStructure, _) => format!(
+            "AccelerationStructure {{ vertex_return: {} }}",
+            resource.vertex_return
+        ),
+        (BindingKind::UniformBuffer | BindingKind::StorageBuffer, _) => {
             let read_only = resource.access == Access::Read;
             let ty = match entry.kind {
                 BindingKind::UniformBuffer => "Uniform".into(),
@@ -253,6 +275,7 @@ fn binding_type(entry: &Descriptor) -> Option<String> {
         }
         (BindingKind::StorageImage, Some(image)) => {
             let access = match resource.access {
+                _ if image.atomic => "Atomic",
                 Access::Read | Access::None => "ReadOnly",
                 Access::Write => "WriteOnly",
                 Access::ReadWrite => "ReadWrite",
@@ -267,6 +290,10 @@ fn binding_type(entry: &Descriptor) -> Option<String> {
         _ => return None,
     };
     Some(format!("wgpu::BindingType::{variant}"))
+}
+
+fn is_external(entry: &Descriptor) -> bool {
+    entry.resource.image.as_ref().is_some_and(|it| it.external)
 }
 
 fn view_dimension(image: &Image) -> Option<String> {

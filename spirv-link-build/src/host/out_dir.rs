@@ -18,6 +18,8 @@ const STATE: &str = ".spirv-link";
 /// The folder, inside the output folder, for the headers of modules.
 const HEADERS: &str = "include";
 
+const EXTENSIONS: [&str; 2] = [".spv", ".wgsl"];
+
 pub(crate) struct OutDir {
     /// As the user wrote it.
     path: PathBuf,
@@ -47,8 +49,9 @@ impl OutDir {
         self.real.join(STATE)
     }
 
-    pub(crate) fn file_of(output: &str) -> String {
-        format!("{output}.spv")
+    /// The names that the SPIR-V and the WGSL of an output would have.
+    pub(crate) fn files_of(output: &str) -> [String; 2] {
+        EXTENSIONS.map(|extension| format!("{output}{extension}"))
     }
 
     /// `path` is that of a module, from its package's name on.
@@ -56,8 +59,8 @@ impl OutDir {
         format!("{HEADERS}/{path}.h")
     }
 
-    pub(crate) fn path_of(&self, output: &str) -> PathBuf {
-        self.path.join(Self::file_of(output))
+    pub(crate) fn paths_of(&self, output: &str) -> [PathBuf; 2] {
+        Self::files_of(output).map(|name| self.path.join(name))
     }
 
     /// Whether something among the sources is the work of a build, and so no input.
@@ -66,15 +69,19 @@ impl OutDir {
         if entry.file_type().is_dir() {
             return name == cache::FOLDER || path.join("CACHEDIR.TAG").exists();
         }
-        let name = name.to_str().filter(|name| name.ends_with(".spv"));
+        let name = name.to_str().filter(|name| is_module(name));
         let (Some(name), Some(folder)) = (name, path.parent()) else {
             return false;
         };
-        // Another build's modules are inputs only if a pattern names their folder.
+        // Another build's modules are inputs only if a pattern names their folder. People keep WGSL of
+        // their own beside them, so for that the other build's list must say so.
         folder.join(STATE).exists()
             && match absolute(folder) == self.real {
                 true => self.earlier().contains(name),
-                false => entry.depth() > 1,
+                false => {
+                    entry.depth() > 1
+                        && (name.ends_with(".spv") || Self::new(folder).earlier().contains(name))
+                }
             }
     }
 
@@ -106,6 +113,23 @@ impl OutDir {
         files: &[(String, &[u8])],
     ) -> Result<()> {
         let names: HashSet<&str> = files.iter().map(|(name, _)| &**name).collect();
+        // It may be a module that is only imported, which would be lost.
+        let is_users = |name: &&&str| {
+            name.ends_with(".wgsl")
+                && !self.earlier().contains(**name)
+                && self
+                    .read(name)
+                    .is_some_and(|held| files.iter().all(|it| it.1 != held))
+        };
+        if let Some(name) = names.iter().filter(is_users).min() {
+            let message = format!(
+                "an output would replace {}, which no build wrote",
+                self.path.join(name).display()
+            );
+            return Err(Diagnostic::new(ErrorKind::Config, message)
+                .help("choose another output folder, or remove the file")
+                .into());
+        }
         for input in inputs {
             if let Some(name) = input.file_name().and_then(|name| name.to_str())
                 && (names.contains(name) || self.earlier().contains(name))
@@ -197,6 +221,10 @@ fn is_listed(name: &str) -> bool {
                 && !rest.contains("../")
                 && !rest.contains(':')
         }
-        None => name.ends_with(".spv"),
+        None => is_module(name),
     }
+}
+
+fn is_module(name: &str) -> bool {
+    EXTENSIONS.iter().any(|it| name.ends_with(it))
 }

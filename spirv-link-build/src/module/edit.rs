@@ -113,6 +113,17 @@ impl Module {
         self.arena[variable.start as usize + 3] = storage as u32;
     }
 
+    /// Passes the member that a name or decoration is for, if it is for one, through `map`.
+    pub(crate) fn map_member(&mut self, inst: Inst, map: impl FnOnce(u32) -> u32) {
+        if matches!(
+            inst.op,
+            Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString
+        ) {
+            let member = &mut self.arena[inst.start as usize + 2];
+            *member = map(*member);
+        }
+    }
+
     /// Tells `visit` the kind of each operand of the instruction `words`, and where it starts.
     pub(crate) fn walk(
         &self,

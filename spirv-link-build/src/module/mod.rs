@@ -178,6 +178,8 @@ pub(crate) enum StandIn {
     Elements,
     Columns,
     Rows,
+    /// The values of this type of [`Module::unpadded`], with padding around them.
+    Padded(Id),
 }
 
 /// Where a resource or specialization constant was declared, and why it is not there.
@@ -222,11 +224,17 @@ pub struct Module {
     pub(crate) derived_from: BTreeMap<Id, Id>,
     /// The types that lie in memory in the place of the arrays and matrices that were declared.
     pub(crate) stand_ins: BTreeMap<Id, StandIn>,
+    /// The module as it was before buffers were padded, which still has their declared types.
+    pub(crate) unpadded: Option<Box<Module>>,
     pub(crate) moves: BTreeMap<Id, Move>,
     /// Resources, or specialization constants, that one file put on one slot.
     pub(crate) aliases: Vec<[Id; 2]>,
     /// The resources and specialization constants that a file with an entry point declares.
     pub(crate) declared_by_shaders: Vec<Id>,
+    /// Ids that a later phase asks about. Each follows its definition when two become one.
+    pub(crate) tracked: Vec<Id>,
+    /// Specialization constants that count as used by every entry point.
+    pub(crate) kept: Vec<Id>,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
@@ -260,9 +268,12 @@ impl Module {
             files: Vec::new(),
             derived_from: BTreeMap::new(),
             stand_ins: BTreeMap::new(),
+            unpadded: None,
             moves: BTreeMap::new(),
             aliases: Vec::new(),
             declared_by_shaders: Vec::new(),
+            tracked: Vec::new(),
+            kept: Vec::new(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],

@@ -87,7 +87,7 @@ views! {
 
     SelectionMerge | LoopMerge { merge: Id = 1 }
     Branch {}
-    BranchConditional { accept: Id = 2, reject: Id = 3 }
+    BranchConditional { condition: Id = 1, accept: Id = 2, reject: Id = 3 }
     Switch { selector: Id = 1, default: Id = 2, cases: &'a [u32] = 3 }
     ReturnValue { value: Id = 1 }
     EmitMeshTasksEXT { payload: Option<Id> = 4 }
@@ -259,6 +259,14 @@ impl Module {
     /// Whether `inst` has `…Continued` parts.
     pub(crate) fn is_continued(&self, inst: Inst) -> bool {
         self.word(inst, 0) >> 16 != inst.end - inst.start
+    }
+
+    /// The operands of the image type `ty`, were it to hold depth.
+    pub(crate) fn as_depth_image(&self, ty: Id) -> Option<Vec<u32>> {
+        let def = self.def(ty);
+        let mut operands = (def.op == Op::TypeImage).then(|| self.operand_words(def).to_vec())?;
+        *operands.get_mut(2)? = 1;
+        Some(operands)
     }
 
     /// The entry function of an execution mode.

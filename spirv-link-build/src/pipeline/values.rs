@@ -14,6 +14,8 @@ pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) words: Cow<'a, [u32]>,
     pub(crate) scope: ImportScope<'a>,
+    /// The text of a WGSL file that was compiled for wgpu, as JSON; otherwise empty.
+    pub(crate) listing: &'a [u8],
 }
 
 impl<'a> Input<'a> {
@@ -23,6 +25,7 @@ impl<'a> Input<'a> {
             name: name.into(),
             words: words.into(),
             scope: ImportScope::default(),
+            listing: &[],
         }
     }
 
@@ -46,7 +49,9 @@ pub struct Linked {
 
 /// An output of a build.
 pub(crate) struct Finished {
-    pub bytes: Vec<u8>,
+    /// Unless SPIR-V cannot express it.
+    pub bytes: Option<Vec<u8>>,
+    pub wgsl: Option<String>,
     pub reflection: Reflection,
     pub supplement: Supplement,
     pub warnings: Vec<Diagnostic>,

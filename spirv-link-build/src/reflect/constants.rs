@@ -47,6 +47,8 @@ fn spec_constant(module: &Module, defaults: &Defaults, constant: Id) -> Option<S
             _ => SpecValue::Unsigned(bits),
         },
         default_bits: bits,
+        required: false,
+        wgsl_name: None,
         source: module.location(constant).file,
         moved_because: moved.map(|moved| moved.reason.clone()),
     })

@@ -51,6 +51,7 @@ pub(super) fn entry_points(
         }
         entries.push(EntryPoint {
             name: entry.name.clone(),
+            wgsl_name: None,
             stage: entry.stage,
             workgroup_size,
             workgroup_size_ids: (ids != [None; 3]).then_some(ids),

@@ -127,6 +127,7 @@ impl Reflector<'_> {
             image: resources::image_of(module, variable),
             sampling: self.sampling.get(&variable).copied(),
             input_attachment_index: value(Decoration::InputAttachmentIndex),
+            vertex_return: false,
         })
     }
 

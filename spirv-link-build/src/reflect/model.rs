@@ -26,6 +26,9 @@ pub struct Reflection {
     /// The constants of `wgpu::Features` that it needs. Only a build for the wgpu target knows them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wgpu_features: Vec<String>,
+    /// Which files hold it. Only a build for the wgpu target writes more than SPIR-V.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forms: Option<Forms>,
     /// The types that the rest refers to. Elements and members come before what holds them.
     pub types: Vec<Type>,
 }
@@ -38,12 +41,61 @@ impl std::ops::Index<TypeId> for Reflection {
     }
 }
 
+/// The languages in which an output for wgpu is written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Forms {
+    /// Whether there is a `NAME.spv`.
+    pub spirv: bool,
+    /// Whether there is a `NAME.wgsl`.
+    pub wgsl: bool,
+    /// The one that the generated `create_shader_module` loads.
+    pub wgpu_source: WgpuSource,
+    /// Why one is missing, or what wgpu would lose by loading the SPIR-V.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
+}
+
+/// What wgpu is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum WgpuSource {
+    /// `NAME.spv`
+    Spirv,
+    /// `NAME.wgsl`
+    Wgsl,
+}
+
+impl Reflection {
+    pub(crate) fn has_spirv(&self) -> bool {
+        self.forms.as_ref().is_none_or(|it| it.spirv)
+    }
+
+    pub(crate) fn has_wgsl(&self) -> bool {
+        self.forms.as_ref().is_some_and(|it| it.wgsl)
+    }
+
+    pub(crate) fn loads_wgsl(&self) -> bool {
+        self.forms
+            .as_ref()
+            .is_some_and(|it| it.wgpu_source == WgpuSource::Wgsl)
+    }
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
 /// A function that a pipeline can start at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// The name to give the graphics API.
     pub name: String,
+    /// Its name in `NAME.wgsl`, where WGSL cannot call it `name`: two stages may not both be `main`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wgsl_name: Option<String>,
     /// The stage it runs in.
     pub stage: Stage,
     /// With every specialization constant at its default.
@@ -56,6 +108,12 @@ pub struct EntryPoint {
     pub inputs: Vec<StageVariable>,
     /// By location, without built-ins.
     pub outputs: Vec<StageVariable>,
+}
+
+impl EntryPoint {
+    pub(crate) fn name_in_wgsl(&self) -> &str {
+        self.wgsl_name.as_deref().unwrap_or(&self.name)
+    }
 }
 
 /// An input or output of a stage.
@@ -114,6 +172,9 @@ pub struct Binding {
     /// For an input attachment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input_attachment_index: Option<u32>,
+    /// Whether it is WGSL's `acceleration_structure<vertex_return>`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub vertex_return: bool,
 }
 
 impl Binding {
@@ -214,8 +275,14 @@ pub struct Image {
     pub depth: bool,
     /// The components that reading it gives.
     pub sampled_type: Option<Scalar>,
-    /// SPIR-V's name for the declared format, such as `Rgba16f`.
+    /// SPIR-V's name for the declared format, such as `Rgba16f`. WGSL's `bgra8unorm` is `Bgra8`.
     pub format: Option<String>,
+    /// Whether WGSL declares it for `atomic` access.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub atomic: bool,
+    /// Whether it is WGSL's `texture_external`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub external: bool,
 }
 
 /// How an image is addressed.
@@ -281,6 +348,12 @@ pub struct SpecConstant {
     pub default: SpecValue,
     /// The same value as the module stores it, which is exact for every float.
     pub default_bits: u64,
+    /// Whether it is a WGSL `override` without a default, which every pipeline must set.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub required: bool,
+    /// The name by which a pipeline sets it in `NAME.wgsl`, where it has no `@id` there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wgsl_name: Option<String>,
     /// The file that declares it.
     pub source: String,
     /// Why its id is not the declared one.

@@ -75,6 +75,8 @@ pub(crate) fn describe_image(module: &Module, ty: View) -> Option<Image> {
         multisampled,
         sampled_type: scalar_of(module, component),
         format: format.map(|format| format!("{format:?}")),
+        atomic: false,
+        external: false,
     })
 }
 

@@ -64,6 +64,14 @@ impl<'a> TypeList<'a> {
 
     /// Recurses no deeper than the reader lets types nest.
     fn visit(&mut self, ty: Id, mut matrix: MatrixLayout) -> Result<TypeId> {
+        if let Some(&StandIn::Padded(declared)) = self.module.stand_ins.get(&ty)
+            && let Some(unpadded) = &self.module.unpadded
+        {
+            let padded = std::mem::replace(&mut self.module, unpadded);
+            let visited = self.visit(declared, matrix);
+            self.module = padded;
+            return visited;
+        }
         let view = self.module.view_of(ty);
         if !matches!(view, View::TypeMatrix { .. } | View::TypeArray { .. }) {
             matrix = MatrixLayout::default();

@@ -22,6 +22,16 @@ impl Module {
         }
     }
 
+    /// Gives the struct `to` all that hangs on `from`, whose members are at `positions` in it.
+    pub(crate) fn copy_attached_to_members(&mut self, from: Id, to: Id, positions: &[u32]) {
+        for inst in Vec::from_iter(self.attached(from)) {
+            let copy = self.duplicate(inst, Id::NONE);
+            self.map_member(copy, |at| positions.get(at as usize).copied().unwrap_or(at));
+            self.attach_to(to, copy);
+        }
+        self.inherit(to, from);
+    }
+
     /// Names `id`, in place of any earlier name.
     pub(crate) fn rename(&mut self, id: Id, name: &str) {
         self.retain_attached(id, |_, inst| inst.op != Op::Name);

@@ -158,6 +158,11 @@ impl<'m> Editor<'m> {
         self.redefine(old, Op::CopyObject, &[new])
     }
 
+    /// Names `variable` to no effect but that it counts as used.
+    pub fn keep_used(&mut self, variable: Id) -> Result<Id> {
+        self.value(Op::CopyObject, self.type_of(variable), &[variable])
+    }
+
     pub fn load(&mut self, pointer: Id) -> Result<Id> {
         self.value(Op::Load, self.pointee(pointer), &[pointer])
     }
@@ -215,6 +220,21 @@ impl<'m> Editor<'m> {
     pub fn variable(&mut self, class: StorageClass, ty: Id) -> Id {
         let pointer = self.pointer_to(class, ty);
         self.add_global(Op::Variable, Some(pointer), &[class as u32])
+    }
+
+    /// Declares a variable of a function, for [`Self::add_locals`].
+    pub fn local(&mut self, ty: Id, initializer: Option<Id>) -> Inst {
+        let pointer = self.pointer_to(StorageClass::Function, ty);
+        let operands = [StorageClass::Function as u32]
+            .into_iter()
+            .chain(initializer.map(|it| it.0));
+        self.declare(Op::Variable, Some(pointer), &Vec::from_iter(operands))
+    }
+
+    /// Gives variables to a function, by its position.
+    pub fn add_locals(&mut self, function: usize, locals: impl IntoIterator<Item = Inst>) {
+        self.code.extend(locals);
+        self.prepend_to(function);
     }
 
     /// Adds a global variable that stands for all or a part of `original`.

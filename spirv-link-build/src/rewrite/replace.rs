@@ -37,6 +37,8 @@ impl Module {
         }
         replace(self.aliases.as_flattened_mut());
         replace(&mut self.declared_by_shaders);
+        replace(&mut self.tracked);
+        replace(&mut self.kept);
         self.retain_definitions(stays);
     }
 

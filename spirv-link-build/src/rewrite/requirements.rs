@@ -83,7 +83,7 @@ impl Module {
     }
 
     /// Removes capabilities, and the extensions that were there for them alone.
-    pub(super) fn drop_capabilities(&mut self, dropped: &[u32]) {
+    pub(crate) fn drop_capabilities(&mut self, dropped: &[u32]) {
         self.remove_capabilities(dropped);
         let kept: Vec<&str> = self
             .capabilities

@@ -44,7 +44,18 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             (op @ (Op::UMulExtended | Op::SMulExtended), _) => {
                 bits::wide_product(editor, op, ty, pair)?
             }
+            // naga's validator takes these only for scalars.
+            (op @ (Op::LogicalAnd | Op::LogicalOr), _) if editor.def(ty).op == Op::TypeVector => {
+                let choices = if op == Op::LogicalAnd {
+                    [left, right, left]
+                } else {
+                    [left, left, right]
+                };
+                editor.value(Op::Select, ty, &choices)?
+            }
             (Op::QuantizeToF16, _) => bits::quantize(editor, ty, left)?,
+            (Op::IsInf, _) if editor.width(editor.type_of(left)) == 64 => return Ok(false),
+            (op @ (Op::IsNan | Op::IsInf), _) => bits::classify(editor, op, ty, left)?,
             (Op::OuterProduct, _) => outer_product(editor, ty, left, right)?,
             (op, _) => {
                 return signs(op).map_or(Ok(false), |(sign, count)| {

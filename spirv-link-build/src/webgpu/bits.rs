@@ -132,3 +132,24 @@ fn splat(editor: &mut Editor, ty: Id, bits: u32) -> Id {
         count => editor.constant(Op::ConstantComposite, ty, &vec![one.0; count]),
     }
 }
+
+/// `isnan` or `isinf`, which WGSL lacks. Converting another width to 32 bits keeps a NaN and an
+/// infinity, though it would also make one of a large double.
+pub(super) fn classify(editor: &mut Editor, op: Op, booleans: Id, mut number: Id) -> Result<Id> {
+    let mut ty = editor.type_of(number);
+    if editor.width(ty) == 16 || op == Op::IsNan && editor.width(ty) == 64 {
+        let float = editor.ty(Op::TypeFloat, &[32]);
+        ty = editor.vector_of(float, editor.components(ty).1);
+        number = editor.value(Op::FConvert, ty, &[number])?;
+    }
+    let words = unsigned_like(editor, ty, "`isinf`")?;
+    let [magnitude, infinity] = [0x7FFF_FFFF, 0x7F80_0000].map(|bits| splat(editor, words, bits));
+    let bits = editor.bitcast(words, number)?;
+    let bits = editor.value(Op::BitwiseAnd, words, &[bits, magnitude])?;
+    let test = if op == Op::IsNan {
+        Op::UGreaterThan
+    } else {
+        Op::IEqual
+    };
+    editor.value(test, booleans, &[bits, infinity])
+}

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
-use naga::valid::{ValidationError, ValidationFlags, Validator};
+use naga::valid::{FunctionError, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use super::{features, unsupported};
@@ -29,14 +29,24 @@ struct Refusal {
     is_declaration: bool,
 }
 
-pub(super) fn load(module: &Module, debug_info: bool) -> Result<Vec<String>> {
+/// A module that naga has validated.
+pub(super) struct Loaded {
+    pub module: naga::Module,
+    pub info: ModuleInfo,
+}
+
+/// Changes what naga has read, before it is validated.
+type Repair<'a> = &'a dyn Fn(&mut naga::Module);
+
+/// Loads the module without its names, unless `debug_info` keeps them. Errors have them anyway.
+pub(super) fn load(module: &Module, debug_info: bool, repair: Repair) -> Result<Loaded> {
     let mut shipped = module.clone();
     if !debug_info {
         shipped.strip_debug();
     }
     let (words, numbers) = shipped.write();
-    let refusal = match try_load(&words, module.entry_points.len()) {
-        Ok(features) => return Ok(features),
+    let refusal = match try_load(&words, module.entry_points.len(), repair) {
+        Ok(loaded) => return Ok(loaded),
         Err(refusal) => refusal,
     };
     if refusal.is_declaration {
@@ -44,7 +54,7 @@ pub(super) fn load(module: &Module, debug_info: bool) -> Result<Vec<String>> {
         shipped.capabilities.clear();
         shipped.extensions.clear();
         let (words, numbers) = shipped.write();
-        if let Err(deeper) = try_load(&words, module.entry_points.len()) {
+        if let Err(deeper) = try_load(&words, module.entry_points.len(), repair) {
             let needs = refusal.construct.unwrap_or_default();
             let fault = explain(module, &words, &numbers, *deeper);
             return Err(fault
@@ -57,7 +67,7 @@ pub(super) fn load(module: &Module, debug_info: bool) -> Result<Vec<String>> {
     Err(explain(module, &words, &numbers, *refusal).into())
 }
 
-fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refusal>> {
+fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded, Box<Refusal>> {
     let options = spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: true,
@@ -66,7 +76,7 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
     let read = Cell::new(0);
     let attempt = catch_panic(|| {
         let counted = words.iter().copied().inspect(|_| read.set(read.get() + 1));
-        let parsed = spv::Frontend::new(counted, &options)
+        let mut parsed = spv::Frontend::new(counted, &options)
             .parse()
             .map_err(of_parser)?;
         if parsed.entry_points.len() < entry_points {
@@ -76,6 +86,7 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
                 ..Refusal::default()
             }));
         }
+        repair(&mut parsed);
         let validated =
             Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&parsed);
         let info = validated.map_err(|error| of_validator(&error))?;
@@ -88,7 +99,10 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
                 ..Refusal::default()
             })
         })?;
-        Ok(features::needed(&parsed, &info))
+        Ok(Loaded {
+            module: parsed,
+            info,
+        })
     });
     let outcome = attempt.unwrap_or_else(|| {
         let cause = "it crashed".into();
@@ -106,7 +120,7 @@ fn try_load(words: &[u32], entry_points: usize) -> Result<Vec<String>, Box<Refus
     })
 }
 
-fn causes_of(error: &dyn std::error::Error) -> String {
+pub(super) fn causes_of(error: &dyn std::error::Error) -> String {
     let causes = std::iter::successors(Some(error), |cause| cause.source());
     Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }
@@ -167,6 +181,14 @@ fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
     Box::new(Refusal {
         // The first only says which function or variable, by a number of naga's.
         cause: causes_of(first.source().unwrap_or(first)),
+        construct: matches!(
+            error.as_inner(),
+            ValidationError::Function {
+                source: FunctionError::InvalidDebugPrintfSpecifier(_),
+                ..
+            }
+        )
+        .then(|| "this format of a debug print".into()),
         position: match error.as_inner() {
             ValidationError::Function { .. } => starts.last(),
             _ => starts.next(),

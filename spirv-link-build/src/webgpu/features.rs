@@ -1,12 +1,14 @@
 //! Which of wgpu's optional features a module needs.
 
+use naga::front::wgsl;
 use naga::valid::{Capabilities as Can, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, ImageClass, ShaderStage, StorageAccess, TypeInner};
+use naga::{AddressSpace, ImageClass, ShaderStage, StorageAccess, StorageFormat, TypeInner};
+
+use super::check::Loaded;
 
 /// A constant of `wgpu::Features`, with what it lets naga accept.
 type Feature = (&'static str, Can);
 
-/// Those that a module read from SPIR-V can need.
 const FEATURES: &[Feature] = &[
     ("IMMEDIATES", Can::IMMEDIATES),
     ("CLIP_DISTANCES", Can::CLIP_DISTANCES),
@@ -43,45 +45,119 @@ const FEATURES: &[Feature] = &[
     ("SUBGROUP_VERTEX", Can::SUBGROUP_VERTEX_STAGE),
     (
         "TEXTURE_BINDING_ARRAY",
-        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY,
+        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY.union(Can::STORAGE_TEXTURE_BINDING_ARRAY),
     ),
     (
         "SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING",
-        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY_NON_UNIFORM_INDEXING,
+        Can::TEXTURE_AND_SAMPLER_BINDING_ARRAY_NON_UNIFORM_INDEXING
+            .union(Can::STORAGE_BUFFER_BINDING_ARRAY_NON_UNIFORM_INDEXING),
     ),
     (
         "TEXTURE_FORMAT_16BIT_NORM",
         Can::STORAGE_TEXTURE_16BIT_NORM_FORMATS,
+    ),
+    (
+        "BUFFER_BINDING_ARRAY",
+        Can::BUFFER_BINDING_ARRAY.union(Can::STORAGE_BUFFER_BINDING_ARRAY),
+    ),
+    (
+        "STORAGE_RESOURCE_BINDING_ARRAY",
+        Can::STORAGE_TEXTURE_BINDING_ARRAY.union(Can::STORAGE_BUFFER_BINDING_ARRAY),
+    ),
+    (
+        "STORAGE_TEXTURE_ARRAY_NON_UNIFORM_INDEXING",
+        Can::STORAGE_TEXTURE_BINDING_ARRAY_NON_UNIFORM_INDEXING,
+    ),
+    (
+        "UNIFORM_BUFFER_BINDING_ARRAYS",
+        Can::BUFFER_BINDING_ARRAY_NON_UNIFORM_INDEXING,
+    ),
+    (
+        "ACCELERATION_STRUCTURE_BINDING_ARRAY",
+        Can::ACCELERATION_STRUCTURE_BINDING_ARRAY,
+    ),
+    ("TEXTURE_ATOMIC", Can::TEXTURE_ATOMIC),
+    ("TEXTURE_INT64_ATOMIC", Can::TEXTURE_INT64_ATOMIC),
+    ("EXTERNAL_TEXTURE", Can::TEXTURE_EXTERNAL),
+    ("SHADER_DRAW_INDEX", Can::DRAW_INDEX),
+    ("EXPERIMENTAL_RAY_QUERY", Can::RAY_QUERY),
+    (
+        "EXPERIMENTAL_RAY_HIT_VERTEX_RETURN",
+        Can::RAY_HIT_VERTEX_POSITION,
+    ),
+    ("EXPERIMENTAL_MESH_SHADER", Can::MESH_SHADER),
+    (
+        "EXPERIMENTAL_MESH_SHADER_POINTS",
+        Can::MESH_SHADER_POINT_TOPOLOGY,
+    ),
+    ("EXPERIMENTAL_COOPERATIVE_MATRIX", Can::COOPERATIVE_MATRIX),
+    (
+        "EXPERIMENTAL_RAY_TRACING_PIPELINES",
+        Can::RAY_TRACING_PIPELINE,
+    ),
+    (
+        "EXPERIMENTAL_RAY_TRACING_INVOCATION_REORDER",
+        Can::RAY_TRACING_INVOCATION_REORDER,
     ),
 ];
 
 /// The device is not known yet, so whatever a feature can grant is allowed.
 pub(super) const GRANTABLE: Can = Can::all().difference(Can::CULL_DISTANCE);
 
-/// The features without which wgpu refuses a module that is valid with [`GRANTABLE`].
-pub(super) fn needed(module: &naga::Module, info: &ModuleInfo) -> Vec<String> {
+/// The features without which wgpu refuses a module that is valid with [`GRANTABLE`]. `directives`
+/// are the `enable`s of its WGSL, each of which needs its feature even if nothing uses it.
+pub(super) fn needed(Loaded { module, info }: &Loaded, directives: &str) -> Vec<String> {
+    let accepts = |capabilities| {
+        let options = wgsl::Options {
+            capabilities,
+            ..wgsl::Options::new()
+        };
+        wgsl::Frontend::new_with_options(options)
+            .parse(directives)
+            .is_ok()
+            && Validator::new(ValidationFlags::all(), capabilities)
+                .validate(module)
+                .is_ok()
+    };
     let mut names = Vec::new();
-    search(module, FEATURES, &mut GRANTABLE.clone(), &mut names);
+    search(&accepts, FEATURES, &mut GRANTABLE.clone(), &mut names);
     if vertex_stage_can_write(module, info) {
         names.push("VERTEX_WRITABLE_STORAGE".into());
+    }
+    let is_bgra = |ty: &naga::Type| {
+        matches!(
+            ty.inner,
+            TypeInner::Image {
+                class: ImageClass::Storage {
+                    format: StorageFormat::Bgra8Unorm,
+                    ..
+                },
+                ..
+            }
+        )
+    };
+    if module.types.iter().any(|(_, ty)| is_bgra(ty)) {
+        names.push("BGRA8UNORM_STORAGE".into());
     }
     names
 }
 
 /// naga does not say what a module needs, so this takes `features` away, by halves.
-fn search(module: &naga::Module, features: &[Feature], granted: &mut Can, names: &mut Vec<String>) {
+fn search(
+    accepts: &dyn Fn(Can) -> bool,
+    features: &[Feature],
+    granted: &mut Can,
+    names: &mut Vec<String>,
+) {
     let without = features.iter().fold(*granted, |rest, &(_, can)| rest - can);
-    if Validator::new(ValidationFlags::all(), without)
-        .validate(module)
-        .is_ok()
-    {
+    if accepts(without) {
         *granted = without;
     } else if let [(name, _)] = features {
         names.push((*name).into());
     } else {
         let (first, second) = features.split_at(features.len() / 2);
-        search(module, first, granted, names);
-        search(module, second, granted, names);
+        search(accepts, first, granted, names);
+        search(accepts, second, granted, names);
     }
 }
 

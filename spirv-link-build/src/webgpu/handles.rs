@@ -148,6 +148,15 @@ impl Resolver<'_> {
                     }
                 }
                 View::Variable { id, .. } if self.is_handle(id) => {}
+                // WGSL's `_ = texture`, which keeps it in the layout.
+                View::AccessChain { base, .. }
+                    if inst.op == Op::CopyObject
+                        && self.globals.get(&base).is_some_and(|it| it.len() == 1)
+                        && self.editor.type_of(base) == self.editor.type_of(inst.id) =>
+                {
+                    values.insert(inst.id, self.globals[&base].clone());
+                    self.editor.code.push(inst);
+                }
                 _ if self.is_handle(inst.id) => {
                     drop(values.insert(inst.id, self.derive(inst, &values)?))
                 }

@@ -21,7 +21,6 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
         }
     }
     editor(module).rewrite(|editor, inst| {
-        check_layer_count(editor, inst)?;
         let Some(access) = editor.image_access(inst) else {
             return Ok(false);
         };
@@ -49,18 +48,18 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     })
 }
 
-struct BoundImage {
+pub(super) struct BoundImage {
     /// How many coordinates it has, without the layer.
     coordinates: u32,
-    arrayed: bool,
-    multisampled: bool,
+    pub arrayed: bool,
+    pub multisampled: bool,
     /// The variable that holds it, and whether that is an array of images.
-    variable: Id,
+    pub variable: Id,
     is_element: bool,
 }
 
 /// Handles have been resolved, so the operand was loaded just before.
-fn image(module: &Module, operand: Id) -> BoundImage {
+pub(super) fn image(module: &Module, operand: Id) -> BoundImage {
     let loaded = match module.view_of(operand) {
         View::SampledImage { image, .. } => image,
         _ => operand,
@@ -189,31 +188,4 @@ fn check_operands(editor: &Editor, &ImageAccess { mask, .. }: &ImageAccess) -> R
         return Ok(());
     };
     Err(editor.unsupported(construct).into())
-}
-
-/// naga gives the size of a layered image without the layers, so only the rest may be taken from it.
-fn check_layer_count(editor: &Editor, user: Inst) -> Result<()> {
-    let module = &*editor.module;
-    for size in module.used_ids(user) {
-        let View::ImageQuerySize { image: operand } = module.view_of(size) else {
-            continue;
-        };
-        let image = image(module, operand);
-        let layers = module.components(module.type_of(size)).1.saturating_sub(1);
-        let is_supported = match module.view(user) {
-            _ if !image.arrayed => true,
-            View::CompositeExtract { indices } | View::VectorShuffle { indices } => {
-                indices.iter().all(|&index| index < layers)
-            }
-            _ => false,
-        };
-        if !is_supported {
-            let name = module.display_name(image.variable);
-            let fault = editor.unsupported(&format!("asking for the number of layers of `{name}`"));
-            return Err(fault
-                .help("take `.xy` of its size, and pass the number in a buffer")
-                .into());
-        }
-    }
-    Ok(())
 }

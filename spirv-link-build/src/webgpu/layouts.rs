@@ -5,7 +5,7 @@
 //! in push constants, so there each array becomes a struct of its elements. Pointers to anything
 //! that has changed are tracked as lists of indices, and loads and stores go piece by piece.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
@@ -70,7 +70,18 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     if lowering.paths.is_empty() {
         return Ok(());
     }
-    editor.rewrite(|editor, inst| lowering.instruction(editor, inst))
+    editor.rewrite(|editor, inst| lowering.instruction(editor, inst))?;
+
+    // A struct that no buffer holds any more is left for values, and naga would still judge its layout.
+    let held = HashSet::<Id>::from_iter(lowering.stored.values().copied());
+    for ty in lowering
+        .member_layouts
+        .into_keys()
+        .filter(|it| !held.contains(it))
+    {
+        module.retain_attached(ty, |_, inst| inst.is_name());
+    }
+    Ok(())
 }
 
 impl Lowering {
@@ -151,6 +162,11 @@ impl Lowering {
                 self.store(editor, &path, value).map(|()| true)
             }
             View::ArrayLength { block } if block == id && path.chain.len() == 1 => Ok(false),
+            _ if inst.op == Op::CopyObject => {
+                editor.keep_used(path.chain[0].0)?;
+                self.paths.insert(inst.id, path);
+                Ok(true)
+            }
             _ => {
                 let op = inst.op;
                 let construct = format!(

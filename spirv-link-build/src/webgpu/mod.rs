@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod bases;
 mod bits;
 mod buffers;
 #[cfg(feature = "wgsl")]
@@ -12,19 +13,30 @@ mod check;
 mod constants;
 mod control_flow;
 
+mod depth;
 #[cfg(feature = "wgsl")]
 mod features;
 mod handles;
 mod images;
+mod layer_counts;
 mod layouts;
+mod loop_exits;
+mod natural;
+mod pointers;
 mod stage_io;
 mod strip;
 mod varyings;
+#[cfg_attr(not(feature = "wgsl"), path = "without_wgsl.rs")]
+mod wgsl;
 
 use std::collections::HashMap;
 
 pub(crate) use handles::split_samplers;
+pub(crate) use natural::make_layouts_natural;
 use spirv::{BuiltIn, Capability, Op};
+pub(crate) use wgsl::Sources;
+#[cfg(feature = "wgsl")]
+pub(crate) use wgsl::{ir, listing};
 
 use crate::analysis::CallGraph;
 use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Result, Stage};
@@ -50,6 +62,7 @@ pub(crate) fn is_executable(module: &Module) -> bool {
 /// Lowers everything but combined samplers, which [`split_samplers`] did. Returns warnings.
 pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     check_stages(module)?;
+    bases::lower(module)?;
     check_variables(module)?;
     let warnings = constants::lower(module)?;
     stage_io::lower(module)?;
@@ -57,7 +70,10 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     buffers::lower(module)?;
     layouts::lower(module)?;
     atomics::lower(module)?;
+    pointers::lower(module)?;
+    loop_exits::lower(module)?;
     control_flow::lower(module)?;
+    depth::lower(module)?;
     images::lower(module)?;
     arithmetic::lower(module)?;
     module.remove_dead_code();
@@ -65,17 +81,22 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     Ok(warnings)
 }
 
-/// Loads and validates the module as wgpu will, without its names unless `debug_info` keeps them.
-/// Call it before stripping, so that errors have the names. Without naga it checks nothing.
-///
-/// Returns the names of the `wgpu::Features` that the module needs.
-pub(crate) fn check(module: &Module, debug_info: bool) -> Result<Vec<String>> {
-    #[cfg(feature = "wgsl")]
+/// Loads and validates the module as wgpu will. Without naga it checks little.
+pub(crate) fn check(module: &Module) -> Result<()> {
     if is_executable(module) {
-        return check::load(module, debug_info);
+        layer_counts::check(module)?;
+        #[cfg(feature = "wgsl")]
+        check::load(module, true, &|_| {})?;
     }
-    let _ = (module, debug_info);
-    Ok(Vec::new())
+    Ok(())
+}
+
+/// What a build asks of an output, besides linking it.
+#[derive(Clone, Copy)]
+pub(crate) struct OutputSettings {
+    pub debug_info: bool,
+    /// `wgpu-source = "wgsl"`
+    pub always_wgsl: bool,
 }
 
 fn check_stages(module: &Module) -> Result<()> {
@@ -102,8 +123,7 @@ fn check_variables(module: &Module) -> Result<()> {
             if let Some(built_in @ (BaseInstance | BaseVertex | DrawIndex)) = module.builtin_of(id)
             {
                 let fault = unsupported(module, id, &format!("the built-in `{built_in:?}`"));
-                let note = "Slang subtracts the bases to get `SV_VertexID` and `SV_InstanceID`";
-                return Err(fault.note(note).into());
+                return Err(fault.into());
             }
             if let Some(BindPoint::Resource(slot)) = module.bind_point(module.def(id))
                 && let Some(first) = slots.insert(slot, id)

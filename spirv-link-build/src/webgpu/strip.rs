@@ -1,8 +1,8 @@
 //! Removes what naga refuses and a shader's meaning does not depend on.
 
-use spirv::{Capability, Decoration, Op};
+use spirv::{Capability, Decoration, ImageFormat, Op};
 
-use crate::module::{Inst, Module, grammar};
+use crate::module::{ImageUse, Inst, Module, View, grammar};
 
 /// Leaves names, source text and the lines within blocks. naga would skip the rest at best.
 pub(super) fn unreadable_debug_info(module: &mut Module) {
@@ -42,11 +42,25 @@ pub(super) fn hints(module: &mut Module) {
         SampledImageArrayNonUniformIndexing,
         StorageImageArrayDynamicIndexing,
         StorageImageArrayNonUniformIndexing,
-        StorageImageReadWithoutFormat,
-        StorageImageWriteWithoutFormat,
     ];
     for capability in lowered {
         module.capabilities.remove(&(capability as u32));
+    }
+    let lacks_format = |&inst: &Inst| {
+        matches!(
+            module.view(inst),
+            View::TypeImage {
+                usage: ImageUse::Storage,
+                format: Some(ImageFormat::Unknown),
+                ..
+            }
+        )
+    };
+    if !module.globals.iter().any(lacks_format) {
+        module.drop_capabilities(&[
+            StorageImageReadWithoutFormat as u32,
+            StorageImageWriteWithoutFormat as u32,
+        ]);
     }
     let lowered = [
         "SPV_EXT_demote_to_helper_invocation",

@@ -5,7 +5,9 @@ use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
 
-use super::{builds, computes, computes_everywhere, configured, project, set_target, wgsl};
+use super::{
+    MANIFEST, builds, computes, computes_everywhere, configured, lib, project, set_target, wgsl,
+};
 
 fn spec_ids(project: &Project) -> Vec<u32> {
     let text = tools::disassemble(&project.output("main"));
@@ -36,8 +38,12 @@ fn they_stay_specialization_constants_with_their_defaults() {
     let body = "v[0] = gain; v[1] = f32(on); v[2] = f32(steps); v[3] = f32(needed); v[4] = given;";
     let files = [("main.wgsl", &*wgsl(declarations, body))];
     let project = configured("defines = { given = 8 }", "", &files);
-    computes_everywhere(&project, &[1.5, 1.0, -4.0, 0.0, 8.0]);
+    computes(&project, &[1.5, 1.0, -4.0, 0.0, 8.0]);
     assert_eq!(spec_ids(&project), [1, 2, 3, 4]);
+    set_target(&project, "wgpu");
+    builds(&project);
+    let run = Run::built(&project, "main").specialize(4, 3.0);
+    run.expect(Via::Wgpu, &[1.5, 1.0, -4.0, 3.0, 8.0]);
     let run = Run::built(&project, "main")
         .specialize(1, 2.5)
         .specialize(2, 0.0);
@@ -98,8 +104,29 @@ fn on_vulkan_they_set_workgroup_sizes_and_array_lengths() {
 }
 
 #[test]
-fn on_wgpu_a_size_is_fixed_with_a_warning() {
+fn on_wgpu_they_set_sizes_too_and_may_be_required() {
     let project = project(&[("main.wgsl", SIZED)]);
+    set_target(&project, "wgpu");
+    project
+        .build()
+        .exits(0, &["SPIR-V, the override `width` is fixed"]);
+    project.edit(MANIFEST, "root", "generate.wgpu-source = 'wgsl'\nroot");
+    assert!(!project.build().ok().stderr.contains("warning"));
+    let run = || Run::built(&project, "main");
+    run().expect(Via::Wgpu, &[4.0, 3.0, 2.0, 1.0, 0.0]);
+    run().specialize(7, 2.0).expect(Via::Wgpu, &[2.0, 1.0, 0.0]);
+    project.edit("main.wgsl", " = 4u", ": u32");
+    project.build().ok();
+    run()
+        .specialize(7, 3.0)
+        .expect(Via::Wgpu, &[3.0, 2.0, 1.0, 0.0]);
+}
+
+#[test]
+fn on_wgpu_beside_glsl_a_size_is_fixed_with_a_warning() {
+    let main = format!("{SIZED} fn other() -> f32;").replace("i + 1)", "i) + other()");
+    let other = lib("float other() { return 1.0; }");
+    let project = project(&[("main.wgsl", &main), ("other.glsl", &other)]);
     set_target(&project, "wgpu");
     project
         .build()

@@ -62,15 +62,6 @@ fn arrays_of_buffers() {
 }
 
 #[test]
-fn the_number_of_layers() {
-    refused_in_library(
-        "layout(binding = 5) uniform sampler2DArray stack;
-        float get() { return textureSize(stack, 0).z; }",
-        &["number of layers", "`stack`"],
-    );
-}
-
-#[test]
 fn a_comparison_at_another_level() {
     refused_in_library(
         "layout(binding = 5) uniform sampler2DShadow shadow;
@@ -170,16 +161,6 @@ fn layered_images_of_one_dimension() {
         "layout(binding = 5) uniform sampler1DArray ramps;
         float get() { return textureLod(ramps, vec2(0), 0.0).x; }",
         &["layered 1D image", "`ramps`"],
-    );
-}
-
-#[test]
-fn offsets_that_wgsl_would_not_give() {
-    refused_in_library(
-        "#extension GL_EXT_scalar_block_layout : require
-        layout(binding = 5, scalar) readonly buffer Mesh { vec3 corners[]; };
-        float get() { return corners[1].x; }",
-        &["`Mesh`", "stride 12"],
     );
 }
 

@@ -1,4 +1,4 @@
-//! WGSL goes through naga twice: into SPIR-V here, and out of it in wgpu.
+//! WGSL's built-in functions and statements compute the same in both forms of an output.
 
 use spirv_link_tests::gpu::{Run, Via};
 
@@ -152,28 +152,4 @@ fn loops_switches_and_pointers() {
         put(f32(sums[0])); put(f32(tens));",
     )
     .expect(Via::Wgpu, &[2.0, 30.0]);
-}
-
-#[test]
-fn what_naga_writes_but_cannot_read_back_is_refused() {
-    for (declaration, statement, words) in [
-        (
-            "texture_2d_array<f32>",
-            "put(f32(textureNumLayers(image)));",
-            "number of layers",
-        ),
-        (
-            "texture_storage_2d<r32uint, atomic>",
-            "textureAtomicAdd(image, vec2(0), 1u);",
-            "atomic operation",
-        ),
-    ] {
-        let code = format!(
-            "{PRELUDE}@group(1) @binding(0) var image: {declaration};
-            @compute @workgroup_size(1) fn main() {{ {statement} }}"
-        );
-        project(&[("main.wgsl", &code)])
-            .build()
-            .fails(&[words, "main.wgsl"]);
-    }
 }

@@ -23,7 +23,15 @@ pub(in crate::compile) fn declarations(
             None => tokens.extend(tokenize(&line.text, place)),
         }
     }
-    let names = super::items::globals(&tokens).names.into_iter();
+    let mut names = super::items::globals(&tokens).names;
+    // A built-in has no declaration, so its first use in an expression stands for one.
+    let mut seen = std::collections::HashSet::new();
+    let uses = tokens.windows(2).filter(|it| {
+        it[1].text.starts_with("gl_") && !it[0].text.starts_with(|it: char| it.is_alphabetic())
+    });
+    let uses = Vec::from_iter(uses.map(|it| &it[1]).filter(|it| seen.insert(&it.text)));
+    names.retain(|it| !seen.contains(&it.text));
+    let names = names.into_iter().chain(uses);
     names
         .map(|it| {
             (

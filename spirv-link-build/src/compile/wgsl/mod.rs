@@ -9,12 +9,14 @@ mod defines;
 mod describe;
 mod edits;
 mod functions;
+mod listing;
 mod naga;
 mod origins;
 mod overrides;
 mod pointers;
 mod scan;
 mod specialize;
+mod uses;
 mod wesl;
 
 use std::sync::Arc;
@@ -25,8 +27,11 @@ use overrides::Specializations;
 use scan::Item;
 pub(super) use wesl::ParsedModules;
 
-use super::{CompileState, Output, Request, fault, on_large_stack, symbols, with_line_feeds};
-use crate::base::{Diagnostic, Location, Result, TextFile, catch_panic, decode};
+use super::{CompileState, Output, Request, fault, symbols, with_line_feeds};
+use crate::base::{
+    Diagnostic, Error, Location, Result, Target, TextFile, catch_panic, decode, on_large_stack,
+};
+use crate::module::Module;
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
@@ -162,25 +167,34 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
-    let write = |parsed: &naga::Parsed| -> Result<_> {
-        let mut module = naga::write(source, parsed)?;
-        if request.debug_info {
-            origins::describe_sources(source, &parsed.edited, &mut module);
+    let is_linked_as_text = request.target == Target::Wgpu;
+    let attempt = |writer| {
+        catch_panic(|| write(source, &parsed, &edits, writer))
+            .unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
+    };
+    let external = parsed
+        .module
+        .special_types
+        .external_texture_params
+        .map(|_| fault("SPIR-V has no `texture_external`").into());
+    let mut no_spirv = None;
+    let (mut module, pending) = match external.map_or_else(|| attempt(naga::write), Err) {
+        Err(mut error) if is_linked_as_text => {
+            let (module, mut pending) = attempt(naga::write_outline).map_err(|_| error.clone())?;
+            let cause = error.diagnostics.remove(0);
+            no_spirv = Some(cause.message.clone());
+            let place = cause
+                .location
+                .clone()
+                .unwrap_or(Location::file(request.name));
+            pending.errors.push(cause.at(place).note(
+                "such a file can be linked only with other WGSL, into a shader, and with no pass",
+            ));
+            (module, pending)
         }
-        Ok(module)
+        written => written?,
     };
-    let (mut module, pending) = if parsed.module.overrides.is_empty() {
-        (write(&parsed)?, Specializations::default())
-    } else {
-        let attempt = |fix_lengths| -> Result<_> {
-            let mut edits = edits.clone();
-            let pending = overrides::lower(source, &parsed.module, fix_lengths, &mut edits)?;
-            Ok((write(&naga::parse(source, &edits)?)?, pending))
-        };
-        // An override can stand where no variable can, as in the type of a `let`.
-        attempt(false).or_else(|_| attempt(true))?
-    };
-    specialize::apply(&mut module, &pending)?;
+    let ids = is_linked_as_text.then(|| listing::ids(&module));
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
@@ -200,8 +214,52 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let is_described = request.describe.applies(module.entry_points.is_empty());
     let interface = is_described.then(|| describe::describe(source, &parsed.module, &module));
     origins::restore(source, &mut module);
-    Ok((
-        symbols::finish(module, interface, request)?,
-        pending.warnings,
-    ))
+    let output = symbols::finish_with_listing(module, interface, request, |numbers| {
+        let listing = ids.and_then(|ids| {
+            let number = |name: &str| ids.get(name).map_or(0, |id| numbers[id.index()]);
+            listing::list(source, &parsed, &pending, no_spirv, number)
+        });
+        listing
+            .and_then(|it| serde_json::to_vec(&it).ok())
+            .unwrap_or_default()
+    })?;
+    // Whether they apply to a file with a listing depends on what it is linked with.
+    if output.listing.is_empty() {
+        Error::check(pending.errors)?;
+        return Ok((output, pending.warnings));
+    }
+    Ok((output, Vec::new()))
+}
+
+type Writer = fn(&WgslFile, &naga::Parsed) -> Result<Module>;
+
+/// The SPIR-V of `parsed`, which was read after `edits`, with its overrides as specialization constants.
+fn write(
+    source: &WgslFile,
+    parsed: &naga::Parsed,
+    edits: &Edits,
+    writer: Writer,
+) -> Result<(Module, Specializations)> {
+    let write = |parsed: &naga::Parsed| -> Result<_> {
+        let mut module = writer(source, parsed)?;
+        if source.request.debug_info {
+            origins::describe_sources(source, &parsed.edited, &mut module);
+        }
+        Ok(module)
+    };
+    if parsed.module.overrides.is_empty() {
+        return Ok((write(parsed)?, Specializations::default()));
+    }
+    let attempt = |choices| -> Result<_> {
+        let mut edits = edits.clone();
+        let pending = overrides::lower(source, &parsed.module, choices, &mut edits)?;
+        Ok((write(&naga::parse(source, &edits)?)?, pending))
+    };
+    // An override can stand where no variable can, as in the type of a `let`. And a size that is
+    // worked out from 1 may be 0.
+    let (mut module, pending) = attempt((false, 1))
+        .or_else(|_| attempt((true, 1)))
+        .or_else(|_| attempt((true, 64)))?;
+    specialize::apply(&mut module, &pending)?;
+    Ok((module, pending))
 }

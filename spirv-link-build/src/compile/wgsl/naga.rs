@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{WgslFile, aliases, pointers};
+use super::{WgslFile, aliases, pointers, uses};
 use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::fault;
 use crate::module::Module;
@@ -107,7 +107,11 @@ fn validate(
     edited: &Edited,
     module: &naga::Module,
 ) -> Result<ModuleInfo, Diagnostic> {
-    let mut validator = Validator::new(ValidationFlags::all(), spv::supported_capabilities());
+    let capabilities = match source.request.target {
+        Target::Wgpu => Capabilities::all(),
+        _ => spv::supported_capabilities(),
+    };
+    let mut validator = Validator::new(ValidationFlags::all(), capabilities);
     validator.validate(module).map_err(|error| {
         let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
         let message = causes.fold(error.as_inner().to_string(), |all, cause| {
@@ -143,6 +147,27 @@ fn with_labels<'a>(
 }
 
 pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
+    let mut module = write_module(source, &parsed.module, &parsed.info, &parsed.edited)?;
+    uses::restore(&mut module, &parsed.module, false)?;
+    Ok(module)
+}
+
+/// For what naga cannot [`write`]: see [`uses::outline`].
+pub(super) fn write_outline(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
+    let outline = uses::outline(&parsed.module);
+    let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&outline);
+    let info = info.map_err(|cause| fault(format!("naga cannot write this: {cause}")))?;
+    let mut module = write_module(source, &outline, &info, &parsed.edited)?;
+    uses::restore(&mut module, &parsed.module, true)?;
+    Ok(module)
+}
+
+fn write_module(
+    source: &WgslFile,
+    parsed: &naga::Module,
+    info: &ModuleInfo,
+    edited: &Edited,
+) -> Result<Module> {
     let request = source.request;
     // wgpu adds its own checks when it loads a module.
     let index = match request.target {
@@ -164,14 +189,14 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
         capabilities: Some(CAPABILITIES.clone()),
         force_loop_bounding: false,
         debug_info: request.debug_info.then(|| spv::DebugInfo {
-            source_code: &parsed.edited.text,
+            source_code: &edited.text,
             file_name: request.name,
             // Tools from before 2024 refuse a module that names WGSL.
             language: spv::SourceLanguage::Unknown,
         }),
         ..Default::default()
     };
-    let words = spv::write_vec(&parsed.module, &parsed.info, &options, None);
+    let words = spv::write_vec(parsed, info, &options, None);
     let target = request.target;
     let words =
         words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
@@ -188,5 +213,7 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
             .extensions
             .insert("SPV_EXT_descriptor_indexing".into());
     }
+    // It declares all that a type could need, each of which is a feature of the device.
+    module.drop_capabilities(&module.unused_capabilities());
     Ok(module)
 }

@@ -15,13 +15,23 @@ use crate::compile::fault;
 /// What is left to do in the module.
 #[derive(Default)]
 pub(super) struct Specializations {
-    /// Each override that stays one, with its specialization id.
-    pub(super) constants: Vec<(String, u32)>,
+    pub(super) constants: Vec<Constant>,
     /// Each workgroup array whose length is an override, with that override.
     pub(super) arrays: Vec<(String, String)>,
     /// Each entry point with overrides in its workgroup size, with the one for each dimension.
     pub(super) sizes: Vec<(String, [Option<String>; 3])>,
+    /// Where the SPIR-V means something else than the text.
     pub(super) warnings: Vec<Diagnostic>,
+    /// Where it cannot stand for the text at all. Only wgpu has any, since it can be given the text.
+    pub(super) errors: Vec<Diagnostic>,
+}
+
+/// An override that stays one.
+pub(super) struct Constant {
+    pub(super) name: String,
+    /// The private variable that starts at its default.
+    pub(super) variable: String,
+    pub(super) id: u32,
 }
 
 struct Lowering<'a> {
@@ -32,13 +42,15 @@ struct Lowering<'a> {
     types: HashMap<String, String>,
     /// Those that become constants, since SPIR-V cannot leave them open where they are used.
     fixed: HashSet<&'a str>,
+    /// What stands in for one of those that has no default.
+    unset_size: u32,
     pending: Specializations,
 }
 
 pub(super) fn lower(
     source: &WgslFile,
     parsed: &naga::Module,
-    fix_lengths: bool,
+    (fix_lengths, unset_size): (bool, u32),
     edits: &mut Edits,
 ) -> Result<Specializations> {
     let unset = source
@@ -60,6 +72,7 @@ pub(super) fn lower(
         by_name,
         types,
         fixed: HashSet::new(),
+        unset_size,
         pending: Specializations::default(),
     };
     lowering.choose_fixed(fix_lengths);
@@ -205,24 +218,45 @@ impl<'a> Lowering<'a> {
             let (name, place) = (item.name.text, self.source.location(item.name.start));
             let ty = self.types.get(name).map_or("", String::as_str);
             let (value, default) = (spell(item.value, |_| None), default_of(name));
+            let id = id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from);
             if self.fixed.contains(name) {
                 let cause = format!(
                     "it sets a size that {} cannot leave open",
                     self.source.request.target
                 );
                 let help = format!("set `{name}` in `defines` or `variants`");
-                if value.is_empty() {
-                    return Err(fault(format!("the override `{name}` needs a value"))
-                        .at(place)
-                        .note(cause)
-                        .help(help)
-                        .into());
+                let is_linked_as_text = self.source.request.target == Target::Wgpu;
+                let what = if value.is_empty() {
+                    "needs a value"
+                } else {
+                    "is fixed at its default"
+                };
+                let fault = fault(format!("the override `{name}` {what}"))
+                    .at(place)
+                    .note(cause)
+                    .help(help);
+                let value = match value.is_empty() {
+                    true if !is_linked_as_text => return Err(fault.into()),
+                    true => {
+                        self.pending.errors.push(fault);
+                        format!("{ty}({})", self.unset_size)
+                    }
+                    false => {
+                        self.pending.warnings.push(fault);
+                        value
+                    }
+                };
+                let mut text = format!("const {name}: {ty} = {value};");
+                // A constant that nothing uses gets an id from the linker, for the text to use.
+                if is_linked_as_text {
+                    text += &format!(" var<private> {default}: {ty} = {name};");
+                    self.pending.constants.push(Constant {
+                        name: name.into(),
+                        variable: default,
+                        id,
+                    });
                 }
-                let warning = fault(format!("the override `{name}` is fixed at its default"));
-                self.pending
-                    .warnings
-                    .push(warning.at(place).note(cause).help(help));
-                edits.replace(item.range(), format!("const {name}: {ty} = {value};"));
+                edits.replace(item.range(), text);
                 continue;
             }
             let start = if value.is_empty()
@@ -251,10 +285,11 @@ impl<'a> Lowering<'a> {
                 let warning = fault(message).at(place).note(format!("it then follows `{value}`: a SPIR-V module cannot tell whether a constant was set"));
                 self.pending.warnings.push(warning.help("give it a default that uses no other override, or compute the value in a function"));
             }
-            self.pending.constants.push((
-                name.into(),
-                id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from),
-            ));
+            self.pending.constants.push(Constant {
+                name: name.into(),
+                variable: name.into(),
+                id,
+            });
         }
         Ok(statements)
     }

@@ -10,6 +10,8 @@ use naga::{
     Module, Range, Span, Statement, Type, TypeInner,
 };
 
+use crate::webgpu::ir::blocks_mut;
+
 /// By function and position: what a pointer parameter points at, and where.
 type Parameters = HashMap<(Handle<Function>, usize), (Handle<Type>, AddressSpace)>;
 
@@ -55,20 +57,6 @@ impl Copier<'_> {
         for (mut statement, span) in std::mem::take(block).span_into_iter() {
             let mut copies = Vec::new();
             match &mut statement {
-                Statement::Block(inner) => self.block(inner),
-                Statement::If { accept, reject, .. } => {
-                    self.block(accept);
-                    self.block(reject);
-                }
-                Statement::Loop {
-                    body, continuing, ..
-                } => {
-                    self.block(body);
-                    self.block(continuing);
-                }
-                Statement::Switch { cases, .. } => {
-                    cases.iter_mut().for_each(|case| self.block(&mut case.body));
-                }
                 Statement::Call {
                     function,
                     arguments,
@@ -86,7 +74,9 @@ impl Copier<'_> {
                         }
                     }
                 }
-                _ => {}
+                _ => blocks_mut(&mut statement)
+                    .into_iter()
+                    .for_each(|inner| self.block(inner)),
             }
             block.push(statement, span);
             for (whole, part) in copies {

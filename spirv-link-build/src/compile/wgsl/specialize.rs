@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
-use super::overrides::Specializations;
+use super::overrides::{Constant, Specializations};
 use crate::analysis::WorkgroupSize;
 use crate::base::{Result, Version};
 use crate::compile::fault;
@@ -29,13 +29,18 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     };
 
     let mut constants = HashMap::new();
-    for (name, id) in &plan.constants {
+    for Constant {
+        name,
+        variable: holder,
+        id,
+    } in &plan.constants
+    {
         let is_size = plan.arrays.iter().any(|(_, length)| length == name)
             || plan
                 .sizes
                 .iter()
                 .any(|(_, size)| size.iter().flatten().any(|one| one == name));
-        let constant = specialize(module, variable(name)?, is_size);
+        let constant = specialize(module, variable(holder)?, is_size);
         module.rename(constant, name);
         module.set_decoration(constant, Decoration::SpecId, &[*id]);
         constants.insert(name.as_str(), constant);

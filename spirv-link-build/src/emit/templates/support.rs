@@ -125,7 +125,7 @@ pub struct SpecConstant<T> {
     pub name: &'static str,
     /// The final id.
     pub id: u32,
-    /// The id as text, which is its key in wgpu's `constants`.
+    /// Its key in wgpu's `constants`: the id as text, or the name of a WGSL override with no `@id`.
     pub key: &'static str,
     /// Its value if it is not set.
     pub default: T,

@@ -1,6 +1,6 @@
 //! Makes calls work between functions of different conventions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
@@ -31,6 +31,12 @@ impl Adapters {
             return Ok(Vec::new());
         }
         merges.types_changed = true;
+        let exports =
+            HashMap::<_, _>::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
+        for id in &mut editor.module.tracked {
+            *id = *exports.get(id).unwrap_or(id);
+        }
+
         let (positions, mut holding_handles) = (FunctionIndex::new(&editor), Vec::new());
         let mut adapter = Adapter {
             editor,

@@ -72,7 +72,7 @@ fn replace_removed_instructions(module: &mut Module) -> Result<()> {
             Op::LessOrGreater => Op::FOrdNotEqual,
             _ => {
                 return match editor.view(inst) {
-                    View::BranchConditional { accept, reject } if accept == reject => {
+                    View::BranchConditional { accept, reject, .. } if accept == reject => {
                         editor.code.pop_if(|last| last.op == Op::SelectionMerge);
                         editor.statement(Op::Branch, &[accept]).map(|()| true)
                     }

@@ -361,8 +361,20 @@ fn generate(whole: Value) -> Parsed<GenerateOptions> {
         match entry.key {
             "wgpu" => options.wgpu = entry.boolean()?,
             "ash" => options.ash = entry.boolean()?,
+            "wgpu-source" => {
+                options.always_wgsl = match &*entry.string()? {
+                    "wgsl" => true,
+                    "auto" => false,
+                    other => {
+                        return Err(entry
+                            .fault(format!("unknown `wgpu-source` `{other}`"))
+                            .note("it is `wgsl`, or `auto` for SPIR-V where that loses nothing")
+                            .suggest(other, ["wgsl", "auto"]));
+                    }
+                }
+            }
             "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
-            _ => return Err(entry.unknown("`[generate]`", &["wgpu ash layout"])),
+            _ => return Err(entry.unknown("`[generate]`", &["wgpu wgpu-source ash layout"])),
         }
     }
     Ok(options)

@@ -12,8 +12,8 @@ use std::sync::Once;
 use glslang_sys as sys;
 
 use super::{Answer, Job, vulkan_minor};
-use crate::base::{Result, Stage, Version};
-use crate::compile::{Identity, fault, on_large_stack};
+use crate::base::{Result, Stage, Version, on_large_stack};
+use crate::compile::{Identity, fault};
 use crate::host::program::Search;
 
 pub(in crate::compile) fn identify(_: &mut Search) -> Result<Identity> {

@@ -4,13 +4,13 @@ use super::tokens::{DEEPEST, Step, Tokens};
 
 /// A name, and its offset in the file.
 #[derive(Clone, Debug)]
-pub(super) struct Segment {
+pub(in crate::compile::wgsl) struct Segment {
     pub text: String,
     pub start: usize,
 }
 
 /// One path of a statement, with its collections written out.
-pub(super) struct Import {
+pub(in crate::compile::wgsl) struct Import {
     /// Of the module, for a wildcard.
     pub path: Vec<Segment>,
     /// What it goes by; `*` for a wildcard.

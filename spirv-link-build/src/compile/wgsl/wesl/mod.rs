@@ -22,8 +22,7 @@ pub(in crate::compile) use loading::ParsedModules;
 use loading::{Loader, ModuleId};
 use naga::FastHashMap;
 use resolve::{DeclarationId, Meaning};
-use syntax::Syntax;
-pub(super) use syntax::{is_wesl, is_wesl_file, unmarked};
+pub(super) use syntax::{Declaration, Syntax, is_wesl, is_wesl_file, unmarked};
 
 use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
 use super::scan::Token;

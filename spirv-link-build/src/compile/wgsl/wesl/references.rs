@@ -8,13 +8,13 @@ use super::imports::{Segment, segment};
 use super::tokens::{DEEPEST, Step, Tokens};
 
 /// A name or a path, and the bytes where it stands.
-pub(super) struct Reference {
+pub(in crate::compile::wgsl) struct Reference {
     pub path: Vec<Segment>,
     pub sites: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
-pub(super) struct References {
+pub(in crate::compile::wgsl) struct References {
     /// In the order of their first use.
     pub list: Vec<Reference>,
     /// Its parameters and local declarations, which could hide a name that composing writes.

@@ -25,7 +25,7 @@ const DECLARATIONS: [&str; 7] = [
     "const_assert",
 ];
 
-pub(super) struct Declaration {
+pub(in crate::compile::wgsl) struct Declaration {
     pub keyword: &'static str,
     /// The keyword, for a `const_assert`.
     pub name: Segment,
@@ -37,7 +37,7 @@ pub(super) struct Declaration {
 }
 
 /// `enable`, `requires` or `diagnostic`.
-pub(super) struct Directive {
+pub(in crate::compile::wgsl) struct Directive {
     /// On one line, without the `;`.
     pub text: String,
     pub start: usize,
@@ -46,7 +46,7 @@ pub(super) struct Directive {
 }
 
 #[derive(Default)]
-pub(super) struct Syntax {
+pub(in crate::compile::wgsl) struct Syntax {
     pub file: Arc<TextFile>,
     pub imports: Vec<Import>,
     /// The position of each import that is no wildcard, by its name.

@@ -1,0 +1,336 @@
+//! Lists a file's declarations for the wgpu target, which links WGSL as text.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use naga::{AddressSpace, ArraySize, Handle, StorageAccess, Type, TypeInner};
+
+use super::WgslFile;
+use super::composed::UnitId;
+use super::naga::Parsed;
+use super::overrides::Specializations;
+use super::scan::{self, Item, span};
+use super::wesl::{self, Syntax};
+use crate::base::TextFile;
+use crate::module::{Id, Module};
+use crate::webgpu::listing::{
+    Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
+};
+
+/// The id of each variable, override and function, by its name in the text.
+pub(super) fn ids(module: &Module) -> HashMap<String, Id> {
+    let globals = module
+        .globals
+        .iter()
+        .filter(|it| it.is_specializable() || it.is_variable() && !module.is_stage_io(it.id));
+    // naga writes its own helpers, which may share a name with the user's, first.
+    let functions = module.functions.iter().map(|it| &it.def);
+    let named = functions
+        .chain(globals)
+        .filter_map(|it| Some((module.name(it.id)?.into_owned(), it.id)));
+    named
+        .chain(
+            module
+                .entry_points
+                .iter()
+                .map(|it| (it.name.clone(), it.function)),
+        )
+        .collect()
+}
+
+struct Lister<'a> {
+    source: &'a WgslFile<'a>,
+    module: &'a naga::Module,
+    syntax: &'a Syntax,
+    /// The declaration that each name means.
+    indices: HashMap<&'a str, Index>,
+    /// By the index of a type.
+    fingerprints: Vec<Fingerprint>,
+}
+
+/// `number` gives the id in the SPIR-V of what has a name. `None` if only naga can read the text.
+pub(super) fn list(
+    source: &WgslFile,
+    parsed: &Parsed,
+    pending: &Specializations,
+    no_spirv: Option<String>,
+    number: impl Fn(&str) -> u32,
+) -> Option<Listing> {
+    let file = Arc::new(TextFile::new(source.request.name, &*parsed.edited.text));
+    let tokens = scan::tokenize(&file.text);
+    let items = scan::items(&tokens);
+    let syntax = Syntax::parse(file.clone(), tokens.clone(), &[]).ok()?;
+    (items.len() == syntax.declarations.len()).then_some(())?;
+    let pairs = Vec::from_iter(
+        items
+            .iter()
+            .zip(&syntax.declarations)
+            .filter(|it| it.0.keyword != "const_assert"),
+    );
+    let mut lister = Lister {
+        source,
+        module: &parsed.module,
+        syntax: &syntax,
+        indices: pairs
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (it.0.name.text, Index(at)))
+            .collect(),
+        fingerprints: Vec::new(),
+    };
+    let mut kinds = lister.kinds();
+    let declarations = pairs.iter().map(|&(item, own)| {
+        lister.declaration(
+            item,
+            own,
+            kinds.remove(item.name.text),
+            number(item.name.text),
+        )
+    });
+    let directives = |is_filter| {
+        syntax
+            .directives
+            .iter()
+            .filter(|it| it.rule.is_some() == is_filter)
+            .map(|it| it.text.clone())
+            .collect()
+    };
+    Some(Listing {
+        extensions: directives(false),
+        filters: directives(true),
+        declarations: declarations.collect(),
+        spirv_warnings: pending.warnings.clone(),
+        spirv_errors: pending.errors.clone(),
+        no_spirv,
+    })
+}
+
+fn fingerprint(description: std::fmt::Arguments) -> Fingerprint {
+    bytemuck::pod_read_unaligned(&blake3::hash(description.to_string().as_bytes()).as_bytes()[..8])
+}
+
+impl<'a> Lister<'a> {
+    /// What naga knows of each declaration, by name.
+    fn kinds(&mut self) -> HashMap<&'a str, Kind> {
+        let (module, mut kinds) = (self.module, HashMap::new());
+        let mut add =
+            |name: &'a Option<String>, kind| kinds.extend(name.as_deref().map(|name| (name, kind)));
+        for (_, ty) in module.types.iter() {
+            let fingerprint = self.fingerprint(ty);
+            self.fingerprints.push(fingerprint);
+            if let TypeInner::Struct { members, .. } = &ty.inner {
+                let members = members
+                    .iter()
+                    .map(|it| (it.name.clone().unwrap_or_default(), self.ty(it.ty)))
+                    .collect();
+                add(
+                    &ty.name,
+                    Kind::Struct {
+                        fingerprint,
+                        members,
+                    },
+                );
+            }
+        }
+        for (_, variable) in module.global_variables.iter() {
+            let (space, is_writable) = match variable.space {
+                AddressSpace::Storage { access } => (None, access.contains(StorageAccess::STORE)),
+                space => (Some(space), true),
+            };
+            let fingerprint = fingerprint(format_args!(
+                "{space:?} {}",
+                self.fingerprints[variable.ty.index()]
+            ));
+            add(
+                &variable.name,
+                Kind::Variable {
+                    fingerprint,
+                    is_writable,
+                },
+            );
+        }
+        for (_, it) in module.overrides.iter() {
+            let is_own = self
+                .source
+                .composed
+                .origin(it.name.as_deref().unwrap_or(""))
+                .unit
+                == UnitId::ROOT;
+            add(
+                &it.name,
+                Kind::Override(Override {
+                    has_id: it.id.is_some(),
+                    is_required: it.init.is_none(),
+                    is_own,
+                }),
+            );
+        }
+        for function in module
+            .functions
+            .iter()
+            .map(|it| it.1)
+            .chain(module.entry_points.iter().map(|it| &it.function))
+        {
+            let parameters = function
+                .arguments
+                .iter()
+                .map(|it| (it.name.clone().unwrap_or_default(), self.ty(it.ty)))
+                .collect();
+            let result = function.result.as_ref().map(|it| self.ty(it.ty));
+            add(
+                &function.name,
+                Kind::Function(Function {
+                    is_prototype: false,
+                    parameters,
+                    result,
+                    body: 0,
+                    filters: Vec::new(),
+                }),
+            );
+        }
+        for item in self.source.functions() {
+            if let Some(Kind::Function(function)) = kinds.get_mut(item.name.text) {
+                function.is_prototype |= item.is_prototype();
+            }
+        }
+        kinds
+    }
+
+    fn fingerprint(&self, ty: &Type) -> Fingerprint {
+        let of = |ty: &Handle<Type>| self.fingerprints[ty.index()];
+        match &ty.inner {
+            TypeInner::Struct { members, span } => {
+                let name = &self
+                    .source
+                    .composed
+                    .origin(ty.name.as_deref().unwrap_or(""))
+                    .name;
+                let members = Vec::from_iter(
+                    members
+                        .iter()
+                        .map(|it| (&it.name, of(&it.ty), it.offset, &it.binding)),
+                );
+                fingerprint(format_args!("{name} {members:?} {span}"))
+            }
+            TypeInner::Array {
+                base,
+                size: ArraySize::Pending(_),
+                ..
+            } => fingerprint(format_args!("{} open", of(base))),
+            TypeInner::Array { base, size, .. } => {
+                fingerprint(format_args!("{} {size:?}", of(base)))
+            }
+            TypeInner::BindingArray { base, size } => {
+                fingerprint(format_args!("{} bindings {size:?}", of(base)))
+            }
+            inner => fingerprint(format_args!("{inner:?}")),
+        }
+    }
+
+    fn ty(&self, ty: Handle<Type>) -> Ty {
+        let around = |inner, wrap: &dyn Fn(Box<Ty>) -> Ty| match self.ty(inner) {
+            Ty::Plain => Ty::Plain,
+            inner => wrap(Box::new(inner)),
+        };
+        match &self.module.types[ty] {
+            Type {
+                name: Some(name),
+                inner: TypeInner::Struct { .. },
+            } => self
+                .indices
+                .get(&**name)
+                .map_or(Ty::Plain, |&it| Ty::Struct(it)),
+            &Type {
+                inner:
+                    TypeInner::Array {
+                        base,
+                        size: ArraySize::Constant(count),
+                        ..
+                    },
+                ..
+            } => around(base, &|it| Ty::Array(it, count.get())),
+            &Type {
+                inner: TypeInner::Pointer { base, .. },
+                ..
+            } => around(base, &Ty::Pointer),
+            _ => Ty::Plain,
+        }
+    }
+
+    fn declaration(
+        &self,
+        item: &Item,
+        own: &wesl::Declaration,
+        kind: Option<Kind>,
+        number: u32,
+    ) -> Declaration {
+        let start = own.bytes.start;
+        let within = |range: std::ops::Range<usize>| range.start - start..range.end - start;
+        let mut kind = match (kind, span(item.value)) {
+            (_, Some(ty)) if item.keyword == "alias" => Kind::Alias(within(ty)),
+            (kind, _) => kind.unwrap_or(Kind::Constant),
+        };
+        if let Kind::Function(function) = &mut kind {
+            let rules = self
+                .syntax
+                .directives
+                .iter()
+                .filter_map(|it| it.rule.as_ref())
+                .enumerate();
+            function.filters = rules
+                .filter(|it| !own.diagnostics.contains(it.1))
+                .map(|it| it.0)
+                .collect();
+            function.body = item.stop.start - start;
+        }
+        let arguments = [("group", Hole::Group), ("binding", Hole::Binding)].into_iter();
+        let mut holes = Vec::from_iter(
+            arguments.filter_map(|(name, hole)| Some((span(item.attribute(name)?)?, hole))),
+        );
+        if item.keyword == "override" {
+            // It can have no other attribute.
+            let attribute = &item.tokens[..item
+                .tokens
+                .iter()
+                .position(|it| it.text == "override")
+                .unwrap_or(0)];
+            holes.push((span(attribute).unwrap_or(start..start), Hole::Id));
+        }
+        let numbers = holes.len();
+        holes.push((item.name.range(), Hole::Name(self.indices[item.name.text])));
+        let mut predeclared = Vec::from_iter(
+            own.references
+                .enumerants
+                .iter()
+                .filter(|it| !self.indices.contains_key(&***it))
+                .cloned(),
+        );
+        for reference in &own.references.list {
+            let name = &reference.path[0].text;
+            let Some(&index) = self.indices.get(&**name) else {
+                predeclared.push(name.clone());
+                continue;
+            };
+            for site in &reference.sites {
+                if !holes[..numbers].iter().any(|it| it.0.contains(&site.start)) {
+                    holes.push((site.clone(), Hole::Name(index)));
+                }
+            }
+        }
+        holes.sort_by_key(|it| (it.0.start, it.0.end));
+        let mut locals = Vec::from_iter(own.references.locals.iter().cloned());
+        locals.sort_unstable();
+        Declaration {
+            name: item.name.text.into(),
+            kind,
+            number,
+            text: self.syntax.file.text[own.bytes.clone()].into(),
+            holes: holes
+                .into_iter()
+                .map(|(range, hole)| (within(range), hole))
+                .collect(),
+            locals,
+            predeclared,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Uses that naga's SPIR-V does not show, though the linker and the layout must know of them.
+
+use std::collections::{HashMap, HashSet};
+
+use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner};
+use spirv::Op;
+
+use super::listing::ids;
+use crate::analysis::FunctionIndex;
+use crate::base::Result;
+use crate::module::{Id, Module, View};
+use crate::rewrite::Editor;
+use crate::webgpu::ir::{callees, functions_mut, named_variables};
+
+/// Makes each function of `module` name the resources that it names in `parsed`, as in `_ = &x`.
+/// If the module is an [`outline`], that goes for all variables and for calls too.
+pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bool) -> Result<()> {
+    let is_wanted = |it: &naga::GlobalVariable| {
+        is_outline || it.binding.is_some() || it.space == naga::AddressSpace::Immediate
+    };
+    if !is_outline && !parsed.global_variables.iter().any(|it| is_wanted(it.1)) {
+        return Ok(());
+    }
+    let (ids, positions) = (ids(module), FunctionIndex::new(module));
+    let id_of = |name: &Option<String>| ids.get(name.as_deref()?).copied();
+    let mut editor = Editor::new(module);
+    for function in parsed
+        .functions
+        .iter()
+        .map(|it| it.1)
+        .chain(parsed.entry_points.iter().map(|it| &it.function))
+    {
+        let Some(at) = id_of(&function.name).and_then(|id| positions.get(id)) else {
+            continue;
+        };
+        let variables = named_variables(function)
+            .map(|it| &parsed.global_variables[it])
+            .filter(|it| is_wanted(it));
+        let mut missing = HashSet::<Id>::from_iter(variables.filter_map(|it| id_of(&it.name)));
+        // naga starts a function by loading each handle and entering each block, needed or not.
+        let mut starts = HashMap::new();
+        for &inst in &editor.functions[at].body {
+            match editor.view(inst) {
+                _ if missing.is_empty() => break,
+                View::Load { pointer: base } | View::AccessChain { base, .. }
+                    if missing.contains(&base) =>
+                {
+                    starts.insert(inst.id, base);
+                }
+                // The callee may not use its argument.
+                _ if inst.op == Op::FunctionCall => {}
+                _ => {
+                    for id in editor.operands(inst) {
+                        missing.remove(starts.get(&id).unwrap_or(&id));
+                    }
+                }
+            }
+        }
+        let mut missing = Vec::from_iter(missing);
+        missing.sort_unstable();
+        for variable in missing {
+            editor.keep_used(variable)?;
+        }
+        let calls = is_outline.then(|| callees(function)).into_iter().flatten();
+        for callee in calls.filter_map(|it| id_of(&parsed.functions[it].name)) {
+            let types = Vec::from_iter(editor.parameter_types(callee));
+            let arguments = types
+                .into_iter()
+                .map(|ty| editor.intern(Op::Undef, Some(ty), &[], None));
+            let arguments = Vec::from_iter(arguments);
+            editor.call(callee, &arguments)?;
+        }
+        editor.prepend_to(at);
+    }
+    Ok(())
+}
+
+/// `parsed` with no code, and nothing that naga's SPIR-V writer lacks. The linker can still bind its
+/// functions and place its resources.
+pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
+    let mut module = parsed.clone();
+    let external = |it: &(_, &naga::Type)| {
+        matches!(
+            it.1.inner,
+            TypeInner::Image {
+                class: ImageClass::External,
+                ..
+            }
+        )
+    };
+    for (handle, _) in parsed.types.iter().filter(external) {
+        let class = ImageClass::Sampled {
+            kind: ScalarKind::Float,
+            multi: false,
+        };
+        let inner = TypeInner::Image {
+            dim: naga::ImageDimension::D2,
+            arrayed: false,
+            class,
+        };
+        // The arena holds no type twice.
+        module.types.replace(
+            handle,
+            naga::Type {
+                name: Some(format!("spirv_link_external{}", handle.index())),
+                inner,
+            },
+        );
+    }
+    for function in functions_mut(&mut module) {
+        function.expressions.clear();
+        function.named_expressions.clear();
+        function.local_variables.clear();
+        let value = function.result.as_ref().map(|it| {
+            function
+                .expressions
+                .append(Expression::ZeroValue(it.ty), Span::UNDEFINED)
+        });
+        function.body = Block::from_vec(vec![Statement::Return { value }]);
+    }
+    module
+}

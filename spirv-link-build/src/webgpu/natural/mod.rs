@@ -1,0 +1,247 @@
+//! Makes each buffer's layout the one that its types have in WGSL with no attribute.
+//!
+//! naga's writers for WGSL and Metal drop offsets and strides. So members are sorted, gaps become
+//! members, an element that is shorter than its stride is wrapped in a struct that is not, and a
+//! vector that lies closer than WGSL allows becomes its components.
+
+mod types;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use spirv::{Op, StorageClass};
+use types::{Form, Natural, Naturals};
+
+use super::editor;
+
+use crate::base::Result;
+use crate::module::{Id, Inst, Module, StandIn, View};
+use crate::rewrite::Editor;
+
+/// A pointer to a part of a buffer that has changed.
+#[derive(Clone)]
+struct Path {
+    class: StorageClass,
+    natural: Natural,
+    /// The variable, then the indices. For a vector of [`Form::Scalars`] they name its struct.
+    chain: Vec<Id>,
+    /// Of such a vector: the position of its first component in the struct.
+    first: u32,
+    /// Of such a vector: the index, no constant, that picks the component which is meant.
+    component: Option<Id>,
+}
+
+pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
+    use StorageClass::{PushConstant, StorageBuffer, Uniform};
+    let (mut editor, mut paths) = (editor(module), HashMap::new());
+    let (mut replaced, mut roots) = (BTreeSet::new(), Vec::new());
+    for class in [Uniform, StorageBuffer, PushConstant] {
+        let mut naturals = Naturals::new(class);
+        for variable in editor.variables_in(class) {
+            editor.owner = variable;
+            let declared = editor.content_type(variable);
+            let natural = naturals.of(&mut editor, declared)?;
+            roots.push(natural.ty);
+            if natural.ty != declared {
+                editor.retype(variable, class, natural.ty);
+                editor
+                    .module
+                    .stand_ins
+                    .insert(natural.ty, StandIn::Padded(declared));
+                paths.insert(
+                    variable,
+                    Path {
+                        class,
+                        natural,
+                        chain: vec![variable],
+                        first: 0,
+                        component: None,
+                    },
+                );
+            }
+        }
+        replaced.extend(naturals.replaced());
+    }
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let used = HashSet::<Id>::from_iter(editor.code().flat_map(|inst| editor.operands(inst)));
+    editor.rewrite(|editor, inst| {
+        let is_replaced = instruction(editor, &mut paths, inst)?;
+        // A pointer that nothing uses leaves no code, but its buffer is in the layout.
+        if let Some(path) = paths.get(&inst.id).filter(|_| !used.contains(&inst.id)) {
+            editor.keep_used(path.chain[0])?;
+        }
+        Ok(is_replaced)
+    })?;
+    let mut held = BTreeSet::new();
+    while let Some(ty) = roots.pop() {
+        if held.insert(ty) {
+            roots.extend(module.operands(module.def(ty)));
+        }
+    }
+    module.remove_dead_code();
+
+    // What is left of these holds only values, and naga would still judge its layout.
+    for ty in replaced.into_iter().filter(|it| !held.contains(it)) {
+        module.retain_attached(ty, |_, inst| inst.is_name());
+    }
+    Ok(())
+}
+
+fn instruction(editor: &mut Editor, paths: &mut HashMap<Id, Path>, inst: Inst) -> Result<bool> {
+    let Some(mut path) = editor.operands(inst).find_map(|id| paths.get(&id)).cloned() else {
+        return Ok(false);
+    };
+    match editor.view(inst) {
+        View::AccessChain { indices, .. } => {
+            for index in Vec::from_iter(indices) {
+                path = path.step(editor, index)?;
+            }
+            if path.is_plain() {
+                return editor.redefine(inst, Op::AccessChain, &path.chain);
+            }
+            paths.insert(inst.id, path);
+        }
+        View::Load { .. } => {
+            let value = path.load(editor)?;
+            editor.replace(inst, value)?;
+        }
+        View::Store { value, .. } => path.store(editor, value)?,
+        View::ArrayLength { .. } => {
+            let last = editor.members(path.natural.ty).count() as u32 - 1;
+            let length = editor.raw(
+                Op::ArrayLength,
+                editor.result_type(inst),
+                &[path.chain[0].0, last],
+            )?;
+            editor.replace(inst, length)?;
+        }
+        _ if inst.op == Op::CopyObject => {
+            paths.insert(inst.id, path);
+        }
+        _ => {
+            return Err(editor
+                .unsupported(&format!("`Op{:?}` on a padded part of a buffer", inst.op))
+                .into());
+        }
+    }
+    Ok(true)
+}
+
+impl Path {
+    /// Whether an ordinary pointer of the declared type reaches it.
+    fn is_plain(&self) -> bool {
+        self.natural.ty == self.natural.declared
+    }
+
+    /// The part that `index` names in the declared type.
+    fn step(&self, editor: &mut Editor, index: Id) -> Result<Self> {
+        let (mut next, constant) = (
+            self.clone(),
+            editor
+                .constant_bits(index)
+                .filter(|_| !editor.def(index).is_specializable()),
+        );
+        let no_part = || editor.malformed("an index names no part of its type");
+        let declared = editor
+            .part(self.natural.declared, index)
+            .ok_or_else(no_part)?;
+        let (position, part) = match (&self.natural.form, constant) {
+            (Form::Struct(members), _) => constant
+                .and_then(|at| members.get(at as usize))
+                .cloned()
+                .ok_or_else(no_part)?,
+            (Form::Wrapped(element), _) => {
+                next.chain.push(index);
+                (0, Natural::clone(element))
+            }
+            (Form::Scalars, Some(at)) => (
+                self.first.saturating_add(at as u32),
+                Natural::unchanged(declared),
+            ),
+            (Form::Scalars, None) => {
+                return Ok(Self {
+                    component: Some(index),
+                    ..next
+                });
+            }
+            (Form::Array(element), _) => {
+                next.chain.push(index);
+                return Ok(Self {
+                    natural: Natural::clone(element),
+                    ..next
+                });
+            }
+            (Form::Plain, _) => {
+                next.chain.push(index);
+                return Ok(Self {
+                    natural: Natural::unchanged(declared),
+                    ..next
+                });
+            }
+        };
+        match part.form {
+            Form::Scalars => next.first = position,
+            _ => next.chain.push(editor.index(position)),
+        }
+        Ok(Self {
+            natural: part,
+            ..next
+        })
+    }
+
+    fn pointer(&self, editor: &mut Editor) -> Result<Id> {
+        let ty = editor.pointer_to(self.class, self.natural.ty);
+        editor.value(Op::AccessChain, ty, &self.chain)
+    }
+
+    fn parts(&self, editor: &mut Editor) -> Result<Vec<Self>> {
+        let count = match editor.parts(self.natural.declared)? {
+            Some(parts) => parts.len() as u32,
+            None => editor.components(self.natural.declared).1,
+        };
+        let whole = Self {
+            component: None,
+            ..self.clone()
+        };
+        (0..count)
+            .map(|at| {
+                let index = editor.index(at);
+                whole.step(editor, index)
+            })
+            .collect()
+    }
+
+    fn load(&self, editor: &mut Editor) -> Result<Id> {
+        if self.is_plain() {
+            let pointer = self.pointer(editor)?;
+            return editor.load(pointer);
+        }
+        let values = self
+            .parts(editor)?
+            .into_iter()
+            .map(|part| part.load(editor));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        let whole = editor.value(Op::CompositeConstruct, self.natural.declared, &values)?;
+        match self.component {
+            Some(index) => editor.value(Op::VectorExtractDynamic, self.natural.ty, &[whole, index]),
+            None => Ok(whole),
+        }
+    }
+
+    /// Part by part, which leaves the padding as it is.
+    fn store(&self, editor: &mut Editor, value: Id) -> Result<()> {
+        if self.is_plain() {
+            let pointer = self.pointer(editor)?;
+            return editor.store(pointer, value);
+        }
+        if self.component.is_some() {
+            return Err(editor.unsupported("writing at a variable index into a vector that is packed more tightly than WGSL allows").into());
+        }
+        for (index, part) in (0..).zip(self.parts(editor)?) {
+            let value = editor.extract(part.natural.declared, value, index)?;
+            part.store(editor, value)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! What WGSL says of an interface and SPIR-V has no word for.
+
+use std::collections::{HashMap, HashSet};
+
+use naga::{Expression, ImageClass, StorageAccess, StorageFormat, TypeInner};
+
+use super::ir::{reached_variables, resource_type};
+use crate::reflect::{Reflection, Sampling};
+use crate::webgpu::check::Loaded;
+
+pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection) {
+    let names = reflection
+        .spec_constants
+        .iter()
+        .filter_map(|it| Some((it.wgsl_name.as_deref()?, it.id)));
+    let names = HashMap::<_, _>::from_iter(names);
+    let id_of = |size: Option<naga::Handle<Expression>>| match module.global_expressions[size?] {
+        Expression::Override(it) => {
+            let it = &module.overrides[it];
+            it.id
+                .map(u32::from)
+                .or_else(|| names.get(it.name.as_deref()?).copied())
+        }
+        _ => None,
+    };
+    let positions = HashMap::<_, _>::from_iter(
+        module
+            .entry_points
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (&*it.name, at)),
+    );
+    let (mut types, mut sampled) = (HashMap::new(), HashSet::new());
+    for (own, entry) in reflection.entry_points.iter_mut().enumerate() {
+        let Some(&at) = positions.get(entry.name_in_wgsl()) else {
+            continue;
+        };
+        let sizes = module.entry_points[at].workgroup_size_overrides;
+        entry.workgroup_size_ids = sizes.map(|it| it.map(id_of)).filter(|it| *it != [None; 3]);
+        sampled.extend(
+            info.get_entry_point(at)
+                .sampling_set
+                .iter()
+                .flat_map(|it| [it.image, it.sampler]),
+        );
+        for handle in reached_variables(module, &module.entry_points[at].function) {
+            types.extend(
+                module.global_variables[handle]
+                    .binding
+                    .map(|it| ((own, it.group, it.binding), handle)),
+            );
+        }
+    }
+    for binding in &mut reflection.bindings {
+        let Some(&handle) = binding
+            .used_by
+            .iter()
+            .find_map(|&it| types.get(&(it, binding.set, binding.binding)))
+        else {
+            continue;
+        };
+        binding.sampling = binding
+            .sampling
+            .or(sampled.contains(&handle).then_some(Sampling::Plain));
+        match (
+            &module.types[resource_type(module, &module.global_variables[handle])].inner,
+            &mut binding.image,
+        ) {
+            (TypeInner::Sampler { comparison: true }, _) => {
+                binding.sampling = Some(Sampling::Comparison)
+            }
+            (TypeInner::AccelerationStructure { vertex_return }, _) => {
+                binding.vertex_return = *vertex_return
+            }
+            (
+                TypeInner::Image {
+                    class: ImageClass::External,
+                    ..
+                },
+                Some(image),
+            ) => image.external = true,
+            (
+                TypeInner::Image {
+                    class: ImageClass::Storage { format, access },
+                    ..
+                },
+                Some(image),
+            ) => {
+                image.atomic = access.contains(StorageAccess::ATOMIC);
+                if *format == StorageFormat::Bgra8Unorm {
+                    image.format = Some("Bgra8".into());
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A resource that wgpu would put in a derived layout for `wgsl`, and leave out of one for `spirv`.
+pub(super) fn unused_only_in(spirv: &Loaded, wgsl: &Loaded) -> Option<String> {
+    let used = |loaded: &Loaded| {
+        let entries = loaded.module.entry_points.iter().enumerate();
+        let uses = entries.flat_map(|(at, entry)| {
+            let variables = loaded.module.global_variables.iter();
+            let used =
+                variables.filter(move |it| !loaded.info.get_entry_point(at)[it.0].is_empty());
+            used.filter_map(|(_, it)| Some(((entry.stage, it.binding?), it.name.clone())))
+        });
+        Vec::from_iter(uses)
+    };
+    let in_spirv = HashSet::<_>::from_iter(used(spirv).into_iter().map(|it| it.0));
+    used(wgsl)
+        .into_iter()
+        .find(|it| !in_spirv.contains(&it.0))?
+        .1
+}

@@ -1,0 +1,93 @@
+//! Walks over naga's modules.
+
+use std::collections::{BTreeSet, HashSet};
+
+use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Statement};
+
+pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let entries = module.entry_points.iter_mut().map(|it| &mut it.function);
+    module.functions.iter_mut().map(|it| it.1).chain(entries)
+}
+
+/// The blocks that `statement` holds.
+pub(crate) fn blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
+    match statement {
+        Statement::Block(block) => vec![block],
+        Statement::If {
+            accept: first,
+            reject: second,
+            ..
+        }
+        | Statement::Loop {
+            body: first,
+            continuing: second,
+            ..
+        } => vec![first, second],
+        Statement::Switch { cases, .. } => cases.iter_mut().map(|it| &mut it.body).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The functions that `function` itself calls.
+pub(crate) fn callees(function: &Function) -> BTreeSet<Handle<Function>> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![&function.body]);
+    while let Some(block) = pending.pop() {
+        for statement in block {
+            match statement {
+                Statement::Call { function, .. } => drop(found.insert(*function)),
+                Statement::Block(block) => pending.push(block),
+                Statement::If {
+                    accept: first,
+                    reject: second,
+                    ..
+                }
+                | Statement::Loop {
+                    body: first,
+                    continuing: second,
+                    ..
+                } => pending.extend([first, second]),
+                Statement::Switch { cases, .. } => pending.extend(cases.iter().map(|it| &it.body)),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// The variables that `function` itself names. That is WGSL's rule for what it uses, and more than
+/// naga counts.
+pub(crate) fn named_variables(function: &Function) -> impl Iterator<Item = Handle<GlobalVariable>> {
+    function
+        .expressions
+        .iter()
+        .filter_map(|(_, expression)| match *expression {
+            Expression::GlobalVariable(variable) => Some(variable),
+            _ => None,
+        })
+}
+
+/// The variables that `function` names, directly or not.
+pub(super) fn reached_variables(
+    module: &Module,
+    function: &Function,
+) -> BTreeSet<Handle<GlobalVariable>> {
+    let (mut found, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![function]);
+    while let Some(function) = pending.pop() {
+        found.extend(named_variables(function));
+        pending.extend(
+            callees(function)
+                .into_iter()
+                .filter(|&it| seen.insert(it))
+                .map(|it| &module.functions[it]),
+        );
+    }
+    found
+}
+
+/// The type of a resource, or of each element if it is an array of resources.
+pub(super) fn resource_type(module: &Module, variable: &GlobalVariable) -> Handle<naga::Type> {
+    match module.types[variable.ty].inner {
+        naga::TypeInner::BindingArray { base, .. } => base,
+        _ => variable.ty,
+    }
+}

@@ -1,0 +1,104 @@
+//! A compiled WGSL file as text that can be linked with no parser.
+//!
+//! The link of the files' SPIR-V decides what each name means and where each resource goes. Its
+//! answers are written into the holes of this text.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::Diagnostic;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listing {
+    /// Each `enable` and `requires`, without its `;`.
+    pub extensions: Vec<String>,
+    /// Each `diagnostic(…)`.
+    pub filters: Vec<String>,
+    pub declarations: Vec<Declaration>,
+    /// Where the file's SPIR-V means something else. They apply unless the text is linked.
+    pub spirv_warnings: Vec<Diagnostic>,
+    pub spirv_errors: Vec<Diagnostic>,
+    /// Why naga writes no SPIR-V for it. Its module then has its interface and calls, but no code.
+    pub no_spirv: Option<String>,
+}
+
+/// The position of a declaration in its listing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Index(pub usize);
+
+/// Equal for two types that are declared alike.
+pub(crate) type Fingerprint = u64;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Declaration {
+    pub name: String,
+    pub kind: Kind,
+    /// Its id in the file's SPIR-V, or 0.
+    pub number: u32,
+    pub text: String,
+    /// In order. None overlap.
+    pub holes: Vec<(Range<usize>, Hole)>,
+    /// Its parameters and local declarations.
+    pub locals: Vec<String>,
+    /// The names in it that WGSL itself declares.
+    pub predeclared: Vec<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Hole {
+    Name(Index),
+    /// The argument of `@group`.
+    Group,
+    /// The argument of `@binding`.
+    Binding,
+    /// The whole of `@id(…)`, or where it would stand.
+    Id,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Constant,
+    /// The bytes of the type that it names.
+    Alias(Range<usize>),
+    Struct {
+        fingerprint: Fingerprint,
+        members: Vec<(String, Ty)>,
+    },
+    /// The fingerprint covers the address space, but not the access.
+    Variable {
+        fingerprint: Fingerprint,
+        is_writable: bool,
+    },
+    Override(Override),
+    Function(Function),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Override {
+    pub has_id: bool,
+    pub is_required: bool,
+    /// Whether the compiled file declares it, and not a module that it imports.
+    pub is_own: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Function {
+    pub is_prototype: bool,
+    pub parameters: Vec<(String, Ty)>,
+    pub result: Option<Ty>,
+    /// Where its body starts in the text.
+    pub body: usize,
+    /// The positions of the listing's filters that it has no attribute of its own for.
+    pub filters: Vec<usize>,
+}
+
+/// As much of a type as converting it to a lookalike takes.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Ty {
+    /// It holds no struct.
+    Plain,
+    Struct(Index),
+    Array(Box<Ty>, u32),
+    Pointer(Box<Ty>),
+}

@@ -1,0 +1,283 @@
+//! The WGSL form of an output, and which form wgpu is given.
+//!
+//! An output of WGSL files is composed from their text. Any other is translated from its SPIR-V.
+//! Either is read back, and must agree with the reflection.
+
+mod adapters;
+mod agreement;
+mod compose;
+mod constant_operands;
+mod facts;
+pub(crate) mod ir;
+pub(crate) mod listing;
+mod names;
+mod repair;
+mod sources;
+mod statements;
+mod translate;
+mod uniformity;
+
+use compose::Composer;
+use naga::valid::{ValidationFlags, Validator};
+pub(crate) use sources::Sources;
+use spirv::Decoration;
+
+use super::check::{self, Loaded, causes_of};
+use super::{OutputSettings, features};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, catch_panic, on_large_stack};
+use crate::module::Module;
+use crate::reflect::{Forms, Reflection, SpecConstant, WgpuSource};
+
+struct Text {
+    code: String,
+    /// The `enable` and `requires` directives in it.
+    extensions: String,
+}
+
+/// A text, with what naga reads in it.
+struct Wgsl {
+    text: Text,
+    loaded: Loaded,
+}
+
+impl Sources {
+    /// Links the sources as text. `module` is their linked SPIR-V, which is lowered for wgpu if it
+    /// can be. After a failure both it and `reflection` are of no more use.
+    pub fn compose(
+        &self,
+        module: &mut Module,
+        reflection: &mut Reflection,
+        options: &LinkOptions,
+        settings: OutputSettings,
+    ) -> Result<String> {
+        on_large_stack("naga", || {
+            let composer = Composer::new(self, module, reflection, options);
+            // To naga `array<Level, 4>` is no `array<f32, 4>`, though one file may say each.
+            let wgsl = read_back(composer.write(false)?).or_else(|fault| {
+                match composer.has_aliases() {
+                    true => read_back(composer.write(true)?),
+                    false => Err(fault),
+                }
+            })?;
+            facts::add(&wgsl.loaded, reflection);
+            agreement::check(&wgsl.loaded, reflection)?;
+
+            let no_spirv = self.listings.iter().find_map(|it| it.no_spirv.clone());
+            let spirv = match &no_spirv {
+                Some(cause) => Err(cause.clone()),
+                None => self.lower_beside(module, reflection, settings),
+            };
+            self.choose(reflection, Some(&wgsl), spirv, no_spirv.is_none());
+            Ok(wgsl.text.code)
+        })
+    }
+
+    /// Warnings for a program that loads the SPIR-V of a composed output by itself.
+    pub fn warn_of_spirv(
+        &self,
+        reflection: &Reflection,
+        settings: OutputSettings,
+    ) -> Vec<Diagnostic> {
+        let applies = reflection.has_spirv() && !settings.always_wgsl;
+        let warning = |it: &Diagnostic| {
+            let mut warning = it.clone();
+            warning.message.insert_str(0, "in the output's SPIR-V, ");
+            warning.note("`create_shader_module` loads the WGSL, which is as written; with `wgpu-source = \"wgsl\"` this is not reported")
+        };
+        self.differences()
+            .filter(|_| applies)
+            .map(warning)
+            .collect()
+    }
+
+    /// Where the SPIR-V of a file means something else than its text.
+    fn differences(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.listings
+            .iter()
+            .flat_map(|it| it.spirv_errors.iter().chain(&it.spirv_warnings))
+    }
+
+    /// The SPIR-V as wgpu reads it, or what it loses; nothing if wgpu is not to read it.
+    fn lower_beside(
+        &self,
+        module: &mut Module,
+        reflection: &Reflection,
+        settings: OutputSettings,
+    ) -> SpirvForm {
+        let mut lowered = module.clone();
+        let steps = super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered));
+        steps
+            .and_then(|_| super::make_layouts_natural(&mut lowered))
+            .map_err(|it| first_message(&it))?;
+        *module = lowered;
+        if settings.always_wgsl {
+            return Ok(None);
+        }
+
+        if let Some(loss) = loss(module, reflection)
+            .or_else(|| Some(format!("in SPIR-V {}", self.differences().next()?.message)))
+        {
+            return Err(loss);
+        }
+        check::load(module, settings.debug_info, &|_| {})
+            .map(Some)
+            .map_err(|it| first_message(&it))
+    }
+
+    /// Writes `module`, which is lowered, as WGSL. Fails if wgpu can be given neither form.
+    pub fn translate(
+        &self,
+        module: &Module,
+        reflection: &mut Reflection,
+        options: &LinkOptions,
+        settings: OutputSettings,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Option<String>> {
+        on_large_stack("naga", || {
+            let mut described = reflection.clone();
+            let text =
+                translate::translate(module, &mut described, &self.overrides(module), options);
+            let wgsl = text
+                .and_then(read_back)
+                .and_then(|it| agreement::check(&it.loaded, &described).map(|()| it));
+            let loss = loss(module, &described);
+            let load = || check::load(module, settings.debug_info, &|_| {});
+            let mut error = match wgsl {
+                Ok(wgsl) => {
+                    *reflection = described;
+                    let spirv = match loss {
+                        _ if settings.always_wgsl => Ok(None),
+                        Some(loss) => Err(loss),
+                        None => load().map(Some).map_err(|it| first_message(&it)),
+                    };
+                    self.choose(reflection, Some(&wgsl), spirv, true);
+                    return Ok(Some(wgsl.text.code));
+                }
+                Err(error) => error,
+            };
+            let (loaded, cause) = (load()?, first_message(&error));
+            let fault = &mut error.diagnostics[0];
+            if fault.location.is_none() {
+                fault.location = module
+                    .entry_points
+                    .first()
+                    .map(|it| module.location(it.function));
+            }
+            if settings.always_wgsl || loss.is_some() {
+                fault.notes.push(
+                    loss.unwrap_or("`wgpu-source = \"wgsl\"` needs WGSL for every output".into()),
+                );
+                return Err(error);
+            }
+            fault.notes.push(
+                "the output keeps its SPIR-V and gets no WGSL, so it cannot run in a browser"
+                    .into(),
+            );
+            warnings.append(&mut error.diagnostics);
+            self.choose(reflection, None, Ok(Some(loaded)), true);
+            reflection
+                .forms
+                .iter_mut()
+                .for_each(|it| it.because = Some(cause.clone()));
+            Ok(None)
+        })
+    }
+
+    /// Says in `reflection` which form wgpu is given, and what that needs.
+    fn choose(
+        &self,
+        reflection: &mut Reflection,
+        wgsl: Option<&Wgsl>,
+        mut spirv: SpirvForm,
+        has_spirv: bool,
+    ) {
+        if let (Some(wgsl), Ok(Some(loaded)), false) = (wgsl, &spirv, self.listings.is_empty())
+            && let Some(name) = facts::unused_only_in(loaded, &wgsl.loaded)
+        {
+            spirv = Err(format!("wgpu would not count `{name}` as used in SPIR-V"));
+        }
+        let (wgpu_source, features) = match (&spirv, wgsl) {
+            (Ok(Some(loaded)), _) => (WgpuSource::Spirv, Some(features::needed(loaded, ""))),
+            (_, wgsl) => (
+                WgpuSource::Wgsl,
+                wgsl.map(|it| features::needed(&it.loaded, &it.text.extensions)),
+            ),
+        };
+        reflection.wgpu_features = features.unwrap_or_default();
+        reflection.forms = Some(Forms {
+            spirv: has_spirv,
+            wgsl: wgsl.is_some(),
+            wgpu_source,
+            because: spirv.err(),
+        });
+    }
+}
+
+/// The SPIR-V as wgpu reads it, or what it loses that way; `None` if the manifest asks for WGSL.
+type SpirvForm = Result<Option<Loaded>, String>;
+
+/// What naga's SPIR-V reader would change without a word.
+fn loss(module: &Module, reflection: &Reflection) -> Option<String> {
+    if let Some(constant) = reflection.spec_constants.iter().find(|it| it.required) {
+        return Some(format!(
+            "in SPIR-V the override `{}` would not be required",
+            constant.name
+        ));
+    }
+    if let Err(error) = super::layer_counts::check(module) {
+        return Some(first_message(&error));
+    }
+    let has = |id, kinds: [Decoration; 2]| kinds.iter().any(|&kind| module.is_decorated(id, kind));
+    let lost = module.variables().find(|&id| {
+        has(id, [Decoration::Centroid, Decoration::Sample])
+            && !has(id, [Decoration::Flat, Decoration::NoPerspective])
+    })?;
+    Some(format!(
+        "from SPIR-V wgpu would sample `{}` at the centre of the pixel",
+        module.display_name(lost)
+    ))
+}
+
+fn first_message(error: &Error) -> String {
+    error.diagnostics[0].message.replace(
+        "the wgpu target does not support",
+        "from SPIR-V wgpu does not take",
+    )
+}
+
+/// `source` is what a WGSL input says of it, and `name` what the text calls it. An application sets
+/// an override by its id if it has an `@id`, and can only then, so none is added without need.
+fn describe_override(
+    constant: &mut SpecConstant,
+    source: Option<listing::Override>,
+    name: &str,
+    options: &LinkOptions,
+) {
+    let has_id = source.is_none_or(|it| it.has_id)
+        || name != constant.name
+        || options.bindings.pins.contains_key(name);
+    constant.required = source.is_some_and(|it| it.is_required);
+    constant.wgsl_name = (!has_id).then(|| name.into());
+}
+
+fn read_back(text: Text) -> Result<Wgsl> {
+    let read = catch_panic(|| {
+        let module =
+            naga::front::wgsl::parse_str(&text.code).map_err(|it| it.message().to_owned())?;
+        let info = Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&module);
+        Ok(Loaded {
+            info: info.map_err(|it| causes_of(it.as_inner()))?,
+            module,
+        })
+    });
+    match read.unwrap_or_else(|| Err(String::from("it crashed"))) {
+        Ok(loaded) => Ok(Wgsl { text, loaded }),
+        Err(cause) => {
+            Err(inexpressible(format!("naga refuses the output as WGSL: {cause}")).into())
+        }
+    }
+}
+
+fn inexpressible(message: String) -> Diagnostic {
+    Diagnostic::new(ErrorKind::Unsupported, message)
+}

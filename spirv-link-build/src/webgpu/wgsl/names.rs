@@ -1,0 +1,74 @@
+//! Names at module scope, where WGSL allows each only once.
+
+use std::collections::{HashMap, HashSet};
+
+use naga::keywords::wgsl::RESERVED_SET;
+
+use super::sources::ItemId;
+use crate::base::is_word;
+use crate::reflect::Reflection;
+
+pub(super) type Names = HashMap<ItemId, String>;
+
+pub(super) struct Namer<'a> {
+    /// What no declaration may hide.
+    predeclared: HashSet<&'a str>,
+    given: HashSet<String>,
+    counts: HashMap<String, usize>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(predeclared: impl Iterator<Item = &'a str>) -> Self {
+        Self {
+            predeclared: predeclared.collect(),
+            given: HashSet::new(),
+            counts: HashMap::new(),
+        }
+    }
+
+    /// `wish` if that is a free identifier which `is_hidden` does not refuse, or else one like it.
+    pub fn name(&mut self, wish: &str, is_hidden: impl Fn(&str) -> bool) -> String {
+        let mut stem = wish.replace(|it: char| it.is_ascii() && !is_word(it), "_");
+        if matches!(
+            stem.as_bytes(),
+            [] | [b'_'] | [b'_', b'_', ..] | [b'0'..=b'9', ..]
+        ) {
+            stem.insert(0, 'x');
+        }
+        let mut name = stem.clone();
+        while self.predeclared.contains(&*name)
+            || self.given.contains(&name)
+            || RESERVED_SET.contains(&name)
+            || is_hidden(&name)
+        {
+            let count = self.counts.entry(stem.clone()).or_default();
+            *count += 1;
+            name = format!("{stem}_{count}");
+        }
+        self.given.insert(name.clone());
+        name
+    }
+
+    /// Names each entry point, and says so in `reflection` where the name is new. Those that share
+    /// a name get their stages added.
+    pub fn entry_points(&mut self, reflection: &mut Reflection) -> Vec<String> {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for entry in &reflection.entry_points {
+            *counts.entry(entry.name.clone()).or_default() += 1;
+        }
+        let mut entries = Vec::from_iter(&mut reflection.entry_points);
+        entries.sort_by_key(|it| counts[&it.name] > 1);
+        for entry in entries {
+            let name = match counts[&entry.name] {
+                1 => self.name(&entry.name, |_| false),
+                _ => self.name(&format!("{}_{}", entry.name, entry.stage), |_| false),
+            };
+            entry.wgsl_name = Some(name).filter(|it| *it != entry.name);
+        }
+        reflection
+            .entry_points
+            .iter()
+            .map(|it| it.name_in_wgsl().to_owned())
+            .collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! Puts right what naga's SPIR-V reader drops or misreads, in the module that it has made.
+
+use std::collections::{HashMap, HashSet};
+
+use naga::{
+    Binding, Expression, ImageQuery, Interpolation, Sampling, SwizzleComponent, TypeInner,
+    VectorSize,
+};
+use spirv::{Decoration, StorageClass};
+
+use super::ir::{functions_mut, resource_type};
+use crate::module::{EntryPoint, Module};
+use crate::webgpu::stage_io::location;
+
+pub(super) fn repair(module: &Module, read: &mut naga::Module) {
+    for (entry, own) in module.entry_points.iter().zip(&mut read.entry_points) {
+        let [inputs, outputs] = [StorageClass::Input, StorageClass::Output]
+            .map(|class| samplings(module, entry, class));
+        let function = &mut own.function;
+        function
+            .arguments
+            .iter_mut()
+            .for_each(|it| sample(&mut it.binding, &inputs));
+        let Some(result) = function.result.as_mut().filter(|_| !outputs.is_empty()) else {
+            continue;
+        };
+        let mut ty = read.types[result.ty].clone();
+        if let TypeInner::Struct { members, .. } = &mut ty.inner {
+            members
+                .iter_mut()
+                .for_each(|it| sample(&mut it.binding, &outputs));
+            let old =
+                std::mem::replace(&mut result.ty, read.types.insert(ty, naga::Span::UNDEFINED));
+            for (_, expression) in function.expressions.iter_mut() {
+                if let Expression::Compose { ty, .. } = expression
+                    && *ty == old
+                {
+                    *ty = result.ty;
+                }
+            }
+        }
+    }
+    functions_mut(read).for_each(keep_gathered_depths);
+    count_layers(read);
+}
+
+/// By location.
+fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> HashMap<u32, Sampling> {
+    let kinds = [
+        (Decoration::Sample, Sampling::Sample),
+        (Decoration::Centroid, Sampling::Centroid),
+    ];
+    let each = entry
+        .interface
+        .iter()
+        .filter(|&&id| module.is_in(id, class))
+        .filter_map(|&id| {
+            Some((
+                location(module, id)?,
+                kinds.iter().find(|it| module.is_decorated(id, it.0))?.1,
+            ))
+        });
+    each.collect()
+}
+
+fn sample(binding: &mut Option<Binding>, wanted: &HashMap<u32, Sampling>) {
+    if let Some(Binding::Location {
+        location,
+        interpolation: Some(Interpolation::Perspective),
+        sampling,
+        ..
+    }) = binding
+    {
+        *sampling = wanted.get(location).copied().or(*sampling);
+    }
+}
+
+/// The reader spreads each read of a depth image over four components, though a gather has four.
+fn keep_gathered_depths(function: &mut naga::Function) {
+    let spread = function
+        .expressions
+        .iter()
+        .filter_map(|(handle, expression)| match *expression {
+            Expression::Splat { value, .. }
+                if matches!(
+                    function.expressions[value],
+                    Expression::ImageSample {
+                        gather: Some(_),
+                        ..
+                    }
+                ) =>
+            {
+                Some((handle, value))
+            }
+            _ => None,
+        });
+    for (handle, vector) in Vec::from_iter(spread) {
+        function.expressions[handle] = Expression::Swizzle {
+            size: VectorSize::Quad,
+            vector,
+            pattern: SwizzleComponent::XYZW,
+        };
+    }
+}
+
+/// The other half of [`ask_as_samples`](crate::webgpu::layer_counts::ask_as_samples).
+fn count_layers(read: &mut naga::Module) {
+    let is_layered = |it: &(_, &naga::GlobalVariable)| matches!(read.types[resource_type(read, it.1)].inner, TypeInner::Image { arrayed: true, class, .. } if !class.is_multisampled());
+    let layered = HashSet::<_>::from_iter(
+        read.global_variables
+            .iter()
+            .filter(is_layered)
+            .map(|it| it.0),
+    );
+    for function in functions_mut(read).filter(|_| !layered.is_empty()) {
+        let queries = function
+            .expressions
+            .iter()
+            .filter_map(|(handle, expression)| match *expression {
+                Expression::ImageQuery {
+                    image,
+                    query: ImageQuery::NumSamples,
+                } => layered
+                    .contains(&function.originating_global(image)?)
+                    .then_some((handle, image)),
+                _ => None,
+            });
+        for (handle, image) in Vec::from_iter(queries) {
+            function.expressions[handle] = Expression::ImageQuery {
+                image,
+                query: ImageQuery::NumLayers,
+            };
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The listings of an output's WGSL inputs, tied to the module that their SPIR-V is linked in.
+
+use std::collections::HashMap;
+
+use spirv::Decoration;
+
+use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
+use crate::base::{Diagnostic, Error, Result};
+use crate::module::{Id, Module};
+
+/// A position in [`Sources::items`], and in the module's tracked ids.
+pub(super) type ItemId = usize;
+
+pub(super) struct Item {
+    pub declaration: Declaration,
+    /// The position of its listing.
+    pub file: usize,
+    /// The first item of that listing.
+    first: ItemId,
+    /// Its id before linking.
+    id: Id,
+}
+
+impl Item {
+    pub fn sibling(&self, index: Index) -> ItemId {
+        self.first + index.0
+    }
+
+    /// What its text names, itself included.
+    pub fn references(&self) -> impl Iterator<Item = ItemId> {
+        self.declaration
+            .holes
+            .iter()
+            .filter_map(|(_, hole)| match *hole {
+                Hole::Name(index) => Some(self.sibling(index)),
+                _ => None,
+            })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Sources {
+    /// Without their declarations.
+    pub(super) listings: Vec<Listing>,
+    pub(super) items: Vec<Item>,
+    are_all_inputs: bool,
+}
+
+/// The items that an output holds.
+pub(super) struct Program {
+    /// By item: the one that its name means, now that the files are linked.
+    pub meanings: Vec<ItemId>,
+    /// The item of each of the module's entry points that has one.
+    pub entry_points: Vec<ItemId>,
+    /// Each after what it names.
+    pub reached: Vec<ItemId>,
+}
+
+impl Sources {
+    /// `listings` has one for each file of `module`, which is empty unless that is WGSL.
+    pub fn read<'a>(module: &mut Module, listings: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut sources = Self::default();
+        for (bytes, input) in listings.zip(&module.files).filter(|it| !it.0.is_empty()) {
+            let Ok(mut listing) = serde_json::from_slice::<Listing>(bytes) else {
+                continue;
+            };
+            let (file, first) = (sources.listings.len(), sources.items.len());
+            sources
+                .items
+                .extend(listing.declarations.drain(..).map(|declaration| {
+                    let id = if declaration.number == 0 {
+                        Id::NONE
+                    } else {
+                        Id(input.ids.start - 1 + declaration.number)
+                    };
+                    Item {
+                        declaration,
+                        file,
+                        first,
+                        id,
+                    }
+                }));
+            sources.listings.push(listing);
+        }
+        sources.are_all_inputs = sources.listings.len() == module.files.len();
+        module.tracked = sources.items.iter().map(|it| it.id).collect();
+        sources
+    }
+
+    pub fn are_all_inputs(&self) -> bool {
+        self.are_all_inputs
+    }
+
+    /// Keeps each override that the linked text will have, since a pipeline may set any of those.
+    pub fn keep_overrides(&self, module: &mut Module) {
+        let overrides = self
+            .program(module)
+            .reached
+            .into_iter()
+            .filter(|&it| self.as_override(it).is_some());
+        module.kept = overrides
+            .map(|it| module.tracked[it])
+            .filter(|&id| id != Id::NONE)
+            .collect();
+    }
+
+    /// For an output that is made of the files' SPIR-V. Returns warnings.
+    pub fn check_as_spirv(&self) -> Result<Vec<Diagnostic>> {
+        Error::check(
+            self.listings
+                .iter()
+                .flat_map(|it| it.spirv_errors.clone())
+                .collect(),
+        )?;
+        Ok(self
+            .listings
+            .iter()
+            .flat_map(|it| it.spirv_warnings.clone())
+            .collect())
+    }
+
+    pub(super) fn as_override(&self, item: ItemId) -> Option<Override> {
+        match self.items[item].declaration.kind {
+            Kind::Override(facts) => Some(facts),
+            _ => None,
+        }
+    }
+
+    /// What the source says of each override, by its final id.
+    pub(super) fn overrides(&self, module: &Module) -> HashMap<u32, Override> {
+        let all = (0..self.items.len()).rev().filter_map(|item| {
+            let facts = self.as_override(item)?;
+            Some((
+                module.decoration_value(module.tracked[item], Decoration::SpecId)?,
+                facts,
+            ))
+        });
+        all.collect()
+    }
+
+    pub(super) fn program(&self, module: &Module) -> Program {
+        let (meanings, owners) = self.meanings(module);
+        let entry_points = module
+            .entry_points
+            .iter()
+            .filter_map(|it| owners.get(&(it.function, 0)).copied());
+        let entry_points = Vec::from_iter(entry_points);
+        let mut is_shader = vec![false; self.listings.len()];
+        entry_points
+            .iter()
+            .for_each(|&it| is_shader[self.items[it].file] = true);
+        let overrides = (0..self.items.len()).filter(|&it| {
+            self.as_override(it).is_some_and(|facts| facts.is_own) && is_shader[self.items[it].file]
+        });
+
+        let roots = overrides.chain(entry_points.iter().copied());
+        let mut pending = Vec::from_iter(roots.map(|it| (meanings[it], false)));
+        let (mut reached, mut is_seen) = (Vec::new(), vec![false; self.items.len()]);
+        while let Some((item, is_done)) = pending.pop() {
+            if is_done {
+                reached.push(item);
+            } else if !std::mem::replace(&mut is_seen[item], true) {
+                pending.push((item, true));
+                let named = self.items[item]
+                    .references()
+                    .chain(self.definition(module, &owners, item));
+                pending.extend(
+                    named
+                        .map(|it| (meanings[it], false))
+                        .filter(|it| !is_seen[it.0]),
+                );
+            }
+        }
+        let mut program = Program {
+            meanings,
+            entry_points,
+            reached,
+        };
+        if self.listings.len() > 1 {
+            self.merge_copies(&mut program);
+        }
+        program
+    }
+
+    /// Those that SPIR-V made one are one here too, as far as WGSL's stricter types allow. Also
+    /// gives the item that stands for each id.
+    fn meanings(&self, module: &Module) -> (Vec<ItemId>, Owners) {
+        let key = |item: ItemId| match (&self.items[item].declaration.kind, module.tracked[item]) {
+            (&Kind::Struct { fingerprint, .. }, _) => Some((Id::NONE, fingerprint)),
+            (_, Id::NONE) => None,
+            (&Kind::Variable { fingerprint, .. }, id) => Some((id, fingerprint)),
+            (_, id) => Some((id, 0)),
+        };
+        let mut order = Vec::from_iter(0..self.items.len());
+        order.sort_by_key(|&at| {
+            let Item {
+                declaration, id, ..
+            } = &self.items[at];
+            (
+                matches!(
+                    declaration.kind,
+                    Kind::Variable {
+                        is_writable: false,
+                        ..
+                    }
+                ),
+                *id != module.tracked[at],
+            )
+        });
+        let (mut meanings, mut owners) = (Vec::from_iter(0..self.items.len()), Owners::new());
+        for &item in &order {
+            if let Some(key) = key(item) {
+                meanings[item] = *owners.entry(key).or_insert(item);
+            }
+        }
+        for item in order {
+            if !self.have_one_signature(&meanings, item, meanings[item]) {
+                meanings[item] = item;
+            }
+        }
+        (meanings, owners)
+    }
+
+    /// The function that `item` is a prototype of, if that is another.
+    fn definition(&self, module: &Module, owners: &Owners, item: ItemId) -> Option<ItemId> {
+        matches!(self.items[item].declaration.kind, Kind::Function(_)).then_some(())?;
+        owners
+            .get(&(module.tracked[item], 0))
+            .copied()
+            .filter(|&it| it != item)
+    }
+
+    /// Each prototype that a program holds, with its definition, whose structs are only like its own.
+    pub(super) fn adapters(&self, module: &Module, program: &Program) -> HashMap<ItemId, ItemId> {
+        let owners = self.meanings(module).1;
+        let pairs = program
+            .reached
+            .iter()
+            .filter_map(|&it| Some((it, program.meanings[self.definition(module, &owners, it)?])));
+        pairs.collect()
+    }
+
+    /// A module that two files import is in the text of each.
+    fn merge_copies(
+        &self,
+        Program {
+            meanings,
+            entry_points,
+            reached,
+        }: &mut Program,
+    ) {
+        let (mut firsts, mut same) = (HashMap::new(), Vec::from_iter(0..self.items.len()));
+        reached.retain(|&at| {
+            let item = &self.items[at];
+            let can_merge = match &item.declaration.kind {
+                Kind::Function(function) => !function.is_prototype && !entry_points.contains(&at),
+                kind => matches!(kind, Kind::Constant | Kind::Alias(_)),
+            };
+            if can_merge {
+                let named = Vec::from_iter(
+                    item.references()
+                        .filter(|&it| it != at)
+                        .map(|it| same[meanings[it]]),
+                );
+                same[at] = *firsts
+                    .entry((
+                        &item.declaration.text,
+                        &self.listings[item.file].filters,
+                        named,
+                    ))
+                    .or_insert(at);
+            }
+            same[at] == at
+        });
+        meanings.iter_mut().for_each(|it| *it = same[*it]);
+    }
+}
+
+/// By an id after linking, and a fingerprint for what has one.
+type Owners = HashMap<(Id, u64), ItemId>;
