@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages=(
     spirv-tools glslang-tools glslc spirv-cross clang-15 llvm-spirv-15
     libvulkan1 mesa-vulkan-drivers vulkan-validationlayers
-    git make ninja-build bsdutils
+    git make ninja-build bsdutils chromium
 )
 
 if command -v apt-get >/dev/null; then

@@ -2,6 +2,8 @@
 
 pub mod bench;
 pub mod binary;
+#[cfg(unix)]
+pub mod browser;
 pub mod cargo;
 pub mod corpus;
 pub mod crowded;
@@ -13,3 +15,4 @@ pub mod project;
 pub mod samples;
 pub mod shorthand;
 pub mod tools;
+pub mod web;

@@ -64,7 +64,16 @@ fn awkward_names_become_identifiers_and_literals() {
 
 #[test]
 fn a_shader_reads_what_the_structs_hold_through_wgpu() {
-    compile_and_run(&fixture("wgpu"), "2024", &["wgpu", "pollster"]);
+    let project = fixture("wgpu");
+    compile_and_run(&project, "2024", &["wgpu", "pollster"]);
+    assert!(generated(&project).contains("ShaderSource::SpirV"));
+    project.edit(
+        "spirv-link.toml",
+        "wgpu = true",
+        "wgpu = true\nwgpu-source = 'wgsl'",
+    );
+    compile_and_run(&project, "2024", &["wgpu", "pollster"]);
+    assert!(!generated(&project).contains("ShaderSource::SpirV"));
 }
 
 #[test]

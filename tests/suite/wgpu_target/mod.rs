@@ -1,14 +1,20 @@
 //! The `wgpu` target: each lowering computes the right values through wgpu, or is refused.
 
 mod arithmetic;
+#[cfg(unix)]
+mod browser;
 mod buffers;
+mod composed;
 mod constants;
 mod control_flow;
 mod features;
+mod forms;
 mod images;
+mod layouts;
 mod refusals;
 mod samplers;
 mod stages;
+mod translated;
 mod wgsl;
 
 use spirv_link_tests::gpu::{Resource, Run, Via};
@@ -37,6 +43,22 @@ fn project(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.write("spirv-link.toml", manifest);
     project
+}
+
+/// The same, with wgpu always given WGSL.
+fn web_project(files: &[(&str, &str)]) -> Project {
+    let project = project(files);
+    project.edit(
+        "spirv-link.toml",
+        "[link",
+        "[generate]\nwgpu = true\nwgpu-source = 'wgsl'\n[link",
+    );
+    project
+}
+
+/// The output `main` in the report of the last build.
+fn described(project: &Project) -> serde_json::Value {
+    project.report()["outputs"]["main"].take()
 }
 
 /// A compute shader of [`PRELUDE`] and `code`, whose `#extension` lines move to the top.

@@ -7,6 +7,7 @@ mod link;
 mod reflection;
 mod text;
 mod wgpu;
+mod wgsl;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,7 @@ const CHECKS: &[Task] = &[
     ("reflection", reflection::run),
     ("text", text::run),
     ("wgpu", wgpu::run),
+    ("wgsl", wgsl::run),
 ];
 
 fn main() -> ExitCode {

@@ -28,7 +28,7 @@ fn loads(module: &[u8]) -> bool {
 }
 
 /// The first line of an error, without the names in it.
-fn cause(message: &str) -> String {
+pub fn cause(message: &str) -> String {
     let line = message
         .lines()
         .find(|line| line.starts_with("error"))
