@@ -81,7 +81,7 @@ pub(crate) fn build(
         }
         _ => None,
     };
-    let (reflection, supplement, wgsl) = match composed {
+    let (mut reflection, mut supplement, wgsl) = match composed {
         Some(composed) => composed,
         None => {
             warnings.extend(sources.check_as_spirv()?);
@@ -98,6 +98,7 @@ pub(crate) fn build(
             (reflection, supplement, wgsl)
         }
     };
+    supplement.add_sources(&mut reflection, inputs.iter().map(|it| it.supplement));
     let is_linkable = options.create_library || !reflection.imports.is_empty();
     let bytes = run.phase("write", |module| {
         match (settings.debug_info, is_linkable) {

@@ -12,7 +12,7 @@ mod text_file;
 
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
-pub(crate) use options::{BindingOptions, StageCheck};
+pub(crate) use options::{BindingOptions, Relocations, StageCheck};
 pub use options::{LinkOptions, OnCollision};
 #[cfg(feature = "wgsl")]
 pub(crate) use panic::catch_panic;

@@ -48,7 +48,12 @@ pub(crate) struct BindingOptions {
     pub stage_check: StageCheck,
     /// Whether to warn of moving what a file with an entry point declares.
     pub warns_of_moves: bool,
+    pub relocations: Relocations,
 }
+
+/// By the slot that a resource gets in a link of its own, and its name: the slot on which several
+/// outputs have agreed, and why.
+pub(crate) type Relocations = BTreeMap<(Slot, String), (Slot, String)>;
 
 /// What to do if a stage reads what the one before it does not write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

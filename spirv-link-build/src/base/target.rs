@@ -104,6 +104,11 @@ impl Target {
         }
     }
 
+    /// Of the oldest Vulkan 1.x that loads what is compiled for it.
+    pub(crate) fn vulkan_minor(self) -> u8 {
+        [0, 1, 1, 1, 1, 2, 3][usize::from(self.compile_version().minor())]
+    }
+
     /// The version that sources are compiled to.
     pub(crate) fn compile_version(self) -> Version {
         match self {

@@ -3,6 +3,7 @@
 mod claims;
 mod namesakes;
 mod next_free;
+pub(crate) mod sharing;
 mod shift;
 mod visibility;
 mod warnings;
@@ -17,6 +18,7 @@ use crate::base::{
     BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Result, sampler_name,
 };
 use crate::module::{Id, Module, Move, Role};
+use crate::reflect::binding_name;
 
 /// Records what each file declared, before merging hides it: its aliases and a shader's own
 /// numbers, in the module, and the pins that name something, as the result.
@@ -86,6 +88,20 @@ pub(crate) fn resolve(
         _ => next_free::assign(module, &mut claims, options)?,
     };
     warnings.extend(warnings::of_moves(module, &claims, &options.bindings));
+    for claim in claims
+        .iter_mut()
+        .filter(|_| !options.bindings.relocations.is_empty())
+    {
+        let BindPoint::Resource(slot) = claim.point else {
+            continue;
+        };
+        let mut names = claim.ids.iter().map(|&id| binding_name(module, id, slot));
+        if let Some((agreed, reason)) =
+            names.find_map(|name| options.bindings.relocations.get(&(slot, name)))
+        {
+            (claim.point, claim.reason) = (BindPoint::Resource(*agreed), reason.clone());
+        }
+    }
     for claim in claims.iter().filter(|claim| claim.point != claim.declared) {
         for &id in &claim.ids {
             match claim.point {

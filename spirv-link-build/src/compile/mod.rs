@@ -158,6 +158,7 @@ impl Compilers {
                 summary: None,
                 interface: None,
                 listing: Vec::new(),
+                supplement: Vec::new(),
             });
         }
         let mut module = Module::read_words(request.name, &words)?;

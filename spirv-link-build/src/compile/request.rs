@@ -105,6 +105,8 @@ pub(crate) struct Output {
     pub(crate) interface: Option<Interface>,
     /// For WGSL that is compiled for wgpu: its text, ready to be linked, as JSON. Otherwise empty.
     pub(crate) listing: Vec<u8>,
+    /// What the source tells generated code, as JSON; or empty.
+    pub(crate) supplement: Vec<u8>,
 }
 
 /// The outcome of a [`Request`].

@@ -9,6 +9,7 @@ use super::history::Prerequisites;
 use super::imports::{Answer, Asker, Inquiry, KnownModules, Need};
 use super::objects::{self, Header, IndexEntry, InputList, Object};
 use super::scheduling::Lookups;
+use super::twins::Twins;
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{self, Compilers, Describe, Interface, Language, ModuleFile, Request};
 use crate::host::cache::{Cache, Digest, Miss, digest_of, key_of};
@@ -45,6 +46,7 @@ pub(super) struct Objects<'a> {
     /// Filled when the first module is read.
     pub sources: HashMap<PathBuf, Arc<LoadedFile>>,
     pub results: BTreeMap<ActionId, CompileResult>,
+    pub twins: Twins,
     compilers: Compilers,
     /// The identity of each language that is in use.
     identities: Vec<(Language, Result<Digest>)>,
@@ -70,6 +72,7 @@ impl<'a> Objects<'a> {
             imported: HashSet::new(),
             sources: HashMap::new(),
             results: BTreeMap::new(),
+            twins: Twins::default(),
             compilers: Compilers::default(),
             identities: Vec::new(),
             headers: Mutex::default(),
@@ -192,7 +195,7 @@ impl<'a> Objects<'a> {
     pub fn headers_of(&self, id: ActionId) -> Option<&[Header]> {
         self.results
             .get(&id)
-            .map_or(Some(&[]), |it| it.exact.then_some(&it.headers))
+            .map_or(Some(&[]), CompileResult::exact_headers)
     }
 
     /// How many sources were compiled, and how many came from the cache.
@@ -262,9 +265,8 @@ impl<'a> Objects<'a> {
         let (command, source) = (action.command_key, action.source.hash);
         let key = key_of("action", (command, source, identity));
         let loaded = self.load(id, key)?.and_then(|result| {
-            let lacks_interface = result.object.as_ref().is_ok_and(|it| {
-                self.imported.contains(&id) && it.lacks_interface(&action.language)
-            });
+            let lacks_interface =
+                self.imported.contains(&id) && !result.can_be_imported(&action.language);
             let is_traced = action.language == Language::Wgsl && Trace::folder().is_some();
             if lacks_interface || is_traced {
                 Err(Miss::Absent)
@@ -278,7 +280,7 @@ impl<'a> Objects<'a> {
             Err(_) => {
                 let mut result = CompileResult {
                     index_key: Some(key),
-                    ..self.run_compiler(id)?
+                    ..self.compile_once(id)?
                 };
                 if result.object.is_ok() {
                     result.store(&self.build.setup.cache);
@@ -303,7 +305,7 @@ impl<'a> Objects<'a> {
         Ok(result)
     }
 
-    fn run_compiler(&self, id: ActionId) -> Result<CompileResult, Vec<Need>> {
+    pub(super) fn run_compiler(&self, id: ActionId) -> Result<CompileResult, Vec<Need>> {
         let CompileAction {
             source,
             settings,
@@ -419,6 +421,31 @@ impl CompileResult {
             cached: false,
             exact: true,
             is_header: false,
+        }
+    }
+
+    pub(super) fn answers(&self) -> &[Answer] {
+        &self.inquiry.answers
+    }
+
+    pub(super) fn exact_headers(&self) -> Option<&[Header]> {
+        self.exact.then_some(&self.headers)
+    }
+
+    /// Whether it has all that an importer needs.
+    pub(super) fn can_be_imported(&self, language: &Language) -> bool {
+        !self
+            .object
+            .as_ref()
+            .is_ok_and(|it| it.lacks_interface(language))
+    }
+
+    /// The same for another action, which has asked `inquiry`. It counts as reused.
+    pub(super) fn copy_with(&self, inquiry: Inquiry) -> Self {
+        Self {
+            cached: true,
+            exact: self.exact,
+            ..Self::new(self.object.clone(), self.headers.clone(), inquiry)
         }
     }
 

@@ -7,6 +7,7 @@ use crate::base::{Diagnostic, ErrorKind, decode, is_word, mentions};
 use crate::host::consulted::read_file;
 use crate::project::crates::Package;
 use crate::project::discover::ActionId;
+use crate::project::manifest::axis_defines;
 
 pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
     let (manifest, build) = (&project.manifest, objects.build);
@@ -15,6 +16,21 @@ pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
         .keys()
         .chain(build.setup.overrides.defines.keys());
     let mut unused = BTreeSet::from_iter(names.map(String::as_str));
+    // An axis of names counts as mentioned if one of its features is.
+    let axes = manifest
+        .tables
+        .values()
+        .flat_map(|it| &it.permutations)
+        .flat_map(|it| &it.axes);
+    let features =
+        Vec::from_iter(axes.map(|it| (&*it.name, Vec::from_iter(axis_defines(it, 0).into_keys()))));
+    let is_mentioned = |text: &str, name: &str| {
+        let mut features = features
+            .iter()
+            .filter(|it| it.0 == name)
+            .flat_map(|it| &it.1);
+        mentions(text, name) || features.any(|it| mentions(text, it))
+    };
     let (mut read, mut words) = (HashSet::new(), Vec::new());
     for (index, action) in objects.actions.iter().enumerate() {
         let defines = &action.settings.defines;
@@ -44,7 +60,7 @@ pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
         {
             // What another compiler read without telling may mention any.
             open.retain(|name| {
-                !((headers.is_none() || mentions(&text, name)) && unused.remove(name))
+                !((headers.is_none() || is_mentioned(&text, name)) && unused.remove(name))
             });
             words.push(text);
             if open.is_empty() {

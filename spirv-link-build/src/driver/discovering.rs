@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::compiling::Objects;
-use super::completing;
 use super::linking::{self, Product};
 use super::scheduling::Lookups;
+use super::{completing, sharing};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, decode, mentions};
 use crate::compile;
 use crate::project::crates::Package;
@@ -72,7 +72,7 @@ pub(super) fn link(
         check_names(&outputs, objects)?;
     }
 
-    let mut products = linking::link_all(&outputs, objects);
+    let mut products = sharing::link_all(&project.manifest, &outputs, objects)?;
     let failed = Vec::from_iter(
         failed
             .iter()

@@ -50,6 +50,8 @@ pub(super) struct Product {
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) used_pins: BTreeSet<String>,
+    /// See `Agreement::shared`. It depends on other outputs, so it is not cached.
+    pub(super) shared_sets: BTreeMap<u32, Vec<String>>,
     pub(super) key: Digest,
     pub(super) cached: bool,
 }
@@ -67,6 +69,15 @@ struct Part<'a> {
 
 /// An output with a source that did not compile fails with that source's error.
 pub(super) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<Product>> {
+    link_each(outputs, objects, |_| true)
+}
+
+/// The user's passes run only on what `is_final`.
+pub(super) fn link_each(
+    outputs: &[OutputPlan],
+    objects: &Objects,
+    is_final: impl Fn(&OutputPlan) -> bool + Sync,
+) -> Vec<Result<Product>> {
     let setup = objects.build.setup;
     let progress = setup.console.progress("Linking", outputs.len());
     let same_files = SameFiles::new(objects);
@@ -75,6 +86,7 @@ pub(super) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<
         produce(
             objects.build,
             output,
+            if is_final(output) { setup.passes } else { &[] },
             &parts_of(output, objects)?,
             same_files.of(output, objects),
         )
@@ -131,13 +143,20 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
 fn produce(
     build: &BuildContext,
     output: &OutputPlan,
+    passes: &[Pass],
     parts: &[Part],
     files: BTreeMap<String, String>,
 ) -> Result<Product> {
     let BuildContext { setup, history, .. } = build;
-    let passes = digest_of(Vec::from_iter(setup.passes.iter().map(|pass| pass.key)));
+    let pass_keys = digest_of(Vec::from_iter(passes.iter().map(|pass| pass.key)));
+    // Only a pass sees the name, so permutations with the same inputs share one link.
+    let name = output
+        .family
+        .as_ref()
+        .filter(|_| passes.is_empty())
+        .unwrap_or(&output.name);
     let options = digest_of((
-        &output.name,
+        name,
         &output.options,
         &build.root,
         &files,
@@ -151,7 +170,7 @@ fn produce(
     let inputs = parts
         .iter()
         .map(|it| (it.name, digest(it), &it.scope, &it.modules, it.is_internal));
-    let key = key_of("link", (options, passes, naga, Vec::from_iter(inputs)));
+    let key = key_of("link", (options, pass_keys, naga, Vec::from_iter(inputs)));
     // Line numbers reach no output, but they do reach warnings.
     let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
 
@@ -164,16 +183,21 @@ fn produce(
     });
     let mut deps = Prerequisites::new();
     deps.add("an option or a pin", Some(options));
-    deps.add("a pass's key", Some(passes));
+    deps.add("a pass's key", Some(pass_keys));
     deps.add("naga", naga);
     parts
         .iter()
         .for_each(|it| deps.add(it.name, Some(digest(it))));
     let miss = loaded.as_ref().err().copied();
-    history.record(&setup.console, "link", &output.name, deps, miss);
+    let step = if output.options.relocations.is_empty() {
+        "link"
+    } else {
+        "relink"
+    };
+    history.record(&setup.console, step, &output.name, deps, miss);
 
     loaded.or_else(|_| {
-        let product = finish(build, output, parts, files, key)?;
+        let product = finish(build, output, passes, parts, files, key)?;
         let mut out = RecordWriter::default();
         product.write(out.digest(lines));
         setup.cache.store(key, &out.0);
@@ -184,6 +208,7 @@ fn produce(
 fn finish(
     build: &BuildContext,
     output: &OutputPlan,
+    passes: &[Pass],
     parts: &[Part],
     files: BTreeMap<String, String>,
     key: Digest,
@@ -195,11 +220,13 @@ fn finish(
             is_internal: part.is_internal,
         },
         listing: &part.object.listing,
+        supplement: &part.object.supplement,
         ..Input::from_words(part.name, &part.object.words[..])
     });
-    let passes = |module: &mut Module| {
-        let mut passes = build.setup.passes.iter();
-        let outcome = passes.try_for_each(|pass| (pass.run)(&output.name, module));
+    let run_passes = |module: &mut Module| {
+        let outcome = passes
+            .iter()
+            .try_for_each(|pass| (pass.run)(&output.name, module));
         outcome.map_err(|cause| match cause.downcast() {
             Ok(ours) => *ours,
             Err(cause) => {
@@ -207,7 +234,7 @@ fn finish(
             }
         })
     };
-    let passes = (!build.setup.passes.is_empty()).then_some(passes);
+    let passes = (!passes.is_empty()).then_some(run_passes);
     let options = link_options(&output.options, files);
     let settings = OutputSettings {
         debug_info: output.options.debug_info,
@@ -244,6 +271,7 @@ fn finish(
         interface,
         warnings,
         used_pins,
+        shared_sets: BTreeMap::new(),
         key,
         cached: false,
     })
@@ -265,7 +293,8 @@ fn link_options(options: &OutputOptions, files: BTreeMap<String, String>) -> Lin
         bindings: BindingOptions {
             pins: options.pins.clone(),
             stage_check: options.stage_check,
-            warns_of_moves: options.on_collision.is_none(),
+            warns_of_moves: options.on_collision.is_none() && !options.shares_sets,
+            relocations: options.relocations.clone(),
         },
     }
 }
@@ -305,6 +334,11 @@ impl Product {
             .into_iter()
             .zip(self.forms.iter().map(Vec::as_slice))
             .filter(|it| !it.1.is_empty())
+    }
+
+    /// Leaves it without files, since its slots are not final.
+    pub(super) fn withhold(&mut self) {
+        self.forms = Default::default();
     }
 
     pub(super) fn contents(&self) -> Contents {
@@ -348,6 +382,7 @@ impl Product {
             interface: reader.digest()?,
             warnings: reader.json()?,
             used_pins: reader.json()?,
+            shared_sets: BTreeMap::new(),
             key,
             cached: true,
         })

@@ -8,6 +8,7 @@ mod defines;
 mod discovering;
 mod excerpts;
 mod faults;
+mod generating;
 mod history;
 mod imports;
 mod linking;
@@ -16,7 +17,9 @@ mod pins;
 pub(crate) mod report;
 mod same_files;
 mod scheduling;
+mod sharing;
 mod stamp;
+mod twins;
 #[cfg(feature = "watch")]
 pub(crate) mod watch;
 
@@ -34,9 +37,9 @@ use stamp::Stamp;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::driver::report::{Output, Reflections, Report};
-use crate::emit;
+
 use crate::emit::report::{self as json, Stats};
-use crate::host::cache::{Cache, Digest, key_of};
+use crate::host::cache::{Cache, Digest};
 use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
 pub(crate) use crate::host::out_dir::OutDir;
@@ -142,7 +145,7 @@ fn rebuild(
         None => {
             let mut outputs = plan.listed.clone();
             completing::add_modules(&mut outputs, objects, lookups)?;
-            let products = linking::link_all(&outputs, objects);
+            let products = sharing::link_all(&project.manifest, &outputs, objects)?;
             (outputs, products)
         }
         Some(discovery) => {
@@ -162,7 +165,7 @@ fn rebuild(
         .zip(&products)
         .map(|(output, it)| (&*output.name, &*it.json[0]));
     let outputs_json = json::outputs_json(reflections);
-    let (code_key, code) = generate(project, outputs, &products, &build.setup.cache)?;
+    let (code_key, code) = generating::generate(project, outputs, &products, &build.setup.cache)?;
     let (mut report, reflections) = summarise(outputs, &products, objects, &outputs_json);
     report.warnings.extend(defines::unused(project, objects));
 
@@ -194,41 +197,6 @@ fn rebuild(
     build.history.save();
     console.end_phase("write");
     Ok(report)
-}
-
-/// `shaders.rs`, and its key in the cache. An edit that leaves every interface alone finds it there.
-fn generate(
-    project: &Package,
-    outputs: &[OutputPlan],
-    products: &[Product],
-    cache: &Cache,
-) -> Result<(Digest, Vec<u8>)> {
-    let outputs = outputs.iter().zip(products);
-    let inputs = outputs
-        .clone()
-        .map(|(output, it)| (&output.name, output.options.target, &it.json));
-    let key = key_of(
-        "code",
-        (&project.manifest.file.text, Vec::from_iter(inputs)),
-    );
-    if let Ok(entry) = cache.load(key) {
-        return Ok((key, entry.payload));
-    }
-    let linked = outputs.map(|(output, product)| {
-        let (reflection, supplement) = product.described()?;
-        Ok(emit::LinkedOutput {
-            name: &output.name,
-            target: output.options.target,
-            reflection,
-            supplement,
-        })
-    });
-    let code = emit::shaders_rs(
-        &linked.collect::<Result<Vec<_>>>()?,
-        &project.manifest.generate,
-    )?;
-    cache.store(key, code.as_bytes());
-    Ok((key, code.into()))
 }
 
 /// A failed build leaves a folder that has had a good one as it is, since its modules go with its

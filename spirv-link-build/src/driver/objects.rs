@@ -24,10 +24,13 @@ pub(super) struct Header {
 }
 
 /// What an action has compiled.
+#[derive(Clone)]
 pub(super) struct Object {
     pub words: Vec<u32>,
     /// See [`Output::listing`].
     pub listing: Vec<u8>,
+    /// See [`Output::supplement`].
+    pub supplement: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
     pub digest: Digest,
     /// The same for two objects that differ only in line numbers.
@@ -51,6 +54,7 @@ impl Object {
             summary,
             interface,
             listing,
+            supplement,
         }: Output,
         warnings: Vec<Diagnostic>,
         language: &Language,
@@ -59,6 +63,7 @@ impl Object {
             blake3::Hasher::new()
                 .update(&bytes_of(words))
                 .update(&listing)
+                .update(&supplement)
                 .finalize()
         };
         let digest = hash(&words);
@@ -72,6 +77,7 @@ impl Object {
             },
             words,
             listing,
+            supplement,
             warnings,
             summary,
             described: interface
@@ -114,7 +120,8 @@ impl Object {
                 out.bytes(bytes_of(&it.words))
                     .json(&it.warnings)
                     .bytes(&it.described)
-                    .bytes(&it.listing);
+                    .bytes(&it.listing)
+                    .bytes(&it.supplement);
                 out.digest(it.digest).digest(it.digest_without_lines);
                 out.list(it.summary.as_slice(), |out, it| {
                     out.number(it.has_entry_points.into())
@@ -137,6 +144,7 @@ impl Object {
             warnings: diagnostics,
             described: reader.bytes()?.into(),
             listing: reader.bytes()?.into(),
+            supplement: reader.bytes()?.into(),
             digest: reader.digest()?,
             digest_without_lines: reader.digest()?,
             summary: reader.list(read_summary)?.pop(),

@@ -6,7 +6,8 @@ use crate::reflect::EntryPoint;
 #[derive(Default)]
 pub(super) struct Code {
     text: String,
-    depth: usize,
+    /// For each open bracket: whether it is a module's.
+    open: Vec<bool>,
     /// A blank line is due, unless the block closes first.
     gap: bool,
 }
@@ -17,7 +18,7 @@ impl Code {
         if std::mem::take(&mut self.gap) && !self.text.ends_with("{\n") {
             self.text.push('\n');
         }
-        self.text += &SPACES[..SPACES.len().min(self.depth * 4)];
+        self.text += &SPACES[..SPACES.len().min(self.open.len() * 4)];
         self.text += line.as_ref();
         self.text.push('\n');
     }
@@ -47,11 +48,32 @@ impl Code {
     /// Writes a line that ends in an opening bracket, and indents what follows.
     pub(super) fn open(&mut self, line: impl AsRef<str>) {
         self.line(line);
-        self.depth += 1;
+        self.open.push(false);
+    }
+
+    pub(super) fn module(&mut self, name: &str) {
+        self.line(format!("pub mod {name} {{"));
+        self.open.push(true);
+    }
+
+    /// The path from here to the top of the file, ending in `::`.
+    pub(super) fn root(&self) -> String {
+        "super::".repeat(self.open.iter().filter(|&&it| it).count())
+    }
+
+    /// The path from here to the module of the output, ending in `::` unless it is empty.
+    pub(super) fn output(&self) -> String {
+        self.root().replacen("super::", "", 1)
+    }
+
+    pub(super) fn function(&mut self, signature: impl AsRef<str>, body: impl AsRef<str>) {
+        self.open(format!("pub fn {} {{", signature.as_ref()));
+        self.lines(body);
+        self.close("}");
     }
 
     pub(super) fn close(&mut self, line: &str) {
-        self.depth -= 1;
+        self.open.pop();
         self.gap = false;
         self.line(line);
     }
@@ -114,4 +136,26 @@ pub(super) fn union(flags: &str, names: impl IntoIterator<Item = String>) -> Str
     let names = names.into_iter().map(|name| format!("{flags}::{name}"));
     let all = names.reduce(|all, next| format!("{all}.union({next})"));
     all.unwrap_or_else(|| format!("{flags}::NONE"))
+}
+
+/// `open`, each of `items` on its own indented lines with a comma, and `close`.
+pub(super) fn bracketed(
+    open: &str,
+    items: impl IntoIterator<Item = String>,
+    close: &str,
+) -> String {
+    let mut code = Code::default();
+    code.list(open, items, close);
+    code.text.trim_end().into()
+}
+
+/// Parameters or arguments.
+pub(super) fn commas<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
+    Vec::from_iter(
+        items
+            .into_iter()
+            .map(|it| it.as_ref().to_owned())
+            .filter(|it| !it.is_empty()),
+    )
+    .join(", ")
 }

@@ -1,10 +1,11 @@
 //! What is worked out once for an output, before any of its code is written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::names::{Case, Namer};
 use super::options::{GenerateOptions, LinkedOutput};
-use super::structs::{Structs, Translator};
+use super::structs::Structs;
+use super::translator::Translator;
 use super::vertex::VertexInput;
 use crate::base::{Stage, Target};
 use crate::reflect::{EntryPoint, Reflection, Shape, TypeId};
@@ -13,8 +14,7 @@ use crate::reflect::{EntryPoint, Reflection, Shape, TypeId};
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
 
 pub(super) struct OutputInterface<'a> {
-    pub(super) name: &'a str,
-    pub(super) target: Target,
+    pub(super) linked: LinkedOutput<'a>,
     pub(super) reflection: &'a Reflection,
     /// Whether entry points and overrides go by their names in the WGSL, as that is what wgpu gets.
     pub(super) names_follow_wgsl: bool,
@@ -25,7 +25,7 @@ pub(super) struct OutputInterface<'a> {
     /// Where each push-constant block starts and ends.
     pub(super) push_spans: Vec<(u64, u64)>,
     pub(super) vertex_inputs: Vec<VertexInput>,
-    /// The output's own name for each struct that it uses, and the name among all outputs.
+    /// The shader's name for each struct that it uses, and the identifier among all outputs.
     pub(super) structs: Vec<(String, String)>,
 }
 
@@ -36,7 +36,8 @@ impl<'a> OutputInterface<'a> {
         structs: &mut Structs,
     ) -> Self {
         let reflection = output.reflection;
-        let mut translator = Translator::new(structs, output);
+        let is_for_wgpu = output.target == Target::Wgpu || options.wgpu;
+        let mut translator = Translator::new(structs, output, is_for_wgpu);
 
         let mut buffer_sizes = Vec::new();
         for binding in &reflection.bindings {
@@ -47,7 +48,7 @@ impl<'a> OutputInterface<'a> {
         }
 
         // wgpu demands the padding at the end of a block; in Vulkan it could reach into another range.
-        let tight = output.target != Target::Wgpu && !options.wgpu;
+        let tight = !is_for_wgpu;
         let mut push_spans = Vec::new();
         for block in &reflection.push_constants {
             let made = translator.block(block.ty, &block.name, tight);
@@ -62,30 +63,36 @@ impl<'a> OutputInterface<'a> {
                 translator.block(to, "pointee", false);
             }
         }
-        let blocks = std::mem::take(&mut translator.used);
+        let (mut blocks, mut seen) = (translator.used, HashSet::new());
+        blocks.retain(|(_, identifier)| seen.insert(identifier.clone()));
 
-        let entries = reflection
-            .entry_points
-            .iter()
-            .zip(&output.supplement.attributes);
-        let vertex = Vec::from_iter(entries.filter(|it| it.0.stage == Stage::Vertex));
+        let vertex = Vec::from_iter(
+            reflection
+                .entry_points
+                .iter()
+                .enumerate()
+                .filter(|it| it.1.stage == Stage::Vertex),
+        );
         let mut modules = Namer::new(Case::Snake);
-        let vertex_inputs = vertex.iter().filter_map(|&(entry, attributes)| {
+        let vertex_inputs = vertex.iter().filter_map(|&(at, entry)| {
             let suffix = if vertex.len() == 1 { "" } else { &entry.name };
-            let module = modules.one(&format!("vertex {suffix}"));
-            VertexInput::new(module, entry, attributes, &mut translator)
+            VertexInput::new(
+                modules.one(&format!("vertex {suffix}")),
+                output,
+                at,
+                structs,
+            )
         });
 
         Self {
-            name: output.name,
-            target: output.target,
+            linked: output,
             reflection,
             names_follow_wgsl: reflection.loads_wgsl() && (options.wgpu || options.always_wgsl),
             entry_constants: entry_constants(&reflection.entry_points),
             buffer_sizes,
             push_spans,
             vertex_inputs: vertex_inputs.collect(),
-            structs: local_names(blocks),
+            structs: blocks,
         }
     }
 }
@@ -109,12 +116,4 @@ fn entry_constants(entries: &[EntryPoint]) -> Vec<String> {
         _ => format!("{} {}", entry.name, entry.stage),
     });
     Namer::new(Case::Upper).all(&names.collect::<Vec<_>>())
-}
-
-fn local_names(mut structs: Vec<(String, String)>) -> Vec<(String, String)> {
-    let mut seen = std::collections::HashSet::new();
-    structs.retain(|(_, identifier)| seen.insert(identifier.clone()));
-    let (names, identifiers): (Vec<_>, Vec<_>) = structs.into_iter().unzip();
-    let names = Namer::new(Case::Camel).all(&names);
-    names.into_iter().zip(identifiers).collect()
 }

@@ -3,18 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
 
-use super::code::{Code, quoted};
+use super::family::Family;
 use super::interface::OutputInterface;
-use super::names::{Case, Namer};
+use super::layout_keys;
 use super::options::GenerateOptions;
-use super::overrides::{self, is_sampler_of};
 use crate::base::Stage;
-use crate::reflect::{Access, Binding, BindingKind, Reflection, Sampling};
+use crate::reflect::{Binding, BindingKind, Reflection};
 
 /// Far above what any device takes. Layouts list every set up to the last one used.
 const MOST_SETS: u32 = 256;
 /// The limit on combinations of graphics stages that each need their own layout.
-const MOST_PIPELINES: usize = 64;
+pub(super) const MOST_PIPELINES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Api {
+    Wgpu,
+    /// Through ash or vulkano. It allows several resources on one slot.
+    Vulkan,
+}
 
 /// One slot of a set.
 #[derive(Clone)]
@@ -28,6 +34,10 @@ pub(super) struct Descriptor<'a> {
     /// `None` leaves the length of an array to the application.
     pub(super) count: Option<u32>,
     pub(super) filtering: bool,
+    /// What the manifest says of that.
+    pub(super) stated_filtering: Option<bool>,
+    /// Whether wgpu lets a pass have it bound without using it.
+    pub(super) is_harmless: bool,
     pub(super) dynamic_offset: bool,
     /// The smallest buffer that can be bound, and whether a larger one is of use.
     pub(super) size: Option<(u64, bool)>,
@@ -36,8 +46,8 @@ pub(super) struct Descriptor<'a> {
 #[derive(Clone, Default)]
 pub(super) struct SetLayout<'a> {
     pub(super) entries: BTreeMap<u32, Descriptor<'a>>,
-    /// Whether several outputs use this very layout.
-    pub(super) shared: bool,
+    /// Its position among the shared sets, if it is one.
+    pub(super) shared: Option<usize>,
 }
 
 pub(super) struct PushRange {
@@ -48,83 +58,70 @@ pub(super) struct PushRange {
 
 pub(super) struct PipelineLayout<'a> {
     /// The entry points that it is for; `None` if it serves the whole output.
-    pub(super) only_for: Option<String>,
+    pub(super) only_for: Option<Vec<usize>>,
     pub(super) sets: BTreeMap<u32, SetLayout<'a>>,
     pub(super) ranges: Vec<PushRange>,
 }
 
-impl PipelineLayout<'_> {
-    /// Each set's number, up to the last one used.
-    pub(super) fn set_numbers(&self) -> std::ops::Range<u32> {
-        0..self.sets.keys().last().map_or(0, |last| last + 1)
-    }
-
-    /// Starts a module for it, unless it serves the whole output. Returns whether it did.
-    pub(super) fn open_own_module(&self, modules: &mut Namer, code: &mut Code) -> bool {
-        let Some(entries) = &self.only_for else {
-            return false;
-        };
-        let (shown, name) = (quoted(entries), modules.one(&format!("for {entries}")));
-        code.item(format!(
-            "For {shown} alone, since others use its slots differently."
-        ));
-        code.open(format!("pub mod {name} {{"));
-        true
-    }
-
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Descriptor<'_>> {
+impl<'a> PipelineLayout<'a> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Descriptor<'a>> {
         self.sets.values().flat_map(|set| set.entries.values())
     }
 
-    /// The [`count_parameters`] of the whole layout, by the set that takes them.
-    pub(super) fn counts_by_set(&self) -> BTreeMap<u32, Vec<String>> {
-        let mut names = count_parameters(self.entries()).into_iter();
-        let sets = self.sets.iter().map(|(&index, set)| {
-            let open = set.entries.values().filter(|entry| entry.count.is_none());
-            (index, names.by_ref().take(open.count()).collect())
-        });
-        sets.collect()
+    fn harmful(&self) -> Vec<(u32, u32)> {
+        let harmful = self.entries().filter(|it| !it.is_harmless);
+        harmful
+            .map(|it| (it.resource.set, it.resource.binding))
+            .collect()
     }
 }
 
-/// The parameters of a function: `first`, and then `counts`.
-pub(super) fn declare<'a>(first: &[&str], counts: impl IntoIterator<Item = &'a String>) -> String {
-    let counts = counts.into_iter().map(|name| format!("{name}: u32"));
-    Vec::from_iter(first.iter().map(|&it| it.to_owned()).chain(counts)).join(", ")
-}
-
-/// A parameter for each array among `entries` whose length the application chooses.
-pub(super) fn count_parameters<'a>(
-    entries: impl Iterator<Item = &'a Descriptor<'a>>,
-) -> Vec<String> {
-    let open = entries.filter(|entry| entry.count.is_none());
-    let names: Vec<_> = open.map(|e| format!("{} count", e.resource.name)).collect();
-    Namer::new(Case::Snake).all(&names)
-}
-
-/// One layout for the output, or one for each pipeline if its entry points disagree about a slot.
-///
-/// `aliases` allows several resources on a slot, as Vulkan does. The error says what stands in the way.
+/// For each output of the family: one layout, or one for each pipeline if its entry points disagree
+/// about a slot. The error says what stands in the way.
 pub(super) fn layouts<'a>(
-    output: &OutputInterface<'a>,
+    family: &Family<'a>,
     options: &GenerateOptions,
-    aliases: bool,
-) -> Result<Vec<PipelineLayout<'a>>, String> {
-    let reflection = output.reflection;
-    if let Some(far) = reflection.bindings.iter().find(|b| b.set >= MOST_SETS) {
+    api: Api,
+) -> Result<Vec<Vec<PipelineLayout<'a>>>, String> {
+    let mut bindings = family.members.iter().flat_map(|it| &it.reflection.bindings);
+    if let Some(far) = bindings.find(|b| b.set >= MOST_SETS) {
         let (name, set) = (&far.name, far.set);
         return Err(format!("`{name}` is in set {set}, which no device has"));
     }
-    if let Ok(whole) = layout(output, options, aliases, None) {
-        return Ok(vec![whole]);
+    let for_each = |parts: &[Option<&[usize]>]| {
+        let of = |output| {
+            parts
+                .iter()
+                .map(|&only| layout(output, options, api, only))
+                .collect()
+        };
+        family
+            .members
+            .iter()
+            .map(of)
+            .collect::<Result<Vec<Vec<_>>, _>>()
+    };
+    let split =
+        |parts: &[Vec<usize>]| for_each(&Vec::from_iter(parts.iter().map(|it| Some(&it[..]))));
+    let whole = for_each(&[None]);
+    // Where the manifest has asked for neither, layouts keep the names that they were released with.
+    if (options.shares_sets || family.key.has_axes())
+        && let Some(pipelines) = &family.pipelines
+    {
+        let each = split(pipelines)?;
+        let binds_too_much = |whole: &Vec<Vec<PipelineLayout>>| {
+            let mut pairs = whole.iter().zip(&each);
+            api == Api::Wgpu
+                && pairs
+                    .any(|(whole, each)| each.iter().any(|it| it.harmful() != whole[0].harmful()))
+        };
+        return Ok(whole.ok().filter(|it| !binds_too_much(it)).unwrap_or(each));
     }
-    let each = pipelines(reflection)?.into_iter();
-    each.map(|entries| layout(output, options, aliases, Some(&entries)))
-        .collect()
+    whole.or_else(|_| split(&combinations(family.first().reflection)?))
 }
 
-/// The sets of entry points that can form a pipeline.
-fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
+/// The sets of entry points that can form a pipeline, going by their stages alone.
+fn combinations(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
     let (mut all, mut rays) = (Vec::new(), Vec::new());
     let mut by_stage: BTreeMap<Stage, Vec<usize>> = BTreeMap::new();
     for (index, entry) in reflection.entry_points.iter().enumerate() {
@@ -153,7 +150,7 @@ fn pipelines(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
 fn layout<'a>(
     output: &OutputInterface<'a>,
     options: &GenerateOptions,
-    aliases: bool,
+    api: Api,
     only: Option<&[usize]>,
 ) -> Result<PipelineLayout<'a>, String> {
     let reflection = output.reflection;
@@ -171,25 +168,33 @@ fn layout<'a>(
             count: Some(resource.count).filter(|&count| count > 0),
             // An image that is never sampled takes every format, filterable or not.
             filtering: resource.sampling.is_some(),
+            stated_filtering: None,
+            is_harmless: resource.is_harmless_if_unused(),
             dynamic_offset: false,
             size,
         };
-        overrides::apply(&mut entry, output.name, options);
+        layout_keys::apply(&mut entry, output.linked.table(), options);
         let entries = &mut sets.entry(resource.set).or_default().entries;
         let Some(first) = entries.get_mut(&resource.binding) else {
             entries.insert(resource.binding, entry);
             continue;
         };
-        let Some(kind) = first.kind.shared_with(entry.kind).filter(|_| aliases) else {
+        let Some(kind) = first
+            .kind
+            .shared_with(entry.kind)
+            .filter(|_| api == Api::Vulkan)
+        else {
             let (one, other, slot) = (&first.resource.name, &resource.name, resource.slot());
             return Err(format!("`{one}` and `{other}` are both at {slot}"));
         };
         first.absorb(&entry);
         (first.kind, first.aliased) = (kind, true);
     }
-    let name = |&index: &usize| &*output.entry_constants[index];
+    if api == Api::Wgpu {
+        match_samplers(&mut sets)?;
+    }
     Ok(PipelineLayout {
-        only_for: only.map(|entries| entries.iter().map(name).collect::<Vec<_>>().join(" ")),
+        only_for: only.map(Vec::from),
         sets,
         ranges: ranges(output, only),
     })
@@ -205,7 +210,8 @@ fn stages_among(
     users.iter().filter(is_among).map(stage).collect()
 }
 
-/// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads.
+/// Vulkan allows a stage only one range, so each gets one that spans all the blocks it reads. A push must
+/// name the stages of all ranges that it touches, so those that overlap become one.
 pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
     let reflection = output.reflection;
     let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
@@ -215,87 +221,66 @@ pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Ve
             *span = (span.0.min(start), span.1.max(end));
         }
     }
-    let mut by_span: BTreeMap<(u64, u64), BTreeSet<Stage>> = BTreeMap::new();
-    for (stage, span) in spans {
-        by_span.entry(span).or_default().insert(stage);
+    let mut spans = Vec::from_iter(spans);
+    spans.sort_by_key(|it| it.1);
+    let mut ranges: Vec<PushRange> = Vec::new();
+    for (stage, (offset, end)) in spans {
+        match ranges.last_mut() {
+            Some(last) if offset < last.offset + last.size || offset == last.offset => {
+                last.stages.insert(stage);
+                last.size = last.size.max(end - last.offset);
+            }
+            _ => ranges.push(PushRange {
+                stages: [stage].into(),
+                offset,
+                size: end - offset,
+            }),
+        }
     }
-    let range = |((offset, end), stages)| PushRange {
-        stages,
-        offset,
-        size: end - offset,
-    };
-    by_span.into_iter().map(range).collect()
+    ranges
 }
 
 impl Descriptor<'_> {
-    fn absorb(&mut self, other: &Self) {
+    pub(super) fn absorb(&mut self, other: &Self) {
         self.stages.extend(&other.stages);
         self.count = self.count.zip(other.count).map(|(a, b)| a.max(b));
         self.filtering |= other.filtering;
         self.dynamic_offset |= other.dynamic_offset;
         self.size = self.size.max(other.size);
     }
-
-    /// Whether one descriptor can serve both, which come from different outputs.
-    fn is_like(&self, other: &Self) -> bool {
-        let (a, b) = (self.resource, other.resource);
-        let compares = |resource: &Binding| resource.sampling == Some(Sampling::Comparison);
-        let settings = |e: &Self| (e.kind, e.count, e.dynamic_offset, e.aliased);
-        (&a.name, a.access, a.array, &a.image) == (&b.name, b.access, b.array, &b.image)
-            && compares(a) == compares(b)
-            && settings(self) == settings(other)
-            // Filtering can be granted to an output that never samples, but not to one that declined it.
-            && (self.filtering == other.filtering || a.sampling.is_none() || b.sampling.is_none())
-    }
 }
 
-impl SetLayout<'_> {
-    fn can_join(&self, other: &Self) -> bool {
-        let covers = |one: &Self, other: &Self| {
-            let mut entries = one.entries.iter();
-            entries.all(|(binding, entry)| match other.entries.get(binding) {
-                Some(twin) => entry.is_like(twin),
-                // Binding what a pass does not need must not count as writing to it.
-                None => entry.resource.access == Access::Read,
-            })
-        };
-        covers(self, other) && covers(other, self)
-    }
-}
-
-/// Gives one layout to the sets that hold only pinned resources, so that one bind group serves
-/// all their pipelines. Returns those layouts by set.
-pub(super) fn share<'a>(
-    outputs: &mut [Result<Vec<PipelineLayout<'a>>, String>],
-    pinned: &BTreeSet<String>,
-) -> BTreeMap<u32, SetLayout<'a>> {
-    let is_pinned = |entry: &Descriptor<'_>| {
-        pinned.contains(&entry.resource.name)
-            || pinned.iter().any(|pin| is_sampler_of(pin, entry.resource))
+/// wgpu lets only a sampler that does not filter sample integers, or an image that cannot be filtered.
+fn match_samplers(sets: &mut BTreeMap<u32, SetLayout>) -> Result<(), String> {
+    let is_unfilterable = |it: &&Descriptor| {
+        let scalar = it
+            .resource
+            .image
+            .as_ref()
+            .and_then(|image| image.sampled_type);
+        scalar.is_some_and(|scalar| !scalar.is_float() || !it.filtering)
     };
-    let mut joined: BTreeMap<u32, (SetLayout<'a>, Vec<&mut SetLayout<'a>>)> = BTreeMap::new();
-    for layout in outputs.iter_mut().flatten().flatten() {
-        for (&index, set) in &mut layout.sets {
-            if !set.entries.values().all(is_pinned) {
-                continue;
-            }
-            let (union, members) = joined.entry(index).or_insert_with(|| (set.clone(), vec![]));
-            if union.can_join(set) {
-                for (&binding, entry) in &set.entries {
-                    let slot = union.entries.entry(binding);
-                    slot.or_insert_with(|| entry.clone()).absorb(entry);
-                }
-                members.push(set);
-            }
+    let images = sets
+        .values()
+        .flat_map(|it| it.entries.values())
+        .filter(is_unfilterable);
+    let images = BTreeSet::from_iter(images.map(|it| it.resource.name.clone()));
+    for sampler in sets.values_mut().flat_map(|it| it.entries.values_mut()) {
+        let Some(image) = sampler
+            .resource
+            .images
+            .iter()
+            .find(|&it| images.contains(it))
+        else {
+            continue;
+        };
+        if sampler.stated_filtering == Some(true) {
+            return Err(format!(
+                "`{}` has `filtering = true`, but samples `{image}`, which cannot be filtered",
+                sampler.resource.name
+            ));
         }
+        sampler.filtering = false;
     }
-    let mut shared = BTreeMap::new();
-    for (index, (mut union, members)) in joined {
-        if members.len() > 1 {
-            union.shared = true;
-            members.into_iter().for_each(|set| *set = union.clone());
-            shared.insert(index, union);
-        }
-    }
-    shared
+    Ok(())
 }

@@ -86,7 +86,7 @@ fn convert(name: &str, case: Case) -> String {
 
 /// At least one word, in lower-case ASCII. Other letters are spelled by their code points, because
 /// rustc's lints against confusable identifiers cannot be allowed from an included file.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let chars: Vec<char> = name.chars().collect();
     let mut spaced = String::new();
     for (index, &c) in chars.iter().enumerate() {

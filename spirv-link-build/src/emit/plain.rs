@@ -1,36 +1,48 @@
 //! The part of an output's module that needs no graphics crate.
 
-use super::code::{Code, entry_point_doc, literal, quoted, stage_constant, union};
+use std::collections::{BTreeSet, HashMap};
+
+use super::code::{Code, bracketed, entry_point_doc, literal, quoted, stage_constant, union};
+use super::family::Family;
 use super::interface::OutputInterface;
-use super::layout;
 use super::names::{Case, Namer};
+use super::vertex::VertexStage;
+use super::{constants, layout};
 use crate::base::Stage;
-use crate::reflect::{Scalar, SpecValue};
 
 /// `types` is the module that holds the structs of all outputs.
-pub(super) fn write(output: &OutputInterface, types: &str, code: &mut Code) {
-    if output.reflection.has_spirv() {
-        blob(output.name, code);
+pub(super) fn write(family: &Family, types: &str, code: &mut Code) {
+    if family.key.has_axes() {
+        family.key.write(family.name, code);
     }
-    if output.reflection.has_wgsl() {
-        wgsl(output, code);
-    }
-    entry_points(output, code);
-    bindings(output, code);
-    push_constants(output, code);
-    spec_constants(output, code);
-    if !output.structs.is_empty() {
-        code.item("The structs of its buffers and push constants.");
-        code.open("pub mod types {");
-        for (name, identifier) in &output.structs {
-            code.doc("The same type in every output that declares it alike.");
-            let path = format!("super::super::{types}::{identifier}");
-            code.line(format!("pub type {name} = {path};"));
+    if family.members.iter().all(|it| it.reflection.has_spirv()) {
+        match family.key.has_axes() {
+            true => blobs(family, code),
+            false => blob(family.name, code),
         }
+    }
+    if family.members.iter().any(|it| it.reflection.has_wgsl()) {
+        wgsl(family, code);
+    }
+    entry_points(family, code);
+    bindings(family, code);
+    push_constants(family, code);
+    constants::write(family, code);
+    let structs = family.union(|it| &it.structs, |it| &it.0);
+    if !structs.is_empty() {
+        code.item("The structs of its buffers and push constants.");
+        code.module("types");
+        let structs = structs.iter().map(|(first, each)| {
+            (
+                &*first.0,
+                each.iter().map(|it| it.map(|own| &*own.1)).collect(),
+            )
+        });
+        family.write_aliases(structs.collect(), types, code);
         code.close("}");
     }
-    for input in &output.vertex_inputs {
-        input.write(types, code);
+    for stage in VertexStage::all(family) {
+        stage.write(family, types, code);
     }
 }
 
@@ -53,83 +65,175 @@ pub fn words() -> &'static [u32] {{
     ));
 }
 
-fn wgsl(output: &OutputInterface, code: &mut Code) {
-    code.item("The module as WGSL.");
-    code.open("pub fn wgsl() -> &'static str {");
-    code.line(format!(
-        "include_str!({})",
-        literal(&format!("{}.wgsl", output.name))
-    ));
-    code.close("}");
-    code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
-    let names = output
-        .reflection
-        .entry_points
+/// The permutations that are the first with their files, and an expression for the key's among those.
+fn stored<'a, 'b>(family: &'b Family<'a>) -> (Vec<&'b OutputInterface<'a>>, String) {
+    let mut seen = BTreeSet::new();
+    let firsts = Vec::from_iter(
+        family
+            .members
+            .iter()
+            .filter(|it| seen.insert(it.linked.stored_as)),
+    );
+    let positions = HashMap::<_, _>::from_iter(
+        firsts
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (it.linked.stored_as, at)),
+    );
+    let position = match firsts.len() == family.members.len() {
+        true => "key.index()".into(),
+        false => format!(
+            "[{}][key.index()]",
+            Vec::from_iter(
+                family
+                    .members
+                    .iter()
+                    .map(|it| positions[it.linked.stored_as].to_string())
+            )
+            .join(", ")
+        ),
+    };
+
+    (firsts, position)
+}
+
+fn blobs(family: &Family, code: &mut Code) {
+    let (firsts, position) = stored(family);
+    let file = |it: &&OutputInterface| literal(&format!("{}.spv", it.linked.stored_as));
+    let blobs = firsts
         .iter()
-        .map(|it| literal(it.name_in_wgsl()));
-    code.list("pub const WGSL_ENTRY_POINTS: &[&str] = &[", names, "];");
-}
-
-fn stages<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> String {
-    let constants = stages.into_iter().map(|&stage| stage_constant(stage));
-    union("Stages", constants)
-}
-
-/// The constant `name`, which lists values of one of the support types.
-fn slice(name: &str, ty: &str, values: impl Iterator<Item = String>, code: &mut Code) {
+        .map(|it| format!("&super::Blob(*include_bytes!({}))", file(it)));
+    let count = firsts.len();
+    code.item("");
     code.list(
-        format!("pub const {name}: &[super::{ty}] = &["),
-        values,
+        format!("static BLOBS: [&super::Blob<[u8]>; {count}] = ["),
+        blobs,
         "];",
+    );
+    code.item("A permutation's SPIR-V module, aligned to four bytes.");
+    code.function(
+        "bytes(key: Key) -> &'static [u8]",
+        format!("&BLOBS[{position}].0"),
+    );
+    code.item("The same as words. The first call for a module makes a copy.");
+    code.function("words(key: Key) -> &'static [u32]", format!("static WORDS: [::std::sync::OnceLock<Vec<u32>>; {count}] = [const {{ ::std::sync::OnceLock::new() }}; {count}];\nlet at = {position};\nWORDS[at].get_or_init(|| BLOBS[at].to_words())"));
+}
+
+fn wgsl(family: &Family, code: &mut Code) {
+    let text = |it: &OutputInterface| match it.reflection.has_wgsl() {
+        true => format!(
+            "include_str!({})",
+            literal(&format!("{}.wgsl", it.linked.stored_as))
+        ),
+        false => "\"\"".into(),
+    };
+    if family.key.has_axes() {
+        let (firsts, position) = stored(family);
+        let texts = bracketed(
+            "static TEXTS: &[&str] = &[",
+            firsts.into_iter().map(text),
+            "];",
+        );
+        code.item("A permutation as WGSL; empty if WGSL cannot express it.");
+        code.function(
+            "wgsl(key: Key) -> &'static str",
+            format!("{texts}\nTEXTS[{position}]"),
+        );
+    } else {
+        code.item("The module as WGSL.");
+        code.function("wgsl() -> &'static str", text(family.first()));
+    }
+    code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
+    let names = |it: &OutputInterface| {
+        bracketed(
+            "&[",
+            it.reflection
+                .entry_points
+                .iter()
+                .map(|entry| literal(entry.name_in_wgsl())),
+            "]",
+        )
+    };
+    family.key.value(
+        code,
+        "WGSL_ENTRY_POINTS",
+        "&'static [&'static str]",
+        family.members.iter().map(names),
     );
 }
 
-fn entry_points(output: &OutputInterface, code: &mut Code) {
-    let (entries, constants) = (&output.reflection.entry_points, &output.entry_constants);
-    let paths = constants.iter().map(|name| format!("entry_points::{name}"));
+fn stages<'a>(flags: &str, stages: impl IntoIterator<Item = &'a Stage>) -> String {
+    union(
+        flags,
+        stages.into_iter().map(|&stage| stage_constant(stage)),
+    )
+}
+
+fn entry_points(family: &Family, code: &mut Code) {
+    let (key, constants) = (&family.key, &family.first().entry_constants);
+    let paths = constants
+        .iter()
+        .map(|name| format!("entry_points::{}", key.value_of(name)));
     code.item("Every entry point.");
-    slice("ENTRY_POINTS", "EntryPoint", paths, code);
+    match key.has_axes() {
+        true => code.array_function("entry_points(key: Key)", "super::EntryPoint", paths),
+        false => code.list(
+            "pub const ENTRY_POINTS: &[super::EntryPoint] = &[",
+            paths,
+            "];",
+        ),
+    }
     if constants.is_empty() {
         return;
     }
     code.item("Each entry point by name.");
-    code.open("pub mod entry_points {");
+    code.module("entry_points");
     code.line("use super::super::{EntryPoint, Stages};");
-    for (entry, constant) in entries.iter().zip(constants) {
-        code.item(entry_point_doc(entry));
-        let size = entry.workgroup_size.unwrap_or([1; 3]);
-        let fields = [
-            format!(
-                "name: {}",
-                literal(if output.names_follow_wgsl {
-                    entry.name_in_wgsl()
-                } else {
-                    &entry.name
-                })
-            ),
-            format!("stage: {}", stages([&entry.stage])),
-            format!("workgroup_size: {size:?}"),
-        ];
-        let start = format!("pub const {constant}: EntryPoint = EntryPoint {{");
-        code.list(start, fields, "};");
+    for (at, constant) in constants.iter().enumerate() {
+        code.item(entry_point_doc(&family.first().reflection.entry_points[at]));
+        let value = |output: &OutputInterface| {
+            let entry = &output.reflection.entry_points[at];
+            let name = if output.names_follow_wgsl {
+                entry.name_in_wgsl()
+            } else {
+                &entry.name
+            };
+            let fields = [
+                format!("name: {}", literal(name)),
+                format!("stage: {}", stages("Stages", [&entry.stage])),
+                format!(
+                    "workgroup_size: {:?}",
+                    entry.workgroup_size.unwrap_or([1; 3])
+                ),
+            ];
+            bracketed("EntryPoint {", fields, "}")
+        };
+        key.value(
+            code,
+            constant,
+            "EntryPoint",
+            family.members.iter().map(value),
+        );
     }
     code.close("}");
 }
 
-fn bindings(output: &OutputInterface, code: &mut Code) {
-    let bindings = &output.reflection.bindings;
-    let names: Vec<_> = bindings.iter().map(|binding| &binding.name).collect();
-    let constants = Namer::new(Case::Upper).all(&names);
+/// A resource has one slot in all permutations.
+fn bindings(family: &Family, code: &mut Code) {
+    let mut bindings = family.union(|it| &it.reflection.bindings, |it| (&it.name, it.slot()));
+    bindings.sort_by_key(|it| it.0.slot());
+    let constants =
+        Namer::new(Case::Upper).all(&Vec::from_iter(bindings.iter().map(|it| &it.0.name)));
     code.item("Every resource that an entry point uses, by set and binding.");
     let paths = constants.iter().map(|name| format!("bindings::{name}"));
-    slice("BINDINGS", "Binding", paths, code);
+    code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
     if bindings.is_empty() {
         return;
     }
     code.item("Each resource by name, with its final numbers.");
-    code.open("pub mod bindings {");
+    code.module("bindings");
     code.line("use super::super::{Binding, BindingKind, Stages};");
-    for (binding, constant) in bindings.iter().zip(constants) {
+    for ((binding, each), constant) in bindings.iter().zip(constants) {
         let origin = format!("{} from {}", quoted(&binding.name), quoted(&binding.source));
         code.item(match binding.declared == binding.slot() {
             true => format!("{origin}."),
@@ -140,68 +244,50 @@ fn bindings(output: &OutputInterface, code: &mut Code) {
             format!("set: {}", binding.set),
             format!("binding: {}", binding.binding),
             format!("kind: BindingKind::{:?}", binding.kind),
-            format!("count: {}", binding.count),
-            format!("stages: {}", stages(&binding.stages)),
+            format!(
+                "count: {}",
+                each.iter().flatten().map(|it| it.count).max().unwrap_or(1)
+            ),
+            format!(
+                "stages: {}",
+                stages(
+                    "Stages",
+                    BTreeSet::from_iter(each.iter().flatten().flat_map(|it| &it.stages))
+                )
+            ),
         ];
-        let start = format!("pub const {constant}: Binding = Binding {{");
-        code.list(start, fields, "};");
-    }
-    code.close("}");
-}
-
-fn push_constants(output: &OutputInterface, code: &mut Code) {
-    let ranges = layout::ranges(output, None).into_iter().map(|range| {
-        let stages = stages(&range.stages).replace("Stages::", "super::Stages::");
-        let (offset, size) = (range.offset, range.size);
-        format!("super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")
-    });
-    code.item("The push constants that its stages read. No stage is in two ranges.");
-    slice("PUSH_CONSTANT_RANGES", "PushConstantRange", ranges, code);
-}
-
-fn spec_constants(output: &OutputInterface, code: &mut Code) {
-    let constants = &output.reflection.spec_constants;
-    if constants.is_empty() {
-        return;
-    }
-    let names: Vec<_> = constants.iter().map(|constant| &constant.name).collect();
-    code.item("The constants that a pipeline can set, with their final ids.");
-    code.line("#[allow(clippy::approx_constant, clippy::excessive_precision)]");
-    code.open("pub mod spec_constants {");
-    code.line("use super::super::SpecConstant;");
-    for (constant, identifier) in constants.iter().zip(Namer::new(Case::Upper).all(&names)) {
-        let (scalar, bits) = (constant.scalar, constant.default_bits);
-        let (ty, default) = match (scalar, &constant.default) {
-            (Scalar::F16, _) => (Scalar::U16, format!("{bits:#x}")),
-            (_, SpecValue::NotFinite(_)) => (scalar, format!("{scalar}::from_bits({bits:#x})")),
-            (Scalar::F32, _) => (scalar, format!("{:?}", f32::from_bits(bits as u32))),
-            (Scalar::F64, _) => (scalar, format!("{:?}", f64::from_bits(bits))),
-            (_, value) => (scalar, value.to_string()),
-        };
-        let origin = format!(
-            "{} from {}",
-            quoted(&constant.name),
-            quoted(&constant.source)
+        code.list(
+            format!("pub const {constant}: Binding = Binding {{"),
+            fields,
+            "};",
         );
-        code.item(match ty == scalar {
-            _ if constant.required => {
-                format!("{origin}. It has no default, so each pipeline must set it.")
-            }
-            true => format!("{origin}."),
-            false => format!("{origin}, as the bits of a half float."),
-        });
-        let key = constant
-            .wgsl_name
-            .clone()
-            .filter(|_| output.names_follow_wgsl);
-        let fields = [
-            format!("name: {}", literal(&constant.name)),
-            format!("id: {}", constant.id),
-            format!("key: {}", literal(&key.unwrap_or(constant.id.to_string()))),
-            format!("default: {default}"),
-        ];
-        let start = format!("pub const {identifier}: SpecConstant<{ty}> = SpecConstant {{");
-        code.list(start, fields, "};");
     }
     code.close("}");
+}
+
+fn push_constants(family: &Family, code: &mut Code) {
+    let ranges = |output| {
+        let ranges = layout::ranges(output, None).into_iter().map(|range| {
+            let (stages, offset, size) = (
+                stages("super::Stages", &range.stages),
+                range.offset,
+                range.size,
+            );
+            format!(
+                "super::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}"
+            )
+        });
+        match bracketed("&[", ranges, "]") {
+            // A function can only lend what is a constant.
+            list if family.key.has_axes() => format!("const {{ {list} }}"),
+            list => list,
+        }
+    };
+    code.item("The push constants that its stages read. No stage and no byte is in two ranges.");
+    family.key.value(
+        code,
+        "PUSH_CONSTANT_RANGES",
+        "&'static [super::PushConstantRange]",
+        family.members.iter().map(ranges),
+    );
 }

@@ -226,6 +226,8 @@ pub struct Module {
     pub(crate) stand_ins: BTreeMap<Id, StandIn>,
     /// The module as it was before buffers were padded, which still has their declared types.
     pub(crate) unpadded: Option<Box<Module>>,
+    /// For each part of an input or output that has been split: the name of the whole.
+    pub(crate) split_from: BTreeMap<Id, String>,
     pub(crate) moves: BTreeMap<Id, Move>,
     /// Resources, or specialization constants, that one file put on one slot.
     pub(crate) aliases: Vec<[Id; 2]>,
@@ -269,6 +271,7 @@ impl Module {
             derived_from: BTreeMap::new(),
             stand_ins: BTreeMap::new(),
             unpadded: None,
+            split_from: BTreeMap::new(),
             moves: BTreeMap::new(),
             aliases: Vec::new(),
             declared_by_shaders: Vec::new(),

@@ -16,6 +16,8 @@ pub struct Input<'a> {
     pub(crate) scope: ImportScope<'a>,
     /// The text of a WGSL file that was compiled for wgpu, as JSON; otherwise empty.
     pub(crate) listing: &'a [u8],
+    /// What its source tells generated code, as JSON; or empty.
+    pub(crate) supplement: &'a [u8],
 }
 
 impl<'a> Input<'a> {
@@ -26,6 +28,7 @@ impl<'a> Input<'a> {
             words: words.into(),
             scope: ImportScope::default(),
             listing: &[],
+            supplement: &[],
         }
     }
 

@@ -54,7 +54,7 @@ fn spec_constant(module: &Module, defaults: &Defaults, constant: Id) -> Option<S
     })
 }
 
-fn half_to_f64(bits: u64) -> f64 {
+pub(crate) fn half_to_f64(bits: u64) -> f64 {
     let (exponent, fraction) = ((bits >> 10 & 0x1F) as i32, (bits & 0x3FF) as f64 / 1024.0);
     let magnitude = match exponent {
         0 => fraction * 2f64.powi(-14),

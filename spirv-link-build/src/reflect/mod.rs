@@ -5,14 +5,17 @@ mod entry_points;
 mod model;
 mod resources;
 mod sampling;
+mod source;
 mod supplement;
 mod type_list;
 mod types;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
+pub(crate) use source::{Constant, IncludedResource, SourceSupplement, StatedSize, VertexStruct};
 use spirv::{Decoration, StorageClass};
 pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;
@@ -32,6 +35,7 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
         list: TypeList::new(module, &defaults),
 
         sampling: sampling::sampling_of(module),
+        images: sampling::images_of_samplers(module),
     };
     let mut reflection = Reflection {
         entry_points: entry_points::entry_points(module, &defaults, &mut reflector.list)?,
@@ -80,6 +84,7 @@ struct Reflector<'a> {
     list: TypeList<'a>,
 
     sampling: HashMap<Id, Sampling>,
+    images: HashMap<Id, BTreeSet<String>>,
 }
 
 impl Reflector<'_> {
@@ -107,8 +112,7 @@ impl Reflector<'_> {
         let count = resources::count_of(module, self.defaults, variable);
         let moved = module.moves.get(&variable);
         Ok(Binding {
-            name: (module.resource_name(variable))
-                .unwrap_or_else(|| format!("set{set}_binding{binding}")),
+            name: binding_name(module, variable, Slot { set, binding }),
             kind,
             set,
             binding,
@@ -126,6 +130,13 @@ impl Reflector<'_> {
             ty: is_buffer.then(|| self.list.add(block)).transpose()?,
             image: resources::image_of(module, variable),
             sampling: self.sampling.get(&variable).copied(),
+            images: self
+                .images
+                .remove(&variable)
+                .unwrap_or_default()
+                .into_iter()
+                .collect(),
+            count_is_specialized: resources::has_specialized_count(module, variable),
             input_attachment_index: value(Decoration::InputAttachmentIndex),
             vertex_return: false,
         })
@@ -148,6 +159,13 @@ impl Reflector<'_> {
             source: self.module.location(variable).file,
         })
     }
+}
+
+/// What a reflection calls a resource that lies on `slot`.
+pub(crate) fn binding_name(module: &Module, variable: Id, Slot { set, binding }: Slot) -> String {
+    module
+        .resource_name(variable)
+        .unwrap_or_else(|| format!("set{set}_binding{binding}"))
 }
 
 fn add_symbols(module: &Module, reflection: &mut Reflection) {

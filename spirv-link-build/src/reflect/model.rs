@@ -169,6 +169,12 @@ pub struct Binding {
     /// How the code samples with an image or sampler; `None` if it never does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sampling: Option<Sampling>,
+    /// For a sampler: the names of the images that it is known to sample.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
+    /// Whether a specialization constant sets `count`, which is then its default.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub count_is_specialized: bool,
     /// For an input attachment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input_attachment_index: Option<u32>,
@@ -178,6 +184,11 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// Whether a pass of wgpu's can have it bound without using it. Any other resource may be what
+    /// that pass writes to.
+    pub(crate) fn is_harmless_if_unused(&self) -> bool {
+        matches!(self.kind, BindingKind::UniformBuffer | BindingKind::Sampler)
+    }
     /// The final set and binding.
     pub fn slot(&self) -> Slot {
         let (set, binding) = (self.set, self.binding);

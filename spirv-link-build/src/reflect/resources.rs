@@ -112,6 +112,17 @@ pub(super) fn count_of(module: &Module, defaults: &Defaults<'_>, variable: Id) -
     count.map(|count| u32::try_from(count).unwrap_or(u32::MAX))
 }
 
+pub(super) fn has_specialized_count(module: &Module, variable: Id) -> bool {
+    let mut ty = module.content_type(variable);
+    while let View::TypeArray { element, length } = module.view_of(ty) {
+        if length.is_some_and(|id| module.def(id).op != Op::Constant) {
+            return true;
+        }
+        ty = element;
+    }
+    false
+}
+
 impl BindingKind {
     pub(crate) fn takes_part_in_sampling(self) -> bool {
         matches!(

@@ -1,8 +1,8 @@
 //! Which images and samplers are sampled, and which with a comparison. Their types do not say.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use super::Sampling;
 use crate::analysis::FunctionIndex;
@@ -57,6 +57,35 @@ pub(super) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
         let handles = operands.filter(|&id| module.is_handle(module.type_of(id)));
         let flowing = inflows.get(&id).into_iter().flatten().copied();
         pending.extend(handles.chain(flowing).map(|from| (from, how)));
+    }
+    found
+}
+
+/// By sampler: the names of the images that it is combined with, where both are named on the spot.
+pub(super) fn images_of_samplers(module: &Module) -> HashMap<Id, BTreeSet<String>> {
+    let mut found = HashMap::<_, BTreeSet<_>>::new();
+    if !module.globals.iter().any(|it| it.op == Op::TypeSampler) {
+        return found;
+    }
+    let variable = |value: Id| {
+        let View::Load { pointer } = module.view_of(value) else {
+            return None;
+        };
+        match module.view_of(pointer) {
+            View::AccessChain { base, .. } => Some(base),
+            _ => Some(pointer),
+        }
+        .filter(|&it| {
+            module.is_in(it, StorageClass::UniformConstant) && module.def(it).is_variable()
+        })
+    };
+    for inst in module.code().filter(|it| it.op == Op::SampledImage) {
+        if let [Some(image), Some(sampler)] = module.operands(inst).leading().map(variable) {
+            found
+                .entry(sampler)
+                .or_default()
+                .extend(module.resource_name(image));
+        }
     }
     found
 }

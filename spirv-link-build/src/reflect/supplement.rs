@@ -1,12 +1,15 @@
 //! What generated code needs to know and `report.json` has no place for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use spirv::{Op, StorageClass};
 
 use super::type_list::scalar_of;
-use super::{Member, Reflection, Scalar, Shape, TypeId};
+use super::{
+    Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceSupplement, TypeId,
+    VertexStruct,
+};
 use crate::analysis::Leaves;
 use crate::base::Stage;
 use crate::module::{EntryPoint, Module};
@@ -20,12 +23,24 @@ pub(crate) struct Supplement {
     pub attributes: Vec<Vec<Attribute>>,
     /// By the index of a type.
     copies: BTreeMap<usize, Std140Copy>,
+    /// By the index of a type: the size that its source states.
+    sizes: BTreeMap<usize, u64>,
+    /// Of all inputs, each once.
+    pub constants: Vec<Constant>,
+    pub vertex_structs: Vec<VertexStruct>,
+    pub included: Vec<IncludedResource>,
+    pub capabilities: Vec<u32>,
+    pub extensions: Vec<String>,
+    /// Whether constants, and not literals, give a workgroup size.
+    pub has_size_ids: bool,
 }
 
 /// A vertex input, or one column or element of it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Attribute {
     pub name: String,
+    /// The input that it is, or is a part of.
+    pub variable: String,
     pub location: u32,
     pub scalar: Scalar,
     pub components: u32,
@@ -51,7 +66,10 @@ impl Supplement {
             .map(|entry| attributes(module, entry));
         let mut supplement = Self {
             attributes: attributes.map(Option::unwrap_or_default).collect(),
-            copies: BTreeMap::new(),
+            capabilities: module.capabilities.iter().copied().collect(),
+            extensions: module.extensions.iter().cloned().collect(),
+            has_size_ids: module.modes.iter().any(|it| it.op == Op::ExecutionModeId),
+            ..Self::default()
         };
         for (index, ty) in reflection.types.iter().enumerate() {
             if let Shape::Struct { name, members } = &ty.shape
@@ -61,6 +79,61 @@ impl Supplement {
             }
         }
         supplement
+    }
+
+    /// Adds what the inputs tell, each as the JSON of a [`SourceSupplement`].
+    pub fn add_sources<'a>(
+        &mut self,
+        reflection: &mut Reflection,
+        sources: impl Iterator<Item = &'a [u8]>,
+    ) {
+        let (mut sizes, mut required) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let sources = sources
+            .filter(|it| !it.is_empty())
+            .filter_map(|it| serde_json::from_slice(it).ok());
+        for source in Vec::<SourceSupplement>::from_iter(sources) {
+            self.constants.extend(source.constants);
+            self.vertex_structs.extend(source.vertex_structs);
+            self.included.extend(source.included);
+            required.extend(source.required);
+            source
+                .sizes
+                .into_iter()
+                .for_each(|it| sizes.entry(it.name.clone()).or_default().push(it));
+        }
+        let mut seen = HashSet::new();
+        self.constants.retain(|it| {
+            seen.insert(Constant {
+                module: String::new(),
+                ..it.clone()
+            })
+        });
+        // For wgpu that is known by id.
+        let constants = reflection
+            .spec_constants
+            .iter_mut()
+            .filter(|_| reflection.forms.is_none());
+        constants.for_each(|it| it.required |= required.contains(&it.name) && it.default_bits == 0);
+
+        for (index, ty) in reflection.types.iter().enumerate() {
+            let Shape::Struct { name, members } = &ty.shape else {
+                continue;
+            };
+            let name = self.copies.get(&index).map_or(name, |it| &it.name);
+            let Some(stated) = sizes.get(name) else {
+                continue;
+            };
+            let offsets = HashSet::<_>::from_iter(members.iter().map(|it| it.offset));
+            let same = stated
+                .iter()
+                .filter(|it| it.offsets.iter().all(|&at| offsets.contains(&at.into())));
+            self.sizes
+                .extend(same.map(|it| (index, it.size.into())).max());
+        }
+    }
+
+    pub fn stated_size(&self, ty: TypeId) -> Option<u64> {
+        self.sizes.get(&ty.0).copied()
     }
 
     pub fn copy(&self, ty: TypeId) -> Option<&Std140Copy> {
@@ -130,6 +203,7 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
             let indices = String::from_iter(leaf.path.iter().map(|it| format!("[{it}]")));
             attributes.push(Attribute {
                 name: format!("{name}{indices}"),
+                variable: module.split_from.get(&id).unwrap_or(&name).clone(),
                 location: leaf.location,
                 scalar: scalar_of(module, scalar).filter(|_| components <= 4)?,
                 components,

@@ -124,22 +124,37 @@ pub(super) fn needed(Loaded { module, info }: &Loaded, directives: &str) -> Vec<
     if vertex_stage_can_write(module, info) {
         names.push("VERTEX_WRITABLE_STORAGE".into());
     }
-    let is_bgra = |ty: &naga::Type| {
-        matches!(
-            ty.inner,
-            TypeInner::Image {
-                class: ImageClass::Storage {
-                    format: StorageFormat::Bgra8Unorm,
-                    ..
-                },
-                ..
-            }
-        )
-    };
-    if module.types.iter().any(|(_, ty)| is_bgra(ty)) {
+    let images = Vec::from_iter(module.types.iter().filter_map(|(_, ty)| match ty.inner {
+        TypeInner::Image {
+            class: ImageClass::Storage { format, access },
+            ..
+        } => Some((format, access)),
+        _ => None,
+    }));
+    if images.iter().any(|it| it.0 == StorageFormat::Bgra8Unorm) {
         names.push("BGRA8UNORM_STORAGE".into());
     }
+    if images
+        .iter()
+        .any(|&(format, access)| !is_guaranteed(format, access))
+    {
+        names.push("TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES".into());
+    }
     names
+}
+
+/// Whether every device that has the format lets a storage image of it be used so.
+fn is_guaranteed(format: StorageFormat, access: StorageAccess) -> bool {
+    use StorageFormat::*;
+    match format {
+        R32Uint | R32Sint | R32Float => true,
+        R64Uint if access.contains(StorageAccess::ATOMIC) => true,
+        Bgra8Unorm => access == StorageAccess::STORE,
+        R8Unorm | R8Snorm | R8Uint | R8Sint | Rg8Unorm | Rg8Snorm | Rg8Uint | Rg8Sint | R16Uint
+        | R16Sint | R16Float | Rg16Uint | Rg16Sint | Rg16Float | Rgb10a2Uint | Rgb10a2Unorm
+        | Rg11b10Ufloat => false,
+        _ => !access.contains(StorageAccess::LOAD | StorageAccess::STORE),
+    }
 }
 
 /// naga does not say what a module needs, so this takes `features` away, by halves.

@@ -121,6 +121,7 @@ fn split(editor: &mut Editor, whole: Id, class: StorageClass) -> Result<Vec<(Id,
         let variable = editor.variable_for(whole, class, leaf.ty);
         let module = &mut *editor.module;
         module.rename(variable, &name);
+        module.split_from.insert(variable, shown.clone());
         module.set_decoration(variable, Decoration::Location, &[leaf.location]);
         for kind in INTERPOLATION {
             module.set_flag(variable, kind, decorations.contains(&kind));

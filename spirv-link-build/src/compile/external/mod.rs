@@ -148,7 +148,7 @@ fn arguments(
         scratch.join(OUTPUT).into(),
         scratch.join(DEPFILE).into(),
         stage.unwrap_or_default().into(),
-        format!("vulkan1.{}", super::glsl::vulkan_minor(request.target)).into(),
+        format!("vulkan1.{}", request.target.vulkan_minor()).into(),
     ];
     let mut arguments = Vec::new();
     for template in &compiler.command[1..] {

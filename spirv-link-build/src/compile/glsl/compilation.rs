@@ -16,6 +16,7 @@ use crate::base::{Diagnostic, Error, Result, Stage};
 use crate::compile::symbols::{self, Declared};
 use crate::compile::{Output, Request, debug, fault};
 use crate::module::{Inst, Module, SourceSymbol};
+use crate::reflect::SourceSupplement;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
@@ -26,8 +27,9 @@ pub(super) struct Compilation<'a> {
     dialect: &'a Dialect,
     /// Whether the workgroup size is left to the linker.
     open_size: bool,
-    /// `None` if the interface is not wanted.
-    probes: Option<Vec<Probe>>,
+    /// Whether the interface is wanted.
+    is_described: bool,
+    probes: Vec<Probe>,
 }
 
 impl<'a> Compilation<'a> {
@@ -39,13 +41,17 @@ impl<'a> Compilation<'a> {
         let outline = scan::outline(&shader.tokens);
         let is_described =
             outline.is_complete && request.describe.applies(stubs::is_library(&outline));
-        let probes = is_described.then(|| describe::probes(&shader));
+        let probes = match outline.is_complete {
+            true => describe::probes(&shader, is_described),
+            false => Vec::new(),
+        };
         Self {
             request,
             shader,
             outline,
             dialect,
             open_size: false,
+            is_described,
             probes,
         }
     }
@@ -65,7 +71,7 @@ impl<'a> Compilation<'a> {
     fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
         loop {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
-            let probes = self.probes.as_deref_mut().unwrap_or_default();
+            let probes = &mut self.probes;
             let (words, mut messages) = glslang(&(text + &describe::text(probes, &self.shader)))?;
             if describe::drop_refused(probes, &mut messages) {
                 continue;
@@ -235,9 +241,16 @@ impl<'a> Compilation<'a> {
             shader.location(Position { file, line: 0 })
         })?;
         let interface = self
-            .probes
-            .as_ref()
-            .map(|probes| describe::describe(&mut module, probes, shader));
+            .is_described
+            .then(|| describe::describe(&module, &self.probes, shader));
+        let constants = describe::constants(&module, &self.probes, shader);
+        let supplement = SourceSupplement {
+            constants,
+            included: globals::included_resources(&module, shader),
+            ..SourceSupplement::default()
+        }
+        .to_json();
+        describe::remove_probes(&mut module);
         if outline.shares_initialisers {
             globals::extract_initialiser(&mut module)?;
         }
@@ -248,7 +261,10 @@ impl<'a> Compilation<'a> {
         {
             module.make_library(main.function);
         }
-        symbols::finish(module, interface, request)
+        Ok(Output {
+            supplement,
+            ..symbols::finish(module, interface, request)?
+        })
     }
 
     /// glslang writes functions in the order of their bodies, which tells overloads apart.

@@ -1,4 +1,4 @@
-//! The interface of a GLSL file.
+//! The interface of a GLSL file, and its constants for generated code.
 //!
 //! glslang writes no constant and no struct by name unless code uses it. So the file gets one more
 //! function, with a local variable for each, which is read and then removed.
@@ -11,7 +11,8 @@ use super::log::Message;
 use super::preprocess::Preprocessed;
 use super::tag::Tag;
 use crate::compile::interface::{Describer, Interface, SourceFacts};
-use crate::module::{Id, Module, Role, View};
+use crate::module::{Function, Id, Module, Role, View};
+use crate::reflect::Constant;
 
 const PROBE: &str = "spirv_link_probe";
 
@@ -24,14 +25,25 @@ pub(super) struct Probe {
     is_refused: bool,
 }
 
-pub(super) fn probes(shader: &Preprocessed) -> Vec<Probe> {
+/// Unless the file `is_described`, only the constants whose types need no capability are asked for.
+pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     let tokens = &shader.tokens;
-    let structs = items::structs(tokens)
+    let is_basic = |word: &Token| {
+        let stem = word.text.trim_end_matches(['2', '3', '4', 'x']);
+        matches!(
+            stem,
+            "float" | "int" | "uint" | "bool" | "vec" | "ivec" | "uvec" | "bvec" | "mat"
+        )
+    };
+    let structs = is_described
+        .then(|| items::structs(tokens))
         .into_iter()
+        .flatten()
         .filter(|it| !it.is_opaque)
         .map(|it| (&tokens[it.name], None));
     let constants = items::constants(tokens)
         .into_iter()
+        .filter(|it| is_described || it.ty.iter().any(is_basic))
         .map(|it| (it.name, Some([it.ty.into(), it.lengths.into()])));
     let own = structs.chain(constants).filter(|(name, _)| {
         !name.text.starts_with('_') && !shader.imports.is_header(name.place.file)
@@ -90,21 +102,48 @@ pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) ->
     !refused.is_empty() && !messages.iter().any(|it| it.is_error && it.line > 0)
 }
 
-/// `module` has its exports marked. It loses the function of [`text`].
-pub(super) fn describe(module: &mut Module, probes: &[Probe], shader: &Preprocessed) -> Interface {
-    let function = module
+fn function(module: &Module) -> Option<&Function> {
+    module
         .functions
         .last()
-        .filter(|it| module.display_name(it.def.id) == PROBE);
-    let stores =
-        function
-            .iter()
-            .flat_map(|it| &it.body)
-            .filter_map(|&inst| match module.view(inst) {
-                View::Store { pointer, value } => Some((module.name(pointer)?.into_owned(), value)),
-                _ => None,
-            });
-    let values = HashMap::<String, Id>::from_iter(stores);
+        .filter(|it| module.display_name(it.def.id) == PROBE)
+}
+
+/// By the name of a probe's variable.
+fn values(module: &Module) -> HashMap<String, Id> {
+    let code = function(module).into_iter().flat_map(|it| &it.body);
+    let stores = code.filter_map(|&inst| match module.view(inst) {
+        View::Store { pointer, value } => Some((module.name(pointer)?.into_owned(), value)),
+        _ => None,
+    });
+    stores.collect()
+}
+
+/// Takes out the function of [`text`].
+pub(super) fn remove_probes(module: &mut Module) {
+    if let Some(id) = function(module).map(|it| it.def.id) {
+        module.remove_function(id);
+    }
+}
+
+pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed) -> Vec<Constant> {
+    let (values, mut describer) = (values(module), Describer::default());
+    let constants = probes
+        .iter()
+        .enumerate()
+        .filter(|it| it.1.constant.is_some());
+    let constants = constants.filter_map(|(index, Probe { name, .. })| {
+        let kind = describer
+            .constant(module, *values.get(&format!("{PROBE}{index}"))?)
+            .ok()?;
+        kind.to_constant(&name.text, &shader.location(name.place).file)
+    });
+    constants.collect()
+}
+
+/// `module` has its exports marked.
+pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed) -> Interface {
+    let values = values(module);
     let mut describer = Describer::new(facts(shader));
     for (index, probe) in probes.iter().enumerate() {
         let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
@@ -133,9 +172,7 @@ pub(super) fn describe(module: &mut Module, probes: &[Probe], shader: &Preproces
         describer.add(&name, true, kind);
     }
     describer.exports(module, |_| true);
-    if let Some(id) = function.map(|it| it.def.id) {
-        module.remove_function(id);
-    }
+
     describer.finish()
 }
 

@@ -1,17 +1,45 @@
 //! Readies a file's global variables for linking.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::items;
-use super::lines::FileId;
+use super::lines::{FileId, Position};
 use super::preprocess::Preprocessed;
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Result};
 use crate::compile::fault;
 use crate::module::{Module, Note, Role, View};
+use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
+
+/// Where each global name is first declared.
+fn places(shader: &Preprocessed) -> HashMap<&str, Position> {
+    let names = items::globals(&shader.tokens).names.into_iter().rev();
+    names.map(|it| (&*it.text, it.place)).collect()
+}
+
+/// Not those of imported modules, which have their own files.
+pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<IncludedResource> {
+    let places = LazyCell::new(|| places(shader));
+    let resources = module
+        .variables()
+        .filter(|&id| shader.files.len() > 1 && module.is_decorated(id, Decoration::Binding));
+    let included = resources.filter_map(|id| {
+        let name = module.resource_name(id)?;
+        let header = places.get(&*name)?.file;
+        let [file, name_of_header] =
+            [FileId(0), header].map(|it| shader.files[it.0 as usize].name.to_string());
+        (header != FileId(0) && !shader.imports.is_header(header)).then_some(IncludedResource {
+            name,
+            file,
+            header: name_of_header,
+        })
+    });
+    included.collect()
+}
 
 /// Notes which header declares each variable, where one does.
 pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
@@ -30,8 +58,7 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
     if variables.is_empty() || shader.files.len() == 1 {
         return;
     }
-    let names = items::globals(&shader.tokens).names.into_iter().rev();
-    let places: HashMap<&str, _> = names.map(|it| (&*it.text, it.place)).collect();
+    let places = places(shader);
     for id in variables {
         let Some(&place) = module.resource_name(id).and_then(|name| places.get(&*name)) else {
             continue;

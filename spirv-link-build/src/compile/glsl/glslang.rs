@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Answer, Job, vulkan_minor};
+use super::{Answer, Job};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
 use crate::compile::{Identity, fault};
@@ -52,7 +52,7 @@ pub(super) fn run(compiler: &Identity, job: &Job) -> Result<Answer> {
     let name = format!("unit.{}", extension_of_stage(job.stage).unwrap_or_default());
     files::write(&scratch.path().join(&name), job.text.as_bytes())?;
 
-    let vulkan = format!("vulkan1.{}", vulkan_minor(job.request.target));
+    let vulkan = format!("vulkan1.{}", job.request.target.vulkan_minor());
     let spirv = format!("spirv{}", job.request.target.compile_version());
     let mut arguments = vec!["--target-env", &vulkan, "--target-env", &spirv];
     arguments.extend(job.request.debug_info.then_some("-g"));

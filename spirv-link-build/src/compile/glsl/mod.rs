@@ -41,7 +41,7 @@ use tag::Tag;
 use super::headers::SourceFile;
 use super::modules::unanswered;
 use super::{CompileState, Identity, Output, Request};
-use crate::base::{Result, Stage, Target};
+use crate::base::{Result, Stage};
 
 /// One run of glslang.
 struct Job<'a> {
@@ -54,11 +54,6 @@ struct Answer {
     /// `None` if there were errors.
     words: Option<Vec<u32>>,
     log: String,
-}
-
-/// Of the oldest Vulkan 1.x that loads what is compiled for `target`.
-pub(super) fn vulkan_minor(target: Target) -> u8 {
-    [0, 1, 1, 1, 1, 2, 3][usize::from(target.compile_version().minor())]
 }
 
 pub(super) fn is_header(text: &str) -> bool {

@@ -11,7 +11,7 @@ pub(crate) use describe::describe_binary;
 pub(super) use describe::{Describer, SourceFacts};
 use serde::{Deserialize, Serialize};
 
-use crate::reflect::{Access, Image, Scalar};
+use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Interface {
@@ -148,6 +148,38 @@ impl Type {
     }
 }
 
+impl ItemKind {
+    /// Whether it is a constant of floats, of which one is outside the range of an `i32`.
+    #[cfg(feature = "wgsl")]
+    pub fn is_beyond_i32(&self) -> bool {
+        matches!(self, Self::Constant(ty, bits) if matches!(ty.element(), Type::Vector(Scalar::F32, _))
+        && bits.iter().any(|&it| f32::from_bits(it as u32).abs() >= -(i32::MIN as f32)))
+    }
+    /// As generated code has it; `None` for all but constants that hold no struct.
+    pub fn to_constant(&self, name: &str, file: &str) -> Option<Constant> {
+        let Self::Constant(ty, bits) = self else {
+            return None;
+        };
+        let (mut ty, mut lengths) = (ty, Vec::new());
+        while let Type::Array(element, length) = ty {
+            lengths.push((*length)?);
+            ty = element;
+        }
+        let (scalar, inner) = match *ty {
+            Type::Vector(scalar, 1) => (scalar, vec![]),
+            Type::Vector(scalar, count) => (scalar, vec![count]),
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => (scalar, vec![columns, rows]),
+            _ => return None,
+        };
+        lengths.extend(inner);
+        Constant::new(name, file, scalar, lengths, bits)
+    }
+}
+
 impl Interface {
     /// The structs that `types` hold, however deeply, each after those that it holds.
     pub(super) fn structs_in<'a>(
@@ -205,15 +237,7 @@ fn number(scalar: Scalar, bits: u64) -> Spelling {
         Scalar::Bool => return Ok((bits != 0).to_string()),
         Scalar::F64 => f64::from_bits(bits),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
-        Scalar::F16 => {
-            let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
-            let size = match exponent {
-                0 => fraction * 2f64.powi(-24),
-                31 => f64::INFINITY,
-                _ => (fraction + 1024.0) * 2f64.powi(exponent - 25),
-            };
-            if bits & 0x8000 == 0 { size } else { -size }
-        }
+        Scalar::F16 => half_to_f64(bits),
         _ if scalar.is_signed() => return Ok((((bits << spare) as i64) >> spare).to_string()),
         _ => return Ok((bits << spare >> spare).to_string()),
     };

@@ -114,7 +114,7 @@ fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<HashMap<String, String>
 }
 
 /// Whether an abstract constant is a float: some literal in it, or in a constant it uses, is one.
-fn is_float(source: &WgslFile, item: &Item) -> bool {
+pub(super) fn is_float(source: &WgslFile, item: &Item) -> bool {
     let items = reached(source, vec![item]);
     items.iter().any(|item| {
         let value = spell(item.value, |_| None);

@@ -8,8 +8,10 @@ use super::composed::Visibility;
 use super::edits::Edits;
 use super::scan::Item;
 use super::{WgslFile, defines};
-use crate::compile::interface::{Describer, Interface, Layout, SourceFacts};
+use crate::compile::interface::{Describer, Interface, ItemKind, Layout, SourceFacts, Spelling};
 use crate::module::{Id, Module};
+
+const UNFIT: &str = "its value fits no type of GLSL's";
 
 /// `module` is what naga wrote of `parsed`, with its exports marked and its names as in the text.
 pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module) -> Interface {
@@ -71,7 +73,17 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     describer.exports(module, |name| {
         visibilities.get(name) == Some(&Visibility::Public)
     });
-    add_constants(source, &constants, &mut describer);
+    for (item, kind) in constants
+        .iter()
+        .zip(self::constants(source, &constants, &mut describer))
+    {
+        let origin = composed.origin(item.name.text);
+        describer.add(
+            &origin.exposed,
+            origin.visibility == Visibility::Public,
+            kind,
+        );
+    }
     describer.finish()
 }
 
@@ -94,7 +106,7 @@ fn is_split(module: &Module, variable: Id) -> bool {
         .any(|name| name.starts_with("std140_"))
 }
 
-fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
+pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
     let (composed, mut facts) = (source.composed, SourceFacts::default());
     let compares = |mut ty: naga::Handle<naga::Type>| {
         if let TypeInner::BindingArray { base, .. } = parsed.types[ty].inner {
@@ -171,34 +183,53 @@ fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
 
 /// naga keeps no abstract constant, so each becomes the first value of a variable, in a module of
 /// their own. A set that fails is halved, down to the constants that fit no type of GLSL's.
-fn add_constants(source: &WgslFile, items: &[&Item], describer: &mut Describer) {
+pub(super) fn constants(
+    source: &WgslFile,
+    items: &[&Item],
+    describer: &mut Describer,
+) -> Vec<Spelling<ItemKind>> {
     if items.is_empty() {
-        return;
+        return Vec::new();
     }
-    let evaluated = evaluate(source, items);
+    let evaluated = evaluate(source, items, "");
     if evaluated.is_none() && items.len() > 1 {
         let (first, second) = items.split_at(items.len() / 2);
-        add_constants(source, first, describer);
-        return add_constants(source, second, describer);
+        return [first, second]
+            .into_iter()
+            .flat_map(|it| constants(source, it, describer))
+            .collect();
     }
     describer.forget_ids();
-    for (at, item) in items.iter().enumerate() {
-        let kind = match &evaluated {
-            Some((module, values)) if values.len() == items.len() => {
-                describer.constant(module, values[at])
+    let kinds = (0..items.len()).map(|at| match &evaluated {
+        Some((module, values)) if values.len() == items.len() => match describer
+            .constant(module, values[at])?
+        {
+            // naga makes a float of an abstract integer that no `i32` holds.
+            kind if kind.is_beyond_i32() && is_abstract_integer(source, items[at]) => {
+                let (module, values) = evaluate(source, &items[at..=at], " | 0u").ok_or(UNFIT)?;
+                describer.constant(&module, *values.first().ok_or(UNFIT)?)
             }
-            _ => Err("its value fits no type of GLSL's".into()),
-        };
-        let origin = source.composed.origin(item.name.text);
-        describer.add(
-            &origin.exposed,
-            origin.visibility == Visibility::Public,
-            kind,
-        );
-    }
+            kind => Ok(kind),
+        },
+        _ => Err(UNFIT.into()),
+    });
+    kinds.collect()
 }
 
-fn evaluate(source: &WgslFile, items: &[&Item]) -> Option<(Module, Vec<Id>)> {
+/// As far as its text tells.
+fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
+    let reached = defines::reached(source, vec![item]);
+    let states_floats = |it: &&Item| {
+        it.tokens.iter().any(|token| {
+            token.text.ends_with("f32")
+                || token.text.starts_with("vec") && token.text.ends_with('f')
+        })
+    };
+    !defines::is_float(source, item) && !reached.iter().any(states_floats)
+}
+
+/// `suffix` follows each name in the expression for its value.
+fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module, Vec<Id>)> {
     let part = WgslFile {
         items: defines::reached(source, items.into())
             .into_iter()
@@ -218,7 +249,10 @@ fn evaluate(source: &WgslFile, items: &[&Item]) -> Option<(Module, Vec<Id>)> {
     for (at, item) in items.iter().enumerate() {
         edits.append(
             item.name.start,
-            format!("var<private> spirv_link_value{at} = {};", item.name.text),
+            format!(
+                "var<private> spirv_link_value{at} = {}{suffix};",
+                item.name.text
+            ),
         );
     }
     let module = super::naga::write(source, &super::naga::parse(source, &edits).ok()?).ok()?;

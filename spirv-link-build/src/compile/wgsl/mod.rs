@@ -16,6 +16,7 @@ mod overrides;
 mod pointers;
 mod scan;
 mod specialize;
+mod supplement;
 mod uses;
 mod wesl;
 
@@ -214,7 +215,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let is_described = request.describe.applies(module.entry_points.is_empty());
     let interface = is_described.then(|| describe::describe(source, &parsed.module, &module));
     origins::restore(source, &mut module);
-    let output = symbols::finish_with_listing(module, interface, request, |numbers| {
+    let mut output = symbols::finish_with_listing(module, interface, request, |numbers| {
         let listing = ids.and_then(|ids| {
             let number = |name: &str| ids.get(name).map_or(0, |id| numbers[id.index()]);
             listing::list(source, &parsed, &pending, no_spirv, number)
@@ -223,6 +224,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
             .and_then(|it| serde_json::to_vec(&it).ok())
             .unwrap_or_default()
     })?;
+    output.supplement = supplement::supplement(source, &parsed.module).to_json();
     // Whether they apply to a file with a listing depends on what it is linked with.
     if output.listing.is_empty() {
         Error::check(pending.errors)?;

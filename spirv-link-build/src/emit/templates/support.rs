@@ -63,6 +63,14 @@ impl EntryPoint {
         let [width, height, depth] = self.workgroup_size;
         [x.div_ceil(width), y.div_ceil(height), z.div_ceil(depth)]
     }
+
+    /// `ids` are those of the constants that are its workgroup size.
+    pub(super) fn with_size(mut self, ids: [Option<u32>; 3], values: &[SpecValue]) -> Self {
+        for (size, id) in self.workgroup_size.iter_mut().zip(&ids) {
+            *size = values.iter().find(|it| Some(it.id) == *id).map_or(*size, |it| it.bits as u32);
+        }
+        self
+    }
 }
 
 /// Vulkan's descriptor types.
@@ -131,7 +139,47 @@ pub struct SpecConstant<T> {
     pub default: T,
 }
 
-/// The components of a vertex attribute.
+/// The value that a pipeline gives one constant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpecValue {
+    /// As in [`SpecConstant`].
+    pub id: u32,
+    /// As in [`SpecConstant`].
+    pub key: &'static str,
+    /// The type of the constant.
+    pub scalar: Scalar,
+    /// Its bytes are the low ones.
+    pub bits: u64,
+}
+
+impl SpecValue {
+    /// How many bytes Vulkan takes for it.
+    pub const fn size(&self) -> usize {
+        match self.scalar {
+            Scalar::I8 | Scalar::U8 => 1,
+            Scalar::I16 | Scalar::U16 | Scalar::F16 => 2,
+            Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32 => 4,
+            Scalar::I64 | Scalar::U64 | Scalar::F64 => 8,
+        }
+    }
+
+    /// The number, as wgpu takes it.
+    pub fn to_f64(self) -> f64 {
+        match self.scalar {
+            // Its exponent and fraction fit in an `f32`'s, with a bias that is 112 less.
+            Scalar::F16 => {
+                let bits = (self.bits as u32 & 0x8000) << 16 | (self.bits as u32 & 0x7FFF) << 13;
+                f64::from(f32::from_bits(bits)) * 2_f64.powi(112)
+            }
+            Scalar::F32 => f32::from_bits(self.bits as u32).into(),
+            Scalar::F64 => f64::from_bits(self.bits),
+            Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => self.bits as i64 as f64,
+            _ => self.bits as f64,
+        }
+    }
+}
+
+/// The components of a vertex attribute, or the type of a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Scalar {
@@ -174,6 +222,11 @@ pub trait ShaderData: Copy {
 
     /// Reads it from the start of `bytes`. Panics if they are too few.
     fn read_from(bytes: &[u8]) -> Self;
+
+    /// As `read_from`, but with no copy of it on the stack.
+    fn read_in_place(&mut self, bytes: &[u8]) {
+        *self = Self::read_from(bytes);
+    }
 }
 
 /// The bytes of `items`, one after another, as for a vertex or index buffer.
@@ -217,6 +270,12 @@ impl<T: ShaderData, const N: usize> ShaderData for [T; N] {
 
     fn write_to(&self, bytes: &mut [u8]) {
         write_each(self, bytes);
+    }
+
+    fn read_in_place(&mut self, bytes: &[u8]) {
+        for (index, item) in self.iter_mut().enumerate() {
+            item.read_in_place(&bytes[index * ::core::mem::size_of::<T>()..]);
+        }
     }
 
     fn read_from(bytes: &[u8]) -> Self {

@@ -41,6 +41,10 @@ macro_rules! layout {
                 $(self.$field.write_to(&mut _bytes[$offset..]);)*
             }
 
+            fn read_in_place(&mut self, _bytes: &[u8]) {
+                $(self.$field.read_in_place(&_bytes[$offset..]);)*
+            }
+
             fn read_from(_bytes: &[u8]) -> Self {
                 Self {
                     $($field: ShaderData::read_from(&_bytes[$offset..]),)*
@@ -54,16 +58,18 @@ macro_rules! layout {
 /// Adds the conversions of a block that ends in an array without a length.
 #[allow(unused_macros)]
 macro_rules! items {
-    ($name:ident, $item:ty, offset: $offset:literal, stride: $stride:literal) => {
+    ($name:ident, $item:ty, offset: $offset:literal, stride: $stride:literal, least: $least:literal) => {
         impl $name {
             /// Where the closing array starts, in bytes.
             pub const ITEMS_OFFSET: usize = $offset;
             /// From one of its items to the next, in bytes.
             pub const ITEM_STRIDE: usize = $stride;
 
-            /// The size of a buffer that holds `count` items, in bytes.
+            /// The size of a buffer that holds `count` items, in bytes. wgpu binds none too short to
+            /// reach the block's alignment, so for it a few items may be followed by zeros.
             pub const fn size_with(count: usize) -> usize {
-                Self::ITEMS_OFFSET + count * Self::ITEM_STRIDE
+                let (size, least): (usize, usize) = (Self::ITEMS_OFFSET + count * Self::ITEM_STRIDE, $least);
+                size + least.saturating_sub(size)
             }
 
             /// The bytes of this block followed by `items`.
@@ -72,7 +78,7 @@ macro_rules! items {
                 let mut bytes = self.to_bytes();
                 bytes.resize(Self::size_with(items.len()), 0);
                 for (index, item) in items.iter().enumerate() {
-                    item.write_to(&mut bytes[Self::size_with(index)..]);
+                    item.write_to(&mut bytes[Self::ITEMS_OFFSET + index * Self::ITEM_STRIDE..]);
                 }
                 bytes
             }
@@ -84,4 +90,63 @@ macro_rules! items {
             }
         }
     };
+}
+
+#[allow(unused_macros)]
+macro_rules! large {
+    ($name:ident, copies: $copies:literal) => {
+        impl $name {
+            /// All zeros, on the heap, since `default` may overflow the stack. Fill it with
+            /// `ShaderData::read_in_place`. Safe Rust needs a thread with a large stack for this.
+            pub fn boxed() -> ::std::boxed::Box<Self> {
+                let thread = ::std::thread::Builder::new().stack_size(Self::SIZE.saturating_mul($copies));
+                let thread = thread.spawn(|| ::std::boxed::Box::new(<Self as ShaderData>::zeroed()));
+                thread.ok().and_then(|it| it.join().ok()).expect("no thread with a large stack")
+            }
+        }
+    };
+}
+
+#[allow(unused_macros)]
+macro_rules! padded {
+    ($name:ident, $value:ty) => {
+        impl ::core::convert::From<$value> for $name {
+            fn from(value: $value) -> Self {
+                Self { value, ..ShaderData::zeroed() }
+            }
+        }
+    };
+}
+
+#[allow(unused_macros)]
+macro_rules! castable {
+    ($name:ident) => {
+        impl $name {
+            /// The bytes that the shader expects, with no copy.
+            pub fn as_bytes(&self) -> &[u8] {
+                ::bytemuck::bytes_of(self)
+            }
+        }
+    };
+}
+
+/// For another crate's type that converts to and from an array of the same bytes.
+#[allow(unused_macros)]
+macro_rules! like_array {
+    ($($name:ty: $array:ty, $from:expr, $to:expr;)*) => {$(
+        impl ShaderData for $name {
+            fn zeroed() -> Self {
+                $from(<$array>::zeroed())
+            }
+
+            fn write_to(&self, bytes: &mut [u8]) {
+                let array: $array = $to(*self);
+                array.write_to(bytes);
+            }
+
+            fn read_from(bytes: &[u8]) -> Self {
+                $from(<$array>::read_from(bytes))
+            }
+        }
+    )*};
 }

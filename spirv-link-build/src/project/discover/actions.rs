@@ -40,6 +40,8 @@ impl LoadedFile {
 /// By the name of a file: the defines of the library table through which an output `uses` it.
 pub(super) type LibraryDefines = BTreeMap<String, Defines>;
 
+pub(crate) type Axes = Arc<[String]>;
+
 /// What all the inputs of one output are compiled with.
 pub(crate) struct CompileSettings {
     pub(crate) defines: Vec<(String, Define)>,
@@ -48,13 +50,15 @@ pub(crate) struct CompileSettings {
     pub(crate) debug_info: bool,
     pub(crate) package: Arc<ModulePackage>,
     library_defines: LibraryDefines,
+    /// The names of the defines that tell the permutations of a table apart.
+    pub(crate) axes: Axes,
     pub(crate) digest: Digest,
 }
 
 impl CompileSettings {
     pub(super) fn new(
         package: &Arc<ModulePackage>,
-        defines: Defines,
+        (defines, axes): (Defines, Axes),
         library_defines: LibraryDefines,
         include_dirs: Vec<IncludeDir>,
         (target, debug_info): (Target, bool),
@@ -77,6 +81,7 @@ impl CompileSettings {
             debug_info,
             package: package.clone(),
             library_defines,
+            axes,
         })
     }
 
@@ -84,11 +89,29 @@ impl CompileSettings {
     pub(super) fn bare(target: (Target, bool)) -> Arc<Self> {
         Self::new(
             &Arc::default(),
-            Defines::new(),
+            Default::default(),
             LibraryDefines::new(),
             Vec::new(),
             target,
         )
+    }
+
+    /// The same for all permutations of a table.
+    pub(crate) fn digest_without_axes(&self) -> Digest {
+        let others = self
+            .defines
+            .iter()
+            .filter(|it| self.axes.binary_search(&it.0).is_err());
+        let folders = Vec::from_iter(self.include_dirs.iter().map(|it| &it.name));
+        digest_of((
+            &self.package.key,
+            Vec::from_iter(others),
+            &self.axes,
+            &self.library_defines,
+            folders,
+            self.target,
+            self.debug_info,
+        ))
     }
 
     /// An imported module has its importer's defines, over its crate's and under its library table's.
@@ -116,7 +139,7 @@ impl CompileSettings {
         };
         Self::new(
             &file.package,
-            self.defines_in(file),
+            (self.defines_in(file), self.axes.clone()),
             self.library_defines.clone(),
             include_dirs.clone(),
             target,

@@ -124,6 +124,7 @@ impl<'a> ExportIndex<'a> {
             let members = group.iter().map(|&id| LinkInput::new(id, None)).collect();
             OutputPlan {
                 name: output_name(&stem),
+                family: None,
                 members,
                 options,
             }

@@ -11,14 +11,16 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use actions::SelectedFile;
 pub(crate) use actions::{
     ActionId, Actions, CompileAction, CompileSettings, LoadedFile, Selection,
 };
+use actions::{Axes, SelectedFile};
 pub(crate) use grouping::{ExportIndex, file_key};
 pub(crate) use search::Discovery;
 
-use crate::base::{BindPoint, Diagnostic, Error, OnCollision, Result, StageCheck, Target};
+use crate::base::{
+    BindPoint, Diagnostic, Error, OnCollision, Relocations, Result, StageCheck, Target,
+};
 use crate::compile::IncludeDir;
 use crate::host::consulted::Consulted;
 use crate::host::out_dir::OutDir;
@@ -67,6 +69,8 @@ impl LinkInput {
 #[derive(Clone)]
 pub(crate) struct OutputPlan {
     pub(crate) name: String,
+    /// The table of which it is a permutation.
+    pub(crate) family: Option<String>,
     /// In input order, which decides who keeps a contested binding.
     pub(crate) members: Vec<LinkInput>,
     pub(crate) options: OutputOptions,
@@ -80,6 +84,9 @@ pub(crate) struct OutputOptions {
     pub(crate) on_collision: Option<OnCollision>,
     pub(crate) pins: BTreeMap<String, BindPoint>,
     pub(crate) stage_check: StageCheck,
+    /// `sets = "shared"`
+    pub(crate) shares_sets: bool,
+    pub(crate) relocations: Relocations,
 }
 
 pub(crate) struct BuildPlan {
@@ -155,6 +162,8 @@ impl BuildPlanner<'_> {
         let pins = common.pins.iter().chain(&own.pins);
         OutputOptions {
             stage_check: StageCheck::Refuse,
+            shares_sets: project.manifest.generate.shares_sets,
+            relocations: Relocations::new(),
             flags,
             target: target.unwrap_or_default(),
             debug_info: debug_info.or(common.debug_info).unwrap_or_default(),

@@ -61,7 +61,7 @@ impl BuildPlanner<'_> {
         let settings_for = |options| {
             CompileSettings::new(
                 &project.modules,
-                defines.clone(),
+                (defines.clone(), Default::default()),
                 Default::default(),
                 include_dirs.clone(),
                 key(options),

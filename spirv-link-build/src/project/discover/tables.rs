@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{
-    ActionId, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan, SelectedFile,
-    Selection,
+    ActionId, Axes, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan,
+    SelectedFile, Selection,
 };
 use crate::base::{Diagnostic, Error, Result, Target, nearest};
 use crate::compile::{IncludeDir, Language, ModulePackage};
@@ -31,6 +31,7 @@ struct ResolvedTable {
     defines: Defines,
     /// Those of `defines` that the table and its variant set.
     own_defines: Defines,
+    axes: Axes,
     /// Its own, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
@@ -71,7 +72,8 @@ pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputP
         for (name, variant) in table.outputs(table_name) {
             let resolved = resolver.resolve((PackageId::PROJECT, name.clone()), table, variant);
             let options = (resolver.planner).output_options(project, &table.settings, table.flags);
-            let output = resolver.output(name, &resolved, options);
+            let mut output = resolver.output(name, &resolved, options);
+            output.family = table.permutations.is_some().then(|| table_name.clone());
             let file = super::grouping::file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
                 let tables = format!("`[link.{other}]` and `[link.{table_name}]`");
@@ -108,6 +110,7 @@ impl UsesResolver<'_, '_> {
         members.retain(|member| seen.insert(member.action));
         OutputPlan {
             name,
+            family: None,
             members,
             options,
         }
@@ -130,7 +133,7 @@ impl UsesResolver<'_, '_> {
             let target = (options.target, options.debug_info);
             let settings = CompileSettings::new(
                 &resolved.package,
-                resolved.defines.clone(),
+                (resolved.defines.clone(), resolved.axes.clone()),
                 of_libraries.collect(),
                 resolved.include_dirs.clone(),
                 target,
@@ -203,6 +206,11 @@ impl UsesResolver<'_, '_> {
             id: self.by_address.len(),
             package: package.modules.clone(),
             own_defines,
+            axes: variant
+                .filter(|_| table.permutations.is_some())
+                .into_iter()
+                .flat_map(|it| it.value.keys().cloned())
+                .collect(),
             files,
             defines,
             include_dirs,

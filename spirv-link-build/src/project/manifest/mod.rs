@@ -1,16 +1,19 @@
 //! `spirv-link.toml`, as it is written. Nothing here looks at other files.
 
+mod generate;
 mod parse;
+mod permutations;
 mod value;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use parse::check_define;
+pub(crate) use permutations::defines as axis_defines;
 
 use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions};
-use crate::emit::GenerateOptions;
+use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
 
 pub(crate) const FILE_NAME: &str = "spirv-link.toml";
@@ -49,6 +52,8 @@ pub(crate) struct Settings {
     pub(crate) defines: Defines,
     pub(crate) on_collision: Option<OnCollision>,
     pub(crate) pins: BTreeMap<String, At<BindPoint>>,
+    /// Whether `sets` is `"shared"`. Only the project says.
+    pub(crate) shares_sets: Option<bool>,
 }
 
 /// One `[link.*]` table.
@@ -58,6 +63,8 @@ pub(crate) struct LinkTable {
     pub(crate) inputs: Vec<Input>,
     pub(crate) uses: Vec<At<String>>,
     pub(crate) variants: BTreeMap<String, At<Defines>>,
+    /// If it has them, they are its `variants`.
+    pub(crate) permutations: Option<Permutations>,
     pub(crate) flags: Flags,
     pub(crate) settings: Settings,
 }

@@ -7,16 +7,15 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 
 use super::value::{Parsed, Value};
-use super::{At, Defines, Input, LinkTable, Manifest, Settings};
+use super::{At, Defines, Input, LinkTable, Manifest, Settings, generate, permutations};
 use crate::base::{
     BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
 };
 use crate::compile::{CompilerCommand, Define, parse_stage};
-use crate::emit::{GenerateOptions, LayoutOverride};
 
 const PROJECT_KEYS: &str = "root discover link compiler generate";
 const SETTING_KEYS: &str = "target exclude include-dirs defines debug-info bindings";
-const TABLE_KEYS: &str = "inputs uses variants create-library allow-partial-linkage \
+const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
     allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
 const INPUT_KEYS: &str = "path stage rename-entry import export";
 const COMPILER_KEYS: &str = "extensions command define-flag include-flag";
@@ -40,6 +39,7 @@ impl Manifest {
         faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
+        manifest.generate.shares_sets = manifest.settings.shares_sets.unwrap_or(false);
         Ok(Self { file, ..manifest })
     }
 
@@ -52,7 +52,7 @@ impl Manifest {
         match entry.key {
             "root" => self.root = Some(entry.path()?),
             "discover" => self.discover = Some(entry.boolean()?),
-            "generate" => self.generate = generate(entry)?,
+            "generate" => self.generate = generate::read(entry)?,
             "link" => {
                 for entry in entry.entries()? {
                     match table(entry, faults) {
@@ -89,7 +89,7 @@ fn note_defines(entry: Value, offsets: &mut BTreeMap<String, usize>) {
         )
     }
     let tables = match entry.key {
-        "defines" => vec![entry],
+        "defines" | "permutations" => vec![entry],
         "variants" => inside(entry),
         "link" => {
             return inside(entry)
@@ -150,13 +150,16 @@ fn bindings(table: Value, settings: &mut Settings) -> Parsed<()> {
     for entry in table.entries()? {
         match entry.key {
             "on-collision" => settings.on_collision = Some(choice(entry)?),
+            "sets" => {
+                settings.shares_sets = Some(entry.one_of(&[("declared", false), ("shared", true)])?)
+            }
             "pin" => {
                 for pin in entry.entries()? {
                     let (value, offset) = (bind_point(pin)?, pin.key_offset);
                     settings.pins.insert(pin.key.into(), At { value, offset });
                 }
             }
-            _ => return Err(entry.unknown("`bindings`", &["on-collision pin"])),
+            _ => return Err(entry.unknown("`bindings`", &["on-collision sets pin"])),
         }
     }
     Ok(())
@@ -183,23 +186,27 @@ fn bind_point(pin: Value) -> Parsed<BindPoint> {
 fn defines(table: Value) -> Parsed<Defines> {
     let mut defines = Defines::new();
     for entry in table.entries()? {
-        let define = match entry.get() {
-            DeValue::Boolean(truth) => Define::Bool(*truth),
-            DeValue::String(text) => Define::Text(text.to_string()),
-            DeValue::Integer(it) => match i128::from_str_radix(it.as_str(), it.radix()) {
-                Ok(number) => Define::Text(number.to_string()),
-                Err(_) => return Err(entry.expected("a smaller number")),
-            },
-            DeValue::Float(digits) => match digits.as_str().parse::<f64>() {
-                Ok(number) if number.is_finite() => Define::Text(format!("{number:?}")),
-                _ => return Err(entry.expected("a finite number")),
-            },
-            _ => return Err(entry.expected("a number, a string, true or false")),
-        };
+        let define = define(entry)?;
         check_define(entry.key, &define).map_err(|fault| fault.at(entry.key_location()))?;
         defines.insert(entry.key.into(), define);
     }
     Ok(defines)
+}
+
+pub(super) fn define(entry: Value) -> Parsed<Define> {
+    Ok(match entry.get() {
+        DeValue::Boolean(truth) => Define::Bool(*truth),
+        DeValue::String(text) => Define::Text(text.to_string()),
+        DeValue::Integer(it) => match i128::from_str_radix(it.as_str(), it.radix()) {
+            Ok(number) => Define::Text(number.to_string()),
+            Err(_) => return Err(entry.expected("a smaller number")),
+        },
+        DeValue::Float(digits) => match digits.as_str().parse::<f64>() {
+            Ok(number) if number.is_finite() => Define::Text(format!("{number:?}")),
+            _ => return Err(entry.expected("a finite number")),
+        },
+        _ => return Err(entry.expected("a number, a string, true or false")),
+    })
 }
 
 /// Refuses what would not stay one definition on a compiler's command line or in its source.
@@ -240,6 +247,7 @@ fn table(whole: Value, faults: &mut Vec<Diagnostic>) -> Parsed<LinkTable> {
     for entry in whole.entries()? {
         faults.extend(table_key(entry, whole.key, &mut table).err());
     }
+    faults.extend(permutations::read(whole, &mut table).err());
     if table.inputs.is_empty() && table.uses.is_empty() && faults.len() == earlier_faults {
         return Err(whole.key_fault(format!("`[link.{}]` has no `inputs`", whole.key)));
     }
@@ -259,13 +267,21 @@ fn table_key(entry: Value, name: &str, table: &mut LinkTable) -> Parsed<()> {
                 table.variants.insert(name, At { value, offset });
             }
         }
+        // They are read last, together.
+        "permutations" | "skip" => {}
         "create-library" => flags.create_library = entry.boolean()?,
         "allow-partial-linkage" => flags.allow_partial_linkage = entry.boolean()?,
         "allow-pointer-mismatch" => flags.allow_pointer_mismatch = entry.boolean()?,
         "use-highest-version" => flags.use_highest_version = entry.boolean()?,
         "verify-ids" => flags.verify_ids = entry.boolean()?,
         "remove-dead-code" => flags.remove_dead_code = entry.boolean()?,
-        _ if setting(entry, &mut table.settings)? => {}
+        _ if setting(entry, &mut table.settings)? => {
+            if table.settings.shares_sets.take().is_some() {
+                return Err(entry
+                    .key_fault("`sets` holds for all outputs")
+                    .help("move it to `[bindings]`"));
+            }
+        }
         key => {
             let fault = entry.unknown(&format!("`[link.{name}]`"), &[TABLE_KEYS, SETTING_KEYS]);
             return Err(match key {
@@ -353,49 +369,4 @@ fn compiler(
     let checked = compiler.check();
     checked.map_err(|fault| fault.at(whole.key_location()))?;
     Ok(compiler)
-}
-
-fn generate(whole: Value) -> Parsed<GenerateOptions> {
-    let mut options = GenerateOptions::default();
-    for entry in whole.entries()? {
-        match entry.key {
-            "wgpu" => options.wgpu = entry.boolean()?,
-            "ash" => options.ash = entry.boolean()?,
-            "wgpu-source" => {
-                options.always_wgsl = match &*entry.string()? {
-                    "wgsl" => true,
-                    "auto" => false,
-                    other => {
-                        return Err(entry
-                            .fault(format!("unknown `wgpu-source` `{other}`"))
-                            .note("it is `wgsl`, or `auto` for SPIR-V where that loses nothing")
-                            .suggest(other, ["wgsl", "auto"]));
-                    }
-                }
-            }
-            "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
-            _ => return Err(entry.unknown("`[generate]`", &["wgpu wgpu-source ash layout"])),
-        }
-    }
-    Ok(options)
-}
-
-fn layout(whole: Value) -> Parsed<LayoutOverride> {
-    let mut layout = LayoutOverride {
-        key: whole.key.into(),
-        location: whole.key_location(),
-        ..LayoutOverride::default()
-    };
-    for entry in whole.entries()? {
-        match entry.key {
-            "filtering" => layout.filtering = Some(entry.boolean()?),
-            "dynamic-offset" => layout.dynamic_offset = Some(entry.boolean()?),
-            "count" => layout.count = Some(entry.number()?),
-            _ => {
-                let place = format!("the layout of `{}`", whole.key);
-                return Err(entry.unknown(&place, &["filtering dynamic-offset count"]));
-            }
-        }
-    }
-    Ok(layout)
 }

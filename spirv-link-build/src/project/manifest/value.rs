@@ -117,6 +117,35 @@ impl<'a> Value<'a> {
         elements.map(|value| read(Self { value, ..self })).collect()
     }
 
+    /// As they stand in the file, and not by their keys.
+    pub(super) fn entries_in_order(self) -> Parsed<Vec<Self>> {
+        let mut entries = Vec::from_iter(self.entries()?);
+        entries.sort_by_key(|it| it.key_offset);
+        Ok(entries)
+    }
+
+    /// A string that is one of `choices`.
+    pub(super) fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Parsed<T> {
+        let (text, names) = (self.text()?, choices.iter().map(|it| it.0));
+        choices
+            .iter()
+            .find(|it| it.0 == text)
+            .map(|it| it.1)
+            .ok_or_else(|| {
+                let fault = self.fault(format!(
+                    "`{}` cannot be `{}`",
+                    self.key,
+                    text.escape_debug()
+                ));
+                fault
+                    .note(format!(
+                        "it is one of {}",
+                        Vec::from_iter(names.clone()).join(", ")
+                    ))
+                    .suggest(text, names)
+            })
+    }
+
     pub(super) fn entries(self) -> Parsed<impl Iterator<Item = Self>> {
         let table = self.get().as_table();
         let table = table.ok_or_else(|| self.expected("a table"))?;

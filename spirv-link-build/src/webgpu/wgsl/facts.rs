@@ -1,11 +1,11 @@
 //! What WGSL says of an interface and SPIR-V has no word for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use naga::{Expression, ImageClass, StorageAccess, StorageFormat, TypeInner};
 
 use super::ir::{reached_variables, resource_type};
-use crate::reflect::{Reflection, Sampling};
+use crate::reflect::{Binding, Reflection, Sampling};
 use crate::webgpu::check::Loaded;
 
 pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection) {
@@ -30,18 +30,18 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
             .enumerate()
             .map(|(at, it)| (&*it.name, at)),
     );
-    let (mut types, mut sampled) = (HashMap::new(), HashSet::new());
+    let (mut types, mut pairs) = (HashMap::new(), HashSet::new());
     for (own, entry) in reflection.entry_points.iter_mut().enumerate() {
         let Some(&at) = positions.get(entry.name_in_wgsl()) else {
             continue;
         };
         let sizes = module.entry_points[at].workgroup_size_overrides;
         entry.workgroup_size_ids = sizes.map(|it| it.map(id_of)).filter(|it| *it != [None; 3]);
-        sampled.extend(
+        pairs.extend(
             info.get_entry_point(at)
                 .sampling_set
                 .iter()
-                .flat_map(|it| [it.image, it.sampler]),
+                .map(|it| [it.sampler, it.image]),
         );
         for handle in reached_variables(module, &module.entry_points[at].function) {
             types.extend(
@@ -51,14 +51,31 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
             );
         }
     }
-    for binding in &mut reflection.bindings {
-        let Some(&handle) = binding
+    let handle_of = |binding: &Binding| {
+        binding
             .used_by
             .iter()
-            .find_map(|&it| types.get(&(it, binding.set, binding.binding)))
-        else {
+            .find_map(|&it| types.get(&(it, binding.set, binding.binding)).copied())
+    };
+    let names = HashMap::<_, _>::from_iter(
+        reflection
+            .bindings
+            .iter()
+            .filter_map(|it| Some((handle_of(it)?, it.name.clone()))),
+    );
+    let sampled = HashSet::<_>::from_iter(pairs.iter().flatten());
+    let mut images = HashMap::<_, BTreeSet<_>>::new();
+    for [sampler, image] in &pairs {
+        images
+            .entry(sampler)
+            .or_default()
+            .extend(names.get(image).cloned());
+    }
+    for binding in &mut reflection.bindings {
+        let Some(handle) = handle_of(binding) else {
             continue;
         };
+        binding.images = images.remove(&handle).into_iter().flatten().collect();
         binding.sampling = binding
             .sampling
             .or(sampled.contains(&handle).then_some(Sampling::Plain));

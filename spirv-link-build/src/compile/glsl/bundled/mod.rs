@@ -11,7 +11,7 @@ use std::sync::Once;
 
 use glslang_sys as sys;
 
-use super::{Answer, Job, vulkan_minor};
+use super::{Answer, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
 use crate::compile::{Identity, fault};
 use crate::host::program::Search;
@@ -106,7 +106,7 @@ fn input(code: &CStr, job: &Job) -> sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
         stage: stage(job.stage),
         client: sys::glslang_client_t::Vulkan,
-        client_version: match vulkan_minor(job.request.target) {
+        client_version: match job.request.target.vulkan_minor() {
             0 => Client::Vulkan1_0,
             1 => Client::Vulkan1_1,
             2 => Client::Vulkan1_2,

@@ -3,13 +3,17 @@
 use std::iter::repeat;
 
 use super::layout::Descriptor;
-use super::options::{GenerateOptions, LayoutOverride, LinkedOutput};
+use super::options::{GenerateOptions, LayoutOverride, LinkedOutput, unscoped};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
 use crate::reflect::{Binding, BindingKind};
 
 /// Whether `resource` is the sampler that a key or a pin named `image` also holds for.
 pub(super) fn is_sampler_of(image: &str, resource: &Binding) -> bool {
     resource.kind == BindingKind::Sampler && resource.name == sampler_name(image)
+}
+
+fn takes_count(resource: &Binding) -> bool {
+    resource.count == 0 || resource.count_is_specialized
 }
 
 impl LayoutOverride {
@@ -31,8 +35,11 @@ impl LayoutOverride {
         if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {
             refuse("dynamic-offset", "a buffer");
         }
-        if self.count.is_some() && !named.iter().any(|it| it.count == 0) {
-            refuse("count", "an array without a length");
+        if self.count.is_some() && !named.iter().any(|it| takes_count(it)) {
+            refuse(
+                "count",
+                "an array without a length, or with a specialization constant for one",
+            );
         }
         if self.count == Some(0) {
             faults.push(self.fault(format!("the `count` of `{key}` must be at least 1")));
@@ -41,12 +48,10 @@ impl LayoutOverride {
 
     /// How closely the key names the resource; `None` if it does not.
     fn rank(&self, output: &str, resource: &Binding) -> Option<u8> {
-        let scoped = self.key.strip_prefix(output);
-        let scoped = scoped.and_then(|key| key.strip_prefix("::"));
-        let name = scoped.unwrap_or(&self.key);
+        let (name, is_scoped) = unscoped(&self.key, output);
         let direct = name == resource.name;
         (direct || is_sampler_of(name, resource))
-            .then_some(u8::from(scoped.is_some()) * 2 + u8::from(direct))
+            .then_some(u8::from(is_scoped) * 2 + u8::from(direct))
     }
 }
 
@@ -55,11 +60,13 @@ pub(super) fn apply(entry: &mut Descriptor, output: &str, options: &GenerateOpti
     let mut matching: Vec<_> = options.layout.iter().filter_map(ranked).collect();
     matching.sort_by_key(|&(rank, _)| rank);
     for (_, given) in matching {
+        entry.stated_filtering = given.filtering.or(entry.stated_filtering);
         entry.filtering = given.filtering.unwrap_or(entry.filtering);
         if entry.size.is_some() {
             entry.dynamic_offset = given.dynamic_offset.unwrap_or(entry.dynamic_offset);
         }
-        if entry.resource.count == 0 {
+        entry.is_harmless = given.always_bound.unwrap_or(entry.is_harmless);
+        if takes_count(entry.resource) {
             entry.count = given.count.or(entry.count);
         }
     }
@@ -69,7 +76,7 @@ pub(super) fn apply(entry: &mut Descriptor, output: &str, options: &GenerateOpti
 pub(super) fn check(outputs: &[LinkedOutput], options: &GenerateOptions) -> Result<()> {
     let resources = outputs
         .iter()
-        .flat_map(|it| repeat(it.name).zip(&it.reflection.bindings));
+        .flat_map(|it| repeat(it.table()).zip(&it.reflection.bindings));
     let mut faults = Vec::new();
     for given in &options.layout {
         let key = &given.key;

@@ -1,0 +1,278 @@
+//! Slots on which several outputs agree: those of a library's resources, and of a table's permutations.
+//!
+//! It works on the reflections of outputs that were linked each on its own. Resources are gathered
+//! in groups, each group is given a set, and its resources are numbered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::{Relocations, Slot};
+use crate::reflect::{Binding, BindingKind};
+
+/// As many sets as every device has, in WebGPU and in Vulkan.
+pub(crate) const PORTABLE_SETS: u32 = 4;
+
+/// An output, as it is linked on its own.
+pub(crate) struct User<'a> {
+    /// Its name, or that of its table if it is a permutation.
+    pub family: &'a str,
+    pub is_permutation: bool,
+    /// Whether resources that one file puts on one slot stay together.
+    pub has_aliases: bool,
+    /// Whether what its shaders declare must stay in its set.
+    pub keeps_sets: bool,
+    pub resources: Vec<Resource<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Resource<'a> {
+    pub binding: &'a Binding,
+    /// The source or header that declares it.
+    pub file: &'a str,
+    pub owner: Owner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Shader,
+    Library,
+    /// A pin of the project, or with `false` of the output's own table.
+    Pin {
+        is_shared: bool,
+    },
+}
+
+/// What is agreed for one output.
+#[derive(Default)]
+pub(crate) struct Agreement {
+    pub relocations: Relocations,
+    /// For each set that it has in common with other outputs: the files of the libraries in it, which
+    /// are none if pins make it.
+    pub shared: BTreeMap<u32, Vec<String>>,
+}
+
+/// The order is that in which they choose their sets.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum GroupName<'a> {
+    /// A set that stays where it is: for the project's pins, or for this family alone.
+    Pinned(Option<&'a str>),
+    /// One library, or with `None` all that declare this set and are put together.
+    Library(Option<&'a str>),
+    Own(&'a str),
+}
+
+/// Which libraries that declare one set also share it.
+#[derive(Clone, Copy)]
+enum Packing {
+    None,
+    Harmless,
+    All,
+}
+
+#[derive(Default)]
+struct Group<'a> {
+    /// Each resource, with the position of an output that uses it.
+    uses: Vec<(usize, Resource<'a>)>,
+    families: BTreeSet<&'a str>,
+    set: u32,
+}
+
+/// `shares_sets` is the manifest's choice. Without it only permutations agree, and sets stay.
+pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
+    let mut groups = BTreeMap::new();
+    for packing in [Packing::None, Packing::Harmless, Packing::All] {
+        groups = gather(users, shares_sets, packing);
+        place(&mut groups);
+        if groups
+            .iter()
+            .all(|((_, declared), it)| it.set < PORTABLE_SETS || it.set == *declared)
+        {
+            break;
+        }
+    }
+    let mut agreements = Vec::from_iter(users.iter().map(|_| Agreement::default()));
+    for ((name, declared), group) in &groups {
+        let files = BTreeSet::from_iter(group.uses.iter().map(|it| it.1.file));
+        let (shared, reason) = match name {
+            GroupName::Library(_) => (
+                Some(Vec::from_iter(files.into_iter().map(String::from))),
+                "its library has this slot in every output",
+            ),
+            GroupName::Pinned(None) => (Some(Vec::new()), ""),
+            _ if group.set == *declared => (None, "it has this slot in every permutation"),
+            _ => (None, "a library or a pin has its set"),
+        };
+        for (&(user, Resource { binding: own, .. }), binding) in
+            group.uses.iter().zip(number(group, users))
+        {
+            let (agreement, slot) = (
+                &mut agreements[user],
+                Slot {
+                    set: group.set,
+                    binding,
+                },
+            );
+            if let Some(files) = &shared {
+                agreement
+                    .shared
+                    .entry(group.set)
+                    .or_insert_with(|| files.clone());
+            }
+            if slot != own.slot() {
+                agreement
+                    .relocations
+                    .insert((own.slot(), own.name.clone()), (slot, reason.into()));
+            }
+        }
+    }
+    agreements
+}
+
+/// By name, and the set that their resources have so far.
+type Groups<'a> = BTreeMap<(GroupName<'a>, u32), Group<'a>>;
+
+fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups<'a> {
+    let harmful = users
+        .iter()
+        .flat_map(|it| &it.resources)
+        .filter(|it| !it.binding.is_harmless_if_unused());
+    let harmful = BTreeSet::from_iter(harmful.map(|it| (it.file, it.binding.set)));
+    // A set is a family's own in all permutations if it is in one.
+    let mut private = BTreeSet::new();
+    for user in users {
+        let stays = |it: &&Resource| {
+            it.owner == Owner::Pin { is_shared: false }
+                || it.owner == Owner::Shader && user.keeps_sets
+        };
+        private.extend(
+            user.resources
+                .iter()
+                .filter(stays)
+                .map(|it| (user.family, it.binding.set)),
+        );
+    }
+    let mut groups = Groups::new();
+    for (at, user) in users.iter().enumerate() {
+        for &resource in &user.resources {
+            let set = resource.binding.set;
+            let name = match resource.owner {
+                _ if !shares_sets => GroupName::Pinned(Some(user.family)),
+                Owner::Library => GroupName::Library(match packing {
+                    Packing::All => None,
+                    Packing::Harmless if !harmful.contains(&(resource.file, set)) => None,
+                    _ => Some(resource.file),
+                }),
+                _ if private.contains(&(user.family, set)) => GroupName::Pinned(Some(user.family)),
+                Owner::Pin { .. } => GroupName::Pinned(None),
+                Owner::Shader => GroupName::Own(user.family),
+            };
+            let group = groups.entry((name, set)).or_default();
+            group.uses.push((at, resource));
+            group.families.insert(user.family);
+        }
+    }
+    groups
+}
+
+/// Groups that meet in an output get different sets: each its own if that is free, else the lowest.
+fn place(groups: &mut Groups) {
+    let mut taken = BTreeSet::new();
+    let mut order = Vec::from_iter(groups.iter_mut());
+    // The library with the most users changes least often, so it goes first.
+    order.sort_by_key(|((name, _), group)| match name {
+        GroupName::Library(_) => (1, std::cmp::Reverse(group.families.len())),
+        GroupName::Own(_) => (2, std::cmp::Reverse(0)),
+        _ => (0, std::cmp::Reverse(0)),
+    });
+    let mut displaced = Vec::new();
+    for ((name, declared), group) in order {
+        let is_fixed = matches!(name, GroupName::Pinned(_));
+        if is_fixed
+            || group
+                .families
+                .iter()
+                .all(|&it| !taken.contains(&(it, *declared)))
+        {
+            group.set = *declared;
+            taken.extend(group.families.iter().map(|&it| (it, *declared)));
+        } else {
+            displaced.push(group);
+        }
+    }
+    for group in displaced {
+        let is_free = |set: &u32| {
+            group
+                .families
+                .iter()
+                .all(|&it| !taken.contains(&(it, *set)))
+        };
+        group.set = (0..).find(is_free).unwrap_or_default();
+        taken.extend(group.families.iter().map(|&it| (it, group.set)));
+    }
+}
+
+/// A binding for each use. One resource has one number, and two that meet nowhere still have two,
+/// since a layout lists them both.
+fn number(group: &Group, users: &[User]) -> Vec<u32> {
+    let identity = |&(user, Resource { binding, file, .. }): &(usize, Resource<'_>)| {
+        let name = (binding.name.clone(), binding.kind.name(), binding.array);
+        (
+            file.to_owned(),
+            if users[user].has_aliases {
+                Err(binding.declared)
+            } else {
+                Ok(name)
+            },
+        )
+    };
+    let is_settled = |&(user, it): &(usize, Resource)| match it.owner {
+        Owner::Pin { .. } => true,
+        Owner::Shader => !users[user].is_permutation,
+        Owner::Library => false,
+    };
+    let (settled, mut open): (Vec<&(usize, Resource)>, Vec<_>) =
+        group.uses.iter().partition(|it| is_settled(it));
+    let mut taken = BTreeSet::from_iter(settled.iter().map(|it| it.1.binding.binding));
+    // The order does not depend on which outputs there are. A split sampler follows its image.
+    open.sort_by_key(
+        |&&(
+            _,
+            Resource {
+                binding,
+                file,
+                owner,
+            },
+        )| {
+            (
+                owner == Owner::Library,
+                file,
+                binding.declared,
+                binding.kind == BindingKind::Sampler,
+                &binding.name,
+            )
+        },
+    );
+    let mut numbers = BTreeMap::new();
+    for it in &open {
+        let declared = it.1.binding.declared.binding;
+        if !numbers.contains_key(&identity(it)) && taken.insert(declared) {
+            numbers.insert(identity(it), declared);
+        }
+    }
+    let mut free = (0..).filter(|it| !taken.contains(it));
+    for it in &open {
+        numbers
+            .entry(identity(it))
+            .or_insert_with(|| free.next().unwrap_or_default());
+    }
+    group
+        .uses
+        .iter()
+        .map(|it| {
+            if is_settled(it) {
+                it.1.binding.binding
+            } else {
+                numbers[&identity(it)]
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,83 @@
+//! What a WGSL file tells generated code beyond its SPIR-V.
+
+use naga::{Binding, ShaderStage, TypeInner};
+
+use super::scan::Item;
+use super::{WgslFile, defines, describe};
+use crate::compile::interface::Describer;
+use crate::reflect::{Constant, SourceSupplement, StatedSize, VertexStruct};
+
+pub(super) fn supplement(source: &WgslFile, parsed: &naga::Module) -> SourceSupplement {
+    let composed = source.composed;
+    let states_sizes = ["size", "align"]
+        .iter()
+        .any(|it| source.text().contains(it));
+    let layouts = states_sizes.then(|| describe::facts(source, parsed).layouts);
+    let mut sizes = Vec::from_iter(layouts.into_iter().flatten().map(|(name, it)| StatedSize {
+        name: composed.origin(&name).name.clone(),
+        offsets: it.offsets,
+        size: it.size,
+    }));
+    sizes.sort_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
+    let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
+    let required =
+        required.filter_map(|it| Some(composed.origin(it.1.name.as_ref()?).exposed.clone()));
+    SourceSupplement {
+        constants: constants(source),
+        sizes,
+        vertex_structs: vertex_structs(source, parsed),
+        included: Vec::new(),
+        required: required.collect(),
+    }
+}
+
+fn constants(source: &WgslFile) -> Vec<Constant> {
+    let composed = source.composed;
+    let is_constant = |it: &&Item| {
+        it.keyword == "const"
+            || it.keyword == "override" && defines::value_for(source, it).is_some()
+    };
+    let items = Vec::from_iter(source.items.iter().filter(is_constant));
+    let kinds = describe::constants(source, &items, &mut Describer::default());
+    let constants = items.iter().zip(kinds).filter_map(|(item, kind)| {
+        let origin = composed.origin(item.name.text);
+        kind.ok()?
+            .to_constant(&origin.name, &composed.units[origin.unit.0].file.name)
+    });
+    constants.collect()
+}
+
+fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct> {
+    let mut found = Vec::new();
+    for entry in parsed
+        .entry_points
+        .iter()
+        .filter(|it| it.stage == ShaderStage::Vertex)
+    {
+        let declared = &source.composed.origin(&entry.name).exposed;
+        let mut renamed = source.request.options.rename_entry.iter();
+        let entry_point = renamed
+            .find(|it| it.0 == *declared)
+            .map_or(declared, |it| &it.1);
+        for ty in entry
+            .function
+            .arguments
+            .iter()
+            .map(|it| &parsed.types[it.ty])
+        {
+            let (Some(name), TypeInner::Struct { members, .. }) = (&ty.name, &ty.inner) else {
+                continue;
+            };
+            let locations = members.iter().filter_map(|it| match it.binding {
+                Some(Binding::Location { location, .. }) => Some(location),
+                _ => None,
+            });
+            found.push(VertexStruct {
+                entry_point: entry_point.clone(),
+                name: source.composed.origin(name).name.clone(),
+                locations: locations.collect(),
+            });
+        }
+    }
+    found
+}

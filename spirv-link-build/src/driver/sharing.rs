@@ -1,0 +1,148 @@
+//! Links outputs whose slots depend on each other: once to learn their resources, and again if any moves.
+
+use std::collections::{HashMap, HashSet};
+
+use super::compiling::Objects;
+use super::completing;
+use super::linking::{self, Product};
+use crate::base::{BindPoint, Diagnostic, ErrorKind, OnCollision, Relocations, Result, Target};
+use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
+
+use crate::host::paths;
+use crate::project::discover::OutputPlan;
+use crate::project::manifest::Manifest;
+use crate::reflect::Binding;
+
+pub(super) fn link_all(
+    manifest: &Manifest,
+    outputs: &[OutputPlan],
+    objects: &Objects,
+) -> Result<Vec<Result<Product>>> {
+    let (shares_sets, has_passes) = (
+        manifest.generate.shares_sets,
+        !objects.build.setup.passes.is_empty(),
+    );
+    let takes_part = |output: &OutputPlan| shares_sets || output.family.is_some();
+    if !outputs.iter().any(takes_part) {
+        return Ok(linking::link_all(outputs, objects));
+    }
+    let mut products = linking::link_each(outputs, objects, |it| !takes_part(it));
+    if products.iter().any(Result::is_err) {
+        let unsettled = outputs
+            .iter()
+            .zip(&mut products)
+            .filter(|it| takes_part(it.0));
+        unsettled.flat_map(|it| it.1).for_each(Product::withhold);
+        return Ok(products);
+    }
+
+    let shaders = shader_files(outputs, objects)?;
+    let mut again = Vec::new();
+    // wgpu and Vulkan never share a set, and number a combined sampler differently.
+    for is_wgpu in [false, true] {
+        let members = (0..outputs.len()).filter(|&at| {
+            takes_part(&outputs[at]) && (outputs[at].options.target == Target::Wgpu) == is_wgpu
+        });
+        let members = Vec::from_iter(members);
+        let users = members.iter().filter_map(|&at| {
+            Some(user(
+                manifest,
+                &outputs[at],
+                products[at].as_ref().ok()?,
+                &shaders,
+                &objects.build.root,
+            ))
+        });
+        let agreements = agree(&users.collect::<Result<Vec<_>>>()?, shares_sets);
+        again.extend(members.into_iter().zip(agreements));
+    }
+    let is_changed = |it: &&(usize, Agreement)| has_passes || !it.1.relocations.is_empty();
+    let plans = again.iter().filter(is_changed).map(|(at, agreement)| {
+        let mut plan = outputs[*at].clone();
+        plan.options.relocations = agreement.relocations.clone();
+        plan
+    });
+    let relinked = linking::link_all(&Vec::from_iter(plans), objects);
+    for ((at, _), product) in again.iter().filter(is_changed).zip(relinked) {
+        products[*at] = product;
+    }
+    for (at, agreement) in again {
+        if let Ok(product) = &mut products[at] {
+            product
+                .warnings
+                .extend(beyond_portable(&outputs[at], &agreement.relocations));
+            product.shared_sets = agreement.shared;
+        }
+    }
+    Ok(products)
+}
+
+/// The files that have an entry point, as reflections name them.
+fn shader_files(outputs: &[OutputPlan], objects: &Objects) -> Result<HashSet<String>> {
+    let ids = HashSet::<_>::from_iter(
+        outputs
+            .iter()
+            .flat_map(|it| &it.members)
+            .map(|it| it.action),
+    );
+    let summaries = completing::summaries(objects, &Vec::from_iter(ids))?;
+    let shaders = summaries.iter().filter(|it| it.1.has_entry_points);
+    Ok(shaders
+        .map(|it| paths::from_root(&objects.actions[it.0.0].source.name, &objects.build.root))
+        .collect())
+}
+
+fn user<'a>(
+    manifest: &Manifest,
+    output: &'a OutputPlan,
+    product: &'a Product,
+    shaders: &HashSet<String>,
+    root: &str,
+) -> Result<User<'a>> {
+    let options = &output.options;
+    let (reflection, supplement) = product.described()?;
+    let headers = supplement
+        .included
+        .iter()
+        .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
+    let headers = HashMap::<_, _>::from_iter(headers);
+    let resource = |binding: &'a Binding| {
+        let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
+        let header = headers.get(&(binding.source.clone(), name)).copied();
+        let owner = match manifest.settings.pins.get(name) {
+            pin if options.pins.get(name) == Some(&point) => Owner::Pin {
+                is_shared: pin.is_some_and(|it| it.value == point),
+            },
+            _ if header.is_none() && shaders.contains(&binding.source) => Owner::Shader,
+            _ => Owner::Library,
+        };
+        Resource {
+            binding,
+            file: header.unwrap_or(&binding.source),
+            owner,
+        }
+    };
+    Ok(User {
+        family: output.family.as_ref().unwrap_or(&output.name),
+        is_permutation: output.family.is_some(),
+        has_aliases: options.target != Target::Wgpu
+            && options.on_collision != Some(OnCollision::Shift),
+        keeps_sets: options.on_collision == Some(OnCollision::Keep),
+        resources: reflection.bindings.iter().map(resource).collect(),
+    })
+}
+
+fn beyond_portable(output: &OutputPlan, relocations: &Relocations) -> Option<Diagnostic> {
+    let ((_, name), (slot, _)) = relocations
+        .iter()
+        .find(|((old, _), (new, _))| new.set >= PORTABLE_SETS && new.set != old.set)?;
+    let family = output.family.as_ref().unwrap_or(&output.name);
+    let message = format!(
+        "`{name}` of `{family}` moves to set {}, and some devices have only {PORTABLE_SETS} sets",
+        slot.set
+    );
+    Some(
+        Diagnostic::new(ErrorKind::Binding, message)
+            .help("declare several libraries' resources in one set, or pin them to one"),
+    )
+}

@@ -1,0 +1,111 @@
+//! Reads `[generate]`.
+
+use super::value::{Parsed, Value};
+use crate::emit::{BufferOverride, GenerateOptions, LayoutOverride, Math, VertexFormat};
+
+const KEYS: &str = "wgpu wgpu-source ash vulkano bytemuck glam mint serde derives layout vertex";
+
+pub(super) fn read(whole: Value) -> Parsed<GenerateOptions> {
+    let mut options = GenerateOptions::default();
+    for entry in whole.entries_in_order()? {
+        let types = &mut options.types;
+        match entry.key {
+            "wgpu" => options.wgpu = entry.boolean()?,
+            "wgpu-source" => {
+                options.always_wgsl = entry.one_of(&[("wgsl", true), ("auto", false)])?
+            }
+            "ash" => options.ash = entry.boolean()?,
+            "vulkano" => types.vulkano = entry.boolean()?,
+            "bytemuck" => types.bytemuck = entry.boolean()?,
+            "serde" => types.serde = entry.boolean()?,
+            "glam" | "mint" if !entry.boolean()? => {}
+            "glam" | "mint" if types.math != Math::Arrays => {
+                return Err(entry.key_fault("vectors are either `glam`'s or `mint`'s"));
+            }
+            "glam" => types.math = Math::Glam,
+            "mint" => types.math = Math::Mint,
+            "derives" => types.derives = entry.list(rust_path)?,
+            "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
+            "vertex" => options.vertex = entry.entries()?.map(buffer).collect::<Parsed<_>>()?,
+            _ => return Err(entry.unknown("`[generate]`", &[KEYS])),
+        }
+        if types.math == Math::Mint && (types.bytemuck || types.vulkano) {
+            let fault = entry.key_fault(
+                "`mint`'s types cannot be cast to bytes, as `bytemuck` and `vulkano` need",
+            );
+            return Err(fault.help("use `glam`, or plain arrays"));
+        }
+    }
+    Ok(options)
+}
+
+fn rust_path(entry: Value) -> Parsed<String> {
+    let text = entry.text()?;
+    let is_name = |name: &str| {
+        name.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
+            && name
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || it == '_')
+    };
+    match text
+        .strip_prefix("::")
+        .unwrap_or(text)
+        .split("::")
+        .all(is_name)
+    {
+        true => Ok(text.into()),
+        false => Err(entry.expected("paths of derive macros, such as `PartialOrd`")),
+    }
+}
+
+fn layout(whole: Value) -> Parsed<LayoutOverride> {
+    let mut layout = LayoutOverride {
+        key: whole.key.into(),
+        location: whole.key_location(),
+        ..LayoutOverride::default()
+    };
+    for entry in whole.entries()? {
+        match entry.key {
+            "filtering" => layout.filtering = Some(entry.boolean()?),
+            "dynamic-offset" => layout.dynamic_offset = Some(entry.boolean()?),
+            "count" => layout.count = Some(entry.number()?),
+            "always-bound" => layout.always_bound = Some(entry.boolean()?),
+            _ => {
+                let place = format!("the layout of `{}`", whole.key);
+                return Err(entry.unknown(&place, &["filtering dynamic-offset count always-bound"]));
+            }
+        }
+    }
+    Ok(layout)
+}
+
+fn buffer(whole: Value) -> Parsed<BufferOverride> {
+    let mut buffer = BufferOverride {
+        key: whole.key.into(),
+        location: whole.key_location(),
+        ..BufferOverride::default()
+    };
+    for entry in whole.entries()? {
+        match entry.key {
+            "step" => {
+                buffer.per_instance = Some(entry.one_of(&[("vertex", false), ("instance", true)])?)
+            }
+            "attributes" => {
+                for attribute in entry.entries_in_order()? {
+                    let formats =
+                        Vec::from_iter(VertexFormat::all().map(|it| (it.to_string(), it)));
+                    let format = attribute
+                        .one_of(&Vec::from_iter(formats.iter().map(|it| (&*it.0, it.1))))?;
+                    buffer.attributes.push((attribute.key.into(), format));
+                }
+            }
+            _ => {
+                return Err(entry.unknown(
+                    &format!("the vertex buffer `{}`", whole.key),
+                    &["step attributes"],
+                ));
+            }
+        }
+    }
+    Ok(buffer)
+}

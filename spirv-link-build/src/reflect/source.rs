@@ -1,0 +1,89 @@
+//! What a source file tells generated code, and its SPIR-V does not.
+
+use serde::{Deserialize, Serialize};
+
+use super::Scalar;
+
+/// A larger table is left to the shader.
+const MOST_NUMBERS: usize = 1024;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct SourceSupplement {
+    pub constants: Vec<Constant>,
+    pub sizes: Vec<StatedSize>,
+    pub vertex_structs: Vec<VertexStruct>,
+    pub included: Vec<IncludedResource>,
+    /// The overrides that have no default.
+    pub required: Vec<String>,
+}
+
+/// A number, a vector, a matrix or an array of those.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Constant {
+    pub name: String,
+    /// The name of its file, without folders and extensions.
+    pub module: String,
+    pub scalar: Scalar,
+    /// Of its arrays, columns and components, the outermost first.
+    pub lengths: Vec<u32>,
+    pub bits: Vec<u64>,
+}
+
+/// A struct whose size follows from `@size` or `@align`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StatedSize {
+    pub name: String,
+    pub offsets: Vec<u32>,
+    pub size: u32,
+}
+
+/// A parameter of a vertex stage.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct VertexStruct {
+    pub entry_point: String,
+    pub name: String,
+    pub locations: Vec<u32>,
+}
+
+/// A resource that a GLSL file has from a header.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct IncludedResource {
+    pub name: String,
+    pub file: String,
+    pub header: String,
+}
+
+impl Constant {
+    /// `None` if it is too large, or private by its name.
+    pub fn new(
+        name: &str,
+        file: &str,
+        scalar: Scalar,
+        lengths: Vec<u32>,
+        bits: &[u64],
+    ) -> Option<Self> {
+        let module = file.rsplit('/').next()?.split('.').next()?.into();
+        (bits.len() <= MOST_NUMBERS && !name.starts_with('_')).then(|| Self {
+            name: name.into(),
+            module,
+            scalar,
+            lengths,
+            bits: bits.into(),
+        })
+    }
+}
+
+impl SourceSupplement {
+    /// Empty if there is nothing to tell.
+    pub fn to_json(&self) -> Vec<u8> {
+        let count = self.constants.len()
+            + self.sizes.len()
+            + self.vertex_structs.len()
+            + self.included.len()
+            + self.required.len();
+        (count > 0)
+            .then(|| serde_json::to_vec(self).ok())
+            .flatten()
+            .unwrap_or_default()
+    }
+}
