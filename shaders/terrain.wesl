@@ -3,7 +3,7 @@ import package::lib::{
     camera::{camera, to_clip},
     cover::ground_albedo,
     relief::{ground_height, ground_normal},
-    shading::{shade, tone_map},
+    shading::shade,
     world::{Point, WORLD_SIZE},
 };
 
@@ -19,5 +19,5 @@ fn lift(@location(0) grid: vec2f) -> Point {
 fn paint(point: Point) -> @location(0) vec4f {
     let normal = ground_normal(point.position.xz);
     let color = shade(point.position, normal, ground_albedo(point.position, normal));
-    return tone_map(through_haze(color, camera.position, point.position));
+    return vec4(through_haze(color, camera.position, point.position), 1.0);
 }

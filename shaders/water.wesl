@@ -4,7 +4,7 @@ import package::lib::{
     camera::{camera, to_clip},
     cover::ground_albedo,
     relief::{ground_height, ground_normal},
-    shading::{shade, tone_map},
+    shading::shade,
     world::{Point, WORLD_SIZE},
 };
 
@@ -13,7 +13,7 @@ struct Lake {
     ripple: f32,
 }
 
-// lib/relief.wesl has its map on this slot. This file comes first, so the map moves.
+// lib/relief.wesl has this group in every pipeline, so the lake moves to another.
 @group(1) @binding(0) var<uniform> lake: Lake;
 
 // A strip of two triangles.
@@ -52,5 +52,5 @@ fn paint(point: Point) -> @location(0) vec4f {
     let bed = mix(lake.color, vec3(0.16, 0.2, 0.12), exp(-60.0 * max(depth, 0.0)));
     let mirrored = 0.12 + 0.8 * pow(1.0 - saturate(ray.y), 4.0);
     let color = mix(shade(position, normal, bed), reflection(position, ray), mirrored);
-    return tone_map(through_haze(color, camera.position, position));
+    return vec4(through_haze(color, camera.position, position), 1.0);
 }

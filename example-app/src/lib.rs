@@ -27,7 +27,10 @@ pub struct Picture {
 impl Picture {
     /// Writes a PNG to the path on the command line, or else to `default`.
     pub fn save(&self, default: &str) -> Result<()> {
-        let path = PathBuf::from(std::env::args_os().nth(1).unwrap_or(default.into()));
+        let mut paths = std::env::args_os()
+            .skip(1)
+            .filter(|it| !it.as_encoded_bytes().starts_with(b"--"));
+        let path = PathBuf::from(paths.next().unwrap_or(default.into()));
         let file = File::create(&path)
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
         let mut encoder = png::Encoder::new(file, self.width, self.height);

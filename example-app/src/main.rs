@@ -1,10 +1,12 @@
-//! Draws a mountain lake with wgpu, without a window: `example-app [OUT.png]`.
+//! Draws a mountain lake with wgpu, without a window: `example-app [OUT.png] [--no-shadows]`.
 //!
-//! No binding number, layout or buffer struct is written here. All come from `shaders`.
+//! No binding number, vertex offset, entry-point name or shader constant is written here. All come
+//! from `shaders`.
 
 #![forbid(unsafe_code)]
 
-mod canvas;
+mod gpu;
+mod meshes;
 mod scene;
 
 mod shaders {
@@ -30,21 +32,20 @@ async fn run() -> Result<()> {
     };
     println!("Drawing on {}", adapter.get_info().name);
     let (device, queue) = adapter.request_device(&Default::default()).await?;
+    let gpu = gpu::Gpu { device, queue };
 
-    let canvas = canvas::Canvas::new(&device, 1280, 560);
-    let mut encoder = device.create_command_encoder(&Default::default());
-    scene::record(&device, &canvas, &mut encoder);
-    canvas.read(&device, &queue, encoder)?.save("example.png")
+    let shadows = std::env::args_os().all(|it| it != "--no-shadows");
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    let picture = scene::record(&gpu, &mut encoder, [1280, 560], shadows);
+    gpu.read(encoder, &picture)?.save("example.png")
 }
 
 fn print_outputs() {
     macro_rules! outputs {
-        ($($name:ident),*) => {
-            [$((stringify!($name), shaders::$name::bytes(), shaders::$name::BINDINGS)),*]
-        };
+        ($($name:ident),*) => { [$((stringify!($name), shaders::$name::BINDINGS)),*] };
     }
-    for (name, blob, bindings) in outputs!(survey, sky, terrain, water) {
-        println!("Linked {name}: {} bytes of SPIR-V", blob.len());
+    for (name, bindings) in outputs!(survey, sky, trees, post, terrain, water) {
+        println!("Linked {name}");
         for resource in bindings {
             let (set, binding) = (resource.set, resource.binding);
             println!("  set {set}, binding {binding}: {}", resource.name);

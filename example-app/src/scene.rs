@@ -1,197 +1,214 @@
-//! The scene: a compute pass makes the relief, and a render pass draws it.
+//! One frame: a compute pass makes the relief, then come shadows, the scene and a post effect.
 
-use wgpu::util::DeviceExt;
-use wgpu::{BufferUsages, PrimitiveTopology};
+use wgpu::{
+    BufferUsages, CommandEncoder, CompareFunction, TextureFormat, TextureUsages, TextureView,
+};
 
-use crate::canvas::{self, Canvas, Program};
-use crate::shaders::types::{Camera, Climate, Lake, Sun};
-use crate::shaders::{self, shared, sky, survey, terrain, water};
+use crate::gpu::{Gpu, begin};
+use crate::meshes;
+use crate::shaders::shared::{CameraGroup, ReliefGroup, ShadowGroup, SunGroup};
+use crate::shaders::types::{Camera, Lake, Sun};
+use crate::shaders::{RenderPipelineBuilder, post, sky, survey, terrain, trees, water};
 
-/// Texels along a side of the relief map.
-const MAP_SIDE: u32 = 1024;
-/// Vertices along a side of the terrain's mesh.
-const MESH_SIDE: u32 = 512;
+const LIGHT: TextureFormat = TextureFormat::Rgba16Float;
+const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+const SAMPLES: u32 = 4;
+const DRAWN: TextureUsages = TextureUsages::RENDER_ATTACHMENT;
 
-pub fn record(device: &wgpu::Device, canvas: &Canvas, encoder: &mut wgpu::CommandEncoder) {
-    let camera = Camera {
+/// Each library's group is made once, and serves every pass.
+struct Scene<'a> {
+    gpu: &'a Gpu,
+    camera: wgpu::BindGroup,
+    sun: wgpu::BindGroup,
+    relief: wgpu::BindGroup,
+    fir: wgpu::Buffer,
+    forest: wgpu::Buffer,
+}
+
+/// Records the frame, and gives the image that it ends in.
+pub fn record(
+    gpu: &Gpu,
+    encoder: &mut CommandEncoder,
+    size: [u32; 2],
+    shadows: bool,
+) -> TextureView {
+    let device = &gpu.device;
+    let camera = gpu.uniform(Camera {
         position: [0.1, 0.3, 4.2],
         look_at: [0.0, 0.62, -2.0],
         focal_length: 2.5,
-        aspect: canvas.aspect(),
-    };
-    let sun = Sun {
+        aspect: size[0] as f32 / size[1] as f32,
+    });
+    let sun = gpu.uniform(Sun {
         direction: [-0.85, 0.42, 0.12],
         color: [3.6, 2.55, 1.6],
         ..Default::default()
-    };
-    // Both are pinned, so this one group serves all five pipelines.
-    let world = shared::BindGroup0 {
-        camera: uniform(device, &camera.to_bytes()).as_entire_buffer_binding(),
-        sun: uniform(device, &sun.to_bytes()).as_entire_buffer_binding(),
-    }
-    .create(device);
-
-    let relief_map = make_relief(device, &world, encoder);
-    let mut pass = canvas.begin(encoder);
-    pass.set_bind_group(shared::BindGroup0::INDEX, &world, &[]);
-    let ground = Ground::new(device, relief_map);
-    draw_terrain(device, &ground, &mut pass);
-    draw_water(device, &ground, &mut pass);
-    draw_sky(device, &mut pass);
-}
-
-fn make_relief(
-    device: &wgpu::Device,
-    world: &wgpu::BindGroup,
-    encoder: &mut wgpu::CommandEncoder,
-) -> wgpu::TextureView {
-    let heights = device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: survey::types::Heights::size_with(MAP_SIDE.pow(2) as usize) as u64,
-        usage: BufferUsages::STORAGE,
-        mapped_at_creation: false,
     });
-    let usage = wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING;
-    let format = wgpu::TextureFormat::Rgba16Float;
-    let relief_map = canvas::image(device, [MAP_SIDE; 2], format, 1, usage);
-    let group = survey::wgpu::BindGroup1 {
-        heights: heights.as_entire_buffer_binding(),
-        relief_map: &relief_map,
-    };
-
-    let module = survey::wgpu::create_shader_module(device);
-    let layout = survey::wgpu::create_pipeline_layout(device);
-    let mut pass = encoder.begin_compute_pass(&Default::default());
-    pass.set_bind_group(shared::BindGroup0::INDEX, world, &[]);
-    pass.set_bind_group(survey::wgpu::BindGroup1::INDEX, &group.create(device), &[]);
-    for entry in [survey::entry_points::RAISE, survey::entry_points::SURVEY] {
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(entry.name),
-            layout: Some(&layout),
-            module: &module,
-            entry_point: Some(entry.name),
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        pass.set_pipeline(&pipeline);
-        let [x, y, z] = entry.workgroups([MAP_SIDE, MAP_SIDE, 1]);
-        pass.dispatch_workgroups(x, y, z);
-    }
-    relief_map
-}
-
-/// The resources of the modules `relief` and `cover`.
-struct Ground {
-    map: wgpu::TextureView,
-    sampler: wgpu::Sampler,
-    climate: wgpu::Buffer,
-}
-
-impl Ground {
-    fn new(device: &wgpu::Device, map: wgpu::TextureView) -> Self {
-        let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            ..Default::default()
-        });
-        let climate = Climate {
-            tree_line: 0.55,
-            snow_line: 0.7,
-        };
-        Self {
-            map,
-            sampler,
-            climate: uniform(device, &climate.to_bytes()),
+    let (camera, sun) = (
+        camera.as_entire_buffer_binding(),
+        sun.as_entire_buffer_binding(),
+    );
+    let sun = SunGroup { sun }.create(device);
+    let (relief_map, relief_sampler) =
+        (&raise_ground(gpu, encoder, &sun), &gpu.linear_sampler(None));
+    let scene = Scene {
+        gpu,
+        camera: CameraGroup { camera }.create(device),
+        sun,
+        relief: ReliefGroup {
+            relief_map,
+            relief_sampler,
         }
-    }
-}
+        .create(device),
+        fir: gpu.buffer(BufferUsages::VERTEX, &meshes::fir()),
+        forest: gpu.buffer(BufferUsages::VERTEX, &meshes::forest(9000)),
+    };
+    let shadow = shadows.then(|| scene.cast_shadows(encoder));
 
-fn draw_terrain(device: &wgpu::Device, ground: &Ground, pass: &mut wgpu::RenderPass) {
-    let program = Program {
-        module: terrain::wgpu::create_shader_module(device),
-        layout: terrain::wgpu::create_pipeline_layout(device),
-        vertex: terrain::entry_points::LIFT,
-        fragment: terrain::entry_points::PAINT,
-        buffers: &[Some(terrain::wgpu::VERTEX_LAYOUT)],
-        topology: PrimitiveTopology::TriangleList,
-    };
-    let group = terrain::wgpu::BindGroup1 {
-        relief_map: &ground.map,
-        relief_sampler: &ground.sampler,
-        climate: ground.climate.as_entire_buffer_binding(),
-    };
-    let (vertices, indices) = mesh();
-    let vertex_bytes = shaders::slice_to_bytes(&vertices);
-    let index_bytes = shaders::slice_to_bytes(&indices);
-    let vertex_buffer = buffer(device, BufferUsages::VERTEX, &vertex_bytes);
-    let index_buffer = buffer(device, BufferUsages::INDEX, &index_bytes);
-
-    pass.set_pipeline(&Canvas::pipeline(device, program));
-    pass.set_bind_group(terrain::wgpu::BindGroup1::INDEX, &group.create(device), &[]);
-    pass.set_vertex_buffer(0, vertex_buffer.slice(..));
-    pass.set_index_buffer(index_buffer.slice(..), wgpu::IndexFormat::Uint32);
-    pass.draw_indexed(0..indices.len() as u32, 0, 0..1);
-}
-
-/// A square grid, with the rows that are nearest to the camera first.
-fn mesh() -> (Vec<terrain::vertex::Vertex>, Vec<u32>) {
-    let last = MESH_SIDE - 1;
-    let vertex = |index| terrain::vertex::Vertex {
-        grid: [index % MESH_SIDE, last - index / MESH_SIDE].map(|at| at as f32 / last as f32),
-    };
-    let corners = (0..MESH_SIDE * last).filter(|index| index % MESH_SIDE != last);
-    let square = |corner| [0, 1, MESH_SIDE, 1, MESH_SIDE + 1, MESH_SIDE].map(|step| corner + step);
-    let vertices = (0..MESH_SIDE.pow(2)).map(vertex);
-    (vertices.collect(), corners.flat_map(square).collect())
-}
-
-fn draw_water(device: &wgpu::Device, ground: &Ground, pass: &mut wgpu::RenderPass) {
-    let program = Program {
-        module: water::wgpu::create_shader_module(device),
-        layout: water::wgpu::create_pipeline_layout(device),
-        vertex: water::entry_points::SPREAD,
-        fragment: water::entry_points::PAINT,
-        buffers: &[],
-        topology: PrimitiveTopology::TriangleStrip,
-    };
-    let lake = Lake {
-        color: [0.005, 0.05, 0.065],
-        ripple: 0.004,
-    };
-    // `relief_map` has another number here than in `terrain`, and nothing here needs to know.
-    let group = water::wgpu::BindGroup1 {
-        lake: uniform(device, &lake.to_bytes()).as_entire_buffer_binding(),
-        relief_map: &ground.map,
-        relief_sampler: &ground.sampler,
-        climate: ground.climate.as_entire_buffer_binding(),
-    }
-    .create(device);
-    pass.set_pipeline(&Canvas::pipeline(device, program));
-    pass.set_bind_group(water::wgpu::BindGroup1::INDEX, &group, &[]);
-    pass.draw(0..4, 0..1);
-}
-
-fn draw_sky(device: &wgpu::Device, pass: &mut wgpu::RenderPass) {
-    let program = Program {
-        module: sky::wgpu::create_shader_module(device),
-        layout: sky::wgpu::create_pipeline_layout(device),
-        vertex: sky::entry_points::COVER,
-        fragment: sky::entry_points::PAINT,
-        buffers: &[],
-        topology: PrimitiveTopology::TriangleList,
-    };
-    pass.set_pipeline(&Canvas::pipeline(device, program));
+    let light = gpu.image(size, LIGHT, 1, DRAWN);
+    let [samples, depth] = [LIGHT, DEPTH].map(|format| gpu.image(size, format, SAMPLES, DRAWN));
+    let mut pass = begin(encoder, Some((&samples, Some(&light))), Some((&depth, 0.0)));
+    scene.bind(&mut pass);
+    scene.draw_trees(
+        &mut pass,
+        &in_scene(trees::wgpu::pipelines::grow_paint(device, [LIGHT])),
+    );
+    scene.draw_terrain(&mut pass, shadow.as_ref());
+    scene.draw_water(&mut pass);
+    pass.set_pipeline(&in_scene(sky::wgpu::pipelines::cover_paint(
+        device,
+        [LIGHT],
+    )));
     pass.draw(0..3, 0..1);
+    drop(pass);
+    develop(gpu, encoder, size, &light)
 }
 
-fn uniform(device: &wgpu::Device, contents: &[u8]) -> wgpu::Buffer {
-    buffer(device, BufferUsages::UNIFORM, contents)
+fn in_scene(pipeline: RenderPipelineBuilder) -> wgpu::RenderPipeline {
+    pipeline
+        .depth(DEPTH, CompareFunction::GreaterEqual)
+        .samples(SAMPLES)
+        .create()
 }
 
-fn buffer(device: &wgpu::Device, usage: BufferUsages, contents: &[u8]) -> wgpu::Buffer {
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: None,
-        contents,
-        usage,
-    })
+fn raise_ground(gpu: &Gpu, encoder: &mut CommandEncoder, sun: &wgpu::BindGroup) -> TextureView {
+    use survey::entry_points::{RAISE, SURVEY};
+    use survey::wgpu::{OwnGroup, pipelines};
+    const SIDE: u32 = 1024;
+    let heights = gpu.buffer(BufferUsages::STORAGE, &vec![0_f32; (SIDE * SIDE) as usize]);
+    let map = gpu.image([SIDE; 2], LIGHT, 1, TextureUsages::STORAGE_BINDING);
+    let own = OwnGroup {
+        heights: heights.as_entire_buffer_binding(),
+        relief_map: &map,
+    };
+
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_bind_group(SunGroup::INDEX, sun, &[]);
+    pass.set_bind_group(OwnGroup::INDEX, &own.create(&gpu.device), &[]);
+    pass.set_pipeline(&pipelines::raise(&gpu.device));
+    RAISE.dispatch(&mut pass, [SIDE, SIDE, 1]);
+    pass.set_pipeline(&pipelines::survey(&gpu.device));
+    SURVEY.dispatch(&mut pass, [SIDE, SIDE, 1]);
+    map
+}
+
+impl Scene<'_> {
+    fn bind(&self, pass: &mut wgpu::RenderPass) {
+        pass.set_bind_group(CameraGroup::INDEX, &self.camera, &[]);
+        pass.set_bind_group(SunGroup::INDEX, &self.sun, &[]);
+        pass.set_bind_group(ReliefGroup::INDEX, &self.relief, &[]);
+    }
+
+    fn cast_shadows(&self, encoder: &mut CommandEncoder) -> wgpu::BindGroup {
+        let (gpu, less) = (self.gpu, CompareFunction::Less);
+        let shadow_map = &gpu.image([terrain::constants::SHADOW_SIDE; 2], DEPTH, 1, DRAWN);
+        let mut pass = begin(encoder, None, Some((shadow_map, 1.0)));
+        self.bind(&mut pass);
+        self.draw_trees(
+            &mut pass,
+            &trees::wgpu::pipelines::cast_shadow(&gpu.device)
+                .depth(DEPTH, less)
+                .create(),
+        );
+        ShadowGroup {
+            shadow_map,
+            shadow_sampler: &gpu.linear_sampler(Some(less)),
+        }
+        .create(&gpu.device)
+    }
+
+    fn draw_trees(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+        use trees::vertex_grow::{buffers, slots};
+        let boughs = self.fir.size() as usize / buffers::Bough::SIZE;
+        let trees = self.forest.size() as usize / buffers::TreeInstance::SIZE;
+        pass.set_pipeline(pipeline);
+        pass.set_vertex_buffer(slots::BOUGH, self.fir.slice(..));
+        pass.set_vertex_buffer(slots::TREE_INSTANCE, self.forest.slice(..));
+        pass.draw(0..boughs as u32, 0..trees as u32);
+    }
+
+    /// The permutation without shadows has no group for them.
+    fn draw_terrain(&self, pass: &mut wgpu::RenderPass, shadow: Option<&wgpu::BindGroup>) {
+        let (gpu, key) = (
+            self.gpu,
+            terrain::Key {
+                shadows: shadow.is_some(),
+            },
+        );
+        let (vertices, indices) = meshes::grid(512);
+        pass.set_pipeline(&in_scene(terrain::wgpu::pipelines::lift_paint(
+            &gpu.device,
+            key,
+            [LIGHT],
+        )));
+        pass.set_bind_group(ShadowGroup::INDEX, shadow, &[]);
+        pass.set_vertex_buffer(
+            terrain::vertex::slots::VERTEX,
+            gpu.buffer(BufferUsages::VERTEX, &vertices).slice(..),
+        );
+        pass.set_index_buffer(
+            gpu.buffer(BufferUsages::INDEX, &indices).slice(..),
+            wgpu::IndexFormat::Uint32,
+        );
+        pass.draw_indexed(0..indices.len() as u32, 0, 0..1);
+    }
+
+    fn draw_water(&self, pass: &mut wgpu::RenderPass) {
+        use water::wgpu::{OwnGroup, pipelines};
+        let device = &self.gpu.device;
+        let lake = self.gpu.uniform(Lake {
+            color: [0.005, 0.05, 0.065],
+            ripple: 0.004,
+        });
+        let own = OwnGroup {
+            lake: lake.as_entire_buffer_binding(),
+        };
+        let strip = wgpu::PrimitiveTopology::TriangleStrip;
+        pass.set_pipeline(&in_scene(
+            pipelines::spread_paint(device, [LIGHT]).topology(strip),
+        ));
+        pass.set_bind_group(OwnGroup::INDEX, &own.create(device), &[]);
+        pass.draw(0..4, 0..1);
+    }
+}
+
+fn develop(
+    gpu: &Gpu,
+    encoder: &mut CommandEncoder,
+    size: [u32; 2],
+    light: &TextureView,
+) -> TextureView {
+    use post::wgpu::{OwnGroup, pipelines};
+    let format = TextureFormat::Rgba8UnormSrgb;
+    let picture = gpu.image(size, format, 1, DRAWN | TextureUsages::COPY_SRC);
+    let own = OwnGroup {
+        light,
+        blend: &gpu.linear_sampler(None),
+    };
+    let overrides = post::Overrides { exposure: 1.65 };
+    let mut pass = begin(encoder, Some((&picture, None)), None);
+    pass.set_pipeline(&pipelines::cover_develop(&gpu.device, &overrides, [format]).create());
+    pass.set_bind_group(OwnGroup::INDEX, &own.create(&gpu.device), &[]);
+    pass.draw(0..3, 0..1);
+    picture
 }

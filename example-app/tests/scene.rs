@@ -10,7 +10,7 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_example-app");
 /// After a change to the scene: `cargo run -p example-app -- docs/example.png`.
 #[test]
 fn draws_the_picture_of_the_readme() {
-    let (_, drawn) = common::draw(PROGRAM);
+    let (_, drawn) = common::draw(PROGRAM, &[]);
     let shown = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/example.png");
     let shown = common::read(&shown);
     assert_eq!((drawn.width, drawn.height), (shown.width, shown.height));
@@ -38,13 +38,25 @@ fn without_an_adapter_says_what_was_linked_and_how_to_get_one() {
     assert!(printed.contains("mesa-vulkan-drivers"), "{printed}");
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 
-    // The library's map keeps its slot in `terrain`, and gives way to `lake` in `water`.
-    let (terrain, water) = printed.split_once("Linked water").unwrap();
-    let (_, terrain) = terrain.split_once("Linked terrain").unwrap();
-    assert!(
-        terrain.contains("set 1, binding 0: relief_map"),
+    // A library's resources have one place everywhere, and the lake gives way.
+    assert_eq!(
+        printed.matches("set 1, binding 0: relief_map").count(),
+        3,
         "{printed}"
     );
-    assert!(water.contains("set 1, binding 0: lake"), "{printed}");
-    assert!(water.contains("set 1, binding 3: relief_map"), "{printed}");
+    assert!(printed.contains("set 2, binding 0: lake"), "{printed}");
+}
+
+#[test]
+fn the_permutation_without_shadows_is_only_brighter() {
+    let [with, without] =
+        [&[][..], &["--no-shadows"]].map(|flags| common::draw(PROGRAM, flags).1.pixels);
+    let count = |is_so: fn(u8, u8) -> bool| {
+        with.iter()
+            .zip(&without)
+            .filter(|it| is_so(*it.0, *it.1))
+            .count()
+    };
+    assert!(count(|a, b| a.saturating_add(8) < b) > 10_000);
+    assert_eq!(count(|a, b| a > b.saturating_add(1)), 0);
 }

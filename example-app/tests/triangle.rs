@@ -18,7 +18,7 @@ fn expected(x: f32, y: f32) -> Option<[f32; 4]> {
 
 #[test]
 fn draws_the_right_pixels_with_the_validation_layer_silent() {
-    let (printed, picture) = common::draw(env!("CARGO_BIN_EXE_ash-triangle"));
+    let (printed, picture) = common::draw(env!("CARGO_BIN_EXE_ash-triangle"), &[]);
     assert!(
         printed.contains("The validation layer was silent"),
         "{printed}on Debian: apt-get install vulkan-validationlayers"

@@ -2,12 +2,8 @@
 
 import noise_shaders::gradient::fractal_noise;
 
-struct Climate {
-    tree_line: f32,
-    snow_line: f32,
-}
-
-@group(1) @binding(2) var<uniform> climate: Climate;
+const TREE_LINE = 0.55;
+const SNOW_LINE = 0.7;
 
 fn ground_albedo(position: vec3f, normal: vec3f) -> vec3f {
     let patches = fractal_noise(position.xz * 3.0, 4);
@@ -20,8 +16,8 @@ fn ground_albedo(position: vec3f, normal: vec3f) -> vec3f {
     let forest = vec3(0.02, 0.055, 0.02) * (1.0 + 1.2 * grain);
     let plants = mix(meadow, forest, smoothstep(-0.2, 0.1, patches + 0.5 * grain));
 
-    let grown = 1.0 - smoothstep(climate.tree_line - 0.15, climate.tree_line + 0.15, height);
-    let cold = smoothstep(climate.snow_line - 0.25, climate.snow_line + 0.45, height);
+    let grown = 1.0 - smoothstep(TREE_LINE - 0.15, TREE_LINE + 0.15, height);
+    let cold = smoothstep(SNOW_LINE - 0.25, SNOW_LINE + 0.45, height);
     var albedo = mix(rock, plants, grown * smoothstep(0.62, 0.78, evenness));
     let snow = smoothstep(0.0, 0.08, evenness - 1.15 + 0.76 * cold);
     albedo = mix(albedo, vec3(0.85, 0.87, 0.92), snow);

@@ -19,5 +19,7 @@ fn ground_normal(place: vec2f) -> vec3f {
 }
 
 fn sun_visibility(position: vec3f) -> f32 {
-    return relief(position.xz).w;
+    var sunlight = relief(position.xz).w;
+    @if(SHADOWS) { sunlight *= super::shadow::past_trees(position); }
+    return sunlight;
 }

@@ -9,7 +9,3 @@ fn shade(position: vec3f, normal: vec3f, albedo: vec3f) -> vec3f {
     let bounced = sun_color() * 0.035 * saturate(-dot(normal.xz, sun_direction().xz));
     return albedo * (sun_color() * direct + from_sky + bounced);
 }
-
-fn tone_map(light: vec3f) -> vec4f {
-    return vec4(1.0 - exp(-1.5 * pow(light, vec3(1.12))), 1.0);
-}
