@@ -42,4 +42,4 @@ else
     echo "Validating only with spirv-val on PATH." >&2
 fi
 
-cargo test --locked --workspace --features example-app/ash "$@"
+cargo test --locked --workspace --features example-app/ash,spirv-link-apps/vulkan "$@"

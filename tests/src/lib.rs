@@ -12,6 +12,7 @@ pub mod gpu;
 mod manual;
 pub mod programs;
 pub mod project;
+pub mod rustc;
 pub mod samples;
 pub mod shorthand;
 pub mod tools;

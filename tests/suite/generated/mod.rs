@@ -1,49 +1,17 @@
 //! `shaders.rs`: each program of `tests/fixtures/generated` must compile under clippy, and pass.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+mod constants;
+mod layouts;
+mod permutations;
+mod sharing;
+mod vertex;
 
 use spirv_link_tests::project::{Project, checkout};
+use spirv_link_tests::rustc::compile_and_run;
 use spirv_link_tests::tools;
 
 fn fixture(name: &str) -> Project {
     Project::copy_of(&checkout().join("tests/fixtures/generated").join(name))
-}
-
-/// The newest build of a crate that these tests depend on. Cargo would compile wgpu again.
-fn library(deps: &Path, name: &str) -> PathBuf {
-    let paths = deps.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let builds = paths.filter(|path| {
-        let file = path.file_name().unwrap().to_string_lossy();
-        file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib")
-    });
-    let newest = builds.max_by_key(|path| path.metadata().unwrap().modified().unwrap());
-    newest.unwrap_or_else(|| panic!("no {name} in {}", deps.display()))
-}
-
-#[track_caller]
-fn compile_and_run(project: &Project, edition: &str, crates: &[&str]) {
-    project.build().ok();
-    let own = std::env::current_exe().unwrap();
-    let (deps, program) = (own.parent().unwrap(), project.beside("program"));
-    let mut command = Command::new("clippy-driver");
-    command.env("OUT_DIR", project.out_dir());
-    command.arg(project.path("main.rs")).arg("-o").arg(&program);
-    command.args([
-        "--edition",
-        edition,
-        "-Dwarnings",
-        "-Funsafe_code",
-        "-Dmissing_docs",
-    ]);
-    command
-        .args(["-Drust_2018_idioms", "-Aelided_lifetimes_in_paths", "-L"])
-        .arg(deps);
-    for name in crates {
-        command.arg(format!("--extern={name}={}", library(deps, name).display()));
-    }
-    tools::run(&mut command).ok();
-    tools::run(&mut Command::new(program)).ok();
 }
 
 #[track_caller]
@@ -51,6 +19,32 @@ fn generated(project: &Project) -> String {
     project.build().ok();
     String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap()
 }
+
+/// Runs `body` beside the generated code, which is in scope.
+#[track_caller]
+fn runs(project: &Project, body: &str, crates: &[&str]) {
+    let shaders = r#"mod shaders { include!(concat!(env!("OUT_DIR"), "/shaders.rs")); }"#;
+    project.write(
+        "main.rs",
+        format!("//! A test.\n{shaders}\nuse shaders::*;\nfn main() {{ {body} }}"),
+    );
+    compile_and_run(project, "2021", crates);
+}
+
+/// A project of a manifest, and of files in `shaders`.
+fn project(manifest: &str, files: &[(&str, &str)]) -> Project {
+    let project = Project::new(&[("spirv-link.toml", manifest)]);
+    files
+        .iter()
+        .for_each(|(name, text)| project.write(format!("shaders/{name}"), text));
+    project
+}
+
+fn kernel(declarations: &str, body: &str) -> String {
+    format!("{declarations}\n@compute @workgroup_size(1) fn main() {{ {body} }}")
+}
+
+const WGPU: &str = "target = 'wgpu'\ngenerate.wgpu = true\n";
 
 #[test]
 fn awkward_names_become_identifiers_and_literals() {
@@ -142,9 +136,6 @@ fn wgpu_code_for_what_wgpu_cannot_use_names_the_cause() {
 
 #[test]
 fn a_pinned_set_is_shared_by_the_outputs_that_can_use_one_group() {
-    let kernel = |declarations: &str, statement: &str| {
-        format!("{declarations} @compute @workgroup_size(1) fn main() {{ {statement} }}")
-    };
     let time = "@group(0) @binding(0) var<uniform> time: f32;";
     let log = "@group(0) @binding(1) var<storage, read_write> log: f32;";
     let reads = kernel(time, "let now = time;");

@@ -1,21 +1,13 @@
-//! Builds each WGSL file of a folder alone: `cargo run -p spirv-link-tests --bin wgsl -- FOLDER`.
-//!
-//! FOLDER is a checkout of gfx-rs/wgpu, or any other. What naga or Chromium takes as written, it
-//! must take as built, and wgpu must see the same shader.
+//! What naga or Chromium takes as written it must take as built, and wgpu must see the same shader.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
-use std::process::ExitCode;
 
 use naga::{Expression, Function, Handle, Module, Statement, Type, TypeInner};
 use spirv_link_tests::{browser, corpus, web};
 
-fn main() -> ExitCode {
-    corpus::run_tasks("wgsl", &[("files", run)])
-}
-
-fn run(folder: &Path) {
+pub fn run(folder: &Path) {
     let paths = corpus::files(folder, &["wgsl"]);
     let shaders = Vec::from_iter(paths.iter().filter_map(|path| {
         let code = fs::read_to_string(path).ok()?;
