@@ -1,6 +1,7 @@
 //! The output folder, in which a build replaces all of its files or none.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -64,7 +65,12 @@ impl OutDir {
     }
 
     /// Whether something among the sources is the work of a build, and so no input.
-    pub(super) fn is_built(&self, entry: &DirEntry) -> bool {
+    /// `seen` has each folder that has been looked at, with the build that writes there.
+    pub(super) fn is_built(
+        &self,
+        entry: &DirEntry,
+        seen: &mut HashMap<OsString, Option<Self>>,
+    ) -> bool {
         let (path, name) = (entry.path(), entry.file_name());
         if entry.file_type().is_dir() {
             return name == cache::FOLDER || path.join("CACHEDIR.TAG").exists();
@@ -73,16 +79,16 @@ impl OutDir {
         let (Some(name), Some(folder)) = (name, path.parent()) else {
             return false;
         };
-        // Another build's modules are inputs only if a pattern names their folder. People keep WGSL of
-        // their own beside them, so for that the other build's list must say so.
-        folder.join(STATE).exists()
-            && match absolute(folder) == self.real {
-                true => self.earlier().contains(name),
-                false => {
-                    entry.depth() > 1
-                        && (name.ends_with(".spv") || Self::new(folder).earlier().contains(name))
-                }
+        let find = || folder.join(STATE).exists().then(|| Self::new(folder));
+        match seen.entry(folder.into()).or_insert_with(find) {
+            None => false,
+            Some(build) if build.real == self.real => self.earlier().contains(name),
+            // Another build's modules are inputs only if a pattern names their folder. People keep WGSL
+            // of their own beside them, so for that the other build's list must say so.
+            Some(other) => {
+                entry.depth() > 1 && (name.ends_with(".spv") || other.earlier().contains(name))
             }
+        }
     }
 
     /// The contents of a file, by its path from this folder.

@@ -48,12 +48,12 @@ impl<'a> Walker<'a> {
         if let Some(listing) = self.listings.get(&key) {
             return Ok(listing.clone());
         }
-        let mut files = Vec::new();
+        let (mut files, mut seen) = (Vec::new(), HashMap::new());
         let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
         let walk = walk.into_iter().filter_entry(|entry| {
             entry.depth() == 0
                 || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
-                    || self.out.is_built(entry))
+                    || self.out.is_built(entry, &mut seen))
         });
         for entry in walk {
             match entry {

@@ -7,13 +7,14 @@ use spirv::Op;
 
 use crate::analysis::{Defaults, members_of};
 use crate::base::{ErrorKind, Result};
-use crate::module::{Id, Module, View};
+use crate::module::{Id, Inst, Module, View};
 
 pub(crate) fn check_overlaps(module: &Module) -> Result<()> {
+    let is_computed = |ty: &Inst| matches!(module.view(*ty), View::TypeArray { length: Some(id), .. } if module.def(id).op == Op::SpecConstantOp);
     if !module
         .globals
         .iter()
-        .any(|it| matches!(it.op, Op::SpecConstantOp))
+        .any(|it| matches!(it.op, Op::TypeArray) && is_computed(it))
     {
         return Ok(());
     }

@@ -17,11 +17,21 @@ impl Module {
             }
             id += 1;
         }
-        let arena = self.arena.as_mut_slice();
-        let (factors, mut at) = (&as_factors(&self.is_id)[..arena.len()], 0);
-        while at < arena.len() {
-            arena[at] ^= changes[(arena[at] * factors[at] as u32) as usize];
-            at += 1;
+        let factors = &as_factors(&self.is_id)[..self.arena.len()];
+        // Patterns cost no bounds check, even unoptimised.
+        let (mut words, mut factors) = (self.arena.as_mut_slice(), factors);
+        while let [a, b, c, d, rest @ ..] = words
+            && let [of_a, of_b, of_c, of_d, more @ ..] = factors
+        {
+            *a ^= changes[(*a * *of_a as u32) as usize];
+            *b ^= changes[(*b * *of_b as u32) as usize];
+            *c ^= changes[(*c * *of_c as u32) as usize];
+            *d ^= changes[(*d * *of_d as u32) as usize];
+            (words, factors) = (rest, more);
+        }
+        let done = self.arena.len() - factors.len();
+        for (word, &factor) in self.arena[done..].iter_mut().zip(factors) {
+            *word ^= changes[(*word * u32::from(factor)) as usize];
         }
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
         let replace = |ids: &mut [Id]| {

@@ -109,6 +109,11 @@ impl BuildPlanner<'_> {
             let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
             listed.is_ok() && language_of(name.as_ref()).is_some()
         };
+        let wesl_stems = HashSet::<_>::from_iter(
+            files
+                .iter()
+                .filter_map(|it| it.relative.strip_suffix(".wesl")),
+        );
         let mut shaders = Vec::new();
         for file in files.iter() {
             // `a.frag.spv` beside `a.frag`, or `a.wgsl` beside `a.wesl`, is what an earlier tool made of it.
@@ -116,7 +121,7 @@ impl BuildPlanner<'_> {
                 || file
                     .relative
                     .strip_suffix(".wgsl")
-                    .is_some_and(|stem| is_shader(&format!("{stem}.wesl")));
+                    .is_some_and(|stem| !wesl_stems.is_empty() && wesl_stems.contains(stem));
             let is_excluded = project
                 .manifest
                 .settings
