@@ -10,7 +10,7 @@ use super::objects::Object;
 use super::report::Contents;
 use super::same_files::SameFiles;
 use super::{BuildContext, OutDir};
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Slot, Target};
+use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Target};
 use crate::emit::report;
 use crate::host::cache::{
     Digest, Miss, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
@@ -21,7 +21,7 @@ use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
 use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
-use crate::reflect::{Reflection, Supplement};
+use crate::reflect::{Binding, PushConstants, Reflection, Supplement};
 use crate::webgpu::OutputSettings;
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;
@@ -259,7 +259,7 @@ fn finish(
     for source in sources_of(&mut reflection) {
         *source = paths::from_root(source, &build.root);
     }
-    let interface = interface_of(reflection.clone());
+    let interface = interface_of(&reflection);
     let json = [
         report::output_json(&reflection)?,
         serde_json::to_vec(&supplement).unwrap_or_default(),
@@ -313,18 +313,45 @@ fn sources_of(reflection: &mut Reflection) -> impl Iterator<Item = &mut String> 
 }
 
 /// Hashes what an application relies on, without where it came from.
-fn interface_of(mut reflection: Reflection) -> Digest {
-    sources_of(&mut reflection).for_each(String::clear);
-    for binding in &mut reflection.bindings {
-        (binding.declared, binding.moved_because) = (Slot { set: 0, binding: 0 }, None);
-    }
-    for constant in &mut reflection.spec_constants {
-        (constant.declared, constant.moved_because) = (0, None);
-    }
-    reflection.forms.iter_mut().for_each(|it| it.because = None);
-    reflection.imports.clear();
-    reflection.exports.clear();
-    blake3::hash(&RecordWriter::default().json(&reflection).0)
+fn interface_of(reflection: &Reflection) -> Digest {
+    let Reflection {
+        entry_points,
+        bindings,
+        push_constants,
+        spec_constants,
+        imports: _,
+        exports: _,
+        wgpu_features,
+        forms,
+        types,
+    } = reflection;
+    let bindings = bindings.iter().map(|it| Binding {
+        source: String::new(),
+        declared: it.slot(),
+        moved_because: None,
+        ..it.clone()
+    });
+    let blocks = push_constants.iter().map(|it| PushConstants {
+        source: String::new(),
+        ..it.clone()
+    });
+    let constants = spec_constants.iter().map(|it| {
+        (
+            &it.name,
+            it.id,
+            it.scalar,
+            it.default_bits,
+            it.required,
+            &it.wgsl_name,
+        )
+    });
+    let lists = (
+        Vec::from_iter(bindings),
+        Vec::from_iter(blocks),
+        Vec::from_iter(constants),
+    );
+    let forms = forms.as_ref().map(|it| (it.spirv, it.wgsl, it.wgpu_source));
+    digest_of((entry_points, lists, wgpu_features, forms, types))
 }
 
 impl Product {

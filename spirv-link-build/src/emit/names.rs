@@ -12,9 +12,13 @@ pub(super) enum Case {
     Camel,
 }
 
-const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
-    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
-    ref return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+#[rustfmt::skip]
+const KEYWORDS: [&str; 48] = [
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else",
+    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match",
+    "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait", "true", "try",
+    "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
 
 /// Hands out the identifiers of one scope, each once.
 pub(super) struct Namer {
@@ -32,11 +36,11 @@ impl Namer {
     /// Identifiers for all of `names`. One that needs no change keeps its spelling, wherever it stands.
     pub(super) fn all<S: AsRef<str>>(&mut self, names: &[S]) -> Vec<String> {
         let mut identifiers = vec![String::new(); names.len()];
+        let bases = Vec::from_iter(names.iter().map(|it| convert(it.as_ref(), self.case)));
         for exact in [true, false] {
-            for (name, identifier) in names.iter().zip(&mut identifiers) {
-                let name = name.as_ref();
-                if name.eq_ignore_ascii_case(&convert(name, self.case)) == exact {
-                    *identifier = self.one(name);
+            for ((name, base), identifier) in names.iter().zip(&bases).zip(&mut identifiers) {
+                if name.as_ref().eq_ignore_ascii_case(base) == exact {
+                    *identifier = self.take(base.clone());
                 }
             }
         }
@@ -48,7 +52,10 @@ impl Namer {
     }
 
     pub(super) fn one(&mut self, name: &str) -> String {
-        let base = convert(name, self.case);
+        self.take(convert(name, self.case))
+    }
+
+    fn take(&mut self, base: String) -> String {
         let mut identifier = base.clone();
         while self.taken.contains_key(&identifier) {
             let number = self.taken.entry(base.clone()).or_default();
@@ -60,7 +67,7 @@ impl Namer {
             };
         }
         self.taken.insert(identifier.clone(), 1);
-        if KEYWORDS.split(' ').any(|keyword| keyword == identifier) {
+        if KEYWORDS.binary_search(&&*identifier).is_ok() {
             identifier.insert_str(0, "r#");
         }
         identifier
@@ -131,6 +138,11 @@ mod tests {
             let made = [Case::Snake, Case::Upper, Case::Camel].map(|c| Namer::new(c).one(name));
             assert_eq!(made, [snake, upper, camel]);
         }
+    }
+
+    #[test]
+    fn keywords_are_sorted() {
+        assert!(KEYWORDS.is_sorted());
     }
 
     #[test]

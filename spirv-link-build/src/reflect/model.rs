@@ -42,7 +42,7 @@ impl std::ops::Index<TypeId> for Reflection {
 }
 
 /// The languages in which an output for wgpu is written.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Forms {
     /// Whether there is a `NAME.spv`.
@@ -57,7 +57,7 @@ pub struct Forms {
 }
 
 /// What wgpu is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum WgpuSource {
@@ -88,7 +88,7 @@ fn is_false(flag: &bool) -> bool {
 }
 
 /// A function that a pipeline can start at.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// The name to give the graphics API.
@@ -117,7 +117,7 @@ impl EntryPoint {
 }
 
 /// An input or output of a stage.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StageVariable {
     /// Empty if the module has no names.
@@ -132,7 +132,7 @@ pub struct StageVariable {
 }
 
 /// A resource that the application must bind.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Binding {
     /// The variable's name, or else its block's; `set0_binding1` and the like if it has neither.
@@ -273,7 +273,7 @@ pub enum Sampling {
 }
 
 /// The shape of an image, texel buffer or input attachment.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Image {
     /// How it is addressed.
@@ -323,7 +323,7 @@ pub enum Dimension {
 }
 
 /// A push-constant block; wgpu calls these immediates.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PushConstants {
     /// The variable's name, or else its block's.
@@ -402,7 +402,7 @@ impl fmt::Display for SpecValue {
 }
 
 /// An imported or exported function or variable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LinkedSymbol {
     /// The linkage name.

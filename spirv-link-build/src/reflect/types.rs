@@ -67,7 +67,7 @@ impl fmt::Display for Scalar {
 }
 
 /// A type and the room it takes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Type {
     /// What it is made of.
@@ -78,7 +78,7 @@ pub struct Type {
 }
 
 /// What a [`Type`] is made of. Strides and offsets are in bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Shape {
@@ -136,7 +136,7 @@ pub enum Shape {
 }
 
 /// A member of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Member {
     /// Empty if the module has no names.
