@@ -15,7 +15,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
-pub(crate) use source::{Constant, IncludedResource, SourceSupplement, StatedSize, VertexStruct};
+#[cfg(feature = "wgsl")]
+pub(crate) use source::StatedSize;
+pub(crate) use source::{Constant, IncludedResource, SourceSupplement, VertexStruct};
 use spirv::{Decoration, StorageClass};
 pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;
