@@ -138,10 +138,14 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
     claims
 }
 
+/// Whether resources that one file puts on one slot stay together.
+pub(crate) fn keeps_aliases(target: Target, policy: Option<OnCollision>) -> bool {
+    target != Target::Wgpu && policy != Some(OnCollision::Shift)
+}
+
 /// For each alias: one id that stands for all of its group.
 fn alias_roots(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
-    let parts_resources =
-        options.target == Target::Wgpu || options.on_collision == Some(OnCollision::Shift);
+    let parts_resources = !keeps_aliases(options.target, options.on_collision);
     let mut roots: BTreeMap<Id, Id> = BTreeMap::new();
     let root = |roots: &BTreeMap<Id, Id>, mut id| {
         while let Some(&next) = roots.get(&id).filter(|&&next| next != id) {

@@ -10,6 +10,7 @@ mod warnings;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub(crate) use claims::keeps_aliases;
 pub(crate) use namesakes::join_namesakes;
 use spirv::{Decoration, Op};
 

@@ -6,8 +6,8 @@ use super::compiling::Objects;
 use super::completing;
 use super::linking::{self, Product};
 use crate::base::{BindPoint, Diagnostic, ErrorKind, OnCollision, Relocations, Result, Target};
+use crate::bindings::keeps_aliases;
 use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
-
 use crate::host::paths;
 use crate::project::discover::OutputPlan;
 use crate::project::manifest::Manifest;
@@ -123,10 +123,9 @@ fn user<'a>(
         }
     };
     Ok(User {
-        family: output.family.as_ref().unwrap_or(&output.name),
+        family: output.table(),
         is_permutation: output.family.is_some(),
-        has_aliases: options.target != Target::Wgpu
-            && options.on_collision != Some(OnCollision::Shift),
+        has_aliases: keeps_aliases(options.target, options.on_collision),
         keeps_sets: options.on_collision == Some(OnCollision::Keep),
         resources: reflection.bindings.iter().map(resource).collect(),
     })
@@ -136,7 +135,7 @@ fn beyond_portable(output: &OutputPlan, relocations: &Relocations) -> Option<Dia
     let ((_, name), (slot, _)) = relocations
         .iter()
         .find(|((old, _), (new, _))| new.set >= PORTABLE_SETS && new.set != old.set)?;
-    let family = output.family.as_ref().unwrap_or(&output.name);
+    let family = output.table();
     let message = format!(
         "`{name}` of `{family}` moves to set {}, and some devices have only {PORTABLE_SETS} sets",
         slot.set

@@ -45,7 +45,6 @@ fn rust_type(scalar: Scalar) -> Scalar {
 }
 
 fn number(scalar: Scalar, bits: u64) -> String {
-    let spare = 64 - 8 * scalar.size();
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
@@ -53,8 +52,7 @@ fn number(scalar: Scalar, bits: u64) -> String {
         Scalar::F32 if single.is_finite() => format!("{single:?}"),
         Scalar::F64 if double.is_finite() => format!("{double:?}"),
         Scalar::F32 | Scalar::F64 => format!("{scalar}::from_bits({bits:#x})"),
-        _ if scalar.is_signed() => (((bits << spare) as i64) >> spare).to_string(),
-        _ => (bits << spare >> spare).to_string(),
+        _ => scalar.integer(bits).to_string(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::layout::{Api, Descriptor, SetLayout};
 use super::layout_keys::is_sampler_of;
 use super::options::GenerateOptions;
-use crate::reflect::{Access, Binding, Sampling};
+use crate::reflect::{Access, Binding, Sampling, module_name};
 
 pub(super) struct SharedSet<'a> {
     pub(super) index: u32,
@@ -87,9 +87,7 @@ pub(super) fn share<'a>(
             )
         };
         let fullest = classes.first().map(|it| harmful(&it.0)).unwrap_or_default();
-        let stems = libraries
-            .iter()
-            .filter_map(|it| it.rsplit('/').next()?.split('.').next());
+        let stems = libraries.iter().map(|it| module_name(it));
         let libraries = Vec::from_iter(stems).join(" ");
         for (mut layout, members) in classes {
             layout.shared = Some(shared.len());

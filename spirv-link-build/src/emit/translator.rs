@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::LinkedOutput;
 use super::rust_type::{RustType, Vectors};
 use super::structs::{Definition, Field, Items, Structs};
-use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
+use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId, stored_vectors};
 
 /// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
 const DEEPEST: u32 = 32;
@@ -42,10 +42,10 @@ impl<'a, 's> Translator<'a, 's> {
         let reflection = output.reflection;
         let mut natural: Vec<Natural> = Vec::with_capacity(reflection.types.len());
         for (index, ty) in reflection.types.iter().enumerate() {
-            let lanes =
-                |scalar: Scalar, count: u32| scalar.size() * u64::from(count).next_power_of_two();
             let (size, align, depth) = match ty.shape {
-                Shape::Vector { scalar, components } => (ty.size, lanes(scalar, components), 0),
+                Shape::Vector { scalar, components } => {
+                    (ty.size, scalar.vector_alignment(components), 0)
+                }
                 Shape::Matrix {
                     scalar,
                     columns,
@@ -54,7 +54,7 @@ impl<'a, 's> Translator<'a, 's> {
                     ..
                 } => (
                     ty.size,
-                    lanes(scalar, if row_major { columns } else { rows }),
+                    scalar.vector_alignment(stored_vectors(columns, rows, row_major).1),
                     0,
                 ),
                 Shape::Array {

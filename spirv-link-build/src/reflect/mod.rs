@@ -17,7 +17,7 @@ pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
 #[cfg(feature = "wgsl")]
 pub(crate) use source::StatedSize;
-pub(crate) use source::{Constant, IncludedResource, SourceSupplement, VertexStruct};
+pub(crate) use source::{Constant, IncludedResource, SourceSupplement, VertexStruct, module_name};
 use spirv::{Decoration, StorageClass};
 pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;

@@ -21,7 +21,7 @@ pub(crate) struct SourceSupplement {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Constant {
     pub name: String,
-    /// The name of its file, without folders and extensions.
+    /// The [`module_name`] of its file.
     pub module: String,
     pub scalar: Scalar,
     /// Of its arrays, columns and components, the outermost first.
@@ -62,7 +62,7 @@ impl Constant {
         lengths: Vec<u32>,
         bits: &[u64],
     ) -> Option<Self> {
-        let module = file.rsplit('/').next()?.split('.').next()?.into();
+        let module = module_name(file).into();
         (bits.len() <= MOST_NUMBERS && !name.starts_with('_')).then(|| Self {
             name: name.into(),
             module,
@@ -86,4 +86,10 @@ impl SourceSupplement {
             .flatten()
             .unwrap_or_default()
     }
+}
+
+/// The name of a file without folders and extensions, by which generated code calls it.
+pub(crate) fn module_name(file: &str) -> &str {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    name.split('.').next().unwrap_or(name)
 }

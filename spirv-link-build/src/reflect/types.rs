@@ -51,6 +51,20 @@ impl Scalar {
         }
     }
 
+    /// Of a vector of `count` of these, in WGSL and std430.
+    pub(crate) fn vector_alignment(self, count: u32) -> u64 {
+        self.size() * u64::from(count).next_power_of_two()
+    }
+
+    /// The integer of this type that has these low bits.
+    pub(crate) fn integer(self, bits: u64) -> i128 {
+        let spare = 64 - 8 * self.size();
+        match self.is_signed() {
+            true => (((bits << spare) as i64) >> spare).into(),
+            false => (bits << spare >> spare).into(),
+        }
+    }
+
     pub(crate) fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -146,4 +160,13 @@ pub struct Member {
     /// What it holds.
     #[serde(rename = "type")]
     pub ty: TypeId,
+}
+
+/// How many vectors of a matrix lie in memory, and the length of each.
+pub(crate) fn stored_vectors(columns: u32, rows: u32, row_major: bool) -> (u32, u32) {
+    if row_major {
+        (rows, columns)
+    } else {
+        (columns, rows)
+    }
 }

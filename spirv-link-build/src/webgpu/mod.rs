@@ -81,13 +81,11 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     Ok(warnings)
 }
 
-/// Loads and validates the module as wgpu will. Without naga it checks little.
+/// Loads and validates an executable module as wgpu will. Without naga it checks little.
 pub(crate) fn check(module: &Module) -> Result<()> {
-    if is_executable(module) {
-        layer_counts::check(module)?;
-        #[cfg(feature = "wgsl")]
-        check::load(module, true, &|_| {})?;
-    }
+    layer_counts::check(module)?;
+    #[cfg(feature = "wgsl")]
+    check::load(module, true, &|_| {})?;
     Ok(())
 }
 

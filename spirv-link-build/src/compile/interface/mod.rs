@@ -232,14 +232,12 @@ impl Interface {
 
 /// A number as both languages write it, without a suffix.
 fn number(scalar: Scalar, bits: u64) -> Spelling {
-    let spare = 64 - 8 * scalar.size();
     let float = match scalar {
         Scalar::Bool => return Ok((bits != 0).to_string()),
         Scalar::F64 => f64::from_bits(bits),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
         Scalar::F16 => half_to_f64(bits),
-        _ if scalar.is_signed() => return Ok((((bits << spare) as i64) >> spare).to_string()),
-        _ => return Ok((bits << spare >> spare).to_string()),
+        _ => return Ok(scalar.integer(bits).to_string()),
     };
     // Compilers read a double and round it, so the short form must survive both steps.
     let short = format!("{:?}", float as f32);

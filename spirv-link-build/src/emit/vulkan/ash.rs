@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::needs::{Holder, Needs};
-use super::{ash_sets, stage_flags, stage_name};
+use super::{ash_sets, stage_flags, stage_name, write_layouts};
 use crate::base::Stage;
 use crate::emit::buffers::{Buffer, Placed};
 use crate::emit::code::{Code, entry_point_doc, literal};
@@ -39,19 +39,19 @@ pub(in crate::emit) fn write(
     for stage in VertexStage::all(family) {
         vertex_input(family, &stage, code);
     }
-    for layout in layouts {
-        layout.write(code, |code| {
-            if !layout.path().is_empty() {
-                code.line("use super::vk;");
-            }
-            ash_sets::write(family, layout, shared, code);
-            let ranges = layout.ranges(|PushRange { stages, offset, size }| {
+    write_layouts(layouts, code, |layout, code| {
+        ash_sets::write(family, layout, shared, code);
+        let ranges = layout.ranges(|PushRange { stages, offset, size }| {
                 format!("vk::PushConstantRange::default().stage_flags({}).offset({offset}).size({size})", stage_flags(stages, flag))
             });
-            code.item("The ranges of the pipeline layout.");
-            key.list(code, &format!("push_constant_ranges({})", key.parameter(code)), "vk::PushConstantRange", ranges);
-        });
-    }
+        code.item("The ranges of the pipeline layout.");
+        key.list(
+            code,
+            &format!("push_constant_ranges({})", key.parameter(code)),
+            "vk::PushConstantRange",
+            ranges,
+        );
+    });
     code.close("}");
 }
 

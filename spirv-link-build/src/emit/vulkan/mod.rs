@@ -8,10 +8,11 @@ pub(super) mod vulkano;
 
 use std::collections::BTreeSet;
 
-use super::code::stage_constant;
+use super::code::{Code, stage_constant};
 use super::family::Family;
 use super::layout::{self, Api, Descriptor, PipelineLayout};
 use super::options::GenerateOptions;
+use super::sets::Layouts;
 use crate::base::Stage;
 use crate::reflect::BindingKind;
 
@@ -36,6 +37,18 @@ pub(super) fn layouts<'a>(
         }
     }
     layout::layouts(family, options, Api::Vulkan)
+}
+
+/// Runs `write` for each layout, in a module that has the name `vk` too.
+fn write_layouts(layouts: &[Layouts], code: &mut Code, write: impl Fn(&Layouts, &mut Code)) {
+    for layout in layouts {
+        layout.write(code, |code| {
+            if !layout.path().is_empty() {
+                code.line("use super::vk;");
+            }
+            write(layout, code);
+        });
+    }
 }
 
 /// Vulkan's name for the stage's bit, without a vendor.

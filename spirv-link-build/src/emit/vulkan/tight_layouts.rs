@@ -1,6 +1,6 @@
 //! Whether a block lies more tightly than every Vulkan device allows.
 
-use crate::reflect::{BindingKind, Reflection, Shape};
+use crate::reflect::{BindingKind, Reflection, Shape, stored_vectors};
 
 /// How a type lies.
 #[derive(Clone, Copy)]
@@ -28,9 +28,7 @@ pub(super) fn features(reflection: &Reflection) -> impl Iterator<Item = &'static
             breaks_std140: of.breaks_std140 || !stride.is_multiple_of(16),
         };
         let packing = match &ty.shape {
-            Shape::Vector { scalar, components } => {
-                plain(scalar.size() * u64::from(components.next_power_of_two()))
-            }
+            Shape::Vector { scalar, components } => plain(scalar.vector_alignment(*components)),
             &Shape::Matrix {
                 scalar,
                 columns,
@@ -38,11 +36,8 @@ pub(super) fn features(reflection: &Reflection) -> impl Iterator<Item = &'static
                 stride,
                 row_major,
             } => {
-                let length = if row_major { columns } else { rows };
-                strided(
-                    plain(scalar.size() * u64::from(length.next_power_of_two())),
-                    stride,
-                )
+                let (_, length) = stored_vectors(columns, rows, row_major);
+                strided(plain(scalar.vector_alignment(length)), stride)
             }
             Shape::Array {
                 element, stride, ..

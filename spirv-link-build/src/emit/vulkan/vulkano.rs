@@ -1,7 +1,7 @@
 //! Modules, stages, layouts and vertex input for vulkano.
 
 use super::needs::Needs;
-use super::{descriptor_name, stage_flags, stage_name};
+use super::{descriptor_name, stage_flags, stage_name, write_layouts};
 use crate::base::Stage;
 use crate::emit::buffers::Placed;
 use crate::emit::code::{Code, bracketed, commas, entry_point_doc, literal};
@@ -32,14 +32,9 @@ pub(in crate::emit) fn write(family: &Family, layouts: &[Layouts], code: &mut Co
     for stage in VertexStage::all(family) {
         vertex_input(family, &stage, code);
     }
-    for layout in layouts {
-        layout.write(code, |code| {
-            if !layout.path().is_empty() {
-                code.line("use super::vk;");
-            }
-            pipeline_layout(family, layout, code);
-        });
-    }
+    write_layouts(layouts, code, |layout, code| {
+        pipeline_layout(family, layout, code);
+    });
     code.close("}");
 }
 

@@ -76,6 +76,13 @@ pub(crate) struct OutputPlan {
     pub(crate) options: OutputOptions,
 }
 
+impl OutputPlan {
+    /// Its name, or that of its table if it is a permutation.
+    pub(crate) fn table(&self) -> &str {
+        self.family.as_ref().unwrap_or(&self.name)
+    }
+}
+
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct OutputOptions {
     pub(crate) flags: Flags,

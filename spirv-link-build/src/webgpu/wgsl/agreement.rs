@@ -12,7 +12,7 @@ use super::ir::{reached_variables, resource_type};
 use crate::base::{Location, Result, Stage};
 use crate::reflect::{
     Access, Binding, BindingKind, Dimension, EntryPoint, Reflection, Sampling, Scalar, Shape,
-    StageVariable, TypeId,
+    StageVariable, TypeId, stored_vectors,
 };
 use crate::webgpu::check::Loaded;
 
@@ -270,11 +270,7 @@ fn has_layout(module: &Module, ty: Handle<Type>, reflection: &Reflection, block:
                 stride,
                 row_major,
             } => {
-                let (count, length) = if row_major {
-                    (rows, columns)
-                } else {
-                    (columns, rows)
-                };
+                let (count, length) = stored_vectors(columns, rows, row_major);
                 (
                     scalar,
                     u64::from(count - 1) * stride + u64::from(length - 1) * scalar.size(),
