@@ -143,5 +143,5 @@ pub fn print_ratio(what: &str, ratio: f64, goal: Goal) {
         Goal::AtMost(value) => ("at most", value, ratio <= value),
     };
     let verdict = if met { "met" } else { "MISSED" };
-    println!("  {what}: {ratio:.2} (goal: {bound} {value}; {verdict})");
+    println!("  {what}: {ratio:.3} (goal: {bound} {value}; {verdict})");
 }

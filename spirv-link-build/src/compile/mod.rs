@@ -30,37 +30,41 @@ pub(crate) use request::{
     Compiled, Define, Dependency, Describe, IncludeDir, InputOptions, Output, Request,
 };
 
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Version, decode};
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Version, decode};
 use crate::host::cache::naga_identity;
+use crate::host::jobs::Jobs;
 use crate::host::program;
 use crate::host::program::Search;
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
-/// The environment variables that decide which compiler runs.
-pub(crate) const ENVIRONMENT: [&str; 2] = ["GLSLANG", "VULKAN_SDK"];
+/// The environment variable that names the compiler of GLSL.
+pub(crate) const GLSLANG: &str = "GLSLANG";
 
 /// What tells one compiler from another.
 #[derive(Clone, Debug)]
 pub(crate) struct Identity {
     /// For cache keys. No path or time goes into it.
     pub(crate) hash: blake3::Hash,
-    /// The program's file, unless the compiler is built in.
-    pub(crate) program: Option<PathBuf>,
+    /// The files of the programs that may run; none if the compiler is built in.
+    pub(crate) programs: Vec<PathBuf>,
 }
 
 impl Identity {
     fn built_in(name: &str) -> Self {
         Self {
             hash: blake3::hash(name.as_bytes()),
-            program: None,
+            programs: Vec::new(),
         }
     }
 
-    fn of_program(program: PathBuf) -> Result<Self> {
-        let hash = program::fingerprint(&program)?;
-        let program = Some(program);
-        Ok(Self { hash, program })
+    fn of_programs(programs: Vec<PathBuf>) -> Result<Self> {
+        let mut hasher = blake3::Hasher::new();
+        for program in &programs {
+            hasher.update(program::fingerprint(program)?.as_bytes());
+        }
+        let hash = hasher.finalize();
+        Ok(Self { hash, programs })
     }
 }
 
@@ -68,6 +72,7 @@ impl Identity {
 #[derive(Default)]
 pub(crate) struct Compilers {
     found: Mutex<HashMap<Language, Result<Identity>>>,
+    queue: glsl::Queue,
     #[cfg(feature = "wgsl")]
     parsed: wgsl::ParsedModules,
 }
@@ -76,6 +81,7 @@ pub(crate) struct Compilers {
 struct CompileState<'a> {
     request: &'a Request<'a>,
     headers: Headers<'a>,
+    queue: &'a glsl::Queue,
     warnings: Vec<Diagnostic>,
     cacheable: bool,
 
@@ -93,7 +99,7 @@ impl Compilers {
             Language::Assembly => Ok(Identity::built_in("assembly")),
             Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity {
                 hash: naga_identity(),
-                program: None,
+                programs: Vec::new(),
             }),
             Language::Wgsl => Err(no_wgsl().into()),
             Language::Glsl => glsl::identify(search),
@@ -103,10 +109,18 @@ impl Compilers {
         identity.clone()
     }
 
+    /// Runs the compilers for all compilations that [are queued](Compiled::is_queued).
+    pub(crate) fn run_queued(&self, jobs: &Jobs) {
+        if let Ok(compiler) = self.identity(&Language::Glsl, &mut Search::default()) {
+            glsl::run_queued(&compiler, &self.queue, jobs);
+        }
+    }
+
     pub(crate) fn compile(&self, request: &Request) -> Compiled {
         let mut state = CompileState {
             request,
             headers: Headers::new(request.include_dirs),
+            queue: &self.queue,
             warnings: Vec::new(),
             cacheable: true,
 
@@ -115,6 +129,7 @@ impl Compilers {
             parsed: &self.parsed,
         };
         let mut output = self.output(&mut state);
+        let is_queued = output.as_ref().is_err_and(|it| *it == queued());
         if let Err(error) = &mut output {
             for diagnostic in &mut error.diagnostics {
                 let location = &mut diagnostic.location;
@@ -128,6 +143,7 @@ impl Compilers {
             cacheable: state.cacheable,
 
             composed: state.composed,
+            is_queued,
         }
     }
 
@@ -209,6 +225,10 @@ fn assemble(request: &Request) -> Result<Vec<u32>> {
 fn no_wgsl() -> Diagnostic {
     let message = "this build of spirv-link-build cannot compile WGSL";
     Diagnostic::new(ErrorKind::Config, message).help("enable its feature `wgsl`")
+}
+
+fn queued() -> Error {
+    fault("the compiler has yet to run").into()
 }
 
 fn fault(message: impl Into<String>) -> Diagnostic {

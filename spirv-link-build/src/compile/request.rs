@@ -120,4 +120,6 @@ pub(crate) struct Compiled {
 
     /// The WGSL that a file with imports or conditions became.
     pub(crate) composed: Option<String>,
+    /// Whether it has no output yet, and must be repeated after `Compilers::run_queued`.
+    pub(crate) is_queued: bool,
 }

@@ -47,7 +47,7 @@ pub(super) struct Objects<'a> {
     pub sources: HashMap<PathBuf, Arc<LoadedFile>>,
     pub results: BTreeMap<ActionId, CompileResult>,
     pub twins: Twins,
-    compilers: Compilers,
+    pub compilers: Compilers,
     /// The identity of each language that is in use.
     identities: Vec<(Language, Result<Digest>)>,
     /// Each header is hashed once in a build.
@@ -90,12 +90,12 @@ impl<'a> Objects<'a> {
                 .compilers
                 .identity(language, &mut consulted.search)
                 .map(|identity| {
-                    consulted.files.extend(identity.program);
+                    consulted.files.extend(identity.programs);
                     identity.hash
                 });
             self.identities.push((language.clone(), identity));
             if *language == Language::Glsl {
-                consulted.environment.extend(compile::ENVIRONMENT);
+                consulted.environment.push(compile::GLSLANG);
             }
         }
         self.identity(language)?.as_ref().ok().copied()
@@ -347,6 +347,10 @@ impl<'a> Objects<'a> {
             },
             hash: dependency.hash,
         });
+        let is_exact = compiled.cacheable && nameable;
+        if compiled.is_queued {
+            return Err(vec![Need::Compiler(is_exact.then(|| headers.collect()))]);
+        }
         let traced = compiled
             .composed
             .map_or(Ok(()), |text| trace::write_composed(&source.name, &text));
@@ -354,7 +358,7 @@ impl<'a> Objects<'a> {
             .and(compiled.output)
             .map(|output| Object::new(output, compiled.warnings, language));
         Ok(CompileResult {
-            exact: compiled.cacheable && nameable,
+            exact: is_exact,
             ..CompileResult::new(object, headers.collect(), inquiry)
         })
     }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::compiling::Objects;
+use super::objects::Header;
 use crate::base::{Diagnostic, Result};
 use crate::compile::{Define, Interface, Language, ModuleFile, ModulePackage, Modules};
 use crate::host::cache::{Digest, RecordReader, RecordWriter, digest_of};
@@ -74,6 +75,10 @@ pub(super) enum Need {
     /// By the key of its user, and its name there.
     Crate(String, String),
     Module(ModuleFile),
+    /// A run of the compiler on its queued text. It has read these, or more if `None`.
+    Compiler(Option<Vec<Header>>),
+    /// The result of another permutation, which may serve for this one.
+    Twin(ActionId),
 }
 
 pub(super) type FoundCrate = Result<Arc<ModulePackage>>;

@@ -22,6 +22,8 @@ pub(super) struct Lookups<'a> {
 struct Waiting {
     modules_of: BTreeMap<ActionId, BTreeSet<ActionId>>,
     importers_of: HashMap<ActionId, Vec<ActionId>>,
+    /// Those that wait for the compiler.
+    queued: BTreeSet<ActionId>,
 }
 
 impl Waiting {
@@ -75,6 +77,9 @@ impl Objects<'_> {
                                 .filter(|&importer| waiting.release(importer, id)),
                         );
                     }
+                    Err(needs) if matches!(needs[..], [Need::Compiler(_)]) => {
+                        waiting.queued.insert(id);
+                    }
                     Err(needs) => unfinished.push((id, needs)),
                 }
             }
@@ -95,10 +100,15 @@ impl Objects<'_> {
                 }
             }
             ready.extend(
-                wanted
-                    .into_iter()
-                    .filter(|module| !waiting.modules_of.contains_key(module)),
+                wanted.into_iter().filter(|it| {
+                    !waiting.modules_of.contains_key(it) && !waiting.queued.contains(it)
+                }),
             );
+            // As late as can be, so that few runs take them all.
+            if ready.is_empty() && !waiting.queued.is_empty() {
+                self.compilers.run_queued(&setup.jobs);
+                ready = std::mem::take(&mut waiting.queued);
+            }
             while ready.is_empty()
                 && let Some(cycle) = waiting.cycle()
             {
@@ -120,6 +130,8 @@ impl Objects<'_> {
                 return None;
             }
             Need::Module(file) => file,
+            Need::Twin(id) => return (!self.results.contains_key(&id)).then_some(id),
+            Need::Compiler(_) => return None,
         };
         let id = self.module_action(importer, &file, lookups).ok()?;
         self.imported.insert(id);

@@ -10,6 +10,8 @@ use crate::host::cache::{Digest, digest_of};
 use crate::host::consulted::read_file;
 use crate::project::discover::{ActionId, CompileAction};
 
+type Attempt = Result<CompileResult, Vec<Need>>;
+
 type Shared<T> = Arc<Mutex<T>>;
 
 /// By all that the compilations of a file have in common.
@@ -25,6 +27,8 @@ struct Siblings {
     results: HashMap<Digest, Vec<CompileResult>>,
     /// Held while compiling, by the values of all readings, so that a twin waits for the result.
     turns: HashMap<Digest, Shared<()>>,
+    /// By a reading and its values: the one that waits for the compiler on behalf of all.
+    queued: HashMap<Digest, ActionId>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -44,7 +48,7 @@ fn values<'a>(action: &CompileAction, reading: impl IntoIterator<Item = &'a Stri
 
 impl Objects<'_> {
     /// The result of an earlier compilation that read the same, or else of a new one.
-    pub(super) fn compile_once(&self, id: ActionId) -> Result<CompileResult, Vec<Need>> {
+    pub(super) fn compile_once(&self, id: ActionId) -> Attempt {
         let action = &self.actions[id.0];
         if action.settings.axes.is_empty() {
             return self.run_compiler(id);
@@ -58,9 +62,9 @@ impl Objects<'_> {
         let mut known = lock(&siblings);
         if known.readings.is_empty() {
             // Until one has been compiled, nothing tells which are twins.
-            let result = self.run_compiler(id)?;
-            known.add(action, self.reading(action, &result), &result);
-            return Ok(result);
+            let result = self.run_compiler(id);
+            known.add(id, action, self.reading(action, &result), &result);
+            return result;
         }
         let all = values(action, known.readings.iter().flatten());
         let turn = known.turns.entry(all).or_default().clone();
@@ -70,10 +74,10 @@ impl Objects<'_> {
         if let Some(twin) = self.find_twin(id, &lock(&siblings))? {
             return Ok(twin);
         }
-        let result = self.run_compiler(id)?;
+        let result = self.run_compiler(id);
         let reading = self.reading(action, &result);
-        lock(&siblings).add(action, reading, &result);
-        Ok(result)
+        lock(&siblings).add(id, action, reading, &result);
+        result
     }
 
     fn find_twin(
@@ -101,20 +105,28 @@ impl Objects<'_> {
                 return Ok(Some(twin.copy_with(inquiry)));
             }
         }
-        Ok(None)
+        let queued = siblings
+            .readings
+            .iter()
+            .filter_map(|it| siblings.queued.get(&values(action, it)));
+        match Vec::from_iter(queued.filter(|it| !self.results.contains_key(it)))[..] {
+            ref all @ [&first, ..] if !all.contains(&&id) => Err(vec![Need::Twin(first)]),
+            _ => Ok(None),
+        }
     }
 
     /// The axes that a compilation may have read: those that its texts mention. `##` can spell any.
-    fn reading(&self, action: &CompileAction, result: &CompileResult) -> Vec<String> {
+    fn reading(&self, action: &CompileAction, attempt: &Attempt) -> Option<Vec<String>> {
+        let headers = match attempt.as_ref().map_err(Vec::as_slice) {
+            Ok(result) => result.exact_headers(),
+            Err([Need::Compiler(headers)]) => headers.as_deref(),
+            Err(_) => return None,
+        };
         let settings = &action.settings;
         let texts = || {
             let values = settings.defines.iter().map(|it| format!("{} ", it.1));
             let mut texts = vec![decode(&action.source.bytes).into_owned(), values.collect()];
-            for header in result
-                .exact_headers()?
-                .iter()
-                .filter(|it| it.hash.is_some())
-            {
+            for header in headers?.iter().filter(|it| it.hash.is_some()) {
                 let bytes = read_file(&self.names.path(&header.name)).ok()?;
                 (Some(blake3::hash(&bytes)) == header.hash).then_some(())?;
                 texts.push(decode(&bytes).into_owned());
@@ -135,16 +147,33 @@ impl Objects<'_> {
                 .as_ref()
                 .is_none_or(|all| all.iter().any(|it| mentions(it, name)))
         };
-        settings.axes.iter().filter(is_read).cloned().collect()
+        Some(settings.axes.iter().filter(is_read).cloned().collect())
     }
 }
 
 impl Siblings {
-    fn add(&mut self, action: &CompileAction, reading: Vec<String>, result: &CompileResult) {
-        let twins = self.results.entry(values(action, &reading)).or_default();
-        let mut inquiry = Inquiry::default();
-        inquiry.answers = result.answers().into();
-        twins.push(result.copy_with(inquiry));
+    fn add(
+        &mut self,
+        id: ActionId,
+        action: &CompileAction,
+        reading: Option<Vec<String>>,
+        attempt: &Attempt,
+    ) {
+        let Some(reading) = reading else {
+            return;
+        };
+        let key = values(action, &reading);
+        match attempt {
+            Ok(result) => {
+                let mut inquiry = Inquiry::default();
+                inquiry.answers = result.answers().into();
+                self.results
+                    .entry(key)
+                    .or_default()
+                    .push(result.copy_with(inquiry));
+            }
+            Err(_) => drop(self.queued.entry(key).or_insert(id)),
+        }
         if !self.readings.contains(&reading) {
             self.readings.push(reading);
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::program::Search;
+use super::program::{SDK, Search};
 
 #[derive(Debug, Default)]
 pub(crate) struct Consulted {
@@ -54,6 +54,8 @@ impl Consulted {
         }
         self.environment
             .extend(self.search.has_read_path.then_some("PATH"));
+        self.environment
+            .extend(self.search.has_read_sdk.then_some(SDK));
         self.environment.sort_unstable();
         self.environment.dedup();
     }

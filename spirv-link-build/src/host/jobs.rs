@@ -28,7 +28,7 @@ impl Jobs {
         Self { most, server }
     }
 
-    fn threads(&self) -> usize {
+    pub(crate) fn threads(&self) -> usize {
         let cargo_s = || std::env::var("NUM_JOBS").ok()?.parse().ok();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         self.most.or_else(cargo_s).unwrap_or_else(cores)

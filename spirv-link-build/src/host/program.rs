@@ -11,6 +11,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::base::{Diagnostic, Result};
 use crate::host::files::TEMPORARY_PREFIX;
 
+/// The variable that names the folder of the Vulkan SDK.
+pub(crate) const SDK: &str = "VULKAN_SDK";
+
 /// An environment variable, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
@@ -53,12 +56,20 @@ fn executable_at(path: &Path) -> Option<PathBuf> {
     std::path::absolute(found?).ok()
 }
 
+/// Whether `program` is called `name`, in any case and with any extension.
+pub(crate) fn is_named(program: &Path, name: &str) -> bool {
+    program
+        .file_stem()
+        .is_some_and(|it| it.eq_ignore_ascii_case(name))
+}
+
 /// A search for programs, which notes what else would change its outcome.
 #[derive(Debug, Default)]
 pub(crate) struct Search {
     /// Where a program would have been found if there were one.
     pub missed: Vec<PathBuf>,
     pub has_read_path: bool,
+    pub has_read_sdk: bool,
 }
 
 impl Search {
@@ -74,6 +85,14 @@ impl Search {
 
     pub fn in_folder(&mut self, folder: &Path, names: &[&str]) -> Option<PathBuf> {
         names.iter().find_map(|name| self.at(&folder.join(name)))
+    }
+
+    pub fn in_sdk_or_on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
+        self.has_read_sdk = true;
+        let sdk = variable(SDK).map(PathBuf::from);
+        let in_sdk = |bin| self.in_folder(&sdk.as_ref()?.join(bin), names);
+        let found = ["bin", "Bin"].into_iter().find_map(in_sdk);
+        found.or_else(|| self.on_path(names))
     }
 
     /// The first folder of `PATH` that holds one of `names` decides.
@@ -144,6 +163,16 @@ impl Scratch {
 
     pub(crate) fn path(&self) -> &Path {
         &self.0
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.0.join(name);
+        fs::write(&path, bytes).map_err(|cause| Diagnostic::io("write", &path, cause).into())
+    }
+
+    #[cfg(not(feature = "bundled-glslang"))]
+    pub(crate) fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.0.join(name));
     }
 
     /// Nothing, if the compiler did not write the file.

@@ -1,5 +1,7 @@
 //! GLSL, WGSL and other compilers' inputs, built by the command and run where values matter.
 
+#[cfg(all(unix, not(feature = "bundled-glslang")))]
+mod batches;
 mod calls;
 mod compilers;
 mod defines;

@@ -88,7 +88,7 @@ pub(super) fn identify(compiler: &CompilerCommand, search: &mut Search) -> Resul
         Diagnostic::new(ErrorKind::Io, message)
             .help("install it and put it on `PATH`, or give its path from the manifest's folder")
     })?;
-    let mut identity = Identity::of_program(found)?;
+    let mut identity = Identity::of_programs(vec![found])?;
     let mut hasher = blake3::Hasher::new();
     hasher.update(identity.hash.as_bytes());
     let flags = [&compiler.define_flag, &compiler.include_flag];
@@ -110,7 +110,7 @@ pub(super) fn compile(
     let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
     let inputs = inputs::Inputs::read(&mut state.headers, compiler, request);
 
-    let program = identity.program.as_deref().unwrap_or(Path::new(""));
+    let program = &identity.programs[0];
     let arguments = arguments(compiler, request, scratch.path())?;
     let finished = program::run(program, &arguments, &compiler.directory)?;
 

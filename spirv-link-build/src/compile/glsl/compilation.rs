@@ -8,10 +8,10 @@ use super::describe::{self, Probe};
 use super::dialect::Dialect;
 use super::lines::Position;
 use super::log::Message;
-use super::preprocess::Preprocessed;
+use super::preprocess::{INCLUDE_EXTENSIONS, Preprocessed};
 use super::scan::Outline;
 use super::tag::Tag;
-use super::{globals, layouts, scan, stage, stubs, workgroup};
+use super::{globals, keeper, layouts, scan, stage, stubs, workgroup};
 use crate::base::{Diagnostic, Error, Result, Stage};
 use crate::compile::symbols::{self, Declared};
 use crate::compile::{Output, Request, debug, fault};
@@ -19,6 +19,9 @@ use crate::module::{Inst, Module, SourceSymbol};
 use crate::reflect::SourceSupplement;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
+
+/// Compiles a text, or the one that the function gives: see `Job`.
+type Glslang<'a> = &'a dyn Fn(&str, &dyn Fn() -> String) -> Result<Run>;
 
 pub(super) struct Compilation<'a> {
     request: &'a Request<'a>,
@@ -56,23 +59,31 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub(super) fn run(&mut self, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+    pub(super) fn run(&mut self, glslang: Glslang) -> Result<Run> {
         if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
-            let run = self.run_with(&layout, &glslang)?;
+            let run = self.run_with(&layout, glslang)?;
             self.open_size = run.0.is_some();
             if self.open_size {
                 return Ok(run);
             }
         }
-        self.run_with("", &glslang)
+        self.run_with("", glslang)
     }
 
-    fn run_with(&mut self, first: &str, glslang: impl Fn(&str) -> Result<Run>) -> Result<Run> {
+    fn run_with(&mut self, first: &str, glslang: Glslang) -> Result<Run> {
         loop {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;
-            let (words, mut messages) = glslang(&(text + &describe::text(probes, &self.shader)))?;
+            let probe = describe::text(probes, &self.shader);
+            let (text, probe) = (
+                text + &probe,
+                (!probe.is_empty()).then_some(describe::PROBE),
+            );
+            let with_calls =
+                || keeper::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
+            let (words, mut messages) = glslang(&text, &with_calls)?;
+            messages.retain(|it| it.tag != Some(Tag::Keeper));
             if describe::drop_refused(probes, &mut messages) {
                 continue;
             }
@@ -115,6 +126,7 @@ impl<'a> Compilation<'a> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
+        keeper::remove(&mut module);
         *warnings = [explain(false), shader.warnings.clone()].concat();
         if stubs::is_library(outline) {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
@@ -220,8 +232,9 @@ impl<'a> Compilation<'a> {
 
     fn link_ready(&self, mut module: Module) -> Result<Output> {
         let (request, shader, outline) = (self.request, &self.shader, &self.outline);
-        let is_ours =
-            |inst: Inst| inst.op == Op::SourceExtension && module.text(inst) == Tag::EXTENSION;
+        let is_ours = |inst: Inst| {
+            inst.op == Op::SourceExtension && INCLUDE_EXTENSIONS.contains(&&*module.text(inst))
+        };
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
         if request.debug_info {

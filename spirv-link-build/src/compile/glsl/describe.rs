@@ -9,12 +9,13 @@ use super::items;
 use super::lines::{Token, spell};
 use super::log::Message;
 use super::preprocess::Preprocessed;
+use super::stubs::undefine;
 use super::tag::Tag;
 use crate::compile::interface::{Describer, Interface, SourceFacts};
 use crate::module::{Function, Id, Module, Role, View};
 use crate::reflect::Constant;
 
-const PROBE: &str = "spirv_link_probe";
+pub(super) const PROBE: &str = "spirv_link_probe";
 
 /// A constant or a struct to ask glslang about.
 pub(super) struct Probe {
@@ -66,9 +67,7 @@ pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
             .flatten()
             .flatten()
             .chain([&probe.name]);
-        for token in tokens.filter(|token| shader.macros.is_defined(&token.text)) {
-            statements += &format!("#undef {}\n", token.text);
-        }
+        statements += &undefine(shader, tokens);
         let (local, name) = (format!("{PROBE}{index}"), &probe.name.text);
         statements += &Tag::Probe(index).directive(1);
         statements += &match &probe.constant {

@@ -38,7 +38,7 @@ impl Dialect {
         first.and_then(|number| number.parse().ok()).unwrap_or(0)
     }
 
-    fn is_profile(&self, profile: &str) -> bool {
+    pub(super) fn is_profile(&self, profile: &str) -> bool {
         self.version_text().ends_with(profile)
     }
 

@@ -1,56 +1,116 @@
-//! Finds glslang on the machine and runs it.
+//! Finds glslang and glslc on the machine, and has one of them compile a text.
 
 use std::path::{Path, PathBuf};
 
-use super::{Answer, Job};
+pub(in crate::compile) use super::glslc::Queue;
+use super::{Answer, Job, log, tag::Tag};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{Identity, fault};
-use crate::host::files;
+use crate::compile::{GLSLANG, Identity, fault, queued};
+use crate::host::jobs::Jobs;
 use crate::host::program::{self, Scratch, Search};
 use crate::module::words_of;
 
 const NAMES: [&str; 2] = ["glslang", "glslangValidator"];
+const GLSLC: [&str; 1] = ["glslc"];
 const OLDEST: u32 = 12;
-const INSTALL: &str = "install it: `apt install glslang-tools`, `dnf install glslang`, `pacman -S glslang`, \
-    `brew install glslang`, or the Vulkan SDK\nor enable the feature `bundled-glslang` of spirv-link-build, \
-    which needs a C++ compiler";
+const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf install glslang glslc`, \
+    `pacman -S glslang shaderc`, `brew install glslang shaderc`, or the Vulkan SDK\nor enable the feature \
+    `bundled-glslang` of spirv-link-build, which needs a C++ compiler";
 
 pub(in crate::compile) fn identify(search: &mut Search) -> Result<Identity> {
-    Identity::of_program(find(search)?)
+    Identity::of_programs(find(search)?)
 }
 
-fn find(search: &mut Search) -> Result<PathBuf, Diagnostic> {
-    let variable = |name| program::variable(name).map(PathBuf::from);
+/// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
+fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
     let missing = |what| Diagnostic::new(ErrorKind::Io, format!("cannot find glslang{what}"));
-    if let Some(given) = variable("GLSLANG") {
-        let bare = given.to_str().filter(|_| given.components().count() == 1);
-        let found = search
-            .at(&given)
-            .or_else(|| search.in_folder(&given, &NAMES))
-            .or_else(|| search.on_path(&[bare?]));
-        return found.ok_or_else(|| {
-            let what = format!(": `GLSLANG` is {}, which is no program", given.display());
-            missing(what)
-                .help("correct or unset `GLSLANG`")
-                .help(INSTALL)
-        });
+    let given = program::variable(GLSLANG).map(PathBuf::from);
+    let find = |search: &mut Search, names: &[&str]| match &given {
+        Some(folder) => search.in_folder(folder, names),
+        None => search.in_sdk_or_on_path(names),
+    };
+    if let Some(program) = given.as_ref().and_then(|given| search.at(given)) {
+        return Ok(vec![program]);
     }
-    let in_sdk = |bin| search.in_folder(&variable("VULKAN_SDK")?.join(bin), &NAMES);
-    let found = ["bin", "Bin"].into_iter().find_map(in_sdk);
-    let found = found.or_else(|| search.on_path(&NAMES));
-    found.ok_or_else(|| {
-        missing(format!(" {OLDEST} or later, which compiles GLSL"))
+    if let Some(glslang) = find(search, &NAMES) {
+        let glslc = search.in_folder(&glslang.with_file_name(""), &GLSLC);
+        return Ok([glslang].into_iter().chain(glslc).collect());
+    }
+    let bare = given.as_ref().filter(|it| it.components().count() == 1);
+    let found = find(search, &GLSLC).or_else(|| search.on_path(&[bare?.to_str()?]));
+    found.map(|it| vec![it]).ok_or_else(|| match &given {
+        Some(given) => missing(format!(
+            ": `GLSLANG` is {}, which is no program",
+            given.display()
+        ))
+        .help("correct or unset `GLSLANG`")
+        .help(INSTALL),
+        None => missing(format!(" {OLDEST} or later, or glslc, to compile GLSL"))
             .note("looked at `GLSLANG`, in `VULKAN_SDK` and on `PATH`")
-            .help(INSTALL)
+            .help(INSTALL),
     })
 }
 
-pub(super) fn run(compiler: &Identity, job: &Job) -> Result<Answer> {
-    let program = compiler.program.as_deref().unwrap_or(Path::new(NAMES[0]));
+/// The program that is glslc, or the one that is not.
+fn program_of(compiler: &Identity, is_glslc: bool) -> Option<&Path> {
+    let mut programs = compiler.programs.iter().map(PathBuf::as_path);
+    programs.find(|it| program::is_named(it, GLSLC[0]) == is_glslc)
+}
+
+pub(in crate::compile) fn run_queued(compiler: &Identity, queue: &Queue, jobs: &Jobs) {
+    if let Some(glslc) = program_of(compiler, true) {
+        queue.run(glslc, jobs);
+    }
+}
+
+/// What glslc refuses goes to glslang, which may be newer and needs no added calls.
+pub(super) fn run(compiler: &Identity, queue: &Queue, job: &Job) -> Result<Answer> {
+    let glslang = program_of(compiler, false);
+    let Some(glslc) = program_of(compiler, true) else {
+        return run_alone(glslang.unwrap_or(Path::new(NAMES[0])), job);
+    };
+    let answer = queue.answer(job)?.ok_or_else(queued)?;
+    if answer.words.is_some() {
+        return Ok(answer);
+    }
+    let is_in_text = |line: &&str| {
+        log::messages(line)
+            .iter()
+            .any(|it| it.tag != Some(Tag::Keeper))
+    };
+    let error = answer
+        .log
+        .lines()
+        .find(|it| it.starts_with("ERROR: "))
+        .filter(is_in_text);
+    match (glslang, error) {
+        (None, Some(_)) => Ok(answer),
+        // A fault in a header is in a hundred texts, and one second opinion serves for all.
+        (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(answer),
+        (Some(glslang), _) => {
+            let second = run_alone(glslang, job)?;
+            if let Some(error) = error.filter(|&it| second.log.contains(it.trim_end())) {
+                queue.confirm(error);
+            }
+            Ok(second)
+        }
+        (None, None) => {
+            let mut failed = fault(format!("{} made no module", glslc.display()));
+            failed
+                .notes
+                .extend(answer.log.lines().take(5).map(String::from));
+            Err(failed
+                .help("glslang is tried too, if it is installed")
+                .into())
+        }
+    }
+}
+
+fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
     let scratch = Scratch::new(job.request.scratch)?;
     let name = format!("unit.{}", extension_of_stage(job.stage).unwrap_or_default());
-    files::write(&scratch.path().join(&name), job.text.as_bytes())?;
+    scratch.write(&name, job.text.as_bytes())?;
 
     let vulkan = format!("vulkan1.{}", job.request.target.vulkan_minor());
     let spirv = format!("spirv{}", job.request.target.compile_version());

@@ -13,7 +13,10 @@ mod dialect;
 mod globals;
 #[cfg(not(feature = "bundled-glslang"))]
 mod glslang;
+#[cfg(not(feature = "bundled-glslang"))]
+mod glslc;
 mod items;
+mod keeper;
 mod layouts;
 mod lines;
 mod log;
@@ -33,7 +36,7 @@ use bundled as glslang;
 use compilation::{Compilation, Run};
 pub(super) use declarations::{declarations, references};
 use dialect::Dialect;
-pub(super) use glslang::identify;
+pub(super) use glslang::{Queue, identify, run_queued};
 use log::Message;
 use preprocess::preprocess;
 use tag::Tag;
@@ -48,6 +51,9 @@ struct Job<'a> {
     request: &'a Request<'a>,
     stage: Stage,
     text: &'a str,
+    /// Gives the text for a compiler that drops uncalled functions.
+    #[cfg_attr(feature = "bundled-glslang", expect(dead_code))]
+    with_calls: &'a dyn Fn() -> String,
 }
 
 struct Answer {
@@ -123,13 +129,15 @@ fn attempt(
     let request = state.request;
     let shader = preprocess(file.clone(), request, &mut state.headers, dialect);
     let (dialect, stage) = (&*dialect, dialect.stage);
-    let glslang = |text: &str| -> Result<Run> {
+    let queue = state.queue;
+    let glslang = |text: &str, with_calls: &dyn Fn() -> String| -> Result<Run> {
         let job = Job {
             request,
             stage,
             text,
+            with_calls,
         };
-        let answer = glslang::run(compiler, &job)?;
+        let answer = glslang::run(compiler, queue, &job)?;
         Ok((answer.words, log::messages(&answer.log)))
     };
     let shader = match shader {
@@ -137,12 +145,13 @@ fn attempt(
         Err(fault) if dialect.guesses.is_empty() || fault == unanswered() => return Err(fault),
         // The fault may lie in a branch that glslang would not take.
         Err(fault) => {
-            let (_, messages) = glslang(&(stubs::preamble(dialect) + "void main() {}\n"))?;
+            let text = stubs::preamble(dialect) + "void main() {}\n";
+            let (_, messages) = glslang(&text, &|| text.clone())?;
             return Ok((messages, Err(fault)));
         }
     };
     let mut compilation = Compilation::new(request, shader, dialect);
-    let (words, messages) = compilation.run(glslang)?;
+    let (words, messages) = compilation.run(&glslang)?;
     let outcome = compilation.conclude(words, &messages, &mut state.warnings);
 
     Ok((messages, outcome))

@@ -456,7 +456,7 @@ impl Preprocessor<'_, '_> {
 }
 
 /// Includes are ours to read, and not every glslang knows all of these.
-const INCLUDE_EXTENSIONS: [&str; 3] = [
+pub(super) const INCLUDE_EXTENSIONS: [&str; 3] = [
     "GL_GOOGLE_include_directive",
     Tag::EXTENSION,
     "GL_ARB_shading_language_include",

@@ -15,6 +15,8 @@ pub(super) struct Declaration {
     /// All between the parentheses.
     pub(super) parameters: Vec<Token>,
     pub(super) directions: Vec<Direction>,
+    /// Of the parameters, without qualifiers.
+    pub(super) types: Vec<String>,
     /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
     key: String,
     pub(super) has_body: bool,
@@ -154,12 +156,13 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
         return None;
     }
     let mut key = name.text.to_string();
-    let mut directions = Vec::new();
+    let (mut directions, mut types) = (Vec::new(), Vec::new());
     for parameter in split_parameters(parameters)? {
         let (direction, spelling) = read_parameter(parameter);
         if spelling != "void" {
             directions.push(direction);
             key += &format!(";{spelling}");
+            types.push(spelling);
         }
     }
     let own = |tokens: &[&Token]| tokens.iter().map(|&token| token.clone()).collect();
@@ -168,6 +171,7 @@ fn declaration(statement: &[Token], has_body: bool) -> Option<Declaration> {
         result: own(result),
         parameters: own(parameters),
         directions,
+        types,
         key,
         has_body,
     })
@@ -215,7 +219,7 @@ fn split_parameters<'a>(tokens: &'a [&'a Token]) -> Option<Vec<&'a [&'a Token]>>
     Some(parameters)
 }
 
-const QUALIFIERS: [&str; 14] = [
+const QUALIFIERS: [&str; 20] = [
     "const",
     "in",
     "out",
@@ -230,6 +234,12 @@ const QUALIFIERS: [&str; 14] = [
     "readonly",
     "writeonly",
     "nonuniformEXT",
+    "devicecoherent",
+    "queuefamilycoherent",
+    "workgroupcoherent",
+    "subgroupcoherent",
+    "shadercallcoherent",
+    "nonprivate",
 ];
 
 /// A parameter's direction, and its type without qualifiers.

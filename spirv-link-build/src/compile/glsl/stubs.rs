@@ -2,7 +2,7 @@
 
 use super::dialect::Dialect;
 use super::layouts;
-use super::lines::spell;
+use super::lines::{Token, spell};
 use super::preprocess::Preprocessed;
 use super::scan::{Declaration, Outline};
 use super::tag::Tag;
@@ -19,7 +19,7 @@ pub(super) fn preamble(dialect: &Dialect) -> String {
     for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
         let test = if defined { "ifndef" } else { "ifdef" };
         let tag = Tag::Guess(index).directive(1);
-        text += &format!("{tag}#{test} {name}\n#error\n#endif\n");
+        text += &format!("{tag}#{test} {name}\n#error {name}\n#endif\n");
     }
     text
 }
@@ -39,13 +39,9 @@ pub(super) fn whole_text(
         return text;
     }
     for (index, prototype) in outline.prototypes.iter().enumerate() {
-        // The tokens are expanded already, and a macro defined since must not change them.
         let name = &prototype.name;
         let tokens = prototype.result.iter().chain([name]);
-        let tokens = tokens.chain(&prototype.parameters);
-        for token in tokens.filter(|token| shader.macros.is_defined(&token.text)) {
-            text += &format!("#undef {}\n", token.text);
-        }
+        text += &undefine(shader, tokens.chain(&prototype.parameters));
         let line = name.place.line.saturating_sub(dialect.line_bias());
         text += &(Tag::Stub(index).directive(line) + &stub(prototype));
     }
@@ -57,6 +53,17 @@ pub(super) fn whole_text(
         text += &(Tag::Main.directive(1) + &format!("bool {LAST_GLOBAL} = true;\n"));
     }
     text
+}
+
+/// The lines that keep a macro which was defined since from changing `tokens`, which are expanded already.
+pub(super) fn undefine<'a>(
+    shader: &Preprocessed,
+    tokens: impl Iterator<Item = &'a Token>,
+) -> String {
+    let macros = tokens.filter(|token| shader.macros.is_defined(&token.text));
+    macros
+        .map(|token| format!("#undef {}\n", token.text))
+        .collect()
 }
 
 pub(super) fn is_library(outline: &Outline) -> bool {

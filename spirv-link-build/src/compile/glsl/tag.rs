@@ -17,6 +17,8 @@ pub(super) enum Tag {
     Probe(usize),
     /// The `main` given to a library.
     Main,
+    /// The calls that keep functions.
+    Keeper,
 }
 
 impl Tag {
@@ -35,6 +37,7 @@ impl Tag {
             Self::Guess(index) => ('g', index),
             Self::Probe(index) => ('p', index),
             Self::Main => ('m', 0),
+            Self::Keeper => ('k', 0),
         };
         format!("#line {line} \"@spirv-link-{letter}{index}\"\n")
     }
@@ -49,6 +52,7 @@ impl Tag {
             "g" => Some(Self::Guess(index as usize)),
             "p" => Some(Self::Probe(index as usize)),
             "m" => Some(Self::Main),
+            "k" => Some(Self::Keeper),
             _ => None,
         }
     }

@@ -14,6 +14,7 @@ use glslang_sys as sys;
 use super::{Answer, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
 use crate::compile::{Identity, fault};
+use crate::host::jobs::Jobs;
 use crate::host::program::Search;
 
 pub(in crate::compile) fn identify(_: &mut Search) -> Result<Identity> {
@@ -32,7 +33,13 @@ pub(in crate::compile) fn identify(_: &mut Search) -> Result<Identity> {
     Ok(Identity::built_in(&text))
 }
 
-pub(super) fn run(_: &Identity, job: &Job) -> Result<Answer> {
+/// Nothing ever waits, since the tables are built once in this process.
+#[derive(Default)]
+pub(in crate::compile) struct Queue {}
+
+pub(in crate::compile) fn run_queued(_: &Identity, _: &Queue, _: &Jobs) {}
+
+pub(super) fn run(_: &Identity, _: &Queue, job: &Job) -> Result<Answer> {
     static START: Once = Once::new();
     // SAFETY: no other call of glslang's runs before this one has returned.
     START.call_once(|| unsafe {
