@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages=(
     spirv-tools glslang-tools glslc spirv-cross clang-15 llvm-spirv-15
     libvulkan1 mesa-vulkan-drivers vulkan-validationlayers
-    git make ninja-build bsdutils chromium
+    git make ninja-build bsdutils chromium python3-pip unzip
 )
 
 if command -v apt-get >/dev/null; then
@@ -40,6 +40,17 @@ else
     echo "There is no current spirv-val: install micromamba, or name one in CURRENT_SPIRV_VAL." >&2
     [[ -z ${REQUIRE_CURRENT_SPIRV_VAL:-} ]] || exit 1
     echo "Validating only with spirv-val on PATH." >&2
+fi
+
+# Slang's makers ship slangc in a Python wheel, which is a zip file. It goes last on PATH.
+if ! command -v slangc >/dev/null; then
+    slang=$PWD/target/tools/slang
+    if [[ ! -x $slang/slangtorch/bin/slangc ]]; then
+        python3 -m pip download --quiet --no-deps --only-binary :all: --dest "$slang" "slangtorch==1.3.22"
+        unzip -q -o "$slang"/slangtorch-*.whl 'slangtorch/bin/*' -d "$slang"
+        chmod +x "$slang/slangtorch/bin/slangc"
+    fi
+    export PATH=$PATH:$slang/slangtorch/bin
 fi
 
 cargo test --locked --workspace --features example-app/ash,spirv-link-apps/vulkan "$@"

@@ -125,6 +125,16 @@ pub fn assert_valid(module: &[u8], env: &str) {
     }
 }
 
+/// The file of a program on `PATH`.
+#[track_caller]
+pub fn on_path(name: &str) -> std::path::PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut files = std::env::split_paths(&path).map(|folder| folder.join(name));
+    files
+        .find(|file| file.is_file())
+        .unwrap_or_else(|| panic!("no {name} on PATH"))
+}
+
 /// glslang under the name that all its versions install.
 pub const GLSLANG: &str = "glslangValidator";
 

@@ -70,7 +70,7 @@ impl<'a> HeaderName<'a> {
 
 /// Each path is read once, so its hash is that of the bytes that get compiled.
 pub(super) struct Headers<'a> {
-    include_dirs: &'a [IncludeDir],
+    include_dirs: Vec<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub(super) dependencies: Vec<Dependency>,
 }
@@ -78,7 +78,7 @@ pub(super) struct Headers<'a> {
 impl<'a> Headers<'a> {
     pub(super) fn new(include_dirs: &'a [IncludeDir]) -> Self {
         Self {
-            include_dirs,
+            include_dirs: include_dirs.iter().collect(),
             known: HashMap::new(),
             dependencies: Vec::new(),
         }
@@ -87,6 +87,23 @@ impl<'a> Headers<'a> {
     #[cfg(fuzzing)]
     pub(super) fn remember(&mut self, file: Rc<SourceFile>) {
         self.known.insert((file.path.clone(), false), Some(file));
+    }
+
+    pub(super) fn search_also(&mut self, folder: &'a IncludeDir) {
+        self.include_dirs.push(folder);
+    }
+
+    /// The name of the file that was read at the canonical path `real`.
+    pub(super) fn name_of(&self, real: &Path) -> Option<String> {
+        let files = self
+            .known
+            .values()
+            .flatten()
+            .filter(|it| it.identity() == real);
+        files
+            .map(|it| &it.name)
+            .min_by_key(|it| (it.len(), *it))
+            .cloned()
     }
 
     /// Looks beside each of `includers`, the last one first, and then in the include folders.
@@ -99,7 +116,7 @@ impl<'a> Headers<'a> {
         let includers = if header.angled { &[] } else { includers };
         let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
         let mut searched: Vec<&str> = Vec::new();
-        for IncludeDir { path: folder, name } in beside.iter().chain(self.include_dirs) {
+        for IncludeDir { path: folder, name } in beside.iter().chain(self.include_dirs.clone()) {
             // An editor's include folder may be the build's too.
             let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
             if let Some(file) = file.filter(|it| !it.bytes.starts_with(BANNER.as_bytes())) {

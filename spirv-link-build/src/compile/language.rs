@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::{Diagnostic, ErrorKind, Stage};
 
 /// A `[compiler.*]` table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct CompilerCommand {
     pub(crate) name: String,
     /// Without the leading dot.
@@ -28,6 +28,8 @@ pub(crate) enum Language {
     Assembly,
     Wgsl,
     Glsl,
+    Hlsl,
+    Slang,
     Other(Arc<CompilerCommand>),
 }
 
@@ -50,8 +52,15 @@ impl Language {
             "spvasm" => Some(Self::Assembly),
             "wgsl" | "wesl" => Some(Self::Wgsl),
             "glsl" => Some(Self::Glsl),
+            "hlsl" => Some(Self::Hlsl),
+            "slang" => Some(Self::Slang),
             extension => stage_of_extension(extension).map(|_| Self::Glsl),
         }
+    }
+
+    /// Trees hold such files for other tools too, so one gives way to a file of any other language.
+    pub(crate) fn is_hlsl_or_slang(&self) -> bool {
+        matches!(self, Self::Hlsl | Self::Slang)
     }
 
     /// Whether defines, include folders and the target can change the result.

@@ -7,6 +7,7 @@ mod external;
 pub mod fuzzing;
 mod glsl;
 mod headers;
+mod hlsl;
 mod interface;
 mod language;
 mod modules;
@@ -39,7 +40,7 @@ use crate::module::{Module, words_from_bytes};
 use crate::text;
 
 /// The environment variable that names the compiler of GLSL.
-pub(crate) const GLSLANG: &str = "GLSLANG";
+const GLSLANG: &str = "GLSLANG";
 
 /// What tells one compiler from another.
 #[derive(Clone, Debug)]
@@ -48,6 +49,8 @@ pub(crate) struct Identity {
     pub(crate) hash: blake3::Hash,
     /// The files of the programs that may run; none if the compiler is built in.
     pub(crate) programs: Vec<PathBuf>,
+    /// Which one compiles HLSL or Slang.
+    tool: Option<hlsl::Tool>,
 }
 
 impl Identity {
@@ -55,6 +58,7 @@ impl Identity {
         Self {
             hash: blake3::hash(name.as_bytes()),
             programs: Vec::new(),
+            tool: None,
         }
     }
 
@@ -64,7 +68,11 @@ impl Identity {
             hasher.update(program::fingerprint(program)?.as_bytes());
         }
         let hash = hasher.finalize();
-        Ok(Self { hash, programs })
+        Ok(Self {
+            hash,
+            programs,
+            tool: None,
+        })
     }
 }
 
@@ -100,9 +108,11 @@ impl Compilers {
             Language::Wgsl if cfg!(feature = "wgsl") => Ok(Identity {
                 hash: naga_identity(),
                 programs: Vec::new(),
+                tool: None,
             }),
             Language::Wgsl => Err(no_wgsl().into()),
             Language::Glsl => glsl::identify(search),
+            Language::Hlsl | Language::Slang => hlsl::identify(language, search),
             Language::Other(command) => external::identify(command, search),
         };
         let identity = found.entry(language.clone()).or_insert_with(identify);
@@ -149,6 +159,7 @@ impl Compilers {
 
     fn output(&self, state: &mut CompileState) -> Result<Output> {
         let request = state.request;
+        let compiler = || self.identity(request.language, &mut Search::default());
         let words = match request.language {
             Language::Binary => words_from_bytes(request.name, request.source)?,
             Language::Assembly => assemble(request)?,
@@ -156,17 +167,9 @@ impl Compilers {
             Language::Wgsl => return wgsl::compile(state),
             #[cfg(not(feature = "wgsl"))]
             Language::Wgsl => return Err(no_wgsl().into()),
-            Language::Glsl => {
-                return glsl::compile(
-                    state,
-                    &self.identity(request.language, &mut Search::default())?,
-                );
-            }
-            Language::Other(command) => external::compile(
-                state,
-                command,
-                &self.identity(request.language, &mut Search::default())?,
-            )?,
+            Language::Glsl => return glsl::compile(state, &compiler()?),
+            Language::Hlsl | Language::Slang => return hlsl::compile(state, &compiler()?),
+            Language::Other(command) => external::compile(state, command, &compiler()?)?,
         };
         if *request.options == InputOptions::default() {
             return Ok(Output {
@@ -190,26 +193,26 @@ pub(crate) fn is_header(name: &str, language: &Language, source: &[u8]) -> bool 
         && glsl::is_header(&with_line_feeds(&decode(source)))
 }
 
-/// Whether a discovered file is a WESL module with no entry point. Such a file is not compiled by
-/// itself unless a prototype needs it.
-pub(crate) fn is_wesl_module(name: &str, language: &Language, source: &[u8]) -> bool {
-    #[cfg(feature = "wgsl")]
-    return *language == Language::Wgsl && wgsl::is_module(name, &decode(source));
-    #[cfg(not(feature = "wgsl"))]
-    {
-        let _ = (name, language, source);
-        false
+/// Whether a discovered file is a WESL, HLSL or Slang module with no entry point. Such a file is not
+/// compiled by itself unless a prototype needs it.
+pub(crate) fn is_module(name: &str, language: &Language, source: &[u8]) -> bool {
+    match language {
+        #[cfg(feature = "wgsl")]
+        Language::Wgsl => wgsl::is_module(name, &decode(source)),
+        Language::Hlsl | Language::Slang => {
+            language::stage_of_name(name).is_none() && hlsl::is_library(&decode(source))
+        }
+        _ => false,
     }
 }
 
-/// The functions that a WGSL file may export.
-pub(crate) fn wgsl_functions(source: &[u8]) -> Vec<String> {
-    #[cfg(feature = "wgsl")]
-    return wgsl::defined_functions(&decode(source));
-    #[cfg(not(feature = "wgsl"))]
-    {
-        let _ = source;
-        Vec::new()
+/// The functions that such a module may export.
+pub(crate) fn functions_of(language: &Language, source: &[u8]) -> Vec<String> {
+    match language {
+        #[cfg(feature = "wgsl")]
+        Language::Wgsl => wgsl::defined_functions(&decode(source)),
+        Language::Hlsl | Language::Slang => hlsl::defined_functions(&decode(source)),
+        _ => Vec::new(),
     }
 }
 

@@ -17,6 +17,16 @@ pub(crate) enum Define {
     Text(String),
 }
 
+impl Define {
+    /// For a compiler whose `#if` does not know `true`.
+    pub(super) fn as_number(&self) -> Self {
+        match self {
+            Self::Bool(truth) => Self::Text(u8::from(*truth).to_string()),
+            text => text.clone(),
+        }
+    }
+}
+
 impl fmt::Display for Define {
     /// On one line, since it takes the place of part of one.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -11,7 +11,7 @@ use super::objects::{self, Header, IndexEntry, InputList, Object};
 use super::scheduling::Lookups;
 use super::twins::Twins;
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
-use crate::compile::{self, Compilers, Describe, Interface, Language, ModuleFile, Request};
+use crate::compile::{Compilers, Describe, Interface, Language, ModuleFile, Request};
 use crate::host::cache::{Cache, Digest, Miss, digest_of, key_of};
 use crate::host::consulted::{Consulted, is_missing, read_file};
 use crate::host::paths::{self, FileNames};
@@ -94,9 +94,6 @@ impl<'a> Objects<'a> {
                     identity.hash
                 });
             self.identities.push((language.clone(), identity));
-            if *language == Language::Glsl {
-                consulted.environment.push(compile::GLSLANG);
-            }
         }
         self.identity(language)?.as_ref().ok().copied()
     }

@@ -93,7 +93,7 @@ pub(super) fn add_modules(
                     let source = objects.source_of(&file, lookups)?;
                     let defined = functions
                         .entry(file.name.clone())
-                        .or_insert_with(|| compile::wgsl_functions(&source.bytes));
+                        .or_insert_with(|| compile::functions_of(&file.language, &source.bytes));
                     if defined.iter().any(|name| missing.contains(name)) {
                         let id = objects.module_action(member, &file, lookups)?;
                         if output

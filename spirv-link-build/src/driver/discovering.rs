@@ -153,19 +153,24 @@ fn add_reserves(
             .filter(|id| !no_libraries.contains(&name(id))),
     );
     let modules = discovery.modules.iter().map(|&id| {
+        let action = &objects.actions[id.0];
         (
             id,
-            compile::wgsl_functions(&objects.actions[id.0].source.bytes),
+            compile::functions_of(&action.language, &action.source.bytes),
         )
     });
     let (mut modules, mut faults) = (Vec::from_iter(modules), Vec::new());
     loop {
         let lacking = index.lacking();
-        reserves.extend(
-            modules
-                .extract_if(.., |it| it.1.iter().any(|name| lacking.contains(name)))
-                .map(|it| it.0),
-        );
+        for is_last_resort in [false, true] {
+            let is_wanted = |(id, functions): &mut (ActionId, Vec<String>)| {
+                objects.actions[id.0].language.is_hlsl_or_slang() == is_last_resort
+                    && functions.iter().any(|name| lacking.contains(name))
+            };
+            if !is_last_resort || reserves.is_empty() {
+                reserves.extend(modules.extract_if(.., is_wanted).map(|it| it.0));
+            }
+        }
         if reserves.is_empty() {
             return Ok(faults);
         }

@@ -114,6 +114,11 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
     out.create()?;
     if let Some(discovery) = &mut plan.discovery {
         discovery.set_aside_modules(&mut objects.actions);
+        let mut actions = std::mem::take(&mut objects.actions);
+        let missing = |language: &_| objects.identity(language)?.clone().err();
+        plan.warnings =
+            discovery.pass_over_rivals(&mut actions, &plan.listed, &project.root, &missing);
+        objects.actions = actions;
     }
     let result = rebuild(key, &plan, &project, &mut objects, lookups);
     objects.note_inputs(objects.all_headers(), lookups.consulted);
@@ -167,6 +172,7 @@ fn rebuild(
     let outputs_json = json::outputs_json(reflections);
     let (code_key, code) = generating::generate(project, outputs, &products, &build.setup.cache)?;
     let (mut report, reflections) = summarise(outputs, &products, objects, &outputs_json);
+    report.warnings.extend_from_slice(&plan.warnings);
     report.warnings.extend(defines::unused(project, objects));
 
     console.end_phase("generate");

@@ -44,7 +44,7 @@ pub(super) struct Object {
 
 /// Whether the interface comes from compiling, and not from the module's words.
 fn is_described_by_compiler(language: &Language) -> bool {
-    matches!(language, Language::Glsl | Language::Wgsl)
+    language.is_source() && !matches!(language, Language::Other(_))
 }
 
 impl Object {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::program::{SDK, Search};
+use super::program::Search;
 
 #[derive(Debug, Default)]
 pub(crate) struct Consulted {
@@ -52,10 +52,7 @@ impl Consulted {
             paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
-        self.environment
-            .extend(self.search.has_read_path.then_some("PATH"));
-        self.environment
-            .extend(self.search.has_read_sdk.then_some(SDK));
+        self.environment.extend(&self.search.variables);
         self.environment.sort_unstable();
         self.environment.dedup();
     }

@@ -8,11 +8,8 @@ pub(crate) use std::process::Output;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::files::TEMPORARY_PREFIX;
-
-/// The variable that names the folder of the Vulkan SDK.
-pub(crate) const SDK: &str = "VULKAN_SDK";
 
 /// An environment variable, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<OsString> {
@@ -68,8 +65,8 @@ pub(crate) fn is_named(program: &Path, name: &str) -> bool {
 pub(crate) struct Search {
     /// Where a program would have been found if there were one.
     pub missed: Vec<PathBuf>,
-    pub has_read_path: bool,
-    pub has_read_sdk: bool,
+    /// The environment variables that it has read.
+    pub variables: Vec<&'static str>,
 }
 
 impl Search {
@@ -87,9 +84,38 @@ impl Search {
         names.iter().find_map(|name| self.at(&folder.join(name)))
     }
 
-    pub fn in_sdk_or_on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
-        self.has_read_sdk = true;
-        let sdk = variable(SDK).map(PathBuf::from);
+    pub fn variable(&mut self, name: &'static str) -> Option<OsString> {
+        self.variables.push(name);
+        variable(name)
+    }
+
+    /// What `variable` names, as a program or as the folder of one of `names`. If it is not set, the
+    /// first of them in the Vulkan SDK or on `PATH`.
+    pub fn program(
+        &mut self,
+        variable: &'static str,
+        names: &[&str],
+    ) -> Result<Option<PathBuf>, Diagnostic> {
+        let Some(given) = self.variable(variable).map(PathBuf::from) else {
+            return Ok(self.in_sdk_or_on_path(names));
+        };
+        let bare = given.to_str().filter(|_| given.components().count() == 1);
+        let found = self
+            .at(&given)
+            .or_else(|| self.in_folder(&given, names))
+            .or_else(|| self.on_path(&[bare?]));
+        found.map(Some).ok_or_else(|| {
+            let message = format!(
+                "cannot find {}: `{variable}` is {}, which is no program",
+                names[0],
+                given.display()
+            );
+            Diagnostic::new(ErrorKind::Io, message).help(format!("correct or unset `{variable}`"))
+        })
+    }
+
+    fn in_sdk_or_on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
+        let sdk = self.variable("VULKAN_SDK").map(PathBuf::from);
         let in_sdk = |bin| self.in_folder(&sdk.as_ref()?.join(bin), names);
         let found = ["bin", "Bin"].into_iter().find_map(in_sdk);
         found.or_else(|| self.on_path(names))
@@ -97,8 +123,7 @@ impl Search {
 
     /// The first folder of `PATH` that holds one of `names` decides.
     pub fn on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
-        self.has_read_path = true;
-        std::env::split_paths(&std::env::var_os("PATH")?)
+        std::env::split_paths(&self.variable("PATH")?)
             .find_map(|folder| self.in_folder(&folder, names))
     }
 }

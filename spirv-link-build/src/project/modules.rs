@@ -23,6 +23,7 @@ enum Rank {
     /// What another tool may have made of a source beside it.
     Binary,
     BinaryOfStage,
+    HlslOrSlang,
 }
 
 /// Each folder is listed once in a build. Threads share it.
@@ -44,6 +45,7 @@ fn list(folder: &std::path::Path, package: &ModulePackage) -> Option<Arc<Listing
         let rank = match (language.is_source(), of_stage) {
             // A file such as `sky.frag` is a shader, and shares its name with the other stages.
             _ if stage_of_extension(extension).is_some() => continue,
+            _ if language.is_hlsl_or_slang() => Rank::HlslOrSlang,
             (true, None) if extension.eq_ignore_ascii_case("wesl") => Rank::Wesl,
             (true, None) => Rank::Source,
             (true, Some(_)) => Rank::SourceOfStage,
@@ -105,7 +107,7 @@ impl ModuleFolders {
                 .into()),
             [] => {
                 let missing = refuse("there is no module").note(format!(
-                    "looked for {} with a shader's extension, such as .wesl, .wgsl, .glsl or .spv",
+                    "looked for {} with a shader's extension, such as .wesl, .glsl, .slang or .spv",
                     shown(&stem[0])
                 ));
                 Err(match &listing {

@@ -237,10 +237,7 @@ fn cargo_notices_a_compiler_that_appears_or_is_replaced() {
         glsl("#ifndef K\n#define K 1.0\n#endif", "K"),
     );
     let path = std::env::var("PATH").unwrap();
-    let real = std::env::split_paths(&path)
-        .map(|it| it.join(tools::GLSLANG))
-        .find(|it| it.exists())
-        .unwrap();
+    let real = tools::on_path(tools::GLSLANG);
     let install = |at: &str, value: u32| {
         fs::create_dir_all(app.path(at).parent().unwrap()).unwrap();
         replace_with_old(&app, at, |path| {

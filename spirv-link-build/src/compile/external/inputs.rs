@@ -18,7 +18,7 @@ use crate::compile::{
 use crate::host::program::{is_plain_file, read_plain_file};
 use crate::host::{changes, paths};
 
-pub(super) struct Inputs<'a> {
+pub(in crate::compile) struct Inputs<'a> {
     compiler: &'a CompilerCommand,
     /// Where any file may be sought: the source's folder, and the include folders of the manifest and
     /// of the command itself.
@@ -30,7 +30,7 @@ pub(super) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn read(
+    pub(in crate::compile) fn read(
         headers: &mut Headers,
         compiler: &'a CompilerCommand,
         request: &Request,
@@ -94,7 +94,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// Adds what the depfile `rules` lists, and settles whether the result can be cached.
-    pub(super) fn complete(
+    pub(in crate::compile) fn complete(
         self,
         state: &mut CompileState,
         rules: &[u8],
@@ -145,7 +145,7 @@ fn read_in(headers: &mut Headers, folder: &IncludeDir, name: &str) -> Option<Rc<
 }
 
 /// The files that Slang's `import a.b_c;` or `import "a/b";` may mean.
-fn files_of_module(name: &str) -> Vec<String> {
+pub(in crate::compile) fn files_of_module(name: &str) -> Vec<String> {
     let path = match name.strip_prefix('"') {
         Some(quoted) => quoted
             .trim_end_matches('"')

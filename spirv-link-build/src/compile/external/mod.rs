@@ -2,14 +2,18 @@
 
 mod depfile;
 mod inputs;
+pub(super) mod log;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub(super) use inputs::{Inputs, files_of_module};
+use log::location_in;
+
 use super::language::extension_of_stage;
-use super::{CompileState, CompilerCommand, Define, Identity, Request, fault};
-use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use super::{CompileState, CompilerCommand, Identity, Request, fault};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::changes;
 use crate::host::program::{self, Output, Scratch, Search};
 use crate::module::words_from_bytes;
@@ -108,7 +112,7 @@ pub(super) fn compile(
     let request = state.request;
     let scratch = Scratch::new(request.scratch)?;
     let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-    let inputs = inputs::Inputs::read(&mut state.headers, compiler, request);
+    let inputs = Inputs::read(&mut state.headers, compiler, request);
 
     let program = &identity.programs[0];
     let arguments = arguments(compiler, request, scratch.path())?;
@@ -124,10 +128,7 @@ fn arguments(
     scratch: &Path,
 ) -> Result<Vec<OsString>> {
     let defines = request.defines.iter().flat_map(|(name, value)| {
-        let value = match value {
-            Define::Bool(truth) => ["0", "1"][usize::from(*truth)],
-            Define::Text(text) => text,
-        };
+        let value = value.as_number();
         flagged(&compiler.define_flag, format!("{name}={value}").into())
     });
     let folders = request.include_dirs.iter();
@@ -206,7 +207,7 @@ fn module_of(
         .split_inclusive('/')
         .next()
         .filter(|it| it.ends_with(">/"));
-    let locate = |line| {
+    let locate = |line: &str| {
         let mut location = location_in(line)?;
         if Path::new(&location.file).is_relative() {
             location.file.insert_str(0, folder.unwrap_or_default());
@@ -222,42 +223,12 @@ fn module_of(
         true => format!("compiler `{table}` wrote no module for {name}"),
         false => format!("compiler `{table}` failed on {name} ({status})"),
     });
-    failed.location = with("error").find_map(locate);
+    let below = lines
+        .iter()
+        .filter_map(|line| line.trim_start().strip_prefix("--> "));
+    failed.location = with("error")
+        .find_map(locate)
+        .or_else(|| below.map(|it| format!("{it}: ")).find_map(|it| locate(&it)));
     failed.notes = Vec::from_iter((!lines.is_empty()).then(|| lines.join("\n")));
     Err(failed.into())
-}
-
-/// Reads `file:line:` or `file(line):`, with or without a column, and with or without a label before.
-fn location_in(line: &str) -> Option<Location> {
-    let line = line.trim_start_matches("ERROR: ");
-    let (place, _) = line.trim_start_matches("WARNING: ").split_once(": ")?;
-    let is_numbers = |text: &str| text.bytes().all(|it| b"0123456789:,) ".contains(&it));
-    let mut starts = place.match_indices([':', '(']).map(|(at, _)| at);
-    let (file, numbers) = place.split_at(starts.find(|at| is_numbers(&place[at + 1..]))?);
-    let mut numbers = numbers[1..]
-        .split([':', ',', ')'])
-        .map(|it| it.trim().parse().ok());
-    let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(0));
-    Some(Location::new(file.trim_start_matches("./"), line, column))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn places_are_read_in_each_compilers_style() {
-        let read = |line| location_in(line).map(|place| place.to_string());
-        assert_eq!(read("a b.hlsl:3:7: error: no").unwrap(), "a b.hlsl:3:7");
-        assert_eq!(
-            read("ERROR: ./x (2).hlsl:12: 'y' : no").unwrap(),
-            "x (2).hlsl:12"
-        );
-        assert_eq!(
-            read("C:\\a.slang(5): error 30015: no").unwrap(),
-            "C:\\a.slang:5"
-        );
-        assert_eq!(read("a.fx(5, 9): error X3004: no").unwrap(), "a.fx:5:9");
-        assert_eq!(read("glslc: error: no input"), None);
-    }
 }

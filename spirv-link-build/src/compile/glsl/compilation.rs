@@ -156,10 +156,7 @@ impl<'a> Compilation<'a> {
 
     fn explain(&self, message: &Message) -> Diagnostic {
         let Message { token, text, .. } = message;
-        let cause = match token.is_empty() {
-            true => text.clone(),
-            false => format!("`{token}`: {text}"),
-        };
+        let cause = message.cause();
         let label = self
             .shader
             .label(self.place_of(message).unwrap_or_default(), token);

@@ -1,6 +1,6 @@
 //! The global names of one file as it is written: no macro is expanded, and every branch is read.
 
-use super::lines::{Position, directive, logical_lines, tokenize};
+use super::lines::{Position, Token, directive, logical_lines, tokenize};
 use crate::base::{Location, TextFile};
 use crate::compile::headers::HeaderName;
 use crate::compile::{Declarations, with_line_feeds};
@@ -39,6 +39,14 @@ pub(in crate::compile) fn declarations(
                 Location::new(&*file.name, it.place.line, 0),
             )
         })
+        .collect()
+}
+
+/// The code of all branches, with no macro expanded.
+pub(in crate::compile) fn tokens_as_written(text: &str) -> Vec<Token> {
+    let lines = logical_lines(&with_line_feeds(text)).unwrap_or_default();
+    let code = lines.iter().filter(|line| directive(&line.text).is_none());
+    code.flat_map(|line| tokenize(&line.text, Position::default()))
         .collect()
 }
 

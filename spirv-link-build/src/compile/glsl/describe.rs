@@ -158,18 +158,7 @@ pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed)
             .get(&id)
             .is_none_or(|note| note.role == Role::Included)
     };
-    let globals = module.globals.iter().filter(|it| {
-        (it.is_variable() || it.is_specializable())
-            && is_own(it.id)
-            && module.builtins_of(it.id).is_empty()
-    });
-    let mut globals =
-        Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
-    globals.sort();
-    for (name, id) in globals {
-        let kind = describer.global(module, id);
-        describer.add(&name, true, kind);
-    }
+    describer.globals(module, is_own);
     describer.exports(module, |_| true);
 
     describer.finish()

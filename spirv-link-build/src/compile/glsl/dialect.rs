@@ -16,6 +16,8 @@ pub(super) struct Dialect {
     /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
     /// So we guess, have the compilation itself check each guess, and compile again if one was wrong.
     pub(super) guesses: BTreeMap<String, bool>,
+    /// For HLSL and Slang: all that their compiler predefines.
+    pub(super) foreign_macros: Option<&'static [(&'static str, i32)]>,
 }
 
 impl Dialect {
@@ -26,6 +28,7 @@ impl Dialect {
             stage: request.stage().unwrap_or(stage),
             is_stage_stated: request.stage().is_some(),
             guesses: BTreeMap::new(),
+            foreign_macros: None,
         }
     }
 
@@ -51,6 +54,9 @@ impl Dialect {
         match name {
             "__LINE__" => Some(line.cast_signed()),
             "__FILE__" => Some(0),
+            _ if self.foreign_macros.is_some() => {
+                Some(self.foreign_macros?.iter().find(|it| it.0 == name)?.1)
+            }
             "__VERSION__" => Some(self.number()),
             "VULKAN" => Some(100),
             _ if name.starts_with("GL_") => {

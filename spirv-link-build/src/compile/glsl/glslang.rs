@@ -7,6 +7,7 @@ use super::{Answer, Job, log, tag::Tag};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
 use crate::compile::{GLSLANG, Identity, fault, queued};
+use crate::host::files;
 use crate::host::jobs::Jobs;
 use crate::host::program::{self, Scratch, Search};
 use crate::module::words_of;
@@ -24,32 +25,28 @@ pub(in crate::compile) fn identify(search: &mut Search) -> Result<Identity> {
 
 /// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
 fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
-    let missing = |what| Diagnostic::new(ErrorKind::Io, format!("cannot find glslang{what}"));
-    let given = program::variable(GLSLANG).map(PathBuf::from);
-    let find = |search: &mut Search, names: &[&str]| match &given {
-        Some(folder) => search.in_folder(folder, names),
-        None => search.in_sdk_or_on_path(names),
+    let found = match search.program(GLSLANG, &NAMES) {
+        Ok(Some(glslang)) => {
+            let is_named = search
+                .variable(GLSLANG)
+                .is_some_and(|it| !files::is_folder(it.as_ref()));
+            let glslc = (!is_named).then(|| search.in_folder(&glslang.with_file_name(""), &GLSLC));
+            return Ok([glslang].into_iter().chain(glslc.flatten()).collect());
+        }
+        other => search.program(GLSLANG, &GLSLC).or(other),
     };
-    if let Some(program) = given.as_ref().and_then(|given| search.at(given)) {
-        return Ok(vec![program]);
+    match found {
+        Ok(Some(glslc)) => Ok(vec![glslc]),
+        Ok(None) => {
+            let message =
+                format!("cannot find glslang {OLDEST} or later, or glslc, to compile GLSL");
+            let missing = Diagnostic::new(ErrorKind::Io, message);
+            Err(missing
+                .note("looked at `GLSLANG`, in `VULKAN_SDK` and on `PATH`")
+                .help(INSTALL))
+        }
+        Err(missing) => Err(missing.help(INSTALL)),
     }
-    if let Some(glslang) = find(search, &NAMES) {
-        let glslc = search.in_folder(&glslang.with_file_name(""), &GLSLC);
-        return Ok([glslang].into_iter().chain(glslc).collect());
-    }
-    let bare = given.as_ref().filter(|it| it.components().count() == 1);
-    let found = find(search, &GLSLC).or_else(|| search.on_path(&[bare?.to_str()?]));
-    found.map(|it| vec![it]).ok_or_else(|| match &given {
-        Some(given) => missing(format!(
-            ": `GLSLANG` is {}, which is no program",
-            given.display()
-        ))
-        .help("correct or unset `GLSLANG`")
-        .help(INSTALL),
-        None => missing(format!(" {OLDEST} or later, or glslc, to compile GLSL"))
-            .note("looked at `GLSLANG`, in `VULKAN_SDK` and on `PATH`")
-            .help(INSTALL),
-    })
 }
 
 /// The program that is glslc, or the one that is not.

@@ -2,21 +2,30 @@
 
 use super::tag::Tag;
 
-pub(super) struct Message {
-    pub(super) is_error: bool,
+pub(in crate::compile) struct Message {
+    pub(in crate::compile) is_error: bool,
     /// `None` for the lines before the first `#line`, and for the shader as a whole.
-    pub(super) tag: Option<Tag>,
+    pub(in crate::compile) tag: Option<Tag>,
     /// 0 for the shader as a whole.
-    pub(super) line: u32,
+    pub(in crate::compile) line: u32,
     /// The token that glslang stopped at; may be empty.
-    pub(super) token: String,
-    pub(super) text: String,
+    pub(in crate::compile) token: String,
+    pub(in crate::compile) text: String,
+}
+
+impl Message {
+    pub(in crate::compile) fn cause(&self) -> String {
+        match self.token.is_empty() {
+            true => self.text.clone(),
+            false => format!("`{}`: {}", self.token, self.text),
+        }
+    }
 }
 
 /// Lines that only say that there were errors.
 const SUMMARIES: [&str; 2] = ["compilation terminated", "No code generated"];
 
-pub(super) fn messages(log: &str) -> Vec<Message> {
+pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
     for line in log.lines() {
         let Some((label @ ("ERROR" | "WARNING" | "INTERNAL ERROR" | "error"), rest)) =

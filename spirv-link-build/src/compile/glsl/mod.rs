@@ -34,14 +34,17 @@ use std::rc::Rc;
 #[cfg(feature = "bundled-glslang")]
 use bundled as glslang;
 use compilation::{Compilation, Run};
-pub(super) use declarations::{declarations, references};
+pub(super) use declarations::{declarations, references, tokens_as_written};
 use dialect::Dialect;
 pub(super) use glslang::{Queue, identify, run_queued};
+pub(super) use lines::{Position, Token};
 use log::Message;
+pub(super) use log::messages;
+pub(super) use preprocess::Preprocessed;
 use preprocess::preprocess;
-use tag::Tag;
+pub(super) use tag::Tag;
 
-use super::headers::SourceFile;
+use super::headers::{Headers, SourceFile};
 use super::modules::unanswered;
 use super::{CompileState, Identity, Output, Request};
 use crate::base::{Result, Stage};
@@ -94,6 +97,20 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
             ..Dialect::new(request, stage)
         };
     }
+}
+
+/// For a language that shares only the preprocessor. Its compiler has `macros` built in.
+pub(super) fn preprocess_plain(
+    file: Rc<SourceFile>,
+    request: &Request,
+    headers: &mut Headers,
+    macros: &'static [(&'static str, i32)],
+) -> Result<Preprocessed> {
+    let mut dialect = Dialect {
+        foreign_macros: Some(macros),
+        ..Dialect::new(request, Stage::Fragment)
+    };
+    preprocess(file, request, headers, &mut dialect)
 }
 
 /// The stage for a file that states none.
@@ -159,7 +176,7 @@ fn attempt(
 
 /// Makes the text for glslang, and drops it.
 #[cfg(fuzzing)]
-pub(super) fn prepare(request: &Request, headers: &mut super::Headers) {
+pub(super) fn prepare(request: &Request, headers: &mut Headers) {
     let mut dialect = Dialect::new(request, Stage::Fragment);
     let file = Rc::new(SourceFile::of(request));
     if let Ok(shader) = preprocess(file, request, headers, &mut dialect) {

@@ -34,13 +34,13 @@ pub(super) struct NamedFile {
 
 /// A file with its headers.
 #[derive(Default)]
-pub(super) struct Preprocessed {
+pub(in crate::compile) struct Preprocessed {
     /// For glslang, without the `#version` line.
-    pub(super) text: String,
+    pub(in crate::compile) text: String,
     /// Where in `text` the first line of code starts.
     pub(super) code_start: Option<usize>,
     /// The code that is left, with macros expanded.
-    pub(super) tokens: Vec<Token>,
+    pub(in crate::compile) tokens: Vec<Token>,
     /// As they stand at the end.
     pub(super) macros: Macros,
     /// The file that was asked for comes first.
@@ -52,7 +52,7 @@ pub(super) struct Preprocessed {
 
 impl Preprocessed {
     /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
-    pub(super) fn label(&self, place: Position, token: &str) -> Label {
+    pub(in crate::compile) fn label(&self, place: Position, token: &str) -> Label {
         let mut label = Label::new(self.location(place), "");
         if let Some(name) = self.imports.name_at(place) {
             return Label {
@@ -67,7 +67,7 @@ impl Preprocessed {
         label
     }
 
-    pub(super) fn location(&self, place: Position) -> Location {
+    pub(in crate::compile) fn location(&self, place: Position) -> Location {
         let file = self.files.get(place.file.0 as usize).or(self.files.first());
         // No edit of a module's lines may reach its importers.
         let line = if self.imports.is_header(place.file) {
@@ -397,7 +397,9 @@ impl Preprocessor<'_, '_> {
         }
         let file = match self.headers.find(header, &self.includers) {
             Ok(file) => file,
-            Err(missing) if missing.kind == ErrorKind::Compile => {
+            Err(missing)
+                if missing.kind == ErrorKind::Compile && self.dialect.foreign_macros.is_none() =>
+            {
                 return self.include_module(header, missing, place);
             }
             Err(unreadable) => return Err(unreadable.at(self.shader.location(place)).into()),

@@ -5,7 +5,7 @@
 use super::lines::FileId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tag {
+pub(in crate::compile) enum Tag {
     File(FileId),
     /// The body given to the declaration with this index.
     Stub(usize),
@@ -23,13 +23,17 @@ pub(super) enum Tag {
 
 impl Tag {
     /// The extension that lets `#line` name a file.
-    pub(super) const EXTENSION: &str = "GL_GOOGLE_cpp_style_line_directive";
+    pub(in crate::compile) const EXTENSION: &str = "GL_GOOGLE_cpp_style_line_directive";
 
-    pub(super) fn enable() -> String {
+    pub(in crate::compile) fn enable() -> String {
         format!("#extension {} : enable\n", Self::EXTENSION)
     }
 
-    pub(super) fn directive(self, line: u32) -> String {
+    pub(in crate::compile) fn directive(self, line: u32) -> String {
+        format!("#line {line} \"{}\"\n", self.name())
+    }
+
+    pub(in crate::compile) fn name(self) -> String {
         let (letter, index) = match self {
             Self::File(file) => ('f', file.0 as usize),
             Self::Stub(index) => ('s', index),
@@ -39,10 +43,10 @@ impl Tag {
             Self::Main => ('m', 0),
             Self::Keeper => ('k', 0),
         };
-        format!("#line {line} \"@spirv-link-{letter}{index}\"\n")
+        format!("@spirv-link-{letter}{index}")
     }
 
-    pub(super) fn parse(name: &str) -> Option<Self> {
+    pub(in crate::compile) fn parse(name: &str) -> Option<Self> {
         let (letter, index) = name.strip_prefix("@spirv-link-")?.split_at_checked(1)?;
         let index: u32 = index.parse().ok()?;
         match letter {

@@ -152,6 +152,22 @@ impl Describer {
         self.known.clear();
     }
 
+    /// Adds each variable and specialization constant that is `wanted` and no built-in.
+    pub fn globals(&mut self, module: &Module, wanted: impl Fn(Id) -> bool) {
+        let globals = module.globals.iter().filter(|it| {
+            (it.is_variable() || it.is_specializable())
+                && wanted(it.id)
+                && module.builtins_of(it.id).is_empty()
+        });
+        let mut globals =
+            Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
+        globals.sort();
+        for (name, id) in globals {
+            let kind = self.global(module, id);
+            self.add(&name, true, kind);
+        }
+    }
+
     /// Adds each exported function.
     pub fn exports(&mut self, module: &Module, is_public: impl Fn(&str) -> bool) {
         for function in &module.functions {

@@ -199,6 +199,11 @@ fn output_name(stem: &str) -> String {
     stem.replace(|c: char| c.is_control() || matches!(c, '/' | '\\'), "_")
 }
 
+/// The [`file_key`] of the output that the file at `path` would go into.
+pub(super) fn key_of_output(path: &Path, root: &Path) -> String {
+    file_key(&output_name(&stem(path.strip_prefix(root).unwrap_or(path))))
+}
+
 /// Equal for two outputs that would be written to one file.
 pub(crate) fn file_key(name: &str) -> String {
     if cfg!(any(windows, target_os = "macos")) {

@@ -100,6 +100,7 @@ pub(crate) struct BuildPlan {
     /// From `[link.*]` tables, sorted by name.
     pub(crate) listed: Vec<OutputPlan>,
     pub(crate) discovery: Option<Discovery>,
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl BuildPlan {
@@ -129,7 +130,14 @@ impl BuildPlan {
             .then(|| planner.discover(&project, &listed))
             .transpose()?;
         Error::check(planner.faults)?;
-        Ok((Self { listed, discovery }, planner.actions))
+        Ok((
+            Self {
+                listed,
+                discovery,
+                warnings: Vec::new(),
+            },
+            planner.actions,
+        ))
     }
 }
 

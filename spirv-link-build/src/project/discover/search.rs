@@ -1,14 +1,17 @@
 //! Makes an action of every shader under the root.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::Path;
 
+use super::grouping::{file_key, key_of_output};
 use super::{
     ActionId, Actions, BuildPlanner, CompileAction, CompileSettings, LinkInput, OutputOptions,
     OutputPlan, SelectedFile, Selection,
 };
-use crate::base::{Result, Target};
+use crate::base::{Diagnostic, Error, Result, Target};
 use crate::compile::{self, InputOptions, Language};
+use crate::project::config;
 use crate::project::crates::Package;
 use crate::project::manifest::{Flags, Settings};
 
@@ -25,16 +28,84 @@ pub(crate) struct Discovery {
 }
 
 impl Discovery {
-    /// Makes reserves of the WESL modules. That takes reading them, which an idle build is spared.
+    /// Makes reserves of the modules that no output needs by itself. That takes reading them, which an idle build is spared.
     pub(crate) fn set_aside_modules(&mut self, actions: &mut Actions) {
         let is_module = |id: &mut ActionId| {
             let CompileAction {
                 source, language, ..
             } = &actions[id.0];
-            compile::is_wesl_module(&source.name, language, &source.bytes)
+            compile::is_module(&source.name, language, &source.bytes)
         };
         self.modules = self.files.extract_if(.., is_module).collect();
         self.modules.iter().for_each(|&id| actions.set_aside(id));
+    }
+
+    /// Leaves out each HLSL or Slang shader whose output a table or another language's file may make,
+    /// and those that lack a compiler unless there is nothing else. Returns warnings.
+    pub(crate) fn pass_over_rivals(
+        &mut self,
+        actions: &mut Actions,
+        listed: &[OutputPlan],
+        root: &Path,
+        missing: &dyn Fn(&Language) -> Option<Error>,
+    ) -> Vec<Diagnostic> {
+        let (late, others): (Vec<ActionId>, Vec<_>) = self
+            .files
+            .iter()
+            .partition(|id| actions[id.0].language.is_hlsl_or_slang());
+        if late.is_empty() {
+            return Vec::new();
+        }
+        let key = |path: &Path| key_of_output(path, root);
+        let others = others
+            .iter()
+            .map(|id| &actions[id.0].source)
+            .map(|it| (key(&it.path), it.name.clone()));
+        let tables = listed
+            .iter()
+            .map(|it| (file_key(&it.name), format!("`[link.{}]`", it.table())));
+        let owners = HashMap::<_, _>::from_iter(others.chain(tables));
+        // The first of each cause stands for all.
+        let (mut warnings, mut passed) = (BTreeMap::new(), HashSet::new());
+        for id in late {
+            let CompileAction {
+                source, language, ..
+            } = &actions[id.0];
+            let keys = [
+                key(&source.path),
+                key(
+                    &Path::new(&[source.path.as_os_str(), ".spv".as_ref()].join(OsStr::new("")))
+                        .to_owned(),
+                ),
+            ];
+            let (cause, warning) =
+                match (keys.iter().find_map(|it| owners.get(it)), missing(language)) {
+                    (Some(owner), _) => (
+                        None,
+                        config(format!(
+                            "{} is not built, since {owner} makes its output",
+                            source.name
+                        ))
+                        .help("remove or rename one, or `exclude` it"),
+                    ),
+                    (None, Some(mut error)) if !owners.is_empty() => {
+                        let mut fault = error.diagnostics.remove(0);
+                        let cause = fault.message.clone();
+                        fault.message = format!("{} is not built: {cause}", source.name);
+                        (Some(cause), fault)
+                    }
+                    _ => continue,
+                };
+            warnings.entry(cause).or_insert((warning, 0)).1 += 1;
+            passed.insert(id);
+            actions.set_aside(id);
+        }
+        self.files.retain(|id| !passed.contains(id));
+        let counted = |(warning, count): (Diagnostic, usize)| match count {
+            1 => warning,
+            _ => warning.note(format!("the same holds for {} more", count - 1)),
+        };
+        warnings.into_values().map(counted).collect()
     }
 
     /// A discovered library, compiled as the output with `options` needs it.
@@ -107,7 +178,7 @@ impl BuildPlanner<'_> {
         let language_of = |path: &Path| Language::of_path(path, &project.manifest.compilers);
         let is_shader = |name: &str| {
             let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
-            listed.is_ok() && language_of(name.as_ref()).is_some()
+            listed.is_ok() && language_of(name.as_ref()).is_some_and(|it| !it.is_hlsl_or_slang())
         };
         let wesl_stems = HashSet::<_>::from_iter(
             files

@@ -280,7 +280,7 @@ fn select_files(
         })?;
         let language = Language::of_path(&path, compilers).ok_or_else(|| {
             config(format!("no compiler is known for `{pattern}`"))
-                .note("built in are .wesl, .wgsl, .glsl, .spv, .spvasm, and GLSL's stages such as .frag")
+                .note("built in are .wesl, .wgsl, .glsl, .slang, .hlsl, .spv, .spvasm, and GLSL's stages such as .frag")
                 .help("a `[compiler.*]` table adds any other")
         })?;
         return Ok(vec![select(source, language, Selection::Named)]);
@@ -301,6 +301,20 @@ fn select_files(
             let source = source.map_err(|cause| planner.unreadable(&path, &cause))?;
             files.push(select(source, language, Selection::Matched));
         }
+    }
+    // A pattern that does not spell their extensions takes them only for want of others.
+    let spelt = pattern
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let is_wanted = |it: &SelectedFile| match it.language {
+        Language::Hlsl => spelt.contains("hlsl"),
+        Language::Slang => spelt.contains("slang"),
+        _ => true,
+    };
+    if files.iter().any(is_wanted) {
+        files.retain(is_wanted);
     }
     match files.is_empty() {
         true => Err(no_match(planner, package, pattern).into()),

@@ -10,12 +10,12 @@ mod wesl;
 use spirv_link_tests::project::Project;
 
 /// A project whose table lists only the first of `files`.
-fn importing(files: &[(&str, &str)]) -> Project {
+pub(super) fn importing(files: &[(&str, &str)]) -> Project {
     with_manifest("", files)
 }
 
 /// The same, with `top` as further lines of the manifest.
-fn with_manifest(top: &str, files: &[(&str, &str)]) -> Project {
+pub(super) fn with_manifest(top: &str, files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.write(
         super::MANIFEST,
@@ -28,7 +28,7 @@ fn with_manifest(top: &str, files: &[(&str, &str)]) -> Project {
 }
 
 /// The name and the binding of each resource of `main`.
-fn bindings(project: &Project) -> Vec<(String, u64)> {
+pub(super) fn bindings(project: &Project) -> Vec<(String, u64)> {
     let report = project.report();
     let listed = report["outputs"]["main"]["bindings"]
         .as_array()

@@ -1,0 +1,224 @@
+//! Makes a library of a file without an entry point, though its compiler keeps only what one reaches.
+//!
+//! Each function, constant and struct gets a small function of ours, and a stand-in entry point calls
+//! those. The first kind are then exported, and the others read and removed.
+
+use std::collections::HashMap;
+
+use spirv::Decoration;
+
+use super::outline::{Function, Item, Kind, Outline, Variable, spell};
+use super::tools::Tool;
+use crate::base::{Location, Result, Stage};
+use crate::compile::Request;
+use crate::compile::glsl::{Tag, Token};
+use crate::compile::interface::{Describer, Interface};
+use crate::compile::symbols::{self, Declared};
+use crate::module::{Direction, Id, Module, SourceSymbol, View};
+
+pub(super) const MAIN: &str = "spirv_link_main";
+
+/// Followed by its item's position.
+const SHIM: &str = "spirv_link_item";
+const CALLS: &str = "spirv_link_calls";
+
+/// A variable that each function of ours sets, so that slangc drops no call of it.
+const EFFECT: &str = "spirv_link_effect";
+
+/// Compute if the library's words need it. Fragment shaders have all else that a library can use.
+pub(super) fn stage(tokens: &[Token]) -> Stage {
+    let needs_group = |it: &Token| it.is("groupshared") || it.text.contains("MemoryBarrier");
+    if tokens.iter().any(needs_group) {
+        Stage::Compute
+    } else {
+        Stage::Fragment
+    }
+}
+
+fn declaration(variable: &Variable, name: &str) -> String {
+    format!("{} {name}{}", spell(variable.ty), spell(variable.lengths))
+}
+
+/// The result's type, each parameter with its direction, and the body. Parameter N is `spirv_link_N`.
+fn shim(item: &Item) -> Option<(String, Vec<(Direction, String)>, String)> {
+    let (name, own) = (&item.name.text, |at: usize| format!("spirv_link_{at}"));
+    Some(match &item.kind {
+        Kind::Function(Function { result, parameters }) => {
+            let (result, arguments) = (
+                spell(result),
+                Vec::from_iter((0..parameters.len()).map(own)),
+            );
+            let call = format!(
+                "{}{name}({});",
+                if result == "void" { "" } else { "return " },
+                arguments.join(", ")
+            );
+            let declared = parameters
+                .iter()
+                .zip(&arguments)
+                .map(|(it, name)| (it.0, declaration(&it.1, name)));
+            (result, declared.collect(), call)
+        }
+        Kind::Constant(constant) => {
+            let parameter = (Direction::Out, declaration(constant, &own(0)));
+            (
+                "void".into(),
+                vec![parameter],
+                format!("{} = {name};", own(0)),
+            )
+        }
+        Kind::Struct => (
+            "void".into(),
+            vec![(Direction::InOut, format!("{name} {}", own(0)))],
+            String::new(),
+        ),
+        Kind::Unavailable(_) => return None,
+    })
+}
+
+/// What follows the file's own text.
+pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
+    let (attribute, effect) = match tool {
+        Tool::Slangc => ("[noinline]", format!("{EFFECT} = 1;")),
+        Tool::Dxc => ("export", String::new()),
+        Tool::Glslang => ("", String::new()),
+    };
+    let (mut text, mut calls) = (String::new(), String::new());
+    for (at, item) in outline.items.iter().enumerate() {
+        let Some((result, parameters, body)) = shim(item) else {
+            continue;
+        };
+        let listed = parameters
+            .iter()
+            .map(|(direction, declared)| match direction {
+                Direction::In => declared.clone(),
+                Direction::Out => format!("out {declared}"),
+                _ => format!("inout {declared}"),
+            });
+        let (tag, listed) = (
+            Tag::Probe(at).directive(1),
+            Vec::from_iter(listed).join(", "),
+        );
+        text += &format!("{tag}{attribute} {result} {SHIM}{at}({listed}) {{ {effect} {body} }}\n");
+        let locals = String::from_iter(parameters.iter().map(|it| format!("{}; ", it.1)));
+        let arguments = Vec::from_iter((0..parameters.len()).map(|at| format!("spirv_link_{at}")));
+        calls += &format!("{tag}{{ {locals}{SHIM}{at}({}); }}\n", arguments.join(", "));
+    }
+    let tag = Tag::Main.directive(1);
+    let stage = match (stage, tool) {
+        (Stage::Compute, Tool::Glslang) => "[numthreads(1, 1, 1)]",
+        (Stage::Compute, _) => "[shader(\"compute\")] [numthreads(1, 1, 1)]",
+        (_, Tool::Glslang) => "",
+        _ => "[shader(\"pixel\")]",
+    };
+    match tool {
+        Tool::Slangc => format!(
+            "{tag}static int {EFFECT};\n{text}{tag}{attribute} void {CALLS}() {{ {effect}\n{calls}{tag}}}\n\
+             {stage} void {MAIN}() {{ {CALLS}(); }}\n"
+        ),
+        _ => format!("{text}{tag}{stage} void {MAIN}() {{}}\n"),
+    }
+}
+
+/// Takes out what only kept the functions, and gives those by their names.
+fn remove_calls(module: &mut Module) -> HashMap<String, Vec<Id>> {
+    let functions = symbols::functions_by_name(module);
+    let effect = module
+        .variables()
+        .find(|&id| module.name(id).as_deref() == Some(EFFECT));
+    let calls = functions.get(CALLS).map(|it| it[0]);
+    let mut all = std::mem::take(&mut module.functions);
+    for function in &mut all {
+        function.body.retain(|&inst| match module.view(inst) {
+            View::Store { pointer, .. } => Some(pointer) != effect,
+            View::FunctionCall { callee, .. } => Some(callee) != calls,
+            _ => true,
+        });
+    }
+    all.retain(|function| Some(function.def.id) != calls);
+    module.functions = all;
+    module.retain_definitions(|id| Some(id) != effect);
+    functions
+}
+
+/// Exports the functions of `module`, which was compiled with [`text`], and describes it.
+pub(super) fn finish(
+    module: &mut Module,
+    outline: &Outline,
+    request: &Request,
+    locate: &dyn Fn(&Token) -> Location,
+) -> Result<Interface> {
+    let functions = remove_calls(module);
+    let shim_of = |at: usize| Some(*functions.get(&format!("{SHIM}{at}"))?.first()?);
+    // In a file that says `public` anywhere, the rest is its package's alone.
+    let has_public = outline.items.iter().any(|it| it.is_public);
+    let (mut describer, mut declared, mut probes) = (Describer::default(), Vec::new(), Vec::new());
+    let mut hidden = Vec::new();
+    for (at, item) in outline.items.iter().enumerate() {
+        let (name, is_public) = (&*item.name.text, item.is_public || !has_public);
+        let shim = shim_of(at).and_then(|id| module.functions.iter().find(|it| it.def.id == id));
+        let parameters = Vec::from_iter(shim.iter().flat_map(|it| it.parameters()).map(|it| it.id));
+        let kind = match (&item.kind, shim, &parameters[..]) {
+            (Kind::Function(own), Some(shim), _) if own.parameters.len() == parameters.len() => {
+                let function = shim.def.id;
+                let directions = Some(own.parameters.iter().map(|it| it.0).collect());
+                let symbol = SourceSymbol { name: name.into(), location: locate(item.name), directions };
+                declared.push(Declared { function, symbol, is_stub: false });
+                hidden.extend((!is_public).then_some(name));
+                for (&id, (_, parameter)) in parameters.iter().zip(&own.parameters) {
+                    module.rename(id, &parameter.name.text);
+                }
+                module.rename(function, name);
+                continue;
+            }
+            (Kind::Constant(_), Some(shim), _) => {
+                let mut stored = shim.body.iter().filter_map(|&inst| match module.view(inst) {
+                    View::Store { value, .. } => Some(value),
+                    _ => None,
+                });
+                match (stored.next(), stored.next()) {
+                    (Some(value), None) if module.globals.contains(&module.def(value)) => describer.constant(module, value),
+                    _ => Err("its compiler does not work out its value".into()),
+                }
+            }
+            (Kind::Struct, _, &[parameter]) => { let ty = module.type_of(parameter); describer.structure(module, module.pointer(ty).map_or(ty, |it| it.1)) }
+            (Kind::Unavailable(reason), ..) => Err((*reason).into()),
+            _ => Err("its compiler cannot pass a buffer or a writable texture to a function that is compiled apart".into()),
+        };
+        describer.add(name, is_public, kind);
+        probes.extend(shim_of(at));
+    }
+    module.functions.retain(|it| !probes.contains(&it.def.id));
+    for one in &declared {
+        module.remove_decoration(one.function, Decoration::LinkageAttributes);
+    }
+    // A placeholder is replaced where the file's own code calls it.
+    for one in declared
+        .iter_mut()
+        .filter(|it| request.options.import.contains(&it.symbol.name))
+    {
+        let callee = |&inst: &_| match module.view(inst) {
+            View::FunctionCall { callee, .. } => Some(callee),
+            _ => None,
+        };
+        let shim = module.functions.iter().find(|it| it.def.id == one.function);
+        one.function = shim
+            .and_then(|it| it.body.iter().find_map(callee))
+            .ok_or_else(|| {
+                let message = format!(
+                    "`import` lists `{}`, which its compiler has inlined",
+                    one.symbol.name
+                );
+                crate::compile::fault(message)
+                    .at(one.symbol.location.clone())
+                    .help("give it `[noinline]`")
+            })?;
+    }
+    symbols::mark(module, declared, request)?;
+    describer.globals(module, |_| true);
+    describer.exports(module, |name| !hidden.contains(&name));
+    if let Some(main) = module.entry_points.first() {
+        module.make_library(main.function);
+    }
+    Ok(describer.finish())
+}

@@ -1,0 +1,256 @@
+//! Compiles HLSL, and Slang, which extends it: a shader as it is, and a library with calls of ours.
+
+mod library;
+mod outline;
+mod registers;
+mod run;
+mod tools;
+
+use std::rc::Rc;
+
+use outline::{EntryPoint, Kind, Outline};
+use run::{Outcome, Source};
+use spirv::{Op, StorageClass};
+use tools::Task;
+pub(super) use tools::{Tool, identify};
+
+use super::external::files_of_module;
+use super::glsl::{self, Position, Preprocessed, Token};
+use super::headers::{HeaderName, SourceFile};
+use super::{CompileState, Identity, Interface, Output, Request, fault, symbols};
+use crate::base::Result;
+use crate::module::Module;
+
+/// Whether a discovered file is no shader of its own, by all its branches and without its headers.
+pub(super) fn is_library(text: &str) -> bool {
+    let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
+    outline.read(&tokens);
+    // Two branches may each open a brace, and hide what follows.
+    let has_attribute = tokens
+        .windows(3)
+        .any(|it| it[0].is("[") && it[1].is("shader") && it[2].is("("));
+    !has_attribute && outline.entry_points(None).is_empty()
+}
+
+pub(super) fn defined_functions(text: &str) -> Vec<String> {
+    let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
+    outline.read(&tokens);
+    let functions = outline
+        .items
+        .iter()
+        .filter(|it| matches!(it.kind, Kind::Function(_)));
+    functions.map(|it| it.name.text.to_string()).collect()
+}
+
+pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Output> {
+    let (given, tool) = (state.request, compiler.tool.unwrap_or(Tool::Slangc));
+    let defines = Vec::from_iter(
+        given
+            .defines
+            .iter()
+            .map(|(name, value)| (name.clone(), value.as_number())),
+    );
+    // Slang names a module by its path from a folder that it searches.
+    let include_dirs = [
+        given.include_dirs,
+        std::slice::from_ref(&given.package.root),
+    ]
+    .concat();
+    let request = &Request {
+        defines: &defines,
+        include_dirs: &include_dirs,
+        ..*given
+    };
+    state.headers.search_also(&given.package.root);
+
+    let mut preprocess =
+        |file| glsl::preprocess_plain(file, request, &mut state.headers, tool.macros());
+    let root = Rc::new(SourceFile::of(request));
+    let (shader, unread) = match preprocess(root.clone()) {
+        Ok(shader) => (shader, None),
+        Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
+        Err(error) => return Err(error),
+    };
+    let source = Source {
+        request,
+        tool,
+        program: &compiler.programs[0],
+        shader: &shader,
+    };
+    if let Some(error) = unread {
+        return compile_shader(state, &source, &[]).map_err(|_| error);
+    }
+    let mut outline = Outline::default();
+    outline.read(&shader.tokens);
+    let entries = outline.entry_points(request.stage());
+    if !entries.is_empty() {
+        return compile_shader(state, &source, &entries);
+    }
+    let parts = Vec::from_iter(outline.parts.iter().filter_map(|part| {
+        let find = |name: String| {
+            state
+                .headers
+                .find(
+                    HeaderName {
+                        name: &name,
+                        angled: false,
+                    },
+                    std::slice::from_ref(&root),
+                )
+                .ok()
+        };
+        let file = files_of_module(part).into_iter().find_map(find)?;
+        glsl::preprocess_plain(file, request, &mut state.headers, tool.macros()).ok()
+    }));
+    parts.iter().for_each(|part| outline.read(&part.tokens));
+    let locate = |token: &Token| {
+        let holds = |it: &&Preprocessed| {
+            it.tokens
+                .as_ptr_range()
+                .contains(&std::ptr::from_ref(token))
+        };
+        parts
+            .iter()
+            .find(holds)
+            .unwrap_or(&shader)
+            .location(token.place)
+    };
+    let mut module = compile_library(state, &source, &mut outline)?;
+    let interface = library::finish(&mut module, &outline, request, &locate)?;
+    ready(&mut module, &source)?;
+    symbols::finish(module, Some(interface), request)
+}
+
+fn compile_shader(
+    state: &mut CompileState,
+    source: &Source,
+    entries: &[EntryPoint],
+) -> Result<Output> {
+    let (request, tool) = (source.request, source.tool);
+    if let Some(entry) = entries.iter().find(|it| it.stage.is_none()) {
+        return Err(fault("nothing tells the stage of `main`")
+            .label(source.shader.label(entry.name.place, "main"))
+            .help("write `[shader(\"geometry\")]` or the like before it, or name the file as in `blur.geom.hlsl`")
+            .into());
+    }
+    if let Some(stage) = entries
+        .iter()
+        .filter_map(|it| it.stage)
+        .find(|&it| !tool.has_stage(it))
+    {
+        let message = format!("{} cannot compile HLSL for the {stage} stage", tool.name());
+        return Err(fault(message).help("install slangc or DXC").into());
+    }
+    let keeps_functions = !(request.options.import.is_empty() && request.options.export.is_empty());
+    let runs = match tool.takes_all(entries) {
+        true => vec![entries],
+        false => entries.chunks(1).collect(),
+    };
+    let mut modules = Vec::new();
+    for entries in runs {
+        if let Outcome::Compiled(module) = source.run(
+            state,
+            "",
+            &Task {
+                entries,
+                keeps_functions,
+            },
+        )? {
+            modules.push(*module);
+        }
+    }
+    let mut module = registers::join(request.name, modules)?;
+    ready(&mut module, source)?;
+    symbols::mark_listed(&mut module, request)?;
+    symbols::finish(module, Some(Interface::default()), request)
+}
+
+/// Leaves out the items that the compiler takes for no plain function, constant or struct.
+fn compile_library(
+    state: &mut CompileState,
+    source: &Source,
+    outline: &mut Outline,
+) -> Result<Module> {
+    // glslang stops at the first.
+    const MOST_RUNS: usize = 16;
+    let stage = library::stage(&source.shader.tokens);
+    let name = &Token::new(library::MAIN, Position::default());
+    let entries = &[EntryPoint {
+        name,
+        stage: Some(stage),
+        has_attribute: true,
+    }];
+    for _ in 0..MOST_RUNS {
+        let added = library::text(outline, source.tool, stage);
+        match source.run(
+            state,
+            &added,
+            &Task {
+                entries,
+                keeps_functions: true,
+            },
+        )? {
+            Outcome::Compiled(module) => return Ok(*module),
+            Outcome::Refused(positions) => {
+                for (_, item) in outline
+                    .items
+                    .iter_mut()
+                    .enumerate()
+                    .filter(|it| positions.contains(&it.0))
+                {
+                    item.kind =
+                        Kind::Unavailable("its compiler cannot pass its types to a function");
+                }
+            }
+        }
+    }
+    let message = format!(
+        "{} cannot pass the types of over {MOST_RUNS} of this library's items",
+        source.tool.name()
+    );
+    Err(fault(message)
+        .help("move what other languages import to a file of its own")
+        .into())
+}
+
+fn ready(module: &mut Module, source: &Source) -> Result<()> {
+    // slangc writes the `[numthreads]` of a function that is no entry point too.
+    let entries = Vec::from_iter(module.entry_points.iter().map(|it| it.function));
+    module.retain_modes(|module, mode| entries.contains(&module.mode_owner(mode)));
+    registers::part(
+        module,
+        source.shader.tokens.iter().any(|it| it.is("register")),
+    );
+    check_handles(module, source.tool)
+}
+
+/// glslang and DXC copy a texture into a local variable, and rely on inlining to undo that.
+fn check_handles(module: &Module, tool: Tool) -> Result<()> {
+    let is_handle = |ty| {
+        matches!(
+            module.def(module.without_arrays(ty)).op,
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+        )
+    };
+    let is_local_handle = |id| {
+        module
+            .pointer(module.type_of(id))
+            .is_some_and(|it| it.0 == StorageClass::Function && is_handle(it.1))
+    };
+    let mut functions = module.functions.iter().filter(|it| {
+        it.body
+            .iter()
+            .any(|inst| inst.id != crate::module::Id::NONE && is_local_handle(inst.id))
+    });
+    let Some(function) = functions.next() else {
+        return Ok(());
+    };
+    let name = crate::analysis::plain_name(&module.display_name(function.def.id)).to_owned();
+    let message = format!(
+        "{} cannot keep a texture or a sampler in a parameter or a variable of `{name}`",
+        tool.name()
+    );
+    Err(fault(message)
+        .help("use the global there, or install slangc")
+        .into())
+}

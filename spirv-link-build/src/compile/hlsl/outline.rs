@@ -1,0 +1,361 @@
+//! Finds what a preprocessed HLSL or Slang file declares outside all braces.
+
+use std::collections::HashSet;
+
+use crate::base::{Stage, is_word};
+use crate::compile::glsl::Token;
+use crate::module::Direction;
+
+/// Each stage's name in `[shader("…")]`.
+pub(super) const STAGES: [(Stage, &str); 16] = [
+    (Stage::Vertex, "vertex"),
+    (Stage::TessellationControl, "hull"),
+    (Stage::TessellationEvaluation, "domain"),
+    (Stage::Geometry, "geometry"),
+    (Stage::Task, "amplification"),
+    (Stage::Task, "task"),
+    (Stage::Mesh, "mesh"),
+    (Stage::Fragment, "pixel"),
+    (Stage::Fragment, "fragment"),
+    (Stage::Compute, "compute"),
+    (Stage::RayGeneration, "raygeneration"),
+    (Stage::Intersection, "intersection"),
+    (Stage::AnyHit, "anyhit"),
+    (Stage::ClosestHit, "closesthit"),
+    (Stage::Miss, "miss"),
+    (Stage::Callable, "callable"),
+];
+
+/// Words before a type that are no part of it.
+const MODIFIERS: &str = "public internal export static inline const precise uniform in out inout \
+    no_diff row_major column_major nointerpolation noperspective linear centroid";
+
+const INTERFACE: &str = "it is an interface, or takes or gives one";
+
+/// A parameter or a constant, as `ty name lengths` declares it.
+pub(super) struct Variable<'a> {
+    pub ty: &'a [Token],
+    pub name: &'a Token,
+    pub lengths: &'a [Token],
+}
+
+pub(super) struct Function<'a> {
+    pub result: &'a [Token],
+    pub parameters: Vec<(Direction, Variable<'a>)>,
+}
+
+pub(super) enum Kind<'a> {
+    Function(Function<'a>),
+    Constant(Variable<'a>),
+    Struct,
+    /// Why no other language can have it.
+    Unavailable(&'static str),
+}
+
+pub(super) struct Item<'a> {
+    pub name: &'a Token,
+    pub kind: Kind<'a>,
+    pub is_public: bool,
+}
+
+/// A function with a body, which may be an entry point.
+struct Candidate<'a> {
+    name: &'a Token,
+    /// From `[shader("…")]`.
+    stated: Option<Stage>,
+    /// From `[numthreads]`, or the semantic of its result.
+    implied: Option<Stage>,
+    result: Option<&'a str>,
+}
+
+pub(super) struct EntryPoint<'a> {
+    pub name: &'a Token,
+    /// `None` for a `main` of which nothing tells.
+    pub stage: Option<Stage>,
+    pub has_attribute: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    pub items: Vec<Item<'a>>,
+    /// The operand of each `__include`.
+    pub parts: Vec<String>,
+    candidates: Vec<Candidate<'a>>,
+    /// The structs whose semantics make them a stage's result.
+    results: Vec<(&'a str, Stage)>,
+    /// The names that stand before a `(` within braces.
+    called: HashSet<&'a str>,
+    interfaces: HashSet<&'a str>,
+}
+
+/// Joins tokens, with a space only between two words: `::` is two tokens.
+pub(super) fn spell(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        text.extend((text.ends_with(is_word) && token.text.starts_with(is_word)).then_some(' '));
+        text += &token.text;
+    }
+    text
+}
+
+fn has(tokens: &[Token], word: &str) -> bool {
+    tokens.iter().any(|it| it.is(word))
+}
+
+/// The first position outside all brackets at which `found` holds. `<` and `>` count as brackets.
+fn position(tokens: &[Token], found: impl Fn(usize) -> bool) -> Option<usize> {
+    let (mut depth, mut angles) = (0_usize, 0_usize);
+    for (at, token) in tokens.iter().enumerate() {
+        if depth + angles == 0 && found(at) {
+            return Some(at);
+        }
+        match &*token.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            "<" if depth == 0 => angles += 1,
+            ">" | ">>" if depth == 0 => angles = angles.saturating_sub(token.text.len()),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn split_at_commas(mut tokens: &[Token]) -> Vec<&[Token]> {
+    let mut parts = Vec::new();
+    while let Some(at) = position(tokens, |at| tokens[at].is(",")) {
+        parts.push(&tokens[..at]);
+        tokens = &tokens[at + 1..];
+    }
+    parts.extend((!tokens.is_empty()).then_some(tokens));
+    parts
+}
+
+/// Whether a value or a semantic starts at `at`.
+fn ends_declarator(tokens: &[Token], at: usize) -> bool {
+    let is_colon = |at: usize| tokens.get(at).is_some_and(|it| it.is(":"));
+    tokens[at].is("=") || is_colon(at) && !is_colon(at + 1) && !is_colon(at.wrapping_sub(1))
+}
+
+/// The attributes and modifiers, and the rest.
+fn split_modifiers(tokens: &[Token]) -> (&[Token], &[Token]) {
+    let is_modifier = |it: &Token| it.is("[") || MODIFIERS.split(' ').any(|word| it.is(word));
+    tokens.split_at(position(tokens, |at| !is_modifier(&tokens[at])).unwrap_or(tokens.len()))
+}
+
+/// `ty` is empty for a later name of a list.
+fn variable(tokens: &[Token]) -> Option<Variable<'_>> {
+    let end = position(tokens, |at| ends_declarator(tokens, at)).unwrap_or(tokens.len());
+    let is_name =
+        |at: usize| tokens[at].is_name() && (at + 1 == end || at > 0 && tokens[at + 1].is("["));
+    let at = position(&tokens[..end], is_name)?;
+    Some(Variable {
+        ty: &tokens[..at],
+        name: &tokens[at],
+        lengths: &tokens[at + 1..end],
+    })
+}
+
+fn stage_of_semantics(tokens: &[Token]) -> Option<Stage> {
+    let mut semantics = tokens.windows(2).filter(|pair| pair[0].is(":"));
+    semantics.find_map(|pair| {
+        match pair[1]
+            .text
+            .to_ascii_lowercase()
+            .trim_end_matches(char::is_numeric)
+        {
+            "sv_target" | "sv_depth" => Some(Stage::Fragment),
+            "sv_position" => Some(Stage::Vertex),
+            _ => None,
+        }
+    })
+}
+
+impl<'a> Outline<'a> {
+    /// Adds the declarations of a file, or of one that it names with `__include`.
+    pub fn read(&mut self, tokens: &'a [Token]) {
+        let (mut depth, mut start, mut body, mut has_value) = (0_usize, 0, None, false);
+        for (at, token) in tokens.iter().enumerate() {
+            match token.first_byte() {
+                byte @ (b'{' | b'(' | b'[') => {
+                    if byte == b'(' && body.is_some() {
+                        self.called.insert(&tokens[at - 1].text);
+                    } else if byte == b'{' && depth == 0 && !has_value {
+                        body = Some(at);
+                    }
+                    depth += 1;
+                    continue;
+                }
+                b'}' | b')' | b']' => depth = depth.saturating_sub(1),
+                b'=' if depth == 0 => has_value = true,
+                _ => {}
+            }
+            if depth == 0 && (body.is_some() || token.is(";")) {
+                let end = body.take().unwrap_or(at);
+                self.statement(&tokens[start..end], &tokens[end..at]);
+                (start, has_value) = (at + 1, false);
+            }
+        }
+    }
+
+    /// `body` is empty for a statement that ends with `;`.
+    fn statement(&mut self, head: &'a [Token], body: &'a [Token]) {
+        const GENERIC: Kind = Kind::Unavailable("it is generic");
+        let (modifiers, rest) = split_modifiers(head);
+        let is_public = has(modifiers, "public") || has(modifiers, "export");
+        let mut add = |name, kind| {
+            self.items.push(Item {
+                name,
+                kind,
+                is_public,
+            })
+        };
+        match rest {
+            [keyword, name @ ..] if keyword.is("__include") => self.parts.push(spell(name)),
+            [keyword, name, after @ ..] if keyword.is("struct") && !body.is_empty() => {
+                let is_generic = after.first().is_some_and(|it| it.is("<"));
+                add(name, if is_generic { GENERIC } else { Kind::Struct });
+                self.results
+                    .extend(stage_of_semantics(body).map(|stage| (&*name.text, stage)));
+            }
+            [keyword, name, ..] if keyword.is("interface") => {
+                add(name, Kind::Unavailable(INTERFACE));
+                self.interfaces.insert(&name.text);
+            }
+            [keyword, name, ..] if keyword.is("namespace") || keyword.is("enum") => {
+                add(name, Kind::Unavailable("it is a namespace or an enum"));
+            }
+            _ if body.is_empty() => {
+                let is_constant = has(modifiers, "static") && has(modifiers, "const");
+                let mut ty = None;
+                for one in split_at_commas(rest)
+                    .into_iter()
+                    .filter_map(variable)
+                    .filter(|_| is_constant)
+                {
+                    add(
+                        one.name,
+                        Kind::Constant(Variable {
+                            ty: ty.get_or_insert(one.ty),
+                            ..one
+                        }),
+                    );
+                }
+            }
+            _ => self.function(modifiers, rest, is_public),
+        }
+    }
+
+    fn function(&mut self, modifiers: &'a [Token], head: &'a [Token], is_public: bool) {
+        let open = position(head, |at| head[at].is("(") || ends_declarator(head, at));
+        let Some((before, [open, after @ ..])) = open.map(|at| head.split_at(at)) else {
+            return;
+        };
+        let is_name = |at: usize| {
+            at > 0 && before[at].is_name() && (at + 1 == before.len() || before[at + 1].is("<"))
+        };
+        let name = position(before, |at| at + 1 == before.len() && is_name(at))
+            .or_else(|| position(before, is_name));
+        let (true, Some(at), Some(close)) =
+            (open.is("("), name, position(after, |at| after[at].is(")")))
+        else {
+            return;
+        };
+        let (result, name) = (&before[..at], &before[at]);
+        let stated = modifiers
+            .windows(3)
+            .find(|it| it[0].is("shader"))
+            .and_then(|it| {
+                let row = STAGES
+                    .iter()
+                    .find(|row| it[2].text.trim_matches('"') == row.1);
+                row.map(|row| row.0)
+            });
+        let implied = stage_of_semantics(&after[close..])
+            .or(has(modifiers, "numthreads").then_some(Stage::Compute));
+        self.candidates.push(Candidate {
+            name,
+            stated,
+            implied,
+            result: result.last().map(|it| &*it.text),
+        });
+
+        let parameters = split_at_commas(&after[..close]).into_iter();
+        let parameters = parameters
+            .filter(|it| !matches!(it, [only] if only.is("void")))
+            .map(|tokens| {
+                let (modifiers, rest) = split_modifiers(tokens);
+                let direction = match ["in", "out", "inout"].map(|word| has(modifiers, word)) {
+                    [_, _, true] | [true, true, _] => Direction::InOut,
+                    [_, true, _] => Direction::Out,
+                    _ => Direction::In,
+                };
+                Some((direction, variable(rest).filter(|it| !it.ty.is_empty())?))
+            });
+        let is_generic =
+            at + 1 < before.len() || has(result, "template") || has(result, "__generic");
+        let kind = match parameters.collect::<Option<Vec<_>>>() {
+            _ if is_generic => Kind::Unavailable("it is generic"),
+            Some(parameters) if !has(result, "func") => {
+                match parameters
+                    .iter()
+                    .flat_map(|it| it.1.ty)
+                    .chain(result)
+                    .any(|it| self.is_interface(it))
+                {
+                    true => Kind::Unavailable(INTERFACE),
+                    false => Kind::Function(Function { result, parameters }),
+                }
+            }
+            _ => Kind::Unavailable("it is not declared as `type name(type name)`"),
+        };
+        self.items.push(Item {
+            name,
+            kind,
+            is_public,
+        });
+    }
+
+    /// One of another file is known by its name, such as `ILight`.
+    fn is_interface(&self, word: &Token) -> bool {
+        matches!(word.text.as_bytes(), [b'I', b'A'..=b'Z', b'a'..=b'z', ..])
+            || self.interfaces.contains(&*word.text)
+    }
+
+    /// Those with `[shader("…")]`; or else `main`; or else the uncalled functions that only a stage
+    /// can be. `stage` is what the file's name or its table states.
+    pub fn entry_points(&self, stage: Option<Stage>) -> Vec<EntryPoint<'a>> {
+        let implied = |it: &Candidate| {
+            // A helper may make such a struct too.
+            let name = it.name.text.to_ascii_lowercase();
+            let is_named_so = name.contains("main")
+                || ["vs", "ps", "fs", "vert", "frag", "pixel"]
+                    .iter()
+                    .any(|it| name.starts_with(it));
+            let of_struct = self
+                .results
+                .iter()
+                .find(|row| is_named_so && Some(row.0) == it.result);
+            it.implied.or(of_struct.map(|row| row.1))
+        };
+        let with = |stage_of: &dyn Fn(&Candidate) -> Option<Option<Stage>>| {
+            let found = self.candidates.iter().filter_map(|it| {
+                Some(EntryPoint {
+                    name: it.name,
+                    stage: stage_of(it)?,
+                    has_attribute: it.stated.is_some(),
+                })
+            });
+            Some(Vec::from_iter(found)).filter(|found| !found.is_empty())
+        };
+        with(&|it| it.stated.map(Some))
+            .or_else(|| with(&|it| it.name.is("main").then(|| stage.or(implied(it)))))
+            .or_else(|| {
+                with(&|it| {
+                    implied(it)
+                        .filter(|_| !self.called.contains(&*it.name.text))
+                        .map(Some)
+                })
+            })
+            .unwrap_or_default()
+    }
+}

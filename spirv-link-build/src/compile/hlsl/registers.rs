@@ -1,0 +1,97 @@
+//! Sees to it that resources which share a number only by HLSL's rules are no aliases to the linker.
+
+use std::collections::{HashMap, HashSet};
+
+use spirv::{Capability, Decoration};
+
+use crate::base::{BindPoint, LinkOptions, Result, Slot};
+use crate::module::{Id, Module, Note};
+use crate::pipeline::{self, Input};
+use crate::reflect::{Access, BindingKind, kind_of, stated_access};
+
+/// Makes one module of those that a compiler gives for the entry points of one file, one at a time.
+///
+/// Each run has numbered only the resources that it saw. So one name gets one slot, and two
+/// resources of two runs never look like aliases.
+pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
+    if modules.len() == 1 {
+        return Ok(modules.remove(0));
+    }
+    let (mut slots, mut taken) = (HashMap::new(), HashSet::new());
+    let mut inputs = Vec::new();
+    for mut module in modules {
+        let mut own = Vec::new();
+        for global in module.globals.clone() {
+            let Some(BindPoint::Resource(declared)) = module.bind_point(global) else {
+                continue;
+            };
+            let (id, kind) = (global.id, kind_of(&module, global.id));
+            let is_free = |slot: &Slot| {
+                !taken.contains(&(*slot, kind))
+                    && (*slot == declared || !own.contains(&(*slot, kind)))
+            };
+            let others = (0..).map(|binding| Slot {
+                binding,
+                ..declared
+            });
+            let free = [declared]
+                .into_iter()
+                .chain(others)
+                .find(is_free)
+                .unwrap_or(declared);
+            let slot = *slots.entry(module.resource_name(id)).or_insert(free);
+            module.set_decoration(id, Decoration::Binding, &[slot.binding]);
+            own.push((slot, kind));
+            taken.extend((slot != declared).then_some((slot, kind)));
+        }
+        taken.extend(own);
+        inputs.push(Input::from_words(name, module.write().0));
+    }
+    let options = LinkOptions {
+        use_highest_version: true,
+        ..LinkOptions::default()
+    };
+    Module::read_words(name, &pipeline::link(&inputs, &options)?.module.write().0)
+}
+
+/// `b0`, `t0` and `u0` all become binding 0. Each gets a unit of its own, so that they collide as
+/// those of two files would. A texture and a sampler stay one combined descriptor.
+pub(super) fn part(module: &mut Module, has_registers: bool) {
+    let mut firsts = HashMap::<BindPoint, Vec<Id>>::new();
+    for global in module.globals.clone() {
+        let id = global.id;
+        let Some(point) = module.bind_point(global).filter(|_| global.is_variable()) else {
+            continue;
+        };
+        let is_read_only = |id| stated_access(module, id) == Access::Read;
+        let is_alias = |&other: &Id| match kind_of(module, id).shared_with(kind_of(module, other)) {
+            Some(BindingKind::StorageBuffer) => {
+                !has_registers || is_read_only(id) == is_read_only(other)
+            }
+            Some(_) => true,
+            // The views of a descriptor heap.
+            None => {
+                [id, other]
+                    .iter()
+                    .all(|&it| module.element_type(it) != module.content_type(it))
+                    && !has_registers
+            }
+        };
+        let firsts = firsts.entry(point).or_default();
+        let unit = firsts.iter().position(is_alias).unwrap_or(firsts.len());
+        firsts.extend((unit == firsts.len()).then_some(id));
+        if unit > 0 {
+            // Notes are written only with it.
+            module.capabilities.insert(Capability::Linkage as u32);
+            let location = module.location(id);
+            module.notes.insert(
+                id,
+                Note {
+                    location,
+                    unit: unit as u32,
+                    ..Note::default()
+                },
+            );
+        }
+    }
+}

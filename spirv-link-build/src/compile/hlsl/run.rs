@@ -1,0 +1,196 @@
+//! One run of a compiler on an HLSL or Slang file, with its messages led back to the user's lines.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::tools::{OUTPUT, Task, Tool};
+use crate::base::{Diagnostic, Error, Location, Result, decode};
+use crate::compile::external::{Inputs, log::Message};
+use crate::compile::glsl::{Position, Preprocessed, Tag};
+use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
+use crate::host::program::{self, Scratch};
+use crate::host::{changes, paths};
+use crate::module::{Module, words_from_bytes};
+
+const DEPFILE: &str = "output.d";
+
+/// A file and its compiler. `request` has the defines and the include folders that the compiler gets.
+pub(super) struct Source<'a> {
+    pub request: &'a Request<'a>,
+    pub tool: Tool,
+    pub program: &'a Path,
+    /// Empty if slangc must make sense of the file alone.
+    pub shader: &'a Preprocessed,
+}
+
+pub(super) enum Outcome {
+    Compiled(Box<Module>),
+    /// The positions of the items whose added functions hold the only errors.
+    Refused(Vec<usize>),
+}
+
+impl Source<'_> {
+    /// Compiles the file with `added` after it.
+    pub fn run(&self, state: &mut CompileState, added: &str, task: &Task) -> Result<Outcome> {
+        let (request, scratch) = (self.request, Scratch::new(self.request.scratch)?);
+        let mut arguments = self.tool.arguments(request, task);
+        let finished = match self.tool {
+            Tool::Slangc => self.run_slangc(state, added, arguments, &scratch)?,
+            // They get the text with its headers, so they read no file that we have not hashed.
+            _ => {
+                scratch.write("unit.hlsl", (self.shader.text.clone() + added).as_bytes())?;
+                arguments.push("unit.hlsl".into());
+                program::run(self.program, &arguments, scratch.path())?
+            }
+        };
+        let (log, bytes) = (program::log(&finished), scratch.read(OUTPUT));
+        let mut messages = self.tool.messages(&log);
+        let probe = |message: &Message| match Tag::parse(&message.location.as_ref()?.file)? {
+            Tag::Probe(at) => Some(at),
+            _ => None,
+        };
+        let refused = Vec::from_iter(messages.iter().filter(|it| it.is_error).filter_map(probe));
+        messages.retain(|it| probe(it).is_none());
+        let (errors, warnings): (Vec<_>, Vec<_>) = messages.iter().partition(|it| it.is_error);
+        if finished.status.success() && !bytes.is_empty() {
+            let warnings = Vec::from_iter(warnings.into_iter().map(|it| self.explain(state, it)));
+            state.warnings.extend(warnings);
+            let name = format!("what {} made of {}", self.tool.name(), request.name);
+            let mut module = Module::read_words(request.name, &words_from_bytes(&name, &bytes)?)?;
+            if request.debug_info {
+                self.describe_sources(state, &mut module);
+            }
+            return Ok(Outcome::Compiled(module.into()));
+        }
+        let located = Vec::from_iter(errors.iter().filter(|it| it.location.is_some()).copied());
+        if located.is_empty() && !refused.is_empty() {
+            return Ok(Outcome::Refused(refused));
+        }
+        // What has no place follows from what has one.
+        let errors = if located.is_empty() { errors } else { located };
+        let mut faults = Vec::from_iter(errors.into_iter().map(|it| self.explain(state, it)));
+        faults.dedup_by(|later, first| later.location == first.location);
+        Error::check(faults)?;
+        let mut failed = fault(format!(
+            "{} made no module ({})",
+            self.tool.name(),
+            finished.status
+        ));
+        failed.notes.extend(
+            log.lines()
+                .filter(|it| !it.trim().is_empty())
+                .take(5)
+                .map(String::from),
+        );
+        Err(failed.into())
+    }
+
+    /// slangc reads the file itself, since `import` looks beside it.
+    fn run_slangc(
+        &self,
+        state: &mut CompileState,
+        added: &str,
+        arguments: Vec<OsString>,
+        scratch: &Scratch,
+    ) -> Result<program::Output> {
+        let request = self.request;
+        let mut input = request.path.to_owned();
+        if !added.is_empty() {
+            let path = request
+                .path
+                .to_str()
+                .filter(|it| !it.contains(['"', '\n', '\r']));
+            let path = path.ok_or_else(|| {
+                fault("slangc cannot include a file that has a quote or a line break in its path")
+            })?;
+            let name = format!(
+                "library.{}",
+                request.path.extension().unwrap_or_default().display()
+            )
+            .to_lowercase();
+            scratch.write(
+                &name,
+                format!("#include \"{}\"\n{added}", paths::slashes(path.into())).as_bytes(),
+            )?;
+            input = scratch.path().join(name);
+        }
+        let language = if *request.language == crate::compile::Language::Slang {
+            "slang"
+        } else {
+            "hlsl"
+        };
+        let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
+        all.extend(
+            arguments
+                .into_iter()
+                .chain(["-depfile", DEPFILE].map(OsString::from)),
+        );
+        all.extend(
+            request
+                .defines
+                .iter()
+                .map(|(name, value)| format!("-D{name}={value}").into()),
+        );
+        all.extend(
+            request
+                .include_dirs
+                .iter()
+                .flat_map(|it| ["-I".into(), it.path.clone().into()]),
+        );
+
+        let command = CompilerCommand {
+            directory: scratch.path().into(),
+            ..CompilerCommand::default()
+        };
+        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
+        let inputs = Inputs::read(&mut state.headers, &command, request);
+        let finished = program::run(self.program, &all, scratch.path())?;
+        if finished.status.success() {
+            inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
+        }
+        Ok(finished)
+    }
+
+    /// Our name for what the compiler calls `file`.
+    fn name_of(&self, state: &CompileState, file: &str) -> Option<String> {
+        if let Some(tag) = Tag::parse(file) {
+            let Tag::File(file) = tag else { return None };
+            return Some(self.shader.location(Position { file, line: 0 }).file);
+        }
+        let real = paths::canonical(&PathBuf::from(file)).ok()?;
+        match paths::canonical(self.request.path).is_ok_and(|own| own == real) {
+            true => Some(self.request.name.into()),
+            false => state.headers.name_of(&real),
+        }
+    }
+
+    fn explain(&self, state: &CompileState, message: &Message) -> Diagnostic {
+        let location = message.location.as_ref().and_then(|at| {
+            Some(Location::new(
+                self.name_of(state, &at.file)?,
+                at.line,
+                at.column,
+            ))
+        });
+        fault(&*message.text).at(location.unwrap_or_else(|| Location::file(self.request.name)))
+    }
+
+    fn describe_sources(&self, state: &CompileState, module: &mut Module) {
+        let (own, text) = (self.request.name, decode(self.request.source));
+        let named = module
+            .strings
+            .iter()
+            .filter_map(|&it| self.name_of(state, &module.text(it)));
+        let named = std::collections::BTreeSet::from_iter(named.filter(|it| it != own));
+        let files = Vec::from_iter(
+            [(own, Some(&*text))]
+                .into_iter()
+                .chain(named.iter().map(|it| (&**it, None))),
+        );
+        debug::describe_sources(module, &files, |file| match self.name_of(state, file) {
+            Some(name) => files.iter().position(|it| it.0 == name),
+            None => (Tag::parse(file).is_some() || file.contains("library.")).then_some(0),
+        });
+    }
+}

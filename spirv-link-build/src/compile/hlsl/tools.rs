@@ -1,0 +1,177 @@
+//! slangc, DXC and glslang: which one is there, its arguments, and its messages.
+
+use std::ffi::OsString;
+
+use super::outline::{EntryPoint, STAGES};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Stage, Version};
+use crate::compile::external::log::{self, Message};
+use crate::compile::language::extension_of_stage;
+use crate::compile::{GLSLANG, Identity, Language, Request, glsl};
+use crate::host::program::{self, Search};
+
+pub(super) const OUTPUT: &str = "output.spv";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::compile) enum Tool {
+    Slangc,
+    Dxc,
+    Glslang,
+}
+
+/// Each with the variable that names it, and its program's names. The first that is there is used.
+const TOOLS: [(Tool, &str, &[&str]); 3] = [
+    (Tool::Slangc, "SLANGC", &["slangc"]),
+    (Tool::Dxc, "DXC", &["dxc"]),
+    (Tool::Glslang, GLSLANG, &["glslang", "glslangValidator"]),
+];
+
+pub(in crate::compile) fn identify(language: &Language, search: &mut Search) -> Result<Identity> {
+    let (name, tools) = match language {
+        Language::Slang => ("Slang", &TOOLS[..1]),
+        _ => ("HLSL", &TOOLS[..]),
+    };
+    // `GLSLANG` is set for GLSL's sake, and so is no choice.
+    let mut tools = tools.to_vec();
+    tools.sort_by_cached_key(|it| it.0 == Tool::Glslang || search.variable(it.1).is_none());
+    for &(tool, variable, names) in &tools {
+        if let Some(found) = search
+            .program(variable, names)?
+            .filter(|it| !program::is_named(it, "glslc"))
+        {
+            let identity = Identity::of_programs(vec![found])?;
+            return Ok(Identity {
+                tool: Some(tool),
+                ..identity
+            });
+        }
+    }
+    let (programs, variables): (Vec<_>, Vec<_>) = tools.iter().map(|it| (it.2[0], it.1)).unzip();
+    let message = format!("cannot find {}, to compile {name}", programs.join(" or "));
+    Err(Diagnostic::new(ErrorKind::Io, message)
+        .note(format!(
+            "looked at `{}`, in `VULKAN_SDK` and on `PATH`",
+            variables.join("`, `")
+        ))
+        .help("install the Vulkan SDK, or a release of Slang")
+        .into())
+}
+
+/// What one run is to do.
+pub(super) struct Task<'a> {
+    /// One, unless the tool [takes several](Tool::takes_all).
+    pub entries: &'a [EntryPoint<'a>],
+    /// Whether functions must stay as they are written, to be imported or exported.
+    pub keeps_functions: bool,
+}
+
+impl Tool {
+    pub(super) fn name(self) -> &'static str {
+        TOOLS[self as usize].2[0]
+    }
+
+    /// Those that sources commonly test.
+    pub(super) fn macros(self) -> &'static [(&'static str, i32)] {
+        match self {
+            Self::Slangc => &[
+                ("__SLANG__", 1),
+                ("__SLANG_COMPILER__", 1),
+                ("__HLSL_VERSION", 2018),
+            ],
+            Self::Dxc => &[
+                ("__hlsl_dx_compiler", 1),
+                ("__spirv__", 1),
+                ("__HLSL_VERSION", 2021),
+            ],
+            Self::Glslang => &[],
+        }
+    }
+
+    /// glslang writes modules for the other stages too, but not valid ones.
+    pub(super) fn has_stage(self, stage: Stage) -> bool {
+        self != Self::Glslang
+            || matches!(
+                stage,
+                Stage::Vertex | Stage::Geometry | Stage::Fragment | Stage::Compute
+            )
+    }
+
+    /// Whether one run can compile all of `entries`.
+    pub(super) fn takes_all(self, entries: &[EntryPoint]) -> bool {
+        self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
+    }
+
+    /// Those that follow the input's name. The module goes to [`OUTPUT`].
+    pub(super) fn arguments(self, request: &Request, task: &Task) -> Vec<OsString> {
+        let (vulkan, version) = (
+            request.target.vulkan_minor(),
+            request.target.compile_version(),
+        );
+        let first = task.entries.first();
+        let (entry, stage) = first.map_or(("", Stage::Compute), |it| {
+            (&*it.name.text, it.stage.unwrap_or(Stage::Compute))
+        });
+        let when = |holds: bool, words: &'static str| if holds { words } else { "" };
+        let words = match self {
+            // Its optimiser is a library that not every release has. The warnings are of shared
+            // registers, which the linker settles, and of capabilities that the profile does not list.
+            Self::Slangc => {
+                let named = task
+                    .entries
+                    .iter()
+                    .filter(|it| !it.has_attribute)
+                    .filter_map(|it| {
+                        let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
+                        Some(format!("-entry {} -stage {} ", it.name.text, row.1))
+                    });
+                format!(
+                    "{} -target spirv -profile spirv_1_{} -O0 -fvk-use-entrypoint-name -warnings-disable 39001,39029,41012 {} {} -o {OUTPUT}",
+                    String::from_iter(named),
+                    version.minor(),
+                    when(
+                        task.keeps_functions,
+                        "-preserve-params -ignore-capabilities -disable-non-essential-validations"
+                    ),
+                    when(request.debug_info, "-g1"),
+                )
+            }
+            Self::Dxc => {
+                let profile = match stage {
+                    _ if self.takes_all(task.entries) || stage.is_ray_tracing() => "lib_6_5".into(),
+                    _ => format!(
+                        "{}_6_5 -E {entry}",
+                        ["vs", "hs", "ds", "gs", "as", "ms", "ps", "cs"][(stage as usize).min(7)]
+                    ),
+                };
+                format!(
+                    "-spirv -T {profile} -fspv-target-env=vulkan1.{vulkan}{} {} {} -Fo {OUTPUT}",
+                    when(version == Version::V1_4, "spirv1.4"),
+                    when(task.keeps_functions, "-O0 -Vd"),
+                    when(request.debug_info, "-fspv-debug=line"),
+                )
+            }
+            Self::Glslang => format!(
+                "-D -e {entry} -S {} --target-env vulkan1.{vulkan} --target-env spirv{} --auto-map-bindings --auto-map-locations {} {} -o {OUTPUT}",
+                extension_of_stage(stage).unwrap_or_default(),
+                // It writes `BufferBlock` in any version.
+                version.min(Version::V1_3),
+                when(task.keeps_functions, "-Od --keep-uncalled"),
+                when(request.debug_info, "-g"),
+            ),
+        };
+        words.split_whitespace().map(OsString::from).collect()
+    }
+
+    pub(super) fn messages(self, text: &str) -> Vec<Message> {
+        match self {
+            Self::Glslang => {
+                let each = glsl::messages(text).into_iter().map(|it| Message {
+                    is_error: it.is_error,
+                    text: it.cause(),
+                    location: it.tag.map(|tag| Location::new(tag.name(), it.line, 0)),
+                });
+                each.collect()
+            }
+            _ => log::messages(text),
+        }
+    }
+}

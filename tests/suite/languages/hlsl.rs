@@ -1,0 +1,181 @@
+//! HLSL files give the same results with each compiler that can be installed.
+
+use spirv_link_tests::gpu::{Resource, Run, Via};
+use spirv_link_tests::project::Project;
+use spirv_link_tests::tools::{self, Ran};
+
+use super::modules::{bindings, importing};
+use super::{comp, wgsl};
+
+#[derive(Clone, Copy, Debug)]
+enum Compiler {
+    Slangc,
+    Glslang,
+}
+
+const BOTH: [Compiler; 2] = [Compiler::Slangc, Compiler::Glslang];
+
+fn build(project: &Project, compiler: Compiler) -> Ran {
+    let mut command = project.build_command();
+    if let Compiler::Glslang = compiler {
+        command
+            .env_remove("SLANGC")
+            .env_remove("DXC")
+            .env_remove("VULKAN_SDK");
+        command
+            .env("GLSLANG", tools::on_path(tools::GLSLANG))
+            .env("PATH", project.path("none"));
+    }
+    tools::run(&mut command)
+}
+
+#[track_caller]
+fn built(project: &Project, compiler: Compiler) -> Run {
+    assert_eq!(
+        build(project, compiler)
+            .ok()
+            .stderr
+            .matches("warning")
+            .count(),
+        0
+    );
+    tools::assert_valid(&project.output("main"), "vulkan1.2");
+    Run::built(project, "main")
+}
+
+#[test]
+fn the_stages_of_one_file_are_told_by_their_semantics() {
+    for registers in [[" : register(b0)", " : register(b1)"], ["", ""]] {
+        let [first, second] = registers;
+        let text = format!(
+            "\u{FEFF}cbuffer Near{first} {{ float4 near; }};\r\ncbuffer Both{second} {{ float4 both; }};\r
+struct Varyings {{ float4 position : SV_Position; float shade : TEXCOORD0; }};
+Varyings make(float2 at) {{ Varyings made; made.position = float4(at, 0, 1); made.shade = near.x * both.x; return made; }}
+Varyings VSMain(uint index : SV_VertexID) {{ return make(float2(index == 1 ? 3 : -1, index == 2 ? 3 : -1)); }}
+float4 PSMain(Varyings given) : SV_Target {{ return float4(given.shade, both.x, 0, 1); }}"
+        );
+        for compiler in BOTH {
+            let project = Project::new(&[("shaders/main.hlsl", &text)]);
+            let run = built(&project, compiler)
+                .uniform("Near", 0.25)
+                .uniform("Both", 0.5);
+            assert_eq!(bindings(&project).len(), 2);
+            run.draw("VSMain", "PSMain")
+                .expect(Via::Vulkan, &[0.125, 0.5, 0.0, 1.0]);
+        }
+    }
+}
+
+#[test]
+fn registers_of_one_number_get_a_binding_each() {
+    let text =
+        "RWStructuredBuffer<float> v : register(u0); StructuredBuffer<float> given : register(t0);
+cbuffer Gain : register(b0) { float gain; };
+[numthreads(8, 1, 1)] float gained() { return given[0] * gain; }
+[numthreads(1, 1, 1)] void main() { v[0] = gained(); }";
+    for compiler in BOTH {
+        let project = Project::new(&[("shaders/main.hlsl", text)]);
+        let run = built(&project, compiler)
+            .uniform("Gain", 2.0)
+            .named("given", Resource::ReadOnlyStorage(vec![3.0]));
+        let slots = bindings(&project);
+        assert_eq!(Vec::from_iter(slots.iter().map(|it| it.1)), [0, 1, 2]);
+        let results = slots.iter().find(|it| it.0 == "v").unwrap().1;
+        run.results(0, results as u32).expect(Via::Vulkan, &[6.0]);
+    }
+}
+
+#[test]
+fn glsl_and_wesl_import_a_library_with_its_headers() {
+    let library = "#include \"k.hlsli\"
+struct Pair { float a; float2 b; };
+static const float HALF = 0.5;
+static float offset = K;
+void shift(inout float x, Pair by) { x += by.b.y * offset; }";
+    let glsl = comp(
+        "#include <package/lib.h>",
+        "float x = HALF; shift(x, Pair(0.0, vec2(0, 2))); v[0] = x;",
+    );
+    let wesl = wgsl(
+        "import package::lib::{HALF, Pair, shift};",
+        "var x = HALF; shift(&x, Pair(0, vec2f(0, 2))); v[0] = x;",
+    );
+    for compiler in BOTH {
+        for main in [("main.comp", &*glsl), ("main.wesl", &*wesl)] {
+            let project = importing(&[
+                main,
+                ("lib.hlsl", library),
+                ("k.hlsli", "\u{FEFF}#define K 5"),
+            ]);
+            built(&project, compiler).expect(Via::Vulkan, &[10.5]);
+            project.write("k.hlsli", "#define K 10");
+            built(&project, compiler).expect(Via::Vulkan, &[20.5]);
+            assert_eq!(project.work(), (1, 1));
+        }
+    }
+}
+
+#[test]
+fn errors_point_at_the_users_line() {
+    let files = [
+        (
+            "shaders/main.comp.hlsl",
+            "#include \"a.hlsli\"\n[numthreads(1, 1, 1)] void main() {}",
+        ),
+        ("shaders/a.hlsli", "\nfloat a() { return oops; }"),
+    ];
+    for compiler in BOTH {
+        build(&Project::new(&files), compiler).fails(&["--> shaders/a.hlsli:2", "oops"]);
+        build(
+            &Project::new(&[("shaders/a.hlsl", "\nvoid main() {}")]),
+            compiler,
+        )
+        .fails(&["--> shaders/a.hlsl:2", "stage"]);
+    }
+}
+
+#[test]
+fn glslang_is_refused_what_it_gets_wrong() {
+    let miss =
+        "struct Payload { float x; }; [shader(\"miss\")] void main(inout Payload p) { p.x = 1; }";
+    build(
+        &Project::new(&[("shaders/a.hlsl", miss)]),
+        Compiler::Glslang,
+    )
+    .fails(&["a.hlsl", "miss stage", "install slangc"]);
+    let library = "float4 read(Texture2D<float4> map, SamplerState how) { return map.SampleLevel(how, float2(0, 0), 0); }";
+    let declarations = "#include <package/lib.h>\nlayout(binding = 1) uniform texture2D map; layout(binding = 2) uniform sampler how;";
+    let project = importing(&[
+        ("main.comp", &comp(declarations, "v[0] = read(map, how).x;")),
+        ("lib.hlsl", library),
+    ]);
+    build(&project, Compiler::Glslang).fails(&["lib.hlsl", "`read`", "install slangc"]);
+    built(&project, Compiler::Slangc);
+}
+
+/// No release of DXC can be installed from a registry, so this shows only what it would be given.
+#[cfg(unix)]
+#[test]
+fn dxc_is_chosen_by_its_variable_and_gets_the_text_with_its_headers() {
+    let files = [
+        (
+            "shaders/main.hlsl",
+            "#include \"a.hlsli\"\nfloat4 shade() : SV_Target { return K; }",
+        ),
+        ("shaders/a.hlsli", "#define K oops"),
+    ];
+    let project = Project::new(&files);
+    let script =
+        r#"grep -q 'define K oops' unit.hlsl && echo "@spirv-link-f0:2:37: error: $*" >&2; exit 1"#;
+    project.write_script("compiler", script);
+    let ran = tools::run(
+        project
+            .build_command()
+            .env_remove("SLANGC")
+            .env("DXC", project.path("compiler")),
+    );
+    ran.fails(&[
+        "--> shaders/main.hlsl:2:37",
+        "-spirv -T ps_6_5 -E shade -fspv-target-env=vulkan1.2",
+    ]);
+}

@@ -1,0 +1,299 @@
+//! Slang files as shaders, and as libraries that GLSL and WESL import.
+
+use spirv_link_tests::gpu::{Run, Via};
+use spirv_link_tests::project::Project;
+use spirv_link_tests::tools;
+
+use super::modules::{bindings, importing, with_manifest};
+use super::{MANIFEST, builds, comp, computes, computes_everywhere, wgsl};
+
+fn shader(declarations: &str, body: &str) -> String {
+    format!(
+        "{declarations}\n[[vk::binding(0)]] RWStructuredBuffer<float> v;\n\
+         [shader(\"compute\")] [numthreads(1, 1, 1)] void main() {{ {body} }}\n"
+    )
+}
+
+#[test]
+fn a_picture_is_drawn_with_a_library_that_glsl_and_wesl_both_import() {
+    let library = "import lib.gain;
+struct Tint { float3 color; float alpha; };
+static const float DEPTH = 0.5;
+float4 corner(uint index) { return float4(index == 1 ? 3.0 : -1.0, index == 2 ? 3.0 : -1.0, DEPTH, 1.0); }
+float4 paint(Tint tint) { return float4(gained(tint.color), tint.alpha); }";
+    let project = Project::new(&[
+        ("shaders/lib/light.slang", library),
+        (
+            "shaders/lib/gain.slang",
+            "float3 gained(float3 color) { return color * 0.5; }",
+        ),
+        (
+            "shaders/main.vert",
+            "#version 450\n#include <package/lib/light.h>\nvoid main() { gl_Position = corner(gl_VertexIndex); }",
+        ),
+        (
+            "shaders/main.wesl",
+            "import package::lib::light::{DEPTH, Tint, paint};
+@fragment fn fs() -> @location(0) vec4f { return paint(Tint(vec3f(2.0, DEPTH, 0.0), 1.0)); }",
+        ),
+    ]);
+    for (target, via) in [("vulkan1.2", Via::Vulkan), ("wgpu", Via::Wgpu)] {
+        project.write(MANIFEST, format!("target = '{target}'"));
+        builds(&project);
+        assert_eq!(project.output_names(), ["main"]);
+        Run::built(&project, "main")
+            .draw("main", "fs")
+            .expect(via, &[1.0, 0.25, 0.0, 1.0]);
+    }
+}
+
+const KINDS: &str = "module kinds;
+public static const float3 UP = float3(0, 1, 0), GREY = float3(0.5), DOWN = -UP;
+public static const float TWICE = 2.0 * 0.25;
+public static const int STEPS[2] = { 3, 4 };
+public struct Pair { public float a; public int b[2]; };
+static float counter = 5.0;
+[vk::constant_id(3)] public const int N = 4;
+public float next() { counter += 1.0; return counter * N; }
+public void split(Pair pair, out float a, inout int b) { a = pair.a; b += pair.b[1]; }
+public float over(float x, float y = 1.0) { return x + y; }
+public float over(int x) { return -float(x); }
+public float unused(float x, vector<float, 2> y) { return 7.0; }
+public float second_row(float2x3 m) { return m[1][0]; }
+public T same<T>(T x) { return x; }
+public interface Shape { float area(); }
+public float area_of(Shape shape) { return shape.area(); }
+public float first(StructuredBuffer<float> all) { return all[0]; }
+float internal_one() { return 1.0; }";
+
+#[test]
+fn functions_structs_constants_and_first_values_cross_to_glsl() {
+    let body = "v[0] = GREY.x + TWICE - 2.0 * UP.y + STEPS[1]; v[1] = next(); v[2] = next();
+float a; int b = 1; split(Pair(2.0, int[2](5, 6)), a, b); v[3] = a; v[4] = b;
+v[5] = over(1.0, 2.0); v[6] = over(3); v[7] = unused(0.0, vec2(0));
+v[8] = second_row(mat2x3(1, 2, 3, 4, 5, 6)); v[9] = N + internal_one();";
+    let main = comp("#include <package/kinds.h>", body);
+    let project = importing(&[("main.comp", &main), ("kinds.slang", KINDS)]);
+    computes_everywhere(
+        &project,
+        &[3.0, 24.0, 28.0, 2.0, 7.0, 3.0, -3.0, 7.0, 4.0, 5.0],
+    );
+}
+
+#[test]
+fn what_cannot_cross_is_refused_with_its_cause() {
+    let project = importing(&[("main.wesl", ""), ("kinds.slang", KINDS)]);
+    for (name, cause) in [
+        ("same", "generic"),
+        ("area_of", "interface"),
+        ("first", "buffer"),
+        ("DOWN", "work out its value"),
+    ] {
+        project.write(
+            "main.wesl",
+            wgsl(
+                &format!("import package::kinds::{name};"),
+                &format!("v[0] = {name}(1.0);"),
+            ),
+        );
+        project.build().fails(&[&format!("`{name}`"), cause]);
+    }
+}
+
+#[test]
+fn a_librarys_resources_come_along_and_give_way() {
+    let library = "struct Sun { float power; };
+ConstantBuffer<Sun> sun; Texture2D<float4> idle;
+groupshared float held;
+float shine(float x) { held = x; GroupMemoryBarrierWithGroupSync(); return held * sun.power; }";
+    let main = wgsl(
+        "import package::sky::{shine, sun};",
+        "v[0] = shine(2.0); v[1] = sun.power;",
+    );
+    let project = importing(&[("main.wesl", &main), ("sky.slang", library)]);
+    builds(&project);
+    assert_eq!(bindings(&project), [("v".into(), 0), ("sun".into(), 1)]);
+    Run::built(&project, "main")
+        .uniform("sun", 3.0)
+        .expect(Via::Vulkan, &[6.0, 3.0]);
+}
+
+#[test]
+fn imports_includes_and_parts_are_tracked() {
+    let files = [
+        (
+            "main.comp",
+            &*comp(
+                "#include <package/lib/sum.h>",
+                "v[0] = sum(); v[1] = of_part();",
+            ),
+        ),
+        (
+            "lib/sum.slang",
+            "module sum;\nimport my_base;\n__include part;\n#include \"k.h\"\npublic float sum() { return base() + K + D; }",
+        ),
+        (
+            "lib/part.slang",
+            "implementing sum;\npublic float of_part() { return 1.0; }",
+        ),
+        ("inc/my-base.slang", "float base() { return 10.0; }"),
+        ("inc/k.h", "#define K 100.0"),
+    ];
+    let project = with_manifest("include-dirs = ['inc']\ndefines = { D = true }", &files);
+    computes(&project, &[111.0, 1.0]);
+    assert_eq!(project.rebuild(), (0, 0));
+    let edits = [
+        (
+            "inc/my-base.slang",
+            "float base() { return 20.0; }",
+            [121.0, 1.0],
+        ),
+        ("inc/k.h", "#define K 200.0", [221.0, 1.0]),
+        (
+            "lib/part.slang",
+            "implementing sum;\npublic float of_part() { return 2.0; }",
+            [221.0, 2.0],
+        ),
+        // A nearer file hides the one that was read.
+        (
+            "lib/my-base.slang",
+            "float base() { return 30.0; }",
+            [231.0, 2.0],
+        ),
+    ];
+    for (path, text, expected) in edits {
+        project.write(path, text);
+        computes(&project, &expected);
+        assert_eq!(project.work(), (1, 1), "{path}");
+    }
+}
+
+#[test]
+fn shaders_are_discovered_and_libraries_wait_for_a_user() {
+    let project = Project::new(&[
+        (
+            "shaders/fx/main.slang",
+            &shader("import lib.two;", "v[0] = two();"),
+        ),
+        ("shaders/lib/two.slang", "float two() { return 2.0; }"),
+        ("shaders/lib/broken.slang", "float three() { return oops; }"),
+    ]);
+    assert_eq!(project.rebuild(), (1, 1));
+    Run::built(&project, "fx_main").expect(Via::Vulkan, &[2.0]);
+
+    project.write(
+        "shaders/b.comp",
+        comp("float two();", "v[0] = two() + 1.0;"),
+    );
+    project.build().ok();
+    Run::built(&project, "b").expect(Via::Vulkan, &[3.0]);
+}
+
+#[test]
+fn errors_point_at_the_users_line() {
+    let main = comp("#include <package/a.h>", "v[0] = a();");
+    let files = [
+        ("main.comp", &*main),
+        ("a.slang", "import b;\nfloat a() { return oops; }"),
+        ("b.slang", ""),
+    ];
+    let project = importing(&files);
+    project
+        .build()
+        .fails(&["--> a.slang:2:20", "oops", "float a()"]);
+    project.write("b.slang", "\n\nfloat b() { return nope; }");
+    project.build().fails(&["--> b.slang:3", "nope"]);
+    project.write("a.slang", "#include \"gone.h\"");
+    project.build().fails(&["--> a.slang:1", "gone.h"]);
+}
+
+#[test]
+fn debug_information_names_no_folder_of_the_machine() {
+    let files = [
+        (
+            "main.comp",
+            &*comp("#include <package/a.h>", "v[0] = a(v[1]);"),
+        ),
+        ("a.slang", "import b;\nfloat a(float x) { return b(x); }"),
+        ("b.slang", "float b(float x) { return x + 2.0; }"),
+    ];
+    let project = with_manifest("debug-info = true", &files);
+    project.build().ok();
+    assert!(
+        project
+            .output("main")
+            .windows(8)
+            .any(|it| it == b"b.slang\0")
+    );
+    project.assert_as_if_clean();
+}
+
+#[test]
+fn a_tree_that_holds_such_files_for_other_tools_keeps_its_outputs() {
+    let built = tools::glslang(&comp("", "v[0] = 1.0;"), "comp", &[]);
+    let source = shader("", "v[0] = 2.0;");
+    let project = Project::new(&[
+        ("shaders/a.slang", &source),
+        ("shaders/b.hlsl", &source),
+        (
+            "shaders/c.comp",
+            &comp("#include <package/lib.h>", "v[0] = one();"),
+        ),
+        ("shaders/c.slang", &source),
+        (
+            "shaders/lib.glsl",
+            "#version 450\nfloat one() { return 1.0; }",
+        ),
+        ("shaders/lib.slang", "float one() { return 2.0; }"),
+    ]);
+    project.write("shaders/a.comp.spv", &built);
+    project.write("shaders/b.hlsl.spv", &built);
+    let warned = project.build().ok().stderr;
+    assert!(
+        warned.contains("shaders/a.slang is not built") && warned.contains("2 more"),
+        "{warned}"
+    );
+    assert_eq!(project.output_names(), ["a", "b.hlsl", "c"]);
+    for name in project.output_names() {
+        Run::built(&project, &name).expect(Via::Vulkan, &[1.0]);
+    }
+    project.write(
+        MANIFEST,
+        "[link.c]\ninputs = ['c.*']\n[link.d]\ninputs = ['c.s*']",
+    );
+    project.build().ok();
+    Run::built(&project, "c").expect(Via::Vulkan, &[1.0]);
+    Run::built(&project, "d").expect(Via::Vulkan, &[2.0]);
+}
+
+#[test]
+fn a_missing_slangc_fails_only_a_build_that_cannot_do_without() {
+    let project = Project::new(&[("shaders/a.slang", &shader("", "v[0] = 2.0;"))]);
+    let build = || {
+        let mut command = project.build_command();
+        tools::run(
+            command
+                .env_remove("SLANGC")
+                .env_remove("VULKAN_SDK")
+                .env("PATH", project.path("none")),
+        )
+    };
+    build().fails(&["cannot find slangc", "Vulkan SDK"]);
+    project.write("shaders/b.wesl", wgsl("", ""));
+    assert!(
+        build()
+            .ok()
+            .stderr
+            .contains("shaders/a.slang is not built: cannot find slangc")
+    );
+    assert_eq!(project.output_names(), ["b"]);
+    project.build().ok();
+    assert_eq!(project.output_names(), ["a", "b"]);
+
+    project.write("shaders/lib.slang", "float one() { return 1.0; }");
+    project.write(
+        "shaders/b.wesl",
+        wgsl("import package::lib::one;", "v[0] = one();"),
+    );
+    build().fails(&["cannot find slangc"]);
+}
