@@ -118,6 +118,36 @@ pub(crate) fn build(
     })
 }
 
+/// Makes naga able to read `optimized`, which another tool has made of the finished output `before`.
+///
+/// Fails if it uses other resources, since wgpu can derive a pipeline's layout from those.
+pub(crate) fn refit_for_wgpu(before: &[u8], optimized: &[u8], debug_info: bool) -> Result<Vec<u8>> {
+    let options = LinkOptions {
+        target: Target::Wgpu,
+        ..LinkOptions::default()
+    };
+    let mut module = link(
+        &[Input::from_bytes("the optimised module", optimized)?],
+        &options,
+    )?
+    .module;
+    let used = |module: &Module| -> Result<Vec<_>> {
+        Ok(Vec::from_iter(
+            reflect(module)?
+                .bindings
+                .into_iter()
+                .map(|it| (it.slot(), it.stages)),
+        ))
+    };
+    if used(&module)? != used(&read(&[Input::from_bytes("the output", before)?])?)? {
+        return Err(Diagnostic::new(ErrorKind::Link, "a resource would no longer be used").into());
+    }
+    if !debug_info {
+        module.strip_debug();
+    }
+    Ok(module.to_bytes())
+}
+
 /// Gives `None`, and a warning, if the text cannot be linked. The module can then still be lowered.
 fn compose(
     run: &mut Run,

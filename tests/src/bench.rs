@@ -101,6 +101,15 @@ pub fn median(runs: usize, mut run: impl FnMut() -> Cost) -> Cost {
     costs[runs / 2]
 }
 
+/// The median of each command. They take turns, so that a change in the machine's speed falls on all alike.
+pub fn medians_in_turn<const N: usize>(runs: usize, commands: [&Command; N]) -> [Cost; N] {
+    let rounds = Vec::from_iter((0..runs).map(|_| commands.map(measure)));
+    std::array::from_fn(|at| {
+        let mut costs = rounds.iter().map(|round| round[at]);
+        median(runs, || costs.next().unwrap())
+    })
+}
+
 /// How the product is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {

@@ -19,6 +19,7 @@ macro_rules! help {
   --out-dir DIR      For NAME.spv, shaders.rs and report.json; default: target/shaders
   --cache-dir DIR    A cache to share; default: SPIRV_LINK_CACHE_DIR, or one in the output folder
   --cache-size SIZE  Its cap, such as 2G; default: SPIRV_LINK_CACHE_SIZE, or 512M
+  --profile NAME     Whose [profile.*] table applies: dev or release; default: PROFILE, or dev
   --depfile FILE     Also write what report.json depends on, for Make or Ninja
   -j, --jobs N       The most compilations at once; default: one for each core
   -q, --quiet        Print only errors and warnings
@@ -67,6 +68,10 @@ fn read_flags(mut args: Args) -> Outcome<(Builder, bool)> {
             "--cache-dir" => builder.cache_dir(args.path()?),
             "--cache-size" => builder.cache_size(args.parse(cache::parse_size)?),
             "--depfile" => builder.depfile(args.path()?),
+            "--profile" => {
+                builder.overrides.profile = Some(args.parse(str::parse)?);
+                builder
+            }
             "-j" | "--jobs" => builder.jobs(args.parse(parse_jobs)?),
             "-q" | "--quiet" => {
                 quiet = true;

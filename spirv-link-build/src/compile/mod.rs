@@ -32,10 +32,9 @@ pub(crate) use request::{
 };
 
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Version, decode};
-use crate::host::cache::naga_identity;
+use crate::host::cache::{digest_of, naga_identity};
 use crate::host::jobs::Jobs;
-use crate::host::program;
-use crate::host::program::Search;
+use crate::host::program::{Program, Search};
 use crate::module::{Module, words_from_bytes};
 use crate::text;
 
@@ -47,8 +46,8 @@ const GLSLANG: &str = "GLSLANG";
 pub(crate) struct Identity {
     /// For cache keys. No path or time goes into it.
     pub(crate) hash: blake3::Hash,
-    /// The files of the programs that may run; none if the compiler is built in.
-    pub(crate) programs: Vec<PathBuf>,
+    /// Those that may run; none if the compiler is built in.
+    pub(crate) programs: Vec<Program>,
     /// Which one compiles HLSL or Slang.
     tool: Option<hlsl::Tool>,
 }
@@ -62,12 +61,12 @@ impl Identity {
         }
     }
 
-    fn of_programs(programs: Vec<PathBuf>) -> Result<Self> {
-        let mut hasher = blake3::Hasher::new();
-        for program in &programs {
-            hasher.update(program::fingerprint(program)?.as_bytes());
-        }
-        let hash = hasher.finalize();
+    fn of_programs(paths: Vec<PathBuf>) -> Result<Self> {
+        let programs = paths
+            .into_iter()
+            .map(Program::at)
+            .collect::<Result<Vec<_>>>()?;
+        let hash = digest_of(Vec::from_iter(programs.iter().map(|it| it.fingerprint)));
         Ok(Self {
             hash,
             programs,

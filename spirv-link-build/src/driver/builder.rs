@@ -19,6 +19,9 @@ use crate::project::manifest;
 
 const LOG: &str = "SPIRV_LINK_LOG";
 
+/// Cargo sets it for a build script.
+const PROFILE: &str = "PROFILE";
+
 /// Builds the package's shaders into `OUT_DIR`. This is the whole of most build scripts:
 ///
 /// ```no_run
@@ -48,7 +51,7 @@ pub struct Builder {
     cache_size: Option<u64>,
     depfile: Option<PathBuf>,
     jobs: Option<usize>,
-    overrides: Overrides,
+    pub(crate) overrides: Overrides,
     passes: Vec<Pass>,
     /// Whether this is the command's own process, with a terminal and perhaps Make's jobserver.
     pub(crate) is_command: bool,
@@ -159,7 +162,7 @@ impl Builder {
         });
         let setup = self.setup(&out_dir, in_script)?;
         let result = driver::run(&setup, consulted);
-        consulted.environment.extend([LOG, TRACE]);
+        consulted.environment.extend([LOG, TRACE].map(String::from));
         consulted.tidy();
         if in_script {
             let cargo_s = paths::absolute(variable("OUT_DIR").unwrap_or_default().as_ref());
@@ -200,7 +203,13 @@ impl Builder {
         let logs = variable(LOG).is_some_and(|value| value != "0");
         Ok(Setup {
             manifest: self.manifest.clone().or(project).unwrap_or(".".into()),
-            overrides: &self.overrides,
+            overrides: Overrides {
+                profile: self
+                    .overrides
+                    .profile
+                    .or_else(|| variable(PROFILE)?.to_str()?.parse().ok()),
+                ..self.overrides.clone()
+            },
             passes: &self.passes,
             cache: cache::Cache::new(&out.state(), shared.as_deref(), size),
             out,

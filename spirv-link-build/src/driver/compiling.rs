@@ -12,8 +12,9 @@ use super::scheduling::Lookups;
 use super::twins::Twins;
 use crate::base::{Diagnostic, Error, ErrorKind, Result};
 use crate::compile::{Compilers, Describe, Interface, Language, ModuleFile, Request};
-use crate::host::cache::{Cache, Digest, Miss, digest_of, key_of};
-use crate::host::consulted::{Consulted, is_missing, read_file};
+use crate::host::cache::{Cache, Digest, Miss, key_of};
+use crate::host::consulted::Consulted;
+use crate::host::facts::{Probe, hash_file};
 use crate::host::paths::{self, FileNames};
 use crate::host::trace::{self, Trace};
 use crate::project::discover::{ActionId, Actions, CompileAction, LoadedFile, Selection};
@@ -39,14 +40,15 @@ pub(super) struct Objects<'a> {
     pub actions: Actions,
     pub names: FileNames,
     pub modules: KnownModules,
-    /// The actions that were added for imports, each with its module.
-    pub unplanned: Vec<(ModuleFile, ActionId)>,
+
     /// The actions whose interfaces are wanted.
     pub imported: HashSet<ActionId>,
     /// Filled when the first module is read.
     pub sources: HashMap<PathBuf, Arc<LoadedFile>>,
     pub results: BTreeMap<ActionId, CompileResult>,
     pub twins: Twins,
+    /// Whether a prototype was sought in the files that nothing else needs.
+    pub has_searched_reserves: bool,
     pub compilers: Compilers,
     /// The identity of each language that is in use.
     identities: Vec<(Language, Result<Digest>)>,
@@ -68,11 +70,12 @@ impl<'a> Objects<'a> {
                 packages: packages.collect(),
                 ..KnownModules::default()
             },
-            unplanned: Vec::new(),
+
             imported: HashSet::new(),
             sources: HashMap::new(),
             results: BTreeMap::new(),
             twins: Twins::default(),
+            has_searched_reserves: false,
             compilers: Compilers::default(),
             identities: Vec::new(),
             headers: Mutex::default(),
@@ -90,7 +93,10 @@ impl<'a> Objects<'a> {
                 .compilers
                 .identity(language, &mut consulted.search)
                 .map(|identity| {
-                    consulted.files.extend(identity.programs);
+                    identity
+                        .programs
+                        .iter()
+                        .for_each(|it| consulted.note_program(it));
                     identity.hash
                 });
             self.identities.push((language.clone(), identity));
@@ -103,13 +109,6 @@ impl<'a> Objects<'a> {
             .iter()
             .find(|it| it.0 == *language)
             .map(|it| &it.1)
-    }
-
-    /// Covers the planned sources, their settings and their compilers, but not the headers.
-    pub fn digest_of_inputs(&self) -> Digest {
-        let sources = (self.actions.iter()).map(|it| (&it.command_key, &it.source.hash));
-        let compilers = self.identities.iter().map(|it| it.1.as_ref().ok());
-        digest_of((Vec::from_iter(sources), Vec::from_iter(compilers)))
     }
 
     /// Runs the actions that are `wanted` and have not run, and gives their faults.
@@ -215,14 +214,12 @@ impl<'a> Objects<'a> {
         headers.filter(|&header| seen.insert(header)).collect()
     }
 
-    /// Notes `headers`, and the folders in which modules were sought.
-    pub fn note_inputs<'h>(
-        &self,
-        headers: impl IntoIterator<Item = &'h Header>,
-        consulted: &mut Consulted,
-    ) {
-        for header in headers {
-            consulted.note(self.names.path(&header.name), header.hash.is_some());
+    /// Notes the headers, and the folders in which modules were sought.
+    pub fn note_inputs(&self, consulted: &mut Consulted) {
+        for header in self.all_headers() {
+            let path = self.names.path(&header.name);
+            consulted.learn(Probe::File, &path, header.hash);
+            consulted.note(path, header.hash.is_some());
         }
         self.modules.folders.note(consulted);
     }
@@ -232,12 +229,7 @@ impl<'a> Objects<'a> {
         let path = self.names.known_path(name)?;
         let mut known = self.headers.lock().ok()?;
         let header = known.entry(name.into()).or_insert_with(|| {
-            let hash = match read_file(&path) {
-                Ok(bytes) => Some(blake3::hash(&bytes)),
-                Err(cause) if is_missing(&cause) => None,
-                Err(cause) if cause.kind() == std::io::ErrorKind::IsADirectory => None,
-                Err(_) => return None,
-            };
+            let hash = hash_file(&path, &mut Vec::new()).ok()?;
             let name = name.into();
             Some(Header { name, hash })
         });

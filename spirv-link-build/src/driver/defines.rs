@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::compiling::Objects;
+use super::stamp::Unread;
 use crate::base::{Diagnostic, ErrorKind, decode, is_word, mentions};
 use crate::host::consulted::read_file;
 use crate::project::crates::Package;
 use crate::project::discover::ActionId;
 use crate::project::manifest::axis_defines;
 
-pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
+/// Takes out of `unread` the files on whose text the warnings depend.
+pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) -> Vec<Diagnostic> {
     let (manifest, build) = (&project.manifest, objects.build);
     let names = manifest
         .define_offsets
@@ -43,7 +45,7 @@ pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
         if open.is_empty() {
             continue;
         }
-        let headers = objects.headers_of(ActionId(index));
+        let (count, headers) = (unused.len(), objects.headers_of(ActionId(index)));
         let values = String::from_iter(defines.iter().map(|it| format!("{} ", it.1)));
         let own = [values, decode(&action.source.bytes).into_owned()];
         // A header needs a second look only for other names.
@@ -67,6 +69,12 @@ pub(super) fn unused(project: &Package, objects: &Objects) -> Vec<Diagnostic> {
                 break;
             }
         }
+        if unused.len() < count {
+            unread.remove(&action.source.path);
+        }
+    }
+    if !unused.is_empty() {
+        unread.clear();
     }
     let texts = words.iter().filter(|_| !unused.is_empty());
     let words = BTreeSet::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));

@@ -137,6 +137,7 @@ fn add_reserves(
     if index.lacking().is_empty() {
         return Ok(Vec::new());
     }
+    objects.has_searched_reserves = true;
     let name = |id: &ActionId| objects.actions[id.0].source.name.clone();
     let listed = plan
         .listed

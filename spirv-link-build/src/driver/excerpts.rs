@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use super::report::Report;
-use crate::base::{Diagnostic, Excerpt, Label, Location, Result, TextFile, decode};
+use crate::base::{Diagnostic, Excerpt, Label, Location, TextFile, decode};
 use crate::compile::Declarations;
 use crate::host::changes::is_modified_since;
 use crate::host::consulted::{Consulted, read_file};
@@ -17,15 +16,11 @@ use crate::host::paths::{self, FileNames};
 
 /// For the errors or the warnings of a build that began at `started`.
 pub(super) fn add_to_build(
-    result: &mut Result<Report>,
+    diagnostics: &mut [Diagnostic],
     names: &FileNames,
     consulted: &Consulted,
     started: SystemTime,
 ) {
-    let diagnostics = match result {
-        Ok(report) => &mut report.warnings,
-        Err(error) => &mut error.diagnostics,
-    };
     let named = |path: &PathBuf| (names.name(path), path.clone());
     add_excerpts(diagnostics, consulted.files.iter().map(named), started);
 }

@@ -37,7 +37,7 @@ pub(super) fn generate(
     });
     let key = key_of("code", (&manifest.file.text, Vec::from_iter(inputs)));
     if let Ok(entry) = cache.load(key) {
-        return Ok((key, entry.payload));
+        return Ok((key, entry));
     }
     let linked = outputs.iter().map(|&(output, product, stored_as)| {
         let (reflection, supplement) = product.described()?;

@@ -19,16 +19,9 @@ pub(super) enum Subject {
     Crate,
     File,
     Interface,
-    /// Which compiler a module has. Only the stamp asks, for those that no plan lists.
-    Compiler,
 }
 
-const SUBJECTS: [Subject; 4] = [
-    Subject::Crate,
-    Subject::File,
-    Subject::Interface,
-    Subject::Compiler,
-];
+const SUBJECTS: [Subject; 3] = [Subject::Crate, Subject::File, Subject::Interface];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Question {
@@ -114,7 +107,7 @@ impl KnownModules {
 }
 
 /// Covers all that a crate's manifest says about its modules.
-pub(super) fn digest_of_package(package: &ModulePackage) -> Digest {
+fn digest_of_package(package: &ModulePackage) -> Digest {
     let folders = Vec::from_iter(package.include_dirs.iter().map(|it| &it.name));
     let compilers = Vec::from_iter(package.compilers.iter().map(|it| {
         (
@@ -134,7 +127,7 @@ pub(super) fn digest_of_package(package: &ModulePackage) -> Digest {
     ))
 }
 
-pub(super) fn digest_of_file(file: &ModuleFile) -> Digest {
+fn digest_of_file(file: &ModuleFile) -> Digest {
     digest_of((&file.name, file.language == Language::Wgsl))
 }
 
@@ -201,7 +194,7 @@ impl<'a> Asker<'a> {
         // The answers are noted, errors too.
         let _ = match subject {
             Subject::Crate => self.package(package, &path[0]).map(drop),
-            Subject::File | Subject::Compiler => self.file(package, path).map(drop),
+            Subject::File => self.file(package, path).map(drop),
             Subject::Interface => self
                 .file(package, path)
                 .and_then(|file| self.interface(&file))

@@ -175,7 +175,7 @@ fn produce(
     let lines = digest_of(Vec::from_iter(parts.iter().map(|it| it.object.digest)));
 
     let loaded = setup.cache.load(key).and_then(|entry| {
-        let mut reader = RecordReader(&entry.payload);
+        let mut reader = RecordReader(&entry);
         let same_lines = reader.digest() == Some(lines);
         let product = Product::read(key, &mut reader).ok_or(Miss::Damaged)?;
         let is_current = (same_lines || product.warnings.is_empty()) && Trace::folder().is_none();
@@ -361,6 +361,15 @@ impl Product {
             .into_iter()
             .zip(self.forms.iter().map(Vec::as_slice))
             .filter(|it| !it.1.is_empty())
+    }
+
+    /// Empty if it has none.
+    pub(super) fn spirv(&self) -> &[u8] {
+        &self.forms[0]
+    }
+
+    pub(super) fn replace_spirv(&mut self, bytes: Vec<u8>) {
+        self.forms[0] = bytes;
     }
 
     /// Leaves it without files, since its slots are not final.

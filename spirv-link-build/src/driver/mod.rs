@@ -13,6 +13,7 @@ mod history;
 mod imports;
 mod linking;
 mod objects;
+mod optimizing;
 mod pins;
 pub(crate) mod report;
 mod same_files;
@@ -39,7 +40,7 @@ use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::driver::report::{Output, Reflections, Report};
 
 use crate::emit::report::{self as json, Stats};
-use crate::host::cache::{Cache, Digest};
+use crate::host::cache::Cache;
 use crate::host::consulted::Consulted;
 pub(crate) use crate::host::jobs::Jobs;
 pub(crate) use crate::host::out_dir::OutDir;
@@ -54,7 +55,7 @@ const GENERATED_FILE: &str = "shaders.rs";
 pub(crate) struct Setup<'a> {
     /// A manifest, or the folder in which there may be one.
     pub(crate) manifest: PathBuf,
-    pub(crate) overrides: &'a Overrides,
+    pub(crate) overrides: Overrides,
     pub(crate) passes: &'a [Pass],
     pub(crate) out: OutDir,
     pub(crate) cache: Cache,
@@ -75,16 +76,28 @@ struct BuildContext<'a> {
 
 /// Notes in `consulted` all that it looks at, also if it fails.
 pub(crate) fn run(setup: &Setup, consulted: &mut Consulted) -> Result<Report> {
+    if Trace::folder().is_none()
+        && let Some(report) = stamp::reuse(setup, consulted)?
+    {
+        setup.console.log(|| "nothing changed".into());
+        setup.console.end_phase("check");
+        return Ok(report);
+    }
+    setup.console.end_phase("check");
     let started = std::time::SystemTime::now();
     let mut packages = Packages::open(&setup.manifest, consulted)?;
     let mut result = build(setup, &mut packages, consulted);
-    excerpts::add_to_build(&mut result, &packages.names, consulted, started);
+    let diagnostics = match &mut result {
+        Ok(report) => &mut report.warnings,
+        Err(error) => &mut error.diagnostics,
+    };
+    excerpts::add_to_build(diagnostics, &packages.names, consulted, started);
     result
 }
 
 fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> Result<Report> {
     let Setup { console, out, .. } = setup;
-    let plan = BuildPlan::new(packages, setup.overrides, out, consulted);
+    let plan = BuildPlan::new(packages, &setup.overrides, out, consulted);
     let (mut plan, actions) = plan.map_err(without_repeats)?;
     console.end_phase("read");
 
@@ -101,16 +114,6 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
         consulted,
     };
     let mut objects = Objects::new(&build, actions, lookups);
-    let key = Stamp::key(setup, lookups.packages, &objects);
-    if Trace::folder().is_none()
-        && let Some(report) = Stamp::reuse(key, &mut objects, lookups)?
-    {
-        console.log(|| "nothing changed".into());
-        console.end_phase("check");
-        return Ok(report);
-    }
-    console.end_phase("check");
-
     out.create()?;
     if let Some(discovery) = &mut plan.discovery {
         discovery.set_aside_modules(&mut objects.actions);
@@ -120,8 +123,10 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
             discovery.pass_over_rivals(&mut actions, &plan.listed, &project.root, &missing);
         objects.actions = actions;
     }
-    let result = rebuild(key, &plan, &project, &mut objects, lookups);
-    objects.note_inputs(objects.all_headers(), lookups.consulted);
+    let result = rebuild(&plan, &project, &mut objects, lookups);
+    if result.is_err() {
+        objects.note_inputs(lookups.consulted);
+    }
     let evicted = setup.cache.trim();
     if let Some(cause) = setup.cache.refusal() {
         let folder = setup.cache.folder().display();
@@ -135,7 +140,6 @@ fn build(setup: &Setup, packages: &mut Packages, consulted: &mut Consulted) -> R
 }
 
 fn rebuild(
-    key: Digest,
     plan: &BuildPlan,
     project: &Package,
     objects: &mut Objects,
@@ -161,7 +165,7 @@ fn rebuild(
     if !faults.is_empty() || products.iter().any(Result::is_err) {
         write_first_modules(objects, outputs, &products, &headers);
     }
-    let products = faults::of_outputs(outputs, products, faults)?;
+    let mut products = faults::of_outputs(outputs, products, faults)?;
     pins::check(&project.manifest, outputs, &products)?;
     console.end_phase("link");
 
@@ -171,11 +175,14 @@ fn rebuild(
         .map(|(output, it)| (&*output.name, &*it.json[0]));
     let outputs_json = json::outputs_json(reflections);
     let (code_key, code) = generating::generate(project, outputs, &products, &build.setup.cache)?;
+    console.end_phase("generate");
+    let optimized = optimizing::optimize(build.setup, outputs, &mut products, lookups.consulted)?;
     let (mut report, reflections) = summarise(outputs, &products, objects, &outputs_json);
     report.warnings.extend_from_slice(&plan.warnings);
-    report.warnings.extend(defines::unused(project, objects));
-
-    console.end_phase("generate");
+    let mut unread = stamp::unread(plan.discovery.as_ref(), objects);
+    report
+        .warnings
+        .extend(defines::unused(project, objects, &mut unread));
 
     let modules = outputs.iter().zip(&products);
     let modules = modules.flat_map(|(output, it)| it.files(&output.name));
@@ -198,8 +205,24 @@ fn rebuild(
             .iter()
             .map(|(name, text)| (&**name, text.as_bytes())),
     );
-    let keys = products.iter().map(|product| product.key).chain([code_key]);
-    Stamp::store(key, objects, keys, &report, &others, &outputs_json);
+    objects.note_inputs(lookups.consulted);
+    if let Some(mut keys) = objects.keys() {
+        keys.extend(
+            products
+                .iter()
+                .map(|product| product.key)
+                .chain(optimized)
+                .chain([code_key]),
+        );
+        let stamp = Stamp {
+            keys,
+            report: &report,
+            outputs_json: &outputs_json,
+            others: &others,
+            unread,
+        };
+        stamp.store(build.setup, lookups.packages, lookups.consulted);
+    }
     build.history.save();
     console.end_phase("write");
     Ok(report)

@@ -180,7 +180,7 @@ pub(super) struct IndexEntry {
 impl IndexEntry {
     pub fn load(cache: &Cache, key: Digest) -> Result<Self, Miss> {
         let entry = cache.load(key)?;
-        let mut reader = RecordReader(&entry.payload);
+        let mut reader = RecordReader(&entry);
         let lists = reader.list(|list| {
             Some(InputList {
                 headers: list.list(|name| name.text().map(str::to_owned))?,
@@ -199,7 +199,7 @@ pub(super) fn full_key(index_key: Digest, headers: &[Header], answers: &[Answer]
 }
 
 pub(super) fn load(cache: &Cache, full_key: Digest) -> Result<Result<Object>, Miss> {
-    Object::read(&mut RecordReader(&cache.load(full_key)?.payload)).ok_or(Miss::Damaged)
+    Object::read(&mut RecordReader(&cache.load(full_key)?)).ok_or(Miss::Damaged)
 }
 
 /// Returns the keys of the entries that hold it.

@@ -179,7 +179,6 @@ impl Objects<'_> {
             .map(|source| self.actions.add_module(importer, file, source));
         if self.actions.len() > count {
             self.identify(&file.language, lookups.consulted);
-            self.unplanned.push((file.clone(), ActionId(count)));
         }
         self.modules.actions.insert(key, id.clone());
         id

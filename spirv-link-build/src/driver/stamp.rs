@@ -1,254 +1,288 @@
-//! A cache entry for a whole build, with which the next one only reads and hashes files.
+//! The record of a whole build: all that it found, and all that it wrote. While both hold, the
+//! next build reads and hashes those files, and neither parses the manifest nor plans.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::compiling::Objects;
-use super::imports::{self, Answer, Question, Subject};
-use super::objects::Header;
 use super::report::{Output, Reflections, Report};
-use super::scheduling::Lookups;
-use super::{OutDir, Setup};
-use crate::base::{Diagnostic, Result};
+use super::{OutDir, Setup, excerpts};
+use crate::base::Result;
+use crate::compile::{self, CompilerCommand, Language};
 use crate::emit::report::{self, Stats};
-use crate::host::cache::{Digest, RecordReader, RecordWriter, key_of, naga_identity};
-use crate::host::files;
+use crate::host::cache::{
+    Cache, Digest, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
+};
+use crate::host::consulted::{Consulted, read_file};
+use crate::host::facts::{Listing, Probe, hash_file};
+use crate::host::paths::FileNames;
+use crate::host::program::variable;
+use crate::host::walk::Walker;
+use crate::host::{dependencies, files, paths};
 use crate::project::crates::Packages;
+use crate::project::discover::Discovery;
 
 /// The entries behind a stamp are marked as used at most this often, which takes a call for each.
 const REFRESH: Duration = Duration::from_secs(60);
 
-pub(super) struct Stamp<'a> {
-    headers: Vec<Header>,
-    /// About modules. They come first, since the names of headers may be of their crates.
-    answers: Vec<Answer>,
-    outputs: Vec<Output>,
-    /// The other files of the output folder, apart from the report.
-    files: Vec<(&'a str, Digest)>,
+/// Discovered files of which a build has learnt only that they are no shaders.
+pub(super) type Unread = HashSet<PathBuf>;
 
-    warnings: Vec<Diagnostic>,
-
-    /// The list of the entries that the build used, left unread until they are marked.
-    keys: RecordReader<'a>,
+pub(super) fn unread(discovery: Option<&Discovery>, objects: &Objects) -> Unread {
+    let discovery = discovery.filter(|_| !objects.has_searched_reserves);
+    let ids = discovery
+        .iter()
+        .flat_map(|it| it.reserves.iter().chain(&it.modules));
+    let mut unread = Unread::from_iter(ids.map(|id| objects.actions[id.0].source.path.clone()));
+    if !unread.is_empty() {
+        for id in objects.results.keys() {
+            unread.remove(&objects.actions[id.0].source.path);
+        }
+        for header in objects.all_headers() {
+            unread.remove(&objects.names.path(&header.name));
+        }
+    }
+    unread
 }
 
-impl<'a> Stamp<'a> {
-    /// Covers all that is known before compiling. The stamp itself lists the headers.
-    pub(super) fn key(setup: &Setup, packages: &Packages, objects: &Objects) -> Digest {
-        let manifests: Vec<_> = packages.manifests().map(|it| &it.file.text).collect();
-        let passes: Vec<Digest> = setup.passes.iter().map(|pass| pass.key).collect();
-        let settings = (manifests, setup.overrides, passes, naga_identity());
-        key_of("build", (settings, objects.digest_of_inputs()))
-    }
+/// Whether discovery would still set the file aside.
+fn is_no_shader(path: &Path) -> bool {
+    let name = paths::slashes(path.to_string_lossy().into());
+    let found = Language::of_path(path, &[]).zip(read_file(path).ok());
+    found.is_some_and(|(language, bytes)| {
+        compile::is_header(&name, &language, &bytes) || compile::is_module(&name, &language, &bytes)
+    })
+}
 
-    /// `later_keys` are the entries of all but compilations. `others` are the files that are neither modules nor the report.
+/// The stamp holds this machine's paths, so it is the one entry of a cache in the output folder.
+fn home(out: &OutDir) -> (Cache, Digest) {
+    (
+        Cache::new(&out.state().join("stamp"), None, 0),
+        digest_of(()),
+    )
+}
+
+/// Covers what a build is given.
+fn key(setup: &Setup) -> Digest {
+    let passes = Vec::from_iter(setup.passes.iter().map(|pass| pass.key));
+    let places = (
+        paths::absolute(&setup.manifest),
+        &setup.manifest,
+        setup.out.real(),
+        setup.cache.folder(),
+    );
+    key_of(
+        "build",
+        (
+            places,
+            &setup.overrides,
+            passes,
+            naga_identity(),
+            dependencies::environment(),
+        ),
+    )
+}
+
+/// Of the names that a build may care for. `claimed` has the extensions of `[compiler.*]` tables.
+fn digest_of_shaders(listing: &Listing, claimed: &[Arc<CompilerCommand>]) -> Digest {
+    let names = listing
+        .names
+        .iter()
+        .filter(|it| Language::of_path(it.as_ref(), claimed).is_some());
+    digest_of(Vec::from_iter(names))
+}
+
+/// What a finished build leaves for the next.
+pub(super) struct Stamp<'a> {
+    /// The cache entries that it used.
+    pub keys: Vec<Digest>,
+    pub report: &'a Report,
+    pub outputs_json: &'a [u8],
+    /// The files of the output folder that are neither modules nor the report.
+    pub others: &'a [(&'a str, &'a [u8])],
+    pub unread: Unread,
+}
+
+impl Stamp<'_> {
+    /// Stores nothing if a path is not Unicode.
     pub(super) fn store(
-        key: Digest,
-        objects: &Objects,
-        later_keys: impl Iterator<Item = Digest>,
-        report: &Report,
-        others: &[(&str, &[u8])],
-        outputs_json: &[u8],
-    ) {
-        let Some(mut keys) = objects.keys() else {
-            return;
-        };
-        keys.extend(later_keys);
-        let stats = report.stats;
-        let mut out = RecordWriter::default();
-        let (cache, results) = (
-            &objects.build.setup.cache,
-            stats.compiled + stats.linked + stats.cached,
-        );
-        let idle_report = blake3::hash(&report::report_json(idle(results), outputs_json));
-        // Only the first build with nothing to do needs this: the others find their report written.
-        cache.store(idle_report, outputs_json);
-        keys.push(idle_report);
-        out.digest(idle_report).number(results);
-        // The sources of imported modules are no part of the key, as no plan lists them.
-        let modules = objects
-            .unplanned
-            .iter()
-            .map(|(_, id)| &objects.actions[id.0].source);
-        let modules = Vec::from_iter(modules.map(|it| Header {
-            name: objects.names.name(&it.path),
-            hash: Some(it.hash),
-        }));
-        out.list(&answers(objects), |out, (question, digest)| {
-            question.write(out).optional_digest(*digest)
+        mut self,
+        setup: &Setup,
+        packages: &Packages,
+        consulted: &Consulted,
+    ) -> Option<()> {
+        let (stats, mut out) = (self.report.stats, RecordWriter::default());
+        let results = stats.compiled + stats.linked + stats.cached;
+        let idle_report = blake3::hash(&report::report_json(idle(results), self.outputs_json));
+        out.digest(key(setup)).digest(idle_report).number(results);
+
+        let variables = Vec::from_iter(HashSet::<_>::from_iter(&consulted.search.variables));
+        out.list(&variables, |out, name| {
+            out.bytes(name).digest(digest_of(variable(name)))
         });
+        let facts = consulted
+            .facts
+            .iter()
+            .map(|it| (it.probe, &it.path, it.answer));
+        let tried = consulted.search.tried.iter();
+        let tried =
+            tried.map(|(path, found)| (Probe::Executable, path, found.as_ref().map(digest_of)));
+        let (mut listed, mut seen) = (Vec::new(), HashSet::new());
+        for (probe, path, answer) in facts.chain(tried) {
+            if seen.insert((probe as u8, path.as_os_str(), answer)) {
+                listed.push((probe, path.to_str()?, answer, self.unread.contains(path)));
+            }
+        }
+        out.list(&listed, |out, &(probe, path, answer, is_unread)| {
+            probe
+                .write(out)
+                .bytes(path)
+                .optional_digest(answer)
+                .number(is_unread.into())
+        });
+
+        let claimed = Vec::from_iter(packages.manifests().flat_map(|it| it.compilers.clone()));
         out.list(
-            &[objects.all_headers(), modules.iter().collect()].concat(),
-            |out, it| out.bytes(&it.name).optional_digest(it.hash),
+            &Vec::from_iter(claimed.iter().flat_map(|it| &it.extensions)),
+            |out, it| out.bytes(it),
         );
-        out.list(&report.outputs, |out, it| {
+        out.number(consulted.listings.len());
+        for listing in &consulted.listings {
+            out.bytes(listing.folder.to_str()?)
+                .list(listing.depth.as_slice(), |out, &it| out.number(it));
+            out.digest(digest_of(&listing.names))
+                .digest(digest_of_shaders(listing, &claimed));
+        }
+
+        out.list(self.others, |out, it| {
+            out.bytes(it.0).digest(blake3::hash(it.1))
+        });
+        out.list(&self.report.outputs, |out, it| {
             out.bytes(&it.name)
                 .optional_digest(it.contents[0])
                 .optional_digest(it.contents[1])
                 .digest(it.interface)
         });
-        out.list(others, |out, it| out.bytes(it.0).digest(blake3::hash(it.1)));
-        out.json(&report.warnings);
-
-        out.list(&keys, |out, &key| out.digest(key));
-        cache.store(key, &out.0);
+        out.json(&self.report.warnings);
+        packages.names.write(&mut out)?;
+        // Only the first build with nothing to do needs this: the others find their report written.
+        setup.cache.store(idle_report, self.outputs_json);
+        self.keys.push(idle_report);
+        out.list(&self.keys, |out, &key| out.digest(key));
+        let (home, key) = home(&setup.out);
+        home.store(key, &out.0);
+        Some(())
     }
+}
 
-    fn read(
-        mut reader: RecordReader<'a>,
-        out: &OutDir,
-        reflections: &Arc<Reflections>,
-    ) -> Option<Self> {
-        Some(Self {
-            answers: reader.list(|it| Some((Question::read(it)?, it.optional_digest()?)))?,
-            headers: reader.list(|it| {
-                let (name, hash) = (it.text()?.into(), it.optional_digest()?);
-                Some(Header { name, hash })
-            })?,
-            outputs: reader.list(|it| {
-                Some(Output::new(
-                    out,
-                    it.text()?,
-                    [it.optional_digest()?, it.optional_digest()?],
-                    it.digest()?,
-                    reflections,
-                ))
-            })?,
-            files: reader.list(|it| Some((it.text()?, it.digest()?)))?,
-
-            warnings: reader.json()?,
-
-            keys: reader,
-        })
-    }
-
-    /// The report, if the output folder already holds the code and modules of this build.
-    pub(super) fn reuse(
-        key: Digest,
-        objects: &mut Objects,
-        lookups: &mut Lookups,
-    ) -> Result<Option<Report>> {
-        let Setup { cache, out, .. } = objects.build.setup;
-        let Ok(entry) = cache.peek(key) else {
-            return Ok(None);
-        };
-        let mut reader = RecordReader(&entry.payload);
-        let (Some(idle_report), Some(results)) = (reader.digest(), reader.number()) else {
-            return Ok(None);
-        };
-        let stats = idle(results);
+/// The report, if the output folder already holds what a build would write. Only then is
+/// `consulted` told what that build would look at.
+pub(super) fn reuse(setup: &Setup, consulted: &mut Consulted) -> Result<Option<Report>> {
+    let (Setup { cache, out, .. }, started) = (setup, SystemTime::now());
+    let (home, own) = home(out);
+    let Ok(entry) = home.peek(own) else {
+        return Ok(None);
+    };
+    let (mut reader, mut found, mut buffer) =
+        (RecordReader(&entry), Consulted::default(), Vec::new());
+    let mut check = || {
+        (reader.digest()? == key(setup)).then_some(())?;
+        // Removing the cache is how a user has everything built again.
+        let (idle_report, stats) = (reader.digest()?, idle(reader.number()?));
+        let is_stale = cache.idle(idle_report)? > REFRESH;
+        check_inputs(&mut reader, out, &mut found, &mut buffer)?;
         let written = out
             .read(report::FILE_NAME)
             .filter(|it| blake3::hash(it) == idle_report);
         let is_written = written.is_some();
-        let fresh = || {
-            Some(report::report_json(
-                stats,
-                &cache.load(idle_report).ok()?.payload,
-            ))
-        };
-        let Some(reflections) = written.or_else(fresh).map(Reflections::new) else {
-            return Ok(None);
-        };
-        let stamp = Stamp::read(reader, out, &reflections);
-        let Some(mut stamp) = stamp.filter(|stamp| {
-            stamp
-                .answers
-                .iter()
-                .all(|it| ask_again(&it.0, objects, lookups) == it.1)
-                && stamp.holds(objects)
-        }) else {
-            return Ok(None);
-        };
-        objects.note_inputs(&stamp.headers, lookups.consulted);
-        if entry.idle > REFRESH {
-            cache.touch(key);
-            stamp
-                .keys
-                .list(|it| it.digest().map(|key| cache.touch(key)));
-        }
-        if !is_written {
-            files::write(
-                &out.real().join(report::FILE_NAME),
-                &reflections.report_json,
-            )?;
-        }
-        Ok(Some(Report {
+        let fresh = || Some(report::report_json(stats, &cache.peek(idle_report).ok()?));
+        let reflections = Reflections::new(written.or_else(fresh)?);
+        let outputs = check_outputs(&mut reader, out, &reflections, &mut buffer)?;
+        let mut report = Report {
             stats,
-            outputs: stamp.outputs,
-            warnings: stamp.warnings,
-        }))
-    }
-
-    fn holds(&self, objects: &Objects) -> bool {
-        let out = &objects.build.setup.out;
-        let has = |name: &str, digest| out.read(name).is_some_and(|it| blake3::hash(&it) == digest);
-        let is_current = |header: &Header| objects.header(&header.name).as_ref() == Some(header);
-        self.headers.iter().all(is_current)
-            && self.files.iter().all(|&(name, digest)| has(name, digest))
-            && (self.outputs.iter()).all(|it| {
-                let mut files = OutDir::files_of(&it.name).into_iter().zip(it.contents);
-                files.all(|(name, digest)| digest.is_none_or(|digest| has(&name, digest)))
-            })
-    }
-}
-
-/// Where the build found crates and modules, and the compilers of those that it compiled.
-fn answers(objects: &Objects) -> Vec<Answer> {
-    let crates = objects.modules.crates.iter().map(|((user, name), found)| {
-        let question = Question {
-            subject: Subject::Crate,
-            package: user.clone(),
-            path: vec![name.clone()],
+            outputs,
+            warnings: reader.json()?,
         };
-        (
-            question,
-            found.as_ref().ok().map(|it| imports::digest_of_package(it)),
-        )
-    });
-    let files = objects
-        .answers()
-        .filter(|it| it.0.subject == Subject::File)
-        .cloned();
-    let compilers = objects.unplanned.iter().map(|(file, _)| {
-        let identity = objects
-            .identity(&file.language)
-            .and_then(|it| it.as_ref().ok());
-        (Question::of(Subject::Compiler, file), identity.copied())
-    });
-    let mut seen = HashSet::new();
-    crates
-        .chain(files)
-        .chain(compilers)
-        .filter(|it| seen.insert(it.0.clone()))
-        .collect()
+        excerpts::add_to_build(
+            &mut report.warnings,
+            &FileNames::read(&mut reader)?,
+            &found,
+            started,
+        );
+        Some((report, is_stale, (!is_written).then_some(reflections)))
+    };
+    let Some((report, is_stale, unwritten)) = check() else {
+        return Ok(None);
+    };
+    *consulted = found;
+    if is_stale {
+        reader.list(|it| it.digest().map(|key| cache.touch(key)));
+    }
+    if let Some(reflections) = unwritten {
+        files::write(
+            &out.real().join(report::FILE_NAME),
+            &reflections.report_json,
+        )?;
+    }
+    Ok(Some(report))
 }
 
-fn ask_again(
-    Question {
-        subject,
-        package,
-        path,
-    }: &Question,
-    objects: &mut Objects,
-    lookups: &mut Lookups,
-) -> Option<Digest> {
-    if *subject == Subject::Crate {
-        return objects
-            .find_crate(package, &path[0], lookups)
-            .ok()
-            .map(|it| imports::digest_of_package(&it));
+fn check_inputs(
+    reader: &mut RecordReader,
+    out: &OutDir,
+    found: &mut Consulted,
+    buffer: &mut Vec<u8>,
+) -> Option<()> {
+    for _ in 0..reader.number()? {
+        (digest_of(found.search.variable(reader.text()?)) == reader.digest()?).then_some(())?;
     }
-    let file = objects
-        .modules
-        .folders
-        .find(objects.modules.packages.get(package)?, path, &objects.names)
-        .ok()?;
-    match subject {
-        Subject::Compiler => objects.identify(&file.language, lookups.consulted),
-        _ => Some(imports::digest_of_file(&file)),
+    for _ in 0..reader.number()? {
+        let (probe, path) = (Probe::read(reader)?, Path::new(reader.text()?));
+        let (answer, is_unread) = (reader.optional_digest()?, reader.number()? != 0);
+        (probe.ask(path, found, buffer).ok()? == answer || is_unread && is_no_shader(path))
+            .then_some(())?;
     }
+    let extensions = reader.list(|it| it.text().map(String::from))?;
+    let claimed = [Arc::new(CompilerCommand {
+        extensions,
+        ..CompilerCommand::default()
+    })];
+    let mut walker = Walker::new(out);
+    for _ in 0..reader.number()? {
+        let (folder, depth) = (
+            Path::new(reader.text()?),
+            reader.list(RecordReader::number)?.pop(),
+        );
+        let listing = Listing::again(folder, depth, &mut walker, found)?;
+        let (all, shaders) = (reader.digest()?, reader.digest()?);
+        (digest_of(&listing.names) == all || digest_of_shaders(&listing, &claimed) == shaders)
+            .then_some(())?;
+    }
+    Some(())
+}
+
+fn check_outputs(
+    reader: &mut RecordReader,
+    out: &OutDir,
+    reflections: &Arc<Reflections>,
+    buffer: &mut Vec<u8>,
+) -> Option<Vec<Output>> {
+    let mut check =
+        |path: &Path, digest: Digest| (hash_file(path, buffer).ok()?? == digest).then_some(());
+    reader.list(|it| check(&out.real().join(it.text()?), it.digest()?))?;
+    reader.list(|it| {
+        let (name, contents) = (it.text()?, [it.optional_digest()?, it.optional_digest()?]);
+        let output = Output::new(out, name, contents, it.digest()?, reflections);
+        if let Some(digest) = contents[0] {
+            check(&output.path, digest)?;
+        }
+        if let (Some(path), Some(digest)) = (&output.wgsl_path, contents[1]) {
+            check(path, digest)?;
+        }
+        Some(output)
+    })
 }
 
 fn idle(results: usize) -> Stats {

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::program::Search;
+use super::cache::Digest;
+use super::facts::{Fact, Listing, Probe};
+use super::program::{Program, Search};
 
 #[derive(Debug, Default)]
 pub(crate) struct Consulted {
@@ -12,9 +14,12 @@ pub(crate) struct Consulted {
     pub(crate) absent: Vec<PathBuf>,
     /// Folders whose entries were listed. A folder comes before those inside it.
     pub(crate) folders: Vec<PathBuf>,
-    pub(crate) environment: Vec<&'static str>,
+    pub(crate) environment: Vec<String>,
     /// For compilers. Its places are apart from `absent`, since no folder above them can be watched.
     pub(crate) search: Search,
+    /// What it found at those places.
+    pub(crate) facts: Vec<Fact>,
+    pub(crate) listings: Vec<Listing>,
 }
 
 impl Consulted {
@@ -23,7 +28,42 @@ impl Consulted {
         let read = read_file(path);
         let missing = matches!(&read, Err(cause) if is_missing(cause));
         self.note(path.into(), !missing);
+        self.learn(Probe::File, path, read.as_deref().ok().map(blake3::hash));
         read
+    }
+
+    pub(crate) fn learn(&mut self, probe: Probe, path: &Path, answer: Option<Digest>) {
+        let path = path.into();
+        self.facts.push(Fact {
+            probe,
+            path,
+            answer,
+        });
+    }
+
+    /// Asks and learns, and says whether anything is there.
+    pub(crate) fn probe(&mut self, probe: Probe, path: &Path) -> bool {
+        let answer = probe.ask(path, self, &mut Vec::new()).ok().flatten();
+        self.learn(probe, path, answer);
+        answer.is_some()
+    }
+
+    pub(crate) fn note_program(&mut self, program: &Program) {
+        self.files.push(program.path.clone());
+        self.learn(Probe::Program, &program.path, Some(program.fingerprint));
+    }
+
+    /// `names` are what `walk::files_in` gave.
+    pub(crate) fn note_files_in(&mut self, folder: &Path, names: Option<&[String]>) {
+        match names {
+            Some(_) => self.folders.push(folder.into()),
+            None => self.note(folder.into(), false),
+        }
+        self.listings.push(Listing {
+            folder: folder.into(),
+            depth: None,
+            names: names.unwrap_or_default().into(),
+        });
     }
 
     pub(crate) fn note(&mut self, path: PathBuf, exists: bool) {
@@ -52,7 +92,7 @@ impl Consulted {
             paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
-        self.environment.extend(&self.search.variables);
+        self.environment.extend_from_slice(&self.search.variables);
         self.environment.sort_unstable();
         self.environment.dedup();
     }

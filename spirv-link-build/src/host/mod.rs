@@ -6,6 +6,7 @@ pub(crate) mod changes;
 pub(crate) mod consulted;
 pub(crate) mod dependencies;
 pub(crate) mod depfile;
+pub(crate) mod facts;
 pub(crate) mod files;
 pub(crate) mod jobs;
 pub(crate) mod out_dir;

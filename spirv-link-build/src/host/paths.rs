@@ -3,6 +3,8 @@
 use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
+use super::cache::{RecordReader, RecordWriter};
+
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
 #[derive(Clone, Debug)]
 pub(crate) struct FileNames {
@@ -24,6 +26,21 @@ impl FileNames {
             prefix = format!("<{name} {}>/", self.crates.len() + 1);
         }
         self.crates.push((prefix, folder.into()));
+    }
+
+    /// `None` if a path is not Unicode.
+    pub(crate) fn write(&self, out: &mut RecordWriter) -> Option<()> {
+        out.bytes(self.project.to_str()?).number(self.crates.len());
+        for (prefix, folder) in &self.crates {
+            out.bytes(prefix).bytes(folder.to_str()?);
+        }
+        Some(())
+    }
+
+    pub(crate) fn read(reader: &mut RecordReader) -> Option<Self> {
+        let project = reader.text()?.into();
+        let crates = reader.list(|it| Some((it.text()?.into(), it.text()?.into())))?;
+        Some(Self { project, crates })
     }
 
     /// [`Self::path`] leads back to the file, unless its path is not Unicode.

@@ -65,13 +65,16 @@ pub(crate) fn is_named(program: &Path, name: &str) -> bool {
 pub(crate) struct Search {
     /// Where a program would have been found if there were one.
     pub missed: Vec<PathBuf>,
+    /// Each path that it has tried, with what it found.
+    pub tried: Vec<(PathBuf, Option<PathBuf>)>,
     /// The environment variables that it has read.
-    pub variables: Vec<&'static str>,
+    pub variables: Vec<String>,
 }
 
 impl Search {
     pub fn at(&mut self, path: &Path) -> Option<PathBuf> {
         let found = executable_at(path);
+        self.tried.push((path.into(), found.clone()));
         self.missed.extend(
             std::path::absolute(path)
                 .ok()
@@ -84,8 +87,8 @@ impl Search {
         names.iter().find_map(|name| self.at(&folder.join(name)))
     }
 
-    pub fn variable(&mut self, name: &'static str) -> Option<OsString> {
-        self.variables.push(name);
+    pub fn variable(&mut self, name: &str) -> Option<OsString> {
+        self.variables.push(name.into());
         variable(name)
     }
 
@@ -93,7 +96,7 @@ impl Search {
     /// first of them in the Vulkan SDK or on `PATH`.
     pub fn program(
         &mut self,
-        variable: &'static str,
+        variable: &str,
         names: &[&str],
     ) -> Result<Option<PathBuf>, Diagnostic> {
         let Some(given) = self.variable(variable).map(PathBuf::from) else {
@@ -125,6 +128,20 @@ impl Search {
     pub fn on_path(&mut self, names: &[&str]) -> Option<PathBuf> {
         std::env::split_paths(&self.variable("PATH")?)
             .find_map(|folder| self.in_folder(&folder, names))
+    }
+}
+
+/// A program that was found.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub path: PathBuf,
+    pub fingerprint: blake3::Hash,
+}
+
+impl Program {
+    pub(crate) fn at(path: PathBuf) -> Result<Self> {
+        let fingerprint = fingerprint(&path)?;
+        Ok(Self { path, fingerprint })
     }
 }
 
@@ -165,6 +182,12 @@ pub(crate) fn run(
 pub(crate) fn log(output: &Output) -> String {
     let streams = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     streams.join("\n")
+}
+
+/// As many lines of a log as a message shows.
+pub(crate) fn first_lines(log: &str) -> Vec<String> {
+    let lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.take(5).map(String::from).collect()
 }
 
 /// A folder for one run of a compiler, removed when dropped.

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::consulted::{Consulted, is_missing};
+use crate::host::facts::Listing;
 use crate::host::out_dir::OutDir;
 use crate::host::paths;
 
@@ -75,6 +76,12 @@ impl<'a> Walker<'a> {
             }
         }
         files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+        let names = files.iter().map(|it| it.relative.clone()).collect();
+        consulted.listings.push(Listing {
+            folder: folder.into(),
+            depth: Some(depth),
+            names,
+        });
         Ok(self.listings.entry(key).or_insert(files.into()).clone())
     }
 

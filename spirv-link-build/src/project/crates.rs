@@ -12,6 +12,7 @@ use crate::host::consulted::{Consulted, is_missing};
 #[cfg(feature = "metadata")]
 use crate::host::dependencies::CargoMetadata;
 use crate::host::dependencies::{self, CrateLocation, same_crate};
+use crate::host::facts::Probe;
 use crate::host::paths::FileNames;
 use crate::host::{cargo, files, paths, rerun};
 use crate::project::manifest::{FILE_NAME, Manifest};
@@ -52,6 +53,7 @@ impl Packages {
             Some(name) if !files::is_folder(path) => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
         };
+        consulted.probe(Probe::Folder, &folder);
         let folder = paths::canonical(&folder).map_err(|cause| {
             consulted.note(path.into(), false);
             Diagnostic::io("read", path, cause)
@@ -160,6 +162,7 @@ impl Packages {
     }
 
     fn load(&mut self, found: CrateLocation, consulted: &mut Consulted) -> Result<PackageId> {
+        consulted.probe(Probe::Folder, &found.folder);
         let folder = paths::canonical(&found.folder);
         let folder = folder.map_err(|cause| Diagnostic::io("read", &found.folder, cause))?;
         if let Some(index) = self.list.iter().position(|known| known.folder == folder) {

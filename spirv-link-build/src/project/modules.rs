@@ -28,11 +28,16 @@ enum Rank {
 
 /// Each folder is listed once in a build. Threads share it.
 #[derive(Default)]
-pub(crate) struct ModuleFolders(Mutex<HashMap<PathBuf, Option<Arc<Listing>>>>);
+pub(crate) struct ModuleFolders(Mutex<HashMap<PathBuf, Option<Arc<Folder>>>>);
 
-fn list(folder: &std::path::Path, package: &ModulePackage) -> Option<Arc<Listing>> {
-    let mut listing = Listing::new();
-    for name in walk::files_in(folder)? {
+struct Folder {
+    names: Vec<String>,
+    modules: Listing,
+}
+
+fn list(folder: &std::path::Path, package: &ModulePackage) -> Option<Arc<Folder>> {
+    let (names, mut listing) = (walk::files_in(folder)?, Listing::new());
+    for name in &names {
         let (Some((stem, extension)), Some(language)) = (
             name.rsplit_once('.'),
             Language::of_path(name.as_ref(), &package.compilers),
@@ -57,7 +62,10 @@ fn list(folder: &std::path::Path, package: &ModulePackage) -> Option<Arc<Listing
             .or_default()
             .push((rank, name.clone(), language));
     }
-    Some(Arc::new(listing))
+    Some(Arc::new(Folder {
+        names,
+        modules: listing,
+    }))
 }
 
 impl ModuleFolders {
@@ -86,7 +94,7 @@ impl ModuleFolders {
         };
         let files = listing
             .as_ref()
-            .and_then(|it| it.get(&stem[0]))
+            .and_then(|it| it.modules.get(&stem[0]))
             .map_or(&[][..], Vec::as_slice);
         let best = files.iter().map(|it| it.0).min();
         match Vec::from_iter(files.iter().filter(|it| Some(it.0) == best))[..] {
@@ -111,7 +119,9 @@ impl ModuleFolders {
                     shown(&stem[0])
                 ));
                 Err(match &listing {
-                    Some(listing) => missing.suggest(&stem[0], listing.keys().map(String::as_str)),
+                    Some(listing) => {
+                        missing.suggest(&stem[0], listing.modules.keys().map(String::as_str))
+                    }
                     None => super::discover::suggest_folder(missing, &folder),
                 }
                 .into())
@@ -122,10 +132,7 @@ impl ModuleFolders {
     /// A new file in any of them may be a module that was missing, or hide one.
     pub(crate) fn note(&self, consulted: &mut Consulted) {
         for (folder, listing) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            match listing {
-                Some(_) => consulted.folders.push(folder.clone()),
-                None => consulted.note(folder.clone(), false),
-            }
+            consulted.note_files_in(folder, listing.as_ref().map(|it| &*it.names));
         }
     }
 }

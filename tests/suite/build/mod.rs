@@ -11,7 +11,9 @@ mod discovery;
 mod distribution;
 #[cfg(unix)]
 mod drivers;
+mod idle;
 mod manifest;
+mod optimize;
 #[cfg(unix)]
 mod staleness;
 mod tables;

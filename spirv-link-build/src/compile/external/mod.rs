@@ -114,7 +114,7 @@ pub(super) fn compile(
     let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
     let inputs = Inputs::read(&mut state.headers, compiler, request);
 
-    let program = &identity.programs[0];
+    let program = &identity.programs[0].path;
     let arguments = arguments(compiler, request, scratch.path())?;
     let finished = program::run(program, &arguments, &compiler.directory)?;
 

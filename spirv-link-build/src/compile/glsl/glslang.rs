@@ -51,7 +51,7 @@ fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
 
 /// The program that is glslc, or the one that is not.
 fn program_of(compiler: &Identity, is_glslc: bool) -> Option<&Path> {
-    let mut programs = compiler.programs.iter().map(PathBuf::as_path);
+    let mut programs = compiler.programs.iter().map(|it| &*it.path);
     programs.find(|it| program::is_named(it, GLSLC[0]) == is_glslc)
 }
 
@@ -94,9 +94,7 @@ pub(super) fn run(compiler: &Identity, queue: &Queue, job: &Job) -> Result<Answe
         }
         (None, None) => {
             let mut failed = fault(format!("{} made no module", glslc.display()));
-            failed
-                .notes
-                .extend(answer.log.lines().take(5).map(String::from));
+            failed.notes = program::first_lines(&answer.log);
             Err(failed
                 .help("glslang is tried too, if it is installed")
                 .into())
@@ -123,9 +121,7 @@ fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
         return Ok(Answer { words, log });
     }
     let mut failed = fault(format!("{} made no module ({status})", program.display()));
-    let lines = log.lines().map(str::trim);
-    let lines = lines.filter(|line| !line.is_empty() && *line != name);
-    failed.notes.extend(lines.take(5).map(String::from));
+    failed.notes = program::first_lines(log.trim_start_matches(&name));
     if let Some(major) = major_version(program).filter(|&major| major < OLDEST) {
         let note = format!("this is glslang {major}, and {OLDEST} or later is needed");
         failed = failed.note(note).help(INSTALL);

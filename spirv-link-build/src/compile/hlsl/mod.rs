@@ -74,7 +74,7 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
     let source = Source {
         request,
         tool,
-        program: &compiler.programs[0],
+        program: &compiler.programs[0].path,
         shader: &shader,
     };
     if let Some(error) = unread {

@@ -77,12 +77,7 @@ impl Source<'_> {
             self.tool.name(),
             finished.status
         ));
-        failed.notes.extend(
-            log.lines()
-                .filter(|it| !it.trim().is_empty())
-                .take(5)
-                .map(String::from),
-        );
+        failed.notes = program::first_lines(&log);
         Err(failed.into())
     }
 

@@ -29,12 +29,6 @@ pub(crate) enum Miss {
     Damaged,
 }
 
-pub(crate) struct CacheEntry {
-    pub(crate) payload: Vec<u8>,
-    /// The time since a build last used it.
-    pub(crate) idle: Duration,
-}
-
 pub(crate) struct Cache {
     main: PathBuf,
     /// Takes the entries that a shared cache refuses, being read-only or full.
@@ -64,16 +58,30 @@ impl Cache {
     }
 
     /// Reads an entry and marks it as used.
-    pub(crate) fn load(&self, key: Digest) -> Result<CacheEntry, Miss> {
+    pub(crate) fn load(&self, key: Digest) -> Result<Vec<u8>, Miss> {
         self.peek(key).inspect(|_| self.touch(key))
     }
 
     /// Reads an entry and leaves its time of use.
-    pub(crate) fn peek(&self, key: Digest) -> Result<CacheEntry, Miss> {
+    pub(crate) fn peek(&self, key: Digest) -> Result<Vec<u8>, Miss> {
         // Where both have the key, the overflow's entry is the later one.
         let overflow = self.overflow.as_ref();
         let entry = overflow.and_then(|folder| read_entry(folder, key).ok());
         entry.map_or_else(|| read_entry(&self.main, key), Ok)
+    }
+
+    /// The time since a build last used an entry, if there is one.
+    pub(crate) fn idle(&self, key: Digest) -> Option<Duration> {
+        let found = self
+            .folders()
+            .find_map(|folder| path_of(folder, key).metadata().ok())?;
+        Some(
+            found
+                .modified()
+                .ok()
+                .and_then(|used| used.elapsed().ok())
+                .unwrap_or_default(),
+        )
     }
 
     pub(crate) fn store(&self, key: Digest, payload: &[u8]) {
@@ -110,7 +118,7 @@ fn path_of(folder: &Path, key: Digest) -> PathBuf {
     folder.join(key.to_hex().as_str())
 }
 
-fn read_entry(folder: &Path, key: Digest) -> Result<CacheEntry, Miss> {
+fn read_entry(folder: &Path, key: Digest) -> Result<Vec<u8>, Miss> {
     let mut file = File::open(path_of(folder, key)).map_err(|_| Miss::Absent)?;
     let (mut stated, mut payload) = ([0; blake3::OUT_LEN], Vec::new());
     let read = file.read_exact(&mut stated);
@@ -118,10 +126,7 @@ fn read_entry(folder: &Path, key: Digest) -> Result<CacheEntry, Miss> {
     if read.is_err() || checksum(key, &payload) != stated {
         return Err(Miss::Damaged);
     }
-    let used = file.metadata().and_then(|found| found.modified());
-    let idle = used.ok().and_then(|used| used.elapsed().ok());
-    let idle = idle.unwrap_or_default();
-    Ok(CacheEntry { payload, idle })
+    Ok(payload)
 }
 
 fn write_entry(folder: &Path, key: Digest, payload: &[u8]) -> io::Result<()> {

@@ -8,6 +8,7 @@ use cargo_metadata::{CargoOpt, Metadata, MetadataCommand, Package};
 use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate};
 use crate::base::Result;
 use crate::host::consulted::Consulted;
+use crate::host::facts::Probe;
 use crate::host::{cargo, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
@@ -38,7 +39,7 @@ impl CargoMetadata {
             let fault = cannot_find(name).note("there is no Cargo.toml beside the manifest");
             return Err(fault.into());
         };
-        consulted.files.push(cargo_toml.clone());
+        consulted.probe(Probe::File, &cargo_toml);
         // A path needs no resolving, so it is found with no lock file and nothing downloaded.
         if let Ok(alone) = run(command(&cargo_toml).no_deps())
             && let Some(package) = package_at(&alone, &cargo_toml)
@@ -74,6 +75,11 @@ impl CargoMetadata {
         // An update of a dependency moves its files, and Cargo reruns no build script for that.
         note_at_root(graph, "Cargo.toml", consulted);
         note_at_root(graph, "Cargo.lock", consulted);
+        // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
+        let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
+        for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
+            consulted.probe(Probe::Configuration, &home.join("config.toml"));
+        }
         let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
             cannot_find(name).note("it is no dependency with these features, on this platform")
         })?;
@@ -131,7 +137,7 @@ fn resolve(cargo_toml: &Path) -> Result<Metadata, String> {
 fn note_at_root(graph: &Metadata, name: &str, consulted: &mut Consulted) {
     let path = graph.workspace_root.as_std_path().join(name);
     if path.is_file() {
-        consulted.files.push(path);
+        consulted.probe(Probe::File, &path);
     }
 }
 

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 pub(crate) use metadata::CargoMetadata;
 
 use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
 
 /// Cargo hands the value to direct dependents as `DEP_<links>_<KEY>`.
@@ -20,7 +21,7 @@ const KEY: &str = "SPIRV_LINK_CRATE";
 pub(crate) const EXPORT_HELP: &str = "a crate under [dependencies] is always found if it has a \
     `links` key and its build.rs calls `spirv_link_build::export()`";
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct CrateLocation {
     pub(crate) name: String,
     pub(crate) folder: PathBuf,
@@ -63,6 +64,12 @@ pub(crate) fn exported() -> Vec<CrateLocation> {
     let mut crates: Vec<CrateLocation> = described.collect();
     crates.sort_by(|a, b| a.name.cmp(&b.name));
     crates
+}
+
+/// Covers what the environment says of where crates are.
+pub(crate) fn environment() -> Digest {
+    let variables = ["TARGET", "CARGO_CFG_FEATURE", "CARGO_HOME"].map(env::var_os);
+    digest_of((cargo::package_folder(), variables, exported()))
 }
 
 pub(crate) fn cannot_find(name: &str) -> Diagnostic {

@@ -127,6 +127,7 @@ impl<'a> ExportIndex<'a> {
                 family: None,
                 members,
                 options,
+                optimize: self.discovery.optimize,
             }
         });
         Ok(outputs.collect())

@@ -23,12 +23,13 @@ use crate::base::{
 };
 use crate::compile::IncludeDir;
 use crate::host::consulted::Consulted;
+use crate::host::facts::Probe;
 use crate::host::out_dir::OutDir;
+use crate::host::paths;
 use crate::host::walk::{self, Walker};
-use crate::host::{files, paths};
 use crate::project::config;
 use crate::project::crates::{Package, PackageId, Packages};
-use crate::project::manifest::{At, Defines, Flags, Settings};
+use crate::project::manifest::{At, Defines, Flags, Optimize, Profile, Settings};
 
 /// What a [`Builder`](crate::Builder) sets over the project's manifest.
 #[derive(Clone, Debug, Default, Hash)]
@@ -36,6 +37,7 @@ pub(crate) struct Overrides {
     pub(crate) target: Option<Target>,
     pub(crate) debug_info: Option<bool>,
     pub(crate) defines: Defines,
+    pub(crate) profile: Option<Profile>,
 }
 
 /// An action whose module goes into an output.
@@ -74,6 +76,8 @@ pub(crate) struct OutputPlan {
     /// In input order, which decides who keeps a contested binding.
     pub(crate) members: Vec<LinkInput>,
     pub(crate) options: OutputOptions,
+    /// Apart from `options`, since it does not shape the link.
+    pub(crate) optimize: Optimize,
 }
 
 impl OutputPlan {
@@ -153,7 +157,7 @@ struct BuildPlanner<'a> {
 
 impl BuildPlanner<'_> {
     fn check_root(&mut self, package: &Package) -> Result<()> {
-        if files::is_folder(&package.root) {
+        if self.consulted.probe(Probe::Folder, &package.root) {
             return Ok(());
         }
         self.consulted.note(package.root.clone(), false);
@@ -172,7 +176,10 @@ impl BuildPlanner<'_> {
     fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
         let (common, overrides) = (&project.manifest.settings, self.overrides);
         let target = own.target.or(overrides.target).or(common.target);
-        let debug_info = own.debug_info.or(overrides.debug_info);
+        let debug_info = own
+            .debug_info
+            .or(overrides.debug_info)
+            .or(self.profile(project).debug_info);
         let on_collision = own.on_collision.or(common.on_collision);
         let pins = common.pins.iter().chain(&own.pins);
         OutputOptions {
@@ -187,12 +194,24 @@ impl BuildPlanner<'_> {
         }
     }
 
+    fn profile<'p>(&self, project: &'p Package) -> &'p Settings {
+        &project.manifest.profiles[self.overrides.profile.unwrap_or_default() as usize]
+    }
+
+    fn optimize(&self, project: &Package, own: &Settings) -> Optimize {
+        let common = self
+            .profile(project)
+            .optimize
+            .or(project.manifest.settings.optimize);
+        own.optimize.or(common).unwrap_or_default()
+    }
+
     fn include_dirs(&mut self, package: &Package, settings: &Settings) -> Vec<IncludeDir> {
         let mut dirs = Vec::new();
         for At { value, offset } in &settings.include_dirs {
             let path = paths::join(&package.root, value);
             let name = self.packages.names.name(&path);
-            if !files::is_folder(&path) {
+            if !self.consulted.probe(Probe::Folder, &path) {
                 let message = format!("there is no include folder `{}`", paths::shown(&name));
                 let fault = package.manifest.fault(*offset, message);
                 let fault = fault.note("`include-dirs` are relative to `root`");

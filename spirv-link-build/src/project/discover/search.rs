@@ -13,11 +13,12 @@ use crate::base::{Diagnostic, Error, Result, Target};
 use crate::compile::{self, InputOptions, Language};
 use crate::project::config;
 use crate::project::crates::Package;
-use crate::project::manifest::{Flags, Settings};
+use crate::project::manifest::{Flags, Optimize, Settings};
 
 /// What was found. Its outputs are known only after compiling: see [`ExportIndex`](super::ExportIndex).
 pub(crate) struct Discovery {
     pub(crate) options: OutputOptions,
+    pub(super) optimize: Optimize,
     pub(crate) files: Vec<ActionId>,
     /// The files that supply only what no other does, and make no output.
     pub(crate) reserves: Vec<ActionId>,
@@ -147,6 +148,7 @@ impl BuildPlanner<'_> {
         let taken = HashSet::<_>::from_iter(self.actions.iter().map(|it| it.source.name.clone()));
         let mut found = Discovery {
             options: options.clone(),
+            optimize: self.optimize(project, &Settings::default()),
             files: Vec::new(),
             reserves: Vec::new(),
             modules: Vec::new(),

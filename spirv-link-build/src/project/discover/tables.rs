@@ -17,7 +17,7 @@ use crate::host::walk::is_glob;
 use crate::host::{files, paths};
 use crate::project::config;
 use crate::project::crates::{Package, PackageId};
-use crate::project::manifest::{At, Defines, Input, LinkTable};
+use crate::project::manifest::{At, Defines, Input, LinkTable, Optimize};
 
 /// A chain of `uses` longer than this is refused, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -73,6 +73,7 @@ pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputP
             let resolved = resolver.resolve((PackageId::PROJECT, name.clone()), table, variant);
             let options = (resolver.planner).output_options(project, &table.settings, table.flags);
             let mut output = resolver.output(name, &resolved, options);
+            output.optimize = resolver.planner.optimize(project, &table.settings);
             output.family = table.permutations.is_some().then(|| table_name.clone());
             let file = super::grouping::file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
@@ -113,6 +114,7 @@ impl UsesResolver<'_, '_> {
             family: None,
             members,
             options,
+            optimize: Optimize::None,
         }
     }
 

@@ -11,7 +11,9 @@ use std::sync::Arc;
 pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 
-use crate::base::{BindPoint, Diagnostic, ErrorKind, Location, OnCollision, Target, TextFile};
+use crate::base::{
+    BindPoint, Diagnostic, Error, ErrorKind, Location, OnCollision, Target, TextFile,
+};
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
@@ -35,6 +37,8 @@ pub(crate) struct Manifest {
     /// `discover`: by default, only if there is no table.
     pub(crate) discover: Option<bool>,
     pub(crate) settings: Settings,
+    /// What `[profile.*]` tables set over `settings`, by [`Profile`].
+    pub(crate) profiles: [Settings; 2],
     pub(crate) tables: BTreeMap<String, LinkTable>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     pub(crate) generate: GenerateOptions,
@@ -47,6 +51,7 @@ pub(crate) struct Manifest {
 pub(crate) struct Settings {
     pub(crate) target: Option<Target>,
     pub(crate) debug_info: Option<bool>,
+    pub(crate) optimize: Option<Optimize>,
     pub(crate) include_dirs: Vec<At<String>>,
     pub(crate) exclude: Exclusions,
     pub(crate) defines: Defines,
@@ -54,6 +59,37 @@ pub(crate) struct Settings {
     pub(crate) pins: BTreeMap<String, At<BindPoint>>,
     /// Whether `sets` is `"shared"`. Only the project says.
     pub(crate) shares_sets: Option<bool>,
+}
+
+/// What `spirv-opt` is to aim for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Optimize {
+    #[default]
+    None,
+    Size,
+    Speed,
+}
+
+/// Cargo tells a build script only which of these two its profile descends from.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) enum Profile {
+    #[default]
+    Dev,
+    Release,
+}
+
+impl std::str::FromStr for Profile {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+"dev" | "debug" => Ok(Self::Dev),
+"release" => Ok(Self::Release),
+_ => Err(Diagnostic::new(ErrorKind::Config, format!("unknown profile `{name}`"))
+.note("the profiles are `dev` and `release`; any other of Cargo's counts as the one that it inherits from")
+.suggest(name, ["dev", "release"]).into()),
+}
+    }
 }
 
 /// One `[link.*]` table.

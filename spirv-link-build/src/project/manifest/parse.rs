@@ -7,14 +7,16 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 
 use super::value::{Parsed, Value};
-use super::{At, Defines, Input, LinkTable, Manifest, Settings, generate, permutations};
+use super::{
+    At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, permutations,
+};
 use crate::base::{
     BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
 };
 use crate::compile::{CompilerCommand, Define, parse_stage};
 
-const PROJECT_KEYS: &str = "root discover link compiler generate";
-const SETTING_KEYS: &str = "target exclude include-dirs defines debug-info bindings";
+const PROJECT_KEYS: &str = "root discover link compiler generate profile";
+const SETTING_KEYS: &str = "target exclude include-dirs defines debug-info optimize bindings";
 const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
     allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
 const INPUT_KEYS: &str = "path stage rename-entry import export";
@@ -58,6 +60,23 @@ impl Manifest {
                     match table(entry, faults) {
                         Ok(table) => drop(self.tables.insert(entry.key.into(), table)),
                         Err(fault) => faults.push(fault),
+                    }
+                }
+            }
+            "profile" => {
+                for table in entry.entries()? {
+                    let named = table
+                        .key
+                        .parse::<Profile>()
+                        .map_err(|mut it| it.diagnostics.remove(0).at(table.key_location()))?;
+                    for entry in table.entries()? {
+                        if !matches!(entry.key, "optimize" | "debug-info") {
+                            return Err(entry.unknown(
+                                &format!("`[profile.{}]`", table.key),
+                                &["optimize debug-info"],
+                            ));
+                        }
+                        setting(entry, &mut self.profiles[named as usize])?;
                     }
                 }
             }
@@ -135,6 +154,14 @@ fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
         }
         "defines" => settings.defines = defines(entry)?,
         "debug-info" => settings.debug_info = Some(entry.boolean()?),
+        "optimize" => {
+            let choices = [
+                ("none", Optimize::None),
+                ("size", Optimize::Size),
+                ("speed", Optimize::Speed),
+            ];
+            settings.optimize = Some(entry.one_of(&choices)?);
+        }
         "bindings" => bindings(entry, settings)?,
         _ => return Ok(false),
     }

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use spirv_link_tests::bench::{Cost, Goal, Profile, measure, median, print_ratio, product};
+use spirv_link_tests::bench::{
+    Cost, Goal, Profile, measure, median, medians_in_turn, print_ratio, product,
+};
 use spirv_link_tests::project::Project;
 use spirv_link_tests::{corpus, tools};
 
@@ -94,7 +96,7 @@ pub fn edits(_corpus: &Path) {
         }
     }
     println!("  glslang on the 100 users: {recompiling}");
-    let mut edits = 0;
+    let (mut edits, mut notes) = (0, 0);
     let mut edit = || {
         edits += 1;
         let library = format!("#version 450{}", glsl_library(edits));
@@ -121,12 +123,24 @@ pub fn edits(_corpus: &Path) {
         let ratio = recompiling.time() / edited.time();
         print_ratio("times cheaper than glslang", ratio, Goal::AtLeast(20.0));
 
-        let idle = median(31, || measure(&command));
+        let b3sum = hash_files(&project);
+        let [idle, hashing] = medians_in_turn(31, [&command, &b3sum]);
         assert_eq!(project.work(), (0, 0));
-        let hashing = median(31, || measure(&hash_files(&project)));
         println!("  nothing changed: {idle}; b3sum on inputs and outputs: {hashing}");
         let ratio = idle.time() / hashing.time();
-        print_ratio("times the cost of b3sum", ratio, Goal::AtMost(3.0));
+        print_ratio("times the cost of b3sum", ratio, Goal::AtMost(2.0));
+
+        let unread = median(11, || {
+            notes += 1;
+            project.write("shaders/notes.txt", format!("{notes}"));
+            project.write("shaders/lib/unused.wesl", wgsl_library(notes));
+            measure(&command)
+        });
+        print_ratio(
+            "after edits of files that no output reads, times the cost of no change",
+            unread.time() / idle.time(),
+            Goal::AtMost(1.5),
+        );
     }
 }
 

@@ -7,6 +7,7 @@ mod clean_build;
 mod glsl;
 mod incremental;
 mod link;
+mod size;
 mod synthetic;
 
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ const BENCHMARKS: &[Task] = &[
     ("link-real", link::real),
     ("link-synthetic", link::synthetic),
     ("glsl", glsl::run),
+    ("size", size::run),
     ("edits", incremental::edits),
     ("scaling", incremental::scaling),
     ("clean-build", clean_build::run),
