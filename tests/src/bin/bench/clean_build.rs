@@ -1,35 +1,92 @@
-//! What the crate and its dependencies add to a user's clean `cargo build`.
+//! A clean `cargo build` of a minimal app, beside one whose build script uses `wesl` and `wgsl_to_wgpu`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use spirv_link_tests::bench::{Cost, measure};
+use spirv_link_tests::bench::{self, Goal};
 use spirv_link_tests::cargo::{self, App, product_by_path};
-use spirv_link_tests::samples::glsl;
+use spirv_link_tests::samples::{glsl, wgsl};
 
-fn clean_build(app: &App) -> Cost {
+const ROUNDS: usize = 3;
+
+/// With `rust-version`, Cargo picks the newest releases that this Rust can build.
+const PEER_MANIFEST: &str = r#"rust-version = "1.95"
+[workspace]
+[build-dependencies]
+wesl = "0.4"
+wgsl_to_wgpu = "0.19"
+"#;
+
+const PEER_BUILD_RS: &str = r#"fn main() {
+    let composed = wesl::Wesl::new("shaders").compile(&"package::main".parse().unwrap()).unwrap();
+    let code = wgsl_to_wgpu::create_shader_modules(&composed.to_string(), Default::default(), wgsl_to_wgpu::demangle_identity);
+    std::fs::write(std::env::var("OUT_DIR").unwrap() + "/shaders.rs", code.unwrap()).unwrap();
+}"#;
+
+fn peer() -> App {
+    let app = App::new("peer", &product_by_path(), "");
+    app.remove("Cargo.lock");
+    app.write("Cargo.toml", cargo::package("peer") + PEER_MANIFEST);
+    app.write("build.rs", PEER_BUILD_RS);
+    // Its code needs wgpu, which is no part of the cost.
+    app.write("src/main.rs", "fn main() {}");
+    app.write("shaders/main.wesl", wgsl("", "1.0"));
+    app
+}
+
+fn ours(default_features: bool, shader: &str, text: String) -> App {
+    let product = format!(
+        "{}, default-features = {default_features}",
+        product_by_path()
+    );
+    let app = App::new("clean", &product, "");
+    app.write(shader, text);
+    app
+}
+
+fn crates(app: &App) -> usize {
+    let tree = app.cargo(&["tree", "--prefix", "none"]).ok().text();
+    HashSet::<&str>::from_iter(tree.lines().filter(|line| !line.ends_with("(*)"))).len() - 1
+}
+
+/// In seconds.
+fn clean_build(app: &App) -> f64 {
     app.cargo(&["fetch"]).ok();
+    let target = tempfile::tempdir().unwrap();
     let mut build = cargo::command(&app.dir(), &["build", "--frozen"]);
-    measure(build.env("CARGO_TARGET_DIR", app.beside("target")))
+    bench::measure(build.env("CARGO_TARGET_DIR", target.path())).time()
 }
 
 pub fn run(_corpus: &Path) {
-    let empty = App::new("empty", &product_by_path(), "");
-    empty.write("Cargo.toml", cargo::package("empty") + "[workspace]");
-    empty.write("build.rs", "fn main() {}");
-    empty.write("src/main.rs", "fn main() {}");
-    let base = clean_build(&empty);
-    println!("  a crate with an empty build script: {base}");
-    for (features, default) in [("default features", true), ("no features", false)] {
-        let product = format!("{}, default-features = {default}", product_by_path());
-        let app = App::new("clean", &product, "");
-        app.write("shaders/main.comp", glsl("", "1.0"));
-        let added = clean_build(&app).time() - base.time();
-        let tree = app
-            .cargo(&["tree", "--frozen", "--prefix", "none"])
-            .ok()
-            .text();
-        let crates = tree.lines().filter(|line| !line.ends_with("(*)"));
-        let count = std::collections::HashSet::<&str>::from_iter(crates).len() - 1;
-        println!("  {features}: {added:.1} s more, for {count} crates");
+    let apps = [
+        peer(),
+        ours(true, "shaders/main.wesl", wgsl("", "1.0")),
+        ours(false, "shaders/main.comp", glsl("", "1.0")),
+    ];
+    let rounds = [(); ROUNDS].map(|()| apps.each_ref().map(clean_build));
+    let median = |figure: &dyn Fn([f64; 3]) -> f64| {
+        let mut figures = rounds.map(figure);
+        figures.sort_by(f64::total_cmp);
+        figures[ROUNDS / 2]
+    };
+    for (at, name) in ["wesl and wgsl_to_wgpu", "default features", "GLSL only"]
+        .iter()
+        .enumerate()
+    {
+        println!(
+            "  {name}: {:.1} s, for {} crates",
+            median(&|it| it[at]),
+            crates(&apps[at])
+        );
     }
+    bench::print_ratio(
+        "default features, ours to theirs",
+        median(&|it| it[1] / it[0]),
+        Goal::AtMost(0.6),
+    );
+    bench::print_ratio(
+        "GLSL only, ours to theirs",
+        median(&|it| it[2] / it[0]),
+        Goal::AtMost(0.3),
+    );
 }

@@ -112,16 +112,16 @@ pub fn real_work(folder: &Path) -> Work {
 pub fn real(folder: &Path) {
     let work = real_work(folder);
     let linkers = [peer(), ours(Profile::Release), ours(Profile::Debug)];
-    let [peer, release, debug] = compare(15, linkers.each_ref().map(|linker| (linker, &work)));
+    let [peer, release, debug] = compare(21, linkers.each_ref().map(|linker| (linker, &work)));
     print_ratio(
         "times faster",
         peer.time() / release.time(),
-        Goal::AtLeast(25.0),
+        Goal::AtLeast(35.0),
     );
     print_ratio(
         "times faster, unoptimised",
         peer.time() / debug.time(),
-        Goal::AtLeast(3.0),
+        Goal::AtLeast(12.0),
     );
     println!(
         "  share of the memory: {:.2}",

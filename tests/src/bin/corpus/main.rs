@@ -5,6 +5,7 @@
 mod glsl;
 mod link;
 mod reflection;
+mod slang;
 mod text;
 mod wgpu;
 mod wgsl;
@@ -18,6 +19,7 @@ const CHECKS: &[Task] = &[
     ("link", link::run),
     ("shift", link::shift),
     ("glsl", glsl::run),
+    ("slang", slang::run),
     ("reflection", reflection::run),
     ("text", text::run),
     ("wgpu", wgpu::run),
