@@ -7,8 +7,8 @@ macro_rules! pages {
 }
 
 pages! {
-    caching: "docs/caching.md",
-    manifest: "docs/manifest.md",
+        manifest: "docs/manifest.md",
+    recipes: "docs/recipes.md",
     shader_crates: "docs/shader-crates.md",
     toolkit: "docs/toolkit.md",
 }

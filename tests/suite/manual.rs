@@ -29,19 +29,41 @@ fn the_files_that_the_readme_shows_make_a_program() {
 }
 
 #[test]
-fn the_files_that_the_page_on_modules_shows_build() {
+fn each_step_of_the_tutorial_prints_what_it_shows() {
+    let app = App::new("tutorial", &product_by_path(), "");
+    let printed = Regex::new(r"(?s)```text\n(.*?)```").unwrap();
+    let steps = Vec::from_iter(include_str!("../../docs/tutorial.md").split("\n## "));
+    let [_, steps @ .., draw] = &steps[..] else {
+        panic!("no steps");
+    };
+    assert_eq!(steps.len(), 4);
+    for step in steps {
+        write_shown(step, &app);
+        assert_eq!(
+            app.cargo(&["run"]).ok().text(),
+            printed.captures(step).unwrap()[1]
+        );
+    }
+    let manifest = draw.split("```").nth(1).unwrap().strip_prefix("toml");
+    app.write("spirv-link.toml", manifest.unwrap());
+    app.build().ok();
+    assert!(app.out_dir().join("terrain.wgsl").exists());
+}
+
+#[test]
+fn the_files_that_the_page_on_slang_shows_build() {
     let project = Project::new(&[]);
     assert_eq!(
-        write_shown(include_str!("../../docs/modules.md"), &project),
-        4
+        write_shown(include_str!("../../docs/slang-and-hlsl.md"), &project),
+        3
     );
     project.build().ok();
-    assert_eq!(project.output_names(), ["grass", "rock"]);
+    assert_eq!(project.output_names(), ["glow", "post"]);
 }
 
 /// Writes each example that starts with its file's name, and counts them.
 fn write_shown(page: &str, project: &Project) -> usize {
-    let file = Regex::new(r"(?s)```\S+\n// (\S+)\n(.*?)```").unwrap();
+    let file = Regex::new(r"(?s)```\S+\n(?://|#) (\S+)\n(.*?)```").unwrap();
     let shown = file.captures_iter(page);
     shown
         .map(|found| project.write(&found[1], &found[2]))
@@ -53,9 +75,9 @@ fn each_page_with_a_rust_example_is_a_doctest() {
     let example = Regex::new(r"(?m)^```rust(,no_run)?$").unwrap();
     for (path, _) in pages().filter(|(_, text)| example.is_match(text)) {
         let name = path.file_name().unwrap().to_str().unwrap();
-        // The README's examples are files of one program, which another test builds.
+        // These show the files of one program, which other tests build.
         assert!(
-            name == "README.md" || DOCTESTS.contains(name),
+            ["README.md", "tutorial.md"].contains(&name) || DOCTESTS.contains(name),
             "add {name} to tests/src/manual.rs"
         );
     }
@@ -69,7 +91,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
             .trim_start_matches('#')
             .trim()
             .to_lowercase()
-            .replace(['`', ',', '.', '#'], "")
+            .replace(['`', ',', '.', '#', '?'], "")
             .replace(' ', "-")
     };
     for (path, text) in pages() {
