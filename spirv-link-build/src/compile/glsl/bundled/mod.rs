@@ -13,7 +13,7 @@ use glslang_sys as sys;
 
 use super::{Answer, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
-use crate::compile::{Identity, fault};
+use crate::compile::{Identity, Request, fault};
 use crate::host::jobs::Jobs;
 use crate::host::program::Search;
 
@@ -46,14 +46,15 @@ pub(super) fn run(_: &Identity, _: &Queue, job: &Job) -> Result<Answer> {
         sys::glslang_initialize_process();
     });
     let code = CString::new(job.text).map_err(|_| fault("the source holds a NUL byte"))?;
-    on_large_stack("glslang", || Ok(compile(&code, job)))
+    let (request, stage) = (job.request, job.stage);
+    on_large_stack("glslang", || Ok(compile(&code, request, stage)))
 }
 
-fn compile(code: &CStr, job: &Job) -> Answer {
-    let input = input(code, job);
+fn compile(code: &CStr, request: &Request, stage: Stage) -> Answer {
+    let input = input(code, request, stage);
     // SAFETY: all zeros are valid options: no flag set and no string given.
     let mut options: sys::glslang_spv_options_t = unsafe { std::mem::zeroed() };
-    options.generate_debug_info = job.request.debug_info;
+    options.generate_debug_info = request.debug_info;
     options.disable_optimizer = true;
     // SAFETY: `input` and `code` outlive the shader, and the shader outlives the program. Each log
     // is copied before the next call, and `words` has the size that glslang gives.
@@ -100,27 +101,27 @@ unsafe fn text(pointer: *const c_char) -> String {
         .into_owned()
 }
 
-fn input(code: &CStr, job: &Job) -> sys::glslang_input_t {
+fn input(code: &CStr, request: &Request, of: Stage) -> sys::glslang_input_t {
     use sys::{
         glslang_messages_t as Messages, glslang_target_client_version_t as Client,
         glslang_target_language_version_t as Spirv,
     };
     let mut messages = Messages::SPV_RULES | Messages::VULKAN_RULES | Messages::KEEP_UNCALLED;
-    if job.request.debug_info {
+    if request.debug_info {
         messages |= Messages::DEBUG_INFO;
     }
     sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
-        stage: stage(job.stage),
+        stage: stage(of),
         client: sys::glslang_client_t::Vulkan,
-        client_version: match job.request.target.vulkan_minor() {
+        client_version: match request.target.vulkan_minor() {
             0 => Client::Vulkan1_0,
             1 => Client::Vulkan1_1,
             2 => Client::Vulkan1_2,
             _ => Client::Vulkan1_3,
         },
         target_language: sys::glslang_target_language_t::SPIRV,
-        target_language_version: match job.request.target.compile_version() {
+        target_language_version: match request.target.compile_version() {
             Version::V1_0 => Spirv::SPIRV1_0,
             Version::V1_1 => Spirv::SPIRV1_1,
             Version::V1_2 => Spirv::SPIRV1_2,
