@@ -3,54 +3,6 @@
 # Arguments go to `cargo test`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-
-packages=(
-    spirv-tools glslang-tools glslc spirv-cross clang-15 llvm-spirv-15
-    libvulkan1 mesa-vulkan-drivers vulkan-validationlayers
-    git make ninja-build bsdutils chromium python3-pip unzip
-)
-
-if command -v apt-get >/dev/null; then
-    missing=()
-    for package in "${packages[@]}"; do
-        [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
-    done
-    if ((${#missing[@]})); then
-        as_root=()
-        ((EUID == 0)) || as_root=(sudo)
-        "${as_root[@]}" apt-get update
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
-    fi
-else
-    echo "The tests need what Debian calls: ${packages[*]}" >&2
-fi
-
-# A distribution's spirv-val is years old, and the current one knows more rules. Both judge.
-if [[ -z ${CURRENT_SPIRV_VAL:-} ]]; then
-    tools=$PWD/target/tools/spirv-tools
-    if [[ ! -x $tools/bin/spirv-val ]] && command -v micromamba >/dev/null; then
-        micromamba create --quiet --yes --prefix "$tools" --channel conda-forge 'spirv-tools>=2026.4' ||
-            echo "micromamba could not install the current spirv-val." >&2
-    fi
-    [[ ! -x $tools/bin/spirv-val ]] || export CURRENT_SPIRV_VAL=$tools/bin/spirv-val
-fi
-if [[ -n ${CURRENT_SPIRV_VAL:-} ]]; then
-    echo "Validating with spirv-val on PATH, and with $("$CURRENT_SPIRV_VAL" --version | sed -n 1p)" >&2
-else
-    echo "There is no current spirv-val: install micromamba, or name one in CURRENT_SPIRV_VAL." >&2
-    [[ -z ${REQUIRE_CURRENT_SPIRV_VAL:-} ]] || exit 1
-    echo "Validating only with spirv-val on PATH." >&2
-fi
-
-# Slang's makers ship slangc in a Python wheel, which is a zip file. It goes last on PATH.
-if ! command -v slangc >/dev/null; then
-    slang=$PWD/target/tools/slang
-    if [[ ! -x $slang/slangtorch/bin/slangc ]]; then
-        python3 -m pip download --quiet --no-deps --only-binary :all: --dest "$slang" "slangtorch==1.3.22"
-        unzip -q -o "$slang"/slangtorch-*.whl 'slangtorch/bin/*' -d "$slang"
-        chmod +x "$slang/slangtorch/bin/slangc"
-    fi
-    export PATH=$PATH:$slang/slangtorch/bin
-fi
+source tests/install.sh
 
 cargo test --locked --workspace --features example-app/ash,spirv-link-apps/vulkan "$@"

@@ -14,6 +14,11 @@ pub fn checkout() -> &'static Path {
 
 /// Our command, which Cargo builds along with the tests.
 pub fn cli() -> PathBuf {
+    if cfg!(feature = "wine") {
+        return std::env::var_os("TESTED_COMMAND")
+            .expect("tests/windows.sh sets TESTED_COMMAND")
+            .into();
+    }
     let name = format!("spirv-link-cli{}", std::env::consts::EXE_SUFFIX);
     let own = std::env::current_exe().unwrap();
     let mut candidates = own.ancestors().skip(1).map(|folder| folder.join(&name));

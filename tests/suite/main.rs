@@ -12,3 +12,5 @@ mod reflection;
 mod text;
 mod toolkit;
 mod wgpu_target;
+#[cfg(feature = "wine")]
+mod windows;

@@ -25,10 +25,10 @@ use spirv_link_tests::project::Project;
 use spirv_link_tests::samples::{SCALE, scale, wgsl};
 use spirv_link_tests::{gpu, tools};
 
-const MANIFEST: &str = "spirv-link.toml";
+pub(crate) const MANIFEST: &str = "spirv-link.toml";
 
 /// The discovered outputs `a` and `b`, which use a library, and `c`, which does not.
-fn three_shaders() -> Project {
+pub(crate) fn three_shaders() -> Project {
     Project::new(&[
         ("shaders/a.wgsl", &wgsl(SCALE, "scale(1.0)")),
         ("shaders/b.wgsl", &wgsl(SCALE, "scale(2.0)")),
@@ -47,7 +47,7 @@ fn builder(project: &Project) -> Builder {
 
 /// Asserts that one of the sample shaders is valid, and computes `expected`.
 #[track_caller]
-fn assert_computes(module: &[u8], expected: f32) {
+pub(crate) fn assert_computes(module: &[u8], expected: f32) {
     tools::assert_valid(module, "vulkan1.2");
     gpu::Run::compute(module)
         .results(0, 0)
