@@ -3,15 +3,15 @@
 mod observe;
 mod values;
 
-use std::collections::BTreeSet;
-
 use observe::Run;
 pub(crate) use observe::{Observer, verify};
 pub(crate) use values::Finished;
 pub use values::{Input, Linked};
 
 use crate::analysis::CallGraph;
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, StageCheck, Target, Version};
+use crate::base::{
+    Diagnostic, Error, ErrorKind, LinkOptions, Result, Set, StageCheck, Target, Version,
+};
 use crate::link::{self, Scopes};
 use crate::module::Module;
 use crate::reflect::{Reflection, Supplement, reflect};
@@ -190,7 +190,7 @@ fn make_program(
     scopes: Scopes,
     options: &LinkOptions,
     text: Option<&Sources>,
-) -> Result<(Vec<Diagnostic>, BTreeSet<String>)> {
+) -> Result<(Vec<Diagnostic>, Set<String>)> {
     let (target, slots) = (options.target, &options.bindings);
     run.phase("read", |_| Ok(()))?;
 

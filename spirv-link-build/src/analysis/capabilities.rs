@@ -3,13 +3,12 @@
 //! Much of what needs a capability is prose in the specification, so one is unused only if all
 //! its uses can be seen: through the grammar, or by a rule here. Any other is needed.
 
-use std::collections::BTreeSet;
-
 use rspirv::dr::Operand;
 use spirv::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op, StorageClass,
 };
 
+use crate::base::Set;
 use crate::module::{Id, Inst, Module, View, grammar, ordered_globals};
 
 pub(crate) const GLSL: &str = "GLSL.std.450";
@@ -18,11 +17,11 @@ pub(crate) const GLSL: &str = "GLSL.std.450";
 #[derive(Default)]
 struct Evidence {
     /// Capabilities of which the grammar, or a rule, wants at least one.
-    wanted: BTreeSet<Capability>,
+    wanted: Set<Capability>,
     /// The widths of the scalar types, with whether each is a float.
-    scalars: BTreeSet<(u32, bool)>,
+    scalars: Set<(u32, bool)>,
     /// The storage classes that hold, or may hold, a number of 16 bits.
-    narrow_storage: BTreeSet<StorageClass>,
+    narrow_storage: Set<StorageClass>,
     has_atomics: bool,
     has_images: bool,
 }
@@ -224,9 +223,9 @@ impl Evidence {
     }
 }
 
-fn narrow_storage(module: &Module) -> BTreeSet<StorageClass> {
+fn narrow_storage(module: &Module) -> Set<StorageClass> {
     use StorageClass::*;
-    let (mut classes, mut narrow) = (BTreeSet::new(), BTreeSet::new());
+    let (mut classes, mut narrow) = (Set::new(), Set::new());
     for inst in ordered_globals(module) {
         let arithmetic = match module.view(inst) {
             View::TypeInt { width: 16, .. } => Some(Capability::Int16),

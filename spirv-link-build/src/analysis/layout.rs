@@ -5,7 +5,7 @@ use spirv::Decoration;
 use crate::module::{Id, Module, decode_string};
 
 /// How the matrices in a struct member lie, however many arrays are around them.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct MatrixLayout {
     pub stride: Option<u32>,
     pub row_major: bool,

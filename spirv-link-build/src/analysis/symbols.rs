@@ -1,11 +1,10 @@
 //! What a module imports and exports.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use spirv::Decoration;
 
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, decode_string};
 
 /// A function or variable that has linkage.
@@ -83,7 +82,7 @@ impl Summary {
             .partition(|it| it.linkage == Linkage::Import);
         let plain = |symbol: &Symbol| plain_name(&symbol.name).to_owned();
         let exports = Vec::from_iter(exports.iter().map(plain));
-        let own = HashSet::<&String>::from_iter(exports.iter().filter(|_| !imports.is_empty()));
+        let own = Set::<&String>::from_iter(exports.iter().filter(|_| !imports.is_empty()));
         let imports = imports
             .iter()
             .filter(|it| module.unit_of(it.id).1 == 0 || !own.contains(&plain(it)));

@@ -1,5 +1,6 @@
 //! Values that every layer speaks of: errors, stages, targets, slots and options.
 
+mod collections;
 mod error;
 mod options;
 #[cfg(any(feature = "wgsl", feature = "cli", feature = "bundled-glslang"))]
@@ -10,6 +11,7 @@ mod stage;
 mod target;
 mod text_file;
 
+pub(crate) use collections::{Map, Set, Sort};
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
 pub(crate) use options::{BindingOptions, Relocations, StageCheck};

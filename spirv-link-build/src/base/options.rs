@@ -1,9 +1,8 @@
 //! How to link, and how collisions are settled.
 
-use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::{BindPoint, Diagnostic, Error, ErrorKind, Slot, Target, Version};
+use super::{BindPoint, Diagnostic, Error, ErrorKind, Map, Slot, Target, Version};
 
 /// What to do when two resources, or two specialization constants, meet on one number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,7 +43,7 @@ impl FromStr for OnCollision {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BindingOptions {
     /// By the name of a resource or a specialization constant.
-    pub pins: BTreeMap<String, BindPoint>,
+    pub pins: Map<String, BindPoint>,
     pub stage_check: StageCheck,
     /// Whether to warn of moving what a file with an entry point declares.
     pub warns_of_moves: bool,
@@ -53,7 +52,7 @@ pub(crate) struct BindingOptions {
 
 /// By the slot that a resource gets in a link of its own, and its name: the slot on which several
 /// outputs have agreed, and why.
-pub(crate) type Relocations = BTreeMap<(Slot, String), (Slot, String)>;
+pub(crate) type Relocations = Map<(Slot, String), (Slot, String)>;
 
 /// What to do if a stage reads what the one before it does not write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,7 +89,7 @@ pub struct LinkOptions {
     /// Whether ray-tracing entry points of one name and stage get the names of their files.
     pub(crate) name_ray_shaders: bool,
     /// For each source and header of the inputs: one name for all paths that lead to its file.
-    pub(crate) files: BTreeMap<String, String>,
+    pub(crate) files: Map<String, String>,
 }
 
 impl Default for LinkOptions {
@@ -106,7 +105,7 @@ impl Default for LinkOptions {
             on_collision: None,
             bindings: BindingOptions::default(),
             name_ray_shaders: false,
-            files: BTreeMap::new(),
+            files: Map::new(),
         }
     }
 }

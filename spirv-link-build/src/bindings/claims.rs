@@ -1,12 +1,12 @@
 //! Lists what wants a number, in the order in which it is served.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::Op;
 
 use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Target};
+use crate::base::{
+    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Sort, Target,
+};
 use crate::module::{Id, Module, Role, TranslationUnit};
 use crate::reflect::kind_of;
 
@@ -67,7 +67,7 @@ pub(super) fn collect(
 
 /// A claim for all that is declared, used or not, in input order.
 fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Vec<Claim> {
-    let images: BTreeMap<Id, Id> = samplers
+    let images: Map<Id, Id> = samplers
         .iter()
         .map(|&(image, sampler)| (sampler, image))
         .collect();
@@ -77,7 +77,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
             placed.push((global.id, point));
         }
     }
-    let of_shaders = BTreeSet::from_iter(module.declared_by_shaders.iter().copied());
+    let of_shaders = Set::from_iter(module.declared_by_shaders.iter().copied());
     let last_shader = module
         .entry_points
         .iter()
@@ -85,7 +85,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
         .max()
         .flatten();
     // Ids grow in input order. A module that is composed into one stage comes after all stages.
-    placed.sort_by_cached_key(|&(id, _)| {
+    placed.order_by_key(|&(id, _)| {
         let first = *images.get(&id).unwrap_or(&id);
         let rank = match module.unit_of(first) {
             TranslationUnit(file, unit)
@@ -103,7 +103,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
     let mut claims: Vec<Claim> = Vec::new();
     let pins = Some(&options.bindings.pins).filter(|pins| !pins.is_empty());
     let pin_of = |id| pins?.get(&module.resource_name(id)?).copied();
-    let mut by_root: BTreeMap<(Id, BindPoint), usize> = BTreeMap::new();
+    let mut by_root: Map<(Id, BindPoint), usize> = Map::new();
     for (id, declared) in placed {
         let pin = pin_of(id).filter(|pin| pin.is_kind_of(declared));
         let mut at = claims.len();
@@ -144,10 +144,10 @@ pub(crate) fn keeps_aliases(target: Target, policy: Option<OnCollision>) -> bool
 }
 
 /// For each alias: one id that stands for all of its group.
-fn alias_roots(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
+fn alias_roots(module: &Module, options: &LinkOptions) -> Map<Id, Id> {
     let parts_resources = !keeps_aliases(options.target, options.on_collision);
-    let mut roots: BTreeMap<Id, Id> = BTreeMap::new();
-    let root = |roots: &BTreeMap<Id, Id>, mut id| {
+    let mut roots: Map<Id, Id> = Map::new();
+    let root = |roots: &Map<Id, Id>, mut id| {
         while let Some(&next) = roots.get(&id).filter(|&&next| next != id) {
             id = next;
         }
@@ -165,7 +165,7 @@ fn alias_roots(module: &Module, options: &LinkOptions) -> BTreeMap<Id, Id> {
 }
 
 /// By entry function, or `Id::NONE` for all: the constants that its workgroup size is made of.
-fn size_constants(module: &Module, graph: &CallGraph) -> BTreeMap<Id, Vec<Id>> {
+fn size_constants(module: &Module, graph: &CallGraph) -> Map<Id, Vec<Id>> {
     let modes = module
         .modes
         .iter()
@@ -178,7 +178,7 @@ fn size_constants(module: &Module, graph: &CallGraph) -> BTreeMap<Id, Vec<Id>> {
     });
     let mut roots = Vec::from_iter(operands);
     roots.extend(module.workgroup_constants().map(|it| (Id::NONE, it.id)));
-    let mut constants: BTreeMap<Id, Vec<Id>> = BTreeMap::new();
+    let mut constants: Map<Id, Vec<Id>> = Map::new();
     for (&(owner, _), reach) in roots
         .iter()
         .zip(graph.uses.reach_each(roots.iter().map(|root| root.1)))
@@ -190,7 +190,7 @@ fn size_constants(module: &Module, graph: &CallGraph) -> BTreeMap<Id, Vec<Id>> {
 
 /// Which claim holds each point, for each domain.
 #[derive(Default)]
-pub(super) struct Occupancy(BTreeMap<BindPoint, Vec<(Domain, usize)>>);
+pub(super) struct Occupancy(Map<BindPoint, Vec<(Domain, usize)>>);
 
 impl Occupancy {
     pub fn take(&mut self, point: BindPoint, claim: usize, visibility: &Visibility) {

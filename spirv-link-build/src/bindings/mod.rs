@@ -8,24 +8,22 @@ mod shift;
 mod visibility;
 mod warnings;
 
-use std::collections::{BTreeSet, HashMap};
-
 pub(crate) use claims::keeps_aliases;
 pub(crate) use namesakes::join_namesakes;
 use spirv::{Decoration, Op};
 
 use crate::analysis::CallGraph;
 use crate::base::{
-    BindPoint, Diagnostic, ErrorKind, LinkOptions, OnCollision, Result, sampler_name,
+    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Result, Set, sampler_name,
 };
 use crate::module::{Id, Module, Move, Role};
 use crate::reflect::binding_name;
 
 /// Records what each file declared, before merging hides it: its aliases and a shader's own
 /// numbers, in the module, and the pins that name something, as the result.
-pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> BTreeSet<String> {
+pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Set<String> {
     let options = &link.bindings;
-    let mut used_pins = BTreeSet::new();
+    let mut used_pins = Set::new();
     let mut placed = Vec::new();
     for &global in &module.globals {
         let Some(point) = module.bind_point(global) else {
@@ -51,14 +49,14 @@ pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> BT
             .entry_points
             .iter()
             .filter(|it| !module.has_role(it.function, Role::SpareEntry));
-        let shaders = BTreeSet::from_iter(entries.map(|it| module.unit_of(it.function)));
+        let shaders = Set::from_iter(entries.map(|it| module.unit_of(it.function)));
         module.declared_by_shaders = placed
             .iter()
             .filter(|it| shaders.contains(&it.0))
             .map(|it| it.2)
             .collect();
     }
-    let mut owners = HashMap::new();
+    let mut owners = Map::new();
     for file in placed
         .chunk_by(|a, b| a.0 == b.0)
         .filter(|file| file.len() > 1 || !module.notes.is_empty())

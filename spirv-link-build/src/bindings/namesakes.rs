@@ -1,10 +1,8 @@
 //! Resources of one name and slot whose types differ. Where they meet, they are one if they can be.
 
-use std::collections::HashMap;
-
 use super::claims::{self, Occupancy};
 use crate::analysis::CallGraph;
-use crate::base::{LinkOptions, Result};
+use crate::base::{LinkOptions, Map, Result};
 use crate::link::join_resources;
 use crate::module::Module;
 
@@ -19,7 +17,7 @@ pub(crate) fn join_namesakes(
         return Ok(graph);
     }
     let claims = claims::collect(module, &graph, &[], options);
-    let (mut by_name, mut pairs) = (HashMap::<_, Occupancy>::new(), Vec::new());
+    let (mut by_name, mut pairs) = (Map::<_, Occupancy>::new(), Vec::new());
     for (at, claim) in claims.iter().enumerate() {
         let point = claim.pin.unwrap_or(claim.declared);
         for &id in claim.ids.iter().filter(|&&id| module.def(id).is_variable()) {

@@ -1,9 +1,9 @@
 //! The policies `next-free` and `keep`, and the two that find the same collisions and move nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::claims::{Claim, Occupancy, can_alias, taken_by};
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, OnCollision, Result, Target};
+use crate::base::{
+    Diagnostic, Error, ErrorKind, LinkOptions, Map, OnCollision, Result, Set, Target,
+};
 use crate::module::Module;
 
 /// Returns warnings.
@@ -20,7 +20,7 @@ pub(super) fn assign(
     }
     let (mut displaced, mut collisions) = (Vec::new(), Vec::new());
     // One warning for each slot is enough.
-    let mut reported = BTreeSet::new();
+    let mut reported = Set::new();
     for (at, claim) in claims
         .iter()
         .enumerate()
@@ -52,7 +52,7 @@ pub(super) fn assign(
     }
 
     // What one visibility found taken stays taken, so the next search for it starts further on.
-    let mut starts = BTreeMap::new();
+    let mut starts = Map::new();
     for (at, other, reason) in displaced {
         let claim = &mut claims[at];
         claim.displaced_by = other;

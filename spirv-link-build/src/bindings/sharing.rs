@@ -3,9 +3,7 @@
 //! It works on the reflections of outputs that were linked each on its own. Resources are gathered
 //! in groups, each group is given a set, and its resources are numbered.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use crate::base::{Relocations, Slot};
+use crate::base::{Map, Relocations, Set, Slot, Sort};
 use crate::reflect::{Binding, BindingKind};
 
 /// As many sets as every device has, in WebGPU and in Vulkan.
@@ -47,7 +45,7 @@ pub(crate) struct Agreement {
     pub relocations: Relocations,
     /// For each set that it has in common with other outputs: the files of the libraries in it, which
     /// are none if pins make it.
-    pub shared: BTreeMap<u32, Vec<String>>,
+    pub shared: Map<u32, Vec<String>>,
 }
 
 /// The order is that in which they choose their sets.
@@ -72,13 +70,13 @@ enum Packing {
 struct Group<'a> {
     /// Each resource, with the position of an output that uses it.
     uses: Vec<(usize, Resource<'a>)>,
-    families: BTreeSet<&'a str>,
+    families: Set<&'a str>,
     set: u32,
 }
 
 /// `shares_sets` is the manifest's choice. Without it only permutations agree, and sets stay.
 pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
-    let mut groups = BTreeMap::new();
+    let mut groups = Map::new();
     for packing in [Packing::None, Packing::Harmless, Packing::All] {
         groups = gather(users, shares_sets, packing);
         place(&mut groups);
@@ -91,7 +89,7 @@ pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
     }
     let mut agreements = Vec::from_iter(users.iter().map(|_| Agreement::default()));
     for ((name, declared), group) in &groups {
-        let files = BTreeSet::from_iter(group.uses.iter().map(|it| it.1.file));
+        let files = Set::from_iter(group.uses.iter().map(|it| it.1.file));
         let (shared, reason) = match name {
             GroupName::Library(_) => (
                 Some(Vec::from_iter(files.into_iter().map(String::from))),
@@ -128,16 +126,16 @@ pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
 }
 
 /// By name, and the set that their resources have so far.
-type Groups<'a> = BTreeMap<(GroupName<'a>, u32), Group<'a>>;
+type Groups<'a> = Map<(GroupName<'a>, u32), Group<'a>>;
 
 fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups<'a> {
     let harmful = users
         .iter()
         .flat_map(|it| &it.resources)
         .filter(|it| !it.binding.is_harmless_if_unused());
-    let harmful = BTreeSet::from_iter(harmful.map(|it| (it.file, it.binding.set)));
+    let harmful = Set::from_iter(harmful.map(|it| (it.file, it.binding.set)));
     // A set is a family's own in all permutations if it is in one.
-    let mut private = BTreeSet::new();
+    let mut private = Set::new();
     for user in users {
         let stays = |it: &&Resource| {
             it.owner == Owner::Pin { is_shared: false }
@@ -175,10 +173,10 @@ fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups
 
 /// Groups that meet in an output get different sets: each its own if that is free, else the lowest.
 fn place(groups: &mut Groups) {
-    let mut taken = BTreeSet::new();
+    let mut taken = Set::new();
     let mut order = Vec::from_iter(groups.iter_mut());
     // The library with the most users changes least often, so it goes first.
-    order.sort_by_key(|((name, _), group)| match name {
+    order.order_by_key(|((name, _), group)| match name {
         GroupName::Library(_) => (1, std::cmp::Reverse(group.families.len())),
         GroupName::Own(_) => (2, std::cmp::Reverse(0)),
         _ => (0, std::cmp::Reverse(0)),
@@ -231,9 +229,9 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
     };
     let (settled, mut open): (Vec<&(usize, Resource)>, Vec<_>) =
         group.uses.iter().partition(|it| is_settled(it));
-    let mut taken = BTreeSet::from_iter(settled.iter().map(|it| it.1.binding.binding));
+    let mut taken = Set::from_iter(settled.iter().map(|it| it.1.binding.binding));
     // The order does not depend on which outputs there are. A split sampler follows its image.
-    open.sort_by_key(
+    open.order_by_key(
         |&&(
             _,
             Resource {
@@ -251,7 +249,7 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
             )
         },
     );
-    let mut numbers = BTreeMap::new();
+    let mut numbers = Map::new();
     for it in &open {
         let declared = it.1.binding.declared.binding;
         if !numbers.contains_key(&identity(it)) && taken.insert(declared) {

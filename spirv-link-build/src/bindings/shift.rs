@@ -1,11 +1,9 @@
 //! The `shift` policy: the numbering of `spirv-opt --resolve-binding-conflicts`.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::claims::{Claim, Occupancy, taken_by};
-use crate::base::{ErrorKind, Result, Target};
+use crate::base::{ErrorKind, Map, Result, Sort, Target};
 use crate::module::Module;
 
 /// The order never changes, so raising each claim above all earlier ones that it overlaps settles
@@ -15,13 +13,13 @@ pub(super) fn assign(module: &Module, claims: &mut [Claim], target: Target) -> R
     let mut order: Vec<usize> = (0..claims.len())
         .filter(|&at| claims[at].pin.is_none())
         .collect();
-    order.sort_by_cached_key(|&at| {
+    order.order_by_key(|&at| {
         let is_sampler = module.def(module.element_type(claims[at].ids[0])).op == Op::TypeSampler;
         (claims[at].declared, is_sampler, at)
     });
 
     // By set and domain: the highest number so far, and the claim that has it.
-    let mut highest = HashMap::new();
+    let mut highest = Map::new();
     for at in order {
         let claim = &claims[at];
         let (set, overlapping) = (

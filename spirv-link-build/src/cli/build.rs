@@ -1,10 +1,8 @@
 //! `build` and `watch`, which take the same flags.
 
-use std::collections::HashMap;
-
 use super::args::{Arg, Args};
 use super::{Command, Failure, Outcome, say, warn};
-use crate::base::{Diagnostic, ErrorKind};
+use crate::base::{Diagnostic, ErrorKind, Map};
 use crate::driver::builder::Builder;
 use crate::driver::report::Report;
 use crate::emit::report::Stats;
@@ -118,7 +116,7 @@ fn build(args: Args) -> Outcome {
 fn watch(args: Args) -> Outcome {
     let (builder, quiet) = read_flags(args)?;
     // The user recompiles while this runs, so each build is compared with the one before.
-    let mut interfaces: Option<HashMap<String, Digest>> = None;
+    let mut interfaces: Option<Map<String, Digest>> = None;
     for update in builder.watch()? {
         let update = match update {
             Ok(update) => update,

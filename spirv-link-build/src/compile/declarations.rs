@@ -1,15 +1,13 @@
 //! Finds where a file declares a name, for messages about what has no line in SPIR-V.
 
-use std::collections::HashMap;
-
 use super::{Language, glsl};
-use crate::base::{Location, TextFile};
+use crate::base::{Location, Map, TextFile};
 
 /// What one file says, without the headers that it includes.
 #[derive(Default)]
 pub(crate) struct Declarations {
     /// Its global variables, blocks, constants and functions; `None` for a name that it repeats.
-    pub(crate) names: HashMap<String, Option<Location>>,
+    pub(crate) names: Map<String, Option<Location>>,
     /// The operand of each `#include`.
     pub(crate) includes: Vec<String>,
     /// Whether a `#line` makes the compiler's line numbers differ from the file's.

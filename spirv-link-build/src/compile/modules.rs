@@ -1,12 +1,11 @@
 //! How a compilation reaches the modules that its file imports.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::interface::Interface;
 use super::{CompilerCommand, Define, IncludeDir, InputOptions, Language};
-use crate::base::{Error, Location, Result};
+use crate::base::{Error, Location, Map, Result};
 
 /// A crate's shaders, or the project's, as imports see them.
 #[derive(Debug, Default)]
@@ -17,11 +16,11 @@ pub(crate) struct ModulePackage {
     pub(crate) name: String,
     pub(crate) root: IncludeDir,
     /// Its own settings, for importers from other packages.
-    pub(crate) defines: BTreeMap<String, Define>,
+    pub(crate) defines: Map<String, Define>,
     pub(crate) include_dirs: Vec<IncludeDir>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     /// What its tables say of single files, by their names.
-    pub(crate) options: BTreeMap<String, InputOptions>,
+    pub(crate) options: Map<String, InputOptions>,
 }
 
 impl ModulePackage {

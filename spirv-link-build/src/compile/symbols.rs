@@ -1,12 +1,10 @@
 //! Marks a compiled module's imports and exports, and applies what its input table says.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
 use spirv::StorageClass;
 
 use super::{Interface, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Map, Result, Set};
 use crate::module::{Id, Module, SourceSymbol, View};
 
 /// A function of a source file, other than an entry point.
@@ -18,13 +16,13 @@ pub(super) struct Declared {
 }
 
 /// The functions that are no entry points, by name, in the module's order.
-pub(super) fn functions_by_name(module: &Module) -> HashMap<String, Vec<Id>> {
-    let entries: HashSet<Id> = module
+pub(super) fn functions_by_name(module: &Module) -> Map<String, Vec<Id>> {
+    let entries: Set<Id> = module
         .entry_points
         .iter()
         .map(|entry| entry.function)
         .collect();
-    let mut found: HashMap<String, Vec<Id>> = HashMap::new();
+    let mut found: Map<String, Vec<Id>> = Map::new();
     for id in module.functions.iter().map(|function| function.def.id) {
         if !entries.contains(&id)
             && (module.name(id).is_some() || module.linkage_type(id).is_some())
@@ -42,7 +40,7 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
         declared.iter().map(|one| &*one.symbol.name).collect(),
         request,
     )?;
-    let mut called = HashSet::new();
+    let mut called = Set::new();
     if declared.iter().any(|one| one.is_stub) {
         let calls = module.code().filter_map(|inst| match module.view(inst) {
             View::FunctionCall { callee, .. } => Some(callee),
@@ -50,7 +48,7 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
         });
         called.extend(calls);
     }
-    let mut unused = HashSet::new();
+    let mut unused = Set::new();
     for Declared {
         function,
         symbol,
@@ -75,7 +73,7 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
     Ok(())
 }
 
-fn check_lists(known: BTreeSet<&str>, request: &Request) -> Result<()> {
+fn check_lists(known: Set<&str>, request: &Request) -> Result<()> {
     let Request {
         name: file,
         options,
@@ -116,7 +114,7 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     let mut functions = functions_by_name(module);
     check_lists(functions.keys().map(String::as_str).collect(), request)?;
     let positions = FunctionIndex::new(module);
-    let mut exported = HashSet::new();
+    let mut exported = Set::new();
     for name in options.import.iter().chain(&options.export) {
         for function in functions.remove(name).unwrap_or_default() {
             let symbol = SourceSymbol::plain(name, Location::file(request.name));
@@ -145,7 +143,7 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
 }
 
 /// Whether an entry point can do no more than initialise globals: its compiler demanded a `main`.
-fn is_stand_in(module: &Module, entry: Id, exported: &HashSet<Id>) -> bool {
+fn is_stand_in(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
     Uses::new(module)
         .reach(entry)
         .ids
@@ -194,7 +192,7 @@ pub(super) fn finish_with_listing(
                 .note(present)
                 .into());
         }
-        let kept: HashSet<Id> = module
+        let kept: Set<Id> = module
             .entry_points
             .iter()
             .map(|entry| entry.function)

@@ -1,6 +1,6 @@
 //! The state of a build's compile actions, and one attempt at an action through the cache.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +10,7 @@ use super::imports::{Answer, Asker, Inquiry, KnownModules, Need};
 use super::objects::{self, Header, IndexEntry, InputList, Object};
 use super::scheduling::Lookups;
 use super::twins::Twins;
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Set};
 use crate::compile::{Compilers, Describe, Interface, Language, ModuleFile, Request};
 use crate::host::cache::{Cache, Digest, Miss, key_of};
 use crate::host::consulted::Consulted;
@@ -42,10 +42,10 @@ pub(super) struct Objects<'a> {
     pub modules: KnownModules,
 
     /// The actions whose interfaces are wanted.
-    pub imported: HashSet<ActionId>,
+    pub imported: Set<ActionId>,
     /// Filled when the first module is read.
     pub sources: HashMap<PathBuf, Arc<LoadedFile>>,
-    pub results: BTreeMap<ActionId, CompileResult>,
+    pub results: Map<ActionId, CompileResult>,
     pub twins: Twins,
     /// Whether a prototype was sought in the files that nothing else needs.
     pub has_searched_reserves: bool,
@@ -53,7 +53,7 @@ pub(super) struct Objects<'a> {
     /// The identity of each language that is in use.
     identities: Vec<(Language, Result<Digest>)>,
     /// Each header is hashed once in a build.
-    headers: Mutex<HashMap<String, Option<Header>>>,
+    headers: Mutex<Map<String, Option<Header>>>,
 }
 
 impl<'a> Objects<'a> {
@@ -71,9 +71,9 @@ impl<'a> Objects<'a> {
                 ..KnownModules::default()
             },
 
-            imported: HashSet::new(),
+            imported: Set::new(),
             sources: HashMap::new(),
-            results: BTreeMap::new(),
+            results: Map::new(),
             twins: Twins::default(),
             has_searched_reserves: false,
             compilers: Compilers::default(),
@@ -125,7 +125,7 @@ impl<'a> Objects<'a> {
 
         let headers = self.results.values().flat_map(|result| &result.headers);
         let headers = headers.filter(|header| header.hash.is_some());
-        let included: HashSet<String> = headers.map(|it| paths::shown(&it.name)).collect();
+        let included: Set<String> = headers.map(|it| paths::shown(&it.name)).collect();
         let mut faults = Vec::new();
         for id in ids {
             let action = &self.actions[id.0];

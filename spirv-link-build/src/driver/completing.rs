@@ -1,11 +1,9 @@
 //! Adds to each output the modules that its files import.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use super::compiling::Objects;
 use super::scheduling::Lookups;
 use crate::analysis::Summary;
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::compile::{self, Language};
 use crate::host::out_dir::OutDir;
 use crate::project::discover::{ActionId, LinkInput, OutputPlan};
@@ -28,7 +26,7 @@ pub(super) fn summaries(objects: &Objects, ids: &[ActionId]) -> Result<Vec<(Acti
 
 /// Adds the modules that are compiled apart, nearest first.
 fn add_linked(output: &mut OutputPlan, objects: &Objects) {
-    let mut present = HashSet::<_>::from_iter(output.members.iter().map(|it| it.action));
+    let mut present = Set::<_>::from_iter(output.members.iter().map(|it| it.action));
     let mut at = 0;
     while let Some(member) = output.members.get(at) {
         let modules = objects.linked(member.action).iter().map(|it| it.1);
@@ -59,7 +57,7 @@ pub(super) fn add_modules(
     if objects.answers().next().is_none() {
         return Ok(());
     }
-    let (mut known, mut functions) = (HashMap::new(), HashMap::new());
+    let (mut known, mut functions) = (Map::new(), Map::new());
     loop {
         outputs
             .iter_mut()
@@ -75,15 +73,15 @@ pub(super) fn add_modules(
             .filter(|it| composes(it))
             .flat_map(|it| &it.members)
             .map(|it| it.action);
-        let unknown = HashSet::<_>::from_iter(members.filter(|id| !known.contains_key(id)));
+        let unknown = Set::<_>::from_iter(members.filter(|id| !known.contains_key(id)));
         known.extend(summaries(objects, &Vec::from_iter(unknown))?);
 
-        let mut added = HashSet::new();
+        let mut added = Set::new();
         for output in &mut *outputs {
             let members = Vec::from_iter(output.members.iter().map(|it| it.action));
             let summaries = || members.iter().filter_map(|id| known.get(id));
-            let exports = HashSet::<_>::from_iter(summaries().flat_map(|it| &it.exports));
-            let missing = HashSet::<_>::from_iter(
+            let exports = Set::<_>::from_iter(summaries().flat_map(|it| &it.exports));
+            let missing = Set::<_>::from_iter(
                 summaries()
                     .flat_map(|it| it.import_names())
                     .filter(|name| !exports.contains(name)),
@@ -118,7 +116,7 @@ pub(super) fn add_modules(
 
 /// The header of each module that a GLSL file includes, by its path in the output folder.
 pub(super) fn headers(objects: &Objects) -> Vec<(String, String)> {
-    let mut headers = BTreeMap::new();
+    let mut headers = Map::new();
     for &id in objects
         .results
         .keys()

@@ -1,10 +1,8 @@
 //! Warns of a define that no source mentions, which is most likely misspelt.
 
-use std::collections::{BTreeSet, HashSet};
-
 use super::compiling::Objects;
 use super::stamp::Unread;
-use crate::base::{Diagnostic, ErrorKind, decode, is_word, mentions};
+use crate::base::{Diagnostic, ErrorKind, Set, decode, is_word, mentions};
 use crate::host::consulted::read_file;
 use crate::project::crates::Package;
 use crate::project::discover::ActionId;
@@ -17,7 +15,7 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
         .define_offsets
         .keys()
         .chain(build.setup.overrides.defines.keys());
-    let mut unused = BTreeSet::from_iter(names.map(String::as_str));
+    let mut unused = Set::from_iter(names.map(String::as_str));
     // An axis of names counts as mentioned if one of its features is.
     let axes = manifest
         .tables
@@ -33,7 +31,7 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
             .flat_map(|it| &it.1);
         mentions(text, name) || features.any(|it| mentions(text, it))
     };
-    let (mut read, mut words) = (HashSet::new(), Vec::new());
+    let (mut read, mut words) = (Set::new(), Vec::new());
     for (index, action) in objects.actions.iter().enumerate() {
         let defines = &action.settings.defines;
         let mut open = Vec::from_iter(
@@ -77,7 +75,7 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
         unread.clear();
     }
     let texts = words.iter().filter(|_| !unused.is_empty());
-    let words = BTreeSet::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
+    let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
     let warnings = unused.iter().map(|&name| {
         let mut warning = Diagnostic::new(
             ErrorKind::Config,

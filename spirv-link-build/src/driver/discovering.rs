@@ -1,12 +1,10 @@
 //! Groups the discovered files into outputs, finds the libraries of those and of the tables, and links all.
 
-use std::collections::HashSet;
-
 use super::compiling::Objects;
 use super::linking::{self, Product};
 use super::scheduling::Lookups;
 use super::{completing, sharing};
-use crate::base::{Diagnostic, Error, ErrorKind, Result, decode, mentions};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Sort, decode, mentions};
 use crate::compile;
 use crate::project::crates::Package;
 use crate::project::discover::{ActionId, BuildPlan, Discovery, ExportIndex, OutputPlan, file_key};
@@ -55,7 +53,7 @@ pub(super) fn link(
             );
         }
         if !plan.listed.is_empty() {
-            let members = HashSet::<_>::from_iter(
+            let members = Set::<_>::from_iter(
                 outputs
                     .iter()
                     .flat_map(|it| &it.members)
@@ -68,7 +66,7 @@ pub(super) fn link(
         }
     }
     if !plan.listed.is_empty() {
-        outputs.sort_by_cached_key(|it| file_key(&it.name));
+        outputs.order_by_key(|it| file_key(&it.name));
         check_names(&outputs, objects)?;
     }
 
@@ -145,7 +143,7 @@ fn add_reserves(
         .flat_map(|it| &it.members)
         .map(|it| &it.action);
     let no_libraries = listed.filter(|&&id| index.has_entry_points(id) || has_failed(objects, id));
-    let no_libraries = HashSet::<_>::from_iter(no_libraries.map(name));
+    let no_libraries = Set::<_>::from_iter(no_libraries.map(name));
     let mut reserves = Vec::from_iter(
         discovery
             .reserves
@@ -175,7 +173,7 @@ fn add_reserves(
         if reserves.is_empty() {
             return Ok(faults);
         }
-        let wanted = HashSet::<_>::from_iter(&reserves);
+        let wanted = Set::<_>::from_iter(&reserves);
         faults.extend(objects.compile(|id, _| wanted.contains(&id), lookups));
         describe(index, objects)?;
         reserves.drain(..).for_each(|id| index.add(id));

@@ -3,12 +3,11 @@
 //! No excerpt is better than a wrong one. So only the files of this build are quoted, and only
 //! while they are as the build found them. Excerpts are never cached.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use crate::base::{Diagnostic, Excerpt, Label, Location, TextFile, decode};
+use crate::base::{Diagnostic, Excerpt, Label, Location, Map, Set, TextFile, decode};
 use crate::compile::Declarations;
 use crate::host::changes::is_modified_since;
 use crate::host::consulted::{Consulted, read_file};
@@ -35,9 +34,9 @@ fn add_excerpts(
         return;
     }
     let mut inputs = Inputs {
-        paths: HashMap::from_iter(files.map(|(name, path)| (paths::shown(&name), path))),
+        paths: Map::from_iter(files.map(|(name, path)| (paths::shown(&name), path))),
         started,
-        opened: HashMap::new(),
+        opened: Map::new(),
     };
     for diagnostic in diagnostics {
         diagnostic.add_excerpts(|label| inputs.excerpt(label));
@@ -45,9 +44,9 @@ fn add_excerpts(
 }
 
 struct Inputs {
-    paths: HashMap<String, PathBuf>,
+    paths: Map<String, PathBuf>,
     started: SystemTime,
-    opened: HashMap<String, Option<Opened>>,
+    opened: Map<String, Option<Opened>>,
 }
 
 /// A file, and what it declares. Its `includes` are the names of the inputs that they may mean.
@@ -65,7 +64,7 @@ impl Inputs {
 
     /// `None` also if a file and its headers declare `name` twice, as the branches of an `#if` may.
     fn only_declaration(&mut self, name: &str, file: &str) -> Option<Location> {
-        let (mut pending, mut seen, mut found) = (vec![file.to_owned()], HashSet::new(), vec![]);
+        let (mut pending, mut seen, mut found) = (vec![file.to_owned()], Set::new(), vec![]);
         while let Some(file) = pending.pop() {
             let (file, declarations) = &*self.open(&file)?;
             if seen.insert(file.name.clone()) {

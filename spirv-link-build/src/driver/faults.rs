@@ -1,13 +1,11 @@
 //! Reports each fault once, though variants and the users of one library meet it again.
 
-use std::collections::{HashMap, HashSet};
-
-use crate::base::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::project::discover::OutputPlan;
 
 /// Of those that differ only in the imports that lead to them, the first with an import stays.
 pub(super) fn distinct(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let (mut kept, mut positions) = (Vec::<Diagnostic>::new(), HashMap::new());
+    let (mut kept, mut positions) = (Vec::<Diagnostic>::new(), Map::new());
     for diagnostic in diagnostics {
         let position = *positions.entry(diagnostic.identity()).or_insert(kept.len());
         match kept.get_mut(position) {
@@ -30,10 +28,10 @@ pub(super) fn of_outputs<T>(
     results: Vec<Result<T>>,
     mut from_compilers: Vec<Diagnostic>,
 ) -> Result<Vec<T>> {
-    let known: HashSet<String> = from_compilers.iter().map(Diagnostic::identity).collect();
+    let known: Set<String> = from_compilers.iter().map(Diagnostic::identity).collect();
     let mut values = Vec::with_capacity(results.len());
     let mut faults: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = Map::new();
     for (output, result) in outputs.iter().zip(results) {
         let diagnostics = result.map(|value| values.push(value)).err();
         for fault in diagnostics.map_or(Vec::new(), |it| distinct(it.diagnostics)) {

@@ -1,9 +1,9 @@
 //! Remembers what each result was made of, so that the log can say why it is made again.
 
-use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
+use crate::base::{Map, Sort};
 use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, key_of};
 use crate::host::files;
 
@@ -21,7 +21,7 @@ impl Prerequisites {
     }
 
     fn differences(&self, before: &Self) -> Vec<String> {
-        let [now, then] = [self, before].map(|it| HashMap::<_, _>::from_iter(it.0.clone()));
+        let [now, then] = [self, before].map(|it| Map::<_, _>::from_iter(it.0.clone()));
         let changed = self.0.iter().filter_map(|(what, _)| match then.get(what) {
             None => Some(format!("{what} is new")),
             Some(old) => (*old != now[what]).then(|| format!("{what} changed")),
@@ -35,7 +35,7 @@ impl Prerequisites {
 pub(super) struct History<'a> {
     out: &'a OutDir,
     /// Read only if there is something to explain. A file has an entry for each of its variants.
-    earlier: OnceLock<HashMap<String, Vec<Prerequisites>>>,
+    earlier: OnceLock<Map<String, Vec<Prerequisites>>>,
     now: Mutex<Vec<(String, Prerequisites)>>,
 }
 
@@ -78,11 +78,11 @@ impl<'a> History<'a> {
         }
     }
 
-    fn load(&self) -> Option<HashMap<String, Vec<Prerequisites>>> {
+    fn load(&self) -> Option<Map<String, Vec<Prerequisites>>> {
         let bytes = self.out.read(OutDir::HISTORY)?;
         let read = |it: &mut RecordReader| Some((it.text()?.to_owned(), it.digest()?));
         let results = RecordReader(&bytes).list(|it| Some((it.text()?, it.list(read)?)))?;
-        let mut earlier: HashMap<String, Vec<Prerequisites>> = HashMap::new();
+        let mut earlier: Map<String, Vec<Prerequisites>> = Map::new();
         for (subject, deps) in results {
             let variants = earlier.entry(subject.into()).or_default();
             variants.push(Prerequisites(deps));
@@ -93,7 +93,7 @@ impl<'a> History<'a> {
     /// A failure costs only the wording of a later log.
     pub(super) fn save(&self) {
         let Ok(mut now) = self.now.lock() else { return };
-        now.sort_by(|a, b| a.0.cmp(&b.0));
+        now.order_by(|a, b| a.0.cmp(&b.0));
         let mut out = RecordWriter::default();
         out.list(&now, |out, (subject, deps)| {
             out.bytes(subject);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::compiling::Objects;
 use super::objects::Header;
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Map, Result};
 use crate::compile::{Define, Interface, Language, ModuleFile, ModulePackage, Modules};
 use crate::host::cache::{Digest, RecordReader, RecordWriter, digest_of};
 use crate::project::discover::{ActionId, CompileSettings};
@@ -79,14 +79,14 @@ pub(super) type FoundCrate = Result<Arc<ModulePackage>>;
 /// What a build has found out about modules so far.
 #[derive(Default)]
 pub(super) struct KnownModules {
-    pub packages: HashMap<String, Arc<ModulePackage>>,
+    pub packages: Map<String, Arc<ModulePackage>>,
     /// By the key of the user, and the name; in the order in which they were first needed.
     pub crates: Vec<((String, String), FoundCrate)>,
     pub folders: ModuleFolders,
     /// By the digest of an importer's settings, and the name of the module's file.
     pub actions: HashMap<(Digest, String), Result<ActionId>>,
     /// The imports that close a cycle, as pairs of importer and module.
-    pub cycles: HashMap<[ActionId; 2], Diagnostic>,
+    pub cycles: Map<[ActionId; 2], Diagnostic>,
 }
 
 impl KnownModules {

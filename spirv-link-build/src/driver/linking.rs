@@ -1,6 +1,6 @@
 //! Links outputs through the cache.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -10,7 +10,7 @@ use super::objects::Object;
 use super::report::Contents;
 use super::same_files::SameFiles;
 use super::{BuildContext, OutDir};
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Result, Target};
+use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Map, Result, Set, Target};
 use crate::emit::report;
 use crate::host::cache::{
     Digest, Miss, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
@@ -49,9 +49,9 @@ pub(super) struct Product {
     described: OnceLock<Option<(Reflection, Supplement)>>,
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
-    pub(super) used_pins: BTreeSet<String>,
+    pub(super) used_pins: Set<String>,
     /// See `Agreement::shared`. It depends on other outputs, so it is not cached.
-    pub(super) shared_sets: BTreeMap<u32, Vec<String>>,
+    pub(super) shared_sets: Map<u32, Vec<String>>,
     pub(super) key: Digest,
     pub(super) cached: bool,
 }
@@ -96,7 +96,7 @@ pub(super) fn link_each(
 fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a>>> {
     let mut members = Vec::new();
     let mut by_contents = HashMap::new();
-    let mut positions: HashMap<ActionId, usize> = HashMap::new();
+    let mut positions: Map<ActionId, usize> = Map::new();
     for member in &output.members {
         let Some(object) = objects.get(member.action) else {
             continue;
@@ -114,11 +114,11 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
         }
         positions.insert(member.action, position);
     }
-    let mut scopes = HashMap::new();
+    let mut scopes = Map::new();
     let mut scope_of = |actions: &Arc<[ActionId]>| {
         let scope = scopes.entry(Arc::as_ptr(actions)).or_insert_with(|| {
             let found = actions.iter().filter_map(|action| positions.get(action));
-            BTreeSet::from_iter(found.copied()).into_iter().collect()
+            Set::from_iter(found.copied()).into_iter().collect()
         });
         Arc::clone(scope)
     };
@@ -128,7 +128,7 @@ fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a
             .linked(member.action)
             .iter()
             .filter_map(|(file, id)| Some((&*file.name, *positions.get(id)?)));
-        let modules = Vec::from_iter(BTreeMap::from_iter(modules));
+        let modules = Vec::from_iter(Map::from_iter(modules));
         Part {
             name,
             object,
@@ -145,7 +145,7 @@ fn produce(
     output: &OutputPlan,
     passes: &[Pass],
     parts: &[Part],
-    files: BTreeMap<String, String>,
+    files: Map<String, String>,
 ) -> Result<Product> {
     let BuildContext { setup, history, .. } = build;
     let pass_keys = digest_of(Vec::from_iter(passes.iter().map(|pass| pass.key)));
@@ -210,7 +210,7 @@ fn finish(
     output: &OutputPlan,
     passes: &[Pass],
     parts: &[Part],
-    files: BTreeMap<String, String>,
+    files: Map<String, String>,
     key: Digest,
 ) -> Result<Product> {
     let inputs = parts.iter().map(|part| Input {
@@ -271,13 +271,13 @@ fn finish(
         interface,
         warnings,
         used_pins,
-        shared_sets: BTreeMap::new(),
+        shared_sets: Map::new(),
         key,
         cached: false,
     })
 }
 
-fn link_options(options: &OutputOptions, files: BTreeMap<String, String>) -> LinkOptions {
+fn link_options(options: &OutputOptions, files: Map<String, String>) -> LinkOptions {
     let flags = options.flags;
     LinkOptions {
         target: options.target,
@@ -407,7 +407,8 @@ impl Product {
             .bytes(&self.json[0])
             .bytes(&self.json[1]);
         out.digest(self.interface);
-        out.json(&self.warnings).json(&self.used_pins);
+        out.json(&self.warnings)
+            .list(&Vec::from_iter(&self.used_pins), |out, it| out.bytes(it));
     }
 
     fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
@@ -417,8 +418,8 @@ impl Product {
             described: OnceLock::new(),
             interface: reader.digest()?,
             warnings: reader.json()?,
-            used_pins: reader.json()?,
-            shared_sets: BTreeMap::new(),
+            used_pins: Set::from_iter(reader.list(|it| it.text().map(String::from))?),
+            shared_sets: Map::new(),
             key,
             cached: true,
         })

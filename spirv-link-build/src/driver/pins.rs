@@ -1,9 +1,7 @@
 //! Refuses pins that name nothing, which only the whole build can tell.
 
-use std::collections::HashMap;
-
 use super::linking::Product;
-use crate::base::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, Map, Result};
 use crate::project::discover::OutputPlan;
 use crate::project::manifest::{Manifest, Settings};
 
@@ -14,7 +12,7 @@ pub(super) fn check(
 ) -> Result<()> {
     let all: Vec<&Product> = products.iter().collect();
     let mut faults = idle_pins(manifest, &manifest.settings, &all, "any output");
-    let by_name: HashMap<&String, _> = outputs.iter().map(|it| &it.name).zip(products).collect();
+    let by_name: Map<&String, _> = outputs.iter().map(|it| &it.name).zip(products).collect();
     for (name, table) in &manifest.tables {
         // A resource may be in only some of a table's variants.
         let outputs = table.outputs(name).into_iter();

@@ -1,19 +1,20 @@
 //! Tells the linker which names mean one file, since a header's variables go by the header.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::compiling::Objects;
+use crate::base::{Map, Set};
 use crate::host::cache::Digest;
 use crate::host::paths;
 use crate::project::discover::OutputPlan;
 
 /// For each name that reaches a header through a link: the first name of that file.
-pub(super) struct SameFiles(HashMap<String, String>);
+pub(super) struct SameFiles(Map<String, String>);
 
 impl SameFiles {
     pub(super) fn new(objects: &Objects) -> Self {
         // Only names with the same contents can be of one file.
-        let mut by_contents: HashMap<Digest, BTreeSet<&str>> = HashMap::new();
+        let mut by_contents: HashMap<Digest, Set<&str>> = HashMap::new();
         for header in objects.all_headers() {
             if let Some(hash) = header.hash {
                 by_contents.entry(hash).or_default().insert(&header.name);
@@ -24,7 +25,7 @@ impl SameFiles {
                 names.insert(&action.source.name);
             }
         }
-        let (mut firsts, mut same) = (HashMap::new(), HashMap::new());
+        let (mut firsts, mut same) = (Map::new(), Map::new());
         for name in by_contents
             .into_values()
             .filter(|names| names.len() > 1)
@@ -42,14 +43,14 @@ impl SameFiles {
     }
 
     /// [`LinkOptions::files`](crate::base::LinkOptions) for an output; empty if each name speaks for itself.
-    pub(super) fn of(&self, output: &OutputPlan, objects: &Objects) -> BTreeMap<String, String> {
+    pub(super) fn of(&self, output: &OutputPlan, objects: &Objects) -> Map<String, String> {
         let actions = output
             .members
             .iter()
             .map(|it| (it.action, &objects.actions[it.action.0]));
         let has_stored = actions.clone().any(|it| !it.1.language.is_source());
         if self.0.is_empty() && !has_stored {
-            return BTreeMap::new();
+            return Map::new();
         }
         let names = actions.flat_map(|(id, action)| {
             let headers = objects

@@ -1,11 +1,10 @@
 //! Runs compile actions in rounds, each after the modules that it turns out to import.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::compiling::Objects;
 use super::imports::Need;
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set};
 use crate::compile::{ModuleFile, ModulePackage};
 use crate::host::consulted::Consulted;
 use crate::project::crates::Packages;
@@ -20,10 +19,10 @@ pub(super) struct Lookups<'a> {
 /// The actions that wait for others.
 #[derive(Default)]
 struct Waiting {
-    modules_of: BTreeMap<ActionId, BTreeSet<ActionId>>,
-    importers_of: HashMap<ActionId, Vec<ActionId>>,
+    modules_of: Map<ActionId, Set<ActionId>>,
+    importers_of: Map<ActionId, Vec<ActionId>>,
     /// Those that wait for the compiler.
-    queued: BTreeSet<ActionId>,
+    queued: Set<ActionId>,
 }
 
 impl Waiting {
@@ -38,7 +37,7 @@ impl Waiting {
 
     /// Some actions that each wait for the next, and the last for the first. All that wait lead to one.
     fn cycle(&self) -> Option<Vec<ActionId>> {
-        let (mut path, mut positions) = (Vec::new(), HashMap::new());
+        let (mut path, mut positions) = (Vec::new(), Map::new());
         let mut at = *self.modules_of.keys().next()?;
         while *positions.entry(at).or_insert(path.len()) == path.len() {
             path.push(at);
@@ -53,8 +52,7 @@ impl Objects<'_> {
     pub(super) fn run(&mut self, ids: &[ActionId], lookups: &mut Lookups) {
         let setup = self.build.setup;
         let progress = setup.console.progress("Compiling", ids.len());
-        let (mut ready, mut waiting) =
-            (BTreeSet::from_iter(ids.iter().copied()), Waiting::default());
+        let (mut ready, mut waiting) = (Set::from_iter(ids.iter().copied()), Waiting::default());
         let mut is_first = true;
         while !ready.is_empty() {
             let round = Vec::from_iter(std::mem::take(&mut ready));
@@ -85,7 +83,7 @@ impl Objects<'_> {
             }
             let mut wanted = Vec::new();
             for (id, needs) in unfinished {
-                let modules = BTreeSet::from_iter(
+                let modules = Set::from_iter(
                     needs
                         .into_iter()
                         .filter_map(|need| self.meet(id, need, lookups)),

@@ -1,11 +1,11 @@
 //! Links outputs whose slots depend on each other: once to learn their resources, and again if any moves.
 
-use std::collections::{HashMap, HashSet};
-
 use super::compiling::Objects;
 use super::completing;
 use super::linking::{self, Product};
-use crate::base::{BindPoint, Diagnostic, ErrorKind, OnCollision, Relocations, Result, Target};
+use crate::base::{
+    BindPoint, Diagnostic, ErrorKind, Map, OnCollision, Relocations, Result, Set, Target,
+};
 use crate::bindings::keeps_aliases;
 use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
 use crate::host::paths;
@@ -78,8 +78,8 @@ pub(super) fn link_all(
 }
 
 /// The files that have an entry point, as reflections name them.
-fn shader_files(outputs: &[OutputPlan], objects: &Objects) -> Result<HashSet<String>> {
-    let ids = HashSet::<_>::from_iter(
+fn shader_files(outputs: &[OutputPlan], objects: &Objects) -> Result<Set<String>> {
+    let ids = Set::<_>::from_iter(
         outputs
             .iter()
             .flat_map(|it| &it.members)
@@ -96,7 +96,7 @@ fn user<'a>(
     manifest: &Manifest,
     output: &'a OutputPlan,
     product: &'a Product,
-    shaders: &HashSet<String>,
+    shaders: &Set<String>,
     root: &str,
 ) -> Result<User<'a>> {
     let options = &output.options;
@@ -105,7 +105,7 @@ fn user<'a>(
         .included
         .iter()
         .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
-    let headers = HashMap::<_, _>::from_iter(headers);
+    let headers = Map::<_, _>::from_iter(headers);
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
         let header = headers.get(&(binding.source.clone(), name)).copied();

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use super::compiling::Objects;
 use super::report::{Output, Reflections, Report};
 use super::{OutDir, Setup, excerpts};
-use crate::base::Result;
+use crate::base::{Result, Set};
 use crate::compile::{self, CompilerCommand, Language};
 use crate::emit::report::{self, Stats};
 use crate::host::cache::{
@@ -118,7 +118,7 @@ impl Stamp<'_> {
         let idle_report = blake3::hash(&report::report_json(idle(results), self.outputs_json));
         out.digest(key(setup)).digest(idle_report).number(results);
 
-        let variables = Vec::from_iter(HashSet::<_>::from_iter(&consulted.search.variables));
+        let variables = Vec::from_iter(Set::<_>::from_iter(&consulted.search.variables));
         out.list(&variables, |out, name| {
             out.bytes(name).digest(digest_of(variable(name)))
         });

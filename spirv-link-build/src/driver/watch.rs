@@ -3,13 +3,12 @@
 //! It polls the files that the last build consulted. Unlike the system's notifications, that works
 //! for files that do not exist yet, through links, and on network and container mounts.
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::base::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, Map, Result};
 use crate::driver::builder::Builder;
 use crate::driver::report::{Contents, Report};
 use crate::host::cache::Digest;
@@ -116,7 +115,7 @@ impl Drop for Watcher {
 fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<()>) -> Option<()> {
     let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
     let mut reported = Reported::default();
-    let mut before = HashMap::new();
+    let mut before = Map::new();
     loop {
         let mut consulted = Consulted::default();
         let result = builder.run_noting(&mut consulted);
@@ -131,7 +130,7 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         ]
         .concat();
         let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
-        let look = || paths.iter().map(state).collect::<HashMap<_, _>>();
+        let look = || paths.iter().map(state).collect::<Map<_, _>>();
         // Only a look from before the build shows that it saw a file's last state. So a file that
         // is consulted for the first time costs one more build, which finds nothing to do.
         let mut now = look();
@@ -155,9 +154,9 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
 #[derive(Default)]
 struct Reported {
     /// Each output's interface in the first good build.
-    first: Option<HashMap<String, Digest>>,
+    first: Option<Map<String, Digest>>,
     /// Each output's contents and interface in the last good build.
-    last: BTreeMap<String, (Contents, Digest)>,
+    last: Map<String, (Contents, Digest)>,
     error: Option<Error>,
 }
 

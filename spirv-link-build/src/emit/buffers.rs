@@ -1,14 +1,12 @@
 //! Divides the inputs of each vertex stage among buffers, by its own structs and `[generate.vertex]`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::formats::VertexFormat;
 use super::interface::OutputInterface;
 use super::names::words;
 use super::options::{BufferOverride, GenerateOptions, LinkedOutput, unscoped};
 use super::rust_type::Vectors;
 use super::structs::{Definition, Field, Structs};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort};
 use crate::reflect::{Attribute, VertexStruct};
 
 pub(super) struct Buffer {
@@ -98,9 +96,9 @@ impl BufferOverride {
 /// What all vertex stages of a project declare.
 #[derive(Default)]
 struct Declared<'a> {
-    structs: BTreeSet<&'a str>,
+    structs: Set<&'a str>,
     /// The most attributes that an input of each name has.
-    parts: BTreeMap<&'a str, usize>,
+    parts: Map<&'a str, usize>,
 }
 
 /// Fills in the buffers of each vertex input.
@@ -135,7 +133,7 @@ pub(super) fn divide(
                 .into());
         }
     }
-    let mut applied = BTreeSet::new();
+    let mut applied = Set::new();
     for output in outputs {
         let linked = output.linked;
         for input in &mut output.vertex_inputs {
@@ -150,7 +148,7 @@ pub(super) fn divide(
                 attributes: &input.attributes,
                 structs: own.collect(),
                 declared: &declared,
-                owners: BTreeMap::new(),
+                owners: Map::new(),
             };
             input.buffers = stage.buffers(options, &mut applied, structs)?;
         }
@@ -174,14 +172,14 @@ struct Divider<'a> {
     structs: Vec<&'a VertexStruct>,
     declared: &'a Declared<'a>,
     /// By location: the key that has taken it.
-    owners: BTreeMap<u32, &'a str>,
+    owners: Map<u32, &'a str>,
 }
 
 impl<'a> Divider<'a> {
     fn buffers(
         &mut self,
         options: &'a GenerateOptions,
-        applied: &mut BTreeSet<String>,
+        applied: &mut Set<String>,
         structs: &mut Structs,
     ) -> Result<Vec<Buffer>> {
         let output = self.output;
@@ -193,9 +191,9 @@ impl<'a> Divider<'a> {
                 .filter(|it| !it.0.0.contains("::")),
         );
         // What is said of this output alone comes first.
-        given.sort_by_key(|it| !it.0.1);
+        given.order_by_key(|it| !it.0.1);
         let mut plans: Vec<(&str, Option<bool>, Vec<Member>)> = Vec::new();
-        let mut scoped = BTreeSet::new();
+        let mut scoped = Set::new();
         for ((name, is_scoped), given) in given {
             let members = self.members(name, given)?;
             let locations = Vec::from_iter(members.iter().filter_map(|it| it.1));
@@ -234,7 +232,7 @@ impl<'a> Divider<'a> {
             plans.extend((at == plans.len()).then(|| (name, None, Vec::new())));
             plans[at].2.push(as_declared(attribute));
         }
-        plans.sort_by_key(|it| it.2.iter().filter_map(|member| member.1).min());
+        plans.order_by_key(|it| it.2.iter().filter_map(|member| member.1).min());
         let buffers = plans.into_iter().map(|(name, per_instance, members)| {
             let per_instance =
                 per_instance.unwrap_or_else(|| words(name).iter().any(|it| it == "instance"));

@@ -1,11 +1,10 @@
 //! A shader's constants: those that are fixed, and those that a pipeline sets.
 
-use std::collections::HashMap;
-
 use super::code::{Code, bracketed, commas, literal, quoted};
 use super::family::Family;
 use super::interface::OutputInterface;
 use super::names::{Case, Namer};
+use crate::base::Map;
 use crate::reflect::{Scalar, SpecConstant};
 
 const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
@@ -78,7 +77,7 @@ fn fixed(family: &Family, code: &mut Code) {
     if constants.is_empty() {
         return;
     }
-    let mut uses = HashMap::<_, u32>::new();
+    let mut uses = Map::<_, u32>::new();
     constants
         .iter()
         .for_each(|it| *uses.entry(&it.0.name).or_default() += 1);

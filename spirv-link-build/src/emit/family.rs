@@ -1,13 +1,13 @@
 //! What one generated module stands for: an output, or all permutations of a table.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use super::code::Code;
 use super::interface::OutputInterface;
 use super::key::Key;
 use super::layout::MOST_PIPELINES;
 use super::names::{Case, Namer};
-use crate::base::{Diagnostic, ErrorKind, Result, Stage};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort, Stage};
 use crate::reflect::{Reflection, Shape, StageVariable};
 
 pub(super) struct Family<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Family<'a> {
 impl<'a> Family<'a> {
     /// In the order of their first outputs.
     pub(super) fn all(outputs: Vec<OutputInterface<'a>>) -> Result<Vec<Self>> {
-        let (mut families, mut positions) = (Vec::<Self>::new(), std::collections::HashMap::new());
+        let (mut families, mut positions) = (Vec::<Self>::new(), Map::new());
         for output in outputs {
             let (name, key) = match output.linked.family {
                 Some((table, permutations)) => (table, Some(permutations)),
@@ -53,10 +53,8 @@ impl<'a> Family<'a> {
         let Some((table, permutations)) = self.first().linked.family else {
             return Ok(());
         };
-        let numbers = std::collections::HashMap::<_, _>::from_iter(
-            permutations.members.iter().map(|it| (&*it.1, it.0)),
-        );
-        self.members.sort_by_key(|it| numbers[it.linked.name]);
+        let numbers = Map::<_, _>::from_iter(permutations.members.iter().map(|it| (&*it.1, it.0)));
+        self.members.order_by_key(|it| numbers[it.linked.name]);
         let entries = |it: &OutputInterface<'a>| {
             Vec::from_iter(
                 it.reflection
@@ -104,14 +102,14 @@ impl<'a> Family<'a> {
 
     /// Every item that some member has, in the order of their first appearance, with what each member
     /// has for it. Two of one member with one `identity` stay two.
-    pub(super) fn union<'s, T: Copy, I: IntoIterator<Item = T>, K: Eq + std::hash::Hash + Clone>(
+    pub(super) fn union<'s, T: Copy, I: IntoIterator<Item = T>, K: Eq + std::hash::Hash>(
         &'s self,
         items: impl Fn(&'s OutputInterface<'a>) -> I,
         identity: impl Fn(T) -> K,
     ) -> Vec<(T, Vec<Option<T>>)> {
-        let (mut all, mut positions) = (Vec::new(), std::collections::HashMap::new());
+        let (mut all, mut positions) = (Vec::new(), HashMap::new());
         for (member, output) in self.members.iter().enumerate() {
-            let mut repeats = std::collections::HashMap::<K, u32>::new();
+            let mut repeats = HashMap::<K, u32>::new();
             for item in items(output) {
                 let repeat = repeats
                     .entry(identity(item))
@@ -146,7 +144,7 @@ impl<'a> Family<'a> {
                 .iter()
                 .all(|it| feeds(it.reflection, pair[0], pair[1]))
         }));
-        let paired = BTreeSet::from_iter(all.iter().flatten().copied());
+        let paired = Set::from_iter(all.iter().flatten().copied());
         let is_for_depth =
             |at: &usize| vertex.len() > 1 && vertex.contains(at) && entries[*at].outputs.is_empty();
         all.extend(
@@ -177,7 +175,7 @@ impl<'a> Family<'a> {
     ) {
         let mut aliases = Vec::new();
         for (name, each) in &structs {
-            let mut seen = BTreeSet::new();
+            let mut seen = Set::new();
             let firsts = Vec::from_iter(
                 each.iter()
                     .enumerate()

@@ -1,13 +1,11 @@
 //! What is worked out once for an output, before any of its code is written.
 
-use std::collections::{HashMap, HashSet};
-
 use super::names::{Case, Namer};
 use super::options::{GenerateOptions, LinkedOutput};
 use super::structs::Structs;
 use super::translator::Translator;
 use super::vertex::VertexInput;
-use crate::base::{Stage, Target};
+use crate::base::{Map, Set, Stage, Target};
 use crate::reflect::{EntryPoint, Reflection, Shape, TypeId};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
@@ -63,7 +61,7 @@ impl<'a> OutputInterface<'a> {
                 translator.block(to, "pointee", false);
             }
         }
-        let (mut blocks, mut seen) = (translator.used, HashSet::new());
+        let (mut blocks, mut seen) = (translator.used, Set::new());
         blocks.retain(|(_, identifier)| seen.insert(identifier.clone()));
 
         let vertex = Vec::from_iter(
@@ -107,7 +105,7 @@ fn is_open(reflection: &Reflection, block: TypeId) -> bool {
 
 /// An entry point's name, followed by its stage if another has the same name.
 fn entry_constants(entries: &[EntryPoint]) -> Vec<String> {
-    let mut uses: HashMap<&str, u32> = HashMap::new();
+    let mut uses: Map<&str, u32> = Map::new();
     for entry in entries {
         *uses.entry(&entry.name).or_default() += 1;
     }

@@ -1,9 +1,8 @@
 //! The axes of a table's permutations, their typed `Key`, and values that depend on it.
 
-use std::collections::HashMap;
-
 use super::code::{Code, bracketed, commas, literal, quoted};
 use super::names::{Case, Namer};
+use crate::base::{Map, Set};
 
 #[derive(Debug)]
 pub(crate) struct Permutations {
@@ -138,7 +137,7 @@ impl<'a> Key<'a> {
     /// The first axis whose value alone decides which of `values` a permutation has.
     fn deciding<T: PartialEq>(&self, values: &[T]) -> Option<usize> {
         (0..self.fields.len()).find(|&axis| {
-            let mut seen = HashMap::new();
+            let mut seen = Map::new();
             let mut each = self.members.iter().zip(values);
             each.all(|(member, value)| *seen.entry(member.1[axis]).or_insert(value) == value)
         })
@@ -166,7 +165,7 @@ impl<'a> Key<'a> {
     /// An expression that has the value for `key`, of one for each permutation.
     pub(super) fn select(&self, code: &Code, values: impl IntoIterator<Item = String>) -> String {
         let values = Vec::from_iter(values);
-        let (mut numbers, mut distinct) = (HashMap::new(), Vec::new());
+        let (mut numbers, mut distinct) = (Map::new(), Vec::new());
         let table = Vec::from_iter(values.iter().map(|value| {
             *numbers.entry(value).or_insert_with(|| {
                 distinct.push(value);
@@ -178,7 +177,7 @@ impl<'a> Key<'a> {
         };
         let (subject, arms): (_, Vec<_>) = match self.deciding(&table) {
             Some(axis) => {
-                let (field, mut seen) = (&self.fields[axis], std::collections::HashSet::new());
+                let (field, mut seen) = (&self.fields[axis], Set::new());
                 let each = self.members.iter().map(|it| it.1[axis]).zip(&values);
                 let arms = each.filter(|it| it.1 != last && seen.insert(it.0));
                 (

@@ -1,13 +1,12 @@
 //! Pipeline layouts, apart from any graphics API: which descriptors, in which sets, for which stages.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
 
 use super::family::Family;
 use super::interface::OutputInterface;
 use super::layout_keys;
 use super::options::GenerateOptions;
-use crate::base::Stage;
+use crate::base::{Map, Set, Sort, Stage};
 use crate::reflect::{Binding, BindingKind, Reflection};
 
 /// Far above what any device takes. Layouts list every set up to the last one used.
@@ -30,7 +29,7 @@ pub(super) struct Descriptor<'a> {
     /// Whether other resources lie on it too.
     pub(super) aliased: bool,
     pub(super) kind: BindingKind,
-    pub(super) stages: BTreeSet<Stage>,
+    pub(super) stages: Set<Stage>,
     /// `None` leaves the length of an array to the application.
     pub(super) count: Option<u32>,
     pub(super) filtering: bool,
@@ -45,13 +44,13 @@ pub(super) struct Descriptor<'a> {
 
 #[derive(Clone, Default)]
 pub(super) struct SetLayout<'a> {
-    pub(super) entries: BTreeMap<u32, Descriptor<'a>>,
+    pub(super) entries: Map<u32, Descriptor<'a>>,
     /// Its position among the shared sets, if it is one.
     pub(super) shared: Option<usize>,
 }
 
 pub(super) struct PushRange {
-    pub(super) stages: BTreeSet<Stage>,
+    pub(super) stages: Set<Stage>,
     pub(super) offset: u64,
     pub(super) size: u64,
 }
@@ -59,7 +58,7 @@ pub(super) struct PushRange {
 pub(super) struct PipelineLayout<'a> {
     /// The entry points that it is for; `None` if it serves the whole output.
     pub(super) only_for: Option<Vec<usize>>,
-    pub(super) sets: BTreeMap<u32, SetLayout<'a>>,
+    pub(super) sets: Map<u32, SetLayout<'a>>,
     pub(super) ranges: Vec<PushRange>,
 }
 
@@ -123,7 +122,7 @@ pub(super) fn layouts<'a>(
 /// The sets of entry points that can form a pipeline, going by their stages alone.
 fn combinations(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
     let (mut all, mut rays) = (Vec::new(), Vec::new());
-    let mut by_stage: BTreeMap<Stage, Vec<usize>> = BTreeMap::new();
+    let mut by_stage: Map<Stage, Vec<usize>> = Map::new();
     for (index, entry) in reflection.entry_points.iter().enumerate() {
         match entry.stage {
             stage if stage.is_graphics() => by_stage.entry(stage).or_default().push(index),
@@ -154,7 +153,7 @@ fn layout<'a>(
     only: Option<&[usize]>,
 ) -> Result<PipelineLayout<'a>, String> {
     let reflection = output.reflection;
-    let mut sets: BTreeMap<u32, SetLayout<'a>> = BTreeMap::new();
+    let mut sets: Map<u32, SetLayout<'a>> = Map::new();
     for (resource, &size) in reflection.bindings.iter().zip(&output.buffer_sizes) {
         let stages = stages_among(reflection, &resource.used_by, only);
         if stages.is_empty() {
@@ -200,11 +199,7 @@ fn layout<'a>(
     })
 }
 
-fn stages_among(
-    reflection: &Reflection,
-    users: &[usize],
-    only: Option<&[usize]>,
-) -> BTreeSet<Stage> {
+fn stages_among(reflection: &Reflection, users: &[usize], only: Option<&[usize]>) -> Set<Stage> {
     let is_among = |user: &&usize| only.is_none_or(|only| only.contains(user));
     let stage = |&user: &usize| reflection.entry_points[user].stage;
     users.iter().filter(is_among).map(stage).collect()
@@ -214,7 +209,7 @@ fn stages_among(
 /// name the stages of all ranges that it touches, so those that overlap become one.
 pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Vec<PushRange> {
     let reflection = output.reflection;
-    let mut spans: BTreeMap<Stage, (u64, u64)> = BTreeMap::new();
+    let mut spans: Map<Stage, (u64, u64)> = Map::new();
     for (block, &(start, end)) in reflection.push_constants.iter().zip(&output.push_spans) {
         for stage in stages_among(reflection, &block.used_by, only) {
             let span = spans.entry(stage).or_insert((start, end));
@@ -222,7 +217,7 @@ pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Ve
         }
     }
     let mut spans = Vec::from_iter(spans);
-    spans.sort_by_key(|it| it.1);
+    spans.order_by_key(|it| it.1);
     let mut ranges: Vec<PushRange> = Vec::new();
     for (stage, (offset, end)) in spans {
         match ranges.last_mut() {
@@ -231,7 +226,7 @@ pub(super) fn ranges(output: &OutputInterface<'_>, only: Option<&[usize]>) -> Ve
                 last.size = last.size.max(end - last.offset);
             }
             _ => ranges.push(PushRange {
-                stages: [stage].into(),
+                stages: Set::from_iter([stage]),
                 offset,
                 size: end - offset,
             }),
@@ -251,7 +246,7 @@ impl Descriptor<'_> {
 }
 
 /// wgpu lets only a sampler that does not filter sample integers, or an image that cannot be filtered.
-fn match_samplers(sets: &mut BTreeMap<u32, SetLayout>) -> Result<(), String> {
+fn match_samplers(sets: &mut Map<u32, SetLayout>) -> Result<(), String> {
     let is_unfilterable = |it: &&Descriptor| {
         let scalar = it
             .resource
@@ -264,7 +259,7 @@ fn match_samplers(sets: &mut BTreeMap<u32, SetLayout>) -> Result<(), String> {
         .values()
         .flat_map(|it| it.entries.values())
         .filter(is_unfilterable);
-    let images = BTreeSet::from_iter(images.map(|it| it.resource.name.clone()));
+    let images = Set::from_iter(images.map(|it| it.resource.name.clone()));
     for sampler in sets.values_mut().flat_map(|it| it.entries.values_mut()) {
         let Some(image) = sampler
             .resource

@@ -4,7 +4,7 @@ use std::iter::repeat;
 
 use super::layout::Descriptor;
 use super::options::{GenerateOptions, LayoutOverride, LinkedOutput, unscoped};
-use crate::base::{Diagnostic, Error, ErrorKind, Result, sampler_name};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Sort, sampler_name};
 use crate::reflect::{Binding, BindingKind};
 
 /// Whether `resource` is the sampler that a key or a pin named `image` also holds for.
@@ -58,7 +58,7 @@ impl LayoutOverride {
 pub(super) fn apply(entry: &mut Descriptor, output: &str, options: &GenerateOptions) {
     let ranked = |it| Some((LayoutOverride::rank(it, output, entry.resource)?, it));
     let mut matching: Vec<_> = options.layout.iter().filter_map(ranked).collect();
-    matching.sort_by_key(|&(rank, _)| rank);
+    matching.order_by_key(|&(rank, _)| rank);
     for (_, given) in matching {
         entry.stated_filtering = given.filtering.or(entry.stated_filtering);
         entry.filtering = given.filtering.unwrap_or(entry.filtering);

@@ -220,7 +220,7 @@ impl<'a> Served<'a> {
             .zip(&mut layouts)
             .flat_map(|(family, it)| family.members.iter().zip(it.iter_mut().flatten()));
         for (output, layouts) in served {
-            for (&index, set) in layouts.iter_mut().flat_map(|it| &mut it.sets) {
+            for (&index, set) in layouts.iter_mut().flat_map(|it| it.sets.iter_mut()) {
                 let libraries = output.linked.shared_sets.get(&index).map(Vec::as_slice);
                 candidates.push(Candidate {
                     index,

@@ -1,6 +1,6 @@
 //! The one place where names from shaders and files become Rust identifiers.
 
-use std::collections::HashMap;
+use crate::base::Map;
 
 #[derive(Clone, Copy)]
 pub(super) enum Case {
@@ -24,12 +24,12 @@ const KEYWORDS: [&str; 48] = [
 pub(super) struct Namer {
     case: Case,
     /// Each identifier given out, with the last number that was appended to it.
-    taken: HashMap<String, u32>,
+    taken: Map<String, u32>,
 }
 
 impl Namer {
     pub(super) fn new(case: Case) -> Self {
-        let taken = HashMap::new();
+        let taken = Map::new();
         Self { case, taken }
     }
 

@@ -1,10 +1,8 @@
 //! The manifest's `[generate]` table.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::formats::VertexFormat;
 use super::key::Permutations;
-use crate::base::{Location, Target};
+use crate::base::{Location, Map, Set, Target};
 use crate::reflect::{Reflection, Supplement};
 
 /// One linked module, which lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
@@ -16,7 +14,7 @@ pub(crate) struct LinkedOutput<'a> {
     /// The table of which it is a permutation.
     pub(crate) family: Option<(&'a str, &'a Permutations)>,
     /// For each set that it shares: the files of the libraries in it, which are none if pins make it.
-    pub(crate) shared_sets: &'a BTreeMap<u32, Vec<String>>,
+    pub(crate) shared_sets: &'a Map<u32, Vec<String>>,
     pub(crate) target: Target,
     pub(crate) reflection: &'a Reflection,
     pub(crate) supplement: &'a Supplement,
@@ -38,7 +36,7 @@ pub(crate) struct GenerateOptions {
     /// `sets = "shared"`
     pub(crate) shares_sets: bool,
     /// The names in the project's `[bindings.pin]`: sets that hold only these share one layout.
-    pub(crate) pinned: BTreeSet<String>,
+    pub(crate) pinned: Set<String>,
 }
 
 /// What SPIR-V cannot tell about a resource: `albedo = { filtering = false }`.

@@ -1,14 +1,12 @@
 //! The part of an output's module that needs no graphics crate.
 
-use std::collections::{BTreeSet, HashMap};
-
 use super::code::{Code, bracketed, entry_point_doc, literal, quoted, stage_constant, union};
 use super::family::Family;
 use super::interface::OutputInterface;
 use super::names::{Case, Namer};
 use super::vertex::VertexStage;
 use super::{constants, layout};
-use crate::base::Stage;
+use crate::base::{Map, Set, Sort, Stage};
 
 /// `types` is the module that holds the structs of all outputs.
 pub(super) fn write(family: &Family, types: &str, code: &mut Code) {
@@ -67,14 +65,14 @@ pub fn words() -> &'static [u32] {{
 
 /// The permutations that are the first with their files, and an expression for the key's among those.
 fn stored<'a, 'b>(family: &'b Family<'a>) -> (Vec<&'b OutputInterface<'a>>, String) {
-    let mut seen = BTreeSet::new();
+    let mut seen = Set::new();
     let firsts = Vec::from_iter(
         family
             .members
             .iter()
             .filter(|it| seen.insert(it.linked.stored_as)),
     );
-    let positions = HashMap::<_, _>::from_iter(
+    let positions = Map::<_, _>::from_iter(
         firsts
             .iter()
             .enumerate()
@@ -221,7 +219,7 @@ fn entry_points(family: &Family, code: &mut Code) {
 /// A resource has one slot in all permutations.
 fn bindings(family: &Family, code: &mut Code) {
     let mut bindings = family.union(|it| &it.reflection.bindings, |it| (&it.name, it.slot()));
-    bindings.sort_by_key(|it| it.0.slot());
+    bindings.order_by_key(|it| it.0.slot());
     let constants =
         Namer::new(Case::Upper).all(&Vec::from_iter(bindings.iter().map(|it| &it.0.name)));
     code.item("Every resource that an entry point uses, by set and binding.");
@@ -252,7 +250,7 @@ fn bindings(family: &Family, code: &mut Code) {
                 "stages: {}",
                 stages(
                     "Stages",
-                    BTreeSet::from_iter(each.iter().flatten().flat_map(|it| &it.stages))
+                    Set::from_iter(each.iter().flatten().flat_map(|it| &it.stages))
                 )
             ),
         ];

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Map, Result};
 use crate::reflect::Reflection;
 
 pub(crate) const FILE_NAME: &str = "report.json";
@@ -37,15 +37,13 @@ pub(crate) fn output_json(reflection: &Reflection) -> Result<Vec<u8>> {
 /// The value of `outputs`, which is the same in every build of the same files. Each name comes with
 /// its [`output_json`].
 pub(crate) fn outputs_json<'a>(outputs: impl Iterator<Item = (&'a str, &'a [u8])>) -> Vec<u8> {
-    let entries = BTreeMap::from_iter(outputs)
-        .into_iter()
-        .map(|(name, json)| {
-            [
-                format!("\n    {}: ", serde_json::Value::from(name)).as_bytes(),
-                json,
-            ]
-            .concat()
-        });
+    let entries = Map::from_iter(outputs).into_iter().map(|(name, json)| {
+        [
+            format!("\n    {}: ", serde_json::Value::from(name)).as_bytes(),
+            json,
+        ]
+        .concat()
+    });
     match Vec::from_iter(entries) {
         entries if entries.is_empty() => b"{}".into(),
         entries => [b"{", &*entries.join(&b','), b"\n  }"].concat(),

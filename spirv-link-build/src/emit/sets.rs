@@ -1,21 +1,20 @@
 //! A pipeline layout across the permutations of a family, as the writers for each API need it.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::code::{Code, quoted};
 use super::family::Family;
 use super::layout::{Descriptor, PipelineLayout, PushRange, SetLayout};
 use super::names::{Case, Namer};
+use crate::base::{Map, Set};
 
 /// One pipeline layout of each permutation, all for the same entry points.
 pub(super) struct Layouts<'a> {
     pub(super) each: Vec<&'a PipelineLayout<'a>>,
     /// Its own module, and the entry points that it is for; `None` if it serves the whole output.
     module: Option<(String, String)>,
-    pub(super) sets: BTreeMap<u32, Set<'a>>,
+    pub(super) sets: Map<u32, DescriptorSet<'a>>,
 }
 
-pub(super) struct Set<'a> {
+pub(super) struct DescriptorSet<'a> {
     /// By permutation.
     pub(super) each: Vec<Option<&'a SetLayout<'a>>>,
     pub(super) slots: Vec<SetSlot<'a>>,
@@ -37,12 +36,12 @@ impl<'a> Layouts<'a> {
         let of = |(at, first): (usize, &PipelineLayout)| {
             let each = Vec::from_iter(members.iter().map(|it| &it[at]));
             let entries = first.only_for.as_ref().map(|it| family.name_entries(it));
-            let numbers = BTreeSet::from_iter(each.iter().flat_map(|it| it.sets.keys().copied()));
+            let numbers = Set::from_iter(each.iter().flat_map(|it| it.sets.keys().copied()));
             let mut counts = Namer::new(Case::Snake);
             let sets = numbers.into_iter().map(|index| {
                 (
                     index,
-                    Set::new(
+                    DescriptorSet::new(
                         each.iter().map(|it| it.sets.get(&index)).collect(),
                         &mut counts,
                     ),
@@ -132,14 +131,14 @@ impl<'a> Layouts<'a> {
     }
 
     pub(super) fn counts(&self) -> impl Iterator<Item = &String> {
-        self.sets.values().flat_map(Set::counts)
+        self.sets.values().flat_map(DescriptorSet::counts)
     }
 }
 
-impl<'a> Set<'a> {
+impl<'a> DescriptorSet<'a> {
     /// `counts` names the parameters of the whole layout.
     pub(super) fn new(each: Vec<Option<&'a SetLayout<'a>>>, counts: &mut Namer) -> Self {
-        let mut firsts = BTreeMap::new();
+        let mut firsts = Map::new();
         for (&binding, entry) in each.iter().flatten().flat_map(|it| &it.entries) {
             firsts.entry(binding).or_insert(entry);
         }

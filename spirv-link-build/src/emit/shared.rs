@@ -1,10 +1,9 @@
 //! Gives one layout to the sets that several pipelines have in common, so that one group serves them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::layout::{Api, Descriptor, SetLayout};
 use super::layout_keys::is_sampler_of;
 use super::options::GenerateOptions;
+use crate::base::{Map, Set, Sort};
 use crate::reflect::{Access, Binding, Sampling, module_name};
 
 pub(super) struct SharedSet<'a> {
@@ -38,7 +37,7 @@ pub(super) fn share<'a>(
                 .iter()
                 .any(|pin| is_sampler_of(pin, entry.resource))
     };
-    let mut groups: BTreeMap<(u32, &[String]), Vec<Class>> = BTreeMap::new();
+    let mut groups: Map<(u32, &[String]), Vec<Class>> = Map::new();
     for Candidate {
         index,
         libraries,
@@ -77,9 +76,9 @@ pub(super) fn share<'a>(
     let mut shared = Vec::new();
     for ((index, libraries), mut classes) in groups {
         classes.retain(|it| options.shares_sets || it.1.len() > 1);
-        classes.sort_by_key(|it| std::cmp::Reverse(it.0.entries.len()));
+        classes.order_by_key(|it| std::cmp::Reverse(it.0.entries.len()));
         let harmful = |set: &SetLayout<'a>| {
-            BTreeSet::from_iter(
+            Set::from_iter(
                 set.entries
                     .values()
                     .filter(|it| !it.is_harmless)

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::LinkedOutput;
 use super::rust_type::{RustType, Vectors};
 use super::structs::{Definition, Field, Items, Structs};
+use crate::base::Sort;
 use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId, stored_vectors};
 
 /// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
@@ -212,7 +213,7 @@ impl<'a, 's> Translator<'a, 's> {
             return made.clone();
         }
         let mut sorted: Vec<_> = members.iter().enumerate().collect();
-        sorted.sort_by_key(|(_, member)| member.offset);
+        sorted.order_by_key(|(_, member)| member.offset);
         let (mut fields, mut items, mut end, mut align) = (Vec::new(), None, 0, 1);
         for (position, &(index, member)) in sorted.iter().enumerate() {
             let Member { offset, ty, .. } = *member;

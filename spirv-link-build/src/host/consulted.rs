@@ -6,6 +6,7 @@ use std::{fs, io};
 use super::cache::Digest;
 use super::facts::{Fact, Listing, Probe};
 use super::program::{Program, Search};
+use crate::base::Sort;
 
 #[derive(Debug, Default)]
 pub(crate) struct Consulted {
@@ -89,11 +90,11 @@ impl Consulted {
     /// Sorts each list and drops repeats.
     pub(crate) fn tidy(&mut self) {
         for paths in [&mut self.files, &mut self.absent, &mut self.folders] {
-            paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            paths.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
         self.environment.extend_from_slice(&self.search.variables);
-        self.environment.sort_unstable();
+        self.environment.order();
         self.environment.dedup();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Sort};
 use crate::host::consulted::Consulted;
 use crate::host::{files, paths};
 
@@ -20,7 +20,7 @@ pub(crate) fn write(path: &Path, target: &Path, consulted: &Consulted) -> Result
     let written = [home, target.with_file_name(".")].map(|it| paths::canonical(&it).ok());
     let folders = consulted.folders.iter().map(PathBuf::as_path);
     let mut paths: Vec<&Path> = folders.chain(above_absent).collect();
-    paths.sort_unstable();
+    paths.order();
     paths.dedup();
     paths.retain(|folder| !written.contains(&paths::canonical(folder).ok()));
     paths.extend(consulted.files.iter().map(PathBuf::as_path));

@@ -6,6 +6,8 @@ use std::thread;
 
 use jobserver::Client;
 
+use crate::base::Sort;
+
 /// Unoptimised, a compiler's recursion takes many times the usual stack.
 const STACK_SIZE: usize = 64 << 20;
 
@@ -75,7 +77,7 @@ impl Jobs {
                 all.flat_map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             all.collect::<Vec<_>>()
         });
-        results.sort_by_key(|&(index, _)| index);
+        results.order_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }
 }

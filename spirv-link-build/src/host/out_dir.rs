@@ -1,6 +1,6 @@
 //! The output folder, in which a build replaces all of its files or none.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use walkdir::DirEntry;
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result, Set};
 use crate::host::files::Staged;
 use crate::host::paths::absolute;
 use crate::host::{cache, files};
@@ -25,7 +25,7 @@ pub(crate) struct OutDir {
     /// As the user wrote it.
     path: PathBuf,
     real: PathBuf,
-    earlier: OnceLock<BTreeSet<String>>,
+    earlier: OnceLock<Set<String>>,
 }
 
 impl OutDir {
@@ -96,7 +96,7 @@ impl OutDir {
         fs::read(self.real.join(name)).ok()
     }
 
-    fn earlier(&self) -> &BTreeSet<String> {
+    fn earlier(&self) -> &Set<String> {
         self.earlier.get_or_init(|| {
             let list = self.read(Self::OUTPUT_LIST).unwrap_or_default();
             let list = String::from_utf8_lossy(&list);
@@ -118,7 +118,7 @@ impl OutDir {
         inputs: impl Iterator<Item = &'a Path>,
         files: &[(String, &[u8])],
     ) -> Result<()> {
-        let names: HashSet<&str> = files.iter().map(|(name, _)| &**name).collect();
+        let names: Set<&str> = files.iter().map(|(name, _)| &**name).collect();
         // It may be a module that is only imported, which would be lost.
         let is_users = |name: &&&str| {
             name.ends_with(".wgsl")
@@ -152,11 +152,7 @@ impl OutDir {
     /// Writes headers beside those that are there, for an editor to use while the build fails.
     pub(crate) fn add_headers(&self, headers: &[(String, String)]) {
         let names = headers.iter().map(|it| &it.0).chain(self.earlier());
-        let list = String::from_iter(
-            BTreeSet::from_iter(names)
-                .into_iter()
-                .flat_map(|it| [it, "\n"]),
-        );
+        let list = String::from_iter(Set::from_iter(names).into_iter().flat_map(|it| [it, "\n"]));
         for (name, text) in [(Self::OUTPUT_LIST.into(), list)].iter().chain(headers) {
             let path = self.real.join(name);
             // The build's own errors matter more than a failure here.
@@ -184,12 +180,14 @@ impl OutDir {
             staged.push((name, file.map_err(|cause| failure(name, cause))?));
         }
         let names = files.iter().map(|(name, _)| name);
-        let now: BTreeSet<String> = names.filter(|it| is_listed(it)).cloned().collect();
-        let lines =
-            |names: &BTreeSet<String>| String::from_iter(names.iter().flat_map(|it| [it, "\n"]));
+        let now: Set<String> = names.filter(|it| is_listed(it)).cloned().collect();
+        let lines = |names: &Set<String>| String::from_iter(names.iter().flat_map(|it| [it, "\n"]));
         let list = self.real.join(Self::OUTPUT_LIST);
         // If the build is killed from here on, the next one knows of both sets.
-        files::write_if_changed(&list, lines(&(&now | self.earlier())).as_bytes())?;
+        files::write_if_changed(
+            &list,
+            lines(&now.iter().chain(self.earlier()).cloned().collect()).as_bytes(),
+        )?;
         for (name, file) in staged {
             file.commit().map_err(|cause| failure(name, cause))?;
         }

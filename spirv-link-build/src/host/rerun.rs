@@ -7,7 +7,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::consulted::Consulted;
-use crate::base::{Diagnostic, ErrorKind};
+use crate::base::{Diagnostic, ErrorKind, Set, Sort};
 
 /// Watches files that exist.
 pub(crate) fn print_files(files: &[PathBuf]) {
@@ -91,7 +91,7 @@ pub(crate) fn print_rerun(
         (!is_covered(&folders, path)).then_some(path)
     });
     let mut paths: Vec<&Path> = files.chain(folders.iter().copied()).collect();
-    paths.sort_unstable_by_key(|path| path.as_os_str());
+    paths.order_by_key(|path| path.as_os_str());
     print_paths(paths);
     for name in &consulted.environment {
         println!("cargo::rerun-if-env-changed={name}");
@@ -110,7 +110,7 @@ fn holders(files: &[PathBuf]) -> BTreeSet<PathBuf> {
         .iter()
         .flat_map(|file| std::iter::successors(Some(file.clone()), follow).take(MOST_LINKS));
     let parents =
-        HashSet::<_>::from_iter(hops.filter_map(|hop| Some(hop.parent()?.as_os_str().to_owned())));
+        Set::<_>::from_iter(hops.filter_map(|hop| Some(hop.parent()?.as_os_str().to_owned())));
     let links = parents
         .iter()
         .flat_map(|it| Path::new(it).ancestors())

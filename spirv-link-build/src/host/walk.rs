@@ -7,7 +7,7 @@ use std::rc::Rc;
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result, Sort};
 use crate::host::consulted::{Consulted, is_missing};
 use crate::host::facts::Listing;
 use crate::host::out_dir::OutDir;
@@ -75,7 +75,7 @@ impl<'a> Walker<'a> {
                 },
             }
         }
-        files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+        files.order_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
         let names = files.iter().map(|it| it.relative.clone()).collect();
         consulted.listings.push(Listing {
             folder: folder.into(),
@@ -110,7 +110,7 @@ impl<'a> Walker<'a> {
             let matches = near.filter(|file| matcher.matches_with(&file.relative, OPTIONS));
             paths.extend(matches.map(|file| file.path.clone()));
         }
-        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        paths.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         paths.dedup();
         Ok(paths)
     }
@@ -149,7 +149,7 @@ pub(crate) fn files_in(folder: &Path) -> Option<Vec<String>> {
         entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_file()) || it.path().is_file());
     let mut names = Vec::from_iter(files.filter_map(|it| it.file_name().into_string().ok()));
     names.retain(|name| !is_hidden_or_backup(name.as_bytes()));
-    names.sort_unstable();
+    names.order();
     Some(names)
 }
 

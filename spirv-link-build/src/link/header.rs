@@ -1,11 +1,9 @@
 //! What a module has only one of: version, memory model, each instruction set, each entry point.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::Capability;
 
 use super::conflict;
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Map, Result, Set, Sort};
 use crate::module::{InputFile, Module, Role};
 
 pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Result<()> {
@@ -24,7 +22,7 @@ pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Resul
     }
 
     // A line that names no file says the same of every input.
-    let mut seen = HashSet::new();
+    let mut seen = Set::new();
     let mut previous: &[u32] = &[];
     let history = module.history.iter().copied().filter(|&inst| {
         let words = module.words(inst);
@@ -69,7 +67,7 @@ fn versions(module: &Module, options: &LinkOptions) -> Result<()> {
 /// A ray-tracing pipeline has several shaders of a stage, and GLSL calls each `main`. Those that
 /// clash get the names of their files, with the folders if need be.
 fn name_ray_shaders(module: &mut Module) {
-    let mut clashes: HashMap<_, Vec<usize>> = HashMap::new();
+    let mut clashes: Map<_, Vec<usize>> = Map::new();
     for (at, entry) in module.entry_points.iter().enumerate() {
         if entry.stage.is_ray_tracing() && !module.has_role(entry.function, Role::SpareEntry) {
             clashes
@@ -94,7 +92,7 @@ fn name_ray_shaders(module: &mut Module) {
             .unwrap_or(1);
         let names = (1..=deepest)
             .map(named)
-            .find(|names| HashSet::<&String>::from_iter(names).len() == names.len());
+            .find(|names| Set::<&String>::from_iter(names).len() == names.len());
         for (at, name) in group.into_iter().zip(names.unwrap_or_default()) {
             module.entry_points[at].name = name;
         }
@@ -112,7 +110,7 @@ fn name_after(path: &str, parts: usize, entry: &str) -> String {
 
 fn entry_points(module: &mut Module) -> Result<()> {
     let is_spare = |function| module.has_role(function, Role::SpareEntry);
-    let mut owners = HashMap::with_capacity(module.entry_points.len());
+    let mut owners = Map::new();
     let (mut errors, mut dropped) = (Vec::new(), Vec::new());
     for (at, entry) in module.entry_points.iter().enumerate() {
         let owner = owners.entry((entry.stage, &entry.name)).or_insert(at);
@@ -136,7 +134,7 @@ fn entry_points(module: &mut Module) -> Result<()> {
     }
     Error::check(errors)?;
 
-    dropped.sort_unstable();
+    dropped.order();
     for at in dropped.into_iter().rev() {
         drop_entry_point(module, at);
     }

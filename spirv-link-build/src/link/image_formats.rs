@@ -1,12 +1,10 @@
 //! A GLSL parameter cannot state a storage image's format, so glslang writes calls whose argument is
 //! of another type. Each such call goes to a copy of its function that takes the argument's type.
 
-use std::collections::{BTreeSet, HashMap};
-
 use spirv::{ImageFormat, Op, StorageClass};
 
 use crate::analysis::FunctionIndex;
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Field, Id, ImageUse, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -27,7 +25,7 @@ pub(crate) fn match_image_formats(module: &mut Module) -> Result<()> {
     }
     let positions = FunctionIndex::new(module);
     let mut editor = Editor::with_limit(module, MOST_INSTRUCTIONS);
-    let (mut copies, mut redirected) = (HashMap::new(), Vec::new());
+    let (mut copies, mut redirected) = (Map::new(), Vec::new());
     // Copies join the end of the list, and have their own calls looked at in turn.
     let mut at = 0;
     while at < editor.functions.len() {
@@ -87,7 +85,7 @@ fn copy(editor: &mut Editor, at: usize, types: &[(usize, Id)]) -> Result<Id> {
     editor.owner = original.def.id;
     editor.spend(original.body.len())?;
     let function = editor.clone_function(&original);
-    let (parameters, mut changed) = (Vec::from_iter(function.parameters()), BTreeSet::new());
+    let (parameters, mut changed) = (Vec::from_iter(function.parameters()), Set::new());
     for &(index, ty) in types {
         editor.module.set(parameters[index], Field::RESULT_TYPE, ty);
         changed.insert(parameters[index].id);

@@ -3,14 +3,12 @@
 //! An importer declares what it takes from such a module, with a note that names the module's file.
 //! Each of those declarations means the module's own, whatever other files have of that name.
 
-use std::collections::HashMap;
-
 use spirv::Decoration;
 
 use super::conflict;
 use super::globals::redirect;
 use super::header::drop_entry_point;
-use crate::base::Result;
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module, Role};
 
 /// Where the imports of one input are sought.
@@ -90,7 +88,7 @@ pub(super) fn bind_variables(module: &mut Module, scopes: Scopes) -> Result<Vec<
 
 /// A module that is compiled with two sets of defines still has each of its variables once.
 fn share_state_of_twins(module: &mut Module, scopes: Scopes) {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
+    let mut counts: Map<&str, usize> = Map::new();
     for file in &module.files {
         *counts.entry(&file.name).or_default() += 1;
     }
@@ -122,11 +120,11 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     }
     // A module's own declaration wins over that of one which was composed into it.
     own.retain(|&id| !module.is_stage_io(id));
-    own.sort_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
+    own.order_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
     let named = own
         .into_iter()
         .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));
-    let named = HashMap::<_, _>::from_iter(named);
+    let named = Map::<_, _>::from_iter(named);
     let pairs = imports.into_iter().map(|id| {
         let key = (scopes.source_of(module, id), module.display_name(id));
         match named.get(&key) {

@@ -1,12 +1,10 @@
 //! glslang lays out an array whose length is computed from specialization constants as if it had one
 //! element. What follows the array then lies within it.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use crate::analysis::{Defaults, members_of};
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Map, Result};
 use crate::module::{Id, Inst, Module, View};
 
 pub(crate) fn check_overlaps(module: &Module) -> Result<()> {
@@ -20,7 +18,7 @@ pub(crate) fn check_overlaps(module: &Module) -> Result<()> {
     }
     let defaults = Defaults::new(module);
     // For each type that holds such an array: the array's name, and the offset of its last element.
-    let mut ends: HashMap<Id, (String, u64)> = HashMap::new();
+    let mut ends: Map<Id, (String, u64)> = Map::new();
     for ty in crate::module::ordered_globals(module) {
         let refuse = |array: &str, next: &str| {
             let message = format!("`{array}` has a computed length, and {next} lies within it");

@@ -1,13 +1,11 @@
 //! A `WorkgroupSize` constant sets the size of every entry point in its module. After linking it
 //! must set only those of its own file.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::conflict;
 use crate::analysis::{Uses, WorkgroupSize};
-use crate::base::{ErrorKind, LinkOptions, Result, Target, Version};
+use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Sort, Target, Version};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -21,7 +19,7 @@ fn sized_entries(module: &Module) -> Vec<Id> {
         .iter()
         .filter(|entry| entry.stage.has_workgroups());
     let mut functions: Vec<Id> = sized.map(|entry| entry.function).collect();
-    functions.sort_unstable();
+    functions.order();
     functions.dedup();
     functions
 }
@@ -66,7 +64,7 @@ fn size_constants(module: &Module) -> Result<Vec<Inst>> {
 /// library, which has none, stays.
 pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializable> {
     let constants = size_constants(module)?.into_iter();
-    let constants: BTreeMap<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
+    let constants: Map<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
     let (mut specializable, mut sizes, tiled) = (Vec::new(), Vec::new(), tiled_entries(module));
     for entry in sized_entries(module) {
         let Some(&constant) = constants.get(&module.file_of(entry)) else {
@@ -109,7 +107,7 @@ pub(crate) fn settle_workgroup_sizes(
 }
 
 /// The functions and globals that use `constant`.
-fn readers(module: &Module, constant: Id) -> BTreeSet<Id> {
+fn readers(module: &Module, constant: Id) -> Set<Id> {
     let reads =
         |&inst: &Inst| !inst.is_extended() && module.used_ids(inst).any(|id| id == constant);
     let functions = module
@@ -142,7 +140,7 @@ fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<(
     let Some(&first) = entries.first() else {
         return Ok(());
     };
-    let sizes = BTreeMap::from_iter(module.workgroup_modes());
+    let sizes = Map::from_iter(module.workgroup_modes());
     let other = entries.iter().find(|it| sizes.get(it) != sizes.get(&first));
     if let (Some(&size), None) = (sizes.get(&first), other) {
         return redefine(module, constant, size);
@@ -185,7 +183,7 @@ fn keep_specializable(
     let Some(&first) = specializable.0.first() else {
         return Ok(());
     };
-    let sizes = BTreeMap::from_iter(module.workgroup_modes());
+    let sizes = Map::from_iter(module.workgroup_modes());
     let Some(&WorkgroupSize::Constants(parts)) = sizes.get(&first) else {
         return Ok(());
     };

@@ -3,15 +3,13 @@
 //! SPIR-V says so with a null initialiser, which Vulkan allows only with a device feature and naga
 //! not at all. wgpu zeroes these variables itself; for Vulkan each entry point gets a prologue.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::{
     BuiltIn, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope,
     StorageClass,
 };
 
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{Result, Target};
+use crate::base::{Map, Result, Set, Target};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 
@@ -29,7 +27,7 @@ pub(crate) fn zero_workgroup_memory(
     if zeros.is_empty() || target == Target::Wgpu {
         return Ok(());
     }
-    let (positions, mut done) = (FunctionIndex::new(&editor), BTreeSet::new());
+    let (positions, mut done) = (FunctionIndex::new(&editor), Set::new());
     for (at, reach) in graph.reaches.iter().enumerate() {
         let entry = editor.entry_points[at].function;
         let reached = reach.ids.iter();
@@ -45,8 +43,8 @@ pub(crate) fn zero_workgroup_memory(
 }
 
 /// Removes each null initialiser of a workgroup variable, and gives it by its variable.
-fn take_initialisers(editor: &mut Editor) -> Result<BTreeMap<Id, Id>> {
-    let mut zeros = BTreeMap::new();
+fn take_initialisers(editor: &mut Editor) -> Result<Map<Id, Id>> {
+    let mut zeros = Map::new();
     for at in 0..editor.globals.len() {
         let inst = editor.globals[at];
         if let View::Variable {

@@ -4,6 +4,7 @@ use spirv::Op;
 
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind};
 use super::{Id, Inst, decode_string};
+use crate::base::Sort;
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
@@ -66,7 +67,7 @@ fn result_ids(mut words: &[u32]) -> Vec<u32> {
         ids.extend(info.and_then(|info| own.get(info.result)));
         words = rest;
     }
-    ids.sort_unstable();
+    ids.order();
     ids.dedup();
     ids
 }

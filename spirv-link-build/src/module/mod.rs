@@ -27,7 +27,6 @@ mod verify;
 mod view;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 pub(crate) use attached::Decorate;
@@ -42,7 +41,7 @@ pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
 
-use crate::base::{BindPoint, Stage, Version};
+use crate::base::{BindPoint, Map, Set, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
@@ -194,8 +193,8 @@ pub(crate) struct Move {
 pub struct Module {
     pub(crate) version: Version,
     /// Raw words, since newer capabilities than the `spirv` crate knows pass through.
-    pub(crate) capabilities: BTreeSet<u32>,
-    pub(crate) extensions: BTreeSet<String>,
+    pub(crate) capabilities: Set<u32>,
+    pub(crate) extensions: Set<String>,
     /// Each `OpExtInstImport`.
     pub(crate) ext_sets: Vec<Inst>,
     pub(crate) addressing: u32,
@@ -217,18 +216,18 @@ pub struct Module {
     /// Non-semantic instructions that follow the functions.
     pub(crate) trailer: Vec<Inst>,
     /// The `OpLine` in force at a global or a function.
-    pub(crate) lines: BTreeMap<Id, Inst>,
-    pub(crate) notes: BTreeMap<Id, Note>,
+    pub(crate) lines: Map<Id, Inst>,
+    pub(crate) notes: Map<Id, Note>,
     pub(crate) files: Vec<InputFile>,
     /// For an id made since reading: the id from a file that it derives from.
-    pub(crate) derived_from: BTreeMap<Id, Id>,
+    pub(crate) derived_from: Map<Id, Id>,
     /// The types that lie in memory in the place of the arrays and matrices that were declared.
-    pub(crate) stand_ins: BTreeMap<Id, StandIn>,
+    pub(crate) stand_ins: Map<Id, StandIn>,
     /// The module as it was before buffers were padded, which still has their declared types.
     pub(crate) unpadded: Option<Box<Module>>,
     /// For each part of an input or output that has been split: the name of the whole.
-    pub(crate) split_from: BTreeMap<Id, String>,
-    pub(crate) moves: BTreeMap<Id, Move>,
+    pub(crate) split_from: Map<Id, String>,
+    pub(crate) moves: Map<Id, Move>,
     /// Resources, or specialization constants, that one file put on one slot.
     pub(crate) aliases: Vec<[Id; 2]>,
     /// The resources and specialization constants that a file with an entry point declares.
@@ -251,8 +250,8 @@ impl Module {
     pub(crate) fn empty(version: Version) -> Self {
         Self {
             version,
-            capabilities: BTreeSet::new(),
-            extensions: BTreeSet::new(),
+            capabilities: Set::new(),
+            extensions: Set::new(),
             ext_sets: Vec::new(),
             addressing: spirv::AddressingModel::Logical as u32,
             memory: spirv::MemoryModel::GLSL450 as u32,
@@ -265,14 +264,14 @@ impl Module {
             globals: Vec::new(),
             functions: Vec::new(),
             trailer: Vec::new(),
-            lines: BTreeMap::new(),
-            notes: BTreeMap::new(),
+            lines: Map::new(),
+            notes: Map::new(),
             files: Vec::new(),
-            derived_from: BTreeMap::new(),
-            stand_ins: BTreeMap::new(),
+            derived_from: Map::new(),
+            stand_ins: Map::new(),
             unpadded: None,
-            split_from: BTreeMap::new(),
-            moves: BTreeMap::new(),
+            split_from: Map::new(),
+            moves: Map::new(),
             aliases: Vec::new(),
             declared_by_shaders: Vec::new(),
             tracked: Vec::new(),

@@ -4,6 +4,7 @@ use spirv::Op;
 
 use super::grammar::{self, Class};
 use super::{Id, Inst, Module};
+use crate::base::Map;
 
 /// Not a global, or already placed.
 const SETTLED: u8 = 0;
@@ -21,7 +22,7 @@ pub(crate) fn ordered_globals(module: &Module) -> Vec<Inst> {
         states[inst.id.index()] = WAITING;
     }
     // Each with whether it has been written.
-    let mut forward: std::collections::BTreeMap<Id, (Inst, bool)> = module
+    let mut forward: Map<Id, (Inst, bool)> = module
         .forward_pointers
         .iter()
         .map(|&inst| (module.id(inst, 1), (inst, false)))

@@ -1,7 +1,6 @@
 //! Reads a file's words into a module's sections.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use spirv::{MAGIC_NUMBER, Op};
 
@@ -11,7 +10,7 @@ use super::verify::Verifier;
 use super::{
     EntryPoint, Function, Id, InputFile, Inst, Module, Note, PORTABLE_ID_BOUND, decode_string,
 };
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Stage, Version};
+use crate::base::{Diagnostic, ErrorKind, Location, Map, Result, Stage, Version};
 
 /// All files of one module together: 1 GiB.
 const MAX_WORDS: usize = 1 << 28;
@@ -140,7 +139,7 @@ impl Module {
             source,
             line: None,
             note: None,
-            notes: BTreeMap::new(),
+            notes: Map::new(),
         };
         placer.run(&insts)?;
         let source = placer.source;
@@ -189,7 +188,7 @@ struct Placer<'a> {
     /// The note for the next global or function.
     note: Option<Note>,
     /// By the id of the `OpString` that spells it.
-    notes: BTreeMap<Id, Note>,
+    notes: Map<Id, Note>,
 }
 
 impl Placer<'_> {

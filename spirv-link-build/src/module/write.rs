@@ -1,11 +1,10 @@
 //! Writes a module out, with ids numbered in order of definition.
 
-use std::collections::{BTreeMap, HashSet};
-
 use spirv::{Capability, MAGIC_NUMBER, Op};
 
 use super::order::ordered_globals;
 use super::{Function, Id, Inst, Module, as_factors, encode_string};
+use crate::base::{Map, Set};
 
 /// The generator word: Khronos's number for tools that have none of their own.
 const GENERATOR: u32 = 0;
@@ -19,7 +18,7 @@ struct Writer<'a> {
     names: Vec<Inst>,
     decorations: Vec<Inst>,
     /// The output number of each note's `OpString`; empty if notes are not written.
-    notes: BTreeMap<String, u32>,
+    notes: Map<String, u32>,
     /// The global `OpLine` in force; `Inst::NONE` for a note's.
     line: Option<Inst>,
 }
@@ -43,7 +42,7 @@ impl Module {
             next: 1,
             names: Vec::new(),
             decorations: Vec::new(),
-            notes: BTreeMap::new(),
+            notes: Map::new(),
             line: None,
         };
         for section in [&self.ext_sets, &self.strings, &globals] {
@@ -258,7 +257,7 @@ fn drop_repeats(module: &Module, list: &mut Vec<Inst>, first: usize) {
             _ => (0, 1 << (arena[at + 2] % 64)),
         };
         if seen[row as usize] & bit != 0 {
-            let mut seen = HashSet::new();
+            let mut seen = Set::new();
             let tail: Vec<Inst> = list
                 .drain(first..)
                 .filter(|&inst| seen.insert(module.words(inst)))

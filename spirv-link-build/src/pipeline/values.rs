@@ -1,9 +1,8 @@
 //! What goes into a link, and what comes out.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Set};
 use crate::link::ImportScope;
 use crate::module::{Module, words_from_bytes};
 use crate::reflect::{Reflection, Supplement};
@@ -59,5 +58,5 @@ pub(crate) struct Finished {
     pub supplement: Supplement,
     pub warnings: Vec<Diagnostic>,
     /// The pins that name something that an input declares, used or not.
-    pub used_pins: BTreeSet<String>,
+    pub used_pins: Set<String>,
 }

@@ -1,12 +1,11 @@
 //! The project and the shader crates that it uses, each with its manifest.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::config;
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Map, Result};
 use crate::compile::{IncludeDir, InputOptions, ModulePackage};
 use crate::host::consulted::{Consulted, is_missing};
 #[cfg(feature = "metadata")]
@@ -17,7 +16,7 @@ use crate::host::paths::FileNames;
 use crate::host::{cargo, files, paths, rerun};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PackageId(usize);
 
 impl PackageId {
@@ -40,7 +39,7 @@ pub(crate) struct Package {
 
 pub(crate) struct Packages {
     list: Vec<Rc<Package>>,
-    found: HashMap<(PackageId, String), Result<PackageId>>,
+    found: Map<(PackageId, String), Result<PackageId>>,
     pub(crate) names: FileNames,
     #[cfg(feature = "metadata")]
     metadata: CargoMetadata,
@@ -78,7 +77,7 @@ impl Packages {
                 .into(),
             ],
             names,
-            found: HashMap::new(),
+            found: Map::new(),
         })
     }
 
@@ -208,12 +207,11 @@ impl Package {
             name: names.name(&path),
             path,
         };
-        let inputs = manifest
-            .tables
-            .values()
-            .flat_map(|table| &table.inputs)
-            .rev();
-        let options = inputs.filter(|it| it.options != InputOptions::default());
+        let inputs = Vec::from_iter(manifest.tables.values().flat_map(|table| &table.inputs));
+        let options = inputs
+            .into_iter()
+            .rev()
+            .filter(|it| it.options != InputOptions::default());
         let options = options.map(|it| {
             (
                 paths::shown(&names.name(&paths::join(&root, &it.pattern.value))),

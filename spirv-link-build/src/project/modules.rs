@@ -1,17 +1,17 @@
 //! Finds the file of a module by its path.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result};
 use crate::compile::{Language, ModuleFile, ModulePackage, stage_of_extension};
 use crate::host::consulted::Consulted;
 use crate::host::paths::{self, FileNames};
 use crate::host::walk;
 
 /// The files of a folder that can be modules, by the name of the module, each with its rank.
-type Listing = BTreeMap<String, Vec<(Rank, String, Language)>>;
+type Listing = Map<String, Vec<(Rank, String, Language)>>;
 
 /// Of two files with one module's name, the lower is the module.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,14 +1,11 @@
 //! Entry points: their workgroup sizes, inputs and outputs.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
 use spirv::{Decoration, StorageClass};
 
 use super::type_list::TypeList;
 use super::{EntryPoint, StageVariable};
 use crate::analysis::{Defaults, Leaves, WorkgroupSize};
-use crate::base::Result;
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module};
 
 pub(super) fn entry_points(
@@ -19,8 +16,8 @@ pub(super) fn entry_points(
     let constant = module
         .workgroup_constants()
         .find_map(|it| module.workgroup_size(it));
-    let modes: HashMap<Id, WorkgroupSize> = module.workgroup_modes().collect();
-    let mut variables: HashMap<Id, Option<StageVariable>> = HashMap::new();
+    let modes: Map<Id, WorkgroupSize> = module.workgroup_modes().collect();
+    let mut variables: Map<Id, Option<StageVariable>> = Map::new();
 
     let mut entries = Vec::new();
     for entry in &module.entry_points {
@@ -40,13 +37,13 @@ pub(super) fn entry_points(
                 Some(StorageClass::Output) => &mut outputs,
                 _ => continue,
             };
-            if let Entry::Vacant(vacant) = variables.entry(id) {
-                vacant.insert(stage_variable(module, id, types)?);
+            if !variables.contains_key(&id) {
+                variables.insert(id, stage_variable(module, id, types)?);
             }
             list.extend(variables[&id].clone());
         }
         for list in [&mut inputs, &mut outputs] {
-            list.sort_by_key(|variable| (variable.location, variable.component));
+            list.order_by_key(|variable| (variable.location, variable.component));
             list.dedup();
         }
         entries.push(EntryPoint {

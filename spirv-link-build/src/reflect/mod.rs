@@ -10,8 +10,6 @@ mod supplement;
 mod type_list;
 mod types;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
@@ -26,7 +24,7 @@ pub use types::*;
 
 use crate::analysis::{CallGraph, Defaults, Symbol};
 pub use crate::base::Slot;
-use crate::base::{BindPoint, Result, Stage};
+use crate::base::{BindPoint, Map, Result, Set, Sort, Stage};
 use crate::module::{Id, Linkage, Module};
 
 pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
@@ -56,15 +54,15 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
                 .push(reflector.binding(variable, used_by)?),
         }
     }
-    reflection.bindings.sort_by_key(Binding::slot);
+    reflection.bindings.order_by_key(Binding::slot);
     add_symbols(module, &mut reflection);
     reflection.types = reflector.list.types;
     Ok(reflection)
 }
 
 /// Each resource and push-constant block that is used, with the entry points that use it.
-fn users(module: &Module) -> BTreeMap<Id, Vec<usize>> {
-    let mut users: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
+fn users(module: &Module) -> Map<Id, Vec<usize>> {
+    let mut users: Map<Id, Vec<usize>> = Map::new();
     for (entry, reach) in CallGraph::new(module).reaches.iter().enumerate() {
         for &id in &reach.ids {
             let is_listed = match module.storage_class(id) {
@@ -85,8 +83,8 @@ struct Reflector<'a> {
     defaults: &'a Defaults<'a>,
     list: TypeList<'a>,
 
-    sampling: HashMap<Id, Sampling>,
-    images: HashMap<Id, BTreeSet<String>>,
+    sampling: Map<Id, Sampling>,
+    images: Map<Id, Set<String>>,
 }
 
 impl Reflector<'_> {
@@ -95,7 +93,7 @@ impl Reflector<'_> {
             .iter()
             .map(|&at| self.module.entry_points[at].stage)
             .collect();
-        stages.sort();
+        stages.order();
         stages.dedup();
         stages
     }

@@ -1,16 +1,15 @@
 //! Which images and samplers are sampled, and which with a comparison. Their types do not say.
 
-use std::collections::{BTreeSet, HashMap};
-
 use spirv::{Op, StorageClass};
 
 use super::Sampling;
 use crate::analysis::FunctionIndex;
+use crate::base::{Map, Set};
 use crate::module::{Id, Module, View, grammar};
 
 /// Follows each sampling instruction's operand back to the variables that it can come from.
-pub(super) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
-    let mut found = HashMap::new();
+pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
+    let mut found = Map::new();
     if !module
         .globals
         .iter()
@@ -20,7 +19,7 @@ pub(super) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
     }
     let positions = FunctionIndex::new(module);
     // What flows into a parameter, a local variable or a function's result.
-    let mut inflows: HashMap<Id, Vec<Id>> = HashMap::new();
+    let mut inflows: Map<Id, Vec<Id>> = Map::new();
     let mut pending = Vec::new();
     for function in &module.functions {
         for &inst in &function.body {
@@ -62,8 +61,8 @@ pub(super) fn sampling_of(module: &Module) -> HashMap<Id, Sampling> {
 }
 
 /// By sampler: the names of the images that it is combined with, where both are named on the spot.
-pub(super) fn images_of_samplers(module: &Module) -> HashMap<Id, BTreeSet<String>> {
-    let mut found = HashMap::<_, BTreeSet<_>>::new();
+pub(super) fn images_of_samplers(module: &Module) -> Map<Id, Set<String>> {
+    let mut found = Map::<_, Set<_>>::new();
     if !module.globals.iter().any(|it| it.op == Op::TypeSampler) {
         return found;
     }

@@ -1,6 +1,6 @@
 //! What generated code needs to know and `report.json` has no place for.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use spirv::{Op, StorageClass};
@@ -11,7 +11,7 @@ use super::{
     VertexStruct,
 };
 use crate::analysis::Leaves;
-use crate::base::Stage;
+use crate::base::{Map, Set, Sort, Stage};
 use crate::module::{EntryPoint, Module};
 
 /// Far above what any device takes.
@@ -22,9 +22,9 @@ pub(crate) struct Supplement {
     /// By entry point, then by location. None unless it is a vertex stage that buffers can feed.
     pub attributes: Vec<Vec<Attribute>>,
     /// By the index of a type.
-    copies: BTreeMap<usize, Std140Copy>,
+    copies: Map<usize, Std140Copy>,
     /// By the index of a type: the size that its source states.
-    sizes: BTreeMap<usize, u64>,
+    sizes: Map<usize, u64>,
     /// Of all inputs, each once.
     pub constants: Vec<Constant>,
     pub vertex_structs: Vec<VertexStruct>,
@@ -87,7 +87,7 @@ impl Supplement {
         reflection: &mut Reflection,
         sources: impl Iterator<Item = &'a [u8]>,
     ) {
-        let (mut sizes, mut required) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let (mut sizes, mut required) = (Map::<_, Vec<_>>::new(), Set::new());
         let sources = sources
             .filter(|it| !it.is_empty())
             .filter_map(|it| serde_json::from_slice(it).ok());
@@ -123,7 +123,7 @@ impl Supplement {
             let Some(stated) = sizes.get(name) else {
                 continue;
             };
-            let offsets = HashSet::<_>::from_iter(members.iter().map(|it| it.offset));
+            let offsets = Set::<_>::from_iter(members.iter().map(|it| it.offset));
             let same = stated
                 .iter()
                 .filter(|it| it.offsets.iter().all(|&at| offsets.contains(&at.into())));
@@ -190,7 +190,7 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
         let first = leaves.list.first()?;
         Some(((first.location, first.components.start), id, leaves))
     }));
-    inputs.sort_by_key(|&(first, ..)| first);
+    inputs.order_by_key(|&(first, ..)| first);
     let mut attributes = Vec::new();
     for ((first, _), id, leaves) in inputs {
         let is_plain = leaves.is_whole && module.def(module.element_type(id)).op != Op::TypeStruct;

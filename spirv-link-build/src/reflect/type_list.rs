@@ -1,12 +1,10 @@
 //! Lists types, with the sizes, offsets and strides that decorations give them.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::types::{Member, Scalar, Shape, Type, TypeId};
 use crate::analysis::{Defaults, MatrixLayout, members_of};
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Map, Result};
 use crate::module::{Id, Module, StandIn, View};
 
 /// A type is listed once for each matrix layout that reaches it, so a small file can ask for many.
@@ -37,7 +35,7 @@ pub(super) struct TypeList<'a> {
     module: &'a Module,
     defaults: &'a Defaults<'a>,
     pub(super) types: Vec<Type>,
-    known: HashMap<(Id, MatrixLayout), TypeId>,
+    known: Map<(Id, MatrixLayout), TypeId>,
     /// Pointers whose pointee is still to be listed. Only they can close a cycle.
     pointers: Vec<(TypeId, Id)>,
 }
@@ -48,7 +46,7 @@ impl<'a> TypeList<'a> {
             module,
             defaults,
             types: Vec::new(),
-            known: HashMap::new(),
+            known: Map::new(),
             pointers: Vec::new(),
         }
     }

@@ -1,11 +1,9 @@
 //! Converts a value between two types that hold the same values in different layouts.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::Editor;
-use crate::base::{Error, ErrorKind, Result, Version};
+use crate::base::{Error, ErrorKind, Map, Result, Version};
 use crate::module::{Id, Module, View};
 
 /// The most instructions that one conversion may take.
@@ -83,7 +81,7 @@ impl Editor<'_> {
     /// The constant `value` as one of type `to`. `made` keeps those already converted.
     pub fn convert_constant(
         &mut self,
-        made: &mut HashMap<[Id; 2], Id>,
+        made: &mut Map<[Id; 2], Id>,
         value: Id,
         to: Id,
     ) -> Result<Id> {

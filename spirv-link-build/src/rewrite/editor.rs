@@ -1,13 +1,12 @@
 //! Writes code into a module.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use spirv::{Decoration, GlslStd450Op, Op, StorageClass};
 
 use super::intern::Interner;
 use crate::analysis::GLSL;
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result};
 use crate::module::{Field, Function, Id, Inst, Module, encode_string};
 
 /// Collects instructions, to take the place of one or to go into a function. It dereferences to the
@@ -275,7 +274,7 @@ impl<'m> Editor<'m> {
         let mut body = [&[function.def], &*function.body].concat();
         body.retain(|&inst| module.debug_number(inst, &sets).is_none());
         let results = body.iter().filter(|inst| inst.id != Id::NONE);
-        let fresh: BTreeMap<Id, Id> = results.map(|inst| (inst.id, module.fresh_id())).collect();
+        let fresh: Map<Id, Id> = results.map(|inst| (inst.id, module.fresh_id())).collect();
         for inst in &mut body {
             let original = inst.id;
             *inst = module.duplicate(*inst, *fresh.get(&original).unwrap_or(&Id::NONE));

@@ -1,13 +1,11 @@
 //! What entry points declare: their interface lists and their workgroup sizes.
 
-use std::collections::BTreeSet;
-
 use spirv::ExecutionMode::{LocalSize, LocalSizeId};
 use spirv::{Op, StorageClass};
 
 use super::Editor;
 use crate::analysis::{CallGraph, WorkgroupSize};
-use crate::base::{Result, Version};
+use crate::base::{Result, Set, Version};
 use crate::module::{Id, Inst, Module};
 
 impl Module {
@@ -48,7 +46,7 @@ impl Editor<'_> {
 
     /// Gives entry functions these sizes, in place of their own.
     pub fn set_workgroup_sizes(&mut self, sizes: &[(Id, WorkgroupSize)]) -> Result<()> {
-        let resized = BTreeSet::from_iter(sizes.iter().map(|&(function, _)| function));
+        let resized = Set::from_iter(sizes.iter().map(|&(function, _)| function));
         self.module.retain_modes(|module, mode| {
             !resized.contains(&module.mode_owner(mode)) || module.workgroup_size(mode).is_none()
         });

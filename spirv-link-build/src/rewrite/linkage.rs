@@ -1,11 +1,9 @@
 //! Marking a compiled file's functions as imports and exports.
 
-use std::collections::BTreeSet;
-
 use spirv::{Capability, Decoration, ExecutionMode, Op};
 
 use super::Editor;
-use crate::base::Result;
+use crate::base::{Result, Set};
 use crate::module::{
     Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, View,
     encode_string,
@@ -135,11 +133,11 @@ impl Editor<'_> {
         let (head, code) = entry.body.split_at(entry.code_start());
         let (moved, rest) = code.split_at(end + 1 - head.len());
         let used_in = |module: &Module, code: &[Inst]| {
-            BTreeSet::from_iter(code.iter().flat_map(|&it| module.used_ids(it)))
+            Set::from_iter(code.iter().flat_map(|&it| module.used_ids(it)))
         };
         let (used, made) = (
             used_in(self, moved),
-            BTreeSet::from_iter(moved.iter().map(|it| it.id)),
+            Set::from_iter(moved.iter().map(|it| it.id)),
         );
         let needed = head
             .iter()

@@ -1,10 +1,9 @@
 //! Drops the capabilities and extensions that nothing left in a module needs.
 
-use std::collections::BTreeSet;
-
 use rspirv::dr::Operand;
 use spirv::{AddressingModel, Capability, Op, StorageClass};
 
+use crate::base::Set;
 use crate::module::{Id, Inst, Module};
 
 fn extensions_of(capability: u32) -> Vec<&'static str> {
@@ -27,7 +26,7 @@ impl Module {
         if !contributes.contains(&true) || !contributes.contains(&false) {
             return;
         }
-        let (mut capabilities, mut extensions) = (BTreeSet::new(), Vec::new());
+        let (mut capabilities, mut extensions) = (Set::new(), Vec::new());
         for (file, _) in self
             .files
             .iter_mut()
@@ -38,7 +37,7 @@ impl Module {
             extensions.append(&mut file.extensions);
         }
         let name = |&inst: &Inst| self.text(inst).into_owned();
-        let mut extensions: BTreeSet<String> = extensions.iter().map(name).collect();
+        let mut extensions: Set<String> = extensions.iter().map(name).collect();
         for file in &self.files {
             capabilities.retain(|capability| !file.capabilities.contains(capability));
             extensions.retain(|own| file.extensions.iter().all(|inst| name(inst) != *own));

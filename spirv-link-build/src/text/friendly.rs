@@ -1,12 +1,11 @@
 //! Readable names for ids, chosen as `spirv-dis` chooses them.
 
-use std::collections::HashMap;
-
 use spirv::{BuiltIn, Decoration, Op};
 
 use super::number::Number;
 use super::scope::Scope;
 use super::words::name_of;
+use crate::base::Map;
 use crate::module::decode_string;
 use crate::module::grammar::{OpInfo, OperandKind};
 
@@ -15,9 +14,9 @@ const LONGEST: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct FriendlyNames {
-    by_id: HashMap<u32, String>,
+    by_id: Map<u32, String>,
     /// Each name in use, with the next suffix to try for it.
-    taken: HashMap<String, u32>,
+    taken: Map<String, u32>,
 }
 
 impl FriendlyNames {

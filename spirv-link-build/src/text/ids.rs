@@ -1,9 +1,8 @@
 //! Gives numbers to the ids of assembly text.
 
-use std::collections::{HashMap, HashSet};
-
 use super::fault::{Step, expected, fault};
 use super::lexer::Token;
+use crate::base::{Map, Set};
 
 pub(super) struct Named {
     pub(super) id: u32,
@@ -14,9 +13,9 @@ pub(super) struct Named {
 
 /// Numbers ids in the order in which they appear.
 pub(super) struct Ids<'a> {
-    by_name: HashMap<&'a str, Named>,
+    by_name: Map<&'a str, Named>,
     /// The numbers that the text gives itself, if they are to be preserved.
-    reserved: HashSet<u32>,
+    reserved: Set<u32>,
     next: u32,
     pub(super) bound: u32,
 }
@@ -26,7 +25,7 @@ impl<'a> Ids<'a> {
         let tokens = if preserve { tokens } else { &[] };
         let number = |token: &Token| token.text().strip_prefix('%')?.parse::<u32>().ok();
         Self {
-            by_name: HashMap::new(),
+            by_name: Map::new(),
             reserved: tokens.iter().filter_map(number).collect(),
             next: 0,
             bound: 1,

@@ -16,13 +16,13 @@ mod words;
 pub(crate) use assemble::{Assembly, assemble};
 pub(crate) use disassemble::{Style, disassemble};
 
-use crate::base::{Location, Result, TextFile, Version};
+use crate::base::{Location, Result, Set, TextFile, Version};
 use crate::module::Module;
 
 /// Each name that the text gives to an id, with the place where it first does so.
 pub(crate) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
     let tokens = lexer::tokenize(file.text.as_bytes()).unwrap_or_default();
-    let (mut names, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    let (mut names, mut seen) = (Vec::new(), Set::new());
     for at in 0..tokens.len() {
         let (id, name) = match &tokens[at..] {
             [op, id, name, ..] if op.bytes == b"OpName" => (id, name),

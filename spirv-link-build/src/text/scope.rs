@@ -1,10 +1,9 @@
 //! What the instructions so far say about ids: enough to read later literals and extended opcodes.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::number::Number;
+use crate::base::Map;
 use crate::module::decode_string;
 use crate::module::grammar::{ExtSet, OpInfo};
 
@@ -37,10 +36,10 @@ impl Import {
 #[derive(Default)]
 pub(super) struct Scope {
     /// Each scalar number type.
-    pub(super) types: HashMap<u32, Number>,
+    pub(super) types: Map<u32, Number>,
     /// Each value of such a type.
-    pub(super) values: HashMap<u32, Number>,
-    pub(super) imports: HashMap<u32, Import>,
+    pub(super) values: Map<u32, Number>,
+    pub(super) imports: Map<u32, Import>,
 }
 
 impl Scope {

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use rspirv::grammar::{debuginfo, opencl_debuginfo_100};
 
+use crate::base::Map;
 use crate::module::Linkage;
 use crate::module::grammar::{self, OpInfo, OperandKind};
 
-static OPCODES: LazyLock<HashMap<&str, &OpInfo>> = LazyLock::new(|| {
+static OPCODES: LazyLock<Map<&str, &OpInfo>> = LazyLock::new(|| {
     let all = grammar::by_opcode().iter().flatten();
     all.map(|&info| (info.name, info)).collect()
 });

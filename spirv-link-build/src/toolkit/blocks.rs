@@ -1,9 +1,8 @@
 //! A function's blocks, and a legal order for them.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
+use crate::base::Map;
 use crate::module::{Id, Inst, Module, grammar};
 
 /// The parameters, and each block with its label.
@@ -34,7 +33,7 @@ pub(super) fn targets<'a>(
 pub(super) fn ordered(module: &Module, body: &[Inst]) -> Vec<Inst> {
     let (head, blocks) = split(body);
     let blocks: Vec<&[Inst]> = blocks.collect();
-    let positions: HashMap<Id, usize> = blocks
+    let positions: Map<Id, usize> = blocks
         .iter()
         .enumerate()
         .map(|(at, block)| (block[0].id, at))

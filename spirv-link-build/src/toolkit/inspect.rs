@@ -6,7 +6,7 @@ use spirv::{Decoration, Op};
 
 use super::Operand;
 use crate::analysis::Uses;
-use crate::base::{Result, Stage};
+use crate::base::{Result, Set, Stage};
 use crate::module::{self, Id, Inst, Module, View};
 use crate::reflect::{Reflection, reflect};
 
@@ -155,7 +155,7 @@ impl<'a> Function<'a> {
                 View::FunctionCall { callee, .. } => Some(callee),
                 _ => None,
             });
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = Set::new();
         callees.filter(|&callee| seen.insert(callee)).collect()
     }
 }

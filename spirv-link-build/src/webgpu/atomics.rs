@@ -2,12 +2,10 @@
 //!
 //! naga gives such a target an atomic type, and then cannot load or store what holds it as a whole.
 
-use std::collections::HashSet;
-
 use spirv::{Op, StorageClass};
 
 use super::editor;
-use crate::base::Result;
+use crate::base::{Result, Set};
 use crate::module::{Id, Module, View, grammar};
 use crate::rewrite::Editor;
 
@@ -32,8 +30,8 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 type Holder = (StorageClass, Id);
 
 /// Every type on the way from a variable to the target of an atomic operation.
-fn holders(module: &Module) -> HashSet<Holder> {
-    let (mut holders, mut seen) = (HashSet::new(), HashSet::new());
+fn holders(module: &Module) -> Set<Holder> {
+    let (mut holders, mut seen) = (Set::new(), Set::new());
     let code = module.code();
     for inst in code.filter(|it| grammar::info(it.op).name.starts_with("Atomic")) {
         let [mut pointer] = module.operands(inst).leading();
@@ -53,13 +51,13 @@ fn holders(module: &Module) -> HashSet<Holder> {
     holders
 }
 
-fn holder(module: &Module, holders: &HashSet<Holder>, pointer: Id) -> Option<Holder> {
+fn holder(module: &Module, holders: &Set<Holder>, pointer: Id) -> Option<Holder> {
     let found = module.pointer(module.type_of(pointer));
     found.filter(|found| holders.contains(found))
 }
 
 /// A pointer to each part of what `pointer` points to; `None` if it can be copied whole.
-fn parts(editor: &mut Editor, holders: &HashSet<Holder>, pointer: Id) -> Result<Option<Vec<Id>>> {
+fn parts(editor: &mut Editor, holders: &Set<Holder>, pointer: Id) -> Result<Option<Vec<Id>>> {
     let Some((class, ty)) = holder(editor.module, holders, pointer) else {
         return Ok(None);
     };
@@ -71,7 +69,7 @@ fn parts(editor: &mut Editor, holders: &HashSet<Holder>, pointer: Id) -> Result<
     Ok(Some(pointers))
 }
 
-fn load(editor: &mut Editor, holders: &HashSet<Holder>, pointer: Id) -> Result<Id> {
+fn load(editor: &mut Editor, holders: &Set<Holder>, pointer: Id) -> Result<Id> {
     let ty = editor.pointee(pointer);
     let Some(parts) = parts(editor, holders, pointer)? else {
         return editor.load(pointer);
@@ -81,7 +79,7 @@ fn load(editor: &mut Editor, holders: &HashSet<Holder>, pointer: Id) -> Result<I
     editor.value(Op::CompositeConstruct, ty, &values)
 }
 
-fn store(editor: &mut Editor, holders: &HashSet<Holder>, pointer: Id, value: Id) -> Result<()> {
+fn store(editor: &mut Editor, holders: &Set<Holder>, pointer: Id, value: Id) -> Result<()> {
     let Some(parts) = parts(editor, holders, pointer)? else {
         return editor.store(pointer, value);
     };

@@ -1,7 +1,6 @@
 //! Loads a module with naga as wgpu will, and traces a refusal back to the user's source.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
@@ -9,7 +8,7 @@ use naga::valid::{FunctionError, ModuleInfo, ValidationError, ValidationFlags, V
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use super::{features, unsupported};
-use crate::base::{Diagnostic, Location, Result, catch_panic};
+use crate::base::{Diagnostic, Location, Result, Set, catch_panic};
 use crate::module::{Id, Module, grammar};
 
 const HEADER_WORDS: usize = 5;
@@ -247,8 +246,8 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
 
 /// The first variable or function that needs a type or constant, which files have in common.
 fn first_user(module: &Module, global: Id) -> Id {
-    let mut needing = HashSet::from([global]);
-    let needs = |needing: &HashSet<Id>, inst| module.used_ids(inst).any(|id| needing.contains(&id));
+    let mut needing = Set::from_iter([global]);
+    let needs = |needing: &Set<Id>, inst| module.used_ids(inst).any(|id| needing.contains(&id));
     if module.def(global).is_variable() || module.def(global).op == Op::Function {
         return global;
     }

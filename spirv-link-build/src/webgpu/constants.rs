@@ -1,20 +1,18 @@
 //! Constants. naga knows plain specialization constants, but nothing that is computed from them,
 //! and no infinity or NaN. Those are computed by the functions that use them.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Decoration, Op};
 
 use super::{editor, unsupported};
 use crate::analysis::{CallGraph, Defaults, FunctionIndex, WorkgroupSize};
-use crate::base::{Diagnostic, ErrorKind, Result, Stage};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Stage};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
 /// Returns a warning for each constant that can no longer be set.
 pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     let warnings = fix_sizes(module)?;
-    let mut derived = HashSet::new();
+    let mut derived = Set::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
         let varies = |id| derived.contains(&id) || module.def(id).is_specializable();
@@ -104,9 +102,9 @@ fn workgroup_sizes(module: &Module) -> Vec<(Id, [Id; 3])> {
 
 /// The defaults of `roots`, each given with its role, and of the specialization constants that they
 /// depend on; and a warning for each of those.
-fn values_of(module: &Module, roots: &[(Id, &str)]) -> Result<(HashMap<Id, u64>, Vec<Diagnostic>)> {
-    let (mut values, mut warnings) = (HashMap::new(), Vec::new());
-    let (defaults, mut seen) = (Defaults::new(module), HashSet::new());
+fn values_of(module: &Module, roots: &[(Id, &str)]) -> Result<(Map<Id, u64>, Vec<Diagnostic>)> {
+    let (mut values, mut warnings) = (Map::new(), Vec::new());
+    let (defaults, mut seen) = (Defaults::new(module), Set::new());
     for &(root, role) in roots {
         let unknown = || {
             let construct = format!("{role} that cannot be computed at build time");
@@ -143,7 +141,7 @@ fn warning(module: &Module, constant: Id, role: &str) -> Option<Diagnostic> {
 }
 
 /// An initialiser must be a constant, so a derived one becomes a store.
-fn store_initialisers(editor: &mut Editor, derived: &HashSet<Id>) -> Result<()> {
+fn store_initialisers(editor: &mut Editor, derived: &Set<Id>) -> Result<()> {
     let value_of = |module: &Module, id| module.initializer(id).filter(|it| derived.contains(it));
     for function in 0..editor.functions.len() {
         editor.owner = editor.functions[function].def.id;
@@ -175,7 +173,7 @@ fn store_initialisers(editor: &mut Editor, derived: &HashSet<Id>) -> Result<()> 
 }
 
 /// Computes the derived constants that a function uses at its start, where a driver folds them.
-fn compute_in(editor: &mut Editor, function: usize, derived: &HashSet<Id>) -> Result<()> {
+fn compute_in(editor: &mut Editor, function: usize, derived: &Set<Id>) -> Result<()> {
     let (module, body) = (
         &*editor.module,
         editor.module.functions[function].body.clone(),
@@ -183,7 +181,7 @@ fn compute_in(editor: &mut Editor, function: usize, derived: &HashSet<Id>) -> Re
     editor.owner = module.functions[function].def.id;
     let operands = body.iter().flat_map(|&inst| module.used_ids(inst));
     let mut pending: Vec<Id> = operands.filter(|id| derived.contains(id)).collect();
-    let mut computed: HashMap<Id, Id> = HashMap::new();
+    let mut computed: Map<Id, Id> = Map::new();
     while let Some(&id) = pending.last() {
         let def = editor.def(id);
         let before = pending.len();

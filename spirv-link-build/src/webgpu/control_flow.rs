@@ -1,21 +1,19 @@
 //! Discarding, and switches.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::Op;
 
 use super::editor;
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut editor = editor(module);
-    let mut falls = HashMap::new();
+    let mut falls = Map::new();
     for function in &editor.module.functions {
         add_fallthroughs(editor.module, function, &mut falls);
     }
-    let entered: HashSet<Id> = falls.values().copied().collect();
+    let entered: Set<Id> = falls.values().copied().collect();
     let (mut discard, mut nothing) = (None, None);
     editor.rewrite(|editor, inst| {
         match inst.op {
@@ -50,8 +48,8 @@ fn call_only(editor: &mut Editor, op: Op, made: &mut Option<Id>) -> Result<()> {
 }
 
 /// Records each case that falls through, with the case that it falls into.
-fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id, Id>) {
-    let (mut successors, mut switches) = (HashMap::<Id, Vec<Id>>::new(), Vec::new());
+fn add_fallthroughs(module: &Module, function: &Function, falls: &mut Map<Id, Id>) {
+    let (mut successors, mut switches) = (Map::<Id, Vec<Id>>::new(), Vec::new());
     let (mut block, mut merge) = (Id::NONE, Id::NONE);
     for &inst in &function.body {
         match inst.op {
@@ -68,10 +66,10 @@ fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id
         }
     }
     for (header, merge) in switches {
-        let mut seen = HashSet::from([header, merge]);
+        let mut seen = Set::from_iter([header, merge]);
         let cases = successors[&header].iter().copied();
         let cases: Vec<Id> = cases.filter(|&case| seen.insert(case)).collect();
-        let is_case: HashSet<&Id> = cases.iter().collect();
+        let is_case: Set<&Id> = cases.iter().collect();
         for &case in &cases {
             let mut pending = vec![case];
             while let Some(block) = pending.pop() {
@@ -92,7 +90,7 @@ fn add_fallthroughs(module: &Module, function: &Function, falls: &mut HashMap<Id
 ///
 /// So where a case falls through or has several values, the cases are numbered in the order of
 /// falling, and the selector is turned into such a number.
-fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &HashMap<Id, Id>) -> Result<()> {
+fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &Map<Id, Id>) -> Result<()> {
     let View::Switch {
         selector,
         default,
@@ -116,7 +114,7 @@ fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &HashMap<Id, Id>) ->
 
     let order = in_falling_order(&labels, falls);
     if order.len() < labels.len() || labels.iter().any(|label| falls.contains_key(label)) {
-        let numbers: HashMap<Id, u32> = order.iter().copied().zip(0..).collect();
+        let numbers: Map<Id, u32> = order.iter().copied().zip(0..).collect();
         let boolean = editor.booleans_like(ty);
         let constant = |editor: &mut Editor, value| editor.constant(Op::Constant, ty, &[value]);
         // Nothing may stand between the switch and its merge instruction.
@@ -138,10 +136,10 @@ fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &HashMap<Id, Id>) ->
 }
 
 /// Each label once, directly after the one that falls into it, and otherwise as given.
-fn in_falling_order(labels: &[Id], falls: &HashMap<Id, Id>) -> Vec<Id> {
-    let entered: HashSet<&Id> = labels.iter().filter_map(|label| falls.get(label)).collect();
+fn in_falling_order(labels: &[Id], falls: &Map<Id, Id>) -> Vec<Id> {
+    let entered: Set<&Id> = labels.iter().filter_map(|label| falls.get(label)).collect();
     let heads = labels.iter().filter(|label| !entered.contains(label));
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let (mut order, mut seen) = (Vec::new(), Set::new());
     // Only a malformed switch, whose cases fall in a circle, has labels that no head leads to.
     for &head in heads.chain(labels) {
         let chain = std::iter::successors(Some(head), |label| falls.get(label).copied());

@@ -2,17 +2,15 @@
 //!
 //! naga refuses such an image unless its type says that it holds depth, which GLSL's does not.
 
-use std::collections::{BTreeSet, HashSet};
-
 use spirv::{Op, StorageClass};
 
 use super::editor;
 use super::images::image;
-use crate::base::Result;
+use crate::base::{Result, Set};
 use crate::module::{Field, Id, Module, View, grammar};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    let (mut compared, mut read) = (BTreeSet::new(), BTreeSet::new());
+    let (mut compared, mut read) = (Set::new(), Set::new());
     for inst in module.code() {
         if let Some(access) = module.image_access(inst) {
             let uses = if grammar::info(inst.op).name.contains("Dref") {
@@ -23,8 +21,8 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             uses.insert(image(module, access.image).variable);
         }
     }
-    let (mut editor, mut changed) = (editor(module), HashSet::<Id>::new());
-    for &variable in compared.intersection(&read) {
+    let (mut editor, mut changed) = (editor(module), Set::<Id>::new());
+    for &variable in compared.iter().filter(|&it| read.contains(it)) {
         if let Some(ty) = editor.as_depth_image(editor.content_type(variable)) {
             let ty = editor.ty(Op::TypeImage, &ty);
             editor.retype(variable, StorageClass::UniformConstant, ty);

@@ -5,17 +5,15 @@
 //! loaded afresh before each instruction that uses one. A function that takes handles is copied
 //! for each combination of variables that it is called with; only array indices are still passed.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Decoration, Op, StorageClass};
 
 use super::{editor, strip};
-use crate::base::{Error, Result, sampler_name};
+use crate::base::{Error, Map, Result, Set, sampler_name};
 use crate::module::{Function, Id, Ids, Inst, Module, View};
 use crate::rewrite::Editor;
 
 /// A variable, or an element of one.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Handle {
     variable: Id,
     index: Option<Id>,
@@ -39,9 +37,9 @@ pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
     let functions = std::mem::take(&mut module.functions);
     let mut resolver = Resolver {
         editor: editor(module),
-        globals: HashMap::new(),
-        templates: HashMap::new(),
-        instances: HashMap::new(),
+        globals: Map::new(),
+        templates: Map::new(),
+        instances: Map::new(),
         pending: Vec::new(),
     };
     let mut pairs = Vec::new();
@@ -62,7 +60,7 @@ pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
         {
             resolver.templates.insert(function.def.id, function);
         } else {
-            resolver.pending.push((function, HashMap::new()));
+            resolver.pending.push((function, Map::new()));
         }
     }
     while let Some((function, values)) = resolver.pending.pop() {
@@ -70,7 +68,7 @@ pub(crate) fn split_samplers(module: &mut Module) -> Result<Vec<(Id, Id)>> {
     }
 
     module.remove_dead_code();
-    let live: HashSet<Id> = module.globals.iter().map(|inst| inst.id).collect();
+    let live: Set<Id> = module.globals.iter().map(|inst| inst.id).collect();
     pairs.retain(|(_, sampler)| live.contains(sampler));
     Ok(pairs)
 }
@@ -105,13 +103,13 @@ fn split(editor: &mut Editor, variable: Id) -> Option<Id> {
 
 struct Resolver<'m> {
     editor: Editor<'m>,
-    globals: HashMap<Id, Value>,
+    globals: Map<Id, Value>,
     /// The functions that take handles.
-    templates: HashMap<Id, Function>,
+    templates: Map<Id, Function>,
     /// The copy of a template for its handles, in which an index is a constant or stands for its type.
-    instances: HashMap<(Id, Vec<Value>), Id>,
+    instances: Map<(Id, Vec<Value>), Id>,
     /// Functions still to resolve, with the values of their former parameters.
-    pending: Vec<(Function, HashMap<Id, Value>)>,
+    pending: Vec<(Function, Map<Id, Value>)>,
 }
 
 impl Resolver<'_> {
@@ -119,7 +117,7 @@ impl Resolver<'_> {
         self.editor.is_handle(self.editor.type_of(value))
     }
 
-    fn lookup(&self, values: &HashMap<Id, Value>, id: Id) -> Result<Value> {
+    fn lookup(&self, values: &Map<Id, Value>, id: Id) -> Result<Value> {
         let found = values.get(&id).or_else(|| self.globals.get(&id));
         found.cloned().ok_or_else(|| self.chosen_at_run_time())
     }
@@ -133,7 +131,7 @@ impl Resolver<'_> {
             .into()
     }
 
-    fn resolve(&mut self, function: Function, mut values: HashMap<Id, Value>) -> Result<()> {
+    fn resolve(&mut self, function: Function, mut values: Map<Id, Value>) -> Result<()> {
         self.editor.owner = function.def.id;
         for &inst in &function.body {
             let is_known = |id: Id| values.contains_key(&id) || self.globals.contains_key(&id);
@@ -187,7 +185,7 @@ impl Resolver<'_> {
     }
 
     /// The value of an instruction whose result is a handle.
-    fn derive(&self, inst: Inst, values: &HashMap<Id, Value>) -> Result<Value> {
+    fn derive(&self, inst: Inst, values: &Map<Id, Value>) -> Result<Value> {
         let lookup = |id| self.lookup(values, id);
         match self.editor.view(inst) {
             View::Load { pointer } => lookup(pointer),
@@ -246,7 +244,7 @@ impl Resolver<'_> {
     }
 
     /// The handles among a call's arguments, and what is still passed: the others, then indices.
-    fn arguments(&self, given: Ids, values: &HashMap<Id, Value>) -> Result<(Vec<Value>, Vec<Id>)> {
+    fn arguments(&self, given: Ids, values: &Map<Id, Value>) -> Result<(Vec<Value>, Vec<Id>)> {
         let (opaque, mut passed): (Vec<Id>, Vec<Id>) = given.partition(|&id| self.is_handle(id));
         let mut handles = Vec::new();
         for argument in opaque {
@@ -278,7 +276,7 @@ impl Resolver<'_> {
         let mut function = self.editor.clone_function(template);
         let (opaque, mut parameters): (Vec<_>, Vec<_>) =
             function.parameters().partition(|p| self.is_handle(p.id));
-        let mut values = HashMap::new();
+        let mut values = Map::new();
         for (parameter, mut value) in opaque.into_iter().zip(key.1.clone()) {
             for index in value.iter_mut().filter_map(|handle| handle.index.as_mut()) {
                 if self.editor.def(*index).op != Op::Constant {

@@ -5,14 +5,12 @@
 //! in push constants, so there each array becomes a struct of its elements. Pointers to anything
 //! that has changed are tracked as lists of indices, and loads and stores go piece by piece.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Decoration, Op, StorageClass};
 
 use super::arithmetic::select;
 use super::editor;
 use crate::analysis::{MatrixLayout, members_of};
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Id, Inst, Module, StandIn, View};
 use crate::rewrite::Editor;
 
@@ -38,9 +36,9 @@ impl AccessPath {
 #[derive(Default)]
 struct Lowering {
     /// What stands in memory for a type, by whether that is in push constants.
-    stored: HashMap<(Id, MatrixLayout, bool), Id>,
-    member_layouts: HashMap<Id, Vec<MatrixLayout>>,
-    paths: HashMap<Id, AccessPath>,
+    stored: Map<(Id, MatrixLayout, bool), Id>,
+    member_layouts: Map<Id, Vec<MatrixLayout>>,
+    paths: Map<Id, AccessPath>,
 }
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
@@ -73,7 +71,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     editor.rewrite(|editor, inst| lowering.instruction(editor, inst))?;
 
     // A struct that no buffer holds any more is left for values, and naga would still judge its layout.
-    let held = HashSet::<Id>::from_iter(lowering.stored.values().copied());
+    let held = Set::<Id>::from_iter(lowering.stored.values().copied());
     for ty in lowering
         .member_layouts
         .into_keys()

@@ -4,12 +4,10 @@
 //! Such a branch stays, and sets a flag first. A new block after the `switch` leaves the loop if the
 //! flag is set, so the code means the same however the branch is read.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use spirv::Op;
 
 use super::editor;
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View, grammar};
 use crate::rewrite::Editor;
 
@@ -18,14 +16,14 @@ struct LeftSwitch {
     header: Id,
     merge: Id,
     /// Those between its header and its merge block.
-    blocks: HashSet<Id>,
+    blocks: Set<Id>,
     loop_end: Id,
 }
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut editor = editor(module);
     for at in 0..editor.functions.len() {
-        let mut done = HashSet::new();
+        let mut done = Set::new();
         // The last comes first, since mending an inner one gives the outer one another exit.
         while let Some(switch) = last_left_switch(&editor, &editor.functions[at], &done) {
             editor.owner = editor.functions[at].def.id;
@@ -39,15 +37,11 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn last_left_switch(
-    module: &Module,
-    function: &Function,
-    done: &HashSet<Id>,
-) -> Option<LeftSwitch> {
+fn last_left_switch(module: &Module, function: &Function, done: &Set<Id>) -> Option<LeftSwitch> {
     function.body.iter().find(|it| it.op == Op::Switch)?;
-    let (mut successors, mut switches) = (HashMap::<Id, Vec<Id>>::new(), Vec::new());
+    let (mut successors, mut switches) = (Map::<Id, Vec<Id>>::new(), Vec::new());
     // By the merge block or continue target of a loop: its header, and which of the two it is.
-    let mut loop_targets = HashMap::new();
+    let mut loop_targets = Map::new();
     let (mut block, mut merge) = (Id::NONE, Id::NONE);
     for &inst in &function.body {
         match inst.op {
@@ -70,7 +64,7 @@ fn last_left_switch(
         }
     }
     switches.into_iter().rev().find_map(|(header, merge)| {
-        let (mut blocks, mut pending, mut loop_end) = (HashSet::new(), vec![header], None);
+        let (mut blocks, mut pending, mut loop_end) = (Set::new(), vec![header], None);
         while let Some(block) = pending.pop() {
             for &next in successors
                 .get(&block)
@@ -111,7 +105,7 @@ fn store_phis(editor: &mut Editor, function: usize) -> Result<()> {
         .body
         .iter()
         .filter(|it| it.op == Op::Phi);
-    let (mut variables, mut stores) = (BTreeMap::new(), HashMap::<Id, Vec<[Id; 2]>>::new());
+    let (mut variables, mut stores) = (Map::new(), Map::<Id, Vec<[Id; 2]>>::new());
     for phi in Vec::from_iter(phis.copied()) {
         let variable = editor.local(editor.result_type(phi), None);
         for &[value, from] in Vec::from_iter(editor.operands(phi)).as_chunks().0 {
@@ -139,7 +133,7 @@ fn store_phis(editor: &mut Editor, function: usize) -> Result<()> {
 
 /// The new way out passes by what the `switch` computes, so what is used later goes in variables.
 fn store_escaping_values(editor: &mut Editor, function: usize, switch: &LeftSwitch) -> Result<()> {
-    let (mut inner, mut used, mut is_inside) = (HashSet::new(), Vec::new(), false);
+    let (mut inner, mut used, mut is_inside) = (Set::new(), Vec::new(), false);
     for &inst in &editor.functions[function].body {
         match inst.op {
             Op::Label => is_inside = switch.blocks.contains(&inst.id),
@@ -148,7 +142,7 @@ fn store_escaping_values(editor: &mut Editor, function: usize, switch: &LeftSwit
         }
     }
     used.retain(|id| inner.remove(id));
-    let variables = BTreeMap::from_iter(
+    let variables = Map::from_iter(
         used.into_iter()
             .map(|id| (id, editor.local(editor.type_of(id), None))),
     );

@@ -29,8 +29,6 @@ mod varyings;
 #[cfg_attr(not(feature = "wgsl"), path = "without_wgsl.rs")]
 mod wgsl;
 
-use std::collections::HashMap;
-
 pub(crate) use handles::split_samplers;
 pub(crate) use natural::make_layouts_natural;
 use spirv::{BuiltIn, Capability, Op};
@@ -39,7 +37,7 @@ pub(crate) use wgsl::Sources;
 pub(crate) use wgsl::{ir, listing};
 
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Result, Stage};
+use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Map, Result, Stage};
 use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
@@ -116,7 +114,7 @@ fn check_stages(module: &Module) -> Result<()> {
 fn check_variables(module: &Module) -> Result<()> {
     use BuiltIn::{BaseInstance, BaseVertex, DrawIndex};
     for reach in CallGraph::new(module).reaches {
-        let mut slots = HashMap::new();
+        let mut slots = Map::new();
         for &id in reach.ids.iter().filter(|&&id| module.def(id).is_variable()) {
             if let Some(built_in @ (BaseInstance | BaseVertex | DrawIndex)) = module.builtin_of(id)
             {

@@ -1,17 +1,15 @@
 //! naga keeps a value that outlives its block in a variable, which cannot hold a pointer. So each
 //! pointer is worked out again in the block that uses it.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::editor;
-use crate::base::Result;
+use crate::base::{Map, Result};
 use crate::module::{Id, Module, View};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     // For each pointer into a variable: the block that last computed it, and its id there.
-    let mut known: HashMap<Id, (Id, Id)> = HashMap::new();
+    let mut known: Map<Id, (Id, Id)> = Map::new();
     let mut block = Id::NONE;
     editor(module).rewrite(|editor, inst| {
         match inst.op {

@@ -1,12 +1,10 @@
 //! Inputs and outputs of stages. wgpu takes one scalar or vector for each location.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use spirv::{Decoration, Op, StorageClass};
 
 use super::{editor, unsupported};
 use crate::analysis::{FunctionIndex, INTERPOLATION, Leaf, Leaves, members_of};
-use crate::base::{Result, Version};
+use crate::base::{Map, Result, Set, Version};
 use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
@@ -53,7 +51,7 @@ pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
 /// Makes each matrix, array and block a private variable, which the entry point copies from or to
 /// one new variable for each location.
 fn flatten(editor: &mut Editor) -> Result<()> {
-    let mut flattened: BTreeMap<Id, Vec<(Id, Leaf)>> = BTreeMap::new();
+    let mut flattened: Map<Id, Vec<(Id, Leaf)>> = Map::new();
     for class in [StorageClass::Input, StorageClass::Output] {
         for variable in editor.variables_in(class) {
             let ty = editor.content_type(variable);
@@ -70,7 +68,7 @@ fn flatten(editor: &mut Editor) -> Result<()> {
     if flattened.is_empty() {
         return Ok(());
     }
-    let mut cleared = HashSet::new();
+    let mut cleared = Set::new();
     for &variable in flattened.keys() {
         let ty = editor.content_type(variable);
         editor.retype(variable, StorageClass::Private, ty);
@@ -79,7 +77,7 @@ fn flatten(editor: &mut Editor) -> Result<()> {
             .retain_attached(variable, |_, inst| inst.op == Op::Name);
         clear_interface_decorations(editor.module, ty, &mut cleared);
     }
-    let mut outputs: HashMap<Id, Vec<_>> = HashMap::new();
+    let mut outputs: Map<Id, Vec<_>> = Map::new();
     replace_in_interfaces(editor, |editor, whole| {
         let Some(parts) = flattened.get(&whole) else {
             return Ok(None);
@@ -171,7 +169,7 @@ pub(super) fn replace_in_interfaces(
 }
 
 /// A private variable's type may not look like an interface.
-fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut HashSet<Id>) {
+fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut Set<Id>) {
     let ty = module.without_arrays(ty);
     let members = members_of(module, ty);
     if members.is_empty() || !cleared.insert(ty) {

@@ -1,13 +1,11 @@
 //! What passes from the vertex stage to the fragment stage. wgpu wants both to declare it alike.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Op, StorageClass};
 
 use super::editor;
 use super::stage_io::{location, replace_in_interfaces};
 use crate::analysis::{CallGraph, INTERPOLATION};
-use crate::base::{Result, Stage};
+use crate::base::{Map, Result, Set, Stage};
 use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
@@ -33,12 +31,12 @@ fn listed(module: &Module, stage: Stage, class: StorageClass) -> Vec<Id> {
 fn drop_unused_inputs(module: &mut Module) {
     let written = listed(module, Stage::Vertex, StorageClass::Output);
     let has_vertex = !written.is_empty();
-    let written: HashSet<u32> = written
+    let written: Set<u32> = written
         .iter()
         .filter_map(|&id| location(module, id))
         .collect();
     for (entry, reach) in CallGraph::new(module).reaches.iter().enumerate() {
-        let reached: HashSet<&Id> = reach.ids.iter().collect();
+        let reached: Set<&Id> = reach.ids.iter().collect();
         let is_linked = has_vertex && module.entry_points[entry].stage == Stage::Fragment;
         let mut interface = std::mem::take(&mut module.entry_points[entry].interface);
         interface.retain(|id| {
@@ -60,7 +58,7 @@ fn match_interpolation(module: &mut Module) {
         }
     };
     let inputs = listed(module, Stage::Fragment, StorageClass::Input);
-    let mut wanted: HashMap<u32, Option<[bool; 4]>> = HashMap::new();
+    let mut wanted: Map<u32, Option<[bool; 4]>> = Map::new();
     for &input in &inputs {
         if let Some(at) = location(module, input) {
             agree(&mut wanted, at, of(module, input));
@@ -87,13 +85,13 @@ fn match_interpolation(module: &mut Module) {
 /// Vulkan lets the fragment stage read the first components of an output. Such an input becomes a
 /// private variable, which the entry point fills from a new input of the output's type.
 fn widen_inputs(editor: &mut Editor) -> Result<()> {
-    let mut written: HashMap<u32, Option<Id>> = HashMap::new();
+    let mut written: Map<u32, Option<Id>> = Map::new();
     for output in listed(editor.module, Stage::Vertex, StorageClass::Output) {
         if let Some(at) = location(editor.module, output) {
             agree(&mut written, at, editor.content_type(output));
         }
     }
-    let mut widened: HashMap<Id, Id> = HashMap::new();
+    let mut widened: Map<Id, Id> = Map::new();
     for input in listed(editor.module, Stage::Fragment, StorageClass::Input) {
         let ty = editor.content_type(input);
         let Some(wide) = location(editor.module, input).and_then(|at| *written.get(&at)?) else {
@@ -131,7 +129,7 @@ fn widen_inputs(editor: &mut Editor) -> Result<()> {
 }
 
 /// Leaves `None` for a location at which entry points differ.
-fn agree<T: PartialEq + Copy>(found: &mut HashMap<u32, Option<T>>, location: u32, own: T) {
+fn agree<T: PartialEq + Copy>(found: &mut Map<u32, Option<T>>, location: u32, own: T) {
     let agreed = found.entry(location).or_insert(Some(own));
     *agreed = agreed.filter(|&agreed| agreed == own);
 }

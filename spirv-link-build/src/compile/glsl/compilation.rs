@@ -1,7 +1,5 @@
 //! One preprocessed file through glslang: the runs, their messages, and the module that they give.
 
-use std::collections::BTreeSet;
-
 use spirv::Op;
 
 use super::describe::{self, Probe};
@@ -12,7 +10,7 @@ use super::preprocess::{INCLUDE_EXTENSIONS, Preprocessed};
 use super::scan::Outline;
 use super::tag::Tag;
 use super::{globals, keeper, layouts, scan, stage, stubs, workgroup};
-use crate::base::{Diagnostic, Error, Result, Stage};
+use crate::base::{Diagnostic, Error, Result, Set, Stage};
 use crate::compile::symbols::{self, Declared};
 use crate::compile::{Output, Request, debug, fault};
 use crate::module::{Inst, Module, SourceSymbol};
@@ -171,7 +169,7 @@ impl<'a> Compilation<'a> {
         explained.notes.extend(match remarks.get(token) {
             Some(remark) => vec![remark.clone()],
             None if text.contains("no matching overloaded") || text.contains("syntax error") => {
-                BTreeSet::from_iter(remarks.values().cloned())
+                Set::from_iter(remarks.values().cloned())
                     .into_iter()
                     .take(3)
                     .collect()

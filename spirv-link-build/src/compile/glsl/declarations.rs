@@ -1,7 +1,7 @@
 //! The global names of one file as it is written: no macro is expanded, and every branch is read.
 
 use super::lines::{Position, Token, directive, logical_lines, tokenize};
-use crate::base::{Location, TextFile};
+use crate::base::{Location, Set, TextFile};
 use crate::compile::headers::HeaderName;
 use crate::compile::{Declarations, with_line_feeds};
 
@@ -25,7 +25,7 @@ pub(in crate::compile) fn declarations(
     }
     let mut names = super::items::globals(&tokens).names;
     // A built-in has no declaration, so its first use in an expression stands for one.
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = Set::new();
     let uses = tokens.windows(2).filter(|it| {
         it[1].text.starts_with("gl_") && !it[0].text.starts_with(|it: char| it.is_alphabetic())
     });

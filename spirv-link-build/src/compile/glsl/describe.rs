@@ -3,14 +3,13 @@
 //! glslang writes no constant and no struct by name unless code uses it. So the file gets one more
 //! function, with a local variable for each, which is read and then removed.
 
-use std::collections::HashMap;
-
 use super::items;
 use super::lines::{Token, spell};
 use super::log::Message;
 use super::preprocess::Preprocessed;
 use super::stubs::undefine;
 use super::tag::Tag;
+use crate::base::Map;
 use crate::compile::interface::{Describer, Interface, SourceFacts};
 use crate::module::{Function, Id, Module, Role, View};
 use crate::reflect::Constant;
@@ -109,7 +108,7 @@ fn function(module: &Module) -> Option<&Function> {
 }
 
 /// By the name of a probe's variable.
-fn values(module: &Module) -> HashMap<String, Id> {
+fn values(module: &Module) -> Map<String, Id> {
     let code = function(module).into_iter().flat_map(|it| &it.body);
     let stores = code.filter_map(|&inst| match module.view(inst) {
         View::Store { pointer, value } => Some((module.name(pointer)?.into_owned(), value)),

@@ -1,8 +1,6 @@
 //! The `#version` and stage of a shader, and the macros that glslang predefines for them.
 
-use std::collections::BTreeMap;
-
-use crate::base::Stage;
+use crate::base::{Map, Stage};
 use crate::compile::Request;
 
 pub(super) struct Dialect {
@@ -15,7 +13,7 @@ pub(super) struct Dialect {
     ///
     /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
     /// So we guess, have the compilation itself check each guess, and compile again if one was wrong.
-    pub(super) guesses: BTreeMap<String, bool>,
+    pub(super) guesses: Map<String, bool>,
     /// For HLSL and Slang: all that their compiler predefines.
     pub(super) foreign_macros: Option<&'static [(&'static str, i32)]>,
 }
@@ -27,7 +25,7 @@ impl Dialect {
             version: None,
             stage: request.stage().unwrap_or(stage),
             is_stage_stated: request.stage().is_some(),
-            guesses: BTreeMap::new(),
+            guesses: Map::new(),
             foreign_macros: None,
         }
     }

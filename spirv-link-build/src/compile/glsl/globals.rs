@@ -1,7 +1,6 @@
 //! Readies a file's global variables for linking.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
@@ -9,14 +8,14 @@ use super::items;
 use super::lines::{FileId, Position};
 use super::preprocess::Preprocessed;
 use super::stubs::LAST_GLOBAL;
-use crate::base::{Location, Result};
+use crate::base::{Location, Map, Result};
 use crate::compile::fault;
 use crate::module::{Module, Note, Role, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
 /// Where each global name is first declared.
-fn places(shader: &Preprocessed) -> HashMap<&str, Position> {
+fn places(shader: &Preprocessed) -> Map<&str, Position> {
     let names = items::globals(&shader.tokens).names.into_iter().rev();
     names.map(|it| (&*it.text, it.place)).collect()
 }

@@ -2,12 +2,12 @@
 //!
 //! A compilation leaves its text in the queue and ends, and finds the answer when it is run again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Answer, Job};
-use crate::base::{Result, Stage, Version};
+use crate::base::{Result, Set, Sort, Stage, Version};
 use crate::compile::language::extension_of_stage;
 use crate::host::cache::{Digest, digest_of};
 use crate::host::jobs::Jobs;
@@ -53,7 +53,7 @@ struct State {
     logs: Vec<Option<String>>,
     waiting: Vec<(Settings, Vec<Unit>)>,
     /// The first errors of the texts that glslang has refused too.
-    confirmed: HashSet<String>,
+    confirmed: Set<String>,
 }
 
 /// The texts of one build. Threads share it.
@@ -117,7 +117,7 @@ impl Queue {
         let mut batches = Vec::new();
         for (settings, units) in &mut waiting {
             // Each stage has tables of its own to build.
-            units.sort_by_key(|unit| unit.stage);
+            units.order_by_key(|unit| unit.stage);
             let count = (units.len() / FEWEST).clamp(1, jobs.threads().max(1));
             let size = units.len().div_ceil(count).min(MOST);
             batches.extend(units.chunks(size).map(|units| (*settings, units)));

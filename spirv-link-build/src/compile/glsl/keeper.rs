@@ -3,8 +3,6 @@
 //! glslang keeps what its call graph reaches from `main`. A call within `int[1](…).length()` enters
 //! that graph, and is then folded away, so neither it nor its arguments leave any code.
 
-use std::collections::HashSet;
-
 use super::dialect::Dialect;
 use super::items;
 use super::lines::word_length;
@@ -12,6 +10,7 @@ use super::preprocess::Preprocessed;
 use super::scan::Outline;
 use super::stubs::undefine;
 use super::tag::Tag;
+use crate::base::Set;
 use crate::module::Module;
 
 /// The name of the function that calls all others, and the start of its variables' names.
@@ -35,7 +34,7 @@ pub(super) fn with_calls(
         return text.into();
     }
     let structs = items::structs(&shader.tokens).into_iter();
-    let opaque_structs = HashSet::from_iter(
+    let opaque_structs = Set::from_iter(
         structs.filter_map(|it| it.is_opaque.then(|| &*shader.tokens[it.name].text)),
     );
     let (mut globals, mut body) = (String::new(), String::new());
@@ -68,7 +67,7 @@ pub(super) fn with_calls(
 }
 
 /// What precedes the type of a uniform, for a type that no local variable can have.
-fn uniform_layout(ty: &str, opaque_structs: &HashSet<&str>, dialect: &Dialect) -> Option<String> {
+fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &Dialect) -> Option<String> {
     let base = &ty[..word_length(ty)];
     let kinds = ["sampler", "texture", "image", "subpassInput"];
     let prefixes = [

@@ -104,7 +104,7 @@ pub(in crate::compile) fn word_length(text: &str) -> usize {
 }
 
 /// An index into the files of a preprocessed shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::compile) struct FileId(pub(super) u32);
 
 /// Where a token was written; for one that comes from a macro, where the macro was used.

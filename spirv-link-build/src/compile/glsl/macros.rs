@@ -1,9 +1,9 @@
 //! Expands macros, so that the scanner sees the declarations that glslang will see.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::lines::{Position, Token, tokenize, word_length};
+use crate::base::{Map, Set};
 
 /// How many tokens the macros of one shader may produce or pass on as arguments.
 const MOST_TOKENS: usize = 8_000_000;
@@ -29,8 +29,8 @@ enum Pending {
 
 #[derive(Default)]
 pub(super) struct Macros {
-    by_name: HashMap<Rc<str>, Rc<Macro>>,
-    expanding: HashSet<Rc<str>>,
+    by_name: Map<Rc<str>, Rc<Macro>>,
+    expanding: Set<Rc<str>>,
     produced: usize,
     in_condition: bool,
     saw_truth: bool,

@@ -3,7 +3,7 @@
 //! glslang still preprocesses that text itself, so macros and conditionals mean what it says they
 //! mean. Our own reading decides only which headers are read and which functions are declared.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ use super::lines::{
 use super::macros::{Macros, TooLarge};
 use super::modules::{self, Imports, ModuleHeader, Sought};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Label, Location, Result, TextFile, decode};
+use crate::base::{Diagnostic, ErrorKind, Label, Location, Map, Result, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::modules::{through_import, unanswered};
 use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
@@ -100,7 +100,7 @@ struct Preprocessor<'a, 'h> {
     waiting: Vec<Token>,
     conditionals: Vec<(Branch, Position)>,
     includers: Vec<Rc<SourceFile>>,
-    file_ids: HashMap<(String, Option<FileId>), FileId>,
+    file_ids: Map<(String, Option<FileId>), FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
     /// The place that glslang will give the next line of the text; `None` if it must be told.
@@ -126,7 +126,7 @@ pub(super) fn preprocess(
         waiting: Vec::new(),
         conditionals: Vec::new(),
         includers: Vec::new(),
-        file_ids: HashMap::new(),
+        file_ids: Map::new(),
         once: HashSet::new(),
         next_place: None,
         bytes_read: 0,

@@ -1,10 +1,10 @@
 //! Finds the function definitions and prototypes among preprocessed tokens.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::items::globals;
 use super::lines::{Token, spell};
+use crate::base::{Map, Set};
 use crate::module::Direction;
 
 /// A function's header.
@@ -28,7 +28,7 @@ pub(super) struct Outline {
     /// One for each signature that has no body and whose name is used.
     pub(super) prototypes: Vec<Declaration>,
     /// The words of the statements `layout(...) in;` and `layout(...) out;`, with that last word.
-    pub(super) layouts: HashSet<(Rc<str>, Rc<str>)>,
+    pub(super) layouts: Set<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
     pub(super) is_complete: bool,
     /// Whether its `main` starts with global initialisers that other files may have a part in.
@@ -37,7 +37,7 @@ pub(super) struct Outline {
 
 impl Outline {
     /// What [`prototype_key`] gives for each function.
-    pub(super) fn keys(&self) -> HashSet<&str> {
+    pub(super) fn keys(&self) -> Set<&str> {
         let all = self.definitions.iter().chain(&self.prototypes);
         all.map(|declared| &*declared.key).collect()
     }
@@ -50,7 +50,7 @@ impl Outline {
 
 pub(super) fn outline(tokens: &[Token]) -> Outline {
     let mut found = Vec::new();
-    let mut layouts = HashSet::new();
+    let mut layouts = Set::new();
     let (mut start, mut braces) = (0, 0_usize);
     for (at, token) in tokens.iter().enumerate() {
         let statement = &tokens[start..at];
@@ -92,7 +92,7 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
     if prototypes.is_empty() {
         return;
     }
-    let mut uses: HashMap<Rc<str>, isize> = HashMap::new();
+    let mut uses: Map<Rc<str>, isize> = Map::new();
     for declared in prototypes.iter().chain(definitions) {
         *uses.entry(declared.name.text.clone()).or_default() -= 1;
     }
@@ -101,7 +101,7 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
             *count += 1;
         }
     }
-    let mut keys: HashSet<String> = definitions.iter().map(|it| it.key.clone()).collect();
+    let mut keys: Set<String> = definitions.iter().map(|it| it.key.clone()).collect();
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
 }
 

@@ -1,9 +1,8 @@
 //! The stage to compile a library for, when nothing states one. Its words tell what it needs.
 
-use std::collections::HashMap;
-
 use super::lines::Token;
 use super::scan::Outline;
+use crate::base::Map;
 use crate::base::Stage::{self, *};
 
 const RAYS: &[Stage] = &[
@@ -95,7 +94,7 @@ pub(super) fn needed(tokens: &[Token], outline: &Outline) -> Option<Stage> {
         let is_reserved = word.starts_with("gl_") || word.ends_with("EXT") || pair[0].is("shared");
         is_reserved || pair[1].is("(") && !outline.declares(word)
     };
-    let known = HashMap::<&str, &[Stage]>::from_iter(
+    let known = Map::<&str, &[Stage]>::from_iter(
         WORDS
             .iter()
             .flat_map(|&(words, stages)| words.split(' ').map(move |word| (word, stages))),

@@ -3,13 +3,11 @@
 //! Each function, constant and struct gets a small function of ours, and a stand-in entry point calls
 //! those. The first kind are then exported, and the others read and removed.
 
-use std::collections::HashMap;
-
 use spirv::Decoration;
 
 use super::outline::{Function, Item, Kind, Outline, Variable, spell};
 use super::tools::Tool;
-use crate::base::{Location, Result, Stage};
+use crate::base::{Location, Map, Result, Stage};
 use crate::compile::Request;
 use crate::compile::glsl::{Tag, Token};
 use crate::compile::interface::{Describer, Interface};
@@ -121,7 +119,7 @@ pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
 }
 
 /// Takes out what only kept the functions, and gives those by their names.
-fn remove_calls(module: &mut Module) -> HashMap<String, Vec<Id>> {
+fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
     let functions = symbols::functions_by_name(module);
     let effect = module
         .variables()

@@ -1,8 +1,6 @@
 //! Finds what a preprocessed HLSL or Slang file declares outside all braces.
 
-use std::collections::HashSet;
-
-use crate::base::{Stage, is_word};
+use crate::base::{Set, Stage, is_word};
 use crate::compile::glsl::Token;
 use crate::module::Direction;
 
@@ -84,8 +82,8 @@ pub(super) struct Outline<'a> {
     /// The structs whose semantics make them a stage's result.
     results: Vec<(&'a str, Stage)>,
     /// The names that stand before a `(` within braces.
-    called: HashSet<&'a str>,
-    interfaces: HashSet<&'a str>,
+    called: Set<&'a str>,
+    interfaces: Set<&'a str>,
 }
 
 /// Joins tokens, with a space only between two words: `::` is two tokens.

@@ -1,10 +1,10 @@
 //! Sees to it that resources which share a number only by HLSL's rules are no aliases to the linker.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use spirv::{Capability, Decoration};
 
-use crate::base::{BindPoint, LinkOptions, Result, Slot};
+use crate::base::{BindPoint, LinkOptions, Map, Result, Slot};
 use crate::module::{Id, Module, Note};
 use crate::pipeline::{self, Input};
 use crate::reflect::{Access, BindingKind, kind_of, stated_access};
@@ -17,7 +17,7 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
     if modules.len() == 1 {
         return Ok(modules.remove(0));
     }
-    let (mut slots, mut taken) = (HashMap::new(), HashSet::new());
+    let (mut slots, mut taken) = (Map::new(), HashSet::new());
     let mut inputs = Vec::new();
     for mut module in modules {
         let mut own = Vec::new();
@@ -57,7 +57,7 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
 /// `b0`, `t0` and `u0` all become binding 0. Each gets a unit of its own, so that they collide as
 /// those of two files would. A texture and a sampler stay one combined descriptor.
 pub(super) fn part(module: &mut Module, has_registers: bool) {
-    let mut firsts = HashMap::<BindPoint, Vec<Id>>::new();
+    let mut firsts = Map::<BindPoint, Vec<Id>>::new();
     for global in module.globals.clone() {
         let id = global.id;
         let Some(point) = module.bind_point(global).filter(|_| global.is_variable()) else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::tools::{OUTPUT, Task, Tool};
-use crate::base::{Diagnostic, Error, Location, Result, decode};
+use crate::base::{Diagnostic, Error, Location, Result, Set, decode};
 use crate::compile::external::{Inputs, log::Message};
 use crate::compile::glsl::{Position, Preprocessed, Tag};
 use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
@@ -177,7 +177,7 @@ impl Source<'_> {
             .strings
             .iter()
             .filter_map(|&it| self.name_of(state, &module.text(it)));
-        let named = std::collections::BTreeSet::from_iter(named.filter(|it| it != own));
+        let named = Set::from_iter(named.filter(|it| it != own));
         let files = Vec::from_iter(
             [(own, Some(&*text))]
                 .into_iter()

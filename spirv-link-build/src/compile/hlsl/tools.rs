@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::outline::{EntryPoint, STAGES};
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Stage, Version};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Sort, Stage, Version};
 use crate::compile::external::log::{self, Message};
 use crate::compile::language::extension_of_stage;
 use crate::compile::{GLSLANG, Identity, Language, Request, glsl};
@@ -32,7 +32,7 @@ pub(in crate::compile) fn identify(language: &Language, search: &mut Search) -> 
     };
     // `GLSLANG` is set for GLSL's sake, and so is no choice.
     let mut tools = tools.to_vec();
-    tools.sort_by_cached_key(|it| it.0 == Tool::Glslang || search.variable(it.1).is_none());
+    tools.order_by_key(|it| it.0 == Tool::Glslang || search.variable(it.1).is_none());
     for &(tool, variable, names) in &tools {
         if let Some(found) = search
             .program(variable, names)?

@@ -1,7 +1,5 @@
 //! Reads an interface off a compiled module.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Op, StorageClass};
 
 use super::{
@@ -9,7 +7,7 @@ use super::{
     Struct, StructId, Type, Variable,
 };
 use crate::analysis::{members_of, parameters, plain_name};
-use crate::base::{Result, is_word};
+use crate::base::{Map, Result, Set, Sort, is_word};
 use crate::module::{Direction, Function, Id, ImageUse, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
@@ -20,11 +18,11 @@ const MOST_SCALARS: usize = 1 << 16;
 #[derive(Default)]
 pub(in crate::compile) struct SourceFacts {
     /// The members, each after its struct, that are Booleans, though a buffer holds them as integers.
-    pub booleans: HashSet<(String, String)>,
+    pub booleans: Set<(String, String)>,
     /// The comparison samplers, each after its function; that is empty for a global.
-    pub comparisons: HashSet<(String, String)>,
-    pub origins: HashMap<String, (String, String)>,
-    pub layouts: HashMap<String, Layout>,
+    pub comparisons: Set<(String, String)>,
+    pub origins: Map<String, (String, String)>,
+    pub layouts: Map<String, Layout>,
 }
 
 /// Builds an interface. To keep it stable, add items in an order that no function's body changes.
@@ -32,11 +30,11 @@ pub(in crate::compile) struct SourceFacts {
 pub(in crate::compile) struct Describer {
     facts: SourceFacts,
     interface: Interface,
-    by_fingerprint: HashMap<String, StructId>,
+    by_fingerprint: Map<String, StructId>,
     /// How many different structs have each name.
-    namesakes: HashMap<String, usize>,
+    namesakes: Map<String, usize>,
     /// The structs of the module that is being read.
-    known: HashMap<Id, Spelling<Type>>,
+    known: Map<Id, Spelling<Type>>,
 }
 
 /// A module of no source language offers its exports, and whatever else still has a name.
@@ -64,14 +62,14 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     }
     describer.exports(module, |_| true);
     let mut taken =
-        HashSet::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
+        Set::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
     let mut globals = Vec::from_iter(
         module
             .globals
             .iter()
             .filter_map(|&it| Some((module.resource_name(it.id)?, it))),
     );
-    globals.sort_by_key(|(name, inst)| {
+    globals.order_by_key(|(name, inst)| {
         (
             name.clone(),
             module.unit_of(inst.id),
@@ -113,7 +111,7 @@ fn is_identifier(name: &str) -> bool {
 
 /// Whether `function` does more with the pointer `parameter` than read through it.
 fn may_write(module: &Module, function: &Function, parameter: Id) -> bool {
-    let mut pointers = HashSet::from([parameter]);
+    let mut pointers = Set::from_iter([parameter]);
     function.body.iter().any(|&inst| match module.view(inst) {
         View::AccessChain { base, .. } if pointers.contains(&base) => !pointers.insert(inst.id),
         View::Load { .. } => false,
@@ -142,7 +140,7 @@ impl Describer {
     }
 
     pub fn finish(mut self) -> Interface {
-        self.interface.items.sort_by(|a, b| a.name.cmp(&b.name));
+        self.interface.items.order_by(|a, b| a.name.cmp(&b.name));
         self.interface
     }
 
@@ -161,7 +159,7 @@ impl Describer {
         });
         let mut globals =
             Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
-        globals.sort();
+        globals.order();
         for (name, id) in globals {
             let kind = self.global(module, id);
             self.add(&name, true, kind);

@@ -4,6 +4,7 @@ use super::{
     Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, StructId, Type, Variable,
     number, split_format,
 };
+use crate::base::Sort;
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
 /// How a header that a build wrote begins. Such a file is never read as a header.
@@ -153,9 +154,9 @@ pub(crate) fn header(interface: &Interface, source: &str, is_own_package: bool) 
             Err(reason) => lines.push(comment(&format!("`{}` is left out: {reason}.", item.name))),
         }
     }
-    structs.sort_by_key(|id| id.0);
+    structs.order_by_key(|id| id.0);
     structs.dedup();
-    needed.sort_unstable();
+    needed.order();
     needed.dedup();
     let structs = structs.into_iter().filter_map(|id| {
         let guard = format!("SPIRV_LINK_STRUCT_{}", interface.structs[id.0].fingerprint);

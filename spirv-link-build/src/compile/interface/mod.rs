@@ -11,6 +11,7 @@ pub(crate) use describe::describe_binary;
 pub(super) use describe::{Describer, SourceFacts};
 use serde::{Deserialize, Serialize};
 
+use crate::base::Set;
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -186,7 +187,7 @@ impl Interface {
         &'a self,
         types: impl IntoIterator<Item = &'a Type>,
     ) -> Vec<StructId> {
-        let (mut pending, mut found) = (Vec::from_iter(types), std::collections::BTreeSet::new());
+        let (mut pending, mut found) = (Vec::from_iter(types), Set::new());
         while let Some(ty) = pending.pop() {
             if let Type::Struct(id) = ty.element()
                 && found.insert(id.0)

@@ -1,12 +1,10 @@
 //! Spells an interface as a WGSL module, whose functions are prototypes.
 
-use std::collections::{HashMap, HashSet};
-
 use super::{
     Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, Struct, StructId, Type,
     Variable, number, split_format,
 };
-use crate::base::mentions;
+use crate::base::{Map, Set, mentions};
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
 /// The keywords, and the names that the spelling of a type needs.
@@ -18,13 +16,13 @@ const TAKEN: &str = "alias array as const_assert continuing diagnostic enable fn
 pub(in crate::compile) struct Stubs {
     pub text: String,
     /// By the name in the text: the name that the module has for it, where that differs.
-    pub symbols: HashMap<String, String>,
+    pub symbols: Map<String, String>,
     /// The members of blocks that have no name, each with the variable that holds it.
-    pub members: HashMap<String, String>,
+    pub members: Map<String, String>,
     /// Why a name is left out.
-    pub left_out: HashMap<String, String>,
+    pub left_out: Map<String, String>,
     /// By the name in the text.
-    pub structs: HashMap<String, StructId>,
+    pub structs: Map<String, StructId>,
 }
 
 fn item_name(name: &str) -> String {
@@ -50,7 +48,7 @@ pub(in crate::compile) fn stubs(interface: &Interface) -> Stubs {
         structs: Vec::new(),
         stubs: Stubs::default(),
     };
-    let items = HashMap::<_, _>::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
+    let items = Map::<_, _>::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
     for (at, own) in interface.structs.iter().enumerate() {
         let name = match items.get(&*own.name) {
             Some(ItemKind::Struct(id)) if id.0 == at => item_name(&own.name),
@@ -62,7 +60,7 @@ pub(in crate::compile) fn stubs(interface: &Interface) -> Stubs {
         printer.stubs.structs.insert(name.clone(), StructId(at));
         printer.declare(&name, spelt);
     }
-    let mut taken = HashSet::from_iter(items.keys().map(|&name| name.to_owned()));
+    let mut taken = Set::from_iter(items.keys().map(|&name| name.to_owned()));
     for (number, overloads) in interface
         .items
         .chunk_by(|a, b| a.name == b.name)
@@ -104,7 +102,7 @@ impl Printer<'_> {
     }
 
     /// WGSL has no overloads, so each gets its parameters' types in its name.
-    fn overloads(&mut self, overloads: &[Item], taken: &mut HashSet<String>) {
+    fn overloads(&mut self, overloads: &[Item], taken: &mut Set<String>) {
         let mut names = Vec::new();
         for item in overloads {
             let ItemKind::Function(signature) = &item.kind else {

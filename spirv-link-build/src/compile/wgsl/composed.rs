@@ -18,7 +18,7 @@ pub(super) enum Visibility {
 }
 
 /// A position in [`Composed::units`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct UnitId(pub usize);
 
 impl UnitId {

@@ -1,13 +1,11 @@
 //! Sets the module-scope `const`s and `override`s that `defines` names.
 
-use std::collections::{HashMap, HashSet};
-
 use naga::common::wgsl::TypeContext;
 
 use super::WgslFile;
 use super::edits::Edits;
 use super::scan::{Item, spell};
-use crate::base::{Error, Result};
+use crate::base::{Error, Map, Result, Set};
 use crate::compile::Define;
 
 /// A define that names nothing here is meant for another file.
@@ -26,7 +24,7 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     let set = Vec::from_iter(source.items.iter().filter_map(with_value));
     let untyped = set.iter().map(|it| it.0).filter(|item| item.ty.is_empty());
     let mut inferred = match Vec::from_iter(untyped) {
-        items if items.is_empty() => HashMap::new(),
+        items if items.is_empty() => Map::new(),
         items => infer(source, items)?,
     };
     for (item, value) in set {
@@ -66,7 +64,7 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
 }
 
 /// By name. naga keeps no record of a constant whose type is abstract.
-pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
+pub(super) fn concrete_types(module: &naga::Module) -> Map<String, String> {
     let constants = module.constants.iter().map(|(_, it)| (&it.name, it.ty));
     let overrides = module.overrides.iter().map(|(_, it)| (&it.name, it.ty));
     let variables = module.global_variables.iter().map(|(_, it)| it);
@@ -80,7 +78,7 @@ pub(super) fn concrete_types(module: &naga::Module) -> HashMap<String, String> {
 pub(super) fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
     let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
     let items = source.items.iter().filter(usable);
-    let mut unseen: HashMap<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
+    let mut unseen: Map<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
     let mut found = Vec::from_iter(roots.iter().filter_map(|it| unseen.remove(it.name.text)));
     let mut at = 0;
     while let Some(item) = found.get(at) {
@@ -95,7 +93,7 @@ pub(super) fn remove_others<'a>(
     kept: impl Iterator<Item = &'a Item<'a>>,
     edits: &mut Edits,
 ) {
-    let kept: HashSet<usize> = kept.map(|item| item.name.start).collect();
+    let kept: Set<usize> = kept.map(|item| item.name.start).collect();
     for item in source
         .items
         .iter()
@@ -106,7 +104,7 @@ pub(super) fn remove_others<'a>(
 }
 
 /// The concrete types of `items`. The rest of the file may be wrong until they are set.
-fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<HashMap<String, String>> {
+fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<Map<String, String>> {
     let mut edits = Edits::default();
     remove_others(source, reached(source, items).into_iter(), &mut edits);
     let module = super::naga::read(source, &edits.apply(source.text()))?;

@@ -1,13 +1,12 @@
 //! The interface of a WGSL file, for importers in GLSL.
 
-use std::collections::HashMap;
-
 use naga::TypeInner;
 
 use super::composed::Visibility;
 use super::edits::Edits;
 use super::scan::Item;
 use super::{WgslFile, defines};
+use crate::base::{Map, Sort};
 use crate::compile::interface::{Describer, Interface, ItemKind, Layout, SourceFacts, Spelling};
 use crate::module::{Id, Module};
 
@@ -21,7 +20,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         .globals
         .iter()
         .filter(|it| !module.is_stage_io(it.id) && !matches!(it.op, spirv::Op::Constant));
-    let ids = HashMap::<String, Id>::from_iter(
+    let ids = Map::<String, Id>::from_iter(
         globals.filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
     );
     let offered = source
@@ -32,7 +31,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         offered
             .filter(|it| it.1.visibility > Visibility::Private && it.0.keyword != "const_assert"),
     );
-    offered.sort_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
+    offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
         let is_foreign = composed.units[origin.unit.0].is_foreign;
@@ -69,7 +68,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         );
     }
     let visibilities =
-        HashMap::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, it.1.visibility)));
+        Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, it.1.visibility)));
     describer.exports(module, |name| {
         visibilities.get(name) == Some(&Visibility::Public)
     });
@@ -135,7 +134,7 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
         )
     }));
 
-    let items = HashMap::<_, _>::from_iter(
+    let items = Map::<_, _>::from_iter(
         source
             .items
             .iter()
@@ -256,7 +255,7 @@ fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module,
         );
     }
     let module = super::naga::write(source, &super::naga::parse(source, &edits).ok()?).ok()?;
-    let values = HashMap::<_, _>::from_iter(
+    let values = Map::<_, _>::from_iter(
         module
             .variables()
             .filter_map(|id| Some((module.name(id)?.into_owned(), module.initializer(id)?))),

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::Sort;
+
 #[derive(Clone, Default)]
 pub(super) struct Edits {
     /// Each replaces a range of the original. None overlap.
@@ -29,7 +31,7 @@ impl Edits {
 
     pub(super) fn apply(&self, source: &str) -> Edited {
         let mut replacements: Vec<_> = self.replacements.iter().collect();
-        replacements.sort_by_key(|(range, _)| range.start);
+        replacements.order_by_key(|(range, _)| range.start);
         let mut edited = Edited {
             text: String::with_capacity(source.len()),
             pieces: Vec::new(),

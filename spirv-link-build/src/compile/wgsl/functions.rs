@@ -1,14 +1,12 @@
 //! Gives prototypes bodies for naga, and finds each function again in what naga wrote.
 
-use std::collections::HashMap;
-
 use naga::proc::TypeResolution::Handle;
 
 use super::WgslFile;
 use super::composed::{UnitId, Visibility};
 use super::edits::Edits;
 use super::scan::{Item, spell};
-use crate::base::{Label, Result};
+use crate::base::{Label, Map, Result};
 use crate::compile::fault;
 use crate::compile::symbols::{self, Declared};
 use crate::module::{Direction, Module, SourceSymbol};
@@ -29,7 +27,7 @@ pub(super) fn stub_prototypes<'a>(
 ) -> Result<Vec<Function<'a>>> {
     let (prototypes, definitions): (Vec<_>, Vec<_>) =
         source.functions().partition(|item| item.is_prototype());
-    let mut first = HashMap::new();
+    let mut first = Map::new();
     let mut functions = Vec::new();
     for item in definitions.into_iter().chain(prototypes) {
         let name = item.name.text;
@@ -62,7 +60,7 @@ pub(super) fn stub_prototypes<'a>(
     Ok(functions)
 }
 
-fn by_name(parsed: &naga::Module) -> HashMap<&str, &naga::Function> {
+fn by_name(parsed: &naga::Module) -> Map<&str, &naga::Function> {
     let all = parsed.functions.iter();
     all.filter_map(|(_, function)| Some((function.name.as_deref()?, function)))
         .collect()

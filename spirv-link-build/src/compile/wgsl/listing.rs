@@ -1,6 +1,5 @@
 //! Lists a file's declarations for the wgpu target, which links WGSL as text.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use naga::{AddressSpace, ArraySize, Handle, StorageAccess, Type, TypeInner};
@@ -11,14 +10,14 @@ use super::naga::Parsed;
 use super::overrides::Specializations;
 use super::scan::{self, Item, span};
 use super::wesl::{self, Syntax};
-use crate::base::TextFile;
+use crate::base::{Map, Sort, TextFile};
 use crate::module::{Id, Module};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
 };
 
 /// The id of each variable, override and function, by its name in the text.
-pub(super) fn ids(module: &Module) -> HashMap<String, Id> {
+pub(super) fn ids(module: &Module) -> Map<String, Id> {
     let globals = module
         .globals
         .iter()
@@ -43,7 +42,7 @@ struct Lister<'a> {
     module: &'a naga::Module,
     syntax: &'a Syntax,
     /// The declaration that each name means.
-    indices: HashMap<&'a str, Index>,
+    indices: Map<&'a str, Index>,
     /// By the index of a type.
     fingerprints: Vec<Fingerprint>,
 }
@@ -111,8 +110,8 @@ fn fingerprint(description: std::fmt::Arguments) -> Fingerprint {
 
 impl<'a> Lister<'a> {
     /// What naga knows of each declaration, by name.
-    fn kinds(&mut self) -> HashMap<&'a str, Kind> {
-        let (module, mut kinds) = (self.module, HashMap::new());
+    fn kinds(&mut self) -> Map<&'a str, Kind> {
+        let (module, mut kinds) = (self.module, Map::new());
         let mut add =
             |name: &'a Option<String>, kind| kinds.extend(name.as_deref().map(|name| (name, kind)));
         for (_, ty) in module.types.iter() {
@@ -317,9 +316,9 @@ impl<'a> Lister<'a> {
                 }
             }
         }
-        holes.sort_by_key(|it| (it.0.start, it.0.end));
+        holes.order_by_key(|it| (it.0.start, it.0.end));
         let mut locals = Vec::from_iter(own.references.locals.iter().cloned());
-        locals.sort_unstable();
+        locals.order();
         Declaration {
             name: item.name.text.into(),
             kind,

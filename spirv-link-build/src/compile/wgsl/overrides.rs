@@ -3,13 +3,11 @@
 //! Each becomes a private variable that starts at its default. [`super::specialize`] then puts a
 //! specialization constant in that default's place.
 
-use std::collections::{HashMap, HashSet};
-
 use super::composed::{Origin, UnitId};
 use super::edits::Edits;
 use super::scan::{Item, Token, span, spell};
 use super::{INITIALISER, STAND_IN, WgslFile, defines};
-use crate::base::{Diagnostic, Result, Target, Version};
+use crate::base::{Diagnostic, Map, Result, Set, Target, Version};
 use crate::compile::fault;
 
 /// What is left to do in the module.
@@ -38,10 +36,10 @@ struct Lowering<'a> {
     source: &'a WgslFile<'a>,
     /// The overrides that no define sets, each after those that its default uses.
     open: Vec<&'a Item<'a>>,
-    by_name: HashMap<&'a str, &'a Item<'a>>,
-    types: HashMap<String, String>,
+    by_name: Map<&'a str, &'a Item<'a>>,
+    types: Map<String, String>,
     /// Those that become constants, since SPIR-V cannot leave them open where they are used.
-    fixed: HashSet<&'a str>,
+    fixed: Set<&'a str>,
     /// What stands in for one of those that has no default.
     unset_size: u32,
     pending: Specializations,
@@ -57,7 +55,7 @@ pub(super) fn lower(
         .items
         .iter()
         .filter(|item| item.keyword == "override" && defines::value_for(source, item).is_none());
-    let by_name: HashMap<_, _> = unset.map(|item| (item.name.text, item)).collect();
+    let by_name: Map<_, _> = unset.map(|item| (item.name.text, item)).collect();
     let in_order = || {
         parsed
             .overrides
@@ -71,7 +69,7 @@ pub(super) fn lower(
         open,
         by_name,
         types,
-        fixed: HashSet::new(),
+        fixed: Set::new(),
         unset_size,
         pending: Specializations::default(),
     };
@@ -211,8 +209,8 @@ impl<'a> Lowering<'a> {
             .iter()
             .zip(ids)
             .filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
-        let mut taken: HashSet<(UnitId, u32)> = stated.collect();
-        let mut without_default = HashSet::new();
+        let mut taken: Set<(UnitId, u32)> = stated.collect();
+        let mut without_default = Set::new();
         let mut statements = String::new();
         for (&item, &id) in self.open.iter().zip(ids) {
             let (name, place) = (item.name.text, self.source.location(item.name.start));
@@ -365,7 +363,7 @@ impl<'a> Lowering<'a> {
 }
 
 /// An id from the name, so that an override which two files declare alike is one constant.
-fn free_id(origin: &Origin, taken: &mut HashSet<(UnitId, u32)>) -> u32 {
+fn free_id(origin: &Origin, taken: &mut Set<(UnitId, u32)>) -> u32 {
     // Above the ids that people choose, and within WGSL's 16 bits.
     const IDS: std::ops::Range<u32> = 10_000..65_536;
     let [low, high, ..] = *blake3::hash(origin.exposed.as_bytes()).as_bytes();

@@ -3,17 +3,16 @@
 //! SPIR-V passes only whole variables, and naga's writer panics on the rest. WGSL forbids such a
 //! pointer to alias anything that the callee writes, so a copy in and out means the same.
 
-use std::collections::HashMap;
-
 use naga::{
     AddressSpace, Arena, Block, Expression, Function, GlobalVariable, Handle, LocalVariable,
     Module, Range, Span, Statement, Type, TypeInner,
 };
 
+use crate::base::Map;
 use crate::webgpu::ir::blocks_mut;
 
 /// By function and position: what a pointer parameter points at, and where.
-type Parameters = HashMap<(Handle<Function>, usize), (Handle<Type>, AddressSpace)>;
+type Parameters = Map<(Handle<Function>, usize), (Handle<Type>, AddressSpace)>;
 
 /// Returns whether it changed anything.
 pub(super) fn pass_copies(module: &mut Module) -> bool {

@@ -1,12 +1,10 @@
 //! Puts specialization constants where [`super::overrides`] left their defaults.
 
-use std::collections::HashMap;
-
 use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
 use super::overrides::{Constant, Specializations};
 use crate::analysis::WorkgroupSize;
-use crate::base::{Result, Version};
+use crate::base::{Map, Result, Version};
 use crate::compile::fault;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
@@ -18,7 +16,7 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     let globals = module
         .variables()
         .filter(|&id| module.initializer(id).is_some());
-    let variables: HashMap<String, Id> = globals
+    let variables: Map<String, Id> = globals
         .filter_map(|id| Some((module.name(id)?.into_owned(), id)))
         .collect();
     let variable = |name: &str| {
@@ -28,7 +26,7 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
             .ok_or_else(|| fault(format!("naga's output has no variable `{name}`")))
     };
 
-    let mut constants = HashMap::new();
+    let mut constants = Map::new();
     for Constant {
         name,
         variable: holder,

@@ -4,6 +4,7 @@ use naga::{Binding, ShaderStage, TypeInner};
 
 use super::scan::Item;
 use super::{WgslFile, defines, describe};
+use crate::base::Sort;
 use crate::compile::interface::Describer;
 use crate::reflect::{Constant, SourceSupplement, StatedSize, VertexStruct};
 
@@ -18,7 +19,7 @@ pub(super) fn supplement(source: &WgslFile, parsed: &naga::Module) -> SourceSupp
         offsets: it.offsets,
         size: it.size,
     }));
-    sizes.sort_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
+    sizes.order_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required =
         required.filter_map(|it| Some(composed.origin(it.1.name.as_ref()?).exposed.clone()));

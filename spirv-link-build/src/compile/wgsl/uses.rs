@@ -1,13 +1,11 @@
 //! Uses that naga's SPIR-V does not show, though the linker and the layout must know of them.
 
-use std::collections::{HashMap, HashSet};
-
 use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner};
 use spirv::Op;
 
 use super::listing::ids;
 use crate::analysis::FunctionIndex;
-use crate::base::Result;
+use crate::base::{Map, Result, Set, Sort};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 use crate::webgpu::ir::{callees, functions_mut, named_variables};
@@ -36,9 +34,9 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
         let variables = named_variables(function)
             .map(|it| &parsed.global_variables[it])
             .filter(|it| is_wanted(it));
-        let mut missing = HashSet::<Id>::from_iter(variables.filter_map(|it| id_of(&it.name)));
+        let mut missing = Set::<Id>::from_iter(variables.filter_map(|it| id_of(&it.name)));
         // naga starts a function by loading each handle and entering each block, needed or not.
-        let mut starts = HashMap::new();
+        let mut starts = Map::new();
         for &inst in &editor.functions[at].body {
             match editor.view(inst) {
                 _ if missing.is_empty() => break,
@@ -57,7 +55,7 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
             }
         }
         let mut missing = Vec::from_iter(missing);
-        missing.sort_unstable();
+        missing.order();
         for variable in missing {
             editor.keep_used(variable)?;
         }

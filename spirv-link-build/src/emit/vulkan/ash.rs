@@ -1,10 +1,8 @@
 //! Modules, stages, vertex input and device features for ash.
 
-use std::collections::BTreeSet;
-
 use super::needs::{Holder, Needs};
 use super::{ash_sets, stage_flags, stage_name, write_layouts};
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::emit::buffers::{Buffer, Placed};
 use crate::emit::code::{Code, entry_point_doc, literal};
 use crate::emit::family::Family;
@@ -95,7 +93,7 @@ pub(in crate::emit) fn write_device_needs<'a>(
     families: impl Iterator<Item = &'a Family<'a>>,
     code: &mut Code,
 ) {
-    let mut holders = BTreeSet::from([1, 2, 3].map(Holder::Vulkan1));
+    let mut holders = Set::from_iter([1, 2, 3].map(Holder::Vulkan1));
     holders.extend(
         families
             .flat_map(|it| Needs::of(it).features)

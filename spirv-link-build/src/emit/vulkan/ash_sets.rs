@@ -7,7 +7,7 @@ use crate::emit::family::Family;
 use crate::emit::key::Key;
 use crate::emit::layout::Descriptor;
 use crate::emit::names::{Case, Namer};
-use crate::emit::sets::{Layouts, Set, SetSlot, declare};
+use crate::emit::sets::{DescriptorSet, Layouts, SetSlot, declare};
 use crate::emit::shared::SharedSet;
 use crate::reflect::BindingKind;
 
@@ -91,7 +91,7 @@ pub(super) fn write(family: &Family, layout: &Layouts, shared: &[String], code: 
 
 pub(in crate::emit) fn write_shared(shared: &SharedSet, name: &str, code: &mut Code) {
     let (index, key) = (shared.index, &Key::default());
-    let set = &Set::new(vec![Some(&shared.layout)], &mut Namer::new(Case::Snake));
+    let set = &DescriptorSet::new(vec![Some(&shared.layout)], &mut Namer::new(Case::Snake));
     code.item(match &*shared.libraries {
         "" => format!("The pinned descriptors of set {index}."),
         libraries => format!(
@@ -119,7 +119,7 @@ fn descriptor_type(entry: &Descriptor) -> String {
     format!("vk::DescriptorType::{}{suffix}", descriptor_name(entry))
 }
 
-fn bindings(set: &Set) -> Vec<Vec<Option<String>>> {
+fn bindings(set: &DescriptorSet) -> Vec<Vec<Option<String>>> {
     set.elements(|slot, entry| {
         let (name, binding, count) = (
             quoted(&entry.resource.name),
@@ -161,7 +161,7 @@ fn is_slice(slot: &SetSlot) -> bool {
     slot.each.iter().flatten().any(|it| it.resource.array) && info(slot.first).1.is_some()
 }
 
-fn lifetime(set: &Set) -> &'static str {
+fn lifetime(set: &DescriptorSet) -> &'static str {
     if set
         .slots
         .iter()
@@ -174,7 +174,7 @@ fn lifetime(set: &Set) -> &'static str {
 }
 
 /// Leaves its `impl` open.
-fn write_struct(name: &str, index: u32, set: &Set, key: &Key, code: &mut Code) {
+fn write_struct(name: &str, index: u32, set: &DescriptorSet, key: &Key, code: &mut Code) {
     let lifetime = lifetime(set);
     code.line("#[derive(Clone, Copy, Debug)]");
     code.open(format!("pub struct {name}{lifetime} {{"));

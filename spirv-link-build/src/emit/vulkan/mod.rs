@@ -6,14 +6,12 @@ pub(super) mod needs;
 mod tight_layouts;
 pub(super) mod vulkano;
 
-use std::collections::BTreeSet;
-
 use super::code::{Code, stage_constant};
 use super::family::Family;
 use super::layout::{self, Api, Descriptor, PipelineLayout};
 use super::options::GenerateOptions;
 use super::sets::Layouts;
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::reflect::BindingKind;
 
 /// The layouts of each output, or what keeps Vulkan from using one.
@@ -59,7 +57,7 @@ fn stage_name(stage: Stage) -> String {
     }
 }
 
-fn stage_flags(stages: &BTreeSet<Stage>, flag: impl Fn(Stage) -> String) -> String {
+fn stage_flags(stages: &Set<Stage>, flag: impl Fn(Stage) -> String) -> String {
     Vec::from_iter(stages.iter().map(|&stage| flag(stage))).join(" | ")
 }
 

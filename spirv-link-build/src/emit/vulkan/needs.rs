@@ -1,11 +1,9 @@
 //! The features and extensions without which a Vulkan device refuses an output.
 
-use std::collections::BTreeSet;
-
 use spirv::Capability;
 
 use super::tight_layouts;
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::emit::code::quoted;
 use crate::emit::family::Family;
 use crate::emit::interface::OutputInterface;
@@ -41,11 +39,11 @@ impl Holder {
 
 #[derive(Default)]
 pub(in crate::emit) struct Needs {
-    pub(super) features: BTreeSet<(Holder, &'static str)>,
+    pub(super) features: Set<(Holder, &'static str)>,
     /// Without `VK_`.
-    pub(super) extensions: BTreeSet<&'static str>,
+    pub(super) extensions: Set<&'static str>,
     /// The SPIR-V extensions that are not listed here.
-    unknown: BTreeSet<String>,
+    unknown: Set<String>,
 }
 
 /// SPIR-V's name without `SPV_`, the minor version of the Vulkan that includes it, and Vulkan's

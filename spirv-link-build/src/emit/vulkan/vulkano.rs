@@ -2,7 +2,7 @@
 
 use super::needs::Needs;
 use super::{descriptor_name, stage_flags, stage_name, write_layouts};
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::emit::buffers::Placed;
 use crate::emit::code::{Code, bracketed, commas, entry_point_doc, literal};
 use crate::emit::family::Family;
@@ -43,8 +43,7 @@ fn flag(stage: Stage) -> String {
 }
 
 fn needs(needs: &Needs, code: &mut Code) {
-    let features =
-        std::collections::BTreeSet::from_iter(needs.features.iter().map(|it| it.1.to_owned()));
+    let features = Set::from_iter(needs.features.iter().map(|it| it.1.to_owned()));
     let extensions = needs.extensions.iter().map(|it| it.to_lowercase());
     for (name, ty, fields) in [
         ("FEATURES", "DeviceFeatures", Vec::from_iter(features)),

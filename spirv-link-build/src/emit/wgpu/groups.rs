@@ -7,7 +7,7 @@ use crate::emit::family::Family;
 use crate::emit::key::Key;
 use crate::emit::layout::Descriptor;
 use crate::emit::names::{Case, Namer};
-use crate::emit::sets::{Set, SetSlot, declare};
+use crate::emit::sets::{DescriptorSet, SetSlot, declare};
 use crate::emit::shared::SharedSet;
 use crate::reflect::BindingKind;
 
@@ -15,11 +15,11 @@ struct Group<'a> {
     name: &'a str,
     label: String,
     index: u32,
-    set: &'a Set<'a>,
+    set: &'a DescriptorSet<'a>,
     key: &'a Key<'a>,
 }
 
-pub(super) fn write(family: &Family, index: u32, set: &Set, code: &mut Code) {
+pub(super) fn write(family: &Family, index: u32, set: &DescriptorSet, code: &mut Code) {
     let (name, label) = (
         &format!("BindGroup{index}"),
         literal(&format!("{} group {index}", family.name)),
@@ -38,7 +38,7 @@ pub(super) fn write(family: &Family, index: u32, set: &Set, code: &mut Code) {
 pub(in crate::emit) fn write_shared(shared: &SharedSet, name: &str, code: &mut Code) {
     let (index, set) = (
         shared.index,
-        &Set::new(vec![Some(&shared.layout)], &mut Namer::new(Case::Snake)),
+        &DescriptorSet::new(vec![Some(&shared.layout)], &mut Namer::new(Case::Snake)),
     );
     code.item(match &*shared.libraries {
         "" => format!("The pinned resources of bind group {index}."),

@@ -4,8 +4,6 @@ mod binding_types;
 mod groups;
 mod pipelines;
 
-use std::collections::BTreeSet;
-
 use binding_types::binding_type;
 pub(super) use groups::write_shared;
 
@@ -17,7 +15,7 @@ use super::layout::{self, Api, PipelineLayout};
 use super::options::GenerateOptions;
 use super::sets::{Layouts, declare};
 use super::vertex::VertexStage;
-use crate::base::{Stage, Target};
+use crate::base::{Set, Stage, Target};
 use crate::reflect::{Binding, BindingKind};
 
 const DEVICE: &str = "device: &wgpu::Device";
@@ -64,7 +62,7 @@ pub(super) fn write(family: &Family, layouts: &[Layouts], shared: &[String], cod
     code.module("wgpu");
     shader_module(family, code);
     if family.first().linked.target == Target::Wgpu && cfg!(feature = "wgsl") {
-        let mut seen = BTreeSet::new();
+        let mut seen = Set::new();
         let names = family
             .members
             .iter()
@@ -121,8 +119,7 @@ fn shader_module(family: &Family, code: &mut Code) {
         true => format!("wgpu::ShaderSource::Wgsl(super::wgsl({key}).into())"),
         false => format!("wgpu::ShaderSource::SpirV(super::words({key}).into())"),
     });
-    let features =
-        Vec::from_iter(BTreeSet::from_iter(family.members.iter().map(feature))).join(" and ");
+    let features = Vec::from_iter(Set::from_iter(family.members.iter().map(feature))).join(" and ");
     code.doc(format!(
         "Loads the module. This needs wgpu's feature {features}."
     ));

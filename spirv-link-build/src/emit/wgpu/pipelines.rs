@@ -1,9 +1,7 @@
 //! The state of each stage, and a function for each pipeline.
 
-use std::collections::BTreeSet;
-
 use super::DEVICE;
-use crate::base::Stage;
+use crate::base::{Set, Stage};
 use crate::emit::code::{Code, bracketed, commas, entry_point_doc, literal, quoted};
 use crate::emit::family::Family;
 use crate::emit::names::{Case, Namer};
@@ -70,7 +68,7 @@ pub(super) fn write(family: &Family, layouts: &[Layouts], fed: &[&VertexStage], 
 }
 
 /// The locations that a fragment stage writes.
-fn written(reflection: &Reflection, entry: usize) -> BTreeSet<u32> {
+fn written(reflection: &Reflection, entry: usize) -> Set<u32> {
     let locations = reflection.entry_points[entry]
         .outputs
         .iter()
@@ -101,6 +99,7 @@ impl Writer<'_> {
                         && output.vertex_inputs.iter().any(|it| it.entry == at)
             }
             Stage::Fragment => written(output.reflection, at)
+                .iter()
                 .last()
                 .is_none_or(|&it| it < MOST_TARGETS),
             stage => stage == Stage::Compute,
@@ -129,7 +128,7 @@ impl Writer<'_> {
     }
 
     /// The locations that some permutation writes.
-    fn targets(&self, at: usize) -> BTreeSet<u32> {
+    fn targets(&self, at: usize) -> Set<u32> {
         self.family
             .members
             .iter()
@@ -139,7 +138,7 @@ impl Writer<'_> {
 
     fn state(&self, at: usize, function: &str, code: &mut Code) {
         let entry = &self.family.first().reflection.entry_points[at];
-        let count = self.targets(at).last().map_or(0, |last| last + 1);
+        let count = self.targets(at).iter().last().map_or(0, |last| last + 1);
         let (ty, parameter, field) = match entry.stage {
             Stage::Vertex => (
                 "Vertex",

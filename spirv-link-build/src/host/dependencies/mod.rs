@@ -11,7 +11,7 @@ use std::path::PathBuf;
 #[cfg(feature = "metadata")]
 pub(crate) use metadata::CargoMetadata;
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Result, Sort};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
 
@@ -62,7 +62,7 @@ pub(crate) fn exported() -> Vec<CrateLocation> {
         ours.then(|| serde_json::from_slice(value.as_encoded_bytes()).ok())?
     });
     let mut crates: Vec<CrateLocation> = described.collect();
-    crates.sort_by(|a, b| a.name.cmp(&b.name));
+    crates.order_by(|a, b| a.name.cmp(&b.name));
     crates
 }
 

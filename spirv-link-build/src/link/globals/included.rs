@@ -1,13 +1,12 @@
 //! A variable that a header declares is one variable for all who include the header.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
 
 use spirv::Op;
 
 use super::{Widener, merge_variables, redirect};
 use crate::analysis::CallGraph;
-use crate::base::{ErrorKind, LinkOptions, Result};
+use crate::base::{ErrorKind, LinkOptions, Map, Result, Set};
 use crate::link::merges::Merges;
 use crate::link::types::{Likeness, compare};
 use crate::module::{Id, Module, Role, View};
@@ -54,7 +53,7 @@ fn differs_only_in_layout(module: &Module, a: Id, b: Id) -> bool {
 
 /// For constants whose types hold the same values.
 fn are_equal(module: &Module, a: Id, b: Id) -> bool {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![[a, b]]);
+    let (mut seen, mut pending) = (Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
         match [a, b].map(|id| module.view_of(id)) {
             _ if a == b
@@ -113,7 +112,7 @@ fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
     {
         return Vec::new();
     }
-    let mut groups: BTreeMap<_, Vec<Id>> = BTreeMap::new();
+    let mut groups: Map<_, Vec<Id>> = Map::new();
     for id in module.variables().filter(|&id| module.is_state(id)) {
         if let Some(name) = module.resource_name(id) {
             let file = module.location(id).file;
@@ -129,7 +128,7 @@ fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
 
 /// A stored library names its header by the path in its own project. That means the file of this
 /// build with the same base name, if there is just one.
-fn identity<'a>(name: &str, files: &'a BTreeMap<String, String>) -> Option<&'a str> {
+fn identity<'a>(name: &str, files: &'a Map<String, String>) -> Option<&'a str> {
     if let Some(known) = files.get(name) {
         return Some(known);
     }

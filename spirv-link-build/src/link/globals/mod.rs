@@ -6,8 +6,6 @@ mod shape;
 mod widen;
 mod wrapper;
 
-use std::collections::HashMap;
-
 pub(crate) use included::{check_header_variables, merge_header_variables};
 pub(super) use redirect::redirect;
 use spirv::{Decoration, StorageClass};
@@ -16,7 +14,7 @@ pub(crate) use widen::join_resources;
 
 use super::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
-use crate::base::{BindPoint, LinkOptions, Target};
+use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
 
 /// Whether an entry point can use only one variable of this class.
@@ -40,7 +38,7 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
         return;
     }
     let mut shapes = shape::Shapes::new(module);
-    let mut known: HashMap<(Option<String>, BindPoint, u64), Vec<Id>> = HashMap::new();
+    let mut known: Map<(Option<String>, BindPoint, u64), Vec<Id>> = Map::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
         let Some(declared) = module.bind_point(inst) else {
@@ -107,7 +105,7 @@ pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {
         let mut names = Vec::from_iter(module.member_names(block));
-        names.sort_unstable();
+        names.order();
         names
     };
     a == b

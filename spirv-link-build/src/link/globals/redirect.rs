@@ -3,11 +3,9 @@
 //! An importer's language may spell no such layout or storage class as the module's variable has.
 //! Pointers get the types of the variable that stays, and values are converted.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::Op;
 
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Map, Result, Set};
 use crate::link::symbols::differ_in_depth;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
@@ -18,7 +16,7 @@ pub(in crate::link) fn redirect(module: &mut Module, pairs: &[[Id; 2]]) -> Resul
     if pairs.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut redirector, mut files) = (Redirector::default(), HashSet::new());
+    let (mut redirector, mut files) = (Redirector::default(), Set::new());
     for &[import, definition] in pairs {
         let [own, wanted] = [import, definition].map(|id| module.content_type(id));
         let [only, second] = module.members(own).leading();
@@ -55,7 +53,7 @@ pub(in crate::link) fn redirect(module: &mut Module, pairs: &[[Id; 2]]) -> Resul
 }
 
 fn holds_same_values(module: &Module, a: Id, b: Id) -> bool {
-    let (mut seen, mut pending) = (HashSet::new(), vec![[a, b]]);
+    let (mut seen, mut pending) = (Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
         if a == b || !seen.insert([a, b]) || differ_in_depth(module, a, b) {
             continue;
@@ -95,11 +93,11 @@ fn holds_same_values(module: &Module, a: Id, b: Id) -> bool {
 #[derive(Default)]
 struct Redirector {
     /// The pointers that stand for a whole variable of a module, with that variable.
-    roots: HashMap<Id, Id>,
+    roots: Map<Id, Id>,
     /// The imported variables that hold the module's value as the one member of a block.
-    wrappers: HashSet<Id>,
+    wrappers: Set<Id>,
     /// The pointers into a module's variables, with the pointee that their function expects.
-    parts: HashMap<Id, Id>,
+    parts: Map<Id, Id>,
     passing_textures: Vec<Id>,
 }
 

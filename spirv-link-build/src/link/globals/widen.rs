@@ -4,11 +4,10 @@
 //! and a stage may leave out the last members of a block.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use super::{absorb, decorations_agree, names_agree, shared_limits};
 use crate::analysis::Defaults;
-use crate::base::Result;
+use crate::base::{Map, Result};
 use crate::link::merges::Merges;
 use crate::link::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
 use crate::module::{Id, Module, View};
@@ -38,7 +37,7 @@ struct Overlap {
 #[derive(Default)]
 pub(in crate::link) struct Widener {
     /// By variable: the fewest indices that any use of it has. Found when first needed.
-    depths: Option<BTreeMap<Id, usize>>,
+    depths: Option<Map<Id, usize>>,
 }
 
 impl Widener {
@@ -93,8 +92,8 @@ impl Widener {
     }
 }
 
-fn depths(module: &Module, merges: &Merges) -> BTreeMap<Id, usize> {
-    let mut depths = BTreeMap::new();
+fn depths(module: &Module, merges: &Merges) -> Map<Id, usize> {
+    let mut depths = Map::new();
     for inst in module.code().filter(|inst| !inst.is_extended()) {
         let depth = match module.view(inst) {
             View::AccessChain { indices, .. } => indices.count(),
@@ -152,7 +151,7 @@ fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
                 decorations.retain(|it| it.member.is_none_or(|at| at < common));
                 (
                     decorations,
-                    BTreeMap::from_iter(module.member_names(block).filter(|it| it.0 < common)),
+                    Map::from_iter(module.member_names(block).filter(|it| it.0 < common)),
                 )
             });
             // Only their names show that the first members mean the same.

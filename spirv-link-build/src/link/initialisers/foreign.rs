@@ -1,14 +1,12 @@
 //! Other compilers, such as Slang, initialise globals at the start of each entry point, and do not
 //! say where that ends. Their exports need those values under another file's entry point too.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::{Capability, Op, SourceLanguage, StorageClass};
 
 use super::split::{ends, variables_and_code};
 use super::{Pointers, callee_of, is_entry, is_initialiser, written_in};
 use crate::analysis::{CallGraph, FunctionIndex, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Result};
+use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, TranslationUnit, View};
 use crate::rewrite::Editor;
 
@@ -17,11 +15,11 @@ fn is_unset(module: &Module, id: Id) -> bool {
 }
 
 /// The files with exports from a compiler that is not ours. Ours state how parameters travel.
-fn foreign_units(module: &Module, wanted: impl Fn(Id) -> bool) -> BTreeSet<TranslationUnit> {
+fn foreign_units(module: &Module, wanted: impl Fn(Id) -> bool) -> Set<TranslationUnit> {
     if !module.has_capability(Capability::Linkage)
         || !module.variables().any(|id| is_unset(module, id))
     {
-        return BTreeSet::new();
+        return Set::new();
     }
     let is_foreign = |id: Id| {
         module
@@ -81,7 +79,7 @@ fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option
                 None => is_harmless(id),
             })
     };
-    let (mut set, mut start, mut last) = (BTreeSet::new(), 0, None);
+    let (mut set, mut start, mut last) = (Set::new(), 0, None);
     for end in ends(module, entry, &code) {
         let is_first = matches!(module.view(code[end]), View::Store { pointer, .. } if is_unset(module, pointer) && set.insert(pointer));
         if !is_first || !code[start..=end].iter().all(is_pure) {
@@ -102,7 +100,7 @@ pub(crate) fn check_lost_initialisers(
         return Ok(Vec::new());
     }
     let positions = FunctionIndex::new(module);
-    let (mut set_by_entries, mut initialised) = (BTreeSet::new(), BTreeSet::new());
+    let (mut set_by_entries, mut initialised) = (Set::new(), Set::new());
     for function in module
         .functions
         .iter()
@@ -122,7 +120,7 @@ pub(crate) fn check_lost_initialisers(
         is_slang && !initialised.contains(&module.unit_of(id))
     };
     // By variable: whether each entry point that reaches it sets it somewhere.
-    let mut doubts = BTreeMap::new();
+    let mut doubts = Map::new();
     for reach in &graph.reaches {
         let own = module.unit_of(reach.ids[0]);
         let is_at_risk = |&id: &Id| {

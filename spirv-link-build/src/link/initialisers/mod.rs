@@ -8,13 +8,12 @@ mod foreign;
 mod schedule;
 mod split;
 
-use std::collections::HashMap;
-
 pub(crate) use foreign::check_lost_initialisers;
 pub(crate) use schedule::call_initialisers;
 use spirv::StorageClass;
 pub(super) use split::split;
 
+use crate::base::Map;
 use crate::module::{Function, Id, Inst, Module, Role, View};
 
 fn is_initialiser(module: &Module, function: &Function) -> bool {
@@ -48,7 +47,7 @@ fn is_mutable(module: &Module, id: Id) -> bool {
 
 /// Follows pointers back to the global that they point into, if code can change it.
 #[derive(Default)]
-struct Pointers(HashMap<Id, Id>);
+struct Pointers(Map<Id, Id>);
 
 impl Pointers {
     fn variable(&self, module: &Module, pointer: Id) -> Option<Id> {

@@ -1,12 +1,10 @@
 //! Makes each entry point call the initialisers that it needs, in dependency order.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-
 use spirv::{Op, StorageClass};
 
 use super::{callee_of, is_initialiser, is_mutable, written_in};
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort};
 use crate::link::conflict;
 use crate::module::{EntryPoint, Id, Module, TranslationUnit};
 use crate::rewrite::Editor;
@@ -27,8 +25,8 @@ struct Initialisers<'a> {
     positions: &'a FunctionIndex,
     all: Vec<Initialiser>,
     /// By variable: the positions in `all` of those that may write it, through calls too.
-    writers: BTreeMap<Id, Vec<usize>>,
-    equal_composites: HashMap<Id, Id>,
+    writers: Map<Id, Vec<usize>>,
+    equal_composites: Map<Id, Id>,
 }
 
 /// Returns the graph as it then is.
@@ -41,17 +39,17 @@ pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result
     if functions.is_empty() {
         return Ok(graph);
     }
-    functions.sort_by_key(|&function| module.unit_of(function));
+    functions.order_by_key(|&function| module.unit_of(function));
     let positions = FunctionIndex::new(module);
     let initialisers = Initialisers::new(module, &positions, &graph, &functions);
-    let mut schedules = BTreeMap::new();
+    let mut schedules = Map::new();
     for (entry, reach) in module.entry_points.iter().zip(&graph.reaches) {
         let needed = initialisers.needed_by(entry.function, &reach.ids);
         initialisers.check_reads(entry, &needed)?;
         let order = initialisers.order(entry.function, &needed)?;
         schedules.insert(entry.function, initialisers.without_repeats(order)?);
     }
-    let (mut editor, functions) = (Editor::new(module), BTreeSet::from_iter(functions));
+    let (mut editor, functions) = (Editor::new(module), Set::from_iter(functions));
     for (entry, schedule) in schedules {
         let mut body = std::mem::take(&mut editor.module.functions[positions.of(entry)].body);
         body.retain(|&inst| callee_of(&editor, inst).is_none_or(|it| !functions.contains(&it)));
@@ -78,14 +76,13 @@ impl<'a> Initialisers<'a> {
         graph: &CallGraph,
         functions: &[Id],
     ) -> Self {
-        let mut written: HashMap<Id, Vec<Id>> = HashMap::new();
+        let mut written: Map<Id, Vec<Id>> = Map::new();
         let mut written_by = |id: Id| {
             let find = || written_in(module, &module.functions[positions.of(id)]);
             written.entry(id).or_insert_with(find).clone()
         };
-        let (mut all, mut writers) = (Vec::new(), BTreeMap::<Id, Vec<usize>>::new());
-        let mut callers: HashMap<Id, Vec<Id>> =
-            functions.iter().map(|&id| (id, Vec::new())).collect();
+        let (mut all, mut writers) = (Vec::new(), Map::<Id, Vec<usize>>::new());
+        let mut callers: Map<Id, Vec<Id>> = functions.iter().map(|&id| (id, Vec::new())).collect();
         for caller in module.functions.iter().map(|it| it.def.id) {
             for &used in graph.uses.direct(caller) {
                 callers.entry(used).and_modify(|it| it.push(caller));
@@ -97,7 +94,7 @@ impl<'a> Initialisers<'a> {
                 .ids
                 .iter()
                 .filter(|&&id| module.def(id).op == Op::Function);
-            for variable in BTreeSet::from_iter(calls.flat_map(|&id| written_by(id))) {
+            for variable in Set::from_iter(calls.flat_map(|&id| written_by(id))) {
                 writers.entry(variable).or_default().push(all.len());
             }
             all.push(Initialiser {
@@ -121,15 +118,15 @@ impl<'a> Initialisers<'a> {
     }
 
     /// The entry point's own, those that write a variable among `reached`, and those that they need.
-    fn needed_by(&self, entry: Id, reached: &[Id]) -> BTreeSet<usize> {
+    fn needed_by(&self, entry: Id, reached: &[Id]) -> Set<usize> {
         let is_own = |&index: &usize| self.all[index].callers.contains(&entry);
-        let mut needed = BTreeSet::from_iter((0..self.all.len()).filter(is_own));
+        let mut needed = Set::from_iter((0..self.all.len()).filter(is_own));
         // A file's other entry points have their own.
         let unit = self.module.unit_of(entry);
         let applies =
             |&&index: &&usize| self.all[index].unit != unit || self.all[index].callers.is_empty();
         let mut pending = mutable_among(self.module, reached);
-        let mut seen: HashSet<Id> = pending.iter().copied().collect();
+        let mut seen: Set<Id> = pending.iter().copied().collect();
         while let Some(variable) = pending.pop() {
             let writers = self
                 .writers
@@ -150,7 +147,7 @@ impl<'a> Initialisers<'a> {
     }
 
     /// An entry point sets its own globals only after the initialisers have run.
-    fn check_reads(&self, entry: &EntryPoint, needed: &BTreeSet<usize>) -> Result<()> {
+    fn check_reads(&self, entry: &EntryPoint, needed: &Set<usize>) -> Result<()> {
         let module = self.module;
         let own = written_in(module, &module.functions[self.positions.of(entry.function)]);
         let is_late = |&&id: &&Id| {
@@ -178,12 +175,8 @@ impl<'a> Initialisers<'a> {
 
     /// What must run before each: the earlier statements of its file where their order matters, and
     /// for a variable that its file does not initialise, the statements of the first file that does.
-    fn prerequisites(
-        &self,
-        entry: TranslationUnit,
-        needed: &BTreeSet<usize>,
-    ) -> BTreeMap<usize, BTreeSet<usize>> {
-        let mut before: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+    fn prerequisites(&self, entry: TranslationUnit, needed: &Set<usize>) -> Map<usize, Set<usize>> {
+        let mut before: Map<usize, Set<usize>> = Map::new();
         for &user in needed {
             for variable in &self.all[user].touches {
                 let writers = self.writers.get(variable).into_iter().flatten().copied();
@@ -218,16 +211,16 @@ impl<'a> Initialisers<'a> {
 
     /// As with `#include`: libraries in the order of the inputs, each statement after what it needs,
     /// and the entry point's own file last.
-    fn order(&self, entry: Id, needed: &BTreeSet<usize>) -> Result<Vec<usize>> {
+    fn order(&self, entry: Id, needed: &Set<usize>) -> Result<Vec<usize>> {
         let unit = self.module.unit_of(entry);
         let mut before = self.prerequisites(unit, needed);
         let mut roots = Vec::from_iter(needed.iter().copied());
-        roots.sort_by_key(|&index| self.all[index].unit == unit);
-        let (mut order, mut begun, mut done) = (Vec::new(), HashSet::new(), HashSet::new());
+        roots.order_by_key(|&index| self.all[index].unit == unit);
+        let (mut order, mut begun, mut done) = (Vec::new(), Set::new(), Set::new());
         for root in roots {
             let mut stack = Vec::from_iter(begun.insert(root).then_some(root));
             while let Some(&top) = stack.last() {
-                match before.get_mut(&top).and_then(BTreeSet::pop_first) {
+                match before.get_mut(&top).and_then(Set::pop_first) {
                     Some(next) if begun.insert(next) => stack.push(next),
                     Some(next) if done.contains(&next) => {}
                     Some(next) => {
@@ -264,7 +257,7 @@ impl<'a> Initialisers<'a> {
     /// The functions to call. Each file that includes a header has the header's statements, and the
     /// first file's run.
     fn without_repeats(&self, order: Vec<usize>) -> Result<Vec<Id>> {
-        let (mut first, mut met, mut calls) = (HashMap::new(), HashSet::new(), Vec::new());
+        let (mut first, mut met, mut calls) = (Map::new(), Set::new(), Vec::new());
         for own in order.into_iter().map(|index| &self.all[index]) {
             if let Some(&variable) = own.sets.last()
                 && met.insert((variable, own.unit, &own.callers))
@@ -293,7 +286,7 @@ impl<'a> Initialisers<'a> {
                     Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite
                 )
             };
-            BTreeSet::from_iter(
+            Set::from_iter(
                 used.filter(is_value)
                     .map(|id| *self.equal_composites.get(&id).unwrap_or(&id)),
             )
@@ -317,8 +310,8 @@ impl<'a> Initialisers<'a> {
 
 /// For each composite constant, the first with the same parts. Their types may differ, since glslang
 /// gives some a stride.
-fn equal_composites(module: &Module) -> HashMap<Id, Id> {
-    let (mut equals, mut by_parts) = (HashMap::new(), HashMap::<Vec<Id>, Id>::new());
+fn equal_composites(module: &Module) -> Map<Id, Id> {
+    let (mut equals, mut by_parts) = (Map::new(), Map::<Vec<Id>, Id>::new());
     for &inst in module
         .globals
         .iter()

@@ -1,11 +1,9 @@
 //! Splits an initialiser where one statement ends and the next starts.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Op, StorageClass};
 
 use super::{Pointers, callee_of, is_initialiser};
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -18,7 +16,7 @@ pub(in crate::link) fn split(module: &mut Module) -> Result<()> {
     if !module.functions.iter().any(|it| is_initialiser(module, it)) {
         return Ok(());
     }
-    let (mut editor, mut parts) = (Editor::new(module), HashMap::<Id, Vec<Id>>::new());
+    let (mut editor, mut parts) = (Editor::new(module), Map::<Id, Vec<Id>>::new());
     for function in std::mem::take(&mut editor.module.functions) {
         let statements = match is_initialiser(&editor, &function) {
             true => statements(&mut editor, &function)?,
@@ -64,7 +62,7 @@ fn statements(editor: &mut Editor, function: &Function) -> Result<Vec<Vec<Inst>>
     for end in ends {
         let statement = &code[start..=end];
         let used = statement.iter().flat_map(|&inst| editor.used_ids(inst));
-        let used: HashSet<Id> = used.collect();
+        let used: Set<Id> = used.collect();
         let mut body = vec![block];
         body.extend(variables.iter().filter(|it| used.contains(&it.id)));
         body.extend(statement);
@@ -91,8 +89,8 @@ fn rest_acts(code: &[Inst], ends: &[usize]) -> bool {
 /// The position in `code` of each store that ends a statement, as far as it can be cut.
 pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
     let values = function.body.iter().filter(|inst| inst.op != Op::Label);
-    let is_local: HashSet<Id> = values.map(|inst| inst.id).collect();
-    let mut last_use = HashMap::new();
+    let is_local: Set<Id> = values.map(|inst| inst.id).collect();
+    let mut last_use = Map::new();
     for (at, &inst) in code.iter().enumerate() {
         let locals = module.used_ids(inst).filter(|id| is_local.contains(id));
         last_use.extend(locals.map(|id| (id, at)));

@@ -1,11 +1,9 @@
 //! Compilers declare one built-in in different forms: alone or in a block, signed or unsigned.
 //! Where an entry point reaches two forms, both are brought to the same, so that they can merge.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::base::{Result, Stage};
+use crate::base::{Map, Result, Set, Stage};
 use crate::link::types::{Likeness, compare};
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
@@ -13,7 +11,7 @@ use crate::rewrite::Editor;
 /// The pairs of variables in the interface of an entry point that cannot both stay as they are.
 fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
     let entry = &module.entry_points[at];
-    let mut owners = BTreeMap::new();
+    let mut owners = Map::new();
     let mut pairs = Vec::new();
     for &variable in &entry.interface {
         let builtins = module.builtins_of(variable);
@@ -45,7 +43,7 @@ fn is_block(module: &Module, variable: Id) -> bool {
 /// complete, and are not afterwards. Returns whether it changed anything.
 pub(super) fn split_blocks(module: &mut Module, entries: &[usize]) -> Result<bool> {
     let clashing = entries.iter().flat_map(|&at| clashes(module, at)).flatten();
-    let blocks: BTreeSet<Id> = clashing
+    let blocks: Set<Id> = clashing
         .filter(|&variable| is_block(module, variable))
         .collect();
     let mut blocks = blocks.into_iter();
@@ -77,9 +75,7 @@ fn split(module: &mut Module, variable: Id) -> Result<bool> {
         .code()
         .filter(is_use)
         .map(|inst| Some(access(module, inst)?.0));
-    let used = used
-        .collect::<Option<BTreeSet<u32>>>()
-        .filter(|_| count > 0);
+    let used = used.collect::<Option<Set<u32>>>().filter(|_| count > 0);
     let (Some(used), Some(class)) = (used, module.storage_class(variable)) else {
         return Ok(false);
     };
@@ -90,7 +86,7 @@ fn split(module: &mut Module, variable: Id) -> Result<bool> {
             member_variable(&mut editor, variable, class, member),
         )
     };
-    let parts: BTreeMap<u32, Id> = used.into_iter().map(part).collect();
+    let parts: Map<u32, Id> = used.into_iter().map(part).collect();
     let mut replaced = vec![0; editor.bound()];
     editor.rewrite(|editor, inst| match access(editor, inst) {
         Some((member, others)) if others.is_empty() => {
@@ -135,7 +131,7 @@ fn member_variable(editor: &mut Editor, whole: Id, class: StorageClass, member: 
 /// Makes a clashing built-in unsigned in all of `entries`. The interface lists must be complete.
 pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) -> Result<()> {
     let builtin = |variable| module.decoration_value(variable, Decoration::BuiltIn);
-    let clashing: BTreeSet<u32> = entries
+    let clashing: Set<u32> = entries
         .iter()
         .flat_map(|&at| clashes(module, at))
         .filter_map(|pair| builtin(pair[0]))
@@ -144,7 +140,7 @@ pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) -> Result<()> {
         .iter()
         .flat_map(|&at| &module.entry_points[at].interface)
         .copied();
-    let variables: BTreeSet<Id> = listed
+    let variables: Set<Id> = listed
         .filter(|&id| builtin(id).is_some_and(|own| clashing.contains(&own)))
         .collect();
     for variable in variables {
@@ -157,11 +153,11 @@ pub(super) fn drop_signs(module: &mut Module, entries: &[usize]) -> Result<()> {
 
 /// A variable and the pointers into it, if it is signed and is only loaded and stored by scalars or
 /// vectors.
-fn signed_pointers(module: &Module, variable: Id) -> Option<BTreeSet<Id>> {
+fn signed_pointers(module: &Module, variable: Id) -> Option<Set<Id>> {
     module
         .is_signed(module.without_arrays(module.pointee(variable)))?
         .then_some(())?;
-    let mut pointers = BTreeSet::from([variable]);
+    let mut pointers = Set::from_iter([variable]);
     for inst in module.code() {
         let Some(pointer) = module.used_ids(inst).find(|id| pointers.contains(id)) else {
             continue;
@@ -176,7 +172,7 @@ fn signed_pointers(module: &Module, variable: Id) -> Option<BTreeSet<Id>> {
     Some(pointers)
 }
 
-fn drop_sign(editor: &mut Editor, pointers: &BTreeSet<Id>) -> Result<()> {
+fn drop_sign(editor: &mut Editor, pointers: &Set<Id>) -> Result<()> {
     for &pointer in pointers {
         if let Some((class, signed)) = editor.pointer(editor.type_of(pointer)) {
             let element = editor.with_sign(editor.without_arrays(signed), false);

@@ -1,12 +1,10 @@
 //! An integer built-in, such as the view index, must be `Flat` in a fragment shader and must not
 //! be in a vertex shader. A library that reads one was compiled for one of the two.
 
-use std::collections::BTreeMap;
-
 use spirv::{Capability, Decoration, Op, StorageClass};
 
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{Result, Stage};
+use crate::base::{Map, Result, Stage};
 use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
@@ -15,7 +13,7 @@ pub(super) fn adjust(module: &mut Module, graph: &CallGraph, entries: &[usize]) 
     let is_flat = |module: &Module, id| module.is_decorated(id, Decoration::Flat);
     let wants_flat = |module: &Module, at: usize| module.entry_points[at].stage == Stage::Fragment;
     // Each wrongly decorated variable, with all entry points that list it.
-    let mut wrong: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
+    let mut wrong: Map<Id, Vec<usize>> = Map::new();
     for &at in entries {
         for &id in &graph.reaches[at].ids {
             if is_integer_builtin(module, id) && is_flat(module, id) != wants_flat(module, at) {

@@ -1,13 +1,11 @@
 //! In GLSL, `texture()` reads the base level in a stage that has no derivatives. A library was
 //! compiled for one that has them, so such a stage calls copies of its functions.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use spirv::{ImageOperands, Op, SourceLanguage};
 
 use super::modes::{Family, Modes, family};
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{Result, Stage};
+use crate::base::{Map, Result, Set, Stage};
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -48,9 +46,9 @@ pub(super) fn make_explicit(
         &positions,
         reached.filter(|&id| positions.get(id).is_some()).collect(),
     );
-    let starts = BTreeSet::from_iter(entries.iter().map(|&at| module.entry_points[at].function));
+    let starts = Set::from_iter(entries.iter().map(|&at| module.entry_points[at].function));
     let mut editor = Editor::new(module);
-    let (mut copies, mut edited) = (BTreeMap::new(), Vec::new());
+    let (mut copies, mut edited) = (Map::new(), Vec::new());
     for &id in &affected {
         if starts.contains(&id) {
             edited.push(positions.of(id));
@@ -79,8 +77,8 @@ fn affected(
     module: &Module,
     graph: &CallGraph,
     positions: &FunctionIndex,
-    functions: BTreeSet<Id>,
-) -> BTreeSet<Id> {
+    functions: Set<Id>,
+) -> Set<Id> {
     let samples = |&id: &Id| {
         let is_glsl = module
             .input_of(id)
@@ -100,16 +98,17 @@ fn affected(
     });
     let mut pending = Vec::from_iter(functions.iter().copied().filter(samples));
     let calls = if pending.is_empty() {
-        BTreeSet::new()
+        Set::new()
     } else {
         calls.collect()
     };
-    let mut affected = BTreeSet::new();
+    let mut affected = Set::new();
     while let Some(id) = pending.pop() {
         if affected.insert(id) {
             pending.extend(
                 calls
-                    .range((id, Id::NONE)..(Id(id.0 + 1), Id::NONE))
+                    .iter_from(&(id, Id::NONE))
+                    .take_while(|it| it.0 == id)
                     .map(|it| it.1),
             );
         }

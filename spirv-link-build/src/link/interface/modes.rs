@@ -1,11 +1,9 @@
 //! Adds the execution modes that reached library code needs.
 
-use std::collections::BTreeMap;
-
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use crate::analysis::CallGraph;
-use crate::base::{ErrorKind, Result, Stage};
+use crate::base::{ErrorKind, Map, Result, Stage};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 
@@ -32,7 +30,7 @@ pub(super) fn family(mode: ExecutionMode) -> Family {
 }
 
 /// By entry function.
-pub(super) type Modes = BTreeMap<Id, Vec<ExecutionMode>>;
+pub(super) type Modes = Map<Id, Vec<ExecutionMode>>;
 
 /// Returns the modes that each of `entries` then has.
 pub(super) fn add(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> Result<Modes> {

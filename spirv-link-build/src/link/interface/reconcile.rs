@@ -1,18 +1,16 @@
 //! Within one entry point, two variables on one built-in, location or push-constant range are
 //! one variable, or an error.
 
-use std::collections::HashMap;
-
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::analysis::{Cell, Reach, cells_of};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, ErrorKind, Map, Result};
 use crate::link::Merges;
 use crate::link::globals::{Widener, is_singleton, merge_variables, names_agree};
 use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Exclusive {
     Class,
     BuiltIn(u32),
@@ -45,7 +43,7 @@ pub(super) fn entry_point(
     module.entry_points[at].interface.clone_from(&listed);
 
     let mut widener = Widener::default();
-    let mut owners: HashMap<(StorageClass, Exclusive), Id> = HashMap::new();
+    let mut owners: Map<(StorageClass, Exclusive), Id> = Map::new();
     for variable in listed.into_iter().chain(reached) {
         let Some(class) = module.storage_class(variable) else {
             continue;

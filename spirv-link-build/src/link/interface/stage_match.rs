@@ -1,11 +1,9 @@
 //! Checks the outputs of each stage of a pipeline against the inputs of the next.
 
-use std::collections::HashMap;
-
 use spirv::StorageClass;
 
 use crate::analysis::{CallGraph, Cell, cells_of};
-use crate::base::{Diagnostic, Error, ErrorKind, Result, Stage, StageCheck};
+use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Stage, StageCheck};
 use crate::module::{EntryPoint, Id, Module};
 
 /// The stages that can come directly before `stage`, nearest first.
@@ -66,7 +64,7 @@ fn mismatches(
     consumer: &EntryPoint,
     inputs: &[Id],
 ) -> Vec<Diagnostic> {
-    let mut written: HashMap<Cell, (Id, Id)> = HashMap::new();
+    let mut written: Map<Cell, (Id, Id)> = Map::new();
     for &output in producer
         .interface
         .iter()

@@ -1,12 +1,10 @@
 //! Makes calls work between functions of different conventions.
 
-use std::collections::{HashMap, HashSet};
-
 use spirv::{Decoration, Op, StorageClass};
 
 use super::signature::differ_in_depth;
 use crate::analysis::{FunctionIndex, Parameter, parameters};
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Map, Result, Set};
 use crate::link::Merges;
 use crate::link::types::{Likeness, compare};
 use crate::module::{Direction, Id, Inst, Module, View};
@@ -32,7 +30,7 @@ impl Adapters {
         }
         merges.types_changed = true;
         let exports =
-            HashMap::<_, _>::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
+            Map::<_, _>::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
         for id in &mut editor.module.tracked {
             *id = *exports.get(id).unwrap_or(id);
         }
@@ -52,7 +50,7 @@ impl Adapters {
     }
 }
 
-fn cast_arguments(editor: &mut Editor, merges: &Merges, exports: &HashSet<Id>) -> Result<()> {
+fn cast_arguments(editor: &mut Editor, merges: &Merges, exports: &Set<Id>) -> Result<()> {
     editor.rewrite(|editor, inst| {
         if let View::FunctionCall { callee, arguments } = editor.view(inst)
             && exports.contains(&merges.find(callee))

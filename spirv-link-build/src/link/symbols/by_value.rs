@@ -2,13 +2,11 @@
 //! so the callee is copied into a version that takes the value, and so is whatever it passes it to.
 //! Nor can an image be converted, so a copy also takes a depth image for a plain one, or the reverse.
 
-use std::collections::HashMap;
-
 use spirv::Op;
 
 use super::signature::differ_in_depth;
 use crate::analysis::FunctionIndex;
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Map, Result};
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -20,7 +18,7 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
     let positions = FunctionIndex::new(module);
     let mut editor = Editor::new(module);
     // By function and the parameters that are values in the copy, with their types there.
-    let mut copies: HashMap<(Id, Vec<(usize, Id)>), Id> = HashMap::new();
+    let mut copies: Map<(Id, Vec<(usize, Id)>), Id> = Map::new();
     let mut pending = Vec::from_iter(adapters.iter().map(|&it| positions.of(it)));
     // Copies are made from these, so they stay as they are until the end.
     let mut repaired = Vec::new();
@@ -77,7 +75,7 @@ fn copy(editor: &mut Editor, at: usize, by_value: &[(usize, Id)]) -> Result<Id> 
     let module = &mut *editor.module;
     let parameters: Vec<Inst> = function.parameters().collect();
     // By the id of a parameter, or of a load from one: the parameter.
-    let mut values = HashMap::new();
+    let mut values = Map::new();
     for &(index, ty) in by_value {
         let parameter = parameters[index];
         if module.pointer(module.type_of(parameter.id)).is_some() {
@@ -86,7 +84,7 @@ fn copy(editor: &mut Editor, at: usize, by_value: &[(usize, Id)]) -> Result<Id> 
         }
         module.set(parameter, Field::RESULT_TYPE, ty);
     }
-    let mut loads = HashMap::new();
+    let mut loads = Map::new();
     for &inst in &function.body {
         if let View::Load { pointer } = module.view(inst)
             && let Some(&parameter) = values.get(&pointer)

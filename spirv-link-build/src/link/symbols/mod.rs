@@ -8,8 +8,6 @@ mod report;
 mod signature;
 mod table;
 
-use std::collections::HashMap;
-
 pub(crate) use publish::publish;
 pub(super) use signature::differ_in_depth;
 use signature::{Fit, Mismatch};
@@ -19,7 +17,7 @@ use super::modules::{self, Scopes};
 use super::types::{reconcile_promises, unify};
 use super::{Merges, globals, initialisers};
 use crate::analysis::CallGraph;
-use crate::base::{Error, LinkOptions, Result};
+use crate::base::{Error, LinkOptions, Map, Result};
 use crate::module::{Id, Module};
 
 /// Why an import has no definition.
@@ -70,7 +68,7 @@ fn bind_imports(
     let table = SymbolTable::new(module, merges, scopes)?;
     let mut unresolved = Vec::new();
     let mut adapters = adapter::Adapters::default();
-    let mut leftovers: HashMap<(&str, Id), Id> = HashMap::new();
+    let mut leftovers: Map<(&str, Id), Id> = Map::new();
     for import in &table.imports {
         match choose::choose(module, import, table.exports_named(import), scopes, options) {
             Ok((export, Fit::Same(pairs))) => {

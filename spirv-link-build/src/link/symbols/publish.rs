@@ -1,12 +1,11 @@
 //! Decides which linkage the output keeps, and under which names.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use spirv::{Capability, Decoration};
 
 use crate::analysis::plain_name;
-use crate::base::LinkOptions;
+use crate::base::{LinkOptions, Map, Set, Sort};
 use crate::module::{Id, Linkage, Module, Role};
 
 /// Leaves the linkage, and if asked the code, that a later link needs. `is_final` means that there
@@ -57,11 +56,11 @@ fn name_apart(module: &mut Module) {
     let symbols = Vec::from_iter(
         symbols.map(|it| (it.id, it.linkage, it.is_initialiser(), it.name.into_owned())),
     );
-    let mut counts: HashMap<&str, u32> = HashMap::new();
+    let mut counts: Map<&str, u32> = Map::new();
     for (.., name) in &symbols {
         *counts.entry(plain_name(name)).or_default() += 1;
     }
-    let mut taken = HashSet::new();
+    let mut taken = Set::new();
     for (index, &(id, linkage, is_initialiser, ref old)) in symbols.iter().enumerate() {
         if is_initialiser {
             module.mark_initialiser(id, index);
@@ -99,7 +98,7 @@ fn record_units(module: &mut Module) {
         .map(|id| (id, module.unit_of(id), module.location(id)))
         .collect();
     let mut units: Vec<_> = found.iter().map(|&(_, unit, _)| unit).collect();
-    units.sort_unstable();
+    units.order();
     units.dedup();
     for (id, unit, mut location) in found {
         // The output must not depend on where the inputs were.

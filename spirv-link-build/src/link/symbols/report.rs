@@ -144,7 +144,7 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
                 hard_decorations(module, import),
                 hard_decorations(module, export),
             );
-            let kind = a.symmetric_difference(&b).next().and_then(|it| it.known());
+            let kind = a.first_difference(&b).and_then(|it| it.known());
             kind.map_or("the decorations differ".into(), |kind| {
                 format!("the {kind:?} decorations differ")
             })

@@ -1,13 +1,11 @@
 //! Whether, and how, an export can stand for an import.
 
-use std::collections::HashSet;
-
 use spirv::{
     AddressingModel, Capability, Decoration, FunctionParameterAttribute, Op, StorageClass,
 };
 
 use crate::analysis::parameters;
-use crate::base::LinkOptions;
+use crate::base::{LinkOptions, Set};
 use crate::link::types::{Likeness, compare, hard_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
 
@@ -198,7 +196,7 @@ fn source_functions(
 
 /// For two types that hold the same values.
 pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
-    let (mut distance, mut seen, mut pending) = (Distance::Exact, HashSet::new(), vec![[a, b]]);
+    let (mut distance, mut seen, mut pending) = (Distance::Exact, Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
         let [a, b] =
             [a, b].map(|ty| module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1)));

@@ -1,9 +1,8 @@
 //! Compares two types by structure, and makes them one.
 
-use std::collections::{BTreeSet, HashSet};
-
 use spirv::{Decoration, Op};
 
+use crate::base::Set;
 use crate::link::Merges;
 use crate::module::grammar::{self, Class};
 use crate::module::{Decorate, Id, Inst, Module};
@@ -48,7 +47,7 @@ fn is_remark(kind: Decoration) -> bool {
 }
 
 /// The decorations of `id` on which two declarations of one thing must agree.
-pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> BTreeSet<Decorate<'_>> {
+pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> Set<Decorate<'_>> {
     let is_soft = |kind| is_promise(kind) || is_precaution(kind) || is_remark(kind);
     let all = module.decorations(id);
     all.filter(|it| !it.known().is_some_and(is_soft)).collect()
@@ -66,7 +65,7 @@ pub(in crate::link) fn compare(
         return Some(pairs);
     }
     // A pair that is met again, through a pointer, is taken to be alike.
-    let mut seen = HashSet::new();
+    let mut seen = Set::new();
     let mut pending = vec![[a, b]];
     while let Some([a, b]) = pending.pop() {
         if a == b || !seen.insert([a, b]) {
@@ -115,9 +114,13 @@ pub(in crate::link) fn is_reordered(module: &Module, a: Id, b: Id) -> bool {
         let named = module.member_names(ty).filter(|(_, name)| *name != [0]);
         named.map(|(place, name)| (name, place))
     };
-    let of_a: BTreeSet<(&[u32], u32)> = members(a).collect();
+    let of_a: Set<(&[u32], u32)> = members(a).collect();
     members(b).any(|(name, place)| {
-        !of_a.contains(&(name, place)) && of_a.range((name, 0)..=(name, u32::MAX)).next().is_some()
+        !of_a.contains(&(name, place))
+            && of_a
+                .iter_from(&(name, 0))
+                .next()
+                .is_some_and(|it| it.0 == name)
     })
 }
 
@@ -146,13 +149,13 @@ pub(in crate::link) fn reconcile_promises(module: &mut Module, kept: Id, gone: I
             .attached(id)
             .filter(|&inst| module.decoration_kind(inst).is_some_and(is_of_sort))
             .peekable();
-        let others = BTreeSet::from_iter(own.peek().iter().flat_map(|_| module.decorations(other)));
+        let others = Set::from_iter(own.peek().iter().flat_map(|_| module.decorations(other)));
         let is_shared = |inst| {
             module
                 .as_decoration(inst)
                 .is_some_and(|it| others.contains(&it))
         };
-        BTreeSet::from_iter(
+        Set::from_iter(
             own.filter(|&inst| !is_shared(inst))
                 .map(|inst: Inst| inst.start),
         )

@@ -2,6 +2,7 @@
 
 use spirv::{Decoration, Op};
 
+use crate::base::Sort;
 use crate::module::{Inst, Module};
 use crate::rewrite::mix;
 
@@ -108,7 +109,7 @@ impl Keys<'_> {
             .attached(inst.id)
             .filter(|&attached| self.counts(attached, covers));
         let mut all: Vec<Vec<u32>> = counted.map(words).collect();
-        all.sort_unstable();
+        all.order();
         all
     }
 }

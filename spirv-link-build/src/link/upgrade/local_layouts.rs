@@ -3,11 +3,9 @@
 //! Vulkan forbids it for `Workgroup`, and from SPIR-V 1.5 for `Function` and `Private`. Pointers
 //! get a plain twin of their pointee; values keep their types and convert as they load and store.
 
-use std::collections::HashMap;
-
 use spirv::{Capability, Decoration, MemoryAccess, Op, StorageClass};
 
-use crate::base::{Result, Version};
+use crate::base::{Map, Result, Version};
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -35,7 +33,7 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
             .is_none_or(|at| !module.files[at].capabilities.contains(&explicit_workgroup)),
         _ => false,
     };
-    let (mut editor, mut twins) = (Editor::new(module), HashMap::new());
+    let (mut editor, mut twins) = (Editor::new(module), Map::new());
     let mut accesses = Accesses::default();
     for at in 0..editor.module.globals.len() {
         let pointer = editor.module.globals[at];
@@ -70,7 +68,7 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn plain_twin(editor: &mut Editor, twins: &mut HashMap<Id, Id>, ty: Id) -> Id {
+fn plain_twin(editor: &mut Editor, twins: &mut Map<Id, Id>, ty: Id) -> Id {
     let def = editor.def(ty);
     if !matches!(def.op, Op::TypeStruct | Op::TypeArray) {
         return ty;
@@ -92,7 +90,7 @@ fn plain_twin(editor: &mut Editor, twins: &mut HashMap<Id, Id>, ty: Id) -> Id {
 struct Accesses {
     /// By id: whether it is a pointer type whose pointee was replaced.
     changed: Vec<bool>,
-    constants: HashMap<[Id; 2], Id>,
+    constants: Map<[Id; 2], Id>,
 }
 
 impl Accesses {

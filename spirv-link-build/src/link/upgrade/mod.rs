@@ -2,11 +2,9 @@
 
 mod local_layouts;
 
-use std::collections::HashSet;
-
 use spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
 
-use crate::base::{Result, Target, Version};
+use crate::base::{Result, Set, Target, Version};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 
@@ -42,7 +40,7 @@ pub(crate) fn upgrade(module: &mut Module, target: Target) -> Result<()> {
 /// Whether a buffer of one name is declared in the old form and in the new.
 fn has_both_buffer_forms(module: &Module) -> bool {
     let new = module.variables_in(StorageClass::StorageBuffer).into_iter();
-    let new: HashSet<_> = new.map(|id| module.resource_name(id)).collect();
+    let new: Set<_> = new.map(|id| module.resource_name(id)).collect();
     let is_twin = |id| module.is_buffer_block(id) && new.contains(&module.resource_name(id));
     !new.is_empty() && module.variables().any(is_twin)
 }

@@ -1,11 +1,11 @@
 //! Compilations: a file, and all that it is compiled with.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::Target;
+use crate::base::{Map, Target};
 use crate::compile::{Define, IncludeDir, InputOptions, Language, ModuleFile, ModulePackage};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::paths::{self, FileNames};
@@ -38,7 +38,7 @@ impl LoadedFile {
 }
 
 /// By the name of a file: the defines of the library table through which an output `uses` it.
-pub(super) type LibraryDefines = BTreeMap<String, Defines>;
+pub(super) type LibraryDefines = Map<String, Defines>;
 
 pub(crate) type Axes = Arc<[String]>;
 

@@ -1,12 +1,11 @@
 //! Makes outputs of discovered files: those with entry points, and the libraries that they need.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{ActionId, CompileAction, Discovery, LinkInput, LoadedFile, OutputPlan};
 use crate::analysis::Summary;
-use crate::base::{Error, Location, Result, StageCheck, nearest};
+use crate::base::{Error, Location, Map, Result, Set, StageCheck, nearest};
 use crate::compile::stage_of_extension;
 use crate::project::config;
 
@@ -15,13 +14,13 @@ pub(crate) struct ExportIndex<'a> {
     /// By action, of those that were planned.
     sources: Vec<Arc<LoadedFile>>,
     discovery: &'a Discovery,
-    symbols: BTreeMap<ActionId, Summary>,
+    symbols: Map<ActionId, Summary>,
     /// The discovered files that have entry points.
-    shaders: BTreeSet<ActionId>,
+    shaders: Set<ActionId>,
     /// The libraries that supply only what no other file does.
-    reserves: BTreeSet<ActionId>,
+    reserves: Set<ActionId>,
     /// The libraries that export each name.
-    exporters: HashMap<String, Vec<ActionId>>,
+    exporters: Map<String, Vec<ActionId>>,
 }
 
 impl<'a> ExportIndex<'a> {
@@ -29,15 +28,15 @@ impl<'a> ExportIndex<'a> {
         Self {
             sources: actions.iter().map(|it| it.source.clone()).collect(),
             discovery,
-            shaders: BTreeSet::new(),
+            shaders: Set::new(),
             reserves: discovery
                 .reserves
                 .iter()
                 .chain(&discovery.modules)
                 .copied()
                 .collect(),
-            symbols: BTreeMap::new(),
-            exporters: HashMap::new(),
+            symbols: Map::new(),
+            exporters: Map::new(),
         }
     }
 
@@ -72,7 +71,7 @@ impl<'a> ExportIndex<'a> {
     }
 
     /// The imports that have no library to come from.
-    pub(crate) fn lacking(&self) -> BTreeSet<&String> {
+    pub(crate) fn lacking(&self) -> Set<&String> {
         let imports = self.symbols.values().flat_map(Summary::import_names);
         imports
             .filter(|&name| !self.exporters.contains_key(name))
@@ -82,13 +81,13 @@ impl<'a> ExportIndex<'a> {
     /// One output for each path without its extension, unless one of its files has `failed`. They
     /// have no libraries yet.
     pub(crate) fn outputs(&self, root: &Path, failed: &[ActionId]) -> Result<Vec<OutputPlan>> {
-        let mut groups: BTreeMap<String, (String, Vec<ActionId>)> = BTreeMap::new();
+        let mut groups: Map<String, (String, Vec<ActionId>)> = Map::new();
         let mut faults = Vec::new();
         let stem_of = |id: &ActionId| {
             let path = &self.sources[id.0].path;
             stem(path.strip_prefix(root).unwrap_or(path))
         };
-        let incomplete = BTreeSet::from_iter(failed.iter().map(stem_of));
+        let incomplete = Set::from_iter(failed.iter().map(stem_of));
         for &id in &self.shaders {
             let (source, stem) = (&self.sources[id.0], stem_of(&id));
             if incomplete.contains(&stem) {
@@ -142,8 +141,8 @@ impl<'a> ExportIndex<'a> {
                 .iter()
                 .filter_map(|it| self.symbols.get(&it.action)),
         );
-        let own = BTreeSet::from_iter(pending.iter().flat_map(|it| &it.exports));
-        let mut libraries = BTreeSet::new();
+        let own = Set::from_iter(pending.iter().flat_map(|it| &it.exports));
+        let mut libraries = Set::new();
         while let Some(symbols) = pending.pop() {
             for name in symbols.import_names() {
                 // Every exporter of a name comes along: the linker tells overloads from duplicates.
@@ -157,7 +156,7 @@ impl<'a> ExportIndex<'a> {
                 );
             }
         }
-        let members = BTreeSet::from_iter(output.members.iter().map(|it| it.action));
+        let members = Set::from_iter(output.members.iter().map(|it| it.action));
         let inputs = libraries
             .into_iter()
             .map(|id| self.discovery.input_for(id, &output.options));
@@ -169,14 +168,14 @@ impl<'a> ExportIndex<'a> {
     /// `output` with the libraries that its missing imports may have meant, for the linker to
     /// suggest. `None` if there are none.
     pub(crate) fn with_near_misses(&self, output: &OutputPlan) -> Option<OutputPlan> {
-        let members: BTreeSet<ActionId> = output.members.iter().map(|it| it.action).collect();
+        let members: Set<ActionId> = output.members.iter().map(|it| it.action).collect();
         let imports = members
             .iter()
             .filter_map(|id| self.symbols.get(id))
             .flat_map(Summary::import_names);
         let missing = imports.filter(|name| !self.exporters.contains_key(*name));
         let near = missing.filter_map(|name| nearest(name, self.exporters.keys().map(|it| &**it)));
-        let near: BTreeSet<ActionId> = near.map(|name| self.exporters[name][0]).collect();
+        let near: Set<ActionId> = near.map(|name| self.exporters[name][0]).collect();
         let mut wider = output.clone();
         let added = near
             .difference(&members)

@@ -5,7 +5,7 @@ mod grouping;
 mod search;
 mod tables;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
@@ -19,7 +19,7 @@ pub(crate) use grouping::{ExportIndex, file_key};
 pub(crate) use search::Discovery;
 
 use crate::base::{
-    BindPoint, Diagnostic, Error, OnCollision, Relocations, Result, StageCheck, Target,
+    BindPoint, Diagnostic, Error, Map, OnCollision, Relocations, Result, StageCheck, Target,
 };
 use crate::compile::IncludeDir;
 use crate::host::consulted::Consulted;
@@ -93,7 +93,7 @@ pub(crate) struct OutputOptions {
     pub(crate) target: Target,
     pub(crate) debug_info: bool,
     pub(crate) on_collision: Option<OnCollision>,
-    pub(crate) pins: BTreeMap<String, BindPoint>,
+    pub(crate) pins: Map<String, BindPoint>,
     pub(crate) stage_check: StageCheck,
     /// `sets = "shared"`
     pub(crate) shares_sets: bool,

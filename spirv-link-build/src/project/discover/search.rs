@@ -1,6 +1,6 @@
 //! Makes an action of every shader under the root.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use super::{
     ActionId, Actions, BuildPlanner, CompileAction, CompileSettings, LinkInput, OutputOptions,
     OutputPlan, SelectedFile, Selection,
 };
-use crate::base::{Diagnostic, Error, Result, Target};
+use crate::base::{Diagnostic, Error, Map, Result, Set, Target};
 use crate::compile::{self, InputOptions, Language};
 use crate::project::config;
 use crate::project::crates::Package;
@@ -65,9 +65,9 @@ impl Discovery {
         let tables = listed
             .iter()
             .map(|it| (file_key(&it.name), format!("`[link.{}]`", it.table())));
-        let owners = HashMap::<_, _>::from_iter(others.chain(tables));
+        let owners = Map::<_, _>::from_iter(others.chain(tables));
         // The first of each cause stands for all.
-        let (mut warnings, mut passed) = (BTreeMap::new(), HashSet::new());
+        let (mut warnings, mut passed) = (Map::new(), Set::new());
         for id in late {
             let CompileAction {
                 source, language, ..
@@ -145,7 +145,7 @@ impl BuildPlanner<'_> {
             .map(|it| &it.options)
             .filter(|it| seen.insert(key(it)));
         let others = Vec::from_iter(others.map(settings_for));
-        let taken = HashSet::<_>::from_iter(self.actions.iter().map(|it| it.source.name.clone()));
+        let taken = Set::<_>::from_iter(self.actions.iter().map(|it| it.source.name.clone()));
         let mut found = Discovery {
             options: options.clone(),
             optimize: self.optimize(project, &Settings::default()),
@@ -182,7 +182,7 @@ impl BuildPlanner<'_> {
             let listed = files.binary_search_by(|it| it.relative.as_str().cmp(name));
             listed.is_ok() && language_of(name.as_ref()).is_some_and(|it| !it.is_hlsl_or_slang())
         };
-        let wesl_stems = HashSet::<_>::from_iter(
+        let wesl_stems = Set::<_>::from_iter(
             files
                 .iter()
                 .filter_map(|it| it.relative.strip_suffix(".wesl")),

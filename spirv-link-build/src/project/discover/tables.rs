@@ -1,7 +1,7 @@
 //! Turns `[link.*]` tables into outputs: inputs, variants, and the libraries behind `uses`.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::{
     ActionId, Axes, BuildPlanner, CompileSettings, LinkInput, OutputOptions, OutputPlan,
     SelectedFile, Selection,
 };
-use crate::base::{Diagnostic, Error, Result, Target, nearest};
+use crate::base::{Diagnostic, Error, Map, Result, Set, Target, nearest};
 use crate::compile::{IncludeDir, Language, ModulePackage};
 use crate::host::consulted::{Consulted, is_missing};
 use crate::host::walk::is_glob;
@@ -44,11 +44,11 @@ type OutputAddress = (PackageId, String);
 
 struct UsesResolver<'a, 'b> {
     planner: &'a mut BuildPlanner<'b>,
-    by_address: HashMap<OutputAddress, Rc<ResolvedTable>>,
+    by_address: Map<OutputAddress, Rc<ResolvedTable>>,
     /// The tables whose `uses` are being followed, outermost first.
     trail: Vec<OutputAddress>,
     /// Each package's own `include-dirs`, checked once.
-    include_dirs: HashMap<PackageId, Vec<IncludeDir>>,
+    include_dirs: Map<PackageId, Vec<IncludeDir>>,
     actions: HashMap<(usize, Target, bool), Rc<[ActionId]>>,
 }
 
@@ -62,12 +62,12 @@ pub(super) fn plan(planner: &mut BuildPlanner, project: &Package) -> Vec<OutputP
     }
     let mut resolver = UsesResolver {
         planner,
-        by_address: HashMap::new(),
+        by_address: Map::new(),
         trail: Vec::new(),
-        include_dirs: HashMap::new(),
+        include_dirs: Map::new(),
         actions: HashMap::new(),
     };
-    let mut outputs = BTreeMap::new();
+    let mut outputs = Map::new();
     for (table_name, table) in &project.manifest.tables {
         for (name, variant) in table.outputs(table_name) {
             let resolved = resolver.resolve((PackageId::PROJECT, name.clone()), table, variant);
@@ -107,7 +107,7 @@ impl UsesResolver<'_, '_> {
             let scope: Option<Arc<[ActionId]>> = Some(scope.into());
             members.extend(actions.iter().map(|&id| LinkInput::new(id, scope.clone())));
         }
-        let mut seen = HashSet::new();
+        let mut seen = Set::new();
         members.retain(|member| seen.insert(member.action));
         OutputPlan {
             name,
@@ -184,7 +184,7 @@ impl UsesResolver<'_, '_> {
             }
         }
 
-        let (mut libraries, mut seen) = (Vec::new(), HashSet::new());
+        let (mut libraries, mut seen) = (Vec::new(), Set::new());
         self.trail.push(address.clone());
         for used in &table.uses {
             let library = match self.library(id, &used.value) {

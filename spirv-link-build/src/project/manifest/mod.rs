@@ -5,14 +5,13 @@ mod parse;
 mod permutations;
 mod value;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 
 use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, Location, OnCollision, Target, TextFile,
+    BindPoint, Diagnostic, Error, ErrorKind, Location, Map, OnCollision, Target, TextFile,
 };
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::{GenerateOptions, Permutations};
@@ -27,7 +26,7 @@ pub(crate) struct At<T> {
     pub(crate) offset: usize,
 }
 
-pub(crate) type Defines = BTreeMap<String, Define>;
+pub(crate) type Defines = Map<String, Define>;
 
 /// The default is what a project without a manifest gets.
 #[derive(Debug, Default)]
@@ -39,11 +38,11 @@ pub(crate) struct Manifest {
     pub(crate) settings: Settings,
     /// What `[profile.*]` tables set over `settings`, by [`Profile`].
     pub(crate) profiles: [Settings; 2],
-    pub(crate) tables: BTreeMap<String, LinkTable>,
+    pub(crate) tables: Map<String, LinkTable>,
     pub(crate) compilers: Vec<Arc<CompilerCommand>>,
     pub(crate) generate: GenerateOptions,
     /// The offset of each define's first mention.
-    pub(crate) define_offsets: BTreeMap<String, usize>,
+    pub(crate) define_offsets: Map<String, usize>,
 }
 
 /// What the project sets, and a `[link.*]` table may set again for itself.
@@ -56,7 +55,7 @@ pub(crate) struct Settings {
     pub(crate) exclude: Exclusions,
     pub(crate) defines: Defines,
     pub(crate) on_collision: Option<OnCollision>,
-    pub(crate) pins: BTreeMap<String, At<BindPoint>>,
+    pub(crate) pins: Map<String, At<BindPoint>>,
     /// Whether `sets` is `"shared"`. Only the project says.
     pub(crate) shares_sets: Option<bool>,
 }
@@ -98,7 +97,7 @@ pub(crate) struct LinkTable {
     pub(crate) offset: usize,
     pub(crate) inputs: Vec<Input>,
     pub(crate) uses: Vec<At<String>>,
-    pub(crate) variants: BTreeMap<String, At<Defines>>,
+    pub(crate) variants: Map<String, At<Defines>>,
     /// If it has them, they are its `variants`.
     pub(crate) permutations: Option<Permutations>,
     pub(crate) flags: Flags,

@@ -1,6 +1,5 @@
 //! Reads a manifest strictly: whatever it does not know is an error.
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +10,8 @@ use super::{
     At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, permutations,
 };
 use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Result, Slot, TextFile, decode,
+    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Map, Result, Slot, Sort, TextFile,
+    decode,
 };
 use crate::compile::{CompilerCommand, Define, parse_stage};
 
@@ -37,7 +37,7 @@ impl Manifest {
             }
             Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
-        faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        faults.order_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
         faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();
@@ -81,7 +81,7 @@ impl Manifest {
                 }
             }
             "compiler" => {
-                let mut taken = HashMap::new();
+                let mut taken = Map::new();
                 for entry in entry.entries()? {
                     let command = compiler(entry, folder, &mut taken)?;
                     self.compilers.push(Arc::new(command));
@@ -95,7 +95,7 @@ impl Manifest {
 }
 
 /// Notes where the defines stand that `entry` holds, at the top or in a table.
-fn note_defines(entry: Value, offsets: &mut BTreeMap<String, usize>) {
+fn note_defines(entry: Value, offsets: &mut Map<String, usize>) {
     fn inside(value: Value<'_>) -> Vec<Value<'_>> {
         Vec::from_iter(
             value
@@ -357,7 +357,7 @@ fn input(whole: Value) -> Parsed<Input> {
 fn compiler(
     whole: Value,
     folder: &Path,
-    taken: &mut HashMap<String, (String, Location)>,
+    taken: &mut Map<String, (String, Location)>,
 ) -> Parsed<CompilerCommand> {
     let place = format!("`[compiler.{}]`", whole.key);
     let mut compiler = CompilerCommand {

@@ -5,6 +5,7 @@ use toml::de::DeValue;
 use super::parse::{check_define, define};
 use super::value::{Parsed, Value};
 use super::{At, Defines, LinkTable};
+use crate::base::Set;
 use crate::compile::Define;
 use crate::emit::{Axis, AxisValues, Permutations};
 
@@ -95,7 +96,7 @@ fn axis(entry: Value) -> Parsed<Axis> {
         name: entry.key.into(),
         values,
     };
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = Set::new();
     match (0..items.len()).find(|&at| !seen.insert(axis.spell(at).to_uppercase())) {
         Some(at) => Err(items[at].fault(format!("`{}` has this value twice", entry.key))),
         None => Ok(axis),
@@ -131,10 +132,10 @@ fn label(axis: &Axis, at: usize) -> String {
 
 /// What an axis sets with its value `at`.
 pub(crate) fn defines(axis: &Axis, at: usize) -> Defines {
-    let own = |value| [(axis.name.clone(), value)];
+    let own = |value| Defines::from_iter([(axis.name.clone(), value)]);
     match &axis.values {
-        AxisValues::Switch(values) => own(Define::Bool(values[at])).into(),
-        AxisValues::Numbers(values) => own(Define::Text(values[at].clone())).into(),
+        AxisValues::Switch(values) => own(Define::Bool(values[at])),
+        AxisValues::Numbers(values) => own(Define::Text(values[at].clone())),
         AxisValues::Names(names) => {
             let feature = |(index, name): (usize, &String)| {
                 (

@@ -6,14 +6,12 @@
 
 mod types;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
 use spirv::{Op, StorageClass};
 use types::{Form, Natural, Naturals};
 
 use super::editor;
 
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Id, Inst, Module, StandIn, View};
 use crate::rewrite::Editor;
 
@@ -32,8 +30,8 @@ struct Path {
 
 pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
     use StorageClass::{PushConstant, StorageBuffer, Uniform};
-    let (mut editor, mut paths) = (editor(module), HashMap::new());
-    let (mut replaced, mut roots) = (BTreeSet::new(), Vec::new());
+    let (mut editor, mut paths) = (editor(module), Map::new());
+    let (mut replaced, mut roots) = (Set::new(), Vec::new());
     for class in [Uniform, StorageBuffer, PushConstant] {
         let mut naturals = Naturals::new(class);
         for variable in editor.variables_in(class) {
@@ -64,7 +62,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let used = HashSet::<Id>::from_iter(editor.code().flat_map(|inst| editor.operands(inst)));
+    let used = Set::<Id>::from_iter(editor.code().flat_map(|inst| editor.operands(inst)));
     editor.rewrite(|editor, inst| {
         let is_replaced = instruction(editor, &mut paths, inst)?;
         // A pointer that nothing uses leaves no code, but its buffer is in the layout.
@@ -73,7 +71,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
         }
         Ok(is_replaced)
     })?;
-    let mut held = BTreeSet::new();
+    let mut held = Set::new();
     while let Some(ty) = roots.pop() {
         if held.insert(ty) {
             roots.extend(module.operands(module.def(ty)));
@@ -88,7 +86,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn instruction(editor: &mut Editor, paths: &mut HashMap<Id, Path>, inst: Inst) -> Result<bool> {
+fn instruction(editor: &mut Editor, paths: &mut Map<Id, Path>, inst: Inst) -> Result<bool> {
     let Some(mut path) = editor.operands(inst).find_map(|id| paths.get(&id)).cloned() else {
         return Ok(false);
     };

@@ -1,12 +1,11 @@
 //! The types that hold a buffer's numbers in the declared bytes with no offset or stride.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::analysis::members_of;
-use crate::base::Result;
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, View, encode_string};
 use crate::rewrite::Editor;
 
@@ -70,7 +69,7 @@ impl Natural {
 }
 
 /// What the bytes around a type leave it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Room {
     /// The largest alignment that is known to divide its offset.
     alignment: u32,
@@ -92,14 +91,14 @@ impl Room {
 pub(super) struct Naturals {
     class: StorageClass,
     /// By the declared type.
-    known: HashMap<(Id, Room), Natural>,
+    known: Map<(Id, Room), Natural>,
 }
 
 impl Naturals {
     pub fn new(class: StorageClass) -> Self {
         Self {
             class,
-            known: HashMap::new(),
+            known: Map::new(),
         }
     }
 
@@ -204,7 +203,7 @@ impl Naturals {
 
     fn structure(&mut self, editor: &mut Editor, ty: Id, room: Room) -> Result<Natural> {
         let mut declared = Vec::from_iter(members_of(editor, ty).into_iter().zip(0..));
-        declared.sort_by_key(|it| it.0.offset);
+        declared.order_by_key(|it| it.0.offset);
         let (mut members, mut parts, mut end) = (Vec::new(), Vec::new(), 0);
         for (order, (member, at)) in declared.iter().enumerate() {
             let follower = declared.get(order + 1).and_then(|it| it.0.offset);
@@ -234,7 +233,7 @@ impl Naturals {
             || parts
                 .iter()
                 .any(|(at, (position, it))| at != position || it.ty != it.declared);
-        parts.sort_by_key(|it| it.0);
+        parts.order_by_key(|it| it.0);
         let mut held = ty;
         if is_changed {
             held = add_struct(editor, &members)?;

@@ -1,7 +1,5 @@
 //! Checks that a WGSL text asks of the application what the reflection says.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use naga::{
     AddressSpace, ArraySize, GlobalVariable, Handle, ImageClass, ImageDimension, Module,
     ScalarKind, ShaderStage, StorageAccess, Type, TypeInner,
@@ -9,7 +7,7 @@ use naga::{
 
 use super::inexpressible;
 use super::ir::{reached_variables, resource_type};
-use crate::base::{Location, Result, Stage};
+use crate::base::{Location, Map, Result, Set, Stage};
 use crate::reflect::{
     Access, Binding, BindingKind, Dimension, EntryPoint, Reflection, Sampling, Scalar, Shape,
     StageVariable, TypeId, stored_vectors,
@@ -22,7 +20,7 @@ const MOST_PARTS: usize = 20_000;
 pub(super) fn check(Loaded { module, .. }: &Loaded, reflection: &Reflection) -> Result<()> {
     let differs =
         |what: String| inexpressible(format!("WGSL cannot declare {what} as the shader does"));
-    let entries = BTreeMap::from_iter(module.entry_points.iter().map(|it| (&*it.name, it)));
+    let entries = Map::from_iter(module.entry_points.iter().map(|it| (&*it.name, it)));
     for (at, entry) in reflection.entry_points.iter().enumerate() {
         let own = entries.get(entry.name_in_wgsl()).filter(|own| {
             entries.len() == reflection.entry_points.len()
@@ -31,7 +29,7 @@ pub(super) fn check(Loaded { module, .. }: &Loaded, reflection: &Reflection) -> 
         let own = own.ok_or_else(|| differs(format!("the entry point `{}`", entry.name)))?;
         let variables = reached_variables(module, &own.function);
         let mut variables = variables.iter().map(|&it| &module.global_variables[it]);
-        let mut slots = BTreeMap::from_iter(
+        let mut slots = Map::from_iter(
             variables
                 .clone()
                 .filter_map(|it| Some(((it.binding?.group, it.binding?.binding), it))),
@@ -82,10 +80,7 @@ pub(super) fn check(Loaded { module, .. }: &Loaded, reflection: &Reflection) -> 
             it.required,
         )
     });
-    match BTreeSet::from_iter(own)
-        .symmetric_difference(&wanted.collect())
-        .next()
-    {
+    match Set::from_iter(own).first_difference(&wanted.collect()) {
         Some((key, ..)) => Err(differs(format!(
             "the override `{}`",
             key.as_deref().unwrap_or_default()
@@ -130,7 +125,7 @@ fn is_entry_point(
                 },
             )
         });
-        BTreeSet::from_iter(each)
+        Set::from_iter(each)
     };
     let inputs = own.function.arguments.iter().map(|it| (&it.binding, it.ty));
     let outputs = own.function.result.iter().map(|it| (&it.binding, it.ty));
@@ -149,8 +144,8 @@ type Varying = (u32, Option<(Option<u32>, naga::Scalar)>);
 fn locations<'a>(
     module: &'a Module,
     mut pending: Vec<(&'a Option<naga::Binding>, Handle<Type>)>,
-) -> BTreeSet<Varying> {
-    let mut found = BTreeSet::new();
+) -> Set<Varying> {
+    let mut found = Set::new();
     while let Some((binding, ty)) = pending.pop() {
         match (binding, &module.types[ty].inner) {
             (Some(_), TypeInner::Array { base, .. }) => pending.push((binding, *base)),

@@ -1,7 +1,5 @@
 //! Links WGSL files as text: each declaration that is used, as it is written, apart from its holes.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
 use spirv::Decoration;
 
 use super::adapters::Adapter;
@@ -9,7 +7,7 @@ use super::listing::{Hole, Kind};
 use super::names::{Namer, Names};
 use super::sources::{ItemId, Program, Sources};
 use super::{Text, describe_override};
-use crate::base::{LinkOptions, Result};
+use crate::base::{LinkOptions, Map, Result, Set, Sort};
 use crate::module::Module;
 use crate::reflect::Reflection;
 
@@ -17,10 +15,10 @@ pub(super) struct Composer<'a> {
     sources: &'a Sources,
     module: &'a Module,
     program: Program,
-    adapters: HashMap<ItemId, ItemId>,
+    adapters: Map<ItemId, ItemId>,
     names: Names,
     /// The `@id` of each override that has one.
-    ids: HashMap<ItemId, u32>,
+    ids: Map<ItemId, u32>,
 }
 
 impl<'a> Composer<'a> {
@@ -40,9 +38,9 @@ impl<'a> Composer<'a> {
             program,
             adapters,
             names: Names::new(),
-            ids: HashMap::new(),
+            ids: Map::new(),
         };
-        composer.program.reached.sort_unstable();
+        composer.program.reached.order();
         composer.assign_names(reflection, options);
         composer
     }
@@ -62,7 +60,7 @@ impl<'a> Composer<'a> {
             .flat_map(|&it| &items[it].declaration.predeclared);
         let mut namer = Namer::new(predeclared.map(String::as_str));
         // By item: the locals around each use of it, with the name that it has there.
-        let mut uses: HashMap<ItemId, HashSet<(ItemId, ItemId)>> = HashMap::new();
+        let mut uses: Map<ItemId, Set<(ItemId, ItemId)>> = Map::new();
         for &user in reached
             .iter()
             .filter(|&&it| !items[it].declaration.locals.is_empty())
@@ -74,7 +72,7 @@ impl<'a> Composer<'a> {
             }
         }
         // An adapter may name any struct.
-        let of_adapters = HashSet::<_>::from_iter(
+        let of_adapters = Set::<_>::from_iter(
             self.adapters
                 .keys()
                 .flat_map(|&it| &items[it].declaration.locals)
@@ -108,7 +106,7 @@ impl<'a> Composer<'a> {
                 (item, facts),
             ))
         });
-        let overrides = HashMap::<_, _>::from_iter(overrides);
+        let overrides = Map::<_, _>::from_iter(overrides);
         reflection.spec_constants.retain_mut(|constant| {
             let Some(&(item, facts)) = overrides.get(&constant.id) else {
                 return false;
@@ -141,11 +139,11 @@ impl<'a> Composer<'a> {
         let Sources {
             listings, items, ..
         } = self.sources;
-        let files = BTreeSet::from_iter(self.program.reached.iter().map(|&it| items[it].file));
-        let extensions = BTreeSet::from_iter(files.iter().flat_map(|&it| &listings[it].extensions));
+        let files = Set::from_iter(self.program.reached.iter().map(|&it| items[it].file));
+        let extensions = Set::from_iter(files.iter().flat_map(|&it| &listings[it].extensions));
         let extensions = String::from_iter(extensions.into_iter().flat_map(|it| [it, ";\n"]));
         // A file's filters hold for its own functions alone.
-        let filters = BTreeSet::from_iter(files.iter().map(|&it| &listings[it].filters));
+        let filters = Set::from_iter(files.iter().map(|&it| &listings[it].filters));
         let common = filters.first().filter(|_| filters.len() == 1);
         let mut code = extensions.clone();
         code.extend(

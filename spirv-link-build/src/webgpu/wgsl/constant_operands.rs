@@ -1,11 +1,9 @@
 //! WGSL works out an expression of constants when it compiles, and refuses an infinity, a NaN or a
 //! division by zero that SPIR-V would only compute. Such an operand comes from a variable instead.
 
-use std::collections::{BTreeMap, HashSet};
-
 use spirv::Op;
 
-use crate::base::Result;
+use crate::base::{Map, Result, Set};
 use crate::module::{Id, Inst, Module, View};
 use crate::webgpu::editor;
 
@@ -17,10 +15,10 @@ pub(super) fn hide(module: &mut Module) -> Result<()> {
         ) || it.is_specializable()
     };
     let mut constants =
-        HashSet::<Id>::from_iter(module.globals.iter().filter(is_constant).map(|it| it.id));
+        Set::<Id>::from_iter(module.globals.iter().filter(is_constant).map(|it| it.id));
     let mut editor = editor(module);
     for at in 0..editor.functions.len() {
-        let mut variables = BTreeMap::new();
+        let mut variables = Map::new();
         editor.rewrite_function(at, |editor, inst| {
             let operands = match editor.view(inst) {
                 View::ExtInst { operands, .. } => operands,

@@ -1,10 +1,9 @@
 //! What WGSL says of an interface and SPIR-V has no word for.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
 use naga::{Expression, ImageClass, StorageAccess, StorageFormat, TypeInner};
 
 use super::ir::{reached_variables, resource_type};
+use crate::base::{Map, Set};
 use crate::reflect::{Binding, Reflection, Sampling};
 use crate::webgpu::check::Loaded;
 
@@ -13,7 +12,7 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         .spec_constants
         .iter()
         .filter_map(|it| Some((it.wgsl_name.as_deref()?, it.id)));
-    let names = HashMap::<_, _>::from_iter(names);
+    let names = Map::<_, _>::from_iter(names);
     let id_of = |size: Option<naga::Handle<Expression>>| match module.global_expressions[size?] {
         Expression::Override(it) => {
             let it = &module.overrides[it];
@@ -23,14 +22,14 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         }
         _ => None,
     };
-    let positions = HashMap::<_, _>::from_iter(
+    let positions = Map::<_, _>::from_iter(
         module
             .entry_points
             .iter()
             .enumerate()
             .map(|(at, it)| (&*it.name, at)),
     );
-    let (mut types, mut pairs) = (HashMap::new(), HashSet::new());
+    let (mut types, mut pairs) = (Map::new(), Set::new());
     for (own, entry) in reflection.entry_points.iter_mut().enumerate() {
         let Some(&at) = positions.get(entry.name_in_wgsl()) else {
             continue;
@@ -57,14 +56,14 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
             .iter()
             .find_map(|&it| types.get(&(it, binding.set, binding.binding)).copied())
     };
-    let names = HashMap::<_, _>::from_iter(
+    let names = Map::<_, _>::from_iter(
         reflection
             .bindings
             .iter()
             .filter_map(|it| Some((handle_of(it)?, it.name.clone()))),
     );
-    let sampled = HashSet::<_>::from_iter(pairs.iter().flatten());
-    let mut images = HashMap::<_, BTreeSet<_>>::new();
+    let sampled = Set::<_>::from_iter(pairs.iter().flatten());
+    let mut images = Map::<_, Set<_>>::new();
     for [sampler, image] in &pairs {
         images
             .entry(sampler)
@@ -125,7 +124,7 @@ pub(super) fn unused_only_in(spirv: &Loaded, wgsl: &Loaded) -> Option<String> {
         });
         Vec::from_iter(uses)
     };
-    let in_spirv = HashSet::<_>::from_iter(used(spirv).into_iter().map(|it| it.0));
+    let in_spirv = Set::<_>::from_iter(used(spirv).into_iter().map(|it| it.0));
     used(wgsl)
         .into_iter()
         .find(|it| !in_spirv.contains(&it.0))?

@@ -1,8 +1,8 @@
 //! Walks over naga's modules.
 
-use std::collections::{BTreeSet, HashSet};
-
 use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Statement};
+
+use crate::base::Set;
 
 pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let entries = module.entry_points.iter_mut().map(|it| &mut it.function);
@@ -29,8 +29,8 @@ pub(crate) fn blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
 }
 
 /// The functions that `function` itself calls.
-pub(crate) fn callees(function: &Function) -> BTreeSet<Handle<Function>> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![&function.body]);
+pub(crate) fn callees(function: &Function) -> Set<Handle<Function>> {
+    let (mut found, mut pending) = (Set::new(), vec![&function.body]);
     while let Some(block) = pending.pop() {
         for statement in block {
             match statement {
@@ -70,8 +70,8 @@ pub(crate) fn named_variables(function: &Function) -> impl Iterator<Item = Handl
 pub(super) fn reached_variables(
     module: &Module,
     function: &Function,
-) -> BTreeSet<Handle<GlobalVariable>> {
-    let (mut found, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![function]);
+) -> Set<Handle<GlobalVariable>> {
+    let (mut found, mut seen, mut pending) = (Set::new(), Set::new(), vec![function]);
     while let Some(function) = pending.pop() {
         found.extend(named_variables(function));
         pending.extend(

@@ -1,28 +1,26 @@
 //! Names at module scope, where WGSL allows each only once.
 
-use std::collections::{HashMap, HashSet};
-
 use naga::keywords::wgsl::RESERVED_SET;
 
 use super::sources::ItemId;
-use crate::base::is_word;
+use crate::base::{Map, Set, Sort, is_word};
 use crate::reflect::Reflection;
 
-pub(super) type Names = HashMap<ItemId, String>;
+pub(super) type Names = Map<ItemId, String>;
 
 pub(super) struct Namer<'a> {
     /// What no declaration may hide.
-    predeclared: HashSet<&'a str>,
-    given: HashSet<String>,
-    counts: HashMap<String, usize>,
+    predeclared: Set<&'a str>,
+    given: Set<String>,
+    counts: Map<String, usize>,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(predeclared: impl Iterator<Item = &'a str>) -> Self {
         Self {
             predeclared: predeclared.collect(),
-            given: HashSet::new(),
-            counts: HashMap::new(),
+            given: Set::new(),
+            counts: Map::new(),
         }
     }
 
@@ -52,12 +50,12 @@ impl<'a> Namer<'a> {
     /// Names each entry point, and says so in `reflection` where the name is new. Those that share
     /// a name get their stages added.
     pub fn entry_points(&mut self, reflection: &mut Reflection) -> Vec<String> {
-        let mut counts: HashMap<String, usize> = HashMap::new();
+        let mut counts: Map<String, usize> = Map::new();
         for entry in &reflection.entry_points {
             *counts.entry(entry.name.clone()).or_default() += 1;
         }
         let mut entries = Vec::from_iter(&mut reflection.entry_points);
-        entries.sort_by_key(|it| counts[&it.name] > 1);
+        entries.order_by_key(|it| counts[&it.name] > 1);
         for entry in entries {
             let name = match counts[&entry.name] {
                 1 => self.name(&entry.name, |_| false),

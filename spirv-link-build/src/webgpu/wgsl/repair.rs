@@ -1,7 +1,5 @@
 //! Puts right what naga's SPIR-V reader drops or misreads, in the module that it has made.
 
-use std::collections::{HashMap, HashSet};
-
 use naga::{
     Binding, Expression, ImageQuery, Interpolation, Sampling, SwizzleComponent, TypeInner,
     VectorSize,
@@ -9,6 +7,7 @@ use naga::{
 use spirv::{Decoration, StorageClass};
 
 use super::ir::{functions_mut, resource_type};
+use crate::base::{Map, Set};
 use crate::module::{EntryPoint, Module};
 use crate::webgpu::stage_io::location;
 
@@ -45,7 +44,7 @@ pub(super) fn repair(module: &Module, read: &mut naga::Module) {
 }
 
 /// By location.
-fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> HashMap<u32, Sampling> {
+fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> Map<u32, Sampling> {
     let kinds = [
         (Decoration::Sample, Sampling::Sample),
         (Decoration::Centroid, Sampling::Centroid),
@@ -63,7 +62,7 @@ fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> HashMa
     each.collect()
 }
 
-fn sample(binding: &mut Option<Binding>, wanted: &HashMap<u32, Sampling>) {
+fn sample(binding: &mut Option<Binding>, wanted: &Map<u32, Sampling>) {
     if let Some(Binding::Location {
         location,
         interpolation: Some(Interpolation::Perspective),
@@ -106,7 +105,7 @@ fn keep_gathered_depths(function: &mut naga::Function) {
 /// The other half of [`ask_as_samples`](crate::webgpu::layer_counts::ask_as_samples).
 fn count_layers(read: &mut naga::Module) {
     let is_layered = |it: &(_, &naga::GlobalVariable)| matches!(read.types[resource_type(read, it.1)].inner, TypeInner::Image { arrayed: true, class, .. } if !class.is_multisampled());
-    let layered = HashSet::<_>::from_iter(
+    let layered = Set::<_>::from_iter(
         read.global_variables
             .iter()
             .filter(is_layered)

@@ -1,11 +1,9 @@
 //! The listings of an output's WGSL inputs, tied to the module that their SPIR-V is linked in.
 
-use std::collections::HashMap;
-
 use spirv::Decoration;
 
 use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
-use crate::base::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, Map, Result, Sort};
 use crate::module::{Id, Module};
 
 /// A position in [`Sources::items`], and in the module's tracked ids.
@@ -127,7 +125,7 @@ impl Sources {
     }
 
     /// What the source says of each override, by its final id.
-    pub(super) fn overrides(&self, module: &Module) -> HashMap<u32, Override> {
+    pub(super) fn overrides(&self, module: &Module) -> Map<u32, Override> {
         let all = (0..self.items.len()).rev().filter_map(|item| {
             let facts = self.as_override(item)?;
             Some((
@@ -192,7 +190,7 @@ impl Sources {
             (_, id) => Some((id, 0)),
         };
         let mut order = Vec::from_iter(0..self.items.len());
-        order.sort_by_key(|&at| {
+        order.order_by_key(|&at| {
             let Item {
                 declaration, id, ..
             } = &self.items[at];
@@ -231,7 +229,7 @@ impl Sources {
     }
 
     /// Each prototype that a program holds, with its definition, whose structs are only like its own.
-    pub(super) fn adapters(&self, module: &Module, program: &Program) -> HashMap<ItemId, ItemId> {
+    pub(super) fn adapters(&self, module: &Module, program: &Program) -> Map<ItemId, ItemId> {
         let owners = self.meanings(module).1;
         let pairs = program
             .reached
@@ -249,7 +247,7 @@ impl Sources {
             reached,
         }: &mut Program,
     ) {
-        let (mut firsts, mut same) = (HashMap::new(), Vec::from_iter(0..self.items.len()));
+        let (mut firsts, mut same) = (Map::new(), Vec::from_iter(0..self.items.len()));
         reached.retain(|&at| {
             let item = &self.items[at];
             let can_merge = match &item.declaration.kind {
@@ -277,4 +275,4 @@ impl Sources {
 }
 
 /// By an id after linking, and a fingerprint for what has one.
-type Owners = HashMap<(Id, u64), ItemId>;
+type Owners = Map<(Id, u64), ItemId>;

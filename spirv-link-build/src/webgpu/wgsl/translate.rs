@@ -1,7 +1,6 @@
 //! Writes a lowered module as WGSL, through naga's SPIR-V reader and WGSL writer.
 
 use naga::proc::NameKey;
-use std::collections::{HashMap, HashSet};
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::compact::KeepUnused;
@@ -15,7 +14,7 @@ use super::names::Namer;
 use super::{
     Text, constant_operands, describe_override, inexpressible, ir, repair, statements, uniformity,
 };
-use crate::base::{Label, LinkOptions, Location, Result, Stage, catch_panic};
+use crate::base::{Label, LinkOptions, Location, Map, Result, Set, Stage, catch_panic};
 use crate::module::{Id, Module, View};
 use crate::reflect::Reflection;
 use crate::webgpu::check::{self, Loaded, causes_of};
@@ -30,7 +29,7 @@ const PLACEHOLDER: &str = "spirv_link_name";
 pub(super) fn translate(
     module: &Module,
     reflection: &mut Reflection,
-    overrides: &HashMap<u32, Override>,
+    overrides: &Map<u32, Override>,
     options: &LinkOptions,
 ) -> Result<Text> {
     let mut namer = Namer::new(BUILTIN_IDENTIFIERS.iter().copied());
@@ -149,7 +148,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
         .spec_constants
         .iter()
         .zip(module.entry_points.len()..);
-    let constants = HashMap::<_, _>::from_iter(constants.map(|it| (it.0.id, it)));
+    let constants = Map::<_, _>::from_iter(constants.map(|it| (it.0.id, it)));
     for (_, own) in module.overrides.iter_mut() {
         if let Some(&(constant, at)) = own.id.and_then(|id| constants.get(&id.into())) {
             own.name = Some(placeholder(at));
@@ -207,7 +206,7 @@ fn unnamed_resources(
     info: &ModuleInfo,
     reflection: &Reflection,
 ) -> Vec<Vec<Handle<GlobalVariable>>> {
-    let mut variables: HashMap<_, Vec<_>> = HashMap::new();
+    let mut variables: Map<_, Vec<_>> = Map::new();
     for (handle, variable) in module.global_variables.iter() {
         variables
             .entry(variable.binding.map(|it| (it.group, it.binding)))
@@ -242,7 +241,7 @@ fn unnamed_resources(
 fn make_way(module: &mut naga::Module, names: &[String]) {
     // The writer adds and removes only digits and underscores.
     let letters = |name: &str| name.replace(|it: char| !it.is_alphabetic(), "");
-    let taken = HashSet::<String>::from_iter(names.iter().map(|it| letters(it)));
+    let taken = Set::<String>::from_iter(names.iter().map(|it| letters(it)));
     let rename = |name: &mut Option<String>, unnamed: &str| {
         let given = name
             .as_deref()

@@ -2,18 +2,17 @@
 //! invocations. It then refuses a barrier that depends on `workgroup_id`. So the built-ins that are
 //! the same for a whole workgroup go through parameters.
 
-use std::collections::HashSet;
-
 use naga::{
     Binding, Block, BuiltIn, Expression, Function, FunctionArgument, GlobalVariable, Handle,
     LocalVariable, Module, Span, Statement,
 };
 
 use super::ir::blocks_mut;
+use crate::base::Set;
 use crate::webgpu::check::Loaded;
 
 pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
-    let variables = HashSet::<_>::from_iter(
+    let variables = Set::<_>::from_iter(
         module
             .entry_points
             .iter()
@@ -28,7 +27,7 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
             .filter(|it| variables.contains(it)),
     ) {
         let GlobalVariable { name, ty, .. } = module.global_variables[variable].clone();
-        let mut takers = HashSet::new();
+        let mut takers = Set::new();
         // A function comes after those that it calls.
         for (handle, function) in module.functions.iter_mut() {
             if info[handle][variable].is_empty() {
@@ -73,7 +72,7 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
 fn pass_from_entry_points(
     module: &mut Module,
     variable: Handle<GlobalVariable>,
-    takers: &HashSet<Handle<Function>>,
+    takers: &Set<Handle<Function>>,
 ) {
     for function in module.entry_points.iter_mut().map(|it| &mut it.function) {
         if let Some((_, value)) = copies(function).into_iter().find(|it| it.0 == variable) {
@@ -110,7 +109,7 @@ fn copies(function: &Function) -> Vec<(Handle<GlobalVariable>, Handle<Expression
     each.collect()
 }
 
-fn pass(block: &mut Block, takers: &HashSet<Handle<Function>>, value: Handle<Expression>) {
+fn pass(block: &mut Block, takers: &Set<Handle<Function>>, value: Handle<Expression>) {
     for statement in block.iter_mut() {
         match statement {
             Statement::Call {

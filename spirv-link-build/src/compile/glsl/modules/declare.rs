@@ -1,9 +1,7 @@
 //! Writes, where a module's header is included, the declarations that the file uses.
 
-use std::collections::{HashMap, HashSet};
-
 use super::{ImportedItem, Imports, ModuleHeader};
-use crate::base::Diagnostic;
+use crate::base::{Diagnostic, Map, Set, Sort};
 use crate::compile::fault;
 use crate::compile::glsl::lines::{Position, Token, tokenize};
 use crate::compile::glsl::preprocess::Preprocessed;
@@ -15,16 +13,16 @@ use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Va
 /// What the file itself says.
 struct OwnNames<'a> {
     /// Each name that is no member, with its first use as a function if it has one.
-    mentioned: HashMap<&'a str, Option<&'a Token>>,
-    globals: HashSet<&'a str>,
+    mentioned: Map<&'a str, Option<&'a Token>>,
+    globals: Set<&'a str>,
     /// Each with the position of its name among the tokens, and its members' names.
-    structs: HashMap<&'a str, (usize, Vec<&'a str>)>,
+    structs: Map<&'a str, (usize, Vec<&'a str>)>,
     outline: scan::Outline,
 }
 
 impl<'a> OwnNames<'a> {
     fn new(tokens: &'a [Token]) -> Self {
-        let mut mentioned: HashMap<&str, Option<&Token>> = HashMap::new();
+        let mut mentioned: Map<&str, Option<&Token>> = Map::new();
         for (at, token) in tokens.iter().enumerate() {
             if token.is_name() && (at == 0 || !tokens[at - 1].is(".")) {
                 let call = mentioned.entry(&token.text).or_default();
@@ -66,7 +64,7 @@ pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(),
         own: &own,
         headers: &headers,
         imports: Imports::default(),
-        struct_names: HashMap::new(),
+        struct_names: Map::new(),
         lines: vec![Vec::new(); headers.len()],
     };
     let wanted = Vec::from_iter(
@@ -163,7 +161,7 @@ struct Writer<'a> {
     headers: &'a [ModuleHeader],
     imports: Imports,
     /// The name of each struct that is declared, by its fingerprint.
-    struct_names: HashMap<&'a str, String>,
+    struct_names: Map<&'a str, String>,
     /// For each header: its lines, each with the number that leads back to its item.
     lines: Vec<Vec<(u32, String)>>,
 }
@@ -191,8 +189,8 @@ impl<'a> Writer<'a> {
                 .into_iter()
                 .map(|id| (it.header, id.0))
         });
-        let needed = std::collections::BTreeSet::from_iter(needed);
-        let mut meanings: HashMap<String, HashMap<&str, usize>> = HashMap::new();
+        let needed = Set::from_iter(needed);
+        let mut meanings: Map<String, Map<&str, usize>> = Map::new();
         for &(header, id) in &needed {
             let own = &headers[header].interface.structs[id];
             names[header][id] = name_in(&headers[header], &names[header][id])
@@ -245,7 +243,7 @@ impl<'a> Writer<'a> {
         header: usize,
         own: &Struct,
         name: &str,
-        meanings: &HashMap<&str, usize>,
+        meanings: &Map<&str, usize>,
     ) -> Option<String> {
         let (file, members) = (
             self.file_name(header),
@@ -276,7 +274,7 @@ impl<'a> Writer<'a> {
     }
 
     fn clash(&self, name: &str, mut headers: [usize; 2]) -> String {
-        headers.sort_unstable();
+        headers.order();
         let [first, second] = headers.map(|it| self.file_name(it));
         format!(
             "both {first} and {second} have `{name}`; `#define {name} other_name` around one `#include` renames it"
@@ -286,7 +284,7 @@ impl<'a> Writer<'a> {
     fn items(&mut self, wanted: &[Wanted], names: &[Vec<String>]) -> Result<(), Diagnostic> {
         let own_keys = self.own.outline.keys();
         // By a name, or by a function's name and parameters: the items that want it.
-        let mut claims: HashMap<String, Vec<(&Wanted, String)>> = HashMap::new();
+        let mut claims: Map<String, Vec<(&Wanted, String)>> = Map::new();
         let mut order = Vec::new();
         for (number, it) in (0..).zip(wanted) {
             let spelt = match it.item.is_public || self.headers[it.header].is_own_package {

@@ -1,21 +1,19 @@
 //! GLSL cannot state where a struct's members lie. So an imported struct that has `@size` or `@align`
 //! gets its layout afterwards, in each of the file's own buffers that holds it.
 
-use std::collections::HashMap;
-
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::analysis::{Defaults, MatrixLayout, members_of};
-use crate::base::{ErrorKind, Result};
+use crate::base::{ErrorKind, Map, Result};
 use crate::compile::interface::Layout;
 use crate::module::{Id, Module, View};
 
 /// `layouts` has those of the imported structs.
-pub(super) fn keep(module: &mut Module, layouts: &HashMap<Id, &Layout>) -> Result<()> {
+pub(super) fn keep(module: &mut Module, layouts: &Map<Id, &Layout>) -> Result<()> {
     if layouts.is_empty() {
         return Ok(());
     }
-    let mut extents = HashMap::new();
+    let mut extents = Map::new();
 
     let own = module
         .variables()
@@ -54,8 +52,8 @@ struct Extent {
 
 struct Relayout<'a> {
     module: &'a mut Module,
-    layouts: &'a HashMap<Id, &'a Layout>,
-    extents: &'a mut HashMap<Id, Extent>,
+    layouts: &'a Map<Id, &'a Layout>,
+    extents: &'a mut Map<Id, Extent>,
     /// The variable, for messages.
     owner: Id,
     /// Of a struct or an array.

@@ -6,7 +6,6 @@
 mod declare;
 mod layout;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(super) use declare::declare;
@@ -14,7 +13,7 @@ use spirv::{Capability, Op};
 
 use super::lines::{FileId, Position, Token};
 use super::macros::Macros;
-use crate::base::{Diagnostic, Location, Result};
+use crate::base::{Diagnostic, Location, Map, Result};
 use crate::compile::headers::HeaderName;
 use crate::compile::interface::glsl::block_name;
 use crate::compile::interface::{Interface, ItemKind, SourceFacts, StructId};
@@ -82,12 +81,12 @@ pub(super) struct ModuleHeader {
     pub offset: usize,
     pub tokens_before: usize,
     /// The names that a macro turns into another there, or into no name.
-    pub renamed: HashMap<String, Option<String>>,
+    pub renamed: Map<String, Option<String>>,
 }
 
 impl ModuleHeader {
     /// `#define noise sea_noise` around the `#include` renames, as it does for a real header.
-    pub fn renames(interface: &Interface, macros: &mut Macros) -> HashMap<String, Option<String>> {
+    pub fn renames(interface: &Interface, macros: &mut Macros) -> Map<String, Option<String>> {
         let names = interface
             .items
             .iter()
@@ -114,7 +113,7 @@ pub(super) struct Imports {
     /// Each with its name in the file.
     structs: Vec<(usize, StructId, String)>,
     /// Why a name that the file mentions is not declared as its author may think.
-    pub remarks: HashMap<String, String>,
+    pub remarks: Map<String, String>,
 }
 
 struct ImportedItem {
@@ -161,7 +160,7 @@ impl Imports {
             .globals
             .iter()
             .filter(|it| it.is_variable() || it.is_specializable());
-        let ids = HashMap::<_, _>::from_iter(
+        let ids = Map::<_, _>::from_iter(
             globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))),
         );
         for ImportedItem { header, item, name } in &self.items {
@@ -186,7 +185,7 @@ impl Imports {
             .structs
             .iter()
             .map(|(header, id, name)| (&**name, &self.headers[*header].interface.structs[id.0]));
-        let (structs, mut layouts) = (HashMap::<_, _>::from_iter(structs), HashMap::new());
+        let (structs, mut layouts) = (Map::<_, _>::from_iter(structs), Map::new());
         for ty in Vec::from_iter(
             module
                 .globals

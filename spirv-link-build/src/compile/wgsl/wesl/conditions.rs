@@ -1,9 +1,9 @@
 //! `@if`, `@elif` and `@else`.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::tokens::{DEEPEST, Step, Tokens};
+use crate::base::Map;
 use crate::compile::Define;
 
 /// A feature holds unless its define is missing, `false` or zero.
@@ -24,7 +24,7 @@ fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
 pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec<Range<usize>>> {
     let (mut removed, mut at) = (Vec::new(), 0);
     // By the position after a node with `@if` or `@elif`: whether its chain has a branch already.
-    let mut chains: HashMap<usize, bool> = HashMap::new();
+    let mut chains: Map<usize, bool> = Map::new();
     while at < tokens.list.len() {
         if tokens.byte(at) != b'@' {
             at += 1;

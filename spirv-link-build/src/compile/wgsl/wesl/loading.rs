@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::imports::Segment;
 use super::resolve::Meaning;
 use super::syntax::Syntax;
-use crate::base::{Diagnostic, Error, Location, Result, TextFile, decode};
+use crate::base::{Diagnostic, Error, Location, Map, Result, TextFile, decode};
 use crate::compile::interface::Interface;
 use crate::compile::interface::wgsl::{Stubs, stubs};
 use crate::compile::modules::through_import;
@@ -41,7 +41,7 @@ impl ParsedModules {
 }
 
 /// A position among the loaded modules. The file that is compiled is the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ModuleId(pub usize);
 
 impl ModuleId {
@@ -77,8 +77,8 @@ pub(super) struct Loader<'a, 's> {
     state: &'a mut CompileState<'s>,
     pub modules: Vec<LoadedModule>,
     /// What each name that a module neither declares nor imports has turned out to mean.
-    pub wildcard_names: HashMap<(ModuleId, String), Meaning>,
-    by_name: HashMap<String, ModuleId>,
+    pub wildcard_names: Map<(ModuleId, String), Meaning>,
+    by_name: Map<String, ModuleId>,
     /// By the key of a package, and a path in it.
     by_path: naga::FastHashMap<(String, Vec<String>), ModuleId>,
 }
@@ -107,9 +107,9 @@ impl<'a, 's> Loader<'a, 's> {
         Self {
             state,
             modules: vec![root],
-            by_name: HashMap::from([(request.name.into(), ModuleId::ROOT)]),
+            by_name: Map::from_iter([(request.name.into(), ModuleId::ROOT)]),
             by_path: Default::default(),
-            wildcard_names: HashMap::new(),
+            wildcard_names: Map::new(),
         }
     }
 

@@ -13,7 +13,6 @@ mod resolve;
 mod syntax;
 mod tokens;
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -26,7 +25,7 @@ pub(super) use syntax::{Declaration, Syntax, is_wesl, is_wesl_file, unmarked};
 
 use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
 use super::scan::Token;
-use crate::base::{Result, TextFile};
+use crate::base::{Result, Set, Sort, TextFile};
 use crate::compile::CompileState;
 
 pub(super) fn compose(
@@ -74,9 +73,8 @@ struct Writer<'w, 'a, 's> {
 impl Writer<'_, '_, '_> {
     /// Those of each module that is used. Only the file's own `diagnostic`s hold for all.
     fn directives(&mut self, program: &Program) {
-        let used =
-            HashSet::<usize>::from_iter(program.declarations.iter().map(|it| it.id.module.0));
-        let mut written = HashSet::new();
+        let used = Set::<usize>::from_iter(program.declarations.iter().map(|it| it.id.module.0));
+        let mut written = Set::new();
         for (at, module) in self.loader.modules.iter().enumerate() {
             for directive in &module.syntax.directives {
                 if (at == 0 || used.contains(&at) && directive.rule.is_none())
@@ -141,7 +139,7 @@ impl Writer<'_, '_, '_> {
                 );
             }
         }
-        edits.sort_by_key(|it| it.0.start);
+        edits.order_by_key(|it| it.0.start);
         let mut copied = own.bytes.start;
         for (range, text) in edits {
             self.composed.copy(unit, copied..range.start.max(copied));

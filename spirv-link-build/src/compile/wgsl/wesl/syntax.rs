@@ -11,7 +11,7 @@ use super::imports::{self, Import, Segment, segment};
 use super::references::{self, References};
 use super::tokens::{Step, Tokens};
 use super::{Visibility, conditions};
-use crate::base::{Label, TextFile};
+use crate::base::{Label, Sort, TextFile};
 use crate::compile::wgsl::scan::{self, Token, spell};
 use crate::compile::{Define, fault};
 
@@ -133,7 +133,7 @@ impl Syntax {
         while at < tokens.list.len() {
             at = syntax.item(&tokens, at)?;
         }
-        syntax.cuts.sort_by_key(|it| it.start);
+        syntax.cuts.order_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
