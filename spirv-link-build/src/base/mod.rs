@@ -5,9 +5,11 @@ mod error;
 mod options;
 #[cfg(any(feature = "wgsl", feature = "cli", feature = "bundled-glslang"))]
 mod panic;
+mod record;
 mod render;
 mod slot;
 mod stage;
+mod stored;
 mod target;
 mod text_file;
 
@@ -20,10 +22,12 @@ pub use options::{LinkOptions, OnCollision};
 pub(crate) use panic::catch_panic;
 #[cfg(feature = "cli")]
 pub(crate) use panic::is_catching_panic;
+pub(crate) use record::{RecordReader, RecordWriter};
 pub(crate) use render::Excerpt;
 pub use slot::Slot;
 pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
+pub(crate) use stored::{Stored, stored};
 pub use target::{Target, Version};
 pub(crate) use text_file::{TextFile, decode, is_word, mentions};
 

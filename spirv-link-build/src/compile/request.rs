@@ -113,9 +113,9 @@ pub(crate) struct Output {
     pub(crate) words: Vec<u32>,
     pub(crate) summary: Option<Summary>,
     pub(crate) interface: Option<Interface>,
-    /// For WGSL that is compiled for wgpu: its text, ready to be linked, as JSON. Otherwise empty.
+    /// For WGSL that is compiled for wgpu: its text, ready to be linked, as a record. Otherwise empty.
     pub(crate) listing: Vec<u8>,
-    /// What the source tells generated code, as JSON; or empty.
+    /// What the source tells generated code, as a record; or empty.
     pub(crate) supplement: Vec<u8>,
 }
 

@@ -30,7 +30,7 @@ pub(super) fn generate(
         (
             &output.name,
             output.options.target,
-            &it.json,
+            &it.description,
             &it.shared_sets,
             stored_as,
         )

@@ -3,8 +3,8 @@
 use std::sync::{Mutex, OnceLock};
 
 use super::{Console, OutDir};
-use crate::base::{Map, Sort};
-use crate::host::cache::{Digest, Miss, RecordReader, RecordWriter, key_of};
+use crate::base::{Map, RecordReader, RecordWriter, Sort};
+use crate::host::cache::{Digest, Miss, key_of};
 use crate::host::files;
 
 /// The things that one result depends on, each as the log calls it.

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::compiling::Objects;
 use super::objects::Header;
-use crate::base::{Diagnostic, Map, Result};
+use crate::base::{Diagnostic, Map, RecordReader, RecordWriter, Result};
 use crate::compile::{Define, Interface, Language, ModuleFile, ModulePackage, Modules};
-use crate::host::cache::{Digest, RecordReader, RecordWriter, digest_of};
+use crate::host::cache::{Digest, digest_of};
 use crate::project::discover::{ActionId, CompileSettings};
 use crate::project::modules::ModuleFolders;
 

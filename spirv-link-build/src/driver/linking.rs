@@ -10,11 +10,12 @@ use super::objects::Object;
 use super::report::Contents;
 use super::same_files::SameFiles;
 use super::{BuildContext, OutDir};
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Map, Result, Set, Target};
-use crate::emit::report;
-use crate::host::cache::{
-    Digest, Miss, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
+use crate::base::{
+    BindingOptions, Diagnostic, ErrorKind, LinkOptions, Map, RecordReader, RecordWriter, Result,
+    Set, Stored, Target,
 };
+use crate::emit::report;
+use crate::host::cache::{Digest, Miss, digest_of, key_of, naga_identity};
 use crate::host::paths;
 use crate::host::trace::Trace;
 use crate::link::ImportScope;
@@ -45,7 +46,7 @@ pub(super) struct Product {
     /// Its SPIR-V and its WGSL; each is empty if it has none.
     forms: [Vec<u8>; 2],
     /// Its reflection as `report.json` has it, and its supplement. Most builds never read them.
-    pub(super) json: [Vec<u8>; 2],
+    pub(super) description: [Vec<u8>; 2],
     described: OnceLock<Option<(Reflection, Supplement)>>,
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
@@ -260,13 +261,10 @@ fn finish(
         *source = paths::from_root(source, &build.root);
     }
     let interface = interface_of(&reflection);
-    let json = [
-        report::output_json(&reflection)?,
-        serde_json::to_vec(&supplement).unwrap_or_default(),
-    ];
+    let description = [report::output_json(&reflection)?, supplement.to_record()];
     Ok(Product {
         forms: [bytes.unwrap_or_default(), wgsl.unwrap_or_default().into()],
-        json,
+        description,
         described: Some((reflection, supplement)).into(),
         interface,
         warnings,
@@ -386,8 +384,8 @@ impl Product {
     pub(super) fn described(&self) -> Result<&(Reflection, Supplement)> {
         let read = || {
             Some((
-                serde_json::from_slice(&self.json[0]).ok()?,
-                serde_json::from_slice(&self.json[1]).ok()?,
+                serde_json::from_slice(&self.description[0]).ok()?,
+                Supplement::from_record(&self.description[1])?,
             ))
         };
         let unreadable = || {
@@ -404,21 +402,21 @@ impl Product {
     fn write(&self, out: &mut RecordWriter) {
         out.bytes(&self.forms[0])
             .bytes(&self.forms[1])
-            .bytes(&self.json[0])
-            .bytes(&self.json[1]);
+            .bytes(&self.description[0])
+            .bytes(&self.description[1]);
         out.digest(self.interface);
-        out.json(&self.warnings)
+        out.value(&self.warnings)
             .list(&Vec::from_iter(&self.used_pins), |out, it| out.bytes(it));
     }
 
     fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
         Some(Self {
             forms: [reader.bytes()?.into(), reader.bytes()?.into()],
-            json: [reader.bytes()?.into(), reader.bytes()?.into()],
+            description: [reader.bytes()?.into(), reader.bytes()?.into()],
             described: OnceLock::new(),
             interface: reader.digest()?,
-            warnings: reader.json()?,
-            used_pins: Set::from_iter(reader.list(|it| it.text().map(String::from))?),
+            warnings: reader.value()?,
+            used_pins: Set::from_iter(reader.list(String::read)?),
             shared_sets: Map::new(),
             key,
             cached: true,

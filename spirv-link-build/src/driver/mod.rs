@@ -172,7 +172,7 @@ fn rebuild(
     let reflections = outputs
         .iter()
         .zip(&products)
-        .map(|(output, it)| (&*output.name, &*it.json[0]));
+        .map(|(output, it)| (&*output.name, &*it.description[0]));
     let outputs_json = json::outputs_json(reflections);
     let (code_key, code) = generating::generate(project, outputs, &products, &build.setup.cache)?;
     console.end_phase("generate");

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::imports::{Answer, Question};
 use crate::analysis::Summary;
-use crate::base::{Diagnostic, Error, Result};
+use crate::base::{Diagnostic, Error, RecordReader, RecordWriter, Result, Stored};
 use crate::compile::{Interface, Language, Output, describe_binary};
-use crate::host::cache::{Cache, Digest, Miss, RecordReader, RecordWriter, key_of};
+use crate::host::cache::{Cache, Digest, Miss, key_of};
 use crate::module::{Module, bytes_of, without_positions, words_of};
 
 /// How many lists are kept for one action: about one for each branch in use.
@@ -37,7 +37,7 @@ pub(super) struct Object {
     pub digest_without_lines: Digest,
     /// Unless only its words can tell.
     summary: Option<Summary>,
-    /// The interface that its compiler gave, as JSON; empty if it gave none.
+    /// The interface that its compiler gave, as a record; empty if it gave none.
     described: Vec<u8>,
     interface: OnceLock<Result<(Digest, Arc<Interface>)>>,
 }
@@ -80,9 +80,7 @@ impl Object {
             supplement,
             warnings,
             summary,
-            described: interface
-                .and_then(|it| serde_json::to_vec(&it).ok())
-                .unwrap_or_default(),
+            described: interface.map(|it| it.to_record()).unwrap_or_default(),
             interface: OnceLock::new(),
         }
     }
@@ -103,12 +101,9 @@ impl Object {
     /// With its digest. `name` is that of its file.
     pub fn interface(&self, name: &str) -> Result<(Digest, Arc<Interface>)> {
         let read = || {
-            let interface = serde_json::from_slice(&self.described)
-                .or_else(|_| describe_binary(name, &self.words))?;
-            Ok((
-                blake3::hash(&RecordWriter::default().json(&interface).0),
-                Arc::new(interface),
-            ))
+            let interface = Interface::from_record(&self.described)
+                .map_or_else(|| describe_binary(name, &self.words), Ok)?;
+            Ok((blake3::hash(&interface.to_record()), Arc::new(interface)))
         };
         self.interface.get_or_init(read).clone()
     }
@@ -118,7 +113,7 @@ impl Object {
         match result {
             Ok(it) => {
                 out.bytes(bytes_of(&it.words))
-                    .json(&it.warnings)
+                    .value(&it.warnings)
                     .bytes(&it.described)
                     .bytes(&it.listing)
                     .bytes(&it.supplement);
@@ -130,12 +125,12 @@ impl Object {
                         .list(&it.exports, |out, it| out.bytes(it))
                 })
             }
-            Err(error) => out.bytes([]).json(&error.diagnostics),
+            Err(error) => out.bytes([]).value(&error.diagnostics),
         };
     }
 
     fn read(reader: &mut RecordReader) -> Option<Result<Self>> {
-        let (words, diagnostics) = (words_of(reader.bytes()?), reader.json()?);
+        let (words, diagnostics) = (words_of(reader.bytes()?), reader.value()?);
         if words.is_empty() {
             return Error::check(diagnostics).err().map(Err);
         }

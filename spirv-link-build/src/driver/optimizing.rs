@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Setup;
 use super::linking::Product;
-use crate::base::{Diagnostic, ErrorKind, Result, Target};
-use crate::host::cache::{Digest, RecordReader, RecordWriter, key_of, naga_identity};
+use crate::base::{Diagnostic, ErrorKind, RecordReader, RecordWriter, Result, Target};
+use crate::host::cache::{Digest, key_of, naga_identity};
 use crate::host::consulted::Consulted;
 use crate::host::program::{self, Program, Scratch};
 use crate::pipeline;

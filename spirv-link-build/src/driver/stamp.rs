@@ -9,12 +9,10 @@ use std::time::{Duration, SystemTime};
 use super::compiling::Objects;
 use super::report::{Output, Reflections, Report};
 use super::{OutDir, Setup, excerpts};
-use crate::base::{Result, Set};
+use crate::base::{RecordReader, RecordWriter, Result, Set};
 use crate::compile::{self, CompilerCommand, Language};
 use crate::emit::report::{self, Stats};
-use crate::host::cache::{
-    Cache, Digest, RecordReader, RecordWriter, digest_of, key_of, naga_identity,
-};
+use crate::host::cache::{Cache, Digest, digest_of, key_of, naga_identity};
 use crate::host::consulted::{Consulted, read_file};
 use crate::host::facts::{Listing, Probe, hash_file};
 use crate::host::paths::FileNames;
@@ -165,7 +163,7 @@ impl Stamp<'_> {
                 .optional_digest(it.contents[1])
                 .digest(it.interface)
         });
-        out.json(&self.report.warnings);
+        out.value(&self.report.warnings);
         packages.names.write(&mut out)?;
         // Only the first build with nothing to do needs this: the others find their report written.
         setup.cache.store(idle_report, self.outputs_json);
@@ -203,7 +201,7 @@ pub(super) fn reuse(setup: &Setup, consulted: &mut Consulted) -> Result<Option<R
         let mut report = Report {
             stats,
             outputs,
-            warnings: reader.json()?,
+            warnings: reader.value()?,
         };
         excerpts::add_to_build(
             &mut report.warnings,

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::cache::{Digest, RecordReader, RecordWriter, digest_of};
+use super::cache::{Digest, digest_of};
 use super::consulted::{Consulted, is_missing};
 use super::walk::{self, Walker};
 use super::{paths, program};
+use crate::base::{RecordReader, RecordWriter};
 
 /// A question whose answer shapes a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

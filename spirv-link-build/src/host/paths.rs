@@ -3,7 +3,7 @@
 use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
-use super::cache::{RecordReader, RecordWriter};
+use crate::base::{RecordReader, RecordWriter};
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
 #[derive(Clone, Debug)]

@@ -13,9 +13,9 @@ pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) words: Cow<'a, [u32]>,
     pub(crate) scope: ImportScope<'a>,
-    /// The text of a WGSL file that was compiled for wgpu, as JSON; otherwise empty.
+    /// The text of a WGSL file that was compiled for wgpu, as a record; otherwise empty.
     pub(crate) listing: &'a [u8],
-    /// What its source tells generated code, as JSON; or empty.
+    /// What its source tells generated code, as a record; or empty.
     pub(crate) supplement: &'a [u8],
 }
 

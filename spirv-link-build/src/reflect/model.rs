@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::types::{Scalar, Type, TypeId};
-use crate::base::{Slot, Stage};
+use crate::base::{Slot, Stage, stored};
 
 /// The interface of one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -409,4 +409,24 @@ pub struct LinkedSymbol {
     pub name: String,
     /// The name with its types, as errors show it.
     pub signature: String,
+}
+
+stored! {
+    struct Image {
+        dimension, arrayed, multisampled, depth, sampled_type, format, atomic, external,
+    }
+}
+
+stored! {
+    enum Access { 0 => Read, 1 => Write, 2 => ReadWrite, 3 => None }
+    enum Dimension {
+        0 => D1,
+        1 => D2,
+        2 => D3,
+        3 => Cube,
+        4 => Rect,
+        5 => Buffer,
+        6 => Subpass,
+        7 => Tile,
+    }
 }

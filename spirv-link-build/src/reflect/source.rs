@@ -1,13 +1,12 @@
 //! What a source file tells generated code, and its SPIR-V does not.
 
-use serde::{Deserialize, Serialize};
-
 use super::Scalar;
+use crate::base::{Stored, stored};
 
 /// A larger table is left to the shader.
 const MOST_NUMBERS: usize = 1024;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct SourceSupplement {
     pub constants: Vec<Constant>,
     pub sizes: Vec<StatedSize>,
@@ -18,7 +17,7 @@ pub(crate) struct SourceSupplement {
 }
 
 /// A number, a vector, a matrix or an array of those.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Constant {
     pub name: String,
     /// The [`module_name`] of its file.
@@ -30,7 +29,6 @@ pub(crate) struct Constant {
 }
 
 /// A struct whose size follows from `@size` or `@align`.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct StatedSize {
     pub name: String,
     pub offsets: Vec<u32>,
@@ -38,7 +36,7 @@ pub(crate) struct StatedSize {
 }
 
 /// A parameter of a vertex stage.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct VertexStruct {
     pub entry_point: String,
     pub name: String,
@@ -46,7 +44,6 @@ pub(crate) struct VertexStruct {
 }
 
 /// A resource that a GLSL file has from a header.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct IncludedResource {
     pub name: String,
     pub file: String,
@@ -75,16 +72,17 @@ impl Constant {
 
 impl SourceSupplement {
     /// Empty if there is nothing to tell.
-    pub fn to_json(&self) -> Vec<u8> {
+    pub fn to_record_unless_empty(&self) -> Vec<u8> {
         let count = self.constants.len()
             + self.sizes.len()
             + self.vertex_structs.len()
             + self.included.len()
             + self.required.len();
-        (count > 0)
-            .then(|| serde_json::to_vec(self).ok())
-            .flatten()
-            .unwrap_or_default()
+        if count > 0 {
+            self.to_record()
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -92,4 +90,12 @@ impl SourceSupplement {
 pub(crate) fn module_name(file: &str) -> &str {
     let name = file.rsplit('/').next().unwrap_or(file);
     name.split('.').next().unwrap_or(name)
+}
+
+stored! {
+    struct SourceSupplement { constants, sizes, vertex_structs, included, required }
+    struct Constant { name, module, scalar, lengths, bits }
+    struct StatedSize { name, offsets, size }
+    struct VertexStruct { entry_point, name, locations }
+    struct IncludedResource { name, file, header }
 }

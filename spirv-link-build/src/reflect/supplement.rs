@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
 use spirv::{Op, StorageClass};
 
 use super::type_list::scalar_of;
@@ -11,13 +10,13 @@ use super::{
     VertexStruct,
 };
 use crate::analysis::Leaves;
-use crate::base::{Map, Set, Sort, Stage};
+use crate::base::{Map, Set, Sort, Stage, Stored, stored};
 use crate::module::{EntryPoint, Module};
 
 /// Far above what any device takes.
 const MOST_ATTRIBUTES: usize = 256;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Supplement {
     /// By entry point, then by location. None unless it is a vertex stage that buffers can feed.
     pub attributes: Vec<Vec<Attribute>>,
@@ -36,7 +35,7 @@ pub(crate) struct Supplement {
 }
 
 /// A vertex input, or one column or element of it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Attribute {
     pub name: String,
     /// The input that it is, or is a part of.
@@ -48,7 +47,6 @@ pub(crate) struct Attribute {
 
 /// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, with the columns
 /// apart.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Std140Copy {
     /// Of the type that the shader declares.
     pub name: String,
@@ -81,17 +79,15 @@ impl Supplement {
         supplement
     }
 
-    /// Adds what the inputs tell, each as the JSON of a [`SourceSupplement`].
+    /// Adds what the inputs tell, each as the record of a [`SourceSupplement`].
     pub fn add_sources<'a>(
         &mut self,
         reflection: &mut Reflection,
         sources: impl Iterator<Item = &'a [u8]>,
     ) {
         let (mut sizes, mut required) = (Map::<_, Vec<_>>::new(), Set::new());
-        let sources = sources
-            .filter(|it| !it.is_empty())
-            .filter_map(|it| serde_json::from_slice(it).ok());
-        for source in Vec::<SourceSupplement>::from_iter(sources) {
+        let sources = sources.filter_map(SourceSupplement::from_record);
+        for source in sources {
             self.constants.extend(source.constants);
             self.vertex_structs.extend(source.vertex_structs);
             self.included.extend(source.included);
@@ -211,4 +207,13 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
         }
     }
     Some(attributes)
+}
+
+stored! {
+    struct Supplement {
+        attributes, copies, sizes, constants, vertex_structs, included, capabilities, extensions,
+        has_size_ids,
+    }
+    struct Attribute { name, variable, location, scalar, components }
+    struct Std140Copy { name, is_unnamed, matrices }
 }

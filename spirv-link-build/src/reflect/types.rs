@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::stored;
+
 /// An index into [`Reflection::types`](super::Reflection::types).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -168,5 +170,12 @@ pub(crate) fn stored_vectors(columns: u32, rows: u32, row_major: bool) -> (u32, 
         (rows, columns)
     } else {
         (columns, rows)
+    }
+}
+
+stored! {
+    enum Scalar {
+        0 => Bool, 1 => I8, 2 => U8, 3 => I16, 4 => U16, 5 => I32, 6 => U32, 7 => I64, 8 => U64,
+        9 => F16, 10 => F32, 11 => F64,
     }
 }

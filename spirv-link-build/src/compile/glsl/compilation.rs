@@ -257,7 +257,7 @@ impl<'a> Compilation<'a> {
             included: globals::included_resources(&module, shader),
             ..SourceSupplement::default()
         }
-        .to_json();
+        .to_record_unless_empty();
         describe::remove_probes(&mut module);
         if outline.shares_initialisers {
             globals::extract_initialiser(&mut module)?;

@@ -9,12 +9,11 @@ pub(super) mod wgsl;
 
 pub(crate) use describe::describe_binary;
 pub(super) use describe::{Describer, SourceFacts};
-use serde::{Deserialize, Serialize};
 
-use crate::base::Set;
+use crate::base::{Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Interface {
     /// Each after those that it holds, and with a name that no other has.
     pub(super) structs: Vec<Struct>,
@@ -22,7 +21,7 @@ pub(crate) struct Interface {
     pub(super) items: Vec<Item>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Item {
     pub name: String,
     /// Whether other packages see it too.
@@ -30,7 +29,7 @@ pub(super) struct Item {
     pub kind: ItemKind,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) enum ItemKind {
     Struct(StructId),
     Function(Signature),
@@ -43,20 +42,20 @@ pub(super) enum ItemKind {
     Unavailable(String),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Parameter {
     pub name: String,
     pub ty: Type,
     pub passing: Passing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Passing {
     Value,
     /// As the address of a copy, which is how glslang passes `in`.
@@ -65,14 +64,14 @@ pub(super) enum Passing {
     InOut,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Variable {
     pub space: Space,
     pub ty: Type,
     pub form: Form,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Space {
     /// A uniform buffer or a push constant.
     Uniform,
@@ -83,7 +82,7 @@ pub(super) enum Space {
 }
 
 /// How a variable's type stands to its block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
     /// It is no block. In a buffer, it is the one member of a block that has no name.
     Value,
@@ -94,10 +93,10 @@ pub(super) enum Form {
 }
 
 /// A position in [`Interface::structs`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct StructId(pub usize);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Struct {
     pub name: String,
     pub members: Vec<(String, Type)>,
@@ -109,14 +108,14 @@ pub(super) struct Struct {
     pub layout: Option<Layout>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Layout {
     pub offsets: Vec<u32>,
     pub size: u32,
     pub align: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) enum Type {
     /// With the number of components, which is 1 for a scalar.
     Vector(Scalar, u32),
@@ -260,6 +259,42 @@ fn split_format(format: &str) -> (String, String) {
     let mut channels = format.to_ascii_lowercase();
     let ending = channels.split_off(channels.trim_end_matches(char::is_alphabetic).len());
     (channels, ending)
+}
+
+stored! {
+    struct Interface { structs, items }
+    struct Item { name, is_public, kind }
+    struct Signature { parameters, result }
+    struct Parameter { name, ty, passing }
+    struct Variable { space, ty, form }
+    struct StructId(index)
+    struct Struct { name, members, fingerprint, origin, layout }
+    struct Layout { offsets, size, align }
+}
+
+stored! {
+    enum ItemKind {
+        0 => Struct(a),
+        1 => Function(a),
+        2 => Constant(a, b),
+        3 => Override(a, b),
+        4 => Variable(a),
+        5 => Unavailable(a),
+    }
+    enum Passing { 0 => Value, 1 => Copy, 2 => Out, 3 => InOut }
+    enum Space { 0 => Uniform, 1 => Storage(a), 2 => Handle, 3 => Private, 4 => Workgroup }
+    enum Form { 0 => Value, 1 => Block, 2 => Members }
+    enum Type {
+        0 => Vector(a, b),
+        1 => Matrix { scalar, columns, rows },
+        2 => Array(a, b),
+        3 => Struct(a),
+        4 => Texture(a),
+        5 => StorageTexture(a, b),
+        6 => Combined(a),
+        7 => Sampler { compares },
+        8 => AccelerationStructure,
+    }
 }
 
 #[cfg(test)]

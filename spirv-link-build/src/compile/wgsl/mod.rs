@@ -30,7 +30,8 @@ pub(super) use wesl::ParsedModules;
 
 use super::{CompileState, Output, Request, fault, symbols, with_line_feeds};
 use crate::base::{
-    Diagnostic, Error, Location, Result, Target, TextFile, catch_panic, decode, on_large_stack,
+    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, decode,
+    on_large_stack,
 };
 use crate::module::Module;
 
@@ -220,11 +221,9 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
             let number = |name: &str| ids.get(name).map_or(0, |id| numbers[id.index()]);
             listing::list(source, &parsed, &pending, no_spirv, number)
         });
-        listing
-            .and_then(|it| serde_json::to_vec(&it).ok())
-            .unwrap_or_default()
+        listing.map(|it| it.to_record()).unwrap_or_default()
     })?;
-    output.supplement = supplement::supplement(source, &parsed.module).to_json();
+    output.supplement = supplement::supplement(source, &parsed.module).to_record_unless_empty();
     // Whether they apply to a file with a listing depends on what it is linked with.
     if output.listing.is_empty() {
         Error::check(pending.errors)?;

@@ -5,7 +5,6 @@
 
 mod evict;
 mod key;
-mod record;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -15,7 +14,6 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use evict::{DEFAULT_SIZE, parse_size};
 pub(crate) use key::{Digest, digest_of, key_of, naga_identity};
-pub(crate) use record::{RecordReader, RecordWriter};
 
 use crate::host::files::Staged;
 

@@ -5,11 +5,8 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use crate::base::{Diagnostic, stored};
 
-use crate::base::Diagnostic;
-
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Listing {
     /// Each `enable` and `requires`, without its `;`.
     pub extensions: Vec<String>,
@@ -24,13 +21,12 @@ pub(crate) struct Listing {
 }
 
 /// The position of a declaration in its listing.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Index(pub usize);
 
 /// Equal for two types that are declared alike.
 pub(crate) type Fingerprint = u64;
 
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Declaration {
     pub name: String,
     pub kind: Kind,
@@ -45,7 +41,7 @@ pub(crate) struct Declaration {
     pub predeclared: Vec<String>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) enum Hole {
     Name(Index),
     /// The argument of `@group`.
@@ -56,7 +52,6 @@ pub(crate) enum Hole {
     Id,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(crate) enum Kind {
     Constant,
     /// The bytes of the type that it names.
@@ -74,7 +69,7 @@ pub(crate) enum Kind {
     Function(Function),
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Override {
     pub has_id: bool,
     pub is_required: bool,
@@ -82,7 +77,6 @@ pub(crate) struct Override {
     pub is_own: bool,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Function {
     pub is_prototype: bool,
     pub parameters: Vec<(String, Ty)>,
@@ -94,11 +88,31 @@ pub(crate) struct Function {
 }
 
 /// As much of a type as converting it to a lookalike takes.
-#[derive(Serialize, Deserialize)]
 pub(crate) enum Ty {
     /// It holds no struct.
     Plain,
     Struct(Index),
     Array(Box<Ty>, u32),
     Pointer(Box<Ty>),
+}
+
+stored! {
+    struct Listing { extensions, filters, declarations, spirv_warnings, spirv_errors, no_spirv }
+    struct Index(index)
+    struct Declaration { name, kind, number, text, holes, locals, predeclared }
+    struct Override { has_id, is_required, is_own }
+    struct Function { is_prototype, parameters, result, body, filters }
+}
+
+stored! {
+    enum Hole { 0 => Name(a), 1 => Group, 2 => Binding, 3 => Id }
+    enum Kind {
+        0 => Constant,
+        1 => Alias(a),
+        2 => Struct { fingerprint, members },
+        3 => Variable { fingerprint, is_writable },
+        4 => Override(a),
+        5 => Function(a),
+    }
+    enum Ty { 0 => Plain, 1 => Struct(a), 2 => Array(a, b), 3 => Pointer(a) }
 }

@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
-use crate::base::{Diagnostic, Error, Map, Result, Sort};
+use crate::base::{Diagnostic, Error, Map, Result, Sort, Stored};
 use crate::module::{Id, Module};
 
 /// A position in [`Sources::items`], and in the module's tracked ids.
@@ -59,7 +59,7 @@ impl Sources {
     pub fn read<'a>(module: &mut Module, listings: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut sources = Self::default();
         for (bytes, input) in listings.zip(&module.files).filter(|it| !it.0.is_empty()) {
-            let Ok(mut listing) = serde_json::from_slice::<Listing>(bytes) else {
+            let Some(mut listing) = Listing::from_record(bytes) else {
                 continue;
             };
             let (file, first) = (sources.listings.len(), sources.items.len());

@@ -1,11 +1,10 @@
 //! The contents of cache entries: fields one after another, read back in the same order.
 //!
-//! A build with nothing to do is mostly reading these, unoptimised, where JSON would dominate it.
+//! JSON would dominate a build that has little to do, and serde's derives are slow to compile.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use blake3::Hash as Digest;
 
-use super::Digest;
+use super::Stored;
 
 #[derive(Default)]
 pub(crate) struct RecordWriter(pub(crate) Vec<u8>);
@@ -31,9 +30,9 @@ impl RecordWriter {
         self.bytes(digest.as_ref().map_or(&[][..], |digest| digest.as_bytes()))
     }
 
-    /// A value that has no JSON form makes the entry unreadable, and so a miss.
-    pub(crate) fn json(&mut self, value: &impl Serialize) -> &mut Self {
-        self.bytes(serde_json::to_vec(value).unwrap_or_default())
+    pub(crate) fn value(&mut self, value: &impl Stored) -> &mut Self {
+        value.write(self);
+        self
     }
 
     pub(crate) fn list<T>(
@@ -53,7 +52,7 @@ impl RecordWriter {
 pub(crate) struct RecordReader<'a>(pub(crate) &'a [u8]);
 
 impl<'a> RecordReader<'a> {
-    fn take(&mut self, count: usize) -> Option<&'a [u8]> {
+    pub(super) fn take(&mut self, count: usize) -> Option<&'a [u8]> {
         let (taken, rest) = self.0.split_at_checked(count)?;
         self.0 = rest;
         Some(taken)
@@ -80,14 +79,18 @@ impl<'a> RecordReader<'a> {
         Some(Digest::from_slice(self.bytes()?).ok())
     }
 
-    pub(crate) fn json<T: DeserializeOwned>(&mut self) -> Option<T> {
-        serde_json::from_slice(self.bytes()?).ok()
+    pub(crate) fn value<T: Stored>(&mut self) -> Option<T> {
+        T::read(self)
     }
 
     pub(crate) fn list<T>(
         &mut self,
         mut read: impl FnMut(&mut Self) -> Option<T>,
     ) -> Option<Vec<T>> {
-        (0..self.number()?).map(|_| read(self)).collect()
+        let mut items = Vec::new();
+        for _ in 0..self.number()? {
+            items.push(read(self)?);
+        }
+        Some(items)
     }
 }
