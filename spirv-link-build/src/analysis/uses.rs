@@ -97,8 +97,8 @@ impl Uses {
                 let inst = if index == 0 { &def } else { &body[index - 1] };
                 // Debug information names its function without calling it.
                 let own = index == 0 || matches!(inst.op, Op::ExtInst);
-                let mut at = inst.start as usize + 1;
-                while at < inst.end as usize {
+                let (mut at, end) = (inst.start as usize + 1, inst.end as usize);
+                while at < end {
                     let node = nodes[(arena[at] * factors[at] as u32) as usize];
                     if node != 0 && last_user[node as usize] != user && !(own && node == user) {
                         last_user[node as usize] = user;

@@ -70,8 +70,12 @@ impl Module {
     /// Whether a decoration is on the variable, or on every member of its block, as GLSL puts it.
     pub(crate) fn is_wholly(&self, variable: Id, kind: Decoration) -> bool {
         self.is_decorated(variable, kind) || {
-            let members = members_of(self, self.element_type(variable));
-            !members.is_empty() && members.iter().all(|it| it.decorations.contains(&kind))
+            let ty = self.element_type(variable);
+            // Most have it on no member, which is quick to see.
+            self.member_decoration(ty, 0, kind).is_some() && {
+                let members = members_of(self, ty);
+                !members.is_empty() && members.iter().all(|it| it.decorations.contains(&kind))
+            }
         }
     }
 

@@ -117,16 +117,16 @@ impl Operands<'_, '_> {
             return (1..=count).for_each(|index| self.mark(index));
         }
         let mut at = decoder.base + self.at + 1;
-        let end = at + count;
+        let (end, arena, is_id) = (at + count, &mut *decoder.arena, &mut *decoder.is_id);
         while at < end {
-            let id = decoder.arena[at];
-            if id == 0 || id >= bound {
-                self.stray = Some(id);
-                decoder.arena[at] = 0;
+            let id = &mut arena[at];
+            if *id == 0 || *id >= bound {
+                self.stray = Some(*id);
+                *id = 0;
             } else {
-                decoder.arena[at] = id + offset;
+                *id += offset;
             }
-            decoder.is_id[at] = true;
+            is_id[at] = true;
             at += 1;
         }
     }

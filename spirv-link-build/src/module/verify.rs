@@ -408,20 +408,28 @@ impl<'a> Verifier<'a> {
 
     /// A function may use globals, functions and its own ids.
     fn scope(&self, function: Inst, body: &[(Inst, Class)], end: u32) -> Fault {
-        let factors = as_factors(self.is_id);
-        let mut at = function.end as usize;
-        while at < end as usize {
-            let def = &self.defs[(self.arena[at] * factors[at] as u32) as usize];
+        let (first, code_start, defs) = (function.start, self.code_start, self.defs);
+        let range = function.end as usize..end as usize;
+        let (mut words, mut factors) = (&self.arena[range.clone()], &as_factors(self.is_id)[range]);
+        while let [word, rest @ ..] = words
+            && let [factor, more @ ..] = factors
+        {
+            (words, factors) = (rest, more);
+            let def = &defs[(*word * *factor as u32) as usize];
             // `&` and `|`, since these branches are as hard to predict.
-            let is_own = (def.start > function.start) & (def.start < end);
-            let visible = (def.start < self.code_start) | is_own | matches!(def.op, Op::Function);
-            let is_value = (def.end != 0) & !matches!(def.op, Op::DecorationGroup);
-            if factors[at] > (visible & is_value) as u8 {
-                let user = body.iter().find(|(inst, _)| inst.end as usize > at);
+            let visible = (def.start < code_start) | (def.start > first) & (def.start < end);
+            let is_fine = match def.op {
+                Op::Function => true,
+                Op::DecorationGroup => false,
+                _ => visible & (def.end >= *factor as u32),
+            };
+            if !is_fine && *factor != 0 {
+                let user = body
+                    .iter()
+                    .find(|(inst, _)| inst.end >= end - rest.len() as u32);
                 let user = user.map_or(function, |&(inst, _)| inst);
-                return self.misuse(user, self.arena[at], "belongs to another function");
+                return self.misuse(user, *word, "belongs to another function");
             }
-            at += 1;
         }
         Ok(())
     }

@@ -114,26 +114,27 @@ impl Writer<'_> {
         let mut index = 0;
         while index < insts.len() {
             // Neighbours in the arena go in one copy.
-            let (mut at, mut end) = (insts[index].start as usize, insts[index].end as usize);
+            let (start, mut end) = (insts[index].start as usize, insts[index].end as usize);
             index += 1;
             while index < insts.len() && insts[index].start as usize == end {
                 end = insts[index].end as usize;
                 index += 1;
             }
-            let mut to = self.out.len();
-            self.out.extend_from_slice(&arena[at..end]);
-            let out = self.out.as_mut_slice();
-            while at < end {
-                let factor = factors[at] as u32;
-                let id = (out[to] * factor) as usize;
+            let to = self.out.len();
+            self.out.extend_from_slice(&arena[start..end]);
+            let (mut words, mut factors) = (&mut self.out[to..], &factors[start..end]);
+            while let [word, rest @ ..] = words
+                && let [factor, more @ ..] = factors
+            {
+                let id = *word * *factor as u32;
+                let number = &mut numbers[id as usize];
                 // An id that nothing defines must not pass for another.
-                if factor > numbers[id] {
-                    numbers[id] = self.next;
+                if *factor as u32 > *number {
+                    *number = self.next;
                     self.next += 1;
                 }
-                out[to] ^= id as u32 ^ (numbers[id] * factor);
-                at += 1;
-                to += 1;
+                *word ^= id ^ (*number * *factor as u32);
+                (words, factors) = (rest, more);
             }
         }
     }

@@ -33,9 +33,10 @@ impl Keys<'_> {
 
     #[inline(always)]
     fn hash_words(&self, inst: Inst, skip: usize) -> u64 {
-        let (mut at, mut hash) = (inst.start as usize, 0);
-        while at < inst.end as usize {
-            if at != inst.start as usize + skip {
+        let (mut at, end, mut hash) = (inst.start as usize, inst.end as usize, 0);
+        let skip = at + skip;
+        while at < end {
+            if at != skip {
                 hash = mix(hash, self.word(at));
             }
             at += 1;
@@ -45,17 +46,18 @@ impl Keys<'_> {
 
     #[inline(always)]
     fn same_words(&self, a: Inst, b: Inst, skip: usize) -> bool {
-        if a.end - a.start != b.end - b.start {
+        let (mut at, mut other, end) = (a.start as usize, b.start as usize, a.end as usize);
+        if end - at != b.end as usize - other {
             return false;
         }
-        let mut index = 0;
-        while index < (a.end - a.start) as usize {
-            if index != skip
-                && self.word(a.start as usize + index) != self.word(b.start as usize + index)
-            {
+        let (arena, skip) = (self.arena, at + skip);
+        while at < end {
+            // Equal words are two ids or two literals, as the words before them are the same.
+            if arena[at] != arena[other] && at != skip && self.word(at) != self.word(other) {
                 return false;
             }
-            index += 1;
+            at += 1;
+            other += 1;
         }
         true
     }

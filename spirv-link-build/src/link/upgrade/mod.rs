@@ -47,12 +47,19 @@ fn has_both_buffer_forms(module: &Module) -> bool {
 
 fn upgrade_storage_buffers(module: &mut Module) -> Result<()> {
     let version = module.version;
-    let changed = Editor::new(module).upgrade_buffer_blocks().map_err(|mut error| {
-for fault in &mut error.diagnostics {
-let file = fault.location.as_ref().map_or("a file", |it| &it.file);
-fault.message = format!("cannot upgrade {file} to SPIR-V {version}, which has a storage class for storage buffers");
-fault.help.push(format!("compile it for SPIR-V {version}")); }
-error })?;
+    let explain = |mut error: crate::base::Error| {
+        for fault in &mut error.diagnostics {
+            let file = fault.location.as_ref().map_or("a file", |it| &it.file);
+            fault.message = format!(
+                "cannot upgrade {file} to SPIR-V {version}, which has a storage class for storage buffers"
+            );
+            fault.help.push(format!("compile it for SPIR-V {version}"));
+        }
+        error
+    };
+    let changed = Editor::new(module)
+        .upgrade_buffer_blocks()
+        .map_err(explain)?;
     if changed {
         module.sort_globals();
     }
