@@ -21,6 +21,7 @@ impl<T> Set<T> {
         self.0.is_empty()
     }
 
+    #[cfg(feature = "wgsl")]
     pub(crate) fn clear(&mut self) {
         self.0.clear();
     }

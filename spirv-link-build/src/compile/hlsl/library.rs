@@ -37,8 +37,11 @@ fn declaration(variable: &Variable, name: &str) -> String {
     format!("{} {name}{}", spell(variable.ty), spell(variable.lengths))
 }
 
-/// The result's type, each parameter with its direction, and the body. Parameter N is `spirv_link_N`.
-fn shim(item: &Item) -> Option<(String, Vec<(Direction, String)>, String)> {
+/// The result's type, each parameter with its direction, and the body.
+type Shim = (String, Vec<(Direction, String)>, String);
+
+/// Parameter N is `spirv_link_N`.
+fn shim(item: &Item) -> Option<Shim> {
     let (name, own) = (&item.name.text, |at: usize| format!("spirv_link_{at}"));
     Some(match &item.kind {
         Kind::Function(Function { result, parameters }) => {

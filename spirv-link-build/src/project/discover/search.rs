@@ -72,13 +72,8 @@ impl Discovery {
             let CompileAction {
                 source, language, ..
             } = &actions[id.0];
-            let keys = [
-                key(&source.path),
-                key(
-                    &Path::new(&[source.path.as_os_str(), ".spv".as_ref()].join(OsStr::new("")))
-                        .to_owned(),
-                ),
-            ];
+            let compiled = [source.path.as_os_str(), ".spv".as_ref()].join(OsStr::new(""));
+            let keys = [key(&source.path), key(compiled.as_ref())];
             let (cause, warning) =
                 match (keys.iter().find_map(|it| owners.get(it)), missing(language)) {
                     (Some(owner), _) => (
