@@ -1,6 +1,6 @@
 //! Compile, link and embed SPIR-V shaders from `build.rs`.
 //!
-//! Put WGSL, GLSL or SPIR-V files in `shaders/`, where one imports another by its path:
+//! Put WGSL, GLSL, Slang, HLSL or SPIR-V files in `shaders/`. The first two import any by its path:
 //! `import package::lib::light::shade;` or `#include <package/lib/light.h>`. Then call [`build`] in `build.rs`:
 //!
 //! ```no_run
