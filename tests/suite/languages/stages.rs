@@ -1,12 +1,9 @@
 //! Every GLSL stage, and how glslang is found.
 
 use spirv_link_tests::gpu::{Run, Via};
-use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
 
-use super::{
-    MANIFEST, builds, comp, computes, computes_everywhere, configured, lib, project, set_target,
-};
+use super::{MANIFEST, builds, comp, computes, computes_everywhere, lib, project, set_target};
 
 const RAYS: &str = "#extension GL_EXT_ray_tracing : require";
 const MESHES: &str = "#extension GL_EXT_mesh_shader : require";
@@ -170,7 +167,10 @@ fn glsl_es_links_with_desktop_glsl() {
 
 #[cfg(all(unix, not(feature = "bundled-glslang")))]
 mod finding {
+    use spirv_link_tests::project::Project;
+
     use super::*;
+    use crate::languages::configured;
 
     /// A build in which glslang is only where `variables` say.
     fn build(project: &Project, variables: &[(&str, &str)]) -> tools::Ran {
