@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the command for Windows and runs the tests of paths, the cache, concurrent builds and
-# depfiles on it under Wine. It needs Debian 12 or later and rustup, and installs the rest.
+# depfiles on it under Wine. It needs Debian 12 and rustup, and installs the rest.
 # Arguments go to the test program in the place of that choice of tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use spirv::Decoration;
 
-use crate::base::{Set, Stage};
+use crate::base::{Set, Stage, stored};
 use crate::module::{INITIALISER_PREFIX, Id, Linkage, Module, Role, decode_string};
 
 /// A function or variable that has linkage.
@@ -73,6 +73,8 @@ pub(crate) struct Summary {
     pub imports: Vec<(String, String)>,
     pub exports: Vec<String>,
 }
+
+stored! { struct Summary { has_entry_points, has_middle_stage, imports, exports } }
 
 impl Summary {
     /// Leaves out the imports by which a composed module calls back into the file that it is a part of.

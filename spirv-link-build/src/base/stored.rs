@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Diagnostic, Map, RecordReader, RecordWriter};
+use super::{Diagnostic, Map, RecordReader, RecordWriter, Set};
 
 pub(crate) trait Stored: Sized {
     fn write(&self, out: &mut RecordWriter);
@@ -178,6 +178,19 @@ impl<K: Stored + Ord, V: Stored> Stored for Map<K, V> {
 
     fn read(reader: &mut RecordReader) -> Option<Self> {
         Some(Self::from_iter(Vec::<(K, V)>::read(reader)?))
+    }
+}
+
+impl<T: Stored + Ord> Stored for Set<T> {
+    fn write(&self, out: &mut RecordWriter) {
+        out.number(self.len());
+        for item in self {
+            out.value(item);
+        }
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Some(Self::from_iter(Vec::<T>::read(reader)?))
     }
 }
 

@@ -70,7 +70,9 @@ impl<'a> HeaderName<'a> {
 
 /// Each path is read once, so its hash is that of the bytes that get compiled.
 pub(super) struct Headers<'a> {
-    include_dirs: Vec<&'a IncludeDir>,
+    include_dirs: &'a [IncludeDir],
+    /// Searched after those.
+    last_dir: Option<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub(super) dependencies: Vec<Dependency>,
 }
@@ -78,7 +80,8 @@ pub(super) struct Headers<'a> {
 impl<'a> Headers<'a> {
     pub(super) fn new(include_dirs: &'a [IncludeDir]) -> Self {
         Self {
-            include_dirs: include_dirs.iter().collect(),
+            include_dirs,
+            last_dir: None,
             known: HashMap::new(),
             dependencies: Vec::new(),
         }
@@ -90,7 +93,7 @@ impl<'a> Headers<'a> {
     }
 
     pub(super) fn search_also(&mut self, folder: &'a IncludeDir) {
-        self.include_dirs.push(folder);
+        self.last_dir = Some(folder);
     }
 
     /// The name of the file that was read at the canonical path `real`.
@@ -116,7 +119,8 @@ impl<'a> Headers<'a> {
         let includers = if header.angled { &[] } else { includers };
         let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
         let mut searched: Vec<&str> = Vec::new();
-        for IncludeDir { path: folder, name } in beside.iter().chain(self.include_dirs.clone()) {
+        let folders = beside.iter().chain(self.include_dirs).chain(self.last_dir);
+        for IncludeDir { path: folder, name } in folders {
             // An editor's include folder may be the build's too.
             let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
             if let Some(file) = file.filter(|it| !it.bytes.starts_with(BANNER.as_bytes())) {

@@ -40,6 +40,7 @@ use crate::text;
 
 /// The environment variable that names the compiler of GLSL.
 const GLSLANG: &str = "GLSLANG";
+const GLSLANG_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 
 /// What tells one compiler from another.
 #[derive(Clone, Debug)]

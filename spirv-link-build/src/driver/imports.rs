@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::compiling::Objects;
 use super::objects::Header;
-use crate::base::{Diagnostic, Map, RecordReader, RecordWriter, Result};
+use crate::base::{Diagnostic, Map, RecordReader, RecordWriter, Result, stored};
 use crate::compile::{Define, Interface, Language, ModuleFile, ModulePackage, Modules};
 use crate::host::cache::{Digest, digest_of};
 use crate::project::discover::{ActionId, CompileSettings};
@@ -21,7 +21,7 @@ pub(super) enum Subject {
     Interface,
 }
 
-const SUBJECTS: [Subject; 3] = [Subject::Crate, Subject::File, Subject::Interface];
+stored! { enum Subject { 0 => Crate, 1 => File, 2 => Interface } }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Question {
@@ -42,16 +42,14 @@ impl Question {
     }
 
     pub fn write<'w>(&self, out: &'w mut RecordWriter) -> &'w mut RecordWriter {
-        out.number(self.subject as usize)
-            .bytes(&self.package)
-            .list(&self.path, |out, it| out.bytes(it))
+        out.value(&self.subject)
+            .value(&self.package)
+            .value(&self.path)
     }
 
     pub fn read(reader: &mut RecordReader) -> Option<Self> {
-        let (subject, package) = (*SUBJECTS.get(reader.number()?)?, reader.text()?.into());
-        let path = reader
-            .list(|it| it.text().map(String::from))
-            .filter(|it| !it.is_empty())?;
+        let (subject, package) = (reader.value()?, reader.value()?);
+        let path = reader.value::<Vec<_>>().filter(|it| !it.is_empty())?;
         Some(Self {
             subject,
             package,

@@ -405,8 +405,7 @@ impl Product {
             .bytes(&self.description[0])
             .bytes(&self.description[1]);
         out.digest(self.interface);
-        out.value(&self.warnings)
-            .list(&Vec::from_iter(&self.used_pins), |out, it| out.bytes(it));
+        out.value(&self.warnings).value(&self.used_pins);
     }
 
     fn read(key: Digest, reader: &mut RecordReader) -> Option<Self> {
@@ -416,7 +415,7 @@ impl Product {
             described: OnceLock::new(),
             interface: reader.digest()?,
             warnings: reader.value()?,
-            used_pins: Set::from_iter(reader.list(String::read)?),
+            used_pins: reader.value()?,
             shared_sets: Map::new(),
             key,
             cached: true,

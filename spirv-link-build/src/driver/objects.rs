@@ -118,12 +118,7 @@ impl Object {
                     .bytes(&it.listing)
                     .bytes(&it.supplement);
                 out.digest(it.digest).digest(it.digest_without_lines);
-                out.list(it.summary.as_slice(), |out, it| {
-                    out.number(it.has_entry_points.into())
-                        .number(it.has_middle_stage.into());
-                    out.list(&it.imports, |out, it| out.bytes(&it.0).bytes(&it.1))
-                        .list(&it.exports, |out, it| out.bytes(it))
-                })
+                out.value(&it.summary)
             }
             Err(error) => out.bytes([]).value(&error.diagnostics),
         };
@@ -142,19 +137,10 @@ impl Object {
             supplement: reader.bytes()?.into(),
             digest: reader.digest()?,
             digest_without_lines: reader.digest()?,
-            summary: reader.list(read_summary)?.pop(),
+            summary: reader.value()?,
             interface: OnceLock::new(),
         }))
     }
-}
-
-fn read_summary(reader: &mut RecordReader) -> Option<Summary> {
-    Some(Summary {
-        has_entry_points: reader.number()? != 0,
-        has_middle_stage: reader.number()? != 0,
-        imports: reader.list(|it| Some((it.text()?.into(), it.text()?.into())))?,
-        exports: reader.list(|it| it.text().map(String::from))?,
-    })
 }
 
 /// The names of a compilation's headers, and its questions.

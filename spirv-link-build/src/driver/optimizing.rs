@@ -65,11 +65,16 @@ pub(super) fn optimize(
 }
 
 fn find(consulted: &mut Consulted) -> Result<Program> {
-    let found = consulted.search.program("SPIRV_OPT", &["spirv-opt"])?.ok_or_else(|| {
-        Diagnostic::new(ErrorKind::Io, "cannot find spirv-opt, which `optimize` needs")
-            .note("looked at `SPIRV_OPT`, in `VULKAN_SDK` and on `PATH`")
-            .help("install it: `apt install spirv-tools`, `brew install spirv-tools`, or the Vulkan SDK")
-    })?;
+    const VARIABLE: &str = "SPIRV_OPT";
+    const INSTALL: &str =
+        "install it: `apt install spirv-tools`, `brew install spirv-tools`, or the Vulkan SDK";
+    let found = consulted
+        .search
+        .program(VARIABLE, &["spirv-opt"])?
+        .ok_or_else(|| {
+            program::not_found("cannot find spirv-opt, which `optimize` needs", &[VARIABLE])
+                .help(INSTALL)
+        })?;
     let program = Program::at(found)?;
     consulted.note_program(&program);
     Ok(program)
@@ -148,11 +153,8 @@ fn run(program: &Path, output: &OutputPlan, module: &[u8], folder: &Path) -> Res
     if finished.status.success() && crate::module::words_from_bytes("", &bytes).is_ok() {
         return Ok(bytes);
     }
-    let mut failed = Diagnostic::new(
-        ErrorKind::Link,
-        format!("{} made no module ({})", program.display(), finished.status),
-    );
-    failed.notes = program::first_lines(&program::log(&finished));
+    let log = program::log(&finished);
+    let failed = program::made_no_module(ErrorKind::Link, program.display(), finished.status, &log);
     Err(failed
         .help("install a current one, or set `optimize = \"none\"` in the output's table")
         .into())

@@ -134,11 +134,10 @@ impl Stamp<'_> {
             }
         }
         out.list(&listed, |out, &(probe, path, answer, is_unread)| {
-            probe
-                .write(out)
+            out.value(&probe)
                 .bytes(path)
                 .optional_digest(answer)
-                .number(is_unread.into())
+                .value(&is_unread)
         });
 
         let claimed = Vec::from_iter(packages.manifests().flat_map(|it| it.compilers.clone()));
@@ -148,8 +147,7 @@ impl Stamp<'_> {
         );
         out.number(consulted.listings.len());
         for listing in &consulted.listings {
-            out.bytes(listing.folder.to_str()?)
-                .list(listing.depth.as_slice(), |out, &it| out.number(it));
+            out.bytes(listing.folder.to_str()?).value(&listing.depth);
             out.digest(digest_of(&listing.names))
                 .digest(digest_of_shaders(listing, &claimed));
         }
@@ -237,22 +235,19 @@ fn check_inputs(
         (digest_of(found.search.variable(reader.text()?)) == reader.digest()?).then_some(())?;
     }
     for _ in 0..reader.number()? {
-        let (probe, path) = (Probe::read(reader)?, Path::new(reader.text()?));
-        let (answer, is_unread) = (reader.optional_digest()?, reader.number()? != 0);
+        let (probe, path) = (reader.value::<Probe>()?, Path::new(reader.text()?));
+        let (answer, is_unread) = (reader.optional_digest()?, reader.value::<bool>()?);
         (probe.ask(path, found, buffer).ok()? == answer || is_unread && is_no_shader(path))
             .then_some(())?;
     }
-    let extensions = reader.list(|it| it.text().map(String::from))?;
+    let extensions = reader.value()?;
     let claimed = [Arc::new(CompilerCommand {
         extensions,
         ..CompilerCommand::default()
     })];
     let mut walker = Walker::new(out);
     for _ in 0..reader.number()? {
-        let (folder, depth) = (
-            Path::new(reader.text()?),
-            reader.list(RecordReader::number)?.pop(),
-        );
+        let (folder, depth) = (Path::new(reader.text()?), reader.value()?);
         let listing = Listing::again(folder, depth, &mut walker, found)?;
         let (all, shaders) = (reader.digest()?, reader.digest()?);
         (digest_of(&listing.names) == all || digest_of_shaders(&listing, &claimed) == shaders)

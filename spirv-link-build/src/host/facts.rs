@@ -8,7 +8,7 @@ use super::cache::{Digest, digest_of};
 use super::consulted::{Consulted, is_missing};
 use super::walk::{self, Walker};
 use super::{paths, program};
-use crate::base::{RecordReader, RecordWriter};
+use crate::base::stored;
 
 /// A question whose answer shapes a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +25,9 @@ pub(crate) enum Probe {
     Folder,
 }
 
-const PROBES: [Probe; 5] = [
-    Probe::File,
-    Probe::Configuration,
-    Probe::Program,
-    Probe::Executable,
-    Probe::Folder,
-];
+stored! {
+    enum Probe { 0 => File, 1 => Configuration, 2 => Program, 3 => Executable, 4 => Folder }
+}
 
 /// A probe of a path, with the digest of its answer; `None` if nothing was there.
 #[derive(Debug)]
@@ -95,14 +91,6 @@ impl Probe {
                 .filter(|it| it.is_dir())
                 .map(digest_of),
         })
-    }
-
-    pub(crate) fn write(self, out: &mut RecordWriter) -> &mut RecordWriter {
-        out.number(self as usize)
-    }
-
-    pub(crate) fn read(reader: &mut RecordReader) -> Option<Self> {
-        PROBES.get(reader.number()?).copied()
     }
 }
 

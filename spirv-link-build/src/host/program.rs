@@ -1,11 +1,12 @@
 //! Finds, identifies and runs a compiler that is a program of its own.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 pub(crate) use std::process::Output;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::base::{Diagnostic, ErrorKind, Result};
@@ -188,6 +189,26 @@ pub(crate) fn log(output: &Output) -> String {
 pub(crate) fn first_lines(log: &str) -> Vec<String> {
     let lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
     lines.take(5).map(String::from).collect()
+}
+
+/// For a run that has ended with `status`, and left only `log`.
+pub(crate) fn made_no_module(
+    kind: ErrorKind,
+    program: impl Display,
+    status: ExitStatus,
+    log: &str,
+) -> Diagnostic {
+    let mut failed = Diagnostic::new(kind, format!("{program} made no module ({status})"));
+    failed.notes = first_lines(log);
+    failed
+}
+
+/// For when [`Search::program`] has found nothing with any of `variables`.
+pub(crate) fn not_found(message: impl Into<String>, variables: &[&str]) -> Diagnostic {
+    let variables = variables.join("`, `");
+    Diagnostic::new(ErrorKind::Io, message).note(format!(
+        "looked at `{variables}`, in `VULKAN_SDK` and on `PATH`"
+    ))
 }
 
 /// A folder for one run of a compiler, removed when dropped.

@@ -5,7 +5,7 @@ use spirv_link_tests::project::{Project, outputs_in};
 use spirv_link_tests::samples::glsl;
 use spirv_link_tests::tools;
 
-const MANIFEST: &str = "spirv-link.toml";
+use super::MANIFEST;
 
 /// It computes 14, and 26 if `GAIN` is 4.
 fn project() -> Project {

@@ -20,7 +20,7 @@ impl Order {
     /// The place of the sought key, and its position if it is there. `compare` tells how the key
     /// at a position lies to it.
     pub(super) fn search(&self, compare: &dyn Fn(usize) -> Ordering) -> (Place, Option<usize>) {
-        // Indices, since slices' own searches are several times slower unoptimised.
+        // Indices, since unoptimised each step of a slice's own search is several calls.
         let runs = self.0.as_slice();
         let (mut run, mut end) = (0, runs.len());
         if end == 0 {

@@ -31,11 +31,8 @@ pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
                 location,
             }));
         } else if let Some(last) = messages.last_mut().filter(|_| is_open) {
-            if let Some(place) = line.trim_start().strip_prefix("--> ") {
-                last.location = last
-                    .location
-                    .take()
-                    .or_else(|| location_in(&format!("{place}: ")));
+            if let Some(place) = place_below(line) {
+                last.location = last.location.take().or_else(|| location_in(&place));
             } else if let Some(marks) = line
                 .trim_start()
                 .strip_prefix('|')
@@ -49,6 +46,11 @@ pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
         }
     }
     messages
+}
+
+/// The place of a line `--> file:line`, in the form that [`location_in`] reads.
+pub(super) fn place_below(line: &str) -> Option<String> {
+    Some(format!("{}: ", line.trim_start().strip_prefix("--> ")?))
 }
 
 /// Reads `file:line:` or `file(line):`, with or without a column, and with or without a label before.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub(super) use inputs::{Inputs, files_of_module};
-use log::location_in;
+use log::{location_in, place_below};
 
 use super::language::extension_of_stage;
 use super::{CompileState, CompilerCommand, Identity, Request, fault};
@@ -223,12 +223,10 @@ fn module_of(
         true => format!("compiler `{table}` wrote no module for {name}"),
         false => format!("compiler `{table}` failed on {name} ({status})"),
     });
-    let below = lines
-        .iter()
-        .filter_map(|line| line.trim_start().strip_prefix("--> "));
+    let mut below = lines.iter().filter_map(|line| place_below(line));
     failed.location = with("error")
         .find_map(locate)
-        .or_else(|| below.map(|it| format!("{it}: ")).find_map(|it| locate(&it)));
+        .or_else(|| below.find_map(|it| locate(&it)));
     failed.notes = Vec::from_iter((!lines.is_empty()).then(|| lines.join("\n")));
     Err(failed.into())
 }

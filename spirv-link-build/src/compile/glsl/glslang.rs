@@ -6,13 +6,12 @@ pub(in crate::compile) use super::glslc::Queue;
 use super::{Answer, Job, log, tag::Tag};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{GLSLANG, Identity, fault, queued};
+use crate::compile::{GLSLANG, GLSLANG_NAMES, Identity, fault, queued};
 use crate::host::files;
 use crate::host::jobs::Jobs;
 use crate::host::program::{self, Scratch, Search};
 use crate::module::words_of;
 
-const NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const GLSLC: [&str; 1] = ["glslc"];
 const OLDEST: u32 = 12;
 const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf install glslang glslc`, \
@@ -25,7 +24,7 @@ pub(in crate::compile) fn identify(search: &mut Search) -> Result<Identity> {
 
 /// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
 fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
-    let found = match search.program(GLSLANG, &NAMES) {
+    let found = match search.program(GLSLANG, &GLSLANG_NAMES) {
         Ok(Some(glslang)) => {
             let is_named = search
                 .variable(GLSLANG)
@@ -40,10 +39,7 @@ fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
         Ok(None) => {
             let message =
                 format!("cannot find glslang {OLDEST} or later, or glslc, to compile GLSL");
-            let missing = Diagnostic::new(ErrorKind::Io, message);
-            Err(missing
-                .note("looked at `GLSLANG`, in `VULKAN_SDK` and on `PATH`")
-                .help(INSTALL))
+            Err(program::not_found(message, &[GLSLANG]).help(INSTALL))
         }
         Err(missing) => Err(missing.help(INSTALL)),
     }
@@ -65,7 +61,7 @@ pub(in crate::compile) fn run_queued(compiler: &Identity, queue: &Queue, jobs: &
 pub(super) fn run(compiler: &Identity, queue: &Queue, job: &Job) -> Result<Answer> {
     let glslang = program_of(compiler, false);
     let Some(glslc) = program_of(compiler, true) else {
-        return run_alone(glslang.unwrap_or(Path::new(NAMES[0])), job);
+        return run_alone(glslang.unwrap_or(Path::new(GLSLANG_NAMES[0])), job);
     };
     let answer = queue.answer(job)?.ok_or_else(queued)?;
     if answer.words.is_some() {
@@ -120,8 +116,8 @@ fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
     if words.is_some() || log.contains("ERROR: ") {
         return Ok(Answer { words, log });
     }
-    let mut failed = fault(format!("{} made no module ({status})", program.display()));
-    failed.notes = program::first_lines(log.trim_start_matches(&name));
+    let log = log.trim_start_matches(&name);
+    let mut failed = program::made_no_module(ErrorKind::Compile, program.display(), status, log);
     if let Some(major) = major_version(program).filter(|&major| major < OLDEST) {
         let note = format!("this is glslang {major}, and {OLDEST} or later is needed");
         failed = failed.note(note).help(INSTALL);

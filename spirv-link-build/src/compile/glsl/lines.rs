@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 /// A line after continuations are joined and comments have become spaces.
-pub(in crate::compile) struct Line {
+pub(super) struct Line {
     /// Where it starts, counted from 1.
-    pub(in crate::compile) number: u32,
-    pub(in crate::compile) text: String,
+    pub(super) number: u32,
+    pub(super) text: String,
 }
 
 /// The lines that hold anything. Fails with the line of a comment that never ends.
-pub(in crate::compile) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
+pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     let bytes = text.as_bytes();
     let (mut lines, mut current) = (Vec::new(), String::new());
     let (mut number, mut first) = (1, 1);
@@ -68,7 +68,7 @@ pub(in crate::compile) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
 
 /// The lines, counted from 1, on which a comment takes in the next line's code through a backslash that
 /// directly follows a character outside ASCII.
-pub(in crate::compile) fn cut_characters(text: &str) -> Vec<u32> {
+pub(super) fn cut_characters(text: &str) -> Vec<u32> {
     let is_cut = |line: &str| {
         line.strip_suffix('\\')
             .is_some_and(|it| it.contains("//") && it.ends_with(|last: char| !last.is_ascii()))
@@ -85,14 +85,14 @@ pub(in crate::compile) fn cut_characters(text: &str) -> Vec<u32> {
 }
 
 /// The name and the rest of a line that starts with `#`.
-pub(in crate::compile) fn directive(line: &str) -> Option<(&str, &str)> {
+pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
     let rest = line.trim_ascii_start().strip_prefix('#')?;
     let rest = rest.trim_ascii_start();
     Some(rest.split_at(word_length(rest)))
 }
 
 /// The length of the name or number that starts `text`.
-pub(in crate::compile) fn word_length(text: &str) -> usize {
+pub(super) fn word_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut length = 0;
     while length < bytes.len()
@@ -140,7 +140,7 @@ impl Token {
     }
 }
 
-pub(in crate::compile) fn tokenize(text: &str, place: Position) -> Vec<Token> {
+pub(super) fn tokenize(text: &str, place: Position) -> Vec<Token> {
     let bytes = text.as_bytes();
     let (mut tokens, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
@@ -184,7 +184,7 @@ fn string_length(bytes: &[u8]) -> usize {
 }
 
 /// The tokens with a space between each two.
-pub(in crate::compile) fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
+pub(super) fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
     let words: Vec<&str> = tokens.into_iter().map(|token| &*token.text).collect();
     words.join(" ")
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::tools::{OUTPUT, Task, Tool};
-use crate::base::{Diagnostic, Error, Location, Result, Set, decode};
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
 use crate::compile::external::{Inputs, log::Message};
 use crate::compile::glsl::{Position, Preprocessed, Tag};
 use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
@@ -72,13 +72,10 @@ impl Source<'_> {
         let mut faults = Vec::from_iter(errors.into_iter().map(|it| self.explain(state, it)));
         faults.dedup_by(|later, first| later.location == first.location);
         Error::check(faults)?;
-        let mut failed = fault(format!(
-            "{} made no module ({})",
-            self.tool.name(),
-            finished.status
-        ));
-        failed.notes = program::first_lines(&log);
-        Err(failed.into())
+        Err(
+            program::made_no_module(ErrorKind::Compile, self.tool.name(), finished.status, &log)
+                .into(),
+        )
     }
 
     /// slangc reads the file itself, since `import` looks beside it.

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 
 use super::outline::{EntryPoint, STAGES};
-use crate::base::{Diagnostic, ErrorKind, Location, Result, Sort, Stage, Version};
+use crate::base::{Location, Result, Sort, Stage, Version};
 use crate::compile::external::log::{self, Message};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{GLSLANG, Identity, Language, Request, glsl};
+use crate::compile::{GLSLANG, GLSLANG_NAMES, Identity, Language, Request, glsl};
 use crate::host::program::{self, Search};
 
 pub(super) const OUTPUT: &str = "output.spv";
@@ -22,7 +22,7 @@ pub(in crate::compile) enum Tool {
 const TOOLS: [(Tool, &str, &[&str]); 3] = [
     (Tool::Slangc, "SLANGC", &["slangc"]),
     (Tool::Dxc, "DXC", &["dxc"]),
-    (Tool::Glslang, GLSLANG, &["glslang", "glslangValidator"]),
+    (Tool::Glslang, GLSLANG, &GLSLANG_NAMES),
 ];
 
 pub(in crate::compile) fn identify(language: &Language, search: &mut Search) -> Result<Identity> {
@@ -47,11 +47,7 @@ pub(in crate::compile) fn identify(language: &Language, search: &mut Search) -> 
     }
     let (programs, variables): (Vec<_>, Vec<_>) = tools.iter().map(|it| (it.2[0], it.1)).unzip();
     let message = format!("cannot find {}, to compile {name}", programs.join(" or "));
-    Err(Diagnostic::new(ErrorKind::Io, message)
-        .note(format!(
-            "looked at `{}`, in `VULKAN_SDK` and on `PATH`",
-            variables.join("`, `")
-        ))
+    Err(program::not_found(message, &variables)
         .help("install the Vulkan SDK, or a release of Slang")
         .into())
 }
