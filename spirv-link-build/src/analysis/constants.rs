@@ -2,6 +2,7 @@
 
 use spirv::Op;
 
+use crate::base::Map;
 use crate::module::{Id, Inst, Module, View};
 
 impl Module {
@@ -26,28 +27,29 @@ impl Module {
 /// Integers and Booleans are computed; an array length or workgroup size needs nothing else.
 pub(crate) struct Defaults<'a> {
     module: &'a Module,
-    /// By id, for each `OpSpecConstantOp` that has one.
-    computed: Vec<Option<u64>>,
+    /// For each `OpSpecConstantOp` that has one.
+    computed: Map<Id, u64>,
 }
 
 impl<'a> Defaults<'a> {
     pub(crate) fn new(module: &'a Module) -> Self {
-        let computed = Vec::new();
-        let mut defaults = Self { module, computed };
-        for &inst in module
-            .globals
-            .iter()
-            .filter(|inst| inst.op == Op::SpecConstantOp)
-        {
-            defaults.computed.resize(module.bound(), None);
-            defaults.computed[inst.id.index()] = defaults.compute(inst);
+        let mut defaults = Self {
+            module,
+            computed: Map::new(),
+        };
+        for &inst in &module.globals {
+            if matches!(inst.op, Op::SpecConstantOp)
+                && let Some(bits) = defaults.compute(inst)
+            {
+                defaults.computed.insert(inst.id, bits);
+            }
         }
         defaults
     }
 
     /// The bits of a scalar, without any above its width.
     pub(crate) fn bits(&self, id: Id) -> Option<u64> {
-        let computed = || *self.computed.get(id.index())?;
+        let computed = || self.computed.get(&id).copied();
         Some(self.module.constant_bits(id).or_else(computed)? & u64::MAX >> self.spare_bits(id))
     }
 

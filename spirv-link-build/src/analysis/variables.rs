@@ -9,20 +9,20 @@ use crate::module::{Id, ImageUse, Inst, Module, View};
 impl Module {
     /// The global variables.
     pub(crate) fn variables(&self) -> impl Iterator<Item = Id> {
-        let variables = self.globals.iter().filter(|inst| inst.is_variable());
-        variables.map(|inst| inst.id)
+        let mut rest = self.globals.as_slice();
+        std::iter::from_fn(move || {
+            while let [inst, more @ ..] = rest {
+                rest = more;
+                if inst.is_variable() {
+                    return Some(inst.id);
+                }
+            }
+            None
+        })
     }
 
     pub(crate) fn variables_in(&self, class: StorageClass) -> Vec<Id> {
         Vec::from_iter(self.variables().filter(|&id| self.is_in(id, class)))
-    }
-
-    /// `None` for what is no variable.
-    pub(crate) fn storage_class(&self, variable: Id) -> Option<StorageClass> {
-        match self.view_of(variable) {
-            View::Variable { storage, .. } | View::UntypedVariableKHR { storage, .. } => storage,
-            _ => None,
-        }
     }
 
     pub(crate) fn is_in(&self, variable: Id, class: StorageClass) -> bool {

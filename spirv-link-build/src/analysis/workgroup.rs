@@ -14,10 +14,15 @@ pub(crate) enum WorkgroupSize {
 impl Module {
     /// The `WorkgroupSize` constants. A valid module has at most one, which overrides every mode.
     pub(crate) fn workgroup_constants(&self) -> impl Iterator<Item = Inst> {
-        self.globals.iter().copied().filter(|inst| {
-            matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
+        let mut found = Vec::new();
+        for inst in &self.globals {
+            if matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
                 && self.builtin_of(inst.id) == Some(BuiltIn::WorkgroupSize)
-        })
+            {
+                found.push(*inst);
+            }
+        }
+        found.into_iter()
     }
 
     /// The size that such a constant gives, or an execution mode if it gives one.

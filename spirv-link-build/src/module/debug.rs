@@ -1,7 +1,9 @@
 //! Telling debug instructions from others.
 
 use super::{Id, Inst, Module};
+use crate::base::Set;
 
+pub(super) const NON_SEMANTIC: &str = "NonSemantic.";
 const SHADER_DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.";
 
 /// Instruction numbers of `NonSemantic.Shader.DebugInfo.100`.
@@ -13,13 +15,18 @@ pub(crate) mod debug_op {
     pub const ENTRY_POINT: u32 = 107;
 }
 
-pub(super) fn is_debug_set(name: &str) -> bool {
+fn is_debug_set(name: &str) -> bool {
     name.starts_with(SHADER_DEBUG_INFO) || matches!(name, "DebugInfo" | "OpenCL.DebugInfo.100")
+}
+
+/// Whether the instructions of a set can be removed from any module.
+pub(super) fn is_inert_set(name: &str) -> bool {
+    name.starts_with(NON_SEMANTIC) || is_debug_set(name)
 }
 
 impl Module {
     /// The imported sets that only describe the source. Others, such as printf, do something.
-    pub(crate) fn debug_sets(&self) -> Vec<Id> {
+    pub(crate) fn debug_sets(&self) -> Set<Id> {
         let sets = self
             .ext_sets
             .iter()
@@ -28,11 +35,11 @@ impl Module {
     }
 
     pub(crate) fn is_non_semantic(&self, set: Inst) -> bool {
-        self.text(set).starts_with("NonSemantic.")
+        self.text(set).starts_with(NON_SEMANTIC)
     }
 
     /// Which instruction of one of `sets` this is.
-    pub(crate) fn debug_number(&self, inst: Inst, sets: &[Id]) -> Option<u32> {
+    pub(crate) fn debug_number(&self, inst: Inst, sets: &Set<Id>) -> Option<u32> {
         (inst.is_extended() && sets.contains(&self.id(inst, 3))).then(|| self.word(inst, 4))
     }
 }

@@ -2,9 +2,9 @@
 
 use spirv::Op;
 
-use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind};
+use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
 use super::{Id, Inst, decode_string};
-use crate::base::Sort;
+use crate::base::{Map, Sort};
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
@@ -82,75 +82,18 @@ pub(super) struct Decoder<'a> {
     pub numbering: &'a Numbering,
 }
 
+/// Reads one instruction at a time, by its grammar.
 struct Operands<'a, 'b> {
     decoder: &'a mut Decoder<'b>,
     /// The position in `words` of the instruction.
     at: usize,
     /// An id of the instruction that does not map.
     stray: Option<u32>,
-    sets: Vec<(u32, ExtSet)>,
-}
-
-impl Operands<'_, '_> {
-    #[inline(always)]
-    fn mark(&mut self, index: usize) {
-        let decoder = &mut *self.decoder;
-        let at = self.at + index;
-        let id = decoder.numbering.relocate(decoder.words[at]);
-        if id == 0 {
-            self.stray = Some(decoder.words[at]);
-        }
-        decoder.arena[decoder.base + at] = id;
-        decoder.is_id[decoder.base + at] = true;
-    }
-
-    /// `mark` for words 1 to `count`.
-    #[inline(always)]
-    fn mark_leading(&mut self, count: usize) {
-        let decoder = &mut *self.decoder;
-        let &Numbering {
-            offset,
-            bound,
-            ref sparse,
-        } = decoder.numbering;
-        if sparse.is_some() {
-            return (1..=count).for_each(|index| self.mark(index));
-        }
-        let mut at = decoder.base + self.at + 1;
-        let (end, arena, is_id) = (at + count, &mut *decoder.arena, &mut *decoder.is_id);
-        while at < end {
-            let id = &mut arena[at];
-            if *id == 0 || *id >= bound {
-                self.stray = Some(*id);
-                *id = 0;
-            } else {
-                *id += offset;
-            }
-            is_id[at] = true;
-            at += 1;
-        }
-    }
-
-    fn explain(&self, info: &OpInfo, fault: &str) -> String {
-        let words = self.decoder.words;
-        let mut text = format!("Op{} at word {} {fault}", info.name, self.at + HEADER_WORDS);
-        if info.op == Op::ExtInst
-            && let Some(&set) = words.get(self.at + 3)
-            && let def = self.decoder.defs[self.decoder.numbering.relocate(set) as usize]
-            && def.op == Op::ExtInstImport
-        {
-            let name =
-                decode_string(&self.decoder.arena[def.start as usize + 2..def.end as usize]).0;
-            text += &format!(" (set `{name}`)");
-        }
-        text
-    }
+    /// By the file's id.
+    sets: Map<u32, ExtSet>,
 }
 
 pub(super) const HEADER_WORDS: usize = 5;
-
-/// Compilers import two or three sets; the limit keeps their lookup a short scan.
-const MAX_SETS: usize = 256;
 
 impl Context for Operands<'_, '_> {
     fn literal_words(&self, id: u32) -> Option<usize> {
@@ -159,13 +102,20 @@ impl Context for Operands<'_, '_> {
     }
 
     fn ext_set(&self, id: u32) -> Option<ExtSet> {
-        self.sets.iter().find(|set| set.0 == id).map(|set| set.1)
+        self.sets.get(&id).copied()
     }
 
     #[inline(always)]
     fn operand(&mut self, kind: OperandKind, start: usize, _end: usize) {
         if grammar::is_id(kind) {
-            self.mark(start);
+            let decoder = &mut *self.decoder;
+            let at = self.at + start;
+            let id = decoder.numbering.relocate(decoder.words[at]);
+            if id == 0 {
+                self.stray = Some(decoder.words[at]);
+            }
+            decoder.arena[decoder.base + at] = id;
+            decoder.is_id[decoder.base + at] = true;
         }
     }
 }
@@ -182,102 +132,155 @@ pub(super) fn literal_words(arena: &[u32], defs: &[Inst], value: u32) -> Option<
 }
 
 impl Decoder<'_> {
-    /// Appends each instruction to `out`, with its class.
-    pub fn run(&mut self, out: &mut Vec<(Inst, Class)>) -> Result<(), String> {
-        let table = grammar::by_opcode();
-        let (words, base) = (self.words, self.base);
+    /// The file's instructions, in order.
+    pub fn run(&mut self) -> Result<Vec<Inst>, String> {
+        let (length, is_dense) = (self.words.len(), self.numbering.sparse.is_none());
+        let mut insts = Vec::with_capacity(length / 3);
         let mut operands = Operands {
             decoder: self,
             at: 0,
             stray: None,
-            sets: Vec::new(),
+            sets: Map::new(),
         };
-        while operands.at < words.len() {
-            let at = operands.at;
-            let (count, opcode) = (words[at] as usize >> 16, words[at] as usize & 0xFFFF);
-            let Some(info) = (if opcode < table.len() {
-                table[opcode]
-            } else {
-                None
-            }) else {
-                return Err(format!(
-                    "unknown opcode {opcode} at word {}",
-                    at + HEADER_WORDS
-                ));
-            };
-            if count == 0 {
-                return Err(operands.explain(info, "has a word count of 0"));
+        loop {
+            if is_dense {
+                operands.at = operands.decoder.plain(operands.at, &mut insts);
             }
-            if at + count > words.len() {
-                return Err(operands.explain(info, "runs past the end: the file is truncated"));
+            if operands.at == length {
+                return Ok(insts);
             }
-            if count <= info.leading_ids {
-                return Err(operands.explain(info, "has too few operands"));
-            }
+            operands.instruction(&mut insts)?;
+        }
+    }
 
-            let plain = if info.rest_ids {
-                count - 1
-            } else {
-                info.leading_ids
-            };
-            operands.mark_leading(plain);
-            if !info.ends_in_literals(&words[at..at + count], plain)
-                && let Err(fault) =
-                    grammar::walk(info, &words[at..at + count], plain, &mut operands)
-            {
-                return Err(operands.explain(info, &fault));
+    /// Decodes from `at` on while instructions are faultless and of a common shape, as nearly all
+    /// are. Returns the position of the first that is not; decoding that one again does no harm.
+    fn plain(&mut self, mut at: usize, out: &mut Vec<Inst>) -> usize {
+        let (table, words, base) = (grammar::by_opcode(), self.words, self.base as u32);
+        let (offset, bound) = (self.numbering.offset, self.numbering.bound);
+        let (arena, is_id) = (&mut self.arena[self.base..], &mut self.is_id[self.base..]);
+        let defs = &mut *self.defs;
+        while at < words.len() {
+            let (end, opcode) = (at + (words[at] >> 16) as usize, words[at] as u16 as usize);
+            if opcode >= table.len() || end > words.len() {
+                return at;
             }
-            if let Some(id) = operands.stray {
-                let bound = operands.decoder.numbering.bound;
-                let fault = match id {
-                    0 => "uses id 0, which is never valid".to_owned(),
-                    _ if id >= bound => {
-                        format!("uses id {id}, out of bounds for the id bound {bound}")
-                    }
-                    _ => format!("uses id {id}, which is never defined"),
-                };
-                return Err(operands.explain(info, &fault));
+            let Some(info) = table[opcode] else { return at };
+            let mut place = at + 1;
+            let mut ids_end = place + info.leading_ids;
+            if ids_end > end || !info.tail.fits(words, ids_end, end) {
+                return at;
             }
-
-            let start = base + at;
+            if let Tail::Ids = info.tail {
+                ids_end = end;
+            }
+            while place < ids_end {
+                let id = words[place];
+                if id == 0 || id >= bound {
+                    return at;
+                }
+                arena[place] = id + offset;
+                is_id[place] = true;
+                place += 1;
+            }
             let mut inst = Inst {
                 op: info.op,
                 id: Id::NONE,
-                start: start as u32,
-                end: (start + count) as u32,
+                start: base + at as u32,
+                end: base + end as u32,
             };
             if info.result != 0 {
-                inst.id = Id(operands.decoder.arena[start + info.result]);
-                if operands.decoder.defs[inst.id.index()].end != 0 {
-                    let fault = format!("defines id {} a second time", words[at + info.result]);
-                    return Err(operands.explain(info, &fault));
+                inst.id = Id(arena[at + info.result]);
+                let def = &mut defs[inst.id.0 as usize];
+                if def.end != 0 {
+                    return at;
                 }
-                operands.decoder.defs[inst.id.index()] = inst;
-                if matches!(info.op, Op::ExtInstImport) {
-                    if operands.sets.len() == MAX_SETS {
-                        return Err(format!("it imports more than {MAX_SETS} instruction sets"));
-                    }
-                    let name = decode_string(&words[at + 2..at + count]).0;
-                    operands.sets.push((words[at + 1], ExtSet::named(&name)));
-                }
+                *def = inst;
             }
-            if matches!(info.class, Class::Continuation) {
-                let Some((head, _)) = out
-                    .last_mut()
-                    .filter(|(head, _)| continues(head.op, inst.op))
-                else {
-                    return Err(operands.explain(info, "follows nothing that it could continue"));
-                };
-                head.end = inst.end;
-                if head.id != Id::NONE {
-                    operands.decoder.defs[head.id.index()] = *head;
-                }
-            } else {
-                out.push((inst, info.class));
-            }
-            operands.at += count;
+            out.push(inst);
+            at = end;
         }
+        at
+    }
+}
+
+impl Operands<'_, '_> {
+    fn instruction(&mut self, out: &mut Vec<Inst>) -> Result<(), String> {
+        let (at, rest) = (self.at, &self.decoder.words[self.at..]);
+        let (count, opcode) = (rest[0] as usize >> 16, rest[0] & 0xFFFF);
+        let Some(info) = grammar::lookup(opcode) else {
+            return Err(format!(
+                "unknown opcode {opcode} at word {}",
+                at + HEADER_WORDS
+            ));
+        };
+        if count == 0 {
+            return Err(self.explain(info, "has a word count of 0"));
+        }
+        if count > rest.len() {
+            return Err(self.explain(info, "runs past the end: the file is truncated"));
+        }
+        let words = &rest[..count];
+        if let Err(fault) = grammar::walk(info, words, self) {
+            return Err(self.explain(info, &fault));
+        }
+        if let Some(id) = self.stray {
+            let bound = self.decoder.numbering.bound;
+            let fault = match id {
+                0 => "uses id 0, which is never valid".to_owned(),
+                _ if id >= bound => format!("uses id {id}, out of bounds for the id bound {bound}"),
+                _ => format!("uses id {id}, which is never defined"),
+            };
+            return Err(self.explain(info, &fault));
+        }
+
+        let start = self.decoder.base + at;
+        let mut inst = Inst {
+            op: info.op,
+            id: Id::NONE,
+            start: start as u32,
+            end: (start + count) as u32,
+        };
+        if info.result != 0 {
+            inst.id = Id(self.decoder.arena[start + info.result]);
+            if self.decoder.defs[inst.id.index()].end != 0 {
+                let fault = format!("defines id {} a second time", words[info.result]);
+                return Err(self.explain(info, &fault));
+            }
+            self.decoder.defs[inst.id.index()] = inst;
+            if matches!(info.op, Op::ExtInstImport) {
+                self.sets
+                    .insert(words[1], ExtSet::named(&decode_string(&words[2..]).0));
+            }
+        }
+        if matches!(info.class, Class::Continuation) {
+            let Some(head) = out.last_mut().filter(|head| continues(head.op, inst.op)) else {
+                return Err(self.explain(info, "follows nothing that it could continue"));
+            };
+            head.end = inst.end;
+            if head.id != Id::NONE {
+                self.decoder.defs[head.id.index()] = *head;
+            }
+        } else {
+            out.push(inst);
+        }
+        self.at += count;
         Ok(())
+    }
+
+    fn explain(&self, info: &OpInfo, fault: &str) -> String {
+        let words = self.decoder.words;
+        let mut text = format!("Op{} at word {} {fault}", info.name, self.at + HEADER_WORDS);
+        if info.op == Op::ExtInst
+            && let Some(&set) = words.get(self.at + 3)
+            && let def = self.decoder.defs[self.decoder.numbering.relocate(set) as usize]
+            && def.op == Op::ExtInstImport
+        {
+            let name =
+                decode_string(&self.decoder.arena[def.start as usize + 2..def.end as usize]).0;
+            text += &format!(" (set `{name}`)");
+        }
+        text
     }
 }
 

@@ -132,7 +132,7 @@ impl Module {
         visit: impl FnMut(OperandKind, usize),
     ) -> Result<(), String> {
         let info = grammar::info(op);
-        grammar::walk(info, words, 0, &mut Visitor(self, visit))
+        grammar::walk(info, words, &mut Visitor(self, visit))
             .map_err(|fault| format!("Op{} {fault}", info.name))
     }
 

@@ -15,6 +15,7 @@ mod bytes;
 mod debug;
 mod decode;
 mod edit;
+mod factors;
 pub(crate) mod grammar;
 mod linkage;
 mod note;
@@ -32,6 +33,7 @@ use std::fmt;
 pub(crate) use attached::Decorate;
 pub(crate) use bytes::{bytes_of, words_of};
 pub(crate) use debug::debug_op;
+pub(crate) use factors::{as_factors, id_or_zero, renumber};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
@@ -79,6 +81,7 @@ impl Inst {
         end: 0,
     };
 
+    #[inline(always)]
     pub fn is_variable(self) -> bool {
         matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
     }
@@ -338,12 +341,6 @@ impl Module {
     pub(crate) fn has_capability(&self, capability: spirv::Capability) -> bool {
         self.capabilities.contains(&(capability as u32))
     }
-}
-
-/// `is_id` as ones and zeros, to multiply words by. No processor can predict a branch on these
-/// flags, and the compiler turns a product with a `bool` back into one.
-pub(crate) fn as_factors(is_id: &[bool]) -> &[u8] {
-    bytemuck::cast_slice(is_id)
 }
 
 impl fmt::Debug for Module {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use spirv::{MAGIC_NUMBER, Op};
 
 use super::decode::{Decoder, HEADER_WORDS, Numbering};
-use super::grammar::Class;
+use super::grammar::{Class, Infos};
 use super::verify::Verifier;
 use super::{
     EntryPoint, Function, Id, InputFile, Inst, Module, Note, PORTABLE_ID_BOUND, decode_string,
@@ -108,9 +108,8 @@ impl Module {
         grow(&mut self.defs, numbering.count(), &[Inst::NONE; 256]);
         self.attached.grow(numbering.count());
 
-        let mut insts = Vec::with_capacity(words.len() / 3);
         let (arena, is_id, defs) = (&mut *self.arena, &mut *self.is_id, &mut *self.defs);
-        Decoder {
+        let insts = Decoder {
             words,
             base,
             arena,
@@ -118,7 +117,7 @@ impl Module {
             defs,
             numbering: &numbering,
         }
-        .run(&mut insts)?;
+        .run()?;
         Verifier::new(self, &numbering, base).run(&insts)?;
 
         let source = InputFile {
@@ -132,7 +131,7 @@ impl Module {
             first_word: base as u32,
             languages: Vec::new(),
             has_entry_points: false,
-            is_hollow: insts.last().is_some_and(|it| it.0.op == Op::MemoryModel),
+            is_hollow: insts.last().is_some_and(|it| it.op == Op::MemoryModel),
         };
         let mut placer = Placer {
             module: self,
@@ -192,26 +191,21 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    fn run(&mut self, insts: &[(Inst, Class)]) -> Result<(), String> {
-        let mut groups = Vec::new();
+    fn run(&mut self, insts: &[Inst]) -> Result<(), String> {
+        let (infos, mut groups) = (Infos::new(), Vec::new());
         let mut past_globals = false;
         let mut at = 0;
         while at < insts.len() {
-            let (inst, class) = insts[at];
+            let inst = insts[at];
             at += 1;
-            match (class, inst.op) {
+            match (infos.of(inst.op).class, inst.op) {
                 (Class::Attachment, _) => self.module.attach(inst),
                 (_, Op::Function) => {
                     let start = at;
-                    while !matches!(insts[at].0.op, Op::FunctionEnd) {
+                    while !matches!(insts[at].op, Op::FunctionEnd) {
                         at += 1;
                     }
-                    let mut body = vec![Inst::NONE; at - start];
-                    let (slots, mut index) = (body.as_mut_slice(), 0);
-                    while index < slots.len() {
-                        slots[index] = insts[start + index].0;
-                        index += 1;
-                    }
+                    let mut body = insts[start..at].to_vec();
                     // Another tool may have spread a note's line into the code.
                     if !self.notes.is_empty() {
                         let is_note = |inst: &Inst| {

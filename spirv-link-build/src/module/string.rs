@@ -2,26 +2,38 @@
 
 use std::borrow::Cow;
 
-/// How many words the string at the start of `words` takes, if it is terminated.
+/// The position after the string that starts at `at`, or 0 if it is not terminated before `limit`.
 #[inline(always)]
-pub(super) fn string_words(words: &[u32], start: usize) -> Option<usize> {
-    let mut at = start;
-    while at < words.len() {
+pub(super) fn string_end(words: &[u32], mut at: usize, limit: usize) -> usize {
+    while at < limit {
         let word = words[at];
         at += 1;
         if word & 0xFF == 0 || word & 0xFF00 == 0 || word & 0xFF_0000 == 0 || word >> 24 == 0 {
-            return Some(at - start);
+            return at;
         }
     }
-    None
+    0
 }
 
 /// The string at the start of `words`, and the words after it.
 pub(crate) fn decode_string(words: &[u32]) -> (Cow<'_, str>, &[u32]) {
-    let (own, rest) = words.split_at(string_words(words, 0).unwrap_or(words.len()));
-    let last = own.last().map_or([0; 4], |word| word.to_le_bytes());
-    let padding = 4 - last.iter().position(|&byte| byte == 0).unwrap_or(4);
-    let length = (own.len() * 4).saturating_sub(padding);
+    let (own, rest) = match string_end(words, 0, words.len()) {
+        0 => (words, &[][..]),
+        end => words.split_at(end),
+    };
+    let length = match own {
+        [] => 0,
+        [whole @ .., last] => {
+            whole.len() * 4
+                + match last.to_le_bytes() {
+                    [0, ..] => 0,
+                    [_, 0, ..] => 1,
+                    [_, _, 0, _] => 2,
+                    [.., 0] => 3,
+                    _ => 4,
+                }
+        }
+    };
     let text = if cfg!(target_endian = "little") {
         String::from_utf8_lossy(&bytemuck::cast_slice(own)[..length])
     } else {

@@ -4,10 +4,11 @@
 
 use spirv::Op;
 
-use super::debug::is_debug_set;
+use super::debug::is_inert_set;
 use super::decode::{HEADER_WORDS, Numbering};
-use super::grammar::{self, Class};
-use super::{Id, Inst, Module, as_factors};
+use super::grammar::{self, Class, Infos, OpInfo};
+use super::{Id, Inst, Module, as_factors, id_or_zero};
+use crate::base::Set;
 
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.
 pub(crate) const MAX_NESTING: u32 = 256;
@@ -15,12 +16,15 @@ pub(crate) const MAX_NESTING: u32 = 256;
 /// In `depths`: a pointer type that is forward-declared and not yet defined.
 const FORWARD: u32 = u32::MAX;
 
+/// In `scopes`, where a function's ids have its first word: an id that every function may use.
+const GLOBAL: u32 = u32::MAX;
+
 pub(super) struct Verifier<'a> {
     module: &'a Module,
     arena: &'a [u32],
     is_id: &'a [bool],
     defs: &'a [Inst],
-    table: &'static [Option<&'static grammar::OpInfo>],
+    infos: Infos,
     numbering: &'a Numbering,
     base: usize,
     /// The first word of the first function.
@@ -37,36 +41,45 @@ impl<'a> Verifier<'a> {
             arena,
             is_id,
             defs,
-            table: grammar::by_opcode(),
+            infos: Infos::new(),
             numbering,
             base,
             code_start: u32::MAX,
         }
     }
 
-    pub fn run(&mut self, insts: &[(Inst, Class)]) -> Fault {
+    pub fn run(&mut self, insts: &[Inst]) -> Fault {
         let mut at = 0;
-        while at < insts.len() && !matches!(insts[at].0.op, Op::Function) {
+        while at < insts.len() && !matches!(insts[at].op, Op::Function) {
             at += 1;
         }
         if at < insts.len() {
-            self.code_start = insts[at].0.start;
+            self.code_start = insts[at].start;
         }
 
-        let mut depths = vec![0; self.numbering.count() + 1];
-        let depths = depths.as_mut_slice();
-        let mut memory_models = 0;
+        let mut tables = vec![0; 2 * (self.numbering.count() + 1)];
+        let (depths, scopes) = tables.split_at_mut(self.numbering.count() + 1);
+        // What a literal looks up.
+        scopes[0] = GLOBAL;
+        let (mut memory_models, offset) = (0, self.numbering.offset);
         at = 0;
         while at < insts.len() {
-            let (inst, class) = insts[at];
+            let inst = insts[at];
+            let info = self.infos.of(inst.op);
             at += 1;
-            match (class, inst.op) {
+            if info.result != 0
+                && inst.start < self.code_start
+                && !matches!(inst.op, Op::DecorationGroup)
+            {
+                scopes[(inst.id.0 - offset) as usize] = GLOBAL;
+            }
+            match (info.class, inst.op) {
                 (Class::Attachment, _) => self.attachment(inst)?,
-                (_, Op::Function) => at = self.function(insts, at)?,
+                (_, Op::Function) => self.function(insts, &mut at, scopes)?,
                 (_, Op::MemoryModel) => memory_models += 1,
                 (Class::Structure, _) => self.structure(inst, depths)?,
                 (Class::Code, _) => return self.fault(inst, "stands outside any function"),
-                _ => self.global(inst, class, depths)?,
+                _ => self.global(inst, info, depths)?,
             }
         }
         self.remarks(insts)?;
@@ -78,26 +91,26 @@ impl<'a> Verifier<'a> {
     }
 
     /// Strings and non-semantic instructions can be stripped, so nothing else may use them.
-    fn remarks(&self, insts: &[(Inst, Class)]) -> Fault {
+    fn remarks(&self, insts: &[Inst]) -> Fault {
         let module = self.module;
-        let head = insts
-            .iter()
-            .map(|&(inst, _)| inst)
-            .take_while(|inst| !matches!(inst.op, Op::MemoryModel));
-        let is_inert = |&set: &Inst| module.is_non_semantic(set) || is_debug_set(&module.text(set));
-        let sets: Vec<Id> = head
-            .filter(|inst| inst.op == Op::ExtInstImport)
-            .filter(is_inert)
-            .map(|set| set.id)
-            .collect();
+        let mut sets = Set::new();
+        for &inst in insts {
+            match inst.op {
+                Op::MemoryModel => break,
+                Op::ExtInstImport if is_inert_set(&module.text(inst)) => drop(sets.insert(inst.id)),
+                _ => {}
+            }
+        }
         if sets.is_empty() {
             return Ok(());
         }
         let is_remark =
             |inst: Inst| inst.op == Op::String || module.debug_number(inst, &sets).is_some();
-        for &(inst, class) in insts {
-            if !matches!(class, Class::Attachment | Class::Structure)
-                && !is_remark(inst)
+        for &inst in insts {
+            if !matches!(
+                self.infos.of(inst.op).class,
+                Class::Attachment | Class::Structure
+            ) && !is_remark(inst)
                 && let Some(id) = module
                     .used_ids(inst)
                     .find(|id| is_remark(module.def(*id)) || sets.contains(id))
@@ -137,24 +150,10 @@ impl<'a> Verifier<'a> {
 
     #[inline(always)]
     fn is_type(&self, id: u32) -> bool {
-        let op = self.defs[id as usize].op;
-        matches!(
-            self.table[op as usize],
-            Some(grammar::OpInfo {
-                class: Class::Type,
-                ..
-            })
-        )
+        matches!(self.infos.of(self.defs[id as usize].op).class, Class::Type)
     }
 
     #[inline(always)]
-    fn result_at(&self, inst: Inst) -> usize {
-        match self.table[inst.op as usize] {
-            Some(info) => info.result,
-            None => 0,
-        }
-    }
-
     fn expect(&self, inst: Inst, index: usize, op: Op, why: &str) -> Fault {
         let id = self.word(inst, index);
         if self.defs[id as usize].op == op {
@@ -164,6 +163,7 @@ impl<'a> Verifier<'a> {
         }
     }
 
+    #[inline(always)]
     fn attachment(&self, inst: Inst) -> Fault {
         let mut at = inst.start as usize + 1;
         // Only the `…Id` forms, and a few vendor decorations, have ids after the target.
@@ -249,16 +249,16 @@ impl<'a> Verifier<'a> {
         self.misuse(inst, id, "is part of a type cycle with no struct in it")
     }
 
-    fn global(&self, inst: Inst, class: Class, depths: &mut [u32]) -> Fault {
+    fn global(&self, inst: Inst, info: &OpInfo, depths: &mut [u32]) -> Fault {
         let extended = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
         if inst.start > self.code_start && !extended {
             return self.fault(inst, "stands after a function");
         }
-        let result = self.result_at(inst);
+        let (class, result) = (info.class, info.result);
+        let (mut at, own_place) = (inst.start as usize + 1, inst.start as usize + result);
         let mut depth = 0;
-        let mut at = inst.start as usize + 1;
         while at < inst.end as usize {
-            if self.is_id[at] && at != inst.start as usize + result {
+            if self.is_id[at] && at != own_place {
                 let id = self.arena[at];
                 let def = &self.defs[id as usize];
                 let own = depths[(id - self.numbering.offset) as usize];
@@ -338,16 +338,17 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
-    /// Checks the function whose body starts at `first`; returns the position after it.
-    fn function(&self, insts: &[(Inst, Class)], first: usize) -> Result<usize, String> {
-        let def = insts[first - 1].0;
+    /// Checks the function whose body starts at `next`, and moves that past its end.
+    fn function(&self, insts: &[Inst], next: &mut usize, scopes: &mut [u32]) -> Fault {
+        let (first, def) = (*next, insts[*next - 1]);
         let mut last = first;
-        while last < insts.len() && !matches!(insts[last].0.op, Op::FunctionEnd | Op::Function) {
+        while last < insts.len() && !matches!(insts[last].op, Op::FunctionEnd | Op::Function) {
             last += 1;
         }
-        if last == insts.len() || insts[last].0.op != Op::FunctionEnd {
+        if last == insts.len() || insts[last].op != Op::FunctionEnd {
             return self.fault(def, "has no OpFunctionEnd; the file may be truncated");
         }
+        *next = last + 1;
         self.expect(def, 4, Op::TypeFunction, "is no function type")?;
         let signature = self.defs[self.word(def, 4) as usize];
         let mut expected = signature.start as usize + 2;
@@ -356,11 +357,14 @@ impl<'a> Verifier<'a> {
         }
 
         let (mut in_block, mut has_block) = (false, false);
-        let mut at = first;
-        while at < last {
-            let (inst, class) = insts[at];
-            at += 1;
-            match (inst.op, class) {
+        let (mut body, offset) = (&insts[first..last], self.numbering.offset);
+        while let &[inst, ref rest @ ..] = body {
+            body = rest;
+            let info = self.infos.of(inst.op);
+            if info.result != 0 {
+                scopes[(inst.id.0 - offset) as usize] = def.start;
+            }
+            match (inst.op, info.class) {
                 (Op::FunctionParameter, _) => {
                     expected += 1;
                     if has_block
@@ -382,7 +386,7 @@ impl<'a> Verifier<'a> {
                 (op, Class::Code | Class::Either) => in_block = !grammar::is_terminator(op),
                 _ => return self.fault(inst, "stands inside a function"),
             }
-            if self.result_at(inst) == 2 && !self.is_type(self.word(inst, 1)) {
+            if info.result == 2 && !self.is_type(self.word(inst, 1)) {
                 return self.misuse(inst, self.word(inst, 1), "is no type");
             }
         }
@@ -392,8 +396,7 @@ impl<'a> Verifier<'a> {
         if expected + 1 != signature.end as usize {
             return self.fault(def, "has fewer parameters than its function type");
         }
-        self.scope(def, &insts[first..last], insts[last].0.start)?;
-        Ok(last + 1)
+        self.scope(def, &insts[first..last], insts[last].start, scopes)
     }
 
     fn call(&self, inst: Inst) -> Fault {
@@ -407,28 +410,23 @@ impl<'a> Verifier<'a> {
     }
 
     /// A function may use globals, functions and its own ids.
-    fn scope(&self, function: Inst, body: &[(Inst, Class)], end: u32) -> Fault {
-        let (first, code_start, defs) = (function.start, self.code_start, self.defs);
-        let range = function.end as usize..end as usize;
+    fn scope(&self, function: Inst, body: &[Inst], end: u32, scopes: &[u32]) -> Fault {
+        let (range, offset) = (function.end as usize..end as usize, self.numbering.offset);
         let (mut words, mut factors) = (&self.arena[range.clone()], &as_factors(self.is_id)[range]);
         while let [word, rest @ ..] = words
             && let [factor, more @ ..] = factors
         {
             (words, factors) = (rest, more);
-            let def = &defs[(*word * *factor as u32) as usize];
-            // `&` and `|`, since these branches are as hard to predict.
-            let visible = (def.start < code_start) | (def.start > first) & (def.start < end);
-            let is_fine = match def.op {
-                Op::Function => true,
-                Op::DecorationGroup => false,
-                _ => visible & (def.end >= *factor as u32),
-            };
-            if !is_fine && *factor != 0 {
-                let user = body
-                    .iter()
-                    .find(|(inst, _)| inst.end >= end - rest.len() as u32);
-                let user = user.map_or(function, |&(inst, _)| inst);
-                return self.misuse(user, *word, "belongs to another function");
+            // Earlier functions start lower, and the ids of later ones are still 0.
+            if scopes[id_or_zero(word.wrapping_sub(offset), *factor)] < function.start
+                && !matches!(self.defs[*word as usize].op, Op::Function)
+            {
+                let user = body.iter().find(|inst| inst.end >= end - rest.len() as u32);
+                return self.misuse(
+                    *user.unwrap_or(&function),
+                    *word,
+                    "belongs to another function",
+                );
             }
         }
         Ok(())

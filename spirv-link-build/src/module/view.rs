@@ -65,7 +65,7 @@ views! {
     ConstantComposite | SpecConstantComposite { parts: Ids<'a> = 3 }
     SpecConstantOp { op: Option<Op> = 3, operands: &'a [u32] = 4 }
     Variable { pointer: Id = 1, id: Id = 2, storage: Option<StorageClass> = 3, initializer: Option<Id> = 4 }
-    UntypedVariableKHR { storage: Option<StorageClass> = 3, content: Option<Id> = 4 }
+    UntypedVariableKHR { content: Option<Id> = 4 }
 
     Function { signature: Id = 4 }
     FunctionCall { callee: Id = 3, arguments: Ids<'a> = 4 }
@@ -204,6 +204,16 @@ impl Module {
     #[inline(always)]
     pub(crate) fn view_of(&self, id: Id) -> View<'_> {
         self.view(self.def(id))
+    }
+
+    /// `None` for what is no variable. Every phase asks, so this makes no view.
+    pub(crate) fn storage_class(&self, variable: Id) -> Option<StorageClass> {
+        let def = self.def(variable);
+        if def.is_variable() {
+            Read::at(self, def, 3)
+        } else {
+            None
+        }
     }
 
     /// [`Id::NONE`] for an instruction that has none.

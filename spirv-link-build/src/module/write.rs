@@ -3,7 +3,7 @@
 use spirv::{Capability, MAGIC_NUMBER, Op};
 
 use super::order::ordered_globals;
-use super::{Function, Id, Inst, Module, as_factors, encode_string};
+use super::{Function, Id, Inst, Module, as_factors, encode_string, renumber};
 use crate::base::{Map, Set};
 
 /// The generator word: Khronos's number for tools that have none of their own.
@@ -12,7 +12,7 @@ const GENERATOR: u32 = 0;
 struct Writer<'a> {
     module: &'a Module,
     out: Vec<u32>,
-    /// By id: its number in the output, or 0.
+    /// By id: its number in the output. One that nothing defines has 0, so it passes for no other.
     numbers: Vec<u32>,
     next: u32,
     names: Vec<Inst>,
@@ -110,7 +110,7 @@ impl Writer<'_> {
 
     fn copy(&mut self, insts: &[Inst]) {
         let (arena, factors) = (self.module.arena.as_slice(), as_factors(&self.module.is_id));
-        let numbers = self.numbers.as_mut_slice();
+        let numbers = self.numbers.as_slice();
         let mut index = 0;
         while index < insts.len() {
             // Neighbours in the arena go in one copy.
@@ -122,20 +122,7 @@ impl Writer<'_> {
             }
             let to = self.out.len();
             self.out.extend_from_slice(&arena[start..end]);
-            let (mut words, mut factors) = (&mut self.out[to..], &factors[start..end]);
-            while let [word, rest @ ..] = words
-                && let [factor, more @ ..] = factors
-            {
-                let id = *word * *factor as u32;
-                let number = &mut numbers[id as usize];
-                // An id that nothing defines must not pass for another.
-                if *factor as u32 > *number {
-                    *number = self.next;
-                    self.next += 1;
-                }
-                *word ^= id ^ (*number * *factor as u32);
-                (words, factors) = (rest, more);
-            }
+            renumber(&mut self.out[to..], &factors[start..end], numbers);
         }
     }
 

@@ -2,37 +2,23 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module, as_factors, ordered_globals};
+use crate::module::{Id, Inst, Module, as_factors, ordered_globals, renumber};
 
 impl Module {
     /// Points every use of an id at `map[id]`, where that is not 0, and removes the globals and
     /// functions so replaced. A replacement must not itself be replaced.
     pub(crate) fn replace_ids(&mut self, map: &[u32]) {
-        // By id: the bits that change.
-        let mut changes = vec![0; self.bound()];
-        let (changes, mut id) = (changes.as_mut_slice(), 1);
-        while id < map.len() {
-            if map[id] != 0 {
-                changes[id] = map[id] ^ id as u32;
-            }
+        let mut numbers = vec![0; self.bound()];
+        let (numbers, mut id) = (numbers.as_mut_slice(), 1);
+        while id < numbers.len() {
+            numbers[id] = if id < map.len() && map[id] != 0 {
+                map[id]
+            } else {
+                id as u32
+            };
             id += 1;
         }
-        let factors = &as_factors(&self.is_id)[..self.arena.len()];
-        // Patterns cost no bounds check, even unoptimised.
-        let (mut words, mut factors) = (self.arena.as_mut_slice(), factors);
-        while let [a, b, c, d, rest @ ..] = words
-            && let [of_a, of_b, of_c, of_d, more @ ..] = factors
-        {
-            *a ^= changes[(*a * *of_a as u32) as usize];
-            *b ^= changes[(*b * *of_b as u32) as usize];
-            *c ^= changes[(*c * *of_c as u32) as usize];
-            *d ^= changes[(*d * *of_d as u32) as usize];
-            (words, factors) = (rest, more);
-        }
-        let done = self.arena.len() - factors.len();
-        for (word, &factor) in self.arena[done..].iter_mut().zip(factors) {
-            *word ^= changes[(*word * u32::from(factor)) as usize];
-        }
+        renumber(&mut self.arena, as_factors(&self.is_id), numbers);
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
         let replace = |ids: &mut [Id]| {
             for id in ids {

@@ -2,6 +2,7 @@
 
 use spirv::Op;
 
+use crate::base::Set;
 use crate::module::{Id, Inst, Module, debug_op};
 
 impl Module {
@@ -17,7 +18,11 @@ impl Module {
     }
 
     /// Removes `sets` and their instructions, the lines of globals, and what else `keep` refuses.
-    pub(crate) fn remove_sets(&mut self, sets: &[Id], mut keep: impl FnMut(&Self, Inst) -> bool) {
+    pub(crate) fn remove_sets(
+        &mut self,
+        sets: &Set<Id>,
+        mut keep: impl FnMut(&Self, Inst) -> bool,
+    ) {
         self.lines.clear();
         self.ext_sets.retain(|set| !sets.contains(&set.id));
         let mut functions = std::mem::take(&mut self.functions);

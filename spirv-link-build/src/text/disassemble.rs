@@ -150,7 +150,7 @@ impl Printer {
             scope: &self.scope,
             operands: Vec::new(),
         };
-        grammar::walk(info, words, 0, &mut parts)?;
+        grammar::walk(info, words, &mut parts)?;
         let operands = parts.operands;
         let result = words.get(info.result).filter(|_| info.result > 0);
         let head = result.map_or(String::new(), |&id| self.id(id) + " = ");

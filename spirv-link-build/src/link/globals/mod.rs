@@ -37,7 +37,7 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
     if module.files.len() == 1 && module.notes.is_empty() {
         return;
     }
-    let mut shapes = shape::Shapes::new(module);
+    let mut shapes = shape::Shapes::default();
     let mut known: Map<(Option<String>, BindPoint, u64), Vec<Id>> = Map::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];

@@ -1,22 +1,17 @@
 //! A hash that is equal for types that may be one, so that only those are compared.
 
+use crate::base::Map;
 use crate::module::{Id, Module, View};
 use crate::rewrite::mix;
 
+#[derive(Default)]
 pub(super) struct Shapes {
-    /// By id; 0 if not computed.
-    known: Vec<u64>,
+    known: Map<Id, u64>,
 }
 
 impl Shapes {
-    pub fn new(module: &Module) -> Self {
-        Self {
-            known: vec![0; module.bound()],
-        }
-    }
-
     pub fn hash(&mut self, module: &Module, ty: Id) -> u64 {
-        if let Some(&known @ 1..) = self.known.get(ty.index()) {
+        if let Some(&known) = self.known.get(&ty) {
             return known;
         }
         let hash = match module.view_of(ty) {
@@ -38,9 +33,7 @@ impl Shapes {
             // All other types are unique by now.
             _ => mix(2, ty.0),
         };
-        if let Some(known) = self.known.get_mut(ty.index()) {
-            *known = hash;
-        }
+        self.known.insert(ty, hash);
         hash
     }
 }

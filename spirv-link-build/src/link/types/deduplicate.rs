@@ -5,7 +5,7 @@ use spirv::{Decoration, Op, StorageClass};
 use super::key::{Coverage, Keys};
 use crate::base::{ErrorKind, Result, Version};
 use crate::link::globals::is_singleton;
-use crate::module::grammar::{self, Class};
+use crate::module::grammar::{Class, Infos, OpInfo};
 use crate::module::{Id, Inst, MAX_NESTING, Module, View, as_factors};
 use crate::rewrite::{Editor, IdSet};
 
@@ -30,13 +30,13 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
     let has_cycles = !module.forward_pointers.is_empty();
 
     let (arena, factors) = (module.arena.as_slice(), as_factors(&module.is_id));
-    let mut merged_struct = false;
+    let (infos, mut merged_struct) = (Infos::new(), false);
     for section in [module.ext_sets.as_slice(), module.globals.as_slice()] {
         let (classes, mut index) = (classes.as_mut_slice(), 0);
         while index < section.len() {
             let inst = section[index];
             index += 1;
-            let Some(covers) = coverage_of(module, inst) else {
+            let Some(covers) = coverage_of(module, infos, inst) else {
                 continue;
             };
             let recurs = |id: Id| is_recursive[id.index()];
@@ -84,15 +84,15 @@ fn compose(earlier: &[u32], classes: &mut [u32]) {
 
 /// None for a global that has an identity of its own.
 #[inline(always)]
-fn coverage_of(module: &Module, inst: Inst) -> Option<Coverage> {
+fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     let (result, named) = match inst.op {
         Op::TypeStruct => (1, true),
         Op::ExtInstImport => (1, false),
         Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => (2, true),
         Op::Undef => (2, false),
         Op::Variable => (2, interface_variable_is_named(module, inst)?),
-        op => match grammar::info(op) {
-            info @ grammar::OpInfo {
+        op => match infos.of(op) {
+            info @ OpInfo {
                 class: Class::Type | Class::Constant,
                 ..
             } => (info.result, false),

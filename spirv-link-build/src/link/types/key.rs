@@ -3,7 +3,7 @@
 use spirv::{Decoration, Op};
 
 use crate::base::Sort;
-use crate::module::{Inst, Module};
+use crate::module::{Inst, Module, id_or_zero};
 use crate::rewrite::mix;
 
 /// Compares globals, with each id standing for its class.
@@ -27,7 +27,7 @@ impl Keys<'_> {
     #[inline(always)]
     fn word(&self, at: usize) -> u32 {
         let word = self.arena[at];
-        let class = self.classes[(word * self.factors[at] as u32) as usize];
+        let class = self.classes[id_or_zero(word, self.factors[at])];
         if class != 0 { class } else { word }
     }
 
@@ -62,6 +62,21 @@ impl Keys<'_> {
         true
     }
 
+    /// The hash of a name or decoration, without its target.
+    #[inline(always)]
+    fn hash_attached(&self, inst: Inst) -> u64 {
+        if self.module.attached.has_ids {
+            return self.hash_words(inst, 1);
+        }
+        let (arena, mut at, end) = (self.arena, inst.start as usize + 2, inst.end as usize);
+        let mut hash = inst.op as u64;
+        while at < end {
+            hash = mix(hash, arena[at]);
+            at += 1;
+        }
+        hash
+    }
+
     #[inline(always)]
     fn counts(&self, attached: Inst, covers: Coverage) -> bool {
         match attached.op {
@@ -76,7 +91,7 @@ impl Keys<'_> {
         let mut sum = 0;
         for attached in self.module.attached(inst.id) {
             if self.counts(attached, covers) {
-                sum += self.hash_words(attached, 1) >> 32;
+                sum += self.hash_attached(attached) >> 32;
             }
         }
         mix(self.hash_words(inst, covers.result), sum as u32)

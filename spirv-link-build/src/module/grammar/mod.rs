@@ -1,6 +1,7 @@
 //! The shape of every instruction, indexed once from `rspirv::grammar`.
 
 mod parameters;
+mod tail;
 mod walk;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -9,9 +10,11 @@ pub(crate) use parameters::parameters;
 use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::Op;
+pub(crate) use tail::Tail;
 pub(crate) use walk::{Context, is_id, walk};
 
-use super::string::string_words;
+use super::debug::NON_SEMANTIC;
+use super::read::grow;
 
 /// Where in a module an instruction may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,43 +48,7 @@ pub(crate) struct OpInfo {
     pub result: usize,
     /// How many operands at the start are required single ids.
     pub leading_ids: usize,
-    /// Whether the operands after those are all optional.
-    pub rest_optional: bool,
-    /// Whether the operands after those are just a list of ids.
-    pub rest_ids: bool,
-}
-
-impl OpInfo {
-    /// Whether all `words` after the first `ids` operands are surely literals, of a right number.
-    /// This spares the commonest instructions a [`walk`], which decides the rest.
-    #[inline(always)]
-    pub fn ends_in_literals(&self, words: &[u32], ids: usize) -> bool {
-        let string_from = |start| matches!(string_words(words, start), Some(count) if start + count == words.len());
-        let decoration_at =
-            |at| at < words.len() && core_parameter_count(words[at]) == words.len() - at - 1;
-        match self.op {
-            _ if ids + 1 == words.len() => self.rest_optional,
-            Op::Name => string_from(2),
-            Op::MemberName => string_from(3),
-            Op::Decorate => decoration_at(2),
-            Op::MemberDecorate => decoration_at(3),
-            Op::Constant | Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle => true,
-            Op::TypeVector | Op::TypeMatrix => words.len() == 4,
-            _ => false,
-        }
-    }
-}
-
-/// How many literals follow one of the decorations that shaders are full of.
-#[inline(always)]
-fn core_parameter_count(decoration: u32) -> usize {
-    match decoration {
-        // RelaxedPrecision, Block, BufferBlock, RowMajor, ColMajor, Flat, NonWritable
-        0 | 2..=5 | 14 | 24 => 0,
-        // ArrayStride, MatrixStride, BuiltIn, Location, Binding, DescriptorSet, Offset
-        6 | 7 | 11 | 30 | 33..=35 => 1,
-        _ => usize::MAX,
-    }
+    pub tail: Tail,
 }
 
 static INFOS: LazyLock<Vec<OpInfo>> = LazyLock::new(|| {
@@ -98,42 +65,61 @@ static INFOS: LazyLock<Vec<OpInfo>> = LazyLock::new(|| {
             }
             leading_ids += 1;
         }
-        let rest = &operands[leading_ids..];
+        let class = classify(entry.opcode, entry.opname);
+        // The decoder has more to do for these than to find their ids.
+        let is_special =
+            matches!(class, Class::Continuation) || matches!(entry.opcode, Op::ExtInstImport);
         OpInfo {
             op: entry.opcode,
             name: entry.opname,
             operands,
             capabilities: entry.capabilities,
-            class: classify(entry.opcode, entry.opname),
+            class,
             result,
             leading_ids,
-            rest_optional: rest
-                .iter()
-                .all(|o| !matches!(o.quantifier, OperandQuantifier::One)),
-            rest_ids: matches!(
-                rest,
-                [LogicalOperand {
-                    kind: OperandKind::IdRef,
-                    quantifier: OperandQuantifier::ZeroOrMore
-                }]
-            ),
+            tail: if is_special {
+                Tail::Other
+            } else {
+                Tail::of(&operands[leading_ids..])
+            },
         }
     });
     infos.collect()
 });
 
-static BY_OPCODE: LazyLock<Vec<Option<&'static OpInfo>>> = LazyLock::new(|| {
-    let highest = INFOS.iter().map(|info| info.op as usize).max();
-    let mut table = vec![None; highest.unwrap_or(0) + 1];
-    for info in INFOS.iter().rev() {
-        table[info.op as usize] = Some(info);
+static BY_OPCODE: LazyLock<&[Option<&OpInfo>]> = LazyLock::new(|| {
+    let mut table = Vec::new();
+    for info in INFOS.iter() {
+        let (at, length) = (info.op as usize, table.len());
+        if at >= length {
+            grow(&mut table, at + 1 - length, &[None; 256]);
+        }
+        table[at].get_or_insert(info);
     }
-    table
+    table.leak()
 });
 
 /// Every known instruction, by opcode.
 pub(crate) fn by_opcode() -> &'static [Option<&'static OpInfo>] {
-    &BY_OPCODE
+    *BY_OPCODE
+}
+
+/// [`by_opcode`] for loops that see every instruction, where asking for the table each time shows.
+#[derive(Clone, Copy)]
+pub(crate) struct Infos(&'static [Option<&'static OpInfo>]);
+
+impl Infos {
+    pub fn new() -> Self {
+        Self(by_opcode())
+    }
+
+    #[inline(always)]
+    pub fn of(self, op: Op) -> &'static OpInfo {
+        match self.0[op as usize] {
+            Some(info) => info,
+            None => unreachable!("`spirv` and `rspirv` share one grammar"),
+        }
+    }
 }
 
 pub(crate) fn lookup(opcode: u32) -> Option<&'static OpInfo> {
@@ -141,10 +127,7 @@ pub(crate) fn lookup(opcode: u32) -> Option<&'static OpInfo> {
 }
 
 pub(crate) fn info(op: Op) -> &'static OpInfo {
-    match by_opcode()[op as usize] {
-        Some(info) => info,
-        None => unreachable!("`spirv` and `rspirv` share one grammar"),
-    }
+    Infos::new().of(op)
 }
 
 fn classify(op: Op, name: &str) -> Class {
@@ -202,6 +185,7 @@ fn classify(op: Op, name: &str) -> Class {
     }
 }
 
+#[inline(always)]
 pub(crate) fn is_terminator(op: Op) -> bool {
     use Op::*;
     matches!(
@@ -234,7 +218,7 @@ pub(crate) struct ExtSet {
 impl ExtSet {
     pub fn named(name: &str) -> Self {
         static INDEXED: Mutex<Vec<(String, ExtIndex)>> = Mutex::new(Vec::new());
-        let non_semantic = name.starts_with("NonSemantic.");
+        let non_semantic = name.starts_with(NON_SEMANTIC);
         let Some(table) = ext_inst_table(name) else {
             return Self {
                 instructions: &[],
@@ -264,19 +248,5 @@ impl ExtSet {
 
     pub fn instruction(self, number: u32) -> Option<&'static ExtendedInstruction<'static>> {
         *self.instructions.get(number as usize)?
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_short_cut_for_decorations_agrees_with_the_grammar() {
-        for decoration in (0..64).filter(|&word| core_parameter_count(word) != usize::MAX) {
-            let operands = parameters(OperandKind::Decoration, decoration).unwrap();
-            assert_eq!(operands.len(), core_parameter_count(decoration));
-            assert!(operands.iter().all(|operand| !is_id(operand.kind)));
-        }
     }
 }

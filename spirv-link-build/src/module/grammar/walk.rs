@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use super::{ExtSet, LogicalOperand, OpInfo, OperandKind, OperandQuantifier, lookup, parameters};
-use crate::module::string::string_words;
+use crate::module::string::string_end;
 
 /// What a walk needs to know about the module, and where it reports.
 pub(crate) trait Context {
@@ -25,21 +25,38 @@ pub(crate) fn is_id(kind: OperandKind) -> bool {
     )
 }
 
-/// Reports the operands of the instruction `words`, except for the first `skip` of its
-/// `leading_ids`. An error is a phrase to follow the instruction's name.
-pub(crate) fn walk(
-    info: &OpInfo,
-    words: &[u32],
-    skip: usize,
-    context: &mut impl Context,
-) -> Result<(), String> {
+/// Whether an operand of this kind is one word that is no id, and brings no other operands.
+pub(super) fn is_one_literal(kind: OperandKind) -> bool {
+    use OperandKind::*;
+    !is_id(kind)
+        && !matches!(
+            kind,
+            LiteralString
+                | LiteralContextDependentNumber
+                | PairIdRefIdRef
+                | PairIdRefLiteralInteger
+                | PairLiteralIntegerIdRef
+                | LiteralSpecConstantOpInteger
+                | LiteralExtInstInteger
+                | Decoration
+                | ExecutionMode
+                | ImageOperands
+                | LoopControl
+                | MemoryAccess
+                | TensorAddressingOperands
+                | TensorOperands
+        )
+}
+
+/// Reports the operands of the instruction `words`. An error is a phrase to follow its name.
+pub(crate) fn walk(info: &OpInfo, words: &[u32], context: &mut impl Context) -> Result<(), String> {
     let mut walk = Walk {
         op: info.op,
         words,
-        at: 1 + skip,
+        at: 1,
         context,
     };
-    walk.list(info.operands, skip)?;
+    walk.list(info.operands, 0)?;
     if walk.at < words.len() {
         return Err("has too many operands".into());
     }
@@ -91,9 +108,9 @@ impl<C: Context> Walk<'_, C> {
         use OperandKind::*;
         let value = self.words[self.at];
         match kind {
-            LiteralString => match string_words(self.words, self.at) {
-                Some(count) => self.take(kind, count),
-                None => Err("has a string with no end".into()),
+            LiteralString => match string_end(self.words, self.at, self.words.len()) {
+                0 => Err("has a string with no end".into()),
+                end => self.take(kind, end - self.at),
             },
             LiteralContextDependentNumber => self.take(kind, self.words.len() - self.at),
             PairIdRefIdRef => self.take(IdRef, 1).and_then(|()| self.take(IdRef, 1)),
