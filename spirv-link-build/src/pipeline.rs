@@ -20,6 +20,45 @@ use crate::{bindings, webgpu};
 
 /// Links `inputs` into one module. The same inputs and options give the same module.
 ///
+/// ```
+/// use spirv_link_build::toolkit::Type;
+/// use spirv_link_build::toolkit::spirv::{ExecutionMode, Op};
+/// use spirv_link_build::{Input, LinkOptions, Module, Stage, Version, link};
+///
+/// // A library: fn square(x: f32) -> f32.
+/// let mut library = Module::new(Version::V1_3);
+/// let float = library.ty(Type::Float(32))?;
+/// let square = library.add_function("square", float, &[float])?;
+/// let mut code = library.edit(square)?;
+/// let x = code.parameters()[0];
+/// let product = code.value(Op::FMul, float, &[x.into(), x.into()])?;
+/// code.statement(Op::ReturnValue, &[product.into()])?;
+/// drop(code);
+/// library.export(square, "square")?;
+///
+/// // A shader that calls it. Ids belong to one module, so it needs its own.
+/// let mut shader = Module::new(Version::V1_3);
+/// let (void, float) = (shader.ty(Type::Void)?, shader.ty(Type::Float(32))?);
+/// let square = shader.import_function("square", float, &[float])?;
+/// let main = shader.add_function("main", void, &[])?;
+/// shader.add_entry_point(Stage::Compute, "main", main)?;
+/// shader.add_execution_mode(main, ExecutionMode::LocalSize, &[8.into(), 1.into(), 1.into()])?;
+/// let mut code = shader.edit(main)?;
+/// let three = code.constant(3.0_f32);
+/// code.call(square, &[three])?;
+/// code.statement(Op::Return, &[])?;
+/// drop(code);
+///
+/// let inputs = [
+///     Input::from_words("shader", shader.to_words()),
+///     Input::from_words("library", library.to_words()),
+/// ];
+/// let module = link(&inputs, &LinkOptions::default())?.module;
+/// assert_eq!(module.reflect()?.entry_points[0].name, "main");
+/// assert!(module.to_text()?.contains("OpFMul"));
+/// # Ok::<(), spirv_link_build::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// Fails if an input is not well-formed, or if the result could not behave as one program

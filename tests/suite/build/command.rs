@@ -1,16 +1,18 @@
 //! Help, versions and exit statuses.
 
-use spirv_link_tests::project::Project;
+use spirv_link_tests::project::{Project, checkout};
 use spirv_link_tests::tools;
 
 use super::three_shaders;
+
+const COMMANDS: [&str; 6] = ["link", "build", "watch", "inspect", "as", "dis"];
 
 #[test]
 fn every_command_has_help_and_a_page_in_the_manual() {
     let project = Project::new(&[]);
     let overview = project.run(&["--help"]).ok().text();
     let manual = include_str!("../../../docs/command-line.md");
-    for command in ["link", "build", "watch", "inspect", "as", "dis"] {
+    for command in COMMANDS {
         assert!(overview.contains(&format!("\n  {command} ")), "{overview}");
         let help = project.run(&[command, "--help"]).ok().text();
         assert!(
@@ -29,6 +31,30 @@ fn every_command_has_help_and_a_page_in_the_manual() {
             .text()
             .starts_with("spirv-link-build 0.")
     );
+}
+
+#[test]
+fn each_flag_that_the_manual_gives_a_command_is_in_its_help() {
+    let (project, mut checked) = (Project::new(&[]), 0);
+    for page in std::fs::read_dir(checkout().join("docs")).unwrap() {
+        let text =
+            String::from_utf8_lossy(&std::fs::read(page.unwrap().path()).unwrap()).into_owned();
+        for call in text.split("spirv-link-build ").skip(1) {
+            let mut words = call.split(['`', '\n']).next().unwrap().split(' ');
+            let command = words.next().filter(|it| COMMANDS.contains(it));
+            for (command, flag) in words
+                .filter(|it| it.starts_with("--"))
+                .filter_map(|flag| Some((command?, flag)))
+            {
+                assert!(
+                    project.run(&[command, "--help"]).ok().text().contains(flag),
+                    "{command} {flag}"
+                );
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 0);
 }
 
 #[test]
@@ -86,4 +112,22 @@ fn a_trace_has_the_module_after_each_phase_even_if_nothing_changed() {
     }));
     assert!(tools::disassemble(&dumps[0]).contains("Import"));
     assert_eq!(dumps.last(), Some(&project.output("a")));
+}
+
+#[test]
+fn a_trace_takes_hundreds_of_inputs_that_each_import_an_instruction_set() {
+    let library = "OpCapability Shader\nOpCapability Linkage\n%set = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450";
+    let project = Project::new(&[("lib.spvasm", library)]);
+    let mut link = project.command(&["link", "--create-library"]);
+    tools::run(
+        link.args(["lib.spvasm"; 300])
+            .env("SPIRV_LINK_TRACE", "trace"),
+    )
+    .ok();
+    let sets = |path: &str| {
+        tools::disassemble(&project.read(path))
+            .matches("OpExtInstImport")
+            .count()
+    };
+    assert_eq!([sets("trace/link/01-read.spv"), sets("out.spv")], [300, 1]);
 }
