@@ -1,5 +1,7 @@
 //! Which of the user's files an id comes from.
 
+use spirv::SourceLanguage;
+
 use crate::base::Location;
 use crate::module::{Id, InputFile, Module, TranslationUnit};
 
@@ -22,6 +24,16 @@ impl Module {
     /// The file that `id` comes from, if it comes from one.
     pub(crate) fn input_of(&self, id: Id) -> Option<&InputFile> {
         self.files.get(self.file_of(id)?)
+    }
+
+    /// Whether `id` is a resource or a specialization constant of a language that need not number them.
+    /// Each file that imports it may then give it another number.
+    pub(crate) fn may_be_renumbered(&self, id: Id) -> bool {
+        let languages = [SourceLanguage::Slang, SourceLanguage::HLSL];
+        self.bind_point(self.def(id)).is_some()
+            && self
+                .input_of(id)
+                .is_some_and(|it| it.is_written_in(&languages))
     }
 
     /// Which file declared `id`, even within a library that was linked from several.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::stored;
+
 /// A descriptor set, and a binding in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Slot {
@@ -64,4 +66,8 @@ impl fmt::Display for BindPoint {
 /// The name that users see for the sampler that is split from the combined image sampler `image`.
 pub(crate) fn sampler_name(image: &str) -> String {
     format!("{image}_sampler")
+}
+
+stored! {
+    struct Slot { set, binding }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Resource<'a> {
     /// The source or header that declares it.
     pub file: &'a str,
     pub owner: Owner,
+    /// Whether its declared slot can differ from output to output.
+    pub is_renumbered: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -211,11 +213,13 @@ fn place(groups: &mut Groups) {
 /// A binding for each use. One resource has one number, and two that meet nowhere still have two,
 /// since a layout lists them both.
 fn number(group: &Group, users: &[User]) -> Vec<u32> {
+    let renumbered = group.uses.iter().filter(|it| it.1.is_renumbered);
+    let renumbered = Set::from_iter(renumbered.map(|it| (it.1.file, &it.1.binding.name)));
     let identity = |&(user, Resource { binding, file, .. }): &(usize, Resource<'_>)| {
         let name = (binding.name.clone(), binding.kind.name(), binding.array);
         (
             file.to_owned(),
-            if users[user].has_aliases {
+            if users[user].has_aliases && !renumbered.contains(&(file, &binding.name)) {
                 Err(binding.declared)
             } else {
                 Ok(name)
@@ -238,6 +242,7 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
                 binding,
                 file,
                 owner,
+                ..
             },
         )| {
             (

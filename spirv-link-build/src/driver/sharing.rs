@@ -106,6 +106,7 @@ fn user<'a>(
         .iter()
         .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
     let headers = Map::<_, _>::from_iter(headers);
+    let renumbered = Set::from_iter(supplement.renumbered.iter().copied());
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
         let header = headers.get(&(binding.source.clone(), name)).copied();
@@ -120,6 +121,7 @@ fn user<'a>(
             binding,
             file: header.unwrap_or(&binding.source),
             owner,
+            is_renumbered: renumbered.contains(&binding.slot()),
         }
     };
     Ok(User {

@@ -10,8 +10,8 @@ use super::{
     VertexStruct,
 };
 use crate::analysis::Leaves;
-use crate::base::{Map, Set, Sort, Stage, Stored, stored};
-use crate::module::{EntryPoint, Module};
+use crate::base::{BindPoint, Map, Set, Slot, Sort, Stage, Stored, stored};
+use crate::module::{EntryPoint, Module, Role};
 
 /// Far above what any device takes.
 const MOST_ATTRIBUTES: usize = 256;
@@ -28,6 +28,8 @@ pub(crate) struct Supplement {
     pub constants: Vec<Constant>,
     pub vertex_structs: Vec<VertexStruct>,
     pub included: Vec<IncludedResource>,
+    /// The slots of the resources whose declared slot is only the number that one importer's compiler gave.
+    pub renumbered: Vec<Slot>,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
     /// Whether constants, and not literals, give a workgroup size.
@@ -69,6 +71,14 @@ impl Supplement {
             has_size_ids: module.modes.iter().any(|it| it.op == Op::ExecutionModeId),
             ..Self::default()
         };
+        for id in module.variables() {
+            if module.has_role(id, Role::Included)
+                && module.may_be_renumbered(id)
+                && let Some(BindPoint::Resource(slot)) = module.bind_point(module.def(id))
+            {
+                supplement.renumbered.push(slot);
+            }
+        }
         for (index, ty) in reflection.types.iter().enumerate() {
             if let Shape::Struct { name, members } = &ty.shape
                 && let Some(copy) = supplement.read_copy(reflection, name, members)
@@ -211,8 +221,8 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
 
 stored! {
     struct Supplement {
-        attributes, copies, sizes, constants, vertex_structs, included, capabilities, extensions,
-        has_size_ids,
+        attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
+        extensions, has_size_ids,
     }
     struct Attribute { name, variable, location, scalar, components }
     struct Std140Copy { name, is_unnamed, matrices }

@@ -116,6 +116,79 @@ void shift(inout float x, Pair by) { x += by.b.y * offset; }";
 }
 
 #[test]
+fn a_librarys_resources_without_registers_get_a_binding_each() {
+    let library = "cbuffer A { float a; }; cbuffer B : register(b1) { float b; }; cbuffer C { float c; }; cbuffer D { float d; };
+float sum() { return a + b + c + d; }";
+    for compiler in BOTH {
+        let main = comp("#include <package/lib.h>", "v[0] = sum();");
+        let project = importing(&[("main.comp", &main), ("lib.hlsl", library)]);
+        let run = built(&project, compiler)
+            .uniform("A", 1.0)
+            .uniform("B", 10.0)
+            .uniform("C", 100.0)
+            .uniform("D", 1000.0);
+        run.expect(Via::Vulkan, &[1111.0]);
+    }
+}
+
+#[test]
+fn the_loose_uniforms_of_two_libraries_stay_apart() {
+    let main = comp(
+        "#include <package/a.h>\n#include <package/b.h>",
+        "v[0] = a(); v[1] = b();",
+    );
+    for (compiler, more) in BOTH
+        .into_iter()
+        .flat_map(|it| [(it, ""), (it, "uniform float more;")])
+    {
+        let project = importing(&[
+            ("main.comp", &main),
+            ("a.hlsl", "uniform float gain;\nfloat a() { return gain; }"),
+            (
+                "b.hlsl",
+                &format!("uniform float bias; {more}\nfloat b() {{ return bias; }}"),
+            ),
+        ]);
+        let run = built(&project, compiler);
+        assert_eq!(bindings(&project).len(), 3, "{compiler:?} {more}");
+        let run = run.bind(0, 1, Resource::Uniform(vec![2.0; 4])).bind(
+            0,
+            2,
+            Resource::Uniform(vec![3.0; 4]),
+        );
+        run.expect(Via::Vulkan, &[2.0, 3.0]);
+    }
+}
+
+#[test]
+fn a_headers_globals_are_one_for_all_libraries_that_include_it() {
+    let header = "static float seed = 1.0;\ncbuffer Frame { float rate; };\nfloat _next() { seed *= rate; return seed; }";
+    let main = comp(
+        "#include <package/a.h>\n#include <package/b.h>",
+        "v[0] = a(); v[1] = b(); v[2] = a();",
+    );
+    for compiler in BOTH {
+        let project = importing(&[
+            ("main.comp", &main),
+            ("random.hlsli", header),
+            (
+                "a.hlsl",
+                "#include \"random.hlsli\"\nfloat a() { return _next(); }",
+            ),
+            (
+                "b.hlsl",
+                "cbuffer Own { float add; };\nfloat _add() { return add; }\n#include \"random.hlsli\"\nfloat b() { return _add() + _next(); }",
+            ),
+        ]);
+        let run = built(&project, compiler)
+            .uniform("Frame", 3.0)
+            .uniform("Own", 100.0);
+        assert_eq!(bindings(&project).len(), 3, "{compiler:?}");
+        run.expect(Via::Vulkan, &[3.0, 109.0, 27.0]);
+    }
+}
+
+#[test]
 fn errors_point_at_the_users_line() {
     let files = [
         (

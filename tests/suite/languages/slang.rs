@@ -5,7 +5,7 @@ use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
 
 use super::modules::{bindings, importing, with_manifest};
-use super::{MANIFEST, builds, comp, computes, computes_everywhere, wgsl};
+use super::{MANIFEST, builds, comp, computes, computes_everywhere, set_target, wgsl};
 
 fn shader(declarations: &str, body: &str) -> String {
     format!(
@@ -296,4 +296,151 @@ fn a_missing_slangc_fails_only_a_build_that_cannot_do_without() {
         wgsl("import package::lib::one;", "v[0] = one();"),
     );
     build().fails(&["cannot find slangc"]);
+}
+
+const COUNTER: &str = "static float counter = 5.0;
+namespace inner { static float steps = 0.0; }
+struct Tally { static float total = 1.0; };
+ConstantBuffer<float4> gain;
+float bump() { counter += gain.x; inner::steps++; Tally.total *= 2.0; return counter + inner::steps + Tally.total; }";
+
+#[test]
+fn a_module_that_comes_by_two_ways_has_its_globals_once() {
+    let body = "v[0] = bump(); v[1] = far(); v[2] = bump();";
+    let headers = "#include <package/far.h>\n#include <package/counter.h>";
+    let imports = "import package::{counter::bump, far::far};";
+    for main in [
+        ("main.comp", &*comp(headers, body)),
+        ("main.wesl", &*wgsl(imports, body)),
+    ] {
+        let project = importing(&[
+            main,
+            ("counter.slang", COUNTER),
+            (
+                "near.slang",
+                "import counter;\nfloat near() { return bump(); }",
+            ),
+            // Its own resource comes first, so slangc gives `gain` another number here.
+            (
+                "far.slang",
+                "ConstantBuffer<float4> own;\nimport near;\nfloat far() { return near() + own.x; }",
+            ),
+        ]);
+        for (target, via) in [("vulkan1.2", Via::Vulkan), ("wgpu", Via::Wgpu)] {
+            set_target(&project, target);
+            builds(&project);
+            assert_eq!(bindings(&project).len(), 3);
+            let run = Run::built(&project, "main")
+                .uniform("gain", 10.0)
+                .uniform("own", 100.0);
+            run.expect(via, &[18.0, 131.0, 46.0]);
+        }
+    }
+}
+
+#[test]
+fn a_constant_that_comes_by_two_ways_is_specialized_by_one_id() {
+    let main = comp(
+        "#include <package/far.h>\n#include <package/base.h>",
+        "v[0] = base(); v[1] = far();",
+    );
+    let project = importing(&[
+        ("main.comp", &main),
+        (
+            "base.slang",
+            "[SpecializationConstant] const float A = 1.0;\nfloat base() { return A; }",
+        ),
+        (
+            "far.slang",
+            "[SpecializationConstant] const float B = 2.0;\nimport base;\nfloat far() { return B + base(); }",
+        ),
+    ]);
+    set_target(&project, "wgpu");
+    builds(&project);
+    let report = project.report();
+    let constants = report["outputs"]["main"]["spec_constants"]
+        .as_array()
+        .unwrap();
+    let ids = Vec::from_iter(
+        constants
+            .iter()
+            .filter(|it| it["name"] == "A")
+            .map(|it| it["id"].as_u64().unwrap() as u32),
+    );
+    assert_eq!(ids.len(), 1);
+    Run::built(&project, "main")
+        .specialize(ids[0], 10.0)
+        .expect(Via::Wgpu, &[10.0, 12.0]);
+}
+
+#[test]
+fn a_variable_that_cannot_be_shared_is_warned_of() {
+    for (far, base) in [
+        ("", "float next() { static float n = 0.0; return ++n; }"),
+        (
+            "",
+            "struct S<T> { static float n = 0.0; };\nfloat next() { return ++S<int>.n; }",
+        ),
+        (
+            "static float n = 2.0; float own() { return n++; }",
+            "module base;\nstatic float n = 0.0;\npublic float next() { return ++n; }",
+        ),
+    ] {
+        let project = importing(&[
+            (
+                "main.comp",
+                &comp("#include <package/far.h>", "v[0] = far();"),
+            ),
+            (
+                "far.slang",
+                &format!("import base;\n{far}\nfloat far() {{ return next(); }}"),
+            ),
+            ("base.slang", base),
+        ]);
+        let said = project.build().ok().stderr;
+        assert!(
+            said.contains("far.slang gets a copy of `n`") && said.contains("--> base.slang:"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn an_imported_modules_resources_share_a_set_however_slangc_numbers_them() {
+    let user = |own: &str, value: &str| {
+        shader(
+            &format!("{own}\nimport lib.scene;"),
+            &format!("v[0] = {value};"),
+        )
+    };
+    let project = Project::new(&[
+        (MANIFEST, "[bindings]\nsets = 'shared'"),
+        (
+            "shaders/lib/scene.slang",
+            "ConstantBuffer<float4> sun; StructuredBuffer<float> heights;",
+        ),
+        ("shaders/a.slang", &user("", "sun.x + heights[0]")),
+        (
+            "shaders/b.slang",
+            &user("ConstantBuffer<float4> own;", "own.x + sun.x"),
+        ),
+        (
+            "shaders/c.slang",
+            &user("ConstantBuffer<float4> own;", "own.x + heights[0]"),
+        ),
+    ]);
+    project.build().ok();
+    let report = project.report();
+    let slot = |output: &str, name: &str| {
+        let bindings = report["outputs"][output]["bindings"].as_array().unwrap();
+        let found = bindings.iter().find(|it| it["name"] == name).unwrap();
+        (
+            found["set"].as_u64().unwrap(),
+            found["binding"].as_u64().unwrap(),
+        )
+    };
+    assert_eq!(slot("a", "sun"), slot("b", "sun"));
+    assert_eq!(slot("a", "heights"), slot("c", "heights"));
+    assert_ne!(slot("a", "sun"), slot("a", "heights"));
+    assert_ne!(slot("b", "sun").0, slot("b", "own").0);
 }

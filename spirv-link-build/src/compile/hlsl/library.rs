@@ -7,7 +7,8 @@ use spirv::Decoration;
 
 use super::outline::{Function, Item, Kind, Outline, Variable, spell};
 use super::tools::Tool;
-use crate::base::{Location, Map, Result, Stage};
+use crate::analysis::FunctionIndex;
+use crate::base::{Location, Map, Result, Set, Stage};
 use crate::compile::Request;
 use crate::compile::glsl::{Tag, Token};
 use crate::compile::interface::{Describer, Interface};
@@ -142,10 +143,11 @@ fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
     functions
 }
 
-/// Exports the functions of `module`, which was compiled with [`text`], and describes it.
+/// Exports the functions of `module`, which was compiled with [`text`], and describes it without the globals `unclear`.
 pub(super) fn finish(
     module: &mut Module,
     outline: &Outline,
+    unclear: &[Id],
     request: &Request,
     locate: &dyn Fn(&Token) -> Location,
 ) -> Result<Interface> {
@@ -153,11 +155,12 @@ pub(super) fn finish(
     let shim_of = |at: usize| Some(*functions.get(&format!("{SHIM}{at}"))?.first()?);
     // In a file that says `public` anywhere, the rest is its package's alone.
     let has_public = outline.items.iter().any(|it| it.is_public);
-    let (mut describer, mut declared, mut probes) = (Describer::default(), Vec::new(), Vec::new());
-    let mut hidden = Vec::new();
+    let (mut describer, mut declared, mut probes) = (Describer::default(), Vec::new(), Set::new());
+    let (positions, mut hidden) = (FunctionIndex::new(module), Set::new());
+    let globals = Set::from_iter(module.globals.iter().map(|it| it.id));
     for (at, item) in outline.items.iter().enumerate() {
         let (name, is_public) = (&*item.name.text, item.is_public || !has_public);
-        let shim = shim_of(at).and_then(|id| module.functions.iter().find(|it| it.def.id == id));
+        let shim = shim_of(at).and_then(|id| Some(&module.functions[positions.get(id)?]));
         let parameters = Vec::from_iter(shim.iter().flat_map(|it| it.parameters()).map(|it| it.id));
         let kind = match (&item.kind, shim, &parameters[..]) {
             (Kind::Function(own), Some(shim), _) if own.parameters.len() == parameters.len() => {
@@ -178,7 +181,7 @@ pub(super) fn finish(
                     _ => None,
                 });
                 match (stored.next(), stored.next()) {
-                    (Some(value), None) if module.globals.contains(&module.def(value)) => describer.constant(module, value),
+                    (Some(value), None) if globals.contains(&value) => describer.constant(module, value),
                     _ => Err("its compiler does not work out its value".into()),
                 }
             }
@@ -216,7 +219,8 @@ pub(super) fn finish(
             })?;
     }
     symbols::mark(module, declared, request)?;
-    describer.globals(module, |_| true);
+    let unclear = Set::from_iter(unclear);
+    describer.globals(module, |id| !unclear.contains(&&id));
     describer.exports(module, |name| !hidden.contains(&name));
     if let Some(main) = module.entry_points.first() {
         module.make_library(main.function);

@@ -1,6 +1,7 @@
 //! Compiles HLSL, and Slang, which extends it: a shader as it is, and a library with calls of ours.
 
 mod library;
+mod origins;
 mod outline;
 mod registers;
 mod run;
@@ -8,6 +9,7 @@ mod tools;
 
 use std::rc::Rc;
 
+use origins::Origins;
 use outline::{EntryPoint, Kind, Outline};
 use run::{Outcome, Source};
 use spirv::{Op, StorageClass};
@@ -78,30 +80,36 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
         shader: &shader,
     };
     if let Some(error) = unread {
-        return compile_shader(state, &source, &[]).map_err(|_| error);
+        return compile_shader(state, &source, &[], &Origins::default()).map_err(|_| error);
     }
+    let mut read_module = |name: &str, importer: &Rc<SourceFile>| {
+        let find = |name: String| {
+            let header = HeaderName {
+                name: &name,
+                angled: false,
+            };
+            state
+                .headers
+                .find(header, std::slice::from_ref(importer))
+                .ok()
+        };
+        let file = files_of_module(name).into_iter().find_map(find)?;
+        let text = glsl::preprocess_plain(file.clone(), request, &mut state.headers, tool.macros());
+        Some((file, text.ok()?))
+    };
+    let origins = Origins::read(&root, &shader, &mut read_module);
     let mut outline = Outline::default();
     outline.read(&shader.tokens);
     let entries = outline.entry_points(request.stage());
     if !entries.is_empty() {
-        return compile_shader(state, &source, &entries);
+        return compile_shader(state, &source, &entries, &origins);
     }
-    let parts = Vec::from_iter(outline.parts.iter().filter_map(|part| {
-        let find = |name: String| {
-            state
-                .headers
-                .find(
-                    HeaderName {
-                        name: &name,
-                        angled: false,
-                    },
-                    std::slice::from_ref(&root),
-                )
-                .ok()
-        };
-        let file = files_of_module(part).into_iter().find_map(find)?;
-        glsl::preprocess_plain(file, request, &mut state.headers, tool.macros()).ok()
-    }));
+    let parts = Vec::from_iter(
+        outline
+            .parts
+            .iter()
+            .filter_map(|part| Some(read_module(part, &root)?.1)),
+    );
     parts.iter().for_each(|part| outline.read(&part.tokens));
     let locate = |token: &Token| {
         let holds = |it: &&Preprocessed| {
@@ -116,8 +124,12 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
             .location(token.place)
     };
     let mut module = compile_library(state, &source, &mut outline)?;
-    let interface = library::finish(&mut module, &outline, request, &locate)?;
-    ready(&mut module, &source)?;
+    let unclear = origins.mark(&mut module, request.name);
+    state
+        .warnings
+        .extend(origins.warnings(&module, &unclear, request.name));
+    let interface = library::finish(&mut module, &outline, &unclear, request, &locate)?;
+    ready(&mut module, &source, &origins)?;
     symbols::finish(module, Some(interface), request)
 }
 
@@ -125,6 +137,7 @@ fn compile_shader(
     state: &mut CompileState,
     source: &Source,
     entries: &[EntryPoint],
+    origins: &Origins,
 ) -> Result<Output> {
     let (request, tool) = (source.request, source.tool);
     if let Some(entry) = entries.iter().find(|it| it.stage.is_none()) {
@@ -160,7 +173,13 @@ fn compile_shader(
         }
     }
     let mut module = registers::join(request.name, modules)?;
-    ready(&mut module, source)?;
+    let unclear = origins.mark(&mut module, request.name);
+    if keeps_functions {
+        state
+            .warnings
+            .extend(origins.warnings(&module, &unclear, request.name));
+    }
+    ready(&mut module, source, origins)?;
     symbols::mark_listed(&mut module, request)?;
     symbols::finish(module, Some(Interface::default()), request)
 }
@@ -213,10 +232,13 @@ fn compile_library(
         .into())
 }
 
-fn ready(module: &mut Module, source: &Source) -> Result<()> {
+fn ready(module: &mut Module, source: &Source, origins: &Origins) -> Result<()> {
     // slangc writes the `[numthreads]` of a function that is no entry point too.
     let entries = Vec::from_iter(module.entry_points.iter().map(|it| it.function));
     module.retain_modes(|module, mode| entries.contains(&module.mode_owner(mode)));
+    if source.tool == Tool::Glslang {
+        registers::number_rest(module, origins);
+    }
     registers::part(
         module,
         source.shader.tokens.iter().any(|it| it.is("register")),

@@ -96,7 +96,7 @@ pub(super) fn spell(tokens: &[Token]) -> String {
     text
 }
 
-fn has(tokens: &[Token], word: &str) -> bool {
+pub(super) fn has(tokens: &[Token], word: &str) -> bool {
     tokens.iter().any(|it| it.is(word))
 }
 
@@ -118,7 +118,7 @@ fn position(tokens: &[Token], found: impl Fn(usize) -> bool) -> Option<usize> {
     None
 }
 
-fn split_at_commas(mut tokens: &[Token]) -> Vec<&[Token]> {
+pub(super) fn split_at_commas(mut tokens: &[Token]) -> Vec<&[Token]> {
     let mut parts = Vec::new();
     while let Some(at) = position(tokens, |at| tokens[at].is(",")) {
         parts.push(&tokens[..at]);
@@ -135,13 +135,13 @@ fn ends_declarator(tokens: &[Token], at: usize) -> bool {
 }
 
 /// The attributes and modifiers, and the rest.
-fn split_modifiers(tokens: &[Token]) -> (&[Token], &[Token]) {
+pub(super) fn split_modifiers(tokens: &[Token]) -> (&[Token], &[Token]) {
     let is_modifier = |it: &Token| it.is("[") || MODIFIERS.split(' ').any(|word| it.is(word));
     tokens.split_at(position(tokens, |at| !is_modifier(&tokens[at])).unwrap_or(tokens.len()))
 }
 
 /// `ty` is empty for a later name of a list.
-fn variable(tokens: &[Token]) -> Option<Variable<'_>> {
+pub(super) fn variable(tokens: &[Token]) -> Option<Variable<'_>> {
     let end = position(tokens, |at| ends_declarator(tokens, at)).unwrap_or(tokens.len());
     let is_name =
         |at: usize| tokens[at].is_name() && (at + 1 == end || at > 0 && tokens[at + 1].is("["));

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use spirv::{Capability, Decoration};
 
-use crate::base::{BindPoint, LinkOptions, Map, Result, Slot};
-use crate::module::{Id, Module, Note};
+use super::origins::Origins;
+use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot};
+use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
 use crate::reflect::{Access, BindingKind, kind_of, stated_access};
 
@@ -54,6 +55,35 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
     Module::read_words(name, &pipeline::link(&inputs, &options)?.module.write().0)
 }
 
+/// glslang numbers only what its entry point reaches, and leaves all else on binding 0.
+pub(super) fn number_rest(module: &mut Module, origins: &Origins) {
+    let resources = module
+        .globals
+        .iter()
+        .filter_map(|&it| match module.bind_point(it)? {
+            BindPoint::Resource(slot) => Some((it.id, slot)),
+            _ => None,
+        });
+    let (mut taken, mut rest) = (Set::new(), Vec::new());
+    for (id, slot) in resources {
+        if slot.binding == 0 && origins.states_no_slot(module, id) {
+            rest.push((id, slot));
+        } else {
+            taken.insert(slot);
+        }
+    }
+    let mut next = Map::new();
+    for (id, mut slot) in rest {
+        let binding = next.entry(slot.set).or_insert(0);
+        slot.binding = *binding;
+        while !taken.insert(slot) {
+            slot.binding += 1;
+        }
+        *binding = slot.binding;
+        module.set_decoration(id, Decoration::Binding, &[slot.binding]);
+    }
+}
+
 /// `b0`, `t0` and `u0` all become binding 0. Each gets a unit of its own, so that they collide as
 /// those of two files would. A texture and a sampler stay one combined descriptor.
 pub(super) fn part(module: &mut Module, has_registers: bool) {
@@ -84,14 +114,8 @@ pub(super) fn part(module: &mut Module, has_registers: bool) {
             // Notes are written only with it.
             module.capabilities.insert(Capability::Linkage as u32);
             let location = module.location(id);
-            module.notes.insert(
-                id,
-                Note {
-                    location,
-                    unit: unit as u32,
-                    ..Note::default()
-                },
-            );
+            let note = module.notes.entry(id).or_default();
+            (note.location, note.unit) = (location, unit as u32);
         }
     }
 }

@@ -1,10 +1,11 @@
-//! A variable that a header declares is one variable for all who include the header.
+//! A variable that a header declares is one variable for all who include the header. So is one of a
+//! module that is compiled into its importers.
 
 use std::cmp::Ordering;
 
 use spirv::Op;
 
-use super::{Widener, merge_variables, redirect};
+use super::{Widener, merge_constants, merge_variables, redirect};
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set};
 use crate::link::merges::Merges;
@@ -21,6 +22,16 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
     for group in groups {
         let mut forms: Vec<Id> = Vec::new();
         for id in group {
+            if !module.is_state(id) {
+                let is_merged = forms
+                    .iter()
+                    .any(|&kept| match module.def(id).is_variable() {
+                        true => merge_variables(module, &mut merges, kept, id),
+                        false => merge_constants(module, &mut merges, [kept, id], options.target),
+                    });
+                forms.extend((!is_merged).then_some(id));
+                continue;
+            }
             // A length such as `gl_WorkGroupSize.x` is a number in the shader, and computed in its library.
             let is_merged = forms.iter().any(|&kept| {
                 merge_variables(module, &mut merges, kept, id)
@@ -78,6 +89,10 @@ pub(crate) fn check_header_variables(
     options: &LinkOptions,
 ) -> Result<()> {
     for group in groups(module, options) {
+        // Two forms of what has a number keep two numbers, which the application sees.
+        if !module.is_state(group[0]) {
+            continue;
+        }
         for reach in &graph.reaches {
             let mut reached = reach.ids.iter().copied().filter(|id| group.contains(id));
             let (Some(a), Some(b)) = (reached.next(), reached.next()) else {
@@ -113,11 +128,15 @@ fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
         return Vec::new();
     }
     let mut groups: Map<_, Vec<Id>> = Map::new();
-    for id in module.variables().filter(|&id| module.is_state(id)) {
+    let globals = module.globals.iter().map(|it| it.id);
+    for id in globals.filter(|&id| module.is_state(id) || module.may_be_renumbered(id)) {
         if let Some(name) = module.resource_name(id) {
             let file = module.location(id).file;
             let file = identity(&file, &options.files).unwrap_or(&file).to_owned();
-            groups.entry((file, name)).or_default().push(id);
+            groups
+                .entry((file, name, module.is_state(id)))
+                .or_default()
+                .push(id);
         }
     }
     let is_shared = |group: &Vec<Id>| {

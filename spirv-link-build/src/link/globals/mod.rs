@@ -17,6 +17,14 @@ use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unif
 use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
 
+/// How those names start with slangc, glslang and DXC.
+const LOOSE_BLOCKS: [&str; 4] = [
+    "GlobalParams_",
+    "EntryPointParams_",
+    "$Global",
+    "type.$Globals",
+];
+
 /// Whether an entry point can use only one variable of this class.
 pub(super) fn is_singleton(class: StorageClass) -> bool {
     use StorageClass::*;
@@ -99,7 +107,7 @@ fn merge_constants(
 }
 
 /// Blocks that share neither their name nor those of their members are unrelated, whatever
-/// their layouts.
+/// their layouts. The name that a compiler gives to a file's loose uniforms tells nothing.
 pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|variable| module.element_type(variable));
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
@@ -112,7 +120,7 @@ pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
         || module
             .name(a)
             .zip(module.name(b))
-            .is_none_or(|(a, b)| a == b)
+            .is_none_or(|(a, b)| a == b && !LOOSE_BLOCKS.iter().any(|it| a.starts_with(it)))
         || member_names(a) == member_names(b)
 }
 

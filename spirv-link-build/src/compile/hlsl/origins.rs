@@ -1,0 +1,175 @@
+//! Which file declares each global.
+//!
+//! A compiler copies what a file imports or includes into that file's module. Two modules that have
+//! a global from one file must still have it once when they are linked.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use spirv::Capability;
+
+use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
+use crate::base::{Diagnostic, Location, Map};
+use crate::compile::fault;
+use crate::compile::glsl::{Preprocessed, Token};
+use crate::compile::headers::SourceFile;
+use crate::module::{Id, Module, Role};
+
+struct Declaration {
+    location: Location,
+    scope: Scope,
+    /// Whether it states a binding or an id. Otherwise each compilation numbers it anew.
+    has_slot: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    /// Outside all braces but a namespace's.
+    File,
+    Struct,
+    /// A function or a generic type, where a name does not tell which variable is meant.
+    Local,
+}
+
+/// The declarations of a file and of all that it imports, by name.
+#[derive(Default)]
+pub(super) struct Origins(Map<String, Vec<Declaration>>);
+
+/// Finds and preprocesses the module that an `import` of a file names.
+pub(super) type ReadModule<'a> =
+    dyn FnMut(&str, &Rc<SourceFile>) -> Option<(Rc<SourceFile>, Preprocessed)> + 'a;
+
+impl Origins {
+    pub fn read(
+        root: &Rc<SourceFile>,
+        shader: &Preprocessed,
+        read_module: &mut ReadModule,
+    ) -> Self {
+        let mut origins = Self::default();
+        let mut pending = vec![(root.clone(), origins.add(shader))];
+        let mut seen = HashSet::from([root.identity()]);
+        while let Some((importer, imports)) = pending.pop() {
+            for name in imports {
+                if let Some((file, text)) = read_module(&name, &importer)
+                    && seen.insert(file.identity())
+                {
+                    pending.push((file, origins.add(&text)));
+                }
+            }
+        }
+        origins
+    }
+
+    /// Returns the modules that `file` imports.
+    fn add(&mut self, file: &Preprocessed) -> Vec<String> {
+        let (mut imports, mut scopes) = (Vec::new(), Vec::new());
+        for statement in file
+            .tokens
+            .split_inclusive(|it| b";{}".contains(&it.first_byte()))
+        {
+            let [head @ .., end] = statement else {
+                continue;
+            };
+            let scope = scopes.last().copied().unwrap_or(Scope::File);
+            let mut declare = |name: &Token| {
+                self.0
+                    .entry(name.text.to_string())
+                    .or_default()
+                    .push(Declaration {
+                        location: file.location(name.place),
+                        scope,
+                        has_slot: ["register", "binding", "constant_id"]
+                            .iter()
+                            .any(|word| has(head, word)),
+                    });
+            };
+            let mut inner = Scope::Local;
+            if scope != Scope::Local || has(head, "static") {
+                let rest = split_modifiers(head).1;
+                let rest = &rest[usize::from(rest.first().is_some_and(|it| it.is("__exported")))..];
+                match (rest.first().map_or("", |it| &it.text), rest) {
+                    ("import" | "__import" | "__include", [_, name @ ..]) => {
+                        imports.push(spell(name))
+                    }
+                    ("module" | "implementing" | "typedef" | "typealias" | "using", _) => {}
+                    ("namespace", _) => inner = scope,
+                    ("struct" | "class" | "extension", _) if has(head, "<") => {}
+                    ("struct" | "class" | "extension", _) => inner = Scope::Struct,
+                    ("cbuffer" | "tbuffer", [_, name, ..]) => declare(name),
+                    _ if has(head, "static") && has(head, "const") => {}
+                    _ if scope == Scope::File || has(head, "static") => {
+                        let declared = split_at_commas(rest).into_iter().filter_map(variable);
+                        declared.for_each(|it| declare(it.name));
+                    }
+                    _ => {}
+                }
+            }
+            match end.first_byte() {
+                b'{' => scopes.push(inner),
+                b'}' => drop(scopes.pop()),
+                _ => {}
+            }
+        }
+        imports
+    }
+
+    /// Notes the file of each global that `module` does not have from its own file, `own`. Returns the
+    /// variables that a name does not tell apart.
+    pub fn mark(&self, module: &mut Module, own: &str) -> Vec<Id> {
+        let mut by_name = Map::<String, Vec<Id>>::new();
+        for &global in &module.globals {
+            let id = global.id;
+            if (module.is_state(id) || module.bind_point(global).is_some())
+                && let Some(name) = module.resource_name(id)
+            {
+                by_name.entry(name).or_default().push(id);
+            }
+        }
+        let mut unclear = Vec::new();
+        for (name, ids) in by_name {
+            match (self.of(&name), &ids[..]) {
+                ([], _) => {}
+                ([only], &[id]) if only.scope != Scope::Local => {
+                    if only.location.file == own {
+                        continue;
+                    }
+                    let role = match only.has_slot {
+                        true => Role::Declaration,
+                        false => Role::Included,
+                    };
+                    let note = module.notes.entry(id).or_default();
+                    (note.location, note.role) = (only.location.clone(), role);
+                    // Notes are written only with it.
+                    module.capabilities.insert(Capability::Linkage as u32);
+                }
+                _ => unclear.extend(ids),
+            }
+        }
+        unclear
+    }
+
+    /// For the variables among `unclear` that may be another file's, and hold state.
+    pub fn warnings(&self, module: &Module, unclear: &[Id], own: &str) -> Vec<Diagnostic> {
+        let names = unclear.iter().filter(|&&id| module.is_state(id));
+        let mut names = Vec::from_iter(names.filter_map(|&id| module.resource_name(id)));
+        names.dedup();
+        let explain = |name: &String| {
+            let declared = self.of(name).iter().find(|it| it.location.file != own)?;
+            let message = format!("{own} gets a copy of `{name}` that other modules do not share");
+            Some(fault(message).at(declared.location.clone()).help("to share it, declare it outside functions and generic types, with a name that no other variable has"))
+        };
+        names.iter().filter_map(explain).collect()
+    }
+
+    /// Whether the source leaves the binding of the resource `id` to the compiler.
+    pub fn states_no_slot(&self, module: &Module, id: Id) -> bool {
+        let declarations = self.of(&module.resource_name(id).unwrap_or_default());
+        !declarations.is_empty() && declarations.iter().all(|it| !it.has_slot)
+    }
+
+    /// A part that a compiler takes out of a variable is called `VARIABLE.PART` or `VARIABLE@PART`.
+    fn of(&self, name: &str) -> &[Declaration] {
+        let variable = name.split(['.', '@']).next().unwrap_or(name);
+        self.0.get(variable).map_or(&[], Vec::as_slice)
+    }
+}
