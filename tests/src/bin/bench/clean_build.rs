@@ -23,13 +23,33 @@ const PEER_BUILD_RS: &str = r#"fn main() {
     std::fs::write(std::env::var("OUT_DIR").unwrap() + "/shaders.rs", code.unwrap()).unwrap();
 }"#;
 
-fn peer() -> App {
-    let app = App::new("peer", &product_by_path(), "");
-    app.remove("Cargo.lock");
-    app.write("Cargo.toml", cargo::package("peer") + PEER_MANIFEST);
-    app.write("build.rs", PEER_BUILD_RS);
-    // Its code needs wgpu, which is no part of the cost.
+/// The packages that the design is built on, with the fewest features that it can use.
+const PACKAGES: &str = r#"[workspace]
+[build-dependencies]
+blake3 = "1"
+rspirv = "0.13"
+serde = "1"
+toml = { version = "1", default-features = false, features = ["std", "parse"] }
+walkdir = "3"
+"#;
+
+const DEFAULT_PACKAGES: &str = r#"cargo_metadata = "0.23"
+naga = { version = "31", features = ["wgsl-in", "wgsl-out", "spv-in", "spv-out"] }
+"#;
+
+/// An app that does not use the product.
+fn other(manifest: &str, build_rs: &str) -> App {
+    let app = App::new("other", &product_by_path(), "");
+    app.write("Cargo.toml", cargo::package("other") + manifest);
+    app.write("build.rs", build_rs);
+    // The peer's code needs wgpu, which is no part of the cost.
     app.write("src/main.rs", "fn main() {}");
+    app
+}
+
+fn peer() -> App {
+    let app = other(PEER_MANIFEST, PEER_BUILD_RS);
+    app.remove("Cargo.lock");
     app.write("shaders/main.wesl", wgsl("", "1.0"));
     app
 }
@@ -58,35 +78,44 @@ fn clean_build(app: &App) -> f64 {
 }
 
 pub fn run(_corpus: &Path) {
+    let packages = |more: &str| other(&[PACKAGES, more].concat(), "fn main() {}");
     let apps = [
-        peer(),
-        ours(true, "shaders/main.wesl", wgsl("", "1.0")),
-        ours(false, "shaders/main.comp", glsl("", "1.0")),
+        ("wesl and wgsl_to_wgpu", peer(), None),
+        (
+            "default features",
+            ours(true, "shaders/main.wesl", wgsl("", "1.0")),
+            Some(0.6),
+        ),
+        (
+            "only the packages that those need",
+            packages(DEFAULT_PACKAGES),
+            None,
+        ),
+        (
+            "GLSL only",
+            ours(false, "shaders/main.comp", glsl("", "1.0")),
+            Some(0.3),
+        ),
+        ("only the packages that it needs", packages(""), None),
     ];
-    let rounds = [(); ROUNDS].map(|()| apps.each_ref().map(clean_build));
-    let median = |figure: &dyn Fn([f64; 3]) -> f64| {
-        let mut figures = rounds.map(figure);
+    let rounds = [(); ROUNDS].map(|()| apps.each_ref().map(|it| clean_build(&it.1)));
+    let median = |figure: &dyn Fn(&[f64]) -> f64| {
+        let mut figures = rounds.map(|round| figure(&round));
         figures.sort_by(f64::total_cmp);
         figures[ROUNDS / 2]
     };
-    for (at, name) in ["wesl and wgsl_to_wgpu", "default features", "GLSL only"]
-        .iter()
-        .enumerate()
-    {
+    for (at, (name, app, goal)) in apps.iter().enumerate() {
+        let (time, share) = (median(&|it| it[at]), median(&|it| it[at] / it[0]));
         println!(
-            "  {name}: {:.1} s, for {} crates",
-            median(&|it| it[at]),
-            crates(&apps[at])
+            "  {name}: {time:.1} s, for {} crates; {share:.2} of the peer",
+            crates(app)
         );
+        if let Some(goal) = *goal {
+            bench::print_ratio(
+                &format!("{name}, ours to theirs"),
+                share,
+                Goal::AtMost(goal),
+            );
+        }
     }
-    bench::print_ratio(
-        "default features, ours to theirs",
-        median(&|it| it[1] / it[0]),
-        Goal::AtMost(0.6),
-    );
-    bench::print_ratio(
-        "GLSL only, ours to theirs",
-        median(&|it| it[2] / it[0]),
-        Goal::AtMost(0.3),
-    );
 }

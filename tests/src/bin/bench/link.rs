@@ -127,13 +127,6 @@ pub fn real(folder: &Path) {
         "  share of the memory: {:.2}",
         release.memory as f64 / peer.memory as f64
     );
-    let mut cat = Command::new("cat");
-    cat.current_dir(work.project.dir()).args(&work.names);
-    let reading = bench::median(21, || bench::measure(&cat));
-    println!(
-        "  `cat` on the same files: {reading}; {:.1} times faster",
-        peer.time() / reading.time()
-    );
 }
 
 pub fn synthetic(_: &Path) {
