@@ -54,7 +54,8 @@ pub(crate) enum Role {
     Symbol,
     /// An entry point that may be there only because the compiler demanded one.
     SpareEntry,
-    /// A global of a header, or of a composed module. It is one for all who include that file.
+    /// A global of a header, or of a module that is compiled into its importer. It is one for
+    /// all who include that file.
     Included,
 }
 

@@ -17,14 +17,6 @@ use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unif
 use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
 
-/// How those names start with slangc, glslang and DXC.
-const LOOSE_BLOCKS: [&str; 4] = [
-    "GlobalParams_",
-    "EntryPointParams_",
-    "$Global",
-    "type.$Globals",
-];
-
 /// Whether an entry point can use only one variable of this class.
 pub(super) fn is_singleton(class: StorageClass) -> bool {
     use StorageClass::*;
@@ -107,8 +99,15 @@ fn merge_constants(
 }
 
 /// Blocks that share neither their name nor those of their members are unrelated, whatever
-/// their layouts. The name that a compiler gives to a file's loose uniforms tells nothing.
+/// their layouts.
 pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
+    // slangc, glslang and DXC give the loose uniforms of every file a name that starts so.
+    const LOOSE_BLOCKS: [&str; 4] = [
+        "GlobalParams_",
+        "EntryPointParams_",
+        "$Global",
+        "type.$Globals",
+    ];
     let [a, b] = [a, b].map(|variable| module.element_type(variable));
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {
