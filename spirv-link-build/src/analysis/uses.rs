@@ -92,23 +92,21 @@ impl Uses {
         let mut last_user = vec![0; members.len() + 1];
         let last_user = last_user.as_mut_slice();
         for (&(def, body), user) in members.iter().zip(1u32..) {
-            let (mut inst, mut body, mut is_def) = (&def, body, true);
-            loop {
+            let mut index = 0;
+            while index <= body.len() {
+                let inst = if index == 0 { &def } else { &body[index - 1] };
+                // Debug information names its function without calling it.
+                let own = index == 0 || matches!(inst.op, Op::ExtInst);
                 let (mut at, end) = (inst.start as usize + 1, inst.end as usize);
                 while at < end {
                     let node = nodes[id_or_zero(arena[at], factors[at])];
-                    // Debug information names its function without calling it.
-                    if node != 0
-                        && last_user[node as usize] != user
-                        && !(node == user && (is_def || matches!(inst.op, Op::ExtInst)))
-                    {
+                    if node != 0 && last_user[node as usize] != user && !(own && node == user) {
                         last_user[node as usize] = user;
                         self.edges.push(Id(arena[at]));
                     }
                     at += 1;
                 }
-                let [next, rest @ ..] = body else { break };
-                (inst, body, is_def) = (next, rest, false);
+                index += 1;
             }
             self.ends.push(self.edges.len() as u32);
         }

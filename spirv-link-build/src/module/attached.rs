@@ -194,24 +194,9 @@ impl Module {
 
     /// The parameters of a decoration of `id` itself.
     pub(crate) fn decoration(&self, id: Id, kind: Decoration) -> Option<&[u32]> {
-        let (
-            Attachments {
-                links,
-                mut at,
-                last,
-            },
-            arena,
-        ) = (self.attached(id), self.arena.as_slice());
-        while at != 0 {
-            at = links[at as usize].next;
-            let inst = &links[at as usize].inst;
-            if matches!(inst.op, Op::Decorate | Op::DecorateId | Op::DecorateString)
-                && arena[inst.start as usize + 2] == kind as u32
-            {
-                return Some(&arena[inst.start as usize + 3..inst.end as usize]);
-            }
-            if at == last {
-                break;
+        for inst in self.attached(id) {
+            if self.applies(inst, kind) {
+                return Some(&self.arena[inst.start as usize + 3..inst.end as usize]);
             }
         }
         None

@@ -21,19 +21,9 @@ pub(crate) fn decode_string(words: &[u32]) -> (Cow<'_, str>, &[u32]) {
         0 => (words, &[][..]),
         end => words.split_at(end),
     };
-    let length = match own {
-        [] => 0,
-        [whole @ .., last] => {
-            whole.len() * 4
-                + match last.to_le_bytes() {
-                    [0, ..] => 0,
-                    [_, 0, ..] => 1,
-                    [_, _, 0, _] => 2,
-                    [.., 0] => 3,
-                    _ => 4,
-                }
-        }
-    };
+    let last = own.last().map_or([0; 4], |word| word.to_le_bytes());
+    let padding = 4 - last.iter().position(|&byte| byte == 0).unwrap_or(4);
+    let length = (own.len() * 4).saturating_sub(padding);
     let text = if cfg!(target_endian = "little") {
         String::from_utf8_lossy(&bytemuck::cast_slice(own)[..length])
     } else {

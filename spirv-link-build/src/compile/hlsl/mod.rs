@@ -9,16 +9,15 @@ mod tools;
 
 use std::rc::Rc;
 
-use origins::Origins;
+use origins::{Origins, find_module};
 use outline::{EntryPoint, Kind, Outline};
 use run::{Outcome, Source};
 use spirv::{Op, StorageClass};
 use tools::Task;
 pub(super) use tools::{Tool, identify};
 
-use super::external::files_of_module;
 use super::glsl::{self, Position, Preprocessed, Token};
-use super::headers::{HeaderName, SourceFile};
+use super::headers::SourceFile;
 use super::{CompileState, Identity, Interface, Output, Request, fault, symbols};
 use crate::base::Result;
 use crate::module::Module;
@@ -65,14 +64,13 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
     };
     state.headers.search_also(&given.package.root);
 
-    let mut preprocess =
-        |file| glsl::preprocess_plain(file, request, &mut state.headers, tool.macros());
     let root = Rc::new(SourceFile::of(request));
-    let (shader, unread) = match preprocess(root.clone()) {
-        Ok(shader) => (shader, None),
-        Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
-        Err(error) => return Err(error),
-    };
+    let (shader, unread) =
+        match glsl::preprocess_plain(root.clone(), request, &mut state.headers, tool.macros()) {
+            Ok(shader) => (shader, None),
+            Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
+            Err(error) => return Err(error),
+        };
     let source = Source {
         request,
         tool,
@@ -82,34 +80,17 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
     if let Some(error) = unread {
         return compile_shader(state, &source, &[], &Origins::default()).map_err(|_| error);
     }
-    let mut read_module = |name: &str, importer: &Rc<SourceFile>| {
-        let find = |name: String| {
-            let header = HeaderName {
-                name: &name,
-                angled: false,
-            };
-            state
-                .headers
-                .find(header, std::slice::from_ref(importer))
-                .ok()
-        };
-        let file = files_of_module(name).into_iter().find_map(find)?;
-        let text = glsl::preprocess_plain(file.clone(), request, &mut state.headers, tool.macros());
-        Some((file, text.ok()?))
-    };
-    let origins = Origins::read(&root, &shader, &mut read_module);
+    let origins = Origins::read(&root, &source, &mut state.headers);
     let mut outline = Outline::default();
     outline.read(&shader.tokens);
     let entries = outline.entry_points(request.stage());
     if !entries.is_empty() {
         return compile_shader(state, &source, &entries, &origins);
     }
-    let parts = Vec::from_iter(
-        outline
-            .parts
-            .iter()
-            .filter_map(|part| Some(read_module(part, &root)?.1)),
-    );
+    let parts = Vec::from_iter(outline.parts.iter().filter_map(|part| {
+        let file = find_module(&mut state.headers, part, &root)?;
+        source.preprocess_other(file, &mut state.headers)
+    }));
     parts.iter().for_each(|part| outline.read(&part.tokens));
     let locate = |token: &Token| {
         let holds = |it: &&Preprocessed| {

@@ -9,10 +9,12 @@ use std::rc::Rc;
 use spirv::Capability;
 
 use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
+use super::run::Source;
 use crate::base::{Diagnostic, Location, Map};
+use crate::compile::external::files_of_module;
 use crate::compile::fault;
 use crate::compile::glsl::{Preprocessed, Token};
-use crate::compile::headers::SourceFile;
+use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::module::{Id, Module, Role};
 
 struct Declaration {
@@ -35,23 +37,31 @@ enum Scope {
 #[derive(Default)]
 pub(super) struct Origins(Map<String, Vec<Declaration>>);
 
-/// Finds and preprocesses the module that an `import` of a file names.
-pub(super) type ReadModule<'a> =
-    dyn FnMut(&str, &Rc<SourceFile>) -> Option<(Rc<SourceFile>, Preprocessed)> + 'a;
+/// The file that `importer` means by `import NAME` or `__include NAME`.
+pub(super) fn find_module(
+    headers: &mut Headers,
+    name: &str,
+    importer: &Rc<SourceFile>,
+) -> Option<Rc<SourceFile>> {
+    files_of_module(name).iter().find_map(|name| {
+        let header = HeaderName {
+            name,
+            angled: false,
+        };
+        headers.find(header, std::slice::from_ref(importer)).ok()
+    })
+}
 
 impl Origins {
-    pub fn read(
-        root: &Rc<SourceFile>,
-        shader: &Preprocessed,
-        read_module: &mut ReadModule,
-    ) -> Self {
+    pub fn read(root: &Rc<SourceFile>, source: &Source, headers: &mut Headers) -> Self {
         let mut origins = Self::default();
-        let mut pending = vec![(root.clone(), origins.add(shader))];
+        let mut pending = vec![(root.clone(), origins.add(source.shader))];
         let mut seen = HashSet::from([root.identity()]);
         while let Some((importer, imports)) = pending.pop() {
             for name in imports {
-                if let Some((file, text)) = read_module(&name, &importer)
+                if let Some(file) = find_module(headers, &name, &importer)
                     && seen.insert(file.identity())
+                    && let Some(text) = source.preprocess_other(file.clone(), headers)
                 {
                     pending.push((file, origins.add(&text)));
                 }

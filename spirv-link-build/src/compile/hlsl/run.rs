@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::SystemTime;
 
 use super::tools::{OUTPUT, Task, Tool};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
 use crate::compile::external::{Inputs, log::Message};
-use crate::compile::glsl::{Position, Preprocessed, Tag};
+use crate::compile::glsl::{Position, Preprocessed, Tag, preprocess_plain};
+use crate::compile::headers::{Headers, SourceFile};
 use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
 use crate::host::program::{self, Scratch};
 use crate::host::{changes, paths};
@@ -31,6 +33,15 @@ pub(super) enum Outcome {
 }
 
 impl Source<'_> {
+    /// Preprocesses a file that this one imports, as the compiler will.
+    pub fn preprocess_other(
+        &self,
+        file: Rc<SourceFile>,
+        headers: &mut Headers,
+    ) -> Option<Preprocessed> {
+        preprocess_plain(file, self.request, headers, self.tool.macros()).ok()
+    }
+
     /// Compiles the file with `added` after it.
     pub fn run(&self, state: &mut CompileState, added: &str, task: &Task) -> Result<Outcome> {
         let (request, scratch) = (self.request, Scratch::new(self.request.scratch)?);

@@ -123,7 +123,7 @@ mod tests {
         for info in by_opcode().iter().flatten() {
             let start = info.leading_ids + 1;
             for (end, word) in
-                (start..start + 9).flat_map(|end| (0..40).map(move |word| (end, word)))
+                (start..start + 9).flat_map(|end| (0..64).map(move |word| (end, word)))
             {
                 let words = vec![word; end];
                 if info.tail.fits(&words, start, end) {
