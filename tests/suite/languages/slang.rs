@@ -374,6 +374,23 @@ fn a_constant_that_comes_by_two_ways_is_specialized_by_one_id() {
 }
 
 #[test]
+fn a_variable_named_as_a_slots_keyword_is_shared_too() {
+    let main = comp(
+        "#include <package/far.h>\n#include <package/base.h>",
+        "v[0] = next(); v[1] = far();",
+    );
+    let project = importing(&[
+        ("main.comp", &main),
+        (
+            "base.slang",
+            "static float binding = 0.0;\nfloat next() { return ++binding; }",
+        ),
+        ("far.slang", "import base;\nfloat far() { return next(); }"),
+    ]);
+    computes(&project, &[1.0, 2.0]);
+}
+
+#[test]
 fn a_variable_that_cannot_be_shared_is_warned_of() {
     for (far, base) in [
         ("", "float next() { static float n = 0.0; return ++n; }"),

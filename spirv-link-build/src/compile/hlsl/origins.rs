@@ -37,6 +37,13 @@ enum Scope {
 #[derive(Default)]
 pub(super) struct Origins(Map<String, Vec<Declaration>>);
 
+fn states_slot(declaration: &[Token]) -> bool {
+    let is_keyword = |it: &Token| ["register", "binding", "constant_id"].contains(&&*it.text);
+    declaration
+        .windows(2)
+        .any(|it| is_keyword(&it[0]) && it[1].is("("))
+}
+
 /// The file that `importer` means by `import NAME` or `__include NAME`.
 pub(super) fn find_module(
     headers: &mut Headers,
@@ -88,9 +95,7 @@ impl Origins {
                     .push(Declaration {
                         location: file.location(name.place),
                         scope,
-                        has_slot: ["register", "binding", "constant_id"]
-                            .iter()
-                            .any(|word| has(head, word)),
+                        has_slot: states_slot(head),
                     });
             };
             let mut inner = Scope::Local;
