@@ -14,7 +14,7 @@ use crate::base::{
 };
 use crate::link::{self, Scopes};
 use crate::module::Module;
-use crate::reflect::{Reflection, Supplement, reflect};
+use crate::reflect::{CodegenInfo, Reflection, reflect};
 use crate::webgpu::{OutputSettings, Sources};
 use crate::{bindings, webgpu};
 
@@ -120,13 +120,13 @@ pub(crate) fn build(
         }
         _ => None,
     };
-    let (mut reflection, mut supplement, wgsl) = match composed {
+    let (mut reflection, mut codegen_info, wgsl) = match composed {
         Some(composed) => composed,
         None => {
             warnings.extend(sources.check_as_spirv()?);
             warnings.extend(lower(&mut run, options)?);
             run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
-            let (mut reflection, supplement) = run.phase("reflect", describe)?;
+            let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
             let mut wgsl = None;
             if is_for_wgpu(&run.module, options) {
                 run.phase("natural", webgpu::make_layouts_natural)?;
@@ -134,10 +134,10 @@ pub(crate) fn build(
                     sources.translate(m, &mut reflection, options, settings, &mut warnings)
                 })?;
             }
-            (reflection, supplement, wgsl)
+            (reflection, codegen_info, wgsl)
         }
     };
-    supplement.add_sources(&mut reflection, inputs.iter().map(|it| it.supplement));
+    codegen_info.add_sources(&mut reflection, inputs.iter().map(|it| it.source_info));
     let is_linkable = options.create_library || !reflection.imports.is_empty();
     let bytes = run.phase("write", |module| {
         match (settings.debug_info, is_linkable) {
@@ -151,7 +151,7 @@ pub(crate) fn build(
         bytes,
         wgsl,
         reflection,
-        supplement,
+        codegen_info,
         warnings,
         used_pins,
     })
@@ -194,14 +194,14 @@ fn compose(
     options: &LinkOptions,
     settings: OutputSettings,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Option<(Reflection, Supplement, Option<String>)>> {
-    let (mut reflection, supplement) = run.phase("reflect", describe)?;
+) -> Result<Option<(Reflection, CodegenInfo, Option<String>)>> {
+    let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
     match run.phase("compose", |m| {
         text.compose(m, &mut reflection, options, settings)
     }) {
         Ok(wgsl) => {
             warnings.extend(text.warn_of_spirv(&reflection, settings));
-            Ok(Some((reflection, supplement, Some(wgsl))))
+            Ok(Some((reflection, codegen_info, Some(wgsl))))
         }
         Err(error) => {
             let faults = error.diagnostics.into_iter();
@@ -213,10 +213,10 @@ fn compose(
     }
 }
 
-fn describe(module: &mut Module) -> Result<(Reflection, Supplement)> {
+fn describe(module: &mut Module) -> Result<(Reflection, CodegenInfo)> {
     let reflection = reflect(module)?;
-    let supplement = Supplement::new(module, &reflection);
-    Ok((reflection, supplement))
+    let codegen_info = CodegenInfo::new(module, &reflection);
+    Ok((reflection, codegen_info))
 }
 
 fn is_for_wgpu(module: &Module, options: &LinkOptions) -> bool {

@@ -177,7 +177,7 @@ impl Compilers {
                 summary: None,
                 interface: None,
                 listing: Vec::new(),
-                supplement: Vec::new(),
+                source_info: Vec::new(),
             });
         }
         let mut module = Module::read_words(request.name, &words)?;

@@ -116,7 +116,7 @@ pub(crate) struct Output {
     /// For WGSL that is compiled for wgpu: its text, ready to be linked, as a record. Otherwise empty.
     pub(crate) listing: Vec<u8>,
     /// What the source tells generated code, as a record; or empty.
-    pub(crate) supplement: Vec<u8>,
+    pub(crate) source_info: Vec<u8>,
 }
 
 /// The outcome of a [`Request`].

@@ -225,7 +225,7 @@ pub(super) fn finish_with_listing(
     Ok(Output {
         words,
         listing: list(&numbers),
-        supplement: Vec::new(),
+        source_info: Vec::new(),
         summary: Some(Summary::of(&module)),
         interface,
     })

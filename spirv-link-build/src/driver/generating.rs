@@ -40,7 +40,7 @@ pub(super) fn generate(
         return Ok((key, entry));
     }
     let linked = outputs.iter().map(|&(output, product, stored_as)| {
-        let (reflection, supplement) = product.described()?;
+        let (reflection, codegen_info) = product.described()?;
         let family = output
             .family
             .as_ref()
@@ -51,7 +51,7 @@ pub(super) fn generate(
             family,
             target: output.options.target,
             reflection,
-            supplement,
+            codegen_info,
             shared_sets: &product.shared_sets,
         })
     });

@@ -22,7 +22,7 @@ use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
 use crate::project::discover::{ActionId, OutputOptions, OutputPlan};
-use crate::reflect::{Binding, PushConstants, Reflection, Supplement};
+use crate::reflect::{Binding, CodegenInfo, PushConstants, Reflection};
 use crate::webgpu::OutputSettings;
 
 type PassError = Box<dyn std::error::Error + Send + Sync>;
@@ -45,9 +45,9 @@ impl fmt::Debug for Pass {
 pub(super) struct Product {
     /// Its SPIR-V and its WGSL; each is empty if it has none.
     forms: [Vec<u8>; 2],
-    /// Its reflection as `report.json` has it, and its supplement. Most builds never read them.
+    /// Its reflection as `report.json` has it, and its codegen_info. Most builds never read them.
     pub(super) description: [Vec<u8>; 2],
-    described: OnceLock<Option<(Reflection, Supplement)>>,
+    described: OnceLock<Option<(Reflection, CodegenInfo)>>,
     pub(super) interface: Digest,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) used_pins: Set<String>,
@@ -221,7 +221,7 @@ fn finish(
             is_internal: part.is_internal,
         },
         listing: &part.object.listing,
-        supplement: &part.object.supplement,
+        source_info: &part.object.source_info,
         ..Input::from_words(part.name, &part.object.words[..])
     });
     let run_passes = |module: &mut Module| {
@@ -247,7 +247,7 @@ fn finish(
         bytes,
         wgsl,
         mut reflection,
-        supplement,
+        codegen_info,
         warnings,
         used_pins,
     } = pipeline::build(
@@ -261,11 +261,11 @@ fn finish(
         *source = paths::from_root(source, &build.root);
     }
     let interface = interface_of(&reflection);
-    let description = [report::output_json(&reflection)?, supplement.to_record()];
+    let description = [report::output_json(&reflection)?, codegen_info.to_record()];
     Ok(Product {
         forms: [bytes.unwrap_or_default(), wgsl.unwrap_or_default().into()],
         description,
-        described: Some((reflection, supplement)).into(),
+        described: Some((reflection, codegen_info)).into(),
         interface,
         warnings,
         used_pins,
@@ -381,11 +381,11 @@ impl Product {
             .map(|it| (!it.is_empty()).then(|| blake3::hash(it)))
     }
 
-    pub(super) fn described(&self) -> Result<&(Reflection, Supplement)> {
+    pub(super) fn described(&self) -> Result<&(Reflection, CodegenInfo)> {
         let read = || {
             Some((
                 serde_json::from_slice(&self.description[0]).ok()?,
-                Supplement::from_record(&self.description[1])?,
+                CodegenInfo::from_record(&self.description[1])?,
             ))
         };
         let unreadable = || {

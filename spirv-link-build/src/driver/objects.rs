@@ -29,8 +29,8 @@ pub(super) struct Object {
     pub words: Vec<u32>,
     /// See [`Output::listing`].
     pub listing: Vec<u8>,
-    /// See [`Output::supplement`].
-    pub supplement: Vec<u8>,
+    /// See [`Output::source_info`].
+    pub source_info: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
     pub digest: Digest,
     /// The same for two objects that differ only in line numbers.
@@ -54,7 +54,7 @@ impl Object {
             summary,
             interface,
             listing,
-            supplement,
+            source_info,
         }: Output,
         warnings: Vec<Diagnostic>,
         language: &Language,
@@ -63,7 +63,7 @@ impl Object {
             blake3::Hasher::new()
                 .update(&bytes_of(words))
                 .update(&listing)
-                .update(&supplement)
+                .update(&source_info)
                 .finalize()
         };
         let digest = hash(&words);
@@ -77,7 +77,7 @@ impl Object {
             },
             words,
             listing,
-            supplement,
+            source_info,
             warnings,
             summary,
             described: interface.map(|it| it.to_record()).unwrap_or_default(),
@@ -116,7 +116,7 @@ impl Object {
                     .value(&it.warnings)
                     .bytes(&it.described)
                     .bytes(&it.listing)
-                    .bytes(&it.supplement);
+                    .bytes(&it.source_info);
                 out.digest(it.digest).digest(it.digest_without_lines);
                 out.value(&it.summary)
             }
@@ -134,7 +134,7 @@ impl Object {
             warnings: diagnostics,
             described: reader.bytes()?.into(),
             listing: reader.bytes()?.into(),
-            supplement: reader.bytes()?.into(),
+            source_info: reader.bytes()?.into(),
             digest: reader.digest()?,
             digest_without_lines: reader.digest()?,
             summary: reader.value()?,

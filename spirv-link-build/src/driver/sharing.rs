@@ -100,13 +100,13 @@ fn user<'a>(
     root: &str,
 ) -> Result<User<'a>> {
     let options = &output.options;
-    let (reflection, supplement) = product.described()?;
-    let headers = supplement
+    let (reflection, codegen_info) = product.described()?;
+    let headers = codegen_info
         .included
         .iter()
         .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
     let headers = Map::<_, _>::from_iter(headers);
-    let renumbered = Set::from_iter(supplement.renumbered.iter().copied());
+    let renumbered = Set::from_iter(codegen_info.renumbered.iter().copied());
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
         let header = headers.get(&(binding.source.clone(), name)).copied();

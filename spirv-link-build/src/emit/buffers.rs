@@ -108,11 +108,11 @@ pub(super) fn divide(
     structs: &mut Structs,
 ) -> Result<()> {
     let mut declared = Declared::default();
-    for supplement in outputs.iter().map(|it| it.linked.supplement) {
+    for codegen_info in outputs.iter().map(|it| it.linked.codegen_info) {
         declared
             .structs
-            .extend(supplement.vertex_structs.iter().map(|it| &*it.name));
-        for parts in supplement
+            .extend(codegen_info.vertex_structs.iter().map(|it| &*it.name));
+        for parts in codegen_info
             .attributes
             .iter()
             .flat_map(|it| it.chunk_by(|a, b| a.variable == b.variable))
@@ -139,7 +139,7 @@ pub(super) fn divide(
         for input in &mut output.vertex_inputs {
             let entry = &linked.reflection.entry_points[input.entry].name;
             let own = linked
-                .supplement
+                .codegen_info
                 .vertex_structs
                 .iter()
                 .filter(|it| it.entry_point == *entry);

@@ -66,7 +66,7 @@ fn value(scalar: Scalar, lengths: &[u32], bits: &[u64]) -> String {
 /// One that differs between permutations is a function of the key, unless its type differs too.
 fn fixed(family: &Family, code: &mut Code) {
     let mut constants = family.union(
-        |it| &it.linked.supplement.constants,
+        |it| &it.linked.codegen_info.constants,
         |it| (&it.name, &it.module),
     );
     constants.retain(|(first, each)| {

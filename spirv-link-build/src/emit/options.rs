@@ -3,7 +3,7 @@
 use super::formats::VertexFormat;
 use super::key::Permutations;
 use crate::base::{Location, Map, Set, Target};
-use crate::reflect::{Reflection, Supplement};
+use crate::reflect::{CodegenInfo, Reflection};
 
 /// One linked module, which lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(crate) struct LinkedOutput<'a> {
     pub(crate) shared_sets: &'a Map<u32, Vec<String>>,
     pub(crate) target: Target,
     pub(crate) reflection: &'a Reflection,
-    pub(crate) supplement: &'a Supplement,
+    pub(crate) codegen_info: &'a CodegenInfo,
 }
 
 #[derive(Clone, Debug, Default)]

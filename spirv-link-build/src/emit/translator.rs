@@ -72,7 +72,7 @@ impl<'a, 's> Translator<'a, 's> {
                         align = inner.align.max(align);
                         depth = inner.depth.max(depth);
                     }
-                    let stated = output.supplement.stated_size(TypeId(index));
+                    let stated = output.codegen_info.stated_size(TypeId(index));
                     (
                         round_up(end, align).max(stated.unwrap_or(0)),
                         align,
@@ -121,7 +121,7 @@ impl<'a, 's> Translator<'a, 's> {
             && let Shape::Struct { .. } = &self.output.reflection[only.ty].shape
             && !self
                 .output
-                .supplement
+                .codegen_info
                 .copy(only.ty)
                 .is_some_and(|copy| copy.is_unnamed)
         {
@@ -261,7 +261,7 @@ impl<'a, 's> Translator<'a, 's> {
         let size = round_up(size.max(end), align);
         let mut name = if name.is_empty() { hint } else { name };
         // The application is shown the type that the shader declares.
-        if let Some(copy) = self.output.supplement.copy(id) {
+        if let Some(copy) = self.output.codegen_info.copy(id) {
             (name, fields) = (&copy.name, join_columns(fields, copy));
         }
         let text = match &fields[..] {

@@ -37,7 +37,7 @@ impl VertexInput {
         structs: &mut Structs,
     ) -> Option<Self> {
         let attributes = output
-            .supplement
+            .codegen_info
             .attributes
             .get(entry)
             .filter(|it| !it.is_empty())?

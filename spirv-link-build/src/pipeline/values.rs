@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::base::{Diagnostic, Result, Set};
 use crate::link::ImportScope;
 use crate::module::{Module, words_from_bytes};
-use crate::reflect::{Reflection, Supplement};
+use crate::reflect::{CodegenInfo, Reflection};
 
 /// One module to link, with the name that errors call it by.
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub struct Input<'a> {
     /// The text of a WGSL file that was compiled for wgpu, as a record; otherwise empty.
     pub(crate) listing: &'a [u8],
     /// What its source tells generated code, as a record; or empty.
-    pub(crate) supplement: &'a [u8],
+    pub(crate) source_info: &'a [u8],
 }
 
 impl<'a> Input<'a> {
@@ -27,7 +27,7 @@ impl<'a> Input<'a> {
             words: words.into(),
             scope: ImportScope::default(),
             listing: &[],
-            supplement: &[],
+            source_info: &[],
         }
     }
 
@@ -55,7 +55,7 @@ pub(crate) struct Finished {
     pub bytes: Option<Vec<u8>>,
     pub wgsl: Option<String>,
     pub reflection: Reflection,
-    pub supplement: Supplement,
+    pub codegen_info: CodegenInfo,
     pub warnings: Vec<Diagnostic>,
     /// The pins that name something that an input declares, used or not.
     pub used_pins: Set<String>,

@@ -1,23 +1,23 @@
 //! What a module asks of the application: entry points, resources, constants and their layouts.
 
+mod codegen_info;
 mod constants;
 mod entry_points;
 mod model;
 mod resources;
 mod sampling;
 mod source;
-mod supplement;
 mod type_list;
 mod types;
 
+pub(crate) use codegen_info::{Attribute, CodegenInfo, Std140Copy};
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
 #[cfg(feature = "wgsl")]
 pub(crate) use source::StatedSize;
-pub(crate) use source::{Constant, IncludedResource, SourceSupplement, VertexStruct, module_name};
+pub(crate) use source::{Constant, IncludedResource, SourceInfo, VertexStruct, module_name};
 use spirv::{Decoration, StorageClass};
-pub(crate) use supplement::{Attribute, Std140Copy, Supplement};
 use type_list::TypeList;
 pub(crate) use type_list::scalar_of;
 pub use types::*;

@@ -7,7 +7,7 @@ use crate::base::{Stored, stored};
 const MOST_NUMBERS: usize = 1024;
 
 #[derive(Default)]
-pub(crate) struct SourceSupplement {
+pub(crate) struct SourceInfo {
     pub constants: Vec<Constant>,
     pub sizes: Vec<StatedSize>,
     pub vertex_structs: Vec<VertexStruct>,
@@ -70,7 +70,7 @@ impl Constant {
     }
 }
 
-impl SourceSupplement {
+impl SourceInfo {
     /// Empty if there is nothing to tell.
     pub fn to_record_unless_empty(&self) -> Vec<u8> {
         let count = self.constants.len()
@@ -93,7 +93,7 @@ pub(crate) fn module_name(file: &str) -> &str {
 }
 
 stored! {
-    struct SourceSupplement { constants, sizes, vertex_structs, included, required }
+    struct SourceInfo { constants, sizes, vertex_structs, included, required }
     struct Constant { name, module, scalar, lengths, bits }
     struct StatedSize { name, offsets, size }
     struct VertexStruct { entry_point, name, locations }

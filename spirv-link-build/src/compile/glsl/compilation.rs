@@ -14,7 +14,7 @@ use crate::base::{Diagnostic, Error, Result, Set, Stage};
 use crate::compile::symbols::{self, Declared};
 use crate::compile::{Output, Request, debug, fault};
 use crate::module::{Inst, Module, SourceSymbol};
-use crate::reflect::SourceSupplement;
+use crate::reflect::SourceInfo;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
@@ -252,10 +252,10 @@ impl<'a> Compilation<'a> {
             .is_described
             .then(|| describe::describe(&module, &self.probes, shader));
         let constants = describe::constants(&module, &self.probes, shader);
-        let supplement = SourceSupplement {
+        let source_info = SourceInfo {
             constants,
             included: globals::included_resources(&module, shader),
-            ..SourceSupplement::default()
+            ..SourceInfo::default()
         }
         .to_record_unless_empty();
         describe::remove_probes(&mut module);
@@ -270,7 +270,7 @@ impl<'a> Compilation<'a> {
             module.make_library(main.function);
         }
         Ok(Output {
-            supplement,
+            source_info,
             ..symbols::finish(module, interface, request)?
         })
     }

@@ -15,8 +15,8 @@ mod origins;
 mod overrides;
 mod pointers;
 mod scan;
+mod source_info;
 mod specialize;
-mod supplement;
 mod uses;
 mod wesl;
 
@@ -223,7 +223,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
         });
         listing.map(|it| it.to_record()).unwrap_or_default()
     })?;
-    output.supplement = supplement::supplement(source, &parsed.module).to_record_unless_empty();
+    output.source_info = source_info::source_info(source, &parsed.module).to_record_unless_empty();
     // Whether they apply to a file with a listing depends on what it is linked with.
     if output.listing.is_empty() {
         Error::check(pending.errors)?;

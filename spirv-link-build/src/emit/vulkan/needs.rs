@@ -344,17 +344,17 @@ impl Needs {
     }
 
     fn add(&mut self, output: &OutputInterface) {
-        let (supplement, minor) = (
-            output.linked.supplement,
+        let (codegen_info, minor) = (
+            output.linked.codegen_info,
             output.linked.target.vulkan_minor(),
         );
-        let capabilities = supplement
+        let capabilities = codegen_info
             .capabilities
             .iter()
             .filter_map(|&it| Capability::from_u32(it));
         self.features
             .extend(capabilities.filter_map(|it| feature(it, minor)));
-        for name in &supplement.extensions {
+        for name in &codegen_info.extensions {
             match EXTENSIONS
                 .iter()
                 .find(|it| name.strip_prefix("SPV_") == Some(it.0))
@@ -367,11 +367,11 @@ impl Needs {
         }
         self.features
             .extend(tight_layouts::features(output.reflection).map(|it| (Holder::Vulkan1(2), it)));
-        if supplement.has_size_ids && minor >= 3 {
+        if codegen_info.has_size_ids && minor >= 3 {
             self.features.insert((Holder::Vulkan1(3), "maintenance4"));
         }
         if minor < 3
-            && supplement
+            && codegen_info
                 .extensions
                 .iter()
                 .any(|it| it == "SPV_KHR_terminate_invocation")

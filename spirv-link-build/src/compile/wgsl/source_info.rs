@@ -6,9 +6,9 @@ use super::scan::Item;
 use super::{WgslFile, defines, describe};
 use crate::base::Sort;
 use crate::compile::interface::Describer;
-use crate::reflect::{Constant, SourceSupplement, StatedSize, VertexStruct};
+use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
-pub(super) fn supplement(source: &WgslFile, parsed: &naga::Module) -> SourceSupplement {
+pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInfo {
     let composed = source.composed;
     let states_sizes = ["size", "align"]
         .iter()
@@ -23,7 +23,7 @@ pub(super) fn supplement(source: &WgslFile, parsed: &naga::Module) -> SourceSupp
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required =
         required.filter_map(|it| Some(composed.origin(it.1.name.as_ref()?).exposed.clone()));
-    SourceSupplement {
+    SourceInfo {
         constants: constants(source),
         sizes,
         vertex_structs: vertex_structs(source, parsed),

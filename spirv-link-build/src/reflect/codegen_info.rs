@@ -6,8 +6,7 @@ use spirv::{Op, StorageClass};
 
 use super::type_list::scalar_of;
 use super::{
-    Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceSupplement, TypeId,
-    VertexStruct,
+    Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceInfo, TypeId, VertexStruct,
 };
 use crate::analysis::Leaves;
 use crate::base::{BindPoint, Map, Set, Slot, Sort, Stage, Stored, stored};
@@ -17,7 +16,7 @@ use crate::module::{EntryPoint, Module, Role};
 const MOST_ATTRIBUTES: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Supplement {
+pub(crate) struct CodegenInfo {
     /// By entry point, then by location. None unless it is a vertex stage that buffers can feed.
     pub attributes: Vec<Vec<Attribute>>,
     /// By the index of a type.
@@ -58,13 +57,13 @@ pub(crate) struct Std140Copy {
     pub matrices: Vec<(String, Vec<u64>)>,
 }
 
-impl Supplement {
+impl CodegenInfo {
     pub fn new(module: &Module, reflection: &Reflection) -> Self {
         let attributes = module
             .entry_points
             .iter()
             .map(|entry| attributes(module, entry));
-        let mut supplement = Self {
+        let mut codegen_info = Self {
             attributes: attributes.map(Option::unwrap_or_default).collect(),
             capabilities: module.capabilities.iter().copied().collect(),
             extensions: module.extensions.iter().cloned().collect(),
@@ -76,27 +75,27 @@ impl Supplement {
                 && module.may_be_renumbered(id)
                 && let Some(BindPoint::Resource(slot)) = module.bind_point(module.def(id))
             {
-                supplement.renumbered.push(slot);
+                codegen_info.renumbered.push(slot);
             }
         }
         for (index, ty) in reflection.types.iter().enumerate() {
             if let Shape::Struct { name, members } = &ty.shape
-                && let Some(copy) = supplement.read_copy(reflection, name, members)
+                && let Some(copy) = codegen_info.read_copy(reflection, name, members)
             {
-                supplement.copies.insert(index, copy);
+                codegen_info.copies.insert(index, copy);
             }
         }
-        supplement
+        codegen_info
     }
 
-    /// Adds what the inputs tell, each as the record of a [`SourceSupplement`].
+    /// Adds what the inputs tell, each as the record of a [`SourceInfo`].
     pub fn add_sources<'a>(
         &mut self,
         reflection: &mut Reflection,
         sources: impl Iterator<Item = &'a [u8]>,
     ) {
         let (mut sizes, mut required) = (Map::<_, Vec<_>>::new(), Set::new());
-        let sources = sources.filter_map(SourceSupplement::from_record);
+        let sources = sources.filter_map(SourceInfo::from_record);
         for source in sources {
             self.constants.extend(source.constants);
             self.vertex_structs.extend(source.vertex_structs);
@@ -220,7 +219,7 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
 }
 
 stored! {
-    struct Supplement {
+    struct CodegenInfo {
         attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
         extensions, has_size_ids,
     }
