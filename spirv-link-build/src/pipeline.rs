@@ -10,7 +10,7 @@ pub use values::{Input, Linked};
 
 use crate::analysis::CallGraph;
 use crate::base::{
-    Diagnostic, Error, ErrorKind, LinkOptions, Result, Set, StageCheck, Target, Version,
+    Diagnostic, Error, ErrorKind, LinkOptions, OutputForm, Result, Set, StageCheck, Target, Version,
 };
 use crate::link::{self, Scopes};
 use crate::module::Module;
@@ -147,9 +147,10 @@ pub(crate) fn build(
         }
         Ok(reflection.has_spirv().then(|| module.to_bytes()))
     })?;
+    let spirv = bytes.map(|bytes| (OutputForm::Spirv, bytes));
+    let wgsl = wgsl.map(|text| (OutputForm::Wgsl, text.into()));
     Ok(Finished {
-        bytes,
-        wgsl,
+        forms: spirv.into_iter().chain(wgsl).collect(),
         reflection,
         codegen_info,
         warnings,

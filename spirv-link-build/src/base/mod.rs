@@ -2,6 +2,7 @@
 
 mod collections;
 mod error;
+mod form;
 mod options;
 #[cfg(any(feature = "wgsl", feature = "cli", feature = "bundled-glslang"))]
 mod panic;
@@ -16,6 +17,7 @@ mod text_file;
 pub(crate) use collections::{Map, Set, Sort};
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
+pub(crate) use form::OutputForm;
 pub(crate) use options::{BindingOptions, Relocations, StageCheck};
 pub use options::{LinkOptions, OnCollision};
 #[cfg(feature = "wgsl")]

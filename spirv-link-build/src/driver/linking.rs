@@ -244,8 +244,7 @@ fn finish(
     let mut trace = Trace::start(&output.name);
     let observer = trace.as_mut().map(|it| it as _);
     let Finished {
-        bytes,
-        wgsl,
+        mut forms,
         mut reflection,
         codegen_info,
         warnings,
@@ -263,7 +262,7 @@ fn finish(
     let interface = interface_of(&reflection);
     let description = [report::output_json(&reflection)?, codegen_info.to_record()];
     Ok(Product {
-        forms: [bytes.unwrap_or_default(), wgsl.unwrap_or_default().into()],
+        forms: crate::base::OutputForm::ALL.map(|it| forms.remove(&it).unwrap_or_default()),
         description,
         described: Some((reflection, codegen_info)).into(),
         interface,

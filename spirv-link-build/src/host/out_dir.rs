@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use walkdir::DirEntry;
 
-use crate::base::{Diagnostic, ErrorKind, Result, Set};
+use crate::base::{Diagnostic, ErrorKind, OutputForm, Result, Set};
 use crate::host::files::Staged;
 use crate::host::paths::absolute;
 use crate::host::{cache, files};
@@ -18,8 +18,6 @@ const STATE: &str = ".spirv-link";
 
 /// The folder, inside the output folder, for the headers of modules.
 const HEADERS: &str = "include";
-
-const EXTENSIONS: [&str; 2] = [".spv", ".wgsl"];
 
 pub(crate) struct OutDir {
     /// As the user wrote it.
@@ -52,7 +50,7 @@ impl OutDir {
 
     /// The names that the SPIR-V and the WGSL of an output would have.
     pub(crate) fn files_of(output: &str) -> [String; 2] {
-        EXTENSIONS.map(|extension| format!("{output}{extension}"))
+        OutputForm::ALL.map(|form| form.file_name(output))
     }
 
     /// `path` is that of a module, from its package's name on.
@@ -230,5 +228,7 @@ fn is_listed(name: &str) -> bool {
 }
 
 fn is_module(name: &str) -> bool {
-    EXTENSIONS.iter().any(|it| name.ends_with(it))
+    OutputForm::ALL
+        .iter()
+        .any(|it| name.ends_with(it.extension()))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::{Diagnostic, Result, Set};
+use crate::base::{Diagnostic, Map, OutputForm, Result, Set};
 use crate::link::ImportScope;
 use crate::module::{Module, words_from_bytes};
 use crate::reflect::{CodegenInfo, Reflection};
@@ -51,9 +51,8 @@ pub struct Linked {
 
 /// An output of a build.
 pub(crate) struct Finished {
-    /// Unless SPIR-V cannot express it.
-    pub bytes: Option<Vec<u8>>,
-    pub wgsl: Option<String>,
+    /// The contents of its file, for each form that can express it.
+    pub forms: Map<OutputForm, Vec<u8>>,
     pub reflection: Reflection,
     pub codegen_info: CodegenInfo,
     pub warnings: Vec<Diagnostic>,
