@@ -8,9 +8,10 @@ use spirv_link_tests::corpus;
 use spirv_link_tests::project::checkout;
 
 /// From the bottom up. The order is total, so every cycle has an upward step.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 20] = [
     "base", "module", "text", "analysis", "rewrite", "link", "reflect", "bindings", "webgpu",
-    "pipeline", "toolkit", "host", "compile", "emit", "project", "driver", "cli",
+    "pipeline", "toolkit", "host", "engine", "compile", "emit", "project", "steps", "resolve",
+    "driver", "cli",
 ];
 
 /// What touches files, processes or the environment.

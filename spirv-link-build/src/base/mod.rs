@@ -11,6 +11,7 @@ mod render;
 mod slot;
 mod stage;
 mod stored;
+mod sync;
 mod target;
 mod text_file;
 
@@ -30,6 +31,7 @@ pub use slot::Slot;
 pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
 pub(crate) use stored::{Stored, stored};
+pub(crate) use sync::lock;
 pub use target::{Target, Version};
 pub(crate) use text_file::{TextFile, decode, is_word, mentions};
 

@@ -2,8 +2,6 @@
 //!
 //! JSON would dominate a build that has little to do, and serde's derives are slow to compile.
 
-use blake3::Hash as Digest;
-
 use super::Stored;
 
 #[derive(Default)]
@@ -19,15 +17,6 @@ impl RecordWriter {
         self.number(bytes.as_ref().len());
         self.0.extend_from_slice(bytes.as_ref());
         self
-    }
-
-    pub(crate) fn digest(&mut self, digest: Digest) -> &mut Self {
-        self.0.extend_from_slice(digest.as_bytes());
-        self
-    }
-
-    pub(crate) fn optional_digest(&mut self, digest: Option<Digest>) -> &mut Self {
-        self.bytes(digest.as_ref().map_or(&[][..], |digest| digest.as_bytes()))
     }
 
     pub(crate) fn value(&mut self, value: &impl Stored) -> &mut Self {
@@ -69,14 +58,6 @@ impl<'a> RecordReader<'a> {
 
     pub(crate) fn text(&mut self) -> Option<&'a str> {
         str::from_utf8(self.bytes()?).ok()
-    }
-
-    pub(crate) fn digest(&mut self) -> Option<Digest> {
-        Digest::from_slice(self.take(blake3::OUT_LEN)?).ok()
-    }
-
-    pub(crate) fn optional_digest(&mut self) -> Option<Option<Digest>> {
-        Some(Digest::from_slice(self.bytes()?).ok())
     }
 
     pub(crate) fn value<T: Stored>(&mut self) -> Option<T> {

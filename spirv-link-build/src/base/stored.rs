@@ -1,6 +1,8 @@
 //! Values that only this build of the crate reads back, as records.
 
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{Diagnostic, Map, RecordReader, RecordWriter, Set};
 
@@ -78,15 +80,15 @@ macro_rules! stored_as_bytes {
         }
     )*};
 }
-stored_as_bytes!(u8, u32, u64, usize);
+stored_as_bytes!(u32, u64, usize);
 
 impl Stored for bool {
     fn write(&self, out: &mut RecordWriter) {
-        u8::from(*self).write(out);
+        out.0.push(u8::from(*self));
     }
 
     fn read(reader: &mut RecordReader) -> Option<Self> {
-        Some(u8::read(reader)? != 0)
+        Some(reader.take(1)? != [0])
     }
 }
 
@@ -97,6 +99,47 @@ impl Stored for String {
 
     fn read(reader: &mut RecordReader) -> Option<Self> {
         Some(reader.text()?.into())
+    }
+}
+
+impl Stored for Vec<u8> {
+    fn write(&self, out: &mut RecordWriter) {
+        out.bytes(self);
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Some(reader.bytes()?.into())
+    }
+}
+
+/// A path that is not Unicode cannot be read back.
+impl Stored for PathBuf {
+    fn write(&self, out: &mut RecordWriter) {
+        out.bytes(self.as_os_str().as_encoded_bytes());
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Some(reader.text()?.into())
+    }
+}
+
+impl Stored for blake3::Hash {
+    fn write(&self, out: &mut RecordWriter) {
+        out.0.extend_from_slice(self.as_bytes());
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Self::from_slice(reader.take(blake3::OUT_LEN)?).ok()
+    }
+}
+
+impl<T: Stored> Stored for Arc<T> {
+    fn write(&self, out: &mut RecordWriter) {
+        T::write(self, out);
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Some(Self::new(T::read(reader)?))
     }
 }
 

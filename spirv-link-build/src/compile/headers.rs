@@ -16,7 +16,7 @@ pub(super) struct SourceFile {
     pub(super) path: PathBuf,
     /// As messages show it.
     pub(super) name: String,
-    pub(super) bytes: Vec<u8>,
+    pub(super) bytes: Rc<[u8]>,
 }
 
 impl SourceFile {
@@ -69,12 +69,12 @@ impl<'a> HeaderName<'a> {
 }
 
 /// Each path is read once, so its hash is that of the bytes that get compiled.
-pub(super) struct Headers<'a> {
+pub(crate) struct Headers<'a> {
     include_dirs: &'a [IncludeDir],
     /// Searched after those.
     last_dir: Option<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
-    pub(super) dependencies: Vec<Dependency>,
+    pub(crate) dependencies: Vec<Dependency>,
 }
 
 impl<'a> Headers<'a> {
@@ -148,13 +148,13 @@ impl<'a> Headers<'a> {
         if let Some(file) = self.known.get(&(path.clone(), is_absolute)) {
             return Ok(file.clone());
         }
-        let read = read_plain_file(&path);
-        let bytes = read.as_ref().ok().and_then(Option::as_deref);
-        let hash = bytes.map(blake3::hash);
+        let read = read_plain_file(&path).map(|it| it.map(Rc::<[u8]>::from));
+        let bytes = read.as_ref().ok().cloned().flatten();
         self.dependencies.push(Dependency {
             path: path.clone(),
             is_absolute,
-            hash,
+            hash: bytes.as_deref().map(blake3::hash),
+            bytes: bytes.unwrap_or_default(),
         });
         let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
         let known = self.known.entry((path.clone(), is_absolute)).or_default();

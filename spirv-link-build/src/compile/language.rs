@@ -1,9 +1,10 @@
-//! Which compiler reads a file, and for which stage.
+//! What the name of a file tells: its language, its stage, and its rank among files of one name.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::{Diagnostic, ErrorKind, Stage};
+use crate::host::paths::has_extension;
 
 /// A `[compiler.*]` table.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,40 +34,94 @@ pub(crate) enum Language {
     Other(Arc<CompilerCommand>),
 }
 
+/// Which of several files with one name is the module of that name. The first rank wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FileRank {
+    /// A `.wgsl` file beside a `.wesl` file is what WESL's own tools made of it.
+    Wesl,
+    Source,
+    /// A binary beside a source is what another tool made of it.
+    Binary,
+}
+
+/// The extensions of the built-in languages. Those of [`STAGES`] mean GLSL too.
+const EXTENSIONS: [(&str, Language, FileRank); 7] = [
+    ("wesl", Language::Wgsl, FileRank::Wesl),
+    ("wgsl", Language::Wgsl, FileRank::Source),
+    ("glsl", Language::Glsl, FileRank::Source),
+    ("slang", Language::Slang, FileRank::Source),
+    ("hlsl", Language::Hlsl, FileRank::Source),
+    ("spv", Language::Binary, FileRank::Binary),
+    ("spvasm", Language::Assembly, FileRank::Binary),
+];
+
 impl Language {
-    /// By extension, in any case. A command in `commands` wins over a built-in language.
+    /// Goes by the extension, in any letter case. One of `commands` wins over a built-in language.
     pub(crate) fn of_path(path: &Path, commands: &[Arc<CompilerCommand>]) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let claims = commands.iter().flat_map(|command| {
-            let matches = command.extensions.iter().filter(|extension| {
-                let stem = name.strip_suffix(&extension.to_ascii_lowercase());
-                stem.is_some_and(|stem| stem.ends_with('.'))
-            });
-            matches.map(move |extension| (extension.len(), command))
-        });
-        if let Some((_, command)) = claims.max_by_key(|&(length, _)| length) {
-            return Some(Self::Other(command.clone()));
-        }
-        match name.rsplit_once('.')?.1 {
-            "spv" => Some(Self::Binary),
-            "spvasm" => Some(Self::Assembly),
-            "wgsl" | "wesl" => Some(Self::Wgsl),
-            "glsl" => Some(Self::Glsl),
-            "hlsl" => Some(Self::Hlsl),
-            "slang" => Some(Self::Slang),
-            extension => stage_of_extension(extension).map(|_| Self::Glsl),
-        }
+        Some(classify(&path.file_name()?.to_string_lossy(), commands)?.0)
     }
+}
 
-    /// Trees hold such files for other tools too, so one gives way to a file of any other language.
-    pub(crate) fn is_hlsl_or_slang(&self) -> bool {
-        matches!(self, Self::Hlsl | Self::Slang)
+fn classify(name: &str, commands: &[Arc<CompilerCommand>]) -> Option<(Language, FileRank)> {
+    let claims = commands.iter().flat_map(|command| {
+        let matches = command
+            .extensions
+            .iter()
+            .filter(|it| has_extension(name, it));
+        matches.map(move |extension| (extension.len(), command))
+    });
+    if let Some((_, command)) = claims.max_by_key(|&(length, _)| length) {
+        return Some((Language::Other(command.clone()), FileRank::Source));
     }
+    match EXTENSIONS
+        .into_iter()
+        .find(|row| has_extension(name, row.0))
+    {
+        Some((_, language, rank)) => Some((language, rank)),
+        None => {
+            stage_of_extension(name.rsplit_once('.')?.1).map(|_| (Language::Glsl, FileRank::Source))
+        }
+    }
+}
 
-    /// Whether defines, include folders and the target can change the result.
-    pub(crate) fn is_source(&self) -> bool {
-        !matches!(self, Self::Binary | Self::Assembly)
-    }
+/// The extensions of all files that [`Language::of_path`] knows.
+pub(crate) fn extensions(commands: &[Arc<CompilerCommand>]) -> Vec<String> {
+    let built_in = EXTENSIONS
+        .map(|row| row.0)
+        .into_iter()
+        .chain(STAGES.map(|row| row.1));
+    let claimed = commands.iter().flat_map(|it| it.extensions.clone());
+    built_in.map(String::from).chain(claimed).collect()
+}
+
+/// Gives `post/blur` for `post/blur.frag`, `post/blur.frag.glsl` and `post/blur.frag.spv`.
+pub(crate) fn without_extensions(name: &str) -> &str {
+    let stem = name.rsplit_once('.').map_or(name, |it| it.0);
+    let with_stage = stem
+        .rsplit_once('.')
+        .filter(|it| stage_of_extension(it.1).is_some());
+    with_stage.map_or(stem, |it| it.0)
+}
+
+/// The module that the file `name` can be, with its language and its rank. Within one [`FileRank`],
+/// `noise.glsl` comes before `noise.comp.glsl`.
+pub(crate) fn module_name<'a>(
+    name: &'a str,
+    commands: &[Arc<CompilerCommand>],
+) -> Option<(&'a str, Language, (FileRank, bool))> {
+    let ((stem, extension), (language, rank)) = (name.rsplit_once('.')?, classify(name, commands)?);
+    let module = without_extensions(name);
+    // A file such as `sky.frag` is a shader, and shares its name with the other stages.
+    stage_of_extension(extension)
+        .is_none()
+        .then_some((module, language, (rank, module != stem)))
+}
+
+/// The file of which another tool would have made `name`: `a.frag` for `a.frag.spv`, and `a.wesl`
+/// for `a.wgsl`.
+pub(crate) fn source_of_derived(name: &str) -> Option<String> {
+    let wesl = || Some(format!("{}.wesl", name.strip_suffix(".wgsl")?));
+    name.strip_suffix(".spv").map(String::from).or_else(wesl)
 }
 
 /// Each stage's file extension, and its name in `#pragma shader_stage`.
@@ -87,7 +142,7 @@ const STAGES: [(Stage, &str, &str); 14] = [
     (Stage::Callable, "rcall", "callable"),
 ];
 
-pub(crate) fn stage_of_extension(extension: &str) -> Option<Stage> {
+fn stage_of_extension(extension: &str) -> Option<Stage> {
     let mut rows = STAGES.iter();
     rows.find(|row| row.1.eq_ignore_ascii_case(extension))
         .map(|row| row.0)

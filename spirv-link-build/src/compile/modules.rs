@@ -40,7 +40,7 @@ pub(crate) struct ModuleFile {
 }
 
 /// What a build tells a compilation. `None` is an answer that is not there yet: the compilation
-/// should ask all else that it can, and end with [`unanswered`], to be run again.
+/// should ask all else that it can, and end with `Stop::WaitingForImports`.
 pub(crate) trait Modules: Sync {
     /// The crate that `user` depends on under `name`.
     fn package(&self, user: &ModulePackage, name: &str) -> Result<Option<Arc<ModulePackage>>>;
@@ -53,10 +53,6 @@ pub(crate) trait Modules: Sync {
     /// Those that hold in `file`, sorted by name.
     #[cfg_attr(not(feature = "wgsl"), expect(dead_code))]
     fn defines(&self, file: &ModuleFile) -> Vec<(String, Define)>;
-}
-
-pub(super) fn unanswered() -> Error {
-    super::fault("an imported module is not compiled yet").into()
 }
 
 /// Puts the faults that have no place at `import`, and says of the others that it leads to them.

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::language::{Language, stage_of_name};
-use super::{Interface, ModulePackage, Modules};
+use super::language::stage_of_name;
+use super::{ModulePackage, Modules};
 use crate::analysis::Summary;
-use crate::base::{Diagnostic, Result, Stage, Target};
+use crate::base::{Diagnostic, Error, Stage, Target};
 
 /// The value of one entry of `defines`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +19,15 @@ pub(crate) enum Define {
 }
 
 impl Define {
+    /// Whether it is a truth value or a plain number. Such a value cannot lead to another name, so it
+    /// matters only to a file that mentions the define.
+    pub(crate) fn is_constant(&self) -> bool {
+        match self {
+            Self::Bool(_) => true,
+            Self::Text(text) => text.parse().is_ok_and(f64::is_finite),
+        }
+    }
+
     /// For a compiler whose `#if` does not know `true`.
     pub(super) fn as_number(&self) -> Self {
         match self {
@@ -55,20 +65,6 @@ pub(crate) struct InputOptions {
     pub(crate) export: Vec<String>,
 }
 
-/// When a compilation of GLSL or WGSL also gives the file's interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Describe {
-    Never,
-    IfLibrary,
-    Always,
-}
-
-impl Describe {
-    pub(super) fn applies(self, is_library: bool) -> bool {
-        self == Self::Always || self == Self::IfLibrary && is_library
-    }
-}
-
 /// One file to compile. All but `path`, `scratch` and the paths of `include_dirs` shape the result.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
@@ -76,7 +72,6 @@ pub(crate) struct Request<'a> {
     /// The path as messages and debug information show it: with `/`, and not absolute.
     pub(crate) name: &'a str,
     pub(crate) source: &'a [u8],
-    pub(crate) language: &'a Language,
     pub(crate) options: &'a InputOptions,
     pub(crate) defines: &'a [(String, Define)],
     pub(crate) include_dirs: &'a [IncludeDir],
@@ -87,7 +82,8 @@ pub(crate) struct Request<'a> {
     /// The one that `package::` means.
     pub(crate) package: &'a Arc<ModulePackage>,
     pub(crate) modules: &'a dyn Modules,
-    pub(crate) describe: Describe,
+    /// Whether the interface is wanted even if the file has entry points.
+    pub(crate) always_describes: bool,
 }
 
 impl Request<'_> {
@@ -98,38 +94,45 @@ impl Request<'_> {
 }
 
 /// A file, other than the source, on which a result depends.
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Dependency {
     /// Below the source's folder or an include folder as the request spells them, where possible.
     pub(crate) path: PathBuf,
     /// Whether it was named by an absolute path, and so stays where it is when the project moves.
     pub(crate) is_absolute: bool,
-    /// Of the bytes that were compiled. `None` for a place where a header was sought in vain.
+    /// The hash of the bytes that were compiled, or `None` where a header was sought in vain.
     pub(crate) hash: Option<blake3::Hash>,
+    pub(crate) bytes: Rc<[u8]>,
 }
 
 /// A module, with what its compilation knows of it and would cost a second reading.
 pub(crate) struct Output {
     pub(crate) words: Vec<u32>,
-    pub(crate) summary: Option<Summary>,
-    pub(crate) interface: Option<Interface>,
+    pub(crate) summary: Summary,
+    /// What it offers to importers, as a record. This is empty if the compiler gave none.
+    pub(crate) interface: Vec<u8>,
     /// For WGSL that is compiled for wgpu: its text, ready to be linked, as a record. Otherwise empty.
     pub(crate) listing: Vec<u8>,
     /// What the source tells generated code, as a record; or empty.
     pub(crate) source_info: Vec<u8>,
 }
 
-/// The outcome of a [`Request`].
-pub(crate) struct Compiled {
-    pub(crate) output: Result<Output>,
-    pub(crate) warnings: Vec<Diagnostic>,
-    /// Also after a failure, since a change to any of them may mend it.
-    pub(crate) dependencies: Vec<Dependency>,
-    /// False if another program may have read other files, or other bytes, than `dependencies` has.
-    pub(crate) cacheable: bool,
+/// Why a compilation has ended without an [`Output`].
+pub(crate) enum Stop {
+    Failed(Error),
+    /// [`Modules`] had no answer yet. The compilation is run again once it has.
+    WaitingForImports,
+    /// Its text is in the compiler's queue. The compilation is run again after that batch.
+    WaitingForBatch,
+}
 
-    /// The WGSL that a file with imports or conditions became.
-    pub(crate) composed: Option<String>,
-    /// Whether it has no output yet, and must be repeated after `Compilers::run_queued`.
-    pub(crate) is_queued: bool,
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(fault: Diagnostic) -> Self {
+        Self::Failed(fault.into())
+    }
 }

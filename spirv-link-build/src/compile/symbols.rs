@@ -2,9 +2,9 @@
 
 use spirv::StorageClass;
 
-use super::{Interface, Output, Request};
+use super::{InputOptions, Interface, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Map, Result, Set};
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Map, Result, Set, Stored};
 use crate::module::{Id, Module, SourceSymbol, View};
 
 /// A function of a source file, other than an entry point.
@@ -155,6 +155,22 @@ fn is_stand_in(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
         })
 }
 
+/// Finishes a module that was made elsewhere. Unless its input table says more, its words stay as they are.
+pub(super) fn finish_foreign(words: Vec<u32>, request: &Request) -> Result<Output> {
+    let mut module = Module::read_words(request.name, &words)?;
+    if *request.options != InputOptions::default() {
+        mark_listed(&mut module, request)?;
+        return finish(module, None, request);
+    }
+    Ok(Output {
+        words,
+        summary: Summary::of(&module),
+        interface: Vec::new(),
+        listing: Vec::new(),
+        source_info: Vec::new(),
+    })
+}
+
 /// Applies `stage` and `rename-entry`, and writes the module out.
 pub(super) fn finish(
     module: Module,
@@ -226,7 +242,7 @@ pub(super) fn finish_with_listing(
         words,
         listing: list(&numbers),
         source_info: Vec::new(),
-        summary: Some(Summary::of(&module)),
-        interface,
+        summary: Summary::of(&module),
+        interface: interface.map(|it| it.to_record()).unwrap_or_default(),
     })
 }

@@ -6,16 +6,22 @@ use std::sync::Arc;
 
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Target};
 use crate::compile::Define;
+use crate::driver::build;
 use crate::driver::report::Report;
-use crate::driver::{self, Console, Jobs, OutDir, Pass, Setup};
+use crate::driver::setup::Setup;
 use crate::emit::report;
-use crate::host::consulted::Consulted;
+use crate::host::console::Console;
+use crate::host::jobs::Jobs;
+use crate::host::observations::Observations;
+use crate::host::out_dir::OutDir;
 use crate::host::program::variable;
 use crate::host::trace::TRACE;
+use crate::host::watch_list::WatchList;
 use crate::host::{cache, cargo, depfile, paths, rerun};
 use crate::module::Module;
-use crate::project::discover::Overrides;
 use crate::project::manifest;
+use crate::project::plan::Overrides;
+use crate::steps::Pass;
 
 const LOG: &str = "SPIRV_LINK_LOG";
 
@@ -140,7 +146,7 @@ impl Builder {
         self
     }
 
-    /// As [`run`](Self::run), but errors are reported to Cargo and end the build script.
+    /// Works like [`run`](Self::run), but errors are reported to Cargo and end the build script.
     pub fn build(&self) -> Report {
         self.run().unwrap_or_else(|error| cargo::fail(&error))
     }
@@ -149,27 +155,32 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// With every fault that was found. The outputs of an earlier build are then as they were.
+    /// Fails with every fault that was found. The outputs of an earlier build are then as they were.
     pub fn run(&self) -> Result<Report, Error> {
-        self.run_noting(&mut Consulted::default())
+        self.run_observing(&Observations::default())
     }
 
-    pub(crate) fn run_noting(&self, consulted: &mut Consulted) -> Result<Report> {
+    pub(crate) fn run_observing(&self, observed: &Observations) -> Result<Report> {
         let in_script = !self.is_command && cargo::in_build_script();
         let out_dir = self.out_dir.clone().unwrap_or_else(|| {
-            let cargo_s = variable("OUT_DIR").filter(|_| in_script);
-            cargo_s.map_or("target/shaders".into(), PathBuf::from)
+            let cargo_out_dir = variable("OUT_DIR").filter(|_| in_script);
+            cargo_out_dir.map_or("target/shaders".into(), PathBuf::from)
         });
         let setup = self.setup(&out_dir, in_script)?;
-        let result = driver::run(&setup, consulted);
-        consulted.environment.extend([LOG, TRACE].map(String::from));
-        consulted.tidy();
+        let result = build::run(&setup, observed);
+        if !in_script && self.depfile.is_none() {
+            return result;
+        }
+        // These two change what a build tells, so Cargo has to run it again for them.
+        observed.variable(LOG);
+        observed.variable(TRACE);
+        let mut watched = WatchList::of(observed);
         if in_script {
-            let cargo_s = paths::absolute(variable("OUT_DIR").unwrap_or_default().as_ref());
+            let cargo_out_dir = paths::absolute(variable("OUT_DIR").unwrap_or_default().as_ref());
             // What the script has generated is younger than its start, and would rerun it for ever.
-            consulted.forget(&cargo_s);
-            let written = [setup.out.real(), setup.cache.folder(), &cargo_s];
-            let unwatched = rerun::print_rerun(consulted, &written, &setup.out.state());
+            watched.forget(&cargo_out_dir);
+            let written = [setup.out.real(), setup.cache.folder(), &cargo_out_dir];
+            let unwatched = rerun::print_rerun(&watched, &written, &setup.out.state());
             let warnings = result.iter().flat_map(|report| &report.warnings);
             for warning in warnings.chain(&unwatched) {
                 cargo::warn(&warning.to_string());
@@ -177,7 +188,7 @@ impl Builder {
         }
         if let (Some(path), Ok(_)) = (&self.depfile, &result) {
             let target = out_dir.join(report::FILE_NAME);
-            depfile::write(path, &target, consulted)?;
+            depfile::write(path, &target, &watched)?;
         }
         result
     }

@@ -1,20 +1,25 @@
 //! Warns of a define that no source mentions, which is most likely misspelt.
 
-use super::compiling::Objects;
-use super::stamp::Unread;
-use crate::base::{Diagnostic, ErrorKind, Set, decode, is_word, mentions};
-use crate::host::consulted::read_file;
-use crate::project::crates::Package;
-use crate::project::discover::ActionId;
-use crate::project::manifest::axis_defines;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-/// Takes out of `unread` the files on whose text the warnings depend.
-pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) -> Vec<Diagnostic> {
-    let (manifest, build) = (&project.manifest, objects.build);
+use crate::base::{Diagnostic, ErrorKind, Set, decode, is_word, mentions};
+use crate::host::files;
+use crate::project::manifest::axis_defines;
+use crate::project::plan::{CompilationId, Overrides};
+use crate::steps::Objects;
+
+/// Takes out of `unused_files` the files on whose text the warnings depend.
+pub(super) fn unused(
+    overrides: &Overrides,
+    objects: &Objects,
+    unused_files: &mut HashSet<PathBuf>,
+) -> Vec<Diagnostic> {
+    let manifest = objects.context.manifest;
     let names = manifest
         .define_offsets
         .keys()
-        .chain(build.setup.overrides.defines.keys());
+        .chain(overrides.defines.keys());
     let mut unused = Set::from_iter(names.map(String::as_str));
     // An axis of names counts as mentioned if one of its features is.
     let axes = manifest
@@ -32,8 +37,8 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
         mentions(text, name) || features.any(|it| mentions(text, it))
     };
     let (mut read, mut words) = (Set::new(), Vec::new());
-    for (index, action) in objects.actions.iter().enumerate() {
-        let defines = &action.settings.defines;
+    for (index, compilation) in objects.compilations.iter().enumerate() {
+        let defines = &compilation.settings.defines;
         let mut open = Vec::from_iter(
             defines
                 .iter()
@@ -43,17 +48,17 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
         if open.is_empty() {
             continue;
         }
-        let (count, headers) = (unused.len(), objects.headers_of(ActionId(index)));
+        let (count, headers) = (unused.len(), objects.headers_of(CompilationId(index)));
         let values = String::from_iter(defines.iter().map(|it| format!("{} ", it.1)));
-        let own = [values, decode(&action.source.bytes).into_owned()];
+        let own = [values, decode(&compilation.source.bytes).into_owned()];
         // A header needs a second look only for other names.
         let found = headers
             .unwrap_or_default()
             .iter()
-            .filter(|it| it.hash.is_some() && read.insert((&it.name, open.clone())));
+            .filter(|it| read.insert((&it.0, open.clone())));
         let found = Vec::from_iter(found)
             .into_iter()
-            .filter_map(|it| read_file(&objects.names.path(&it.name)).ok());
+            .filter_map(|it| files::read(&objects.packages.names.path(&it.0)).ok());
         for text in own
             .into_iter()
             .chain(found.map(|bytes| decode(&bytes).into_owned()))
@@ -68,11 +73,11 @@ pub(super) fn unused(project: &Package, objects: &Objects, unread: &mut Unread) 
             }
         }
         if unused.len() < count {
-            unread.remove(&action.source.path);
+            unused_files.remove(&compilation.source.path);
         }
     }
     if !unused.is_empty() {
-        unread.clear();
+        unused_files.clear();
     }
     let texts = words.iter().filter(|_| !unused.is_empty());
     let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));

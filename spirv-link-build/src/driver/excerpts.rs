@@ -8,33 +8,26 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use crate::base::{Diagnostic, Excerpt, Label, Location, Map, Set, TextFile, decode};
-use crate::compile::Declarations;
+use crate::compile::{self, Declarations};
 use crate::host::changes::is_modified_since;
-use crate::host::consulted::{Consulted, read_file};
+use crate::host::files;
+use crate::host::observations::Observations;
 use crate::host::paths::{self, FileNames};
+use crate::host::watch_list::WatchList;
 
-/// For the errors or the warnings of a build that began at `started`.
-pub(super) fn add_to_build(
+/// Adds excerpts to the errors or the warnings of a build that began at `started`.
+pub(super) fn add(
     diagnostics: &mut [Diagnostic],
     names: &FileNames,
-    consulted: &Consulted,
-    started: SystemTime,
-) {
-    let named = |path: &PathBuf| (names.name(path), path.clone());
-    add_excerpts(diagnostics, consulted.files.iter().map(named), started);
-}
-
-/// `files` are the inputs, under the names that messages give them. None was read before `started`.
-fn add_excerpts(
-    diagnostics: &mut [Diagnostic],
-    files: impl Iterator<Item = (String, PathBuf)>,
+    observed: &Observations,
     started: SystemTime,
 ) {
     if diagnostics.is_empty() {
         return;
     }
+    let files = WatchList::of(observed).files.into_iter();
     let mut inputs = Inputs {
-        paths: Map::from_iter(files.map(|(name, path)| (paths::shown(&name), path))),
+        paths: Map::from_iter(files.map(|path| (paths::shown(&names.name(&path)), path))),
         started,
         opened: Map::new(),
     };
@@ -62,7 +55,7 @@ impl Inputs {
         self.open(&found.file)?.0.excerpt(&found, name.as_deref())
     }
 
-    /// `None` also if a file and its headers declare `name` twice, as the branches of an `#if` may.
+    /// Returns `None` also if a file and its headers declare `name` twice, as the branches of an `#if` may.
     fn only_declaration(&mut self, name: &str, file: &str) -> Option<Location> {
         let (mut pending, mut seen, mut found) = (vec![file.to_owned()], Set::new(), vec![]);
         while let Some(file) = pending.pop() {
@@ -85,16 +78,16 @@ impl Inputs {
 
     fn read(&self, name: &str) -> Option<Opened> {
         let path = self.paths.get(name)?;
-        let bytes = read_file(path).ok();
+        let bytes = files::read(path).ok();
         let bytes = bytes.filter(|_| !is_modified_since(path, self.started))?;
         let file = TextFile::new(name, decode(&bytes));
-        let mut declarations = Declarations::of(&file);
+        let mut declarations = compile::declarations(&file);
         let includes = declarations.includes.iter();
         declarations.includes = includes.flat_map(|it| self.headers(name, it)).collect();
         Some(Rc::new((file, declarations)))
     }
 
-    /// The input beside `includer`; or else each that some include folder may have held.
+    /// Finds the input beside `includer`, or else every input that an include folder may have held.
     fn headers(&self, includer: &str, include: &str) -> Vec<String> {
         let include = include.trim_start_matches("./");
         let beside = paths::shown(&format!("{includer}/../{include}"));

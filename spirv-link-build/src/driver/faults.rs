@@ -1,9 +1,9 @@
 //! Reports each fault once, though variants and the users of one library meet it again.
 
-use crate::base::{Diagnostic, Error, Map, Result, Set};
-use crate::project::discover::OutputPlan;
+use crate::base::{Diagnostic, Error, Map, Result};
+use crate::project::plan::OutputPlan;
 
-/// Of those that differ only in the imports that lead to them, the first with an import stays.
+/// Drops repeats. Where faults differ only in the imports that lead to them, the first with an import stays.
 pub(super) fn distinct(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let (mut kept, mut positions) = (Vec::<Diagnostic>::new(), Map::new());
     for diagnostic in diagnostics {
@@ -22,33 +22,35 @@ pub(super) fn without_repeats(error: Error) -> Error {
     Error { diagnostics }
 }
 
-/// The value of every output; or `from_compilers`, and then each other fault with its outputs.
+/// Returns the value of every output, or else each fault once, with the outputs that it stops.
+/// The faults in `from_compilers` come first.
 pub(super) fn of_outputs<T>(
     outputs: &[OutputPlan],
     results: Vec<Result<T>>,
-    mut from_compilers: Vec<Diagnostic>,
+    from_compilers: Vec<Diagnostic>,
 ) -> Result<Vec<T>> {
-    let known: Set<String> = from_compilers.iter().map(Diagnostic::identity).collect();
+    let mut faults = Vec::from_iter(
+        distinct(from_compilers)
+            .into_iter()
+            .map(|it| (it, Vec::new())),
+    );
+    let mut positions = Map::from_iter(faults.iter().map(|it| it.0.identity()).zip(0..));
     let mut values = Vec::with_capacity(results.len());
-    let mut faults: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
-    let mut positions = Map::new();
     for (output, result) in outputs.iter().zip(results) {
-        let diagnostics = result.map(|value| values.push(value)).err();
-        for fault in diagnostics.map_or(Vec::new(), |it| distinct(it.diagnostics)) {
-            let text = fault.identity();
-            if !known.contains(&text) {
-                let position = *positions.entry(text).or_insert(faults.len());
-                if position == faults.len() {
-                    faults.push((fault, Vec::new()));
-                }
-                faults[position].1.push(&output.name);
+        let error = result.map(|value| values.push(value)).err();
+        for fault in error.map_or(Vec::new(), |it| distinct(it.diagnostics)) {
+            let position = *positions.entry(fault.identity()).or_insert(faults.len());
+            if position == faults.len() {
+                faults.push((fault, Vec::new()));
             }
+            faults[position].1.push(&*output.name);
         }
     }
-    for (fault, names) in faults {
-        from_compilers.push(fault.note(in_outputs(&names)));
-    }
-    Error::check(from_compilers).map(|()| values)
+    let noted = faults.into_iter().map(|(fault, names)| match names[..] {
+        [] => fault,
+        _ => fault.note(in_outputs(&names)),
+    });
+    Error::check(noted.collect()).map(|()| values)
 }
 
 fn in_outputs(names: &[&str]) -> String {

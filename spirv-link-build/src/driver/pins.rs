@@ -1,9 +1,9 @@
 //! Refuses pins that name nothing, which only the whole build can tell.
 
-use super::linking::Product;
 use crate::base::{Diagnostic, Error, Map, Result};
-use crate::project::discover::OutputPlan;
 use crate::project::manifest::{Manifest, Settings};
+use crate::project::plan::OutputPlan;
+use crate::steps::Product;
 
 pub(super) fn check(
     manifest: &Manifest,

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::base::Diagnostic;
+use crate::base::{Diagnostic, Map, OutputForm, stored};
 use crate::emit::report::{Stats, read_outputs};
 use crate::host::cache::Digest;
 use crate::host::out_dir::OutDir;
@@ -19,7 +19,7 @@ pub struct Report {
     pub stats: Stats,
     /// Every output, rebuilt or not, sorted by name.
     pub outputs: Vec<Output>,
-    /// From compilers and the linker. A cached result repeats its warnings.
+    /// The warnings of the compilers and the linker. A cached result repeats its warnings.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -33,19 +33,10 @@ impl Report {
     }
 }
 
-/// Those of all outputs, read when one is first asked for: most builds never do.
-pub(super) struct Reflections {
-    pub(super) report_json: Vec<u8>,
+/// The reflections of all outputs. They are parsed when one is first asked for, which most builds never do.
+struct Reflections {
+    report_json: Vec<u8>,
     parsed: OnceLock<BTreeMap<String, Reflection>>,
-}
-
-impl Reflections {
-    pub(super) fn new(report_json: Vec<u8>) -> Arc<Self> {
-        Arc::new(Self {
-            report_json,
-            parsed: OnceLock::new(),
-        })
-    }
 }
 
 impl fmt::Debug for Reflections {
@@ -54,8 +45,8 @@ impl fmt::Debug for Reflections {
     }
 }
 
-/// The digests of an output's SPIR-V and WGSL, where it has them.
-pub(crate) type Contents = [Option<Digest>; 2];
+/// The digest of an output's file, for each form that it has.
+pub(crate) type Contents = Map<OutputForm, Digest>;
 
 /// One linked module.
 #[derive(Clone, Debug)]
@@ -68,30 +59,12 @@ pub struct Output {
     /// Its `.wgsl` file, which outputs for wgpu have.
     pub wgsl_path: Option<PathBuf>,
     pub(crate) contents: Contents,
-    /// Of what generated code and pipeline layouts depend on.
+    /// The digest of what generated code and pipeline layouts depend on.
     pub(crate) interface: Digest,
     reflections: Arc<Reflections>,
 }
 
 impl Output {
-    pub(super) fn new(
-        out: &OutDir,
-        name: &str,
-        contents: Contents,
-        interface: Digest,
-        reflections: &Arc<Reflections>,
-    ) -> Self {
-        let [path, wgsl_path] = out.paths_of(name);
-        Self {
-            name: name.into(),
-            path,
-            wgsl_path: contents[1].map(|_| wgsl_path),
-            contents,
-            interface,
-            reflections: reflections.clone(),
-        }
-    }
-
     /// Its entry points, final bindings and layouts, with their names, as `report.json` has them.
     pub fn reflection(&self) -> &Reflection {
         let Reflections {
@@ -100,5 +73,55 @@ impl Output {
         } = &*self.reflections;
         // The text is this crate's own, and a cached copy has passed its checksum.
         &parsed.get_or_init(|| read_outputs(report_json).unwrap_or_default())[&self.name]
+    }
+}
+
+/// What a build has made, in a form that the next build can report again if nothing has changed.
+#[derive(Clone)]
+pub(super) struct BuildSummary {
+    pub outputs: Vec<OutputSummary>,
+    pub warnings: Vec<Diagnostic>,
+    /// How many compilations and links it consists of.
+    pub results: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct OutputSummary {
+    pub name: String,
+    pub contents: Contents,
+    pub interface: Digest,
+}
+
+stored! {
+    struct BuildSummary { outputs, warnings, results }
+    struct OutputSummary { name, contents, interface }
+}
+
+impl BuildSummary {
+    pub fn into_report(self, stats: Stats, report_json: Vec<u8>, out: &OutDir) -> Report {
+        let parsed = OnceLock::new();
+        let reflections = Arc::new(Reflections {
+            report_json,
+            parsed,
+        });
+        let outputs = self.outputs.into_iter().map(|it| {
+            let path = |form: OutputForm| out.path_of(&form.file_name(&it.name));
+            Output {
+                path: path(OutputForm::Spirv),
+                wgsl_path: it
+                    .contents
+                    .get(&OutputForm::Wgsl)
+                    .map(|_| path(OutputForm::Wgsl)),
+                name: it.name,
+                contents: it.contents,
+                interface: it.interface,
+                reflections: reflections.clone(),
+            }
+        });
+        Report {
+            stats,
+            outputs: outputs.collect(),
+            warnings: self.warnings,
+        }
     }
 }

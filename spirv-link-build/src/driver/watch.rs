@@ -1,6 +1,6 @@
 //! Builds again whenever a shader changes.
 //!
-//! It polls the files that the last build consulted. Unlike the system's notifications, that works
+//! It polls the files that the last build looked at. Unlike the system's notifications, that works
 //! for files that do not exist yet, through links, and on network and container mounts.
 
 use std::path::PathBuf;
@@ -8,12 +8,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::base::{Diagnostic, Error, Map, Result};
+use crate::base::{Diagnostic, Error, Map, OutputForm, Result};
 use crate::driver::builder::Builder;
 use crate::driver::report::{Contents, Report};
 use crate::host::cache::Digest;
 use crate::host::changes;
-use crate::host::consulted::{Consulted, read_file};
+use crate::host::files;
+use crate::host::observations::Observations;
+use crate::host::watch_list::WatchList;
 use crate::module::words_of;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -66,7 +68,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If no thread can be started. Errors in shaders come as updates.
+    /// Fails if no thread can be started. Errors in shaders come as updates.
     pub fn watch(&self) -> Result<Watcher, Error> {
         let (running, stopped) = mpsc::channel();
         let (sender, updates) = mpsc::channel();
@@ -88,7 +90,7 @@ impl Watcher {
         self.updates.try_recv().ok()
     }
 
-    /// As [`poll`](Self::poll), but waits up to `timeout`.
+    /// Works like [`poll`](Self::poll), but waits up to `timeout`.
     pub fn wait(&self, timeout: Duration) -> Option<Result<Update, Error>> {
         self.updates.recv_timeout(timeout).ok()
     }
@@ -97,7 +99,7 @@ impl Watcher {
 impl Iterator for Watcher {
     type Item = Result<Update, Error>;
 
-    /// `None` only if a pass panicked.
+    /// Returns `None` only if a pass panicked.
     fn next(&mut self) -> Option<Self::Item> {
         self.updates.recv().ok()
     }
@@ -117,22 +119,32 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
     let mut reported = Reported::default();
     let mut before = Map::new();
     loop {
-        let mut consulted = Consulted::default();
-        let result = builder.run_noting(&mut consulted);
+        let observed = Observations::default();
+        let result = builder.run_observing(&observed);
+        let watched = WatchList::of(&observed);
+        let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
+        // The build itself has just changed its outputs, so they count as they are now, unless they are gone.
+        before.extend(
+            watched
+                .outputs
+                .iter()
+                .map(state)
+                .filter(|it| it.1.is_some()),
+        );
         if let Some(news) = reported.news(result) {
             sender.send(news).ok()?;
         }
         let paths = [
-            consulted.files,
-            consulted.absent,
-            consulted.folders,
-            consulted.search.missed,
+            watched.files,
+            watched.absent,
+            watched.folders,
+            watched.absent_programs,
+            watched.outputs,
         ]
         .concat();
-        let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
         let look = || paths.iter().map(state).collect::<Map<_, _>>();
         // Only a look from before the build shows that it saw a file's last state. So a file that
-        // is consulted for the first time costs one more build, which finds nothing to do.
+        // is read for the first time costs one more build, which finds nothing to do.
         let mut now = look();
         while now.iter().all(|(path, it)| before.get(path) == Some(it)) {
             sleep(POLL)?;
@@ -161,7 +173,7 @@ struct Reported {
 }
 
 impl Reported {
-    /// `None` if the build has nothing new to say.
+    /// Returns `None` if the build has nothing new to say.
     fn news(&mut self, result: Result<Report>) -> Option<Result<Update>> {
         let is_due = self.first.is_none() || self.error.is_some();
         match result.and_then(|report| self.update(report)) {
@@ -181,11 +193,13 @@ impl Reported {
         let first = self.first.get_or_insert_with(|| interfaces.collect());
         let mut changed = Vec::new();
         for output in outputs() {
-            if self.last.get(&output.name) != Some(&(output.contents, output.interface)) {
+            if self.last.get(&output.name) != Some(&(output.contents.clone(), output.interface)) {
                 let read = |path: &PathBuf| {
-                    read_file(path).map_err(|cause| Diagnostic::io("read", path, cause))
+                    files::read(path).map_err(|cause| Diagnostic::io("read", path, cause))
                 };
-                let bytes = output.contents[0]
+                let bytes = output
+                    .contents
+                    .get(&OutputForm::Spirv)
                     .map(|_| read(&output.path))
                     .transpose()?
                     .unwrap_or_default();
@@ -198,7 +212,7 @@ impl Reported {
                 });
             }
         }
-        let now = outputs().map(|it| (it.name.clone(), (it.contents, it.interface)));
+        let now = outputs().map(|it| (it.name.clone(), (it.contents.clone(), it.interface)));
         let before = std::mem::replace(&mut self.last, now.collect());
         let removed = before.into_keys().filter(|it| !self.last.contains_key(it));
         Ok(Update {

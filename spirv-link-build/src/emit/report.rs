@@ -9,6 +9,8 @@ use crate::base::{Diagnostic, Map, Result};
 use crate::reflect::Reflection;
 
 pub(crate) const FILE_NAME: &str = "report.json";
+const BEFORE_OUTPUTS: &[u8] = b"\n  \"outputs\": ";
+const AFTER_OUTPUTS: &[u8] = b"\n}\n";
 
 /// The `stats` of `report.json`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,8 +55,22 @@ pub(crate) fn outputs_json<'a>(outputs: impl Iterator<Item = (&'a str, &'a [u8])
 pub(crate) fn report_json(stats: Stats, outputs_json: &[u8]) -> Vec<u8> {
     let (compiled, linked, cached) = (stats.compiled, stats.linked, stats.cached);
     let stats = format!(r#"{{ "compiled": {compiled}, "linked": {linked}, "cached": {cached} }}"#);
-    let start = format!("{{\n  \"version\": 1,\n  \"stats\": {stats},\n  \"outputs\": ");
-    [start.as_bytes(), outputs_json, b"\n}\n"].concat()
+    let start = format!("{{\n  \"version\": 1,\n  \"stats\": {stats},");
+    [
+        start.as_bytes(),
+        BEFORE_OUTPUTS,
+        outputs_json,
+        AFTER_OUTPUTS,
+    ]
+    .concat()
+}
+
+/// Finds the `outputs_json` that [`report_json`] was given.
+pub(crate) fn outputs_json_of(report: &[u8]) -> Option<&[u8]> {
+    let start = report
+        .windows(BEFORE_OUTPUTS.len())
+        .position(|it| it == BEFORE_OUTPUTS)?;
+    report[start + BEFORE_OUTPUTS.len()..].strip_suffix(AFTER_OUTPUTS)
 }
 
 pub(crate) fn read_outputs(report_json: &[u8]) -> serde_json::Result<BTreeMap<String, Reflection>> {

@@ -3,27 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::{Diagnostic, Result, Sort};
-use crate::host::consulted::Consulted;
+use crate::host::watch_list::WatchList;
 use crate::host::{files, paths};
 
 /// Writes the rule for `target` to `path`. Files below the current folder get relative paths.
-pub(crate) fn write(path: &Path, target: &Path, consulted: &Consulted) -> Result<()> {
+pub(crate) fn write(path: &Path, target: &Path, watched: &WatchList) -> Result<()> {
     let home = path.with_file_name(".");
     let created = std::fs::create_dir_all(path.with_file_name(""));
     created.map_err(|cause| Diagnostic::io("write", path, cause))?;
     // A folder's time changes with its entries, which is how a new file is noticed.
-    let above_absent = consulted.absent.iter().filter_map(|path| {
+    let above_absent = watched.absent.iter().filter_map(|path| {
         let mut above = path.ancestors().skip(1);
         above.find(|folder| folder.is_dir())
     });
     // Depending on a folder that the build writes to would make it run every time.
     let written = [home, target.with_file_name(".")].map(|it| paths::canonical(&it).ok());
-    let folders = consulted.folders.iter().map(PathBuf::as_path);
+    let folders = watched.folders.iter().map(PathBuf::as_path);
     let mut paths: Vec<&Path> = folders.chain(above_absent).collect();
     paths.order();
     paths.dedup();
     paths.retain(|folder| !written.contains(&paths::canonical(folder).ok()));
-    paths.extend(consulted.files.iter().map(PathBuf::as_path));
+    paths.extend(watched.files.iter().map(PathBuf::as_path));
 
     let here = paths::canonical(Path::new(".")).unwrap_or_default();
     let links = path.with_file_name(format!(
@@ -62,7 +62,7 @@ pub(crate) fn write(path: &Path, target: &Path, consulted: &Consulted) -> Result
     touched.map_err(|cause| Diagnostic::io("write", target, cause).into())
 }
 
-/// `None` for a path that Make and Ninja cannot both read from one spelling.
+/// Returns `None` for a path that Make and Ninja cannot both read from one spelling.
 fn escaped(path: &Path) -> Option<Vec<u8>> {
     let bytes = path.as_os_str().as_encoded_bytes();
     // A home folder, and a member of an archive.

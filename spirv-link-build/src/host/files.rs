@@ -1,13 +1,13 @@
-//! Writing files so that a reader, or a later build, sees the old contents or the new, never a part.
+//! Reads and writes files. A reader sees the old contents of a file or the new, and never a part.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::base::{Diagnostic, Result};
 
-/// How the name of a file that is still being written starts.
+/// The name of a file starts with this while it is still being written.
 pub(crate) const TEMPORARY_PREFIX: &str = ".spirv-link-tmp-";
 
 /// New contents beside their destination. Dropping them leaves the destination as it was.
@@ -75,13 +75,48 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     written.map_err(|cause| Diagnostic::io("write", path, cause).into())
 }
 
-/// As [`write`], but a file that already holds `bytes` keeps its time.
+/// Works like [`write`], but a file that already holds `bytes` keeps its time.
 pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
     if holds(path, bytes) {
         Ok(())
     } else {
         write(path, bytes)
     }
+}
+
+/// Works like [`fs::read`], but refuses a pipe or a device, which might never end.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let found = fs::metadata(path)?;
+    if found.is_file() {
+        fs::read(path)
+    } else if found.is_dir() {
+        Err(io::ErrorKind::IsADirectory.into())
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
+}
+
+/// Returns `None` if there is no plain file. `buffer` is scratch space, to be reused between calls.
+pub(crate) fn hash(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Option<blake3::Hash>> {
+    let found = match fs::metadata(path) {
+        Ok(found) if found.is_file() => found,
+        Err(cause) if !is_missing(&cause) => return Err(cause),
+        _ => return Ok(None),
+    };
+    // One call reads it all. One byte more than is expected shows a file that has grown since.
+    let length = usize::try_from(found.len()).map_err(io::Error::other)?;
+    if buffer.len() <= length {
+        *buffer = vec![0; 2 * length + 1];
+    }
+    if File::open(path)?.read(buffer)? == length {
+        return Ok(Some(blake3::hash(&buffer[..length])));
+    }
+    Ok(Some(blake3::hash(&fs::read(path)?)))
+}
+
+pub(crate) fn is_missing(cause: &io::Error) -> bool {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    matches!(cause.kind(), NotFound | NotADirectory)
 }
 
 pub(crate) fn is_file(path: &Path) -> bool {

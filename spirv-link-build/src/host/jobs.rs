@@ -37,10 +37,10 @@ impl Jobs {
     }
 
     /// `work` on each item, with the results in the items' order.
-    pub(crate) fn map<T: Sync, R: Send>(
+    pub(crate) fn map<'a, T: Sync, R: Send>(
         &self,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
+        items: &'a [T],
+        work: impl Fn(&'a T) -> R + Sync,
     ) -> Vec<R> {
         let next = AtomicUsize::new(0);
         let drain = || {

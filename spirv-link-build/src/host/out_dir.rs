@@ -20,7 +20,7 @@ const STATE: &str = ".spirv-link";
 const HEADERS: &str = "include";
 
 pub(crate) struct OutDir {
-    /// As the user wrote it.
+    /// The folder as the user wrote it.
     path: PathBuf,
     real: PathBuf,
     earlier: OnceLock<Set<String>>,
@@ -29,8 +29,6 @@ pub(crate) struct OutDir {
 impl OutDir {
     /// Lists the files that builds have written here, one a line. No other is ever removed.
     pub(crate) const OUTPUT_LIST: &str = ".spirv-link/outputs";
-    /// Holds what each result was made of, for the log.
-    pub(crate) const HISTORY: &str = ".spirv-link/history";
 
     pub(crate) fn new(path: &Path) -> Self {
         Self {
@@ -48,18 +46,14 @@ impl OutDir {
         self.real.join(STATE)
     }
 
-    /// The names that the SPIR-V and the WGSL of an output would have.
-    pub(crate) fn files_of(output: &str) -> [String; 2] {
-        OutputForm::ALL.map(|form| form.file_name(output))
-    }
-
     /// `path` is that of a module, from its package's name on.
     pub(crate) fn header_of(path: &str) -> String {
         format!("{HEADERS}/{path}.h")
     }
 
-    pub(crate) fn paths_of(&self, output: &str) -> [PathBuf; 2] {
-        Self::files_of(output).map(|name| self.path.join(name))
+    /// The path of a file in this folder, spelt as the user spelt the folder.
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+        self.path.join(name)
     }
 
     /// Whether something among the sources is the work of a build, and so no input.
@@ -119,7 +113,7 @@ impl OutDir {
         let names: Set<&str> = files.iter().map(|(name, _)| &**name).collect();
         // It may be a module that is only imported, which would be lost.
         let is_users = |name: &&&str| {
-            name.ends_with(".wgsl")
+            name.ends_with(OutputForm::Wgsl.extension())
                 && !self.earlier().contains(**name)
                 && self
                     .read(name)
@@ -159,8 +153,8 @@ impl OutDir {
         }
     }
 
-    /// Writes those of `files` that differ, removes earlier outputs, and gives the new list of them.
-    pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<Vec<u8>> {
+    /// Writes those of `files` that differ, and removes the outputs of earlier builds.
+    pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<()> {
         let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
         // All is on disk before the first rename, so that a full disk changes nothing.
         let mut staged = Vec::new();
@@ -201,14 +195,13 @@ impl OutDir {
                 kept.insert(name.clone());
             }
         }
-        let kept = lines(&kept).into_bytes();
         // The outputs are in place, and a list that is too long does no harm.
-        let _ = files::write_if_changed(&list, &kept);
+        let _ = files::write_if_changed(&list, lines(&kept).as_bytes());
         for folder in [&self.real, &self.state()] {
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             entries.for_each(|entry| files::remove_if_abandoned(&entry));
         }
-        Ok(kept)
+        Ok(())
     }
 }
 

@@ -3,15 +3,17 @@
 use std::iter::repeat_n;
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::{RecordReader, RecordWriter};
+use crate::base::stored;
 
 /// A file is named by its path from the manifest's folder, or in a shader crate as `<crate>/path`.
 #[derive(Clone, Debug)]
 pub(crate) struct FileNames {
-    /// Canonical, so that `..` leads where it seems to.
+    /// This is canonical, so that `..` leads where it seems to.
     project: PathBuf,
     crates: Vec<(String, PathBuf)>,
 }
+
+stored! { struct FileNames { project, crates } }
 
 impl FileNames {
     pub(crate) fn new(project: PathBuf) -> Self {
@@ -26,21 +28,6 @@ impl FileNames {
             prefix = format!("<{name} {}>/", self.crates.len() + 1);
         }
         self.crates.push((prefix, folder.into()));
-    }
-
-    /// `None` if a path is not Unicode.
-    pub(crate) fn write(&self, out: &mut RecordWriter) -> Option<()> {
-        out.bytes(self.project.to_str()?).number(self.crates.len());
-        for (prefix, folder) in &self.crates {
-            out.bytes(prefix).bytes(folder.to_str()?);
-        }
-        Some(())
-    }
-
-    pub(crate) fn read(reader: &mut RecordReader) -> Option<Self> {
-        let project = reader.text()?.into();
-        let crates = reader.list(|it| Some((it.text()?.into(), it.text()?.into())))?;
-        Some(Self { project, crates })
     }
 
     /// [`Self::path`] leads back to the file, unless its path is not Unicode.
@@ -61,7 +48,7 @@ impl FileNames {
         }
     }
 
-    /// `None` for a file of a crate that has not been added.
+    /// Returns `None` for a file of a crate that has not been added.
     pub(crate) fn known_path(&self, name: &str) -> Option<PathBuf> {
         let is_known =
             !name.starts_with('<') || self.crates.iter().any(|it| name.starts_with(&it.0));
@@ -84,6 +71,15 @@ fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a [u8]> {
         [first, rest @ ..] if std::path::is_separator(*first as char) => Some(rest),
         _ => None,
     }
+}
+
+/// Whether `name` ends in a dot and `extension`, in any letter case.
+pub(crate) fn has_extension(name: &str, extension: &str) -> bool {
+    let name = name.as_bytes();
+    let dot = name.len().wrapping_sub(extension.len() + 1);
+    dot < name.len()
+        && name[dot] == b'.'
+        && name[dot + 1..].eq_ignore_ascii_case(extension.as_bytes())
 }
 
 pub(crate) fn slashes(name: String) -> String {
@@ -120,7 +116,7 @@ pub(crate) fn join(folder: &Path, relative: &str) -> PathBuf {
     path
 }
 
-/// `name` without detours such as `lib/../`. For showing only, since `lib` may be a link.
+/// Removes detours such as `lib/../`. The result is only for showing, since `lib` may be a symbolic link.
 pub(crate) fn shown(name: &str) -> String {
     if !name.contains("/.") {
         return name.into();

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use super::consulted::Consulted;
+use super::watch_list::WatchList;
 use crate::base::{Diagnostic, ErrorKind, Set, Sort};
 
 /// Watches files that exist.
@@ -27,12 +27,12 @@ fn nameable(path: &Path) -> Option<&Path> {
     })
 }
 
-/// Makes Cargo rerun the script when something in `consulted` changes.
+/// Makes Cargo rerun the script when something in `watched` changes.
 ///
 /// Cargo watches a folder with all below it, so none is watched that holds one of `written`.
 /// `scratch` is a folder in `OUT_DIR`. Gives warnings about what cannot be watched.
 pub(crate) fn print_rerun(
-    consulted: &Consulted,
+    watched: &WatchList,
     written: &[&Path],
     scratch: &Path,
 ) -> Vec<Diagnostic> {
@@ -41,20 +41,16 @@ pub(crate) fn print_rerun(
         !written.iter().any(|written| written.starts_with(&real))
             && !real.join("target/CACHEDIR.TAG").exists()
     };
-    let (mut warnings, holders) = (Vec::new(), holders(&consulted.files));
+    let (mut warnings, holders) = (Vec::new(), holders(&watched.files));
     let mut folders: HashSet<&Path> = HashSet::new();
     let is_covered = |folders: &HashSet<&Path>, path: &Path| {
         let inside = path.ancestors().take_while(|path| !path.ends_with(".."));
         !folders.is_empty() && inside.into_iter().any(|path| folders.contains(path))
     };
     // Beside `target/` lie `src/` and `.git/`, so there only folders with shaders are watched.
-    let with_files: HashSet<&Path> = consulted
-        .files
-        .iter()
-        .flat_map(|it| it.ancestors())
-        .collect();
+    let with_files: HashSet<&Path> = watched.files.iter().flat_map(|it| it.ancestors()).collect();
     let mut noisy: Vec<&Path> = Vec::new();
-    for folder in consulted.folders.iter().filter_map(|path| nameable(path)) {
+    for folder in watched.folders.iter().filter_map(|path| nameable(path)) {
         let in_noisy = noisy.iter().any(|noisy| folder.starts_with(noisy));
         if is_covered(&folders, folder) || (in_noisy && !with_files.contains(folder)) {
             continue;
@@ -70,10 +66,10 @@ pub(crate) fn print_rerun(
             folders.insert(folder);
         }
     }
-    let absent = consulted.absent.iter().map(PathBuf::as_path);
+    let absent = watched.absent.iter().map(PathBuf::as_path);
     let absent: Vec<&Path> = absent.filter(|path| !is_covered(&folders, path)).collect();
     let links = scratch.join("absent");
-    let sought = consulted.search.missed.iter().map(PathBuf::as_path);
+    let sought = watched.absent_programs.iter().map(PathBuf::as_path);
     let linked = Vec::from_iter(absent.iter().copied().chain(sought));
     if !linked.is_empty() {
         if nameable(&links) == Some(&links) && link_to_absent(&linked, &links).is_ok() {
@@ -86,14 +82,14 @@ pub(crate) fn print_rerun(
             folders.extend(above.filter(|folder| is_quiet(folder)));
         }
     }
-    let files = consulted.files.iter().filter_map(|file| {
+    let files = watched.files.iter().filter_map(|file| {
         let path = nameable(file).filter(|path| *path == file || is_quiet(path))?;
         (!is_covered(&folders, path)).then_some(path)
     });
     let mut paths: Vec<&Path> = files.chain(folders.iter().copied()).collect();
     paths.order_by_key(|path| path.as_os_str());
     print_paths(paths);
-    for name in &consulted.environment {
+    for name in watched.variables.iter().map(|it| it.display()) {
         println!("cargo::rerun-if-env-changed={name}");
     }
     warnings
@@ -101,8 +97,8 @@ pub(crate) fn print_rerun(
 
 /// The folders that hold `files` and the links to them, and the links among those folders' parents.
 ///
-/// Cargo compares times. When a file gives way to an older one, or a link is turned to one, only the
-/// folder or the link is young.
+/// Cargo compares times. When an older file takes the place of another, or a symbolic link comes to
+/// point at one, only the folder or the link has a new time.
 fn holders(files: &[PathBuf]) -> BTreeSet<PathBuf> {
     const MOST_LINKS: usize = 8;
     let follow = |path: &PathBuf| Some(path.with_file_name(fs::read_link(path).ok()?));

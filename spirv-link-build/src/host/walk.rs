@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
 use crate::base::{Diagnostic, ErrorKind, Result, Sort};
-use crate::host::consulted::{Consulted, is_missing};
-use crate::host::facts::Listing;
+use crate::host::cache::{Digest, digest_of};
+use crate::host::files::is_missing;
+use crate::host::observations::{Observations, Probe};
 use crate::host::out_dir::OutDir;
 use crate::host::paths;
 
@@ -21,76 +21,86 @@ const OPTIONS: MatchOptions = MatchOptions {
 
 /// A file in a listing.
 pub(crate) struct ListedFile {
-    /// From the listed folder, with `/`.
+    /// Its path from the listed folder, with `/` between the parts.
     pub(crate) relative: String,
     pub(crate) path: PathBuf,
 }
 
-pub(crate) struct Walker<'a> {
-    /// What a build has written is never an input.
-    out: &'a OutDir,
-    listings: HashMap<(PathBuf, usize), Rc<[ListedFile]>>,
-}
-
-impl<'a> Walker<'a> {
-    pub(crate) fn new(out: &'a OutDir) -> Self {
-        let listings = HashMap::new();
-        Self { out, listings }
-    }
-
-    /// The files down to `depth` levels below `folder`, sorted. Links are followed.
-    pub(crate) fn list(
-        &mut self,
-        folder: &Path,
-        depth: usize,
-        consulted: &mut Consulted,
-    ) -> Result<Rc<[ListedFile]>> {
-        let key = (folder.to_owned(), depth);
-        if let Some(listing) = self.listings.get(&key) {
-            return Ok(listing.clone());
-        }
-        let (mut files, mut seen) = (Vec::new(), HashMap::new());
-        let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
-        let walk = walk.into_iter().filter_entry(|entry| {
-            entry.depth() == 0
-                || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
-                    || self.out.is_built(entry, &mut seen))
-        });
-        for entry in walk {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && entry.depth() > 0 => {
-                    let relative = entry.relative_path().to_string_lossy().into_owned();
-                    let (relative, path) = (paths::slashes(relative), entry.into_path());
+/// Lists the files that have one of `extensions`, down to `depth` levels below `folder`.
+///
+/// The list is sorted. Symbolic links are followed, and what a build has written is left out.
+pub(crate) fn list(
+    folder: &Path,
+    depth: usize,
+    extensions: &[String],
+    out: &OutDir,
+    observed: &Observations,
+) -> Result<Vec<ListedFile>> {
+    let (mut files, mut seen) = (Vec::new(), HashMap::new());
+    let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
+    let walk = walk.into_iter().filter_entry(|entry| {
+        entry.depth() == 0
+            || !(is_hidden_or_backup(entry.file_name().as_encoded_bytes())
+                || out.is_built(entry, &mut seen))
+    });
+    for entry in walk {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && entry.depth() > 0 => {
+                let relative = paths::slashes(entry.relative_path().to_string_lossy().into());
+                if extensions
+                    .iter()
+                    .any(|it| paths::has_extension(&relative, it))
+                {
+                    let path = entry.into_path();
                     files.push(ListedFile { relative, path });
                 }
-                Ok(entry) if entry.file_type().is_dir() && entry.depth() < depth => {
-                    consulted.folders.push(entry.into_path());
-                }
-                Ok(_) => {}
-                Err(fault) => match (fault.path().unwrap_or(folder), fault.io_error()) {
-                    (path, Some(cause)) if is_missing(cause) => consulted.note(path.into(), false),
-                    (path, Some(cause)) => return Err(Diagnostic::io("list", path, cause).into()),
-                    // A link to a folder above it holds nothing new.
-                    (_, None) => {}
-                },
             }
+            Ok(entry) if entry.file_type().is_dir() && entry.depth() < depth => {
+                observed.note(Probe::ListedFolder, entry.path(), Some(digest_of(())));
+            }
+            Ok(_) => {}
+            Err(fault) => match (fault.path().unwrap_or(folder), fault.io_error()) {
+                (path, Some(cause)) if is_missing(cause) => {
+                    observed.note(Probe::ListedFolder, path, None);
+                }
+                (path, Some(cause)) => return Err(Diagnostic::io("list", path, cause).into()),
+                // A link to a folder above it holds nothing new.
+                (_, None) => {}
+            },
         }
-        files.order_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
-        let names = files.iter().map(|it| it.relative.clone()).collect();
-        consulted.listings.push(Listing {
-            folder: folder.into(),
-            depth: Some(depth),
-            names,
-        });
-        Ok(self.listings.entry(key).or_insert(files.into()).clone())
+    }
+    files.order_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+    let names = digest_of(Vec::from_iter(files.iter().map(|it| &it.relative)));
+    observed.note(
+        Probe::Listing(depth, extensions.into()),
+        folder,
+        Some(names),
+    );
+    Ok(files)
+}
+
+/// Matches patterns, and lists each folder once however many patterns look into it.
+pub(crate) struct Globs<'a> {
+    out: &'a OutDir,
+    observed: &'a Observations,
+    listings: HashMap<(PathBuf, usize, Digest), Vec<ListedFile>>,
+}
+
+impl<'a> Globs<'a> {
+    pub(crate) fn new(out: &'a OutDir, observed: &'a Observations) -> Self {
+        Self {
+            out,
+            observed,
+            listings: HashMap::new(),
+        }
     }
 
-    /// The files that `pattern` matches from `root`, sorted.
-    pub(crate) fn glob(
+    /// The files with one of `extensions` that `pattern` matches from `root`, sorted.
+    pub(crate) fn matches(
         &mut self,
         root: &Path,
         pattern: &str,
-        consulted: &mut Consulted,
+        extensions: &[String],
     ) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for choice in expand_braces(pattern)? {
@@ -101,7 +111,12 @@ impl<'a> Walker<'a> {
                 true => usize::MAX,
                 false => rest.split('/').count(),
             };
-            let listing = self.list(&paths::join(root, folder), depth, consulted)?;
+            let key = (paths::join(root, folder), depth, digest_of(extensions));
+            if !self.listings.contains_key(&key) {
+                let listing = list(&key.0, depth, extensions, self.out, self.observed)?;
+                self.listings.insert(key.clone(), listing);
+            }
+            let listing = &self.listings[&key];
             // With a table for each shader, trying every pattern on every file is quadratic.
             let start = &literal[folder.len()..];
             let first = listing.partition_point(|file| file.relative.as_str() < start);
@@ -140,17 +155,6 @@ impl Exclusions {
             .iter()
             .any(|pattern| ancestors().any(|it| pattern.matches_path_with(it, OPTIONS)))
     }
-}
-
-/// The names of the files in `folder`, sorted, without hidden ones and backups; `None` if there is no such folder.
-pub(crate) fn files_in(folder: &Path) -> Option<Vec<String>> {
-    let entries = folder.read_dir().ok()?.flatten();
-    let files =
-        entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_file()) || it.path().is_file());
-    let mut names = Vec::from_iter(files.filter_map(|it| it.file_name().into_string().ok()));
-    names.retain(|name| !is_hidden_or_backup(name.as_bytes()));
-    names.order();
-    Some(names)
 }
 
 /// The names of the folders that lie beside `path`.

@@ -1,18 +1,18 @@
 //! The project and the shader crates that it uses, each with its manifest.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::config;
+use super::faults::config;
 use crate::base::{Diagnostic, Map, Result};
 use crate::compile::{IncludeDir, InputOptions, ModulePackage};
-use crate::host::consulted::{Consulted, is_missing};
 #[cfg(feature = "metadata")]
 use crate::host::dependencies::CargoMetadata;
-use crate::host::dependencies::{self, CrateLocation, same_crate};
-use crate::host::facts::Probe;
+use crate::host::dependencies::{self, CrateLocation};
+use crate::host::files::is_missing;
+use crate::host::observations::Observations;
 use crate::host::paths::FileNames;
+use crate::host::watch_list::WatchList;
 use crate::host::{cargo, files, paths, rerun};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
@@ -24,21 +24,21 @@ impl PackageId {
 }
 
 pub(crate) struct Package {
-    /// Canonical; holds the manifest.
+    /// The canonical path of the folder that holds the manifest.
     pub(crate) folder: PathBuf,
     /// The folder that the manifest's paths start from.
     pub(crate) root: PathBuf,
     pub(crate) manifest: Manifest,
-    /// Those of its dependencies that call [`export`].
+    /// Its dependencies that call [`export`].
     exported: Vec<CrateLocation>,
-    /// As imports see it.
+    /// The package as imports see it.
     pub(crate) modules: Arc<ModulePackage>,
     /// Why a crate has no libraries for `uses`, if it has no manifest.
     without_manifest: Option<Diagnostic>,
 }
 
 pub(crate) struct Packages {
-    list: Vec<Rc<Package>>,
+    list: Vec<Arc<Package>>,
     found: Map<(PackageId, String), Result<PackageId>>,
     pub(crate) names: FileNames,
     #[cfg(feature = "metadata")]
@@ -47,17 +47,15 @@ pub(crate) struct Packages {
 
 impl Packages {
     /// Reads the project's manifest, given as a file, or as a folder that may have none.
-    pub(crate) fn open(path: &Path, consulted: &mut Consulted) -> Result<Self> {
+    pub(crate) fn open(path: &Path, observed: &Observations) -> Result<Self> {
         let (folder, name, required) = match path.file_name() {
             Some(name) if !files::is_folder(path) => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
         };
-        consulted.probe(Probe::Folder, &folder);
-        let folder = paths::canonical(&folder).map_err(|cause| {
-            consulted.note(path.into(), false);
-            Diagnostic::io("read", path, cause)
-        })?;
-        let manifest = match consulted.read(&folder.join(name)) {
+        let folder = observed
+            .real_path(&folder)
+            .map_err(|cause| Diagnostic::io("read", path, cause))?;
+        let manifest = match observed.read(&folder.join(name)) {
             Ok(bytes) => Manifest::parse(name.to_string_lossy().into(), &bytes, &folder)?,
             Err(cause) if is_missing(&cause) && !required => Manifest::default(),
             Err(cause) => return Err(Diagnostic::io("read", path, cause).into()),
@@ -81,16 +79,15 @@ impl Packages {
         })
     }
 
-    pub(crate) fn get(&self, id: PackageId) -> Rc<Package> {
+    pub(crate) fn get(&self, id: PackageId) -> Arc<Package> {
         self.list[id.0].clone()
     }
 
-    pub(crate) fn modules(&self) -> impl Iterator<Item = &Arc<ModulePackage>> {
-        self.list.iter().map(|package| &package.modules)
-    }
-
-    pub(crate) fn manifests(&self) -> impl Iterator<Item = &Manifest> {
-        self.list.iter().map(|package| &package.manifest)
+    pub(crate) fn with_key(&self, key: &str) -> Option<&Arc<ModulePackage>> {
+        self.list
+            .iter()
+            .map(|it| &it.modules)
+            .find(|it| it.key == key)
     }
 
     /// The crate that the package with the key `user` imports from under `name`. It needs no manifest.
@@ -98,13 +95,13 @@ impl Packages {
         &mut self,
         user: &str,
         name: &str,
-        consulted: &mut Consulted,
+        observed: &Observations,
     ) -> Result<Arc<ModulePackage>> {
         let user = self.list.iter().position(|it| it.modules.key == user);
         let id = self.find(
             PackageId(user.ok_or_else(|| dependencies::cannot_find(name))?),
             name,
-            consulted,
+            observed,
         )?;
         Ok(self.get(id).modules.clone())
     }
@@ -114,44 +111,41 @@ impl Packages {
         &mut self,
         user: PackageId,
         name: &str,
-        consulted: &mut Consulted,
+        observed: &Observations,
     ) -> Result<PackageId> {
-        let id = self.find(user, name, consulted)?;
+        let id = self.find(user, name, observed)?;
         self.get(id)
             .without_manifest
             .clone()
             .map_or(Ok(id), |fault| Err(fault.into()))
     }
 
-    fn find(
-        &mut self,
-        user: PackageId,
-        name: &str,
-        consulted: &mut Consulted,
-    ) -> Result<PackageId> {
+    fn find(&mut self, user: PackageId, name: &str, observed: &Observations) -> Result<PackageId> {
         let key = (user, name.to_owned());
         if let Some(known) = self.found.get(&key) {
             return known.clone();
         }
-        let found = self.locate(&self.get(user), name, consulted);
-        let found = found.and_then(|found| self.load(found, consulted));
+        let found = self.locate(&self.get(user), name, observed);
+        let found = found.and_then(|found| self.load(found, observed));
         self.found.insert(key, found.clone());
         found
     }
 
-    #[cfg_attr(not(feature = "metadata"), expect(unused_variables))]
     fn locate(
         &mut self,
         user: &Package,
         name: &str,
-        consulted: &mut Consulted,
+        observed: &Observations,
     ) -> Result<CrateLocation> {
-        let mut exported = user.exported.iter();
-        if let Some(found) = exported.find(|found| same_crate(&found.name, name)) {
-            return Ok(found.clone());
+        // A build script's manifest may lie anywhere, but the dependencies are its package's.
+        let is_project = user.modules.name == ModulePackage::OWN;
+        let folder = cargo::package_folder().filter(|_| is_project);
+        let folder = folder.as_ref().unwrap_or(&user.folder);
+        if let Some(found) = dependencies::find_exported(&user.exported, folder, name, observed)? {
+            return Ok(found);
         }
         #[cfg(feature = "metadata")]
-        return self.metadata.locate(&user.folder, name, consulted);
+        return self.metadata.locate(&user.folder, name, observed);
         #[cfg(not(feature = "metadata"))]
         Err(dependencies::cannot_find(name)
             .suggest(name, user.exported.iter().map(|found| &*found.name))
@@ -160,9 +154,8 @@ impl Packages {
             .into())
     }
 
-    fn load(&mut self, found: CrateLocation, consulted: &mut Consulted) -> Result<PackageId> {
-        consulted.probe(Probe::Folder, &found.folder);
-        let folder = paths::canonical(&found.folder);
+    fn load(&mut self, found: CrateLocation, observed: &Observations) -> Result<PackageId> {
+        let folder = observed.real_path(&found.folder);
         let folder = folder.map_err(|cause| Diagnostic::io("read", &found.folder, cause))?;
         if let Some(index) = self.list.iter().position(|known| known.folder == folder) {
             return Ok(PackageId(index));
@@ -172,7 +165,7 @@ impl Packages {
             let message = format!("the crate `{}` has no shader libraries", found.name);
             config(message).note(Diagnostic::io("read", &path, cause).message)
         };
-        let (bytes, without_manifest) = match consulted.read(&path) {
+        let (bytes, without_manifest) = match observed.read(&path) {
             Ok(bytes) => (bytes, None),
             Err(cause) if is_missing(&cause) => (Vec::new(), Some(unreadable(cause))),
             Err(cause) => return Err(unreadable(cause).into()),
@@ -186,7 +179,7 @@ impl Packages {
             found.exported,
             &self.names,
         );
-        self.list.push(Rc::new(Package {
+        self.list.push(Arc::new(Package {
             without_manifest,
             ..package
         }));
@@ -252,16 +245,16 @@ impl Package {
 ///
 /// A fault in the manifest is reported to Cargo, and ends the build script.
 pub fn export() {
-    let mut consulted = Consulted::default();
-    export_noting(&mut consulted).unwrap_or_else(|error| cargo::fail(&error));
+    let observed = Observations::default();
+    try_export(&observed).unwrap_or_else(|error| cargo::fail(&error));
     // The path is absolute, so Cargo also runs the script again once the crate has moved.
-    rerun::print_files(&consulted.files);
+    rerun::print_files(&WatchList::of(&observed).files);
 }
 
-fn export_noting(consulted: &mut Consulted) -> Result<()> {
+fn try_export(observed: &Observations) -> Result<()> {
     let own = CrateLocation::own()?;
     let path = own.folder.join(FILE_NAME);
-    let bytes = match consulted.read(&path) {
+    let bytes = match observed.read(&path) {
         Err(cause) if is_missing(&cause) => Vec::new(),
         read => read.map_err(|cause| Diagnostic::io("read", &path, cause))?,
     };

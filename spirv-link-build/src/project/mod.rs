@@ -1,12 +1,7 @@
-//! From the manifest, the folders and the shader crates to a list of outputs.
+//! Reads the manifest, the folders and the shader crates, and plans what to compile and link.
 
 pub(crate) mod crates;
-pub(crate) mod discover;
+pub(crate) mod faults;
 pub(crate) mod manifest;
 pub(crate) mod modules;
-
-use crate::base::{Diagnostic, ErrorKind};
-
-fn config(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, message)
-}
+pub(crate) mod plan;

@@ -104,7 +104,7 @@ impl<'a> Inputs<'a> {
         let directory = &self.compiler.directory;
         let exists = |name: &str| is_plain_file(&directory.join(name));
         let listed = depfile::prerequisites(&with_line_feeds(&decode(rules)), exists);
-        state.cacheable &= !listed.is_empty();
+        state.knows_all_inputs &= !listed.is_empty();
         for (name, file) in self.unseen.iter().filter(|_| listed.is_empty()) {
             let warning = fault(format!(
                 "cannot find `{name}`, so Cargo will not notice when it changes"
@@ -122,7 +122,7 @@ impl<'a> Inputs<'a> {
                 continue;
             }
             // What cannot be read cannot be watched for changes.
-            state.cacheable &= matches!(state.headers.read(path, name), Ok(Some(_)));
+            state.knows_all_inputs &= matches!(state.headers.read(path, name), Ok(Some(_)));
             // It was found by a name that is not known, which another folder may come to hold.
             let holders = self
                 .folders
@@ -134,7 +134,7 @@ impl<'a> Inputs<'a> {
                     .for_each(|folder| drop(read_in(&mut state.headers, folder, rest)));
             }
         }
-        state.cacheable &= nothing_changed(&state.headers, state.request, started);
+        state.knows_all_inputs &= nothing_changed(&state.headers, state.request, started);
     }
 }
 

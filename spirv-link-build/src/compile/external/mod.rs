@@ -11,11 +11,15 @@ use std::time::SystemTime;
 pub(super) use inputs::{Inputs, files_of_module};
 use log::{location_in, place_below};
 
+use super::frontend::{CompileState, Compiler, Declarations, Frontend, Support};
 use super::language::extension_of_stage;
-use super::{CompileState, CompilerCommand, Identity, Request, fault};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use super::{CompilerCommand, Request, Stop, fault, glsl, request, symbols};
+use crate::base::{Diagnostic, ErrorKind, Result, TextFile, decode};
+use crate::host::cache::{Digest, digest_of};
 use crate::host::changes;
-use crate::host::program::{self, Output, Scratch, Search};
+use crate::host::observations::Observations;
+use crate::host::program::{self, Output, Scratch};
+use crate::host::toolchain::Release;
 use crate::module::words_from_bytes;
 
 /// These may stand within an argument.
@@ -80,46 +84,70 @@ fn placeholders(argument: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-pub(super) fn identify(compiler: &CompilerCommand, search: &mut Search) -> Result<Identity> {
-    let name = compiler.command.first().map_or("", String::as_str);
-    let found = match Path::new(name).components().count() {
-        1 => search.on_path(&[name]),
-        _ => search.at(&compiler.directory.join(name)),
-    };
-    let found = found.ok_or_else(|| {
-        let table = &compiler.name;
-        let message = format!("cannot find `{name}`, the program of compiler `{table}`");
-        Diagnostic::new(ErrorKind::Io, message)
-            .help("install it and put it on `PATH`, or give its path from the manifest's folder")
-    })?;
-    let mut identity = Identity::of_programs(vec![found])?;
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(identity.hash.as_bytes());
-    let flags = [&compiler.define_flag, &compiler.include_flag];
-    for word in compiler.command[1..].iter().chain(flags) {
-        hasher.update(&(word.len() as u64).to_le_bytes());
-        hasher.update(word.as_bytes());
+impl Frontend for CompilerCommand {
+    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>> {
+        let name = self.command.first().map_or("", String::as_str);
+        let found = match Path::new(name).components().count() {
+            1 => observed.executable_on_path(&[name]),
+            _ => observed.executable_at(&self.directory.join(name)),
+        };
+        let program = found.ok_or_else(|| {
+            let table = &self.name;
+            let message = format!("cannot find `{name}`, the program of compiler `{table}`");
+            Diagnostic::new(ErrorKind::Io, message).help(
+                "install it and put it on `PATH`, or give its path from the manifest's folder",
+            )
+        })?;
+        // The program may be an interpreter, with the real compiler named in its script.
+        let mut release = Release::new(observed);
+        release.add(&program, None)?;
+        for word in &self.command[1..] {
+            let script = program::read_plain_file(&self.directory.join(word))
+                .ok()
+                .flatten();
+            release.add_named_in(&decode(script.as_deref().unwrap_or(word.as_bytes())))?;
+        }
+        let flags = [&self.define_flag, &self.include_flag];
+        Ok(Box::new(External {
+            release: digest_of((release.digest(), &self.command, flags)),
+            command: self.clone(),
+            program,
+        }))
     }
-    identity.hash = hasher.finalize();
-    Ok(identity)
+
+    fn support(&self) -> Support {
+        Support::External
+    }
+
+    fn declarations(&self, file: &TextFile) -> Declarations {
+        glsl::declarations(file)
+    }
 }
 
-pub(super) fn compile(
-    state: &mut CompileState,
-    compiler: &CompilerCommand,
-    identity: &Identity,
-) -> Result<Vec<u32>> {
-    let request = state.request;
-    let scratch = Scratch::new(request.scratch)?;
-    let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-    let inputs = Inputs::read(&mut state.headers, compiler, request);
+struct External {
+    command: CompilerCommand,
+    program: PathBuf,
+    release: Digest,
+}
 
-    let program = &identity.programs[0].path;
-    let arguments = arguments(compiler, request, scratch.path())?;
-    let finished = program::run(program, &arguments, &compiler.directory)?;
+impl Compiler for External {
+    fn release(&self) -> Digest {
+        self.release
+    }
 
-    inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
-    module_of(finished, state, compiler, &scratch)
+    fn compile(&self, state: &mut CompileState) -> Result<request::Output, Stop> {
+        let (request, command) = (state.request, &self.command);
+        let scratch = Scratch::new(request.scratch)?;
+        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
+        let inputs = Inputs::read(&mut state.headers, command, request);
+
+        let arguments = arguments(command, request, scratch.path())?;
+        let finished = program::run(&self.program, &arguments, &command.directory)?;
+
+        inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
+        let words = module_of(finished, state, command, &scratch)?;
+        Ok(symbols::finish_foreign(words, request)?)
+    }
 }
 
 fn arguments(

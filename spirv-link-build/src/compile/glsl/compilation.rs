@@ -12,14 +12,14 @@ use super::tag::Tag;
 use super::{globals, keeper, layouts, scan, stage, stubs, workgroup};
 use crate::base::{Diagnostic, Error, Result, Set, Stage};
 use crate::compile::symbols::{self, Declared};
-use crate::compile::{Output, Request, debug, fault};
+use crate::compile::{Output, Request, Stop, debug, fault};
 use crate::module::{Inst, Module, SourceSymbol};
 use crate::reflect::SourceInfo;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
 /// Compiles a text, or the one that the function gives: see `Job`.
-type Glslang<'a> = &'a dyn Fn(&str, &dyn Fn() -> String) -> Result<Run>;
+type Glslang<'a> = &'a dyn Fn(&str, &dyn Fn() -> String) -> Result<Run, Stop>;
 
 pub(super) struct Compilation<'a> {
     request: &'a Request<'a>,
@@ -41,7 +41,7 @@ impl<'a> Compilation<'a> {
     ) -> Self {
         let outline = scan::outline(&shader.tokens);
         let is_described =
-            outline.is_complete && request.describe.applies(stubs::is_library(&outline));
+            outline.is_complete && (request.always_describes || stubs::is_library(&outline));
         let probes = match outline.is_complete {
             true => describe::probes(&shader, is_described),
             false => Vec::new(),
@@ -57,7 +57,7 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub(super) fn run(&mut self, glslang: Glslang) -> Result<Run> {
+    pub(super) fn run(&mut self, glslang: Glslang) -> Result<Run, Stop> {
         if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
             let run = self.run_with(&layout, glslang)?;
@@ -69,7 +69,7 @@ impl<'a> Compilation<'a> {
         self.run_with("", glslang)
     }
 
-    fn run_with(&mut self, first: &str, glslang: Glslang) -> Result<Run> {
+    fn run_with(&mut self, first: &str, glslang: Glslang) -> Result<Run, Stop> {
         loop {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;

@@ -5,11 +5,8 @@ use crate::base::{Location, Set, TextFile};
 use crate::compile::headers::HeaderName;
 use crate::compile::{Declarations, with_line_feeds};
 
-/// Notes the directives in `found`.
-pub(in crate::compile) fn declarations(
-    file: &TextFile,
-    found: &mut Declarations,
-) -> Vec<(String, Location)> {
+pub(in crate::compile) fn declarations(file: &TextFile) -> Declarations {
+    let mut found = Declarations::default();
     let mut tokens = Vec::new();
     let includes = &mut found.includes;
     let mut place = Position::default();
@@ -32,14 +29,16 @@ pub(in crate::compile) fn declarations(
     let uses = Vec::from_iter(uses.map(|it| &it[1]).filter(|it| seen.insert(&it.text)));
     names.retain(|it| !seen.contains(&it.text));
     let names = names.into_iter().chain(uses);
-    names
-        .map(|it| {
-            (
-                it.text.to_string(),
-                Location::new(&*file.name, it.place.line, 0),
-            )
-        })
-        .collect()
+    found.with(
+        names
+            .map(|it| {
+                (
+                    it.text.to_string(),
+                    Location::new(&*file.name, it.place.line, 0),
+                )
+            })
+            .collect(),
+    )
 }
 
 /// The code of all branches, with no macro expanded.

@@ -2,99 +2,126 @@
 
 use std::path::{Path, PathBuf};
 
-pub(in crate::compile) use super::glslc::Queue;
+use super::glslc::Queue;
 use super::{Answer, Job, log, tag::Tag};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{GLSLANG, GLSLANG_NAMES, Identity, fault, queued};
+use crate::compile::{Stop, fault};
+use crate::host::cache::Digest;
 use crate::host::files;
 use crate::host::jobs::Jobs;
-use crate::host::program::{self, Scratch, Search};
+use crate::host::observations::Observations;
+use crate::host::program::{self, Scratch};
+use crate::host::toolchain::{self, Release};
 use crate::module::words_of;
 
+/// The environment variable that names the compiler.
+const GLSLANG: &str = "GLSLANG";
+const GLSLANG_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const GLSLC: [&str; 1] = ["glslc"];
 const OLDEST: u32 = 12;
 const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf install glslang glslc`, \
     `pacman -S glslang shaderc`, `brew install glslang shaderc`, or the Vulkan SDK\nor enable the feature \
     `bundled-glslang` of spirv-link-build, which needs a C++ compiler";
 
-pub(in crate::compile) fn identify(search: &mut Search) -> Result<Identity> {
-    Identity::of_programs(find(search)?)
+/// The programs that the machine has, of which at least one is there.
+pub(super) struct Glslang {
+    glslang: Option<PathBuf>,
+    glslc: Option<PathBuf>,
+    queue: Queue,
+    pub release: Digest,
+}
+
+impl Glslang {
+    pub fn find(observed: &Observations) -> Result<Self> {
+        let (mut glslang, mut glslc, mut release) = (None, None, Release::new(observed));
+        for path in find(observed)? {
+            let (name, slot) = match toolchain::is_named(&path, GLSLC[0]) {
+                true => (GLSLC[0], &mut glslc),
+                false => (GLSLANG_NAMES[0], &mut glslang),
+            };
+            release.add(slot.insert(path), Some(name))?;
+        }
+        Ok(Self {
+            glslang,
+            glslc,
+            queue: Queue::default(),
+            release: release.digest(),
+        })
+    }
+
+    pub fn run_queued(&self, jobs: &Jobs) {
+        if let Some(glslc) = &self.glslc {
+            self.queue.run(glslc, jobs);
+        }
+    }
+
+    /// What glslc refuses goes to glslang, which may be newer and needs no added calls.
+    pub fn run(&self, job: &Job) -> Result<Answer, Stop> {
+        let (glslang, queue) = (self.glslang.as_deref(), &self.queue);
+        let Some(glslc) = &self.glslc else {
+            return Ok(run_alone(
+                glslang.unwrap_or(Path::new(GLSLANG_NAMES[0])),
+                job,
+            )?);
+        };
+        let answer = queue.answer(job)?.ok_or(Stop::WaitingForBatch)?;
+        if answer.words.is_some() {
+            return Ok(answer);
+        }
+        let is_in_text = |line: &&str| {
+            log::messages(line)
+                .iter()
+                .any(|it| it.tag != Some(Tag::Keeper))
+        };
+        let error = answer
+            .log
+            .lines()
+            .find(|it| it.starts_with("ERROR: "))
+            .filter(is_in_text);
+        match (glslang, error) {
+            (None, Some(_)) => Ok(answer),
+            // A fault in a header is in a hundred texts, and one second opinion serves for all.
+            (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(answer),
+            (Some(glslang), _) => {
+                let second = run_alone(glslang, job)?;
+                if let Some(error) = error.filter(|&it| second.log.contains(it.trim_end())) {
+                    queue.confirm(error);
+                }
+                Ok(second)
+            }
+            (None, None) => {
+                let mut failed = fault(format!("{} made no module", glslc.display()));
+                failed.notes = program::first_lines(&answer.log);
+                Err(failed
+                    .help("glslang is tried too, if it is installed")
+                    .into())
+            }
+        }
+    }
 }
 
 /// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
-fn find(search: &mut Search) -> Result<Vec<PathBuf>, Diagnostic> {
-    let found = match search.program(GLSLANG, &GLSLANG_NAMES) {
+fn find(observed: &Observations) -> Result<Vec<PathBuf>, Diagnostic> {
+    let found = match observed.find_program(GLSLANG, &GLSLANG_NAMES) {
         Ok(Some(glslang)) => {
-            let is_named = search
+            let is_named = observed
                 .variable(GLSLANG)
                 .is_some_and(|it| !files::is_folder(it.as_ref()));
-            let glslc = (!is_named).then(|| search.in_folder(&glslang.with_file_name(""), &GLSLC));
+            let glslc =
+                (!is_named).then(|| observed.executable_in(&glslang.with_file_name(""), &GLSLC));
             return Ok([glslang].into_iter().chain(glslc.flatten()).collect());
         }
-        other => search.program(GLSLANG, &GLSLC).or(other),
+        other => observed.find_program(GLSLANG, &GLSLC).or(other),
     };
     match found {
         Ok(Some(glslc)) => Ok(vec![glslc]),
         Ok(None) => {
             let message =
                 format!("cannot find glslang {OLDEST} or later, or glslc, to compile GLSL");
-            Err(program::not_found(message, &[GLSLANG]).help(INSTALL))
+            Err(toolchain::not_found(message, &[GLSLANG]).help(INSTALL))
         }
         Err(missing) => Err(missing.help(INSTALL)),
-    }
-}
-
-/// The program that is glslc, or the one that is not.
-fn program_of(compiler: &Identity, is_glslc: bool) -> Option<&Path> {
-    let mut programs = compiler.programs.iter().map(|it| &*it.path);
-    programs.find(|it| program::is_named(it, GLSLC[0]) == is_glslc)
-}
-
-pub(in crate::compile) fn run_queued(compiler: &Identity, queue: &Queue, jobs: &Jobs) {
-    if let Some(glslc) = program_of(compiler, true) {
-        queue.run(glslc, jobs);
-    }
-}
-
-/// What glslc refuses goes to glslang, which may be newer and needs no added calls.
-pub(super) fn run(compiler: &Identity, queue: &Queue, job: &Job) -> Result<Answer> {
-    let glslang = program_of(compiler, false);
-    let Some(glslc) = program_of(compiler, true) else {
-        return run_alone(glslang.unwrap_or(Path::new(GLSLANG_NAMES[0])), job);
-    };
-    let answer = queue.answer(job)?.ok_or_else(queued)?;
-    if answer.words.is_some() {
-        return Ok(answer);
-    }
-    let is_in_text = |line: &&str| {
-        log::messages(line)
-            .iter()
-            .any(|it| it.tag != Some(Tag::Keeper))
-    };
-    let error = answer
-        .log
-        .lines()
-        .find(|it| it.starts_with("ERROR: "))
-        .filter(is_in_text);
-    match (glslang, error) {
-        (None, Some(_)) => Ok(answer),
-        // A fault in a header is in a hundred texts, and one second opinion serves for all.
-        (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(answer),
-        (Some(glslang), _) => {
-            let second = run_alone(glslang, job)?;
-            if let Some(error) = error.filter(|&it| second.log.contains(it.trim_end())) {
-                queue.confirm(error);
-            }
-            Ok(second)
-        }
-        (None, None) => {
-            let mut failed = fault(format!("{} made no module", glslc.display()));
-            failed.notes = program::first_lines(&answer.log);
-            Err(failed
-                .help("glslang is tried too, if it is installed")
-                .into())
-        }
     }
 }
 

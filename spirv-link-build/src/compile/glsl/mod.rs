@@ -36,7 +36,7 @@ use bundled as glslang;
 use compilation::{Compilation, Run};
 pub(super) use declarations::{declarations, references, tokens_as_written};
 use dialect::Dialect;
-pub(super) use glslang::{Queue, identify, run_queued};
+use glslang::Glslang;
 pub(super) use lines::{Position, Token};
 use log::Message;
 pub(super) use log::messages;
@@ -44,10 +44,58 @@ pub(super) use preprocess::Preprocessed;
 use preprocess::preprocess;
 pub(super) use tag::Tag;
 
+use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle};
 use super::headers::{Headers, SourceFile};
-use super::modules::unanswered;
-use super::{CompileState, Identity, Output, Request};
-use crate::base::{Result, Stage};
+use super::language::stage_of_name;
+use super::{Output, Request, Stop, with_line_feeds};
+use crate::base::{Diagnostic, ErrorKind, Result, Stage, TextFile, decode};
+use crate::host::cache::Digest;
+use crate::host::jobs::Jobs;
+use crate::host::observations::Observations;
+
+pub(super) struct Glsl;
+
+impl Frontend for Glsl {
+    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>> {
+        Ok(Box::new(Glslang::find(observed)?))
+    }
+
+    fn import_style(&self) -> ImportStyle {
+        ImportStyle::Header
+    }
+
+    fn role(&self, name: &str, source: &[u8]) -> FileRole {
+        match stage_of_name(name).is_none() && lacks_version(&with_line_feeds(&decode(source))) {
+            true => FileRole::Header,
+            false => FileRole::Standalone,
+        }
+    }
+
+    fn declarations(&self, file: &TextFile) -> Declarations {
+        declarations(file)
+    }
+}
+
+impl Compiler for Glslang {
+    fn release(&self) -> Digest {
+        self.release
+    }
+
+    fn compile(&self, state: &mut CompileState) -> Result<Output, Stop> {
+        let result = compile(state, self);
+        // An error with a line is the source's own, and no crash.
+        let is_in_source = |fault: &Diagnostic| {
+            fault.kind == ErrorKind::Compile
+                && fault.location.as_ref().is_some_and(|at| at.line > 0)
+        };
+        state.fails_repeatably = matches!(&result, Err(Stop::Failed(error)) if error.diagnostics.iter().any(is_in_source));
+        result
+    }
+
+    fn run_batch(&self, jobs: &Jobs) {
+        self.run_queued(jobs);
+    }
+}
 
 /// One run of glslang.
 struct Job<'a> {
@@ -65,7 +113,7 @@ struct Answer {
     log: String,
 }
 
-pub(super) fn is_header(text: &str) -> bool {
+fn lacks_version(text: &str) -> bool {
     let is_version =
         |line: &lines::Line| matches!(lines::directive(&line.text), Some(("version", _)));
     // Nearly every shader is settled by its first bytes.
@@ -73,7 +121,7 @@ pub(super) fn is_header(text: &str) -> bool {
         && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
 }
 
-pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Output> {
+fn compile(state: &mut CompileState, compiler: &Glslang) -> Result<Output, Stop> {
     let request = state.request;
     let file = Rc::new(SourceFile::of(request));
     let stage = default_stage(state, &file);
@@ -90,7 +138,7 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
                 *guess = !*guess;
                 corrected.push(name.clone());
             }
-            _ => return outcome,
+            _ => return Ok(outcome?),
         }
         dialect = Dialect {
             guesses: dialect.guesses,
@@ -105,7 +153,7 @@ pub(super) fn preprocess_plain(
     request: &Request,
     headers: &mut Headers,
     macros: &'static [(&'static str, i32)],
-) -> Result<Preprocessed> {
+) -> Result<Preprocessed, Stop> {
     let mut dialect = Dialect {
         foreign_macros: Some(macros),
         ..Dialect::new(request, Stage::Fragment)
@@ -139,33 +187,32 @@ fn default_stage(state: &mut CompileState, file: &Rc<SourceFile>) -> Stage {
 /// What glslang says under the dialect's guesses, and the outcome if those were right.
 fn attempt(
     state: &mut CompileState,
-    compiler: &Identity,
+    compiler: &Glslang,
     file: &Rc<SourceFile>,
     dialect: &mut Dialect,
-) -> Result<(Vec<Message>, Result<Output>)> {
+) -> Result<(Vec<Message>, Result<Output>), Stop> {
     let request = state.request;
     let shader = preprocess(file.clone(), request, &mut state.headers, dialect);
     let (dialect, stage) = (&*dialect, dialect.stage);
-    let queue = state.queue;
-    let glslang = |text: &str, with_calls: &dyn Fn() -> String| -> Result<Run> {
+    let glslang = |text: &str, with_calls: &dyn Fn() -> String| -> Result<Run, Stop> {
         let job = Job {
             request,
             stage,
             text,
             with_calls,
         };
-        let answer = glslang::run(compiler, queue, &job)?;
+        let answer = compiler.run(&job)?;
         Ok((answer.words, log::messages(&answer.log)))
     };
     let shader = match shader {
         Ok(shader) => shader,
-        Err(fault) if dialect.guesses.is_empty() || fault == unanswered() => return Err(fault),
         // The fault may lie in a branch that glslang would not take.
-        Err(fault) => {
+        Err(Stop::Failed(fault)) if !dialect.guesses.is_empty() => {
             let text = stubs::preamble(dialect) + "void main() {}\n";
             let (_, messages) = glslang(&text, &|| text.clone())?;
             return Ok((messages, Err(fault)));
         }
+        Err(stop) => return Err(stop),
     };
     let mut compilation = Compilation::new(request, shader, dialect);
     let (words, messages) = compilation.run(&glslang)?;

@@ -17,8 +17,8 @@ use super::modules::{self, Imports, ModuleHeader, Sought};
 use super::tag::Tag;
 use crate::base::{Diagnostic, ErrorKind, Label, Location, Map, Result, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
-use crate::compile::modules::{through_import, unanswered};
-use crate::compile::{Define, Request, fault, parse_stage, with_line_feeds};
+use crate::compile::modules::through_import;
+use crate::compile::{Define, Request, Stop, fault, parse_stage, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.
@@ -87,7 +87,7 @@ enum Branch {
     Done,
 }
 
-type Step<T = ()> = Result<T>;
+type Step<T = ()> = Result<T, Stop>;
 
 struct Preprocessor<'a, 'h> {
     request: &'a Request<'a>,
@@ -148,7 +148,7 @@ impl Preprocessor<'_, '_> {
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
-            _ if self.is_waiting => Err(unanswered()),
+            _ if self.is_waiting => Err(Stop::WaitingForImports),
             Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`").into()),
             None => Ok(modules::declare(&mut self.shader).map(|()| self.shader)?),
         }

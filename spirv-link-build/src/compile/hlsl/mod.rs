@@ -7,6 +7,7 @@ mod registers;
 mod run;
 mod tools;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use origins::{Origins, find_module};
@@ -14,16 +15,75 @@ use outline::{EntryPoint, Kind, Outline};
 use run::{Outcome, Source};
 use spirv::{Op, StorageClass};
 use tools::Task;
-pub(super) use tools::{Tool, identify};
+use tools::Tool;
 
+use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend};
 use super::glsl::{self, Position, Preprocessed, Token};
 use super::headers::SourceFile;
-use super::{CompileState, Identity, Interface, Output, Request, fault, symbols};
-use crate::base::Result;
+use super::language::stage_of_name;
+use super::{Interface, Output, Request, Stop, fault, symbols};
+use crate::base::{Result, TextFile, decode};
+use crate::host::cache::{Digest, digest_of};
+use crate::host::observations::Observations;
+use crate::host::toolchain::Release;
 use crate::module::Module;
 
+#[derive(PartialEq)]
+pub(super) enum Hlsl {
+    Plain,
+    Slang,
+}
+
+impl Frontend for Hlsl {
+    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>> {
+        let is_slang = *self == Self::Slang;
+        let (tool, program) = tools::find(is_slang, observed)?;
+        let release = Release::new(observed)
+            .add(&program, Some(tool.name()))?
+            .digest();
+        Ok(Box::new(HlslCompiler {
+            is_slang,
+            tool,
+            program,
+            release: digest_of((tool.name(), release)),
+        }))
+    }
+
+    fn role(&self, name: &str, source: &[u8]) -> FileRole {
+        match stage_of_name(name).is_none() && is_library(&decode(source)) {
+            true => FileRole::Library,
+            false => FileRole::Standalone,
+        }
+    }
+
+    fn defined_functions(&self, source: &[u8]) -> Vec<String> {
+        defined_functions(&decode(source))
+    }
+
+    fn declarations(&self, file: &TextFile) -> Declarations {
+        glsl::declarations(file)
+    }
+}
+
+struct HlslCompiler {
+    is_slang: bool,
+    tool: Tool,
+    program: PathBuf,
+    release: Digest,
+}
+
+impl Compiler for HlslCompiler {
+    fn release(&self) -> Digest {
+        self.release
+    }
+
+    fn compile(&self, state: &mut CompileState) -> Result<Output, Stop> {
+        compile(state, self)
+    }
+}
+
 /// Whether a discovered file is no shader of its own, by all its branches and without its headers.
-pub(super) fn is_library(text: &str) -> bool {
+fn is_library(text: &str) -> bool {
     let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
     outline.read(&tokens);
     // Two branches may each open a brace, and hide what follows.
@@ -33,7 +93,7 @@ pub(super) fn is_library(text: &str) -> bool {
     !has_attribute && outline.entry_points(None).is_empty()
 }
 
-pub(super) fn defined_functions(text: &str) -> Vec<String> {
+fn defined_functions(text: &str) -> Vec<String> {
     let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
     outline.read(&tokens);
     let functions = outline
@@ -43,8 +103,8 @@ pub(super) fn defined_functions(text: &str) -> Vec<String> {
     functions.map(|it| it.name.text.to_string()).collect()
 }
 
-pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<Output> {
-    let (given, tool) = (state.request, compiler.tool.unwrap_or(Tool::Slangc));
+fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, Stop> {
+    let (given, tool) = (state.request, compiler.tool);
     let defines = Vec::from_iter(
         given
             .defines
@@ -74,7 +134,8 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
     let source = Source {
         request,
         tool,
-        program: &compiler.programs[0].path,
+        program: &compiler.program,
+        is_slang: compiler.is_slang,
         shader: &shader,
     };
     if let Some(error) = unread {
@@ -85,7 +146,7 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
     outline.read(&shader.tokens);
     let entries = outline.entry_points(request.stage());
     if !entries.is_empty() {
-        return compile_shader(state, &source, &entries, &origins);
+        return Ok(compile_shader(state, &source, &entries, &origins)?);
     }
     let parts = Vec::from_iter(outline.parts.iter().filter_map(|part| {
         let file = find_module(&mut state.headers, part, &root)?;
@@ -111,7 +172,7 @@ pub(super) fn compile(state: &mut CompileState, compiler: &Identity) -> Result<O
         .extend(origins.warnings(&module, &unclear, request.name));
     let interface = library::finish(&mut module, &outline, &unclear, request, &locate)?;
     ready(&mut module, &source, &origins)?;
-    symbols::finish(module, Some(interface), request)
+    Ok(symbols::finish(module, Some(interface), request)?)
 }
 
 fn compile_shader(

@@ -21,6 +21,7 @@ const DEPFILE: &str = "output.d";
 pub(super) struct Source<'a> {
     pub request: &'a Request<'a>,
     pub tool: Tool,
+    pub is_slang: bool,
     pub program: &'a Path,
     /// Empty if slangc must make sense of the file alone.
     pub shader: &'a Preprocessed,
@@ -118,11 +119,7 @@ impl Source<'_> {
             )?;
             input = scratch.path().join(name);
         }
-        let language = if *request.language == crate::compile::Language::Slang {
-            "slang"
-        } else {
-            "hlsl"
-        };
+        let language = if self.is_slang { "slang" } else { "hlsl" };
         let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
         all.extend(
             arguments

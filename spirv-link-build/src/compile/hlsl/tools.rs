@@ -1,18 +1,20 @@
 //! slangc, DXC and glslang: which one is there, its arguments, and its messages.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use super::outline::{EntryPoint, STAGES};
 use crate::base::{Location, Result, Sort, Stage, Version};
 use crate::compile::external::log::{self, Message};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{GLSLANG, GLSLANG_NAMES, Identity, Language, Request, glsl};
-use crate::host::program::{self, Search};
+use crate::compile::{Request, glsl};
+use crate::host::observations::Observations;
+use crate::host::toolchain;
 
 pub(super) const OUTPUT: &str = "output.spv";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::compile) enum Tool {
+pub(super) enum Tool {
     Slangc,
     Dxc,
     Glslang,
@@ -22,32 +24,28 @@ pub(in crate::compile) enum Tool {
 const TOOLS: [(Tool, &str, &[&str]); 3] = [
     (Tool::Slangc, "SLANGC", &["slangc"]),
     (Tool::Dxc, "DXC", &["dxc"]),
-    (Tool::Glslang, GLSLANG, &GLSLANG_NAMES),
+    (Tool::Glslang, "GLSLANG", &["glslang", "glslangValidator"]),
 ];
 
-pub(in crate::compile) fn identify(language: &Language, search: &mut Search) -> Result<Identity> {
-    let (name, tools) = match language {
-        Language::Slang => ("Slang", &TOOLS[..1]),
-        _ => ("HLSL", &TOOLS[..]),
+pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, PathBuf)> {
+    let (name, tools) = match is_slang {
+        true => ("Slang", &TOOLS[..1]),
+        false => ("HLSL", &TOOLS[..]),
     };
     // `GLSLANG` is set for GLSL's sake, and so is no choice.
     let mut tools = tools.to_vec();
-    tools.order_by_key(|it| it.0 == Tool::Glslang || search.variable(it.1).is_none());
+    tools.order_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
     for &(tool, variable, names) in &tools {
-        if let Some(found) = search
-            .program(variable, names)?
-            .filter(|it| !program::is_named(it, "glslc"))
+        if let Some(found) = observed
+            .find_program(variable, names)?
+            .filter(|it| !toolchain::is_named(it, "glslc"))
         {
-            let identity = Identity::of_programs(vec![found])?;
-            return Ok(Identity {
-                tool: Some(tool),
-                ..identity
-            });
+            return Ok((tool, found));
         }
     }
     let (programs, variables): (Vec<_>, Vec<_>) = tools.iter().map(|it| (it.2[0], it.1)).unzip();
     let message = format!("cannot find {}, to compile {name}", programs.join(" or "));
-    Err(program::not_found(message, &variables)
+    Err(toolchain::not_found(message, &variables)
         .help("install the Vulkan SDK, or a release of Slang")
         .into())
 }

@@ -26,14 +26,59 @@ use composed::Composed;
 use edits::Edits;
 use overrides::Specializations;
 use scan::Item;
-pub(super) use wesl::ParsedModules;
+use wesl::ParsedModules;
 
-use super::{CompileState, Output, Request, fault, symbols, with_line_feeds};
+use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle};
+use super::{Output, Request, Stop, fault, symbols, with_line_feeds};
 use crate::base::{
     Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, decode,
     on_large_stack,
 };
+use crate::host::cache::{Digest, naga_identity};
+use crate::host::observations::Observations;
 use crate::module::Module;
+
+pub(super) struct Wgsl;
+
+impl Frontend for Wgsl {
+    fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
+        Ok(Box::<Naga>::default())
+    }
+
+    fn import_style(&self) -> ImportStyle {
+        ImportStyle::Composed
+    }
+
+    fn role(&self, name: &str, source: &[u8]) -> FileRole {
+        match is_module(name, &decode(source)) {
+            true => FileRole::Module,
+            false => FileRole::Standalone,
+        }
+    }
+
+    fn defined_functions(&self, source: &[u8]) -> Vec<String> {
+        defined_functions(&decode(source))
+    }
+
+    fn declarations(&self, file: &TextFile) -> Declarations {
+        Declarations::default().with(declarations(file))
+    }
+}
+
+#[derive(Default)]
+struct Naga {
+    parsed: ParsedModules,
+}
+
+impl Compiler for Naga {
+    fn release(&self) -> Digest {
+        naga_identity()
+    }
+
+    fn compile(&self, state: &mut CompileState) -> Result<Output, Stop> {
+        compile(state, &self.parsed)
+    }
+}
 
 /// The entry point that a library is given if it has initialisers to run.
 const STAND_IN: &str = "spirv_link_main";
@@ -62,7 +107,7 @@ impl WgslFile<'_> {
     }
 }
 
-pub(super) fn compile(state: &mut CompileState) -> Result<Output> {
+fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, Stop> {
     let request = state.request;
     let file = Arc::new(TextFile::new(
         request.name,
@@ -72,6 +117,7 @@ pub(super) fn compile(state: &mut CompileState) -> Result<Output> {
     let composed = match wesl::is_wesl(&tokens) {
         true => composed.insert(wesl::compose(
             state,
+            parsed,
             file.clone(),
             std::mem::take(&mut tokens),
         )?),
@@ -101,7 +147,7 @@ pub(super) fn compile(state: &mut CompileState) -> Result<Output> {
     Ok(output)
 }
 
-pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
+fn declarations(file: &TextFile) -> Vec<(String, Location)> {
     let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
     let mut tokens = scan::tokenize(&file.text);
     tokens.retain(|it| it.text != "public");
@@ -109,7 +155,7 @@ pub(super) fn declarations(file: &TextFile) -> Vec<(String, Location)> {
 }
 
 /// Whether a file is a library that may compile only with its importers' features.
-pub(super) fn is_module(name: &str, text: &str) -> bool {
+fn is_module(name: &str, text: &str) -> bool {
     let is_wesl_file = wesl::is_wesl_file(name);
     if !is_wesl_file && !["import", "::", "@if"].iter().any(|it| text.contains(it)) {
         return false;
@@ -124,7 +170,7 @@ pub(super) fn is_module(name: &str, text: &str) -> bool {
 }
 
 /// The functions that have a body, under any features.
-pub(super) fn defined_functions(text: &str) -> Vec<String> {
+fn defined_functions(text: &str) -> Vec<String> {
     let (mut name, mut before, mut found) = (None, "", Vec::new());
     for token in scan::tokenize(text) {
         match (std::mem::replace(&mut before, token.text), token.text) {
@@ -213,7 +259,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     {
         module.mark_initialiser(function, 0);
     }
-    let is_described = request.describe.applies(module.entry_points.is_empty());
+    let is_described = request.always_describes || module.entry_points.is_empty();
     let interface = is_described.then(|| describe::describe(source, &parsed.module, &module));
     origins::restore(source, &mut module);
     let mut output = symbols::finish_with_listing(module, interface, request, |numbers| {

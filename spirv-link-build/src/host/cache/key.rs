@@ -14,10 +14,10 @@ pub(crate) fn digest_of(value: impl Hash) -> Digest {
     blake3::hash(&bytes.0)
 }
 
-/// The key of the entry that holds the result of `kind` for `value`, under this build of the crate.
-pub(crate) fn key_of(kind: &str, value: impl Hash) -> Digest {
+/// Tells this build of the crate from all others, so that no cache entry of theirs is ever read.
+pub(crate) fn crate_identity() -> Digest {
     let version = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPIRV_LINK_SOURCES"));
-    digest_of((version, cfg!(feature = "wgsl"), kind, value))
+    digest_of((version, cfg!(feature = "wgsl")))
 }
 
 /// Tells one build of naga from another. naga has no constant for its version, but the compiler

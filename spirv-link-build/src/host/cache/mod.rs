@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use evict::{DEFAULT_SIZE, parse_size};
-pub(crate) use key::{Digest, digest_of, key_of, naga_identity};
+pub(crate) use key::{Digest, crate_identity, digest_of, naga_identity};
 
 use crate::host::files::Staged;
 

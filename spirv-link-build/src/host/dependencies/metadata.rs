@@ -3,13 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{CargoOpt, Metadata, MetadataCommand, Package};
+use cargo_metadata::{CargoOpt, Dependency, Metadata, MetadataCommand, Package};
 
-use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate};
+use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate, was_renamed};
 use crate::base::Result;
-use crate::host::consulted::Consulted;
-use crate::host::facts::Probe;
-use crate::host::{cargo, paths};
+use crate::host::observations::{Observations, Probe};
+use crate::host::{cargo, files, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
 pub(crate) struct CargoMetadata {
@@ -30,7 +29,7 @@ impl CargoMetadata {
         &mut self,
         user: &Path,
         name: &str,
-        consulted: &mut Consulted,
+        observed: &Observations,
     ) -> Result<CrateLocation> {
         // A build script's manifest may lie anywhere, but the dependencies are its package's.
         let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
@@ -39,20 +38,21 @@ impl CargoMetadata {
             let fault = cannot_find(name).note("there is no Cargo.toml beside the manifest");
             return Err(fault.into());
         };
-        consulted.probe(Probe::File, &cargo_toml);
+        let _ = observed.read(&cargo_toml);
         // A path needs no resolving, so it is found with no lock file and nothing downloaded.
         if let Ok(alone) = run(command(&cargo_toml).no_deps())
             && let Some(package) = package_at(&alone, &cargo_toml)
         {
             // `workspace = true` takes the dependency from there.
-            note_at_root(&alone, "Cargo.toml", consulted);
+            note_at_root(&alone, "Cargo.toml", observed);
             let mut declared = package.dependencies.iter();
-            let called = |alias: &Option<String>, own: &str| {
-                same_crate(own, name) || alias.as_ref().is_some_and(|it| same_crate(it, name))
-            };
-            let Some(dependency) = declared.find(|it| called(&it.rename, &it.name)) else {
+            let Some(dependency) = declared.find(|it| same_crate(name_of(it), name)) else {
+                let mut declared = package.dependencies.iter();
+                if let Some(renamed) = declared.find(|it| same_crate(&it.name, name)) {
+                    return Err(was_renamed(name, name_of(renamed)).into());
+                }
                 let message = format!("`{}` has no dependency of that name", package.name);
-                let known = package.dependencies.iter().map(|it| it.name.as_str());
+                let known = package.dependencies.iter().map(name_of);
                 let fault = cannot_find(name).note(message).suggest(name, known);
                 return Err(fault.help(format!("`cargo add {name}` adds it")).into());
             };
@@ -73,12 +73,14 @@ impl CargoMetadata {
                 .help(EXPORT_HELP)
         })?;
         // An update of a dependency moves its files, and Cargo reruns no build script for that.
-        note_at_root(graph, "Cargo.toml", consulted);
-        note_at_root(graph, "Cargo.lock", consulted);
+        note_at_root(graph, "Cargo.toml", observed);
+        note_at_root(graph, "Cargo.lock", observed);
         // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
         let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
         for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
-            consulted.probe(Probe::Configuration, &home.join("config.toml"));
+            let path = home.join("config.toml");
+            let digest = files::hash(&path, &mut Vec::new()).ok().flatten();
+            observed.note(Probe::CargoConfig, &path, digest);
         }
         let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
             cannot_find(name).note("it is no dependency with these features, on this platform")
@@ -86,6 +88,11 @@ impl CargoMetadata {
         let folder = package.manifest_path.as_std_path().with_file_name("");
         Ok(found(&package.name, &folder))
     }
+}
+
+/// The name that a package has for one of its dependencies.
+fn name_of(dependency: &Dependency) -> &str {
+    dependency.rename.as_ref().unwrap_or(&dependency.name)
 }
 
 fn found(name: &str, folder: &Path) -> CrateLocation {
@@ -134,10 +141,10 @@ fn resolve(cargo_toml: &Path) -> Result<Metadata, String> {
     run(command.clone().other_options(options.map(str::to_owned))).or_else(|_| run(&command))
 }
 
-fn note_at_root(graph: &Metadata, name: &str, consulted: &mut Consulted) {
+fn note_at_root(graph: &Metadata, name: &str, observed: &Observations) {
     let path = graph.workspace_root.as_std_path().join(name);
     if path.is_file() {
-        consulted.probe(Probe::File, &path);
+        let _ = observed.read(&path);
     }
 }
 
@@ -153,10 +160,12 @@ fn resolved_dependency<'a>(graph: &'a Metadata, user: &Path, name: &str) -> Opti
     let mut nodes = graph.resolve.as_ref()?.nodes.iter();
     let edges = &nodes.find(|node| node.id == user.id)?.deps;
     let by_alias = edges.iter().find(|edge| same_crate(&edge.name, name));
-    let by_name = || {
-        edges
-            .iter()
-            .find(|it| same_crate(&graph[&it.pkg].name, name))
+    // An edge has the name of the dependency's library, which may differ from its package's.
+    let is_renamed = |edge: &str| {
+        let mut renames = user.dependencies.iter().flat_map(|it| &it.rename);
+        renames.any(|it| same_crate(it, edge))
     };
+    let mut others = edges.iter().filter(|edge| !is_renamed(&edge.name));
+    let by_name = || others.find(|edge| same_crate(&graph[&edge.pkg].name, name));
     Some(&graph[&by_alias.or_else(by_name)?.pkg])
 }

@@ -4,16 +4,20 @@
 
 #[cfg(feature = "metadata")]
 mod metadata;
+mod names;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[cfg(feature = "metadata")]
 pub(crate) use metadata::CargoMetadata;
 
+use names::Declared;
+
 use crate::base::{Diagnostic, ErrorKind, Result, Sort};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
+use crate::host::observations::Observations;
 
 /// Cargo hands the value to direct dependents as `DEP_<links>_<KEY>`.
 const KEY: &str = "SPIRV_LINK_CRATE";
@@ -66,7 +70,38 @@ pub(crate) fn exported() -> Vec<CrateLocation> {
     crates
 }
 
-/// Covers what the environment says of where crates are.
+/// Finds, among the crates that have `exported` their location, the one that the package in `user`
+/// calls `name`. Returns `None` if it is not among them, or if only Cargo can tell which it is.
+pub(crate) fn find_exported(
+    exported: &[CrateLocation],
+    user: &Path,
+    name: &str,
+    observed: &Observations,
+) -> Result<Option<CrateLocation>> {
+    if exported.is_empty() {
+        return Ok(None);
+    }
+    let declared = names::declared(user, observed);
+    let Some(wanted) = declared.iter().find(|it| same_crate(&it.name, name)) else {
+        let renamed = declared.iter().find(|it| same_crate(&it.package, name));
+        return renamed.map_or(Ok(None), |it| Err(was_renamed(name, &it.name).into()));
+    };
+    let is_other_version = |it: &Declared| it.package == wanted.package && it.name != wanted.name;
+    let found = exported.iter().find(|it| it.name == wanted.package);
+    Ok(found
+        .filter(|_| !declared.iter().any(is_other_version))
+        .cloned())
+}
+
+fn was_renamed(name: &str, new_name: &str) -> Diagnostic {
+    let help = format!(
+        "Cargo.toml renames it, so write `{}`",
+        new_name.replace('-', "_")
+    );
+    cannot_find(name).help(help)
+}
+
+/// A digest of what the environment says about where crates are.
 pub(crate) fn environment() -> Digest {
     let variables = ["TARGET", "CARGO_CFG_FEATURE", "CARGO_HOME"].map(env::var_os);
     digest_of((cargo::package_folder(), variables, exported()))
@@ -77,6 +112,6 @@ pub(crate) fn cannot_find(name: &str) -> Diagnostic {
 }
 
 /// Cargo takes `-` and `_` for the same.
-pub(crate) fn same_crate(a: &str, b: &str) -> bool {
+fn same_crate(a: &str, b: &str) -> bool {
     a.replace('-', "_") == b.replace('-', "_")
 }

@@ -13,41 +13,44 @@ use glslang_sys as sys;
 
 use super::{Answer, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
-use crate::compile::{Identity, Request, fault};
+use crate::compile::{Request, Stop, fault};
+use crate::host::cache::{Digest, digest_of};
 use crate::host::jobs::Jobs;
-use crate::host::program::Search;
+use crate::host::observations::Observations;
 
-pub(in crate::compile) fn identify(_: &mut Search) -> Result<Identity> {
-    let mut version = sys::glslang_version_t {
-        major: 0,
-        minor: 0,
-        patch: 0,
-        flavor: ptr::null(),
-    };
-    // SAFETY: the call only fills in the struct.
-    unsafe { sys::glslang_get_version(&mut version) };
-    let text = format!(
-        "bundled glslang {}.{}.{}",
-        version.major, version.minor, version.patch
-    );
-    Ok(Identity::built_in(&text))
+pub(super) struct Glslang {
+    pub release: Digest,
 }
 
-/// Nothing ever waits, since the tables are built once in this process.
-#[derive(Default)]
-pub(in crate::compile) struct Queue {}
+impl Glslang {
+    pub fn find(_: &Observations) -> Result<Self> {
+        let mut version = sys::glslang_version_t {
+            major: 0,
+            minor: 0,
+            patch: 0,
+            flavor: ptr::null(),
+        };
+        // SAFETY: the call only fills in the struct.
+        unsafe { sys::glslang_get_version(&mut version) };
+        let release = digest_of(("bundled", version.major, version.minor, version.patch));
+        Ok(Self { release })
+    }
 
-pub(in crate::compile) fn run_queued(_: &Identity, _: &Queue, _: &Jobs) {}
+    /// Nothing ever waits, since the tables are built once in this process.
+    pub fn run_queued(&self, _: &Jobs) {}
 
-pub(super) fn run(_: &Identity, _: &Queue, job: &Job) -> Result<Answer> {
-    static START: Once = Once::new();
-    // SAFETY: no other call of glslang's runs before this one has returned.
-    START.call_once(|| unsafe {
-        sys::glslang_initialize_process();
-    });
-    let code = CString::new(job.text).map_err(|_| fault("the source holds a NUL byte"))?;
-    let (request, stage) = (job.request, job.stage);
-    on_large_stack("glslang", || Ok(compile(&code, request, stage)))
+    pub fn run(&self, job: &Job) -> Result<Answer, Stop> {
+        static START: Once = Once::new();
+        // SAFETY: no other call of glslang's runs before this one has returned.
+        START.call_once(|| unsafe {
+            sys::glslang_initialize_process();
+        });
+        let code = CString::new(job.text).map_err(|_| fault("the source holds a NUL byte"))?;
+        let (request, stage) = (job.request, job.stage);
+        Ok(on_large_stack("glslang", || {
+            Ok(compile(&code, request, stage))
+        })?)
+    }
 }
 
 fn compile(code: &CStr, request: &Request, stage: Stage) -> Answer {

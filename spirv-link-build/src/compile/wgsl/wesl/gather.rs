@@ -3,12 +3,12 @@
 use naga::{FastHashMap, FastHashSet};
 
 use super::Visibility;
-use super::loading::{Loader, ModuleId, Stop};
+use super::loading::{Loader, ModuleId};
 use super::resolve::{DeclarationId, Meaning};
 use super::syntax::Declaration;
 use crate::base::{Diagnostic, Error, Result};
+use crate::compile::Stop;
 use crate::compile::fault;
-use crate::compile::modules::unanswered;
 
 /// A declaration of the result.
 pub(super) struct Gathered {
@@ -48,7 +48,7 @@ struct Gatherer<'l, 'a, 's> {
 /// Each is found again for every use of one bad import.
 const MOST_FAULTS: usize = 20;
 
-pub(super) fn gather(loader: &mut Loader) -> Result<Program> {
+pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     let root = loader.modules[0].syntax.clone();
     let mut gatherer = Gatherer {
         loader,
@@ -96,7 +96,7 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program> {
         }
     }
     if gatherer.is_waiting {
-        return Err(unanswered());
+        return Err(Stop::WaitingForImports);
     }
     Error::check(gatherer.faults)?;
     let mut program = gatherer.program;
@@ -125,8 +125,8 @@ impl Gatherer<'_, '_, '_> {
     fn settle(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
         match meaning {
             Ok(meaning) => return meaning,
-            Err(Stop::Waiting) => self.is_waiting = true,
-            Err(Stop::Fault(error)) => self.faults.extend(Vec::from_iter(
+            Err(Stop::WaitingForImports | Stop::WaitingForBatch) => self.is_waiting = true,
+            Err(Stop::Failed(error)) => self.faults.extend(Vec::from_iter(
                 error
                     .diagnostics
                     .into_iter()

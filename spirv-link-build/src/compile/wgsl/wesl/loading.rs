@@ -12,7 +12,7 @@ use crate::compile::interface::wgsl::{Stubs, stubs};
 use crate::compile::modules::through_import;
 use crate::compile::wgsl::scan::tokenize;
 use crate::compile::{
-    CompileState, Define, Language, ModuleFile, ModulePackage, fault, with_line_feeds,
+    CompileState, Define, Language, ModuleFile, ModulePackage, Stop, fault, with_line_feeds,
 };
 use crate::host::cache::{Digest, digest_of};
 
@@ -60,21 +60,9 @@ pub(super) struct LoadedModule {
     pub importer: Option<(ModuleId, usize)>,
 }
 
-/// Why a path has no meaning yet.
-pub(super) enum Stop {
-    /// The build has to find a crate, or compile a module, first.
-    Waiting,
-    Fault(Error),
-}
-
-impl From<Diagnostic> for Stop {
-    fn from(fault: Diagnostic) -> Self {
-        Self::Fault(fault.into())
-    }
-}
-
 pub(super) struct Loader<'a, 's> {
     state: &'a mut CompileState<'s>,
+    parsed: &'a ParsedModules,
     pub modules: Vec<LoadedModule>,
     /// What each name that a module neither declares nor imports has turned out to mean.
     pub wildcard_names: Map<(ModuleId, String), Meaning>,
@@ -84,7 +72,7 @@ pub(super) struct Loader<'a, 's> {
 }
 
 impl<'a, 's> Loader<'a, 's> {
-    pub fn new(state: &'a mut CompileState<'s>, syntax: Syntax) -> Self {
+    pub fn new(state: &'a mut CompileState<'s>, parsed: &'a ParsedModules, syntax: Syntax) -> Self {
         let request = state.request;
         let relative = request
             .path
@@ -106,6 +94,7 @@ impl<'a, 's> Loader<'a, 's> {
         };
         Self {
             state,
+            parsed,
             modules: vec![root],
             by_name: Map::from_iter([(request.name.into(), ModuleId::ROOT)]),
             by_path: Default::default(),
@@ -129,7 +118,7 @@ impl<'a, 's> Loader<'a, 's> {
             self.chain(module)
                 .for_each(|import| fault.imported_by(import));
         }
-        Stop::Fault(error)
+        Stop::Failed(error)
     }
 
     /// A fault of the name `at`, which stands in `module`.
@@ -184,7 +173,7 @@ impl<'a, 's> Loader<'a, 's> {
                 Ok((package.clone(), [above, &texts(&path[count..])].concat()))
             }
             name => match self.state.request.modules.package(package, name) {
-                Ok(found) => Ok((found.ok_or(Stop::Waiting)?, texts(&path[1..]))),
+                Ok(found) => Ok((found.ok_or(Stop::WaitingForImports)?, texts(&path[1..]))),
                 Err(mut error) => {
                     error.diagnostics[0]
                         .help
@@ -232,7 +221,7 @@ impl<'a, 's> Loader<'a, 's> {
             let module = self
                 .read(&file)
                 .map_err(|error| self.through(user, at, error))?
-                .ok_or(Stop::Waiting)?;
+                .ok_or(Stop::WaitingForImports)?;
             self.by_name
                 .insert(file.name.clone(), ModuleId(self.modules.len()));
             self.modules.push(LoadedModule {
@@ -244,7 +233,7 @@ impl<'a, 's> Loader<'a, 's> {
     }
 
     fn read(&mut self, file: &ModuleFile) -> Result<Option<LoadedModule>> {
-        let (modules, parsed) = (self.state.request.modules, self.state.parsed);
+        let (modules, parsed) = (self.state.request.modules, self.parsed);
         let (syntax, defines, foreign) = if file.language == Language::Wgsl {
             let source = self
                 .state

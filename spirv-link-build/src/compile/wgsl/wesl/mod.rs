@@ -26,15 +26,16 @@ pub(super) use syntax::{Declaration, Syntax, is_wesl, is_wesl_file, unmarked};
 use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
 use super::scan::Token;
 use crate::base::{Result, Set, Sort, TextFile};
-use crate::compile::CompileState;
+use crate::compile::{CompileState, Stop};
 
 pub(super) fn compose(
     state: &mut CompileState,
+    parsed: &ParsedModules,
     file: Arc<TextFile>,
     tokens: Vec<Token>,
-) -> Result<Composed> {
+) -> Result<Composed, Stop> {
     let root = Syntax::parse(file, tokens, state.request.defines)?;
-    let mut loader = Loader::new(state, root);
+    let mut loader = Loader::new(state, parsed, root);
     let program = gather::gather(&mut loader)?;
     let names = names::assign(&loader, &program);
     let units = loader.modules.iter().enumerate().map(|(at, module)| Unit {

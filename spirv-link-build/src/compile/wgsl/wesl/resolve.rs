@@ -2,9 +2,10 @@
 
 use super::Visibility;
 use super::imports::{Import, Segment};
-use super::loading::{LoadedModule, Loader, ModuleId, Stop};
+use super::loading::{LoadedModule, Loader, ModuleId};
 use super::tokens::DEEPEST;
 use crate::base::{Diagnostic, Label, Location, nearest};
+use crate::compile::Stop;
 use crate::compile::{Define, Language, ModulePackage, fault};
 
 /// The package whose items are the defines, as other WESL tools have it.

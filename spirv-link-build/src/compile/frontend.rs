@@ -1,0 +1,128 @@
+//! The interface behind which each language lies.
+
+use super::headers::Headers;
+use super::request::{Output, Request, Stop};
+use crate::base::{Diagnostic, Location, Map, Result, TextFile};
+use crate::host::cache::Digest;
+use crate::host::jobs::Jobs;
+use crate::host::observations::Observations;
+
+/// One language. All that it says about a file's text, it can say without a compiler.
+pub(crate) trait Frontend {
+    /// Fails, saying how to install the compiler, if there is none.
+    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>>;
+
+    fn support(&self) -> Support {
+        Support::BuiltIn
+    }
+
+    fn import_style(&self) -> ImportStyle {
+        ImportStyle::None
+    }
+
+    /// Tells how discovery is to treat the file that is called `name`.
+    fn role(&self, _name: &str, _source: &[u8]) -> FileRole {
+        FileRole::Standalone
+    }
+
+    /// The functions that a [library](FileRole::Library) or a [module](FileRole::Module) defines,
+    /// under any defines.
+    fn defined_functions(&self, _source: &[u8]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Finds where a file declares its names, for messages about what has no line in SPIR-V.
+    fn declarations(&self, file: &TextFile) -> Declarations;
+}
+
+/// A language's compiler, for the length of one build. Threads share it.
+pub(crate) trait Compiler: Send + Sync {
+    /// A digest that tells this release of the compiler from all others.
+    fn release(&self) -> Digest;
+
+    fn compile(&self, state: &mut CompileState) -> Result<Output, Stop>;
+
+    /// Compiles all that has stopped with [`Stop::WaitingForBatch`].
+    fn run_batch(&self, _jobs: &Jobs) {}
+}
+
+/// How much we know about the way in which a language's modules are made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Support {
+    /// We read its sources, so we know which defines they use and what they declare.
+    BuiltIn,
+    /// A command from the manifest compiles it, and may use any define.
+    External,
+    /// It is SPIR-V already, so no define, include folder or target can change it.
+    Precompiled,
+}
+
+/// How the files of a language import modules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ImportStyle {
+    None,
+    /// They include a header that the build makes from the module's interface.
+    Header,
+    /// Modules of their own language are composed into them as text. Others come in as stubs.
+    Composed,
+}
+
+/// What a discovered file is, as far as its text tells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileRole {
+    /// It compiles by itself, as a shader or as a library.
+    Standalone,
+    /// It has no entry point, and is compiled when a prototype names one of its functions.
+    Library,
+    /// It may compile only with its importer's defines, so it supplies only what no library does.
+    Module,
+    /// It is meant to be included, so it too supplies only what no library does.
+    Header,
+}
+
+/// What one file declares, without the headers that it includes.
+#[derive(Default)]
+pub(crate) struct Declarations {
+    /// The place of each global variable, block, constant and function. A repeated name has `None`.
+    pub(crate) names: Map<String, Option<Location>>,
+    /// The operand of each `#include`.
+    pub(crate) includes: Vec<String>,
+    /// Whether a `#line` makes the compiler's line numbers differ from the file's.
+    pub(crate) is_renumbered: bool,
+}
+
+impl Declarations {
+    pub(super) fn with(mut self, names: Vec<(String, Location)>) -> Self {
+        for (name, location) in names {
+            let entry = self.names.entry(name).and_modify(|it| *it = None);
+            entry.or_insert(Some(location));
+        }
+        self
+    }
+}
+
+/// What a compilation gathers on its way, whether or not it succeeds.
+pub(crate) struct CompileState<'a> {
+    pub(super) request: &'a Request<'a>,
+    pub(crate) headers: Headers<'a>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// This is false if another program may have read other files, or other bytes, than `headers`.
+    pub(crate) knows_all_inputs: bool,
+    /// Whether a failure lies in the source, so that the same inputs would fail again.
+    pub(crate) fails_repeatably: bool,
+    /// The text that a file with imports or conditions became, for the trace.
+    pub(crate) composed: Option<String>,
+}
+
+impl<'a> CompileState<'a> {
+    pub(crate) fn new(request: &'a Request<'a>) -> Self {
+        Self {
+            request,
+            headers: Headers::new(request.include_dirs),
+            warnings: Vec::new(),
+            knows_all_inputs: true,
+            fails_repeatably: false,
+            composed: None,
+        }
+    }
+}

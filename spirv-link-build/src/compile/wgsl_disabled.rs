@@ -1,0 +1,19 @@
+//! Stands in for the WGSL front end when the feature `wgsl` is off.
+
+use super::frontend::{Compiler, Declarations, Frontend};
+use crate::base::{Diagnostic, ErrorKind, Result, TextFile};
+use crate::host::observations::Observations;
+
+pub(super) struct Wgsl;
+
+impl Frontend for Wgsl {
+    fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
+        let message = "this build of spirv-link-build cannot compile WGSL";
+        let fault = Diagnostic::new(ErrorKind::Config, message);
+        Err(fault.help("enable its feature `wgsl`").into())
+    }
+
+    fn declarations(&self, _: &TextFile) -> Declarations {
+        Declarations::default()
+    }
+}

@@ -1,0 +1,78 @@
+//! The no-change check. A good build leaves its observations, and while they all still hold, the
+//! next build has nothing to do: it neither parses the manifest nor attempts a step.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::runner::Engine;
+use crate::base::{RecordReader, RecordWriter, Stored, lock};
+use crate::host::cache::{Cache, Digest, digest_of};
+use crate::host::observations::{Observations, Probe};
+use crate::host::out_dir::OutDir;
+use crate::host::recheck::observe_again;
+
+/// The cache entries behind a build are marked as used at most this often, which takes a call for each.
+const REFRESH: Duration = Duration::from_secs(60);
+
+/// Where the last build's observations lie, and the settings under which they count.
+pub(crate) struct LastBuild {
+    /// It holds this machine's paths, so it is the only entry of a cache in the output folder.
+    home: Cache,
+    settings: Digest,
+}
+
+impl LastBuild {
+    pub fn new(out: &OutDir, settings: Digest) -> Self {
+        let home = Cache::new(&out.state().join("last-build"), None, 0);
+        Self { home, settings }
+    }
+
+    /// Ends a good build. [`Self::check`] gives `result` back while nothing changes, and lets the
+    /// caller judge changes to the files in `unused`.
+    pub fn store(&self, engine: &Engine, unused: &HashSet<PathBuf>, result: &impl Stored) {
+        engine.history.save();
+        let Some(entries) = &*lock(&engine.entries) else {
+            return;
+        };
+        let (all, mut seen) = (engine.observed.all(), HashSet::new());
+        let repeatable = all.iter().filter(|it| it.probe != Probe::ListedFolder);
+        let observations = Vec::from_iter(repeatable.filter(|&it| seen.insert(it)));
+        let mut out = RecordWriter::default();
+        out.value(&self.settings).value(&entries.last().copied());
+        out.list(&observations, |out, it| {
+            let is_unused = !unused.is_empty() && unused.contains(Path::new(&it.path));
+            out.value(&it.probe).bytes(it.path.as_encoded_bytes());
+            out.value(&it.digest).value(&is_unused)
+        });
+        out.value(result).value(entries);
+        self.home.store(digest_of(()), &out.0);
+    }
+
+    /// Returns the last build's result with today's observations, if those are still the same. An
+    /// unused file may have changed, as long as `is_still_unused` says so of it.
+    pub fn check<T: Stored>(
+        &self,
+        cache: &Cache,
+        out: &OutDir,
+        is_still_unused: &dyn Fn(&Path) -> bool,
+    ) -> Option<(T, Observations)> {
+        let entry = self.home.peek(digest_of(())).ok()?;
+        let (mut reader, observed, mut buffer) =
+            (RecordReader(&entry), Observations::default(), Vec::new());
+        (reader.value::<Digest>()? == self.settings).then_some(())?;
+        // Removing the cache is how a user has everything built again.
+        let idle = cache.idle(reader.value::<Option<_>>()??)?;
+        for _ in 0..reader.number()? {
+            let (probe, path) = (reader.value()?, Path::new(reader.text()?));
+            let (before, is_unused) = (reader.value::<Option<Digest>>()?, reader.value::<bool>()?);
+            let now = observe_again(probe, path, out, &observed, &mut buffer)?;
+            (now == before || is_unused && is_still_unused(path)).then_some(())?;
+        }
+        let result = reader.value()?;
+        if idle > REFRESH {
+            reader.list(|it| it.value().map(|key| cache.touch(key)));
+        }
+        Some((result, observed))
+    }
+}

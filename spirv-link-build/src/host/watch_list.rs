@@ -1,0 +1,68 @@
+//! The paths and variables on which a build's result depends.
+
+use std::path::{Path, PathBuf};
+
+use super::observations::{Observation, Observations, Probe};
+use crate::base::Sort;
+
+/// Each list is sorted and has no repeats, so a folder comes before those inside it.
+#[derive(Default)]
+pub(crate) struct WatchList {
+    pub files: Vec<PathBuf>,
+    /// The places where a new file or folder would change the result.
+    pub absent: Vec<PathBuf>,
+    /// The folders whose entries were listed.
+    pub folders: Vec<PathBuf>,
+    /// The places where a new program would be found. The folders above them are too busy to watch.
+    pub absent_programs: Vec<PathBuf>,
+    pub outputs: Vec<PathBuf>,
+    pub variables: Vec<PathBuf>,
+}
+
+impl WatchList {
+    pub fn of(observed: &Observations) -> Self {
+        let mut watched = Self::default();
+        for Observation {
+            probe,
+            path,
+            digest,
+        } in observed.all().iter()
+        {
+            let path = Path::new(path);
+            let list = match (probe, digest) {
+                (Probe::File | Probe::Program, Some(_)) => &mut watched.files,
+                (Probe::ListedFolder, Some(_)) => &mut watched.folders,
+                (Probe::File | Probe::ListedFolder | Probe::RealPath, None) => &mut watched.absent,
+                (Probe::Executable, None) if !path.exists() => &mut watched.absent_programs,
+                (Probe::Output, _) => &mut watched.outputs,
+                (Probe::Variable, _) => &mut watched.variables,
+                _ => continue,
+            };
+            list.push(path.into());
+        }
+        for list in [
+            &mut watched.files,
+            &mut watched.absent,
+            &mut watched.folders,
+            &mut watched.absent_programs,
+            &mut watched.outputs,
+            &mut watched.variables,
+        ] {
+            list.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        }
+        watched
+    }
+
+    /// Drops the inputs that lie in `folder`.
+    pub fn forget(&mut self, folder: &Path) {
+        let start = folder.as_os_str().as_encoded_bytes();
+        // In an unoptimised build, comparing the bytes first saves most of the time.
+        let is_inside = |path: &Path| {
+            path.as_os_str().as_encoded_bytes().starts_with(start) && path.starts_with(folder)
+        };
+        for paths in [&mut self.files, &mut self.absent, &mut self.folders] {
+            paths.retain(|path| !is_inside(path) || path.iter().any(|part| part == ".."));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds every shader under the root, and plans a compilation of each.
+
+use std::collections::{HashMap, HashSet};
+
+use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selection};
+use super::outputs::{OutputOptions, OutputPlan};
+use super::planner::Planner;
+use crate::base::{Result, Set, Target};
+use crate::compile::{self, FileRole, InputOptions, Language};
+use crate::host::walk;
+use crate::project::crates::Package;
+use crate::project::manifest::{Flags, Optimize, Settings};
+
+/// The files that were found. Which outputs they make is known only once they are compiled.
+pub(crate) struct Discovery {
+    pub(crate) options: OutputOptions,
+    pub(crate) optimize: Optimize,
+    pub(crate) files: Vec<DiscoveredFile>,
+    /// Each file's compilation for every other pair of target and `debug-info` that a table has.
+    for_other_targets: HashMap<(CompilationId, Target, bool), CompilationId>,
+}
+
+pub(crate) struct DiscoveredFile {
+    pub(crate) compilation: CompilationId,
+    pub(crate) role: FileRole,
+    /// Whether a table lists it too. It then makes no output of its own.
+    pub(crate) is_listed: bool,
+}
+
+impl DiscoveredFile {
+    /// Whether it is compiled even if no output asks for it.
+    pub(crate) fn is_always_compiled(&self) -> bool {
+        self.role == FileRole::Standalone && !self.is_listed
+    }
+}
+
+impl Discovery {
+    /// The compilation of a discovered library that suits an output with `options`.
+    pub(crate) fn compiled_for(
+        &self,
+        library: CompilationId,
+        options: &OutputOptions,
+    ) -> CompilationId {
+        let key = (library, options.target, options.debug_info);
+        *self.for_other_targets.get(&key).unwrap_or(&library)
+    }
+}
+
+pub(super) fn discover(
+    planner: &mut Planner,
+    project: &Package,
+    listed: &[OutputPlan],
+) -> Result<Discovery> {
+    planner.check_root(project)?;
+    let options = planner.output_options(project, &Settings::default(), Flags::default());
+    let include_dirs = planner.include_dirs(project, &project.manifest.settings);
+    let mut defines = project.manifest.settings.defines.clone();
+    defines.extend(planner.overrides.defines.clone());
+    let settings_for = |(target, debug_info)| {
+        CompileSettings {
+            defines: defines.clone().into_iter().collect(),
+            include_dirs: include_dirs.clone(),
+            package: project.modules.clone(),
+            ..CompileSettings::bare(target, debug_info)
+        }
+        .shared()
+    };
+    let own = (options.target, options.debug_info);
+    let (settings, mut seen) = (settings_for(own), HashSet::from([own]));
+    let others = listed
+        .iter()
+        .map(|it| (it.options.target, it.options.debug_info));
+    let others = Vec::from_iter(others.filter(|&it| seen.insert(it)).map(settings_for));
+
+    let in_tables =
+        Set::<_>::from_iter(planner.compilations.iter().map(|it| it.source.name.clone()));
+    let (mut files, mut for_other_targets) = (Vec::new(), HashMap::new());
+    for file in shader_files(planner, project)? {
+        let compilation = planner.compilations.add(&file, &settings);
+        for other in &others {
+            let key = (compilation, other.target, other.debug_info);
+            for_other_targets.insert(key, planner.compilations.add(&file, other));
+        }
+        let found = DiscoveredFile {
+            compilation,
+            role: file
+                .language
+                .frontend()
+                .role(&file.source.name, &file.source.bytes),
+            is_listed: in_tables.contains(&file.source.name),
+        };
+        if found.is_always_compiled() {
+            planner.compilations.select(compilation, Selection::Matched);
+        }
+        files.push(found);
+    }
+    Ok(Discovery {
+        optimize: planner.optimize(project, &Settings::default()),
+        options,
+        files,
+        for_other_targets,
+    })
+}
+
+fn shader_files(planner: &mut Planner, project: &Package) -> Result<Vec<SelectedFile>> {
+    let (root, manifest) = (&project.root, &project.manifest);
+    let extensions = compile::extensions(&manifest.compilers);
+    let files = walk::list(root, usize::MAX, &extensions, planner.out, planner.observed)?;
+    let exists = |name: String| files.binary_search_by(|it| it.relative.cmp(&name)).is_ok();
+    let mut shaders = Vec::new();
+    for file in &files {
+        let is_left_out = compile::source_of_derived(&file.relative).is_some_and(exists)
+            || manifest.settings.exclude.cover(&file.path, root);
+        let language = Language::of_path(&file.path, &manifest.compilers);
+        let Some(language) = language.filter(|_| !is_left_out) else {
+            continue;
+        };
+        match planner.read(&file.path) {
+            Ok(source) => shaders.push(SelectedFile {
+                source,
+                language,
+                options: InputOptions::default(),
+                selection: Selection::OnDemand,
+            }),
+            Err(cause) => planner.faults.push(planner.unreadable(&file.path, &cause)),
+        }
+    }
+    Ok(shaders)
+}

@@ -1,0 +1,120 @@
+//! What tables and discovery share: reading sources, and the settings that hold for an output.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::compilations::{Compilations, LoadedFile};
+use super::outputs::OutputOptions;
+use crate::base::{Diagnostic, Relocations, Result, StageCheck, Target};
+use crate::compile::IncludeDir;
+use crate::host::observations::Observations;
+use crate::host::out_dir::OutDir;
+use crate::host::paths;
+use crate::host::walk::Globs;
+use crate::project::crates::{Package, Packages};
+use crate::project::faults::{config, suggest_folder};
+use crate::project::manifest::{At, Defines, Flags, Optimize, Profile, Settings};
+
+/// What a [`Builder`](crate::Builder) sets over the project's manifest.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Overrides {
+    pub(crate) target: Option<Target>,
+    pub(crate) debug_info: Option<bool>,
+    pub(crate) defines: Defines,
+    pub(crate) profile: Option<Profile>,
+}
+
+pub(super) struct Planner<'a> {
+    pub packages: &'a mut Packages,
+    pub overrides: &'a Overrides,
+    pub out: &'a OutDir,
+    pub observed: &'a Observations,
+    pub globs: Globs<'a>,
+    pub sources: HashMap<OsString, Arc<LoadedFile>>,
+    pub compilations: Compilations,
+    pub faults: Vec<Diagnostic>,
+}
+
+impl Planner<'_> {
+    pub fn check_root(&mut self, package: &Package) -> Result<()> {
+        if self.observed.is_folder(&package.root) {
+            return Ok(());
+        }
+        let name = self.packages.names.name(&package.root);
+        let message = format!("there is no folder `{name}` to find shaders in");
+        let fault = match &package.manifest.root {
+            Some(root) => package.manifest.fault(root.offset, message),
+            None => config(message)
+                .note(format!("looked in {}", package.folder.display()))
+                .help("create it, or set `root` in spirv-link.toml"),
+        };
+        Err(suggest_folder(fault, &package.root).into())
+    }
+
+    /// `own` is a table's settings, which win over the project's.
+    pub fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
+        let (common, overrides) = (&project.manifest.settings, self.overrides);
+        let target = own.target.or(overrides.target).or(common.target);
+        let debug_info = own
+            .debug_info
+            .or(overrides.debug_info)
+            .or(self.profile(project).debug_info);
+        let on_collision = own.on_collision.or(common.on_collision);
+        let pins = common.pins.iter().chain(&own.pins);
+        OutputOptions {
+            stage_check: StageCheck::Refuse,
+            shares_sets: project.manifest.generate.shares_sets,
+            relocations: Relocations::new(),
+            flags,
+            target: target.unwrap_or_default(),
+            debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
+            on_collision,
+            pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
+        }
+    }
+
+    fn profile<'p>(&self, project: &'p Package) -> &'p Settings {
+        &project.manifest.profiles[self.overrides.profile.unwrap_or_default() as usize]
+    }
+
+    pub fn optimize(&self, project: &Package, own: &Settings) -> Optimize {
+        let common = self
+            .profile(project)
+            .optimize
+            .or(project.manifest.settings.optimize);
+        own.optimize.or(common).unwrap_or_default()
+    }
+
+    pub fn include_dirs(&mut self, package: &Package, settings: &Settings) -> Vec<IncludeDir> {
+        let mut dirs = Vec::new();
+        for At { value, offset } in &settings.include_dirs {
+            let path = paths::join(&package.root, value);
+            let name = self.packages.names.name(&path);
+            if !self.observed.is_folder(&path) {
+                let message = format!("there is no include folder `{}`", paths::shown(&name));
+                let fault = package.manifest.fault(*offset, message);
+                let fault = fault.note("`include-dirs` are relative to `root`");
+                self.faults.push(suggest_folder(fault, &path));
+            }
+            dirs.push(IncludeDir { path, name });
+        }
+        dirs
+    }
+
+    pub fn read(&mut self, path: &Path) -> io::Result<Arc<LoadedFile>> {
+        if let Some(source) = self.sources.get(path.as_os_str()) {
+            return Ok(source.clone());
+        }
+        let bytes = self.observed.read(path)?;
+        let source = LoadedFile::new(path, bytes, &self.packages.names);
+        self.sources.insert(path.into(), source.clone());
+        Ok(source)
+    }
+
+    pub fn unreadable(&self, path: &Path, cause: &io::Error) -> Diagnostic {
+        Diagnostic::io("read", self.packages.names.name(path).as_ref(), cause)
+    }
+}

@@ -1,0 +1,24 @@
+//! The cached steps of a build: compile, link, optimise and generate.
+
+mod compile;
+mod context;
+mod generate;
+mod imports;
+mod link;
+mod link_inputs;
+mod mentions;
+mod object;
+mod objects;
+mod optimize;
+mod product;
+mod same_files;
+mod scheduling;
+mod shared_slots;
+
+pub(crate) use context::{Context, Pass};
+pub(crate) use generate::generate;
+pub(crate) use link::link_alone;
+pub(crate) use objects::Objects;
+pub(crate) use optimize::optimize;
+pub(crate) use product::Product;
+pub(crate) use shared_slots::link_all;

@@ -1,0 +1,232 @@
+//! Runs compilations in rounds, each after the modules that it turns out to import.
+
+use std::sync::Arc;
+
+use super::compile::Compile;
+use super::imports::{Need, Query};
+use super::object::Object;
+use super::objects::{CompileResult, Objects};
+use crate::base::{Diagnostic, ErrorKind, Result, Set, Stored};
+use crate::compile::{Compiler, ImportStyle, Language, ModuleFile};
+use crate::engine::{Attempt, Next, Outcome, Schedule, Source};
+use crate::host::paths;
+use crate::project::plan::{CompilationId, LoadedFile, Selection};
+
+impl Objects<'_> {
+    /// Gives a result to each of `ids`, and to each module that they import.
+    pub fn compile(&mut self, ids: impl IntoIterator<Item = CompilationId>) {
+        let mut schedule = Schedule::new(ids.into_iter().filter(|&id| !self.is_compiled(id)));
+        while let Some(next) = schedule.next() {
+            match next {
+                Next::Attempt(ids) => self.round(&ids, &mut schedule),
+                Next::RunBatch => {
+                    let compilers = self.compilers.iter().flat_map(|it| &it.1);
+                    compilers.for_each(|it| it.run_batch(self.context.jobs));
+                }
+                Next::Cycle(cycle) => {
+                    let closing = (cycle[cycle.len() - 1], cycle[0]);
+                    self.cycles.insert(closing, self.refuse_cycle(&cycle));
+                }
+            }
+        }
+        self.mark_headers();
+    }
+
+    fn round(&mut self, ids: &[CompilationId], schedule: &mut Schedule<CompilationId>) {
+        let mut runnable = Vec::new();
+        for &id in ids {
+            match self.find_compiler(id) {
+                Ok(()) => runnable.push(id),
+                Err(missing) => {
+                    self.results.insert(id, CompileResult::new(Err(missing)));
+                    schedule.finish(id);
+                }
+            }
+        }
+        let steps = Vec::from_iter(runnable.iter().filter_map(|&id| {
+            let compiler = &**self
+                .compiler(&self.compilations.get(id).language)?
+                .as_ref()
+                .ok()?;
+            Some(Compile {
+                objects: self,
+                id,
+                compiler,
+            })
+        }));
+        let attempts = self.context.engine.attempt(&steps, &self.packages.names);
+        let mut waiting = Vec::new();
+        for (id, attempt) in runnable.into_iter().zip(attempts) {
+            let object = match &attempt.outcome {
+                Outcome::Done(object) => Ok(object.clone()),
+                Outcome::Failed(error) => Err(error.clone()),
+                Outcome::Waiting(needs) => {
+                    waiting.push((id, needs.clone()));
+                    continue;
+                }
+            };
+            self.results.insert(id, self.result_of(id, object, attempt));
+            schedule.finish(id);
+        }
+        for (id, needs) in waiting {
+            if let [Need::Batch] = needs[..] {
+                schedule.wait_for_batch(id);
+            } else {
+                let modules = needs.into_iter().filter_map(|need| self.meet(id, need));
+                schedule.wait_for(id, modules.collect());
+            }
+        }
+    }
+
+    fn compiler(&self, language: &Language) -> Option<&Result<Box<dyn Compiler>>> {
+        Some(&self.compilers.iter().find(|it| it.0 == *language)?.1)
+    }
+
+    /// Looks for each language's compiler once, when the first of its files is compiled.
+    fn find_compiler(&mut self, id: CompilationId) -> Result<()> {
+        let language = &self.compilations.get(id).language;
+        if self.compiler(language).is_none() {
+            let found = language.frontend().find_compiler(self.context.observed);
+            self.compilers.push((language.clone(), found));
+        }
+        let missing = self.compiler(language).and_then(|it| it.as_ref().err());
+        missing.cloned().map_or(Ok(()), Err)
+    }
+
+    /// Reads a compilation's headers and imports off its recorded inputs.
+    fn result_of(
+        &self,
+        id: CompilationId,
+        object: Result<Arc<Object>>,
+        attempt: Attempt<Arc<Object>, Need>,
+    ) -> CompileResult {
+        let mut result = CompileResult {
+            knows_all_inputs: attempt.knows_all_inputs,
+            is_reused: attempt.is_reused,
+            ..CompileResult::new(object)
+        };
+        let language = &self.compilations.get(id).language;
+        for input in attempt.inputs {
+            let Source::Query(query) = &input.source else {
+                let hash = input.digest.filter(|_| input.source == Source::File);
+                result.headers.extend(hash.map(|hash| (input.name, hash)));
+                continue;
+            };
+            match Query::from_record(query) {
+                Some(Query::File(package, path)) => {
+                    let file = self.find_module(&package, &path);
+                    result
+                        .composed
+                        .extend(file.filter(|it| language.composes(&it.language)));
+                }
+                Some(Query::Interface(package, path, _)) => {
+                    if let Some(file) = self.find_module(&package, &path)
+                        && let Some(&Ok(module)) = self.module_for(id, &file)
+                        && let Some(Ok(_)) = self.interface(module)
+                    {
+                        result.linked.push((file, module));
+                    }
+                }
+                _ => {}
+            }
+        }
+        result
+    }
+
+    /// Returns the compilation that `importer` has to wait for, if there is one. If the need cannot
+    /// be met, the importer gets the error at its next attempt.
+    fn meet(&mut self, importer: CompilationId, need: Need) -> Option<CompilationId> {
+        match need {
+            Need::Crate(user, name) => {
+                let found = self.packages.imported(&user, &name, self.context.observed);
+                self.crates.insert((user, name), found);
+                None
+            }
+            Need::Module(file) => {
+                let id = self.add_module(importer, &file).ok()?;
+                if self.interface(id).is_some() {
+                    return None;
+                }
+                // Only a file with entry points is ever compiled without its interface.
+                if self.results.remove(&id).is_some() {
+                    self.imported_shaders.insert(id);
+                }
+                Some(id)
+            }
+            Need::Batch => None,
+        }
+    }
+
+    /// The compilation of the module `file` with the settings of `importer`.
+    pub fn add_module(
+        &mut self,
+        importer: CompilationId,
+        file: &ModuleFile,
+    ) -> Result<CompilationId> {
+        if let Some(known) = self.module_for(importer, file) {
+            return known.clone();
+        }
+        let source = self.source_of(file);
+        let id = source.map(|source| self.compilations.add_module(importer, file, source));
+        let key = (
+            self.compilations.get(importer).settings.digest,
+            file.name.clone(),
+        );
+        self.modules.entry(key).or_insert(id).clone()
+    }
+
+    /// Reads a module's file once, so that all of a build's compilations of it agree.
+    pub fn source_of(&mut self, file: &ModuleFile) -> Result<Arc<LoadedFile>> {
+        if self.sources.is_empty() {
+            let planned = self.compilations.iter().map(|it| &it.source);
+            self.sources
+                .extend(planned.map(|it| (it.path.clone(), it.clone())));
+        }
+        if !self.sources.contains_key(&file.path) {
+            let bytes = self.context.observed.read(&file.path);
+            let bytes = bytes.map_err(|cause| Diagnostic::io("read", file.name.as_ref(), cause))?;
+            let source = LoadedFile::new(&file.path, bytes, &self.packages.names);
+            self.sources.insert(file.path.clone(), source);
+        }
+        Ok(self.sources[&file.path].clone())
+    }
+
+    /// A file that the manifest does not name may fail to compile if another file includes it.
+    fn mark_headers(&mut self) {
+        if self.results.values().all(|it| it.object.is_ok()) {
+            return;
+        }
+        let included = Set::<_>::from_iter(self.all_headers().map(|it| paths::shown(&it.0)));
+        for (&id, result) in self.results.iter_mut().filter(|it| it.1.object.is_err()) {
+            let compilation = self.compilations.get(id);
+            result.is_header = compilation.selection != Selection::Named
+                && compilation.language.frontend().import_style() != ImportStyle::Composed
+                && included.contains(&compilation.source.name);
+        }
+    }
+
+    fn refuse_cycle(&self, cycle: &[CompilationId]) -> Diagnostic {
+        const SHOWN: usize = 12;
+        let names = cycle.iter().chain(&cycle[..1]).take(SHOWN);
+        let message = "these modules import each other, and not all of them are WGSL";
+        Diagnostic::new(ErrorKind::Compile, message)
+            .note(Vec::from_iter(names.map(|&id| self.name(id))).join(" imports "))
+            .help(
+                "move what they share to a third module, or declare one function with a prototype",
+            )
+    }
+}
+
+impl CompileResult {
+    fn new(object: Result<Arc<Object>>) -> Self {
+        Self {
+            object,
+            headers: Vec::new(),
+            knows_all_inputs: true,
+            linked: Vec::new(),
+            composed: Vec::new(),
+            is_reused: false,
+            is_header: false,
+        }
+    }
+}
