@@ -23,7 +23,7 @@ pub(super) fn without_repeats(error: Error) -> Error {
 }
 
 /// Returns the value of every output, or else each fault once, with the outputs that it stops.
-/// The faults in `from_compilers` come first.
+/// The faults in `from_compilers` come first. They name their files, so they name only variants.
 pub(super) fn of_outputs<T>(
     outputs: &[OutputPlan],
     results: Vec<Result<T>>,
@@ -35,7 +35,7 @@ pub(super) fn of_outputs<T>(
             .map(|it| (it, Vec::new())),
     );
     let mut positions = Map::from_iter(faults.iter().map(|it| it.0.identity()).zip(0..));
-    let mut values = Vec::with_capacity(results.len());
+    let (compile_faults, mut values) = (faults.len(), Vec::with_capacity(results.len()));
     for (output, result) in outputs.iter().zip(results) {
         let error = result.map(|value| values.push(value)).err();
         for fault in error.map_or(Vec::new(), |it| distinct(it.diagnostics)) {
@@ -43,7 +43,9 @@ pub(super) fn of_outputs<T>(
             if position == faults.len() {
                 faults.push((fault, Vec::new()));
             }
-            faults[position].1.push(&*output.name);
+            if position >= compile_faults || output.is_variant {
+                faults[position].1.push(&*output.name);
+            }
         }
     }
     let noted = faults.into_iter().map(|(fault, names)| match names[..] {

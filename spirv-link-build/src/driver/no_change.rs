@@ -112,7 +112,7 @@ pub(super) fn check(setup: &Setup, observed: &Observations) -> Result<Option<(Re
     Ok(Some((summary.into_report(stats, report_json, out), names)))
 }
 
-/// Tells the watcher of the report, which is no part of what the last build remembers.
+/// Tells the watcher that the report has to exist. It has no digest, since its counts change.
 fn observe_report(setup: &Setup, observed: &Observations) {
     observed.note(
         Probe::Output,

@@ -14,7 +14,7 @@ use crate::driver::report::{Contents, Report};
 use crate::host::cache::Digest;
 use crate::host::changes;
 use crate::host::files;
-use crate::host::observations::Observations;
+use crate::host::observations::{Observations, Probe};
 use crate::host::watch_list::WatchList;
 use crate::module::words_of;
 
@@ -123,14 +123,17 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         let result = builder.run_observing(&observed);
         let watched = WatchList::of(&observed);
         let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
-        // The build itself has just changed its outputs, so they count as they are now, unless they are gone.
-        before.extend(
-            watched
-                .outputs
-                .iter()
-                .map(state)
-                .filter(|it| it.1.is_some()),
-        );
+        // The build has just changed its outputs itself, so their new state is no reason for another.
+        let mut outputs = Vec::new();
+        for output in observed.all().iter().filter(|it| it.probe == Probe::Output) {
+            let path = PathBuf::from(&output.path);
+            let (name, now) = state(&path);
+            let contents = files::hash(&path, &mut Vec::new()).ok().flatten();
+            if contents.is_some() && output.digest.is_none_or(|it| Some(it) == contents) {
+                before.insert(name, now);
+            }
+            outputs.push(path);
+        }
         if let Some(news) = reported.news(result) {
             sender.send(news).ok()?;
         }
@@ -139,7 +142,7 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
             watched.absent,
             watched.folders,
             watched.absent_programs,
-            watched.outputs,
+            outputs,
         ]
         .concat();
         let look = || paths.iter().map(state).collect::<Map<_, _>>();

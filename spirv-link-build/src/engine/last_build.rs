@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::runner::Engine;
-use crate::base::{RecordReader, RecordWriter, Stored, lock};
+use crate::base::{RecordReader, RecordWriter, Set, Stored, lock};
 use crate::host::cache::{Cache, Digest, digest_of};
 use crate::host::observations::{Observations, Probe};
 use crate::host::out_dir::OutDir;
@@ -38,14 +38,17 @@ impl LastBuild {
         let (all, mut seen) = (engine.observed.all(), HashSet::new());
         let repeatable = all.iter().filter(|it| it.probe != Probe::ListedFolder);
         let observations = Vec::from_iter(repeatable.filter(|&it| seen.insert(it)));
-        let mut out = RecordWriter::default();
-        out.value(&self.settings).value(&entries.last().copied());
+        let entries =
+            Vec::from_iter(Set::from_iter(entries.iter().map(|it| *it.as_bytes()))).concat();
+        let (entries_key, mut out) = (blake3::hash(&entries), RecordWriter::default());
+        engine.cache.store(entries_key, &entries);
+        out.value(&self.settings).value(&entries_key);
         out.list(&observations, |out, it| {
             let is_unused = !unused.is_empty() && unused.contains(Path::new(&it.path));
             out.value(&it.probe).bytes(it.path.as_encoded_bytes());
             out.value(&it.digest).value(&is_unused)
         });
-        out.value(result).value(entries);
+        out.value(result);
         self.home.store(digest_of(()), &out.0);
     }
 
@@ -61,8 +64,9 @@ impl LastBuild {
         let (mut reader, observed, mut buffer) =
             (RecordReader(&entry), Observations::default(), Vec::new());
         (reader.value::<Digest>()? == self.settings).then_some(())?;
-        // Removing the cache is how a user has everything built again.
-        let idle = cache.idle(reader.value::<Option<_>>()??)?;
+        // The list of the build's entries lies among them, so removing the cache builds everything again.
+        let entries_key = reader.value()?;
+        let entries = cache.peek(entries_key).ok()?;
         for _ in 0..reader.number()? {
             let (probe, path) = (reader.value()?, Path::new(reader.text()?));
             let (before, is_unused) = (reader.value::<Option<Digest>>()?, reader.value::<bool>()?);
@@ -70,8 +74,9 @@ impl LastBuild {
             (now == before || is_unused && is_still_unused(path)).then_some(())?;
         }
         let result = reader.value()?;
-        if idle > REFRESH {
-            reader.list(|it| it.value().map(|key| cache.touch(key)));
+        if cache.idle(entries_key)? > REFRESH {
+            let keys = entries.chunks(blake3::OUT_LEN).flat_map(Digest::from_slice);
+            keys.chain([entries_key]).for_each(|key| cache.touch(key));
         }
         Some((result, observed))
     }

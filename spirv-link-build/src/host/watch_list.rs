@@ -15,7 +15,6 @@ pub(crate) struct WatchList {
     pub folders: Vec<PathBuf>,
     /// The places where a new program would be found. The folders above them are too busy to watch.
     pub absent_programs: Vec<PathBuf>,
-    pub outputs: Vec<PathBuf>,
     pub variables: Vec<PathBuf>,
 }
 
@@ -34,7 +33,6 @@ impl WatchList {
                 (Probe::ListedFolder, Some(_)) => &mut watched.folders,
                 (Probe::File | Probe::ListedFolder | Probe::RealPath, None) => &mut watched.absent,
                 (Probe::Executable, None) if !path.exists() => &mut watched.absent_programs,
-                (Probe::Output, _) => &mut watched.outputs,
                 (Probe::Variable, _) => &mut watched.variables,
                 _ => continue,
             };
@@ -45,7 +43,6 @@ impl WatchList {
             &mut watched.absent,
             &mut watched.folders,
             &mut watched.absent_programs,
-            &mut watched.outputs,
             &mut watched.variables,
         ] {
             list.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));

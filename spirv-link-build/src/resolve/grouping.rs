@@ -66,6 +66,7 @@ pub(super) fn outputs(discovery: &Discovery, objects: &Objects) -> Result<Vec<Ou
         OutputPlan {
             name: output_name(&stem),
             family: None,
+            is_variant: false,
             members: group.iter().map(|&id| LinkInput::new(id, None)).collect(),
             options,
             optimize: discovery.optimize,

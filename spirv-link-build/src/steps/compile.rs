@@ -6,7 +6,7 @@ use super::imports::{Importer, Need, Query};
 use super::object::Object;
 use super::objects::Objects;
 use crate::base::{Location, Stored};
-use crate::compile::{CompileState, Compiler, Dependency, Request, Stop, Support};
+use crate::compile::{CompileState, Compiler, Dependency, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};
 use crate::host::cache::Digest;
 use crate::host::trace;
@@ -55,28 +55,16 @@ impl Step for Compile<'_> {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Outcome<Arc<Object>, Need> {
-        let Compilation {
-            source,
-            language,
-            options,
-            settings,
-            ..
-        } = self.compilation();
+        let (
+            Compilation {
+                source, language, ..
+            },
+            scratch,
+        ) = (self.compilation(), self.objects.context.out.state());
         let importer = Importer::new(self.objects, self.id);
-        let request = Request {
-            path: &source.path,
-            name: &source.name,
-            source: &source.bytes,
-            options,
-            defines: &settings.defines,
-            include_dirs: &settings.include_dirs,
-            target: settings.target,
-            debug_info: settings.debug_info,
-            scratch: &self.objects.context.out.state(),
-            package: &settings.package,
-            modules: &importer,
-            always_describes: self.always_describes(),
-        };
+        let request = self
+            .compilation()
+            .request(&scratch, &importer, self.always_describes());
         let mut state = CompileState::new(&request);
         let mut output = self.compiler.compile(&mut state);
         if let Some(Err(error)) = state

@@ -7,14 +7,14 @@ use super::link_inputs::{Part, parts_of};
 use super::objects::Objects;
 use super::product::Product;
 use super::same_files::SameFiles;
-use crate::base::{BindingOptions, Diagnostic, ErrorKind, LinkOptions, Map, Result, Target};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Target};
 use crate::engine::{Outcome, Recorder, Step};
 use crate::host::cache::{digest_of, naga_identity};
 use crate::host::trace::Trace;
 use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Input};
-use crate::project::plan::{OutputOptions, OutputPlan};
+use crate::project::plan::OutputPlan;
 use crate::webgpu::OutputSettings;
 
 /// Links each output without regard to the slots of the others.
@@ -167,33 +167,11 @@ impl Link<'_> {
         };
         let finished = pipeline::build(
             &Vec::from_iter(inputs),
-            &link_options(&output.options, self.files.clone()),
+            &output.options.for_linker(self.files.clone()),
             settings,
             (!self.passes.is_empty()).then_some(run_passes),
             Trace::start(&output.name).as_mut().map(|it| it as _),
         )?;
         Product::new(finished, &context.root)
-    }
-}
-
-fn link_options(options: &OutputOptions, files: Map<String, String>) -> LinkOptions {
-    let flags = options.flags;
-    LinkOptions {
-        target: options.target,
-        create_library: flags.create_library,
-        allow_partial_linkage: flags.allow_partial_linkage,
-        allow_pointer_mismatch: flags.allow_pointer_mismatch,
-        use_highest_version: flags.use_highest_version,
-        verify_ids: flags.verify_ids,
-        remove_dead_code: flags.remove_dead_code,
-        on_collision: Some(options.on_collision.unwrap_or_default()),
-        name_ray_shaders: true,
-        files,
-        bindings: BindingOptions {
-            pins: options.pins.clone(),
-            stage_check: options.stage_check,
-            warns_of_moves: options.on_collision.is_none() && !options.shares_sets,
-            relocations: options.relocations.clone(),
-        },
     }
 }

@@ -186,9 +186,10 @@ fn every_option_is_in_the_key() {
 
 /// A script that runs glslang, and leaves the file `runs`.
 #[cfg(unix)]
+/// A script that notes each run of glslang, other than one that asks for its version.
 fn noting_glslang(project: &Project) -> String {
     format!(
-        "echo >> {:?}\nexec {} \"$@\"",
+        "[ \"$1\" = --version ] || echo >> {:?}\nexec {} \"$@\"",
         project.path("runs"),
         tools::GLSLANG
     )

@@ -204,3 +204,53 @@ fn links_needs_no_metadata_and_follows_edits_and_moves() {
     let mut alone = cargo::command(&copy.dir(), &["build", "-p", "hash-shaders"]);
     tools::run(&mut alone).exits(101, &["needs a `links` key"]);
 }
+
+#[test]
+fn a_renamed_crate_has_only_its_new_name() {
+    let renamed = "legacy = { package = 'noise-shaders', path = 'crates/noise-shaders' }";
+    let manifest = format!(
+        "{}[workspace]\nexclude = ['new']\n[dependencies]\n{renamed}\n",
+        package("app")
+    );
+    let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", "")]);
+    add_crates(&project, None);
+    add_user(&project, "noise-shaders");
+    project
+        .build()
+        .fails(&["cannot find the crate `noise-shaders`", "write `legacy`"]);
+
+    project.write("Cargo.toml", manifest + "noise-shaders = { path = 'new' }");
+    project.write(
+        "new/Cargo.toml",
+        package("noise-shaders").replace("0.1.0", "2.0.0"),
+    );
+    project.write("new/src/lib.rs", "");
+    project.write(
+        "new/shaders/simplex.glsl",
+        "#version 450\nfloat simplex() { return 2.0; }",
+    );
+    project.remove(MANIFEST);
+    project.write(
+        "shaders/main.comp",
+        glsl("#include <noise_shaders/simplex.h>", "simplex()"),
+    );
+    project.build().ok();
+    assert_computes(&project.output("main"), 2.0);
+    add_user(&project, "legacy");
+    project.build().ok();
+    assert_computes(&project.output("main"), 31.0);
+}
+
+#[test]
+fn a_crate_with_links_is_found_under_the_name_that_the_workspace_gives_it() {
+    let product = product_by_path() + ", default-features = false";
+    let dependencies = "legacy.workspace = true
+        [workspace.dependencies]
+        legacy = { package = 'noise-shaders', path = 'crates/noise-shaders' }";
+    let app = App::new("renamed-links", &product, dependencies);
+    add_crates(&app, Some(&product));
+    add_user(&app, "legacy");
+    assert_computes(&app.embedded(&[]), 31.0);
+    add_user(&app, "noise-shaders");
+    app.cargo(&["build"]).exits(101, &["write `legacy`"]);
+}

@@ -11,6 +11,8 @@ mod discovery;
 mod distribution;
 #[cfg(unix)]
 mod drivers;
+#[cfg(unix)]
+mod identity;
 mod idle;
 mod manifest;
 mod optimize;

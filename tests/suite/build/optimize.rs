@@ -127,7 +127,10 @@ fn spirv_opt_runs_once_for_each_module_and_its_faults_are_told() {
     let log = project.beside("runs");
     project.write_script(
         "opt",
-        &format!("echo >> '{}'; exec spirv-opt \"$@\"", log.display()),
+        &format!(
+            "[ $1 = --version ] || echo >> '{}'; exec spirv-opt \"$@\"",
+            log.display()
+        ),
     );
     build().ok();
     let module = project.output("main");

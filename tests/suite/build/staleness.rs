@@ -199,7 +199,7 @@ fn replace_with_old(app: &App, path: &str, write: impl Fn(&str)) {
 }
 
 #[test]
-fn cargo_notices_an_older_header_and_a_turned_link() {
+fn cargo_notices_an_older_header_and_a_link_that_points_elsewhere() {
     let app = App::new("older-header", &product_by_path(), "");
     app.write(
         MANIFEST,

@@ -288,3 +288,72 @@ fn an_output_never_replaces_an_input() {
     assert_eq!(project.read("sky.spv"), module);
     assert_eq!(project.rebuild(), (0, 1));
 }
+
+#[test]
+fn a_compile_error_names_the_permutations_and_variants_that_have_it() {
+    let faulty = "#if TAPS > 5\nfloat weight = undeclared;\n#endif";
+    let wesl = "@if(HALF) const weight = undeclared;\n@compute @workgroup_size(1) fn main() {}";
+    let project = Project::new(&[
+        ("shaders/blur.comp", &glsl(faulty, "1.0")),
+        (
+            "shaders/user.comp",
+            &glsl("#include <package/lib.h>", "1.0"),
+        ),
+        ("shaders/lib.glsl", &format!("#version 450\n{faulty}")),
+        ("shaders/half.wesl", wesl),
+    ]);
+    for (table, named) in [
+        (
+            "inputs = ['blur.comp']\npermutations = { TAPS = [3, 9] }",
+            "in output `a_9`",
+        ),
+        (
+            "inputs = ['blur.comp']\nvariants = { low = { TAPS = 3 }, high = { TAPS = 9 } }",
+            "in output `a_high`",
+        ),
+        (
+            "inputs = ['user.comp']\npermutations = { TAPS = [3, 7, 9] }",
+            "in outputs `a_7`, `a_9`",
+        ),
+        (
+            "inputs = ['half.wesl']\npermutations = { HALF = [false, true] }",
+            "in output `a_1`",
+        ),
+    ] {
+        project.write(MANIFEST, format!("[link.a]\n{table}"));
+        project.build().fails(&["undeclared", named]);
+    }
+}
+
+#[test]
+fn a_new_value_of_a_define_compiles_only_the_files_that_can_see_it() {
+    let project = Project::new(&[
+        ("shaders/direct.comp", &glsl("", "GAIN")),
+        (
+            "shaders/indirect.comp",
+            &glsl("#define JOIN(a, b) a##b", "JOIN(GA, IN)"),
+        ),
+        ("shaders/main.comp", &glsl("#include \"gain.h\"", "gain")),
+        ("shaders/gain.h", "const float gain = GA\\\nIN;"),
+        ("shaders/other.comp", &glsl("", "OTHER")),
+    ]);
+    for (gain, compiled) in [(1.0, 4), (2.0, 3)] {
+        project.write(
+            MANIFEST,
+            format!("defines = {{ GAIN = {gain:?}, OTHER = 7.0 }}"),
+        );
+        assert_eq!(project.rebuild().0, compiled);
+        for name in ["direct", "indirect", "main"] {
+            assert_computes(&project.output(name), gain);
+        }
+    }
+    project.write("shaders/indirect.comp", glsl("", "ALIAS"));
+    for gain in [3.0, 4.0] {
+        project.write(
+            MANIFEST,
+            format!("defines = {{ GAIN = {gain:?}, ALIAS = 'GAIN', OTHER = 7.0 }}"),
+        );
+        project.build().ok();
+        assert_computes(&project.output("indirect"), gain);
+    }
+}

@@ -78,6 +78,37 @@ fn edits_come_as_updates_and_errors_keep_the_last_good_files() {
 }
 
 #[test]
+fn outputs_that_are_removed_or_overwritten_are_written_again() {
+    let project = three_shaders();
+    let watcher = builder(&project).watch().unwrap();
+    next(&watcher).unwrap();
+    let (out, good) = (project.out_dir(), outputs_in(&project.out_dir()));
+    let damages: [&dyn Fn() -> std::io::Result<()>; 4] = [
+        &|| std::fs::remove_file(out.join("a.spv")),
+        &|| std::fs::write(out.join("shaders.rs"), "// Emptied."),
+        &|| std::fs::remove_file(out.join("report.json")),
+        &|| std::fs::rename(&out, project.beside("moved")),
+    ];
+    let is_whole = || {
+        let holds = |(name, bytes): (&String, &Vec<u8>)| {
+            std::fs::read(out.join(name)).is_ok_and(|it| it == *bytes)
+        };
+        good.iter().all(holds) && out.join("report.json").exists()
+    };
+    for damage in damages {
+        damage().unwrap();
+        let started = std::time::Instant::now();
+        while !is_whole() {
+            assert!(
+                started.elapsed() < PATIENCE,
+                "the outputs did not come back"
+            );
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+}
+
+#[test]
 fn whatever_mends_a_failed_first_build_is_noticed() {
     let project = Project::new(&[("gpu/main.comp", &glsl("#include \"../k.h\"", "K"))]);
     let watcher = builder(&project).watch().unwrap();

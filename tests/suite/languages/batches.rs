@@ -6,12 +6,12 @@ use spirv_link_tests::tools::{self, GLSLANG, Ran};
 
 use super::{MANIFEST, comp, lib, project};
 
-/// Puts a script for each of `programs` in `bin`, which notes its name and runs the real one.
+/// Puts a script for each of `programs` in `bin`, which notes each compilation and runs the real one.
 fn install(project: &Project, programs: &[&str]) {
     let (log, path) = (project.beside("runs"), std::env::var("PATH").unwrap());
     for name in programs {
         let script = format!(
-            "echo {name} >> '{}'; PATH='{path}' exec {name} \"$@\"",
+            "[ $1 = --version ] || echo {name} >> '{}'; PATH='{path}' exec {name} \"$@\"",
             log.display()
         );
         project.write_script(&format!("bin/{name}"), &script);

@@ -229,73 +229,82 @@ fn debug_information_names_no_folder_of_the_machine() {
 }
 
 #[test]
-fn a_tree_that_holds_such_files_for_other_tools_keeps_its_outputs() {
-    let built = tools::glslang(&comp("", "v[0] = 1.0;"), "comp", &[]);
-    let source = shader("", "v[0] = 2.0;");
+fn a_slang_file_does_not_give_way_to_another_languages() {
+    let one = "#version 450\nfloat one() { return 1.0; }";
     let project = Project::new(&[
-        ("shaders/a.slang", &source),
-        ("shaders/b.hlsl", &source),
         (
-            "shaders/c.comp",
-            &comp("#include <package/lib.h>", "v[0] = one();"),
+            "shaders/a.vert",
+            "#version 450\nvoid main() { gl_Position = vec4(0.0); }",
         ),
-        ("shaders/c.slang", &source),
         (
-            "shaders/lib.glsl",
-            "#version 450\nfloat one() { return 1.0; }",
+            "shaders/a.frag.slang",
+            "[shader(\"fragment\")] float4 paint() : SV_Target { return 1.0; }",
         ),
+        ("shaders/b.hlsl", &shader("", "v[0] = 2.0;")),
         ("shaders/lib.slang", "float one() { return 2.0; }"),
     ]);
-    project.write("shaders/a.comp.spv", &built);
-    project.write("shaders/b.hlsl.spv", &built);
-    let warned = project.build().ok().stderr;
-    assert!(
-        warned.contains("shaders/a.slang is not built") && warned.contains("2 more"),
-        "{warned}"
-    );
-    assert_eq!(project.output_names(), ["a", "b.hlsl", "c"]);
-    for name in project.output_names() {
-        Run::built(&project, &name).expect(Via::Vulkan, &[1.0]);
-    }
     project.write(
-        MANIFEST,
-        "[link.c]\ninputs = ['c.*']\n[link.d]\ninputs = ['c.s*']",
+        "shaders/b.hlsl.spv",
+        tools::glslang(&comp("", "v[0] = 1.0;"), "comp", &[]),
     );
+    project.write(
+        "shaders/lib.spv",
+        tools::glslang(&comp("", "v[0] = 1.0;"), "comp", &[]),
+    );
+    project.write(
+        "shaders/c.comp",
+        comp("#include <package/lib.h>", "v[0] = one();"),
+    );
+    project.write(MANIFEST, "exclude = ['lib.spv']");
     project.build().ok();
-    Run::built(&project, "c").expect(Via::Vulkan, &[1.0]);
-    Run::built(&project, "d").expect(Via::Vulkan, &[2.0]);
+    assert_eq!(project.output_names(), ["a", "b", "c"]);
+    let stages = |name: &str| {
+        project.report()["outputs"][name]["entry_points"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(stages("a"), 2);
+    Run::built(&project, "b").expect(Via::Vulkan, &[2.0]);
+    Run::built(&project, "c").expect(Via::Vulkan, &[2.0]);
+
+    project.write("shaders/lib.glsl", one);
+    project
+        .build()
+        .fails(&["two files are the module", "lib.glsl", "lib.slang"]);
+    project.write("shaders/c.comp", comp("float one();", "v[0] = one();"));
+    project
+        .build()
+        .fails(&["more than one definition", "lib.glsl", "lib.slang"]);
+
+    project.write(MANIFEST, "link.a.inputs = ['a.*']");
+    project.build().ok();
+    assert_eq!(stages("a"), 2);
 }
 
 #[test]
-fn a_missing_slangc_fails_only_a_build_that_cannot_do_without() {
-    let project = Project::new(&[("shaders/a.slang", &shader("", "v[0] = 2.0;"))]);
+fn a_missing_slangc_is_an_error_and_removes_no_output() {
+    let project = Project::new(&[
+        ("shaders/a.slang", &shader("", "v[0] = 2.0;")),
+        ("shaders/b.wesl", &wgsl("", "")),
+        ("shaders/lib.slang", "float one() { return 1.0; }"),
+    ]);
     let build = || {
         let mut command = project.build_command();
-        tools::run(
-            command
-                .env_remove("SLANGC")
-                .env_remove("VULKAN_SDK")
-                .env("PATH", project.path("none")),
-        )
+        command.env_remove("SLANGC").env_remove("VULKAN_SDK");
+        tools::run(command.env("PATH", project.path("none")))
     };
-    build().fails(&["cannot find slangc", "Vulkan SDK"]);
-    project.write("shaders/b.wesl", wgsl("", ""));
-    assert!(
-        build()
-            .ok()
-            .stderr
-            .contains("shaders/a.slang is not built: cannot find slangc")
-    );
-    assert_eq!(project.output_names(), ["b"]);
     project.build().ok();
+    build().fails(&["cannot find slangc", "Vulkan SDK"]);
     assert_eq!(project.output_names(), ["a", "b"]);
 
-    project.write("shaders/lib.slang", "float one() { return 1.0; }");
-    project.write(
-        "shaders/b.wesl",
-        wgsl("import package::lib::one;", "v[0] = one();"),
-    );
-    build().fails(&["cannot find slangc"]);
+    // A library needs its compiler only when something needs the library.
+    project.remove("shaders/a.slang");
+    build().ok();
+    for declaration in ["import package::lib::one;", "fn one() -> f32;"] {
+        project.write("shaders/b.wesl", wgsl(declaration, "v[0] = one();"));
+        build().fails(&["cannot find slangc"]);
+    }
 }
 
 const COUNTER: &str = "static float counter = 5.0;

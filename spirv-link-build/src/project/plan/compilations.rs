@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::{Map, Target};
-use crate::compile::{Define, IncludeDir, InputOptions, Language, ModuleFile, ModulePackage};
+use crate::compile::{
+    Define, IncludeDir, InputOptions, Language, ModuleFile, ModulePackage, Modules, Request,
+};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::paths::{self, FileNames};
 use crate::project::manifest::Defines;
@@ -124,6 +126,33 @@ pub(crate) struct Compilation {
     pub(crate) options: InputOptions,
     pub(crate) settings: Arc<CompileSettings>,
     pub(crate) selection: Selection,
+}
+
+impl Compilation {
+    pub(crate) fn request<'a>(
+        &'a self,
+        scratch: &'a Path,
+        modules: &'a dyn Modules,
+        always_describes: bool,
+    ) -> Request<'a> {
+        let Self {
+            source, settings, ..
+        } = self;
+        Request {
+            path: &source.path,
+            name: &source.name,
+            source: &source.bytes,
+            options: &self.options,
+            defines: &settings.defines,
+            include_dirs: &settings.include_dirs,
+            target: settings.target,
+            debug_info: settings.debug_info,
+            package: &settings.package,
+            scratch,
+            modules,
+            always_describes,
+        }
+    }
 }
 
 /// How a file was chosen, which tells whether it may be a mere header.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::compilations::CompilationId;
-use crate::base::{BindPoint, Map, OnCollision, Relocations, StageCheck, Target};
+use crate::base::{
+    BindPoint, BindingOptions, LinkOptions, Map, OnCollision, Relocations, StageCheck, Target,
+};
 use crate::project::manifest::{Flags, Optimize};
 
 /// A compilation whose module goes into an output.
@@ -42,6 +44,8 @@ pub(crate) struct OutputPlan {
     pub(crate) name: String,
     /// The name of its table, if it is a permutation.
     pub(crate) family: Option<String>,
+    /// Whether it is a variant, a permutation or a table with defines of its own.
+    pub(crate) is_variant: bool,
     /// The order of these decides which of them keeps a contested binding.
     pub(crate) members: Vec<LinkInput>,
     pub(crate) options: OutputOptions,
@@ -67,6 +71,30 @@ pub(crate) struct OutputOptions {
     /// Whether the manifest has `sets = "shared"`.
     pub(crate) shares_sets: bool,
     pub(crate) relocations: Relocations,
+}
+
+impl OutputOptions {
+    pub(crate) fn for_linker(&self, files: Map<String, String>) -> LinkOptions {
+        let flags = self.flags;
+        LinkOptions {
+            target: self.target,
+            create_library: flags.create_library,
+            allow_partial_linkage: flags.allow_partial_linkage,
+            allow_pointer_mismatch: flags.allow_pointer_mismatch,
+            use_highest_version: flags.use_highest_version,
+            verify_ids: flags.verify_ids,
+            remove_dead_code: flags.remove_dead_code,
+            on_collision: Some(self.on_collision.unwrap_or_default()),
+            name_ray_shaders: true,
+            files,
+            bindings: BindingOptions {
+                pins: self.pins.clone(),
+                stage_check: self.stage_check,
+                warns_of_moves: self.on_collision.is_none() && !self.shares_sets,
+                relocations: self.relocations.clone(),
+            },
+        }
+    }
 }
 
 /// A key that is equal for two outputs which would be written to one file.

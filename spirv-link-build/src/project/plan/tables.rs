@@ -74,6 +74,7 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
             let options = (resolver.planner).output_options(project, &table.settings, table.flags);
             let mut output = resolver.output(name, &resolved, options);
             output.optimize = resolver.planner.optimize(project, &table.settings);
+            output.is_variant |= variant.is_some();
             output.family = table.permutations.is_some().then(|| table_name.clone());
             let file = file_key(&output.name);
             if let Some((other, earlier)) = outputs.insert(file, (table_name, output)) {
@@ -116,6 +117,7 @@ impl UsesResolver<'_, '_> {
         OutputPlan {
             name,
             family: None,
+            is_variant: !resolved.own_defines.is_empty(),
             members,
             options,
             optimize: Optimize::None,
@@ -288,7 +290,10 @@ fn select_files(
         })?;
         let language = Language::of_path(&path, compilers).ok_or_else(|| {
             config(format!("no compiler is known for `{pattern}`"))
-                .note("built in are .wesl, .wgsl, .glsl, .slang, .hlsl, .spv, .spvasm, and GLSL's stages such as .frag")
+                .note(format!(
+                    "built in are .{}",
+                    compile::extensions(&[]).join(", .")
+                ))
                 .help("a `[compiler.*]` table adds any other")
         })?;
         return Ok(vec![select(source, language, Selection::Named)]);

@@ -33,7 +33,7 @@ toml = { version = "1", default-features = false, features = ["std", "parse"] }
 walkdir = "3"
 "#;
 
-const DEFAULT_PACKAGES: &str = r#"cargo_metadata = "0.23"
+const DEFAULT_PACKAGES: &str = r#"cargo_metadata = "0.19"
 naga = { version = "31", features = ["wgsl-in", "wgsl-out", "spv-in", "spv-out"] }
 "#;
 
@@ -84,7 +84,7 @@ pub fn run(_corpus: &Path) {
         (
             "default features",
             ours(true, "shaders/main.wesl", wgsl("", "1.0")),
-            Some(0.6),
+            Some(0.85),
         ),
         (
             "only the packages that those need",
@@ -94,7 +94,7 @@ pub fn run(_corpus: &Path) {
         (
             "GLSL only",
             ours(false, "shaders/main.comp", glsl("", "1.0")),
-            Some(0.3),
+            Some(0.55),
         ),
         ("only the packages that it needs", packages(""), None),
     ];

@@ -1,5 +1,7 @@
 //! Keeps the product's folders in layers, each of which uses only those before it.
 
+mod rings;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 
@@ -214,6 +216,17 @@ impl<'a> SourceFile<'a> {
         })
     }
 
+    fn named_languages(&self) -> impl Iterator<Item = String> {
+        let paths = self.mentions.paths.iter();
+        paths.filter_map(|path| match &path[..] {
+            _ if self.name.starts_with("compile/") => None,
+            [.., ty, name] if ty == "Language" && name.starts_with(char::is_uppercase) => {
+                Some(format!("names the language `{name}`"))
+            }
+            _ => None,
+        })
+    }
+
     fn input_and_output(&self) -> Vec<String> {
         if self.name.starts_with("host/") {
             return Vec::new();
@@ -263,14 +276,16 @@ fn breaches(sources: &[(impl AsRef<str>, impl AsRef<str>)]) -> Vec<String> {
     }
     for file in &files {
         let upward = file.upward_imports().chain(file.upward_calls(&lowest));
-        let all = upward.chain(file.input_and_output());
+        let all = upward
+            .chain(file.named_languages())
+            .chain(file.input_and_output());
         found.extend(all.map(|breach| format!("{}: {breach}", file.name)));
     }
     found.into_iter().collect()
 }
 
-#[test]
-fn the_product_keeps_to_its_layers() {
+/// The path from `src/` and the text of each of the product's files.
+fn product_sources() -> Vec<(String, String)> {
     let root = checkout().join("spirv-link-build/src");
     let mut sources = Vec::new();
     for path in corpus::files(&root, &["rs"]) {
@@ -282,8 +297,20 @@ fn the_product_keeps_to_its_layers() {
         }
     }
     assert!(sources.iter().any(|(name, _)| name == "lib.rs"));
-    let found = breaches(&sources);
+    sources
+}
+
+#[test]
+fn the_product_keeps_to_its_layers() {
+    let found = breaches(&product_sources());
     assert!(found.is_empty(), "\n{}", found.join("\n"));
+}
+
+#[test]
+fn only_the_front_ends_tell_languages_apart() {
+    let text = "fn f(it: &Language) -> bool { Language::of_path(p, c); *it == Language::Wgsl }";
+    check("steps/a.rs", text, &["names the language `Wgsl`"]);
+    check("compile/a.rs", text, &[]);
 }
 
 /// Asserts what a crate of one file is refused for.
