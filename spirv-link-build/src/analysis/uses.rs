@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module, as_factors, id_or_zero};
+use crate::module::{Id, Inst, Module};
 
 /// A graph over functions, global variables, specialization constants and the globals that are
 /// built from those.
@@ -83,11 +83,8 @@ impl Uses {
 
     /// Adds the edges of each node, given as its definition and its body.
     fn connect(&mut self, module: &Module, members: &[(Inst, &[Inst])]) {
-        let (arena, factors, nodes) = (
-            module.arena.as_slice(),
-            as_factors(&module.is_id),
-            self.nodes.as_slice(),
-        );
+        let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
+        let nodes = self.nodes.as_slice();
         // By node: the last node that was found to use it.
         let mut last_user = vec![0; members.len() + 1];
         let last_user = last_user.as_mut_slice();
@@ -99,8 +96,11 @@ impl Uses {
                 let own = index == 0 || matches!(inst.op, Op::ExtInst);
                 let (mut at, end) = (inst.start as usize + 1, inst.end as usize);
                 while at < end {
-                    let node = nodes[id_or_zero(arena[at], factors[at])];
-                    if node != 0 && last_user[node as usize] != user && !(own && node == user) {
+                    if is_id[at]
+                        && let node @ 1.. = nodes[arena[at] as usize]
+                        && last_user[node as usize] != user
+                        && !(own && node == user)
+                    {
                         last_user[node as usize] = user;
                         self.edges.push(Id(arena[at]));
                     }

@@ -15,7 +15,6 @@ mod bytes;
 mod debug;
 mod decode;
 mod edit;
-mod factors;
 pub(crate) mod grammar;
 mod linkage;
 mod note;
@@ -33,7 +32,6 @@ use std::fmt;
 pub(crate) use attached::Decorate;
 pub(crate) use bytes::{bytes_of, words_of};
 pub(crate) use debug::debug_op;
-pub(crate) use factors::{as_factors, id_or_zero, renumber};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
@@ -42,6 +40,7 @@ use spirv::Op;
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
+pub(crate) use write::renumber;
 
 use crate::base::{BindPoint, Map, Set, Stage, Version};
 

@@ -7,7 +7,7 @@ use spirv::Op;
 use super::debug::is_inert_set;
 use super::decode::{HEADER_WORDS, Numbering};
 use super::grammar::{self, Class, Infos, OpInfo};
-use super::{Id, Inst, Module, as_factors, id_or_zero};
+use super::{Id, Inst, Module};
 use crate::base::Set;
 
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.
@@ -59,8 +59,6 @@ impl<'a> Verifier<'a> {
 
         let mut tables = vec![0; 2 * (self.numbering.count() + 1)];
         let (depths, scopes) = tables.split_at_mut(self.numbering.count() + 1);
-        // What a literal looks up.
-        scopes[0] = GLOBAL;
         let (mut memory_models, offset) = (0, self.numbering.offset);
         at = 0;
         while at < insts.len() {
@@ -411,23 +409,22 @@ impl<'a> Verifier<'a> {
 
     /// A function may use globals, functions and its own ids.
     fn scope(&self, function: Inst, body: &[Inst], end: u32, scopes: &[u32]) -> Fault {
-        let (range, offset) = (function.end as usize..end as usize, self.numbering.offset);
-        let (mut words, mut factors) = (&self.arena[range.clone()], &as_factors(self.is_id)[range]);
-        while let [word, rest @ ..] = words
-            && let [factor, more @ ..] = factors
-        {
-            (words, factors) = (rest, more);
+        let (mut at, offset) = (function.end as usize, self.numbering.offset);
+        while at < end as usize {
+            let word = self.arena[at];
             // Earlier functions start lower, and the ids of later ones are still 0.
-            if scopes[id_or_zero(word.wrapping_sub(offset), *factor)] < function.start
-                && !matches!(self.defs[*word as usize].op, Op::Function)
+            if self.is_id[at]
+                && scopes[(word - offset) as usize] < function.start
+                && !matches!(self.defs[word as usize].op, Op::Function)
             {
-                let user = body.iter().find(|inst| inst.end >= end - rest.len() as u32);
+                let user = body.iter().find(|inst| inst.end as usize > at);
                 return self.misuse(
                     *user.unwrap_or(&function),
-                    *word,
+                    word,
                     "belongs to another function",
                 );
             }
+            at += 1;
         }
         Ok(())
     }

@@ -3,11 +3,22 @@
 use spirv::{Capability, MAGIC_NUMBER, Op};
 
 use super::order::ordered_globals;
-use super::{Function, Id, Inst, Module, as_factors, encode_string, renumber};
+use super::{Function, Id, Inst, Module, encode_string};
 use crate::base::{Map, Set};
 
 /// The generator word: Khronos's number for tools that have none of their own.
 const GENERATOR: u32 = 0;
+
+/// Replaces each id among `words` with `numbers[id]`.
+pub(crate) fn renumber(words: &mut [u32], is_id: &[bool], numbers: &[u32]) {
+    let mut at = 0;
+    while at < words.len() {
+        if is_id[at] {
+            words[at] = numbers[words[at] as usize];
+        }
+        at += 1;
+    }
+}
 
 struct Writer<'a> {
     module: &'a Module,
@@ -109,7 +120,7 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, insts: &[Inst]) {
-        let (arena, factors) = (self.module.arena.as_slice(), as_factors(&self.module.is_id));
+        let (arena, is_id) = (self.module.arena.as_slice(), self.module.is_id.as_slice());
         let numbers = self.numbers.as_slice();
         let mut index = 0;
         while index < insts.len() {
@@ -122,7 +133,7 @@ impl Writer<'_> {
             }
             let to = self.out.len();
             self.out.extend_from_slice(&arena[start..end]);
-            renumber(&mut self.out[to..], &factors[start..end], numbers);
+            renumber(&mut self.out[to..], &is_id[start..end], numbers);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module, as_factors, ordered_globals, renumber};
+use crate::module::{Id, Inst, Module, ordered_globals, renumber};
 
 impl Module {
     /// Points every use of an id at `map[id]`, where that is not 0, and removes the globals and
@@ -18,7 +18,7 @@ impl Module {
             };
             id += 1;
         }
-        renumber(&mut self.arena, as_factors(&self.is_id), numbers);
+        renumber(&mut self.arena, &self.is_id, numbers);
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
         let replace = |ids: &mut [Id]| {
             for id in ids {

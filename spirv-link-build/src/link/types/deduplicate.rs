@@ -6,7 +6,7 @@ use super::key::{Coverage, Keys};
 use crate::base::{ErrorKind, Result, Version};
 use crate::link::globals::is_singleton;
 use crate::module::grammar::{Class, Infos, OpInfo};
-use crate::module::{Id, Inst, MAX_NESTING, Module, View, as_factors};
+use crate::module::{Id, Inst, MAX_NESTING, Module, View};
 use crate::rewrite::{Editor, IdSet};
 
 /// The globals must be in dependency order.
@@ -29,7 +29,7 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
     }
     let has_cycles = !module.forward_pointers.is_empty();
 
-    let (arena, factors) = (module.arena.as_slice(), as_factors(&module.is_id));
+    let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
     let (infos, mut merged_struct) = (Infos::new(), false);
     for section in [module.ext_sets.as_slice(), module.globals.as_slice()] {
         let (classes, mut index) = (classes.as_mut_slice(), 0);
@@ -48,7 +48,7 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
             let keys = Keys {
                 module,
                 arena,
-                factors,
+                is_id,
                 classes,
             };
             let first = known.intern(keys.hash(inst, covers), inst.id, |other| {
@@ -136,7 +136,7 @@ fn refine(module: &Module, members: &[(Inst, Coverage)], classes: &mut [u32]) ->
         let keys = Keys {
             module,
             arena: &module.arena,
-            factors: as_factors(&module.is_id),
+            is_id: &module.is_id,
             classes,
         };
         let mut known = IdSet::new();

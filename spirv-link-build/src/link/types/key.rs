@@ -3,14 +3,14 @@
 use spirv::{Decoration, Op};
 
 use crate::base::Sort;
-use crate::module::{Inst, Module, id_or_zero};
+use crate::module::{Inst, Module};
 use crate::rewrite::mix;
 
 /// Compares globals, with each id standing for its class.
 pub(super) struct Keys<'a> {
     pub module: &'a Module,
     pub arena: &'a [u32],
-    pub factors: &'a [u8],
+    pub is_id: &'a [bool],
     /// By id: its class, or 0 for a class of its own.
     pub classes: &'a [u32],
 }
@@ -27,8 +27,11 @@ impl Keys<'_> {
     #[inline(always)]
     fn word(&self, at: usize) -> u32 {
         let word = self.arena[at];
-        let class = self.classes[id_or_zero(word, self.factors[at])];
-        if class != 0 { class } else { word }
+        if self.is_id[at] && self.classes[word as usize] != 0 {
+            self.classes[word as usize]
+        } else {
+            word
+        }
     }
 
     #[inline(always)]
