@@ -49,7 +49,7 @@ pub struct Forms {
     pub spirv: bool,
     /// Whether there is a `NAME.wgsl`.
     pub wgsl: bool,
-    /// The one that the generated `create_shader_module` loads.
+    /// The one that the generated `create_shader_module` loads: the WGSL, if there is one.
     pub wgpu_source: WgpuSource,
     /// Why one is missing, or what wgpu would lose by loading the SPIR-V.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -202,7 +202,8 @@ impl Run {
     pub fn floats(&self, via: Via) -> Vec<f32> {
         assert!(via != Via::Vulkan || self.constants.is_empty());
         if via == Via::Wgpu {
-            if self.described["forms"]["wgpu_source"] == "wgsl" {
+            // With WGSL beside it, `because` says that wgpu would refuse or misread the SPIR-V.
+            if self.wgsl.is_some() && self.described["forms"]["because"].is_string() {
                 return self.floats(Via::Wgsl);
             }
             let floats = self.floats(Via::Spirv);

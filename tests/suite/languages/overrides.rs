@@ -113,13 +113,13 @@ fn on_wgpu_they_set_sizes_too_and_may_be_required() {
     project.edit(MANIFEST, "root", "generate.wgpu-source = 'wgsl'\nroot");
     assert!(!project.build().ok().stderr.contains("warning"));
     let run = || Run::built(&project, "main");
-    run().expect(Via::Wgpu, &[4.0, 3.0, 2.0, 1.0, 0.0]);
-    run().specialize(7, 2.0).expect(Via::Wgpu, &[2.0, 1.0, 0.0]);
+    run().expect(Via::Wgsl, &[4.0, 3.0, 2.0, 1.0, 0.0]);
+    run().specialize(7, 2.0).expect(Via::Wgsl, &[2.0, 1.0, 0.0]);
     project.edit("main.wgsl", " = 4u", ": u32");
     project.build().ok();
     run()
         .specialize(7, 3.0)
-        .expect(Via::Wgpu, &[3.0, 2.0, 1.0, 0.0]);
+        .expect(Via::Wgsl, &[3.0, 2.0, 1.0, 0.0]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn kernel(declarations: &str, body: &str) -> String {
     format!("{declarations}\n{RESULTS}\n@compute @workgroup_size(1) fn main() {{ {body} }}")
 }
 
-/// Builds one file with and without `wgpu-source`. Either way wgpu must be given WGSL.
+/// Builds one file with and without `wgpu-source`. The report must warn against its SPIR-V.
 #[track_caller]
 fn needing_wgsl(code: &str) -> Project {
     let projects = [web_project, project].map(|make| make(&[("main.wgsl", code)]));

@@ -14,22 +14,35 @@ const POINTS: &str =
     "#version 450\nvoid main() {\n  gl_Position = vec4(0);\n  gl_PointSize = 4.0;\n}";
 
 #[test]
-fn without_the_key_wgpu_gets_spirv_where_that_loses_nothing() {
+fn wgpu_gets_the_wgsl_with_or_without_the_key() {
     for file in [
         ("main.wgsl", KERNEL),
         ("main.comp", &source("void main() { put(10.0); }")),
     ] {
-        for (project, loaded) in [(project(&[file]), "spirv"), (web_project(&[file]), "wgsl")] {
+        for project in [project(&[file]), web_project(&[file])] {
             project.build().ok();
             assert_eq!(project.output_names(), ["main"]);
             assert_eq!(
                 described(&project)["forms"],
-                json!({ "spirv": true, "wgsl": true, "wgpu_source": loaded })
+                json!({ "spirv": true, "wgsl": true, "wgpu_source": "wgsl" })
             );
             for via in [Via::Spirv, Via::Wgsl] {
                 Run::built(&project, "main").expect(via, &[10.0]);
             }
         }
+    }
+}
+
+#[test]
+fn by_default_generated_code_loads_the_spirv_only_of_an_output_without_wgsl() {
+    let plain = POINTS.replace("gl_PointSize = 4.0;", "");
+    for (code, loaded, other) in [(&*plain, "Wgsl", "SpirV"), (POINTS, "SpirV", "Wgsl")] {
+        let project = project(&[("main.vert", code)]);
+        project.edit("spirv-link.toml", "[link", "generate.wgpu = true\n[link");
+        project.build().ok();
+        let rust = String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap();
+        let loads = |form| rust.contains(&format!("ShaderSource::{form}"));
+        assert!(loads(loaded) && !loads(other), "{rust}");
     }
 }
 
@@ -45,6 +58,7 @@ fn what_wgsl_cannot_say_is_a_warning_at_its_line_and_with_the_key_an_error() {
         ["main.spv", "shaders.rs"]
     );
     assert_eq!(described(&lenient)["forms"]["wgsl"], false);
+    assert_eq!(described(&lenient)["forms"]["wgpu_source"], "spirv");
     web_project(&[("main.vert", POINTS)])
         .build()
         .fails(&[&words[..], &["wgpu-source"]].concat());

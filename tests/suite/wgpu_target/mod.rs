@@ -45,7 +45,7 @@ fn project(files: &[(&str, &str)]) -> Project {
     project
 }
 
-/// The same, with wgpu always given WGSL.
+/// The same, but every output must have WGSL, and its SPIR-V is not checked for wgpu.
 fn web_project(files: &[(&str, &str)]) -> Project {
     let project = project(files);
     project.edit(

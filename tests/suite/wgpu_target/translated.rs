@@ -67,6 +67,7 @@ fn centroid_and_sample_reach_wgpu() {
     let project = project(&[("main.frag", code)]);
     built(&project);
     assert_eq!(described(&project)["forms"]["wgpu_source"], "wgsl");
+    assert!(described(&project)["forms"]["because"].is_string());
     let text = project.wgsl("main");
     assert!(
         text.contains("perspective, centroid") && text.contains("perspective, sample"),

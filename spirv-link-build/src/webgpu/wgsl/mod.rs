@@ -1,4 +1,4 @@
-//! The WGSL form of an output, and which form wgpu is given.
+//! The WGSL form of an output, which wgpu is given wherever there is one.
 //!
 //! An output of WGSL files is composed from their text. Any other is translated from its SPIR-V.
 //! Either is read back, and must agree with the reflection.
@@ -40,6 +40,20 @@ struct Wgsl {
     loaded: Loaded,
 }
 
+impl Wgsl {
+    /// Records in `reflection` that wgpu is given this text, and returns it.
+    fn finish(self, reflection: &mut Reflection, spirv: bool, because: Option<String>) -> String {
+        reflection.wgpu_features = features::needed(&self.loaded, &self.text.extensions);
+        reflection.forms = Some(Forms {
+            spirv,
+            wgsl: true,
+            wgpu_source: WgpuSource::Wgsl,
+            because,
+        });
+        self.text.code
+    }
+}
+
 impl Sources {
     /// Links the sources as text. `module` is their linked SPIR-V, which is lowered for wgpu if it
     /// can be. After a failure both it and `reflection` are of no more use.
@@ -63,12 +77,9 @@ impl Sources {
             agreement::check(&wgsl.loaded, reflection)?;
 
             let no_spirv = self.listings.iter().find_map(|it| it.no_spirv.clone());
-            let spirv = match &no_spirv {
-                Some(cause) => Err(cause.clone()),
-                None => self.lower_beside(module, reflection, settings),
-            };
-            self.choose(reflection, Some(&wgsl), spirv, no_spirv.is_none());
-            Ok(wgsl.text.code)
+            let has_spirv = no_spirv.is_none();
+            let because = no_spirv.or_else(|| self.lower_spirv(module, reflection, settings).err());
+            Ok(wgsl.finish(reflection, has_spirv, because))
         })
     }
 
@@ -97,31 +108,22 @@ impl Sources {
             .flat_map(|it| it.spirv_errors.iter().chain(&it.spirv_warnings))
     }
 
-    /// The SPIR-V as wgpu reads it, or what it loses; nothing if wgpu is not to read it.
-    fn lower_beside(
+    /// Lowers the SPIR-V of a composed output. The error says why wgpu should not be given it.
+    fn lower_spirv(
         &self,
         module: &mut Module,
         reflection: &Reflection,
         settings: OutputSettings,
-    ) -> SpirvForm {
+    ) -> Result<(), String> {
         let mut lowered = module.clone();
         let steps = super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered));
         steps
             .and_then(|_| super::make_layouts_natural(&mut lowered))
             .map_err(|it| first_message(&it))?;
         *module = lowered;
-        if settings.always_wgsl {
-            return Ok(None);
-        }
-
-        if let Some(loss) = loss(module, reflection)
-            .or_else(|| Some(format!("in SPIR-V {}", self.differences().next()?.message)))
-        {
-            return Err(loss);
-        }
-        check::load(module, settings.debug_info, &|_| {})
-            .map(Some)
-            .map_err(|it| first_message(&it))
+        let difference = || Some(format!("in SPIR-V {}", self.differences().next()?.message));
+        let loss = loss(module, reflection).or_else(difference);
+        spirv_fault(module, loss, settings).map_or(Ok(()), Err)
     }
 
     /// Writes `module`, which is lowered, as WGSL. Fails if wgpu can be given neither form.
@@ -141,21 +143,16 @@ impl Sources {
                 .and_then(read_back)
                 .and_then(|it| agreement::check(&it.loaded, &described).map(|()| it));
             let loss = loss(module, &described);
-            let load = || check::load(module, settings.debug_info, &|_| {});
             let mut error = match wgsl {
                 Ok(wgsl) => {
                     *reflection = described;
-                    let spirv = match loss {
-                        _ if settings.always_wgsl => Ok(None),
-                        Some(loss) => Err(loss),
-                        None => load().map(Some).map_err(|it| first_message(&it)),
-                    };
-                    self.choose(reflection, Some(&wgsl), spirv, true);
-                    return Ok(Some(wgsl.text.code));
+                    let because = spirv_fault(module, loss, settings);
+                    return Ok(Some(wgsl.finish(reflection, true, because)));
                 }
                 Err(error) => error,
             };
-            let (loaded, cause) = (load()?, first_message(&error));
+            let loaded = check::load(module, settings.debug_info, &|_| {})?;
+            let because = Some(first_message(&error));
             let fault = &mut error.diagnostics[0];
             if fault.location.is_none() {
                 fault.location = module
@@ -174,47 +171,27 @@ impl Sources {
                     .into(),
             );
             warnings.append(&mut error.diagnostics);
-            self.choose(reflection, None, Ok(Some(loaded)), true);
-            reflection
-                .forms
-                .iter_mut()
-                .for_each(|it| it.because = Some(cause.clone()));
+            reflection.wgpu_features = features::needed(&loaded, "");
+            reflection.forms = Some(Forms {
+                spirv: true,
+                wgsl: false,
+                wgpu_source: WgpuSource::Spirv,
+                because,
+            });
             Ok(None)
         })
     }
-
-    /// Says in `reflection` which form wgpu is given, and what that needs.
-    fn choose(
-        &self,
-        reflection: &mut Reflection,
-        wgsl: Option<&Wgsl>,
-        mut spirv: SpirvForm,
-        has_spirv: bool,
-    ) {
-        if let (Some(wgsl), Ok(Some(loaded)), false) = (wgsl, &spirv, self.listings.is_empty())
-            && let Some(name) = facts::unused_only_in(loaded, &wgsl.loaded)
-        {
-            spirv = Err(format!("wgpu would not count `{name}` as used in SPIR-V"));
-        }
-        let (wgpu_source, features) = match (&spirv, wgsl) {
-            (Ok(Some(loaded)), _) => (WgpuSource::Spirv, Some(features::needed(loaded, ""))),
-            (_, wgsl) => (
-                WgpuSource::Wgsl,
-                wgsl.map(|it| features::needed(&it.loaded, &it.text.extensions)),
-            ),
-        };
-        reflection.wgpu_features = features.unwrap_or_default();
-        reflection.forms = Some(Forms {
-            spirv: has_spirv,
-            wgsl: wgsl.is_some(),
-            wgpu_source,
-            because: spirv.err(),
-        });
-    }
 }
 
-/// The SPIR-V as wgpu reads it, or what it loses that way; `None` if the manifest asks for WGSL.
-type SpirvForm = Result<Option<Loaded>, String>;
+/// Why wgpu should not be given the SPIR-V of an output that has WGSL: its [`loss`], or naga's
+/// refusal. A project that asks for WGSL everywhere is spared the check.
+fn spirv_fault(module: &Module, loss: Option<String>, settings: OutputSettings) -> Option<String> {
+    if settings.always_wgsl {
+        return None;
+    }
+    let refusal = || check::load(module, settings.debug_info, &|_| {}).err();
+    loss.or_else(|| Some(first_message(&refusal()?)))
+}
 
 /// What naga's SPIR-V reader would change without a word.
 fn loss(module: &Module, reflection: &Reflection) -> Option<String> {
