@@ -21,4 +21,5 @@ pub(crate) use locations::{Cell, INTERPOLATION, Leaf, Leaves, cells_of, is_array
 pub(crate) use signatures::{Parameter, parameters};
 pub(crate) use symbols::{Summary, Symbol, plain_name};
 pub(crate) use uses::{CallGraph, FunctionIndex, Reach, Uses};
+pub(crate) use variables::is_singleton;
 pub(crate) use workgroup::WorkgroupSize;

@@ -140,3 +140,17 @@ impl Module {
         }
     }
 }
+
+/// Whether an entry point can use only one variable of this class.
+pub(crate) fn is_singleton(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(
+        class,
+        PushConstant
+            | IncomingRayPayloadKHR
+            | HitAttributeKHR
+            | IncomingCallableDataKHR
+            | ShaderRecordBufferKHR
+            | TaskPayloadWorkgroupEXT
+    )
+}

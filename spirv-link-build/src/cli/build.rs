@@ -1,7 +1,7 @@
 //! `build` and `watch`, which take the same flags.
 
-use super::args::{Arg, Args};
-use super::{Command, Failure, Outcome, say, warn};
+use super::command::{Arg, Args, Command, Failure, Outcome};
+use super::streams::{say, warn};
 use crate::base::{Diagnostic, ErrorKind, Map};
 use crate::driver::builder::Builder;
 use crate::driver::report::Report;

@@ -1,7 +1,7 @@
 //! `inspect`: what a module asks of the application.
 
-use super::args::{Arg, Args};
-use super::{Command, Failure, Outcome, print, read_input};
+use super::command::{Arg, Args, Command, Failure, Outcome};
+use super::streams::{print, read_input};
 use crate::base::{Diagnostic, ErrorKind};
 use crate::module::Module;
 

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Arg, Args};
-use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
+use super::command::{Arg, Args, Command, Failure, Outcome};
+use super::streams::{warn, write_output};
 use crate::base::{Error, LinkOptions, Result, Target, Version, decode};
+use crate::host::terminal::read_input_into;
 use crate::host::trace::Trace;
 use crate::module::{Module, bytes_of, words_from_bytes};
 use crate::pipeline::link_read;

@@ -1,31 +1,21 @@
 //! The `spirv-link-build` command.
 
-mod args;
 mod build;
+mod command;
 mod inspect;
 mod link;
+mod streams;
 mod tables;
 mod text;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
-use args::{Arg, Args};
+use command::{Args, Command, Failure, Outcome};
+use streams::{print, say};
 
-use crate::base::{Diagnostic, Error, ErrorKind, is_catching_panic};
-use crate::host::terminal::{self, read_input_into};
-use crate::host::{files, program};
-
-/// One subcommand.
-struct Command {
-    name: &'static str,
-    /// One line, for the list of commands.
-    summary: &'static str,
-    /// What `--help` prints. An unknown flag is compared with the flags that it mentions.
-    help: &'static str,
-    run: fn(Args) -> Outcome,
-}
+use crate::base::{Diagnostic, ErrorKind, is_catching_panic};
+use crate::host::program;
 
 const COMMANDS: &[Command] = &[
     build::BUILD,
@@ -35,34 +25,6 @@ const COMMANDS: &[Command] = &[
     text::ASSEMBLE,
     text::DISASSEMBLE,
 ];
-
-/// Why a command stopped.
-enum Failure {
-    /// The command line is wrong: exit status 2.
-    Usage(Error),
-    /// The input is wrong: exit status 1.
-    Input(Error),
-}
-
-type Outcome<T = ()> = Result<T, Failure>;
-
-impl Failure {
-    fn usage(message: impl Into<String>) -> Self {
-        Self::Usage(Diagnostic::new(ErrorKind::Config, message).into())
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Input(error)
-    }
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::Input(diagnostic.into())
-    }
-}
 
 /// Runs the command that the process's arguments name.
 ///
@@ -148,36 +110,4 @@ fn overview() -> String {
 
 fn print_version() -> Outcome {
     print(format!("spirv-link-build {}\n", env!("CARGO_PKG_VERSION")))
-}
-
-fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    Ok(terminal::print(bytes.as_ref())?)
-}
-
-fn say(line: impl std::fmt::Display) {
-    terminal::say(&format!("{line}\n"));
-}
-
-fn warn(warnings: &[Diagnostic]) {
-    for warning in warnings {
-        say(format_args!("warning: {warning}"));
-    }
-}
-
-/// Reads a file, or standard input for `-`.
-fn read_input(path: &Path) -> Outcome<Vec<u8>> {
-    let mut bytes = Vec::new();
-    read_input_into(path, &mut bytes)?;
-    Ok(bytes)
-}
-
-/// Replaces a file atomically, or writes to standard output for `-`.
-///
-/// The file is written even if it is unchanged, since `make` judges by its time.
-fn write_output(path: &Path, bytes: &[u8]) -> Outcome {
-    if path == Path::new("-") {
-        print(bytes)
-    } else {
-        Ok(files::write(path, bytes)?)
-    }
 }

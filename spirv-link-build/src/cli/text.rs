@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Arg, Args, Command, Failure, Outcome, read_input, write_output};
+use super::command::{Arg, Args, Command, Failure, Outcome};
+use super::streams::{read_input, write_output};
 use crate::base::{Target, Version, decode};
 use crate::module::{bytes_of, words_from_bytes};
 use crate::text::{self, Assembly, Style};

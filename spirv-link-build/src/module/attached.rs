@@ -4,71 +4,8 @@ use std::borrow::Cow;
 
 use spirv::{Decoration, Op};
 
-use super::read::grow;
+use super::attached_lists::Attachments;
 use super::{Field, Id, Inst, Module, View, decode_string};
-
-/// One circular list for each id, so that appending needs only its last link.
-#[derive(Clone)]
-pub(crate) struct Attached {
-    /// By id: its last link, or 0.
-    last: Vec<u32>,
-    links: Vec<Link>,
-    /// Whether any decoration has an id for a parameter.
-    pub has_ids: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Link {
-    inst: Inst,
-    next: u32,
-}
-
-impl Attached {
-    pub fn new() -> Self {
-        Self {
-            last: vec![0],
-            links: vec![Link {
-                inst: Inst::NONE,
-                next: 0,
-            }],
-            has_ids: false,
-        }
-    }
-
-    /// By id: 0 if nothing is attached.
-    pub fn table(&self) -> &[u32] {
-        &self.last
-    }
-
-    pub fn reserve(&mut self, ids: usize) {
-        self.last.reserve(ids);
-        self.links.reserve(ids / 2);
-    }
-
-    pub fn grow(&mut self, ids: usize) {
-        grow(&mut self.last, ids, &[0; 256]);
-    }
-}
-
-pub(crate) struct Attachments<'a> {
-    links: &'a [Link],
-    at: u32,
-    last: u32,
-}
-
-impl Iterator for Attachments<'_> {
-    type Item = Inst;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Inst> {
-        if self.at == 0 {
-            return None;
-        }
-        let next = self.links[self.at as usize].next;
-        self.at = if next == self.last { 0 } else { next };
-        Some(self.links[next as usize].inst)
-    }
-}
 
 /// A decoration, in any of its opcodes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,35 +35,15 @@ impl Module {
     /// The names and decorations of `id` and of its members, in the order they were added.
     #[inline(always)]
     pub(crate) fn attached(&self, id: Id) -> Attachments<'_> {
-        let table = self.attached.last.as_slice();
-        let last = if id.index() < table.len() {
-            table[id.index()]
-        } else {
-            0
-        };
-        Attachments {
-            links: self.attached.links.as_slice(),
-            at: last,
-            last,
-        }
+        self.attached.of(id)
     }
 
     /// Hangs a name or decoration on its target.
     pub(crate) fn attach(&mut self, inst: Inst) {
-        let target = self.word(inst, 1) as usize;
         if !inst.is_name() {
             self.attached.has_ids |= self.is_id.as_slice()[inst.end as usize - 1];
         }
-        let Attached { last, links, .. } = &mut self.attached;
-        let own = links.len() as u32;
-        let last = &mut last.as_mut_slice()[target];
-        let mut next = own;
-        if *last != 0 {
-            let tail = &mut links.as_mut_slice()[*last as usize];
-            (next, tail.next) = (tail.next, own);
-        }
-        *last = own;
-        links.push(Link { inst, next });
+        self.attached.push(Id(self.word(inst, 1)), inst);
     }
 
     /// Hangs a name or decoration on `id`, whatever its target was.
@@ -137,9 +54,7 @@ impl Module {
 
     /// Removes all names and decorations of `id`.
     pub(crate) fn detach_all(&mut self, id: Id) {
-        if let Some(last) = self.attached.last.get_mut(id.index()) {
-            *last = 0;
-        }
+        self.attached.clear(id);
     }
 
     /// `None` for a name.

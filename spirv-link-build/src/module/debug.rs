@@ -1,9 +1,9 @@
 //! Telling debug instructions from others.
 
+use super::grammar::NON_SEMANTIC;
 use super::{Id, Inst, Module};
 use crate::base::Set;
 
-pub(super) const NON_SEMANTIC: &str = "NonSemantic.";
 const SHADER_DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.";
 
 /// Instruction numbers of `NonSemantic.Shader.DebugInfo.100`.

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
-use super::{Id, Inst, decode_string};
+use super::{HEADER_WORDS, Id, Inst, decode_string};
 use crate::base::{Map, Sort};
 
 /// How a file's ids map into the module.
@@ -92,8 +92,6 @@ struct Operands<'a, 'b> {
     /// By the file's id.
     sets: Map<u32, ExtSet>,
 }
-
-pub(super) const HEADER_WORDS: usize = 5;
 
 impl Context for Operands<'_, '_> {
     fn literal_words(&self, id: u32) -> Option<usize> {

@@ -4,10 +4,7 @@ use spirv::{Op, StorageClass};
 
 use super::decode::literal_words;
 use super::grammar::{self, Context, ExtSet, OperandKind};
-use super::{Field, Id, Inst, Module};
-
-/// The most words that one instruction can have.
-const MAX_INSTRUCTION_WORDS: usize = 0xFFFF;
+use super::{Field, Id, Inst, MAX_INSTRUCTION_WORDS, Module};
 
 struct Visitor<'a, F>(&'a Module, F);
 

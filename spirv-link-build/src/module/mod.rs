@@ -10,12 +10,14 @@
 //! that see every word therefore index plain slices.
 
 mod attached;
+mod attached_lists;
 mod bytes;
 
 mod debug;
 mod decode;
 mod edit;
 pub(crate) mod grammar;
+mod inst;
 mod linkage;
 mod note;
 mod order;
@@ -30,13 +32,14 @@ mod write;
 use std::fmt;
 
 pub(crate) use attached::Decorate;
-pub(crate) use bytes::{bytes_of, words_of};
+pub(crate) use bytes::{HEADER_WORDS, MAX_INSTRUCTION_WORDS, bytes_of, words_of};
 pub(crate) use debug::debug_op;
+pub use inst::Id;
+pub(crate) use inst::{Function, Inst};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
 pub(crate) use read::words_from_bytes;
-use spirv::Op;
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
@@ -46,91 +49,6 @@ use crate::base::{BindPoint, Map, Set, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
-
-/// The name of a type, value, function or block within one [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(pub(crate) u32);
-
-impl Id {
-    /// Stands for "no id"; it is never defined.
-    pub(crate) const NONE: Self = Self(0);
-
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A handle to one instruction. It covers the instruction's `…Continued` parts too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Inst {
-    pub op: Op,
-    /// The result id, or [`Id::NONE`].
-    pub id: Id,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Inst {
-    /// What an undefined id resolves to, so that a query about one finds nothing.
-    pub const NONE: Self = Self {
-        op: Op::Nop,
-        id: Id::NONE,
-        start: 0,
-        end: 0,
-    };
-
-    #[inline(always)]
-    pub fn is_variable(self) -> bool {
-        matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
-    }
-
-    #[inline(always)]
-    pub fn is_name(self) -> bool {
-        matches!(self.op, Op::Name | Op::MemberName)
-    }
-
-    /// Whether it is a specialization constant that is not computed from others.
-    pub fn is_specializable(self) -> bool {
-        matches!(
-            self.op,
-            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
-        )
-    }
-
-    pub fn is_extended(self) -> bool {
-        matches!(self.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Function {
-    /// The `OpFunction`.
-    pub def: Inst,
-    /// Parameters, then blocks; no `OpFunctionEnd`.
-    pub body: Vec<Inst>,
-}
-
-impl Function {
-    pub fn is_declaration(&self) -> bool {
-        !self.body.iter().any(|inst| inst.op == Op::Label)
-    }
-
-    pub fn parameters(&self) -> impl Iterator<Item = Inst> {
-        let head = self.body.iter().take_while(|inst| inst.op != Op::Label);
-        head.filter(|inst| inst.op == Op::FunctionParameter)
-            .copied()
-    }
-
-    /// The position after the first label and the local variables, where code may be inserted.
-    pub fn code_start(&self) -> usize {
-        let last_variable = self.body.iter().rposition(|inst| inst.is_variable());
-        let label = || self.body.iter().position(|inst| inst.op == Op::Label);
-        last_variable
-            .or_else(label)
-            .map_or(self.body.len(), |at| at + 1)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct EntryPoint {
@@ -244,7 +162,7 @@ pub struct Module {
     pub(crate) is_id: Vec<bool>,
     /// By id. An entry outlives its instruction's removal from a section.
     pub(crate) defs: Vec<Inst>,
-    pub(crate) attached: attached::Attached,
+    pub(crate) attached: attached_lists::Attached,
 }
 
 impl Module {
@@ -281,7 +199,7 @@ impl Module {
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],
-            attached: attached::Attached::new(),
+            attached: attached_lists::Attached::new(),
         }
     }
 

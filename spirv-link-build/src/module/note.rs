@@ -75,7 +75,7 @@ pub(crate) struct Note {
 pub(crate) fn without_positions(words: &[u32]) -> Vec<u32> {
     const LINE: u32 = 4 << 16 | spirv::Op::Line as u32;
     let mut copy = words.to_vec();
-    let mut at = super::decode::HEADER_WORDS;
+    let mut at = super::HEADER_WORDS;
     while at + 3 < words.len() {
         if words[at] == LINE {
             copy[at + 2..at + 4].fill(0);

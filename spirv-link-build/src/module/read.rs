@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use spirv::{MAGIC_NUMBER, Op};
 
-use super::decode::{Decoder, HEADER_WORDS, Numbering};
+use super::bytes::{HEADER_WORDS, grow, words_of};
+use super::decode::{Decoder, Numbering};
 use super::grammar::{Class, Infos};
 use super::verify::Verifier;
 use super::{
@@ -26,8 +27,7 @@ fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
 /// The words of the binary file `name`, in this machine's byte order.
 pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
     let magic = bytes.first_chunk().map(|&first| u32::from_ne_bytes(first));
-    let swapped = magic == Some(MAGIC_NUMBER.swap_bytes());
-    if magic != Some(MAGIC_NUMBER) && !swapped {
+    if magic != Some(MAGIC_NUMBER) && magic != Some(MAGIC_NUMBER.swap_bytes()) {
         return Err(not_binary(name, bytes).into());
     }
     if !bytes.len().is_multiple_of(4) {
@@ -37,9 +37,8 @@ pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
         );
         return Err(invalid(name, cause).into());
     }
-    let mut words = vec![0u32; bytes.len() / 4];
-    bytemuck::cast_slice_mut(&mut words).copy_from_slice(bytes);
-    if swapped {
+    let mut words = words_of(bytes);
+    if words[0] != MAGIC_NUMBER {
         words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
     Ok(words)
@@ -167,15 +166,6 @@ fn read_header(words: &[u32]) -> Result<(Version, u32, &[u32]), String> {
         ));
     }
     Ok((version, bound, words))
-}
-
-/// `Vec::resize` by block copies, which stay fast unoptimised.
-pub(super) fn grow<T: Copy>(table: &mut Vec<T>, mut count: usize, block: &[T]) {
-    while count > 0 {
-        let step = count.min(block.len());
-        table.extend_from_slice(&block[..step]);
-        count -= step;
-    }
 }
 
 /// Puts verified instructions where they belong.

@@ -5,9 +5,9 @@
 use spirv::Op;
 
 use super::debug::is_inert_set;
-use super::decode::{HEADER_WORDS, Numbering};
+use super::decode::Numbering;
 use super::grammar::{self, Class, Infos, OpInfo};
-use super::{Id, Inst, Module};
+use super::{HEADER_WORDS, Id, Inst, Module};
 use crate::base::Set;
 
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.

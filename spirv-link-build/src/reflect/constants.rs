@@ -2,8 +2,9 @@
 
 use spirv::Decoration;
 
+use super::model::{SpecConstant, SpecValue};
 use super::type_list::scalar_of;
-use super::{Scalar, SpecConstant, SpecValue};
+use super::types::Scalar;
 use crate::analysis::Defaults;
 use crate::base::{BindPoint, Sort};
 use crate::module::{Id, Module};

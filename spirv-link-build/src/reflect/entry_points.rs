@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, StorageClass};
 
+use super::model::{EntryPoint, StageVariable};
 use super::type_list::TypeList;
-use super::{EntryPoint, StageVariable};
 use crate::analysis::{Defaults, Leaves, WorkgroupSize};
 use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module};

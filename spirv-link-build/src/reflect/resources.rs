@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
+use super::model::{Access, BindingKind, Dimension, Image};
 use super::type_list::scalar_of;
-use super::{Access, BindingKind, Dimension, Image};
 use crate::analysis::Defaults;
 use crate::module::{Id, ImageUse, Module, View};
 

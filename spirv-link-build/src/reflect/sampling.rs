@@ -2,7 +2,7 @@
 
 use spirv::{Op, StorageClass};
 
-use super::Sampling;
+use super::model::Sampling;
 use crate::analysis::FunctionIndex;
 use crate::base::{Map, Set};
 use crate::module::{Id, Module, View, grammar};

@@ -1,6 +1,6 @@
 //! What a source file tells generated code, and its SPIR-V does not.
 
-use super::Scalar;
+use super::types::Scalar;
 use crate::base::{Stored, stored};
 
 /// A larger table is left to the shader.

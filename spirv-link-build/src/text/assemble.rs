@@ -10,9 +10,7 @@ use super::scope::Scope;
 use super::words;
 use crate::base::{Result, TextFile, Version};
 use crate::module::grammar::{self, LogicalOperand, OpInfo, OperandKind, OperandQuantifier};
-
-const HEADER_WORDS: usize = 5;
-const MOST_WORDS: usize = 0xFFFF;
+use crate::module::{HEADER_WORDS, MAX_INSTRUCTION_WORDS};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Assembly {
@@ -154,8 +152,8 @@ impl<'a> Assembler<'a> {
             return Err(expected(&format!("the end of Op{name}"), self.rest[0]));
         }
         let count = self.out.len() - self.start;
-        if count > MOST_WORDS {
-            let cause = format!("Op{name} has {count} words; the limit is {MOST_WORDS}");
+        if count > MAX_INSTRUCTION_WORDS {
+            let cause = format!("Op{name} has {count} words; the limit is {MAX_INSTRUCTION_WORDS}");
             return Err(fault(self.opcode.offset, cause));
         }
         self.out[self.start] = (count as u32) << 16 | info.op as u32;

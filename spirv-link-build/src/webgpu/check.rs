@@ -4,14 +4,18 @@ use std::cell::Cell;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
-use naga::valid::{FunctionError, ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::valid::{
+    Capabilities, FunctionError, ModuleInfo, ValidationError, ValidationFlags, Validator,
+};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
-use super::{features, unsupported};
+use super::unsupported;
 use crate::base::{Diagnostic, Location, Result, Set, catch_panic};
-use crate::module::{Id, Module, grammar};
+use crate::module::{HEADER_WORDS, Id, Module, grammar};
 
-const HEADER_WORDS: usize = 5;
+/// The device is not known yet, so whatever a feature can grant is allowed.
+pub(super) const GRANTABLE: Capabilities =
+    Capabilities::all().difference(Capabilities::CULL_DISTANCE);
 
 /// Why naga stopped.
 #[derive(Default)]
@@ -86,8 +90,7 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
             }));
         }
         repair(&mut parsed);
-        let validated =
-            Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&parsed);
+        let validated = Validator::new(ValidationFlags::all(), GRANTABLE).validate(&parsed);
         let info = validated.map_err(|error| of_validator(&error))?;
         // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
         let specialized = process_overrides(&parsed, &info, None, &Default::default());

@@ -4,7 +4,7 @@ use naga::front::wgsl;
 use naga::valid::{Capabilities as Can, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ImageClass, ShaderStage, StorageAccess, StorageFormat, TypeInner};
 
-use super::check::Loaded;
+use super::check::{GRANTABLE, Loaded};
 
 /// A constant of `wgpu::Features`, with what it lets naga accept.
 type Feature = (&'static str, Can);
@@ -100,9 +100,6 @@ const FEATURES: &[Feature] = &[
         Can::RAY_TRACING_INVOCATION_REORDER,
     ),
 ];
-
-/// The device is not known yet, so whatever a feature can grant is allowed.
-pub(super) const GRANTABLE: Can = Can::all().difference(Can::CULL_DISTANCE);
 
 /// The features without which wgpu refuses a module that is valid with [`GRANTABLE`]. `directives`
 /// are the `enable`s of its WGSL, each of which needs its feature even if nothing uses it.

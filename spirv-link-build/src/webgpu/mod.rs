@@ -20,6 +20,7 @@ mod handles;
 mod images;
 mod layer_counts;
 mod layouts;
+mod limits;
 mod loop_exits;
 mod natural;
 mod pointers;
@@ -30,27 +31,16 @@ mod varyings;
 mod wgsl;
 
 pub(crate) use handles::split_samplers;
+use limits::{editor, unsupported};
 pub(crate) use natural::make_layouts_natural;
-use spirv::{BuiltIn, Capability, Op};
+use spirv::{BuiltIn, Capability};
 pub(crate) use wgsl::Sources;
 #[cfg(feature = "wgsl")]
 pub(crate) use wgsl::{ir, listing};
 
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Map, Result, Stage};
-use crate::module::{Id, Module};
-use crate::rewrite::Editor;
-
-/// Copying arrays piece by piece multiplies instructions, so each pass may add only so many.
-fn editor(module: &mut Module) -> Editor<'_> {
-    Editor::with_limit(module, 100_000)
-}
-
-impl Editor<'_> {
-    fn unsupported(&self, construct: &str) -> Diagnostic {
-        unsupported(self, self.owner, construct)
-    }
-}
+use crate::base::{BindPoint, Diagnostic, Error, Map, Result, Stage};
+use crate::module::Module;
 
 /// Only these are lowered: a module that will be linked again must keep its signatures.
 pub(crate) fn is_executable(module: &Module) -> bool {
@@ -132,14 +122,4 @@ fn check_variables(module: &Module) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The error for a construct in or on `owner`, a function or a global.
-fn unsupported(module: &Module, owner: Id, construct: &str) -> Diagnostic {
-    let message = format!("the wgpu target does not support {construct}");
-    let fault = module.fault(ErrorKind::Unsupported, owner, message);
-    match module.def(owner).op {
-        Op::Function => fault.note(format!("in function `{}`", module.display_name(owner))),
-        _ => fault,
-    }
 }

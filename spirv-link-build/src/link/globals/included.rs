@@ -8,8 +8,7 @@ use spirv::Op;
 use super::{Widener, merge_constants, merge_variables, redirect};
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set};
-use crate::link::merges::Merges;
-use crate::link::types::{Likeness, compare};
+use crate::link::types::{Likeness, Merges, compare};
 use crate::module::{Id, Module, Role, View};
 
 pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions) -> Result<()> {

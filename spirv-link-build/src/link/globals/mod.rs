@@ -8,7 +8,7 @@ mod wrapper;
 
 pub(crate) use included::{check_header_variables, merge_header_variables};
 pub(super) use redirect::redirect;
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 pub(super) use widen::Widener;
 pub(crate) use widen::join_resources;
 
@@ -16,20 +16,6 @@ use super::Merges;
 use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
 use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
-
-/// Whether an entry point can use only one variable of this class.
-pub(super) fn is_singleton(class: StorageClass) -> bool {
-    use StorageClass::*;
-    matches!(
-        class,
-        PushConstant
-            | IncomingRayPayloadKHR
-            | HitAttributeKHR
-            | IncomingCallableDataKHR
-            | ShaderRecordBufferKHR
-            | TaskPayloadWorkgroupEXT
-    )
-}
 
 /// Merges the descriptors and specialization constants of different files that agree in name,
 /// type and slot. A pin stands in for the slot.

@@ -6,7 +6,7 @@
 use spirv::Op;
 
 use crate::base::{Error, ErrorKind, Map, Result, Set};
-use crate::link::symbols::differ_in_depth;
+use crate::link::types::differ_in_depth;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 

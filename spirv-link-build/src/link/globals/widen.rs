@@ -8,8 +8,7 @@ use std::cmp::Ordering;
 use super::{absorb, decorations_agree, names_agree, shared_limits};
 use crate::analysis::Defaults;
 use crate::base::{Map, Result};
-use crate::link::merges::Merges;
-use crate::link::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
+use crate::link::types::{Likeness, Merges, compare, hard_decorations, reconcile_promises, unify};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 

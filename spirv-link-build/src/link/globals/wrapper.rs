@@ -2,8 +2,7 @@
 
 use spirv::{Decoration, Op};
 
-use crate::link::Merges;
-use crate::link::types::{Likeness, compare, hard_decorations, is_reordered, unify};
+use crate::link::types::{Likeness, Merges, compare, hard_decorations, is_reordered, unify};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 

@@ -3,10 +3,10 @@
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use crate::analysis::{Cell, Reach, cells_of};
+use crate::analysis::{Cell, Reach, cells_of, is_singleton};
 use crate::base::{Diagnostic, ErrorKind, Map, Result};
 use crate::link::Merges;
-use crate::link::globals::{Widener, is_singleton, merge_variables, names_agree};
+use crate::link::globals::{Widener, merge_variables, names_agree};
 use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.

@@ -2,11 +2,9 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::signature::differ_in_depth;
 use crate::analysis::{FunctionIndex, Parameter, parameters};
 use crate::base::{ErrorKind, Map, Result, Set};
-use crate::link::Merges;
-use crate::link::types::{Likeness, compare};
+use crate::link::types::{Likeness, Merges, compare, differ_in_depth};
 use crate::module::{Direction, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 

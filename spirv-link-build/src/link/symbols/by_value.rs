@@ -4,9 +4,9 @@
 
 use spirv::Op;
 
-use super::signature::differ_in_depth;
 use crate::analysis::FunctionIndex;
 use crate::base::{ErrorKind, Map, Result};
+use crate::link::types::differ_in_depth;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 

@@ -1,8 +1,8 @@
 //! Which of the exports of its name an import means.
 
-use super::Cause;
 use super::signature::{self, Distance, Fit, Mismatch};
 use super::table::SymbolEntry;
+use super::unresolved::Cause;
 use crate::analysis::parameters;
 use crate::base::LinkOptions;
 use crate::link::Scopes;

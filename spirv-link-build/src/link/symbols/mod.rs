@@ -4,14 +4,14 @@ mod adapter;
 mod by_value;
 mod choose;
 mod publish;
-mod report;
 mod signature;
 mod table;
+mod unresolved;
 
 pub(crate) use publish::publish;
-pub(super) use signature::differ_in_depth;
-use signature::{Fit, Mismatch};
+use signature::Fit;
 use table::SymbolTable;
+use unresolved::{Cause, Unresolved};
 
 use super::modules::{self, Scopes};
 use super::types::{reconcile_promises, unify};
@@ -19,20 +19,6 @@ use super::{Merges, globals, initialisers};
 use crate::analysis::CallGraph;
 use crate::base::{Error, LinkOptions, Map, Result};
 use crate::module::{Id, Module};
-
-/// Why an import has no definition.
-enum Cause {
-    /// No export has its name, or none of these overloads has its parameters.
-    Missing(Vec<Id>),
-    /// An export is meant, and does not fit.
-    Mismatch(Id, Mismatch),
-    Ambiguous(Vec<Id>),
-}
-
-struct Unresolved {
-    import: Id,
-    cause: Cause,
-}
 
 /// The imports that have no definition.
 pub(crate) struct Resolution {
@@ -153,6 +139,6 @@ impl Resolution {
         faults.retain(|left| {
             !(options.allow_partial_linkage && matches!(left.cause, Cause::Missing(_)))
         });
-        Error::check(report::explain_all(module, graph, &faults))
+        Error::check(unresolved::explain_all(module, graph, &faults))
     }
 }

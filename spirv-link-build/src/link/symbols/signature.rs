@@ -6,7 +6,7 @@ use spirv::{
 
 use crate::analysis::parameters;
 use crate::base::{LinkOptions, Set};
-use crate::link::types::{Likeness, compare, hard_decorations};
+use crate::link::types::{Likeness, compare, differ_in_depth, hard_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
 
 /// How the two fit. Each holds the pairs of types that must become one for it.
@@ -219,17 +219,6 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
     distance
 }
 
-/// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
-pub(in crate::link) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
-    let [a, b] = [a, b].map(|ty| match module.operand_words(module.def(ty)) {
-        [component, dim, depth, rest @ ..] if module.def(ty).op == Op::TypeImage => {
-            Some((depth, (component, dim, rest)))
-        }
-        _ => None,
-    });
-    a.zip(b).is_some_and(|(a, b)| a.0 != b.0 && a.1 == b.1)
-}
-
 fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
     use Direction::{In, Pointer};
     match (a, b) {
@@ -237,4 +226,13 @@ fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
         (Some(Pointer), Some(other)) | (Some(other), Some(Pointer)) => other != In,
         _ => a == b,
     }
+}
+
+/// "`signature` is VERB at file:line".
+pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
+    format!(
+        "`{}` is {verb} by {}",
+        module.spell_symbol(id, Module::describe_layout),
+        module.location(id)
+    )
 }

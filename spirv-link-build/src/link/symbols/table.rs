@@ -1,7 +1,6 @@
 //! All imports and exports, and which of several definitions counts.
 
-use super::report;
-use super::signature::{self, Fit};
+use super::signature::{self, Fit, declared};
 use crate::analysis::{Symbol, demangle, plain_name};
 use crate::base::{Error, ErrorKind, LinkOptions, Result, Sort};
 use crate::link::types::unify;
@@ -162,8 +161,8 @@ impl SymbolTable {
                                 pair,
                                 format!("the definitions of `{name}` do not agree"),
                             )
-                            .note(report::declared(module, "defined", winner.id))
-                            .note(report::declared(module, "defined", loser.id)),
+                            .note(declared(module, "defined", winner.id))
+                            .note(declared(module, "defined", loser.id)),
                     ),
                 }
             }

@@ -169,3 +169,14 @@ pub(in crate::link) fn reconcile_promises(module: &mut Module, kept: Id, gone: I
         module.copy_attached(gone, kept, |_, inst| asked.contains(&inst.start));
     }
 }
+
+/// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
+pub(in crate::link) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
+    let [a, b] = [a, b].map(|ty| match module.operand_words(module.def(ty)) {
+        [component, dim, depth, rest @ ..] if module.def(ty).op == Op::TypeImage => {
+            Some((depth, (component, dim, rest)))
+        }
+        _ => None,
+    });
+    a.zip(b).is_some_and(|(a, b)| a.0 != b.0 && a.1 == b.1)
+}

@@ -3,8 +3,8 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use super::key::{Coverage, Keys};
+use crate::analysis::is_singleton;
 use crate::base::{ErrorKind, Result, Version};
-use crate::link::globals::is_singleton;
 use crate::module::grammar::{Class, Infos, OpInfo};
 use crate::module::{Id, Inst, MAX_NESTING, Module, View};
 use crate::rewrite::{Editor, IdSet};
@@ -16,7 +16,7 @@ pub(crate) fn deduplicate(module: &mut Module) -> Result<()> {
 
 /// Also makes the replacements `earlier`, as for `replace_ids`, in the same walk over the code.
 /// The globals must have them already.
-pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
+pub(super) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
     let mut classes = vec![0; module.bound()];
     let mut known = IdSet::new();
     // Those that depend on a forward pointer have no key until its cycle is known.

@@ -3,9 +3,10 @@
 mod compare;
 mod deduplicate;
 mod key;
+mod merges;
 
 pub(super) use compare::{
-    Likeness, compare, hard_decorations, is_reordered, reconcile_promises, unify,
+    Likeness, compare, differ_in_depth, hard_decorations, is_reordered, reconcile_promises, unify,
 };
 pub(crate) use deduplicate::deduplicate;
-pub(super) use deduplicate::deduplicate_after;
+pub(super) use merges::Merges;

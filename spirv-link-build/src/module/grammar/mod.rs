@@ -1,20 +1,21 @@
 //! The shape of every instruction, indexed once from `rspirv::grammar`.
 
-mod parameters;
+mod operands;
 mod tail;
 mod walk;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-pub(crate) use parameters::parameters;
+pub(crate) use operands::{is_id, parameters};
 use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::Op;
 pub(crate) use tail::Tail;
-pub(crate) use walk::{Context, is_id, walk};
+pub(crate) use walk::{Context, walk};
 
-use super::debug::NON_SEMANTIC;
-use super::read::grow;
+use super::bytes::grow;
+
+pub(super) const NON_SEMANTIC: &str = "NonSemantic.";
 
 /// Where in a module an instruction may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,8 @@
 //! The shapes that most instructions end in, which spare them a walk over their operands.
 
-use super::walk::is_one_literal;
-use super::{LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
+
+use super::operands::is_one_literal;
 use crate::module::string::string_end;
 
 /// What commonly follows the leading ids of an instruction.

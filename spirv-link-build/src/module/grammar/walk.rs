@@ -16,38 +16,6 @@ pub(crate) trait Context {
     fn operand(&mut self, kind: OperandKind, start: usize, end: usize);
 }
 
-#[inline(always)]
-pub(crate) fn is_id(kind: OperandKind) -> bool {
-    use OperandKind::*;
-    matches!(
-        kind,
-        IdRef | IdResult | IdResultType | IdScope | IdMemorySemantics
-    )
-}
-
-/// Whether an operand of this kind is one word that is no id, and brings no other operands.
-pub(super) fn is_one_literal(kind: OperandKind) -> bool {
-    use OperandKind::*;
-    !is_id(kind)
-        && !matches!(
-            kind,
-            LiteralString
-                | LiteralContextDependentNumber
-                | PairIdRefIdRef
-                | PairIdRefLiteralInteger
-                | PairLiteralIntegerIdRef
-                | LiteralSpecConstantOpInteger
-                | LiteralExtInstInteger
-                | Decoration
-                | ExecutionMode
-                | ImageOperands
-                | LoopControl
-                | MemoryAccess
-                | TensorAddressingOperands
-                | TensorOperands
-        )
-}
-
 /// Reports the operands of the instruction `words`. An error is a phrase to follow its name.
 pub(crate) fn walk(info: &OpInfo, words: &[u32], context: &mut impl Context) -> Result<(), String> {
     let mut walk = Walk {

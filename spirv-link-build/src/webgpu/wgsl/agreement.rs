@@ -5,8 +5,8 @@ use naga::{
     ScalarKind, ShaderStage, StorageAccess, Type, TypeInner,
 };
 
-use super::inexpressible;
 use super::ir::{reached_variables, resource_type};
+use super::text::inexpressible;
 use crate::base::{Location, Map, Result, Set, Stage};
 use crate::reflect::{
     Access, Binding, BindingKind, Dimension, EntryPoint, Reflection, Sampling, Scalar, Shape,

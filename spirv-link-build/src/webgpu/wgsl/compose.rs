@@ -4,9 +4,9 @@ use spirv::Decoration;
 
 use super::adapters::Adapter;
 use super::listing::{Hole, Kind};
-use super::names::{Namer, Names};
+use super::names::{Namer, Names, describe_override};
 use super::sources::{ItemId, Program, Sources};
-use super::{Text, describe_override};
+use super::text::Text;
 use crate::base::{LinkOptions, Map, Result, Set, Sort};
 use crate::module::Module;
 use crate::reflect::Reflection;

@@ -14,45 +14,19 @@ mod names;
 mod repair;
 mod sources;
 mod statements;
+mod text;
 mod translate;
 mod uniformity;
 
 use compose::Composer;
-use naga::valid::{ValidationFlags, Validator};
 pub(crate) use sources::Sources;
 use spirv::Decoration;
+use text::read_back;
 
-use super::check::{self, Loaded, causes_of};
-use super::{OutputSettings, features};
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, catch_panic, on_large_stack};
+use super::{OutputSettings, check, features};
+use crate::base::{Diagnostic, Error, LinkOptions, Result, on_large_stack};
 use crate::module::Module;
-use crate::reflect::{Forms, Reflection, SpecConstant, WgpuSource};
-
-struct Text {
-    code: String,
-    /// The `enable` and `requires` directives in it.
-    extensions: String,
-}
-
-/// A text, with what naga reads in it.
-struct Wgsl {
-    text: Text,
-    loaded: Loaded,
-}
-
-impl Wgsl {
-    /// Records in `reflection` that wgpu is given this text, and returns it.
-    fn finish(self, reflection: &mut Reflection, spirv: bool, because: Option<String>) -> String {
-        reflection.wgpu_features = features::needed(&self.loaded, &self.text.extensions);
-        reflection.forms = Some(Forms {
-            spirv,
-            wgsl: true,
-            wgpu_source: WgpuSource::Wgsl,
-            because,
-        });
-        self.text.code
-    }
-}
+use crate::reflect::{Forms, Reflection, WgpuSource};
 
 impl Sources {
     /// Links the sources as text. `module` is their linked SPIR-V, which is lowered for wgpu if it
@@ -220,41 +194,4 @@ fn first_message(error: &Error) -> String {
         "the wgpu target does not support",
         "from SPIR-V wgpu does not take",
     )
-}
-
-/// `source` is what a WGSL input says of it, and `name` what the text calls it. An application sets
-/// an override by its id if it has an `@id`, and can only then, so none is added without need.
-fn describe_override(
-    constant: &mut SpecConstant,
-    source: Option<listing::Override>,
-    name: &str,
-    options: &LinkOptions,
-) {
-    let has_id = source.is_none_or(|it| it.has_id)
-        || name != constant.name
-        || options.bindings.pins.contains_key(name);
-    constant.required = source.is_some_and(|it| it.is_required);
-    constant.wgsl_name = (!has_id).then(|| name.into());
-}
-
-fn read_back(text: Text) -> Result<Wgsl> {
-    let read = catch_panic(|| {
-        let module =
-            naga::front::wgsl::parse_str(&text.code).map_err(|it| it.message().to_owned())?;
-        let info = Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&module);
-        Ok(Loaded {
-            info: info.map_err(|it| causes_of(it.as_inner()))?,
-            module,
-        })
-    });
-    match read.unwrap_or_else(|| Err(String::from("it crashed"))) {
-        Ok(loaded) => Ok(Wgsl { text, loaded }),
-        Err(cause) => {
-            Err(inexpressible(format!("naga refuses the output as WGSL: {cause}")).into())
-        }
-    }
-}
-
-fn inexpressible(message: String) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Unsupported, message)
 }

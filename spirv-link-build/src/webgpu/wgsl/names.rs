@@ -2,9 +2,10 @@
 
 use naga::keywords::wgsl::RESERVED_SET;
 
+use super::listing::Override;
 use super::sources::ItemId;
-use crate::base::{Map, Set, Sort, is_word};
-use crate::reflect::Reflection;
+use crate::base::{LinkOptions, Map, Set, Sort, is_word};
+use crate::reflect::{Reflection, SpecConstant};
 
 pub(super) type Names = Map<ItemId, String>;
 
@@ -69,4 +70,19 @@ impl<'a> Namer<'a> {
             .map(|it| it.name_in_wgsl().to_owned())
             .collect()
     }
+}
+
+/// `source` is what a WGSL input says of it, and `name` what the text calls it. An application sets
+/// an override by its id if it has an `@id`, and can only then, so none is added without need.
+pub(super) fn describe_override(
+    constant: &mut SpecConstant,
+    source: Option<Override>,
+    name: &str,
+    options: &LinkOptions,
+) {
+    let has_id = source.is_none_or(|it| it.has_id)
+        || name != constant.name
+        || options.bindings.pins.contains_key(name);
+    constant.required = source.is_some_and(|it| it.is_required);
+    constant.wgsl_name = (!has_id).then(|| name.into());
 }

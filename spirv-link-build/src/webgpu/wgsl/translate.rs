@@ -10,15 +10,13 @@ use naga::{AddressSpace, GlobalVariable, Handle};
 use spirv::{BuiltIn, Decoration, Op};
 
 use super::listing::Override;
-use super::names::Namer;
-use super::{
-    Text, constant_operands, describe_override, inexpressible, ir, repair, statements, uniformity,
-};
+use super::names::{Namer, describe_override};
+use super::text::{Text, inexpressible};
+use super::{constant_operands, ir, repair, statements, uniformity};
 use crate::base::{Label, LinkOptions, Location, Map, Result, Set, Stage, catch_panic};
 use crate::module::{Id, Module, View};
 use crate::reflect::Reflection;
-use crate::webgpu::check::{self, Loaded, causes_of};
-use crate::webgpu::features::GRANTABLE;
+use crate::webgpu::check::{self, GRANTABLE, Loaded, causes_of};
 use crate::webgpu::layer_counts;
 
 /// naga's writer would change a name that ends in a digit, so each that must stay is written as

@@ -1,10 +1,47 @@
-//! Reads a command's arguments: `--flag value`, `--flag=value`, `--`, and paths in any encoding.
+//! What subcommands share: their description, their failures, and the reading of their arguments.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use super::{Failure, Outcome};
-use crate::base::{Diagnostic, ErrorKind};
+use crate::base::{Diagnostic, Error, ErrorKind};
+
+/// One subcommand.
+pub(super) struct Command {
+    pub name: &'static str,
+    /// One line, for the list of commands.
+    pub summary: &'static str,
+    /// What `--help` prints. An unknown flag is compared with the flags that it mentions.
+    pub help: &'static str,
+    pub run: fn(Args) -> Outcome,
+}
+
+/// Why a command stopped.
+pub(super) enum Failure {
+    /// The command line is wrong: exit status 2.
+    Usage(Error),
+    /// The input is wrong: exit status 1.
+    Input(Error),
+}
+
+pub(super) type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::Usage(Diagnostic::new(ErrorKind::Config, message).into())
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(diagnostic.into())
+    }
+}
 
 pub(super) enum Arg {
     /// With its dashes and without its value: `--target-env`, `-o`.
@@ -13,6 +50,7 @@ pub(super) enum Arg {
     Path(PathBuf),
 }
 
+/// Reads `--flag value`, `--flag=value`, `--`, and paths in any encoding.
 pub(super) struct Args {
     words: std::vec::IntoIter<OsString>,
     help: &'static str,

@@ -1,7 +1,6 @@
-//! Errors about imports.
+//! The imports that have no definition, and the errors that say why.
 
-use super::signature::Mismatch;
-use super::{Cause, Unresolved};
+use super::signature::{Mismatch, declared};
 use crate::analysis::{CallGraph, demangle, plain_name};
 use crate::base::{Diagnostic, ErrorKind, nearest};
 use crate::link::conflict;
@@ -11,13 +10,18 @@ use crate::module::{Id, Linkage, Module};
 /// Past this many, the rest are only counted.
 const SHOWN: usize = 20;
 
-/// "`signature` is VERB at file:line".
-pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
-    format!(
-        "`{}` is {verb} by {}",
-        module.spell_symbol(id, Module::describe_layout),
-        module.location(id)
-    )
+/// Why an import has no definition.
+pub(super) enum Cause {
+    /// No export has its name, or none of these overloads has its parameters.
+    Missing(Vec<Id>),
+    /// An export is meant, and does not fit.
+    Mismatch(Id, Mismatch),
+    Ambiguous(Vec<Id>),
+}
+
+pub(super) struct Unresolved {
+    pub import: Id,
+    pub cause: Cause,
 }
 
 pub(super) fn explain_all(

@@ -1,11 +1,10 @@
-//! The operands that follow an enumerant or one bit of a mask.
+//! The kinds of operand: which are ids, and which are followed by parameters of their own.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use rspirv::dr::Operand;
-
-use super::{LogicalOperand, OperandKind};
+use rspirv::grammar::{LogicalOperand, OperandKind};
 
 /// The kinds whose values take parameters: two enumerations, then the masks.
 const KINDS: [OperandKind; 7] = [
@@ -66,4 +65,36 @@ pub(crate) fn parameters(kind: OperandKind, value: u32) -> Option<Cow<'static, [
         Some(kept) => Some(Cow::Borrowed(kept.as_slice())),
         None => None,
     }
+}
+
+#[inline(always)]
+pub(crate) fn is_id(kind: OperandKind) -> bool {
+    use OperandKind::*;
+    matches!(
+        kind,
+        IdRef | IdResult | IdResultType | IdScope | IdMemorySemantics
+    )
+}
+
+/// Whether an operand of this kind is one word that is no id, and brings no other operands.
+pub(super) fn is_one_literal(kind: OperandKind) -> bool {
+    use OperandKind::*;
+    !is_id(kind)
+        && !matches!(
+            kind,
+            LiteralString
+                | LiteralContextDependentNumber
+                | PairIdRefIdRef
+                | PairIdRefLiteralInteger
+                | PairLiteralIntegerIdRef
+                | LiteralSpecConstantOpInteger
+                | LiteralExtInstInteger
+                | Decoration
+                | ExecutionMode
+                | ImageOperands
+                | LoopControl
+                | MemoryAccess
+                | TensorAddressingOperands
+                | TensorOperands
+        )
 }

@@ -1,10 +1,10 @@
 //! Ids that are to become one, collected so that a single pass rewrites all their uses.
 
-use super::types;
+use super::deduplicate::deduplicate_after;
 use crate::base::Result;
 use crate::module::{Id, Module};
 
-pub(super) struct Merges {
+pub(in crate::link) struct Merges {
     /// By id: what replaces it, or 0.
     into: Vec<u32>,
     merged: Vec<Id>,
@@ -52,7 +52,7 @@ impl Merges {
         if self.types_changed {
             module.replace_ids_in_globals(&self.into);
             module.sort_globals();
-            types::deduplicate_after(module, &self.into)?;
+            deduplicate_after(module, &self.into)?;
         } else if !self.is_empty() {
             module.replace_ids(&self.into);
         }
