@@ -14,7 +14,7 @@ use crate::base::{
 };
 use crate::link::{self, Scopes};
 use crate::module::Module;
-use crate::reflect::{CodegenInfo, Reflection, reflect};
+use crate::reflect::{CodegenInfo, Reflection, SplitVariables, reflect};
 use crate::webgpu::{OutputSettings, Sources};
 use crate::{bindings, webgpu};
 
@@ -75,7 +75,7 @@ pub(crate) fn link_read(
 ) -> Result<Linked> {
     let mut run = Run { module, observer };
     let (mut warnings, used_pins) = make_program(&mut run, Scopes::default(), options, None)?;
-    warnings.extend(lower(&mut run, options)?);
+    lower(&mut run, options, &mut warnings)?;
     let idle = options
         .bindings
         .pins
@@ -87,7 +87,7 @@ pub(crate) fn link_read(
     )?;
     if is_for_wgpu(&run.module, options) {
         // The caller may still ask for a reflection, which shows no padding.
-        run.module.unpadded = Some(Box::new(run.module.clone()));
+        run.module.declared.unpadded = Some(Box::new(run.module.clone()));
         run.phase("natural", webgpu::make_layouts_natural)?;
         // A fuzzer would stop at the panics of naga that the check catches.
         if !cfg!(fuzzing) {
@@ -124,9 +124,9 @@ pub(crate) fn build(
         Some(composed) => composed,
         None => {
             warnings.extend(sources.check_as_spirv()?);
-            warnings.extend(lower(&mut run, options)?);
+            let split = lower(&mut run, options, &mut warnings)?;
             run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
-            let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
+            let (mut reflection, codegen_info) = describe(&mut run, &split)?;
             let mut wgsl = None;
             if is_for_wgpu(&run.module, options) {
                 run.phase("natural", webgpu::make_layouts_natural)?;
@@ -196,7 +196,7 @@ fn compose(
     settings: OutputSettings,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<(Reflection, CodegenInfo, Option<String>)>> {
-    let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
+    let (mut reflection, codegen_info) = describe(run, &SplitVariables::new())?;
     match run.phase("compose", |m| {
         text.compose(m, &mut reflection, options, settings)
     }) {
@@ -207,17 +207,19 @@ fn compose(
         Err(error) => {
             let faults = error.diagnostics.into_iter();
             warnings.extend(faults.map(|it| it.note("its files are linked as SPIR-V instead")));
-            run.module.kept.clear();
+            run.module.tracked.overrides.clear();
             run.phase("samplers", webgpu::split_samplers)?;
             Ok(None)
         }
     }
 }
 
-fn describe(module: &mut Module) -> Result<(Reflection, CodegenInfo)> {
-    let reflection = reflect(module)?;
-    let codegen_info = CodegenInfo::new(module, &reflection);
-    Ok((reflection, codegen_info))
+fn describe(run: &mut Run, split: &SplitVariables) -> Result<(Reflection, CodegenInfo)> {
+    run.phase("reflect", |module| {
+        let reflection = reflect(module)?;
+        let codegen_info = CodegenInfo::new(module, &reflection, split);
+        Ok((reflection, codegen_info))
+    })
 }
 
 fn is_for_wgpu(module: &Module, options: &LinkOptions) -> bool {
@@ -291,14 +293,19 @@ fn make_program(
     Ok((warnings, used_pins))
 }
 
-/// Rewrites what the target cannot take. Returns warnings.
-fn lower(run: &mut Run, options: &LinkOptions) -> Result<Vec<Diagnostic>> {
-    let mut warnings = Vec::new();
-    if is_for_wgpu(&run.module, options) {
-        warnings = run.phase("wgpu", webgpu::lower)?;
-    }
+/// Rewrites what the target cannot take.
+fn lower(
+    run: &mut Run,
+    options: &LinkOptions,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<SplitVariables> {
+    let (split, of_lowering) = match is_for_wgpu(&run.module, options) {
+        true => run.phase("wgpu", webgpu::lower)?,
+        false => Default::default(),
+    };
+    warnings.extend(of_lowering);
     warnings.extend(run.phase("limits", |m| link::check_limits(m, options))?);
-    Ok(warnings)
+    Ok(split)
 }
 
 fn read(inputs: &[Input<'_>]) -> Result<Module> {

@@ -52,7 +52,7 @@ pub(super) fn collect(
             &reach.ids[..],
             size(entry.function),
             size(Id::NONE),
-            &module.kept,
+            &module.tracked.overrides,
         ] {
             for &id in list {
                 if let claim @ 1.. = claim_of[graph.uses.node(id)] {
@@ -77,7 +77,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
             placed.push((global.id, point));
         }
     }
-    let of_shaders = Set::from_iter(module.declared_by_shaders.iter().copied());
+    let of_shaders = Set::from_iter(module.tracked.declared_by_shaders.iter().copied());
     let last_shader = module
         .entry_points
         .iter()
@@ -154,6 +154,7 @@ fn alias_roots(module: &Module, options: &LinkOptions) -> Map<Id, Id> {
         id
     };
     for pair in module
+        .tracked
         .aliases
         .iter()
         .filter(|pair| !(parts_resources && module.def(pair[0]).is_variable()))

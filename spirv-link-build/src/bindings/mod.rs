@@ -50,7 +50,7 @@ pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Se
             .iter()
             .filter(|it| !module.has_role(it.function, Role::SpareEntry));
         let shaders = Set::from_iter(entries.map(|it| module.unit_of(it.function)));
-        module.declared_by_shaders = placed
+        module.tracked.declared_by_shaders = placed
             .iter()
             .filter(|it| shaders.contains(&it.0))
             .map(|it| it.2)
@@ -64,7 +64,7 @@ pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Se
         for &(unit, point, id) in file {
             let owner = *owners.entry((unit, point)).or_insert(id);
             if owner != id {
-                module.aliases.push([owner, id]);
+                module.tracked.aliases.push([owner, id]);
             }
         }
     }
@@ -113,7 +113,7 @@ pub(crate) fn resolve(
                 }
             }
             let (declared, reason) = (claim.declared, claim.reason.clone());
-            module.moves.insert(id, Move { declared, reason });
+            module.declared.moves.insert(id, Move { declared, reason });
         }
     }
     Ok(warnings)

@@ -91,13 +91,38 @@ impl InputFile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TranslationUnit(pub Option<usize>, pub u32);
 
+/// What the shaders declared, where a link has changed it. Reflection shows both, and a user can ask
+/// the linked [`Module`] for that at any time, so the module has to carry this.
+#[derive(Clone, Default)]
+pub(crate) struct AsDeclared {
+    /// The types that were made for wgpu to hold the bytes of a declared type.
+    pub stand_ins: Map<Id, StandIn>,
+    /// The module as it was before buffers were padded, which still has their declared types.
+    pub unpadded: Option<Box<Module>>,
+    pub moves: Map<Id, Move>,
+}
+
+/// Ids that one phase records for a later one. They are in the module because `replace_ids` must
+/// update them whenever two definitions are merged.
+#[derive(Clone, Default)]
+pub(crate) struct TrackedIds {
+    /// Pairs of resources, or of specialization constants, that one file put on one slot.
+    pub aliases: Vec<[Id; 2]>,
+    /// The resources and specialization constants that a file with an entry point declares.
+    pub declared_by_shaders: Vec<Id>,
+    /// The id of each declaration of the WGSL inputs, in the order of their listings.
+    pub wgsl_items: Vec<Id>,
+    /// The overrides that the WGSL text declares. They count as used by every entry point.
+    pub overrides: Vec<Id>,
+}
+
 /// What the elements of an array, or the members of a struct, were declared as.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum StandIn {
     Elements,
     Columns,
     Rows,
-    /// The values of this type of [`Module::unpadded`], with padding around them.
+    /// The values of this type of [`AsDeclared::unpadded`], with padding around them.
     Padded(Id),
 }
 
@@ -141,21 +166,8 @@ pub struct Module {
     pub(crate) files: Vec<InputFile>,
     /// For an id made since reading: the id from a file that it derives from.
     pub(crate) derived_from: Map<Id, Id>,
-    /// The types that lie in memory in the place of the arrays and matrices that were declared.
-    pub(crate) stand_ins: Map<Id, StandIn>,
-    /// The module as it was before buffers were padded, which still has their declared types.
-    pub(crate) unpadded: Option<Box<Module>>,
-    /// For each part of an input or output that has been split: the name of the whole.
-    pub(crate) split_from: Map<Id, String>,
-    pub(crate) moves: Map<Id, Move>,
-    /// Resources, or specialization constants, that one file put on one slot.
-    pub(crate) aliases: Vec<[Id; 2]>,
-    /// The resources and specialization constants that a file with an entry point declares.
-    pub(crate) declared_by_shaders: Vec<Id>,
-    /// Ids that a later phase asks about. Each follows its definition when two become one.
-    pub(crate) tracked: Vec<Id>,
-    /// Specialization constants that count as used by every entry point.
-    pub(crate) kept: Vec<Id>,
+    pub(crate) declared: AsDeclared,
+    pub(crate) tracked: TrackedIds,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
@@ -188,14 +200,8 @@ impl Module {
             notes: Map::new(),
             files: Vec::new(),
             derived_from: Map::new(),
-            stand_ins: Map::new(),
-            unpadded: None,
-            split_from: Map::new(),
-            moves: Map::new(),
-            aliases: Vec::new(),
-            declared_by_shaders: Vec::new(),
-            tracked: Vec::new(),
-            kept: Vec::new(),
+            declared: AsDeclared::default(),
+            tracked: TrackedIds::default(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],

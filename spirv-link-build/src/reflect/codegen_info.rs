@@ -10,10 +10,13 @@ use super::{
 };
 use crate::analysis::Leaves;
 use crate::base::{BindPoint, Map, Set, Slot, Sort, Stage, Stored, stored};
-use crate::module::{EntryPoint, Module, Role};
+use crate::module::{EntryPoint, Id, Module, Role};
 
 /// Far above what any device takes.
 const MOST_ATTRIBUTES: usize = 256;
+
+/// Maps each part of a stage input or output that was split for wgpu to the name of the whole.
+pub(crate) type SplitVariables = Map<Id, String>;
 
 #[derive(Default)]
 pub(crate) struct CodegenInfo {
@@ -58,11 +61,11 @@ pub(crate) struct Std140Copy {
 }
 
 impl CodegenInfo {
-    pub fn new(module: &Module, reflection: &Reflection) -> Self {
+    pub fn new(module: &Module, reflection: &Reflection, split: &SplitVariables) -> Self {
         let attributes = module
             .entry_points
             .iter()
-            .map(|entry| attributes(module, entry));
+            .map(|entry| attributes(module, entry, split));
         let mut codegen_info = Self {
             attributes: attributes.map(Option::unwrap_or_default).collect(),
             capabilities: module.capabilities.iter().copied().collect(),
@@ -184,7 +187,11 @@ impl CodegenInfo {
     }
 }
 
-fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
+fn attributes(
+    module: &Module,
+    entry: &EntryPoint,
+    split: &SplitVariables,
+) -> Option<Vec<Attribute>> {
     (entry.stage == Stage::Vertex).then_some(())?;
     let inputs = entry
         .interface
@@ -208,7 +215,7 @@ fn attributes(module: &Module, entry: &EntryPoint) -> Option<Vec<Attribute>> {
             let indices = String::from_iter(leaf.path.iter().map(|it| format!("[{it}]")));
             attributes.push(Attribute {
                 name: format!("{name}{indices}"),
-                variable: module.split_from.get(&id).unwrap_or(&name).clone(),
+                variable: split.get(&id).unwrap_or(&name).clone(),
                 location: leaf.location,
                 scalar: scalar_of(module, scalar).filter(|_| components <= 4)?,
                 components,

@@ -27,7 +27,7 @@ fn spec_constant(module: &Module, defaults: &Defaults, constant: Id) -> Option<S
         true => SpecValue::Float(value),
         false => SpecValue::NotFinite(value.to_string()),
     };
-    let moved = module.moves.get(&constant);
+    let moved = module.declared.moves.get(&constant);
     Some(SpecConstant {
         name: module
             .name(constant)

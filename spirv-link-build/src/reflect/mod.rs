@@ -10,7 +10,7 @@ mod source;
 mod type_list;
 mod types;
 
-pub(crate) use codegen_info::{Attribute, CodegenInfo, Std140Copy};
+pub(crate) use codegen_info::{Attribute, CodegenInfo, SplitVariables, Std140Copy};
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
@@ -110,7 +110,7 @@ impl Reflector<'_> {
         );
         let block = module.element_type(variable);
         let count = resources::count_of(module, self.defaults, variable);
-        let moved = module.moves.get(&variable);
+        let moved = module.declared.moves.get(&variable);
         Ok(Binding {
             name: binding_name(module, variable, Slot { set, binding }),
             kind,

@@ -62,8 +62,8 @@ impl<'a> TypeList<'a> {
 
     /// Recurses no deeper than the reader lets types nest.
     fn visit(&mut self, ty: Id, mut matrix: MatrixLayout) -> Result<TypeId> {
-        if let Some(&StandIn::Padded(declared)) = self.module.stand_ins.get(&ty)
-            && let Some(unpadded) = &self.module.unpadded
+        if let Some(&StandIn::Padded(declared)) = self.module.declared.stand_ins.get(&ty)
+            && let Some(unpadded) = &self.module.declared.unpadded
         {
             let padded = std::mem::replace(&mut self.module, unpadded);
             let visited = self.visit(declared, matrix);
@@ -96,7 +96,7 @@ impl<'a> TypeList<'a> {
 
     /// A stand-in is shown as what was declared, so that structs are the same for every target.
     fn stood_in_for(&self, ty: Id, made: &Type) -> Option<Type> {
-        let stand_in = self.module.stand_ins.get(&ty)?;
+        let stand_in = self.module.declared.stand_ins.get(&ty)?;
         let (element, count, stride) = match &made.shape {
             &Shape::Array {
                 element,

@@ -81,7 +81,11 @@ impl<'a> Marker<'a> {
             .modes
             .iter()
             .for_each(|&mode| self.mark_operands(mode));
-        module.kept.iter().for_each(|&id| self.mark(id));
+        module
+            .tracked
+            .overrides
+            .iter()
+            .for_each(|&id| self.mark(id));
         let functions = module.functions.iter().map(|function| &function.def);
         for def in module.globals.iter().chain(functions) {
             let is_root = match def.op {

@@ -31,10 +31,10 @@ impl Module {
             replace(&mut entry.interface);
             replace(std::slice::from_mut(&mut entry.function));
         }
-        replace(self.aliases.as_flattened_mut());
-        replace(&mut self.declared_by_shaders);
-        replace(&mut self.tracked);
-        replace(&mut self.kept);
+        replace(self.tracked.aliases.as_flattened_mut());
+        replace(&mut self.tracked.declared_by_shaders);
+        replace(&mut self.tracked.wgsl_items);
+        replace(&mut self.tracked.overrides);
         self.retain_definitions(stays);
     }
 

@@ -285,7 +285,7 @@ fn as_array(editor: &mut Editor, column: Id, columns: u32, layout: MatrixLayout)
 }
 
 fn mark(module: &mut Module, ty: Id, stand_in: StandIn) {
-    module.stand_ins.insert(ty, stand_in);
+    module.declared.stand_ins.insert(ty, stand_in);
     module.rename(ty, &format!("[{stand_in:?}]").to_lowercase());
 }
 
@@ -298,7 +298,7 @@ fn as_struct(editor: &mut Editor, array: Id, layout: MatrixLayout) -> Result<Id>
         None,
         &Vec::from_iter(elements.iter().map(|id| id.0)),
     );
-    let stand_in = editor.stand_ins.get(&array).copied();
+    let stand_in = editor.declared.stand_ins.get(&array).copied();
     mark(editor.module, id, stand_in.unwrap_or(StandIn::Elements));
     for (member, &element) in (0_u32..).zip(&elements) {
         let offset = member.saturating_mul(stride.unwrap_or(0));

@@ -41,19 +41,20 @@ pub(crate) use wgsl::{ir, listing};
 use crate::analysis::CallGraph;
 use crate::base::{BindPoint, Diagnostic, Error, Map, Result, Stage};
 use crate::module::Module;
+use crate::reflect::SplitVariables;
 
 /// Only these are lowered: a module that will be linked again must keep its signatures.
 pub(crate) fn is_executable(module: &Module) -> bool {
     !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
 }
 
-/// Lowers everything but combined samplers, which [`split_samplers`] did. Returns warnings.
-pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
+/// Lowers everything but combined samplers, which [`split_samplers`] did. Also returns warnings.
+pub(crate) fn lower(module: &mut Module) -> Result<(SplitVariables, Vec<Diagnostic>)> {
     check_stages(module)?;
     bases::lower(module)?;
     check_variables(module)?;
     let warnings = constants::lower(module)?;
-    stage_io::lower(module)?;
+    let split = stage_io::lower(module)?;
     varyings::reconcile(module)?;
     buffers::lower(module)?;
     layouts::lower(module)?;
@@ -66,7 +67,7 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     arithmetic::lower(module)?;
     module.remove_dead_code();
     strip::hints(module);
-    Ok(warnings)
+    Ok((split, warnings))
 }
 
 /// Loads and validates an executable module as wgpu will. Without naga it checks little.

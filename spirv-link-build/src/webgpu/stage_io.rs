@@ -6,13 +6,15 @@ use super::{editor, unsupported};
 use crate::analysis::{FunctionIndex, INTERPOLATION, Leaf, Leaves, members_of};
 use crate::base::{Map, Result, Set, Version};
 use crate::module::{Id, Module};
+use crate::reflect::SplitVariables;
 use crate::rewrite::Editor;
 
 /// Far above what any device takes; it bounds the work on a hostile array.
 const MOST_LOCATIONS: usize = 256;
 
-pub(super) fn lower(module: &mut Module) -> Result<()> {
-    flatten(&mut editor(module))?;
+pub(super) fn lower(module: &mut Module) -> Result<SplitVariables> {
+    let mut names = SplitVariables::new();
+    flatten(&mut editor(module), &mut names)?;
     let outputs = module.variables_in(StorageClass::Output);
     for &variable in module
         .variables_in(StorageClass::Input)
@@ -41,7 +43,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             .iter()
             .for_each(|&id| module.remove_decoration(id, Decoration::Index));
     }
-    Ok(())
+    Ok(names)
 }
 
 pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
@@ -50,7 +52,7 @@ pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
 
 /// Makes each matrix, array and block a private variable, which the entry point copies from or to
 /// one new variable for each location.
-fn flatten(editor: &mut Editor) -> Result<()> {
+fn flatten(editor: &mut Editor, names: &mut SplitVariables) -> Result<()> {
     let mut flattened: Map<Id, Vec<(Id, Leaf)>> = Map::new();
     for class in [StorageClass::Input, StorageClass::Output] {
         for variable in editor.variables_in(class) {
@@ -61,6 +63,7 @@ fn flatten(editor: &mut Editor) -> Result<()> {
             );
             if is_composite && !editor.is_decorated(variable, Decoration::PerVertexKHR) {
                 let parts = split(editor, variable, class)?;
+                names.extend(parts.iter().map(|it| (it.0, editor.display_name(variable))));
                 flattened.extend((!parts.is_empty()).then_some((variable, parts)));
             }
         }
@@ -119,7 +122,6 @@ fn split(editor: &mut Editor, whole: Id, class: StorageClass) -> Result<Vec<(Id,
         let variable = editor.variable_for(whole, class, leaf.ty);
         let module = &mut *editor.module;
         module.rename(variable, &name);
-        module.split_from.insert(variable, shown.clone());
         module.set_decoration(variable, Decoration::Location, &[leaf.location]);
         for kind in INTERPOLATION {
             module.set_flag(variable, kind, decorations.contains(&kind));

@@ -79,7 +79,7 @@ fn merge_constants(
     if is_same {
         merges.merge(gone, kept);
     } else if module.name(kept).is_some() && target != Target::Wgpu {
-        module.aliases.push([kept, gone]);
+        module.tracked.aliases.push([kept, gone]);
     }
     is_same
 }

@@ -43,6 +43,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
                 editor.retype(variable, class, natural.ty);
                 editor
                     .module
+                    .declared
                     .stand_ins
                     .insert(natural.ty, StandIn::Padded(declared));
                 paths.insert(

@@ -5,7 +5,7 @@ use spirv::Decoration;
 use super::adapters::Adapter;
 use super::listing::{Hole, Kind};
 use super::names::{Namer, Names, describe_override};
-use super::sources::{ItemId, Program, Sources};
+use super::sources::{ItemId, Program, Sources, number};
 use super::text::Text;
 use crate::base::{LinkOptions, Map, Result, Set, Sort};
 use crate::module::Module;
@@ -101,8 +101,7 @@ impl<'a> Composer<'a> {
         let overrides = reached.iter().filter_map(|&item| {
             let facts = self.sources.as_override(item)?;
             Some((
-                self.module
-                    .decoration_value(self.module.tracked[item], Decoration::SpecId)?,
+                number(self.module, item, Decoration::SpecId)?,
                 (item, facts),
             ))
         });
@@ -195,12 +194,7 @@ impl<'a> Composer<'a> {
         code: &mut String,
     ) {
         let (item, mut copied) = (&self.sources.items[at], bytes.start);
-        let number = |kind| {
-            self.module
-                .decoration_value(self.module.tracked[at], kind)
-                .unwrap_or(0)
-                .to_string()
-        };
+        let number = |kind| number(self.module, at, kind).unwrap_or(0).to_string();
         for (range, hole) in item
             .declaration
             .holes

@@ -9,6 +9,15 @@ use crate::module::{Id, Module};
 /// A position in [`Sources::items`], and in the module's tracked ids.
 pub(super) type ItemId = usize;
 
+fn linked_id(module: &Module, item: ItemId) -> Id {
+    module.tracked.wgsl_items[item]
+}
+
+/// The set, binding or constant id that the link has given to `item`.
+pub(super) fn number(module: &Module, item: ItemId, kind: Decoration) -> Option<u32> {
+    module.decoration_value(linked_id(module, item), kind)
+}
+
 pub(super) struct Item {
     pub declaration: Declaration,
     /// The position of its listing.
@@ -81,7 +90,7 @@ impl Sources {
             sources.listings.push(listing);
         }
         sources.are_all_inputs = sources.listings.len() == module.files.len();
-        module.tracked = sources.items.iter().map(|it| it.id).collect();
+        module.tracked.wgsl_items = sources.items.iter().map(|it| it.id).collect();
         sources
     }
 
@@ -96,8 +105,8 @@ impl Sources {
             .reached
             .into_iter()
             .filter(|&it| self.as_override(it).is_some());
-        module.kept = overrides
-            .map(|it| module.tracked[it])
+        module.tracked.overrides = overrides
+            .map(|it| linked_id(module, it))
             .filter(|&id| id != Id::NONE)
             .collect();
     }
@@ -128,10 +137,7 @@ impl Sources {
     pub(super) fn overrides(&self, module: &Module) -> Map<u32, Override> {
         let all = (0..self.items.len()).rev().filter_map(|item| {
             let facts = self.as_override(item)?;
-            Some((
-                module.decoration_value(module.tracked[item], Decoration::SpecId)?,
-                facts,
-            ))
+            Some((number(module, item, Decoration::SpecId)?, facts))
         });
         all.collect()
     }
@@ -183,7 +189,8 @@ impl Sources {
     /// Those that SPIR-V made one are one here too, as far as WGSL's stricter types allow. Also
     /// gives the item that stands for each id.
     fn meanings(&self, module: &Module) -> (Vec<ItemId>, Owners) {
-        let key = |item: ItemId| match (&self.items[item].declaration.kind, module.tracked[item]) {
+        let key = |item: ItemId| match (&self.items[item].declaration.kind, linked_id(module, item))
+        {
             (&Kind::Struct { fingerprint, .. }, _) => Some((Id::NONE, fingerprint)),
             (_, Id::NONE) => None,
             (&Kind::Variable { fingerprint, .. }, id) => Some((id, fingerprint)),
@@ -202,7 +209,7 @@ impl Sources {
                         ..
                     }
                 ),
-                *id != module.tracked[at],
+                *id != linked_id(module, at),
             )
         });
         let (mut meanings, mut owners) = (Vec::from_iter(0..self.items.len()), Owners::new());
@@ -223,7 +230,7 @@ impl Sources {
     fn definition(&self, module: &Module, owners: &Owners, item: ItemId) -> Option<ItemId> {
         matches!(self.items[item].declaration.kind, Kind::Function(_)).then_some(())?;
         owners
-            .get(&(module.tracked[item], 0))
+            .get(&(linked_id(module, item), 0))
             .copied()
             .filter(|&it| it != item)
     }
