@@ -61,10 +61,8 @@ impl Evidence {
                 evidence.want(ExecutionMode::from_u32(mode).map(Operand::ExecutionMode));
             }
         }
-        for &inst in &module.modes {
-            if let View::ExecutionMode { mode, .. } = module.view(inst) {
-                evidence.want(mode.map(Operand::ExecutionMode));
-            }
+        for (_, mode) in module.execution_modes() {
+            evidence.want(Some(Operand::ExecutionMode(mode)));
         }
         for entry in &module.entry_points {
             evidence.want(ExecutionModel::from_u32(entry.model).map(Operand::ExecutionModel));

@@ -26,14 +26,17 @@ impl Module {
         self.files.get(self.file_of(id)?)
     }
 
+    /// Whether the file that `id` comes from names a source language, and none but `languages`.
+    pub(crate) fn is_written_in(&self, id: Id, languages: &[SourceLanguage]) -> bool {
+        self.input_of(id)
+            .is_some_and(|it| it.is_written_in(languages))
+    }
+
     /// Whether `id` is a resource or a specialization constant of a language that need not number them.
     /// Each file that imports it may then give it another number.
     pub(crate) fn may_be_renumbered(&self, id: Id) -> bool {
         let languages = [SourceLanguage::Slang, SourceLanguage::HLSL];
-        self.bind_point(self.def(id)).is_some()
-            && self
-                .input_of(id)
-                .is_some_and(|it| it.is_written_in(&languages))
+        self.bind_point(self.def(id)).is_some() && self.is_written_in(id, &languages)
     }
 
     /// Which file declared `id`, even within a library that was linked from several.

@@ -20,10 +20,17 @@ pub(crate) fn plain_name(name: &str) -> &str {
 }
 
 impl Module {
-    /// The global variables, then the functions: all that can have linkage.
+    pub(crate) fn function_ids(&self) -> impl Iterator<Item = Id> {
+        self.functions.iter().map(|function| function.def.id)
+    }
+
+    pub(crate) fn is_entry_point(&self, function: Id) -> bool {
+        self.entry_points.iter().any(|it| it.function == function)
+    }
+
+    /// Everything that can have linkage: the global variables, then the functions.
     pub(crate) fn linkable(&self) -> impl Iterator<Item = Id> {
-        let functions = self.functions.iter().map(|function| function.def.id);
-        self.variables().chain(functions)
+        self.variables().chain(self.function_ids())
     }
 
     pub(crate) fn symbol(&self, id: Id) -> Option<Symbol<'_>> {

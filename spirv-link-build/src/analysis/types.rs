@@ -5,6 +5,11 @@ use spirv::{Decoration, Op, StorageClass};
 use crate::module::{Id, Ids, Inst, Module, View};
 
 impl Module {
+    /// Whether a global has the opcode `op`.
+    pub(crate) fn declares(&self, op: Op) -> bool {
+        self.globals.iter().any(|it| it.op as u32 == op as u32)
+    }
+
     /// The result type of a value, or the return type of a function.
     pub(crate) fn type_of(&self, value: Id) -> Id {
         self.result_type(self.def(value))

@@ -25,6 +25,11 @@ impl Module {
         Vec::from_iter(self.variables().filter(|&id| self.is_in(id, class)))
     }
 
+    /// Those of `ids` that are variables of `class`.
+    pub(crate) fn of_class(&self, ids: &[Id], class: StorageClass) -> Vec<Id> {
+        Vec::from_iter(ids.iter().copied().filter(|&id| self.is_in(id, class)))
+    }
+
     pub(crate) fn is_in(&self, variable: Id, class: StorageClass) -> bool {
         self.storage_class(variable) == Some(class)
     }

@@ -76,6 +76,13 @@ struct Group<'a> {
     set: u32,
 }
 
+impl Group<'_> {
+    /// `taken` holds the sets that each family has given out.
+    fn can_have(&self, set: u32, taken: &Set<(&str, u32)>) -> bool {
+        self.families.iter().all(|&it| !taken.contains(&(it, set)))
+    }
+}
+
 /// `shares_sets` is the manifest's choice. Without it only permutations agree, and sets stay.
 pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
     let mut groups = Map::new();
@@ -186,12 +193,7 @@ fn place(groups: &mut Groups) {
     let mut displaced = Vec::new();
     for ((name, declared), group) in order {
         let is_fixed = matches!(name, GroupName::Pinned(_));
-        if is_fixed
-            || group
-                .families
-                .iter()
-                .all(|&it| !taken.contains(&(it, *declared)))
-        {
+        if is_fixed || group.can_have(*declared, &taken) {
             group.set = *declared;
             taken.extend(group.families.iter().map(|&it| (it, *declared)));
         } else {
@@ -199,12 +201,7 @@ fn place(groups: &mut Groups) {
         }
     }
     for group in displaced {
-        let is_free = |set: &u32| {
-            group
-                .families
-                .iter()
-                .all(|&it| !taken.contains(&(it, *set)))
-        };
+        let is_free = |&set: &u32| group.can_have(set, &taken);
         group.set = (0..).find(is_free).unwrap_or_default();
         taken.extend(group.families.iter().map(|&it| (it, group.set)));
     }
@@ -235,25 +232,21 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
         group.uses.iter().partition(|it| is_settled(it));
     let mut taken = Set::from_iter(settled.iter().map(|it| it.1.binding.binding));
     // The order does not depend on which outputs there are. A split sampler follows its image.
-    open.order_by_key(
-        |&&(
-            _,
-            Resource {
-                binding,
-                file,
-                owner,
-                ..
-            },
-        )| {
-            (
-                owner == Owner::Library,
-                file,
-                binding.declared,
-                binding.kind == BindingKind::Sampler,
-                &binding.name,
-            )
-        },
-    );
+    open.order_by_key(|(_, it)| {
+        let Binding {
+            declared,
+            kind,
+            name,
+            ..
+        } = it.binding;
+        (
+            it.owner == Owner::Library,
+            it.file,
+            *declared,
+            *kind == BindingKind::Sampler,
+            name,
+        )
+    });
     let mut numbers = Map::new();
     for it in &open {
         let declared = it.1.binding.declared.binding;
@@ -267,15 +260,9 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
             .entry(identity(it))
             .or_insert_with(|| free.next().unwrap_or_default());
     }
-    group
-        .uses
-        .iter()
-        .map(|it| {
-            if is_settled(it) {
-                it.1.binding.binding
-            } else {
-                numbers[&identity(it)]
-            }
-        })
-        .collect()
+    let number_of = |it| match is_settled(it) {
+        true => it.1.binding.binding,
+        false => numbers[&identity(it)],
+    };
+    group.uses.iter().map(number_of).collect()
 }

@@ -144,11 +144,7 @@ fn entry_points(module: &mut Module) -> Result<()> {
 /// Its function stays.
 pub(super) fn drop_entry_point(module: &mut Module, at: usize) {
     let function = module.entry_points.remove(at).function;
-    if module
-        .entry_points
-        .iter()
-        .all(|entry| entry.function != function)
-    {
+    if !module.is_entry_point(function) {
         module.retain_modes(|module, mode| module.mode_owner(mode) != function);
         module.forget_debug_entry_points(function);
     }

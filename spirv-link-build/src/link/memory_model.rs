@@ -19,12 +19,8 @@ pub(super) fn merge(module: &mut Module) -> Result<()> {
             (BUFFER_ADDRESSES, LOGICAL) => {}
             (a, b) if a == b => {}
             (a, b) => {
-                return Err(differ(
-                    "addressing",
-                    [widest, file],
-                    [a, b].map(AddressingModel::from_u32),
-                )
-                .into());
+                let models = [a, b].map(AddressingModel::from_u32);
+                return Err(differ("addressing", [widest, file], models).into());
             }
         }
         match (strictest.memory, file.memory) {
@@ -106,7 +102,7 @@ fn model_dependent(module: &Module) -> Option<(Id, &'static str)> {
         matches!(
             op,
             Op::ControlBarrier | Op::MemoryBarrier | Op::BeginInvocationInterlockEXT
-        ) || grammar::info(op).name.starts_with("Atomic")
+        ) || grammar::is_atomic(op)
     };
     let mut old = module.functions.iter().filter(|it| is_old(it.def.id));
     let found = old.find(|it| {
@@ -114,10 +110,6 @@ fn model_dependent(module: &Module) -> Option<(Id, &'static str)> {
             .iter()
             .any(|inst| synchronises(inst.op) || is_coherent(inst.id))
     });
-    found.map(|it| {
-        (
-            it.def.id,
-            "has a barrier, an atomic operation or a coherent access",
-        )
-    })
+    let what = "has a barrier, an atomic operation or a coherent access";
+    found.map(|it| (it.def.id, what))
 }

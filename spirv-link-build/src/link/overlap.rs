@@ -48,15 +48,8 @@ pub(crate) fn check_overlaps(module: &Module) -> Result<()> {
                     }
                     None => continue,
                 };
-                ends.insert(
-                    ty.id,
-                    (
-                        name,
-                        stride
-                            .saturating_mul(count.saturating_sub(1))
-                            .saturating_add(inner),
-                    ),
-                );
+                let last = stride.saturating_mul(count.saturating_sub(1));
+                ends.insert(ty.id, (name, last.saturating_add(inner)));
             }
             View::TypeStruct { .. } if module.members(ty.id).any(|it| ends.contains_key(&it)) => {
                 let members = members_of(module, ty.id);

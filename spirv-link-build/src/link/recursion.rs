@@ -18,9 +18,7 @@ pub(crate) fn check_recursion(module: &Module, graph: &CallGraph) -> Result<()> 
     let states = states.as_mut_slice();
     // A library is checked whole, since what reaches it is not known yet.
     let library = module
-        .functions
-        .iter()
-        .map(|function| function.def.id)
+        .function_ids()
         .filter(|_| module.entry_points.is_empty());
     // Each function that is running, with how many of its uses have been followed.
     let mut stack: Vec<(Id, usize)> = Vec::new();

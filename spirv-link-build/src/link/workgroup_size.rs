@@ -6,7 +6,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 use super::conflict;
 use crate::analysis::{Uses, WorkgroupSize};
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Sort, Target, Version};
-use crate::module::{Id, Inst, Module, View};
+use crate::module::{Id, Inst, Module};
 use crate::rewrite::Editor;
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
@@ -26,18 +26,8 @@ fn sized_entries(module: &Module) -> Vec<Id> {
 
 /// The entry points whose size the driver takes from the tile. They may state none.
 fn tiled_entries(module: &Module) -> Vec<Id> {
-    let tiled = module
-        .modes
-        .iter()
-        .filter_map(|&inst| match module.view(inst) {
-            View::ExecutionMode {
-                function,
-                mode: Some(ExecutionMode::TileShadingRateQCOM),
-                ..
-            } => Some(function),
-            _ => None,
-        });
-    tiled.collect()
+    let is_tiled = |it: &(_, _)| it.1 == ExecutionMode::TileShadingRateQCOM;
+    Vec::from_iter(module.execution_modes().filter(is_tiled).map(|it| it.0))
 }
 
 fn size_constants(module: &Module) -> Result<Vec<Inst>> {
@@ -75,20 +65,13 @@ pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializabl
             continue;
         }
         let parts = module.operands(constant).leading();
-        sizes.push((
-            entry,
-            if parts
-                .iter()
-                .all(|&part| module.def(part).op == Op::Constant)
-            {
-                WorkgroupSize::Literals(
-                    parts.map(|it| module.constant_bits(it).unwrap_or(0) as u32),
-                )
-            } else {
-                specializable.push(entry);
-                WorkgroupSize::Constants(parts)
-            },
-        ));
+        if parts.iter().all(|&it| module.def(it).op == Op::Constant) {
+            let counts = parts.map(|it| module.constant_bits(it).unwrap_or(0) as u32);
+            sizes.push((entry, WorkgroupSize::Literals(counts)));
+        } else {
+            specializable.push(entry);
+            sizes.push((entry, WorkgroupSize::Constants(parts)));
+        }
     }
     Editor::new(module).set_workgroup_sizes(&sizes)?;
     Ok(Specializable(specializable))

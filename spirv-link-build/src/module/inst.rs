@@ -53,6 +53,11 @@ impl Inst {
         )
     }
 
+    pub fn is_merge(self) -> bool {
+        matches!(self.op, Op::SelectionMerge | Op::LoopMerge)
+    }
+
+    #[inline(always)]
     pub fn is_extended(self) -> bool {
         matches!(self.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
     }

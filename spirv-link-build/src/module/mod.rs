@@ -39,7 +39,7 @@ pub(crate) use inst::{Function, Inst};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
-pub(crate) use read::words_from_bytes;
+pub(crate) use read::{invalid, words_from_bytes};
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};

@@ -19,7 +19,7 @@ const MAX_WORDS: usize = 1 << 28;
 /// Decorations that groups may expand to, in words per file.
 const MAX_GROUP_WORDS: usize = 1 << 22;
 
-fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
+pub(crate) fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
     let message = format!("{name} is not valid SPIR-V: {}", cause.as_ref());
     Diagnostic::new(ErrorKind::InvalidModule, message).at(Location::file(name))
 }

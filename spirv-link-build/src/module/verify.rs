@@ -248,7 +248,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn global(&self, inst: Inst, info: &OpInfo, depths: &mut [u32]) -> Fault {
-        let extended = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+        let extended = inst.is_extended();
         if inst.start > self.code_start && !extended {
             return self.fault(inst, "stands after a function");
         }

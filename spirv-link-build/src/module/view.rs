@@ -279,6 +279,14 @@ impl Module {
         Some(operands)
     }
 
+    /// Each execution mode that the `spirv` crate knows, with its entry function.
+    pub(crate) fn execution_modes(&self) -> impl Iterator<Item = (Id, ExecutionMode)> {
+        let mode = |inst| ExecutionMode::from_u32(self.word(inst, 2));
+        self.modes
+            .iter()
+            .filter_map(move |&it| Some((self.mode_owner(it), mode(it)?)))
+    }
+
     /// The entry function of an execution mode.
     pub(crate) fn mode_owner(&self, mode: Inst) -> Id {
         self.id(mode, 1)

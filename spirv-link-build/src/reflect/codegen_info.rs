@@ -193,11 +193,8 @@ fn attributes(
     split: &SplitVariables,
 ) -> Option<Vec<Attribute>> {
     (entry.stage == Stage::Vertex).then_some(())?;
-    let inputs = entry
-        .interface
-        .iter()
-        .filter(|&&id| module.is_in(id, StorageClass::Input));
-    let mut inputs = Vec::from_iter(inputs.filter_map(|&id| {
+    let inputs = module.of_class(&entry.interface, StorageClass::Input);
+    let mut inputs = Vec::from_iter(inputs.iter().filter_map(|&id| {
         let leaves = Leaves::new(module, id, module.content_type(id));
         let first = leaves.list.first()?;
         Some(((first.location, first.components.start), id, leaves))

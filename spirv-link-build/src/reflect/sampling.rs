@@ -10,11 +10,7 @@ use crate::module::{Id, Module, View, grammar};
 /// Follows each sampling instruction's operand back to the variables that it can come from.
 pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
     let mut found = Map::new();
-    if !module
-        .globals
-        .iter()
-        .any(|inst| inst.op == Op::TypeSampledImage)
-    {
+    if !module.declares(Op::TypeSampledImage) {
         return found;
     }
     let positions = FunctionIndex::new(module);
@@ -63,7 +59,7 @@ pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
 /// By sampler: the names of the images that it is combined with, where both are named on the spot.
 pub(super) fn images_of_samplers(module: &Module) -> Map<Id, Set<String>> {
     let mut found = Map::<_, Set<_>>::new();
-    if !module.globals.iter().any(|it| it.op == Op::TypeSampler) {
+    if !module.declares(Op::TypeSampler) {
         return found;
     }
     let variable = |value: Id| {

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::types::{Member, Scalar, Shape, Type, TypeId};
+use super::types::{Member, Scalar, Shape, Type, TypeId, stored_vectors};
 use crate::analysis::{Defaults, MatrixLayout, members_of};
 use crate::base::{ErrorKind, Map, Result};
 use crate::module::{Id, Module, StandIn, View};
@@ -189,10 +189,7 @@ impl<'a> TypeList<'a> {
             None => (Shape::Vector { scalar, components }, size_of(components)),
             Some(columns) => {
                 let rows = components;
-                let (count, length) = match row_major {
-                    true => (rows, columns),
-                    false => (columns, rows),
-                };
+                let (count, length) = stored_vectors(columns, rows, row_major);
                 let stride = stride.map_or(size_of(length), u64::from);
                 let shape = Shape::Matrix {
                     scalar,

@@ -30,6 +30,12 @@ impl Editor<'_> {
         Ok(Some(vec![part; count]))
     }
 
+    /// The number of [`Self::parts`], or of a vector's components.
+    pub fn part_count(&mut self, ty: Id) -> Result<u32> {
+        let components = self.components(ty).1;
+        Ok(self.parts(ty)?.map_or(components, |it| it.len() as u32))
+    }
+
     /// Writes what gives `value` the type `to`, and returns the new value.
     pub fn convert(&mut self, value: Id, to: Id, same: Same) -> Result<Id> {
         let may_copy = self.version >= Version::V1_4;

@@ -106,6 +106,25 @@ impl<'m> Editor<'m> {
         made.map_err(|fault| self.malformed(&fault).into())
     }
 
+    /// Makes a name or a decoration, and attaches it to its target.
+    pub fn annotate(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        self.make(op, operands).map(|inst| self.module.attach(inst))
+    }
+
+    /// Decorates member `at` of the struct `ty`.
+    pub fn decorate_member(
+        &mut self,
+        ty: Id,
+        at: u32,
+        kind: Decoration,
+        values: &[u32],
+    ) -> Result<()> {
+        self.annotate(
+            Op::MemberDecorate,
+            &[&[ty.0, at, kind as u32], values].concat(),
+        )
+    }
+
     /// Makes a declaration with a fresh id, without placing it. The operands must fit.
     pub fn declare(&mut self, op: Op, ty: Option<Id>, operands: &[u32]) -> Inst {
         let head = Vec::from_iter(ty.into_iter().chain([self.module.fresh_id()]));
@@ -160,6 +179,26 @@ impl<'m> Editor<'m> {
     /// Names `variable` to no effect but that it counts as used.
     pub fn keep_used(&mut self, variable: Id) -> Result<Id> {
         self.value(Op::CopyObject, self.type_of(variable), &[variable])
+    }
+
+    /// Writes an access chain to a `ty` in `class`. `chain` is the base, then the indices.
+    pub fn access(&mut self, class: StorageClass, ty: Id, chain: &[Id]) -> Result<Id> {
+        let pointer = self.pointer_to(class, ty);
+        self.value(Op::AccessChain, pointer, chain)
+    }
+
+    /// Writes a pointer to each part of what `whole` points to. `parts` are their types.
+    pub fn access_parts(
+        &mut self,
+        class: StorageClass,
+        whole: Id,
+        parts: &[Id],
+    ) -> Result<Vec<Id>> {
+        let pointers = (0..).zip(parts).map(|(index, &part)| {
+            let (ty, index) = (self.pointer_to(class, part), self.index(index));
+            self.value(Op::AccessChain, ty, &[whole, index])
+        });
+        pointers.collect()
     }
 
     pub fn load(&mut self, pointer: Id) -> Result<Id> {

@@ -5,8 +5,7 @@ use spirv::{Capability, Decoration, ExecutionMode, Op};
 use super::Editor;
 use crate::base::{Result, Set};
 use crate::module::{
-    Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, View,
-    encode_string,
+    Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, encode_string,
 };
 
 /// Fragment modes that say what a function does, rather than how its shader is set up.
@@ -85,12 +84,8 @@ impl Module {
     /// Makes a library of a file that was compiled with the stand-in entry point `main`, whose
     /// body holds the file's global initialisers. Mark the exports first.
     pub(crate) fn make_library(&mut self, main: Id) {
-        let modes = self.modes.iter().filter_map(|&inst| match self.view(inst) {
-            View::ExecutionMode { function, mode, .. } if function == main => mode,
-            _ => None,
-        });
-        let modes = modes.filter(|mode| LIBRARY_MODES.contains(mode));
-        let modes: Vec<u32> = modes.map(|mode| mode as u32).collect();
+        let is_kept = |it: &(Id, _)| it.0 == main && LIBRARY_MODES.contains(&it.1);
+        let modes = Vec::from_iter(self.execution_modes().filter(is_kept).map(|it| it.1 as u32));
         self.retain_modes(|module, mode| module.mode_owner(mode) != main);
         for note in self
             .notes

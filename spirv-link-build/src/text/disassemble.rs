@@ -6,8 +6,9 @@ use super::friendly::FriendlyNames;
 use super::number::Number;
 use super::scope::Scope;
 use super::words::name_of;
-use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use crate::base::Result;
 use crate::module::grammar::{self, Context, ExtSet, OpInfo, OperandKind};
+use crate::module::invalid;
 
 /// The column at which opcodes start.
 const INDENT: usize = 15;
@@ -56,11 +57,7 @@ impl Context for Parts<'_> {
 
 /// The text is UTF-8 if the module's strings are.
 pub(crate) fn disassemble(name: &str, words: &[u32], style: Style) -> Result<Vec<u8>> {
-    print(words, style).map_err(|cause| {
-        let message = format!("{name} is not valid SPIR-V: {cause}");
-        let invalid = Diagnostic::new(ErrorKind::InvalidModule, message);
-        invalid.at(Location::file(name)).into()
-    })
+    print(words, style).map_err(|cause| invalid(name, cause).into())
 }
 
 fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {

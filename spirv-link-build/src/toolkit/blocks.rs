@@ -17,9 +17,7 @@ pub(super) fn targets<'a>(
     module: &'a Module,
     inst: Option<&Inst>,
 ) -> impl Iterator<Item = Id> + use<'a> {
-    let steers = |inst: &&Inst| {
-        grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)
-    };
+    let steers = |inst: &&Inst| grammar::is_terminator(inst.op) || inst.is_merge();
     let inst = inst.filter(steers).copied().unwrap_or(Inst::NONE);
     module
         .operands(inst)
@@ -40,9 +38,7 @@ pub(super) fn ordered(module: &Module, body: &[Inst]) -> Vec<Inst> {
         .collect();
     // As a stack: the last is visited first.
     let successors = |at: usize| -> Vec<usize> {
-        let merge = blocks[at]
-            .iter()
-            .find(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
+        let merge = blocks[at].iter().find(|inst| inst.is_merge());
         let merges: Vec<Id> = targets(module, merge).collect();
         let branch = blocks[at]
             .iter()

@@ -232,11 +232,7 @@ impl Module {
         mode: ExecutionMode,
         parameters: &[Operand<'_>],
     ) -> Result<()> {
-        if !self
-            .entry_points
-            .iter()
-            .any(|entry| entry.function == function)
-        {
+        if !self.is_entry_point(function) {
             return Err(misuse(format!(
                 "`{}` is no entry point",
                 self.name_or_number(function)

@@ -86,20 +86,14 @@ impl Editor<'_> {
             .rposition(|inst| inst.op == Op::Label && inst.id == block);
         let start = 1 + label
             .ok_or_else(|| misuse(format!("%{} is no block of this function", block.0)))?;
-        Ok(start
-            ..start
-                + body[start..]
-                    .iter()
-                    .take_while(|inst| inst.op != Op::Label)
-                    .count())
+        let rest = body[start..].iter().take_while(|it| it.op != Op::Label);
+        Ok(start..start + rest.count())
     }
 
     /// Moves to the end of a block: before its merge instruction and branch, if it has them.
     pub fn move_to_end(&mut self, block: Id) -> Result<()> {
         let extent = self.extent(block)?;
-        let ends = |inst: &Inst| {
-            grammar::is_terminator(inst.op) || matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)
-        };
+        let ends = |inst: &Inst| grammar::is_terminator(inst.op) || inst.is_merge();
         self.at = self.body()[extent.clone()]
             .iter()
             .position(ends)

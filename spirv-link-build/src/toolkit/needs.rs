@@ -168,8 +168,7 @@ impl Module {
                     self.view_of(self.type_of(inst.id)),
                     View::TypeInt { width: 64, .. }
                 );
-                (is_wide && grammar::info(inst.op).name.starts_with("Atomic"))
-                    .then_some(Int64Atomics)
+                (is_wide && grammar::is_atomic(inst.op)).then_some(Int64Atomics)
             }
         }
     }

@@ -33,7 +33,7 @@ type Holder = (StorageClass, Id);
 fn holders(module: &Module) -> Set<Holder> {
     let (mut holders, mut seen) = (Set::new(), Set::new());
     let code = module.code();
-    for inst in code.filter(|it| grammar::info(it.op).name.starts_with("Atomic")) {
+    for inst in code.filter(|it| grammar::is_atomic(it.op)) {
         let [mut pointer] = module.operands(inst).leading();
         while let View::AccessChain { base, indices } = module.view_of(pointer)
             && seen.insert(pointer)
@@ -61,12 +61,8 @@ fn parts(editor: &mut Editor, holders: &Set<Holder>, pointer: Id) -> Result<Opti
     let Some((class, ty)) = holder(editor.module, holders, pointer) else {
         return Ok(None);
     };
-    let mut pointers = Vec::new();
-    for (index, part) in (0..).zip(editor.parts(ty)?.unwrap_or_default()) {
-        let (ty, index) = (editor.pointer_to(class, part), editor.index(index));
-        pointers.push(editor.value(Op::AccessChain, ty, &[pointer, index])?);
-    }
-    Ok(Some(pointers))
+    let parts = editor.parts(ty)?.unwrap_or_default();
+    editor.access_parts(class, pointer, &parts).map(Some)
 }
 
 fn load(editor: &mut Editor, holders: &Set<Holder>, pointer: Id) -> Result<Id> {

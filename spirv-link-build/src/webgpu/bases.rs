@@ -2,26 +2,21 @@
 //!
 //! WebGPU has no such built-in. Slang's own WGSL takes the index as it is, and so does this.
 
-use spirv::{BuiltIn, Op, SourceLanguage};
+use spirv::SourceLanguage::Slang;
+use spirv::{BuiltIn, Op};
 
 use super::editor;
 use crate::base::Result;
 use crate::module::{Id, Module, View};
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    if !module
-        .files
-        .iter()
-        .any(|it| it.is_written_in(&[SourceLanguage::Slang]))
-    {
+    if !module.files.iter().any(|it| it.is_written_in(&[Slang])) {
         return Ok(());
     }
     let is_base = |module: &Module, value: Id| {
         matches!(module.view_of(value), View::Load { pointer }
             if matches!(module.builtin_of(pointer), Some(BuiltIn::BaseVertex | BuiltIn::BaseInstance)))
-            && module
-                .input_of(value)
-                .is_some_and(|it| it.is_written_in(&[SourceLanguage::Slang]))
+            && module.is_written_in(value, &[Slang])
     };
     // A shader that asks for the base itself is refused later.
     let mut asked_for = Vec::new();

@@ -32,6 +32,16 @@ struct Refusal {
     is_declaration: bool,
 }
 
+impl Refusal {
+    fn new(cause: String, construct: Option<&str>) -> Box<Self> {
+        Box::new(Self {
+            cause,
+            construct: construct.map(String::from),
+            ..Self::default()
+        })
+    }
+}
+
 /// A module that naga has validated.
 pub(super) struct Loaded {
     pub module: naga::Module,
@@ -83,36 +93,22 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
             .parse()
             .map_err(of_parser)?;
         if parsed.entry_points.len() < entry_points {
-            let construct = Some("one function as several entry points".into());
-            return Err(Box::new(Refusal {
-                construct,
-                ..Refusal::default()
-            }));
+            let construct = "one function as several entry points";
+            return Err(Refusal::new(String::new(), Some(construct)));
         }
         repair(&mut parsed);
         let validated = Validator::new(ValidationFlags::all(), GRANTABLE).validate(&parsed);
         let info = validated.map_err(|error| of_validator(&error))?;
         // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
         let specialized = process_overrides(&parsed, &info, None, &Default::default());
-        specialized.map_err(|error| {
-            Box::new(Refusal {
-                cause: causes_of(&error),
-                construct: Some("a constant expression in this module".into()),
-                ..Refusal::default()
-            })
-        })?;
+        let construct = Some("a constant expression in this module");
+        specialized.map_err(|error| Refusal::new(causes_of(&error), construct))?;
         Ok(Loaded {
             module: parsed,
             info,
         })
     });
-    let outcome = attempt.unwrap_or_else(|| {
-        let cause = "it crashed".into();
-        Err(Box::new(Refusal {
-            cause,
-            ..Refusal::default()
-        }))
-    });
+    let outcome = attempt.unwrap_or_else(|| Err(Refusal::new("it crashed".into(), None)));
     outcome.map_err(|mut refusal| {
         // The parser says nothing of where it is, but reads no further than it must.
         if read.get() < words.len() {
@@ -233,11 +229,8 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
                 Some(op) => inst.get(grammar::info(op).result.max(1)).copied(),
             };
             let line = line.and_then(|(file, row, column)| {
-                Some(Location::new(
-                    module.text(module.def(own(file)?)),
-                    row,
-                    column,
-                ))
+                let file = module.text(module.def(own(file)?));
+                Some(Location::new(file, row, column))
             });
             let owner = function.or(subject).and_then(own);
             return Site { op, owner, line };

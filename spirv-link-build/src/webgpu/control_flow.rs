@@ -3,6 +3,7 @@
 use spirv::Op;
 
 use super::editor;
+use super::flow_graph::FlowGraph;
 use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View};
 use crate::rewrite::Editor;
@@ -49,31 +50,16 @@ fn call_only(editor: &mut Editor, op: Op, made: &mut Option<Id>) -> Result<()> {
 
 /// Records each case that falls through, with the case that it falls into.
 fn add_fallthroughs(module: &Module, function: &Function, falls: &mut Map<Id, Id>) {
-    let (mut successors, mut switches) = (Map::<Id, Vec<Id>>::new(), Vec::new());
-    let (mut block, mut merge) = (Id::NONE, Id::NONE);
-    for &inst in &function.body {
-        match inst.op {
-            Op::Label => block = inst.id,
-            Op::SelectionMerge => [merge] = module.operands(inst).leading(),
-            Op::Branch | Op::BranchConditional | Op::Switch => {
-                let labels = module
-                    .operands(inst)
-                    .filter(|&id| module.def(id).op == Op::Label);
-                successors.insert(block, labels.collect());
-                switches.extend((inst.op == Op::Switch).then_some((block, merge)));
-            }
-            _ => {}
-        }
-    }
-    for (header, merge) in switches {
+    let graph = FlowGraph::new(module, function);
+    for &(header, merge) in &graph.switches {
         let mut seen = Set::from_iter([header, merge]);
-        let cases = successors[&header].iter().copied();
+        let cases = graph.successors(header);
         let cases: Vec<Id> = cases.filter(|&case| seen.insert(case)).collect();
         let is_case: Set<&Id> = cases.iter().collect();
         for &case in &cases {
             let mut pending = vec![case];
             while let Some(block) = pending.pop() {
-                for &next in successors.get(&block).into_iter().flatten() {
+                for next in graph.successors(block) {
                     if next != case && is_case.contains(&next) {
                         falls.insert(case, next);
                     } else if seen.insert(next) {

@@ -227,8 +227,7 @@ impl Resolver<'_> {
                 let ty = editor
                     .part(editor.content_type(variable), index)
                     .unwrap_or(Id::NONE);
-                let pointer_type = editor.pointer_to(StorageClass::UniformConstant, ty);
-                pointer = editor.value(Op::AccessChain, pointer_type, &[variable, index])?;
+                pointer = editor.access(StorageClass::UniformConstant, ty, &[variable, index])?;
             }
             if user == Op::ImageTexelPointer {
                 return Ok(pointer);

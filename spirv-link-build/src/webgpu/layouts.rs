@@ -202,10 +202,7 @@ impl Lowering {
     }
 
     fn parts(&self, editor: &mut Editor, path: &AccessPath) -> Result<Vec<AccessPath>> {
-        let count = match editor.parts(path.ty)? {
-            Some(parts) => parts.len() as u32,
-            None => editor.components(path.ty).1,
-        };
+        let count = editor.part_count(path.ty)?;
         editor.spend(count as usize)?;
         let step = |index| {
             let index = editor.index(index);
@@ -216,7 +213,7 @@ impl Lowering {
 
     fn load(&mut self, editor: &mut Editor, path: &AccessPath) -> Result<Id> {
         if self.is_plain(editor, path)? {
-            let pointer = pointer(editor, path)?;
+            let pointer = editor.access(path.class, path.ty, &path.ids())?;
             return editor.load(pointer);
         }
         if let Some(at) = path.chain.iter().position(|(_, choices)| choices.is_some()) {
@@ -248,7 +245,7 @@ impl Lowering {
 
     fn store(&mut self, editor: &mut Editor, path: &AccessPath, value: Id) -> Result<()> {
         if self.is_plain(editor, path)? {
-            let pointer = pointer(editor, path)?;
+            let pointer = editor.access(path.class, path.ty, &path.ids())?;
             return editor.store(pointer, value);
         }
         for (index, part) in (0..).zip(self.parts(editor, path)?) {
@@ -257,11 +254,6 @@ impl Lowering {
         }
         Ok(())
     }
-}
-
-fn pointer(editor: &mut Editor, path: &AccessPath) -> Result<Id> {
-    let ty = editor.pointer_to(path.class, path.ty);
-    editor.value(Op::AccessChain, ty, &path.ids())
 }
 
 /// The array that stands for a matrix; `None` if naga reads the matrix rightly.
@@ -302,21 +294,12 @@ fn as_struct(editor: &mut Editor, array: Id, layout: MatrixLayout) -> Result<Id>
     mark(editor.module, id, stand_in.unwrap_or(StandIn::Elements));
     for (member, &element) in (0_u32..).zip(&elements) {
         let offset = member.saturating_mul(stride.unwrap_or(0));
-        let mut decorations = vec![vec![Decoration::Offset as u32, offset]];
+        editor.decorate_member(id, member, Decoration::Offset, &[offset])?;
         if editor.def(element).op == Op::TypeMatrix {
-            decorations.push(vec![Decoration::ColMajor as u32]);
-            decorations.extend(
-                layout
-                    .stride
-                    .map(|it| vec![Decoration::MatrixStride as u32, it]),
-            );
-        }
-        for decoration in decorations {
-            let inst = editor.make(
-                Op::MemberDecorate,
-                &[&[id.0, member], &*decoration].concat(),
-            )?;
-            editor.module.attach(inst);
+            editor.decorate_member(id, member, Decoration::ColMajor, &[])?;
+            if let Some(stride) = layout.stride {
+                editor.decorate_member(id, member, Decoration::MatrixStride, &[stride])?;
+            }
         }
     }
     Ok(id)

@@ -7,6 +7,7 @@
 use spirv::Op;
 
 use super::editor;
+use super::flow_graph::FlowGraph;
 use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View, grammar};
 use crate::rewrite::Editor;
@@ -39,40 +40,13 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 
 fn last_left_switch(module: &Module, function: &Function, done: &Set<Id>) -> Option<LeftSwitch> {
     function.body.iter().find(|it| it.op == Op::Switch)?;
-    let (mut successors, mut switches) = (Map::<Id, Vec<Id>>::new(), Vec::new());
-    // By the merge block or continue target of a loop: its header, and which of the two it is.
-    let mut loop_targets = Map::new();
-    let (mut block, mut merge) = (Id::NONE, Id::NONE);
-    for &inst in &function.body {
-        match inst.op {
-            Op::Label => block = inst.id,
-            Op::SelectionMerge => [merge] = module.operands(inst).leading(),
-            Op::LoopMerge => {
-                let [end, next] = module.operands(inst).leading();
-                loop_targets.extend([(next, (block, false)), (end, (block, true))]);
-            }
-            Op::Branch | Op::BranchConditional | Op::Switch => {
-                let labels = module
-                    .operands(inst)
-                    .filter(|&id| module.def(id).op == Op::Label);
-                successors.insert(block, labels.collect());
-                switches.extend(
-                    (inst.op == Op::Switch && !done.contains(&block)).then_some((block, merge)),
-                );
-            }
-            _ => {}
-        }
-    }
-    switches.into_iter().rev().find_map(|(header, merge)| {
+    let graph = FlowGraph::new(module, function);
+    let switches = graph.switches.iter().filter(|it| !done.contains(&it.0));
+    switches.rev().find_map(|&(header, merge)| {
         let (mut blocks, mut pending, mut loop_end) = (Set::new(), vec![header], None);
         while let Some(block) = pending.pop() {
-            for &next in successors
-                .get(&block)
-                .into_iter()
-                .flatten()
-                .filter(|&&it| it != merge)
-            {
-                match loop_targets.get(&next) {
+            for next in graph.successors(block).filter(|&it| it != merge) {
+                match graph.loop_targets.get(&next) {
                     Some(&(start, is_end)) if start != next && !blocks.contains(&start) => {
                         loop_end = loop_end.or(is_end.then_some(next));
                     }
@@ -91,9 +65,7 @@ fn last_left_switch(module: &Module, function: &Function, done: &Set<Id>) -> Opt
 
 /// Writes what must come just before the branch that ends a block, and so before its merge.
 fn before_branch(editor: &mut Editor, write: impl FnOnce(&mut Editor) -> Result<()>) -> Result<()> {
-    let merge = editor
-        .code
-        .pop_if(|it| matches!(it.op, Op::SelectionMerge | Op::LoopMerge));
+    let merge = editor.code.pop_if(|it| it.is_merge());
     write(editor)?;
     editor.code.extend(merge);
     Ok(())

@@ -16,6 +16,7 @@ mod control_flow;
 mod depth;
 #[cfg(feature = "wgsl")]
 mod features;
+mod flow_graph;
 mod handles;
 mod images;
 mod layer_counts;

@@ -17,14 +17,13 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             Op::Phi => return Ok(false),
             _ => {}
         }
-        if !editor
-            .operands(inst)
-            .any(|id| known.get(&id).is_some_and(|it| *it != (block, id)))
-        {
-            known.extend(is_chain(editor, inst.id).then_some((inst.id, (block, inst.id))));
-            return Ok(false);
-        }
-        for (field, operand) in editor.operands(inst).fields() {
+        let is_stale = |id| known.get(&id).is_some_and(|it| *it != (block, id));
+        let operands = editor.operands(inst);
+        let fields = operands
+            .into_iter()
+            .any(is_stale)
+            .then(|| operands.fields());
+        for (field, operand) in fields.unwrap_or_default() {
             let (mut stale, mut base) = (Vec::new(), operand);
             while known.get(&base).is_some_and(|it| it.0 != block)
                 && let View::AccessChain { base: outer, .. } = editor.view_of(base)

@@ -191,8 +191,7 @@ fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut Set<Id
 fn copy(editor: &mut Editor, whole: Id, &(variable, ref leaf): &(Id, Leaf)) -> Result<()> {
     let mut chain = vec![whole];
     chain.extend(leaf.path.iter().map(|&index| editor.index(index)));
-    let pointer = editor.pointer_to(StorageClass::Private, leaf.ty);
-    let part = editor.value(Op::AccessChain, pointer, &chain)?;
+    let part = editor.access(StorageClass::Private, leaf.ty, &chain)?;
     let (from, to) = match editor.is_in(variable, StorageClass::Input) {
         true => (variable, part),
         false => (part, variable),

@@ -18,12 +18,8 @@ pub(super) fn reconcile(module: &mut Module) -> Result<()> {
 
 /// The variables of one class that the entry points of one stage list.
 fn listed(module: &Module, stage: Stage, class: StorageClass) -> Vec<Id> {
-    let entries = module
-        .entry_points
-        .iter()
-        .filter(|entry| entry.stage == stage);
-    let all = entries.flat_map(|entry| &entry.interface).copied();
-    all.filter(|&id| module.is_in(id, class)).collect()
+    let entries = module.entry_points.iter().filter(|it| it.stage == stage);
+    Vec::from_iter(entries.flat_map(|it| module.of_class(&it.interface, class)))
 }
 
 /// Vulkan ignores an input that is never read. wgpu demands that it know the built-in, or that

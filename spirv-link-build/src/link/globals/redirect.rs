@@ -235,15 +235,8 @@ fn members(editor: &mut Editor, block: Id) -> Result<Vec<Id>> {
     let (class, ty) = editor
         .pointer(editor.type_of(block))
         .ok_or_else(|| cannot_follow(editor))?;
-    let pointers =
-        Vec::from_iter(editor.members(ty))
-            .into_iter()
-            .zip(0..)
-            .map(|(member, index)| {
-                let (pointer, index) = (editor.pointer_to(class, member), editor.index(index));
-                editor.value(Op::AccessChain, pointer, &[block, index])
-            });
-    pointers.collect()
+    let members = Vec::from_iter(editor.members(ty));
+    editor.access_parts(class, block, &members)
 }
 
 fn cannot_follow(editor: &Editor) -> Error {

@@ -33,8 +33,7 @@ fn callee_of(module: &Module, inst: Inst) -> Option<Id> {
 
 /// Whether a function is an entry point, or was one until it gave way to another.
 fn is_entry(module: &Module, function: Id) -> bool {
-    module.has_role(function, Role::SpareEntry)
-        || module.entry_points.iter().any(|it| it.function == function)
+    module.has_role(function, Role::SpareEntry) || module.is_entry_point(function)
 }
 
 fn is_mutable(module: &Module, id: Id) -> bool {

@@ -83,7 +83,7 @@ impl<'a> Initialisers<'a> {
         };
         let (mut all, mut writers) = (Vec::new(), Map::<Id, Vec<usize>>::new());
         let mut callers: Map<Id, Vec<Id>> = functions.iter().map(|&id| (id, Vec::new())).collect();
-        for caller in module.functions.iter().map(|it| it.def.id) {
+        for caller in module.function_ids() {
             for &used in graph.uses.direct(caller) {
                 callers.entry(used).and_modify(|it| it.push(caller));
             }
@@ -101,10 +101,7 @@ impl<'a> Initialisers<'a> {
                 function,
                 unit: module.unit_of(function),
                 callers: callers.remove(&function).unwrap_or_default(),
-                sets: written_by(function)
-                    .into_iter()
-                    .filter(|&id| module.is_in(id, StorageClass::Private))
-                    .collect(),
+                sets: module.of_class(&written_by(function), StorageClass::Private),
                 touches: mutable_among(module, &reach.ids),
             });
         }

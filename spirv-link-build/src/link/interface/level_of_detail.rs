@@ -16,11 +16,7 @@ pub(super) fn make_explicit(
     entries: &[usize],
     modes: &Modes,
 ) -> Result<bool> {
-    if !module
-        .globals
-        .iter()
-        .any(|it| matches!(it.op, Op::TypeSampledImage))
-    {
+    if !module.declares(Op::TypeSampledImage) {
         return Ok(false);
     }
     let mut entries = entries.to_vec();
@@ -80,10 +76,7 @@ fn affected(
     functions: Set<Id>,
 ) -> Set<Id> {
     let samples = |&id: &Id| {
-        let is_glsl = module
-            .input_of(id)
-            .is_some_and(|it| it.is_written_in(&[SourceLanguage::GLSL, SourceLanguage::ESSL]));
-        is_glsl
+        module.is_written_in(id, &[SourceLanguage::GLSL, SourceLanguage::ESSL])
             && module.functions[positions.of(id)]
                 .body
                 .iter()

@@ -4,7 +4,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, Map, Result, Stage};
-use crate::module::{Id, Module, View};
+use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
 /// Modes of one family exclude each other.
@@ -35,10 +35,8 @@ pub(super) type Modes = Map<Id, Vec<ExecutionMode>>;
 /// Returns the modes that each of `entries` then has.
 pub(super) fn add(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> Result<Modes> {
     let mut modes = Modes::new();
-    for &inst in &module.modes {
-        if let View::ExecutionMode { function, mode, .. } = module.view(inst) {
-            modes.entry(function).or_default().extend(mode);
-        }
+    for (function, mode) in module.execution_modes() {
+        modes.entry(function).or_default().push(mode);
     }
     for &at in entries {
         let (entry, reach) = (&module.entry_points[at], &graph.reaches[at]);

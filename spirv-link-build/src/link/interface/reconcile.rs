@@ -95,11 +95,9 @@ fn are_always_together(module: &Module, [a, b]: [Id; 2]) -> bool {
 
 /// Shared memory is laid out either all by the driver or all by its blocks.
 fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
-    let shared = reach
-        .ids
-        .iter()
-        .copied()
-        .filter(|&id| module.is_in(id, StorageClass::Workgroup));
+    let shared = module
+        .of_class(&reach.ids, StorageClass::Workgroup)
+        .into_iter();
     let (blocks, plain): (Vec<Id>, Vec<Id>) =
         shared.partition(|&id| module.is_decorated(module.content_type(id), Decoration::Block));
     let Some(&block) = blocks.first() else {

@@ -41,12 +41,7 @@ pub(crate) fn match_stages(
         else {
             continue;
         };
-        let inputs: Vec<Id> = reach
-            .ids
-            .iter()
-            .copied()
-            .filter(|&id| module.is_in(id, StorageClass::Input))
-            .collect();
+        let inputs = module.of_class(&reach.ids, StorageClass::Input);
         // With several to choose from, the application knows which go together.
         let faults = of_stage(before)
             .map(|producer| mismatches(module, producer, consumer, &inputs))
@@ -65,16 +60,10 @@ fn mismatches(
     inputs: &[Id],
 ) -> Vec<Diagnostic> {
     let mut written: Map<Cell, (Id, Id)> = Map::new();
-    for &output in producer
-        .interface
-        .iter()
-        .filter(|&&id| module.is_in(id, StorageClass::Output))
-    {
-        written.extend(
-            cells_of(module, output, producer.stage)
-                .into_iter()
-                .map(|(cell, scalar)| (cell, (output, scalar))),
-        );
+    for output in module.of_class(&producer.interface, StorageClass::Output) {
+        for (cell, scalar) in cells_of(module, output, producer.stage) {
+            written.insert(cell, (output, scalar));
+        }
     }
     let (from, to) = (
         module.location(producer.function).file,

@@ -91,7 +91,7 @@ fn record_units(module: &mut Module) {
         .map(|inst| inst.id);
     let mut ids: Vec<Id> = placed.chain(module.notes.keys().copied()).collect();
     if !module.notes.is_empty() {
-        ids.extend(module.functions.iter().map(|function| function.def.id));
+        ids.extend(module.function_ids());
     }
     let found: Vec<_> = ids
         .into_iter()

@@ -184,14 +184,8 @@ fn source_functions(
             _ => return Some((distance, Err(Mismatch::Parameter(index)))),
         }
     }
-    Some((
-        distance,
-        Ok(if adapted {
-            Fit::Adapted(pairs)
-        } else {
-            Fit::Same(pairs)
-        }),
-    ))
+    let fit = if adapted { Fit::Adapted } else { Fit::Same };
+    Some((distance, Ok(fit(pairs))))
 }
 
 /// For two types that hold the same values.
@@ -209,12 +203,8 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
         if !module.member_names(a).eq(module.member_names(b)) {
             distance = Distance::MembersRenamed;
         }
-        pending.extend(
-            module
-                .members(a)
-                .zip(module.members(b))
-                .map(<[Id; 2]>::from),
-        );
+        let pairs = module.members(a).zip(module.members(b));
+        pending.extend(pairs.map(<[Id; 2]>::from));
     }
     distance
 }

@@ -51,9 +51,7 @@ pub(super) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<
                 is_id,
                 classes,
             };
-            let first = known.intern(keys.hash(inst, covers), inst.id, |other| {
-                keys.same(inst, module.def(other), covers)
-            });
+            let first = keys.intern(&mut known, inst, covers);
             if first.0 != inst.id.0 {
                 classes[inst.id.index()] = first.0;
                 merged_struct |= matches!(inst.op, Op::TypeStruct | Op::TypeArray);
@@ -140,11 +138,7 @@ fn refine(module: &Module, members: &[(Inst, Coverage)], classes: &mut [u32]) ->
             classes,
         };
         let mut known = IdSet::new();
-        let class_of = |&(inst, covers): &(Inst, Coverage)| {
-            known.intern(keys.hash(inst, covers), inst.id, |other| {
-                keys.same(inst, module.def(other), covers)
-            })
-        };
+        let class_of = |&(inst, covers): &(Inst, Coverage)| keys.intern(&mut known, inst, covers);
         let next: Vec<Id> = members.iter().map(class_of).collect();
         let mut settled = true;
         for ((inst, _), class) in members.iter().zip(next) {

@@ -3,8 +3,8 @@
 use spirv::{Decoration, Op};
 
 use crate::base::Sort;
-use crate::module::{Inst, Module};
-use crate::rewrite::mix;
+use crate::module::{Id, Inst, Module};
+use crate::rewrite::{IdSet, mix};
 
 /// Compares globals, with each id standing for its class.
 pub(super) struct Keys<'a> {
@@ -89,7 +89,15 @@ impl Keys<'_> {
         }
     }
 
-    pub fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
+    /// The first global in `known` that equals `inst`. If there is none, `inst` is added.
+    #[inline(always)]
+    pub fn intern(&self, known: &mut IdSet, inst: Inst, covers: Coverage) -> Id {
+        known.intern(self.hash(inst, covers), inst.id, |other| {
+            self.same(inst, self.module.def(other), covers)
+        })
+    }
+
+    fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
         // A sum, since the order of decorations means nothing.
         let mut sum = 0;
         for attached in self.module.attached(inst.id) {
@@ -100,7 +108,7 @@ impl Keys<'_> {
         mix(self.hash_words(inst, covers.result), sum as u32)
     }
 
-    pub fn same(&self, a: Inst, b: Inst, covers: Coverage) -> bool {
+    fn same(&self, a: Inst, b: Inst, covers: Coverage) -> bool {
         if !self.same_words(a, b, covers.result) {
             return false;
         }

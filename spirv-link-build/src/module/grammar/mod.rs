@@ -205,6 +205,10 @@ pub(crate) fn is_terminator(op: Op) -> bool {
     )
 }
 
+pub(crate) fn is_atomic(op: Op) -> bool {
+    info(op).name.starts_with("Atomic")
+}
+
 type ExtIndex = &'static [Option<&'static ExtendedInstruction<'static>>];
 
 /// An extended instruction set.
@@ -219,31 +223,22 @@ pub(crate) struct ExtSet {
 impl ExtSet {
     pub fn named(name: &str) -> Self {
         static INDEXED: Mutex<Vec<(String, ExtIndex)>> = Mutex::new(Vec::new());
-        let non_semantic = name.starts_with(NON_SEMANTIC);
-        let Some(table) = ext_inst_table(name) else {
-            return Self {
-                instructions: &[],
-                non_semantic,
-            };
-        };
         let mut indexed = INDEXED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, instructions)) = indexed.iter().find(|(known, _)| known == name) {
-            return Self {
-                instructions,
-                non_semantic,
-            };
-        }
-        let mut index = Vec::new();
-        for instruction in table.iter() {
-            let number = u32::from(instruction.opcode) as usize;
-            index.resize(index.len().max(number + 1), None);
-            index[number] = Some(instruction);
-        }
-        let instructions = &*index.leak();
-        indexed.push((name.to_owned(), instructions));
+        let known = indexed.iter().find(|it| it.0 == name).map(|it| it.1);
+        let instructions = known.or_else(|| {
+            let mut index = Vec::new();
+            for instruction in ext_inst_table(name)?.iter() {
+                let number = u32::from(instruction.opcode) as usize;
+                index.resize(index.len().max(number + 1), None);
+                index[number] = Some(instruction);
+            }
+            let index = &*index.leak();
+            indexed.push((name.to_owned(), index));
+            Some(index)
+        });
         Self {
-            instructions,
-            non_semantic,
+            instructions: instructions.unwrap_or_default(),
+            non_semantic: name.starts_with(NON_SEMANTIC),
         }
     }
 

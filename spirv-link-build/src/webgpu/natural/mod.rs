@@ -135,12 +135,9 @@ impl Path {
 
     /// The part that `index` names in the declared type.
     fn step(&self, editor: &mut Editor, index: Id) -> Result<Self> {
-        let (mut next, constant) = (
-            self.clone(),
-            editor
-                .constant_bits(index)
-                .filter(|_| !editor.def(index).is_specializable()),
-        );
+        let mut next = self.clone();
+        let is_fixed = !editor.def(index).is_specializable();
+        let constant = editor.constant_bits(index).filter(|_| is_fixed);
         let no_part = || editor.malformed("an index names no part of its type");
         let declared = editor
             .part(self.natural.declared, index)
@@ -159,46 +156,30 @@ impl Path {
                 Natural::unchanged(declared),
             ),
             (Form::Scalars, None) => {
-                return Ok(Self {
-                    component: Some(index),
-                    ..next
-                });
+                next.component = Some(index);
+                return Ok(next);
             }
             (Form::Array(element), _) => {
                 next.chain.push(index);
-                return Ok(Self {
-                    natural: Natural::clone(element),
-                    ..next
-                });
+                next.natural = Natural::clone(element);
+                return Ok(next);
             }
             (Form::Plain, _) => {
                 next.chain.push(index);
-                return Ok(Self {
-                    natural: Natural::unchanged(declared),
-                    ..next
-                });
+                next.natural = Natural::unchanged(declared);
+                return Ok(next);
             }
         };
         match part.form {
             Form::Scalars => next.first = position,
             _ => next.chain.push(editor.index(position)),
         }
-        Ok(Self {
-            natural: part,
-            ..next
-        })
-    }
-
-    fn pointer(&self, editor: &mut Editor) -> Result<Id> {
-        let ty = editor.pointer_to(self.class, self.natural.ty);
-        editor.value(Op::AccessChain, ty, &self.chain)
+        next.natural = part;
+        Ok(next)
     }
 
     fn parts(&self, editor: &mut Editor) -> Result<Vec<Self>> {
-        let count = match editor.parts(self.natural.declared)? {
-            Some(parts) => parts.len() as u32,
-            None => editor.components(self.natural.declared).1,
-        };
+        let count = editor.part_count(self.natural.declared)?;
         let whole = Self {
             component: None,
             ..self.clone()
@@ -213,7 +194,7 @@ impl Path {
 
     fn load(&self, editor: &mut Editor) -> Result<Id> {
         if self.is_plain() {
-            let pointer = self.pointer(editor)?;
+            let pointer = editor.access(self.class, self.natural.ty, &self.chain)?;
             return editor.load(pointer);
         }
         let values = self
@@ -231,7 +212,7 @@ impl Path {
     /// Part by part, which leaves the padding as it is.
     fn store(&self, editor: &mut Editor, value: Id) -> Result<()> {
         if self.is_plain() {
-            let pointer = self.pointer(editor)?;
+            let pointer = editor.access(self.class, self.natural.ty, &self.chain)?;
             return editor.store(pointer, value);
         }
         if self.component.is_some() {

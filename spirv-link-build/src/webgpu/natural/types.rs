@@ -78,6 +78,13 @@ struct Room {
 }
 
 impl Room {
+    fn unlimited(is_rounded: bool) -> Self {
+        Self {
+            alignment: LARGEST_ALIGNMENT,
+            is_rounded,
+        }
+    }
+
     /// That of a part at `offset`, or at any multiple of it.
     fn at(self, offset: u32, is_rounded: bool) -> Self {
         Self {
@@ -103,14 +110,7 @@ impl Naturals {
     }
 
     pub fn of(&mut self, editor: &mut Editor, ty: Id) -> Result<Natural> {
-        self.within(
-            editor,
-            ty,
-            Room {
-                alignment: LARGEST_ALIGNMENT,
-                is_rounded: false,
-            },
-        )
+        self.within(editor, ty, Room::unlimited(false))
     }
 
     /// The declared types for which another was made.
@@ -124,14 +124,7 @@ impl Naturals {
             return Ok(known.clone());
         }
         if room.alignment < LARGEST_ALIGNMENT
-            && let free = self.within(
-                editor,
-                ty,
-                Room {
-                    alignment: LARGEST_ALIGNMENT,
-                    ..room
-                },
-            )?
+            && let free = self.within(editor, ty, Room::unlimited(room.is_rounded))?
             && free.alignment <= room.alignment
         {
             return Ok(free);
@@ -347,21 +340,16 @@ fn add_struct(editor: &mut Editor, members: &[Member]) -> Result<Id> {
         };
         let mut name = vec![ty.0, at];
         encode_string(given, &mut name);
-        let mut made = vec![(Op::MemberName, name)];
-        let mut decorate = |kind: Decoration, value: Option<u32>| {
-            made.push((
-                Op::MemberDecorate,
-                [ty.0, at, kind as u32].into_iter().chain(value).collect(),
-            ));
-        };
-        decorate(Decoration::Offset, Some(member.offset));
+        editor.annotate(Op::MemberName, &name)?;
+        editor.decorate_member(ty, at, Decoration::Offset, &[member.offset])?;
         if editor.def(editor.without_arrays(member.natural.ty)).op == Op::TypeMatrix {
-            decorate(Decoration::ColMajor, None);
-            decorate(Decoration::MatrixStride, Some(member.natural.alignment));
-        }
-        for (op, operands) in made {
-            let inst = editor.make(op, &operands)?;
-            editor.module.attach(inst);
+            editor.decorate_member(ty, at, Decoration::ColMajor, &[])?;
+            editor.decorate_member(
+                ty,
+                at,
+                Decoration::MatrixStride,
+                &[member.natural.alignment],
+            )?;
         }
     }
     Ok(ty)

@@ -22,13 +22,8 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         }
         _ => None,
     };
-    let positions = Map::<_, _>::from_iter(
-        module
-            .entry_points
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (&*it.name, at)),
-    );
+    let entries = module.entry_points.iter().enumerate();
+    let positions = Map::<_, _>::from_iter(entries.map(|(at, it)| (&*it.name, at)));
     let (mut types, mut pairs) = (Map::new(), Set::new());
     for (own, entry) in reflection.entry_points.iter_mut().enumerate() {
         let Some(&at) = positions.get(entry.name_in_wgsl()) else {
@@ -36,18 +31,11 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         };
         let sizes = module.entry_points[at].workgroup_size_overrides;
         entry.workgroup_size_ids = sizes.map(|it| it.map(id_of)).filter(|it| *it != [None; 3]);
-        pairs.extend(
-            info.get_entry_point(at)
-                .sampling_set
-                .iter()
-                .map(|it| [it.sampler, it.image]),
-        );
+        let sampled = &info.get_entry_point(at).sampling_set;
+        pairs.extend(sampled.iter().map(|it| [it.sampler, it.image]));
         for handle in reached_variables(module, &module.entry_points[at].function) {
-            types.extend(
-                module.global_variables[handle]
-                    .binding
-                    .map(|it| ((own, it.group, it.binding), handle)),
-            );
+            let slot = module.global_variables[handle].binding;
+            types.extend(slot.map(|it| ((own, it.group, it.binding), handle)));
         }
     }
     let handle_of = |binding: &Binding| {
@@ -56,12 +44,8 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
             .iter()
             .find_map(|&it| types.get(&(it, binding.set, binding.binding)).copied())
     };
-    let names = Map::<_, _>::from_iter(
-        reflection
-            .bindings
-            .iter()
-            .filter_map(|it| Some((handle_of(it)?, it.name.clone()))),
-    );
+    let named = |it: &Binding| Some((handle_of(it)?, it.name.clone()));
+    let names = Map::<_, _>::from_iter(reflection.bindings.iter().filter_map(named));
     let sampled = Set::<_>::from_iter(pairs.iter().flatten());
     let mut images = Map::<_, Set<_>>::new();
     for [sampler, image] in &pairs {

@@ -49,16 +49,11 @@ fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> Map<u3
         (Decoration::Sample, Sampling::Sample),
         (Decoration::Centroid, Sampling::Centroid),
     ];
-    let each = entry
-        .interface
-        .iter()
-        .filter(|&&id| module.is_in(id, class))
-        .filter_map(|&id| {
-            Some((
-                location(module, id)?,
-                kinds.iter().find(|it| module.is_decorated(id, it.0))?.1,
-            ))
-        });
+    let variables = module.of_class(&entry.interface, class);
+    let each = variables.iter().filter_map(|&id| {
+        let kind = kinds.iter().find(|it| module.is_decorated(id, it.0))?;
+        Some((location(module, id)?, kind.1))
+    });
     each.collect()
 }
 

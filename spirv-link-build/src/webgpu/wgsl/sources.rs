@@ -72,21 +72,18 @@ impl Sources {
                 continue;
             };
             let (file, first) = (sources.listings.len(), sources.items.len());
-            sources
-                .items
-                .extend(listing.declarations.drain(..).map(|declaration| {
-                    let id = if declaration.number == 0 {
-                        Id::NONE
-                    } else {
-                        Id(input.ids.start - 1 + declaration.number)
-                    };
-                    Item {
-                        declaration,
-                        file,
-                        first,
-                        id,
-                    }
-                }));
+            for declaration in listing.declarations.drain(..) {
+                let id = match declaration.number {
+                    0 => Id::NONE,
+                    number => Id(input.ids.start - 1 + number),
+                };
+                sources.items.push(Item {
+                    declaration,
+                    file,
+                    first,
+                    id,
+                });
+            }
             sources.listings.push(listing);
         }
         sources.are_all_inputs = sources.listings.len() == module.files.len();
@@ -113,17 +110,11 @@ impl Sources {
 
     /// For an output that is made of the files' SPIR-V. Returns warnings.
     pub fn check_as_spirv(&self) -> Result<Vec<Diagnostic>> {
-        Error::check(
-            self.listings
-                .iter()
-                .flat_map(|it| it.spirv_errors.clone())
-                .collect(),
-        )?;
-        Ok(self
-            .listings
-            .iter()
-            .flat_map(|it| it.spirv_warnings.clone())
-            .collect())
+        let listings = || self.listings.iter();
+        Error::check(listings().flat_map(|it| it.spirv_errors.clone()).collect())?;
+        Ok(Vec::from_iter(
+            listings().flat_map(|it| it.spirv_warnings.clone()),
+        ))
     }
 
     pub(super) fn as_override(&self, item: ItemId) -> Option<Override> {

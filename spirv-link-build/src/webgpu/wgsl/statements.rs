@@ -35,13 +35,13 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
+    fn add(&mut self, expression: Expression) -> Handle<Expression> {
+        self.expressions.append(expression, Span::UNDEFINED)
+    }
+
     fn exit(&mut self) -> Statement {
-        Statement::Return {
-            value: self.result.map(|ty| {
-                self.expressions
-                    .append(Expression::ZeroValue(ty), Span::UNDEFINED)
-            }),
-        }
+        let value = self.result.map(|ty| self.add(Expression::ZeroValue(ty)));
+        Statement::Return { value }
     }
 
     fn block(&mut self, block: &mut Block, is_in_loop: bool) {
@@ -106,33 +106,18 @@ impl Rewriter<'_> {
             SwitchValue::I32(value) => Literal::I32(value),
             SwitchValue::U32(value) => Literal::U32(value),
             SwitchValue::Default => {
-                let mut any = self
-                    .expressions
-                    .append(Expression::Literal(Literal::Bool(false)), Span::UNDEFINED);
+                let mut any = self.add(Expression::Literal(Literal::Bool(false)));
                 for &other in values.iter().filter(|&&it| it != value) {
                     let is_other = self.selects(selector, other, values, block);
                     any = self.either(Some(any), is_other, block);
                 }
-                return self.emit(
-                    Expression::Unary {
-                        op: UnaryOperator::LogicalNot,
-                        expr: any,
-                    },
-                    block,
-                );
+                let op = UnaryOperator::LogicalNot;
+                return self.emit(Expression::Unary { op, expr: any }, block);
             }
         };
-        let right = self
-            .expressions
-            .append(Expression::Literal(literal), Span::UNDEFINED);
-        self.emit(
-            Expression::Binary {
-                op: BinaryOperator::Equal,
-                left: selector,
-                right,
-            },
-            block,
-        )
+        let right = self.add(Expression::Literal(literal));
+        let (op, left) = (BinaryOperator::Equal, selector);
+        self.emit(Expression::Binary { op, left, right }, block)
     }
 
     fn either(
@@ -141,20 +126,13 @@ impl Rewriter<'_> {
         right: Handle<Expression>,
         block: &mut Block,
     ) -> Handle<Expression> {
-        left.map_or(right, |left| {
-            self.emit(
-                Expression::Binary {
-                    op: BinaryOperator::LogicalOr,
-                    left,
-                    right,
-                },
-                block,
-            )
-        })
+        let Some(left) = left else { return right };
+        let op = BinaryOperator::LogicalOr;
+        self.emit(Expression::Binary { op, left, right }, block)
     }
 
     fn emit(&mut self, expression: Expression, block: &mut Block) -> Handle<Expression> {
-        let handle = self.expressions.append(expression, Span::UNDEFINED);
+        let handle = self.add(expression);
         block.push(
             Statement::Emit(Range::new_from_bounds(handle, handle)),
             Span::UNDEFINED,

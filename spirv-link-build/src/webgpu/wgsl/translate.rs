@@ -61,14 +61,8 @@ pub(super) fn translate(
     let mut pieces = code.split(PLACEHOLDER);
     let mut code = pieces.next().unwrap_or_default().to_owned();
     for (number, rest) in pieces.filter_map(|it| it.split_once('x')) {
-        code.extend([
-            number
-                .parse()
-                .ok()
-                .and_then(|at: usize| names.get(at))
-                .map_or("", String::as_str),
-            rest,
-        ]);
+        let name = number.parse().ok().and_then(|at: usize| names.get(at));
+        code.extend([name.map_or("", String::as_str), rest]);
     }
     let extensions = String::from_iter(
         code.split_inclusive('\n')
@@ -137,11 +131,9 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
     naga::compact::compact(module, KeepUnused::Yes);
     make_way(module, names);
     let placeholder = |at: usize| format!("{PLACEHOLDER}{at}x");
-    module
-        .entry_points
-        .iter_mut()
-        .enumerate()
-        .for_each(|(at, it)| it.name = placeholder(at));
+    for (at, entry) in module.entry_points.iter_mut().enumerate() {
+        entry.name = placeholder(at);
+    }
     let constants = reflection
         .spec_constants
         .iter()
@@ -216,19 +208,13 @@ fn unnamed_resources(
         let on_slot = variables
             .get(&Some((binding.set, binding.binding)))
             .map_or(&[][..], Vec::as_slice);
+        let is_named = |&&it: &&Handle<GlobalVariable>| {
+            module.global_variables[it].name.as_ref() == Some(&binding.name)
+        };
         for &at in &binding.used_by {
-            if on_slot
-                .iter()
-                .all(|&it| info.get_entry_point(at)[it].is_empty())
-            {
-                unused[at].extend(
-                    on_slot
-                        .iter()
-                        .find(|&&it| {
-                            module.global_variables[it].name.as_ref() == Some(&binding.name)
-                        })
-                        .or(on_slot.first()),
-                );
+            let uses = info.get_entry_point(at);
+            if on_slot.iter().all(|&it| uses[it].is_empty()) {
+                unused[at].extend(on_slot.iter().find(is_named).or(on_slot.first()));
             }
         }
     }
@@ -251,37 +237,27 @@ fn make_way(module: &mut naga::Module, names: &[String]) {
         }
         *name = Some(new);
     };
-    for handle in Vec::from_iter(
-        module
-            .types
-            .iter()
-            .filter(|it| it.1.name.is_some())
-            .map(|it| it.0),
-    ) {
+    let named = module.types.iter().filter(|it| it.1.name.is_some());
+    for handle in Vec::from_iter(named.map(|it| it.0)) {
         let mut ty = module.types[handle].clone();
         rename(&mut ty.name, "Unnamed");
         if module.types.get(&ty).is_none() {
             module.types.replace(handle, ty);
         }
     }
-    module
-        .constants
-        .iter_mut()
-        .filter(|it| it.1.name.is_some())
-        .for_each(|(_, it)| rename(&mut it.name, "constant"));
-    module
-        .global_variables
-        .iter_mut()
-        .for_each(|(_, it)| rename(&mut it.name, "global"));
+    for (_, it) in module.constants.iter_mut().filter(|it| it.1.name.is_some()) {
+        rename(&mut it.name, "constant");
+    }
+    for (_, it) in module.global_variables.iter_mut() {
+        rename(&mut it.name, "global");
+    }
     for function in ir::functions_mut(module) {
         rename(&mut function.name, "function");
-        function
-            .arguments
-            .iter_mut()
-            .for_each(|it| rename(&mut it.name, "param"));
-        function
-            .local_variables
-            .iter_mut()
-            .for_each(|(_, it)| rename(&mut it.name, "local"));
+        for it in &mut function.arguments {
+            rename(&mut it.name, "param");
+        }
+        for (_, it) in function.local_variables.iter_mut() {
+            rename(&mut it.name, "local");
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 use naga::{
     Binding, Block, BuiltIn, Expression, Function, FunctionArgument, GlobalVariable, Handle,
-    LocalVariable, Module, Span, Statement,
+    LocalVariable, Span, Statement,
 };
 
 use super::ir::blocks_mut;
@@ -12,20 +12,11 @@ use crate::base::Set;
 use crate::webgpu::check::Loaded;
 
 pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
-    let variables = Set::<_>::from_iter(
-        module
-            .entry_points
-            .iter()
-            .flat_map(|it| copies(&it.function))
-            .map(|it| it.0),
-    );
-    for variable in Vec::from_iter(
-        module
-            .global_variables
-            .iter()
-            .map(|it| it.0)
-            .filter(|it| variables.contains(it)),
-    ) {
+    let copied = module
+        .entry_points
+        .iter()
+        .flat_map(|it| copies(&it.function));
+    for variable in Set::<_>::from_iter(copied.map(|it| it.0)) {
         let GlobalVariable { name, ty, .. } = module.global_variables[variable].clone();
         let mut takers = Set::new();
         // A function comes after those that it calls.
@@ -65,18 +56,10 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
             );
             pass(&mut function.body, &takers, value);
         }
-        pass_from_entry_points(module, variable, &takers);
-    }
-}
-
-fn pass_from_entry_points(
-    module: &mut Module,
-    variable: Handle<GlobalVariable>,
-    takers: &Set<Handle<Function>>,
-) {
-    for function in module.entry_points.iter_mut().map(|it| &mut it.function) {
-        if let Some((_, value)) = copies(function).into_iter().find(|it| it.0 == variable) {
-            pass(&mut function.body, takers, value);
+        for function in module.entry_points.iter_mut().map(|it| &mut it.function) {
+            if let Some((_, value)) = copies(function).into_iter().find(|it| it.0 == variable) {
+                pass(&mut function.body, &takers, value);
+            }
         }
     }
 }
