@@ -1,4 +1,4 @@
-//! The whole way from inputs to a finished output. A module takes it once, front to back.
+//! The phases of a link, in order, from the inputs to the finished output.
 
 mod observe;
 mod values;
@@ -86,7 +86,7 @@ pub(crate) fn link_read(
             .collect(),
     )?;
     if is_for_wgpu(&run.module, options) {
-        // The caller may still ask for a reflection, which shows no padding.
+        // The caller may ask for a reflection later, which must not show the padding.
         run.module.declared.unpadded = Some(Box::new(run.module.clone()));
         run.phase("natural", webgpu::make_layouts_natural)?;
         // A fuzzer would stop at the panics of naga that the check catches.
@@ -188,7 +188,8 @@ pub(crate) fn refit_for_wgpu(before: &[u8], optimized: &[u8], debug_info: bool) 
     Ok(module.to_bytes())
 }
 
-/// Gives `None`, and a warning, if the text cannot be linked. The module can then still be lowered.
+/// Links WGSL inputs as text. If that fails, it warns and returns `None`, and the module can still
+/// be lowered.
 fn compose(
     run: &mut Run,
     text: &Sources,
@@ -226,7 +227,8 @@ fn is_for_wgpu(module: &Module, options: &LinkOptions) -> bool {
     options.target == Target::Wgpu && webgpu::is_executable(module)
 }
 
-/// Returns the warnings, and the pins that name something. `text` is what will also be linked as WGSL.
+/// Links the files into one program. Returns the warnings and the pins that were used. `text` is
+/// given if the inputs will also be linked as WGSL.
 fn make_program(
     run: &mut Run,
     scopes: Scopes,
@@ -236,7 +238,7 @@ fn make_program(
     let (target, slots) = (options.target, &options.bindings);
     run.phase("read", |_| Ok(()))?;
 
-    // Make the files alike, and note what each declares before merging hides it.
+    // Bring the files to one version, and record what each declares before merging hides it.
     run.phase("modules", |m| link::prepare_modules(m, scopes))?;
     run.phase("headers", |m| link::merge_headers(m, options))?;
     run.phase("upgrade", |m| link::upgrade(m, target))?;
@@ -262,7 +264,9 @@ fn make_program(
     link::check_header_variables(&run.module, &graph, options)?;
     run.phase("imports", |m| imports.check(m, &graph, options))?;
     run.phase("recursion", |m| link::check_recursion(m, &graph))?;
-    graph = run.phase("namesakes", |m| bindings::join_namesakes(m, graph, options))?;
+    graph = run.phase("same-name", |m| {
+        bindings::merge_same_named(m, graph, options)
+    })?;
     graph = run.phase("interfaces", |m| link::complete_interfaces(m, graph))?;
     run.phase("publish", |m| {
         link::publish(m, options, is_final);

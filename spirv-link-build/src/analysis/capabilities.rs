@@ -16,7 +16,7 @@ pub(crate) const GLSL: &str = "GLSL.std.450";
 /// What the module's instructions show.
 #[derive(Default)]
 struct Evidence {
-    /// Capabilities of which the grammar, or a rule, wants at least one.
+    /// The capabilities that the grammar, or a rule here, lists for something in the module.
     wanted: Set<Capability>,
     /// The widths of the scalar types, with whether each is a float.
     scalars: Set<(u32, bool)>,
@@ -236,7 +236,7 @@ fn narrow_storage(module: &Module) -> Set<StorageClass> {
             _ => continue,
         };
         narrow.insert(inst.id);
-        // Then only a capability for storage allows the type at all.
+        // Without the arithmetic capability, only a storage capability allows the type at all.
         if arithmetic.is_some_and(|it| !module.has_capability(it)) {
             classes.extend([Uniform, PushConstant, Input]);
         }
@@ -279,21 +279,21 @@ impl Module {
             return Vec::new();
         }
         let evidence = Evidence::of(self);
-        let is_needed = |known| evidence.needs(known) || self.stands_in(known, &evidence);
+        let is_needed = |known| evidence.needs(known) || self.implies_needed(known, &evidence);
         let declared = self.capabilities.iter().copied();
         declared
             .filter(|&word| !Capability::from_u32(word).is_none_or(is_needed))
             .collect()
     }
 
-    /// Whether `capability` is all that declares another one that is needed.
-    fn stands_in(&self, capability: Capability, evidence: &Evidence) -> bool {
+    /// Whether `capability` implies another that is needed and not declared itself.
+    fn implies_needed(&self, capability: Capability, evidence: &Evidence) -> bool {
         let implied = Operand::Capability(capability).required_capabilities();
         implied.into_iter().any(|other| {
             let is_base = matches!(other, Capability::Shader | Capability::Matrix);
             !is_base
                 && !self.has_capability(other)
-                && (evidence.needs(other) || self.stands_in(other, evidence))
+                && (evidence.needs(other) || self.implies_needed(other, evidence))
         })
     }
 }

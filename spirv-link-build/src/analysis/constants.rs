@@ -24,10 +24,10 @@ impl Module {
     }
 }
 
-/// Integers and Booleans are computed; an array length or workgroup size needs nothing else.
+/// Evaluates integer and Boolean constants, which is all that lengths and workgroup sizes need.
 pub(crate) struct Defaults<'a> {
     module: &'a Module,
-    /// For each `OpSpecConstantOp` that has one.
+    /// The value of each `OpSpecConstantOp` that could be evaluated.
     computed: Map<Id, u64>,
 }
 

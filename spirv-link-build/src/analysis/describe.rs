@@ -50,7 +50,7 @@ impl Module {
         self.declared_name(id).unwrap_or_else(number)
     }
 
-    /// "`name` (file:line)".
+    /// Returns a phrase such as "`light` (a.glsl:3)".
     pub(crate) fn mention(&self, id: Id) -> String {
         let name = demangle(&self.display_name(id));
         format!("`{name}` ({})", self.location(id))
@@ -84,7 +84,7 @@ impl Module {
 
     /// A note that shows the calls along `chain`.
     pub(crate) fn call_chain(&self, chain: &[Id]) -> String {
-        // Enough to see both ends of any chain.
+        // A long chain is shown with only this many calls at each end.
         const ENDS: usize = 12;
         let calls: Vec<Id> = chain
             .iter()

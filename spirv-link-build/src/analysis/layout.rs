@@ -19,7 +19,6 @@ pub(crate) struct MemberFacts {
     pub offset: Option<u32>,
     pub location: Option<u32>,
     pub matrix: MatrixLayout,
-    /// Every decoration, by kind.
     pub decorations: Vec<Decoration>,
 }
 

@@ -21,7 +21,7 @@ pub(crate) const INTERPOLATION: [Decoration; 4] = [
 pub(crate) struct Cell {
     pub location: u32,
     pub component: u32,
-    /// For dual-source blending.
+    /// The `Index` decoration, for dual-source blending.
     pub index: u32,
     pub per_patch: bool,
 }
@@ -59,7 +59,7 @@ pub(crate) struct Leaf {
 /// The leaves of a variable that have a location.
 pub(crate) struct Leaves {
     pub list: Vec<Leaf>,
-    /// Whether those are all of the variable.
+    /// Whether `list` covers the whole variable.
     pub is_whole: bool,
     next: Option<u32>,
     path: Vec<u32>,

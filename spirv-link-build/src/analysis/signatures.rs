@@ -11,12 +11,11 @@ pub(crate) struct Parameter {
     pub declared: Id,
     /// The type of the value that it carries.
     pub value: Id,
-    /// If it is passed by pointer: into what.
+    /// The pointer's storage class, if it is passed by pointer.
     pub class: Option<StorageClass>,
     pub direction: Option<Direction>,
 }
 
-/// Spells a type.
 type Describe = fn(&Module, Id) -> String;
 
 pub(crate) fn parameters(module: &Module, function: Id) -> Vec<Parameter> {

@@ -14,7 +14,7 @@ pub(crate) struct Symbol<'a> {
     pub linkage: Linkage,
 }
 
-/// glslang appends parameter types to a function's name, and so does a library for an overload.
+/// Drops the parameter types that glslang, or a library for an overload, appends to a name.
 pub(crate) fn plain_name(name: &str) -> &str {
     name.split('(').next().unwrap_or_default()
 }
@@ -39,7 +39,7 @@ impl Module {
         Some(Symbol { id, name, linkage })
     }
 
-    /// What other modules can refer to, or must define: no initialiser, and no built-in.
+    /// The imports and exports, except initialisers and built-ins.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
         let all = self.linkable().filter_map(|id| self.symbol(id));
         all.filter(|it| !it.is_initialiser() && !self.is_decorated(it.id, Decoration::BuiltIn))
@@ -74,9 +74,9 @@ impl Symbol<'_> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Summary {
     pub has_entry_points: bool,
-    /// Whether one of them can stand between a vertex and a fragment stage.
+    /// Whether it has a tessellation evaluation or a geometry stage.
     pub has_middle_stage: bool,
-    /// Each with the file that declares it.
+    /// The name of each import, with the file that declares it.
     pub imports: Vec<(String, String)>,
     pub exports: Vec<String>,
 }

@@ -7,9 +7,9 @@ use crate::module::{Id, Inst, Module};
 /// A graph over functions, global variables, specialization constants and the globals that are
 /// built from those.
 pub(crate) struct Uses {
-    /// By id: its node, or 0.
+    /// The node of each id, or 0 if the id is not in the graph.
     nodes: Vec<u32>,
-    /// By node: where its edges end. They start where the previous node's end.
+    /// Where each node's edges end in `edges`. They start where the previous node's end.
     ends: Vec<u32>,
     edges: Vec<Id>,
 }
@@ -85,7 +85,7 @@ impl Uses {
     fn connect(&mut self, module: &Module, members: &[(Inst, &[Inst])]) {
         let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
         let nodes = self.nodes.as_slice();
-        // By node: the last node that was found to use it.
+        // The last node that was found to use each node, so that no edge is added twice.
         let mut last_user = vec![0; members.len() + 1];
         let last_user = last_user.as_mut_slice();
         for (&(def, body), user) in members.iter().zip(1u32..) {
@@ -139,7 +139,7 @@ impl Uses {
         self.reach_each([start]).pop().unwrap_or_default()
     }
 
-    /// One reach for each of `starts`, in time proportional to their sizes.
+    /// Computes a [`Reach`] for each of `starts`, in time proportional to their sizes.
     pub fn reach_each(&self, starts: impl IntoIterator<Item = Id>) -> Vec<Reach> {
         let mut seen_by = vec![0; self.node_count()];
         let seen_by = seen_by.as_mut_slice();
@@ -171,7 +171,7 @@ impl Uses {
 /// Static use in a module, with what each entry point reaches.
 pub(crate) struct CallGraph {
     pub uses: Uses,
-    /// In the order of the module's entry points.
+    /// What each entry point reaches, in the module's order.
     pub reaches: Vec<Reach>,
 }
 
@@ -183,7 +183,7 @@ impl CallGraph {
     }
 }
 
-/// By id: one more than a function's position in the module, or 0.
+/// Finds a function's position by its id. It stores the position plus one, or 0 for other ids.
 pub(crate) struct FunctionIndex(Vec<u32>);
 
 impl FunctionIndex {
@@ -203,7 +203,7 @@ impl FunctionIndex {
         }
     }
 
-    /// For a callee or an entry function, which reading has made sure is one.
+    /// Like `get`, for a callee or an entry function, which the reader has checked to be a function.
     pub fn of(&self, function: Id) -> usize {
         self.0[function.index()] as usize - 1
     }

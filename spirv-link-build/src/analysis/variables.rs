@@ -48,7 +48,7 @@ impl Module {
         }
     }
 
-    /// The same without any arrays around it: the block or the image of a resource.
+    /// The content type without any arrays around it: the block or the image of a resource.
     pub(crate) fn element_type(&self, variable: Id) -> Id {
         self.without_arrays(self.content_type(variable))
     }
@@ -76,7 +76,7 @@ impl Module {
     pub(crate) fn is_wholly(&self, variable: Id, kind: Decoration) -> bool {
         self.is_decorated(variable, kind) || {
             let ty = self.element_type(variable);
-            // Most have it on no member, which is quick to see.
+            // Checking the first member rules out most blocks quickly.
             self.member_decoration(ty, 0, kind).is_some() && {
                 let members = members_of(self, ty);
                 !members.is_empty() && members.iter().all(|it| it.decorations.contains(&kind))
@@ -127,7 +127,7 @@ impl Module {
         )
     }
 
-    /// Where the module now puts a global, if it is a resource or a specialization constant.
+    /// The slot of a resource or the id of a specialization constant, or `None` for other globals.
     #[inline(always)]
     pub(crate) fn bind_point(&self, global: Inst) -> Option<BindPoint> {
         match global.op {

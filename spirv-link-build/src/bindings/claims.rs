@@ -1,4 +1,4 @@
-//! Lists what wants a number, in the order in which it is served.
+//! Claims: the resources and constants that need a slot or an id, in order of priority.
 
 use spirv::Op;
 
@@ -23,7 +23,7 @@ pub(super) struct Claim {
     pub point: BindPoint,
     /// Why `point` is not `declared`.
     pub reason: String,
-    /// The claim that it gave way to.
+    /// The claim that has taken its declared place.
     pub displaced_by: Option<usize>,
 }
 
@@ -34,7 +34,7 @@ pub(super) fn collect(
     options: &LinkOptions,
 ) -> Vec<Claim> {
     let mut claims = declared(module, samplers, options);
-    // By node of the graph: one more than the position of its claim.
+    // For each node of the graph, the position of its claim plus one, or 0.
     let mut claim_of = vec![0; graph.uses.node_count()];
     for (claim, number) in claims.iter().zip(1..) {
         for &id in &claim.ids {
@@ -109,7 +109,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
         let mut at = claims.len();
         if let Some(&root) = roots.get(&id) {
             let group = *by_root.entry((root, declared)).or_insert(at);
-            // Only pins to two places part aliases.
+            // Aliases are separated only if they are pinned to different places.
             if claims
                 .get(group)
                 .is_none_or(|claim| claim.pin.zip(pin).is_none_or(|(a, b)| a == b))
@@ -143,7 +143,7 @@ pub(crate) fn keeps_aliases(target: Target, policy: Option<OnCollision>) -> bool
     target != Target::Wgpu && policy != Some(OnCollision::Shift)
 }
 
-/// For each alias: one id that stands for all of its group.
+/// Maps each alias to the id that represents its group.
 fn alias_roots(module: &Module, options: &LinkOptions) -> Map<Id, Id> {
     let parts_resources = !keeps_aliases(options.target, options.on_collision);
     let mut roots: Map<Id, Id> = Map::new();
@@ -165,7 +165,7 @@ fn alias_roots(module: &Module, options: &LinkOptions) -> Map<Id, Id> {
     roots.keys().map(|&id| (id, root(&roots, id))).collect()
 }
 
-/// By entry function, or `Id::NONE` for all: the constants that its workgroup size is made of.
+/// The constants in each entry function's workgroup size. The key `Id::NONE` applies to all.
 fn size_constants(module: &Module, graph: &CallGraph) -> Map<Id, Vec<Id>> {
     let modes = module
         .modes
@@ -251,7 +251,7 @@ pub(super) fn can_alias(module: &Module, claims: [&Claim; 2], target: Target) ->
         }
 }
 
-/// The reason for leaving `point` to `other`.
+/// The report's reason for a move away from `point`, which `other` has.
 pub(super) fn taken_by(module: &Module, point: BindPoint, other: &Claim) -> String {
     let (name, file) = (
         module.display_name(other.ids[0]),

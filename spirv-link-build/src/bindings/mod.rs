@@ -1,15 +1,15 @@
 //! Gives every resource and specialization constant one number that all stages agree on.
 
 mod claims;
-mod namesakes;
 mod next_free;
+mod same_name;
 pub(crate) mod sharing;
 mod shift;
 mod visibility;
 mod warnings;
 
 pub(crate) use claims::keeps_aliases;
-pub(crate) use namesakes::join_namesakes;
+pub(crate) use same_name::merge_same_named;
 use spirv::{Decoration, Op};
 
 use crate::analysis::CallGraph;
@@ -19,8 +19,8 @@ use crate::base::{
 use crate::module::{Id, Module, Move, Role};
 use crate::reflect::binding_name;
 
-/// Records what each file declared, before merging hides it: its aliases and a shader's own
-/// numbers, in the module, and the pins that name something, as the result.
+/// Records each file's aliases and each shader's own declarations, before merging hides them.
+/// Returns the pins that name a declaration.
 pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Set<String> {
     let options = &link.bindings;
     let mut used_pins = Set::new();

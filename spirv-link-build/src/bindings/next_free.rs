@@ -1,4 +1,4 @@
-//! The policies `next-free` and `keep`, and the two that find the same collisions and move nothing.
+//! The policies `next-free` and `keep`. With `error` or no policy, collisions are only reported.
 
 use super::claims::{Claim, Occupancy, can_alias, taken_by};
 use crate::base::{
@@ -40,7 +40,7 @@ pub(super) fn assign(
                 reported.insert(claim.declared);
                 collisions.push(collision(module, &claims[other], claim));
             }
-            // Its image has left by a pin, and the slot may be the declared one of another.
+            // A pin has moved this sampler's image, and another resource may have declared the slot.
             None if claim.is_split && policy != Some(OnCollision::NextFree) => {
                 displaced.push((at, None, "split from its image".into()))
             }
@@ -51,7 +51,7 @@ pub(super) fn assign(
         Error::check(std::mem::take(&mut collisions))?;
     }
 
-    // What one visibility found taken stays taken, so the next search for it starts further on.
+    // Taken slots stay taken, so each search resumes where the last for the same domains ended.
     let mut starts = Map::new();
     for (at, other, reason) in displaced {
         let claim = &mut claims[at];

@@ -35,7 +35,7 @@ pub(crate) struct Resource<'a> {
 pub(crate) enum Owner {
     Shader,
     Library,
-    /// A pin of the project, or with `false` of the output's own table.
+    /// It is pinned by the project if `is_shared`, and otherwise by the output's own table.
     Pin {
         is_shared: bool,
     },
@@ -50,12 +50,12 @@ pub(crate) struct Agreement {
     pub shared: Map<u32, Vec<String>>,
 }
 
-/// The order is that in which they choose their sets.
+/// Groups choose their sets in the order of these variants.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum GroupName<'a> {
-    /// A set that stays where it is: for the project's pins, or for this family alone.
+    /// A set that cannot move: that of the project's pins for `None`, or else one family's own.
     Pinned(Option<&'a str>),
-    /// One library, or with `None` all that declare this set and are put together.
+    /// One library, or for `None` all the libraries that are packed into one set.
     Library(Option<&'a str>),
     Own(&'a str),
 }
@@ -134,7 +134,7 @@ pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
     agreements
 }
 
-/// By name, and the set that their resources have so far.
+/// Keyed by the group's name and the set that its resources were declared in.
 type Groups<'a> = Map<(GroupName<'a>, u32), Group<'a>>;
 
 fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups<'a> {
@@ -143,7 +143,7 @@ fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups
         .flat_map(|it| &it.resources)
         .filter(|it| !it.binding.is_harmless_if_unused());
     let harmful = Set::from_iter(harmful.map(|it| (it.file, it.binding.set)));
-    // A set is a family's own in all permutations if it is in one.
+    // If a set is private to one permutation, it is private to all of its family.
     let mut private = Set::new();
     for user in users {
         let stays = |it: &&Resource| {
@@ -207,8 +207,8 @@ fn place(groups: &mut Groups) {
     }
 }
 
-/// A binding for each use. One resource has one number, and two that meet nowhere still have two,
-/// since a layout lists them both.
+/// Returns a binding number for each use. Two resources get different numbers even if no output
+/// uses both, since the shared layout lists them both.
 fn number(group: &Group, users: &[User]) -> Vec<u32> {
     let renumbered = group.uses.iter().filter(|it| it.1.is_renumbered);
     let renumbered = Set::from_iter(renumbered.map(|it| (it.1.file, &it.1.binding.name)));

@@ -6,8 +6,8 @@ use super::claims::{Claim, Occupancy, taken_by};
 use crate::base::{ErrorKind, Map, Result, Sort, Target};
 use crate::module::Module;
 
-/// The order never changes, so raising each claim above all earlier ones that it overlaps settles
-/// in one pass.
+/// Raises each claim above all earlier ones that it overlaps. The order never changes, so one pass
+/// is enough.
 pub(super) fn assign(module: &Module, claims: &mut [Claim], target: Target) -> Result<()> {
     let pins = Occupancy::of_pins(module, claims, target)?;
     let mut order: Vec<usize> = (0..claims.len())
@@ -18,7 +18,7 @@ pub(super) fn assign(module: &Module, claims: &mut [Claim], target: Target) -> R
         (claims[at].declared, is_sampler, at)
     });
 
-    // By set and domain: the highest number so far, and the claim that has it.
+    // For each set and domain, the highest number so far and the claim that has it.
     let mut highest = Map::new();
     for at in order {
         let claim = &claims[at];

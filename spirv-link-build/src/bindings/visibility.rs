@@ -5,7 +5,7 @@ use crate::base::Stage;
 /// What can share a pipeline layout: within it, a slot holds one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Domain {
-    /// By its position among the entry points.
+    /// One entry point, given by its position.
     EntryPoint(usize),
     /// It overlaps every other graphics stage, and not itself: a pipeline has one of each.
     Graphics(Stage),
@@ -14,7 +14,7 @@ pub(super) enum Domain {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Visibility {
-    /// Sorted.
+    /// The positions of the entry points, in ascending order.
     entry_points: Vec<usize>,
     /// One bit for each graphics stage.
     graphics: u32,
@@ -37,7 +37,6 @@ impl Visibility {
         self.entry_points.is_empty()
     }
 
-    /// The domains that it is in.
     pub fn domains(&self) -> Vec<Domain> {
         self.with_stages(|stage| self.graphics & 1 << stage as u32 != 0)
     }

@@ -44,7 +44,7 @@ impl From<Diagnostic> for Failure {
 }
 
 pub(super) enum Arg {
-    /// With its dashes and without its value: `--target-env`, `-o`.
+    /// A flag, with its dashes and without its value, such as `--target-env` or `-o`.
     Flag(String),
     /// Anything else, `-` included.
     Path(PathBuf),

@@ -83,7 +83,7 @@ fn run(mut args: Args) -> Outcome {
 
 /// Reads one file after another through one buffer, since fresh memory costs more than decoding.
 fn read(paths: &[PathBuf], target: Target) -> Result<Module> {
-    // Typical of a shader; memory that is reserved and never touched is free.
+    // This is a typical shader's size. Reserved memory that is never touched costs nothing.
     const EXPECTED_WORDS: usize = 1024;
     let mut module = Module::empty(Version::V1_0);
     module.reserve(paths.len() * EXPECTED_WORDS);

@@ -1,4 +1,4 @@
-//! What a module has only one of: version, memory model, each instruction set, each entry point.
+//! Merges what the files' headers declare: the version, the memory model and the entry points.
 
 use spirv::Capability;
 
@@ -14,14 +14,14 @@ pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Resul
     }
     entry_points(module)?;
     let is_cut = |file: &&InputFile| {
-        file.is_hollow && !file.capabilities.contains(&(Capability::Linkage as u32))
+        file.is_header_only && !file.capabilities.contains(&(Capability::Linkage as u32))
     };
     if let Some(InputFile { name, .. }) = module.files.iter().find(is_cut) {
         let message = format!("{name} has no entry point and is no library; it may be truncated");
         return Err(Diagnostic::new(ErrorKind::InvalidModule, message).into());
     }
 
-    // A line that names no file says the same of every input.
+    // Lines such as `OpSource` without a file are the same in many inputs, so drop the repeats.
     let mut seen = Set::new();
     let mut previous: &[u32] = &[];
     let history = module.history.iter().copied().filter(|&inst| {
@@ -141,7 +141,7 @@ fn entry_points(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Its function stays.
+/// Removes an entry point and its execution modes, but not its function.
 pub(super) fn drop_entry_point(module: &mut Module, at: usize) {
     let function = module.entry_points.remove(at).function;
     if !module.is_entry_point(function) {

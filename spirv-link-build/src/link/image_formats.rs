@@ -8,7 +8,7 @@ use crate::base::{Map, Result, Set};
 use crate::module::{Field, Id, ImageUse, Inst, Module, View};
 use crate::rewrite::Editor;
 
-/// Of all copies together: the formats of several parameters can multiply.
+/// The limit for all copies together, since the formats of several parameters can multiply.
 const MOST_INSTRUCTIONS: usize = 1_000_000;
 
 pub(crate) fn match_image_formats(module: &mut Module) -> Result<()> {
@@ -62,7 +62,7 @@ pub(crate) fn match_image_formats(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// `None` for what is no storage image.
+/// Returns `None` unless `ty` is a storage image.
 fn has_format(module: &Module, ty: Id) -> Option<bool> {
     match module.view_of(ty) {
         View::TypeImage {

@@ -70,8 +70,8 @@ fn memory_differs(files: [&InputFile; 2]) -> Diagnostic {
     .help("compile both for one model; in GLSL, `#pragma use_vulkan_memory_model` chooses Vulkan's")
 }
 
-/// Something of a GLSL450 file by which invocations communicate. All else means the same in Vulkan's
-/// model.
+/// Finds something in a GLSL450 file through which invocations communicate. Only such things mean
+/// something else in Vulkan's model.
 fn model_dependent(module: &Module) -> Option<(Id, &'static str)> {
     let is_old = |id| module.input_of(id).is_some_and(|file| file.memory == GLSL);
     let is_coherent = |id| {

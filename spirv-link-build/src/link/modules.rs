@@ -1,7 +1,7 @@
 //! Inputs that other inputs import by name.
 //!
 //! An importer declares what it takes from such a module, with a note that names the module's file.
-//! Each of those declarations means the module's own, whatever other files have of that name.
+//! Each such declaration is bound to that module, even if other files define the same name.
 
 use spirv::Decoration;
 
@@ -14,7 +14,7 @@ use crate::module::{Id, Module, Role};
 /// Where the imports of one input are sought.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ImportScope<'a> {
-    /// The positions, ascending, of the inputs that its prototypes look in before all others.
+    /// The sorted positions of the inputs that are searched first for its prototypes.
     pub first: Option<&'a [usize]>,
     /// The files that it imports from, sorted, each with its position.
     pub modules: &'a [(&'a str, usize)],
@@ -22,7 +22,6 @@ pub(crate) struct ImportScope<'a> {
     pub is_internal: bool,
 }
 
-/// The scope of each input, by position.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scopes<'a>(pub &'a [ImportScope<'a>]);
 
@@ -61,7 +60,7 @@ pub(crate) fn prepare_modules(module: &mut Module, scopes: Scopes) -> Result<()>
             drop_entry_point(module, at);
         }
     }
-    share_state_of_twins(module, scopes);
+    share_state_of_repeated_modules(module, scopes);
     let (mut constants, pairs) = (vec![0; module.bound()], imported_globals(module, scopes)?);
     for &[import, definition] in &pairs {
         if module.def(import).is_variable() {
@@ -87,17 +86,17 @@ pub(super) fn bind_variables(module: &mut Module, scopes: Scopes) -> Result<Vec<
 }
 
 /// A module that is compiled with two sets of defines still has each of its variables once.
-fn share_state_of_twins(module: &mut Module, scopes: Scopes) {
+fn share_state_of_repeated_modules(module: &mut Module, scopes: Scopes) {
     let mut counts: Map<&str, usize> = Map::new();
     for file in &module.files {
         *counts.entry(&file.name).or_default() += 1;
     }
-    let has_twin = |id| module.input_of(id).is_some_and(|it| counts[&*it.name] > 1);
+    let is_repeated = |id| module.input_of(id).is_some_and(|it| counts[&*it.name] > 1);
     let is_shared = |&id: &Id| {
         module.is_state(id)
             && scopes.of(module, id).is_internal
             && scopes.source_of(module, id).is_none()
-            && has_twin(id)
+            && is_repeated(id)
     };
     for id in Vec::from_iter(module.variables().filter(is_shared)) {
         let location = module.location(id);
@@ -118,7 +117,7 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     if imports.is_empty() {
         return Ok(Vec::new());
     }
-    // A module's own declaration wins over that of one which was composed into it.
+    // A module's own declaration wins over that of a module which it has imported as text.
     own.retain(|&id| !module.is_stage_io(id));
     own.order_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
     let named = own
@@ -141,7 +140,7 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     pairs.collect()
 }
 
-/// Takes the exports of internal inputs out of a library's.
+/// Keeps a library from exporting the functions of inputs that it only imports.
 pub(super) fn hide_exports(module: &mut Module, scopes: Scopes) {
     let is_hidden = |id| module.is_export(id) && scopes.of(module, id).is_internal;
     for id in Vec::from_iter(module.symbols().map(|it| it.id).filter(|&id| is_hidden(id))) {

@@ -50,8 +50,8 @@ fn size_constants(module: &Module) -> Result<Vec<Inst>> {
     module.workgroup_constants().map(check).collect()
 }
 
-/// Moves each file's constant into the execution modes of that file's entry points. That of a
-/// library, which has none, stays.
+/// Moves each file's constant into the execution modes of that file's entry points. A library has
+/// no entry points, so it keeps its constant.
 pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializable> {
     let constants = size_constants(module)?.into_iter();
     let constants: Map<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
@@ -84,7 +84,7 @@ pub(crate) fn settle_workgroup_sizes(
     options: &LinkOptions,
 ) -> Result<()> {
     for constant in size_constants(module)? {
-        adopt(module, constant, options)?;
+        use_callers_size(module, constant, options)?;
     }
     keep_specializable(module, sizes, options.target)
 }
@@ -106,7 +106,7 @@ fn readers(module: &Module, constant: Id) -> Set<Id> {
 }
 
 /// Library code that reads the size must see that of the entry points that reach it.
-fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
+fn use_callers_size(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
     let (readers, mut entries) = (readers(module, constant.id), sized_entries(module));
     if options.create_library && entries.is_empty() && !readers.is_empty() {
         return Ok(());
@@ -190,7 +190,7 @@ fn keep_specializable(
             .into());
     }
 
-    // With one size for all, the constant serves, and every version has it.
+    // All have one size, so the `WorkgroupSize` constant will do, which every version has.
     let mut editor = Editor::new(module);
     let vector = editor.vector_of(editor.type_of(parts[0]), 3);
     let constant = editor.constant(Op::SpecConstantComposite, vector, &parts.map(|id| id.0));

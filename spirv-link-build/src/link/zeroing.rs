@@ -42,7 +42,7 @@ pub(crate) fn zero_workgroup_memory(
     Ok(())
 }
 
-/// Removes each null initialiser of a workgroup variable, and gives it by its variable.
+/// Removes the null initialiser of each workgroup variable, and returns them by variable.
 fn take_initialisers(editor: &mut Editor) -> Result<Map<Id, Id>> {
     let mut zeros = Map::new();
     for at in 0..editor.globals.len() {

@@ -10,7 +10,7 @@ use super::{Field, Id, Inst, Module, View, decode_string};
 /// A decoration, in any of its opcodes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Decorate<'a> {
-    /// A word, since newer decorations than the `spirv` crate knows pass through.
+    /// This is a raw word, so that decorations newer than the `spirv` crate pass through.
     pub kind: u32,
     pub member: Option<u32>,
     pub parameters: &'a [u32],
@@ -38,7 +38,6 @@ impl Module {
         self.attached.of(id)
     }
 
-    /// Hangs a name or decoration on its target.
     pub(crate) fn attach(&mut self, inst: Inst) {
         if !inst.is_name() {
             self.attached.has_ids |= self.is_id.as_slice()[inst.end as usize - 1];
@@ -46,18 +45,17 @@ impl Module {
         self.attached.push(Id(self.word(inst, 1)), inst);
     }
 
-    /// Hangs a name or decoration on `id`, whatever its target was.
+    /// Attaches a name or decoration to `id`, which replaces its former target.
     pub(crate) fn attach_to(&mut self, id: Id, inst: Inst) {
         self.set(inst, Field(1), id);
         self.attach(inst);
     }
 
-    /// Removes all names and decorations of `id`.
     pub(crate) fn detach_all(&mut self, id: Id) {
         self.attached.clear(id);
     }
 
-    /// `None` for a name.
+    /// Returns `None` if `inst` is a name.
     #[inline(always)]
     pub(crate) fn as_decoration(&self, inst: Inst) -> Option<Decorate<'_>> {
         let (member, kind, parameters) = match (inst.op, self.words(inst)) {

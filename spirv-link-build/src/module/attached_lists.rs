@@ -6,7 +6,7 @@ use super::{Id, Inst};
 /// One circular list for each id, so that appending needs only its last link.
 #[derive(Clone)]
 pub(crate) struct Attached {
-    /// By id: its last link, or 0.
+    /// The last link of each id's list, or 0 if the list is empty.
     last: Vec<u32>,
     links: Vec<Link>,
     /// Whether any decoration has an id for a parameter.
@@ -31,7 +31,7 @@ impl Attached {
         }
     }
 
-    /// By id: 0 if nothing is attached.
+    /// Indexed by id. An entry is 0 if nothing is attached to that id.
     pub fn table(&self) -> &[u32] {
         &self.last
     }

@@ -38,7 +38,7 @@ impl Module {
         self.text(set).starts_with(NON_SEMANTIC)
     }
 
-    /// Which instruction of one of `sets` this is.
+    /// The instruction's number within its set, if that set is one of `sets`.
     pub(crate) fn debug_number(&self, inst: Inst, sets: &Set<Id>) -> Option<u32> {
         (inst.is_extended() && sets.contains(&self.id(inst, 3))).then(|| self.word(inst, 4))
     }

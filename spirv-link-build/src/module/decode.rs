@@ -8,9 +8,9 @@ use crate::base::{Map, Sort};
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
-    /// Added to each id.
+    /// This is added to each of the file's ids.
     pub offset: u32,
-    /// The file's own bound.
+    /// The id bound in the file's header.
     pub bound: u32,
     /// The file's result ids in order, if they are too far apart for a dense table.
     sparse: Option<Vec<u32>>,
@@ -87,9 +87,9 @@ struct Operands<'a, 'b> {
     decoder: &'a mut Decoder<'b>,
     /// The position in `words` of the instruction.
     at: usize,
-    /// An id of the instruction that does not map.
+    /// An invalid id that the instruction uses.
     stray: Option<u32>,
-    /// By the file's id.
+    /// The imported instruction sets, keyed by their ids in the file.
     sets: Map<u32, ExtSet>,
 }
 
@@ -151,8 +151,8 @@ impl Decoder<'_> {
         }
     }
 
-    /// Decodes from `at` on while instructions are faultless and of a common shape, as nearly all
-    /// are. Returns the position of the first that is not; decoding that one again does no harm.
+    /// The fast path. Decodes from `at` while instructions are valid and of a common shape. Returns
+    /// the position of the first other one, which may safely be decoded again.
     fn plain(&mut self, mut at: usize, out: &mut Vec<Inst>) -> usize {
         let (table, words, base) = (grammar::by_opcode(), self.words, self.base as u32);
         let (offset, bound) = (self.numbering.offset, self.numbering.bound);

@@ -75,7 +75,7 @@ impl Module {
         Ok(inst)
     }
 
-    /// `try_make`, for operands whose shape does not depend on the input.
+    /// Like `try_make`, for operands that are known to be well-formed.
     pub(crate) fn make(&mut self, op: Op, operands: &[u32]) -> Inst {
         self.try_make(op, operands)
             .unwrap_or_else(|fault| unreachable!("{fault}"))
@@ -110,7 +110,7 @@ impl Module {
         self.arena[variable.start as usize + 3] = storage as u32;
     }
 
-    /// Passes the member that a name or decoration is for, if it is for one, through `map`.
+    /// If `inst` names or decorates a struct member, passes the member's index through `map`.
     pub(crate) fn map_member(&mut self, inst: Inst, map: impl FnOnce(u32) -> u32) {
         if matches!(
             inst.op,

@@ -65,7 +65,6 @@ impl Inst {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
-    /// The `OpFunction`.
     pub def: Inst,
     /// Parameters, then blocks; no `OpFunctionEnd`.
     pub body: Vec<Inst>,

@@ -1,6 +1,6 @@
 //! Linkage types.
 
-/// Starts the linkage name of a function that initialises a library's globals.
+/// The prefix of the linkage name of a function that initialises a library's globals.
 pub(crate) const INITIALISER_PREFIX: &str = "spirv-link-build.init.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub(crate) enum Linkage {
     Import,
     /// `LinkOnceODR`: all definitions are the same, and one is kept.
     Once,
-    /// `WeakAMD`: gives way to an export.
+    /// `WeakAMD`: any other export of the same name overrides it.
     Weak,
     Unknown(u32),
 }

@@ -60,7 +60,7 @@ pub(crate) struct EntryPoint {
     pub interface: Vec<Id>,
 }
 
-/// One file that was read into a module. Its ids and words run up to the next one's.
+/// One file that was read into a module. Its words end where those of the next file start.
 #[derive(Clone, Debug)]
 pub(crate) struct InputFile {
     pub name: String,
@@ -75,8 +75,8 @@ pub(crate) struct InputFile {
     /// The languages that its `OpSource`s name.
     pub languages: Vec<u32>,
     pub has_entry_points: bool,
-    /// Whether it ends after its memory model.
-    pub is_hollow: bool,
+    /// Whether the file has nothing after its `OpMemoryModel`.
+    pub is_header_only: bool,
 }
 
 impl InputFile {
@@ -87,7 +87,7 @@ impl InputFile {
     }
 }
 
-/// Identifies one file of the user's.
+/// One source file: the position of an input, and a number among the files it was linked from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TranslationUnit(pub Option<usize>, pub u32);
 
@@ -116,17 +116,17 @@ pub(crate) struct TrackedIds {
     pub overrides: Vec<Id>,
 }
 
-/// What the elements of an array, or the members of a struct, were declared as.
+/// What an array or a struct that was made for wgpu represents in the shader's source.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum StandIn {
     Elements,
     Columns,
     Rows,
-    /// The values of this type of [`AsDeclared::unpadded`], with padding around them.
+    /// This type of [`AsDeclared::unpadded`], with padding added.
     Padded(Id),
 }
 
-/// Where a resource or specialization constant was declared, and why it is not there.
+/// Where a resource or specialization constant was declared, and why it was moved.
 #[derive(Clone)]
 pub(crate) struct Move {
     pub declared: BindPoint,
@@ -137,7 +137,7 @@ pub(crate) struct Move {
 #[derive(Clone)]
 pub struct Module {
     pub(crate) version: Version,
-    /// Raw words, since newer capabilities than the `spirv` crate knows pass through.
+    /// These are raw words, so that capabilities newer than the `spirv` crate pass through.
     pub(crate) capabilities: Set<u32>,
     pub(crate) extensions: Set<String>,
     /// Each `OpExtInstImport`.
@@ -164,7 +164,7 @@ pub struct Module {
     pub(crate) lines: Map<Id, Inst>,
     pub(crate) notes: Map<Id, Note>,
     pub(crate) files: Vec<InputFile>,
-    /// For an id made since reading: the id from a file that it derives from.
+    /// Maps an id that a pass has made to the id in an input file that it derives from.
     pub(crate) derived_from: Map<Id, Id>,
     pub(crate) declared: AsDeclared,
     pub(crate) tracked: TrackedIds,
@@ -172,7 +172,7 @@ pub struct Module {
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
     pub(crate) is_id: Vec<bool>,
-    /// By id. An entry outlives its instruction's removal from a section.
+    /// The instruction that defines each id. It stays here even after it has left its section.
     pub(crate) defs: Vec<Inst>,
     pub(crate) attached: attached_lists::Attached,
 }

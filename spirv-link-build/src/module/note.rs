@@ -1,4 +1,4 @@
-//! What the source said about a declaration and SPIR-V has no place for.
+//! Notes: what a source file says about a declaration that SPIR-V itself cannot express.
 //!
 //! A library stores a note as an `OpLine` before the declaration, whose `OpString` reads
 //! `spirv-link-build/FORMAT UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
@@ -31,12 +31,12 @@ pub(crate) struct SourceSymbol {
     /// The plain name, which overloads share.
     pub name: String,
     pub location: Location,
-    /// One for each parameter, if the compiler tells.
+    /// The direction of each parameter, if the compiler reports them.
     pub directions: Option<Vec<Direction>>,
 }
 
 impl SourceSymbol {
-    /// One whose compiler tells nothing of directions.
+    /// A symbol whose parameter directions are unknown.
     pub fn plain(name: &str, location: Location) -> Self {
         Self {
             name: name.into(),
@@ -50,19 +50,19 @@ impl SourceSymbol {
 pub(crate) enum Role {
     #[default]
     Declaration,
-    /// A function that links by the rules of source files.
+    /// A function of a source file. It may be overloaded, and calls to it are adapted.
     Symbol,
     /// An entry point that may be there only because the compiler demanded one.
     SpareEntry,
-    /// A global of a header, or of a module that is compiled into its importer. It is one for
-    /// all who include that file.
+    /// A global from a header, or from a module that is compiled into its importer. All files that
+    /// include it share one variable.
     Included,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
     pub location: Location,
-    /// Tells apart the files that a library was linked from.
+    /// Says which of the files that a library was linked from has the declaration.
     pub unit: u32,
     pub role: Role,
     pub directions: Option<Vec<Direction>>,
@@ -70,8 +70,8 @@ pub(crate) struct Note {
     pub modes: Vec<u32>,
 }
 
-/// A module's words with the line and column of each `OpLine` cleared: what is left of it in an
-/// output that has no debug information.
+/// A module's words with the line and column of each `OpLine` set to 0. An output without debug
+/// information depends on nothing else.
 pub(crate) fn without_positions(words: &[u32]) -> Vec<u32> {
     const LINE: u32 = 4 << 16 | spirv::Op::Line as u32;
     let mut copy = words.to_vec();
@@ -103,7 +103,7 @@ impl Note {
             ),
         };
         let modes: Vec<String> = self.modes.iter().map(u32::to_string).collect();
-        // A library has the oldest format that can hold it.
+        // A library is written in the oldest format that can hold it.
         let format = if self.role == Role::Included { 2 } else { 1 };
         format!(
             "{PREFIX}{format} {} {directions} [{}] {}",
@@ -113,7 +113,7 @@ impl Note {
         )
     }
 
-    /// None for a string that is no note, such as a path that merely starts like one.
+    /// Returns `None` if the string is not a note, such as a path that merely starts like one.
     pub(super) fn parse(text: &str) -> Result<Option<Self>, String> {
         let Some((format, rest)) = text
             .strip_prefix(PREFIX)

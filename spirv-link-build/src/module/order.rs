@@ -21,7 +21,7 @@ pub(crate) fn ordered_globals(module: &Module) -> Vec<Inst> {
     for inst in globals {
         states[inst.id.index()] = WAITING;
     }
-    // Each with whether it has been written.
+    // The flag says whether the forward declaration has been written.
     let mut forward: Map<Id, (Inst, bool)> = module
         .forward_pointers
         .iter()

@@ -13,10 +13,10 @@ use super::{
 };
 use crate::base::{Diagnostic, ErrorKind, Location, Map, Result, Stage, Version};
 
-/// All files of one module together: 1 GiB.
+/// The limit for all files of one module together, which is 1 GiB.
 const MAX_WORDS: usize = 1 << 28;
 
-/// Decorations that groups may expand to, in words per file.
+/// How many words the decoration groups of one file may expand to.
 const MAX_GROUP_WORDS: usize = 1 << 22;
 
 pub(crate) fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
@@ -130,7 +130,7 @@ impl Module {
             first_word: base as u32,
             languages: Vec::new(),
             has_entry_points: false,
-            is_hollow: insts.last().is_some_and(|it| it.op == Op::MemoryModel),
+            is_header_only: insts.last().is_some_and(|it| it.op == Op::MemoryModel),
         };
         let mut placer = Placer {
             module: self,
@@ -176,7 +176,7 @@ struct Placer<'a> {
     line: Option<Inst>,
     /// The note for the next global or function.
     note: Option<Note>,
-    /// By the id of the `OpString` that spells it.
+    /// The file's notes, keyed by the id of the `OpString` that holds each.
     notes: Map<Id, Note>,
 }
 
@@ -196,7 +196,7 @@ impl Placer<'_> {
                         at += 1;
                     }
                     let mut body = insts[start..at].to_vec();
-                    // Another tool may have spread a note's line into the code.
+                    // Another tool may have copied a note's `OpLine` into the function's body.
                     if !self.notes.is_empty() {
                         let is_note = |inst: &Inst| {
                             inst.op == Op::Line

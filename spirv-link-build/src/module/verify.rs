@@ -13,10 +13,10 @@ use crate::base::Set;
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.
 pub(crate) const MAX_NESTING: u32 = 256;
 
-/// In `depths`: a pointer type that is forward-declared and not yet defined.
+/// Marks, in `depths`, a pointer type that is forward-declared and not yet defined.
 const FORWARD: u32 = u32::MAX;
 
-/// In `scopes`, where a function's ids have its first word: an id that every function may use.
+/// Marks a global id in `scopes`. A local id has the position of its function there.
 const GLOBAL: u32 = u32::MAX;
 
 pub(super) struct Verifier<'a> {
@@ -80,7 +80,7 @@ impl<'a> Verifier<'a> {
                 _ => self.global(inst, info, depths)?,
             }
         }
-        self.remarks(insts)?;
+        self.non_semantic_uses(insts)?;
         match memory_models {
             0 => Err("it has no OpMemoryModel; it may be truncated".into()),
             1 => Ok(()),
@@ -89,7 +89,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Strings and non-semantic instructions can be stripped, so nothing else may use them.
-    fn remarks(&self, insts: &[Inst]) -> Fault {
+    fn non_semantic_uses(&self, insts: &[Inst]) -> Fault {
         let module = self.module;
         let mut sets = Set::new();
         for &inst in insts {
@@ -102,16 +102,16 @@ impl<'a> Verifier<'a> {
         if sets.is_empty() {
             return Ok(());
         }
-        let is_remark =
+        let is_inert =
             |inst: Inst| inst.op == Op::String || module.debug_number(inst, &sets).is_some();
         for &inst in insts {
             if !matches!(
                 self.infos.of(inst.op).class,
                 Class::Attachment | Class::Structure
-            ) && !is_remark(inst)
+            ) && !is_inert(inst)
                 && let Some(id) = module
                     .used_ids(inst)
-                    .find(|id| is_remark(module.def(*id)) || sets.contains(id))
+                    .find(|id| is_inert(module.def(*id)) || sets.contains(id))
             {
                 return self.misuse(inst, id.0, "is non-semantic");
             }
@@ -285,7 +285,7 @@ impl<'a> Verifier<'a> {
         if matches!(class, Class::Type)
             || matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
         {
-            // A constant is as deep as its type and one more, for each level.
+            // A constant's depth counts both the levels of its type and its own.
             let limit = if matches!(class, Class::Type) {
                 MAX_NESTING
             } else {
@@ -412,7 +412,7 @@ impl<'a> Verifier<'a> {
         let (mut at, offset) = (function.end as usize, self.numbering.offset);
         while at < end as usize {
             let word = self.arena[at];
-            // Earlier functions start lower, and the ids of later ones are still 0.
+            // Ids of earlier functions have a lower scope, and those of later ones still have 0.
             if self.is_id[at]
                 && scopes[(word - offset) as usize] < function.start
                 && !matches!(self.defs[word as usize].op, Op::Function)

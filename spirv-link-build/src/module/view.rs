@@ -6,7 +6,7 @@ use spirv::{Dim, ExecutionMode, ImageFormat, ImageOperands, Op, StorageClass};
 
 use super::{Id, Inst, Module, decode_string, grammar};
 
-/// Each row is the opcodes that share a view, and its fields with the words that they start at.
+/// Each row lists the opcodes that share a view, then each field with the index of its word.
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident $(| $also:ident)* { $($field:ident: $ty:ty = $at:literal),* })*) => {
         /// One instruction, borrowing its words. An enumerant that is too new to know is `None`.
@@ -73,7 +73,7 @@ views! {
     Load { pointer: Id = 3 }
     Store { pointer: Id = 1, value: Id = 2 }
     CopyMemory { target: Id = 1, source: Id = 2, access: &'a [u32] = 3 }
-    /// A copy is a chain of no indices.
+    /// `OpCopyObject` is viewed as an access chain without indices.
     AccessChain | InBoundsAccessChain | CopyObject { base: Id = 3, indices: Ids<'a> = 4 }
     ArrayLength { block: Id = 3 }
     CompositeExtract { indices: &'a [u32] = 4 }
@@ -103,10 +103,10 @@ pub(crate) enum ImageUse {
 pub(crate) struct ImageAccess<'a> {
     pub image: Id,
     pub coordinates: Id,
-    /// Where `coordinates` is.
+    /// The operand that holds `coordinates`.
     pub field: Field,
     pub mask: ImageOperands,
-    /// What the bits of `mask` take, in their order.
+    /// The operands for the bits of `mask`, lowest bit first.
     pub operands: Ids<'a>,
     /// The words between the result and the mask.
     pub head: &'a [u32],
@@ -155,12 +155,12 @@ impl Iterator for Ids<'_> {
 }
 
 impl Ids<'_> {
-    /// The first ones, and [`Id::NONE`] for each that is missing.
+    /// The first `N` ids, padded with [`Id::NONE`].
     pub fn leading<const N: usize>(mut self) -> [Id; N] {
         [(); N].map(|()| self.next().unwrap_or(Id::NONE))
     }
 
-    /// Each with its place, to be overwritten.
+    /// Each id with the field that holds it, for [`Module::set`].
     pub fn fields(mut self) -> Vec<(Field, Id)> {
         let start = self.inst.start as usize;
         let next = || self.next().map(|id| (Field(self.at - 1 - start), id));
@@ -200,13 +200,12 @@ reads! {
 }
 
 impl Module {
-    /// The view of the instruction that defines `id`.
     #[inline(always)]
     pub(crate) fn view_of(&self, id: Id) -> View<'_> {
         self.view(self.def(id))
     }
 
-    /// `None` for what is no variable. Every phase asks, so this makes no view.
+    /// Returns `None` unless it is a variable. This is called often, so it builds no [`View`].
     pub(crate) fn storage_class(&self, variable: Id) -> Option<StorageClass> {
         let def = self.def(variable);
         if def.is_variable() {
@@ -216,7 +215,7 @@ impl Module {
         }
     }
 
-    /// [`Id::NONE`] for an instruction that has none.
+    /// Returns [`Id::NONE`] if the instruction has no result type.
     pub(crate) fn result_type(&self, inst: Inst) -> Id {
         match grammar::info(inst.op).result {
             2 => self.id(inst, 1),
@@ -271,7 +270,7 @@ impl Module {
         self.word(inst, 0) >> 16 != inst.end - inst.start
     }
 
-    /// The operands of the image type `ty`, were it to hold depth.
+    /// The operands of the image type `ty`, with its depth flag set.
     pub(crate) fn as_depth_image(&self, ty: Id) -> Option<Vec<u32>> {
         let def = self.def(ty);
         let mut operands = (def.op == Op::TypeImage).then(|| self.operand_words(def).to_vec())?;

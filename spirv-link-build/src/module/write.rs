@@ -23,7 +23,7 @@ pub(crate) fn renumber(words: &mut [u32], is_id: &[bool], numbers: &[u32]) {
 struct Writer<'a> {
     module: &'a Module,
     out: Vec<u32>,
-    /// By id: its number in the output. One that nothing defines has 0, so it passes for no other.
+    /// The number of each id in the output. An undefined id gets 0, which is never valid.
     numbers: Vec<u32>,
     next: u32,
     names: Vec<Inst>,
@@ -40,7 +40,7 @@ impl Module {
         self.write().0
     }
 
-    /// The words, and by id the number that it has in them (0 for none).
+    /// Returns the words, and a table of each id's number in them (0 if it is not written).
     pub(crate) fn write(&self) -> (Vec<u32>, Vec<u32>) {
         let globals = ordered_globals(self);
         let (declarations, definitions): (Vec<_>, Vec<_>) =
@@ -124,7 +124,7 @@ impl Writer<'_> {
         let numbers = self.numbers.as_slice();
         let mut index = 0;
         while index < insts.len() {
-            // Neighbours in the arena go in one copy.
+            // Instructions that are adjacent in the arena are copied together.
             let (start, mut end) = (insts[index].start as usize, insts[index].end as usize);
             index += 1;
             while index < insts.len() && insts[index].start as usize == end {
@@ -242,7 +242,7 @@ impl Writer<'_> {
 
 /// Removes repeated instructions from `list[first..]`.
 fn drop_repeats(module: &Module, list: &mut Vec<Inst>, first: usize) {
-    // Nearly always the decorations differ in member or kind, which one bit for each can show.
+    // A bit set over member and kind rules out repeats quickly in nearly every case.
     let arena = module.arena.as_slice();
     let (insts, mut seen) = (list.as_slice(), [0u64; 32]);
     let mut index = first;

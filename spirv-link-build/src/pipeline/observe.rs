@@ -29,8 +29,8 @@ impl Run<'_> {
     }
 }
 
-/// What holds after every phase: each id is defined once, and `bytes`, the module as written, read
-/// back. Errors call them `name`.
+/// Checks that each id is defined once, and that `bytes`, the written module, can be read back.
+/// Errors call it `name`.
 pub(crate) fn verify(module: &Module, name: &str, bytes: &[u8]) -> Result<()> {
     verify_ids(module)?;
     Module::read(name, bytes).map(drop)

@@ -13,9 +13,9 @@ pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) words: Cow<'a, [u32]>,
     pub(crate) scope: ImportScope<'a>,
-    /// The text of a WGSL file that was compiled for wgpu, as a record; otherwise empty.
+    /// The stored listing of a WGSL file that was compiled for wgpu. Otherwise it is empty.
     pub(crate) listing: &'a [u8],
-    /// What its source tells generated code, as a record; or empty.
+    /// A stored [`SourceInfo`](crate::reflect::SourceInfo), or nothing.
     pub(crate) source_info: &'a [u8],
 }
 

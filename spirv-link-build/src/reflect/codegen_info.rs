@@ -12,7 +12,7 @@ use crate::analysis::Leaves;
 use crate::base::{BindPoint, Map, Set, Slot, Sort, Stage, Stored, stored};
 use crate::module::{EntryPoint, Id, Module, Role};
 
-/// Far above what any device takes.
+/// This is far above any device's limit.
 const MOST_ATTRIBUTES: usize = 256;
 
 /// Maps each part of a stage input or output that was split for wgpu to the name of the whole.
@@ -20,17 +20,19 @@ pub(crate) type SplitVariables = Map<Id, String>;
 
 #[derive(Default)]
 pub(crate) struct CodegenInfo {
-    /// By entry point, then by location. None unless it is a vertex stage that buffers can feed.
+    /// The vertex attributes of each entry point, by location. It is empty if buffers cannot feed
+    /// it.
     pub attributes: Vec<Vec<Attribute>>,
-    /// By the index of a type.
+    /// Keyed by the index of a type.
     copies: Map<usize, Std140Copy>,
-    /// By the index of a type: the size that its source states.
+    /// The sizes that source files state, keyed by the index of a type.
     sizes: Map<usize, u64>,
-    /// Of all inputs, each once.
+    /// The constants of all inputs, without repeats.
     pub constants: Vec<Constant>,
     pub vertex_structs: Vec<VertexStruct>,
     pub included: Vec<IncludedResource>,
-    /// The slots of the resources whose declared slot is only the number that one importer's compiler gave.
+    /// The slots of resources whose source gives no slot, so that each importer's compiler chose
+    /// one.
     pub renumbered: Vec<Slot>,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
@@ -52,9 +54,9 @@ pub(crate) struct Attribute {
 /// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, with the columns
 /// apart.
 pub(crate) struct Std140Copy {
-    /// Of the type that the shader declares.
+    /// The name of the type that the shader declares.
     pub name: String,
-    /// It is of an array or a matrix, whose `name` is its spelling in WGSL.
+    /// Whether it is a copy of an array or a matrix. `name` is then its spelling in WGSL.
     pub is_unnamed: bool,
     /// For each matrix: its name, empty if the copy is of the matrix alone, and its columns' offsets.
     pub matrices: Vec<(String, Vec<u64>)>,
@@ -91,7 +93,7 @@ impl CodegenInfo {
         codegen_info
     }
 
-    /// Adds what the inputs tell, each as the record of a [`SourceInfo`].
+    /// Adds the stored [`SourceInfo`] of each input.
     pub fn add_sources<'a>(
         &mut self,
         reflection: &mut Reflection,
@@ -116,7 +118,7 @@ impl CodegenInfo {
                 ..it.clone()
             })
         });
-        // For wgpu that is known by id.
+        // For wgpu, `required` has already been set by id.
         let constants = reflection
             .spec_constants
             .iter_mut()
@@ -148,8 +150,8 @@ impl CodegenInfo {
         self.copies.get(&ty.0)
     }
 
-    /// naga's output, which may come precompiled, marks a copy by debug names alone. They count only
-    /// where the members bear them out.
+    /// naga marks a copy only by debug names, and its output may come precompiled. So the names
+    /// count only where the members' types and offsets agree with them.
     fn read_copy(
         &self,
         reflection: &Reflection,

@@ -41,7 +41,7 @@ fn spec_constant(module: &Module, defaults: &Defaults, constant: Id) -> Option<S
         default: match scalar {
             Scalar::Bool => SpecValue::Bool(bits != 0),
             Scalar::F16 => float(half_to_f64(bits)),
-            // Through its shortest text, so that 0.1 is not shown as 0.10000000149.
+            // It goes through its shortest text, so that 0.1 is not shown as 0.10000000149.
             Scalar::F32 => float(f32::from_bits(bits as u32).to_string().parse().ok()?),
             Scalar::F64 => float(f64::from_bits(bits)),
             _ if scalar.is_signed() && signed < 0 => SpecValue::Negative(signed),

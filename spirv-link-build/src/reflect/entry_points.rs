@@ -59,7 +59,7 @@ pub(super) fn entry_points(
     Ok(entries)
 }
 
-/// `None` for a built-in, which has no location.
+/// Returns `None` for a built-in, which has no location.
 fn stage_variable(
     module: &Module,
     id: Id,

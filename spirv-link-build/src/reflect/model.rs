@@ -11,13 +11,13 @@ use crate::base::{Slot, Stage, stored};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reflection {
-    /// In the module's order.
+    /// The entry points, in the module's order.
     pub entry_points: Vec<EntryPoint>,
     /// The resources that an entry point uses, by set and binding.
     pub bindings: Vec<Binding>,
     /// The push-constant blocks that an entry point uses.
     pub push_constants: Vec<PushConstants>,
-    /// By id.
+    /// The specialization constants, sorted by id.
     pub spec_constants: Vec<SpecConstant>,
     /// What the module needs from others.
     pub imports: Vec<LinkedSymbol>,
@@ -51,7 +51,7 @@ pub struct Forms {
     pub wgsl: bool,
     /// The one that the generated `create_shader_module` loads: the WGSL, if there is one.
     pub wgpu_source: WgpuSource,
-    /// Why one is missing, or what wgpu would lose by loading the SPIR-V.
+    /// Why a form is missing, or why wgpu would refuse or misread the SPIR-V.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub because: Option<String>,
 }
@@ -98,15 +98,15 @@ pub struct EntryPoint {
     pub wgsl_name: Option<String>,
     /// The stage it runs in.
     pub stage: Stage,
-    /// With every specialization constant at its default.
+    /// The workgroup size, with every specialization constant at its default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<[u32; 3]>,
     /// The specialization constant that sets each axis, if any does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workgroup_size_ids: Option<[Option<u32>; 3]>,
-    /// By location, without built-ins. A vertex stage's inputs are its attributes.
+    /// Its inputs by location, without built-ins. A vertex stage's inputs are its attributes.
     pub inputs: Vec<StageVariable>,
-    /// By location, without built-ins.
+    /// Its outputs by location, without built-ins.
     pub outputs: Vec<StageVariable>,
 }
 
@@ -163,7 +163,7 @@ pub struct Binding {
     /// A buffer's block.
     #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
     pub ty: Option<TypeId>,
-    /// For every kind that has texels.
+    /// The image's shape, for every kind that has texels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
     /// How the code samples with an image or sampler; `None` if it never does.
@@ -175,7 +175,7 @@ pub struct Binding {
     /// Whether a specialization constant sets `count`, which is then its default.
     #[serde(default, skip_serializing_if = "is_false")]
     pub count_is_specialized: bool,
-    /// For an input attachment.
+    /// The `input_attachment_index` of an input attachment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input_attachment_index: Option<u32>,
     /// Whether it is WGSL's `acceleration_structure<vertex_return>`.
@@ -184,8 +184,8 @@ pub struct Binding {
 }
 
 impl Binding {
-    /// Whether a pass of wgpu's can have it bound without using it. Any other resource may be what
-    /// that pass writes to.
+    /// Whether a wgpu pass can have it bound without using it. Any other resource could conflict
+    /// with what that pass writes to.
     pub(crate) fn is_harmless_if_unused(&self) -> bool {
         matches!(self.kind, BindingKind::UniformBuffer | BindingKind::Sampler)
     }
@@ -347,7 +347,7 @@ pub struct PushConstants {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SpecConstant {
-    /// `id3` and the like if the module gives none.
+    /// Its name, or one such as `id3` if the module gives none.
     pub name: String,
     /// The final id.
     pub id: u32,

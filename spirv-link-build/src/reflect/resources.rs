@@ -44,7 +44,6 @@ pub(super) fn image_of(module: &Module, variable: Id) -> Option<Image> {
     describe_image(module, image_type(module, variable))
 }
 
-/// `None` for a type that is no image.
 pub(crate) fn describe_image(module: &Module, ty: View) -> Option<Image> {
     let View::TypeImage {
         component,

@@ -56,7 +56,7 @@ pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
     found
 }
 
-/// By sampler: the names of the images that it is combined with, where both are named on the spot.
+/// The names of the images that each sampler is combined with, where both are loaded directly.
 pub(super) fn images_of_samplers(module: &Module) -> Map<Id, Set<String>> {
     let mut found = Map::<_, Set<_>>::new();
     if !module.declares(Op::TypeSampler) {

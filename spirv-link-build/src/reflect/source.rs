@@ -3,7 +3,7 @@
 use super::types::Scalar;
 use crate::base::{Stored, stored};
 
-/// A larger table is left to the shader.
+/// A constant with more numbers gets no Rust constant.
 const MOST_NUMBERS: usize = 1024;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub(crate) struct Constant {
     /// The [`module_name`] of its file.
     pub module: String,
     pub scalar: Scalar,
-    /// Of its arrays, columns and components, the outermost first.
+    /// The lengths of its arrays, columns and vectors, the outermost first.
     pub lengths: Vec<u32>,
     pub bits: Vec<u64>,
 }
@@ -35,7 +35,7 @@ pub(crate) struct StatedSize {
     pub size: u32,
 }
 
-/// A parameter of a vertex stage.
+/// A struct that a vertex stage takes as a parameter.
 #[derive(Clone)]
 pub(crate) struct VertexStruct {
     pub entry_point: String,
@@ -51,7 +51,7 @@ pub(crate) struct IncludedResource {
 }
 
 impl Constant {
-    /// `None` if it is too large, or private by its name.
+    /// Returns `None` if it is too large, or its name starts with `_`.
     pub fn new(
         name: &str,
         file: &str,
@@ -71,7 +71,6 @@ impl Constant {
 }
 
 impl SourceInfo {
-    /// Empty if there is nothing to tell.
     pub fn to_record_unless_empty(&self) -> Vec<u8> {
         let count = self.constants.len()
             + self.sizes.len()

@@ -94,7 +94,8 @@ impl<'a> TypeList<'a> {
         self.insert(ty, matrix, self.stood_in_for(ty, &made).unwrap_or(made))
     }
 
-    /// A stand-in is shown as what was declared, so that structs are the same for every target.
+    /// Shows a type that was made for wgpu as it was declared, so structs are the same on all
+    /// targets.
     fn stood_in_for(&self, ty: Id, made: &Type) -> Option<Type> {
         let stand_in = self.module.declared.stand_ins.get(&ty)?;
         let (element, count, stride) = match &made.shape {

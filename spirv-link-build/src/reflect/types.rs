@@ -53,7 +53,7 @@ impl Scalar {
         }
     }
 
-    /// Of a vector of `count` of these, in WGSL and std430.
+    /// The alignment of a vector of `count` of these, in WGSL and std430.
     pub(crate) fn vector_alignment(self, count: u32) -> u64 {
         self.size() * u64::from(count).next_power_of_two()
     }

@@ -36,13 +36,13 @@ impl Editor<'_> {
         Ok(self.parts(ty)?.map_or(components, |it| it.len() as u32))
     }
 
-    /// Writes what gives `value` the type `to`, and returns the new value.
+    /// Writes code that converts `value` to the type `to`, and returns the new value.
     pub fn convert(&mut self, value: Id, to: Id, same: Same) -> Result<Id> {
         let may_copy = self.version >= Version::V1_4;
         self.convert_within(self.code.len() + MAX_STEPS, value, to, same, may_copy)
     }
 
-    /// The same without `OpCopyLogical`.
+    /// Like `convert`, but never with `OpCopyLogical`.
     pub fn convert_by_parts(&mut self, value: Id, to: Id) -> Result<Id> {
         self.convert_within(
             self.code.len() + MAX_STEPS,
@@ -137,7 +137,7 @@ fn lengths_agree(module: &Module, a: Id, b: Id, budget: &mut usize) -> bool {
         Op::TypeArray | Op::TypeStruct => of_a
             .zip(of_b)
             .all(|(a, b)| lengths_agree(module, a, b, budget)),
-        // Two lengths.
+        // Scalar types agree, but two different constants for a length do not.
         _ => module.type_of(a) == Id::NONE,
     }
 }

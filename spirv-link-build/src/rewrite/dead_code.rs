@@ -44,7 +44,7 @@ impl<'a> Marker<'a> {
                 Some(at) => &module.functions[at].body,
                 None => &[][..],
             };
-            // Locals first, so that only globals and callees are queued.
+            // Local ids are marked first, so that only globals and callees are queued.
             let mut index = 0;
             while index < body.len() {
                 live[body[index].id.index()] = true;
@@ -102,8 +102,8 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// By file: whether it has a live function or variable. Its types and constants do not count,
-    /// since they may stand for equal ones of another.
+    /// For each file, whether it has a live function or variable. Types and constants do not count,
+    /// since they may have been merged with those of another file.
     fn contributing_files(&self) -> Vec<bool> {
         let mut contributes = vec![false; self.module.files.len()];
         let live = self.module.linkable().filter(|id| self.live[id.index()]);
@@ -113,7 +113,7 @@ impl<'a> Marker<'a> {
         contributes
     }
 
-    /// Nothing refers to some extended instructions: they stay if what they describe does.
+    /// Marks the debug instructions that nothing refers to, if what they describe is live.
     fn mark_descriptions(&mut self) {
         let module = self.module;
         let sets = module.debug_sets();
@@ -177,7 +177,7 @@ impl Module {
         for entry in &mut self.entry_points {
             entry.interface.retain(|id| live[id.index()]);
         }
-        self.drop_requirements_of_idle_files(&contributes);
+        self.drop_requirements_of_unused_files(&contributes);
         if self.globals.len() + self.functions.len() < count {
             self.drop_capabilities(&self.unused_capabilities());
         }

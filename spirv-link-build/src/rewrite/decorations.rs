@@ -22,7 +22,8 @@ impl Module {
         }
     }
 
-    /// Gives the struct `to` all that hangs on `from`, whose members are at `positions` in it.
+    /// Copies the names and decorations of the struct `from` to `to`, where its members are at
+    /// `positions`.
     pub(crate) fn copy_attached_to_members(&mut self, from: Id, to: Id, positions: &[u32]) {
         for inst in Vec::from_iter(self.attached(from)) {
             let copy = self.duplicate(inst, Id::NONE);

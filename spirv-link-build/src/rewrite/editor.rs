@@ -15,10 +15,10 @@ pub(crate) struct Editor<'m> {
     pub module: &'m mut Module,
     /// The function being edited, or the global that is being worked on. Errors point at it.
     pub owner: Id,
-    /// What has been written for it so far.
+    /// The instructions that have been written and not yet placed.
     pub code: Vec<Inst>,
     pub(super) interner: Interner,
-    /// By id: whether it is a pointer that has changed its storage class.
+    /// For each id, whether it is a pointer that has changed its storage class.
     pub(super) moved: Vec<bool>,
     added: usize,
     limit: usize,
@@ -37,7 +37,7 @@ impl<'m> Editor<'m> {
         Self::with_limit(module, usize::MAX)
     }
 
-    /// One that fails once it has added `limit` instructions.
+    /// Makes an editor that fails once it has added `limit` instructions.
     pub fn with_limit(module: &'m mut Module, limit: usize) -> Self {
         Self {
             module,
@@ -137,7 +137,7 @@ impl<'m> Editor<'m> {
         self.make(op, &[&head, operands].concat())
     }
 
-    /// `inst` under another opcode that takes the same operands.
+    /// Makes a copy of `inst` with another opcode that takes the same operands.
     pub fn with_opcode(&mut self, inst: Inst, op: Op) -> Result<Inst> {
         let operands = self.operand_words(inst).to_vec();
         self.remake(inst, op, &operands)
@@ -164,7 +164,8 @@ impl<'m> Editor<'m> {
         self.raw(op, ty, &words(operands))
     }
 
-    /// Writes an instruction that defines the result of `old`. Returns what [`Self::rewrite`] wants.
+    /// Writes an instruction that defines the result of `old`. Returns `true`, for
+    /// [`Self::rewrite`].
     pub fn redefine(&mut self, old: Inst, op: Op, operands: &[Id]) -> Result<bool> {
         let inst = self.remake(old, op, &words(operands))?;
         self.code.push(inst);
@@ -176,7 +177,7 @@ impl<'m> Editor<'m> {
         self.redefine(old, Op::CopyObject, &[new])
     }
 
-    /// Names `variable` to no effect but that it counts as used.
+    /// Writes an instruction whose only effect is that `variable` counts as used.
     pub fn keep_used(&mut self, variable: Id) -> Result<Id> {
         self.value(Op::CopyObject, self.type_of(variable), &[variable])
     }
@@ -247,7 +248,7 @@ impl<'m> Editor<'m> {
         self.declare(Op::Label, None, &[])
     }
 
-    /// Adds a type or constant of its own, which may be named and decorated.
+    /// Adds a type or constant even if an equal one exists, so that it can be decorated.
     pub fn add_global(&mut self, op: Op, ty: Option<Id>, operands: &[u32]) -> Id {
         let inst = self.declare(op, ty, operands);
         self.module.globals.push(inst);

@@ -16,7 +16,7 @@ pub(crate) struct IdSet {
 }
 
 impl IdSet {
-    /// It starts small, since most of what is looked up is a repeat.
+    /// The table starts small, since most lookups find an id that is already there.
     pub fn new() -> Self {
         Self {
             slots: vec![(0, 0); 256],

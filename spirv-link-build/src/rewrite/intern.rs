@@ -5,10 +5,10 @@ use spirv::{Decoration, Op, StorageClass};
 use super::{Editor, IdSet, mix};
 use crate::module::{Id, Inst, Module, View};
 
-/// The globals that have no decoration but a stride. Of two that are alike, the first is kept.
+/// An index of the globals that have no decoration but a stride. It keeps the first of equals.
 #[derive(Default)]
 pub(super) struct Interner {
-    /// For each opcode that was asked for: those found, and how many globals were looked at.
+    /// For each opcode that was asked for: its globals, and how many globals have been scanned.
     by_opcode: Vec<(Op, IdSet, usize)>,
 }
 
@@ -34,7 +34,7 @@ impl<'a> Key<'a> {
         self.operands.iter().copied().fold(start, mix)
     }
 
-    /// It looks again, since a global can be decorated after it was found.
+    /// Recomputes the key of `id`, since a global can be decorated after it was indexed.
     fn describes(&self, module: &Module, id: Id) -> bool {
         Key::of(module, module.def(id)).is_some_and(|key| key == *self)
     }
@@ -98,7 +98,7 @@ impl Editor<'_> {
         self.ty(Op::TypePointer, &[class as u32, ty.0])
     }
 
-    /// `scalar` itself for one component.
+    /// Returns `scalar` itself if there is one component.
     pub fn vector_of(&mut self, scalar: Id, components: u32) -> Id {
         match components {
             1 => scalar,
@@ -106,7 +106,7 @@ impl Editor<'_> {
         }
     }
 
-    /// The arrays of `ty`, if it has any, around `element`.
+    /// Wraps `element` in the same arrays as `ty` has, if any.
     pub fn with_element(&mut self, ty: Id, element: Id) -> Id {
         let View::TypeArray {
             element: inner,
@@ -145,7 +145,7 @@ impl Editor<'_> {
         self.constant(Op::ConstantNull, ty, &[])
     }
 
-    /// The opcode among `ops`, for false, true and a number, and the literal of a scalar constant.
+    /// The opcode and literal of a scalar constant. `ops` are those for false, true and a number.
     pub fn literal(&self, ops: [Op; 3], ty: Id, bits: u64) -> (Op, Vec<u32>) {
         let words = [bits as u32, (bits >> 32) as u32].into_iter();
         match self.width(ty) {

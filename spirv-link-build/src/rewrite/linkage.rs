@@ -24,7 +24,7 @@ const LIBRARY_MODES: [ExecutionMode; 10] = [
 
 impl Module {
     pub(crate) fn set_linkage(&mut self, id: Id, name: &str, linkage: Linkage) {
-        // No instruction could hold more.
+        // A longer name would not fit in one instruction.
         const LONGEST: usize = 60_000;
         let mut parameters = Vec::new();
         encode_string(
@@ -43,7 +43,7 @@ impl Module {
             (symbol.location, symbol.directions, Role::Symbol);
     }
 
-    /// Exports `function` by the rules of source files.
+    /// Exports `function` with [`Role::Symbol`].
     pub(crate) fn mark_export(&mut self, function: Id, symbol: SourceSymbol) {
         self.mark(function, symbol, Linkage::Export);
     }
@@ -66,7 +66,7 @@ impl Module {
         self.set_linkage(function, &name, Linkage::Export);
     }
 
-    /// Lets the entry point `function` give way to another of its name and stage.
+    /// Lets another entry point of the same name and stage replace `function`.
     pub(crate) fn mark_spare_entry(&mut self, function: Id) {
         let location = self.location(function);
         let note = self.notes.entry(function).or_default();
@@ -146,7 +146,7 @@ impl Editor<'_> {
         self.module.rename(id, "initialiser");
         self.module.mark_initialiser(id, position);
 
-        // The rest goes on in the block where that code ended, which a phi may name.
+        // The rest continues under the label where the moved code ended, which an `OpPhi` may name.
         let sets = self.debug_sets();
         let stays = |&inst: &Inst| {
             self.debug_number(inst, &sets).is_some()

@@ -74,7 +74,6 @@ impl Module {
             .retain(|inst| inst.op != Op::TypeForwardPointer);
     }
 
-    /// Keeps the execution modes that `keep` accepts.
     pub(crate) fn retain_modes(&mut self, keep: impl Fn(&Self, Inst) -> bool) {
         let modes = self.modes.iter().copied();
         self.modes = modes.filter(|&mode| keep(self, mode)).collect();

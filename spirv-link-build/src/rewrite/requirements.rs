@@ -21,8 +21,8 @@ impl Module {
         }
     }
 
-    /// Drops what only files that do not contribute declared. `contributes` is by file.
-    pub(super) fn drop_requirements_of_idle_files(&mut self, contributes: &[bool]) {
+    /// Drops the capabilities and extensions of files without live code. `contributes` is per file.
+    pub(super) fn drop_requirements_of_unused_files(&mut self, contributes: &[bool]) {
         if !contributes.contains(&true) || !contributes.contains(&false) {
             return;
         }
@@ -42,14 +42,14 @@ impl Module {
             capabilities.retain(|capability| !file.capabilities.contains(capability));
             extensions.retain(|own| file.extensions.iter().all(|inst| name(inst) != *own));
         }
-        // An idle file's struct can stand for another's, and keep these remarks.
-        let is_remark =
+        // An unused file's struct may have replaced an equal one, and still has these decorations.
+        let is_string =
             |inst: Inst| matches!(inst.op, Op::DecorateString | Op::MemberDecorateString);
         if !extensions.is_empty()
             && self
                 .globals
                 .iter()
-                .any(|global| self.attached(global.id).any(is_remark))
+                .any(|global| self.attached(global.id).any(is_string))
         {
             extensions.retain(|extension| !extension.starts_with("SPV_GOOGLE_"));
         }
@@ -70,7 +70,7 @@ impl Module {
         self.remove_capabilities(&Vec::from_iter(capabilities));
     }
 
-    /// Buffer addressing goes with its capability.
+    /// Also resets the addressing model if the capability for buffer addresses is dropped.
     fn remove_capabilities(&mut self, dropped: &[u32]) {
         self.capabilities
             .retain(|capability| !dropped.contains(capability));

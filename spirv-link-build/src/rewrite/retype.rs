@@ -8,8 +8,8 @@ use crate::base::{ErrorKind, Result};
 use crate::module::{Field, Function, Id, Inst, Module, View};
 
 impl Editor<'_> {
-    /// Makes `pointer` point to a `pointee` in `class`. After a change of class, call
-    /// [`Self::follow_moves`]; after one of pointee, its uses are the caller's.
+    /// Makes `pointer` point to a `pointee` in `class`. If the class changes, call
+    /// [`Self::follow_moves`] afterwards. If the pointee changes, the caller must update the uses.
     pub fn retype(&mut self, pointer: Id, class: StorageClass, pointee: Id) {
         let (def, old) = (self.def(pointer), self.type_of(pointer));
         let moves = self.pointer(old).is_some_and(|(own, _)| own != class);
@@ -92,7 +92,7 @@ impl Editor<'_> {
             .into())
     }
 
-    /// Whether `inst` mixes a pointer that has moved with one that has not, or hides it.
+    /// Whether `inst` mixes a moved pointer with an unmoved one, or stores or returns it.
     fn escapes(&self, inst: Inst, positions: &FunctionIndex) -> bool {
         let moved = |id| self.is_moved(id);
         match self.view(inst) {

@@ -1,4 +1,4 @@
-//! Text to words.
+//! The assembler.
 
 use spirv::{MAGIC_NUMBER, Op};
 
@@ -18,14 +18,14 @@ pub(crate) struct Assembly {
     pub(crate) version: Option<Version>,
     /// Its version if neither that nor a `; Version:` comment gives one.
     pub(crate) default_version: Version,
-    /// `%12` is id 12.
+    /// Whether `%12` keeps the number 12.
     pub(crate) preserve_numeric_ids: bool,
-    /// An id that is used and never defined is an error.
+    /// Whether it is an error to use an id that is never defined.
     pub(crate) check_ids: bool,
 }
 
 impl Assembly {
-    /// For text that is to be read as a module.
+    /// The options for text that will be read as a module.
     pub(crate) fn module(default_version: Version) -> Self {
         Self {
             version: None,
@@ -302,7 +302,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// An operand that says by itself what it is.
+    /// Reads an operand without the grammar, going by its spelling.
     fn raw_operand(&mut self, token: Token<'a>) -> Step {
         match token.bytes {
             [b'%', ..] => self.out.push(self.ids.get(token)?.id),

@@ -1,4 +1,4 @@
-//! Words to text.
+//! The disassembler.
 
 use spirv::Op;
 
@@ -29,7 +29,7 @@ const GENERATORS: [(u32, &str); 10] = [
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
-    /// `%12` for `%float`.
+    /// Whether to print `%12` instead of `%float`.
     pub(crate) raw_ids: bool,
     pub(crate) no_header: bool,
     pub(crate) no_indent: bool,
@@ -175,7 +175,7 @@ impl Printer {
         Ok(())
     }
 
-    /// `None` for a value that has no spelling.
+    /// Returns `None` for a value that has no spelling.
     fn literal(&self, op: Op, kind: OperandKind, words: &[u32], own: &[u32]) -> Option<String> {
         let &value = own.first()?;
         match (kind, words) {
@@ -197,7 +197,7 @@ impl Printer {
     }
 }
 
-/// `None` if the padding after the string's end is not zero.
+/// Returns `None` if the padding after the string's end is not zero.
 fn quoted(words: &[u32]) -> Option<Vec<u8>> {
     let mut bytes = words.iter().flat_map(|word| word.to_le_bytes());
     let mut text = vec![b'"'];

@@ -5,7 +5,7 @@ use crate::base::Version;
 /// A run of bytes between blanks. Within quotes, blanks and `;` belong to it.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    /// Never empty.
+    /// This is never empty.
     pub(super) bytes: &'a [u8],
     pub(super) offset: usize,
 }
@@ -73,7 +73,7 @@ pub(super) fn tokenize(text: &[u8]) -> Result<Vec<Token<'_>>, usize> {
     Ok(tokens)
 }
 
-/// From `; Version: 1.N` among the comments before the first instruction.
+/// Reads `; Version: 1.N` from the comments before the first instruction.
 pub(super) fn stated_version(comments: &[u8]) -> Option<Version> {
     let comments = String::from_utf8_lossy(comments);
     comments.split(['\n', '\r']).find_map(|line| {

@@ -25,7 +25,7 @@ impl Number {
         Self::Integer { width, signed }
     }
 
-    /// From the operands of an `OpTypeFloat` after its id.
+    /// Reads the operands of an `OpTypeFloat` that follow its id.
     pub(super) fn float(operands: &[u32]) -> Option<Self> {
         use spirv::FPEncoding::*;
         let (exponent, fraction) = match *operands {
@@ -111,7 +111,7 @@ impl Number {
     }
 }
 
-/// The low `width` bits, with the highest of them, or zero, above.
+/// Sign-extends or zero-extends the low `width` bits.
 fn extend(bits: u64, width: u32, signed: bool) -> u64 {
     let (high, unused) = (bits << (64 - width), 64 - width);
     if signed {
@@ -211,7 +211,7 @@ impl Format {
     }
 }
 
-/// As C's `%.{digits}g`.
+/// Formats like C's `%.{digits}g`.
 fn general(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.0$e}", digits - 1);
     let (mantissa, power) = scientific.split_once('e').unwrap_or_default();

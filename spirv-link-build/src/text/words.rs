@@ -105,7 +105,7 @@ static VOCABULARIES: LazyLock<HashMap<OperandKind, Vocabulary>> = LazyLock::new(
     all
 });
 
-/// Those of the sets `DebugInfo` and `OpenCL.DebugInfo.100`, which the `spirv` crate lacks.
+/// The enumerants of `DebugInfo` and `OpenCL.DebugInfo.100`, which the `spirv` crate lacks.
 fn debug_vocabularies() -> [(OperandKind, Vocabulary); 11] {
     use OperandKind::{Debuginfo, OpenclDebuginfo100 as OpenCl};
     use Vocabulary::List;
@@ -205,7 +205,7 @@ pub(super) fn value_of(kind: OperandKind, name: &str) -> Option<u32> {
     known.or_else(|| Some(NEWER.iter().find(|row| (row.0, row.1) == (kind, name))?.2))
 }
 
-/// For suggestions.
+/// All names of a kind of operand, to suggest one for a misspelling.
 pub(super) fn names_of(kind: OperandKind) -> Vec<String> {
     // Enumerants are given out in blocks, all of them below this so far.
     const VALUES: u32 = 8192;

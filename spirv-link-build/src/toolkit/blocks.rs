@@ -36,7 +36,7 @@ pub(super) fn ordered(module: &Module, body: &[Inst]) -> Vec<Inst> {
         .enumerate()
         .map(|(at, block)| (block[0].id, at))
         .collect();
-    // As a stack: the last is visited first.
+    // The list is used as a stack, so its last block is visited first.
     let successors = |at: usize| -> Vec<usize> {
         let merge = blocks[at].iter().find(|inst| inst.is_merge());
         let merges: Vec<Id> = targets(module, merge).collect();

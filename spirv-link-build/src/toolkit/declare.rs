@@ -253,7 +253,7 @@ impl Module {
     pub fn replace_uses(&mut self, old: Id, new: Id) -> Result<()> {
         self.expect_defined(new)?;
         let code = Vec::from_iter(self.code());
-        // What defines `new` may well start from `old`.
+        // The definition of `new` may itself use `old`, and must keep doing so.
         for inst in code.into_iter().filter(|inst| inst.id != new) {
             self.map_ids(inst, |id| if id == old { new } else { id });
         }

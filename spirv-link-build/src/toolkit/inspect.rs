@@ -33,7 +33,7 @@ pub struct Function<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'a> {
     module: &'a Module,
-    /// The label first.
+    /// Its instructions, starting with the label.
     insts: &'a [Inst],
 }
 

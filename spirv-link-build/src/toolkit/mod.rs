@@ -75,8 +75,8 @@ fn misuse(message: impl Into<String>) -> Error {
 impl Module {
     /// Makes an instruction of `head` and `operands`, and declares what it needs.
     ///
-    /// An id where the grammar wants a literal, or the reverse, would go wrong without a sound when
-    /// ids are renumbered, so it is refused.
+    /// An id where the grammar wants a literal, or the reverse, is refused, since renumbering would
+    /// silently corrupt it.
     fn checked(&mut self, op: Op, head: &[Operand], operands: &[Operand]) -> Result<Inst> {
         let (mut words, mut is_id) = (Vec::new(), Vec::new());
         for operand in head.iter().chain(operands) {

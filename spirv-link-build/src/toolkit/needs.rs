@@ -36,7 +36,7 @@ fn implies(declared: Capability, wanted: Capability) -> bool {
             .any(|next| implies(next, wanted))
 }
 
-/// For the instructions that need no capability of their own, and once needed an extension.
+/// The version from which an instruction without a capability no longer needs its extension.
 fn core_since(op: Op) -> Option<Version> {
     match op {
         Op::DecorateId => Some(Version::V1_2),
@@ -63,7 +63,7 @@ impl Module {
         self.extensions.insert(name.chars().take(256).collect());
     }
 
-    /// Prefers Khronos's own.
+    /// Declares one of `names`, preferably Khronos's own, unless the module already has one.
     fn require_any_extension(&mut self, names: &[&str]) {
         let chosen = names
             .iter()

@@ -36,7 +36,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             ) if Some(set) == glsl => {
                 return extended(editor, inst, Glsl::from_u32(number), operands.leading());
             }
-            // naga's validator refuses what its reader makes of one in a function.
+            // naga reads an `OpUndef` in a function into something that its validator refuses.
             (Op::Undef, _) => editor.null(ty),
             (Op::CopyLogical, _) => editor.convert_by_parts(left, ty)?,
             (Op::SMod, _) => modulo(editor, ty, left, right)?,
@@ -116,7 +116,7 @@ fn extended(
 enum Sign {
     Signed,
     Unsigned,
-    /// Either, as long as operands and result agree.
+    /// Signed or unsigned, as long as the operands and the result agree.
     OfResult,
 }
 

@@ -56,7 +56,7 @@ fn holder(module: &Module, holders: &Set<Holder>, pointer: Id) -> Option<Holder>
     found.filter(|found| holders.contains(found))
 }
 
-/// A pointer to each part of what `pointer` points to; `None` if it can be copied whole.
+/// Writes a pointer to each part of the pointee, or returns `None` if it can be copied whole.
 fn parts(editor: &mut Editor, holders: &Set<Holder>, pointer: Id) -> Result<Option<Vec<Id>>> {
     let Some((class, ty)) = holder(editor.module, holders, pointer) else {
         return Ok(None);

@@ -14,7 +14,7 @@ pub(super) fn with_carry(editor: &mut Editor, op: Op, pair: Id, [a, b]: [Id; 2])
     let low = editor.value(if adds { Op::IAdd } else { Op::ISub }, ty, &[a, b])?;
     let compared = if adds { [low, a] } else { [a, b] };
     let wrapped = editor.value(Op::ULessThan, booleans, &compared)?;
-    // One of any width, without a literal of that width.
+    // This makes the value 1 without needing a literal of the type's width.
     let all_ones = editor.value(Op::Not, ty, &[zero])?;
     let one = editor.value(Op::ISub, ty, &[zero, all_ones])?;
     let carry = editor.value(Op::Select, ty, &[wrapped, one, zero])?;
@@ -110,7 +110,7 @@ pub(super) fn quantize(editor: &mut Editor, ty: Id, value: Id) -> Result<Id> {
     editor.extract(ty, both, 0)
 }
 
-/// The type that holds the bits of `ty`, which `operation` needs to be 32 wide.
+/// The unsigned type as wide as `ty`. Fails, naming `operation`, unless that is 32 bits.
 fn unsigned_like(editor: &mut Editor, ty: Id, operation: &str) -> Result<Id> {
     match editor.width(ty) {
         32 => {

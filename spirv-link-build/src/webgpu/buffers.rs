@@ -15,7 +15,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
         module.extensions.insert(extension.into());
     }
     let variables = module.variables_in(StorageClass::StorageBuffer);
-    // naga would take it for one buffer that holds an array.
+    // naga would read an array of buffers as one buffer that holds an array.
     let uniforms = module.variables_in(StorageClass::Uniform);
     if let Some(&array) = variables.iter().chain(&uniforms).find(|&&variable| {
         let ty = module.content_type(variable);

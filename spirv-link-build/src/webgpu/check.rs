@@ -20,15 +20,15 @@ pub(super) const GRANTABLE: Capabilities =
 /// Why naga stopped.
 #[derive(Default)]
 struct Refusal {
-    /// naga's own words.
+    /// naga's error message.
     cause: String,
     /// The construct, if the error names one.
     construct: Option<String>,
-    /// A word of the instruction at fault.
+    /// The position of a word within the instruction at fault.
     position: Option<usize>,
     /// The stage and name of the entry point at fault.
     entry_point: Option<(naga::ShaderStage, String)>,
-    /// It was a capability or extension, which says nothing about where it is needed.
+    /// Whether naga refused a capability or extension, which does not show where it is used.
     is_declaration: bool,
 }
 
@@ -110,7 +110,7 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
     });
     let outcome = attempt.unwrap_or_else(|| Err(Refusal::new("it crashed".into(), None)));
     outcome.map_err(|mut refusal| {
-        // The parser says nothing of where it is, but reads no further than it must.
+        // The parser reports no position, but it stops reading at the fault.
         if read.get() < words.len() {
             refusal.position = read.get().checked_sub(1);
         }
@@ -177,7 +177,7 @@ fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
         .map(|bytes| bytes.start / 4)
         .filter(|&word| word >= HEADER_WORDS);
     Box::new(Refusal {
-        // The first only says which function or variable, by a number of naga's.
+        // The outermost error only gives naga's own number for the function or variable.
         cause: causes_of(first.source().unwrap_or(first)),
         construct: matches!(
             error.as_inner(),
@@ -205,7 +205,6 @@ struct Site {
     op: Option<Op>,
     /// The function around it, or else its result or the first id that it names.
     owner: Option<Id>,
-    /// From the `OpLine` in force.
     line: Option<Location>,
 }
 
@@ -240,7 +239,8 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
     Site::default()
 }
 
-/// The first variable or function that needs a type or constant, which files have in common.
+/// The first variable or function that needs a type or constant. Unlike those, it belongs to one
+/// file.
 fn first_user(module: &Module, global: Id) -> Id {
     let mut needing = Set::from_iter([global]);
     let needs = |needing: &Set<Id>, inst| module.used_ids(inst).any(|id| needing.contains(&id));

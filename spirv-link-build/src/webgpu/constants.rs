@@ -79,7 +79,7 @@ fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
     Ok(warnings)
 }
 
-/// The entry functions whose size is made of constants, with those.
+/// Each entry function whose workgroup size is given by constants, with their ids.
 fn workgroup_sizes(module: &Module) -> Vec<(Id, [Id; 3])> {
     let constant = module
         .workgroup_constants()
@@ -100,8 +100,8 @@ fn workgroup_sizes(module: &Module) -> Vec<(Id, [Id; 3])> {
     sizes.collect()
 }
 
-/// The defaults of `roots`, each given with its role, and of the specialization constants that they
-/// depend on; and a warning for each of those.
+/// Evaluates `roots`, each paired with what it sets, and the specialization constants that they
+/// depend on. Also returns a warning for each such constant.
 fn values_of(module: &Module, roots: &[(Id, &str)]) -> Result<(Map<Id, u64>, Vec<Diagnostic>)> {
     let (mut values, mut warnings) = (Map::new(), Vec::new());
     let (defaults, mut seen) = (Defaults::new(module), Set::new());

@@ -1,4 +1,4 @@
-//! Discarding, and switches.
+//! Rewrites `demote`, `terminateInvocation` and `switch` into forms that naga reads rightly.
 
 use spirv::Op;
 
@@ -121,7 +121,7 @@ fn rewrite_switch(editor: &mut Editor, switch: Inst, falls: &Map<Id, Id>) -> Res
     editor.write(Op::Switch, &[&head, cases.as_flattened()].concat())
 }
 
-/// Each label once, directly after the one that falls into it, and otherwise as given.
+/// Orders the labels, without repeats, so that each directly follows the one that falls into it.
 fn in_falling_order(labels: &[Id], falls: &Map<Id, Id>) -> Vec<Id> {
     let entered: Set<&Id> = labels.iter().filter_map(|label| falls.get(label)).collect();
     let heads = labels.iter().filter(|label| !entered.contains(label));

@@ -140,7 +140,7 @@ pub(super) fn needed(Loaded { module, info }: &Loaded, directives: &str) -> Vec<
     names
 }
 
-/// Whether every device that has the format lets a storage image of it be used so.
+/// Whether every device that has the format allows this access to a storage image of it.
 fn is_guaranteed(format: StorageFormat, access: StorageAccess) -> bool {
     use StorageFormat::*;
     match format {
@@ -154,7 +154,7 @@ fn is_guaranteed(format: StorageFormat, access: StorageAccess) -> bool {
     }
 }
 
-/// naga does not say what a module needs, so this takes `features` away, by halves.
+/// naga does not say what a module needs, so this bisects `features` to find out.
 fn search(
     accepts: &dyn Fn(Can) -> bool,
     features: &[Feature],

@@ -106,7 +106,7 @@ struct Resolver<'m> {
     globals: Map<Id, Value>,
     /// The functions that take handles.
     templates: Map<Id, Function>,
-    /// The copy of a template for its handles, in which an index is a constant or stands for its type.
+    /// The copies of templates, keyed by the handles passed. A variable index is keyed by its type.
     instances: Map<(Id, Vec<Value>), Id>,
     /// Functions still to resolve, with the values of their former parameters.
     pending: Vec<(Function, Map<Id, Value>)>,
@@ -217,7 +217,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// Writes the code that gives `user` its operand.
+    /// Loads the image, the sampler or both, as an operand for the instruction `user`.
     fn load(&mut self, value: &[Handle], user: Op) -> Result<Id> {
         let editor = &mut self.editor;
         let mut loaded = Vec::new();
@@ -242,7 +242,7 @@ impl Resolver<'_> {
         editor.value(Op::SampledImage, ty, &loaded)
     }
 
-    /// The handles among a call's arguments, and what is still passed: the others, then indices.
+    /// Splits a call's arguments into handles and what is still passed: other values, then indices.
     fn arguments(&self, given: Ids, values: &Map<Id, Value>) -> Result<(Vec<Value>, Vec<Id>)> {
         let (opaque, mut passed): (Vec<Id>, Vec<Id>) = given.partition(|&id| self.is_handle(id));
         let mut handles = Vec::new();

@@ -8,7 +8,7 @@ use crate::module::{Id, ImageAccess, Inst, Module, View, grammar};
 use crate::rewrite::Editor;
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {
-    // naga takes these, but wgpu has no view that could be bound to one.
+    // naga accepts layered 1D images, but wgpu has no view that could be bound to one.
     for variable in module.variables_in(StorageClass::UniformConstant) {
         if let View::TypeImage {
             dim: Some(Dim::Dim1D),
@@ -58,7 +58,7 @@ pub(super) struct BoundImage {
     is_element: bool,
 }
 
-/// Handles have been resolved, so the operand was loaded just before.
+/// Describes an image operand. It relies on `handles.rs`, which loads each just before its use.
 pub(super) fn image(module: &Module, operand: Id) -> BoundImage {
     let loaded = match module.view_of(operand) {
         View::SampledImage { image, .. } => image,
@@ -100,7 +100,7 @@ fn refuse_element(editor: &Editor, inst: Inst, image: &BoundImage) -> Result<()>
         .into())
 }
 
-/// An access by whole coordinates.
+/// Prepares an access with integer coordinates.
 fn by_texel(editor: &mut Editor, inst: Inst, image: &BoundImage, coordinates: Id) -> Result<()> {
     refuse_element(editor, inst, image)?;
     let (scalar, _) = editor.components(editor.type_of(coordinates));

@@ -5,7 +5,7 @@ use super::unsupported;
 use crate::base::Result;
 use crate::module::{Id, Inst, Module, View};
 
-/// Refuses a module whose SPIR-V wgpu would take the number of layers from.
+/// Refuses a module that reads the number of layers, which wgpu cannot do from SPIR-V.
 pub(super) fn check(module: &Module) -> Result<()> {
     for function in &module.functions {
         if let Some(variable) = function
@@ -26,7 +26,7 @@ pub(super) fn check(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// The variable whose number of layers `user` takes from a size.
+/// The image whose number of layers `user` reads from a size query, if it does.
 fn counted_image(module: &Module, user: Inst) -> Option<Id> {
     module.used_ids(user).find_map(|size| {
         let View::ImageQuerySize { image: operand } = module.view_of(size) else {
@@ -44,8 +44,8 @@ fn counted_image(module: &Module, user: Inst) -> Option<Id> {
     })
 }
 
-/// Asks for the samples of each layered image where its layers are meant. That is no valid SPIR-V,
-/// but naga reads it, and the query is then renamed.
+/// Replaces each query for the number of layers with one for the number of samples. That is invalid
+/// SPIR-V, but naga reads it, and `wgsl/repair.rs` changes it back.
 #[cfg(feature = "wgsl")]
 pub(super) fn ask_as_samples(module: &mut Module) -> Result<()> {
     use spirv::Op;

@@ -18,12 +18,12 @@ use crate::rewrite::Editor;
 #[derive(Clone)]
 struct AccessPath {
     class: StorageClass,
-    /// The variable, then the indices. An index that must be a constant, and is none, comes with
-    /// the number of values that it can have.
+    /// The variable, then the indices. A variable index into what is now a struct comes with the
+    /// number of values that it can have.
     chain: Vec<(Id, Option<u32>)>,
     ty: Id,
     layout: MatrixLayout,
-    /// The last index picks a column of a row-major matrix, which lies in no one place.
+    /// Whether the last index picks a column of a row-major matrix, which is not contiguous.
     is_column: bool,
 }
 
@@ -35,7 +35,7 @@ impl AccessPath {
 
 #[derive(Default)]
 struct Lowering {
-    /// What stands in memory for a type, by whether that is in push constants.
+    /// The type that replaces each declared one. The flag says whether it is in push constants.
     stored: Map<(Id, MatrixLayout, bool), Id>,
     member_layouts: Map<Id, Vec<MatrixLayout>>,
     paths: Map<Id, AccessPath>,
@@ -70,7 +70,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     }
     editor.rewrite(|editor, inst| lowering.instruction(editor, inst))?;
 
-    // A struct that no buffer holds any more is left for values, and naga would still judge its layout.
+    // naga would check the layout of a replaced struct, although it now only holds values.
     let held = Set::<Id>::from_iter(lowering.stored.values().copied());
     for ty in lowering
         .member_layouts
@@ -256,7 +256,7 @@ impl Lowering {
     }
 }
 
-/// The array that stands for a matrix; `None` if naga reads the matrix rightly.
+/// The array that replaces a matrix, or `None` if naga reads the matrix rightly.
 fn as_array(editor: &mut Editor, column: Id, columns: u32, layout: MatrixLayout) -> Option<Id> {
     let (scalar, rows) = editor.components(column);
     let natural = u64::from(editor.width(scalar) / 8) * u64::from(rows).next_power_of_two();
@@ -305,7 +305,7 @@ fn as_struct(editor: &mut Editor, array: Id, layout: MatrixLayout) -> Result<Id>
     Ok(id)
 }
 
-/// A struct or array like `ty` that holds `parts`: `ty` itself if it does.
+/// A copy of the struct or array `ty` that holds `parts`, or `ty` itself if it already does.
 fn with_parts(editor: &mut Editor, ty: Id, parts: &[Id]) -> Id {
     use Decoration::{ColMajor, MatrixStride, RowMajor};
     let own = editor.operands(editor.def(ty));

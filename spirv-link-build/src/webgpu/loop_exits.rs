@@ -16,7 +16,7 @@ use crate::rewrite::Editor;
 struct LeftSwitch {
     header: Id,
     merge: Id,
-    /// Those between its header and its merge block.
+    /// The blocks between its header and its merge block.
     blocks: Set<Id>,
     loop_end: Id,
 }
@@ -25,7 +25,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut editor = editor(module);
     for at in 0..editor.functions.len() {
         let mut done = Set::new();
-        // The last comes first, since mending an inner one gives the outer one another exit.
+        // Inner switches come first, since rewriting one gives the outer one another exit.
         while let Some(switch) = last_left_switch(&editor, &editor.functions[at], &done) {
             editor.owner = editor.functions[at].def.id;
             editor.spend(editor.functions[at].body.len() / 16)?;
@@ -103,7 +103,7 @@ fn store_phis(editor: &mut Editor, function: usize) -> Result<()> {
     Ok(())
 }
 
-/// The new way out passes by what the `switch` computes, so what is used later goes in variables.
+/// The new exit bypasses code in the `switch`, so values that are used later go in variables.
 fn store_escaping_values(editor: &mut Editor, function: usize, switch: &LeftSwitch) -> Result<()> {
     let (mut inner, mut used, mut is_inside) = (Set::new(), Vec::new(), false);
     for &inst in &editor.functions[function].body {

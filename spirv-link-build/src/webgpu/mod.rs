@@ -5,13 +5,13 @@
 
 mod arithmetic;
 mod atomics;
-mod bases;
 mod bits;
 mod buffers;
 #[cfg(feature = "wgsl")]
 mod check;
 mod constants;
 mod control_flow;
+mod draw_bases;
 
 mod depth;
 #[cfg(feature = "wgsl")]
@@ -44,7 +44,7 @@ use crate::base::{BindPoint, Diagnostic, Error, Map, Result, Stage};
 use crate::module::Module;
 use crate::reflect::SplitVariables;
 
-/// Only these are lowered: a module that will be linked again must keep its signatures.
+/// Only such a module is lowered, since one that will be linked again must keep its signatures.
 pub(crate) fn is_executable(module: &Module) -> bool {
     !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
 }
@@ -52,7 +52,7 @@ pub(crate) fn is_executable(module: &Module) -> bool {
 /// Lowers everything but combined samplers, which [`split_samplers`] did. Also returns warnings.
 pub(crate) fn lower(module: &mut Module) -> Result<(SplitVariables, Vec<Diagnostic>)> {
     check_stages(module)?;
-    bases::lower(module)?;
+    draw_bases::lower(module)?;
     check_variables(module)?;
     let warnings = constants::lower(module)?;
     let split = stage_io::lower(module)?;
@@ -83,7 +83,7 @@ pub(crate) fn check(module: &Module) -> Result<()> {
 #[derive(Clone, Copy)]
 pub(crate) struct OutputSettings {
     pub debug_info: bool,
-    /// `wgpu-source = "wgsl"`
+    /// Whether an output without WGSL is an error, as with `wgpu-source = "wgsl"`.
     pub always_wgsl: bool,
 }
 
@@ -102,7 +102,7 @@ fn check_stages(module: &Module) -> Result<()> {
     Error::check(faults.collect())
 }
 
-/// naga refuses these too, but without saying which variables are meant.
+/// Refuses draw parameters and shared slots. naga does too, but does not name the variables.
 fn check_variables(module: &Module) -> Result<()> {
     use BuiltIn::{BaseInstance, BaseVertex, DrawIndex};
     for reach in CallGraph::new(module).reaches {

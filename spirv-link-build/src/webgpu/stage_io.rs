@@ -9,7 +9,7 @@ use crate::module::{Id, Module};
 use crate::reflect::SplitVariables;
 use crate::rewrite::Editor;
 
-/// Far above what any device takes; it bounds the work on a hostile array.
+/// This is far above any device's limit, and bounds the work for a huge array.
 const MOST_LOCATIONS: usize = 256;
 
 pub(super) fn lower(module: &mut Module) -> Result<SplitVariables> {
@@ -34,7 +34,7 @@ pub(super) fn lower(module: &mut Module) -> Result<SplitVariables> {
             return Err(fault.help("give it a location of its own").into());
         }
     }
-    // To naga any index means dual-source blending.
+    // naga takes any `Index` decoration, even 0, for dual-source blending.
     if outputs
         .iter()
         .all(|&id| module.decoration_value(id, Decoration::Index).unwrap_or(0) == 0)
@@ -147,8 +147,9 @@ fn inherited(module: &Module, whole: Id, path: &[u32]) -> (String, Vec<Decoratio
     (names.join("_"), decorations)
 }
 
-/// Finishes the move of inputs and outputs to private variables. For each such variable of each
-/// entry point, `replace` returns what takes its place, and writes what the entry point starts with.
+/// Finishes turning inputs and outputs into private variables. For each variable of each entry
+/// point, `replace` returns what to list instead, and writes the code that the entry point starts
+/// with.
 pub(super) fn replace_in_interfaces(
     editor: &mut Editor,
     mut replace: impl FnMut(&mut Editor, Id) -> Result<Option<Vec<Id>>>,
@@ -170,7 +171,7 @@ pub(super) fn replace_in_interfaces(
     Ok(())
 }
 
-/// A private variable's type may not look like an interface.
+/// Removes the decorations that the type of a private variable must not have.
 fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut Set<Id>) {
     let ty = module.without_arrays(ty);
     let members = members_of(module, ty);

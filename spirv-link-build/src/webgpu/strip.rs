@@ -4,7 +4,7 @@ use spirv::{Capability, Decoration, ImageFormat, Op};
 
 use crate::module::{ImageUse, Inst, Module, View, grammar};
 
-/// Leaves names, source text and the lines within blocks. naga would skip the rest at best.
+/// Removes all debug information except names, source text and the lines within blocks.
 pub(super) fn unreadable_debug_info(module: &mut Module) {
     let is_inert = |&&set: &&Inst| {
         module.is_non_semantic(set) && module.text(set) != "NonSemantic.DebugPrintf"

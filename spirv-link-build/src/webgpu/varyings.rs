@@ -124,7 +124,7 @@ fn widen_inputs(editor: &mut Editor) -> Result<()> {
     })
 }
 
-/// Leaves `None` for a location at which entry points differ.
+/// Records `own` for a location, or `None` if entry points disagree about it.
 fn agree<T: PartialEq + Copy>(found: &mut Map<u32, Option<T>>, location: u32, own: T) {
     let agreed = found.entry(location).or_insert(Some(own));
     *agreed = agreed.filter(|&agreed| agreed == own);

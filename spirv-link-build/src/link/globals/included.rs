@@ -1,5 +1,5 @@
-//! A variable that a header declares is one variable for all who include the header. So is one of a
-//! module that is compiled into its importers.
+//! Makes one variable of the copies that arise when several files include one header, or have one
+//! module compiled into them.
 
 use std::cmp::Ordering;
 
@@ -8,7 +8,7 @@ use spirv::Op;
 use super::{Widener, merge_constants, merge_variables, redirect};
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set};
-use crate::link::types::{Likeness, Merges, compare};
+use crate::link::types::{Equality, Merges, compare};
 use crate::module::{Id, Module, Role, View};
 
 pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions) -> Result<()> {
@@ -17,7 +17,7 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
         return Ok(());
     }
     let (mut merges, mut widener) = (Merges::new(module), Widener::default());
-    let mut relaid = Vec::new();
+    let mut other_layouts = Vec::new();
     for group in groups {
         let mut forms: Vec<Id> = Vec::new();
         for id in group {
@@ -40,13 +40,13 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
                 .iter()
                 .find(|&&kept| !is_merged && differs_only_in_layout(module, kept, id))
             {
-                Some(&kept) => relaid.push([id, kept]),
+                Some(&kept) => other_layouts.push([id, kept]),
                 None => forms.extend((!is_merged).then_some(id)),
             }
         }
     }
     merges.apply(module)?;
-    redirect(module, &relaid).map(drop)
+    redirect(module, &other_layouts).map(drop)
 }
 
 /// glslang gives a global's array the stride of an equal array in a block, if it met that one first.
@@ -58,10 +58,10 @@ fn differs_only_in_layout(module: &Module, a: Id, b: Id) -> bool {
     };
     same_start
         && module.storage_class(a) == module.storage_class(b)
-        && compare(module, of_a, of_b, Likeness::Values).is_some()
+        && compare(module, of_a, of_b, Equality::Values).is_some()
 }
 
-/// For constants whose types hold the same values.
+/// Compares two constants whose types differ at most in layout.
 fn are_equal(module: &Module, a: Id, b: Id) -> bool {
     let (mut seen, mut pending) = (Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
@@ -81,14 +81,14 @@ fn are_equal(module: &Module, a: Id, b: Id) -> bool {
     true
 }
 
-/// Refuses an entry point that reaches two forms of one such variable.
+/// Refuses an entry point that reaches two copies of an included variable that did not merge.
 pub(crate) fn check_header_variables(
     module: &Module,
     graph: &CallGraph,
     options: &LinkOptions,
 ) -> Result<()> {
     for group in groups(module, options) {
-        // Two forms of what has a number keep two numbers, which the application sees.
+        // Resources and constants that did not merge get a number each, which the application sees.
         if !module.is_state(group[0]) {
             continue;
         }
@@ -117,7 +117,7 @@ pub(crate) fn check_header_variables(
     Ok(())
 }
 
-/// The variables of one name and one declaring file, where there are several and one is included.
+/// Groups the globals by name and declaring file. Returns the groups that hold included copies.
 fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
     if !module
         .notes
@@ -151,10 +151,10 @@ fn identity<'a>(name: &str, files: &'a Map<String, String>) -> Option<&'a str> {
         return Some(known);
     }
     let base = name.rsplit('/').next();
-    let mut namesakes = files
+    let mut matches = files
         .iter()
         .filter(|it| it.0.rsplit('/').next() == base)
         .map(|it| it.1);
-    let first = namesakes.next()?;
-    namesakes.all(|other| other == first).then_some(first)
+    let first = matches.next()?;
+    matches.all(|other| other == first).then_some(first)
 }

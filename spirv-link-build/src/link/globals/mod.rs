@@ -13,12 +13,12 @@ pub(super) use widen::Widener;
 pub(crate) use widen::join_resources;
 
 use super::Merges;
-use super::types::{Likeness, compare, hard_decorations, reconcile_promises, unify};
+use super::types::{Equality, compare, reconcile_promises, strict_decorations, unify};
 use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
 
-/// Merges the descriptors and specialization constants of different files that agree in name,
-/// type and slot. A pin stands in for the slot.
+/// Merges the descriptors and specialization constants of different files that agree in name, type
+/// and slot. For a pinned one, the pin counts as its slot.
 pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, options: &LinkOptions) {
     if module.files.len() == 1 && module.notes.is_empty() {
         return;
@@ -64,8 +64,8 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
     }
 }
 
-/// Two of one name whose defaults differ each keep their own, and one id sets both. On wgpu,
-/// which wants an id for each, they collide.
+/// Merges two constants if their defaults are equal. Otherwise they become aliases that one id
+/// sets, except on wgpu, which needs an id for each.
 fn merge_constants(
     module: &mut Module,
     merges: &mut Merges,
@@ -134,7 +134,7 @@ pub(super) fn merge_variables(
         return false;
     }
     let limits = shared_limits(module, kept, gone);
-    let (kept, gone) = match compare(module, of_kept, of_gone, Likeness::Layout) {
+    let (kept, gone) = match compare(module, of_kept, of_gone, Equality::Layout) {
         Some(pairs) => {
             unify(module, merges, &pairs);
             (kept, gone)
@@ -148,7 +148,7 @@ pub(super) fn merge_variables(
     true
 }
 
-/// The limits on access that both variables have, whether on themselves or on their members.
+/// The `NonWritable` and `NonReadable` that both variables have, directly or on all members.
 fn shared_limits(module: &Module, a: Id, b: Id) -> Vec<Decoration> {
     let limits = [Decoration::NonWritable, Decoration::NonReadable].into_iter();
     limits
@@ -171,13 +171,13 @@ fn absorb(
 
 fn decorations_agree(module: &Module, a: Id, b: Id) -> bool {
     let [of_a, of_b] = [a, b].map(|id| {
-        let mut hard = hard_decorations(module, id);
-        hard.retain(|it| match it.known() {
+        let mut strict = strict_decorations(module, id);
+        strict.retain(|it| match it.known() {
             Some(Decoration::DescriptorSet | Decoration::Binding) => false,
             Some(Decoration::Flat) => !module.is_decorated(id, Decoration::BuiltIn),
             _ => true,
         });
-        hard
+        strict
     });
     of_a == of_b
 }

@@ -10,8 +10,8 @@ use crate::link::types::differ_in_depth;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
-/// The first of each pair goes. Returns the functions that now pass a texture of another type than
-/// their callee takes.
+/// Replaces the first variable of each pair with the second. Returns the functions that now pass a
+/// texture of another type than their callee takes.
 pub(in crate::link) fn redirect(module: &mut Module, pairs: &[[Id; 2]]) -> Result<Vec<Id>> {
     if pairs.is_empty() {
         return Ok(Vec::new());
@@ -102,7 +102,7 @@ struct Redirector {
 }
 
 impl Redirector {
-    /// What `pointer` now is, and the type that its function expects there.
+    /// The pointer that replaces `pointer`, and the pointee that its function expects.
     fn resolve(&self, module: &Module, pointer: Id) -> Option<(Id, Id)> {
         match self.roots.get(&pointer) {
             Some(&variable) => Some((variable, module.pointee(pointer))),
@@ -200,7 +200,8 @@ impl Redirector {
         editor.redefine(inst, inst.op, &[&[base], indices].concat())
     }
 
-    /// A depth texture goes by value, since the callee can be copied for that.
+    /// A texture that differs in depth is passed by value, since the callee can be copied to take
+    /// it.
     fn call(&mut self, editor: &mut Editor, inst: Inst, callee: Id) -> Result<bool> {
         let taken = Vec::from_iter(
             editor

@@ -1,4 +1,4 @@
-//! A hash that is equal for types that may be one, so that only those are compared.
+//! A hash that is equal for all types that could be merged, so that only those are compared.
 
 use crate::base::Map;
 use crate::module::{Id, Module, View};

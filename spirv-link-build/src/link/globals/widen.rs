@@ -8,11 +8,13 @@ use std::cmp::Ordering;
 use super::{absorb, decorations_agree, names_agree, shared_limits};
 use crate::analysis::Defaults;
 use crate::base::{Map, Result};
-use crate::link::types::{Likeness, Merges, compare, hard_decorations, reconcile_promises, unify};
+use crate::link::types::{
+    Equality, Merges, compare, reconcile_promises, strict_decorations, unify,
+};
 use crate::module::{Id, Module, View};
 use crate::rewrite::Editor;
 
-/// Merges each pair of resources, the earlier one first, that can be. Returns whether any was.
+/// Merges the second resource of each pair into the first where possible. Returns whether any was.
 pub(crate) fn join_resources(module: &mut Module, pairs: &[[Id; 2]]) -> Result<bool> {
     let (mut merges, mut widener) = (Merges::new(module), Widener::default());
     for &[kept, gone] in pairs {
@@ -24,7 +26,7 @@ pub(crate) fn join_resources(module: &mut Module, pairs: &[[Id; 2]]) -> Result<b
     merges.apply(module).map(|()| changed)
 }
 
-/// How one type stands to another that starts alike.
+/// How two types compare when one is a prefix of the other.
 struct Overlap {
     size: Ordering,
     /// How many indices lead to parts that are the same in both.
@@ -35,7 +37,7 @@ struct Overlap {
 
 #[derive(Default)]
 pub(in crate::link) struct Widener {
-    /// By variable: the fewest indices that any use of it has. Found when first needed.
+    /// The fewest indices that any use of each variable has. This is computed on first need.
     depths: Option<Map<Id, usize>>,
 }
 
@@ -110,7 +112,7 @@ fn depths(module: &Module, merges: &Merges) -> Map<Id, usize> {
 }
 
 fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
-    if let Some(pairs) = compare(module, a, b, Likeness::Layout) {
+    if let Some(pairs) = compare(module, a, b, Equality::Layout) {
         return Some(Overlap {
             size: Ordering::Equal,
             depth: 0,
@@ -146,7 +148,7 @@ fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
         ] if module.is_block(a) => {
             let common = members.count().min(others.count()) as u32;
             let [own, theirs] = [a, b].map(|block| {
-                let mut decorations = hard_decorations(module, block);
+                let mut decorations = strict_decorations(module, block);
                 decorations.retain(|it| it.member.is_none_or(|at| at < common));
                 (
                     decorations,
@@ -157,7 +159,7 @@ fn overlap(module: &Module, a: Id, b: Id) -> Option<Overlap> {
             (own == theirs && own.1.len() == common as usize).then_some(())?;
             let pairs = members
                 .zip(others)
-                .map(|(a, b)| compare(module, a, b, Likeness::Layout));
+                .map(|(a, b)| compare(module, a, b, Equality::Layout));
             Some(Overlap {
                 size: members.count().cmp(&others.count()),
                 depth: 1,

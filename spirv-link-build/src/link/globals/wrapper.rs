@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Op};
 
-use crate::link::types::{Likeness, Merges, compare, hard_decorations, is_reordered, unify};
+use crate::link::types::{Equality, Merges, compare, is_reordered, strict_decorations, unify};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -30,9 +30,9 @@ pub(super) fn reconcile(
             inner(module, module.content_type(wrapped))?,
             module.content_type(flat),
         );
-        let mut layout = hard_decorations(module, block);
+        let mut layout = strict_decorations(module, block);
         layout.retain(|it| !it.is(Decoration::Block));
-        if layout != hard_decorations(module, held)
+        if layout != strict_decorations(module, held)
             || module.def(block).op != Op::TypeStruct
             || is_reordered(module, held, block)
         {
@@ -40,7 +40,7 @@ pub(super) fn reconcile(
         }
         let members = module.members(held).zip(module.members(block));
         let pairs: Option<Vec<_>> = members
-            .map(|(x, y)| compare(module, x, y, Likeness::Layout))
+            .map(|(x, y)| compare(module, x, y, Equality::Layout))
             .collect();
         Some((wrapped, flat, pairs?.concat()))
     })?;

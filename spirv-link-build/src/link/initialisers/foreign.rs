@@ -14,7 +14,7 @@ fn is_unset(module: &Module, id: Id) -> bool {
     module.is_in(id, StorageClass::Private) && module.initializer(id).is_none()
 }
 
-/// The files with exports from a compiler that is not ours. Ours state how parameters travel.
+/// The files whose exports another tool has compiled. Ours have notes with parameter directions.
 fn foreign_units(module: &Module, wanted: impl Fn(Id) -> bool) -> Set<TranslationUnit> {
     if !module.has_capability(Capability::Linkage)
         || !module.variables().any(|id| is_unset(module, id))
@@ -62,8 +62,8 @@ pub(super) fn extract(module: &mut Module) -> Result<()> {
         .try_for_each(|(at, last)| editor.extract_initialiser(at, last))
 }
 
-/// The end of the leading statements that each give a global its first value, and that any stage
-/// could run with no other effect.
+/// The last of the leading stores that each initialise a global, and that any stage could run
+/// without other effects.
 fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option<Inst> {
     let (_, code) = variables_and_code(module, entry);
     let is_harmless = |id: Id| match module.storage_class(id) {
@@ -119,8 +119,8 @@ pub(crate) fn check_lost_initialisers(
             .is_some_and(|it| !it.has_entry_points && it.is_written_in(&[SourceLanguage::Slang]));
         is_slang && !initialised.contains(&module.unit_of(id))
     };
-    // By variable: whether each entry point that reaches it sets it somewhere.
-    let mut doubts = Map::new();
+    // For each variable, whether every entry point that reaches it also sets it somewhere.
+    let mut is_set_first = Map::new();
     for reach in &graph.reaches {
         let own = module.unit_of(reach.ids[0]);
         let is_at_risk = |&id: &Id| {
@@ -130,7 +130,7 @@ pub(crate) fn check_lost_initialisers(
         };
         for variable in reach.ids.iter().copied().filter(is_at_risk) {
             let mut functions = reach.ids.iter().filter_map(|&id| positions.get(id));
-            *doubts.entry(variable).or_insert(true) &=
+            *is_set_first.entry(variable).or_insert(true) &=
                 functions.any(|at| sets_before_reading(module, &module.functions[at], variable));
         }
     }
@@ -143,13 +143,13 @@ pub(crate) fn check_lost_initialisers(
 .help("compile that file with an entry point, even an empty one, and let its initialisers read no stage input or writable resource")
     };
     Error::check(
-        doubts
+        is_set_first
             .iter()
             .filter(|it| !it.1)
             .map(|it| explain(*it.0))
             .collect(),
     )?;
-    Ok(doubts
+    Ok(is_set_first
         .into_keys()
         .filter(|&id| is_bare_slang(id))
         .map(explain)

@@ -24,12 +24,12 @@ struct Initialisers<'a> {
     module: &'a Module,
     positions: &'a FunctionIndex,
     all: Vec<Initialiser>,
-    /// By variable: the positions in `all` of those that may write it, through calls too.
+    /// For each variable, the positions in `all` of the initialisers that may write it.
     writers: Map<Id, Vec<usize>>,
     equal_composites: Map<Id, Id>,
 }
 
-/// Returns the graph as it then is.
+/// Returns the updated call graph.
 pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result<CallGraph> {
     let found = module
         .functions
@@ -114,7 +114,8 @@ impl<'a> Initialisers<'a> {
         }
     }
 
-    /// The entry point's own, those that write a variable among `reached`, and those that they need.
+    /// The initialisers that `entry` calls, those that write a variable in `reached`, and those
+    /// that they need in turn.
     fn needed_by(&self, entry: Id, reached: &[Id]) -> Set<usize> {
         let is_own = |&index: &usize| self.all[index].callers.contains(&entry);
         let mut needed = Set::from_iter((0..self.all.len()).filter(is_own));
@@ -170,8 +171,9 @@ impl<'a> Initialisers<'a> {
         Ok(())
     }
 
-    /// What must run before each: the earlier statements of its file where their order matters, and
-    /// for a variable that its file does not initialise, the statements of the first file that does.
+    /// The initialisers that must run before each: earlier statements of its file where order
+    /// matters, and for a variable that its file does not initialise, those of the first file that
+    /// does.
     fn prerequisites(&self, entry: TranslationUnit, needed: &Set<usize>) -> Map<usize, Set<usize>> {
         let mut before: Map<usize, Set<usize>> = Map::new();
         for &user in needed {
@@ -206,8 +208,8 @@ impl<'a> Initialisers<'a> {
         before
     }
 
-    /// As with `#include`: libraries in the order of the inputs, each statement after what it needs,
-    /// and the entry point's own file last.
+    /// Orders the initialisers as `#include` would: libraries in input order, each statement after
+    /// what it needs, and the entry point's own file last.
     fn order(&self, entry: Id, needed: &Set<usize>) -> Result<Vec<usize>> {
         let unit = self.module.unit_of(entry);
         let mut before = self.prerequisites(unit, needed);
@@ -251,8 +253,8 @@ impl<'a> Initialisers<'a> {
         error
     }
 
-    /// The functions to call. Each file that includes a header has the header's statements, and the
-    /// first file's run.
+    /// Returns the functions to call. Every file that includes a header repeats its initialisers,
+    /// and only those of the first file run.
     fn without_repeats(&self, order: Vec<usize>) -> Result<Vec<Id>> {
         let (mut first, mut met, mut calls) = (Map::new(), Set::new(), Vec::new());
         for own in order.into_iter().map(|index| &self.all[index]) {
@@ -271,7 +273,7 @@ impl<'a> Initialisers<'a> {
         Ok(calls)
     }
 
-    /// A macro can give one line of a header another value in each file.
+    /// Checks that two copies agree, since a macro can give a header other values in each file.
     fn check_agree(&self, variable: Id, both: [&Initialiser; 2]) -> Result<()> {
         let module = self.module;
         let [a, b] = both.map(|it| {
@@ -305,8 +307,8 @@ impl<'a> Initialisers<'a> {
     }
 }
 
-/// For each composite constant, the first with the same parts. Their types may differ, since glslang
-/// gives some a stride.
+/// Maps each composite constant to the first with the same parts. Their types may differ, since
+/// glslang gives some a stride.
 fn equal_composites(module: &Module) -> Map<Id, Id> {
     let (mut equals, mut by_parts) = (Map::new(), Map::<Vec<Id>, Id>::new());
     for &inst in module

@@ -53,12 +53,12 @@ pub(super) fn variables_and_code(module: &Module, function: &Function) -> (Vec<I
         .partition(|inst| inst.is_variable())
 }
 
-/// The body of a function for each statement. The bodies share ids.
+/// Makes a function body of each statement. The bodies share ids.
 fn statements(editor: &mut Editor, function: &Function) -> Result<Vec<Vec<Inst>>> {
     let (variables, code) = variables_and_code(editor, function);
     let (mut bodies, mut start, mut block) = (Vec::new(), 1, code[0]);
     let mut ends = ends(editor, function, &code);
-    ends.extend(rest_acts(&code, &ends).then(|| code.len() - 1));
+    ends.extend(has_trailing_code(&code, &ends).then(|| code.len() - 1));
     for end in ends {
         let statement = &code[start..=end];
         let used = statement.iter().flat_map(|&inst| editor.used_ids(inst));
@@ -80,13 +80,13 @@ fn statements(editor: &mut Editor, function: &Function) -> Result<Vec<Vec<Inst>>
 }
 
 /// Whether the code after the last statement does more than return.
-fn rest_acts(code: &[Inst], ends: &[usize]) -> bool {
+fn has_trailing_code(code: &[Inst], ends: &[usize]) -> bool {
     let rest = &code[ends.last().map_or(1, |end| end + 1)..];
     rest.iter()
         .any(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::Return))
 }
 
-/// The position in `code` of each store that ends a statement, as far as it can be cut.
+/// The position in `code` of each store after which the function can be split.
 pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<usize> {
     let values = function.body.iter().filter(|inst| inst.op != Op::Label);
     let is_local: Set<Id> = values.map(|inst| inst.id).collect();
@@ -96,14 +96,14 @@ pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<u
         last_use.extend(locals.map(|id| (id, at)));
     }
     let (mut ends, mut pointers) = (Vec::new(), Pointers::default());
-    // The last use of any value so far, and the end of an open construct.
-    let (mut horizon, mut open) = (0, None);
+    // `live_until` is the last use of any value so far, and `open` the current merge block.
+    let (mut live_until, mut open) = (0, None);
     for (at, &inst) in code.iter().enumerate().skip(1) {
         let uses = module
             .used_ids(inst)
             .chain([inst.id])
             .filter_map(|id| last_use.get(&id));
-        horizon = uses.fold(horizon, |a, &b| a.max(b));
+        live_until = uses.fold(live_until, |a, &b| a.max(b));
         let written = pointers.written_by(module, inst);
         let writes = written
             .iter()
@@ -118,7 +118,7 @@ pub(super) fn ends(module: &Module, function: &Function, code: &[Inst]) -> Vec<u
             }
             _ => open = open.filter(|&end| end != inst.id),
         }
-        let is_end = inst.op == Op::Store && writes && open.is_none() && horizon <= at;
+        let is_end = inst.op == Op::Store && writes && open.is_none() && live_until <= at;
         ends.extend(is_end.then_some(at));
     }
     ends

@@ -4,7 +4,7 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::base::{Map, Result, Set, Stage};
-use crate::link::types::{Likeness, compare};
+use crate::link::types::{Equality, compare};
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -27,7 +27,7 @@ fn clashes(module: &Module, at: usize) -> Vec<[Id; 2]> {
                 .entry((module.storage_class(variable), claim))
                 .or_insert(variable);
             let [a, b] = [owner, variable].map(|id| module.type_of(id));
-            if compare(module, a, b, Likeness::Layout).is_none() {
+            if compare(module, a, b, Equality::Layout).is_none() {
                 pairs.push([owner, variable]);
             }
         }
@@ -39,8 +39,8 @@ fn is_block(module: &Module, variable: Id) -> bool {
     !module.is_decorated(variable, Decoration::BuiltIn)
 }
 
-/// Gives each used member of a clashing block a variable of its own. The interface lists must be
-/// complete, and are not afterwards. Returns whether it changed anything.
+/// Gives each used member of a clashing block a variable of its own. It needs complete interface
+/// lists, and leaves them incomplete. Returns whether it changed anything.
 pub(super) fn split_blocks(module: &mut Module, entries: &[usize]) -> Result<bool> {
     let clashing = entries.iter().flat_map(|&at| clashes(module, at)).flatten();
     let blocks: Set<Id> = clashing

@@ -68,7 +68,7 @@ pub(super) fn make_explicit(
     Ok(!affected.is_empty())
 }
 
-/// Those of `functions` that sample so, and their callers.
+/// Those of `functions` that sample with an implicit level of detail, and their callers.
 fn affected(
     module: &Module,
     graph: &CallGraph,

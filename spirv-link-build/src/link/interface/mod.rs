@@ -18,7 +18,7 @@ use crate::analysis::CallGraph;
 use crate::base::Result;
 use crate::module::Module;
 
-/// Returns the graph as it then is.
+/// Returns the updated call graph.
 pub(crate) fn complete_interfaces(module: &mut Module, mut graph: CallGraph) -> Result<CallGraph> {
     // An entry point that reaches only its own file was checked by that file's compiler.
     let is_mixed = |&at: &usize| {

@@ -29,7 +29,7 @@ pub(super) fn family(mode: ExecutionMode) -> Family {
     }
 }
 
-/// By entry function.
+/// The execution modes of each entry function.
 pub(super) type Modes = Map<Id, Vec<ExecutionMode>>;
 
 /// Returns the modes that each of `entries` then has.

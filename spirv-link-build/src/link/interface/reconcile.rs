@@ -32,7 +32,7 @@ pub(super) fn entry_point(
         .copied()
         .filter(|&id| only_one(module, id))
         .collect();
-    // One that is listed and not used gives way to one that is used.
+    // If two compete for a storage class, the one that is only listed is dropped.
     let mut listed = std::mem::take(&mut module.entry_points[at].interface);
     listed.retain(|&id| {
         reached.contains(&id)

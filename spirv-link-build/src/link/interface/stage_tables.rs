@@ -5,7 +5,6 @@ use spirv::{BuiltIn, Op, StorageClass};
 
 use crate::base::Stage;
 
-/// A set of stages.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stages(u32);
 
@@ -96,11 +95,11 @@ pub(super) fn of_instruction(op: Op) -> Option<(Stages, &'static str)> {
     Some((Stages(stages), what))
 }
 
-/// For a barrier across a workgroup.
+/// The stages that allow a workgroup barrier.
 pub(super) const BARRIERS: Stages = Stages(WORKGROUPS | CONTROL);
 pub(super) const ONLY_FRAGMENT: Stages = Stages(FRAGMENT);
 
-/// For a variable that is no built-in.
+/// The stages that allow a variable of `class` that is not a built-in.
 pub(super) fn of_class(class: StorageClass) -> Option<Stages> {
     use StorageClass::*;
     Some(Stages(match class {

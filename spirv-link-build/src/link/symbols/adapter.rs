@@ -4,7 +4,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use crate::analysis::{FunctionIndex, Parameter, parameters};
 use crate::base::{ErrorKind, Map, Result, Set};
-use crate::link::types::{Likeness, Merges, compare, differ_in_depth};
+use crate::link::types::{Equality, Merges, compare, differ_in_depth};
 use crate::module::{Direction, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -56,7 +56,7 @@ fn cast_arguments(editor: &mut Editor, merges: &Merges, exports: &Set<Id>) -> Re
             let wanted = parameters(editor, merges.find(callee));
             for ((field, argument), wanted) in arguments.fields().into_iter().zip(wanted) {
                 let given = editor.type_of(argument);
-                if compare(editor, given, wanted.declared, Likeness::Layout).is_none() {
+                if compare(editor, given, wanted.declared, Equality::Layout).is_none() {
                     let cast = editor.bitcast(wanted.declared, argument)?;
                     editor.module.set(inst, field, cast);
                 }

@@ -17,7 +17,7 @@ pub(super) fn pass_handles(module: &mut Module, adapters: &[Id]) -> Result<()> {
     }
     let positions = FunctionIndex::new(module);
     let mut editor = Editor::new(module);
-    // By function and the parameters that are values in the copy, with their types there.
+    // Keyed by the function, and the position and type of each parameter that becomes a value.
     let mut copies: Map<(Id, Vec<(usize, Id)>), Id> = Map::new();
     let mut pending = Vec::from_iter(adapters.iter().map(|&it| positions.of(it)));
     // Copies are made from these, so they stay as they are until the end.
@@ -74,7 +74,7 @@ fn copy(editor: &mut Editor, at: usize, by_value: &[(usize, Id)]) -> Result<Id> 
     let mut function = editor.clone_function(&original);
     let module = &mut *editor.module;
     let parameters: Vec<Inst> = function.parameters().collect();
-    // By the id of a parameter, or of a load from one: the parameter.
+    // The parameters that were pointers and are now values.
     let mut values = Map::new();
     for &(index, ty) in by_value {
         let parameter = parameters[index];

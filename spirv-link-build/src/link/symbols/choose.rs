@@ -1,4 +1,4 @@
-//! Which of the exports of its name an import means.
+//! Overload resolution: chooses among the exports that have an import's name.
 
 use super::signature::{self, Distance, Fit, Mismatch};
 use super::table::SymbolEntry;
@@ -43,7 +43,7 @@ pub(super) fn choose(
         })
     }));
     drop_own_overloads(module, import.id, &mut found);
-    // A later link may bring the very overload, and will still have these to choose from.
+    // A later link may bring an exact match, so an inexact one is left for it to choose.
     if options.create_library && options.allow_partial_linkage && source.is_none() {
         found.retain(|it| it.distance == Distance::Exact);
     }
@@ -80,8 +80,8 @@ pub(super) fn choose(
     }
 }
 
-/// The importer's compiler has seen the file's own overloads, and found that the call means none of
-/// them. So it does not mean another file's copy of one either.
+/// Drops the importer's own inexact overloads, which its compiler has already rejected for this
+/// call, and the copies of those in other files.
 fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     let is_own = |it: &&Candidate| {
         it.distance > Distance::Exact && module.unit_of(it.id) == module.unit_of(import)
@@ -101,7 +101,7 @@ fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     }
 }
 
-/// A file that includes a library exports the library's functions again.
+/// Prefers a library's own export to the copy in a file that includes the library.
 fn drop_included_copies(module: &Module, found: &mut Vec<Candidate>) {
     let is_original = |id| {
         module

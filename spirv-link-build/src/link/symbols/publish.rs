@@ -8,16 +8,16 @@ use crate::analysis::plain_name;
 use crate::base::{LinkOptions, Map, Set, Sort};
 use crate::module::{Id, Linkage, Module, Role};
 
-/// Leaves the linkage, and if asked the code, that a later link needs. `is_final` means that there
-/// will be none.
+/// Removes the linkage that no later link needs, and dead code if `options` ask for that.
+/// `is_final` means that there will be no later link.
 pub(crate) fn publish(module: &mut Module, options: &LinkOptions, is_final: bool) {
     let symbols = module.linkable().filter_map(|id| module.symbol(id));
-    let spent = symbols.filter(|it| match it.linkage {
+    let unneeded = symbols.filter(|it| match it.linkage {
         _ if options.create_library => false,
         Linkage::Import => module.is_decorated(it.id, Decoration::BuiltIn),
         _ => is_final || !it.is_initialiser(),
     });
-    for id in Vec::from_iter(spent.map(|it| it.id)) {
+    for id in Vec::from_iter(unneeded.map(|it| it.id)) {
         module.remove_decoration(id, Decoration::LinkageAttributes);
     }
     if options.remove_dead_code {
@@ -46,12 +46,12 @@ fn declare_linkage(module: &mut Module, options: &LinkOptions) {
         return;
     }
     module.capabilities.insert(Capability::Linkage as u32);
-    name_apart(module);
+    make_names_unique(module);
     record_units(module);
 }
 
 /// Gives overloads, and initialisers, linkage names of their own.
-fn name_apart(module: &mut Module) {
+fn make_names_unique(module: &mut Module) {
     let symbols = module.linkable().filter_map(|id| module.symbol(id));
     let symbols = Vec::from_iter(
         symbols.map(|it| (it.id, it.linkage, it.is_initialiser(), it.name.into_owned())),

@@ -6,15 +6,15 @@ use spirv::{
 
 use crate::analysis::parameters;
 use crate::base::{LinkOptions, Set};
-use crate::link::types::{Likeness, compare, differ_in_depth, hard_decorations};
+use crate::link::types::{Equality, compare, differ_in_depth, strict_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
 
-/// How the two fit. Each holds the pairs of types that must become one for it.
+/// How an export matches an import. Each variant holds the pairs of types that must be merged.
 pub(super) enum Fit {
     Same(Vec<[Id; 2]>),
-    /// Once the callers cast their pointer arguments.
+    /// It matches once the callers cast their pointer arguments.
     Casts(Vec<[Id; 2]>),
-    /// Through a function that converts between two conventions.
+    /// It needs an adapter function that converts between two calling conventions.
     Adapted(Vec<[Id; 2]>),
 }
 
@@ -24,7 +24,6 @@ pub(super) enum Mismatch {
     Decorations,
     Return,
     Count,
-    /// Counted from 0.
     Parameter(usize),
     Direction(usize),
 }
@@ -36,10 +35,10 @@ pub(super) enum Distance {
     /// Structs of the same names and member types, whose members have other names.
     MembersRenamed,
     /// Structs of the same member types, under other names.
-    Lookalike,
+    StructRenamed,
 }
 
-/// None if `export` is another overload. `adapts` allows for the conventions of source languages.
+/// Returns `None` if `export` is another overload. `adapts` allows an adapter between the two.
 pub(super) fn fit(
     module: &Module,
     import: Id,
@@ -60,7 +59,7 @@ pub(super) fn fit(
     Some((Distance::Exact, fit))
 }
 
-/// The type of a function that has a name, its linkage and nothing else, as most do.
+/// The type of a function that has no decoration but its linkage, which is the common case.
 pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
     let is_bare =
         |inst: Inst| inst.op == Op::Name || module.applies(inst, Decoration::LinkageAttributes);
@@ -70,7 +69,7 @@ pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
 }
 
 fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
-    if hard_decorations(module, a) == hard_decorations(module, b) {
+    if strict_decorations(module, a) == strict_decorations(module, b) {
         Ok(())
     } else {
         Err(Mismatch::Decorations)
@@ -81,7 +80,7 @@ fn variables(module: &Module, import: Id, export: Id) -> Result<Fit, Mismatch> {
     let mut pairs = Vec::new();
     for type_of in [Module::type_of, Module::content_type] {
         let [a, b] = [import, export].map(|id| type_of(module, id));
-        pairs.extend(compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Type)?);
+        pairs.extend(compare(module, a, b, Equality::Layout).ok_or(Mismatch::Type)?);
     }
     same_decorations(module, import, export).map(|()| Fit::Same(pairs))
 }
@@ -97,10 +96,10 @@ fn explicit_functions(
         return Err(Mismatch::Count);
     }
     let [a, b] = [import, export].map(|id| module.type_of(id));
-    let mut pairs = compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Return)?;
+    let mut pairs = compare(module, a, b, Equality::Layout).ok_or(Mismatch::Return)?;
     let mut casts = false;
     for (index, (a, b)) in wanted.zip(offered).enumerate() {
-        match compare(module, a, b, Likeness::Layout) {
+        match compare(module, a, b, Equality::Layout) {
             Some(within) => pairs.extend(within),
             None if options.allow_pointer_mismatch && can_cast(module, a, b) => casts = true,
             None => return Err(Mismatch::Parameter(index)),
@@ -157,9 +156,9 @@ fn source_functions(
     let (mut pairs, mut adapted, mut distance) = (Vec::new(), false, Distance::Exact);
     // Types that only need other names become one; the rest are converted.
     let mut carry = |a: Id, b: Id| {
-        let within = compare(module, a, b, Likeness::Layout).or_else(|| {
+        let within = compare(module, a, b, Equality::Layout).or_else(|| {
             adapted = true;
-            compare(module, a, b, Likeness::Values)
+            compare(module, a, b, Equality::Values)
         });
         within.map(|within| pairs.extend(within))
     };
@@ -188,7 +187,7 @@ fn source_functions(
     Some((distance, Ok(fit(pairs))))
 }
 
-/// For two types that hold the same values.
+/// Compares the names within two types that hold the same values.
 pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
     let (mut distance, mut seen, mut pending) = (Distance::Exact, Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
@@ -198,7 +197,7 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
             continue;
         }
         if module.name(a) != module.name(b) {
-            return Distance::Lookalike;
+            return Distance::StructRenamed;
         }
         if !module.member_names(a).eq(module.member_names(b)) {
             distance = Distance::MembersRenamed;
@@ -218,7 +217,7 @@ fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
     }
 }
 
-/// "`signature` is VERB at file:line".
+/// Returns a note such as "`f(f32)` is imported by a.glsl:3".
 pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
     format!(
         "`{}` is {verb} by {}",

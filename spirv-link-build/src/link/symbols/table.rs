@@ -10,14 +10,14 @@ use crate::rewrite::mix;
 
 pub(super) struct SymbolEntry {
     pub id: Id,
-    /// Without the parameter types that a library gives to overloads.
+    /// The name, without the parameter types that a library appends for an overload.
     pub name: String,
     pub linkage: Linkage,
-    /// Whether it links by the rules of source files.
+    /// Whether it has [`Role::Symbol`].
     pub is_from_source: bool,
-    /// Its function type, if nothing else about it can differ from another of that type.
+    /// Its function type, if that alone decides whether it matches another symbol.
     pub only_type: Option<Id>,
-    /// Of the name. With many modules, each look at a name or a declaration misses the cache.
+    /// The hash of the name. With many modules, comparing names would miss the CPU's cache.
     hash: u32,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct SymbolTable {
     pub imports: Vec<SymbolEntry>,
     /// Sorted by hash, then by name, then in input order.
     exports: Vec<SymbolEntry>,
-    /// Those of `exports`, close together for the search.
+    /// The hashes of `exports`, stored contiguously for the binary search.
     hashes: Vec<u32>,
 }
 
@@ -108,7 +108,7 @@ impl SymbolTable {
                 .unwrap_or_default()
         };
         match named(&import.name) {
-            // Another tool's import of one overload, under the name that a library gave it.
+            // Another tool may import one overload, under the full name that a library gave it.
             [] => match named(plain_name(&import.name)) {
                 overloads if overloads.iter().all(|export| export.is_from_source) => overloads,
                 _ => &[],

@@ -4,7 +4,7 @@ use super::signature::{Mismatch, declared};
 use crate::analysis::{CallGraph, demangle, plain_name};
 use crate::base::{Diagnostic, ErrorKind, nearest};
 use crate::link::conflict;
-use crate::link::types::hard_decorations;
+use crate::link::types::strict_decorations;
 use crate::module::{Id, Linkage, Module};
 
 /// Past this many, the rest are only counted.
@@ -14,7 +14,7 @@ const SHOWN: usize = 20;
 pub(super) enum Cause {
     /// No export has its name, or none of these overloads has its parameters.
     Missing(Vec<Id>),
-    /// An export is meant, and does not fit.
+    /// This export is the one that is meant, but it does not match.
     Mismatch(Id, Mismatch),
     Ambiguous(Vec<Id>),
 }
@@ -145,8 +145,8 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
         ),
         Mismatch::Decorations => {
             let (a, b) = (
-                hard_decorations(module, import),
-                hard_decorations(module, export),
+                strict_decorations(module, import),
+                strict_decorations(module, export),
             );
             let kind = a.first_difference(&b).and_then(|it| it.known());
             kind.map_or("the decorations differ".into(), |kind| {

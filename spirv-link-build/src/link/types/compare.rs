@@ -9,10 +9,10 @@ use crate::module::{Decorate, Id, Inst, Module};
 
 /// How alike two types must be. Names count only where members have changed places.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::link) enum Likeness {
-    /// The same in memory, so that one can stand for the other.
+pub(in crate::link) enum Equality {
+    /// They have the same memory layout, so one can replace the other.
     Layout,
-    /// Holding the same values, so that one converts to the other.
+    /// They hold the same values, so one can be converted to the other.
     Values,
 }
 
@@ -32,7 +32,7 @@ fn is_precaution(kind: Decoration) -> bool {
 }
 
 /// Decorations that describe one declaration and say nothing of another.
-fn is_remark(kind: Decoration) -> bool {
+fn is_informative(kind: Decoration) -> bool {
     use Decoration::*;
     matches!(
         kind,
@@ -47,18 +47,18 @@ fn is_remark(kind: Decoration) -> bool {
 }
 
 /// The decorations of `id` on which two declarations of one thing must agree.
-pub(in crate::link) fn hard_decorations(module: &Module, id: Id) -> Set<Decorate<'_>> {
-    let is_soft = |kind| is_promise(kind) || is_precaution(kind) || is_remark(kind);
+pub(in crate::link) fn strict_decorations(module: &Module, id: Id) -> Set<Decorate<'_>> {
+    let is_soft = |kind| is_promise(kind) || is_precaution(kind) || is_informative(kind);
     let all = module.decorations(id);
     all.filter(|it| !it.known().is_some_and(is_soft)).collect()
 }
 
-/// If `a` and `b` are alike: the pairs of types within them that must be unified.
+/// If `a` and `b` are equivalent, returns the pairs of types within them that must be merged.
 pub(in crate::link) fn compare(
     module: &Module,
     a: Id,
     b: Id,
-    likeness: Likeness,
+    equality: Equality,
 ) -> Option<Vec<[Id; 2]>> {
     let mut pairs = Vec::new();
     if a == b {
@@ -76,22 +76,22 @@ pub(in crate::link) fn compare(
             return None;
         }
         if grammar::info(x.op).class != Class::Type {
-            // A length, which one compiler writes signed and another unsigned.
+            // This is an array's length, which one compiler writes signed and another unsigned.
             if x.op == Op::Constant && module.constant_bits(a) == module.constant_bits(b) {
                 continue;
             }
             return None;
         }
         // Only structs and arrays can be taken apart and put together again.
-        if likeness == Likeness::Values && !matches!(x.op, Op::TypeStruct | Op::TypeArray) {
-            pairs.extend(compare(module, a, b, Likeness::Layout)?);
+        if equality == Equality::Values && !matches!(x.op, Op::TypeStruct | Op::TypeArray) {
+            pairs.extend(compare(module, a, b, Equality::Layout)?);
             continue;
         }
         if x.op == Op::TypeStruct && is_reordered(module, a, b) {
             return None;
         }
-        if likeness == Likeness::Layout {
-            if hard_decorations(module, a) != hard_decorations(module, b) {
+        if equality == Equality::Layout {
+            if strict_decorations(module, a) != strict_decorations(module, b) {
                 return None;
             }
             pairs.push([a, b]);
@@ -108,7 +108,7 @@ pub(in crate::link) fn compare(
     Some(pairs)
 }
 
-/// Whether two structs have one member name in different places. Their authors mean one member.
+/// Whether two structs have a member name at different positions, so that merging would mix them up.
 pub(in crate::link) fn is_reordered(module: &Module, a: Id, b: Id) -> bool {
     let members = |ty| {
         let named = module.member_names(ty).filter(|(_, name)| *name != [0]);
@@ -143,7 +143,7 @@ pub(in crate::link) fn unify(module: &mut Module, merges: &mut Merges, pairs: &[
 
 /// Leaves `kept` with the promises that both make and the precautions that either asks for.
 pub(in crate::link) fn reconcile_promises(module: &mut Module, kept: Id, gone: Id) {
-    // Those of `id` that are of a sort, and that `other` lacks.
+    // The decorations of `id` that `is_of_sort` accepts and `other` lacks.
     let unshared = |id, other, is_of_sort: fn(Decoration) -> bool| {
         let mut own = module
             .attached(id)

@@ -14,12 +14,12 @@ pub(crate) fn deduplicate(module: &mut Module) -> Result<()> {
     deduplicate_after(module, &[])
 }
 
-/// Also makes the replacements `earlier`, as for `replace_ids`, in the same walk over the code.
-/// The globals must have them already.
+/// Also applies `earlier`, a table as for `replace_ids`, in the same walk over the code. It must
+/// already have been applied to the globals.
 pub(super) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
     let mut classes = vec![0; module.bound()];
     let mut known = IdSet::new();
-    // Those that depend on a forward pointer have no key until its cycle is known.
+    // Types that depend on a forward pointer cannot be hashed until their cycle is known.
     let mut recursive = Vec::new();
     let mut is_recursive = vec![false; module.bound()];
     for &forward in &module.forward_pointers {
@@ -80,7 +80,7 @@ fn compose(earlier: &[u32], classes: &mut [u32]) {
     }
 }
 
-/// None for a global that has an identity of its own.
+/// Returns `None` for a global that must not be merged with an equal one.
 #[inline(always)]
 fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     let (result, named) = match inst.op {
@@ -100,8 +100,8 @@ fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     Some(Coverage { result, named })
 }
 
-/// Some for a variable that stands for something outside the module, so that equal declarations
-/// mean one thing. A built-in is the same under any name.
+/// For a variable that stands for something outside the module, returns whether its name is part of
+/// its identity. Other variables are never merged, and give `None`.
 fn interface_variable_is_named(module: &Module, variable: Inst) -> Option<bool> {
     use StorageClass::{CallableDataKHR, Input, Output, RayPayloadKHR};
     let class = module.storage_class(variable.id)?;

@@ -11,7 +11,7 @@ pub(super) struct Keys<'a> {
     pub module: &'a Module,
     pub arena: &'a [u32],
     pub is_id: &'a [bool],
-    /// By id: its class, or 0 for a class of its own.
+    /// The equivalence class of each id, or 0 if the id is alone in its class.
     pub classes: &'a [u32],
 }
 
@@ -55,7 +55,7 @@ impl Keys<'_> {
         }
         let (arena, skip) = (self.arena, at + skip);
         while at < end {
-            // Equal words are two ids or two literals, as the words before them are the same.
+            // All earlier words matched, so these two are both ids or both literals.
             if arena[at] != arena[other] && at != skip && self.word(at) != self.word(other) {
                 return false;
             }
@@ -98,7 +98,7 @@ impl Keys<'_> {
     }
 
     fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
-        // A sum, since the order of decorations means nothing.
+        // The hashes are summed, since the order of decorations means nothing.
         let mut sum = 0;
         for attached in self.module.attached(inst.id) {
             if self.counts(attached, covers) {
@@ -112,7 +112,7 @@ impl Keys<'_> {
         if !self.same_words(a, b, covers.result) {
             return false;
         }
-        // One compiler writes them in one order.
+        // Try them in order first, since one compiler always writes decorations in the same order.
         let (mut of_a, mut of_b) = (self.module.attached(a.id), self.module.attached(b.id));
         loop {
             match (of_a.next(), of_b.next()) {

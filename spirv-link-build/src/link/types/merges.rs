@@ -5,7 +5,7 @@ use crate::base::Result;
 use crate::module::{Id, Module};
 
 pub(in crate::link) struct Merges {
-    /// By id: what replaces it, or 0.
+    /// The id that replaces each id, or 0 if it stays.
     into: Vec<u32>,
     merged: Vec<Id>,
     /// Whether types were merged or made, which can leave other types equal.
@@ -45,7 +45,7 @@ impl Merges {
     }
 
     pub fn apply(mut self, module: &mut Module) -> Result<()> {
-        // What was merged later is nearer its root.
+        // Going backwards keeps each `find` short, since later merges are nearer the root.
         for &id in self.merged.iter().rev() {
             self.into[id.index()] = self.find(id).0;
         }

@@ -1,4 +1,4 @@
-//! When two types are one.
+//! Decides when two types are the same, and merges them.
 
 mod compare;
 mod deduplicate;
@@ -6,7 +6,7 @@ mod key;
 mod merges;
 
 pub(super) use compare::{
-    Likeness, compare, differ_in_depth, hard_decorations, is_reordered, reconcile_promises, unify,
+    Equality, compare, differ_in_depth, is_reordered, reconcile_promises, strict_decorations, unify,
 };
 pub(crate) use deduplicate::deduplicate;
 pub(super) use merges::Merges;

@@ -1,7 +1,8 @@
 //! Takes explicit layout off the types of variables that the application cannot see.
 //!
 //! Vulkan forbids it for `Workgroup`, and from SPIR-V 1.5 for `Function` and `Private`. Pointers
-//! get a plain twin of their pointee; values keep their types and convert as they load and store.
+//! get a copy of their pointee without layout. Values keep their types, and loads and stores
+//! convert.
 
 use spirv::{Capability, Decoration, MemoryAccess, Op, StorageClass};
 
@@ -33,7 +34,7 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
             .is_none_or(|at| !module.files[at].capabilities.contains(&explicit_workgroup)),
         _ => false,
     };
-    let (mut editor, mut twins) = (Editor::new(module), Map::new());
+    let (mut editor, mut copies) = (Editor::new(module), Map::new());
     let mut accesses = Accesses::default();
     for at in 0..editor.module.globals.len() {
         let pointer = editor.module.globals[at];
@@ -44,7 +45,7 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
             editor
                 .module
                 .remove_decoration(pointer.id, Decoration::ArrayStride);
-            let plain = plain_twin(&mut editor, &mut twins, content);
+            let plain = without_layout(&mut editor, &mut copies, content);
             if plain != content {
                 editor.module.set(pointer, Field::POINTEE, plain);
                 accesses.changed.resize(editor.bound(), false);
@@ -68,27 +69,27 @@ pub(super) fn run(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn plain_twin(editor: &mut Editor, twins: &mut Map<Id, Id>, ty: Id) -> Id {
+fn without_layout(editor: &mut Editor, copies: &mut Map<Id, Id>, ty: Id) -> Id {
     let def = editor.def(ty);
     if !matches!(def.op, Op::TypeStruct | Op::TypeArray) {
         return ty;
     }
-    if let Some(&twin) = twins.get(&ty) {
-        return twin;
+    if let Some(&copy) = copies.get(&ty) {
+        return copy;
     }
     let parts = Vec::from_iter(editor.operands(def));
-    let plain = Vec::from_iter(parts.iter().map(|&it| plain_twin(editor, twins, it)));
-    let twin = match plain != parts || editor.attached(ty).any(|inst| is_layout(editor, inst)) {
+    let plain = Vec::from_iter(parts.iter().map(|&it| without_layout(editor, copies, it)));
+    let copy = match plain != parts || editor.attached(ty).any(|inst| is_layout(editor, inst)) {
         true => editor.copy_type(ty, &plain, |module, inst| !is_layout(module, inst)),
         false => ty,
     };
-    twins.insert(ty, twin);
-    twin
+    copies.insert(ty, copy);
+    copy
 }
 
 #[derive(Default)]
 struct Accesses {
-    /// By id: whether it is a pointer type whose pointee was replaced.
+    /// For each id, whether it is a pointer type whose pointee was replaced.
     changed: Vec<bool>,
     constants: Map<[Id; 2], Id>,
 }

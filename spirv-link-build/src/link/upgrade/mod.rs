@@ -41,8 +41,8 @@ pub(crate) fn upgrade(module: &mut Module, target: Target) -> Result<()> {
 fn has_both_buffer_forms(module: &Module) -> bool {
     let new = module.variables_in(StorageClass::StorageBuffer).into_iter();
     let new: Set<_> = new.map(|id| module.resource_name(id)).collect();
-    let is_twin = |id| module.is_buffer_block(id) && new.contains(&module.resource_name(id));
-    !new.is_empty() && module.variables().any(is_twin)
+    let has_both_forms = |id| module.is_buffer_block(id) && new.contains(&module.resource_name(id));
+    !new.is_empty() && module.variables().any(has_both_forms)
 }
 
 fn upgrade_storage_buffers(module: &mut Module) -> Result<()> {

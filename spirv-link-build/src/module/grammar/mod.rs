@@ -29,7 +29,7 @@ pub(crate) enum Class {
     Either,
     /// Names and decorations of one id.
     Attachment,
-    /// Carries on the instruction before it.
+    /// A `…Continued` instruction, which extends the one before it.
     Continuation,
     /// Only inside a function.
     Code,
@@ -105,7 +105,7 @@ pub(crate) fn by_opcode() -> &'static [Option<&'static OpInfo>] {
     *BY_OPCODE
 }
 
-/// [`by_opcode`] for loops that see every instruction, where asking for the table each time shows.
+/// A cached [`by_opcode`] table, which spares hot loops the check of a `LazyLock`.
 #[derive(Clone, Copy)]
 pub(crate) struct Infos(&'static [Option<&'static OpInfo>]);
 
@@ -175,7 +175,7 @@ fn classify(op: Op, name: &str) -> Class {
         | GraphARM
         | GraphEntryPointARM
         | GraphConstantARM => Class::Structure,
-        // By name, since rspirv's own predicates miss vendor opcodes.
+        // The name decides, since rspirv's own predicates miss vendor opcodes.
         _ => match name.as_bytes() {
             [b'T', b'y', b'p', b'e', ..] => Class::Type,
             [b'C', b'o', b'n', b's', b't', b'a', ..] | [b'S', b'p', b'e', b'c', b'C', ..] => {
@@ -214,9 +214,9 @@ type ExtIndex = &'static [Option<&'static ExtendedInstruction<'static>>];
 /// An extended instruction set.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ExtSet {
-    /// By instruction number; empty for an unknown set.
+    /// Indexed by instruction number. It is empty for an unknown set.
     pub instructions: ExtIndex,
-    /// Such a set has only ids for operands, known or not.
+    /// All operands of a non-semantic set are ids, even if the set is unknown.
     pub non_semantic: bool,
 }
 

@@ -18,7 +18,7 @@ const KINDS: [OperandKind; 7] = [
 ];
 const FIRST_MASK: usize = 2;
 
-/// rspirv allocates for each answer, so those for core enumerants and for all bits are kept.
+/// rspirv allocates for each lookup, so enumerants below this and all mask bits are cached.
 const KEPT: usize = 64;
 
 static TABLE: LazyLock<Vec<Option<Vec<LogicalOperand>>>> = LazyLock::new(|| {
@@ -43,7 +43,7 @@ fn ask(kind: OperandKind, value: u32) -> Option<Vec<LogicalOperand>> {
     Some(operand.additional_operands())
 }
 
-/// What follows the enumerant, or the single mask bit, `value`. None if the grammar lacks it.
+/// The parameters of an enumerant or of one mask bit, or `None` if `value` is unknown.
 pub(crate) fn parameters(kind: OperandKind, value: u32) -> Option<Cow<'static, [LogicalOperand]>> {
     let row = match kind {
         OperandKind::Decoration => 0,

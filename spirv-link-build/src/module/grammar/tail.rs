@@ -1,4 +1,4 @@
-//! The shapes that most instructions end in, which spare them a walk over their operands.
+//! The common endings of instructions, which can be decoded without a walk over the operands.
 
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 
@@ -9,7 +9,7 @@ use crate::module::string::string_end;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Tail {
     Ids,
-    /// This many literals, or any more too.
+    /// Exactly `count` literals, or at least that many.
     Literals {
         count: usize,
         or_more: bool,
@@ -62,7 +62,7 @@ impl Tail {
         }
     }
 
-    /// Whether words `start..end` surely are such a tail.
+    /// Whether words `start..end` are certain to have this shape.
     #[inline(always)]
     pub fn fits(&self, words: &[u32], start: usize, end: usize) -> bool {
         match *self {

@@ -1,4 +1,4 @@
-//! Makes each buffer's layout the one that its types have in WGSL with no attribute.
+//! Gives each buffer its natural layout: the one that its types have in WGSL without attributes.
 //!
 //! naga's writers for WGSL and Metal drop offsets and strides. So members are sorted, gaps become
 //! members, an element that is shorter than its stride is wrapped in a struct that is not, and a
@@ -20,11 +20,11 @@ use crate::rewrite::Editor;
 struct Path {
     class: StorageClass,
     natural: Natural,
-    /// The variable, then the indices. For a vector of [`Form::Scalars`] they name its struct.
+    /// The variable, then the indices. For a [`Form::Scalars`] vector they lead to its struct.
     chain: Vec<Id>,
-    /// Of such a vector: the position of its first component in the struct.
+    /// For such a vector, the member of the struct that holds its first component.
     first: u32,
-    /// Of such a vector: the index, no constant, that picks the component which is meant.
+    /// For such a vector, the variable index that picks one component.
     component: Option<Id>,
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
     }
     module.remove_dead_code();
 
-    // What is left of these holds only values, and naga would still judge its layout.
+    // naga would check the layout of a replaced type, although it now only holds values.
     for ty in replaced.into_iter().filter(|it| !held.contains(it)) {
         module.retain_attached(ty, |_, inst| inst.is_name());
     }
@@ -209,7 +209,7 @@ impl Path {
         }
     }
 
-    /// Part by part, which leaves the padding as it is.
+    /// Stores part by part, which leaves the padding untouched.
     fn store(&self, editor: &mut Editor, value: Id) -> Result<()> {
         if self.is_plain() {
             let pointer = editor.access(self.class, self.natural.ty, &self.chain)?;

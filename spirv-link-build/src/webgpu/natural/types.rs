@@ -1,4 +1,4 @@
-//! The types that hold a buffer's numbers in the declared bytes with no offset or stride.
+//! Makes types that put each number in its declared bytes without needing an offset or a stride.
 
 use std::rc::Rc;
 
@@ -9,10 +9,10 @@ use crate::base::{Map, Result, Sort};
 use crate::module::{Id, View, encode_string};
 use crate::rewrite::Editor;
 
-/// A gap of more bytes is filled with an array.
+/// A longer gap, in bytes, is filled with an array.
 const LONGEST_PLAIN_GAP: u32 = 256;
 
-/// That of four doubles.
+/// The alignment of a vector of four doubles.
 const LARGEST_ALIGNMENT: u32 = 32;
 
 /// What lies in memory for a declared type.
@@ -31,9 +31,9 @@ pub(super) enum Form {
     /// Each declared member, with the position that it now has.
     Struct(Rc<[(u32, Natural)]>),
     Array(Rc<Natural>),
-    /// An array in which each element starts a struct.
+    /// An array whose elements are each wrapped in a struct, with padding.
     Wrapped(Rc<Natural>),
-    /// A vector whose components are members of the struct around it. The type is theirs.
+    /// A vector whose components have become members of the struct around it. `ty` is the scalar.
     Scalars,
 }
 
@@ -45,9 +45,9 @@ struct Member {
 }
 
 enum Role {
-    /// It keeps the names and decorations of a declared one.
+    /// The shader declares it, so it keeps its name and decorations.
     Declared,
-    /// It has this name.
+    /// It was added, under this name.
     Made(&'static str),
 }
 
@@ -62,22 +62,22 @@ impl Natural {
         }
     }
 
-    /// A part of a vector or matrix, whose size is of no more interest.
+    /// A part of a vector or matrix. Its size and alignment are not needed.
     pub fn unchanged(ty: Id) -> Self {
         Self::plain(ty, 0, 1)
     }
 }
 
-/// What the bytes around a type leave it.
+/// The constraints that its position in a buffer puts on a type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Room {
+struct Site {
     /// The largest alignment that is known to divide its offset.
     alignment: u32,
-    /// Whether it must reach to a multiple of 16 bytes, as a struct before more of a uniform must.
+    /// Whether its size must be a multiple of 16, as for a struct that is not last in a uniform.
     is_rounded: bool,
 }
 
-impl Room {
+impl Site {
     fn unlimited(is_rounded: bool) -> Self {
         Self {
             alignment: LARGEST_ALIGNMENT,
@@ -85,7 +85,7 @@ impl Room {
         }
     }
 
-    /// That of a part at `offset`, or at any multiple of it.
+    /// The site of a part at `offset`, or at any multiple of it.
     fn at(self, offset: u32, is_rounded: bool) -> Self {
         Self {
             alignment: 1 << (offset | self.alignment).trailing_zeros(),
@@ -94,11 +94,10 @@ impl Room {
     }
 }
 
-/// Those of one storage class.
+/// The natural types of one storage class.
 pub(super) struct Naturals {
     class: StorageClass,
-    /// By the declared type.
-    known: Map<(Id, Room), Natural>,
+    known: Map<(Id, Site), Natural>,
 }
 
 impl Naturals {
@@ -110,7 +109,7 @@ impl Naturals {
     }
 
     pub fn of(&mut self, editor: &mut Editor, ty: Id) -> Result<Natural> {
-        self.within(editor, ty, Room::unlimited(false))
+        self.within(editor, ty, Site::unlimited(false))
     }
 
     /// The declared types for which another was made.
@@ -119,21 +118,21 @@ impl Naturals {
         changed.map(|it| it.declared)
     }
 
-    fn within(&mut self, editor: &mut Editor, ty: Id, room: Room) -> Result<Natural> {
-        if let Some(known) = self.known.get(&(ty, room)) {
+    fn within(&mut self, editor: &mut Editor, ty: Id, site: Site) -> Result<Natural> {
+        if let Some(known) = self.known.get(&(ty, site)) {
             return Ok(known.clone());
         }
-        if room.alignment < LARGEST_ALIGNMENT
-            && let free = self.within(editor, ty, Room::unlimited(room.is_rounded))?
-            && free.alignment <= room.alignment
+        if site.alignment < LARGEST_ALIGNMENT
+            && let free = self.within(editor, ty, Site::unlimited(site.is_rounded))?
+            && free.alignment <= site.alignment
         {
             return Ok(free);
         }
         let natural = match editor.view_of(ty) {
-            View::TypeStruct { .. } => self.structure(editor, ty, room)?,
+            View::TypeStruct { .. } => self.structure(editor, ty, site)?,
             View::TypeArray { element, length } => {
                 let count = length.and_then(|id| editor.constant_bits(id)).unwrap_or(1);
-                self.array(editor, [ty, element], count as u32, room)?
+                self.array(editor, [ty, element], count as u32, site)?
             }
             View::TypeMatrix { column, count } => {
                 let stride = self.of(editor, column)?.alignment;
@@ -146,7 +145,7 @@ impl Naturals {
                     bytes * count.min(4),
                     bytes * count.min(4).next_power_of_two(),
                 );
-                match whole.alignment > room.alignment && count > 1 {
+                match whole.alignment > site.alignment && count > 1 {
                     true => Natural {
                         ty: scalar,
                         form: Form::Scalars,
@@ -157,7 +156,7 @@ impl Naturals {
                 }
             }
         };
-        self.known.insert((ty, room), natural.clone());
+        self.known.insert((ty, site), natural.clone());
         Ok(natural)
     }
 
@@ -166,11 +165,11 @@ impl Naturals {
         editor: &mut Editor,
         [ty, declared]: [Id; 2],
         count: u32,
-        room: Room,
+        site: Site,
     ) -> Result<Natural> {
         let stride = editor.array_stride(ty);
-        let room = room.at(stride.unwrap_or(0), self.class == StorageClass::Uniform);
-        let element = self.within(editor, declared, room)?;
+        let site = site.at(stride.unwrap_or(0), self.class == StorageClass::Uniform);
+        let element = self.within(editor, declared, site)?;
         let own_stride = round_up(element.size, element.alignment);
         let stride = stride.unwrap_or(own_stride);
         let (held, form) = if stride > own_stride || matches!(element.form, Form::Scalars) {
@@ -194,15 +193,15 @@ impl Naturals {
         })
     }
 
-    fn structure(&mut self, editor: &mut Editor, ty: Id, room: Room) -> Result<Natural> {
+    fn structure(&mut self, editor: &mut Editor, ty: Id, site: Site) -> Result<Natural> {
         let mut declared = Vec::from_iter(members_of(editor, ty).into_iter().zip(0..));
         declared.order_by_key(|it| it.0.offset);
         let (mut members, mut parts, mut end) = (Vec::new(), Vec::new(), 0);
         for (order, (member, at)) in declared.iter().enumerate() {
             let follower = declared.get(order + 1).and_then(|it| it.0.offset);
             let is_rounded =
-                room.is_rounded || follower.is_some() && self.class == StorageClass::Uniform;
-            let own = room.at(member.offset.unwrap_or(0), is_rounded);
+                site.is_rounded || follower.is_some() && self.class == StorageClass::Uniform;
+            let own = site.at(member.offset.unwrap_or(0), is_rounded);
             let mut natural = self.within(editor, member.ty, own)?;
             let next = round_up(end, natural.alignment);
             let offset = member.offset.unwrap_or(next);
@@ -218,7 +217,7 @@ impl Naturals {
             place(&mut members, &natural, offset, Role::Declared);
             parts.push((*at, (position, natural)));
         }
-        let is_short = room.is_rounded && !measure(ty, &members).size.is_multiple_of(16);
+        let is_short = site.is_rounded && !measure(ty, &members).size.is_multiple_of(16);
         if is_short {
             pad(editor, self.class, &mut members, end..round_up(end, 16))?;
         }
@@ -264,7 +263,7 @@ fn round_up(size: u32, alignment: u32) -> u32 {
     size.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
 }
 
-/// Fills `gap` with members. Those of a short one ask for no alignment that could move the struct.
+/// Fills `gap` with members. A short gap gets scalars, which cannot raise the struct's alignment.
 fn pad(
     editor: &mut Editor,
     class: StorageClass,

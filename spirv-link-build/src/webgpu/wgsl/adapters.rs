@@ -6,10 +6,10 @@ use super::names::Names;
 use super::sources::{ItemId, Sources};
 use crate::base::{Diagnostic, ErrorKind, Result};
 
-/// In bytes. An array is converted element by element.
+/// The limit on a conversion's text, in bytes. An array is converted element by element.
 const LONGEST_CONVERSION: usize = 1 << 20;
 
-/// A type, with the item in whose listing it stands.
+/// A type, with the item whose listing its indices refer to.
 type Typed<'a> = (&'a Ty, ItemId);
 
 impl Sources {
@@ -37,24 +37,24 @@ impl Sources {
         }
     }
 
-    /// The linker has checked all but the identity of their structs.
-    fn are_one_type(&self, meanings: &[ItemId], types: [Typed; 2]) -> bool {
-        let [a, b] = types.map(|ty| self.structure(ty).map(|it| meanings[it]));
+    /// Whether both name the same struct, or none. The linker has checked everything else.
+    fn are_one_type(&self, resolved: &[ItemId], types: [Typed; 2]) -> bool {
+        let [a, b] = types.map(|ty| self.structure(ty).map(|it| resolved[it]));
         a == b
     }
 
-    pub(super) fn have_one_signature(&self, meanings: &[ItemId], a: ItemId, b: ItemId) -> bool {
+    pub(super) fn have_one_signature(&self, resolved: &[ItemId], a: ItemId, b: ItemId) -> bool {
         a == b
             || self
                 .signature(a)
                 .zip(self.signature(b))
-                .all(|(a, b)| self.are_one_type(meanings, [a, b]))
+                .all(|(a, b)| self.are_one_type(resolved, [a, b]))
     }
 }
 
 pub(super) struct Adapter<'a> {
     pub sources: &'a Sources,
-    pub meanings: &'a [ItemId],
+    pub resolved: &'a [ItemId],
     pub names: &'a Names,
 }
 
@@ -71,7 +71,7 @@ impl Adapter<'_> {
         let (mut before, mut arguments, mut after) = (String::new(), Vec::new(), String::new());
         for (at, ((name, _), (own, wanted))) in parameters.iter().zip(&mut types).enumerate() {
             if matches!(own.0, Ty::Pointer(_))
-                && !sources.are_one_type(self.meanings, [own, wanted])
+                && !sources.are_one_type(self.resolved, [own, wanted])
             {
                 let (copy, place) = (format!("spirv_link_copy{at}"), format!("(*{name})"));
                 before += &format!("    var {copy} = {};\n", self.convert(&place, own, wanted)?);
@@ -96,7 +96,7 @@ impl Adapter<'_> {
     fn convert(&self, value: &str, from: Typed, to: Typed) -> Result<String> {
         let sources = self.sources;
         let members = |ty| {
-            let item = self.meanings[sources.structure(ty)?];
+            let item = self.resolved[sources.structure(ty)?];
             match &sources.items[item].declaration.kind {
                 Kind::Struct { members, .. } => Some((item, members)),
                 _ => None,
@@ -113,7 +113,7 @@ impl Adapter<'_> {
         };
         let constructor = match (from.0, to.0, members(from).zip(members(to))) {
             (.., None) => return Ok(value.into()),
-            _ if sources.are_one_type(self.meanings, [from, to]) => return Ok(value.into()),
+            _ if sources.are_one_type(self.resolved, [from, to]) => return Ok(value.into()),
             (Ty::Pointer(own), Ty::Pointer(wanted), _) => {
                 return self.convert(value, (own, from.1), (wanted, to.1));
             }

@@ -110,7 +110,7 @@ fn is_entry_point(
     let wanted = |variables: &[StageVariable]| {
         let each = variables.iter().map(|it| {
             let mut shape = &reflection[it.ty].shape;
-            // An input for each vertex is an array.
+            // A per-vertex input is an array.
             while let Shape::Array { element, .. } = shape {
                 shape = &reflection[*element].shape;
             }
@@ -245,8 +245,8 @@ fn is_binding(
         }
 }
 
-/// Whether each number of `block` lies where `ty` has one of its type. Of an array, the first and
-/// the last element tell.
+/// Whether `ty` has the same scalars at the same offsets as `block`. For an array, only the first
+/// and the last element are compared.
 fn has_layout(module: &Module, ty: Handle<Type>, reflection: &Reflection, block: TypeId) -> bool {
     let mut pending = vec![(block, 0_u64)];
     for _ in 0..MOST_PARTS {

@@ -1,4 +1,4 @@
-//! Links WGSL files as text: each declaration that is used, as it is written, apart from its holes.
+//! Links WGSL files as text: copies each declaration that is used, and fills in its holes.
 
 use spirv::Decoration;
 
@@ -22,8 +22,8 @@ pub(super) struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    /// Notes in `reflection` what entry points and overrides are called, and drops the constants
-    /// that only the SPIR-V has.
+    /// Records the WGSL names of entry points and overrides in `reflection`, and drops the
+    /// constants that only the SPIR-V has.
     pub fn new(
         sources: &'a Sources,
         module: &'a Module,
@@ -45,12 +45,12 @@ impl<'a> Composer<'a> {
         composer
     }
 
-    /// What applications know by name chooses first.
+    /// Entry points and overrides are named first, since applications refer to them by name.
     fn assign_names(&mut self, reflection: &mut Reflection, options: &LinkOptions) {
         let (
             items,
             Program {
-                meanings,
+                resolved,
                 entry_points,
                 reached,
             },
@@ -59,14 +59,14 @@ impl<'a> Composer<'a> {
             .iter()
             .flat_map(|&it| &items[it].declaration.predeclared);
         let mut namer = Namer::new(predeclared.map(String::as_str));
-        // By item: the locals around each use of it, with the name that it has there.
+        // For each item, the declarations that use it, whose locals could shadow its new name.
         let mut uses: Map<ItemId, Set<(ItemId, ItemId)>> = Map::new();
         for &user in reached
             .iter()
             .filter(|&&it| !items[it].declaration.locals.is_empty())
         {
             for named in items[user].references() {
-                uses.entry(meanings[named])
+                uses.entry(resolved[named])
                     .or_default()
                     .insert((user, named));
             }
@@ -141,7 +141,7 @@ impl<'a> Composer<'a> {
         let files = Set::from_iter(self.program.reached.iter().map(|&it| items[it].file));
         let extensions = Set::from_iter(files.iter().flat_map(|&it| &listings[it].extensions));
         let extensions = String::from_iter(extensions.into_iter().flat_map(|it| [it, ";\n"]));
-        // A file's filters hold for its own functions alone.
+        // A file's diagnostic filters apply only to its own functions.
         let filters = Set::from_iter(files.iter().map(|&it| &listings[it].filters));
         let common = filters.first().filter(|_| filters.len() == 1);
         let mut code = extensions.clone();
@@ -168,7 +168,7 @@ impl<'a> Composer<'a> {
                     self.fill(at, 0..function.body, expands_aliases, &mut code);
                     let adapter = Adapter {
                         sources: self.sources,
-                        meanings: &self.program.meanings,
+                        resolved: &self.program.resolved,
                         names: &self.names,
                     };
                     code += &adapter.body(at, definition)?;
@@ -212,7 +212,7 @@ impl<'a> Composer<'a> {
                         .map(|id| format!("@id({id}){}", if range.is_empty() { " " } else { "" })),
                 ),
                 Hole::Name(index) => {
-                    let meant = self.program.meanings[item.sibling(index)];
+                    let meant = self.program.resolved[item.sibling(index)];
                     match &self.sources.items[meant].declaration.kind {
                         Kind::Alias(ty) if expands_aliases && meant != at => {
                             self.fill(meant, ty.clone(), true, code)

@@ -1,4 +1,4 @@
-//! What WGSL says of an interface and SPIR-V has no word for.
+//! Adds to a reflection what WGSL says about an interface and SPIR-V cannot express.
 
 use naga::{Expression, ImageClass, StorageAccess, StorageFormat, TypeInner};
 

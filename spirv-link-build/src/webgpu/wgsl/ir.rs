@@ -9,7 +9,6 @@ pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Fu
     module.functions.iter_mut().map(|it| it.1).chain(entries)
 }
 
-/// The blocks that `statement` holds.
 pub(crate) fn blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
     match statement {
         Statement::Block(block) => vec![block],
@@ -54,8 +53,7 @@ pub(crate) fn callees(function: &Function) -> Set<Handle<Function>> {
     found
 }
 
-/// The variables that `function` itself names. That is WGSL's rule for what it uses, and more than
-/// naga counts.
+/// The variables that `function` itself names. WGSL counts these as used, though naga may not.
 pub(crate) fn named_variables(function: &Function) -> impl Iterator<Item = Handle<GlobalVariable>> {
     function
         .expressions

@@ -1,4 +1,4 @@
-//! A compiled WGSL file as text that can be linked with no parser.
+//! A listing is a compiled WGSL file as text that can be linked without a parser.
 //!
 //! The link of the files' SPIR-V decides what each name means and where each resource goes. Its
 //! answers are written into the holes of this text.
@@ -13,7 +13,7 @@ pub(crate) struct Listing {
     /// Each `diagnostic(…)`.
     pub filters: Vec<String>,
     pub declarations: Vec<Declaration>,
-    /// Where the file's SPIR-V means something else. They apply unless the text is linked.
+    /// Where the file's SPIR-V differs in meaning from its text. They apply if the SPIR-V is used.
     pub spirv_warnings: Vec<Diagnostic>,
     pub spirv_errors: Vec<Diagnostic>,
     /// Why naga writes no SPIR-V for it. Its module then has its interface and calls, but no code.
@@ -24,7 +24,7 @@ pub(crate) struct Listing {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Index(pub usize);
 
-/// Equal for two types that are declared alike.
+/// A hash that is equal for two types that are declared alike.
 pub(crate) type Fingerprint = u64;
 
 pub(crate) struct Declaration {
@@ -33,7 +33,7 @@ pub(crate) struct Declaration {
     /// Its id in the file's SPIR-V, or 0.
     pub number: u32,
     pub text: String,
-    /// In order. None overlap.
+    /// The ranges of `text` that the link fills in. They are sorted and do not overlap.
     pub holes: Vec<(Range<usize>, Hole)>,
     /// Its parameters and local declarations.
     pub locals: Vec<String>,
@@ -54,7 +54,7 @@ pub(crate) enum Hole {
 
 pub(crate) enum Kind {
     Constant,
-    /// The bytes of the type that it names.
+    /// The range of the text that holds the aliased type.
     Alias(Range<usize>),
     Struct {
         fingerprint: Fingerprint,
@@ -83,11 +83,11 @@ pub(crate) struct Function {
     pub result: Option<Ty>,
     /// Where its body starts in the text.
     pub body: usize,
-    /// The positions of the listing's filters that it has no attribute of its own for.
+    /// The indices of the listing's filters that no attribute of the function overrides.
     pub filters: Vec<usize>,
 }
 
-/// As much of a type as converting it to a lookalike takes.
+/// The parts of a type that are needed to convert it to another with the same members.
 pub(crate) enum Ty {
     /// It holds no struct.
     Plain,

@@ -30,7 +30,7 @@ use crate::reflect::{Forms, Reflection, WgpuSource};
 
 impl Sources {
     /// Links the sources as text. `module` is their linked SPIR-V, which is lowered for wgpu if it
-    /// can be. After a failure both it and `reflection` are of no more use.
+    /// can be. After a failure, `reflection` must be discarded.
     pub fn compose(
         &self,
         module: &mut Module,
@@ -167,7 +167,7 @@ fn spirv_fault(module: &Module, loss: Option<String>, settings: OutputSettings) 
     loss.or_else(|| Some(first_message(&refusal()?)))
 }
 
-/// What naga's SPIR-V reader would change without a word.
+/// Describes what wgpu would silently change if it loaded the SPIR-V.
 fn loss(module: &Module, reflection: &Reflection) -> Option<String> {
     if let Some(constant) = reflection.spec_constants.iter().find(|it| it.required) {
         return Some(format!(

@@ -10,7 +10,7 @@ use crate::reflect::{Reflection, SpecConstant};
 pub(super) type Names = Map<ItemId, String>;
 
 pub(super) struct Namer<'a> {
-    /// What no declaration may hide.
+    /// The built-in names that no declaration may shadow.
     predeclared: Set<&'a str>,
     given: Set<String>,
     counts: Map<String, usize>,
@@ -25,9 +25,9 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// `wish` if that is a free identifier which `is_hidden` does not refuse, or else one like it.
-    pub fn name(&mut self, wish: &str, is_hidden: impl Fn(&str) -> bool) -> String {
-        let mut stem = wish.replace(|it: char| it.is_ascii() && !is_word(it), "_");
+    /// Returns `wanted` if it is a free identifier that `is_hidden` allows, or else a similar one.
+    pub fn name(&mut self, wanted: &str, is_hidden: impl Fn(&str) -> bool) -> String {
+        let mut stem = wanted.replace(|it: char| it.is_ascii() && !is_word(it), "_");
         if matches!(
             stem.as_bytes(),
             [] | [b'_'] | [b'_', b'_', ..] | [b'0'..=b'9', ..]
@@ -72,8 +72,8 @@ impl<'a> Namer<'a> {
     }
 }
 
-/// `source` is what a WGSL input says of it, and `name` what the text calls it. An application sets
-/// an override by its id if it has an `@id`, and can only then, so none is added without need.
+/// Records how a pipeline sets an override: by its id if it has an `@id`, and otherwise by `name`.
+/// So an `@id` is added only where needed. `source` is its declaration in a WGSL input.
 pub(super) fn describe_override(
     constant: &mut SpecConstant,
     source: Option<Override>,

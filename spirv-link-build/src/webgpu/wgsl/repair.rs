@@ -43,7 +43,7 @@ pub(super) fn repair(module: &Module, read: &mut naga::Module) {
     count_layers(read);
 }
 
-/// By location.
+/// The `sample` or `centroid` qualifier at each location that has one.
 fn samplings(module: &Module, entry: &EntryPoint, class: StorageClass) -> Map<u32, Sampling> {
     let kinds = [
         (Decoration::Sample, Sampling::Sample),
@@ -69,7 +69,7 @@ fn sample(binding: &mut Option<Binding>, wanted: &Map<u32, Sampling>) {
     }
 }
 
-/// The reader spreads each read of a depth image over four components, though a gather has four.
+/// naga splats every read of a depth image to four components, even a gather, which has four.
 fn keep_gathered_depths(function: &mut naga::Function) {
     let spread = function
         .expressions
@@ -97,7 +97,7 @@ fn keep_gathered_depths(function: &mut naga::Function) {
     }
 }
 
-/// The other half of [`ask_as_samples`](crate::webgpu::layer_counts::ask_as_samples).
+/// Undoes [`ask_as_samples`](crate::webgpu::layer_counts::ask_as_samples).
 fn count_layers(read: &mut naga::Module) {
     let is_layered = |it: &(_, &naga::GlobalVariable)| matches!(read.types[resource_type(read, it.1)].inner, TypeInner::Image { arrayed: true, class, .. } if !class.is_multisampled());
     let layered = Set::<_>::from_iter(

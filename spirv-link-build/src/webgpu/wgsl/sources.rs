@@ -6,7 +6,7 @@ use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
 use crate::base::{Diagnostic, Error, Map, Result, Sort, Stored};
 use crate::module::{Id, Module};
 
-/// A position in [`Sources::items`], and in the module's tracked ids.
+/// The position of a declaration in [`Sources::items`].
 pub(super) type ItemId = usize;
 
 fn linked_id(module: &Module, item: ItemId) -> Id {
@@ -47,7 +47,7 @@ impl Item {
 
 #[derive(Default)]
 pub(crate) struct Sources {
-    /// Without their declarations.
+    /// Their declarations have been moved to `items`.
     pub(super) listings: Vec<Listing>,
     pub(super) items: Vec<Item>,
     are_all_inputs: bool,
@@ -55,16 +55,16 @@ pub(crate) struct Sources {
 
 /// The items that an output holds.
 pub(super) struct Program {
-    /// By item: the one that its name means, now that the files are linked.
-    pub meanings: Vec<ItemId>,
+    /// For each item, the item that its name refers to now that the files are linked.
+    pub resolved: Vec<ItemId>,
     /// The item of each of the module's entry points that has one.
     pub entry_points: Vec<ItemId>,
-    /// Each after what it names.
+    /// The items that are used, each after those that it refers to.
     pub reached: Vec<ItemId>,
 }
 
 impl Sources {
-    /// `listings` has one for each file of `module`, which is empty unless that is WGSL.
+    /// `listings` has an entry for each file of `module`. It is empty unless the file is WGSL.
     pub fn read<'a>(module: &mut Module, listings: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut sources = Self::default();
         for (bytes, input) in listings.zip(&module.files).filter(|it| !it.0.is_empty()) {
@@ -108,7 +108,7 @@ impl Sources {
             .collect();
     }
 
-    /// For an output that is made of the files' SPIR-V. Returns warnings.
+    /// Reports where the files' SPIR-V differs from their text, as errors or as returned warnings.
     pub fn check_as_spirv(&self) -> Result<Vec<Diagnostic>> {
         let listings = || self.listings.iter();
         Error::check(listings().flat_map(|it| it.spirv_errors.clone()).collect())?;
@@ -134,7 +134,7 @@ impl Sources {
     }
 
     pub(super) fn program(&self, module: &Module) -> Program {
-        let (meanings, owners) = self.meanings(module);
+        let (resolved, owners) = self.resolved(module);
         let entry_points = module
             .entry_points
             .iter()
@@ -149,7 +149,7 @@ impl Sources {
         });
 
         let roots = overrides.chain(entry_points.iter().copied());
-        let mut pending = Vec::from_iter(roots.map(|it| (meanings[it], false)));
+        let mut pending = Vec::from_iter(roots.map(|it| (resolved[it], false)));
         let (mut reached, mut is_seen) = (Vec::new(), vec![false; self.items.len()]);
         while let Some((item, is_done)) = pending.pop() {
             if is_done {
@@ -161,13 +161,13 @@ impl Sources {
                     .chain(self.definition(module, &owners, item));
                 pending.extend(
                     named
-                        .map(|it| (meanings[it], false))
+                        .map(|it| (resolved[it], false))
                         .filter(|it| !is_seen[it.0]),
                 );
             }
         }
         let mut program = Program {
-            meanings,
+            resolved,
             entry_points,
             reached,
         };
@@ -177,9 +177,9 @@ impl Sources {
         program
     }
 
-    /// Those that SPIR-V made one are one here too, as far as WGSL's stricter types allow. Also
-    /// gives the item that stands for each id.
-    fn meanings(&self, module: &Module) -> (Vec<ItemId>, Owners) {
+    /// Merges the items that the SPIR-V link has merged, as far as WGSL's stricter types allow.
+    /// Also returns the item that represents each id.
+    fn resolved(&self, module: &Module) -> (Vec<ItemId>, Owners) {
         let key = |item: ItemId| match (&self.items[item].declaration.kind, linked_id(module, item))
         {
             (&Kind::Struct { fingerprint, .. }, _) => Some((Id::NONE, fingerprint)),
@@ -203,18 +203,18 @@ impl Sources {
                 *id != linked_id(module, at),
             )
         });
-        let (mut meanings, mut owners) = (Vec::from_iter(0..self.items.len()), Owners::new());
+        let (mut resolved, mut owners) = (Vec::from_iter(0..self.items.len()), Owners::new());
         for &item in &order {
             if let Some(key) = key(item) {
-                meanings[item] = *owners.entry(key).or_insert(item);
+                resolved[item] = *owners.entry(key).or_insert(item);
             }
         }
         for item in order {
-            if !self.have_one_signature(&meanings, item, meanings[item]) {
-                meanings[item] = item;
+            if !self.have_one_signature(&resolved, item, resolved[item]) {
+                resolved[item] = item;
             }
         }
-        (meanings, owners)
+        (resolved, owners)
     }
 
     /// The function that `item` is a prototype of, if that is another.
@@ -226,21 +226,21 @@ impl Sources {
             .filter(|&it| it != item)
     }
 
-    /// Each prototype that a program holds, with its definition, whose structs are only like its own.
+    /// Maps each used prototype that needs an adapter to its definition.
     pub(super) fn adapters(&self, module: &Module, program: &Program) -> Map<ItemId, ItemId> {
-        let owners = self.meanings(module).1;
+        let owners = self.resolved(module).1;
         let pairs = program
             .reached
             .iter()
-            .filter_map(|&it| Some((it, program.meanings[self.definition(module, &owners, it)?])));
+            .filter_map(|&it| Some((it, program.resolved[self.definition(module, &owners, it)?])));
         pairs.collect()
     }
 
-    /// A module that two files import is in the text of each.
+    /// Merges the copies of a module that several files import, since the text of each holds one.
     fn merge_copies(
         &self,
         Program {
-            meanings,
+            resolved,
             entry_points,
             reached,
         }: &mut Program,
@@ -256,7 +256,7 @@ impl Sources {
                 let named = Vec::from_iter(
                     item.references()
                         .filter(|&it| it != at)
-                        .map(|it| same[meanings[it]]),
+                        .map(|it| same[resolved[it]]),
                 );
                 same[at] = *firsts
                     .entry((
@@ -268,9 +268,9 @@ impl Sources {
             }
             same[at] == at
         });
-        meanings.iter_mut().for_each(|it| *it = same[*it]);
+        resolved.iter_mut().for_each(|it| *it = same[*it]);
     }
 }
 
-/// By an id after linking, and a fingerprint for what has one.
+/// Keyed by an id after linking and the item's fingerprint, or 0 if it has none.
 type Owners = Map<(Id, u64), ItemId>;

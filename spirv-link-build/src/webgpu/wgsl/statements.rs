@@ -53,7 +53,7 @@ impl Rewriter<'_> {
             if let Statement::Switch { selector, cases } = &mut statement {
                 self.join_falling_cases(*selector, cases);
             }
-            // WGSL goes on after it, and the loop may have no other way out.
+            // Execution continues after WGSL's `discard`, and the loop may have no other exit.
             let must_leave = is_in_loop && matches!(statement, Statement::Kill);
             block.push(statement, span);
             if must_leave {
@@ -62,7 +62,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Makes one case of each run that falls through, in which the earlier parts have conditions.
+    /// Merges each run of cases that fall through into one, with an `if` around each earlier body.
     fn join_falling_cases(&mut self, selector: Handle<Expression>, cases: &mut Vec<SwitchCase>) {
         let values = Vec::from_iter(cases.iter().map(|it| it.value));
         let mut run: Vec<SwitchCase> = Vec::new();

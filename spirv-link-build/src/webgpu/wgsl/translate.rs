@@ -19,8 +19,8 @@ use crate::reflect::Reflection;
 use crate::webgpu::check::{self, GRANTABLE, Loaded, causes_of};
 use crate::webgpu::layer_counts;
 
-/// naga's writer would change a name that ends in a digit, so each that must stay is written as
-/// this, a number and a letter.
+/// naga's writer changes a name that ends in a digit. A name that must stay is therefore written as
+/// this prefix, a number and `x`, and restored afterwards.
 const PLACEHOLDER: &str = "spirv_link_name";
 
 /// `overrides` are those of WGSL inputs, by id. Notes in `reflection` what things are called.
@@ -82,7 +82,7 @@ pub(super) fn translate(
     Ok(Text { code, extensions })
 }
 
-/// Refuses those that WGSL lacks, at the first line that uses one.
+/// Refuses the built-ins that WGSL lacks, at the first line that uses one.
 fn check_built_ins(module: &Module) -> Result<()> {
     let of_member = |base: Id, index: Option<Id>| {
         let member = module.constant_bits(index?)? as u32;
@@ -129,7 +129,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
     let module = &mut loaded.module;
     ir::functions_mut(module).for_each(statements::rewrite);
     naga::compact::compact(module, KeepUnused::Yes);
-    make_way(module, names);
+    avoid_names(module, names);
     let placeholder = |at: usize| format!("{PLACEHOLDER}{at}x");
     for (at, entry) in module.entry_points.iter_mut().enumerate() {
         entry.name = placeholder(at);
@@ -174,7 +174,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
     Ok(code)
 }
 
-/// What the writer calls things, which it works out like this.
+/// The names that naga's writer chooses, computed in the same way.
 fn written_names(module: &naga::Module) -> naga::FastHashMap<NameKey, String> {
     let mut names = Default::default();
     let none = naga::proc::CaseInsensitiveKeywordSet::empty();
@@ -221,8 +221,8 @@ fn unnamed_resources(
     unused
 }
 
-/// Renames all else that the writer could give one of `names`, and drops mangled parameter lists.
-fn make_way(module: &mut naga::Module, names: &[String]) {
+/// Renames everything else that could get one of `names`, and drops mangled parameter lists.
+fn avoid_names(module: &mut naga::Module, names: &[String]) {
     // The writer adds and removes only digits and underscores.
     let letters = |name: &str| name.replace(|it: char| !it.is_alphabetic(), "");
     let taken = Set::<String>::from_iter(names.iter().map(|it| letters(it)));

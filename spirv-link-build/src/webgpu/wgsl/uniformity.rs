@@ -18,13 +18,13 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
         .flat_map(|it| copies(&it.function));
     for variable in Set::<_>::from_iter(copied.map(|it| it.0)) {
         let GlobalVariable { name, ty, .. } = module.global_variables[variable].clone();
-        let mut takers = Set::new();
+        let mut users = Set::new();
         // A function comes after those that it calls.
         for (handle, function) in module.functions.iter_mut() {
             if info[handle][variable].is_empty() {
                 continue;
             }
-            takers.insert(handle);
+            users.insert(handle);
             let position = Expression::FunctionArgument(function.arguments.len() as u32);
             function.arguments.push(FunctionArgument {
                 name: None,
@@ -54,17 +54,17 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
                 0..0,
                 Block::from_vec(vec![Statement::Store { pointer, value }]),
             );
-            pass(&mut function.body, &takers, value);
+            pass(&mut function.body, &users, value);
         }
         for function in module.entry_points.iter_mut().map(|it| &mut it.function) {
             if let Some((_, value)) = copies(function).into_iter().find(|it| it.0 == variable) {
-                pass(&mut function.body, &takers, value);
+                pass(&mut function.body, &users, value);
             }
         }
     }
 }
 
-/// Each variable that an entry point copies such a built-in to, with the value that it stores.
+/// Each variable that an entry point stores a uniform built-in in, with the stored value.
 fn copies(function: &Function) -> Vec<(Handle<GlobalVariable>, Handle<Expression>)> {
     let each = function.body.iter().filter_map(|statement| {
         let &Statement::Store { pointer, value } = statement else {
@@ -92,17 +92,17 @@ fn copies(function: &Function) -> Vec<(Handle<GlobalVariable>, Handle<Expression
     each.collect()
 }
 
-fn pass(block: &mut Block, takers: &Set<Handle<Function>>, value: Handle<Expression>) {
+fn pass(block: &mut Block, users: &Set<Handle<Function>>, value: Handle<Expression>) {
     for statement in block.iter_mut() {
         match statement {
             Statement::Call {
                 function,
                 arguments,
                 ..
-            } => arguments.extend(takers.contains(function).then_some(value)),
+            } => arguments.extend(users.contains(function).then_some(value)),
             _ => blocks_mut(statement)
                 .into_iter()
-                .for_each(|inner| pass(inner, takers, value)),
+                .for_each(|inner| pass(inner, users, value)),
         }
     }
 }

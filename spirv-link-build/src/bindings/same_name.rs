@@ -1,4 +1,5 @@
-//! Resources of one name and slot whose types differ. Where they meet, they are one if they can be.
+//! Merges resources that share a name and a slot and are used together, if one type extends the
+//! other.
 
 use super::claims::{self, Occupancy};
 use crate::analysis::CallGraph;
@@ -6,8 +7,8 @@ use crate::base::{LinkOptions, Map, Result};
 use crate::link::join_resources;
 use crate::module::Module;
 
-/// Returns the graph as it then is.
-pub(crate) fn join_namesakes(
+/// Returns the updated call graph.
+pub(crate) fn merge_same_named(
     module: &mut Module,
     graph: CallGraph,
     options: &LinkOptions,
