@@ -106,8 +106,5 @@ fn copy(editor: &mut Editor, at: usize, types: &[(usize, Id)]) -> Result<Id> {
         editor.module.set(inst, Field::RESULT_TYPE, ty);
         changed.insert(inst.id);
     }
-    editor.update_signature(&function);
-    let id = function.def.id;
-    editor.module.functions.push(function);
-    Ok(id)
+    Ok(editor.place_function(function))
 }

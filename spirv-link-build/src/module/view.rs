@@ -286,6 +286,10 @@ impl Module {
             .filter_map(move |&it| Some((self.mode_owner(it), mode(it)?)))
     }
 
+    pub(crate) fn callee(&self, inst: Inst) -> Option<Id> {
+        matches!(inst.op, Op::FunctionCall).then(|| self.id(inst, 3))
+    }
+
     /// The entry function of an execution mode.
     pub(crate) fn mode_owner(&self, mode: Inst) -> Id {
         self.id(mode, 1)

@@ -69,9 +69,7 @@ impl Editor<'_> {
             return self.value(Op::CopyLogical, to, &[value]);
         }
         let (Some(sources), Some(targets)) = (self.parts(from)?, self.parts(to)?) else {
-            return Err(self
-                .malformed("a copy joins types that do not match")
-                .into());
+            return Err(self.malformed("a copy joins types that do not match"));
         };
         let mut parts = Vec::new();
         for ((source, target), index) in sources.into_iter().zip(targets).zip(0..) {

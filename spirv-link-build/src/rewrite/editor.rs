@@ -6,7 +6,7 @@ use spirv::{Decoration, GlslStd450Op, Op, StorageClass};
 
 use super::intern::Interner;
 use crate::analysis::GLSL;
-use crate::base::{Diagnostic, ErrorKind, Map, Result};
+use crate::base::{Error, ErrorKind, Map, Result};
 use crate::module::{Field, Function, Id, Inst, Module, encode_string};
 
 /// Collects instructions, to take the place of one or to go into a function. It dereferences to the
@@ -94,16 +94,17 @@ impl<'m> Editor<'m> {
         Err(self.fault(ErrorKind::Limit, self.owner, message).into())
     }
 
-    pub fn malformed(&self, fault: &str) -> Diagnostic {
+    pub fn malformed(&self, fault: &str) -> Error {
         let message = format!("malformed module: {fault}");
         self.fault(ErrorKind::InvalidModule, self.owner, message)
+            .into()
     }
 
     /// Makes an instruction without placing it. Operands come from the input, so they may not fit.
     pub fn make(&mut self, op: Op, operands: &[u32]) -> Result<Inst> {
         self.spend(1 + operands.len() / 8)?;
         let made = self.module.try_make(op, operands);
-        made.map_err(|fault| self.malformed(&fault).into())
+        made.map_err(|fault| self.malformed(&fault))
     }
 
     /// Makes a name or a decoration, and attaches it to its target.
@@ -292,10 +293,15 @@ impl<'m> Editor<'m> {
     /// Adds a function whose parameters are at the start of `body`.
     pub fn add_function(&mut self, result: Id, body: Vec<Inst>) -> Id {
         let def = self.declare(Op::Function, Some(result), &[0, 0]);
-        let function = Function { def, body };
+        self.place_function(Function { def, body })
+    }
+
+    /// Adds a function, with the type that its parameters now call for.
+    pub fn place_function(&mut self, function: Function) -> Id {
+        let id = function.def.id;
         self.update_signature(&function);
         self.module.functions.push(function);
-        def.id
+        id
     }
 
     /// Gives a function the type that its parameters now call for.

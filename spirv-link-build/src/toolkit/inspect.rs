@@ -7,7 +7,7 @@ use spirv::{Decoration, Op};
 use super::Operand;
 use crate::analysis::Uses;
 use crate::base::{Result, Set, Stage};
-use crate::module::{self, Id, Inst, Module, View};
+use crate::module::{self, Id, Inst, Module};
 use crate::reflect::{Reflection, reflect};
 
 /// An entry point of a [`Module`].
@@ -147,14 +147,8 @@ impl<'a> Function<'a> {
 
     /// The functions that it calls itself, each once, in the order of the first calls.
     pub fn callees(self) -> Vec<Id> {
-        let callees = self
-            .function
-            .body
-            .iter()
-            .filter_map(|&inst| match self.module.view(inst) {
-                View::FunctionCall { callee, .. } => Some(callee),
-                _ => None,
-            });
+        let body = self.function.body.iter();
+        let callees = body.filter_map(|&inst| self.module.callee(inst));
         let mut seen = Set::new();
         callees.filter(|&callee| seen.insert(callee)).collect()
     }

@@ -220,7 +220,7 @@ fn inverse(editor: &mut Editor, ty: Id, matrix: Id) -> Result<Id> {
     let column_type = editor.part(ty, Id::NONE).unwrap_or(Id::NONE);
     let (scalar, size) = editor.components(column_type);
     if !(2..=4).contains(&size) {
-        return Err(editor.malformed("MatrixInverse is given no matrix").into());
+        return Err(editor.malformed("MatrixInverse is given no matrix"));
     }
     let determinant = editor.glsl(Glsl::Determinant, scalar, &[matrix])?;
     let divisor = editor.value(

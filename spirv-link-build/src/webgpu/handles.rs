@@ -195,8 +195,7 @@ impl Resolver<'_> {
                     pair if pair.len() == 2 => Ok(pair),
                     _ => Err(self
                         .editor
-                        .malformed("OpSampledImage combines what is already combined")
-                        .into()),
+                        .malformed("OpSampledImage combines what is already combined")),
                 }
             }
             View::AccessChain { base, indices } => {
@@ -268,8 +267,7 @@ impl Resolver<'_> {
         let Some(template) = self.templates.get(&template) else {
             return Err(self
                 .editor
-                .malformed("a call passes an image to a function that takes none")
-                .into());
+                .malformed("a call passes an image to a function that takes none"));
         };
         self.editor.spend(template.body.len())?;
         let mut function = self.editor.clone_function(template);

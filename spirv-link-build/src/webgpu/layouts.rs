@@ -160,11 +160,6 @@ impl Lowering {
                 self.store(editor, &path, value).map(|()| true)
             }
             View::ArrayLength { block } if block == id && path.chain.len() == 1 => Ok(false),
-            _ if inst.op == Op::CopyObject => {
-                editor.keep_used(path.chain[0].0)?;
-                self.paths.insert(inst.id, path);
-                Ok(true)
-            }
             _ => {
                 let op = inst.op;
                 let construct = format!(

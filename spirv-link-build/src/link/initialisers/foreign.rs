@@ -4,7 +4,7 @@
 use spirv::{Capability, Op, SourceLanguage, StorageClass};
 
 use super::split::{ends, variables_and_code};
-use super::{Pointers, callee_of, is_entry, is_initialiser, written_in};
+use super::{Pointers, is_entry, is_initialiser, written_in};
 use crate::analysis::{CallGraph, FunctionIndex, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, TranslationUnit, View};
@@ -74,7 +74,7 @@ fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option
         let leaves = matches!(inst.op, Op::Return | Op::Kill | Op::TerminateInvocation);
         let mut used = module.used_ids(inst).filter(|&id| uses.node(id) != 0);
         !leaves
-            && used.all(|id| match callee_of(module, inst) {
+            && used.all(|id| match module.callee(inst) {
                 Some(_) => uses.reach(id).ids.into_iter().all(is_harmless),
                 None => is_harmless(id),
             })
@@ -142,18 +142,10 @@ pub(crate) fn check_lost_initialisers(
         module.fault(ErrorKind::Link, id, message)
 .help("compile that file with an entry point, even an empty one, and let its initialisers read no stage input or writable resource")
     };
-    Error::check(
-        is_set_first
-            .iter()
-            .filter(|it| !it.1)
-            .map(|it| explain(*it.0))
-            .collect(),
-    )?;
-    Ok(is_set_first
-        .into_keys()
-        .filter(|&id| is_bare_slang(id))
-        .map(explain)
-        .collect())
+    let unset = is_set_first.iter().filter(|it| !it.1);
+    Error::check(unset.map(|it| explain(*it.0)).collect())?;
+    let doubtful = is_set_first.into_keys().filter(|&id| is_bare_slang(id));
+    Ok(doubtful.map(explain).collect())
 }
 
 fn sets_before_reading(module: &Module, function: &Function, variable: Id) -> bool {

@@ -23,13 +23,6 @@ fn is_initialiser(module: &Module, function: &Function) -> bool {
         && function.parameters().next().is_none()
 }
 
-fn callee_of(module: &Module, inst: Inst) -> Option<Id> {
-    match module.view(inst) {
-        View::FunctionCall { callee, .. } => Some(callee),
-        _ => None,
-    }
-}
-
 /// Whether a function is an entry point, or was one until another replaced it.
 fn is_entry(module: &Module, function: Id) -> bool {
     module.has_role(function, Role::SpareEntry) || module.is_entry_point(function)

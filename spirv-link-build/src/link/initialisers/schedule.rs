@@ -2,7 +2,7 @@
 
 use spirv::{Op, StorageClass};
 
-use super::{callee_of, is_initialiser, is_mutable, written_in};
+use super::{is_initialiser, is_mutable, written_in};
 use crate::analysis::{CallGraph, FunctionIndex};
 use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort};
 use crate::link::conflict;
@@ -52,7 +52,11 @@ pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result
     let (mut editor, functions) = (Editor::new(module), Set::from_iter(functions));
     for (entry, schedule) in schedules {
         let mut body = std::mem::take(&mut editor.module.functions[positions.of(entry)].body);
-        body.retain(|&inst| callee_of(&editor, inst).is_none_or(|it| !functions.contains(&it)));
+        body.retain(|&inst| {
+            editor
+                .callee(inst)
+                .is_none_or(|it| !functions.contains(&it))
+        });
         editor.module.functions[positions.of(entry)].body = body;
         for function in schedule {
             editor.call(function, &[])?;
@@ -133,12 +137,8 @@ impl<'a> Initialisers<'a> {
                 .flatten()
                 .filter(applies);
             for &index in writers.filter(|&&index| needed.insert(index)) {
-                pending.extend(
-                    self.all[index]
-                        .touches
-                        .iter()
-                        .filter(|&&it| seen.insert(it)),
-                );
+                let touched = self.all[index].touches.iter();
+                pending.extend(touched.filter(|&&it| seen.insert(it)));
             }
         }
         needed

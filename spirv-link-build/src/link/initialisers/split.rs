@@ -2,7 +2,7 @@
 
 use spirv::{Op, StorageClass};
 
-use super::{Pointers, callee_of, is_initialiser};
+use super::{Pointers, is_initialiser};
 use crate::base::{Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, View};
 use crate::rewrite::Editor;
@@ -34,7 +34,7 @@ pub(in crate::link) fn split(module: &mut Module) -> Result<()> {
         }
     }
     editor.rewrite(|editor, inst| {
-        let called = callee_of(editor, inst).and_then(|whole| parts.get(&whole));
+        let called = editor.callee(inst).and_then(|whole| parts.get(&whole));
         for &part in called.into_iter().flatten() {
             editor.call(part, &[])?;
         }

@@ -6,7 +6,7 @@ use spirv::{ImageOperands, Op, SourceLanguage};
 use super::modes::{Family, Modes, family};
 use crate::analysis::{CallGraph, FunctionIndex};
 use crate::base::{Map, Result, Set, Stage};
-use crate::module::{Field, Id, Inst, Module, View};
+use crate::module::{Field, Id, Inst, Module};
 use crate::rewrite::Editor;
 
 /// Returns whether it changed any code.
@@ -57,7 +57,7 @@ pub(super) fn make_explicit(
     }
     for at in edited {
         editor.rewrite_function(at, |editor, inst| {
-            if let View::FunctionCall { callee, .. } = editor.view(inst)
+            if let Some(callee) = editor.callee(inst)
                 && let Some(&copy) = copies.get(&callee)
             {
                 editor.module.set(inst, Field::CALLEE, copy);
@@ -98,12 +98,8 @@ fn affected(
     let mut affected = Set::new();
     while let Some(id) = pending.pop() {
         if affected.insert(id) {
-            pending.extend(
-                calls
-                    .iter_from(&(id, Id::NONE))
-                    .take_while(|it| it.0 == id)
-                    .map(|it| it.1),
-            );
+            let callers = calls.iter_from(&(id, Id::NONE)).take_while(|it| it.0 == id);
+            pending.extend(callers.map(|it| it.1));
         }
     }
     affected

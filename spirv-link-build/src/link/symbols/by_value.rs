@@ -103,8 +103,5 @@ fn copy(editor: &mut Editor, at: usize, by_value: &[(usize, Id)]) -> Result<Id> 
     for &inst in &function.body {
         module.map_ids(inst, |id| *loads.get(&id).unwrap_or(&id));
     }
-    editor.update_signature(&function);
-    let id = function.def.id;
-    editor.module.functions.push(function);
-    Ok(id)
+    Ok(editor.place_function(function))
 }

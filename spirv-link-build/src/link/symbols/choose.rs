@@ -1,6 +1,6 @@
 //! Overload resolution: chooses among the exports that have an import's name.
 
-use super::signature::{self, Distance, Fit, Mismatch};
+use super::signature::{self, Call, Distance, Fit, Mismatch};
 use super::table::SymbolEntry;
 use super::unresolved::Cause;
 use crate::analysis::parameters;
@@ -26,7 +26,7 @@ pub(super) fn choose(
         && import.only_type.is_some()
         && import.only_type == export.only_type
     {
-        return Ok((export.id, Fit::Same(Vec::new())));
+        return Ok((export.id, Fit(Call::Direct, Vec::new())));
     }
     let source = scopes.source_of(module, import.id);
     let named = named
@@ -86,12 +86,8 @@ fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     let is_own = |it: &&Candidate| {
         it.distance > Distance::Exact && module.unit_of(it.id) == module.unit_of(import)
     };
-    for own in Vec::from_iter(
-        found
-            .iter()
-            .filter(is_own)
-            .map(|it| parameters(module, it.id)),
-    ) {
+    let own = found.iter().filter(is_own);
+    for own in Vec::from_iter(own.map(|it| parameters(module, it.id))) {
         found.retain(|other| {
             let mut pairs = own.iter().zip(parameters(module, other.id));
             pairs.any(|(a, b)| {

@@ -9,7 +9,7 @@ mod table;
 mod unresolved;
 
 pub(crate) use publish::publish;
-use signature::Fit;
+use signature::{Call, Fit};
 use table::SymbolTable;
 use unresolved::{Cause, Unresolved};
 
@@ -57,18 +57,13 @@ fn bind_imports(
     let mut leftovers: Map<(&str, Id), Id> = Map::new();
     for import in &table.imports {
         match choose::choose(module, import, table.exports_named(import), scopes, options) {
-            Ok((export, Fit::Same(pairs))) => {
+            Ok((export, Fit(call, pairs))) => {
                 unify(module, merges, &pairs);
-                bind(module, merges, import.id, export);
-            }
-            Ok((export, Fit::Casts(pairs))) => {
-                unify(module, merges, &pairs);
-                adapters.cast.push(export);
-                bind(module, merges, import.id, export);
-            }
-            Ok((export, Fit::Adapted(pairs))) => {
-                unify(module, merges, &pairs);
-                adapters.wrap.push([import.id, export]);
+                adapters.cast.extend((call == Call::Cast).then_some(export));
+                match call {
+                    Call::Adapted => adapters.wrap.push([import.id, export]),
+                    _ => bind(module, merges, import.id, export),
+                }
             }
             Err(cause) => {
                 // Imports that stay are declared once.

@@ -9,13 +9,16 @@ use crate::base::{LinkOptions, Set};
 use crate::link::types::{Equality, compare, differ_in_depth, strict_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
 
-/// How an export matches an import. Each variant holds the pairs of types that must be merged.
-pub(super) enum Fit {
-    Same(Vec<[Id; 2]>),
-    /// It matches once the callers cast their pointer arguments.
-    Casts(Vec<[Id; 2]>),
-    /// It needs an adapter function that converts between two calling conventions.
-    Adapted(Vec<[Id; 2]>),
+/// How an export matches an import, and the pairs of types that must be merged for that.
+pub(super) struct Fit(pub Call, pub Vec<[Id; 2]>);
+
+#[derive(PartialEq)]
+pub(super) enum Call {
+    Direct,
+    /// The callers must cast their pointer arguments.
+    Cast,
+    /// An adapter function must convert between two calling conventions.
+    Adapted,
 }
 
 pub(super) enum Mismatch {
@@ -82,7 +85,7 @@ fn variables(module: &Module, import: Id, export: Id) -> Result<Fit, Mismatch> {
         let [a, b] = [import, export].map(|id| type_of(module, id));
         pairs.extend(compare(module, a, b, Equality::Layout).ok_or(Mismatch::Type)?);
     }
-    same_decorations(module, import, export).map(|()| Fit::Same(pairs))
+    same_decorations(module, import, export).map(|()| Fit(Call::Direct, pairs))
 }
 
 fn explicit_functions(
@@ -111,8 +114,8 @@ fn explicit_functions(
         .position(|(a, b)| a != b);
     match differs {
         Some(index) => Err(Mismatch::Direction(index)),
-        None if casts => Ok(Fit::Casts(pairs)),
-        None => Ok(Fit::Same(pairs)),
+        None if casts => Ok(Fit(Call::Cast, pairs)),
+        None => Ok(Fit(Call::Direct, pairs)),
     }
 }
 
@@ -183,8 +186,8 @@ fn source_functions(
             _ => return Some((distance, Err(Mismatch::Parameter(index)))),
         }
     }
-    let fit = if adapted { Fit::Adapted } else { Fit::Same };
-    Some((distance, Ok(fit(pairs))))
+    let call = if adapted { Call::Adapted } else { Call::Direct };
+    Some((distance, Ok(Fit(call, pairs))))
 }
 
 /// Compares the names within two types that hold the same values.

@@ -1,6 +1,6 @@
 //! All imports and exports, and which of several definitions counts.
 
-use super::signature::{self, Fit, declared};
+use super::signature::{self, Call, Fit, declared};
 use crate::analysis::{Symbol, demangle, plain_name};
 use crate::base::{Error, ErrorKind, LinkOptions, Result, Sort};
 use crate::link::types::unify;
@@ -150,20 +150,16 @@ impl SymbolTable {
                     continue;
                 }
                 match signature::fit(module, loser.id, winner.id, false, &LinkOptions::default()) {
-                    Some((_, Ok(Fit::Same(pairs)))) => {
+                    Some((_, Ok(Fit(Call::Direct, pairs)))) => {
                         unify(module, merges, &pairs);
                         merges.merge(loser.id, winner.id);
                     }
-                    _ => errors.push(
-                        module
-                            .clash(
-                                ErrorKind::Link,
-                                pair,
-                                format!("the definitions of `{name}` do not agree"),
-                            )
-                            .note(declared(module, "defined", winner.id))
-                            .note(declared(module, "defined", loser.id)),
-                    ),
+                    _ => {
+                        let message = format!("the definitions of `{name}` do not agree");
+                        let [first, second] = pair.map(|id| declared(module, "defined", id));
+                        let error = module.clash(ErrorKind::Link, pair, message);
+                        errors.push(error.note(first).note(second));
+                    }
                 }
             }
         }

@@ -106,12 +106,9 @@ fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
         error = error
             .note("no function of that name has these parameter types")
             .note(declared(module, "imported", import));
-        error.help.extend(
-            overloads
-                .iter()
-                .take(SHOWN)
-                .map(|&export| declared(module, "exported", export)),
-        );
+        for &export in overloads.iter().take(SHOWN) {
+            error.help.push(declared(module, "exported", export));
+        }
         return error;
     }
     let readable = |id| plain_name(&demangle(&module.linkage_name(id))).to_owned();

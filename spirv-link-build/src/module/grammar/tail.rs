@@ -9,19 +9,13 @@ use crate::module::string::string_end;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Tail {
     Ids,
-    /// Exactly `count` literals, or at least that many.
-    Literals {
-        count: usize,
-        or_more: bool,
-    },
+    /// Exactly this many literals.
+    Literals(usize),
+    AtLeastLiterals(usize),
     /// A string, after this many literals.
-    Text {
-        after: usize,
-    },
+    Text(usize),
     /// A decoration, after this many literals.
-    Decoration {
-        after: usize,
-    },
+    Decoration(usize),
     Other,
 }
 
@@ -36,29 +30,19 @@ impl Tail {
             count += 1;
         }
         let [next, more @ ..] = &operands[count..] else {
-            return Self::Literals {
-                count,
-                or_more: false,
-            };
+            return Self::Literals(count);
         };
         match (next.kind, next.quantifier, more) {
             (OperandKind::IdRef, ZeroOrMore, []) if count == 0 => Self::Ids,
-            (OperandKind::LiteralInteger, ZeroOrMore, []) => Self::Literals {
-                count,
-                or_more: true,
-            },
-            (OperandKind::LiteralContextDependentNumber, One, []) => Self::Literals {
-                count: count + 1,
-                or_more: true,
-            },
-            (OperandKind::LiteralString, One, []) => Self::Text { after: count },
-            (OperandKind::Decoration, One, []) => Self::Decoration { after: count },
+            (OperandKind::LiteralInteger, ZeroOrMore, []) => Self::AtLeastLiterals(count),
+            (OperandKind::LiteralContextDependentNumber, One, []) => {
+                Self::AtLeastLiterals(count + 1)
+            }
+            (OperandKind::LiteralString, One, []) => Self::Text(count),
+            (OperandKind::Decoration, One, []) => Self::Decoration(count),
             (_, One, _) => Self::Other,
             _ if more.iter().any(|it| it.quantifier == One) => Self::Other,
-            _ => Self::Literals {
-                count,
-                or_more: false,
-            },
+            _ => Self::Literals(count),
         }
     }
 
@@ -67,16 +51,10 @@ impl Tail {
     pub fn fits(&self, words: &[u32], start: usize, end: usize) -> bool {
         match *self {
             Self::Ids => true,
-            Self::Literals {
-                count,
-                or_more: false,
-            } => start + count == end,
-            Self::Literals {
-                count,
-                or_more: true,
-            } => start + count <= end,
-            Self::Text { after } => string_end(words, start + after, end) == end,
-            Self::Decoration { after } => {
+            Self::Literals(count) => start + count == end,
+            Self::AtLeastLiterals(count) => start + count <= end,
+            Self::Text(after) => string_end(words, start + after, end) == end,
+            Self::Decoration(after) => {
                 let at = start + after;
                 at < end && core_parameter_count(words[at]) == end - at - 1
             }

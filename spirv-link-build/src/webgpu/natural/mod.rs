@@ -115,9 +115,6 @@ fn instruction(editor: &mut Editor, paths: &mut Map<Id, Path>, inst: Inst) -> Re
             )?;
             editor.replace(inst, length)?;
         }
-        _ if inst.op == Op::CopyObject => {
-            paths.insert(inst.id, path);
-        }
         _ => {
             return Err(editor
                 .unsupported(&format!("`Op{:?}` on a padded part of a buffer", inst.op))

@@ -114,16 +114,12 @@ fn is_entry_point(
             while let Shape::Array { element, .. } = shape {
                 shape = &reflection[*element].shape;
             }
-            (
-                it.location,
-                match *shape {
-                    Shape::Scalar { scalar } => Some((None, scalar_of(scalar))),
-                    Shape::Vector { scalar, components } => {
-                        Some((Some(components), scalar_of(scalar)))
-                    }
-                    _ => None,
-                },
-            )
+            let ty = match *shape {
+                Shape::Scalar { scalar } => Some((None, scalar_of(scalar))),
+                Shape::Vector { scalar, components } => Some((Some(components), scalar_of(scalar))),
+                _ => None,
+            };
+            (it.location, ty)
         });
         Set::from_iter(each)
     };
@@ -150,12 +146,8 @@ fn locations<'a>(
         match (binding, &module.types[ty].inner) {
             (Some(_), TypeInner::Array { base, .. }) => pending.push((binding, *base)),
             (Some(naga::Binding::Location { location, .. }), inner) => {
-                found.insert((
-                    *location,
-                    inner
-                        .vector_size_and_scalar()
-                        .map(|(size, scalar)| (size.map(u32::from), scalar)),
-                ));
+                let parts = inner.vector_size_and_scalar();
+                found.insert((*location, parts.map(|it| (it.0.map(u32::from), it.1))));
             }
             (None, TypeInner::Struct { members, .. }) => {
                 pending.extend(members.iter().map(|it| (&it.binding, it.ty)))
@@ -266,10 +258,8 @@ fn has_layout(module: &Module, ty: Handle<Type>, reflection: &Reflection, block:
                 row_major,
             } => {
                 let (count, length) = stored_vectors(columns, rows, row_major);
-                (
-                    scalar,
-                    u64::from(count - 1) * stride + u64::from(length - 1) * scalar.size(),
-                )
+                let last_vector = u64::from(count - 1) * stride;
+                (scalar, last_vector + u64::from(length - 1) * scalar.size())
             }
             Shape::Array {
                 element,
@@ -284,11 +274,9 @@ fn has_layout(module: &Module, ty: Handle<Type>, reflection: &Reflection, block:
                 continue;
             }
             Shape::Struct { ref members, .. } => {
-                pending.extend(
-                    members
-                        .iter()
-                        .map(|it| (it.ty, start.saturating_add(it.offset))),
-                );
+                for it in members {
+                    pending.push((it.ty, start.saturating_add(it.offset)));
+                }
                 continue;
             }
             _ => return false,

@@ -92,12 +92,8 @@ impl<'a> Composer<'a> {
                     )
         };
 
-        self.names.extend(
-            entry_points
-                .iter()
-                .copied()
-                .zip(namer.entry_points(reflection)),
-        );
+        let names = namer.entry_points(reflection);
+        self.names.extend(entry_points.iter().copied().zip(names));
         let overrides = reached.iter().filter_map(|&item| {
             let facts = self.sources.as_override(item)?;
             Some((
@@ -145,13 +141,9 @@ impl<'a> Composer<'a> {
         let filters = Set::from_iter(files.iter().map(|&it| &listings[it].filters));
         let common = filters.first().filter(|_| filters.len() == 1);
         let mut code = extensions.clone();
-        code.extend(
-            common
-                .into_iter()
-                .copied()
-                .flatten()
-                .flat_map(|it| [it, ";\n"]),
-        );
+        for filter in common.iter().flat_map(|it| it.iter()) {
+            code.extend([filter, ";\n"]);
+        }
 
         for &at in &self.program.reached {
             let (item, function) = (&items[at], self.sources.as_function(at));
