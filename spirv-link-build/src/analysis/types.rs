@@ -5,7 +5,7 @@ use spirv::{Decoration, Op, StorageClass};
 use crate::module::{Id, Ids, Inst, Module, View};
 
 impl Module {
-    /// Whether a global has the opcode `op`.
+    /// Whether any global has the opcode `op`.
     pub(crate) fn declares(&self, op: Op) -> bool {
         self.globals.iter().any(|it| it.op as u32 == op as u32)
     }
@@ -32,7 +32,6 @@ impl Module {
         pointee.unwrap_or(Id::NONE)
     }
 
-    /// `ty` without any arrays around it.
     pub(crate) fn without_arrays(&self, mut ty: Id) -> Id {
         while let View::TypeArray { element, .. } = self.view_of(ty) {
             ty = element;

@@ -127,7 +127,7 @@ impl Uses {
         self.ends.len()
     }
 
-    /// What `id` uses itself.
+    /// What `id` uses directly.
     pub fn direct(&self, id: Id) -> &[Id] {
         match self.node(id) {
             0 => &[],

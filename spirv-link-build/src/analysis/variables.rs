@@ -84,7 +84,7 @@ impl Module {
         }
     }
 
-    /// Whether a type is a block, in either form.
+    /// Whether a type is a `Block` or a `BufferBlock`.
     pub(crate) fn is_block(&self, ty: Id) -> bool {
         self.is_decorated(ty, Decoration::Block) || self.is_decorated(ty, Decoration::BufferBlock)
     }

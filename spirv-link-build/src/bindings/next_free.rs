@@ -72,7 +72,7 @@ pub(super) fn assign(
     Ok(collisions)
 }
 
-/// Places what files with entry points declare.
+/// Gives the resources of files with entry points the slots that they declare.
 fn keep(
     module: &Module,
     claims: &[Claim],

@@ -119,7 +119,6 @@ impl Module {
         self.decoration(id, kind).is_some()
     }
 
-    /// The first parameter of a decoration of `id` itself.
     pub(crate) fn decoration_value(&self, id: Id, kind: Decoration) -> Option<u32> {
         self.decoration(id, kind)?.first().copied()
     }

@@ -26,7 +26,6 @@ impl Numbering {
         }
     }
 
-    /// How many ids the file needs.
     pub fn count(&self) -> usize {
         self.sparse
             .as_ref()
@@ -130,7 +129,6 @@ pub(super) fn literal_words(arena: &[u32], defs: &[Inst], value: u32) -> Option<
 }
 
 impl Decoder<'_> {
-    /// The file's instructions, in order.
     pub fn run(&mut self) -> Result<Vec<Inst>, String> {
         let (length, is_dense) = (self.words.len(), self.numbering.sparse.is_none());
         let mut insts = Vec::with_capacity(length / 3);

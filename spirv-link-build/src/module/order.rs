@@ -6,7 +6,7 @@ use super::grammar::{self, Class};
 use super::{Id, Inst, Module};
 use crate::base::Map;
 
-/// Not a global, or already placed.
+/// The id is not a global, or is already placed.
 const SETTLED: u8 = 0;
 const WAITING: u8 = 1;
 /// Its operands are being placed.

@@ -72,7 +72,6 @@ impl Module {
         Ok(module)
     }
 
-    /// Makes room for files of `words` words in all.
     pub(crate) fn reserve(&mut self, words: usize) {
         let words = words.min(MAX_WORDS);
         // Linking adds a little; without the margin its first edit would copy the arena.

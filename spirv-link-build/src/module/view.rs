@@ -130,7 +130,7 @@ impl Field {
     pub const SIGNATURE: Self = Self(4);
 }
 
-/// The ids among the last words of an instruction.
+/// The ids of an instruction, from one of its words on.
 #[derive(Clone, Copy)]
 pub(crate) struct Ids<'a> {
     module: &'a Module,

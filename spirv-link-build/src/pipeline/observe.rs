@@ -5,7 +5,7 @@ use crate::link::verify_ids;
 use crate::module::Module;
 
 pub(crate) trait Observer {
-    /// An error ends the run.
+    /// Is called after each phase. An error ends the link.
     fn after(&mut self, phase: &str, module: &Module) -> Result<()>;
 }
 

@@ -256,7 +256,6 @@ impl<'m> Editor<'m> {
         inst.id
     }
 
-    /// Adds a global variable that holds a `ty`.
     pub fn variable(&mut self, class: StorageClass, ty: Id) -> Id {
         let pointer = self.pointer_to(class, ty);
         self.add_global(Op::Variable, Some(pointer), &[class as u32])
@@ -271,7 +270,6 @@ impl<'m> Editor<'m> {
         self.declare(Op::Variable, Some(pointer), &Vec::from_iter(operands))
     }
 
-    /// Gives variables to a function, by its position.
     pub fn add_locals(&mut self, function: usize, locals: impl IntoIterator<Item = Inst>) {
         self.code.extend(locals);
         self.prepend_to(function);
@@ -284,7 +282,6 @@ impl<'m> Editor<'m> {
         id
     }
 
-    /// The declaration `variable` without its initialiser.
     pub fn uninitialised(&mut self, variable: Inst) -> Result<Inst> {
         let storage = self.operand_words(variable).first().copied();
         self.remake(variable, Op::Variable, storage.as_slice())

@@ -159,7 +159,6 @@ impl Editor<'_> {
         self.constant(op, ty, &literal)
     }
 
-    /// Adds a specialization constant with this default.
     pub fn add_specializable(&mut self, ty: Id, bits: u64) -> Id {
         use Op::{SpecConstant, SpecConstantFalse, SpecConstantTrue};
         let (op, literal) = self.literal(

@@ -35,7 +35,6 @@ pub(crate) struct Style {
     pub(crate) no_indent: bool,
 }
 
-/// An instruction, divided into operands.
 struct Parts<'a> {
     scope: &'a Scope,
     operands: Vec<(OperandKind, std::ops::Range<usize>)>,

@@ -7,7 +7,6 @@ use crate::base::Map;
 use crate::module::decode_string;
 use crate::module::grammar::{ExtSet, OpInfo};
 
-/// An imported instruction set.
 #[derive(Clone, Copy)]
 pub(super) struct Import {
     pub(super) set: ExtSet,

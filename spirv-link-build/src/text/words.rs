@@ -61,7 +61,7 @@ pub(super) enum Vocabulary {
     },
     /// The names of 0, 1, 2 and so on, between spaces. `-` is a value that has none.
     List(&'static str),
-    /// The name of no bit at all, then that of each bit.
+    /// The name of the empty mask, and that of each bit.
     Mask(&'static str, Vec<(String, u32)>),
 }
 

@@ -17,7 +17,7 @@ use crate::module::{HEADER_WORDS, Id, Module, grammar};
 pub(super) const GRANTABLE: Capabilities =
     Capabilities::all().difference(Capabilities::CULL_DISTANCE);
 
-/// Why naga stopped.
+/// Why naga refused a module.
 #[derive(Default)]
 struct Refusal {
     /// naga's error message.

@@ -301,5 +301,5 @@ impl Resolver<'_> {
     }
 }
 
-/// SPIR-V's own limit.
+/// This is SPIR-V's own limit.
 const MOST_PARAMETERS: usize = 255;

@@ -231,7 +231,6 @@ impl Redirector {
     }
 }
 
-/// A pointer to each member of what `block` points to.
 fn members(editor: &mut Editor, block: Id) -> Result<Vec<Id>> {
     let (class, ty) = editor
         .pointer(editor.type_of(block))

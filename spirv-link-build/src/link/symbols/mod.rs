@@ -123,7 +123,7 @@ impl Resolution {
         self.unresolved.iter().filter(is_needed).collect()
     }
 
-    /// Whether there will be no later link.
+    /// Whether no later link will follow.
     pub fn is_final(&self, module: &Module, graph: &CallGraph, options: &LinkOptions) -> bool {
         !options.create_library
             && (!options.allow_partial_linkage || self.needed(module, graph, options).is_empty())

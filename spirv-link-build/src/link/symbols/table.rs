@@ -38,7 +38,7 @@ fn malformed<T>(module: &Module, id: Id, fault: &str) -> Result<T> {
     Err(module.fault(ErrorKind::InvalidModule, id, message).into())
 }
 
-/// Imports, and nothing else, lack a body.
+/// Checks that imports, and only imports, lack a body.
 fn check_bodies(module: &Module) -> Result<()> {
     for function in &module.functions {
         let id = function.def.id;

@@ -21,7 +21,6 @@ pub(super) const NON_SEMANTIC: &str = "NonSemantic.";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     Type,
-    /// Constants and specialization constants.
     Constant,
     /// Other declarations that stand outside functions.
     Declaration,
@@ -31,7 +30,7 @@ pub(crate) enum Class {
     Attachment,
     /// A `…Continued` instruction, which extends the one before it.
     Continuation,
-    /// Only inside a function.
+    /// Instructions that stand only inside a function.
     Code,
     /// Module structure, which the reader treats opcode by opcode.
     Structure,
@@ -40,7 +39,7 @@ pub(crate) enum Class {
 #[derive(Debug)]
 pub(crate) struct OpInfo {
     pub op: Op,
-    /// Without the `Op` prefix.
+    /// The name, without its `Op` prefix.
     pub name: &'static str,
     pub operands: &'static [LogicalOperand],
     pub capabilities: &'static [spirv::Capability],
@@ -211,7 +210,6 @@ pub(crate) fn is_atomic(op: Op) -> bool {
 
 type ExtIndex = &'static [Option<&'static ExtendedInstruction<'static>>];
 
-/// An extended instruction set.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ExtSet {
     /// Indexed by instruction number. It is empty for an unknown set.

@@ -37,7 +37,6 @@ pub(super) enum Form {
     Scalars,
 }
 
-/// A member of a struct that is being made.
 struct Member {
     natural: Natural,
     offset: u32,

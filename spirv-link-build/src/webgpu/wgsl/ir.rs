@@ -27,7 +27,7 @@ pub(crate) fn blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
     }
 }
 
-/// The functions that `function` itself calls.
+/// The functions that `function` calls directly.
 pub(crate) fn callees(function: &Function) -> Set<Handle<Function>> {
     let (mut found, mut pending) = (Set::new(), vec![&function.body]);
     while let Some(block) = pending.pop() {
