@@ -95,3 +95,22 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         }
     }
 }
+
+/// A resource that wgpu would put in a derived layout for `wgsl`, and leave out of one for `spirv`.
+pub(super) fn unused_only_in(spirv: &Loaded, wgsl: &Loaded) -> Option<String> {
+    let used = |loaded: &Loaded| {
+        let entries = loaded.module.entry_points.iter().enumerate();
+        let uses = entries.flat_map(|(at, entry)| {
+            let variables = loaded.module.global_variables.iter();
+            let used =
+                variables.filter(move |it| !loaded.info.get_entry_point(at)[it.0].is_empty());
+            used.filter_map(|(_, it)| Some(((entry.stage, it.binding?), it.name.clone())))
+        });
+        Vec::from_iter(uses)
+    };
+    let in_spirv = Set::<_>::from_iter(used(spirv).into_iter().map(|it| it.0));
+    used(wgsl)
+        .into_iter()
+        .find(|it| !in_spirv.contains(&it.0))?
+        .1
+}

@@ -21,7 +21,7 @@ mod uniformity;
 use compose::Composer;
 pub(crate) use sources::Sources;
 use spirv::Decoration;
-use text::read_back;
+use text::{Wgsl, read_back};
 
 use super::{OutputSettings, check, features};
 use crate::base::{Diagnostic, Error, LinkOptions, Result, on_large_stack};
@@ -52,7 +52,8 @@ impl Sources {
 
             let no_spirv = self.listings.iter().find_map(|it| it.no_spirv.clone());
             let has_spirv = no_spirv.is_none();
-            let because = no_spirv.or_else(|| self.lower_spirv(module, reflection, settings).err());
+            let because =
+                no_spirv.or_else(|| self.lower_spirv(module, reflection, &wgsl, settings));
             Ok(wgsl.finish(reflection, has_spirv, because))
         })
     }
@@ -82,22 +83,42 @@ impl Sources {
             .flat_map(|it| it.spirv_errors.iter().chain(&it.spirv_warnings))
     }
 
-    /// Lowers the SPIR-V of a composed output. The error says why wgpu should not be given it.
+    /// Lowers the SPIR-V of a composed output. Returns why wgpu should not be given it, if so.
     fn lower_spirv(
         &self,
         module: &mut Module,
         reflection: &Reflection,
+        wgsl: &Wgsl,
         settings: OutputSettings,
-    ) -> Result<(), String> {
+    ) -> Option<String> {
         let mut lowered = module.clone();
         let steps = super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered));
-        steps
-            .and_then(|_| super::make_layouts_natural(&mut lowered))
-            .map_err(|it| first_message(&it))?;
+        if let Err(error) = steps.and_then(|_| super::make_layouts_natural(&mut lowered)) {
+            return Some(first_message(&error));
+        }
         *module = lowered;
         let difference = || Some(format!("in SPIR-V {}", self.differences().next()?.message));
         let loss = loss(module, reflection).or_else(difference);
-        spirv_fault(module, loss, settings).map_or(Ok(()), Err)
+        self.spirv_fault(module, loss, wgsl, settings)
+    }
+
+    /// Why wgpu would misread or refuse the SPIR-V, unless the project only ever loads `wgsl`.
+    fn spirv_fault(
+        &self,
+        module: &Module,
+        loss: Option<String>,
+        wgsl: &Wgsl,
+        settings: OutputSettings,
+    ) -> Option<String> {
+        if settings.always_wgsl {
+            return None;
+        }
+        loss.or_else(|| match check::load(module, settings.debug_info, &|_| {}) {
+            Err(error) => Some(first_message(&error)),
+            Ok(_) if self.listings.is_empty() => None,
+            Ok(spirv) => facts::unused_only_in(&spirv, &wgsl.loaded)
+                .map(|name| format!("wgpu would not count `{name}` as used in SPIR-V")),
+        })
     }
 
     /// Writes `module`, which is lowered, as WGSL. Fails if wgpu can be given neither form.
@@ -120,7 +141,7 @@ impl Sources {
             let mut error = match wgsl {
                 Ok(wgsl) => {
                     *reflection = described;
-                    let because = spirv_fault(module, loss, settings);
+                    let because = self.spirv_fault(module, loss, &wgsl, settings);
                     return Ok(Some(wgsl.finish(reflection, true, because)));
                 }
                 Err(error) => error,
@@ -155,16 +176,6 @@ impl Sources {
             Ok(None)
         })
     }
-}
-
-/// Why wgpu should not be given the SPIR-V of an output that has WGSL: its [`loss`], or naga's
-/// refusal. A project that asks for WGSL everywhere is spared the check.
-fn spirv_fault(module: &Module, loss: Option<String>, settings: OutputSettings) -> Option<String> {
-    if settings.always_wgsl {
-        return None;
-    }
-    let refusal = || check::load(module, settings.debug_info, &|_| {}).err();
-    loss.or_else(|| Some(first_message(&refusal()?)))
 }
 
 /// Describes what wgpu would silently change if it loaded the SPIR-V.
