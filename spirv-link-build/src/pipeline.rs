@@ -1,4 +1,4 @@
-//! The whole way from inputs to a finished output. A module takes it once, front to back.
+//! The phases of a link, in order, from the inputs to the finished output.
 
 mod observe;
 mod values;
@@ -14,7 +14,7 @@ use crate::base::{
 };
 use crate::link::{self, Scopes};
 use crate::module::Module;
-use crate::reflect::{CodegenInfo, Reflection, reflect};
+use crate::reflect::{CodegenInfo, Reflection, SplitVariables, reflect};
 use crate::webgpu::{OutputSettings, Sources};
 use crate::{bindings, webgpu};
 
@@ -75,7 +75,7 @@ pub(crate) fn link_read(
 ) -> Result<Linked> {
     let mut run = Run { module, observer };
     let (mut warnings, used_pins) = make_program(&mut run, Scopes::default(), options, None)?;
-    warnings.extend(lower(&mut run, options)?);
+    lower(&mut run, options, &mut warnings)?;
     let idle = options
         .bindings
         .pins
@@ -86,8 +86,8 @@ pub(crate) fn link_read(
             .collect(),
     )?;
     if is_for_wgpu(&run.module, options) {
-        // The caller may still ask for a reflection, which shows no padding.
-        run.module.unpadded = Some(Box::new(run.module.clone()));
+        // The caller may ask for a reflection later, which must not show the padding.
+        run.module.declared.unpadded = Some(Box::new(run.module.clone()));
         run.phase("natural", webgpu::make_layouts_natural)?;
         // A fuzzer would stop at the panics of naga that the check catches.
         if !cfg!(fuzzing) {
@@ -124,9 +124,9 @@ pub(crate) fn build(
         Some(composed) => composed,
         None => {
             warnings.extend(sources.check_as_spirv()?);
-            warnings.extend(lower(&mut run, options)?);
+            let split = lower(&mut run, options, &mut warnings)?;
             run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
-            let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
+            let (mut reflection, codegen_info) = describe(&mut run, &split)?;
             let mut wgsl = None;
             if is_for_wgpu(&run.module, options) {
                 run.phase("natural", webgpu::make_layouts_natural)?;
@@ -188,7 +188,8 @@ pub(crate) fn refit_for_wgpu(before: &[u8], optimized: &[u8], debug_info: bool) 
     Ok(module.to_bytes())
 }
 
-/// Gives `None`, and a warning, if the text cannot be linked. The module can then still be lowered.
+/// Links WGSL inputs as text. If that fails, it warns and returns `None`, and the module can still
+/// be lowered.
 fn compose(
     run: &mut Run,
     text: &Sources,
@@ -196,7 +197,7 @@ fn compose(
     settings: OutputSettings,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<(Reflection, CodegenInfo, Option<String>)>> {
-    let (mut reflection, codegen_info) = run.phase("reflect", describe)?;
+    let (mut reflection, codegen_info) = describe(run, &SplitVariables::new())?;
     match run.phase("compose", |m| {
         text.compose(m, &mut reflection, options, settings)
     }) {
@@ -207,24 +208,27 @@ fn compose(
         Err(error) => {
             let faults = error.diagnostics.into_iter();
             warnings.extend(faults.map(|it| it.note("its files are linked as SPIR-V instead")));
-            run.module.kept.clear();
+            run.module.tracked.overrides.clear();
             run.phase("samplers", webgpu::split_samplers)?;
             Ok(None)
         }
     }
 }
 
-fn describe(module: &mut Module) -> Result<(Reflection, CodegenInfo)> {
-    let reflection = reflect(module)?;
-    let codegen_info = CodegenInfo::new(module, &reflection);
-    Ok((reflection, codegen_info))
+fn describe(run: &mut Run, split: &SplitVariables) -> Result<(Reflection, CodegenInfo)> {
+    run.phase("reflect", |module| {
+        let reflection = reflect(module)?;
+        let codegen_info = CodegenInfo::new(module, &reflection, split);
+        Ok((reflection, codegen_info))
+    })
 }
 
 fn is_for_wgpu(module: &Module, options: &LinkOptions) -> bool {
     options.target == Target::Wgpu && webgpu::is_executable(module)
 }
 
-/// Returns the warnings, and the pins that name something. `text` is what will also be linked as WGSL.
+/// Links the files into one program. Returns the warnings and the pins that were used. `text` is
+/// given if the inputs will also be linked as WGSL.
 fn make_program(
     run: &mut Run,
     scopes: Scopes,
@@ -234,7 +238,7 @@ fn make_program(
     let (target, slots) = (options.target, &options.bindings);
     run.phase("read", |_| Ok(()))?;
 
-    // Make the files alike, and note what each declares before merging hides it.
+    // Bring the files to one version, and record what each declares before merging hides it.
     run.phase("modules", |m| link::prepare_modules(m, scopes))?;
     run.phase("headers", |m| link::merge_headers(m, options))?;
     run.phase("upgrade", |m| link::upgrade(m, target))?;
@@ -260,7 +264,9 @@ fn make_program(
     link::check_header_variables(&run.module, &graph, options)?;
     run.phase("imports", |m| imports.check(m, &graph, options))?;
     run.phase("recursion", |m| link::check_recursion(m, &graph))?;
-    graph = run.phase("namesakes", |m| bindings::join_namesakes(m, graph, options))?;
+    graph = run.phase("same-name", |m| {
+        bindings::merge_same_named(m, graph, options)
+    })?;
     graph = run.phase("interfaces", |m| link::complete_interfaces(m, graph))?;
     run.phase("publish", |m| {
         link::publish(m, options, is_final);
@@ -291,14 +297,19 @@ fn make_program(
     Ok((warnings, used_pins))
 }
 
-/// Rewrites what the target cannot take. Returns warnings.
-fn lower(run: &mut Run, options: &LinkOptions) -> Result<Vec<Diagnostic>> {
-    let mut warnings = Vec::new();
-    if is_for_wgpu(&run.module, options) {
-        warnings = run.phase("wgpu", webgpu::lower)?;
-    }
+/// Rewrites what the target cannot take.
+fn lower(
+    run: &mut Run,
+    options: &LinkOptions,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<SplitVariables> {
+    let (split, of_lowering) = match is_for_wgpu(&run.module, options) {
+        true => run.phase("wgpu", webgpu::lower)?,
+        false => Default::default(),
+    };
+    warnings.extend(of_lowering);
     warnings.extend(run.phase("limits", |m| link::check_limits(m, options))?);
-    Ok(warnings)
+    Ok(split)
 }
 
 fn read(inputs: &[Input<'_>]) -> Result<Module> {

@@ -14,16 +14,23 @@ pub(crate) struct Symbol<'a> {
     pub linkage: Linkage,
 }
 
-/// glslang appends parameter types to a function's name, and so does a library for an overload.
+/// Drops the parameter types that glslang, or a library for an overload, appends to a name.
 pub(crate) fn plain_name(name: &str) -> &str {
     name.split('(').next().unwrap_or_default()
 }
 
 impl Module {
-    /// The global variables, then the functions: all that can have linkage.
+    pub(crate) fn function_ids(&self) -> impl Iterator<Item = Id> {
+        self.functions.iter().map(|function| function.def.id)
+    }
+
+    pub(crate) fn is_entry_point(&self, function: Id) -> bool {
+        self.entry_points.iter().any(|it| it.function == function)
+    }
+
+    /// Everything that can have linkage: the global variables, then the functions.
     pub(crate) fn linkable(&self) -> impl Iterator<Item = Id> {
-        let functions = self.functions.iter().map(|function| function.def.id);
-        self.variables().chain(functions)
+        self.variables().chain(self.function_ids())
     }
 
     pub(crate) fn symbol(&self, id: Id) -> Option<Symbol<'_>> {
@@ -32,7 +39,7 @@ impl Module {
         Some(Symbol { id, name, linkage })
     }
 
-    /// What other modules can refer to, or must define: no initialiser, and no built-in.
+    /// The imports and exports, except initialisers and built-ins.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
         let all = self.linkable().filter_map(|id| self.symbol(id));
         all.filter(|it| !it.is_initialiser() && !self.is_decorated(it.id, Decoration::BuiltIn))
@@ -67,9 +74,9 @@ impl Symbol<'_> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Summary {
     pub has_entry_points: bool,
-    /// Whether one of them can stand between a vertex and a fragment stage.
+    /// Whether it has a tessellation evaluation or a geometry stage.
     pub has_middle_stage: bool,
-    /// Each with the file that declares it.
+    /// The name of each import, with the file that declares it.
     pub imports: Vec<(String, String)>,
     pub exports: Vec<String>,
 }

@@ -25,6 +25,11 @@ impl Module {
         Vec::from_iter(self.variables().filter(|&id| self.is_in(id, class)))
     }
 
+    /// Those of `ids` that are variables of `class`.
+    pub(crate) fn of_class(&self, ids: &[Id], class: StorageClass) -> Vec<Id> {
+        Vec::from_iter(ids.iter().copied().filter(|&id| self.is_in(id, class)))
+    }
+
     pub(crate) fn is_in(&self, variable: Id, class: StorageClass) -> bool {
         self.storage_class(variable) == Some(class)
     }
@@ -43,7 +48,7 @@ impl Module {
         }
     }
 
-    /// The same without any arrays around it: the block or the image of a resource.
+    /// The content type without any arrays around it: the block or the image of a resource.
     pub(crate) fn element_type(&self, variable: Id) -> Id {
         self.without_arrays(self.content_type(variable))
     }
@@ -71,7 +76,7 @@ impl Module {
     pub(crate) fn is_wholly(&self, variable: Id, kind: Decoration) -> bool {
         self.is_decorated(variable, kind) || {
             let ty = self.element_type(variable);
-            // Most have it on no member, which is quick to see.
+            // Checking the first member rules out most blocks quickly.
             self.member_decoration(ty, 0, kind).is_some() && {
                 let members = members_of(self, ty);
                 !members.is_empty() && members.iter().all(|it| it.decorations.contains(&kind))
@@ -79,7 +84,7 @@ impl Module {
         }
     }
 
-    /// Whether a type is a block, in either form.
+    /// Whether a type is a `Block` or a `BufferBlock`.
     pub(crate) fn is_block(&self, ty: Id) -> bool {
         self.is_decorated(ty, Decoration::Block) || self.is_decorated(ty, Decoration::BufferBlock)
     }
@@ -122,7 +127,7 @@ impl Module {
         )
     }
 
-    /// Where the module now puts a global, if it is a resource or a specialization constant.
+    /// The slot of a resource or the id of a specialization constant, or `None` for other globals.
     #[inline(always)]
     pub(crate) fn bind_point(&self, global: Inst) -> Option<BindPoint> {
         match global.op {
@@ -139,4 +144,18 @@ impl Module {
             _ => None,
         }
     }
+}
+
+/// Whether an entry point can use only one variable of this class.
+pub(crate) fn is_singleton(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(
+        class,
+        PushConstant
+            | IncomingRayPayloadKHR
+            | HitAttributeKHR
+            | IncomingCallableDataKHR
+            | ShaderRecordBufferKHR
+            | TaskPayloadWorkgroupEXT
+    )
 }

@@ -35,7 +35,7 @@ pub(crate) struct Resource<'a> {
 pub(crate) enum Owner {
     Shader,
     Library,
-    /// A pin of the project, or with `false` of the output's own table.
+    /// It is pinned by the project if `is_shared`, and otherwise by the output's own table.
     Pin {
         is_shared: bool,
     },
@@ -50,12 +50,12 @@ pub(crate) struct Agreement {
     pub shared: Map<u32, Vec<String>>,
 }
 
-/// The order is that in which they choose their sets.
+/// Groups choose their sets in the order of these variants.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum GroupName<'a> {
-    /// A set that stays where it is: for the project's pins, or for this family alone.
+    /// A set that cannot move: that of the project's pins for `None`, or else one family's own.
     Pinned(Option<&'a str>),
-    /// One library, or with `None` all that declare this set and are put together.
+    /// One library, or for `None` all the libraries that are packed into one set.
     Library(Option<&'a str>),
     Own(&'a str),
 }
@@ -74,6 +74,13 @@ struct Group<'a> {
     uses: Vec<(usize, Resource<'a>)>,
     families: Set<&'a str>,
     set: u32,
+}
+
+impl Group<'_> {
+    /// `taken` holds the sets that each family has given out.
+    fn can_have(&self, set: u32, taken: &Set<(&str, u32)>) -> bool {
+        self.families.iter().all(|&it| !taken.contains(&(it, set)))
+    }
 }
 
 /// `shares_sets` is the manifest's choice. Without it only permutations agree, and sets stay.
@@ -127,7 +134,7 @@ pub(crate) fn agree(users: &[User], shares_sets: bool) -> Vec<Agreement> {
     agreements
 }
 
-/// By name, and the set that their resources have so far.
+/// Keyed by the group's name and the set that its resources were declared in.
 type Groups<'a> = Map<(GroupName<'a>, u32), Group<'a>>;
 
 fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups<'a> {
@@ -136,7 +143,7 @@ fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups
         .flat_map(|it| &it.resources)
         .filter(|it| !it.binding.is_harmless_if_unused());
     let harmful = Set::from_iter(harmful.map(|it| (it.file, it.binding.set)));
-    // A set is a family's own in all permutations if it is in one.
+    // If a set is private to one permutation, it is private to all of its family.
     let mut private = Set::new();
     for user in users {
         let stays = |it: &&Resource| {
@@ -186,12 +193,7 @@ fn place(groups: &mut Groups) {
     let mut displaced = Vec::new();
     for ((name, declared), group) in order {
         let is_fixed = matches!(name, GroupName::Pinned(_));
-        if is_fixed
-            || group
-                .families
-                .iter()
-                .all(|&it| !taken.contains(&(it, *declared)))
-        {
+        if is_fixed || group.can_have(*declared, &taken) {
             group.set = *declared;
             taken.extend(group.families.iter().map(|&it| (it, *declared)));
         } else {
@@ -199,19 +201,14 @@ fn place(groups: &mut Groups) {
         }
     }
     for group in displaced {
-        let is_free = |set: &u32| {
-            group
-                .families
-                .iter()
-                .all(|&it| !taken.contains(&(it, *set)))
-        };
+        let is_free = |&set: &u32| group.can_have(set, &taken);
         group.set = (0..).find(is_free).unwrap_or_default();
         taken.extend(group.families.iter().map(|&it| (it, group.set)));
     }
 }
 
-/// A binding for each use. One resource has one number, and two that meet nowhere still have two,
-/// since a layout lists them both.
+/// Returns a binding number for each use. Two resources get different numbers even if no output
+/// uses both, since the shared layout lists them both.
 fn number(group: &Group, users: &[User]) -> Vec<u32> {
     let renumbered = group.uses.iter().filter(|it| it.1.is_renumbered);
     let renumbered = Set::from_iter(renumbered.map(|it| (it.1.file, &it.1.binding.name)));
@@ -235,25 +232,21 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
         group.uses.iter().partition(|it| is_settled(it));
     let mut taken = Set::from_iter(settled.iter().map(|it| it.1.binding.binding));
     // The order does not depend on which outputs there are. A split sampler follows its image.
-    open.order_by_key(
-        |&&(
-            _,
-            Resource {
-                binding,
-                file,
-                owner,
-                ..
-            },
-        )| {
-            (
-                owner == Owner::Library,
-                file,
-                binding.declared,
-                binding.kind == BindingKind::Sampler,
-                &binding.name,
-            )
-        },
-    );
+    open.order_by_key(|(_, it)| {
+        let Binding {
+            declared,
+            kind,
+            name,
+            ..
+        } = it.binding;
+        (
+            it.owner == Owner::Library,
+            it.file,
+            *declared,
+            *kind == BindingKind::Sampler,
+            name,
+        )
+    });
     let mut numbers = Map::new();
     for it in &open {
         let declared = it.1.binding.declared.binding;
@@ -267,15 +260,9 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
             .entry(identity(it))
             .or_insert_with(|| free.next().unwrap_or_default());
     }
-    group
-        .uses
-        .iter()
-        .map(|it| {
-            if is_settled(it) {
-                it.1.binding.binding
-            } else {
-                numbers[&identity(it)]
-            }
-        })
-        .collect()
+    let number_of = |it| match is_settled(it) {
+        true => it.1.binding.binding,
+        false => numbers[&identity(it)],
+    };
+    group.uses.iter().map(number_of).collect()
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Arg, Args};
-use super::{Command, Failure, Outcome, read_input_into, warn, write_output};
+use super::command::{Arg, Args, Command, Failure, Outcome};
+use super::streams::{warn, write_output};
 use crate::base::{Error, LinkOptions, Result, Target, Version, decode};
+use crate::host::terminal::read_input_into;
 use crate::host::trace::Trace;
 use crate::module::{Module, bytes_of, words_from_bytes};
 use crate::pipeline::link_read;
@@ -82,7 +83,7 @@ fn run(mut args: Args) -> Outcome {
 
 /// Reads one file after another through one buffer, since fresh memory costs more than decoding.
 fn read(paths: &[PathBuf], target: Target) -> Result<Module> {
-    // Typical of a shader; memory that is reserved and never touched is free.
+    // This is a typical shader's size. Reserved memory that is never touched costs nothing.
     const EXPECTED_WORDS: usize = 1024;
     let mut module = Module::empty(Version::V1_0);
     module.reserve(paths.len() * EXPECTED_WORDS);

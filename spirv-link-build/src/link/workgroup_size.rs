@@ -6,7 +6,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 use super::conflict;
 use crate::analysis::{Uses, WorkgroupSize};
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Sort, Target, Version};
-use crate::module::{Id, Inst, Module, View};
+use crate::module::{Id, Inst, Module};
 use crate::rewrite::Editor;
 
 /// The entry points whose size can be specialized. Each has a `LocalSizeId` for now, which keeps
@@ -26,18 +26,8 @@ fn sized_entries(module: &Module) -> Vec<Id> {
 
 /// The entry points whose size the driver takes from the tile. They may state none.
 fn tiled_entries(module: &Module) -> Vec<Id> {
-    let tiled = module
-        .modes
-        .iter()
-        .filter_map(|&inst| match module.view(inst) {
-            View::ExecutionMode {
-                function,
-                mode: Some(ExecutionMode::TileShadingRateQCOM),
-                ..
-            } => Some(function),
-            _ => None,
-        });
-    tiled.collect()
+    let is_tiled = |it: &(_, _)| it.1 == ExecutionMode::TileShadingRateQCOM;
+    Vec::from_iter(module.execution_modes().filter(is_tiled).map(|it| it.0))
 }
 
 fn size_constants(module: &Module) -> Result<Vec<Inst>> {
@@ -60,8 +50,8 @@ fn size_constants(module: &Module) -> Result<Vec<Inst>> {
     module.workgroup_constants().map(check).collect()
 }
 
-/// Moves each file's constant into the execution modes of that file's entry points. That of a
-/// library, which has none, stays.
+/// Moves each file's constant into the execution modes of that file's entry points. A library has
+/// no entry points, so it keeps its constant.
 pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializable> {
     let constants = size_constants(module)?.into_iter();
     let constants: Map<_, _> = constants.map(|it| (module.file_of(it.id), it)).collect();
@@ -75,20 +65,13 @@ pub(crate) fn detach_workgroup_sizes(module: &mut Module) -> Result<Specializabl
             continue;
         }
         let parts = module.operands(constant).leading();
-        sizes.push((
-            entry,
-            if parts
-                .iter()
-                .all(|&part| module.def(part).op == Op::Constant)
-            {
-                WorkgroupSize::Literals(
-                    parts.map(|it| module.constant_bits(it).unwrap_or(0) as u32),
-                )
-            } else {
-                specializable.push(entry);
-                WorkgroupSize::Constants(parts)
-            },
-        ));
+        if parts.iter().all(|&it| module.def(it).op == Op::Constant) {
+            let counts = parts.map(|it| module.constant_bits(it).unwrap_or(0) as u32);
+            sizes.push((entry, WorkgroupSize::Literals(counts)));
+        } else {
+            specializable.push(entry);
+            sizes.push((entry, WorkgroupSize::Constants(parts)));
+        }
     }
     Editor::new(module).set_workgroup_sizes(&sizes)?;
     Ok(Specializable(specializable))
@@ -101,7 +84,7 @@ pub(crate) fn settle_workgroup_sizes(
     options: &LinkOptions,
 ) -> Result<()> {
     for constant in size_constants(module)? {
-        adopt(module, constant, options)?;
+        use_callers_size(module, constant, options)?;
     }
     keep_specializable(module, sizes, options.target)
 }
@@ -123,7 +106,7 @@ fn readers(module: &Module, constant: Id) -> Set<Id> {
 }
 
 /// Library code that reads the size must see that of the entry points that reach it.
-fn adopt(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
+fn use_callers_size(module: &mut Module, constant: Inst, options: &LinkOptions) -> Result<()> {
     let (readers, mut entries) = (readers(module, constant.id), sized_entries(module));
     if options.create_library && entries.is_empty() && !readers.is_empty() {
         return Ok(());
@@ -207,7 +190,7 @@ fn keep_specializable(
             .into());
     }
 
-    // With one size for all, the constant serves, and every version has it.
+    // All have one size, so the `WorkgroupSize` constant will do, which every version has.
     let mut editor = Editor::new(module);
     let vector = editor.vector_of(editor.type_of(parts[0]), 3);
     let constant = editor.constant(Op::SpecConstantComposite, vector, &parts.map(|id| id.0));

@@ -3,14 +3,14 @@
 use spirv::Op;
 
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
-use super::{Id, Inst, decode_string};
+use super::{HEADER_WORDS, Id, Inst, decode_string};
 use crate::base::{Map, Sort};
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
-    /// Added to each id.
+    /// This is added to each of the file's ids.
     pub offset: u32,
-    /// The file's own bound.
+    /// The id bound in the file's header.
     pub bound: u32,
     /// The file's result ids in order, if they are too far apart for a dense table.
     sparse: Option<Vec<u32>>,
@@ -26,7 +26,6 @@ impl Numbering {
         }
     }
 
-    /// How many ids the file needs.
     pub fn count(&self) -> usize {
         self.sparse
             .as_ref()
@@ -87,13 +86,11 @@ struct Operands<'a, 'b> {
     decoder: &'a mut Decoder<'b>,
     /// The position in `words` of the instruction.
     at: usize,
-    /// An id of the instruction that does not map.
+    /// An invalid id that the instruction uses.
     stray: Option<u32>,
-    /// By the file's id.
+    /// The imported instruction sets, keyed by their ids in the file.
     sets: Map<u32, ExtSet>,
 }
-
-pub(super) const HEADER_WORDS: usize = 5;
 
 impl Context for Operands<'_, '_> {
     fn literal_words(&self, id: u32) -> Option<usize> {
@@ -132,7 +129,6 @@ pub(super) fn literal_words(arena: &[u32], defs: &[Inst], value: u32) -> Option<
 }
 
 impl Decoder<'_> {
-    /// The file's instructions, in order.
     pub fn run(&mut self) -> Result<Vec<Inst>, String> {
         let (length, is_dense) = (self.words.len(), self.numbering.sparse.is_none());
         let mut insts = Vec::with_capacity(length / 3);
@@ -153,8 +149,8 @@ impl Decoder<'_> {
         }
     }
 
-    /// Decodes from `at` on while instructions are faultless and of a common shape, as nearly all
-    /// are. Returns the position of the first that is not; decoding that one again does no harm.
+    /// The fast path. Decodes from `at` while instructions are valid and of a common shape. Returns
+    /// the position of the first other one, which may safely be decoded again.
     fn plain(&mut self, mut at: usize, out: &mut Vec<Inst>) -> usize {
         let (table, words, base) = (grammar::by_opcode(), self.words, self.base as u32);
         let (offset, bound) = (self.numbering.offset, self.numbering.bound);

@@ -10,13 +10,14 @@
 //! that see every word therefore index plain slices.
 
 mod attached;
+mod attached_lists;
 mod bytes;
 
 mod debug;
 mod decode;
 mod edit;
-mod factors;
 pub(crate) mod grammar;
+mod inst;
 mod linkage;
 mod note;
 mod order;
@@ -31,107 +32,23 @@ mod write;
 use std::fmt;
 
 pub(crate) use attached::Decorate;
-pub(crate) use bytes::{bytes_of, words_of};
+pub(crate) use bytes::{HEADER_WORDS, MAX_INSTRUCTION_WORDS, bytes_of, words_of};
 pub(crate) use debug::debug_op;
-pub(crate) use factors::{as_factors, id_or_zero, renumber};
+pub use inst::Id;
+pub(crate) use inst::{Function, Inst};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
 pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
-pub(crate) use read::words_from_bytes;
-use spirv::Op;
+pub(crate) use read::{invalid, words_from_bytes};
 pub(crate) use string::{decode_string, encode_string};
 pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
+pub(crate) use write::renumber;
 
 use crate::base::{BindPoint, Map, Set, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
-
-/// The name of a type, value, function or block within one [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(pub(crate) u32);
-
-impl Id {
-    /// Stands for "no id"; it is never defined.
-    pub(crate) const NONE: Self = Self(0);
-
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A handle to one instruction. It covers the instruction's `…Continued` parts too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Inst {
-    pub op: Op,
-    /// The result id, or [`Id::NONE`].
-    pub id: Id,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Inst {
-    /// What an undefined id resolves to, so that a query about one finds nothing.
-    pub const NONE: Self = Self {
-        op: Op::Nop,
-        id: Id::NONE,
-        start: 0,
-        end: 0,
-    };
-
-    #[inline(always)]
-    pub fn is_variable(self) -> bool {
-        matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
-    }
-
-    #[inline(always)]
-    pub fn is_name(self) -> bool {
-        matches!(self.op, Op::Name | Op::MemberName)
-    }
-
-    /// Whether it is a specialization constant that is not computed from others.
-    pub fn is_specializable(self) -> bool {
-        matches!(
-            self.op,
-            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
-        )
-    }
-
-    pub fn is_extended(self) -> bool {
-        matches!(self.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Function {
-    /// The `OpFunction`.
-    pub def: Inst,
-    /// Parameters, then blocks; no `OpFunctionEnd`.
-    pub body: Vec<Inst>,
-}
-
-impl Function {
-    pub fn is_declaration(&self) -> bool {
-        !self.body.iter().any(|inst| inst.op == Op::Label)
-    }
-
-    pub fn parameters(&self) -> impl Iterator<Item = Inst> {
-        let head = self.body.iter().take_while(|inst| inst.op != Op::Label);
-        head.filter(|inst| inst.op == Op::FunctionParameter)
-            .copied()
-    }
-
-    /// The position after the first label and the local variables, where code may be inserted.
-    pub fn code_start(&self) -> usize {
-        let last_variable = self.body.iter().rposition(|inst| inst.is_variable());
-        let label = || self.body.iter().position(|inst| inst.op == Op::Label);
-        last_variable
-            .or_else(label)
-            .map_or(self.body.len(), |at| at + 1)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct EntryPoint {
@@ -143,7 +60,7 @@ pub(crate) struct EntryPoint {
     pub interface: Vec<Id>,
 }
 
-/// One file that was read into a module. Its ids and words run up to the next one's.
+/// One file that was read into a module. Its words end where those of the next file start.
 #[derive(Clone, Debug)]
 pub(crate) struct InputFile {
     pub name: String,
@@ -158,8 +75,8 @@ pub(crate) struct InputFile {
     /// The languages that its `OpSource`s name.
     pub languages: Vec<u32>,
     pub has_entry_points: bool,
-    /// Whether it ends after its memory model.
-    pub is_hollow: bool,
+    /// Whether the file has nothing after its `OpMemoryModel`.
+    pub is_header_only: bool,
 }
 
 impl InputFile {
@@ -170,21 +87,46 @@ impl InputFile {
     }
 }
 
-/// Identifies one file of the user's.
+/// One source file: the position of an input, and a number among the files it was linked from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TranslationUnit(pub Option<usize>, pub u32);
 
-/// What the elements of an array, or the members of a struct, were declared as.
+/// What the shaders declared, where a link has changed it. Reflection shows both, and a user can ask
+/// the linked [`Module`] for that at any time, so the module has to carry this.
+#[derive(Clone, Default)]
+pub(crate) struct AsDeclared {
+    /// The types that were made for wgpu to hold the bytes of a declared type.
+    pub stand_ins: Map<Id, StandIn>,
+    /// The module as it was before buffers were padded, which still has their declared types.
+    pub unpadded: Option<Box<Module>>,
+    pub moves: Map<Id, Move>,
+}
+
+/// Ids that one phase records for a later one. They are in the module because `replace_ids` must
+/// update them whenever two definitions are merged.
+#[derive(Clone, Default)]
+pub(crate) struct TrackedIds {
+    /// Pairs of resources, or of specialization constants, that one file put on one slot.
+    pub aliases: Vec<[Id; 2]>,
+    /// The resources and specialization constants that a file with an entry point declares.
+    pub declared_by_shaders: Vec<Id>,
+    /// The id of each declaration of the WGSL inputs, in the order of their listings.
+    pub wgsl_items: Vec<Id>,
+    /// The overrides that the WGSL text declares. They count as used by every entry point.
+    pub overrides: Vec<Id>,
+}
+
+/// What an array or a struct that was made for wgpu represents in the shader's source.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum StandIn {
     Elements,
     Columns,
     Rows,
-    /// The values of this type of [`Module::unpadded`], with padding around them.
+    /// This type of [`AsDeclared::unpadded`], with padding added.
     Padded(Id),
 }
 
-/// Where a resource or specialization constant was declared, and why it is not there.
+/// Where a resource or specialization constant was declared, and why it was moved.
 #[derive(Clone)]
 pub(crate) struct Move {
     pub declared: BindPoint,
@@ -195,7 +137,7 @@ pub(crate) struct Move {
 #[derive(Clone)]
 pub struct Module {
     pub(crate) version: Version,
-    /// Raw words, since newer capabilities than the `spirv` crate knows pass through.
+    /// These are raw words, so that capabilities newer than the `spirv` crate pass through.
     pub(crate) capabilities: Set<u32>,
     pub(crate) extensions: Set<String>,
     /// Each `OpExtInstImport`.
@@ -222,30 +164,17 @@ pub struct Module {
     pub(crate) lines: Map<Id, Inst>,
     pub(crate) notes: Map<Id, Note>,
     pub(crate) files: Vec<InputFile>,
-    /// For an id made since reading: the id from a file that it derives from.
+    /// Maps an id that a pass has made to the id in an input file that it derives from.
     pub(crate) derived_from: Map<Id, Id>,
-    /// The types that lie in memory in the place of the arrays and matrices that were declared.
-    pub(crate) stand_ins: Map<Id, StandIn>,
-    /// The module as it was before buffers were padded, which still has their declared types.
-    pub(crate) unpadded: Option<Box<Module>>,
-    /// For each part of an input or output that has been split: the name of the whole.
-    pub(crate) split_from: Map<Id, String>,
-    pub(crate) moves: Map<Id, Move>,
-    /// Resources, or specialization constants, that one file put on one slot.
-    pub(crate) aliases: Vec<[Id; 2]>,
-    /// The resources and specialization constants that a file with an entry point declares.
-    pub(crate) declared_by_shaders: Vec<Id>,
-    /// Ids that a later phase asks about. Each follows its definition when two become one.
-    pub(crate) tracked: Vec<Id>,
-    /// Specialization constants that count as used by every entry point.
-    pub(crate) kept: Vec<Id>,
+    pub(crate) declared: AsDeclared,
+    pub(crate) tracked: TrackedIds,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
     pub(crate) is_id: Vec<bool>,
-    /// By id. An entry outlives its instruction's removal from a section.
+    /// The instruction that defines each id. It stays here even after it has left its section.
     pub(crate) defs: Vec<Inst>,
-    pub(crate) attached: attached::Attached,
+    pub(crate) attached: attached_lists::Attached,
 }
 
 impl Module {
@@ -271,18 +200,12 @@ impl Module {
             notes: Map::new(),
             files: Vec::new(),
             derived_from: Map::new(),
-            stand_ins: Map::new(),
-            unpadded: None,
-            split_from: Map::new(),
-            moves: Map::new(),
-            aliases: Vec::new(),
-            declared_by_shaders: Vec::new(),
-            tracked: Vec::new(),
-            kept: Vec::new(),
+            declared: AsDeclared::default(),
+            tracked: TrackedIds::default(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],
-            attached: attached::Attached::new(),
+            attached: attached_lists::Attached::new(),
         }
     }
 

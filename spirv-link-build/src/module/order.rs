@@ -6,7 +6,7 @@ use super::grammar::{self, Class};
 use super::{Id, Inst, Module};
 use crate::base::Map;
 
-/// Not a global, or already placed.
+/// The id is not a global, or is already placed.
 const SETTLED: u8 = 0;
 const WAITING: u8 = 1;
 /// Its operands are being placed.
@@ -21,7 +21,7 @@ pub(crate) fn ordered_globals(module: &Module) -> Vec<Inst> {
     for inst in globals {
         states[inst.id.index()] = WAITING;
     }
-    // Each with whether it has been written.
+    // The flag says whether the forward declaration has been written.
     let mut forward: Map<Id, (Inst, bool)> = module
         .forward_pointers
         .iter()

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use spirv::{MAGIC_NUMBER, Op};
 
-use super::decode::{Decoder, HEADER_WORDS, Numbering};
+use super::bytes::{HEADER_WORDS, grow, words_of};
+use super::decode::{Decoder, Numbering};
 use super::grammar::{Class, Infos};
 use super::verify::Verifier;
 use super::{
@@ -12,13 +13,13 @@ use super::{
 };
 use crate::base::{Diagnostic, ErrorKind, Location, Map, Result, Stage, Version};
 
-/// All files of one module together: 1 GiB.
+/// The limit for all files of one module together, which is 1 GiB.
 const MAX_WORDS: usize = 1 << 28;
 
-/// Decorations that groups may expand to, in words per file.
+/// How many words the decoration groups of one file may expand to.
 const MAX_GROUP_WORDS: usize = 1 << 22;
 
-fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
+pub(crate) fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
     let message = format!("{name} is not valid SPIR-V: {}", cause.as_ref());
     Diagnostic::new(ErrorKind::InvalidModule, message).at(Location::file(name))
 }
@@ -26,8 +27,7 @@ fn invalid(name: &str, cause: impl AsRef<str>) -> Diagnostic {
 /// The words of the binary file `name`, in this machine's byte order.
 pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
     let magic = bytes.first_chunk().map(|&first| u32::from_ne_bytes(first));
-    let swapped = magic == Some(MAGIC_NUMBER.swap_bytes());
-    if magic != Some(MAGIC_NUMBER) && !swapped {
+    if magic != Some(MAGIC_NUMBER) && magic != Some(MAGIC_NUMBER.swap_bytes()) {
         return Err(not_binary(name, bytes).into());
     }
     if !bytes.len().is_multiple_of(4) {
@@ -37,9 +37,8 @@ pub(crate) fn words_from_bytes(name: &str, bytes: &[u8]) -> Result<Vec<u32>> {
         );
         return Err(invalid(name, cause).into());
     }
-    let mut words = vec![0u32; bytes.len() / 4];
-    bytemuck::cast_slice_mut(&mut words).copy_from_slice(bytes);
-    if swapped {
+    let mut words = words_of(bytes);
+    if words[0] != MAGIC_NUMBER {
         words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
     Ok(words)
@@ -73,7 +72,6 @@ impl Module {
         Ok(module)
     }
 
-    /// Makes room for files of `words` words in all.
     pub(crate) fn reserve(&mut self, words: usize) {
         let words = words.min(MAX_WORDS);
         // Linking adds a little; without the margin its first edit would copy the arena.
@@ -131,7 +129,7 @@ impl Module {
             first_word: base as u32,
             languages: Vec::new(),
             has_entry_points: false,
-            is_hollow: insts.last().is_some_and(|it| it.op == Op::MemoryModel),
+            is_header_only: insts.last().is_some_and(|it| it.op == Op::MemoryModel),
         };
         let mut placer = Placer {
             module: self,
@@ -169,15 +167,6 @@ fn read_header(words: &[u32]) -> Result<(Version, u32, &[u32]), String> {
     Ok((version, bound, words))
 }
 
-/// `Vec::resize` by block copies, which stay fast unoptimised.
-pub(super) fn grow<T: Copy>(table: &mut Vec<T>, mut count: usize, block: &[T]) {
-    while count > 0 {
-        let step = count.min(block.len());
-        table.extend_from_slice(&block[..step]);
-        count -= step;
-    }
-}
-
 /// Puts verified instructions where they belong.
 struct Placer<'a> {
     module: &'a mut Module,
@@ -186,7 +175,7 @@ struct Placer<'a> {
     line: Option<Inst>,
     /// The note for the next global or function.
     note: Option<Note>,
-    /// By the id of the `OpString` that spells it.
+    /// The file's notes, keyed by the id of the `OpString` that holds each.
     notes: Map<Id, Note>,
 }
 
@@ -206,7 +195,7 @@ impl Placer<'_> {
                         at += 1;
                     }
                     let mut body = insts[start..at].to_vec();
-                    // Another tool may have spread a note's line into the code.
+                    // Another tool may have copied a note's `OpLine` into the function's body.
                     if !self.notes.is_empty() {
                         let is_note = |inst: &Inst| {
                             inst.op == Op::Line

@@ -5,18 +5,18 @@
 use spirv::Op;
 
 use super::debug::is_inert_set;
-use super::decode::{HEADER_WORDS, Numbering};
+use super::decode::Numbering;
 use super::grammar::{self, Class, Infos, OpInfo};
-use super::{Id, Inst, Module, as_factors, id_or_zero};
+use super::{HEADER_WORDS, Id, Inst, Module};
 use crate::base::Set;
 
 /// How deeply types, and composite constants, may nest. SPIR-V itself allows structs 255 deep.
 pub(crate) const MAX_NESTING: u32 = 256;
 
-/// In `depths`: a pointer type that is forward-declared and not yet defined.
+/// Marks, in `depths`, a pointer type that is forward-declared and not yet defined.
 const FORWARD: u32 = u32::MAX;
 
-/// In `scopes`, where a function's ids have its first word: an id that every function may use.
+/// Marks a global id in `scopes`. A local id has the position of its function there.
 const GLOBAL: u32 = u32::MAX;
 
 pub(super) struct Verifier<'a> {
@@ -59,8 +59,6 @@ impl<'a> Verifier<'a> {
 
         let mut tables = vec![0; 2 * (self.numbering.count() + 1)];
         let (depths, scopes) = tables.split_at_mut(self.numbering.count() + 1);
-        // What a literal looks up.
-        scopes[0] = GLOBAL;
         let (mut memory_models, offset) = (0, self.numbering.offset);
         at = 0;
         while at < insts.len() {
@@ -82,7 +80,7 @@ impl<'a> Verifier<'a> {
                 _ => self.global(inst, info, depths)?,
             }
         }
-        self.remarks(insts)?;
+        self.non_semantic_uses(insts)?;
         match memory_models {
             0 => Err("it has no OpMemoryModel; it may be truncated".into()),
             1 => Ok(()),
@@ -91,7 +89,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Strings and non-semantic instructions can be stripped, so nothing else may use them.
-    fn remarks(&self, insts: &[Inst]) -> Fault {
+    fn non_semantic_uses(&self, insts: &[Inst]) -> Fault {
         let module = self.module;
         let mut sets = Set::new();
         for &inst in insts {
@@ -104,16 +102,16 @@ impl<'a> Verifier<'a> {
         if sets.is_empty() {
             return Ok(());
         }
-        let is_remark =
+        let is_inert =
             |inst: Inst| inst.op == Op::String || module.debug_number(inst, &sets).is_some();
         for &inst in insts {
             if !matches!(
                 self.infos.of(inst.op).class,
                 Class::Attachment | Class::Structure
-            ) && !is_remark(inst)
+            ) && !is_inert(inst)
                 && let Some(id) = module
                     .used_ids(inst)
-                    .find(|id| is_remark(module.def(*id)) || sets.contains(id))
+                    .find(|id| is_inert(module.def(*id)) || sets.contains(id))
             {
                 return self.misuse(inst, id.0, "is non-semantic");
             }
@@ -250,7 +248,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn global(&self, inst: Inst, info: &OpInfo, depths: &mut [u32]) -> Fault {
-        let extended = matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+        let extended = inst.is_extended();
         if inst.start > self.code_start && !extended {
             return self.fault(inst, "stands after a function");
         }
@@ -287,7 +285,7 @@ impl<'a> Verifier<'a> {
         if matches!(class, Class::Type)
             || matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
         {
-            // A constant is as deep as its type and one more, for each level.
+            // A constant's depth counts both the levels of its type and its own.
             let limit = if matches!(class, Class::Type) {
                 MAX_NESTING
             } else {
@@ -411,23 +409,22 @@ impl<'a> Verifier<'a> {
 
     /// A function may use globals, functions and its own ids.
     fn scope(&self, function: Inst, body: &[Inst], end: u32, scopes: &[u32]) -> Fault {
-        let (range, offset) = (function.end as usize..end as usize, self.numbering.offset);
-        let (mut words, mut factors) = (&self.arena[range.clone()], &as_factors(self.is_id)[range]);
-        while let [word, rest @ ..] = words
-            && let [factor, more @ ..] = factors
-        {
-            (words, factors) = (rest, more);
-            // Earlier functions start lower, and the ids of later ones are still 0.
-            if scopes[id_or_zero(word.wrapping_sub(offset), *factor)] < function.start
-                && !matches!(self.defs[*word as usize].op, Op::Function)
+        let (mut at, offset) = (function.end as usize, self.numbering.offset);
+        while at < end as usize {
+            let word = self.arena[at];
+            // Ids of earlier functions have a lower scope, and those of later ones still have 0.
+            if self.is_id[at]
+                && scopes[(word - offset) as usize] < function.start
+                && !matches!(self.defs[word as usize].op, Op::Function)
             {
-                let user = body.iter().find(|inst| inst.end >= end - rest.len() as u32);
+                let user = body.iter().find(|inst| inst.end as usize > at);
                 return self.misuse(
                     *user.unwrap_or(&function),
-                    *word,
+                    word,
                     "belongs to another function",
                 );
             }
+            at += 1;
         }
         Ok(())
     }

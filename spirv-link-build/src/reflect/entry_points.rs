@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, StorageClass};
 
+use super::model::{EntryPoint, StageVariable};
 use super::type_list::TypeList;
-use super::{EntryPoint, StageVariable};
 use crate::analysis::{Defaults, Leaves, WorkgroupSize};
 use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module};
@@ -59,7 +59,7 @@ pub(super) fn entry_points(
     Ok(entries)
 }
 
-/// `None` for a built-in, which has no location.
+/// Returns `None` for a built-in, which has no location.
 fn stage_variable(
     module: &Module,
     id: Id,

@@ -2,7 +2,7 @@
 
 use spirv::{Op, StorageClass};
 
-use super::Sampling;
+use super::model::Sampling;
 use crate::analysis::FunctionIndex;
 use crate::base::{Map, Set};
 use crate::module::{Id, Module, View, grammar};
@@ -10,11 +10,7 @@ use crate::module::{Id, Module, View, grammar};
 /// Follows each sampling instruction's operand back to the variables that it can come from.
 pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
     let mut found = Map::new();
-    if !module
-        .globals
-        .iter()
-        .any(|inst| inst.op == Op::TypeSampledImage)
-    {
+    if !module.declares(Op::TypeSampledImage) {
         return found;
     }
     let positions = FunctionIndex::new(module);
@@ -60,10 +56,10 @@ pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
     found
 }
 
-/// By sampler: the names of the images that it is combined with, where both are named on the spot.
+/// The names of the images that each sampler is combined with, where both are loaded directly.
 pub(super) fn images_of_samplers(module: &Module) -> Map<Id, Set<String>> {
     let mut found = Map::<_, Set<_>>::new();
-    if !module.globals.iter().any(|it| it.op == Op::TypeSampler) {
+    if !module.declares(Op::TypeSampler) {
         return found;
     }
     let variable = |value: Id| {

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::types::{Member, Scalar, Shape, Type, TypeId};
+use super::types::{Member, Scalar, Shape, Type, TypeId, stored_vectors};
 use crate::analysis::{Defaults, MatrixLayout, members_of};
 use crate::base::{ErrorKind, Map, Result};
 use crate::module::{Id, Module, StandIn, View};
@@ -62,8 +62,8 @@ impl<'a> TypeList<'a> {
 
     /// Recurses no deeper than the reader lets types nest.
     fn visit(&mut self, ty: Id, mut matrix: MatrixLayout) -> Result<TypeId> {
-        if let Some(&StandIn::Padded(declared)) = self.module.stand_ins.get(&ty)
-            && let Some(unpadded) = &self.module.unpadded
+        if let Some(&StandIn::Padded(declared)) = self.module.declared.stand_ins.get(&ty)
+            && let Some(unpadded) = &self.module.declared.unpadded
         {
             let padded = std::mem::replace(&mut self.module, unpadded);
             let visited = self.visit(declared, matrix);
@@ -94,9 +94,10 @@ impl<'a> TypeList<'a> {
         self.insert(ty, matrix, self.stood_in_for(ty, &made).unwrap_or(made))
     }
 
-    /// A stand-in is shown as what was declared, so that structs are the same for every target.
+    /// Shows a type that was made for wgpu as it was declared, so structs are the same on all
+    /// targets.
     fn stood_in_for(&self, ty: Id, made: &Type) -> Option<Type> {
-        let stand_in = self.module.stand_ins.get(&ty)?;
+        let stand_in = self.module.declared.stand_ins.get(&ty)?;
         let (element, count, stride) = match &made.shape {
             &Shape::Array {
                 element,
@@ -189,10 +190,7 @@ impl<'a> TypeList<'a> {
             None => (Shape::Vector { scalar, components }, size_of(components)),
             Some(columns) => {
                 let rows = components;
-                let (count, length) = match row_major {
-                    true => (rows, columns),
-                    false => (columns, rows),
-                };
+                let (count, length) = stored_vectors(columns, rows, row_major);
                 let stride = stride.map_or(size_of(length), u64::from);
                 let shape = Shape::Matrix {
                     scalar,

@@ -30,13 +30,19 @@ impl Editor<'_> {
         Ok(Some(vec![part; count]))
     }
 
-    /// Writes what gives `value` the type `to`, and returns the new value.
+    /// The number of [`Self::parts`], or of a vector's components.
+    pub fn part_count(&mut self, ty: Id) -> Result<u32> {
+        let components = self.components(ty).1;
+        Ok(self.parts(ty)?.map_or(components, |it| it.len() as u32))
+    }
+
+    /// Writes code that converts `value` to the type `to`, and returns the new value.
     pub fn convert(&mut self, value: Id, to: Id, same: Same) -> Result<Id> {
         let may_copy = self.version >= Version::V1_4;
         self.convert_within(self.code.len() + MAX_STEPS, value, to, same, may_copy)
     }
 
-    /// The same without `OpCopyLogical`.
+    /// Like `convert`, but never with `OpCopyLogical`.
     pub fn convert_by_parts(&mut self, value: Id, to: Id) -> Result<Id> {
         self.convert_within(
             self.code.len() + MAX_STEPS,
@@ -63,9 +69,7 @@ impl Editor<'_> {
             return self.value(Op::CopyLogical, to, &[value]);
         }
         let (Some(sources), Some(targets)) = (self.parts(from)?, self.parts(to)?) else {
-            return Err(self
-                .malformed("a copy joins types that do not match")
-                .into());
+            return Err(self.malformed("a copy joins types that do not match"));
         };
         let mut parts = Vec::new();
         for ((source, target), index) in sources.into_iter().zip(targets).zip(0..) {
@@ -131,7 +135,7 @@ fn lengths_agree(module: &Module, a: Id, b: Id, budget: &mut usize) -> bool {
         Op::TypeArray | Op::TypeStruct => of_a
             .zip(of_b)
             .all(|(a, b)| lengths_agree(module, a, b, budget)),
-        // Two lengths.
+        // Scalar types agree, but two different constants for a length do not.
         _ => module.type_of(a) == Id::NONE,
     }
 }

@@ -6,7 +6,7 @@ use spirv::{Decoration, GlslStd450Op, Op, StorageClass};
 
 use super::intern::Interner;
 use crate::analysis::GLSL;
-use crate::base::{Diagnostic, ErrorKind, Map, Result};
+use crate::base::{Error, ErrorKind, Map, Result};
 use crate::module::{Field, Function, Id, Inst, Module, encode_string};
 
 /// Collects instructions, to take the place of one or to go into a function. It dereferences to the
@@ -15,10 +15,10 @@ pub(crate) struct Editor<'m> {
     pub module: &'m mut Module,
     /// The function being edited, or the global that is being worked on. Errors point at it.
     pub owner: Id,
-    /// What has been written for it so far.
+    /// The instructions that have been written and not yet placed.
     pub code: Vec<Inst>,
     pub(super) interner: Interner,
-    /// By id: whether it is a pointer that has changed its storage class.
+    /// For each id, whether it is a pointer that has changed its storage class.
     pub(super) moved: Vec<bool>,
     added: usize,
     limit: usize,
@@ -37,7 +37,7 @@ impl<'m> Editor<'m> {
         Self::with_limit(module, usize::MAX)
     }
 
-    /// One that fails once it has added `limit` instructions.
+    /// Makes an editor that fails once it has added `limit` instructions.
     pub fn with_limit(module: &'m mut Module, limit: usize) -> Self {
         Self {
             module,
@@ -94,16 +94,36 @@ impl<'m> Editor<'m> {
         Err(self.fault(ErrorKind::Limit, self.owner, message).into())
     }
 
-    pub fn malformed(&self, fault: &str) -> Diagnostic {
+    pub fn malformed(&self, fault: &str) -> Error {
         let message = format!("malformed module: {fault}");
         self.fault(ErrorKind::InvalidModule, self.owner, message)
+            .into()
     }
 
     /// Makes an instruction without placing it. Operands come from the input, so they may not fit.
     pub fn make(&mut self, op: Op, operands: &[u32]) -> Result<Inst> {
         self.spend(1 + operands.len() / 8)?;
         let made = self.module.try_make(op, operands);
-        made.map_err(|fault| self.malformed(&fault).into())
+        made.map_err(|fault| self.malformed(&fault))
+    }
+
+    /// Makes a name or a decoration, and attaches it to its target.
+    pub fn annotate(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        self.make(op, operands).map(|inst| self.module.attach(inst))
+    }
+
+    /// Decorates member `at` of the struct `ty`.
+    pub fn decorate_member(
+        &mut self,
+        ty: Id,
+        at: u32,
+        kind: Decoration,
+        values: &[u32],
+    ) -> Result<()> {
+        self.annotate(
+            Op::MemberDecorate,
+            &[&[ty.0, at, kind as u32], values].concat(),
+        )
     }
 
     /// Makes a declaration with a fresh id, without placing it. The operands must fit.
@@ -118,7 +138,7 @@ impl<'m> Editor<'m> {
         self.make(op, &[&head, operands].concat())
     }
 
-    /// `inst` under another opcode that takes the same operands.
+    /// Makes a copy of `inst` with another opcode that takes the same operands.
     pub fn with_opcode(&mut self, inst: Inst, op: Op) -> Result<Inst> {
         let operands = self.operand_words(inst).to_vec();
         self.remake(inst, op, &operands)
@@ -145,7 +165,8 @@ impl<'m> Editor<'m> {
         self.raw(op, ty, &words(operands))
     }
 
-    /// Writes an instruction that defines the result of `old`. Returns what [`Self::rewrite`] wants.
+    /// Writes an instruction that defines the result of `old`. Returns `true`, for
+    /// [`Self::rewrite`].
     pub fn redefine(&mut self, old: Inst, op: Op, operands: &[Id]) -> Result<bool> {
         let inst = self.remake(old, op, &words(operands))?;
         self.code.push(inst);
@@ -157,9 +178,29 @@ impl<'m> Editor<'m> {
         self.redefine(old, Op::CopyObject, &[new])
     }
 
-    /// Names `variable` to no effect but that it counts as used.
+    /// Writes an instruction whose only effect is that `variable` counts as used.
     pub fn keep_used(&mut self, variable: Id) -> Result<Id> {
         self.value(Op::CopyObject, self.type_of(variable), &[variable])
+    }
+
+    /// Writes an access chain to a `ty` in `class`. `chain` is the base, then the indices.
+    pub fn access(&mut self, class: StorageClass, ty: Id, chain: &[Id]) -> Result<Id> {
+        let pointer = self.pointer_to(class, ty);
+        self.value(Op::AccessChain, pointer, chain)
+    }
+
+    /// Writes a pointer to each part of what `whole` points to. `parts` are their types.
+    pub fn access_parts(
+        &mut self,
+        class: StorageClass,
+        whole: Id,
+        parts: &[Id],
+    ) -> Result<Vec<Id>> {
+        let pointers = (0..).zip(parts).map(|(index, &part)| {
+            let (ty, index) = (self.pointer_to(class, part), self.index(index));
+            self.value(Op::AccessChain, ty, &[whole, index])
+        });
+        pointers.collect()
     }
 
     pub fn load(&mut self, pointer: Id) -> Result<Id> {
@@ -208,14 +249,13 @@ impl<'m> Editor<'m> {
         self.declare(Op::Label, None, &[])
     }
 
-    /// Adds a type or constant of its own, which may be named and decorated.
+    /// Adds a type or constant even if an equal one exists, so that it can be decorated.
     pub fn add_global(&mut self, op: Op, ty: Option<Id>, operands: &[u32]) -> Id {
         let inst = self.declare(op, ty, operands);
         self.module.globals.push(inst);
         inst.id
     }
 
-    /// Adds a global variable that holds a `ty`.
     pub fn variable(&mut self, class: StorageClass, ty: Id) -> Id {
         let pointer = self.pointer_to(class, ty);
         self.add_global(Op::Variable, Some(pointer), &[class as u32])
@@ -230,7 +270,6 @@ impl<'m> Editor<'m> {
         self.declare(Op::Variable, Some(pointer), &Vec::from_iter(operands))
     }
 
-    /// Gives variables to a function, by its position.
     pub fn add_locals(&mut self, function: usize, locals: impl IntoIterator<Item = Inst>) {
         self.code.extend(locals);
         self.prepend_to(function);
@@ -243,7 +282,6 @@ impl<'m> Editor<'m> {
         id
     }
 
-    /// The declaration `variable` without its initialiser.
     pub fn uninitialised(&mut self, variable: Inst) -> Result<Inst> {
         let storage = self.operand_words(variable).first().copied();
         self.remake(variable, Op::Variable, storage.as_slice())
@@ -252,10 +290,15 @@ impl<'m> Editor<'m> {
     /// Adds a function whose parameters are at the start of `body`.
     pub fn add_function(&mut self, result: Id, body: Vec<Inst>) -> Id {
         let def = self.declare(Op::Function, Some(result), &[0, 0]);
-        let function = Function { def, body };
+        self.place_function(Function { def, body })
+    }
+
+    /// Adds a function, with the type that its parameters now call for.
+    pub fn place_function(&mut self, function: Function) -> Id {
+        let id = function.def.id;
         self.update_signature(&function);
         self.module.functions.push(function);
-        def.id
+        id
     }
 
     /// Gives a function the type that its parameters now call for.

@@ -5,8 +5,7 @@ use spirv::{Capability, Decoration, ExecutionMode, Op};
 use super::Editor;
 use crate::base::{Result, Set};
 use crate::module::{
-    Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, View,
-    encode_string,
+    Function, INITIALISER_PREFIX, Id, Inst, Linkage, Module, Role, SourceSymbol, encode_string,
 };
 
 /// Fragment modes that say what a function does, rather than how its shader is set up.
@@ -25,7 +24,7 @@ const LIBRARY_MODES: [ExecutionMode; 10] = [
 
 impl Module {
     pub(crate) fn set_linkage(&mut self, id: Id, name: &str, linkage: Linkage) {
-        // No instruction could hold more.
+        // A longer name would not fit in one instruction.
         const LONGEST: usize = 60_000;
         let mut parameters = Vec::new();
         encode_string(
@@ -44,7 +43,7 @@ impl Module {
             (symbol.location, symbol.directions, Role::Symbol);
     }
 
-    /// Exports `function` by the rules of source files.
+    /// Exports `function` with [`Role::Symbol`].
     pub(crate) fn mark_export(&mut self, function: Id, symbol: SourceSymbol) {
         self.mark(function, symbol, Linkage::Export);
     }
@@ -67,7 +66,7 @@ impl Module {
         self.set_linkage(function, &name, Linkage::Export);
     }
 
-    /// Lets the entry point `function` give way to another of its name and stage.
+    /// Lets another entry point of the same name and stage replace `function`.
     pub(crate) fn mark_spare_entry(&mut self, function: Id) {
         let location = self.location(function);
         let note = self.notes.entry(function).or_default();
@@ -85,12 +84,8 @@ impl Module {
     /// Makes a library of a file that was compiled with the stand-in entry point `main`, whose
     /// body holds the file's global initialisers. Mark the exports first.
     pub(crate) fn make_library(&mut self, main: Id) {
-        let modes = self.modes.iter().filter_map(|&inst| match self.view(inst) {
-            View::ExecutionMode { function, mode, .. } if function == main => mode,
-            _ => None,
-        });
-        let modes = modes.filter(|mode| LIBRARY_MODES.contains(mode));
-        let modes: Vec<u32> = modes.map(|mode| mode as u32).collect();
+        let is_kept = |it: &(Id, _)| it.0 == main && LIBRARY_MODES.contains(&it.1);
+        let modes = Vec::from_iter(self.execution_modes().filter(is_kept).map(|it| it.1 as u32));
         self.retain_modes(|module, mode| module.mode_owner(mode) != main);
         for note in self
             .notes
@@ -151,7 +146,7 @@ impl Editor<'_> {
         self.module.rename(id, "initialiser");
         self.module.mark_initialiser(id, position);
 
-        // The rest goes on in the block where that code ended, which a phi may name.
+        // The rest continues under the label where the moved code ended, which an `OpPhi` may name.
         let sets = self.debug_sets();
         let stays = |&inst: &Inst| {
             self.debug_number(inst, &sets).is_some()

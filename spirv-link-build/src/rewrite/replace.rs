@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use crate::module::{Id, Inst, Module, as_factors, ordered_globals, renumber};
+use crate::module::{Id, Inst, Module, ordered_globals, renumber};
 
 impl Module {
     /// Points every use of an id at `map[id]`, where that is not 0, and removes the globals and
@@ -18,7 +18,7 @@ impl Module {
             };
             id += 1;
         }
-        renumber(&mut self.arena, as_factors(&self.is_id), numbers);
+        renumber(&mut self.arena, &self.is_id, numbers);
         let stays = |id: Id| id.index() >= map.len() || map[id.index()] == 0;
         let replace = |ids: &mut [Id]| {
             for id in ids {
@@ -31,10 +31,10 @@ impl Module {
             replace(&mut entry.interface);
             replace(std::slice::from_mut(&mut entry.function));
         }
-        replace(self.aliases.as_flattened_mut());
-        replace(&mut self.declared_by_shaders);
-        replace(&mut self.tracked);
-        replace(&mut self.kept);
+        replace(self.tracked.aliases.as_flattened_mut());
+        replace(&mut self.tracked.declared_by_shaders);
+        replace(&mut self.tracked.wgsl_items);
+        replace(&mut self.tracked.overrides);
         self.retain_definitions(stays);
     }
 
@@ -74,7 +74,6 @@ impl Module {
             .retain(|inst| inst.op != Op::TypeForwardPointer);
     }
 
-    /// Keeps the execution modes that `keep` accepts.
     pub(crate) fn retain_modes(&mut self, keep: impl Fn(&Self, Inst) -> bool) {
         let modes = self.modes.iter().copied();
         self.modes = modes.filter(|&mode| keep(self, mode)).collect();

@@ -1,4 +1,4 @@
-//! Text to words.
+//! The assembler.
 
 use spirv::{MAGIC_NUMBER, Op};
 
@@ -10,9 +10,7 @@ use super::scope::Scope;
 use super::words;
 use crate::base::{Result, TextFile, Version};
 use crate::module::grammar::{self, LogicalOperand, OpInfo, OperandKind, OperandQuantifier};
-
-const HEADER_WORDS: usize = 5;
-const MOST_WORDS: usize = 0xFFFF;
+use crate::module::{HEADER_WORDS, MAX_INSTRUCTION_WORDS};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Assembly {
@@ -20,14 +18,14 @@ pub(crate) struct Assembly {
     pub(crate) version: Option<Version>,
     /// Its version if neither that nor a `; Version:` comment gives one.
     pub(crate) default_version: Version,
-    /// `%12` is id 12.
+    /// Whether `%12` keeps the number 12.
     pub(crate) preserve_numeric_ids: bool,
-    /// An id that is used and never defined is an error.
+    /// Whether it is an error to use an id that is never defined.
     pub(crate) check_ids: bool,
 }
 
 impl Assembly {
-    /// For text that is to be read as a module.
+    /// The options for text that will be read as a module.
     pub(crate) fn module(default_version: Version) -> Self {
         Self {
             version: None,
@@ -154,8 +152,8 @@ impl<'a> Assembler<'a> {
             return Err(expected(&format!("the end of Op{name}"), self.rest[0]));
         }
         let count = self.out.len() - self.start;
-        if count > MOST_WORDS {
-            let cause = format!("Op{name} has {count} words; the limit is {MOST_WORDS}");
+        if count > MAX_INSTRUCTION_WORDS {
+            let cause = format!("Op{name} has {count} words; the limit is {MAX_INSTRUCTION_WORDS}");
             return Err(fault(self.opcode.offset, cause));
         }
         self.out[self.start] = (count as u32) << 16 | info.op as u32;
@@ -304,7 +302,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// An operand that says by itself what it is.
+    /// Reads an operand without the grammar, going by its spelling.
     fn raw_operand(&mut self, token: Token<'a>) -> Step {
         match token.bytes {
             [b'%', ..] => self.out.push(self.ids.get(token)?.id),

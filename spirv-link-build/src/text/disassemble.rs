@@ -1,4 +1,4 @@
-//! Words to text.
+//! The disassembler.
 
 use spirv::Op;
 
@@ -6,8 +6,9 @@ use super::friendly::FriendlyNames;
 use super::number::Number;
 use super::scope::Scope;
 use super::words::name_of;
-use crate::base::{Diagnostic, ErrorKind, Location, Result};
+use crate::base::Result;
 use crate::module::grammar::{self, Context, ExtSet, OpInfo, OperandKind};
+use crate::module::invalid;
 
 /// The column at which opcodes start.
 const INDENT: usize = 15;
@@ -28,13 +29,12 @@ const GENERATORS: [(u32, &str); 10] = [
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
-    /// `%12` for `%float`.
+    /// Whether to print `%12` instead of `%float`.
     pub(crate) raw_ids: bool,
     pub(crate) no_header: bool,
     pub(crate) no_indent: bool,
 }
 
-/// An instruction, divided into operands.
 struct Parts<'a> {
     scope: &'a Scope,
     operands: Vec<(OperandKind, std::ops::Range<usize>)>,
@@ -56,11 +56,7 @@ impl Context for Parts<'_> {
 
 /// The text is UTF-8 if the module's strings are.
 pub(crate) fn disassemble(name: &str, words: &[u32], style: Style) -> Result<Vec<u8>> {
-    print(words, style).map_err(|cause| {
-        let message = format!("{name} is not valid SPIR-V: {cause}");
-        let invalid = Diagnostic::new(ErrorKind::InvalidModule, message);
-        invalid.at(Location::file(name)).into()
-    })
+    print(words, style).map_err(|cause| invalid(name, cause).into())
 }
 
 fn print(words: &[u32], style: Style) -> Result<Vec<u8>, String> {
@@ -178,7 +174,7 @@ impl Printer {
         Ok(())
     }
 
-    /// `None` for a value that has no spelling.
+    /// Returns `None` for a value that has no spelling.
     fn literal(&self, op: Op, kind: OperandKind, words: &[u32], own: &[u32]) -> Option<String> {
         let &value = own.first()?;
         match (kind, words) {
@@ -200,7 +196,7 @@ impl Printer {
     }
 }
 
-/// `None` if the padding after the string's end is not zero.
+/// Returns `None` if the padding after the string's end is not zero.
 fn quoted(words: &[u32]) -> Option<Vec<u8>> {
     let mut bytes = words.iter().flat_map(|word| word.to_le_bytes());
     let mut text = vec![b'"'];

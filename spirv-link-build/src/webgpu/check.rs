@@ -4,28 +4,42 @@ use std::cell::Cell;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv;
-use naga::valid::{FunctionError, ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::valid::{
+    Capabilities, FunctionError, ModuleInfo, ValidationError, ValidationFlags, Validator,
+};
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
-use super::{features, unsupported};
+use super::unsupported;
 use crate::base::{Diagnostic, Location, Result, Set, catch_panic};
-use crate::module::{Id, Module, grammar};
+use crate::module::{HEADER_WORDS, Id, Module, grammar};
 
-const HEADER_WORDS: usize = 5;
+/// The device is not known yet, so whatever a feature can grant is allowed.
+pub(super) const GRANTABLE: Capabilities =
+    Capabilities::all().difference(Capabilities::CULL_DISTANCE);
 
-/// Why naga stopped.
+/// Why naga refused a module.
 #[derive(Default)]
 struct Refusal {
-    /// naga's own words.
+    /// naga's error message.
     cause: String,
     /// The construct, if the error names one.
     construct: Option<String>,
-    /// A word of the instruction at fault.
+    /// The position of a word within the instruction at fault.
     position: Option<usize>,
     /// The stage and name of the entry point at fault.
     entry_point: Option<(naga::ShaderStage, String)>,
-    /// It was a capability or extension, which says nothing about where it is needed.
+    /// Whether naga refused a capability or extension, which does not show where it is used.
     is_declaration: bool,
+}
+
+impl Refusal {
+    fn new(cause: String, construct: Option<&str>) -> Box<Self> {
+        Box::new(Self {
+            cause,
+            construct: construct.map(String::from),
+            ..Self::default()
+        })
+    }
 }
 
 /// A module that naga has validated.
@@ -79,39 +93,24 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
             .parse()
             .map_err(of_parser)?;
         if parsed.entry_points.len() < entry_points {
-            let construct = Some("one function as several entry points".into());
-            return Err(Box::new(Refusal {
-                construct,
-                ..Refusal::default()
-            }));
+            let construct = "one function as several entry points";
+            return Err(Refusal::new(String::new(), Some(construct)));
         }
         repair(&mut parsed);
-        let validated =
-            Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&parsed);
+        let validated = Validator::new(ValidationFlags::all(), GRANTABLE).validate(&parsed);
         let info = validated.map_err(|error| of_validator(&error))?;
         // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
         let specialized = process_overrides(&parsed, &info, None, &Default::default());
-        specialized.map_err(|error| {
-            Box::new(Refusal {
-                cause: causes_of(&error),
-                construct: Some("a constant expression in this module".into()),
-                ..Refusal::default()
-            })
-        })?;
+        let construct = Some("a constant expression in this module");
+        specialized.map_err(|error| Refusal::new(causes_of(&error), construct))?;
         Ok(Loaded {
             module: parsed,
             info,
         })
     });
-    let outcome = attempt.unwrap_or_else(|| {
-        let cause = "it crashed".into();
-        Err(Box::new(Refusal {
-            cause,
-            ..Refusal::default()
-        }))
-    });
+    let outcome = attempt.unwrap_or_else(|| Err(Refusal::new("it crashed".into(), None)));
     outcome.map_err(|mut refusal| {
-        // The parser says nothing of where it is, but reads no further than it must.
+        // The parser reports no position, but it stops reading at the fault.
         if read.get() < words.len() {
             refusal.position = read.get().checked_sub(1);
         }
@@ -178,7 +177,7 @@ fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
         .map(|bytes| bytes.start / 4)
         .filter(|&word| word >= HEADER_WORDS);
     Box::new(Refusal {
-        // The first only says which function or variable, by a number of naga's.
+        // The outermost error only gives naga's own number for the function or variable.
         cause: causes_of(first.source().unwrap_or(first)),
         construct: matches!(
             error.as_inner(),
@@ -206,7 +205,6 @@ struct Site {
     op: Option<Op>,
     /// The function around it, or else its result or the first id that it names.
     owner: Option<Id>,
-    /// From the `OpLine` in force.
     line: Option<Location>,
 }
 
@@ -230,11 +228,8 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
                 Some(op) => inst.get(grammar::info(op).result.max(1)).copied(),
             };
             let line = line.and_then(|(file, row, column)| {
-                Some(Location::new(
-                    module.text(module.def(own(file)?)),
-                    row,
-                    column,
-                ))
+                let file = module.text(module.def(own(file)?));
+                Some(Location::new(file, row, column))
             });
             let owner = function.or(subject).and_then(own);
             return Site { op, owner, line };
@@ -244,7 +239,8 @@ fn site(module: &Module, words: &[u32], numbers: &[u32], position: usize) -> Sit
     Site::default()
 }
 
-/// The first variable or function that needs a type or constant, which files have in common.
+/// The first variable or function that needs a type or constant. Unlike those, it belongs to one
+/// file.
 fn first_user(module: &Module, global: Id) -> Id {
     let mut needing = Set::from_iter([global]);
     let needs = |needing: &Set<Id>, inst| module.used_ids(inst).any(|id| needing.contains(&id));

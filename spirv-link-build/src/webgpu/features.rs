@@ -4,7 +4,7 @@ use naga::front::wgsl;
 use naga::valid::{Capabilities as Can, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ImageClass, ShaderStage, StorageAccess, StorageFormat, TypeInner};
 
-use super::check::Loaded;
+use super::check::{GRANTABLE, Loaded};
 
 /// A constant of `wgpu::Features`, with what it lets naga accept.
 type Feature = (&'static str, Can);
@@ -101,9 +101,6 @@ const FEATURES: &[Feature] = &[
     ),
 ];
 
-/// The device is not known yet, so whatever a feature can grant is allowed.
-pub(super) const GRANTABLE: Can = Can::all().difference(Can::CULL_DISTANCE);
-
 /// The features without which wgpu refuses a module that is valid with [`GRANTABLE`]. `directives`
 /// are the `enable`s of its WGSL, each of which needs its feature even if nothing uses it.
 pub(super) fn needed(Loaded { module, info }: &Loaded, directives: &str) -> Vec<String> {
@@ -143,7 +140,7 @@ pub(super) fn needed(Loaded { module, info }: &Loaded, directives: &str) -> Vec<
     names
 }
 
-/// Whether every device that has the format lets a storage image of it be used so.
+/// Whether every device that has the format allows this access to a storage image of it.
 fn is_guaranteed(format: StorageFormat, access: StorageAccess) -> bool {
     use StorageFormat::*;
     match format {
@@ -157,7 +154,7 @@ fn is_guaranteed(format: StorageFormat, access: StorageAccess) -> bool {
     }
 }
 
-/// naga does not say what a module needs, so this takes `features` away, by halves.
+/// naga does not say what a module needs, so this bisects `features` to find out.
 fn search(
     accepts: &dyn Fn(Can) -> bool,
     features: &[Feature],

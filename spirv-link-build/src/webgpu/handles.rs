@@ -106,7 +106,7 @@ struct Resolver<'m> {
     globals: Map<Id, Value>,
     /// The functions that take handles.
     templates: Map<Id, Function>,
-    /// The copy of a template for its handles, in which an index is a constant or stands for its type.
+    /// The copies of templates, keyed by the handles passed. A variable index is keyed by its type.
     instances: Map<(Id, Vec<Value>), Id>,
     /// Functions still to resolve, with the values of their former parameters.
     pending: Vec<(Function, Map<Id, Value>)>,
@@ -195,8 +195,7 @@ impl Resolver<'_> {
                     pair if pair.len() == 2 => Ok(pair),
                     _ => Err(self
                         .editor
-                        .malformed("OpSampledImage combines what is already combined")
-                        .into()),
+                        .malformed("OpSampledImage combines what is already combined")),
                 }
             }
             View::AccessChain { base, indices } => {
@@ -217,7 +216,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// Writes the code that gives `user` its operand.
+    /// Loads the image, the sampler or both, as an operand for the instruction `user`.
     fn load(&mut self, value: &[Handle], user: Op) -> Result<Id> {
         let editor = &mut self.editor;
         let mut loaded = Vec::new();
@@ -227,8 +226,7 @@ impl Resolver<'_> {
                 let ty = editor
                     .part(editor.content_type(variable), index)
                     .unwrap_or(Id::NONE);
-                let pointer_type = editor.pointer_to(StorageClass::UniformConstant, ty);
-                pointer = editor.value(Op::AccessChain, pointer_type, &[variable, index])?;
+                pointer = editor.access(StorageClass::UniformConstant, ty, &[variable, index])?;
             }
             if user == Op::ImageTexelPointer {
                 return Ok(pointer);
@@ -243,7 +241,7 @@ impl Resolver<'_> {
         editor.value(Op::SampledImage, ty, &loaded)
     }
 
-    /// The handles among a call's arguments, and what is still passed: the others, then indices.
+    /// Splits a call's arguments into handles and what is still passed: other values, then indices.
     fn arguments(&self, given: Ids, values: &Map<Id, Value>) -> Result<(Vec<Value>, Vec<Id>)> {
         let (opaque, mut passed): (Vec<Id>, Vec<Id>) = given.partition(|&id| self.is_handle(id));
         let mut handles = Vec::new();
@@ -269,8 +267,7 @@ impl Resolver<'_> {
         let Some(template) = self.templates.get(&template) else {
             return Err(self
                 .editor
-                .malformed("a call passes an image to a function that takes none")
-                .into());
+                .malformed("a call passes an image to a function that takes none"));
         };
         self.editor.spend(template.body.len())?;
         let mut function = self.editor.clone_function(template);
@@ -304,5 +301,5 @@ impl Resolver<'_> {
     }
 }
 
-/// SPIR-V's own limit.
+/// This is SPIR-V's own limit.
 const MOST_PARAMETERS: usize = 255;

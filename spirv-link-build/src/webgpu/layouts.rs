@@ -18,12 +18,12 @@ use crate::rewrite::Editor;
 #[derive(Clone)]
 struct AccessPath {
     class: StorageClass,
-    /// The variable, then the indices. An index that must be a constant, and is none, comes with
-    /// the number of values that it can have.
+    /// The variable, then the indices. A variable index into what is now a struct comes with the
+    /// number of values that it can have.
     chain: Vec<(Id, Option<u32>)>,
     ty: Id,
     layout: MatrixLayout,
-    /// The last index picks a column of a row-major matrix, which lies in no one place.
+    /// Whether the last index picks a column of a row-major matrix, which is not contiguous.
     is_column: bool,
 }
 
@@ -35,7 +35,7 @@ impl AccessPath {
 
 #[derive(Default)]
 struct Lowering {
-    /// What stands in memory for a type, by whether that is in push constants.
+    /// The type that replaces each declared one. The flag says whether it is in push constants.
     stored: Map<(Id, MatrixLayout, bool), Id>,
     member_layouts: Map<Id, Vec<MatrixLayout>>,
     paths: Map<Id, AccessPath>,
@@ -70,7 +70,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
     }
     editor.rewrite(|editor, inst| lowering.instruction(editor, inst))?;
 
-    // A struct that no buffer holds any more is left for values, and naga would still judge its layout.
+    // naga would check the layout of a replaced struct, although it now only holds values.
     let held = Set::<Id>::from_iter(lowering.stored.values().copied());
     for ty in lowering
         .member_layouts
@@ -160,11 +160,6 @@ impl Lowering {
                 self.store(editor, &path, value).map(|()| true)
             }
             View::ArrayLength { block } if block == id && path.chain.len() == 1 => Ok(false),
-            _ if inst.op == Op::CopyObject => {
-                editor.keep_used(path.chain[0].0)?;
-                self.paths.insert(inst.id, path);
-                Ok(true)
-            }
             _ => {
                 let op = inst.op;
                 let construct = format!(
@@ -202,10 +197,7 @@ impl Lowering {
     }
 
     fn parts(&self, editor: &mut Editor, path: &AccessPath) -> Result<Vec<AccessPath>> {
-        let count = match editor.parts(path.ty)? {
-            Some(parts) => parts.len() as u32,
-            None => editor.components(path.ty).1,
-        };
+        let count = editor.part_count(path.ty)?;
         editor.spend(count as usize)?;
         let step = |index| {
             let index = editor.index(index);
@@ -216,7 +208,7 @@ impl Lowering {
 
     fn load(&mut self, editor: &mut Editor, path: &AccessPath) -> Result<Id> {
         if self.is_plain(editor, path)? {
-            let pointer = pointer(editor, path)?;
+            let pointer = editor.access(path.class, path.ty, &path.ids())?;
             return editor.load(pointer);
         }
         if let Some(at) = path.chain.iter().position(|(_, choices)| choices.is_some()) {
@@ -248,7 +240,7 @@ impl Lowering {
 
     fn store(&mut self, editor: &mut Editor, path: &AccessPath, value: Id) -> Result<()> {
         if self.is_plain(editor, path)? {
-            let pointer = pointer(editor, path)?;
+            let pointer = editor.access(path.class, path.ty, &path.ids())?;
             return editor.store(pointer, value);
         }
         for (index, part) in (0..).zip(self.parts(editor, path)?) {
@@ -259,12 +251,7 @@ impl Lowering {
     }
 }
 
-fn pointer(editor: &mut Editor, path: &AccessPath) -> Result<Id> {
-    let ty = editor.pointer_to(path.class, path.ty);
-    editor.value(Op::AccessChain, ty, &path.ids())
-}
-
-/// The array that stands for a matrix; `None` if naga reads the matrix rightly.
+/// The array that replaces a matrix, or `None` if naga reads the matrix rightly.
 fn as_array(editor: &mut Editor, column: Id, columns: u32, layout: MatrixLayout) -> Option<Id> {
     let (scalar, rows) = editor.components(column);
     let natural = u64::from(editor.width(scalar) / 8) * u64::from(rows).next_power_of_two();
@@ -285,7 +272,7 @@ fn as_array(editor: &mut Editor, column: Id, columns: u32, layout: MatrixLayout)
 }
 
 fn mark(module: &mut Module, ty: Id, stand_in: StandIn) {
-    module.stand_ins.insert(ty, stand_in);
+    module.declared.stand_ins.insert(ty, stand_in);
     module.rename(ty, &format!("[{stand_in:?}]").to_lowercase());
 }
 
@@ -298,31 +285,22 @@ fn as_struct(editor: &mut Editor, array: Id, layout: MatrixLayout) -> Result<Id>
         None,
         &Vec::from_iter(elements.iter().map(|id| id.0)),
     );
-    let stand_in = editor.stand_ins.get(&array).copied();
+    let stand_in = editor.declared.stand_ins.get(&array).copied();
     mark(editor.module, id, stand_in.unwrap_or(StandIn::Elements));
     for (member, &element) in (0_u32..).zip(&elements) {
         let offset = member.saturating_mul(stride.unwrap_or(0));
-        let mut decorations = vec![vec![Decoration::Offset as u32, offset]];
+        editor.decorate_member(id, member, Decoration::Offset, &[offset])?;
         if editor.def(element).op == Op::TypeMatrix {
-            decorations.push(vec![Decoration::ColMajor as u32]);
-            decorations.extend(
-                layout
-                    .stride
-                    .map(|it| vec![Decoration::MatrixStride as u32, it]),
-            );
-        }
-        for decoration in decorations {
-            let inst = editor.make(
-                Op::MemberDecorate,
-                &[&[id.0, member], &*decoration].concat(),
-            )?;
-            editor.module.attach(inst);
+            editor.decorate_member(id, member, Decoration::ColMajor, &[])?;
+            if let Some(stride) = layout.stride {
+                editor.decorate_member(id, member, Decoration::MatrixStride, &[stride])?;
+            }
         }
     }
     Ok(id)
 }
 
-/// A struct or array like `ty` that holds `parts`: `ty` itself if it does.
+/// A copy of the struct or array `ty` that holds `parts`, or `ty` itself if it already does.
 fn with_parts(editor: &mut Editor, ty: Id, parts: &[Id]) -> Id {
     use Decoration::{ColMajor, MatrixStride, RowMajor};
     let own = editor.operands(editor.def(ty));

@@ -5,21 +5,23 @@
 
 mod arithmetic;
 mod atomics;
-mod bases;
 mod bits;
 mod buffers;
 #[cfg(feature = "wgsl")]
 mod check;
 mod constants;
 mod control_flow;
+mod draw_bases;
 
 mod depth;
 #[cfg(feature = "wgsl")]
 mod features;
+mod flow_graph;
 mod handles;
 mod images;
 mod layer_counts;
 mod layouts;
+mod limits;
 mod loop_exits;
 mod natural;
 mod pointers;
@@ -30,40 +32,30 @@ mod varyings;
 mod wgsl;
 
 pub(crate) use handles::split_samplers;
+use limits::{editor, unsupported};
 pub(crate) use natural::make_layouts_natural;
-use spirv::{BuiltIn, Capability, Op};
+use spirv::{BuiltIn, Capability};
 pub(crate) use wgsl::Sources;
 #[cfg(feature = "wgsl")]
 pub(crate) use wgsl::{ir, listing};
 
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, Error, ErrorKind, Map, Result, Stage};
-use crate::module::{Id, Module};
-use crate::rewrite::Editor;
+use crate::base::{BindPoint, Diagnostic, Error, Map, Result, Stage};
+use crate::module::Module;
+use crate::reflect::SplitVariables;
 
-/// Copying arrays piece by piece multiplies instructions, so each pass may add only so many.
-fn editor(module: &mut Module) -> Editor<'_> {
-    Editor::with_limit(module, 100_000)
-}
-
-impl Editor<'_> {
-    fn unsupported(&self, construct: &str) -> Diagnostic {
-        unsupported(self, self.owner, construct)
-    }
-}
-
-/// Only these are lowered: a module that will be linked again must keep its signatures.
+/// Only such a module is lowered, since one that will be linked again must keep its signatures.
 pub(crate) fn is_executable(module: &Module) -> bool {
     !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
 }
 
-/// Lowers everything but combined samplers, which [`split_samplers`] did. Returns warnings.
-pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
+/// Lowers everything but combined samplers, which [`split_samplers`] did. Also returns warnings.
+pub(crate) fn lower(module: &mut Module) -> Result<(SplitVariables, Vec<Diagnostic>)> {
     check_stages(module)?;
-    bases::lower(module)?;
+    draw_bases::lower(module)?;
     check_variables(module)?;
     let warnings = constants::lower(module)?;
-    stage_io::lower(module)?;
+    let split = stage_io::lower(module)?;
     varyings::reconcile(module)?;
     buffers::lower(module)?;
     layouts::lower(module)?;
@@ -76,7 +68,7 @@ pub(crate) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
     arithmetic::lower(module)?;
     module.remove_dead_code();
     strip::hints(module);
-    Ok(warnings)
+    Ok((split, warnings))
 }
 
 /// Loads and validates an executable module as wgpu will. Without naga it checks little.
@@ -91,7 +83,7 @@ pub(crate) fn check(module: &Module) -> Result<()> {
 #[derive(Clone, Copy)]
 pub(crate) struct OutputSettings {
     pub debug_info: bool,
-    /// `wgpu-source = "wgsl"`
+    /// Whether an output without WGSL is an error, as with `wgpu-source = "wgsl"`.
     pub always_wgsl: bool,
 }
 
@@ -110,7 +102,7 @@ fn check_stages(module: &Module) -> Result<()> {
     Error::check(faults.collect())
 }
 
-/// naga refuses these too, but without saying which variables are meant.
+/// Refuses draw parameters and shared slots. naga does too, but does not name the variables.
 fn check_variables(module: &Module) -> Result<()> {
     use BuiltIn::{BaseInstance, BaseVertex, DrawIndex};
     for reach in CallGraph::new(module).reaches {
@@ -132,14 +124,4 @@ fn check_variables(module: &Module) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The error for a construct in or on `owner`, a function or a global.
-fn unsupported(module: &Module, owner: Id, construct: &str) -> Diagnostic {
-    let message = format!("the wgpu target does not support {construct}");
-    let fault = module.fault(ErrorKind::Unsupported, owner, message);
-    match module.def(owner).op {
-        Op::Function => fault.note(format!("in function `{}`", module.display_name(owner))),
-        _ => fault,
-    }
 }

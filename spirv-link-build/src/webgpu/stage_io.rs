@@ -6,13 +6,15 @@ use super::{editor, unsupported};
 use crate::analysis::{FunctionIndex, INTERPOLATION, Leaf, Leaves, members_of};
 use crate::base::{Map, Result, Set, Version};
 use crate::module::{Id, Module};
+use crate::reflect::SplitVariables;
 use crate::rewrite::Editor;
 
-/// Far above what any device takes; it bounds the work on a hostile array.
+/// This is far above any device's limit, and bounds the work for a huge array.
 const MOST_LOCATIONS: usize = 256;
 
-pub(super) fn lower(module: &mut Module) -> Result<()> {
-    flatten(&mut editor(module))?;
+pub(super) fn lower(module: &mut Module) -> Result<SplitVariables> {
+    let mut names = SplitVariables::new();
+    flatten(&mut editor(module), &mut names)?;
     let outputs = module.variables_in(StorageClass::Output);
     for &variable in module
         .variables_in(StorageClass::Input)
@@ -32,7 +34,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             return Err(fault.help("give it a location of its own").into());
         }
     }
-    // To naga any index means dual-source blending.
+    // naga takes any `Index` decoration, even 0, for dual-source blending.
     if outputs
         .iter()
         .all(|&id| module.decoration_value(id, Decoration::Index).unwrap_or(0) == 0)
@@ -41,7 +43,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
             .iter()
             .for_each(|&id| module.remove_decoration(id, Decoration::Index));
     }
-    Ok(())
+    Ok(names)
 }
 
 pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
@@ -50,7 +52,7 @@ pub(super) fn location(module: &Module, variable: Id) -> Option<u32> {
 
 /// Makes each matrix, array and block a private variable, which the entry point copies from or to
 /// one new variable for each location.
-fn flatten(editor: &mut Editor) -> Result<()> {
+fn flatten(editor: &mut Editor, names: &mut SplitVariables) -> Result<()> {
     let mut flattened: Map<Id, Vec<(Id, Leaf)>> = Map::new();
     for class in [StorageClass::Input, StorageClass::Output] {
         for variable in editor.variables_in(class) {
@@ -61,6 +63,7 @@ fn flatten(editor: &mut Editor) -> Result<()> {
             );
             if is_composite && !editor.is_decorated(variable, Decoration::PerVertexKHR) {
                 let parts = split(editor, variable, class)?;
+                names.extend(parts.iter().map(|it| (it.0, editor.display_name(variable))));
                 flattened.extend((!parts.is_empty()).then_some((variable, parts)));
             }
         }
@@ -119,7 +122,6 @@ fn split(editor: &mut Editor, whole: Id, class: StorageClass) -> Result<Vec<(Id,
         let variable = editor.variable_for(whole, class, leaf.ty);
         let module = &mut *editor.module;
         module.rename(variable, &name);
-        module.split_from.insert(variable, shown.clone());
         module.set_decoration(variable, Decoration::Location, &[leaf.location]);
         for kind in INTERPOLATION {
             module.set_flag(variable, kind, decorations.contains(&kind));
@@ -145,8 +147,9 @@ fn inherited(module: &Module, whole: Id, path: &[u32]) -> (String, Vec<Decoratio
     (names.join("_"), decorations)
 }
 
-/// Finishes the move of inputs and outputs to private variables. For each such variable of each
-/// entry point, `replace` returns what takes its place, and writes what the entry point starts with.
+/// Finishes turning inputs and outputs into private variables. For each variable of each entry
+/// point, `replace` returns what to list instead, and writes the code that the entry point starts
+/// with.
 pub(super) fn replace_in_interfaces(
     editor: &mut Editor,
     mut replace: impl FnMut(&mut Editor, Id) -> Result<Option<Vec<Id>>>,
@@ -168,7 +171,7 @@ pub(super) fn replace_in_interfaces(
     Ok(())
 }
 
-/// A private variable's type may not look like an interface.
+/// Removes the decorations that the type of a private variable must not have.
 fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut Set<Id>) {
     let ty = module.without_arrays(ty);
     let members = members_of(module, ty);
@@ -189,8 +192,7 @@ fn clear_interface_decorations(module: &mut Module, ty: Id, cleared: &mut Set<Id
 fn copy(editor: &mut Editor, whole: Id, &(variable, ref leaf): &(Id, Leaf)) -> Result<()> {
     let mut chain = vec![whole];
     chain.extend(leaf.path.iter().map(|&index| editor.index(index)));
-    let pointer = editor.pointer_to(StorageClass::Private, leaf.ty);
-    let part = editor.value(Op::AccessChain, pointer, &chain)?;
+    let part = editor.access(StorageClass::Private, leaf.ty, &chain)?;
     let (from, to) = match editor.is_in(variable, StorageClass::Input) {
         true => (variable, part),
         false => (part, variable),

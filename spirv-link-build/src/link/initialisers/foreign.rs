@@ -4,7 +4,7 @@
 use spirv::{Capability, Op, SourceLanguage, StorageClass};
 
 use super::split::{ends, variables_and_code};
-use super::{Pointers, callee_of, is_entry, is_initialiser, written_in};
+use super::{Pointers, is_entry, is_initialiser, written_in};
 use crate::analysis::{CallGraph, FunctionIndex, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, TranslationUnit, View};
@@ -14,7 +14,7 @@ fn is_unset(module: &Module, id: Id) -> bool {
     module.is_in(id, StorageClass::Private) && module.initializer(id).is_none()
 }
 
-/// The files with exports from a compiler that is not ours. Ours state how parameters travel.
+/// The files whose exports another tool has compiled. Ours have notes with parameter directions.
 fn foreign_units(module: &Module, wanted: impl Fn(Id) -> bool) -> Set<TranslationUnit> {
     if !module.has_capability(Capability::Linkage)
         || !module.variables().any(|id| is_unset(module, id))
@@ -62,8 +62,8 @@ pub(super) fn extract(module: &mut Module) -> Result<()> {
         .try_for_each(|(at, last)| editor.extract_initialiser(at, last))
 }
 
-/// The end of the leading statements that each give a global its first value, and that any stage
-/// could run with no other effect.
+/// The last of the leading stores that each initialise a global, and that any stage could run
+/// without other effects.
 fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option<Inst> {
     let (_, code) = variables_and_code(module, entry);
     let is_harmless = |id: Id| match module.storage_class(id) {
@@ -74,7 +74,7 @@ fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option
         let leaves = matches!(inst.op, Op::Return | Op::Kill | Op::TerminateInvocation);
         let mut used = module.used_ids(inst).filter(|&id| uses.node(id) != 0);
         !leaves
-            && used.all(|id| match callee_of(module, inst) {
+            && used.all(|id| match module.callee(inst) {
                 Some(_) => uses.reach(id).ids.into_iter().all(is_harmless),
                 None => is_harmless(id),
             })
@@ -119,8 +119,8 @@ pub(crate) fn check_lost_initialisers(
             .is_some_and(|it| !it.has_entry_points && it.is_written_in(&[SourceLanguage::Slang]));
         is_slang && !initialised.contains(&module.unit_of(id))
     };
-    // By variable: whether each entry point that reaches it sets it somewhere.
-    let mut doubts = Map::new();
+    // For each variable, whether every entry point that reaches it also sets it somewhere.
+    let mut is_set_first = Map::new();
     for reach in &graph.reaches {
         let own = module.unit_of(reach.ids[0]);
         let is_at_risk = |&id: &Id| {
@@ -130,7 +130,7 @@ pub(crate) fn check_lost_initialisers(
         };
         for variable in reach.ids.iter().copied().filter(is_at_risk) {
             let mut functions = reach.ids.iter().filter_map(|&id| positions.get(id));
-            *doubts.entry(variable).or_insert(true) &=
+            *is_set_first.entry(variable).or_insert(true) &=
                 functions.any(|at| sets_before_reading(module, &module.functions[at], variable));
         }
     }
@@ -142,18 +142,10 @@ pub(crate) fn check_lost_initialisers(
         module.fault(ErrorKind::Link, id, message)
 .help("compile that file with an entry point, even an empty one, and let its initialisers read no stage input or writable resource")
     };
-    Error::check(
-        doubts
-            .iter()
-            .filter(|it| !it.1)
-            .map(|it| explain(*it.0))
-            .collect(),
-    )?;
-    Ok(doubts
-        .into_keys()
-        .filter(|&id| is_bare_slang(id))
-        .map(explain)
-        .collect())
+    let unset = is_set_first.iter().filter(|it| !it.1);
+    Error::check(unset.map(|it| explain(*it.0)).collect())?;
+    let doubtful = is_set_first.into_keys().filter(|&id| is_bare_slang(id));
+    Ok(doubtful.map(explain).collect())
 }
 
 fn sets_before_reading(module: &Module, function: &Function, variable: Id) -> bool {

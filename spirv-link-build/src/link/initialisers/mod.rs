@@ -23,18 +23,9 @@ fn is_initialiser(module: &Module, function: &Function) -> bool {
         && function.parameters().next().is_none()
 }
 
-/// The function that `inst` calls, if it is a call.
-fn callee_of(module: &Module, inst: Inst) -> Option<Id> {
-    match module.view(inst) {
-        View::FunctionCall { callee, .. } => Some(callee),
-        _ => None,
-    }
-}
-
-/// Whether a function is an entry point, or was one until it gave way to another.
+/// Whether a function is an entry point, or was one until another replaced it.
 fn is_entry(module: &Module, function: Id) -> bool {
-    module.has_role(function, Role::SpareEntry)
-        || module.entry_points.iter().any(|it| it.function == function)
+    module.has_role(function, Role::SpareEntry) || module.is_entry_point(function)
 }
 
 fn is_mutable(module: &Module, id: Id) -> bool {

@@ -6,7 +6,7 @@ use spirv::{ImageOperands, Op, SourceLanguage};
 use super::modes::{Family, Modes, family};
 use crate::analysis::{CallGraph, FunctionIndex};
 use crate::base::{Map, Result, Set, Stage};
-use crate::module::{Field, Id, Inst, Module, View};
+use crate::module::{Field, Id, Inst, Module};
 use crate::rewrite::Editor;
 
 /// Returns whether it changed any code.
@@ -16,11 +16,7 @@ pub(super) fn make_explicit(
     entries: &[usize],
     modes: &Modes,
 ) -> Result<bool> {
-    if !module
-        .globals
-        .iter()
-        .any(|it| matches!(it.op, Op::TypeSampledImage))
-    {
+    if !module.declares(Op::TypeSampledImage) {
         return Ok(false);
     }
     let mut entries = entries.to_vec();
@@ -61,7 +57,7 @@ pub(super) fn make_explicit(
     }
     for at in edited {
         editor.rewrite_function(at, |editor, inst| {
-            if let View::FunctionCall { callee, .. } = editor.view(inst)
+            if let Some(callee) = editor.callee(inst)
                 && let Some(&copy) = copies.get(&callee)
             {
                 editor.module.set(inst, Field::CALLEE, copy);
@@ -72,7 +68,7 @@ pub(super) fn make_explicit(
     Ok(!affected.is_empty())
 }
 
-/// Those of `functions` that sample so, and their callers.
+/// Those of `functions` that sample with an implicit level of detail, and their callers.
 fn affected(
     module: &Module,
     graph: &CallGraph,
@@ -80,10 +76,7 @@ fn affected(
     functions: Set<Id>,
 ) -> Set<Id> {
     let samples = |&id: &Id| {
-        let is_glsl = module
-            .input_of(id)
-            .is_some_and(|it| it.is_written_in(&[SourceLanguage::GLSL, SourceLanguage::ESSL]));
-        is_glsl
+        module.is_written_in(id, &[SourceLanguage::GLSL, SourceLanguage::ESSL])
             && module.functions[positions.of(id)]
                 .body
                 .iter()
@@ -105,12 +98,8 @@ fn affected(
     let mut affected = Set::new();
     while let Some(id) = pending.pop() {
         if affected.insert(id) {
-            pending.extend(
-                calls
-                    .iter_from(&(id, Id::NONE))
-                    .take_while(|it| it.0 == id)
-                    .map(|it| it.1),
-            );
+            let callers = calls.iter_from(&(id, Id::NONE)).take_while(|it| it.0 == id);
+            pending.extend(callers.map(|it| it.1));
         }
     }
     affected

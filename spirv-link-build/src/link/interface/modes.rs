@@ -4,7 +4,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use crate::analysis::CallGraph;
 use crate::base::{ErrorKind, Map, Result, Stage};
-use crate::module::{Id, Module, View};
+use crate::module::{Id, Module};
 use crate::rewrite::Editor;
 
 /// Modes of one family exclude each other.
@@ -29,16 +29,14 @@ pub(super) fn family(mode: ExecutionMode) -> Family {
     }
 }
 
-/// By entry function.
+/// The execution modes of each entry function.
 pub(super) type Modes = Map<Id, Vec<ExecutionMode>>;
 
 /// Returns the modes that each of `entries` then has.
 pub(super) fn add(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> Result<Modes> {
     let mut modes = Modes::new();
-    for &inst in &module.modes {
-        if let View::ExecutionMode { function, mode, .. } = module.view(inst) {
-            modes.entry(function).or_default().extend(mode);
-        }
+    for (function, mode) in module.execution_modes() {
+        modes.entry(function).or_default().push(mode);
     }
     for &at in entries {
         let (entry, reach) = (&module.entry_points[at], &graph.reaches[at]);

@@ -3,10 +3,10 @@
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use crate::analysis::{Cell, Reach, cells_of};
+use crate::analysis::{Cell, Reach, cells_of, is_singleton};
 use crate::base::{Diagnostic, ErrorKind, Map, Result};
 use crate::link::Merges;
-use crate::link::globals::{Widener, is_singleton, merge_variables, names_agree};
+use crate::link::globals::{Widener, merge_variables, names_agree};
 use crate::module::{Id, Module};
 
 /// What only one variable of a storage class can have.
@@ -32,7 +32,7 @@ pub(super) fn entry_point(
         .copied()
         .filter(|&id| only_one(module, id))
         .collect();
-    // One that is listed and not used gives way to one that is used.
+    // If two compete for a storage class, the one that is only listed is dropped.
     let mut listed = std::mem::take(&mut module.entry_points[at].interface);
     listed.retain(|&id| {
         reached.contains(&id)
@@ -95,11 +95,9 @@ fn are_always_together(module: &Module, [a, b]: [Id; 2]) -> bool {
 
 /// Shared memory is laid out either all by the driver or all by its blocks.
 fn mixed_workgroup_layouts(module: &Module, reach: &Reach) -> Result<()> {
-    let shared = reach
-        .ids
-        .iter()
-        .copied()
-        .filter(|&id| module.is_in(id, StorageClass::Workgroup));
+    let shared = module
+        .of_class(&reach.ids, StorageClass::Workgroup)
+        .into_iter();
     let (blocks, plain): (Vec<Id>, Vec<Id>) =
         shared.partition(|&id| module.is_decorated(module.content_type(id), Decoration::Block));
     let Some(&block) = blocks.first() else {

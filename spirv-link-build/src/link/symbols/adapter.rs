@@ -2,11 +2,9 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::signature::differ_in_depth;
 use crate::analysis::{FunctionIndex, Parameter, parameters};
 use crate::base::{ErrorKind, Map, Result, Set};
-use crate::link::Merges;
-use crate::link::types::{Likeness, compare};
+use crate::link::types::{Equality, Merges, compare, differ_in_depth};
 use crate::module::{Direction, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
@@ -31,7 +29,7 @@ impl Adapters {
         merges.types_changed = true;
         let exports =
             Map::<_, _>::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
-        for id in &mut editor.module.tracked {
+        for id in &mut editor.module.tracked.wgsl_items {
             *id = *exports.get(id).unwrap_or(id);
         }
 
@@ -58,7 +56,7 @@ fn cast_arguments(editor: &mut Editor, merges: &Merges, exports: &Set<Id>) -> Re
             let wanted = parameters(editor, merges.find(callee));
             for ((field, argument), wanted) in arguments.fields().into_iter().zip(wanted) {
                 let given = editor.type_of(argument);
-                if compare(editor, given, wanted.declared, Likeness::Layout).is_none() {
+                if compare(editor, given, wanted.declared, Equality::Layout).is_none() {
                     let cast = editor.bitcast(wanted.declared, argument)?;
                     editor.module.set(inst, field, cast);
                 }

@@ -1,8 +1,8 @@
-//! Which of the exports of its name an import means.
+//! Overload resolution: chooses among the exports that have an import's name.
 
-use super::Cause;
-use super::signature::{self, Distance, Fit, Mismatch};
+use super::signature::{self, Call, Distance, Fit, Mismatch};
 use super::table::SymbolEntry;
+use super::unresolved::Cause;
 use crate::analysis::parameters;
 use crate::base::LinkOptions;
 use crate::link::Scopes;
@@ -26,7 +26,7 @@ pub(super) fn choose(
         && import.only_type.is_some()
         && import.only_type == export.only_type
     {
-        return Ok((export.id, Fit::Same(Vec::new())));
+        return Ok((export.id, Fit(Call::Direct, Vec::new())));
     }
     let source = scopes.source_of(module, import.id);
     let named = named
@@ -43,7 +43,7 @@ pub(super) fn choose(
         })
     }));
     drop_own_overloads(module, import.id, &mut found);
-    // A later link may bring the very overload, and will still have these to choose from.
+    // A later link may bring an exact match, so an inexact one is left for it to choose.
     if options.create_library && options.allow_partial_linkage && source.is_none() {
         found.retain(|it| it.distance == Distance::Exact);
     }
@@ -80,18 +80,14 @@ pub(super) fn choose(
     }
 }
 
-/// The importer's compiler has seen the file's own overloads, and found that the call means none of
-/// them. So it does not mean another file's copy of one either.
+/// Drops the importer's own inexact overloads, which its compiler has already rejected for this
+/// call, and the copies of those in other files.
 fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     let is_own = |it: &&Candidate| {
         it.distance > Distance::Exact && module.unit_of(it.id) == module.unit_of(import)
     };
-    for own in Vec::from_iter(
-        found
-            .iter()
-            .filter(is_own)
-            .map(|it| parameters(module, it.id)),
-    ) {
+    let own = found.iter().filter(is_own);
+    for own in Vec::from_iter(own.map(|it| parameters(module, it.id))) {
         found.retain(|other| {
             let mut pairs = own.iter().zip(parameters(module, other.id));
             pairs.any(|(a, b)| {
@@ -101,7 +97,7 @@ fn drop_own_overloads(module: &Module, import: Id, found: &mut Vec<Candidate>) {
     }
 }
 
-/// A file that includes a library exports the library's functions again.
+/// Prefers a library's own export to the copy in a file that includes the library.
 fn drop_included_copies(module: &Module, found: &mut Vec<Candidate>) {
     let is_original = |id| {
         module

@@ -4,14 +4,14 @@ mod adapter;
 mod by_value;
 mod choose;
 mod publish;
-mod report;
 mod signature;
 mod table;
+mod unresolved;
 
 pub(crate) use publish::publish;
-pub(super) use signature::differ_in_depth;
-use signature::{Fit, Mismatch};
+use signature::{Call, Fit};
 use table::SymbolTable;
+use unresolved::{Cause, Unresolved};
 
 use super::modules::{self, Scopes};
 use super::types::{reconcile_promises, unify};
@@ -19,20 +19,6 @@ use super::{Merges, globals, initialisers};
 use crate::analysis::CallGraph;
 use crate::base::{Error, LinkOptions, Map, Result};
 use crate::module::{Id, Module};
-
-/// Why an import has no definition.
-enum Cause {
-    /// No export has its name, or none of these overloads has its parameters.
-    Missing(Vec<Id>),
-    /// An export is meant, and does not fit.
-    Mismatch(Id, Mismatch),
-    Ambiguous(Vec<Id>),
-}
-
-struct Unresolved {
-    import: Id,
-    cause: Cause,
-}
 
 /// The imports that have no definition.
 pub(crate) struct Resolution {
@@ -71,18 +57,13 @@ fn bind_imports(
     let mut leftovers: Map<(&str, Id), Id> = Map::new();
     for import in &table.imports {
         match choose::choose(module, import, table.exports_named(import), scopes, options) {
-            Ok((export, Fit::Same(pairs))) => {
+            Ok((export, Fit(call, pairs))) => {
                 unify(module, merges, &pairs);
-                bind(module, merges, import.id, export);
-            }
-            Ok((export, Fit::Casts(pairs))) => {
-                unify(module, merges, &pairs);
-                adapters.cast.push(export);
-                bind(module, merges, import.id, export);
-            }
-            Ok((export, Fit::Adapted(pairs))) => {
-                unify(module, merges, &pairs);
-                adapters.wrap.push([import.id, export]);
+                adapters.cast.extend((call == Call::Cast).then_some(export));
+                match call {
+                    Call::Adapted => adapters.wrap.push([import.id, export]),
+                    _ => bind(module, merges, import.id, export),
+                }
             }
             Err(cause) => {
                 // Imports that stay are declared once.
@@ -142,7 +123,7 @@ impl Resolution {
         self.unresolved.iter().filter(is_needed).collect()
     }
 
-    /// Whether there will be no later link.
+    /// Whether no later link will follow.
     pub fn is_final(&self, module: &Module, graph: &CallGraph, options: &LinkOptions) -> bool {
         !options.create_library
             && (!options.allow_partial_linkage || self.needed(module, graph, options).is_empty())
@@ -153,6 +134,6 @@ impl Resolution {
         faults.retain(|left| {
             !(options.allow_partial_linkage && matches!(left.cause, Cause::Missing(_)))
         });
-        Error::check(report::explain_all(module, graph, &faults))
+        Error::check(unresolved::explain_all(module, graph, &faults))
     }
 }

@@ -6,16 +6,19 @@ use spirv::{
 
 use crate::analysis::parameters;
 use crate::base::{LinkOptions, Set};
-use crate::link::types::{Likeness, compare, hard_decorations};
+use crate::link::types::{Equality, compare, differ_in_depth, strict_decorations};
 use crate::module::{Direction, Id, Inst, Module, View};
 
-/// How the two fit. Each holds the pairs of types that must become one for it.
-pub(super) enum Fit {
-    Same(Vec<[Id; 2]>),
-    /// Once the callers cast their pointer arguments.
-    Casts(Vec<[Id; 2]>),
-    /// Through a function that converts between two conventions.
-    Adapted(Vec<[Id; 2]>),
+/// How an export matches an import, and the pairs of types that must be merged for that.
+pub(super) struct Fit(pub Call, pub Vec<[Id; 2]>);
+
+#[derive(PartialEq)]
+pub(super) enum Call {
+    Direct,
+    /// The callers must cast their pointer arguments.
+    Cast,
+    /// An adapter function must convert between two calling conventions.
+    Adapted,
 }
 
 pub(super) enum Mismatch {
@@ -24,7 +27,6 @@ pub(super) enum Mismatch {
     Decorations,
     Return,
     Count,
-    /// Counted from 0.
     Parameter(usize),
     Direction(usize),
 }
@@ -36,10 +38,10 @@ pub(super) enum Distance {
     /// Structs of the same names and member types, whose members have other names.
     MembersRenamed,
     /// Structs of the same member types, under other names.
-    Lookalike,
+    StructRenamed,
 }
 
-/// None if `export` is another overload. `adapts` allows for the conventions of source languages.
+/// Returns `None` if `export` is another overload. `adapts` allows an adapter between the two.
 pub(super) fn fit(
     module: &Module,
     import: Id,
@@ -60,7 +62,7 @@ pub(super) fn fit(
     Some((Distance::Exact, fit))
 }
 
-/// The type of a function that has a name, its linkage and nothing else, as most do.
+/// The type of a function that has no decoration but its linkage, which is the common case.
 pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
     let is_bare =
         |inst: Inst| inst.op == Op::Name || module.applies(inst, Decoration::LinkageAttributes);
@@ -70,7 +72,7 @@ pub(super) fn only_type(module: &Module, id: Id) -> Option<Id> {
 }
 
 fn same_decorations(module: &Module, a: Id, b: Id) -> Result<(), Mismatch> {
-    if hard_decorations(module, a) == hard_decorations(module, b) {
+    if strict_decorations(module, a) == strict_decorations(module, b) {
         Ok(())
     } else {
         Err(Mismatch::Decorations)
@@ -81,9 +83,9 @@ fn variables(module: &Module, import: Id, export: Id) -> Result<Fit, Mismatch> {
     let mut pairs = Vec::new();
     for type_of in [Module::type_of, Module::content_type] {
         let [a, b] = [import, export].map(|id| type_of(module, id));
-        pairs.extend(compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Type)?);
+        pairs.extend(compare(module, a, b, Equality::Layout).ok_or(Mismatch::Type)?);
     }
-    same_decorations(module, import, export).map(|()| Fit::Same(pairs))
+    same_decorations(module, import, export).map(|()| Fit(Call::Direct, pairs))
 }
 
 fn explicit_functions(
@@ -97,10 +99,10 @@ fn explicit_functions(
         return Err(Mismatch::Count);
     }
     let [a, b] = [import, export].map(|id| module.type_of(id));
-    let mut pairs = compare(module, a, b, Likeness::Layout).ok_or(Mismatch::Return)?;
+    let mut pairs = compare(module, a, b, Equality::Layout).ok_or(Mismatch::Return)?;
     let mut casts = false;
     for (index, (a, b)) in wanted.zip(offered).enumerate() {
-        match compare(module, a, b, Likeness::Layout) {
+        match compare(module, a, b, Equality::Layout) {
             Some(within) => pairs.extend(within),
             None if options.allow_pointer_mismatch && can_cast(module, a, b) => casts = true,
             None => return Err(Mismatch::Parameter(index)),
@@ -112,8 +114,8 @@ fn explicit_functions(
         .position(|(a, b)| a != b);
     match differs {
         Some(index) => Err(Mismatch::Direction(index)),
-        None if casts => Ok(Fit::Casts(pairs)),
-        None => Ok(Fit::Same(pairs)),
+        None if casts => Ok(Fit(Call::Cast, pairs)),
+        None => Ok(Fit(Call::Direct, pairs)),
     }
 }
 
@@ -157,9 +159,9 @@ fn source_functions(
     let (mut pairs, mut adapted, mut distance) = (Vec::new(), false, Distance::Exact);
     // Types that only need other names become one; the rest are converted.
     let mut carry = |a: Id, b: Id| {
-        let within = compare(module, a, b, Likeness::Layout).or_else(|| {
+        let within = compare(module, a, b, Equality::Layout).or_else(|| {
             adapted = true;
-            compare(module, a, b, Likeness::Values)
+            compare(module, a, b, Equality::Values)
         });
         within.map(|within| pairs.extend(within))
     };
@@ -184,17 +186,11 @@ fn source_functions(
             _ => return Some((distance, Err(Mismatch::Parameter(index)))),
         }
     }
-    Some((
-        distance,
-        Ok(if adapted {
-            Fit::Adapted(pairs)
-        } else {
-            Fit::Same(pairs)
-        }),
-    ))
+    let call = if adapted { Call::Adapted } else { Call::Direct };
+    Some((distance, Ok(Fit(call, pairs))))
 }
 
-/// For two types that hold the same values.
+/// Compares the names within two types that hold the same values.
 pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
     let (mut distance, mut seen, mut pending) = (Distance::Exact, Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
@@ -204,30 +200,15 @@ pub(super) fn distance_between(module: &Module, a: Id, b: Id) -> Distance {
             continue;
         }
         if module.name(a) != module.name(b) {
-            return Distance::Lookalike;
+            return Distance::StructRenamed;
         }
         if !module.member_names(a).eq(module.member_names(b)) {
             distance = Distance::MembersRenamed;
         }
-        pending.extend(
-            module
-                .members(a)
-                .zip(module.members(b))
-                .map(<[Id; 2]>::from),
-        );
+        let pairs = module.members(a).zip(module.members(b));
+        pending.extend(pairs.map(<[Id; 2]>::from));
     }
     distance
-}
-
-/// Whether two image types differ only in that one says "depth", as WGSL can and GLSL cannot.
-pub(in crate::link) fn differ_in_depth(module: &Module, a: Id, b: Id) -> bool {
-    let [a, b] = [a, b].map(|ty| match module.operand_words(module.def(ty)) {
-        [component, dim, depth, rest @ ..] if module.def(ty).op == Op::TypeImage => {
-            Some((depth, (component, dim, rest)))
-        }
-        _ => None,
-    });
-    a.zip(b).is_some_and(|(a, b)| a.0 != b.0 && a.1 == b.1)
 }
 
 fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
@@ -237,4 +218,13 @@ fn directions_agree(a: Option<Direction>, b: Option<Direction>) -> bool {
         (Some(Pointer), Some(other)) | (Some(other), Some(Pointer)) => other != In,
         _ => a == b,
     }
+}
+
+/// Returns a note such as "`f(f32)` is imported by a.glsl:3".
+pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
+    format!(
+        "`{}` is {verb} by {}",
+        module.spell_symbol(id, Module::describe_layout),
+        module.location(id)
+    )
 }

@@ -1,7 +1,6 @@
 //! All imports and exports, and which of several definitions counts.
 
-use super::report;
-use super::signature::{self, Fit};
+use super::signature::{self, Call, Fit, declared};
 use crate::analysis::{Symbol, demangle, plain_name};
 use crate::base::{Error, ErrorKind, LinkOptions, Result, Sort};
 use crate::link::types::unify;
@@ -11,14 +10,14 @@ use crate::rewrite::mix;
 
 pub(super) struct SymbolEntry {
     pub id: Id,
-    /// Without the parameter types that a library gives to overloads.
+    /// The name, without the parameter types that a library appends for an overload.
     pub name: String,
     pub linkage: Linkage,
-    /// Whether it links by the rules of source files.
+    /// Whether it has [`Role::Symbol`].
     pub is_from_source: bool,
-    /// Its function type, if nothing else about it can differ from another of that type.
+    /// Its function type, if that alone decides whether it matches another symbol.
     pub only_type: Option<Id>,
-    /// Of the name. With many modules, each look at a name or a declaration misses the cache.
+    /// The hash of the name. With many modules, comparing names would miss the CPU's cache.
     hash: u32,
 }
 
@@ -30,7 +29,7 @@ pub(super) struct SymbolTable {
     pub imports: Vec<SymbolEntry>,
     /// Sorted by hash, then by name, then in input order.
     exports: Vec<SymbolEntry>,
-    /// Those of `exports`, close together for the search.
+    /// The hashes of `exports`, stored contiguously for the binary search.
     hashes: Vec<u32>,
 }
 
@@ -39,7 +38,7 @@ fn malformed<T>(module: &Module, id: Id, fault: &str) -> Result<T> {
     Err(module.fault(ErrorKind::InvalidModule, id, message).into())
 }
 
-/// Imports, and nothing else, lack a body.
+/// Checks that imports, and only imports, lack a body.
 fn check_bodies(module: &Module) -> Result<()> {
     for function in &module.functions {
         let id = function.def.id;
@@ -109,7 +108,7 @@ impl SymbolTable {
                 .unwrap_or_default()
         };
         match named(&import.name) {
-            // Another tool's import of one overload, under the name that a library gave it.
+            // Another tool may import one overload, under the full name that a library gave it.
             [] => match named(plain_name(&import.name)) {
                 overloads if overloads.iter().all(|export| export.is_from_source) => overloads,
                 _ => &[],
@@ -151,20 +150,16 @@ impl SymbolTable {
                     continue;
                 }
                 match signature::fit(module, loser.id, winner.id, false, &LinkOptions::default()) {
-                    Some((_, Ok(Fit::Same(pairs)))) => {
+                    Some((_, Ok(Fit(Call::Direct, pairs)))) => {
                         unify(module, merges, &pairs);
                         merges.merge(loser.id, winner.id);
                     }
-                    _ => errors.push(
-                        module
-                            .clash(
-                                ErrorKind::Link,
-                                pair,
-                                format!("the definitions of `{name}` do not agree"),
-                            )
-                            .note(report::declared(module, "defined", winner.id))
-                            .note(report::declared(module, "defined", loser.id)),
-                    ),
+                    _ => {
+                        let message = format!("the definitions of `{name}` do not agree");
+                        let [first, second] = pair.map(|id| declared(module, "defined", id));
+                        let error = module.clash(ErrorKind::Link, pair, message);
+                        errors.push(error.note(first).note(second));
+                    }
                 }
             }
         }

@@ -3,10 +3,10 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use super::key::{Coverage, Keys};
+use crate::analysis::is_singleton;
 use crate::base::{ErrorKind, Result, Version};
-use crate::link::globals::is_singleton;
 use crate::module::grammar::{Class, Infos, OpInfo};
-use crate::module::{Id, Inst, MAX_NESTING, Module, View, as_factors};
+use crate::module::{Id, Inst, MAX_NESTING, Module, View};
 use crate::rewrite::{Editor, IdSet};
 
 /// The globals must be in dependency order.
@@ -14,12 +14,12 @@ pub(crate) fn deduplicate(module: &mut Module) -> Result<()> {
     deduplicate_after(module, &[])
 }
 
-/// Also makes the replacements `earlier`, as for `replace_ids`, in the same walk over the code.
-/// The globals must have them already.
-pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
+/// Also applies `earlier`, a table as for `replace_ids`, in the same walk over the code. It must
+/// already have been applied to the globals.
+pub(super) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -> Result<()> {
     let mut classes = vec![0; module.bound()];
     let mut known = IdSet::new();
-    // Those that depend on a forward pointer have no key until its cycle is known.
+    // Types that depend on a forward pointer cannot be hashed until their cycle is known.
     let mut recursive = Vec::new();
     let mut is_recursive = vec![false; module.bound()];
     for &forward in &module.forward_pointers {
@@ -29,7 +29,7 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
     }
     let has_cycles = !module.forward_pointers.is_empty();
 
-    let (arena, factors) = (module.arena.as_slice(), as_factors(&module.is_id));
+    let (arena, is_id) = (module.arena.as_slice(), module.is_id.as_slice());
     let (infos, mut merged_struct) = (Infos::new(), false);
     for section in [module.ext_sets.as_slice(), module.globals.as_slice()] {
         let (classes, mut index) = (classes.as_mut_slice(), 0);
@@ -48,12 +48,10 @@ pub(in crate::link) fn deduplicate_after(module: &mut Module, earlier: &[u32]) -
             let keys = Keys {
                 module,
                 arena,
-                factors,
+                is_id,
                 classes,
             };
-            let first = known.intern(keys.hash(inst, covers), inst.id, |other| {
-                keys.same(inst, module.def(other), covers)
-            });
+            let first = keys.intern(&mut known, inst, covers);
             if first.0 != inst.id.0 {
                 classes[inst.id.index()] = first.0;
                 merged_struct |= matches!(inst.op, Op::TypeStruct | Op::TypeArray);
@@ -82,7 +80,7 @@ fn compose(earlier: &[u32], classes: &mut [u32]) {
     }
 }
 
-/// None for a global that has an identity of its own.
+/// Returns `None` for a global that must not be merged with an equal one.
 #[inline(always)]
 fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     let (result, named) = match inst.op {
@@ -102,8 +100,8 @@ fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     Some(Coverage { result, named })
 }
 
-/// Some for a variable that stands for something outside the module, so that equal declarations
-/// mean one thing. A built-in is the same under any name.
+/// For a variable that stands for something outside the module, returns whether its name is part of
+/// its identity. Other variables are never merged, and give `None`.
 fn interface_variable_is_named(module: &Module, variable: Inst) -> Option<bool> {
     use StorageClass::{CallableDataKHR, Input, Output, RayPayloadKHR};
     let class = module.storage_class(variable.id)?;
@@ -136,15 +134,11 @@ fn refine(module: &Module, members: &[(Inst, Coverage)], classes: &mut [u32]) ->
         let keys = Keys {
             module,
             arena: &module.arena,
-            factors: as_factors(&module.is_id),
+            is_id: &module.is_id,
             classes,
         };
         let mut known = IdSet::new();
-        let class_of = |&(inst, covers): &(Inst, Coverage)| {
-            known.intern(keys.hash(inst, covers), inst.id, |other| {
-                keys.same(inst, module.def(other), covers)
-            })
-        };
+        let class_of = |&(inst, covers): &(Inst, Coverage)| keys.intern(&mut known, inst, covers);
         let next: Vec<Id> = members.iter().map(class_of).collect();
         let mut settled = true;
         for ((inst, _), class) in members.iter().zip(next) {

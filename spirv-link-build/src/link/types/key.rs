@@ -3,15 +3,15 @@
 use spirv::{Decoration, Op};
 
 use crate::base::Sort;
-use crate::module::{Inst, Module, id_or_zero};
-use crate::rewrite::mix;
+use crate::module::{Id, Inst, Module};
+use crate::rewrite::{IdSet, mix};
 
 /// Compares globals, with each id standing for its class.
 pub(super) struct Keys<'a> {
     pub module: &'a Module,
     pub arena: &'a [u32],
-    pub factors: &'a [u8],
-    /// By id: its class, or 0 for a class of its own.
+    pub is_id: &'a [bool],
+    /// The equivalence class of each id, or 0 if the id is alone in its class.
     pub classes: &'a [u32],
 }
 
@@ -27,8 +27,11 @@ impl Keys<'_> {
     #[inline(always)]
     fn word(&self, at: usize) -> u32 {
         let word = self.arena[at];
-        let class = self.classes[id_or_zero(word, self.factors[at])];
-        if class != 0 { class } else { word }
+        if self.is_id[at] && self.classes[word as usize] != 0 {
+            self.classes[word as usize]
+        } else {
+            word
+        }
     }
 
     #[inline(always)]
@@ -52,7 +55,7 @@ impl Keys<'_> {
         }
         let (arena, skip) = (self.arena, at + skip);
         while at < end {
-            // Equal words are two ids or two literals, as the words before them are the same.
+            // All earlier words matched, so these two are both ids or both literals.
             if arena[at] != arena[other] && at != skip && self.word(at) != self.word(other) {
                 return false;
             }
@@ -86,8 +89,16 @@ impl Keys<'_> {
         }
     }
 
-    pub fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
-        // A sum, since the order of decorations means nothing.
+    /// The first global in `known` that equals `inst`. If there is none, `inst` is added.
+    #[inline(always)]
+    pub fn intern(&self, known: &mut IdSet, inst: Inst, covers: Coverage) -> Id {
+        known.intern(self.hash(inst, covers), inst.id, |other| {
+            self.same(inst, self.module.def(other), covers)
+        })
+    }
+
+    fn hash(&self, inst: Inst, covers: Coverage) -> u64 {
+        // The hashes are summed, since the order of decorations means nothing.
         let mut sum = 0;
         for attached in self.module.attached(inst.id) {
             if self.counts(attached, covers) {
@@ -97,11 +108,11 @@ impl Keys<'_> {
         mix(self.hash_words(inst, covers.result), sum as u32)
     }
 
-    pub fn same(&self, a: Inst, b: Inst, covers: Coverage) -> bool {
+    fn same(&self, a: Inst, b: Inst, covers: Coverage) -> bool {
         if !self.same_words(a, b, covers.result) {
             return false;
         }
-        // One compiler writes them in one order.
+        // Try them in order first, since one compiler always writes decorations in the same order.
         let (mut of_a, mut of_b) = (self.module.attached(a.id), self.module.attached(b.id));
         loop {
             match (of_a.next(), of_b.next()) {

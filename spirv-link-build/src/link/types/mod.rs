@@ -1,11 +1,12 @@
-//! When two types are one.
+//! Decides when two types are the same, and merges them.
 
 mod compare;
 mod deduplicate;
 mod key;
+mod merges;
 
 pub(super) use compare::{
-    Likeness, compare, hard_decorations, is_reordered, reconcile_promises, unify,
+    Equality, compare, differ_in_depth, is_reordered, reconcile_promises, strict_decorations, unify,
 };
 pub(crate) use deduplicate::deduplicate;
-pub(super) use deduplicate::deduplicate_after;
+pub(super) use merges::Merges;

@@ -1,26 +1,26 @@
 //! The shape of every instruction, indexed once from `rspirv::grammar`.
 
-mod parameters;
+mod operands;
 mod tail;
 mod walk;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-pub(crate) use parameters::parameters;
+pub(crate) use operands::{is_id, parameters};
 use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use spirv::Op;
 pub(crate) use tail::Tail;
-pub(crate) use walk::{Context, is_id, walk};
+pub(crate) use walk::{Context, walk};
 
-use super::debug::NON_SEMANTIC;
-use super::read::grow;
+use super::bytes::grow;
+
+pub(super) const NON_SEMANTIC: &str = "NonSemantic.";
 
 /// Where in a module an instruction may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     Type,
-    /// Constants and specialization constants.
     Constant,
     /// Other declarations that stand outside functions.
     Declaration,
@@ -28,9 +28,9 @@ pub(crate) enum Class {
     Either,
     /// Names and decorations of one id.
     Attachment,
-    /// Carries on the instruction before it.
+    /// A `…Continued` instruction, which extends the one before it.
     Continuation,
-    /// Only inside a function.
+    /// Instructions that stand only inside a function.
     Code,
     /// Module structure, which the reader treats opcode by opcode.
     Structure,
@@ -39,7 +39,7 @@ pub(crate) enum Class {
 #[derive(Debug)]
 pub(crate) struct OpInfo {
     pub op: Op,
-    /// Without the `Op` prefix.
+    /// The name, without its `Op` prefix.
     pub name: &'static str,
     pub operands: &'static [LogicalOperand],
     pub capabilities: &'static [spirv::Capability],
@@ -104,7 +104,7 @@ pub(crate) fn by_opcode() -> &'static [Option<&'static OpInfo>] {
     *BY_OPCODE
 }
 
-/// [`by_opcode`] for loops that see every instruction, where asking for the table each time shows.
+/// A cached [`by_opcode`] table, which spares hot loops the check of a `LazyLock`.
 #[derive(Clone, Copy)]
 pub(crate) struct Infos(&'static [Option<&'static OpInfo>]);
 
@@ -174,7 +174,7 @@ fn classify(op: Op, name: &str) -> Class {
         | GraphARM
         | GraphEntryPointARM
         | GraphConstantARM => Class::Structure,
-        // By name, since rspirv's own predicates miss vendor opcodes.
+        // The name decides, since rspirv's own predicates miss vendor opcodes.
         _ => match name.as_bytes() {
             [b'T', b'y', b'p', b'e', ..] => Class::Type,
             [b'C', b'o', b'n', b's', b't', b'a', ..] | [b'S', b'p', b'e', b'c', b'C', ..] => {
@@ -204,45 +204,39 @@ pub(crate) fn is_terminator(op: Op) -> bool {
     )
 }
 
+pub(crate) fn is_atomic(op: Op) -> bool {
+    info(op).name.starts_with("Atomic")
+}
+
 type ExtIndex = &'static [Option<&'static ExtendedInstruction<'static>>];
 
-/// An extended instruction set.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ExtSet {
-    /// By instruction number; empty for an unknown set.
+    /// Indexed by instruction number. It is empty for an unknown set.
     pub instructions: ExtIndex,
-    /// Such a set has only ids for operands, known or not.
+    /// All operands of a non-semantic set are ids, even if the set is unknown.
     pub non_semantic: bool,
 }
 
 impl ExtSet {
     pub fn named(name: &str) -> Self {
         static INDEXED: Mutex<Vec<(String, ExtIndex)>> = Mutex::new(Vec::new());
-        let non_semantic = name.starts_with(NON_SEMANTIC);
-        let Some(table) = ext_inst_table(name) else {
-            return Self {
-                instructions: &[],
-                non_semantic,
-            };
-        };
         let mut indexed = INDEXED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, instructions)) = indexed.iter().find(|(known, _)| known == name) {
-            return Self {
-                instructions,
-                non_semantic,
-            };
-        }
-        let mut index = Vec::new();
-        for instruction in table.iter() {
-            let number = u32::from(instruction.opcode) as usize;
-            index.resize(index.len().max(number + 1), None);
-            index[number] = Some(instruction);
-        }
-        let instructions = &*index.leak();
-        indexed.push((name.to_owned(), instructions));
+        let known = indexed.iter().find(|it| it.0 == name).map(|it| it.1);
+        let instructions = known.or_else(|| {
+            let mut index = Vec::new();
+            for instruction in ext_inst_table(name)?.iter() {
+                let number = u32::from(instruction.opcode) as usize;
+                index.resize(index.len().max(number + 1), None);
+                index[number] = Some(instruction);
+            }
+            let index = &*index.leak();
+            indexed.push((name.to_owned(), index));
+            Some(index)
+        });
         Self {
-            instructions,
-            non_semantic,
+            instructions: instructions.unwrap_or_default(),
+            non_semantic: name.starts_with(NON_SEMANTIC),
         }
     }
 

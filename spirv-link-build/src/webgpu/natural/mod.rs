@@ -1,4 +1,4 @@
-//! Makes each buffer's layout the one that its types have in WGSL with no attribute.
+//! Gives each buffer its natural layout: the one that its types have in WGSL without attributes.
 //!
 //! naga's writers for WGSL and Metal drop offsets and strides. So members are sorted, gaps become
 //! members, an element that is shorter than its stride is wrapped in a struct that is not, and a
@@ -20,11 +20,11 @@ use crate::rewrite::Editor;
 struct Path {
     class: StorageClass,
     natural: Natural,
-    /// The variable, then the indices. For a vector of [`Form::Scalars`] they name its struct.
+    /// The variable, then the indices. For a [`Form::Scalars`] vector they lead to its struct.
     chain: Vec<Id>,
-    /// Of such a vector: the position of its first component in the struct.
+    /// For such a vector, the member of the struct that holds its first component.
     first: u32,
-    /// Of such a vector: the index, no constant, that picks the component which is meant.
+    /// For such a vector, the variable index that picks one component.
     component: Option<Id>,
 }
 
@@ -43,6 +43,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
                 editor.retype(variable, class, natural.ty);
                 editor
                     .module
+                    .declared
                     .stand_ins
                     .insert(natural.ty, StandIn::Padded(declared));
                 paths.insert(
@@ -79,7 +80,7 @@ pub(crate) fn make_layouts_natural(module: &mut Module) -> Result<()> {
     }
     module.remove_dead_code();
 
-    // What is left of these holds only values, and naga would still judge its layout.
+    // naga would check the layout of a replaced type, although it now only holds values.
     for ty in replaced.into_iter().filter(|it| !held.contains(it)) {
         module.retain_attached(ty, |_, inst| inst.is_name());
     }
@@ -114,9 +115,6 @@ fn instruction(editor: &mut Editor, paths: &mut Map<Id, Path>, inst: Inst) -> Re
             )?;
             editor.replace(inst, length)?;
         }
-        _ if inst.op == Op::CopyObject => {
-            paths.insert(inst.id, path);
-        }
         _ => {
             return Err(editor
                 .unsupported(&format!("`Op{:?}` on a padded part of a buffer", inst.op))
@@ -134,12 +132,9 @@ impl Path {
 
     /// The part that `index` names in the declared type.
     fn step(&self, editor: &mut Editor, index: Id) -> Result<Self> {
-        let (mut next, constant) = (
-            self.clone(),
-            editor
-                .constant_bits(index)
-                .filter(|_| !editor.def(index).is_specializable()),
-        );
+        let mut next = self.clone();
+        let is_fixed = !editor.def(index).is_specializable();
+        let constant = editor.constant_bits(index).filter(|_| is_fixed);
         let no_part = || editor.malformed("an index names no part of its type");
         let declared = editor
             .part(self.natural.declared, index)
@@ -158,46 +153,30 @@ impl Path {
                 Natural::unchanged(declared),
             ),
             (Form::Scalars, None) => {
-                return Ok(Self {
-                    component: Some(index),
-                    ..next
-                });
+                next.component = Some(index);
+                return Ok(next);
             }
             (Form::Array(element), _) => {
                 next.chain.push(index);
-                return Ok(Self {
-                    natural: Natural::clone(element),
-                    ..next
-                });
+                next.natural = Natural::clone(element);
+                return Ok(next);
             }
             (Form::Plain, _) => {
                 next.chain.push(index);
-                return Ok(Self {
-                    natural: Natural::unchanged(declared),
-                    ..next
-                });
+                next.natural = Natural::unchanged(declared);
+                return Ok(next);
             }
         };
         match part.form {
             Form::Scalars => next.first = position,
             _ => next.chain.push(editor.index(position)),
         }
-        Ok(Self {
-            natural: part,
-            ..next
-        })
-    }
-
-    fn pointer(&self, editor: &mut Editor) -> Result<Id> {
-        let ty = editor.pointer_to(self.class, self.natural.ty);
-        editor.value(Op::AccessChain, ty, &self.chain)
+        next.natural = part;
+        Ok(next)
     }
 
     fn parts(&self, editor: &mut Editor) -> Result<Vec<Self>> {
-        let count = match editor.parts(self.natural.declared)? {
-            Some(parts) => parts.len() as u32,
-            None => editor.components(self.natural.declared).1,
-        };
+        let count = editor.part_count(self.natural.declared)?;
         let whole = Self {
             component: None,
             ..self.clone()
@@ -212,7 +191,7 @@ impl Path {
 
     fn load(&self, editor: &mut Editor) -> Result<Id> {
         if self.is_plain() {
-            let pointer = self.pointer(editor)?;
+            let pointer = editor.access(self.class, self.natural.ty, &self.chain)?;
             return editor.load(pointer);
         }
         let values = self
@@ -227,10 +206,10 @@ impl Path {
         }
     }
 
-    /// Part by part, which leaves the padding as it is.
+    /// Stores part by part, which leaves the padding untouched.
     fn store(&self, editor: &mut Editor, value: Id) -> Result<()> {
         if self.is_plain() {
-            let pointer = self.pointer(editor)?;
+            let pointer = editor.access(self.class, self.natural.ty, &self.chain)?;
             return editor.store(pointer, value);
         }
         if self.component.is_some() {

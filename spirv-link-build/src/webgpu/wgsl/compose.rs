@@ -1,12 +1,12 @@
-//! Links WGSL files as text: each declaration that is used, as it is written, apart from its holes.
+//! Links WGSL files as text: copies each declaration that is used, and fills in its holes.
 
 use spirv::Decoration;
 
 use super::adapters::Adapter;
 use super::listing::{Hole, Kind};
-use super::names::{Namer, Names};
-use super::sources::{ItemId, Program, Sources};
-use super::{Text, describe_override};
+use super::names::{Namer, Names, describe_override};
+use super::sources::{ItemId, Program, Sources, number};
+use super::text::Text;
 use crate::base::{LinkOptions, Map, Result, Set, Sort};
 use crate::module::Module;
 use crate::reflect::Reflection;
@@ -22,8 +22,8 @@ pub(super) struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    /// Notes in `reflection` what entry points and overrides are called, and drops the constants
-    /// that only the SPIR-V has.
+    /// Records the WGSL names of entry points and overrides in `reflection`, and drops the
+    /// constants that only the SPIR-V has.
     pub fn new(
         sources: &'a Sources,
         module: &'a Module,
@@ -45,12 +45,12 @@ impl<'a> Composer<'a> {
         composer
     }
 
-    /// What applications know by name chooses first.
+    /// Entry points and overrides are named first, since applications refer to them by name.
     fn assign_names(&mut self, reflection: &mut Reflection, options: &LinkOptions) {
         let (
             items,
             Program {
-                meanings,
+                resolved,
                 entry_points,
                 reached,
             },
@@ -59,14 +59,14 @@ impl<'a> Composer<'a> {
             .iter()
             .flat_map(|&it| &items[it].declaration.predeclared);
         let mut namer = Namer::new(predeclared.map(String::as_str));
-        // By item: the locals around each use of it, with the name that it has there.
+        // For each item, the declarations that use it, whose locals could shadow its new name.
         let mut uses: Map<ItemId, Set<(ItemId, ItemId)>> = Map::new();
         for &user in reached
             .iter()
             .filter(|&&it| !items[it].declaration.locals.is_empty())
         {
             for named in items[user].references() {
-                uses.entry(meanings[named])
+                uses.entry(resolved[named])
                     .or_default()
                     .insert((user, named));
             }
@@ -92,17 +92,12 @@ impl<'a> Composer<'a> {
                     )
         };
 
-        self.names.extend(
-            entry_points
-                .iter()
-                .copied()
-                .zip(namer.entry_points(reflection)),
-        );
+        let names = namer.entry_points(reflection);
+        self.names.extend(entry_points.iter().copied().zip(names));
         let overrides = reached.iter().filter_map(|&item| {
             let facts = self.sources.as_override(item)?;
             Some((
-                self.module
-                    .decoration_value(self.module.tracked[item], Decoration::SpecId)?,
+                number(self.module, item, Decoration::SpecId)?,
                 (item, facts),
             ))
         });
@@ -142,17 +137,13 @@ impl<'a> Composer<'a> {
         let files = Set::from_iter(self.program.reached.iter().map(|&it| items[it].file));
         let extensions = Set::from_iter(files.iter().flat_map(|&it| &listings[it].extensions));
         let extensions = String::from_iter(extensions.into_iter().flat_map(|it| [it, ";\n"]));
-        // A file's filters hold for its own functions alone.
+        // A file's diagnostic filters apply only to its own functions.
         let filters = Set::from_iter(files.iter().map(|&it| &listings[it].filters));
         let common = filters.first().filter(|_| filters.len() == 1);
         let mut code = extensions.clone();
-        code.extend(
-            common
-                .into_iter()
-                .copied()
-                .flatten()
-                .flat_map(|it| [it, ";\n"]),
-        );
+        for filter in common.iter().flat_map(|it| it.iter()) {
+            code.extend([filter, ";\n"]);
+        }
 
         for &at in &self.program.reached {
             let (item, function) = (&items[at], self.sources.as_function(at));
@@ -169,7 +160,7 @@ impl<'a> Composer<'a> {
                     self.fill(at, 0..function.body, expands_aliases, &mut code);
                     let adapter = Adapter {
                         sources: self.sources,
-                        meanings: &self.program.meanings,
+                        resolved: &self.program.resolved,
                         names: &self.names,
                     };
                     code += &adapter.body(at, definition)?;
@@ -195,12 +186,7 @@ impl<'a> Composer<'a> {
         code: &mut String,
     ) {
         let (item, mut copied) = (&self.sources.items[at], bytes.start);
-        let number = |kind| {
-            self.module
-                .decoration_value(self.module.tracked[at], kind)
-                .unwrap_or(0)
-                .to_string()
-        };
+        let number = |kind| number(self.module, at, kind).unwrap_or(0).to_string();
         for (range, hole) in item
             .declaration
             .holes
@@ -218,7 +204,7 @@ impl<'a> Composer<'a> {
                         .map(|id| format!("@id({id}){}", if range.is_empty() { " " } else { "" })),
                 ),
                 Hole::Name(index) => {
-                    let meant = self.program.meanings[item.sibling(index)];
+                    let meant = self.program.resolved[item.sibling(index)];
                     match &self.sources.items[meant].declaration.kind {
                         Kind::Alias(ty) if expands_aliases && meant != at => {
                             self.fill(meant, ty.clone(), true, code)

@@ -1,4 +1,4 @@
-//! The WGSL form of an output, and which form wgpu is given.
+//! The WGSL form of an output, which wgpu is given wherever there is one.
 //!
 //! An output of WGSL files is composed from their text. Any other is translated from its SPIR-V.
 //! Either is read back, and must agree with the reflection.
@@ -14,35 +14,23 @@ mod names;
 mod repair;
 mod sources;
 mod statements;
+mod text;
 mod translate;
 mod uniformity;
 
 use compose::Composer;
-use naga::valid::{ValidationFlags, Validator};
 pub(crate) use sources::Sources;
 use spirv::Decoration;
+use text::{Wgsl, read_back};
 
-use super::check::{self, Loaded, causes_of};
-use super::{OutputSettings, features};
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Result, catch_panic, on_large_stack};
+use super::{OutputSettings, check, features};
+use crate::base::{Diagnostic, Error, LinkOptions, Result, on_large_stack};
 use crate::module::Module;
-use crate::reflect::{Forms, Reflection, SpecConstant, WgpuSource};
-
-struct Text {
-    code: String,
-    /// The `enable` and `requires` directives in it.
-    extensions: String,
-}
-
-/// A text, with what naga reads in it.
-struct Wgsl {
-    text: Text,
-    loaded: Loaded,
-}
+use crate::reflect::{Forms, Reflection, WgpuSource};
 
 impl Sources {
     /// Links the sources as text. `module` is their linked SPIR-V, which is lowered for wgpu if it
-    /// can be. After a failure both it and `reflection` are of no more use.
+    /// can be. After a failure, `reflection` must be discarded.
     pub fn compose(
         &self,
         module: &mut Module,
@@ -63,12 +51,10 @@ impl Sources {
             agreement::check(&wgsl.loaded, reflection)?;
 
             let no_spirv = self.listings.iter().find_map(|it| it.no_spirv.clone());
-            let spirv = match &no_spirv {
-                Some(cause) => Err(cause.clone()),
-                None => self.lower_beside(module, reflection, settings),
-            };
-            self.choose(reflection, Some(&wgsl), spirv, no_spirv.is_none());
-            Ok(wgsl.text.code)
+            let has_spirv = no_spirv.is_none();
+            let because =
+                no_spirv.or_else(|| self.lower_spirv(module, reflection, &wgsl, settings));
+            Ok(wgsl.finish(reflection, has_spirv, because))
         })
     }
 
@@ -97,31 +83,42 @@ impl Sources {
             .flat_map(|it| it.spirv_errors.iter().chain(&it.spirv_warnings))
     }
 
-    /// The SPIR-V as wgpu reads it, or what it loses; nothing if wgpu is not to read it.
-    fn lower_beside(
+    /// Lowers the SPIR-V of a composed output. Returns why wgpu should not be given it, if so.
+    fn lower_spirv(
         &self,
         module: &mut Module,
         reflection: &Reflection,
+        wgsl: &Wgsl,
         settings: OutputSettings,
-    ) -> SpirvForm {
+    ) -> Option<String> {
         let mut lowered = module.clone();
         let steps = super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered));
-        steps
-            .and_then(|_| super::make_layouts_natural(&mut lowered))
-            .map_err(|it| first_message(&it))?;
+        if let Err(error) = steps.and_then(|_| super::make_layouts_natural(&mut lowered)) {
+            return Some(first_message(&error));
+        }
         *module = lowered;
-        if settings.always_wgsl {
-            return Ok(None);
-        }
+        let difference = || Some(format!("in SPIR-V {}", self.differences().next()?.message));
+        let loss = loss(module, reflection).or_else(difference);
+        self.spirv_fault(module, loss, wgsl, settings)
+    }
 
-        if let Some(loss) = loss(module, reflection)
-            .or_else(|| Some(format!("in SPIR-V {}", self.differences().next()?.message)))
-        {
-            return Err(loss);
+    /// Why wgpu would misread or refuse the SPIR-V, unless the project only ever loads `wgsl`.
+    fn spirv_fault(
+        &self,
+        module: &Module,
+        loss: Option<String>,
+        wgsl: &Wgsl,
+        settings: OutputSettings,
+    ) -> Option<String> {
+        if settings.always_wgsl {
+            return None;
         }
-        check::load(module, settings.debug_info, &|_| {})
-            .map(Some)
-            .map_err(|it| first_message(&it))
+        loss.or_else(|| match check::load(module, settings.debug_info, &|_| {}) {
+            Err(error) => Some(first_message(&error)),
+            Ok(_) if self.listings.is_empty() => None,
+            Ok(spirv) => facts::unused_only_in(&spirv, &wgsl.loaded)
+                .map(|name| format!("wgpu would not count `{name}` as used in SPIR-V")),
+        })
     }
 
     /// Writes `module`, which is lowered, as WGSL. Fails if wgpu can be given neither form.
@@ -141,21 +138,16 @@ impl Sources {
                 .and_then(read_back)
                 .and_then(|it| agreement::check(&it.loaded, &described).map(|()| it));
             let loss = loss(module, &described);
-            let load = || check::load(module, settings.debug_info, &|_| {});
             let mut error = match wgsl {
                 Ok(wgsl) => {
                     *reflection = described;
-                    let spirv = match loss {
-                        _ if settings.always_wgsl => Ok(None),
-                        Some(loss) => Err(loss),
-                        None => load().map(Some).map_err(|it| first_message(&it)),
-                    };
-                    self.choose(reflection, Some(&wgsl), spirv, true);
-                    return Ok(Some(wgsl.text.code));
+                    let because = self.spirv_fault(module, loss, &wgsl, settings);
+                    return Ok(Some(wgsl.finish(reflection, true, because)));
                 }
                 Err(error) => error,
             };
-            let (loaded, cause) = (load()?, first_message(&error));
+            let loaded = check::load(module, settings.debug_info, &|_| {})?;
+            let because = Some(first_message(&error));
             let fault = &mut error.diagnostics[0];
             if fault.location.is_none() {
                 fault.location = module
@@ -174,49 +166,19 @@ impl Sources {
                     .into(),
             );
             warnings.append(&mut error.diagnostics);
-            self.choose(reflection, None, Ok(Some(loaded)), true);
-            reflection
-                .forms
-                .iter_mut()
-                .for_each(|it| it.because = Some(cause.clone()));
+            reflection.wgpu_features = features::needed(&loaded, "");
+            reflection.forms = Some(Forms {
+                spirv: true,
+                wgsl: false,
+                wgpu_source: WgpuSource::Spirv,
+                because,
+            });
             Ok(None)
         })
     }
-
-    /// Says in `reflection` which form wgpu is given, and what that needs.
-    fn choose(
-        &self,
-        reflection: &mut Reflection,
-        wgsl: Option<&Wgsl>,
-        mut spirv: SpirvForm,
-        has_spirv: bool,
-    ) {
-        if let (Some(wgsl), Ok(Some(loaded)), false) = (wgsl, &spirv, self.listings.is_empty())
-            && let Some(name) = facts::unused_only_in(loaded, &wgsl.loaded)
-        {
-            spirv = Err(format!("wgpu would not count `{name}` as used in SPIR-V"));
-        }
-        let (wgpu_source, features) = match (&spirv, wgsl) {
-            (Ok(Some(loaded)), _) => (WgpuSource::Spirv, Some(features::needed(loaded, ""))),
-            (_, wgsl) => (
-                WgpuSource::Wgsl,
-                wgsl.map(|it| features::needed(&it.loaded, &it.text.extensions)),
-            ),
-        };
-        reflection.wgpu_features = features.unwrap_or_default();
-        reflection.forms = Some(Forms {
-            spirv: has_spirv,
-            wgsl: wgsl.is_some(),
-            wgpu_source,
-            because: spirv.err(),
-        });
-    }
 }
 
-/// The SPIR-V as wgpu reads it, or what it loses that way; `None` if the manifest asks for WGSL.
-type SpirvForm = Result<Option<Loaded>, String>;
-
-/// What naga's SPIR-V reader would change without a word.
+/// Describes what wgpu would silently change if it loaded the SPIR-V.
 fn loss(module: &Module, reflection: &Reflection) -> Option<String> {
     if let Some(constant) = reflection.spec_constants.iter().find(|it| it.required) {
         return Some(format!(
@@ -243,41 +205,4 @@ fn first_message(error: &Error) -> String {
         "the wgpu target does not support",
         "from SPIR-V wgpu does not take",
     )
-}
-
-/// `source` is what a WGSL input says of it, and `name` what the text calls it. An application sets
-/// an override by its id if it has an `@id`, and can only then, so none is added without need.
-fn describe_override(
-    constant: &mut SpecConstant,
-    source: Option<listing::Override>,
-    name: &str,
-    options: &LinkOptions,
-) {
-    let has_id = source.is_none_or(|it| it.has_id)
-        || name != constant.name
-        || options.bindings.pins.contains_key(name);
-    constant.required = source.is_some_and(|it| it.is_required);
-    constant.wgsl_name = (!has_id).then(|| name.into());
-}
-
-fn read_back(text: Text) -> Result<Wgsl> {
-    let read = catch_panic(|| {
-        let module =
-            naga::front::wgsl::parse_str(&text.code).map_err(|it| it.message().to_owned())?;
-        let info = Validator::new(ValidationFlags::all(), features::GRANTABLE).validate(&module);
-        Ok(Loaded {
-            info: info.map_err(|it| causes_of(it.as_inner()))?,
-            module,
-        })
-    });
-    match read.unwrap_or_else(|| Err(String::from("it crashed"))) {
-        Ok(loaded) => Ok(Wgsl { text, loaded }),
-        Err(cause) => {
-            Err(inexpressible(format!("naga refuses the output as WGSL: {cause}")).into())
-        }
-    }
-}
-
-fn inexpressible(message: String) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Unsupported, message)
 }

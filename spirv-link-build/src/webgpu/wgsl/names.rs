@@ -2,14 +2,15 @@
 
 use naga::keywords::wgsl::RESERVED_SET;
 
+use super::listing::Override;
 use super::sources::ItemId;
-use crate::base::{Map, Set, Sort, is_word};
-use crate::reflect::Reflection;
+use crate::base::{LinkOptions, Map, Set, Sort, is_word};
+use crate::reflect::{Reflection, SpecConstant};
 
 pub(super) type Names = Map<ItemId, String>;
 
 pub(super) struct Namer<'a> {
-    /// What no declaration may hide.
+    /// The built-in names that no declaration may shadow.
     predeclared: Set<&'a str>,
     given: Set<String>,
     counts: Map<String, usize>,
@@ -24,9 +25,9 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// `wish` if that is a free identifier which `is_hidden` does not refuse, or else one like it.
-    pub fn name(&mut self, wish: &str, is_hidden: impl Fn(&str) -> bool) -> String {
-        let mut stem = wish.replace(|it: char| it.is_ascii() && !is_word(it), "_");
+    /// Returns `wanted` if it is a free identifier that `is_hidden` allows, or else a similar one.
+    pub fn name(&mut self, wanted: &str, is_hidden: impl Fn(&str) -> bool) -> String {
+        let mut stem = wanted.replace(|it: char| it.is_ascii() && !is_word(it), "_");
         if matches!(
             stem.as_bytes(),
             [] | [b'_'] | [b'_', b'_', ..] | [b'0'..=b'9', ..]
@@ -69,4 +70,19 @@ impl<'a> Namer<'a> {
             .map(|it| it.name_in_wgsl().to_owned())
             .collect()
     }
+}
+
+/// Records how a pipeline sets an override: by its id if it has an `@id`, and otherwise by `name`.
+/// So an `@id` is added only where needed. `source` is its declaration in a WGSL input.
+pub(super) fn describe_override(
+    constant: &mut SpecConstant,
+    source: Option<Override>,
+    name: &str,
+    options: &LinkOptions,
+) {
+    let has_id = source.is_none_or(|it| it.has_id)
+        || name != constant.name
+        || options.bindings.pins.contains_key(name);
+    constant.required = source.is_some_and(|it| it.is_required);
+    constant.wgsl_name = (!has_id).then(|| name.into());
 }

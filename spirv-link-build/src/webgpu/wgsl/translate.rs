@@ -10,19 +10,17 @@ use naga::{AddressSpace, GlobalVariable, Handle};
 use spirv::{BuiltIn, Decoration, Op};
 
 use super::listing::Override;
-use super::names::Namer;
-use super::{
-    Text, constant_operands, describe_override, inexpressible, ir, repair, statements, uniformity,
-};
+use super::names::{Namer, describe_override};
+use super::text::{Text, inexpressible};
+use super::{constant_operands, ir, repair, statements, uniformity};
 use crate::base::{Label, LinkOptions, Location, Map, Result, Set, Stage, catch_panic};
 use crate::module::{Id, Module, View};
 use crate::reflect::Reflection;
-use crate::webgpu::check::{self, Loaded, causes_of};
-use crate::webgpu::features::GRANTABLE;
+use crate::webgpu::check::{self, GRANTABLE, Loaded, causes_of};
 use crate::webgpu::layer_counts;
 
-/// naga's writer would change a name that ends in a digit, so each that must stay is written as
-/// this, a number and a letter.
+/// naga's writer changes a name that ends in a digit. A name that must stay is therefore written as
+/// this prefix, a number and `x`, and restored afterwards.
 const PLACEHOLDER: &str = "spirv_link_name";
 
 /// `overrides` are those of WGSL inputs, by id. Notes in `reflection` what things are called.
@@ -63,14 +61,8 @@ pub(super) fn translate(
     let mut pieces = code.split(PLACEHOLDER);
     let mut code = pieces.next().unwrap_or_default().to_owned();
     for (number, rest) in pieces.filter_map(|it| it.split_once('x')) {
-        code.extend([
-            number
-                .parse()
-                .ok()
-                .and_then(|at: usize| names.get(at))
-                .map_or("", String::as_str),
-            rest,
-        ]);
+        let name = number.parse().ok().and_then(|at: usize| names.get(at));
+        code.extend([name.map_or("", String::as_str), rest]);
     }
     let extensions = String::from_iter(
         code.split_inclusive('\n')
@@ -90,7 +82,7 @@ pub(super) fn translate(
     Ok(Text { code, extensions })
 }
 
-/// Refuses those that WGSL lacks, at the first line that uses one.
+/// Refuses the built-ins that WGSL lacks, at the first line that uses one.
 fn check_built_ins(module: &Module) -> Result<()> {
     let of_member = |base: Id, index: Option<Id>| {
         let member = module.constant_bits(index?)? as u32;
@@ -137,13 +129,11 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
     let module = &mut loaded.module;
     ir::functions_mut(module).for_each(statements::rewrite);
     naga::compact::compact(module, KeepUnused::Yes);
-    make_way(module, names);
+    avoid_names(module, names);
     let placeholder = |at: usize| format!("{PLACEHOLDER}{at}x");
-    module
-        .entry_points
-        .iter_mut()
-        .enumerate()
-        .for_each(|(at, it)| it.name = placeholder(at));
+    for (at, entry) in module.entry_points.iter_mut().enumerate() {
+        entry.name = placeholder(at);
+    }
     let constants = reflection
         .spec_constants
         .iter()
@@ -184,7 +174,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
     Ok(code)
 }
 
-/// What the writer calls things, which it works out like this.
+/// The names that naga's writer chooses, computed in the same way.
 fn written_names(module: &naga::Module) -> naga::FastHashMap<NameKey, String> {
     let mut names = Default::default();
     let none = naga::proc::CaseInsensitiveKeywordSet::empty();
@@ -218,27 +208,21 @@ fn unnamed_resources(
         let on_slot = variables
             .get(&Some((binding.set, binding.binding)))
             .map_or(&[][..], Vec::as_slice);
+        let is_named = |&&it: &&Handle<GlobalVariable>| {
+            module.global_variables[it].name.as_ref() == Some(&binding.name)
+        };
         for &at in &binding.used_by {
-            if on_slot
-                .iter()
-                .all(|&it| info.get_entry_point(at)[it].is_empty())
-            {
-                unused[at].extend(
-                    on_slot
-                        .iter()
-                        .find(|&&it| {
-                            module.global_variables[it].name.as_ref() == Some(&binding.name)
-                        })
-                        .or(on_slot.first()),
-                );
+            let uses = info.get_entry_point(at);
+            if on_slot.iter().all(|&it| uses[it].is_empty()) {
+                unused[at].extend(on_slot.iter().find(is_named).or(on_slot.first()));
             }
         }
     }
     unused
 }
 
-/// Renames all else that the writer could give one of `names`, and drops mangled parameter lists.
-fn make_way(module: &mut naga::Module, names: &[String]) {
+/// Renames everything else that could get one of `names`, and drops mangled parameter lists.
+fn avoid_names(module: &mut naga::Module, names: &[String]) {
     // The writer adds and removes only digits and underscores.
     let letters = |name: &str| name.replace(|it: char| !it.is_alphabetic(), "");
     let taken = Set::<String>::from_iter(names.iter().map(|it| letters(it)));
@@ -253,37 +237,27 @@ fn make_way(module: &mut naga::Module, names: &[String]) {
         }
         *name = Some(new);
     };
-    for handle in Vec::from_iter(
-        module
-            .types
-            .iter()
-            .filter(|it| it.1.name.is_some())
-            .map(|it| it.0),
-    ) {
+    let named = module.types.iter().filter(|it| it.1.name.is_some());
+    for handle in Vec::from_iter(named.map(|it| it.0)) {
         let mut ty = module.types[handle].clone();
         rename(&mut ty.name, "Unnamed");
         if module.types.get(&ty).is_none() {
             module.types.replace(handle, ty);
         }
     }
-    module
-        .constants
-        .iter_mut()
-        .filter(|it| it.1.name.is_some())
-        .for_each(|(_, it)| rename(&mut it.name, "constant"));
-    module
-        .global_variables
-        .iter_mut()
-        .for_each(|(_, it)| rename(&mut it.name, "global"));
+    for (_, it) in module.constants.iter_mut().filter(|it| it.1.name.is_some()) {
+        rename(&mut it.name, "constant");
+    }
+    for (_, it) in module.global_variables.iter_mut() {
+        rename(&mut it.name, "global");
+    }
     for function in ir::functions_mut(module) {
         rename(&mut function.name, "function");
-        function
-            .arguments
-            .iter_mut()
-            .for_each(|it| rename(&mut it.name, "param"));
-        function
-            .local_variables
-            .iter_mut()
-            .for_each(|(_, it)| rename(&mut it.name, "local"));
+        for it in &mut function.arguments {
+            rename(&mut it.name, "param");
+        }
+        for (_, it) in function.local_variables.iter_mut() {
+            rename(&mut it.name, "local");
+        }
     }
 }

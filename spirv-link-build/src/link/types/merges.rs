@@ -1,11 +1,11 @@
 //! Ids that are to become one, collected so that a single pass rewrites all their uses.
 
-use super::types;
+use super::deduplicate::deduplicate_after;
 use crate::base::Result;
 use crate::module::{Id, Module};
 
-pub(super) struct Merges {
-    /// By id: what replaces it, or 0.
+pub(in crate::link) struct Merges {
+    /// The id that replaces each id, or 0 if it stays.
     into: Vec<u32>,
     merged: Vec<Id>,
     /// Whether types were merged or made, which can leave other types equal.
@@ -45,14 +45,14 @@ impl Merges {
     }
 
     pub fn apply(mut self, module: &mut Module) -> Result<()> {
-        // What was merged later is nearer its root.
+        // Going backwards keeps each `find` short, since later merges are nearer the root.
         for &id in self.merged.iter().rev() {
             self.into[id.index()] = self.find(id).0;
         }
         if self.types_changed {
             module.replace_ids_in_globals(&self.into);
             module.sort_globals();
-            types::deduplicate_after(module, &self.into)?;
+            deduplicate_after(module, &self.into)?;
         } else if !self.is_empty() {
             module.replace_ids(&self.into);
         }

@@ -1,23 +1,27 @@
-//! Errors about imports.
+//! The imports that have no definition, and the errors that say why.
 
-use super::signature::Mismatch;
-use super::{Cause, Unresolved};
+use super::signature::{Mismatch, declared};
 use crate::analysis::{CallGraph, demangle, plain_name};
 use crate::base::{Diagnostic, ErrorKind, nearest};
 use crate::link::conflict;
-use crate::link::types::hard_decorations;
+use crate::link::types::strict_decorations;
 use crate::module::{Id, Linkage, Module};
 
 /// Past this many, the rest are only counted.
 const SHOWN: usize = 20;
 
-/// "`signature` is VERB at file:line".
-pub(super) fn declared(module: &Module, verb: &str, id: Id) -> String {
-    format!(
-        "`{}` is {verb} by {}",
-        module.spell_symbol(id, Module::describe_layout),
-        module.location(id)
-    )
+/// Why an import has no definition.
+pub(super) enum Cause {
+    /// No export has its name, or none of these overloads has its parameters.
+    Missing(Vec<Id>),
+    /// This export is the one that is meant, but it does not match.
+    Mismatch(Id, Mismatch),
+    Ambiguous(Vec<Id>),
+}
+
+pub(super) struct Unresolved {
+    pub import: Id,
+    pub cause: Cause,
 }
 
 pub(super) fn explain_all(
@@ -102,12 +106,9 @@ fn missing(module: &Module, import: Id, overloads: &[Id]) -> Diagnostic {
         error = error
             .note("no function of that name has these parameter types")
             .note(declared(module, "imported", import));
-        error.help.extend(
-            overloads
-                .iter()
-                .take(SHOWN)
-                .map(|&export| declared(module, "exported", export)),
-        );
+        for &export in overloads.iter().take(SHOWN) {
+            error.help.push(declared(module, "exported", export));
+        }
         return error;
     }
     let readable = |id| plain_name(&demangle(&module.linkage_name(id))).to_owned();
@@ -141,8 +142,8 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
         ),
         Mismatch::Decorations => {
             let (a, b) = (
-                hard_decorations(module, import),
-                hard_decorations(module, export),
+                strict_decorations(module, import),
+                strict_decorations(module, export),
             );
             let kind = a.first_difference(&b).and_then(|it| it.known());
             kind.map_or("the decorations differ".into(), |kind| {
