@@ -1,85 +1,84 @@
-//! The manifest's `[generate]` table.
+//! Holds the inputs of code generation: the linked outputs and the manifest's `[generate]` table.
 
-use super::formats::VertexFormat;
-use super::key::Permutations;
+use super::permutations::Permutations;
+use super::vertex_format::VertexFormat;
 use crate::base::{Location, Map, Set, Target};
 use crate::reflect::{CodegenInfo, Reflection};
 
-/// One linked module, which lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
+/// A linked output lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
 pub(crate) struct LinkedOutput<'a> {
-    pub(crate) name: &'a str,
-    /// The first permutation that has the same files; else `name`.
-    pub(crate) stored_as: &'a str,
-    /// The table of which it is a permutation.
-    pub(crate) family: Option<(&'a str, &'a Permutations)>,
-    /// For each set that it shares: the files of the libraries in it, which are none if pins make it.
-    pub(crate) shared_sets: &'a Map<u32, Vec<String>>,
-    pub(crate) target: Target,
-    pub(crate) reflection: &'a Reflection,
-    pub(crate) codegen_info: &'a CodegenInfo,
+    pub name: &'a str,
+    /// Permutations with equal files all embed those of the first, which has this name.
+    pub stored_as: &'a str,
+    /// A permutation has the name and the axes of its `[link]` table here.
+    pub family: Option<(&'a str, &'a Permutations)>,
+    /// Lists the library files in each shared set. A set of pinned resources has none.
+    pub shared_sets: &'a Map<u32, Vec<String>>,
+    pub target: Target,
+    pub reflection: &'a Reflection,
+    pub codegen_info: &'a CodegenInfo,
+}
+
+impl<'a> LinkedOutput<'a> {
+    /// Returns the name by which the manifest and the generated code know this output.
+    pub(super) fn family_name(&self) -> &'a str {
+        self.family.map_or(self.name, |it| it.0)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GenerateOptions {
-    /// `wgpu = true`
-    pub(crate) wgpu: bool,
-    /// `wgpu-source = "wgsl"`
-    pub(crate) always_wgsl: bool,
-    /// `ash = true`
-    pub(crate) ash: bool,
-    /// The entries of `[generate.layout]`.
-    pub(crate) layout: Vec<LayoutOverride>,
-    /// The entries of `[generate.vertex]`.
-    pub(crate) vertex: Vec<BufferOverride>,
-    pub(crate) types: TypeOptions,
-    /// `sets = "shared"`
-    pub(crate) shares_sets: bool,
-    /// The names in the project's `[bindings.pin]`: sets that hold only these share one layout.
-    pub(crate) pinned: Set<String>,
+    pub wgpu: bool,
+    /// The manifest says `wgpu-source = "wgsl"`.
+    pub always_wgsl: bool,
+    pub ash: bool,
+    pub layout: Vec<LayoutOverride>,
+    pub vertex: Vec<BufferOverride>,
+    pub types: TypeOptions,
+    /// The manifest says `sets = "shared"`.
+    pub shares_sets: bool,
+    /// Sets that hold only these resources, from `[bindings.pin]`, share one layout.
+    pub pinned: Set<String>,
 }
 
-/// What SPIR-V cannot tell about a resource: `albedo = { filtering = false }`.
+/// An entry of `[generate.layout]` says what SPIR-V cannot: `albedo = { filtering = false }`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LayoutOverride {
-    /// The key as written: `resource` for every output, or `output::resource`.
-    pub(crate) key: String,
-    /// Where the key stands in the manifest.
-    pub(crate) location: Location,
-    /// `filtering`, for images and samplers.
-    pub(crate) filtering: Option<bool>,
-    /// `dynamic-offset`, for buffers.
-    pub(crate) dynamic_offset: Option<bool>,
-    /// `count`, for an array whose length is open or specialized.
-    pub(crate) count: Option<u32>,
-    /// `always-bound`: a pass that does not use it may have it bound.
-    pub(crate) always_bound: Option<bool>,
+    /// The key is `resource` for every output, or `output::resource` for one.
+    pub key: String,
+    pub location: Location,
+    pub filtering: Option<bool>,
+    pub dynamic_offset: Option<bool>,
+    /// Gives the length of an array that is runtime-sized, or sized by a specialization constant.
+    pub count: Option<u32>,
+    /// Says whether the resource may be bound in a pass that does not use it.
+    pub always_bound: Option<bool>,
 }
 
-/// A vertex buffer: `Tree = { step = "instance", attributes = { tint = "unorm8x4" } }`.
+/// An entry of `[generate.vertex]` describes a vertex buffer: `Tree = { step = "instance" }`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BufferOverride {
-    /// The key as written: `Name` for every output, or `output::Name`.
-    pub(crate) key: String,
-    pub(crate) location: Location,
-    pub(crate) per_instance: Option<bool>,
-    /// In the order in which they lie in the buffer.
-    pub(crate) attributes: Vec<(String, VertexFormat)>,
+    /// The key is `Name` for every output, or `output::Name` for one.
+    pub key: String,
+    pub location: Location,
+    pub per_instance: Option<bool>,
+    /// The attributes lie in the buffer in this order.
+    pub attributes: Vec<(String, VertexFormat)>,
 }
 
-/// Which crates the structs work with.
+/// Says which crates the generated structs work with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TypeOptions {
-    pub(crate) bytemuck: bool,
-    pub(crate) serde: bool,
-    /// It also asks for each output's module `vulkano`.
-    pub(crate) vulkano: bool,
-    pub(crate) math: Math,
-    /// Paths of further derive macros.
-    pub(crate) derives: Vec<String>,
+    pub bytemuck: bool,
+    pub serde: bool,
+    /// This also gives each output a module `vulkano`.
+    pub vulkano: bool,
+    pub math: Math,
+    pub derives: Vec<String>,
 }
 
-/// What vectors and matrices are.
+/// Says which types stand for vectors and matrices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Math {
     #[default]
@@ -88,17 +87,18 @@ pub(crate) enum Math {
     Mint,
 }
 
-/// The name in a key of `[generate.layout]` or `[generate.vertex]`, and whether it is for `output` alone.
-pub(super) fn unscoped<'a>(key: &'a str, output: &str) -> (&'a str, bool) {
-    let scoped = key
-        .strip_prefix(output)
-        .and_then(|it| it.strip_prefix("::"));
-    (scoped.unwrap_or(key), scoped.is_some())
+/// Says which outputs a key of `[generate.layout]` or `[generate.vertex]` applies to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Scope {
+    OneOutput,
+    AllOutputs,
 }
 
-impl LinkedOutput<'_> {
-    /// What the manifest and the generated code call it.
-    pub(super) fn table(&self) -> &str {
-        self.family.map_or(self.name, |it| it.0)
+/// Removes `output::` from the start of a manifest key. Any other key is returned whole.
+pub(super) fn split_scope<'a>(key: &'a str, output: &str) -> (Scope, &'a str) {
+    let rest = key.strip_prefix(output);
+    match rest.and_then(|it| it.strip_prefix("::")) {
+        Some(name) => (Scope::OneOutput, name),
+        None => (Scope::AllOutputs, key),
     }
 }

@@ -1,0 +1,165 @@
+//! Builds the model of the whole file, and decides which outputs each API gets code for.
+
+use super::descriptor::{Api, OutputLayouts};
+use super::family::Family;
+use super::interface::OutputInterface;
+use super::names::{Case, Identifier, Namer};
+use super::plain::PlainItems;
+use super::shared::{SharedSet, Sharing};
+use super::structs::{RustStruct, Structs};
+use super::vulkan::{self, FeatureStruct, VulkanModule};
+use super::wgpu::{self, WgpuModule};
+use super::{layout_overrides, vertex_overrides};
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Target};
+use crate::emit::options::{GenerateOptions, LinkedOutput};
+
+pub struct ShadersFile<'a> {
+    pub options: &'a GenerateOptions,
+    pub modules: Vec<FamilyModule<'a>>,
+    pub shared_module: Identifier,
+    pub shared_wgpu_groups: Vec<SharedSet<'a>>,
+    pub shared_ash_sets: Vec<SharedSet<'a>>,
+    pub types_module: Identifier,
+    pub structs: Vec<RustStruct<'a>>,
+    pub support_module: Identifier,
+    /// The generated `DeviceNeeds` has a field for each of these.
+    pub ash_feature_structs: Option<Set<FeatureStruct>>,
+}
+
+pub struct FamilyModule<'a> {
+    pub name: Identifier,
+    pub family: Family<'a>,
+    pub plain: PlainItems<'a>,
+    pub wgpu: Option<WgpuModule<'a>>,
+    pub vulkan: Option<VulkanModule<'a>>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// Says why a family has no code for an API that the manifest asks for.
+pub struct Refusal {
+    pub crate_name: &'static str,
+    pub cause: String,
+}
+
+/// The layouts are `None` for a library, and if the manifest does not ask for the API.
+type ApiLayouts<'a> = Result<Option<OutputLayouts<'a>>, Refusal>;
+
+impl<'a> ShadersFile<'a> {
+    pub fn new(outputs: &[LinkedOutput<'a>], options: &'a GenerateOptions) -> Result<Self> {
+        layout_overrides::check(outputs, options)?;
+        let mut structs = Structs::new(&options.types);
+        let interface = |&output| OutputInterface::new(output, options, &mut structs);
+        let mut interfaces = Vec::from_iter(outputs.iter().map(interface));
+        // The structs of vertex buffers are named last, so that no block loses its name to one.
+        vertex_overrides::assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
+        let families = Family::group(interfaces)?;
+
+        // The families are named first, so one that is called `types` keeps its name.
+        let mut namer = Namer::new(Case::Snake);
+        let names = namer.all(families.iter().map(|it| it.name));
+        let support_module = namer.one("support");
+        let types_module = namer.one("types");
+        let shared_module = namer.one("shared");
+
+        let mut shared_types = Namer::new(Case::Camel);
+        let mut lay_out = |api| -> Result<_> {
+            let mut layouts = api_layouts(api, &families, options)?;
+            let sharing = collect_sets(Sharing::new(api, options), &families, &mut layouts);
+            let shared = sharing.finish(&shared_module, &mut shared_types);
+            Ok((layouts, shared))
+        };
+        let (for_wgpu, shared_wgpu_groups) = lay_out(Api::Wgpu)?;
+        let (for_vulkan, mut shared_ash_sets) = lay_out(Api::Vulkan)?;
+        shared_ash_sets.retain(|_| options.ash);
+        let ash_feature_structs = options.ash.then(|| vulkan::feature_structs(&families));
+
+        let layouts = for_wgpu.into_iter().zip(for_vulkan);
+        let mut modules = Vec::new();
+        for ((family, name), (wgpu, vulkan)) in families.into_iter().zip(names).zip(layouts) {
+            let (plain, mut refusals) = (PlainItems::new(&family, &types_module), Vec::new());
+            let mut accept =
+                |layouts: ApiLayouts<'a>| layouts.map_err(|it| refusals.push(it)).ok()?;
+            modules.push(FamilyModule {
+                wgpu: accept(wgpu).map(|it| WgpuModule::new(&family, &plain.vertex_stages, it)),
+                vulkan: accept(vulkan).map(|it| VulkanModule::new(&family, it)),
+                name,
+                family,
+                plain,
+                refusals,
+            });
+        }
+        Ok(Self {
+            options,
+            modules,
+            shared_module,
+            shared_wgpu_groups,
+            shared_ash_sets,
+            types_module,
+            structs: structs.list,
+            support_module,
+            ash_feature_structs,
+        })
+    }
+}
+
+/// A project may mix APIs. So a family that an API cannot use is an error only if its target is
+/// meant for that API, or if the API can use no family at all.
+fn api_layouts<'a>(
+    api: Api,
+    families: &[Family<'a>],
+    options: &GenerateOptions,
+) -> Result<Vec<ApiLayouts<'a>>> {
+    let crate_name = match api {
+        Api::Wgpu => options.wgpu.then_some("wgpu"),
+        Api::Vulkan if options.ash => Some("ash"),
+        Api::Vulkan => options.types.vulkano.then_some("vulkano"),
+    };
+    let all = Vec::from_iter(families.iter().map(|family| {
+        let Some(crate_name) = crate_name.filter(|_| !family.entries.is_empty()) else {
+            return Ok(None);
+        };
+        let layouts = match api {
+            Api::Wgpu => wgpu::layouts(family, options),
+            Api::Vulkan => vulkan::layouts(family, options),
+        };
+        layouts
+            .map(Some)
+            .map_err(|cause| Refusal { crate_name, cause })
+    }));
+    let is_unused = all.iter().flatten().all(Option::is_none);
+    let mut errors = Vec::new();
+    for (family, layouts) in families.iter().zip(&all) {
+        let Err(Refusal { crate_name, cause }) = layouts else {
+            continue;
+        };
+        let (name, target) = (family.name, family.target());
+        let is_meant = match api {
+            Api::Wgpu => target == Target::Wgpu,
+            Api::Vulkan => !matches!(target, Target::Wgpu | Target::Spirv(_)),
+        };
+        let message = format!("cannot generate {crate_name} code for output `{name}`: {cause}");
+        let mut error = Diagnostic::new(ErrorKind::Unsupported, message);
+        if api == Api::Wgpu && !is_meant {
+            error = error.help(format!("its target is {target}; set `target = \"wgpu\"`"));
+        }
+        errors.extend((is_meant || is_unused).then_some(error));
+    }
+    Error::check(errors)?;
+    Ok(all)
+}
+
+fn collect_sets<'a, 'b>(
+    mut sharing: Sharing<'a, 'b>,
+    families: &[Family<'a>],
+    layouts: &'b mut [ApiLayouts<'a>],
+) -> Sharing<'a, 'b> {
+    for (family, layouts) in families.iter().zip(layouts) {
+        let Ok(Some(layouts)) = layouts else { continue };
+        for (output, layouts) in family.outputs.iter().zip(layouts) {
+            for set in layouts.iter_mut().flat_map(|it| it.sets.values_mut()) {
+                sharing.add(set, output.linked.shared_sets);
+            }
+        }
+    }
+    sharing
+}

@@ -1,0 +1,124 @@
+//! Merges pipeline layouts across the permutations of a family, and names their parts.
+
+use super::descriptor::{Descriptor, OutputLayouts, SetLayout};
+use super::family::Family;
+use super::interface::PushRange;
+use super::merge::PerPermutation;
+use super::names::{Case, Identifier, ItemPath, Namer};
+use crate::base::{Map, Sort};
+
+/// Holds one pipeline layout of each permutation, all for the same entry points.
+pub struct FamilyLayout<'a> {
+    /// A layout that is for only some entry points has a module of its own.
+    pub module: Option<LayoutModule>,
+    pub sets: Map<u32, DescriptorSet<'a>>,
+    pub count_parameters: Vec<Identifier>,
+    /// Each permutation has a list of ranges.
+    pub push_ranges: Vec<Vec<PushRange>>,
+}
+
+pub struct LayoutModule {
+    pub name: Identifier,
+    pub entries: Vec<usize>,
+}
+
+pub struct DescriptorSet<'a> {
+    pub index: u32,
+    /// Each permutation that has the set says which shared type it is, if any.
+    pub uses: PerPermutation<Option<ItemPath>>,
+    pub bindings: Vec<SetBinding<'a>>,
+    pub count_parameters: Vec<Identifier>,
+}
+
+pub struct SetBinding<'a> {
+    pub field: Identifier,
+    pub descriptors: PerPermutation<Descriptor<'a>>,
+    /// Only some permutations have the binding.
+    pub is_optional: bool,
+    /// The application passes the length of a runtime-sized array in this parameter.
+    pub count_parameter: Option<Identifier>,
+}
+
+impl<'a> FamilyLayout<'a> {
+    pub fn merge(family: &Family, layouts: OutputLayouts<'a>) -> Vec<Self> {
+        let (mut modules, mut merged) = (Namer::new(Case::Snake), Vec::new());
+        for each in PerPermutation::by_position(layouts.into_iter()) {
+            let module = each.first().only_for.clone().map(|entries| LayoutModule {
+                name: modules.one(&format!("for {}", family.join_entries(&entries))),
+                entries,
+            });
+            let layouts = each.0.into_iter().flatten();
+            let (sets, push_ranges): (Vec<_>, _) =
+                layouts.map(|it| (it.sets, it.push_ranges)).unzip();
+            let mut sets =
+                PerPermutation::merge(sets.into_iter().map(Map::into_values), |it| it.index);
+            sets.order_by_key(|it| it.first().index);
+            let mut counts = Namer::new(Case::Snake);
+            let sets = sets
+                .into_iter()
+                .map(|it| DescriptorSet::new(it, &mut counts));
+            let sets = Map::from_iter(sets.map(|it| (it.index, it)));
+            let count_parameters = sets
+                .values()
+                .flat_map(|it| it.count_parameters.clone())
+                .collect();
+            merged.push(Self {
+                module,
+                sets,
+                count_parameters,
+                push_ranges,
+            });
+        }
+        merged
+    }
+
+    /// Returns the set that is not shared, if there is exactly one.
+    pub fn own_set(&self) -> Option<&DescriptorSet<'a>> {
+        let is_own = |set: &&DescriptorSet| set.uses.present().all(Option::is_none);
+        let mut own = self.sets.values().filter(is_own);
+        own.next().filter(|_| own.next().is_none())
+    }
+
+    /// Lists every set up to the last one used, with `None` for a number that is skipped.
+    pub fn sets_with_gaps(&self) -> impl ExactSizeIterator<Item = Option<&DescriptorSet<'a>>> {
+        let count = self.sets.keys().last().map_or(0, |last| last + 1);
+        (0..count).map(|index| self.sets.get(&index))
+    }
+}
+
+impl<'a> DescriptorSet<'a> {
+    /// `counts` names the parameters for array lengths, which all sets of a layout share.
+    pub fn new(layouts: PerPermutation<SetLayout<'a>>, counts: &mut Namer) -> Self {
+        let (index, uses) = (layouts.first().index, layouts.map(|it| it.shared.clone()));
+        let entries = |it: Option<SetLayout<'a>>| it.unwrap_or_default().entries.into_values();
+        let lists = layouts.0.into_iter().map(entries);
+        let mut merged = PerPermutation::merge(lists, |it| it.resource.binding);
+        merged.order_by_key(|it| it.first().resource.binding);
+        let fields = Namer::new(Case::Snake).all(merged.iter().map(|it| &it.first().resource.name));
+        let bindings =
+            Vec::from_iter(merged.into_iter().zip(fields).map(|(descriptors, field)| {
+                let name = &descriptors.first().resource.name;
+                let needs_count = descriptors.present().any(|it| it.count.is_none());
+                SetBinding {
+                    field,
+                    is_optional: !descriptors.is_in_all(),
+                    count_parameter: needs_count.then(|| counts.one(&format!("{name} count"))),
+                    descriptors,
+                }
+            }));
+        let count_parameters = bindings.iter().filter_map(|it| it.count_parameter.clone());
+        Self {
+            index,
+            uses,
+            count_parameters: count_parameters.collect(),
+            bindings,
+        }
+    }
+
+    /// Returns the shared type of the set, if every permutation that has the set agrees on it.
+    pub fn shared(&self) -> Option<&ItemPath> {
+        let first = self.uses.first();
+        let all_agree = self.uses.present().all(|it| it == first);
+        first.as_ref().filter(|_| all_agree)
+    }
+}

@@ -1,0 +1,169 @@
+//! Collects the `#[repr(C)]` structs of all outputs, which lie in memory as the shaders' blocks do.
+
+use std::collections::HashMap;
+
+use super::names::{Case, Identifier, Namer};
+use super::rust_type::{RustType, TypeName, VectorTypes};
+use crate::emit::options::TypeOptions;
+
+/// A larger struct gets a function that makes it on the heap.
+const MAX_STACK_SIZE: u64 = 64 << 10;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: String,
+    pub offset: u64,
+    pub ty: RustType,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RuntimeArray {
+    pub first: Field,
+    pub stride: u64,
+    /// This is 0 unless wgpu demands a larger buffer than the block with one element.
+    pub min_buffer_size: u64,
+}
+
+/// Equal definitions become one Rust type, whichever outputs they come from.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Definition {
+    pub name: String,
+    /// The fields are sorted by offset, and do not overlap.
+    pub fields: Vec<Field>,
+    pub size: u64,
+    pub runtime_array: Option<RuntimeArray>,
+    /// Counts the levels of arrays and structs in it.
+    pub depth: u32,
+    /// The struct exists only to pad an array element, which is its one field.
+    pub is_padded_element: bool,
+}
+
+/// Pairs the name that a shader gives a struct with its identifier in the module `types`.
+#[derive(Clone)]
+pub struct StructUse {
+    pub name: String,
+    pub identifier: Identifier,
+}
+
+pub struct RustStruct<'a> {
+    pub identifier: Identifier,
+    pub definition: Definition,
+    pub members: Vec<StructMember>,
+    /// Lists the paths of the derive macros from other crates.
+    pub derives: Vec<&'a str>,
+    /// Making a large struct may put this many copies of it on the stack.
+    pub stack_copies: Option<u32>,
+}
+
+pub enum StructMember {
+    Field(Identifier, Field),
+    Padding { size: u64 },
+}
+
+pub struct Structs<'a> {
+    options: &'a TypeOptions,
+    namer: Namer,
+    identifiers: HashMap<Definition, Identifier>,
+    pub list: Vec<RustStruct<'a>>,
+}
+
+impl<'a> Structs<'a> {
+    pub fn new(options: &'a TypeOptions) -> Self {
+        let mut namer = Namer::new(Case::Camel);
+        namer.all(["Padded", "ShaderData"]);
+        Self {
+            options,
+            namer,
+            identifiers: HashMap::new(),
+            list: Vec::new(),
+        }
+    }
+
+    pub fn vector_types(&self) -> VectorTypes {
+        VectorTypes {
+            math: self.options.math,
+            allows_simd: true,
+        }
+    }
+
+    /// Adds a struct unless an equal one exists. If its name is taken, `output` is put before it.
+    pub fn intern(&mut self, mut definition: Definition, output: &str) -> StructUse {
+        // The depth matters only for a large struct, and must not keep two small ones apart.
+        let is_large = definition.size > MAX_STACK_SIZE;
+        definition.depth *= u32::from(is_large);
+        let name = definition.name.clone();
+        if let Some(identifier) = self.identifiers.get(&definition).cloned() {
+            return StructUse { name, identifier };
+        }
+        let identifier = match self.namer.is_taken(&name) {
+            true => self.namer.one(&format!("{output} {name}")),
+            false => self.namer.one(&name),
+        };
+        self.list.push(RustStruct {
+            identifier: identifier.clone(),
+            definition: definition.clone(),
+            members: members(&definition),
+            derives: self.derives(definition.size),
+            // An unoptimised build holds a few copies at each level.
+            stack_copies: is_large.then_some(4 * (definition.depth + 1)),
+        });
+        self.identifiers.insert(definition, identifier.clone());
+        StructUse { name, identifier }
+    }
+
+    /// Pads an array element to `stride`, if it is smaller.
+    pub fn padded(&mut self, ty: RustType, stride: u64) -> RustType {
+        if ty.size >= stride {
+            return ty;
+        }
+        let align = ty.align;
+        if self.derives(stride).is_empty() {
+            let (item, padding) = (Box::new(ty.name), stride - ty.size);
+            return RustType::new(TypeName::Padded { item, padding }, stride, align);
+        }
+        // The derive macros of other crates do not accept the generic `Padded`.
+        let definition = Definition {
+            name: format!("padded {}", ty.name.spell("")),
+            fields: vec![Field {
+                name: "value".into(),
+                offset: 0,
+                ty,
+            }],
+            size: stride,
+            is_padded_element: true,
+            ..Definition::default()
+        };
+        let identifier = self.intern(definition, "").identifier;
+        RustType::new(TypeName::Struct(identifier), stride, align)
+    }
+
+    fn derives(&self, size: u64) -> Vec<&'a str> {
+        let (options, mut paths) = (self.options, Vec::new());
+        // vulkano implements its trait for every type that has bytemuck's.
+        if options.bytemuck {
+            paths.extend(["::bytemuck::Pod", "::bytemuck::Zeroable"]);
+        } else if options.vulkano && size > 0 {
+            paths.push("::vulkano::buffer::BufferContents");
+        }
+        if options.serde {
+            paths.extend(["::serde::Serialize", "::serde::Deserialize"]);
+        }
+        let built_in = ["Clone", "Copy", "Debug", "Default", "PartialEq"];
+        let requested = options.derives.iter().map(String::as_str);
+        paths.extend(requested.filter(|it| !built_in.contains(it)));
+        paths
+    }
+}
+
+fn members(definition: &Definition) -> Vec<StructMember> {
+    let padding = |from, to| (from < to).then(|| StructMember::Padding { size: to - from });
+    let names = Namer::new(Case::Snake).all(definition.fields.iter().map(|it| &it.name));
+    let (mut members, mut end) = (Vec::new(), 0);
+    for (field, name) in definition.fields.iter().zip(names) {
+        members.extend(padding(end, field.offset));
+        members.push(StructMember::Field(name, field.clone()));
+        end = field.offset + field.ty.size;
+    }
+    members.extend(padding(end, definition.size));
+    members
+}

@@ -1,0 +1,283 @@
+//! Turns the types of one output into Rust types.
+
+use std::collections::HashMap;
+
+use super::rust_type::{RustType, TypeName, VectorTypes};
+use super::structs::{Definition, Field, RuntimeArray, StructUse, Structs};
+use crate::base::Sort;
+use crate::emit::options::LinkedOutput;
+use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId, stored_vectors};
+
+/// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
+const MAX_DEPTH: u32 = 32;
+/// A larger type would not compile for a 32-bit target.
+const MAX_SIZE: u64 = i32::MAX as u64;
+
+/// Holds the size and alignment of a type by WGSL's rules, which wgpu applies to buffers.
+#[derive(Clone, Copy)]
+struct WgslLayout {
+    /// The size is a multiple of `align`, and counts one element of a runtime-sized array.
+    size: u64,
+    align: u64,
+    depth: u32,
+}
+
+/// Says whether the struct of a block is padded at its end, up to its alignment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EndPadding {
+    Kept,
+    Dropped,
+}
+
+pub struct Translator<'a, 's> {
+    structs: &'a mut Structs<'s>,
+    vectors: VectorTypes,
+    is_for_wgpu: bool,
+    output: LinkedOutput<'a>,
+    layouts: Vec<WgslLayout>,
+    /// A struct is translated once for each size, and for each choice of vector types.
+    made: HashMap<(TypeId, u64, bool), RustType>,
+    pub used: Vec<StructUse>,
+}
+
+impl<'a, 's> Translator<'a, 's> {
+    pub fn new(structs: &'a mut Structs<'s>, output: LinkedOutput<'a>, is_for_wgpu: bool) -> Self {
+        Self {
+            vectors: structs.vector_types(),
+            is_for_wgpu,
+            structs,
+            output,
+            layouts: wgsl_layouts(output),
+            made: HashMap::new(),
+            used: Vec::new(),
+        }
+    }
+
+    /// Returns the size of the smallest buffer that wgpu accepts for a block.
+    pub fn binding_size(&self, block: TypeId) -> u64 {
+        self.layouts[block.0].size
+    }
+
+    /// Translates a block, which is named after its `variable` if it has no name of its own.
+    /// Returns `None` if the block is not a struct, or is too large for Rust.
+    pub fn block(&mut self, mut id: TypeId, variable: &str, end: EndPadding) -> Option<RustType> {
+        let (reflection, info) = (self.output.reflection, self.output.codegen_info);
+        let Shape::Struct { name, members } = &reflection[id].shape else {
+            return None;
+        };
+        // naga wraps each buffer's type in a nameless block.
+        if let [only @ Member { offset: 0, .. }] = &members[..]
+            && name.is_empty()
+            && only.name.is_empty()
+            && let Shape::Struct { .. } = &reflection[only.ty].shape
+            && !info.copy(only.ty).is_some_and(|copy| copy.is_unnamed)
+        {
+            id = only.ty;
+        }
+        let size = reflection[id].size;
+        let room = match end {
+            EndPadding::Kept => u64::MAX,
+            EndPadding::Dropped => round_up(size, 4),
+        };
+        (size < MAX_SIZE).then(|| self.of_struct(id, variable, room))
+    }
+
+    /// Makes a type of at most `room` bytes. A struct without a name is named after `hint`.
+    fn translate(&mut self, id: TypeId, hint: &str, room: u64) -> RustType {
+        let ty = &self.output.reflection[id];
+        let made = match ty.shape {
+            _ if self.layouts[id.0].depth > MAX_DEPTH => None,
+            Shape::Scalar { scalar } => Some(RustType::scalar(scalar)),
+            Shape::Vector { scalar, components } => {
+                Some(self.vectors.vector(scalar, components.into()))
+            }
+            Shape::Matrix {
+                scalar,
+                stride,
+                rows,
+                row_major,
+                ..
+            } if stride > 0 && stride % scalar.size() == 0 => Some(self.vectors.matrix(
+                scalar,
+                ty.size / stride,
+                stride / scalar.size(),
+                (!row_major).then_some(rows.into()),
+            )),
+            Shape::Array {
+                element,
+                length: Some(length),
+                stride,
+            } => self
+                .element(element, hint, stride)
+                .map(|item| item.array(length)),
+            Shape::Struct { .. } => Some(self.of_struct(id, hint, room)),
+            Shape::Pointer { .. } => Some(RustType::scalar(Scalar::U64)),
+            _ => None,
+        };
+        made.filter(|made| made.size <= room)
+            .unwrap_or_else(|| RustType::bytes(ty.size))
+    }
+
+    /// Makes the element type of an array, padded to `stride`.
+    fn element(&mut self, id: TypeId, hint: &str, stride: u64) -> Option<RustType> {
+        if self.output.reflection[id].size > stride {
+            return None;
+        }
+        let item = self.translate_at(stride, id, hint, stride);
+        let is_aligned = stride.is_multiple_of(item.align);
+        is_aligned.then(|| self.structs.padded(item, stride))
+    }
+
+    /// Translates a type whose address is known only to be a multiple of `step`.
+    fn translate_at(&mut self, step: u64, id: TypeId, hint: &str, room: u64) -> RustType {
+        let outer = self.vectors;
+        self.vectors = outer.at_multiple_of(step);
+        let made = self.translate(id, hint, room);
+        self.vectors = outer;
+        made
+    }
+
+    fn of_struct(&mut self, id: TypeId, hint: &str, room: u64) -> RustType {
+        let reflection = self.output.reflection;
+        let Shape::Struct { name, members } = &reflection[id].shape else {
+            return RustType::bytes(reflection[id].size);
+        };
+        let wgsl = self.layouts[id.0];
+        let mut size = wgsl.size.min(room).min(MAX_SIZE);
+        let key = (id, size, self.vectors.allows_simd);
+        // Rust rounds the size of a struct up to its alignment, so the size limits the alignment.
+        let is_open =
+            |it: &&Member| matches!(reflection[it.ty].shape, Shape::Array { length: None, .. });
+        let fixed = members.iter().find(is_open).map_or(size, |it| it.offset);
+        if let Some(made) = self.made.get(&key) {
+            return made.clone();
+        }
+        let mut sorted: Vec<_> = members.iter().enumerate().collect();
+        sorted.order_by_key(|(_, member)| member.offset);
+        let (mut fields, mut runtime_array, mut end, mut align) = (Vec::new(), None, 0, 1);
+        for (position, &(index, member)) in sorted.iter().enumerate() {
+            let Member { offset, ty, .. } = *member;
+            let name = match &*member.name {
+                "" if members.len() == 1 => "value".into(),
+                "" => format!("member{index}"),
+                name => name.into(),
+            };
+            let next = sorted.get(position + 1).map(|(_, next)| next.offset);
+            if let Shape::Array {
+                element,
+                length: None,
+                stride,
+            } = reflection[ty].shape
+            {
+                if next.is_none() && offset >= end {
+                    size = offset;
+                    if (reflection[element].size.max(1)..MAX_SIZE).contains(&stride) {
+                        let ty =
+                            self.translate_at(stride, element, &format!("{hint} item"), stride);
+                        let is_padded =
+                            self.is_for_wgpu && wgsl.size > offset.saturating_add(stride);
+                        runtime_array = Some(RuntimeArray {
+                            first: Field { name, offset, ty },
+                            stride,
+                            min_buffer_size: if is_padded {
+                                wgsl.size.min(MAX_SIZE)
+                            } else {
+                                0
+                            },
+                        });
+                    }
+                }
+            } else if offset >= end {
+                let gap = next.unwrap_or(size).saturating_sub(offset);
+                let room = gap.max(reflection[ty].size);
+                let mut ty = self.translate_at(offset | fixed, ty, &name, room);
+                if !offset.is_multiple_of(ty.align) {
+                    ty = RustType::bytes(ty.size);
+                }
+                end = offset + ty.size;
+                align = ty.align.max(align);
+                fields.push(Field { name, offset, ty });
+            }
+        }
+        let size = round_up(size.max(end), align);
+        let mut name = if name.is_empty() { hint } else { name };
+        // naga copies types for std140, but the application should see the one that was declared.
+        if let Some(copy) = self.output.codegen_info.copy(id) {
+            (name, fields) = (&copy.name, join_columns(fields, copy));
+        }
+        let name = match &fields[..] {
+            // A std140 copy of a bare matrix needs no struct around it.
+            [only] if only.name.is_empty() => only.ty.name.clone(),
+            _ => {
+                let definition = Definition {
+                    name: name.into(),
+                    fields,
+                    size,
+                    runtime_array,
+                    depth: wgsl.depth,
+                    is_padded_element: false,
+                };
+                let used = self.structs.intern(definition, self.output.family_name());
+                self.used.push(used.clone());
+                TypeName::Struct(used.identifier)
+            }
+        };
+        let made = RustType::new(name, size, align);
+        self.made.insert(key, made.clone());
+        made
+    }
+}
+
+fn wgsl_layouts(output: LinkedOutput) -> Vec<WgslLayout> {
+    let mut layouts: Vec<WgslLayout> = Vec::new();
+    for (index, ty) in output.reflection.types.iter().enumerate() {
+        let (mut size, mut align, mut depth) = (ty.size, 1, 0);
+        match ty.shape {
+            Shape::Vector { scalar, components } => align = scalar.vector_alignment(components),
+            Shape::Matrix {
+                scalar,
+                columns,
+                rows,
+                row_major,
+                ..
+            } => align = scalar.vector_alignment(stored_vectors(columns, rows, row_major).1),
+            Shape::Array {
+                element, stride, ..
+            } => {
+                let element = layouts[element.0];
+                (size, align, depth) = (size.max(stride), element.align, element.depth + 1);
+            }
+            Shape::Struct { ref members, .. } => {
+                let mut end = 0;
+                for member in members {
+                    let inner = layouts[member.ty.0];
+                    end = member.offset.saturating_add(inner.size).max(end);
+                    align = inner.align.max(align);
+                    depth = inner.depth.max(depth);
+                }
+                let stated = output.codegen_info.stated_size(TypeId(index));
+                size = round_up(end, align).max(stated.unwrap_or(0));
+                depth += 1;
+            }
+            _ => align = size.max(1),
+        }
+        layouts.push(WgslLayout { size, align, depth });
+    }
+    layouts
+}
+
+/// Joins the columns into which naga has split a matrix for std140.
+fn join_columns(mut fields: Vec<Field>, copy: &Std140Copy) -> Vec<Field> {
+    for (name, columns) in &copy.matrices {
+        fields.retain(|field| !columns[1..].contains(&field.offset));
+        if let Some(first) = fields.iter_mut().find(|it| it.offset == columns[0]) {
+            first.name.clone_from(name);
+            first.ty = first.ty.clone().array(columns.len() as u64);
+        }
+    }
+    fields
+}
+
+fn round_up(size: u64, align: u64) -> u64 {
+    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+}

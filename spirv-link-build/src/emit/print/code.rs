@@ -1,0 +1,204 @@
+//! Builds indented source text, and the literals and lists that go into it.
+
+use std::fmt::Display;
+
+use crate::emit::model::ItemPath;
+
+#[derive(Default)]
+pub struct Code {
+    text: String,
+    blocks: Vec<Block>,
+    spacing: Spacing,
+}
+
+#[derive(PartialEq)]
+enum Block {
+    Module,
+    Other,
+}
+
+#[derive(Default, PartialEq)]
+enum Spacing {
+    /// The first line of a block never has a blank line before it.
+    #[default]
+    BlockStart,
+    Tight,
+    BlankLine,
+}
+
+impl Code {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        const SPACES: &str = "                                        ";
+        if std::mem::replace(&mut self.spacing, Spacing::Tight) == Spacing::BlankLine {
+            self.text.push('\n');
+        }
+        self.text += &SPACES[..SPACES.len().min(self.blocks.len() * 4)];
+        self.text += line.as_ref();
+        self.text.push('\n');
+    }
+
+    pub fn lines(&mut self, text: impl AsRef<str>) {
+        for line in text.as_ref().lines() {
+            match line {
+                "" => self.blank_line(),
+                _ => self.line(line),
+            }
+        }
+    }
+
+    /// Puts a blank line before the next line, unless that is at the start or the end of a block.
+    pub fn blank_line(&mut self) {
+        if self.spacing == Spacing::Tight {
+            self.spacing = Spacing::BlankLine;
+        }
+    }
+
+    /// Starts an item with a blank line and its documentation.
+    pub fn item(&mut self, doc: impl AsRef<str>) {
+        self.blank_line();
+        self.doc(doc);
+    }
+
+    pub fn doc(&mut self, doc: impl AsRef<str>) {
+        for line in doc.as_ref().lines() {
+            match line {
+                "" => self.line("///"),
+                _ => self.line(format!("/// {line}")),
+            }
+        }
+    }
+
+    /// Writes `head` and an opening brace, and indents what follows until [`Self::close`].
+    pub fn open(&mut self, head: impl Display) {
+        self.start_block(&format!("{head} {{"), Block::Other);
+    }
+
+    pub fn open_module(&mut self, name: impl Display) {
+        self.start_block(&format!("pub mod {name} {{"), Block::Module);
+    }
+
+    pub fn close(&mut self) {
+        self.end_block("}");
+    }
+
+    fn start_block(&mut self, line: &str, block: Block) {
+        self.line(line);
+        self.blocks.push(block);
+        self.spacing = Spacing::BlockStart;
+    }
+
+    fn end_block(&mut self, line: &str) {
+        self.blocks.pop();
+        self.spacing = Spacing::Tight;
+        self.line(line);
+    }
+
+    fn module_depth(&self) -> usize {
+        self.blocks
+            .iter()
+            .filter(|it| **it == Block::Module)
+            .count()
+    }
+
+    /// Returns the prefix of a path from here to the top of the file.
+    pub fn root(&self) -> String {
+        "super::".repeat(self.module_depth())
+    }
+
+    /// Returns the prefix of a path from here to the module of the current family.
+    pub fn family_root(&self) -> String {
+        "super::".repeat(self.module_depth().saturating_sub(1))
+    }
+
+    pub fn path(&self, path: &ItemPath) -> String {
+        format!("{}{}::{}", self.root(), path.module, path.item)
+    }
+
+    /// Writes a public function. Empty parameters are left out.
+    pub fn function(
+        &mut self,
+        name: impl Display,
+        parameters: &[&str],
+        result: &str,
+        body: impl AsRef<str>,
+    ) {
+        self.open(format!("pub fn {} -> {result}", call(name, parameters)));
+        self.lines(body);
+        self.close();
+    }
+
+    pub fn array_function(
+        &mut self,
+        name: impl Display,
+        parameters: &[&str],
+        ty: &str,
+        elements: impl IntoIterator<Item = String>,
+    ) {
+        let elements = Vec::from_iter(elements);
+        let result = format!("[{ty}; {}]", elements.len());
+        self.function(name, parameters, &result, bracketed("[", elements, "]"));
+    }
+
+    pub fn constant(&mut self, name: impl Display, ty: &str, value: impl Display) {
+        self.lines(format!("pub const {name}: {ty} = {value};"));
+    }
+
+    pub fn struct_constant(
+        &mut self,
+        name: impl Display,
+        ty: &str,
+        fields: impl IntoIterator<Item = String>,
+    ) {
+        self.list(&format!("pub const {name}: {ty} = {ty} {{"), fields, "};");
+    }
+
+    /// Writes `open`, each item on lines of its own with a comma after it, and `close`.
+    pub fn list(&mut self, open: &str, items: impl IntoIterator<Item = String>, close: &str) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_none() {
+            return self.line(format!("{open}{close}"));
+        }
+        self.start_block(open, Block::Other);
+        items.for_each(|item| self.lines(item + ","));
+        self.end_block(close);
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// Makes a string literal in plain ASCII, since rustc refuses some characters even inside one.
+pub fn literal(text: &str) -> String {
+    format!("\"{}\"", text.escape_default())
+}
+
+/// Puts text in backticks for a comment, so that it can end neither the comment nor the code span.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", text.replace('`', "'").escape_default())
+}
+
+/// Returns what [`Code::list`] writes, as an expression.
+pub fn bracketed(open: &str, items: impl IntoIterator<Item = String>, close: &str) -> String {
+    let mut code = Code::default();
+    code.list(open, items, close);
+    code.text.pop();
+    code.text
+}
+
+pub fn struct_literal(ty: &str, fields: impl IntoIterator<Item = String>) -> String {
+    bracketed(&format!("{ty} {{"), fields, "}")
+}
+
+pub fn commas(items: impl IntoIterator<Item: ToString>) -> String {
+    Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(", ")
+}
+
+/// Joins parameters or arguments. Empty ones, such as a key without axes, are left out.
+pub fn join_present(items: &[&str]) -> String {
+    commas(items.iter().filter(|it| !it.is_empty()))
+}
+
+pub fn call(function: impl Display, arguments: &[&str]) -> String {
+    format!("{function}({})", join_present(arguments))
+}

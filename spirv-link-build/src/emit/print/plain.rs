@@ -1,0 +1,184 @@
+//! Prints the part of a family's module that needs no graphics crate.
+
+use super::code::{Code, bracketed, commas, literal, quoted, struct_literal};
+use super::common::{aliases_module, entry_doc, stage_union};
+use super::{constants, key, vertex};
+use crate::emit::model::{Distinct, Family, OutputInterface, PlainItems, Resource};
+
+pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
+    if family.key.has_axes() {
+        key::key_type(&family.key, family.name, code);
+    }
+    match items.has_spirv {
+        true if family.key.has_axes() => spirv_by_key(family, &items.files, code),
+        true => spirv(family.name, code),
+        false => {}
+    }
+    if items.has_wgsl {
+        wgsl(family, &items.files, code);
+    }
+    entry_points(family, code);
+    resources(&items.resources, code);
+    push_constants(family, code);
+    constants::print(family, items, code);
+    if !items.aliases.is_empty() {
+        code.item("The structs of its buffers and push constants.");
+        aliases_module("types", &items.aliases, code);
+    }
+    for stage in &items.vertex_stages {
+        vertex::print(family, stage, code);
+    }
+}
+
+fn blob(name: &str) -> String {
+    let file = literal(&format!("{name}.spv"));
+    format!("&super::Blob(*include_bytes!({file}))")
+}
+
+fn spirv(name: &str, code: &mut Code) {
+    code.line(format!("static BLOB: &super::Blob<[u8]> = {};", blob(name)));
+    code.item("The SPIR-V module, aligned to four bytes.");
+    code.function("bytes", &[], "&'static [u8]", "&BLOB.0");
+    code.item("The SPIR-V module as words. The first call makes a copy.");
+    let body = "static WORDS: ::std::sync::OnceLock<Vec<u32>> = ::std::sync::OnceLock::new();\n\
+        WORDS.get_or_init(|| BLOB.to_words())";
+    code.function("words", &[], "&'static [u32]", body);
+}
+
+/// Makes an expression for the position of the key's file among those that are embedded.
+fn file_index(files: &Distinct) -> String {
+    match files.firsts.len() == files.groups.len() {
+        true => "key.index()".into(),
+        false => format!("[{}][key.index()]", commas(&files.groups)),
+    }
+}
+
+fn spirv_by_key(family: &Family, files: &Distinct, code: &mut Code) {
+    let (count, index) = (files.firsts.len(), file_index(files));
+    let blobs = (files.firsts.iter()).map(|&at| blob(family.outputs[at].linked.stored_as));
+    let open = format!("static BLOBS: [&super::Blob<[u8]>; {count}] = [");
+    code.blank_line();
+    code.list(&open, blobs, "];");
+    code.item("A permutation's SPIR-V module, aligned to four bytes.");
+    let body = format!("&BLOBS[{index}].0");
+    code.function("bytes", &["key: Key"], "&'static [u8]", body);
+    code.item("The same as words. The first call for a module makes a copy.");
+    let body = format!(
+        "static WORDS: [::std::sync::OnceLock<Vec<u32>>; {count}] = \
+         [const {{ ::std::sync::OnceLock::new() }}; {count}];\n\
+         let at = {index};\n\
+         WORDS[at].get_or_init(|| BLOBS[at].to_words())"
+    );
+    code.function("words", &["key: Key"], "&'static [u32]", body);
+}
+
+fn wgsl(family: &Family, files: &Distinct, code: &mut Code) {
+    let key = &family.key;
+    let texts = files.firsts.iter().map(|&at| {
+        let output = family.outputs[at].linked;
+        let file = literal(&format!("{}.wgsl", output.stored_as));
+        match output.reflection.has_wgsl() {
+            true => format!("include_str!({file})"),
+            false => literal(""),
+        }
+    });
+    let body = if key.has_axes() {
+        code.item("A permutation as WGSL; empty if WGSL cannot express it.");
+        let texts = bracketed("static TEXTS: &[&str] = &[", texts, "];");
+        format!("{texts}\nTEXTS[{}]", file_index(files))
+    } else {
+        code.item("The module as WGSL.");
+        texts.collect()
+    };
+    code.function("wgsl", &[&key.parameter(code)], "&'static str", body);
+    code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
+    let names = family.reflections().map(|reflection| {
+        let entries = reflection.entry_points.iter();
+        bracketed("&[", entries.map(|it| literal(it.name_in_wgsl())), "]")
+    });
+    let ty = format!("{0}[{0}str]", key.static_reference());
+    key.value(code, &key.value_name("WGSL_ENTRY_POINTS"), &ty, names);
+}
+
+fn entry_points(family: &Family, code: &mut Code) {
+    let (key, entries) = (&family.key, &family.entries);
+    let paths = (entries.iter()).map(|it| format!("entry_points::{}", key.value_of(&it.value)));
+    code.item("Every entry point.");
+    if key.has_axes() {
+        code.array_function("entry_points", &["key: Key"], "super::EntryPoint", paths);
+    } else {
+        let paths = bracketed("&[", paths, "]");
+        code.constant("ENTRY_POINTS", "&[super::EntryPoint]", paths);
+    }
+    if entries.is_empty() {
+        return;
+    }
+    code.item("Each entry point by name.");
+    code.open_module("entry_points");
+    code.line("use super::super::{EntryPoint, Stages};");
+    for (at, entry) in entries.iter().enumerate() {
+        let values = family.outputs.iter().map(|output| {
+            let size = output.reflection.entry_points[at].workgroup_size;
+            let fields = [
+                format!("name: {}", literal(output.entry_point_name(at))),
+                format!("stage: {}", stage_union("Stages", [&entry.stage])),
+                format!("workgroup_size: {:?}", size.unwrap_or([1; 3])),
+            ];
+            struct_literal("EntryPoint", fields)
+        });
+        code.item(entry_doc(entry));
+        key.value(code, &entry.value, "EntryPoint", values);
+    }
+    code.close();
+}
+
+fn resources(resources: &[Resource], code: &mut Code) {
+    code.item("Every resource that an entry point uses, by set and binding.");
+    let paths = (resources.iter()).map(|it| format!("bindings::{}", it.constant));
+    code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
+    if resources.is_empty() {
+        return;
+    }
+    code.item("Each resource by name, with its final numbers.");
+    code.open_module("bindings");
+    code.line("use super::super::{Binding, BindingKind, Stages};");
+    for resource in resources {
+        let binding = resource.first;
+        let origin = format!("{} from {}", quoted(&binding.name), quoted(&binding.source));
+        code.item(match binding.declared == binding.slot() {
+            true => format!("{origin}."),
+            false => format!("{origin}, moved here from {}.", binding.declared),
+        });
+        let fields = [
+            format!("name: {}", literal(&binding.name)),
+            format!("set: {}", binding.set),
+            format!("binding: {}", binding.binding),
+            format!("kind: BindingKind::{:?}", binding.kind),
+            format!("count: {}", resource.count),
+            format!("stages: {}", stage_union("Stages", &resource.stages)),
+        ];
+        code.struct_constant(&resource.constant, "Binding", fields);
+    }
+    code.close();
+}
+
+fn push_constants(family: &Family, code: &mut Code) {
+    const RANGE: &str = "super::PushConstantRange";
+    let key = &family.key;
+    let ranges = |output: &OutputInterface| {
+        let ranges = output.push_ranges(None).into_iter().map(|it| {
+            let (offset, size) = (it.offset, it.size);
+            let stages = stage_union("super::Stages", &it.stages);
+            format!("{RANGE} {{ stages: {stages}, offset: {offset}, size: {size} }}")
+        });
+        match bracketed("&[", ranges, "]") {
+            // A function can return a static reference only to a constant.
+            list if key.has_axes() => format!("const {{ {list} }}"),
+            list => list,
+        }
+    };
+    code.item("The push constants that its stages read. No stage and no byte is in two ranges.");
+    let name = key.value_name("PUSH_CONSTANT_RANGES");
+    let ty = format!("{}[{RANGE}]", key.static_reference());
+    key.value(code, &name, &ty, family.outputs.iter().map(ranges));
+}

@@ -1,0 +1,97 @@
+//! Prints the contents of the module `types`, which holds the structs of all outputs.
+
+use super::code::{Code, commas, quoted};
+use crate::emit::model::{RustStruct, RustType, SerdeAdapter, StructMember};
+use crate::emit::options::{Math, TypeOptions};
+
+pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
+    code.lines(include_str!("../templates/types.rs"));
+    match options.math {
+        Math::Arrays => {}
+        Math::Glam => code.lines(include_str!("../templates/glam.rs")),
+        Math::Mint => code.lines(include_str!("../templates/mint.rs")),
+    }
+    if options.serde {
+        code.lines(include_str!("../templates/serde.rs"));
+    }
+    for it in structs {
+        declaration(it, options, code);
+        conversions(it, options, code);
+    }
+}
+
+fn spell(ty: &RustType, options: &TypeOptions) -> String {
+    ty.name.spell(match options.math {
+        Math::Arrays => "",
+        Math::Glam => "::glam",
+        Math::Mint => "::mint",
+    })
+}
+
+fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
+    let (name, definition, size) = (&it.identifier, &it.definition, it.definition.size);
+    code.item(format!("{}, {size} bytes.", quoted(&definition.name)));
+    if let Some(array) = &definition.runtime_array {
+        let array = quoted(&array.first.name);
+        code.doc(format!("The array {array} follows: see `to_bytes_with`."));
+    }
+    let derives = commas(["Clone, Copy, Debug, PartialEq"].iter().chain(&it.derives));
+    code.lines(format!("#[repr(C)]\n#[derive({derives})]"));
+    if options.serde && definition.is_padded_element {
+        code.line("#[serde(transparent)]");
+    }
+    code.open(format!("pub struct {name}"));
+    let (mut offsets, mut paddings) = (Vec::new(), Vec::new());
+    for member in &it.members {
+        match member {
+            StructMember::Field(name, field) => {
+                code.doc(format!("{}, at {}.", quoted(&field.name), field.offset));
+                match field.ty.serde_adapter.filter(|_| options.serde) {
+                    Some(SerdeAdapter::Sequence) => code.line("#[serde(with = \"as_sequence\")]"),
+                    Some(SerdeAdapter::Bytes) => code.line("#[serde(with = \"as_bytes\")]"),
+                    None => {}
+                }
+                code.line(format!("pub {name}: {},", spell(&field.ty, options)));
+                offsets.push(format!("{name}: {}", field.offset));
+            }
+            StructMember::Padding { size } => {
+                let name = format!("_pad{}", paddings.len());
+                code.line("#[doc(hidden)]");
+                if options.serde {
+                    code.line("#[serde(skip, default = \"ShaderData::zeroed\")]");
+                }
+                code.line(format!("pub {name}: [u8; {size}],"));
+                paddings.push(name);
+            }
+        }
+    }
+    code.close();
+    let braced = |items: Vec<String>| match items.is_empty() {
+        true => "{}".into(),
+        false => format!("{{ {} }}", items.join(", ")),
+    };
+    let (offsets, paddings) = (braced(offsets), braced(paddings));
+    code.line(format!("layout!({name}, {size}, {offsets}, {paddings});"));
+}
+
+/// Calls the macros of `templates/types.rs` that only some structs need.
+fn conversions(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
+    let name = &it.identifier;
+    if let Some(array) = &it.definition.runtime_array {
+        let (ty, offset) = (spell(&array.first.ty, options), array.first.offset);
+        let (stride, least) = (array.stride, array.min_buffer_size);
+        code.line(format!(
+            "items!({name}, {ty}, offset: {offset}, stride: {stride}, least: {least});"
+        ));
+    }
+    if let Some(copies) = it.stack_copies {
+        code.line(format!("large!({name}, copies: {copies});"));
+    }
+    if it.definition.is_padded_element {
+        let ty = spell(&it.definition.fields[0].ty, options);
+        code.line(format!("padded!({name}, {ty});"));
+    }
+    if options.bytemuck {
+        code.line(format!("castable!({name});"));
+    }
+}
