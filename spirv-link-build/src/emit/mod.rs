@@ -2,13 +2,12 @@
 
 mod model;
 mod options;
-mod permutations;
 mod print;
 pub(crate) mod report;
 mod vertex_format;
 
+pub(crate) use options::{Axis, AxisValues, Permutations};
 pub(crate) use options::{BufferOverride, GenerateOptions, LayoutOverride, LinkedOutput, Math};
-pub(crate) use permutations::{Axis, AxisValues, Permutations};
 pub(crate) use vertex_format::VertexFormat;
 
 use crate::base::Result;

@@ -1,6 +1,5 @@
-//! Holds the inputs of code generation: the linked outputs and the manifest's `[generate]` table.
+//! Holds the inputs of code generation: the linked outputs, and what the manifest asks for.
 
-use super::permutations::Permutations;
 use super::vertex_format::VertexFormat;
 use crate::base::{Location, Map, Set, Target};
 use crate::reflect::{CodegenInfo, Reflection};
@@ -36,7 +35,6 @@ pub(crate) struct GenerateOptions {
     pub layout: Vec<LayoutOverride>,
     pub vertex: Vec<BufferOverride>,
     pub types: TypeOptions,
-    /// The manifest says `sets = "shared"`.
     pub shares_sets: bool,
     /// Sets that hold only these resources, from `[bindings.pin]`, share one layout.
     pub pinned: Set<String>,
@@ -67,7 +65,6 @@ pub(crate) struct BufferOverride {
     pub attributes: Vec<(String, VertexFormat)>,
 }
 
-/// Says which crates the generated structs work with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TypeOptions {
     pub bytemuck: bool,
@@ -78,7 +75,6 @@ pub(crate) struct TypeOptions {
     pub derives: Vec<String>,
 }
 
-/// Says which types stand for vectors and matrices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Math {
     #[default]
@@ -100,5 +96,54 @@ pub(super) fn split_scope<'a>(key: &'a str, output: &str) -> (Scope, &'a str) {
     match rest.and_then(|it| it.strip_prefix("::")) {
         Some(name) => (Scope::OneOutput, name),
         None => (Scope::AllOutputs, key),
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Permutations {
+    pub axes: Vec<Axis>,
+    /// Each permutation that is built has its number among all combinations, and its output's name.
+    pub members: Vec<(usize, String)>,
+}
+
+/// An axis is a define that takes each of its values in turn.
+#[derive(Debug)]
+pub(crate) struct Axis {
+    pub name: String,
+    pub values: AxisValues,
+}
+
+#[derive(Debug)]
+pub(crate) enum AxisValues {
+    Switch(Vec<bool>),
+    Names(Vec<String>),
+    /// The numbers are spelled as in source code.
+    Numbers(Vec<String>),
+}
+
+impl Axis {
+    pub(crate) fn len(&self) -> usize {
+        match &self.values {
+            AxisValues::Switch(values) => values.len(),
+            AxisValues::Names(values) | AxisValues::Numbers(values) => values.len(),
+        }
+    }
+
+    pub(crate) fn spell(&self, at: usize) -> String {
+        match &self.values {
+            AxisValues::Switch(values) => values[at].to_string(),
+            AxisValues::Names(values) | AxisValues::Numbers(values) => values[at].clone(),
+        }
+    }
+}
+
+impl Permutations {
+    /// Returns the position of each axis's value in a combination. The last axis changes fastest.
+    pub(crate) fn choices(&self, mut number: usize) -> Vec<usize> {
+        let mut choices = vec![0; self.axes.len()];
+        for (choice, axis) in choices.iter_mut().zip(&self.axes).rev() {
+            (*choice, number) = (number % axis.len(), number / axis.len());
+        }
+        choices
     }
 }

@@ -84,7 +84,6 @@ impl VertexFormat {
         }
     }
 
-    /// Names the variant of `wgpu::VertexFormat`.
     pub(super) fn wgpu_name(self) -> String {
         match self.1 {
             Packing::Plain { bits, count: 1 } => format!("{:?}{bits}", self.0),
@@ -94,7 +93,6 @@ impl VertexFormat {
         }
     }
 
-    /// Names the `VkFormat`, without its prefix.
     pub(super) fn vulkan_name(self) -> String {
         let encoding = match self.0 {
             Encoding::Float => "SFLOAT".into(),

@@ -1,16 +1,9 @@
-//! Describes the pipeline layout of one output, in terms that suit every graphics API.
+//! Describes one binding of a set, from its resource and from `[generate.layout]`.
 
-use super::interface::{BufferSize, PushRange};
-use super::names::ItemPath;
-use crate::base::{Map, Set, Stage};
+use super::interface::BufferSize;
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Sort, Stage, sampler_name};
+use crate::emit::options::{LayoutOverride, LinkedOutput, Scope, split_scope};
 use crate::reflect::{Binding, BindingKind};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Api {
-    Wgpu,
-    /// ash and vulkano use the same layouts.
-    Vulkan,
-}
 
 #[derive(Clone)]
 pub struct Descriptor<'a> {
@@ -22,7 +15,6 @@ pub struct Descriptor<'a> {
     /// `None` leaves the length of an array to the application.
     pub count: Option<u32>,
     pub filtering: bool,
-    /// The manifest gives this value for `filtering`.
     pub stated_filtering: Option<bool>,
     /// wgpu lets a pass have the resource bound without using it.
     pub is_safe_if_unused: bool,
@@ -31,6 +23,23 @@ pub struct Descriptor<'a> {
 }
 
 impl Descriptor<'_> {
+    pub fn apply_overrides(&mut self, output: &str, overrides: &[LayoutOverride]) {
+        let ranked = |it| Some((LayoutOverride::rank(it, output, self.resource)?, it));
+        let mut matching = Vec::from_iter(overrides.iter().filter_map(ranked));
+        matching.order_by_key(|&(rank, _)| rank);
+        for (_, given) in matching {
+            self.stated_filtering = given.filtering.or(self.stated_filtering);
+            self.filtering = given.filtering.unwrap_or(self.filtering);
+            if self.size.is_some() {
+                self.dynamic_offset = given.dynamic_offset.unwrap_or(self.dynamic_offset);
+            }
+            self.is_safe_if_unused = given.always_bound.unwrap_or(self.is_safe_if_unused);
+            if takes_count(self.resource) {
+                self.count = given.count.or(self.count);
+            }
+        }
+    }
+
     /// Widens the descriptor so that it can also stand for `other`.
     pub fn absorb(&mut self, other: &Self) {
         self.stages.extend(&other.stages);
@@ -41,26 +50,78 @@ impl Descriptor<'_> {
     }
 }
 
-#[derive(Clone, Default)]
-pub struct SetLayout<'a> {
-    pub index: u32,
-    pub entries: Map<u32, Descriptor<'a>>,
-    /// A set that several outputs share has this type.
-    pub shared: Option<ItemPath>,
+/// An override or a pin for a combined image also applies to the sampler that was split from it.
+pub fn is_sampler_of(image: &str, resource: &Binding) -> bool {
+    resource.kind == BindingKind::Sampler && resource.name == sampler_name(image)
 }
 
-pub struct PipelineLayout<'a> {
-    /// The layout is for these entry points, or for all if this is `None`.
-    pub only_for: Option<Vec<usize>>,
-    pub sets: Map<u32, SetLayout<'a>>,
-    pub push_ranges: Vec<PushRange>,
+fn takes_count(resource: &Binding) -> bool {
+    resource.count == 0 || resource.count_is_specialized
 }
 
-impl<'a> PipelineLayout<'a> {
-    pub fn entries(&self) -> impl Iterator<Item = &Descriptor<'a>> {
-        self.sets.values().flat_map(|set| set.entries.values())
+impl LayoutOverride {
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Config, message).at(self.location.clone())
+    }
+
+    /// Each setting must apply to one of the resources that the key names.
+    fn check_settings(&self, named: &[&Binding], errors: &mut Vec<Diagnostic>) {
+        let key = &self.key;
+        let mut refuse = |setting: &str, to: &str| {
+            let (kind, source) = (named[0].kind.name(), &named[0].source);
+            let error = self.error(format!("`{setting}` applies only to {to}"));
+            errors.push(error.note(format!("`{key}` is a {kind} from {source}")));
+        };
+        if self.filtering.is_some() && !named.iter().any(|it| it.kind.takes_part_in_sampling()) {
+            refuse("filtering", "a sampled image or sampler");
+        }
+        if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {
+            refuse("dynamic-offset", "a buffer");
+        }
+        if self.count.is_some() && !named.iter().any(|it| takes_count(it)) {
+            refuse(
+                "count",
+                "an array without a length, or with a specialization constant for one",
+            );
+        }
+        if self.count == Some(0) {
+            errors.push(self.error(format!("the `count` of `{key}` must be at least 1")));
+        }
+    }
+
+    /// Returns `None` unless the key names the resource. A more specific key has a higher rank.
+    fn rank(&self, output: &str, resource: &Binding) -> Option<impl Ord + Copy + use<>> {
+        let (scope, name) = split_scope(&self.key, output);
+        let is_direct = name == resource.name;
+        (is_direct || is_sampler_of(name, resource))
+            .then_some((scope == Scope::OneOutput, is_direct))
     }
 }
 
-/// Holds the pipeline layouts of each output of a family.
-pub type OutputLayouts<'a> = Vec<Vec<PipelineLayout<'a>>>;
+/// Refuses an override that would have no effect.
+pub fn check_layout_overrides(
+    outputs: &[LinkedOutput],
+    overrides: &[LayoutOverride],
+) -> Result<()> {
+    let mut errors = Vec::new();
+    for given in overrides {
+        let (key, mut named) = (&given.key, Vec::new());
+        for output in outputs {
+            let resources = output.reflection.bindings.iter();
+            named.extend(resources.filter(|it| given.rank(output.family_name(), it).is_some()));
+        }
+        if !named.is_empty() {
+            given.check_settings(&named, &mut errors);
+            continue;
+        }
+        let mut known = Vec::new();
+        for output in outputs {
+            for Binding { name, .. } in &output.reflection.bindings {
+                known.extend([name.clone(), format!("{}::{name}", output.family_name())]);
+            }
+        }
+        let error = given.error(format!("no output uses a resource named `{key}`"));
+        errors.push(error.suggest(key, known.iter().map(String::as_str)));
+    }
+    Error::check(errors)
+}

@@ -9,7 +9,6 @@ use super::structs::StructUse;
 use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort, Stage, Target};
 use crate::reflect::{Reflection, Shape, StageVariable};
 
-/// Graphics stages are combined into at most this many pipelines.
 pub const MAX_PIPELINES: usize = 64;
 
 pub struct Family<'a> {
@@ -23,7 +22,6 @@ pub struct Family<'a> {
     pub pipelines: Option<Vec<Vec<usize>>>,
 }
 
-/// Holds the names of an entry point.
 pub struct Entry<'a> {
     pub name: &'a str,
     pub stage: Stage,
@@ -40,7 +38,6 @@ pub struct TypeAlias {
 }
 
 impl<'a> Family<'a> {
-    /// Returns the families in the order of their first outputs.
     pub fn group(outputs: Vec<OutputInterface<'a>>) -> Result<Vec<Self>> {
         let linked = outputs.iter().map(|it| &it.linked);
         let distinct = Distinct::new(linked.map(|it| (it.family_name(), it.family.is_some())));
@@ -81,7 +78,6 @@ impl<'a> Family<'a> {
         self.reflections().any(|it| !it.spec_constants.is_empty())
     }
 
-    /// Joins the names of some entry points with spaces.
     pub fn join_entries(&self, entries: &[usize]) -> String {
         Vec::from_iter(entries.iter().map(|&at| &*self.entries[at].constant.word)).join(" ")
     }

@@ -1,15 +1,18 @@
 //! Builds the model of the whole file, and decides which outputs each API gets code for.
 
-use super::descriptor::{Api, OutputLayouts};
+use super::descriptor::check_layout_overrides;
 use super::family::Family;
 use super::interface::OutputInterface;
+use super::layout::{Api, OutputLayouts, SetLayout, layouts};
 use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
+use super::sets::FamilyLayout;
 use super::shared::{SharedSet, Sharing};
 use super::structs::{RustStruct, Structs};
-use super::vulkan::{self, FeatureStruct, VulkanModule};
-use super::wgpu::{self, WgpuModule};
-use super::{layout_overrides, vertex_overrides};
+use super::vertex_overrides::assign_buffers;
+use super::vulkan::{Requirements, VulkanModule, check_for_vulkan, feature_structs};
+use super::vulkan_features::FeatureStruct;
+use super::wgpu::{WgpuModule, wgpu_layouts};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Target};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
 
@@ -35,7 +38,6 @@ pub struct FamilyModule<'a> {
     pub refusals: Vec<Refusal>,
 }
 
-/// Says why a family has no code for an API that the manifest asks for.
 pub struct Refusal {
     pub crate_name: &'static str,
     pub cause: String,
@@ -46,12 +48,12 @@ type ApiLayouts<'a> = Result<Option<OutputLayouts<'a>>, Refusal>;
 
 impl<'a> ShadersFile<'a> {
     pub fn new(outputs: &[LinkedOutput<'a>], options: &'a GenerateOptions) -> Result<Self> {
-        layout_overrides::check(outputs, options)?;
+        check_layout_overrides(outputs, &options.layout)?;
         let mut structs = Structs::new(&options.types);
         let interface = |&output| OutputInterface::new(output, options, &mut structs);
         let mut interfaces = Vec::from_iter(outputs.iter().map(interface));
         // The structs of vertex buffers are named last, so that no block loses its name to one.
-        vertex_overrides::assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
+        assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
         let families = Family::group(interfaces)?;
 
         // The families are named first, so one that is called `types` keeps its name.
@@ -64,14 +66,14 @@ impl<'a> ShadersFile<'a> {
         let mut shared_types = Namer::new(Case::Camel);
         let mut lay_out = |api| -> Result<_> {
             let mut layouts = api_layouts(api, &families, options)?;
-            let sharing = collect_sets(Sharing::new(api, options), &families, &mut layouts);
-            let shared = sharing.finish(&shared_module, &mut shared_types);
+            let sets = all_sets(&families, &mut layouts);
+            let shared = Sharing { api, options }.share(sets, &shared_module, &mut shared_types);
             Ok((layouts, shared))
         };
         let (for_wgpu, shared_wgpu_groups) = lay_out(Api::Wgpu)?;
         let (for_vulkan, mut shared_ash_sets) = lay_out(Api::Vulkan)?;
         shared_ash_sets.retain(|_| options.ash);
-        let ash_feature_structs = options.ash.then(|| vulkan::feature_structs(&families));
+        let ash_feature_structs = options.ash.then(|| feature_structs(&families));
 
         let layouts = for_wgpu.into_iter().zip(for_vulkan);
         let mut modules = Vec::new();
@@ -81,7 +83,10 @@ impl<'a> ShadersFile<'a> {
                 |layouts: ApiLayouts<'a>| layouts.map_err(|it| refusals.push(it)).ok()?;
             modules.push(FamilyModule {
                 wgpu: accept(wgpu).map(|it| WgpuModule::new(&family, &plain.vertex_stages, it)),
-                vulkan: accept(vulkan).map(|it| VulkanModule::new(&family, it)),
+                vulkan: accept(vulkan).map(|it| VulkanModule {
+                    requirements: Requirements::of(&family),
+                    layouts: FamilyLayout::merge(&family, it),
+                }),
                 name,
                 family,
                 plain,
@@ -119,8 +124,8 @@ fn api_layouts<'a>(
             return Ok(None);
         };
         let layouts = match api {
-            Api::Wgpu => wgpu::layouts(family, options),
-            Api::Vulkan => vulkan::layouts(family, options),
+            Api::Wgpu => wgpu_layouts(family, options),
+            Api::Vulkan => check_for_vulkan(family).and_then(|()| layouts(family, options, api)),
         };
         layouts
             .map(Some)
@@ -148,18 +153,17 @@ fn api_layouts<'a>(
     Ok(all)
 }
 
-fn collect_sets<'a, 'b>(
-    mut sharing: Sharing<'a, 'b>,
+fn all_sets<'a, 'b>(
     families: &[Family<'a>],
     layouts: &'b mut [ApiLayouts<'a>],
-) -> Sharing<'a, 'b> {
+) -> Vec<(LinkedOutput<'a>, &'b mut SetLayout<'a>)> {
+    let mut all = Vec::new();
     for (family, layouts) in families.iter().zip(layouts) {
         let Ok(Some(layouts)) = layouts else { continue };
         for (output, layouts) in family.outputs.iter().zip(layouts) {
-            for set in layouts.iter_mut().flat_map(|it| it.sets.values_mut()) {
-                sharing.add(set, output.linked.shared_sets);
-            }
+            let sets = layouts.iter_mut().flat_map(|it| it.sets.values_mut());
+            all.extend(sets.map(|it| (output.linked, it)));
         }
     }
-    sharing
+    all
 }

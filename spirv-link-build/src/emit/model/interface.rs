@@ -99,7 +99,6 @@ impl<'a> OutputInterface<'a> {
         }
     }
 
-    /// Returns the name that the application gives the graphics API for an entry point.
     pub fn entry_point_name(&self, entry: usize) -> &str {
         let entry = &self.reflection.entry_points[entry];
         match self.uses_wgsl_names {

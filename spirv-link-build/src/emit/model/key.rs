@@ -2,7 +2,7 @@
 
 use super::names::{Case, Identifier, Namer};
 use crate::base::Map;
-use crate::emit::permutations::{Axis, AxisValues, Permutations};
+use crate::emit::options::{Axis, AxisValues, Permutations};
 
 /// The key of an output without permutations has no fields, and adds nothing to the code.
 #[derive(Default)]
@@ -26,7 +26,6 @@ pub struct KeyEnum {
 pub struct Permutation {
     /// The number counts skipped combinations too.
     pub number: usize,
-    /// Each axis has the position of its value here.
     pub choices: Vec<usize>,
 }
 

@@ -2,16 +2,46 @@
 
 use std::iter::repeat;
 
-use super::descriptor::{Api, Descriptor, OutputLayouts, PipelineLayout, SetLayout};
+use super::descriptor::Descriptor;
 use super::family::{Family, MAX_PIPELINES};
-use super::interface::OutputInterface;
-use super::layout_overrides;
+use super::interface::{OutputInterface, PushRange};
+use super::names::ItemPath;
 use crate::base::{Map, Set, Stage};
 use crate::emit::options::GenerateOptions;
 use crate::reflect::Reflection;
 
 /// No device has this many sets, and a layout lists every set up to the last one used.
 const MAX_SETS: u32 = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Api {
+    Wgpu,
+    /// ash and vulkano use the same layouts.
+    Vulkan,
+}
+
+#[derive(Clone, Default)]
+pub struct SetLayout<'a> {
+    pub index: u32,
+    pub entries: Map<u32, Descriptor<'a>>,
+    /// A set that several outputs share has this type.
+    pub shared: Option<ItemPath>,
+}
+
+pub struct PipelineLayout<'a> {
+    /// The layout is for these entry points, or for all if this is `None`.
+    pub only_for: Option<Vec<usize>>,
+    pub sets: Map<u32, SetLayout<'a>>,
+    pub push_ranges: Vec<PushRange>,
+}
+
+impl<'a> PipelineLayout<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = &Descriptor<'a>> {
+        self.sets.values().flat_map(|set| set.entries.values())
+    }
+}
+
+pub type OutputLayouts<'a> = Vec<Vec<PipelineLayout<'a>>>;
 
 /// Gives each output one layout, or one for each pipeline if a single layout cannot suit them all.
 /// The error says why the API cannot use the family.
@@ -110,7 +140,7 @@ fn layout<'a>(
             dynamic_offset: false,
             size,
         };
-        layout_overrides::apply(&mut entry, output.linked.family_name(), options);
+        entry.apply_overrides(output.linked.family_name(), &options.layout);
         let set = sets.entry(resource.set).or_default();
         set.index = resource.set;
         let Some(first) = set.entries.get_mut(&resource.binding) else {

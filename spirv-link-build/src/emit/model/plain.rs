@@ -1,12 +1,12 @@
 //! Collects the items of a family's module that need no graphics crate.
 
-use super::constants::{FixedConstant, Override, fixed_constants, overrides};
 use super::family::{Family, TypeAlias};
+use super::interface::{OutputInterface, VertexInput};
 use super::merge::{Distinct, PerPermutation};
-use super::names::{Case, Identifier, Namer};
-use super::vertex_stage::VertexStage;
+use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
+use super::vertex_buffer::VertexBuffer;
 use crate::base::{Set, Sort, Stage};
-use crate::reflect::Binding;
+use crate::reflect::{Attribute, Binding, Constant, SpecConstant};
 
 pub struct PlainItems<'a> {
     pub has_spirv: bool,
@@ -60,4 +60,132 @@ fn resources<'a>(family: &Family<'a>) -> Vec<Resource<'a>> {
                 stages: each.present().flat_map(|it| &it.stages).copied().collect(),
             }),
     )
+}
+
+pub struct FixedConstant<'a> {
+    pub name: Identifier,
+    pub first: &'a Constant,
+    /// If the permutations differ in the value, this has the bits of each.
+    pub varying_bits: Option<Vec<&'a [u64]>>,
+}
+
+/// An override is what Vulkan calls a specialization constant.
+pub struct Override<'a> {
+    pub field: Identifier,
+    pub constant: Identifier,
+    /// Some permutation has no default for it.
+    pub is_required: bool,
+    pub uses: PerPermutation<OverrideUse<'a>>,
+}
+
+pub struct OverrideUse<'a> {
+    pub constant: &'a SpecConstant,
+    pub wgpu_key: String,
+}
+
+/// A constant is left out if its type differs between permutations.
+fn fixed_constants<'a>(family: &Family<'a>) -> Vec<FixedConstant<'a>> {
+    let lists = (family.outputs.iter()).map(|it| &it.linked.codegen_info.constants);
+    let mut merged = PerPermutation::merge(lists, |&it| (&it.name, &it.module));
+    merged.retain(|each| {
+        let first = each.first();
+        each.present()
+            .all(|it| it.scalar == first.scalar && it.lengths == first.lengths)
+    });
+    let names = qualify_repeats(merged.iter().map(|it| &*it.first().name), |at, name| {
+        format!("{} {name}", merged[at].first().module)
+    });
+    let names = Namer::new(Case::Upper).all(names);
+    Vec::from_iter(merged.iter().zip(names).map(|(each, mut name)| {
+        let (first, mut varying_bits) = (*each.first(), None);
+        if each.present().any(|it| it.bits != first.bits) {
+            name = family.key.value_name(&name.word);
+            varying_bits = Some(each.0.iter().map(|it| &*it.unwrap_or(first).bits).collect());
+        }
+        FixedConstant {
+            name,
+            first,
+            varying_bits,
+        }
+    }))
+}
+
+fn overrides<'a>(family: &Family<'a>) -> Vec<Override<'a>> {
+    let uses_of = |output: &OutputInterface<'a>| {
+        Vec::from_iter(output.reflection.spec_constants.iter().map(|constant| {
+            let wgpu_key = match &constant.wgsl_name {
+                Some(name) if output.uses_wgsl_names => name.clone(),
+                _ => constant.id.to_string(),
+            };
+            OverrideUse { constant, wgpu_key }
+        }))
+    };
+    let identity = |it: &OverrideUse<'a>| (&it.constant.name, it.constant.scalar as u8);
+    let merged = PerPermutation::merge(family.outputs.iter().map(uses_of), identity);
+    let names = |case| Namer::new(case).all(merged.iter().map(|it| &it.first().constant.name));
+    let names = names(Case::Snake).into_iter().zip(names(Case::Upper));
+    let overrides = names.zip(merged).map(|((field, constant), uses)| {
+        let is_required = uses.present().any(|it| it.constant.required);
+        Override {
+            field,
+            constant,
+            is_required,
+            uses,
+        }
+    });
+    overrides.collect()
+}
+
+pub struct VertexStage<'a> {
+    pub entry: usize,
+    pub module: Identifier,
+    /// A family with permutations has none, since their attributes may differ.
+    pub interleaved: Option<InterleavedVertex<'a>>,
+    pub aliases: Vec<TypeAlias>,
+    pub slots: Vec<BufferSlot>,
+}
+
+pub struct InterleavedVertex<'a> {
+    pub element: ItemPath,
+    pub buffer: VertexBuffer,
+    pub attributes: &'a [Attribute],
+    pub constants: Vec<Identifier>,
+}
+
+pub struct BufferSlot {
+    pub constant: Identifier,
+    pub buffers: PerPermutation<VertexBuffer>,
+}
+
+impl<'a> VertexStage<'a> {
+    /// Returns the vertex stages that have inputs. Their structs are in the module `types`.
+    fn all(family: &Family<'a>, types: &Identifier) -> Vec<Self> {
+        let lists = family.outputs.iter().map(|it| &it.vertex_inputs);
+        let stages = PerPermutation::merge(lists, |it| it.entry);
+        Vec::from_iter(stages.iter().map(|it| Self::new(family, it, types)))
+    }
+
+    fn new(family: &Family, inputs: &PerPermutation<&VertexInput<'a>>, types: &Identifier) -> Self {
+        let first = inputs.first();
+        let lists = (inputs.0.iter()).map(|it| it.map_or(Vec::new(), |it| it.buffers.clone()));
+        let buffers = PerPermutation::merge(lists, |it| it.element.name.clone());
+        let elements = Vec::from_iter(buffers.iter().map(|each| each.map(|it| &it.element)));
+        let aliases = family.aliases(&elements, types);
+        let constants = Namer::new(Case::Upper).all(elements.iter().map(|it| &it.first().name));
+        let slots = constants.into_iter().zip(buffers);
+        Self {
+            entry: first.entry,
+            module: first.module.clone(),
+            interleaved: (!family.key.has_axes()).then(|| InterleavedVertex {
+                element: types.join(&first.interleaved.element.identifier),
+                buffer: first.interleaved.clone(),
+                attributes: first.attributes,
+                constants: Namer::new(Case::Upper).all(first.attributes.iter().map(|it| &it.name)),
+            }),
+            aliases,
+            slots: Vec::from_iter(
+                slots.map(|(constant, buffers)| BufferSlot { constant, buffers }),
+            ),
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! Merges pipeline layouts across the permutations of a family, and names their parts.
 
-use super::descriptor::{Descriptor, OutputLayouts, SetLayout};
+use super::descriptor::Descriptor;
 use super::family::Family;
 use super::interface::PushRange;
+use super::layout::{OutputLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, ItemPath, Namer};
 use crate::base::{Map, Sort};
@@ -33,7 +34,6 @@ pub struct DescriptorSet<'a> {
 pub struct SetBinding<'a> {
     pub field: Identifier,
     pub descriptors: PerPermutation<Descriptor<'a>>,
-    /// Only some permutations have the binding.
     pub is_optional: bool,
     /// The application passes the length of a runtime-sized array in this parameter.
     pub count_parameter: Option<Identifier>,

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::descriptor::{Api, Descriptor, SetLayout};
-use super::layout_overrides::is_sampler_of;
+use super::descriptor::{Descriptor, is_sampler_of};
+use super::layout::{Api, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, Namer};
 use super::sets::DescriptorSet;
 use crate::base::{Map, Set, Sort};
-use crate::emit::options::GenerateOptions;
+use crate::emit::options::{GenerateOptions, LinkedOutput};
 use crate::reflect::{Access, Binding, Sampling, module_name};
 
 pub struct SharedSet<'a> {
@@ -20,66 +20,34 @@ pub struct SharedSet<'a> {
     pub set: DescriptorSet<'a>,
 }
 
-/// Collects sets into classes, whose members can all use one layout.
-pub struct Sharing<'a, 'b> {
-    api: Api,
-    options: &'b GenerateOptions,
-    /// The key is the number of the set, and the libraries in it.
-    classes: Map<(u32, &'a [String]), Vec<Class<'a, 'b>>>,
-}
-
+/// All members of a class can use one layout, which is their union.
 struct Class<'a, 'b> {
     union: SetLayout<'a>,
     members: Vec<&'b mut SetLayout<'a>>,
 }
 
-impl<'a, 'b> Sharing<'a, 'b> {
-    pub fn new(api: Api, options: &'b GenerateOptions) -> Self {
-        let classes = Map::new();
-        Self {
-            api,
-            options,
-            classes,
-        }
-    }
+/// The key is the number of a set, and the libraries in it.
+type Classes<'a, 'b> = Map<(u32, &'a [String]), Vec<Class<'a, 'b>>>;
 
-    /// Adds a set, given the libraries in each of the sets that its output shares.
-    pub fn add(&mut self, set: &'b mut SetLayout<'a>, shared_sets: &'a Map<u32, Vec<String>>) {
-        let (pins, shares_sets) = (&self.options.pinned, self.options.shares_sets);
-        let is_pinned = |&Descriptor { resource, .. }: &Descriptor| {
-            pins.contains(&resource.name) || pins.iter().any(|pin| is_sampler_of(pin, resource))
-        };
-        let libraries = match shared_sets.get(&set.index) {
-            Some(libraries) if shares_sets => &libraries[..],
-            _ if !shares_sets && set.entries.values().all(is_pinned) => &[],
-            _ => return,
-        };
-        let rule = Rule {
-            api: self.api,
-            shares_sets,
-            is_library: !libraries.is_empty(),
-        };
-        let classes = self.classes.entry((set.index, libraries)).or_default();
-        if let Some(class) = classes.iter_mut().find(|it| rule.can_join(&it.union, set)) {
-            for (&binding, entry) in &set.entries {
-                let merged = class.union.entries.entry(binding);
-                merged.or_insert_with(|| entry.clone()).absorb(entry);
-            }
-            class.members.push(set);
-        } else if shares_sets || classes.is_empty() {
-            let (union, members) = (set.clone(), vec![set]);
-            classes.push(Class { union, members });
-        }
-    }
+pub struct Sharing<'a> {
+    pub api: Api,
+    pub options: &'a GenerateOptions,
+}
 
+impl<'a> Sharing<'a> {
     /// Replaces each shared set with the union of its class, and names that type in `module`.
-    pub fn finish(self, module: &Identifier, namer: &mut Namer) -> Vec<SharedSet<'a>> {
+    pub fn share(
+        &self,
+        sets: Vec<(LinkedOutput<'a>, &mut SetLayout<'a>)>,
+        module: &Identifier,
+        namer: &mut Namer,
+    ) -> Vec<SharedSet<'a>> {
         let unsafe_names = |set: &SetLayout<'a>| {
             let entries = set.entries.values().filter(|it| !it.is_safe_if_unused);
             Set::from_iter(entries.map(|it| &*it.resource.name))
         };
         let mut shared = Vec::new();
-        for ((index, libraries), mut classes) in self.classes {
+        for ((index, libraries), mut classes) in self.classify(sets) {
             classes.retain(|it| self.options.shares_sets || it.members.len() > 1);
             classes.order_by_key(|it| Reverse(it.union.entries.len()));
             let fullest = classes.first().map(|it| unsafe_names(&it.union));
@@ -112,31 +80,54 @@ impl<'a, 'b> Sharing<'a, 'b> {
         }
         shared
     }
-}
 
-struct Rule {
-    api: Api,
-    shares_sets: bool,
-    is_library: bool,
-}
-
-impl Rule {
-    fn can_join(&self, one: &SetLayout, other: &SetLayout) -> bool {
-        let fits =
-            |entry: &Descriptor, set: &SetLayout| match set.entries.get(&entry.resource.binding) {
-                Some(counterpart) => self.are_compatible(entry, counterpart),
-                // Binding a resource that a pass does not need must not count as writing to it.
-                None if !self.shares_sets => entry.resource.access == Access::Read,
-                None => self.api == Api::Vulkan || entry.is_safe_if_unused,
+    fn classify<'b>(
+        &self,
+        sets: Vec<(LinkedOutput<'a>, &'b mut SetLayout<'a>)>,
+    ) -> Classes<'a, 'b> {
+        let (pins, shares_sets) = (&self.options.pinned, self.options.shares_sets);
+        let is_pinned = |&Descriptor { resource, .. }: &Descriptor| {
+            pins.contains(&resource.name) || pins.iter().any(|pin| is_sampler_of(pin, resource))
+        };
+        let mut all = Classes::new();
+        for (output, set) in sets {
+            let libraries = match output.shared_sets.get(&set.index) {
+                Some(libraries) if shares_sets => &libraries[..],
+                _ if !shares_sets && set.entries.values().all(is_pinned) => &[],
+                _ => continue,
             };
-        one.entries.values().all(|it| fits(it, other))
-            && other.entries.values().all(|it| fits(it, one))
+            let classes = all.entry((set.index, libraries)).or_default();
+            let fits = |one: &_, other: &_| self.fits(one, other, !libraries.is_empty());
+            let can_join = |it: &&mut Class<'a, 'b>| fits(&it.union, &*set) && fits(set, &it.union);
+            if let Some(class) = classes.iter_mut().find(can_join) {
+                for (&binding, entry) in &set.entries {
+                    let merged = class.union.entries.entry(binding);
+                    merged.or_insert_with(|| entry.clone()).absorb(entry);
+                }
+                class.members.push(set);
+            } else if shares_sets || classes.is_empty() {
+                let (union, members) = (set.clone(), vec![set]);
+                classes.push(Class { union, members });
+            }
+        }
+        all
     }
 
-    fn are_compatible(&self, one: &Descriptor, other: &Descriptor) -> bool {
+    /// Tests whether the descriptors of `one` may be added to `other`.
+    fn fits(&self, one: &SetLayout, other: &SetLayout, is_library: bool) -> bool {
+        let mut entries = one.entries.iter();
+        entries.all(|(binding, entry)| match other.entries.get(binding) {
+            Some(counterpart) => self.are_compatible(entry, counterpart, is_library),
+            // Binding a resource that a pass does not need must not count as writing to it.
+            None if !self.options.shares_sets => entry.resource.access == Access::Read,
+            None => self.api == Api::Vulkan || entry.is_safe_if_unused,
+        })
+    }
+
+    fn are_compatible(&self, one: &Descriptor, other: &Descriptor, is_library: bool) -> bool {
         let (a, b) = (one.resource, other.resource);
         let settings = |it: &Descriptor| (it.kind, it.count, it.dynamic_offset, it.resource.array);
-        if self.shares_sets && self.api == Api::Vulkan {
+        if self.options.shares_sets && self.api == Api::Vulkan {
             return settings(one) == settings(other);
         }
         let compares = |resource: &Binding| resource.sampling == Some(Sampling::Comparison);
@@ -145,7 +136,7 @@ impl Rule {
             && compares(a) == compares(b)
             && settings(one) == settings(other)
             // Defines can resize a library's struct, and the smaller buffer must still be accepted.
-            && (!self.is_library || one.size == other.size)
+            && (!is_library || one.size == other.size)
             // An output that never samples the resource does not mind whether it is filtered.
             && (one.filtering == other.filtering || a.sampling.is_none() || b.sampling.is_none())
     }

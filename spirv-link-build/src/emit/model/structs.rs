@@ -48,16 +48,10 @@ pub struct StructUse {
 pub struct RustStruct<'a> {
     pub identifier: Identifier,
     pub definition: Definition,
-    pub members: Vec<StructMember>,
-    /// Lists the paths of the derive macros from other crates.
+    pub field_names: Vec<Identifier>,
     pub derives: Vec<&'a str>,
     /// Making a large struct may put this many copies of it on the stack.
     pub stack_copies: Option<u32>,
-}
-
-pub enum StructMember {
-    Field(Identifier, Field),
-    Padding { size: u64 },
 }
 
 pub struct Structs<'a> {
@@ -102,7 +96,7 @@ impl<'a> Structs<'a> {
         self.list.push(RustStruct {
             identifier: identifier.clone(),
             definition: definition.clone(),
-            members: members(&definition),
+            field_names: Namer::new(Case::Snake).all(definition.fields.iter().map(|it| &it.name)),
             derives: self.derives(definition.size),
             // An unoptimised build holds a few copies at each level.
             stack_copies: is_large.then_some(4 * (definition.depth + 1)),
@@ -111,7 +105,6 @@ impl<'a> Structs<'a> {
         StructUse { name, identifier }
     }
 
-    /// Pads an array element to `stride`, if it is smaller.
     pub fn padded(&mut self, ty: RustType, stride: u64) -> RustType {
         if ty.size >= stride {
             return ty;
@@ -153,17 +146,4 @@ impl<'a> Structs<'a> {
         paths.extend(requested.filter(|it| !built_in.contains(it)));
         paths
     }
-}
-
-fn members(definition: &Definition) -> Vec<StructMember> {
-    let padding = |from, to| (from < to).then(|| StructMember::Padding { size: to - from });
-    let names = Namer::new(Case::Snake).all(definition.fields.iter().map(|it| &it.name));
-    let (mut members, mut end) = (Vec::new(), 0);
-    for (field, name) in definition.fields.iter().zip(names) {
-        members.extend(padding(end, field.offset));
-        members.push(StructMember::Field(name, field.clone()));
-        end = field.offset + field.ty.size;
-    }
-    members.extend(padding(end, definition.size));
-    members
 }

@@ -22,7 +22,6 @@ struct WgslLayout {
     depth: u32,
 }
 
-/// Says whether the struct of a block is padded at its end, up to its alignment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum EndPadding {
     Kept,
@@ -118,7 +117,6 @@ impl<'a, 's> Translator<'a, 's> {
             .unwrap_or_else(|| RustType::bytes(ty.size))
     }
 
-    /// Makes the element type of an array, padded to `stride`.
     fn element(&mut self, id: TypeId, hint: &str, stride: u64) -> Option<RustType> {
         if self.output.reflection[id].size > stride {
             return None;

@@ -26,7 +26,6 @@ pub struct BufferAttribute {
     pub offset: u64,
 }
 
-/// Describes a buffer whose offsets are not chosen yet.
 pub struct BufferPlan<'a> {
     pub name: &'a str,
     pub step: StepMode,

@@ -15,7 +15,6 @@ impl BufferOverride {
     }
 }
 
-/// Collects what all vertex stages of the project declare.
 #[derive(Default)]
 struct Declared<'a> {
     structs: Set<&'a str>,

@@ -2,7 +2,13 @@
 
 use std::fmt::Display;
 
-use crate::emit::model::ItemPath;
+use crate::emit::model::{ItemPath, PerPermutation};
+
+pub trait Items: IntoIterator<Item = String> {}
+impl<T: IntoIterator<Item = String>> Items for T {}
+
+/// Holds each element of a list as an expression for each permutation that has it.
+pub type Elements = Vec<PerPermutation<String>>;
 
 #[derive(Default)]
 pub struct Code {
@@ -114,7 +120,6 @@ impl Code {
         format!("{}{}::{}", self.root(), path.module, path.item)
     }
 
-    /// Writes a public function. Empty parameters are left out.
     pub fn function(
         &mut self,
         name: impl Display,
@@ -132,7 +137,7 @@ impl Code {
         name: impl Display,
         parameters: &[&str],
         ty: &str,
-        elements: impl IntoIterator<Item = String>,
+        elements: impl Items,
     ) {
         let elements = Vec::from_iter(elements);
         let result = format!("[{ty}; {}]", elements.len());
@@ -143,17 +148,12 @@ impl Code {
         self.lines(format!("pub const {name}: {ty} = {value};"));
     }
 
-    pub fn struct_constant(
-        &mut self,
-        name: impl Display,
-        ty: &str,
-        fields: impl IntoIterator<Item = String>,
-    ) {
+    pub fn struct_constant(&mut self, name: impl Display, ty: &str, fields: impl Items) {
         self.list(&format!("pub const {name}: {ty} = {ty} {{"), fields, "};");
     }
 
     /// Writes `open`, each item on lines of its own with a comma after it, and `close`.
-    pub fn list(&mut self, open: &str, items: impl IntoIterator<Item = String>, close: &str) {
+    pub fn list(&mut self, open: &str, items: impl Items, close: &str) {
         let mut items = items.into_iter().peekable();
         if items.peek().is_none() {
             return self.line(format!("{open}{close}"));
@@ -179,14 +179,14 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// Returns what [`Code::list`] writes, as an expression.
-pub fn bracketed(open: &str, items: impl IntoIterator<Item = String>, close: &str) -> String {
+pub fn bracketed(open: &str, items: impl Items, close: &str) -> String {
     let mut code = Code::default();
     code.list(open, items, close);
     code.text.pop();
     code.text
 }
 
-pub fn struct_literal(ty: &str, fields: impl IntoIterator<Item = String>) -> String {
+pub fn struct_literal(ty: &str, fields: impl Items) -> String {
     bracketed(&format!("{ty} {{"), fields, "}")
 }
 

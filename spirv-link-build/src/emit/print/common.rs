@@ -1,11 +1,8 @@
 //! Prints the pieces that the printers of several APIs have in common.
 
-use super::code::{Code, quoted};
-use super::key::Elements;
-use crate::base::Stage;
-use crate::emit::model::{
-    Descriptor, DescriptorSet, Entry, Family, FamilyLayout, SetBinding, TypeAlias, constant_case,
-};
+use super::code::*;
+use crate::base::{Set, Stage};
+use crate::emit::model::*;
 
 pub fn entry_doc(entry: &Entry) -> String {
     format!("The {} stage {}.", entry.stage, quoted(entry.name))
@@ -19,19 +16,11 @@ pub fn stage_union<'a>(flags: &str, stages: impl IntoIterator<Item = &'a Stage>)
     all.unwrap_or_else(|| format!("{flags}::NONE"))
 }
 
-pub fn aliases_module(name: &str, aliases: &[TypeAlias], code: &mut Code) {
-    code.open_module(name);
-    for TypeAlias { name, target } in aliases {
-        code.doc("The same type in every output that declares it alike.");
-        code.line(format!("pub type {name} = {};", code.path(target)));
-    }
-    code.close();
-}
-
-/// Runs `print` for each layout, inside the layout's own module if it has one.
+/// Runs `print` for each layout, inside its own module if it has one, after `imports`.
 pub fn each_layout(
     family: &Family,
     layouts: &[FamilyLayout],
+    imports: &str,
     code: &mut Code,
     print: impl Fn(&FamilyLayout, &mut Code),
 ) {
@@ -45,12 +34,12 @@ pub fn each_layout(
             "For {entries} alone, since others use other resources."
         ));
         code.open_module(&module.name);
+        code.lines(imports);
         print(layout, code);
         code.close();
     }
 }
 
-/// Makes an expression for each binding of a set, in each permutation.
 pub fn binding_elements(
     set: &DescriptorSet,
     element: impl Fn(&SetBinding, &Descriptor) -> String,
@@ -59,7 +48,6 @@ pub fn binding_elements(
     Vec::from_iter(bindings.map(|it| it.descriptors.map(|entry| element(it, entry))))
 }
 
-/// Writes the struct that has a field for each resource of a set.
 pub fn set_struct(
     name: &str,
     set: &DescriptorSet,
@@ -97,4 +85,57 @@ impl SetBinding<'_> {
             (count, _) => count.unwrap_or(0).to_string(),
         }
     }
+}
+
+/// Returns Vulkan's name for the bit of a stage, without a vendor suffix.
+pub fn stage_bit(stage: Stage) -> String {
+    match stage {
+        Stage::RayGeneration => "RAYGEN".into(),
+        _ => constant_case(stage.name()),
+    }
+}
+
+pub fn stage_flags(stages: &Set<Stage>, flag: fn(Stage) -> String) -> String {
+    Vec::from_iter(stages.iter().copied().map(flag)).join(" | ")
+}
+
+pub fn document_unknown_extensions(requirements: &Requirements, code: &mut Code) {
+    let unknown = &requirements.unknown_spirv_extensions;
+    if !unknown.is_empty() {
+        let names = commas(unknown.iter().map(|it| quoted(it)));
+        code.doc(format!("The application must add what {names} needs."));
+    }
+}
+
+pub fn buffers_doc(VertexStage { module, .. }: &VertexStage) -> String {
+    format!("The buffers of `{module}::buffers`, each at its slot.")
+}
+
+pub fn range_elements(layout: &FamilyLayout, element: fn(&PushRange) -> String) -> Elements {
+    PerPermutation::by_position(layout.push_ranges.iter().map(|it| it.iter().map(element)))
+}
+
+/// `element` gets each buffer with the number of its slot.
+pub fn buffer_elements(
+    stage: &VertexStage,
+    element: fn(usize, &VertexBuffer) -> String,
+) -> Elements {
+    let slots = stage.slots.iter().enumerate();
+    Vec::from_iter(slots.map(|(number, slot)| slot.buffers.map(|it| element(number, it))))
+}
+
+/// `element` gets each attribute with the number of its buffer's slot.
+pub fn attribute_elements(
+    stage: &VertexStage,
+    element: fn(usize, &BufferAttribute) -> String,
+) -> Elements {
+    let mut all = Vec::new();
+    for (number, slot) in stage.slots.iter().enumerate() {
+        let lists = slot.buffers.0.iter().map(|buffer| {
+            let attributes = buffer.iter().flat_map(|it| &it.attributes);
+            attributes.map(|it| element(number, it))
+        });
+        all.extend(PerPermutation::by_position(lists));
+    }
+    all
 }

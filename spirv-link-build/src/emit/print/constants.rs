@@ -1,7 +1,7 @@
 //! Prints the fixed constants of a family, and the overrides that a pipeline can set.
 
-use super::code::{Code, bracketed, call, commas, literal, quoted, struct_literal};
-use crate::emit::model::{Family, FixedConstant, Key, Override, OverrideUse, PlainItems};
+use super::code::*;
+use crate::emit::model::*;
 use crate::reflect::{Scalar, SpecConstant};
 
 const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
@@ -124,7 +124,6 @@ fn overrides_struct(overrides: &[Override], code: &mut Code) {
     code.close();
 }
 
-/// Makes the `SpecValue` of an override, given an expression for its value.
 fn spec_value(OverrideUse { constant, wgpu_key }: &OverrideUse, value: &str) -> String {
     let (id, key, scalar) = (constant.id, literal(wgpu_key), constant.scalar);
     let conversion = match scalar {

@@ -1,12 +1,9 @@
 //! Prints the type `Key`, and the expressions and items whose values depend on a key.
 //! A key without axes prints nothing, so each printer serves families with and without them.
 
-use super::code::{Code, bracketed, commas, join_present, literal, quoted, struct_literal};
+use super::code::*;
 use crate::base::Set;
-use crate::emit::model::{Distinct, Identifier, Key, KeyField, PerPermutation};
-
-/// Holds each element of a list as an expression for each permutation that has it.
-pub type Elements = Vec<PerPermutation<String>>;
+use crate::emit::model::*;
 
 impl Key<'_> {
     pub(super) fn parameter(&self, code: &Code) -> String {
@@ -35,7 +32,7 @@ impl Key<'_> {
     }
 
     /// Makes one expression that picks among `values`, which has one for each permutation.
-    pub(super) fn select(&self, code: &Code, values: impl IntoIterator<Item = String>) -> String {
+    pub(super) fn select(&self, code: &Code, values: impl Items) -> String {
         let mut values = Vec::from_iter(values);
         if values.iter().all(|it| *it == values[0]) {
             return values.pop().unwrap_or_default();
@@ -59,19 +56,13 @@ impl Key<'_> {
         bracketed(&format!("match {subject} {{"), arms, "}")
     }
 
-    /// Like [`Self::select`], but the expression is an `Option`.
+    /// Makes an `Option` that is `None` for the permutations that lack the value.
     pub(super) fn select_option(&self, code: &Code, values: PerPermutation<String>) -> String {
         self.select(code, values.0.into_iter().map(option))
     }
 
     /// Writes a function of the key, or a constant if there are no axes.
-    pub(super) fn value(
-        &self,
-        code: &mut Code,
-        name: &Identifier,
-        ty: &str,
-        values: impl IntoIterator<Item = String>,
-    ) {
+    pub(super) fn value(&self, code: &mut Code, name: &Identifier, ty: &str, values: impl Items) {
         let value = self.select(code, values);
         match self.has_axes() {
             true => code.function(name, &[&self.parameter(code)], ty, value),
@@ -100,7 +91,12 @@ impl Key<'_> {
             let body = self.vector(code, elements);
             code.function(name, parameters, &format!("Vec<{ty}>"), body);
         } else {
-            code.array_function(name, parameters, ty, without_key(elements));
+            code.array_function(
+                name,
+                parameters,
+                ty,
+                elements.into_iter().flat_map(|it| it.0).flatten(),
+            );
         }
     }
 
@@ -121,11 +117,6 @@ pub fn count_parameters(counts: &[Identifier]) -> String {
 
 pub fn option(value: Option<String>) -> String {
     value.map_or("None".into(), |it| format!("Some({it})"))
-}
-
-/// Returns the elements of a family that has only one output.
-pub fn without_key(elements: Elements) -> impl Iterator<Item = String> {
-    elements.into_iter().flat_map(|it| it.0).flatten()
 }
 
 impl KeyField<'_> {

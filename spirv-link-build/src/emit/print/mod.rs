@@ -7,10 +7,9 @@ mod constants;
 mod key;
 mod plain;
 mod structs;
-mod vertex;
-mod vulkan;
 mod vulkano;
 mod wgpu;
+mod wgpu_groups;
 
 use code::{Code, quoted};
 
@@ -84,7 +83,9 @@ fn shared_module(file: &ShadersFile, code: &mut Code) {
     if !sets.is_empty() {
         code.line("use ::ash::vk;");
     }
-    groups.iter().for_each(|it| wgpu::shared_group(it, code));
+    groups
+        .iter()
+        .for_each(|it| wgpu_groups::shared_group(it, code));
     sets.iter().for_each(|it| ash::shared_set(it, code));
     code.close();
 }

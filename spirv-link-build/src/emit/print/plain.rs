@@ -1,9 +1,9 @@
 //! Prints the part of a family's module that needs no graphics crate.
 
-use super::code::{Code, bracketed, commas, literal, quoted, struct_literal};
-use super::common::{aliases_module, entry_doc, stage_union};
-use super::{constants, key, vertex};
-use crate::emit::model::{Distinct, Family, OutputInterface, PlainItems, Resource};
+use super::code::*;
+use super::common::*;
+use super::{constants, key};
+use crate::emit::model::*;
 
 pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
     if family.key.has_axes() {
@@ -26,8 +26,17 @@ pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
         aliases_module("types", &items.aliases, code);
     }
     for stage in &items.vertex_stages {
-        vertex::print(family, stage, code);
+        vertex_module(family, stage, code);
     }
+}
+
+fn aliases_module(name: &str, aliases: &[TypeAlias], code: &mut Code) {
+    code.open_module(name);
+    for TypeAlias { name, target } in aliases {
+        code.doc("The same type in every output that declares it alike.");
+        code.line(format!("pub type {name} = {};", code.path(target)));
+    }
+    code.close();
 }
 
 fn blob(name: &str) -> String {
@@ -181,4 +190,51 @@ fn push_constants(family: &Family, code: &mut Code) {
     let name = key.value_name("PUSH_CONSTANT_RANGES");
     let ty = format!("{}[{RANGE}]", key.static_reference());
     key.value(code, &name, &ty, family.outputs.iter().map(ranges));
+}
+
+fn vertex_module(family: &Family, stage: &VertexStage, code: &mut Code) {
+    let name = quoted(family.entries[stage.entry].name);
+    code.item(format!("The inputs of the vertex stage {name}."));
+    code.open_module(&stage.module);
+    if let Some(vertex) = &stage.interleaved {
+        interleaved(vertex, code);
+    }
+    code.item("An element of each buffer that its pipelines read.");
+    aliases_module("buffers", &stage.aliases, code);
+    code.item("Where each buffer is bound.");
+    code.open_module("slots");
+    for (number, slot) in stage.slots.iter().enumerate() {
+        let name = quoted(&slot.buffers.first().element.name);
+        match (slot.buffers.present()).any(|it| it.step == StepMode::Instance) {
+            true => code.doc(format!("One {name} for each instance.")),
+            false => code.doc(format!("One {name} for each vertex.")),
+        }
+        code.constant(&slot.constant, "u32", number);
+    }
+    code.close();
+    code.close();
+}
+
+fn interleaved(vertex: &InterleavedVertex, code: &mut Code) {
+    code.item("One vertex, for a buffer that interleaves every attribute.");
+    code.line(format!("pub type Vertex = {};", code.path(&vertex.element)));
+    code.item("Every attribute, by location.");
+    let paths = (vertex.constants.iter()).map(|name| format!("attributes::{name}"));
+    let paths = bracketed("&[", paths, "]");
+    code.constant("ATTRIBUTES", "&[super::super::VertexAttribute]", paths);
+    code.item("Each attribute by name.");
+    code.open_module("attributes");
+    code.line("use super::super::super::{Scalar, VertexAttribute};");
+    for (at, attribute) in vertex.attributes.iter().enumerate() {
+        code.item(format!("{}.", quoted(&attribute.name)));
+        let fields = [
+            format!("name: {}", literal(&attribute.name)),
+            format!("location: {}", attribute.location),
+            format!("scalar: Scalar::{:?}", attribute.scalar),
+            format!("components: {}", attribute.components),
+            format!("offset: {}", vertex.buffer.attributes[at].offset),
+        ];
+        code.struct_constant(&vertex.constants[at], "VertexAttribute", fields);
+    }
+    code.close();
 }

@@ -1,7 +1,7 @@
 //! Prints the contents of the module `types`, which holds the structs of all outputs.
 
 use super::code::{Code, commas, quoted};
-use crate::emit::model::{RustStruct, RustType, SerdeAdapter, StructMember};
+use crate::emit::model::{RustStruct, RustType, SerdeAdapter};
 use crate::emit::options::{Math, TypeOptions};
 
 pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
@@ -41,30 +41,31 @@ fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
         code.line("#[serde(transparent)]");
     }
     code.open(format!("pub struct {name}"));
-    let (mut offsets, mut paddings) = (Vec::new(), Vec::new());
-    for member in &it.members {
-        match member {
-            StructMember::Field(name, field) => {
-                code.doc(format!("{}, at {}.", quoted(&field.name), field.offset));
-                match field.ty.serde_adapter.filter(|_| options.serde) {
-                    Some(SerdeAdapter::Sequence) => code.line("#[serde(with = \"as_sequence\")]"),
-                    Some(SerdeAdapter::Bytes) => code.line("#[serde(with = \"as_bytes\")]"),
-                    None => {}
-                }
-                code.line(format!("pub {name}: {},", spell(&field.ty, options)));
-                offsets.push(format!("{name}: {}", field.offset));
+    let (mut offsets, mut paddings, mut end) = (Vec::new(), Vec::new(), 0);
+    let mut pad = |from: u64, to: u64, code: &mut Code| {
+        if from < to {
+            let name = format!("_pad{}", paddings.len());
+            code.line("#[doc(hidden)]");
+            if options.serde {
+                code.line("#[serde(skip, default = \"ShaderData::zeroed\")]");
             }
-            StructMember::Padding { size } => {
-                let name = format!("_pad{}", paddings.len());
-                code.line("#[doc(hidden)]");
-                if options.serde {
-                    code.line("#[serde(skip, default = \"ShaderData::zeroed\")]");
-                }
-                code.line(format!("pub {name}: [u8; {size}],"));
-                paddings.push(name);
-            }
+            code.line(format!("pub {name}: [u8; {}],", to - from));
+            paddings.push(name);
         }
+    };
+    for (field, name) in definition.fields.iter().zip(&it.field_names) {
+        pad(end, field.offset, code);
+        code.doc(format!("{}, at {}.", quoted(&field.name), field.offset));
+        match field.ty.serde_adapter.filter(|_| options.serde) {
+            Some(SerdeAdapter::Sequence) => code.line("#[serde(with = \"as_sequence\")]"),
+            Some(SerdeAdapter::Bytes) => code.line("#[serde(with = \"as_bytes\")]"),
+            None => {}
+        }
+        code.line(format!("pub {name}: {},", spell(&field.ty, options)));
+        offsets.push(format!("{name}: {}", field.offset));
+        end = field.offset + field.ty.size;
     }
+    pad(end, size, code);
     code.close();
     let braced = |items: Vec<String>| match items.is_empty() {
         true => "{}".into(),

@@ -1,13 +1,9 @@
 //! Prints the module `vulkano` of a family: its shader module, stages, vertex input and layouts.
 
-use super::code::{Code, bracketed, call, literal, struct_literal};
-use super::common::{binding_elements, entry_doc};
-use super::vulkan::{self, stage_bit, stage_flags};
+use super::code::*;
+use super::common::*;
 use crate::base::{Set, Stage};
-use crate::emit::model::vulkan::{Requirements, VulkanModule};
-use crate::emit::model::{
-    Descriptor, Family, FamilyLayout, Key, SetBinding, StepMode, VertexStage,
-};
+use crate::emit::model::*;
 
 const DEVICE: &str = "device: ::std::sync::Arc<vk::Device>";
 
@@ -28,7 +24,13 @@ pub fn print(family: &Family, vertex: &[VertexStage], module: &VulkanModule, cod
     requirements(&module.requirements, code);
     stages(family, code);
     vertex.iter().for_each(|it| vertex_input(key, it, code));
-    vulkan::each_layout(family, module, code, |it, code| layout(key, it, code));
+    each_layout(
+        family,
+        &module.layouts,
+        "use super::vk;",
+        code,
+        |it, code| layout(key, it, code),
+    );
     code.close();
 }
 
@@ -40,10 +42,10 @@ fn requirements(requirements: &Requirements, code: &mut Code) {
     let mut constant = |name, ty, fields: Vec<String>| {
         let fields = String::from_iter(fields.iter().map(|it| format!("{it}: true, ")));
         code.item("What the device must be opened with.");
-        vulkan::document_unknown_extensions(requirements, code);
+        document_unknown_extensions(requirements, code);
         code.constant(name, ty, format!("{ty} {{ {fields}..{ty}::empty() }}"));
     };
-    let features = Set::from_iter(requirements.features.iter().map(|it| it.name.into()));
+    let features = Set::from_iter(requirements.features.iter().map(|it| it.name.clone()));
     let extensions = requirements.extensions.iter().map(|it| it.to_lowercase());
     constant("FEATURES", "vk::DeviceFeatures", Vec::from_iter(features));
     constant("EXTENSIONS", "vk::DeviceExtensions", extensions.collect());
@@ -79,16 +81,16 @@ fn execution_model(stage: Stage) -> String {
 }
 
 fn vertex_input(key: &Key, stage: &VertexStage, code: &mut Code) {
-    let buffers = vulkan::buffer_elements(stage, |slot, it| {
+    let buffers = buffer_elements(stage, |slot, it| {
         let per_instance = it.step == StepMode::Instance;
         format!("({slot}, {}, {per_instance})", it.stride)
     });
-    let attributes = vulkan::attribute_elements(stage, |slot, it| {
+    let attributes = attribute_elements(stage, |slot, it| {
         let (location, format, offset) = (it.location, it.format.vulkan_name(), it.offset);
         format!("({location}, {slot}, vk::Format::{format}, {offset})")
     });
     let lists = [key.vector(code, buffers), key.vector(code, attributes)];
-    code.item(vulkan::buffers_doc(stage));
+    code.item(buffers_doc(stage));
     code.function(
         format!("{}_input_state", stage.module),
         &[&key.parameter(code)],
@@ -110,7 +112,7 @@ fn layout(key: &Key, layout: &FamilyLayout, code: &mut Code) {
         let bindings = set.map_or(Vec::new(), |it| binding_elements(it, layout_binding));
         format!("vk::set_layout({})", key.vector(code, bindings))
     });
-    let ranges = vulkan::range_elements(layout, |it| {
+    let ranges = range_elements(layout, |it| {
         let (stages, offset, size) = (stage_flags(&it.stages, flag), it.offset, it.size);
         format!("vk::PushConstantRange {{ stages: {stages}, offset: {offset}, size: {size} }}")
     });

@@ -1,30 +1,23 @@
 //! Chooses the `wgpu::BindingType` that matches naga's reading of a resource.
 
-use crate::emit::model::descriptor::Descriptor;
-use crate::emit::model::interface::BufferSize;
+use super::descriptor::Descriptor;
+use super::interface::BufferSize;
 use crate::reflect::{Access, BindingKind, Dimension, Image, Sampling};
 
-/// The enums of this file mirror those of wgpu, so their `Debug` text is wgpu's spelling.
-pub enum BindingType {
+/// The variants of the enums in this file have the names that wgpu gives them.
+pub enum BindingType<'a> {
     Buffer(BufferType, BufferSize),
     Sampler(SamplerType),
-    Texture {
-        sample_type: SampleType,
-        dimension: ViewDimension,
-        multisampled: bool,
-    },
+    Texture(SampleType, &'a Image),
     StorageTexture {
         access: TextureAccess,
         format: String,
-        dimension: ViewDimension,
+        image: &'a Image,
     },
-    AccelerationStructure {
-        vertex_return: bool,
-    },
+    AccelerationStructure,
     ExternalTexture,
 }
 
-#[derive(Debug)]
 pub enum BufferType {
     Uniform,
     Storage { read_only: bool },
@@ -53,26 +46,14 @@ pub enum TextureAccess {
     Atomic,
 }
 
-#[derive(Debug)]
-pub enum ViewDimension {
-    D1,
-    D2,
-    D2Array,
-    D3,
-    Cube,
-    CubeArray,
-}
-
-impl BindingType {
+impl<'a> BindingType<'a> {
     /// Returns `None` if wgpu cannot bind the resource.
-    pub fn of(entry: &Descriptor) -> Option<Self> {
+    pub fn of(entry: &Descriptor<'a>) -> Option<Self> {
         let resource = entry.resource;
         let compares = resource.sampling == Some(Sampling::Comparison);
         Some(match (entry.kind, &resource.image) {
             (_, Some(image)) if image.external => Self::ExternalTexture,
-            (BindingKind::AccelerationStructure, _) => Self::AccelerationStructure {
-                vertex_return: resource.vertex_return,
-            },
+            (BindingKind::AccelerationStructure, _) => Self::AccelerationStructure,
             (BindingKind::UniformBuffer, _) => Self::Buffer(BufferType::Uniform, entry.size?),
             (BindingKind::StorageBuffer, _) => {
                 let read_only = resource.access == Access::Read;
@@ -83,18 +64,17 @@ impl BindingType {
                 true => SamplerType::Filtering,
                 false => SamplerType::NonFiltering,
             }),
-            (BindingKind::SampledImage, Some(image)) => Self::Texture {
-                sample_type: match image.sampled_type? {
+            (_, Some(image)) if !has_view_dimension(image) => return None,
+            (BindingKind::SampledImage, Some(image)) => {
+                let filterable = entry.filtering && !image.multisampled;
+                let sample_type = match image.sampled_type? {
                     _ if image.depth || compares => SampleType::Depth,
-                    scalar if scalar.is_float() => SampleType::Float {
-                        filterable: entry.filtering && !image.multisampled,
-                    },
+                    scalar if scalar.is_float() => SampleType::Float { filterable },
                     scalar if scalar.is_signed() => SampleType::Sint,
                     _ => SampleType::Uint,
-                },
-                dimension: view_dimension(image)?,
-                multisampled: image.multisampled,
-            },
+                };
+                Self::Texture(sample_type, image)
+            }
             (BindingKind::StorageImage, Some(image)) => Self::StorageTexture {
                 access: match resource.access {
                     _ if image.atomic => TextureAccess::Atomic,
@@ -103,23 +83,19 @@ impl BindingType {
                     Access::ReadWrite => TextureAccess::ReadWrite,
                 },
                 format: texture_format(image.format.as_ref()?)?,
-                dimension: view_dimension(image)?,
+                image,
             },
             _ => return None,
         })
     }
 }
 
-fn view_dimension(image: &Image) -> Option<ViewDimension> {
-    Some(match (image.dimension, image.arrayed) {
-        (Dimension::D1, false) => ViewDimension::D1,
-        (Dimension::D2, false) => ViewDimension::D2,
-        (Dimension::D2, true) => ViewDimension::D2Array,
-        (Dimension::D3, false) => ViewDimension::D3,
-        (Dimension::Cube, false) => ViewDimension::Cube,
-        (Dimension::Cube, true) => ViewDimension::CubeArray,
-        _ => return None,
-    })
+fn has_view_dimension(image: &Image) -> bool {
+    match image.dimension {
+        Dimension::D2 | Dimension::Cube => true,
+        Dimension::D1 | Dimension::D3 => !image.arrayed,
+        _ => false,
+    }
 }
 
 /// Translates SPIR-V's name for an image format into wgpu's.

@@ -1,12 +1,9 @@
 //! Prints a struct for each bind group, with functions that make its layout and the group itself.
 
-use crate::emit::model::wgpu::BindingType;
-use crate::emit::model::{
-    Descriptor, DescriptorSet, Family, FamilyLayout, Key, SetBinding, SharedSet,
-};
-use crate::emit::print::code::{Code, bracketed, call, commas, literal, quoted, struct_literal};
-use crate::emit::print::common::{binding_elements, set_struct, stage_union};
-use crate::emit::print::key::without_key;
+use super::code::*;
+use super::common::*;
+use crate::emit::model::*;
+use crate::reflect::Image;
 
 pub const DEVICE: &str = "device: &wgpu::Device";
 
@@ -109,7 +106,7 @@ fn create_function(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code)
         body = format!("let entries: Vec<wgpu::BindGroupEntry<'_>> = {entries};\n");
         "entries".into()
     } else {
-        bracketed("[", without_key(entries), "]")
+        bracketed("[", entries.into_iter().flat_map(|it| it.0).flatten(), "]")
     };
     let fields = [
         format!("label: Some({label})"),
@@ -126,48 +123,57 @@ fn create_function(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code)
     code.function("create", &parameters, "wgpu::BindGroup", body);
 }
 
-fn type_of(entry: &Descriptor) -> BindingType {
+fn type_of<'a>(entry: &Descriptor<'a>) -> BindingType<'a> {
     BindingType::of(entry).expect("the model has refused what wgpu cannot bind")
 }
 
-/// Makes a variant of `wgpu::BindingType`.
 fn binding_type(entry: &Descriptor) -> String {
-    let view = |dimension| format!("view_dimension: wgpu::TextureViewDimension::{dimension:?}");
+    let view = |image: &Image| {
+        let (dimension, array) = (image.dimension, if image.arrayed { "Array" } else { "" });
+        format!("view_dimension: wgpu::TextureViewDimension::{dimension:?}{array}")
+    };
     match type_of(entry) {
         BindingType::Buffer(ty, size) => {
+            let ty = match ty {
+                BufferType::Uniform => "Uniform".into(),
+                BufferType::Storage { read_only } => {
+                    format!("Storage {{ read_only: {read_only} }}")
+                }
+            };
             let fields = [
-                format!("ty: wgpu::BufferBindingType::{ty:?}"),
+                format!("ty: wgpu::BufferBindingType::{ty}"),
                 format!("has_dynamic_offset: {}", entry.dynamic_offset),
                 format!("min_binding_size: wgpu::BufferSize::new({})", size.minimum),
             ];
             struct_literal("Buffer", fields)
         }
         BindingType::Sampler(ty) => format!("Sampler(wgpu::SamplerBindingType::{ty:?})"),
-        BindingType::Texture {
-            sample_type,
-            dimension,
-            multisampled,
-        } => {
+        BindingType::Texture(ty, image) => {
+            let ty = match ty {
+                SampleType::Float { filterable } => format!("Float {{ filterable: {filterable} }}"),
+                _ => format!("{ty:?}"),
+            };
             let fields = [
-                format!("sample_type: wgpu::TextureSampleType::{sample_type:?}"),
-                view(dimension),
-                format!("multisampled: {multisampled}"),
+                format!("sample_type: wgpu::TextureSampleType::{ty}"),
+                view(image),
+                format!("multisampled: {}", image.multisampled),
             ];
             struct_literal("Texture", fields)
         }
         BindingType::StorageTexture {
             access,
             format,
-            dimension,
+            image,
         } => {
             let fields = [
                 format!("access: wgpu::StorageTextureAccess::{access:?}"),
                 format!("format: wgpu::TextureFormat::{format}"),
-                view(dimension),
+                view(image),
             ];
             struct_literal("StorageTexture", fields)
         }
-        BindingType::AccelerationStructure { vertex_return } => {
+        BindingType::AccelerationStructure => {
+            let vertex_return = entry.resource.vertex_return;
             format!("AccelerationStructure {{ vertex_return: {vertex_return} }}")
         }
         BindingType::ExternalTexture => "ExternalTexture".into(),
@@ -179,7 +185,7 @@ fn field_type(binding: &SetBinding) -> String {
     let one = match type_of(entry) {
         BindingType::Buffer(..) => "wgpu::BufferBinding<'a>",
         BindingType::Sampler(_) => "&'a wgpu::Sampler",
-        BindingType::AccelerationStructure { .. } => "&'a wgpu::Tlas",
+        BindingType::AccelerationStructure => "&'a wgpu::Tlas",
         BindingType::ExternalTexture => "&'a wgpu::ExternalTexture",
         _ => "&'a wgpu::TextureView",
     };
@@ -189,7 +195,6 @@ fn field_type(binding: &SetBinding) -> String {
     }
 }
 
-/// Makes a variant of `wgpu::BindingResource` that holds `value`.
 fn resource(entry: &Descriptor, value: &str) -> String {
     let variant = match type_of(entry) {
         BindingType::Buffer(..) if entry.resource.array => "Buffer",
@@ -200,7 +205,7 @@ fn resource(entry: &Descriptor, value: &str) -> String {
         }
         BindingType::Buffer(..) => return format!("Buffer({value}.clone())"),
         BindingType::Sampler(_) => "Sampler",
-        BindingType::AccelerationStructure { .. } => "AccelerationStructure",
+        BindingType::AccelerationStructure => "AccelerationStructure",
         BindingType::ExternalTexture => "ExternalTexture",
         _ => "TextureView",
     };
