@@ -61,7 +61,7 @@ impl VertexFormat {
     }
 
     /// Returns the type and the count of the numbers that the application writes.
-    pub(super) fn stored(self) -> (Scalar, u32) {
+    pub(super) fn stored(self) -> (Scalar, u64) {
         use Scalar::*;
         let (bits, count) = match self.1 {
             Packing::Plain { bits, count } => (bits, count),
@@ -73,7 +73,7 @@ impl VertexFormat {
             Encoding::Sint | Encoding::Snorm => [I8, I16, I32, I64],
             Encoding::Float => [U8, F16, F32, F64],
         };
-        (widths[bits.ilog2() as usize - 3], count)
+        (widths[bits.ilog2() as usize - 3], count.into())
     }
 
     pub(super) fn exists_in_wgpu(self) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::names::{Case, Identifier, Namer};
 use super::structs::{StructUse, Structs};
 use super::translator::{EndPadding, Translator};
+use super::type_layout::TypeLayout;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode, VertexBuffer};
 use crate::base::{Map, Set, Sort, Stage, Target};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
@@ -23,6 +24,7 @@ pub struct OutputInterface<'a> {
     push_blocks: Vec<Range<u64>>,
     pub vertex_inputs: Vec<VertexInput<'a>>,
     pub structs: Vec<StructUse>,
+    pub type_layouts: Vec<TypeLayout>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +61,7 @@ impl<'a> OutputInterface<'a> {
             buffer_sizes.push(binding.ty.map(|block| {
                 translator.block(block, &binding.name, EndPadding::Kept);
                 BufferSize {
-                    minimum: translator.binding_size(block),
+                    minimum: translator.layouts[block.0].size,
                     has_runtime_array: has_runtime_array(reflection, block),
                 }
             }));
@@ -85,7 +87,8 @@ impl<'a> OutputInterface<'a> {
                 translator.block(to, "pointee", EndPadding::Kept);
             }
         }
-        let (mut used, mut seen) = (translator.used, Set::new());
+        let (mut used, type_layouts) = (translator.used, translator.layouts);
+        let mut seen = Set::new();
         used.retain(|it| seen.insert(it.identifier.clone()));
 
         Self {
@@ -96,6 +99,7 @@ impl<'a> OutputInterface<'a> {
             push_blocks,
             vertex_inputs: vertex_inputs(output, structs),
             structs: used,
+            type_layouts,
         }
     }
 

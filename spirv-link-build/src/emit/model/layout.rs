@@ -1,7 +1,5 @@
 //! Decides which pipeline layouts an output needs, and which descriptors are in each.
 
-use std::iter::repeat;
-
 use super::descriptor::Descriptor;
 use super::family::{Family, MAX_PIPELINES};
 use super::interface::{OutputInterface, PushRange};
@@ -106,8 +104,8 @@ fn combinations(reflection: &Reflection) -> Result<Vec<Vec<usize>>, String> {
                 "its stages combine into over {MAX_PIPELINES} pipelines that need their own layouts"
             ));
         }
-        let pairs = graphics.iter().flat_map(|start| repeat(start).zip(choices));
-        graphics = Vec::from_iter(pairs.map(|(start, &next)| [&start[..], &[next]].concat()));
+        let extend = |start: Vec<_>| choices.iter().map(move |&it| [&start[..], &[it]].concat());
+        graphics = graphics.into_iter().flat_map(extend).collect();
     }
     all.extend(graphics);
     all.push(rays);

@@ -15,6 +15,7 @@ mod sets;
 mod shared;
 mod structs;
 mod translator;
+mod type_layout;
 mod vertex_buffer;
 mod vertex_overrides;
 mod vulkan;

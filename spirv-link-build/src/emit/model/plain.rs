@@ -1,7 +1,7 @@
 //! Collects the items of a family's module that need no graphics crate.
 
 use super::family::{Family, TypeAlias};
-use super::interface::{OutputInterface, VertexInput};
+use super::interface::OutputInterface;
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
 use super::vertex_buffer::VertexBuffer;
@@ -39,7 +39,7 @@ impl<'a> PlainItems<'a> {
             constants: fixed_constants(family),
             overrides: overrides(family),
             aliases: family.aliases(&PerPermutation::merge(structs, |&it| &it.name), types),
-            vertex_stages: VertexStage::all(family, types),
+            vertex_stages: vertex_stages(family, types),
         }
     }
 }
@@ -49,17 +49,13 @@ fn resources<'a>(family: &Family<'a>) -> Vec<Resource<'a>> {
     let mut merged = PerPermutation::merge(lists, |&it| (it.slot(), &it.name));
     merged.order_by_key(|it| it.first().slot());
     let constants = Namer::new(Case::Upper).all(merged.iter().map(|it| &it.first().name));
-    Vec::from_iter(
-        merged
-            .iter()
-            .zip(constants)
-            .map(|(each, constant)| Resource {
-                constant,
-                first: each.first(),
-                count: each.present().map(|it| it.count).max().unwrap_or(1),
-                stages: each.present().flat_map(|it| &it.stages).copied().collect(),
-            }),
-    )
+    let named = merged.iter().zip(constants);
+    Vec::from_iter(named.map(|(each, constant)| Resource {
+        constant,
+        first: each.first(),
+        count: each.present().map(|it| it.count).max().unwrap_or(1),
+        stages: each.present().flat_map(|it| &it.stages).copied().collect(),
+    }))
 }
 
 pub struct FixedConstant<'a> {
@@ -142,7 +138,8 @@ pub struct VertexStage<'a> {
     /// A family with permutations has none, since their attributes may differ.
     pub interleaved: Option<InterleavedVertex<'a>>,
     pub aliases: Vec<TypeAlias>,
-    pub slots: Vec<BufferSlot>,
+    pub slots: Vec<PerPermutation<VertexBuffer>>,
+    pub slot_names: Vec<Identifier>,
 }
 
 pub struct InterleavedVertex<'a> {
@@ -152,28 +149,16 @@ pub struct InterleavedVertex<'a> {
     pub constants: Vec<Identifier>,
 }
 
-pub struct BufferSlot {
-    pub constant: Identifier,
-    pub buffers: PerPermutation<VertexBuffer>,
-}
-
-impl<'a> VertexStage<'a> {
-    /// Returns the vertex stages that have inputs. Their structs are in the module `types`.
-    fn all(family: &Family<'a>, types: &Identifier) -> Vec<Self> {
-        let lists = family.outputs.iter().map(|it| &it.vertex_inputs);
-        let stages = PerPermutation::merge(lists, |it| it.entry);
-        Vec::from_iter(stages.iter().map(|it| Self::new(family, it, types)))
-    }
-
-    fn new(family: &Family, inputs: &PerPermutation<&VertexInput<'a>>, types: &Identifier) -> Self {
+/// Returns the vertex stages that have inputs. Their structs are in the module `types`.
+fn vertex_stages<'a>(family: &Family<'a>, types: &Identifier) -> Vec<VertexStage<'a>> {
+    let lists = family.outputs.iter().map(|it| &it.vertex_inputs);
+    let stages = PerPermutation::merge(lists, |it| it.entry);
+    Vec::from_iter(stages.iter().map(|inputs| {
         let first = inputs.first();
         let lists = (inputs.0.iter()).map(|it| it.map_or(Vec::new(), |it| it.buffers.clone()));
-        let buffers = PerPermutation::merge(lists, |it| it.element.name.clone());
-        let elements = Vec::from_iter(buffers.iter().map(|each| each.map(|it| &it.element)));
-        let aliases = family.aliases(&elements, types);
-        let constants = Namer::new(Case::Upper).all(elements.iter().map(|it| &it.first().name));
-        let slots = constants.into_iter().zip(buffers);
-        Self {
+        let slots = PerPermutation::merge(lists, |it| it.element.name.clone());
+        let elements = Vec::from_iter(slots.iter().map(|each| each.map(|it| &it.element)));
+        VertexStage {
             entry: first.entry,
             module: first.module.clone(),
             interleaved: (!family.key.has_axes()).then(|| InterleavedVertex {
@@ -182,10 +167,9 @@ impl<'a> VertexStage<'a> {
                 attributes: first.attributes,
                 constants: Namer::new(Case::Upper).all(first.attributes.iter().map(|it| &it.name)),
             }),
-            aliases,
-            slots: Vec::from_iter(
-                slots.map(|(constant, buffers)| BufferSlot { constant, buffers }),
-            ),
+            aliases: family.aliases(&elements, types),
+            slot_names: Namer::new(Case::Upper).all(elements.iter().map(|it| &it.first().name)),
+            slots,
         }
-    }
+    }))
 }

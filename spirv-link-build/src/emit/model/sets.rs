@@ -6,14 +6,14 @@ use super::interface::PushRange;
 use super::layout::{OutputLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, ItemPath, Namer};
-use crate::base::{Map, Sort};
+use crate::base::Sort;
 
 /// Holds one pipeline layout of each permutation, all for the same entry points.
 pub struct FamilyLayout<'a> {
     /// A layout that is for only some entry points has a module of its own.
     pub module: Option<LayoutModule>,
-    pub sets: Map<u32, DescriptorSet<'a>>,
-    pub count_parameters: Vec<Identifier>,
+    pub sets: Vec<DescriptorSet<'a>>,
+    pub counts: Vec<Identifier>,
     /// Each permutation has a list of ranges.
     pub push_ranges: Vec<Vec<PushRange>>,
 }
@@ -28,7 +28,8 @@ pub struct DescriptorSet<'a> {
     /// Each permutation that has the set says which shared type it is, if any.
     pub uses: PerPermutation<Option<ItemPath>>,
     pub bindings: Vec<SetBinding<'a>>,
-    pub count_parameters: Vec<Identifier>,
+    /// Lists the `count` parameters of its bindings.
+    pub counts: Vec<Identifier>,
 }
 
 pub struct SetBinding<'a> {
@@ -36,7 +37,7 @@ pub struct SetBinding<'a> {
     pub descriptors: PerPermutation<Descriptor<'a>>,
     pub is_optional: bool,
     /// The application passes the length of a runtime-sized array in this parameter.
-    pub count_parameter: Option<Identifier>,
+    pub count: Option<Identifier>,
 }
 
 impl<'a> FamilyLayout<'a> {
@@ -47,25 +48,23 @@ impl<'a> FamilyLayout<'a> {
                 name: modules.one(&format!("for {}", family.join_entries(&entries))),
                 entries,
             });
-            let layouts = each.0.into_iter().flatten();
-            let (sets, push_ranges): (Vec<_>, _) =
-                layouts.map(|it| (it.sets, it.push_ranges)).unzip();
-            let mut sets =
-                PerPermutation::merge(sets.into_iter().map(Map::into_values), |it| it.index);
+            let (mut lists, mut push_ranges) = (Vec::new(), Vec::new());
+            for layout in each.0.into_iter().flatten() {
+                lists.push(layout.sets.into_values());
+                push_ranges.push(layout.push_ranges);
+            }
+            let mut sets = PerPermutation::merge(lists.into_iter(), |it| it.index);
             sets.order_by_key(|it| it.first().index);
-            let mut counts = Namer::new(Case::Snake);
-            let sets = sets
-                .into_iter()
-                .map(|it| DescriptorSet::new(it, &mut counts));
-            let sets = Map::from_iter(sets.map(|it| (it.index, it)));
-            let count_parameters = sets
-                .values()
-                .flat_map(|it| it.count_parameters.clone())
-                .collect();
+            let mut namer = Namer::new(Case::Snake);
+            let sets = Vec::from_iter(
+                sets.into_iter()
+                    .map(|it| DescriptorSet::new(it, &mut namer)),
+            );
+            let counts = sets.iter().flat_map(|it| it.counts.clone()).collect();
             merged.push(Self {
                 module,
                 sets,
-                count_parameters,
+                counts,
                 push_ranges,
             });
         }
@@ -75,42 +74,41 @@ impl<'a> FamilyLayout<'a> {
     /// Returns the set that is not shared, if there is exactly one.
     pub fn own_set(&self) -> Option<&DescriptorSet<'a>> {
         let is_own = |set: &&DescriptorSet| set.uses.present().all(Option::is_none);
-        let mut own = self.sets.values().filter(is_own);
+        let mut own = self.sets.iter().filter(is_own);
         own.next().filter(|_| own.next().is_none())
     }
 
     /// Lists every set up to the last one used, with `None` for a number that is skipped.
     pub fn sets_with_gaps(&self) -> impl ExactSizeIterator<Item = Option<&DescriptorSet<'a>>> {
-        let count = self.sets.keys().last().map_or(0, |last| last + 1);
-        (0..count).map(|index| self.sets.get(&index))
+        let count = self.sets.last().map_or(0, |last| last.index + 1);
+        (0..count).map(|index| self.sets.iter().find(|it| it.index == index))
     }
 }
 
 impl<'a> DescriptorSet<'a> {
-    /// `counts` names the parameters for array lengths, which all sets of a layout share.
-    pub fn new(layouts: PerPermutation<SetLayout<'a>>, counts: &mut Namer) -> Self {
+    /// All sets of a layout share the `namer` of their `counts`.
+    pub fn new(layouts: PerPermutation<SetLayout<'a>>, namer: &mut Namer) -> Self {
         let (index, uses) = (layouts.first().index, layouts.map(|it| it.shared.clone()));
         let entries = |it: Option<SetLayout<'a>>| it.unwrap_or_default().entries.into_values();
         let lists = layouts.0.into_iter().map(entries);
         let mut merged = PerPermutation::merge(lists, |it| it.resource.binding);
         merged.order_by_key(|it| it.first().resource.binding);
         let fields = Namer::new(Case::Snake).all(merged.iter().map(|it| &it.first().resource.name));
-        let bindings =
-            Vec::from_iter(merged.into_iter().zip(fields).map(|(descriptors, field)| {
-                let name = &descriptors.first().resource.name;
-                let needs_count = descriptors.present().any(|it| it.count.is_none());
-                SetBinding {
-                    field,
-                    is_optional: !descriptors.is_in_all(),
-                    count_parameter: needs_count.then(|| counts.one(&format!("{name} count"))),
-                    descriptors,
-                }
-            }));
-        let count_parameters = bindings.iter().filter_map(|it| it.count_parameter.clone());
+        let mut bindings = Vec::new();
+        for (descriptors, field) in merged.into_iter().zip(fields) {
+            let name = &descriptors.first().resource.name;
+            let needs_count = descriptors.present().any(|it| it.count.is_none());
+            bindings.push(SetBinding {
+                field,
+                is_optional: !descriptors.is_in_all(),
+                count: needs_count.then(|| namer.one(&format!("{name} count"))),
+                descriptors,
+            });
+        }
         Self {
             index,
             uses,
-            count_parameters: count_parameters.collect(),
+            counts: bindings.iter().flat_map(|it| it.count.clone()).collect(),
             bindings,
         }
     }

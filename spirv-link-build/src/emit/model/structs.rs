@@ -20,8 +20,8 @@ pub struct Field {
 pub struct RuntimeArray {
     pub first: Field,
     pub stride: u64,
-    /// This is 0 unless wgpu demands a larger buffer than the block with one element.
-    pub min_buffer_size: u64,
+    /// wgpu may demand a larger buffer than the block with one element.
+    pub min_buffer_size: Option<u64>,
 }
 
 /// Equal definitions become one Rust type, whichever outputs they come from.
@@ -32,7 +32,6 @@ pub struct Definition {
     pub fields: Vec<Field>,
     pub size: u64,
     pub runtime_array: Option<RuntimeArray>,
-    /// Counts the levels of arrays and structs in it.
     pub depth: u32,
     /// The struct exists only to pad an array element, which is its one field.
     pub is_padded_element: bool,

@@ -4,25 +4,17 @@ use std::collections::HashMap;
 
 use super::rust_type::{RustType, TypeName, VectorTypes};
 use super::structs::{Definition, Field, RuntimeArray, StructUse, Structs};
+use super::type_layout::{TypeLayout, round_up, type_layouts};
 use crate::base::Sort;
 use crate::emit::options::LinkedOutput;
-use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId, stored_vectors};
+use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
 
 /// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
 const MAX_DEPTH: u32 = 32;
 /// A larger type would not compile for a 32-bit target.
 const MAX_SIZE: u64 = i32::MAX as u64;
 
-/// Holds the size and alignment of a type by WGSL's rules, which wgpu applies to buffers.
 #[derive(Clone, Copy)]
-struct WgslLayout {
-    /// The size is a multiple of `align`, and counts one element of a runtime-sized array.
-    size: u64,
-    align: u64,
-    depth: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
 pub enum EndPadding {
     Kept,
     Dropped,
@@ -33,7 +25,7 @@ pub struct Translator<'a, 's> {
     vectors: VectorTypes,
     is_for_wgpu: bool,
     output: LinkedOutput<'a>,
-    layouts: Vec<WgslLayout>,
+    pub layouts: Vec<TypeLayout>,
     /// A struct is translated once for each size, and for each choice of vector types.
     made: HashMap<(TypeId, u64, bool), RustType>,
     pub used: Vec<StructUse>,
@@ -46,15 +38,10 @@ impl<'a, 's> Translator<'a, 's> {
             is_for_wgpu,
             structs,
             output,
-            layouts: wgsl_layouts(output),
+            layouts: type_layouts(output),
             made: HashMap::new(),
             used: Vec::new(),
         }
-    }
-
-    /// Returns the size of the smallest buffer that wgpu accepts for a block.
-    pub fn binding_size(&self, block: TypeId) -> u64 {
-        self.layouts[block.0].size
     }
 
     /// Translates a block, which is named after its `variable` if it has no name of its own.
@@ -96,34 +83,26 @@ impl<'a, 's> Translator<'a, 's> {
                 rows,
                 row_major,
                 ..
-            } if stride > 0 && stride % scalar.size() == 0 => Some(self.vectors.matrix(
-                scalar,
-                ty.size / stride,
-                stride / scalar.size(),
-                (!row_major).then_some(rows.into()),
-            )),
+            } if stride > 0 && stride % scalar.size() == 0 => {
+                let (count, length) = (ty.size / stride, stride / scalar.size());
+                let rows = (!row_major).then_some(rows.into());
+                Some(self.vectors.matrix(scalar, count, length, rows))
+            }
             Shape::Array {
                 element,
                 length: Some(length),
                 stride,
-            } => self
-                .element(element, hint, stride)
-                .map(|item| item.array(length)),
+            } if self.output.reflection[element].size <= stride => {
+                let item = self.translate_at(stride, element, hint, stride);
+                let is_aligned = stride.is_multiple_of(item.align);
+                is_aligned.then(|| self.structs.padded(item, stride).array(length))
+            }
             Shape::Struct { .. } => Some(self.of_struct(id, hint, room)),
             Shape::Pointer { .. } => Some(RustType::scalar(Scalar::U64)),
             _ => None,
         };
         made.filter(|made| made.size <= room)
             .unwrap_or_else(|| RustType::bytes(ty.size))
-    }
-
-    fn element(&mut self, id: TypeId, hint: &str, stride: u64) -> Option<RustType> {
-        if self.output.reflection[id].size > stride {
-            return None;
-        }
-        let item = self.translate_at(stride, id, hint, stride);
-        let is_aligned = stride.is_multiple_of(item.align);
-        is_aligned.then(|| self.structs.padded(item, stride))
     }
 
     /// Translates a type whose address is known only to be a multiple of `step`.
@@ -140,13 +119,16 @@ impl<'a, 's> Translator<'a, 's> {
         let Shape::Struct { name, members } = &reflection[id].shape else {
             return RustType::bytes(reflection[id].size);
         };
-        let wgsl = self.layouts[id.0];
-        let mut size = wgsl.size.min(room).min(MAX_SIZE);
+        let layout = self.layouts[id.0];
+        let mut size = layout.size.min(room).min(MAX_SIZE);
         let key = (id, size, self.vectors.allows_simd);
         // Rust rounds the size of a struct up to its alignment, so the size limits the alignment.
-        let is_open =
+        let is_runtime_sized =
             |it: &&Member| matches!(reflection[it.ty].shape, Shape::Array { length: None, .. });
-        let fixed = members.iter().find(is_open).map_or(size, |it| it.offset);
+        let fixed = members
+            .iter()
+            .find(is_runtime_sized)
+            .map_or(size, |it| it.offset);
         if let Some(made) = self.made.get(&key) {
             return made.clone();
         }
@@ -167,23 +149,18 @@ impl<'a, 's> Translator<'a, 's> {
                 stride,
             } = reflection[ty].shape
             {
-                if next.is_none() && offset >= end {
-                    size = offset;
-                    if (reflection[element].size.max(1)..MAX_SIZE).contains(&stride) {
-                        let ty =
-                            self.translate_at(stride, element, &format!("{hint} item"), stride);
-                        let is_padded =
-                            self.is_for_wgpu && wgsl.size > offset.saturating_add(stride);
-                        runtime_array = Some(RuntimeArray {
-                            first: Field { name, offset, ty },
-                            stride,
-                            min_buffer_size: if is_padded {
-                                wgsl.size.min(MAX_SIZE)
-                            } else {
-                                0
-                            },
-                        });
-                    }
+                if next.is_some() || offset < end {
+                    continue;
+                }
+                size = offset;
+                if (reflection[element].size.max(1)..MAX_SIZE).contains(&stride) {
+                    let ty = self.translate_at(stride, element, &format!("{hint} item"), stride);
+                    let is_padded = self.is_for_wgpu && layout.size > offset.saturating_add(stride);
+                    runtime_array = Some(RuntimeArray {
+                        first: Field { name, offset, ty },
+                        stride,
+                        min_buffer_size: is_padded.then_some(layout.size.min(MAX_SIZE)),
+                    });
                 }
             } else if offset >= end {
                 let gap = next.unwrap_or(size).saturating_sub(offset);
@@ -212,7 +189,7 @@ impl<'a, 's> Translator<'a, 's> {
                     fields,
                     size,
                     runtime_array,
-                    depth: wgsl.depth,
+                    depth: layout.depth,
                     is_padded_element: false,
                 };
                 let used = self.structs.intern(definition, self.output.family_name());
@@ -226,44 +203,6 @@ impl<'a, 's> Translator<'a, 's> {
     }
 }
 
-fn wgsl_layouts(output: LinkedOutput) -> Vec<WgslLayout> {
-    let mut layouts: Vec<WgslLayout> = Vec::new();
-    for (index, ty) in output.reflection.types.iter().enumerate() {
-        let (mut size, mut align, mut depth) = (ty.size, 1, 0);
-        match ty.shape {
-            Shape::Vector { scalar, components } => align = scalar.vector_alignment(components),
-            Shape::Matrix {
-                scalar,
-                columns,
-                rows,
-                row_major,
-                ..
-            } => align = scalar.vector_alignment(stored_vectors(columns, rows, row_major).1),
-            Shape::Array {
-                element, stride, ..
-            } => {
-                let element = layouts[element.0];
-                (size, align, depth) = (size.max(stride), element.align, element.depth + 1);
-            }
-            Shape::Struct { ref members, .. } => {
-                let mut end = 0;
-                for member in members {
-                    let inner = layouts[member.ty.0];
-                    end = member.offset.saturating_add(inner.size).max(end);
-                    align = inner.align.max(align);
-                    depth = inner.depth.max(depth);
-                }
-                let stated = output.codegen_info.stated_size(TypeId(index));
-                size = round_up(end, align).max(stated.unwrap_or(0));
-                depth += 1;
-            }
-            _ => align = size.max(1),
-        }
-        layouts.push(WgslLayout { size, align, depth });
-    }
-    layouts
-}
-
 /// Joins the columns into which naga has split a matrix for std140.
 fn join_columns(mut fields: Vec<Field>, copy: &Std140Copy) -> Vec<Field> {
     for (name, columns) in &copy.matrices {
@@ -274,8 +213,4 @@ fn join_columns(mut fields: Vec<Field>, copy: &Std140Copy) -> Vec<Field> {
         }
     }
     fields
-}
-
-fn round_up(size: u64, align: u64) -> u64 {
-    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
 }

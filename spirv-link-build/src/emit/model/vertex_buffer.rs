@@ -54,9 +54,7 @@ impl BufferPlan<'_> {
         let vectors = structs.vector_types();
         let type_at = |multiple, format: VertexFormat| {
             let (scalar, count) = format.stored();
-            vectors
-                .at_multiple_of(multiple)
-                .vector(scalar, count.into())
+            vectors.at_multiple_of(multiple).vector(scalar, count)
         };
         let (mut offsets, mut end, mut widest) = (Vec::new(), 0_u64, 4);
         for ty in self.fields.iter().map(|it| type_at(4, it.format)) {

@@ -3,12 +3,12 @@
 use spirv::Capability;
 
 use super::family::Family;
+use super::interface::OutputInterface;
 use super::sets::FamilyLayout;
 use super::vulkan_features::FeatureStruct::{self, Core, Extension};
 use super::vulkan_features::{Feature, device_extensions, feature_for};
 use crate::base::{Set, Stage};
-use crate::emit::options::LinkedOutput;
-use crate::reflect::{Access, BindingKind, Reflection, Shape, stored_vectors};
+use crate::reflect::{Access, BindingKind, Shape, TypeId};
 
 pub struct VulkanModule<'a> {
     pub requirements: Requirements<'a>,
@@ -44,13 +44,13 @@ pub struct Requirements<'a> {
 impl<'a> Requirements<'a> {
     pub fn of(family: &Family<'a>) -> Self {
         let mut all = Self::default();
-        family.outputs.iter().for_each(|it| all.add(it.linked));
+        family.outputs.iter().for_each(|it| all.add(it));
         all
     }
 
-    fn add(&mut self, output: LinkedOutput<'a>) {
-        let (reflection, info) = (output.reflection, output.codegen_info);
-        let minor = output.target.vulkan_minor();
+    fn add(&mut self, output: &OutputInterface<'a>) {
+        let (reflection, info) = (output.reflection, output.linked.codegen_info);
+        let minor = output.linked.target.vulkan_minor();
         for name in &info.extensions {
             match device_extensions(name, minor) {
                 Some(extensions) => self.extensions.extend(extensions),
@@ -62,8 +62,16 @@ impl<'a> Requirements<'a> {
         self.features.extend(features);
 
         let mut require = |owner: FeatureStruct, name| self.features.insert(owner.feature(name));
-        for name in block_features(reflection) {
-            require(Core(2), name);
+        let layout = |ty: TypeId| output.type_layouts[ty.0];
+        let buffers = reflection.bindings.iter().filter_map(|it| it.ty);
+        let push_blocks = reflection.push_constants.iter().map(|it| it.ty);
+        let pointees = reflection.types.iter().filter_map(|it| match it.shape {
+            Shape::Pointer { pointee } => pointee,
+            _ => None,
+        });
+        let mut blocks = buffers.chain(push_blocks).chain(pointees);
+        if blocks.any(|it| layout(it).breaks_std430) {
+            require(Core(2), "scalar_block_layout");
         }
         if info.has_size_ids && minor >= 3 {
             require(Core(3), "maintenance4");
@@ -77,6 +85,10 @@ impl<'a> Requirements<'a> {
             require(Extension("MeshShader", "EXT"), "task_shader");
         }
         for binding in &reflection.bindings {
+            let breaks_std140 = binding.ty.is_some_and(|it| layout(it).breaks_std140);
+            if binding.kind == BindingKind::UniformBuffer && breaks_std140 {
+                require(Core(2), "uniform_buffer_standard_layout");
+            }
             if binding.kind == BindingKind::AccelerationStructure {
                 let owner = Extension("AccelerationStructure", "KHR");
                 require(owner, "acceleration_structure");
@@ -105,77 +117,4 @@ fn feature_for_writing(stage: &Stage) -> Option<&'static str> {
 pub fn feature_structs(families: &[Family]) -> Set<FeatureStruct> {
     let features = families.iter().flat_map(|it| Requirements::of(it).features);
     Set::from_iter(features.map(|it| it.owner).chain((1..=3).map(Core)))
-}
-
-#[derive(Clone, Copy, Default)]
-struct Packing {
-    align: u64,
-    /// The type breaks the rules of std430, even as Vulkan 1.1 relaxes them.
-    breaks_std430: bool,
-    /// The type holds an array, matrix or struct that is not aligned to 16 bytes.
-    breaks_std140: bool,
-}
-
-impl Packing {
-    fn place(&mut self, align: u64, offset: u64) {
-        self.breaks_std430 |= !offset.is_multiple_of(align);
-        self.breaks_std140 |= !offset.is_multiple_of(16);
-    }
-}
-
-fn block_features(reflection: &Reflection) -> impl Iterator<Item = &'static str> {
-    let mut types: Vec<Packing> = Vec::new();
-    for ty in &reflection.types {
-        let mut own = Packing::default();
-        match ty.shape {
-            Shape::Vector { scalar, components } => own.align = scalar.vector_alignment(components),
-            Shape::Matrix {
-                scalar,
-                columns,
-                rows,
-                stride,
-                row_major,
-            } => {
-                own.align = scalar.vector_alignment(stored_vectors(columns, rows, row_major).1);
-                own.place(own.align, stride);
-            }
-            Shape::Array {
-                element, stride, ..
-            } => {
-                own = types[element.0];
-                own.place(own.align, stride);
-            }
-            Shape::Struct { ref members, .. } => {
-                own.align = 1;
-                for member in members {
-                    let (inner, ty) = (types[member.ty.0], &reflection[member.ty]);
-                    own.align = own.align.max(inner.align);
-                    own.breaks_std430 |= inner.breaks_std430;
-                    own.breaks_std140 |= inner.breaks_std140;
-                    match ty.shape {
-                        Shape::Vector { .. } => {
-                            own.breaks_std430 |= member.offset % 16 + ty.size.min(16) > 16
-                        }
-                        Shape::Scalar { .. } | Shape::Pointer { .. } => {}
-                        _ => own.place(inner.align, member.offset),
-                    }
-                }
-            }
-            _ => own.align = ty.size.max(1),
-        }
-        types.push(own);
-    }
-    let buffers = reflection.bindings.iter().filter_map(|it| it.ty);
-    let blocks = buffers.chain(reflection.push_constants.iter().map(|it| it.ty));
-    let pointees = reflection.types.iter().filter_map(|it| match it.shape {
-        Shape::Pointer { pointee } => pointee,
-        _ => None,
-    });
-    let needs_scalar = blocks.chain(pointees).any(|it| types[it.0].breaks_std430);
-    let needs_std430 = reflection.bindings.iter().any(|it| {
-        it.kind == BindingKind::UniformBuffer && it.ty.is_some_and(|ty| types[ty.0].breaks_std140)
-    });
-    let scalar = needs_scalar.then_some("scalar_block_layout");
-    let std430 = needs_std430.then_some("uniform_buffer_standard_layout");
-    scalar.into_iter().chain(std430)
 }

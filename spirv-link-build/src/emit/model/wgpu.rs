@@ -113,7 +113,7 @@ impl VertexLayouts {
             .interleaved
             .as_ref()
             .filter(|it| it.buffer.fits_wgpu());
-        let mut buffers = stage.slots.iter().flat_map(|it| it.buffers.present());
+        let mut buffers = stage.slots.iter().flat_map(|it| it.present());
         let all_fit = buffers.all(|it| it.fits_wgpu());
         Self {
             entry: stage.entry,

@@ -143,7 +143,7 @@ fn push_constants(key: &Key, layout: &FamilyLayout, code: &mut Code) {
 }
 
 fn sets(key: &Key, layout: &FamilyLayout, code: &mut Code) {
-    for (index, set) in &layout.sets {
+    for set @ DescriptorSet { index, .. } in &layout.sets {
         code.item(format!("The layout of set {index}."));
         if set.shared().is_some() {
             code.doc("Outputs that share the set have the same.");
@@ -168,15 +168,15 @@ fn sets(key: &Key, layout: &FamilyLayout, code: &mut Code) {
         let Some(set) = set else {
             return "Vec::new()".into();
         };
-        let (index, arguments) = (set.index, key.arguments_with(&set.count_parameters));
+        let (index, arguments) = (set.index, key.arguments_with(&set.counts));
         let conversion = if key.has_axes() { "" } else { ".to_vec()" };
         format!("set{index}_bindings({arguments}){conversion}")
     });
-    let parameters = key.parameters_with(&layout.count_parameters, code);
+    let parameters = key.parameters_with(&layout.counts, code);
     code.item("The layout of every set up to the last one used, for the pipeline layout.");
     let ty = format!("Vec<{SET_BINDING}>");
     code.array_function("set_layout_bindings", &[&parameters], &ty, sets);
-    let (root, arguments) = (code.root(), key.arguments_with(&layout.count_parameters));
+    let (root, arguments) = (code.root(), key.arguments_with(&layout.counts));
     code.item("What a pool needs to hold `copies` of each set.");
     code.function(
         "pool_sizes",
@@ -229,7 +229,7 @@ fn bindings_function(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code
         let methods = methods.join("\n    ");
         format!("vk::DescriptorSetLayoutBinding::default()\n    {methods}")
     });
-    let parameters = key.parameters_with(&set.count_parameters, code);
+    let parameters = key.parameters_with(&set.counts, code);
     key.list_function(code, name, &[&parameters], SET_BINDING, bindings);
 }
 

@@ -12,15 +12,10 @@ pub type Elements = Vec<PerPermutation<String>>;
 
 #[derive(Default)]
 pub struct Code {
-    text: String,
-    blocks: Vec<Block>,
+    pub text: String,
+    /// Each open block has the number of modules around its contents here.
+    blocks: Vec<usize>,
     spacing: Spacing,
-}
-
-#[derive(PartialEq)]
-enum Block {
-    Module,
-    Other,
 }
 
 #[derive(Default, PartialEq)]
@@ -76,20 +71,20 @@ impl Code {
 
     /// Writes `head` and an opening brace, and indents what follows until [`Self::close`].
     pub fn open(&mut self, head: impl Display) {
-        self.start_block(&format!("{head} {{"), Block::Other);
+        self.start_block(&format!("{head} {{"), self.module_depth());
     }
 
     pub fn open_module(&mut self, name: impl Display) {
-        self.start_block(&format!("pub mod {name} {{"), Block::Module);
+        self.start_block(&format!("pub mod {name} {{"), self.module_depth() + 1);
     }
 
     pub fn close(&mut self) {
         self.end_block("}");
     }
 
-    fn start_block(&mut self, line: &str, block: Block) {
+    fn start_block(&mut self, line: &str, module_depth: usize) {
         self.line(line);
-        self.blocks.push(block);
+        self.blocks.push(module_depth);
         self.spacing = Spacing::BlockStart;
     }
 
@@ -100,10 +95,7 @@ impl Code {
     }
 
     fn module_depth(&self) -> usize {
-        self.blocks
-            .iter()
-            .filter(|it| **it == Block::Module)
-            .count()
+        self.blocks.last().copied().unwrap_or(0)
     }
 
     /// Returns the prefix of a path from here to the top of the file.
@@ -158,13 +150,9 @@ impl Code {
         if items.peek().is_none() {
             return self.line(format!("{open}{close}"));
         }
-        self.start_block(open, Block::Other);
+        self.start_block(open, self.module_depth());
         items.for_each(|item| self.lines(item + ","));
         self.end_block(close);
-    }
-
-    pub fn finish(self) -> String {
-        self.text
     }
 }
 

@@ -80,7 +80,7 @@ impl SetBinding<'_> {
     }
 
     pub(super) fn descriptor_count(&self, entry: &Descriptor) -> String {
-        match (entry.count, &self.count_parameter) {
+        match (entry.count, &self.count) {
             (None, Some(parameter)) => parameter.to_string(),
             (count, _) => count.unwrap_or(0).to_string(),
         }
@@ -121,7 +121,7 @@ pub fn buffer_elements(
     element: fn(usize, &VertexBuffer) -> String,
 ) -> Elements {
     let slots = stage.slots.iter().enumerate();
-    Vec::from_iter(slots.map(|(number, slot)| slot.buffers.map(|it| element(number, it))))
+    Vec::from_iter(slots.map(|(number, slot)| slot.map(|it| element(number, it))))
 }
 
 /// `element` gets each attribute with the number of its buffer's slot.
@@ -131,7 +131,7 @@ pub fn attribute_elements(
 ) -> Elements {
     let mut all = Vec::new();
     for (number, slot) in stage.slots.iter().enumerate() {
-        let lists = slot.buffers.0.iter().map(|buffer| {
+        let lists = slot.0.iter().map(|buffer| {
             let attributes = buffer.iter().flat_map(|it| &it.attributes);
             attributes.map(|it| element(number, it))
         });

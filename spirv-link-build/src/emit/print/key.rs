@@ -19,7 +19,7 @@ impl Key<'_> {
 
     /// Declares the key, and then the lengths of runtime-sized descriptor arrays.
     pub(super) fn parameters_with(&self, counts: &[Identifier], code: &Code) -> String {
-        join_present(&[&self.parameter(code), &count_parameters(counts)])
+        join_present(&[&self.parameter(code), &declare_counts(counts)])
     }
 
     pub(super) fn arguments_with(&self, counts: &[Identifier]) -> String {
@@ -91,12 +91,8 @@ impl Key<'_> {
             let body = self.vector(code, elements);
             code.function(name, parameters, &format!("Vec<{ty}>"), body);
         } else {
-            code.array_function(
-                name,
-                parameters,
-                ty,
-                elements.into_iter().flat_map(|it| it.0).flatten(),
-            );
+            let elements = elements.into_iter().flat_map(|it| it.0).flatten();
+            code.array_function(name, parameters, ty, elements);
         }
     }
 
@@ -111,7 +107,7 @@ impl Key<'_> {
     }
 }
 
-pub fn count_parameters(counts: &[Identifier]) -> String {
+pub fn declare_counts(counts: &[Identifier]) -> String {
     commas(counts.iter().map(|name| format!("{name}: u32")))
 }
 
@@ -154,12 +150,12 @@ pub fn key_type(key: &Key, family: &str, code: &mut Code) {
     }
     key_methods(key, family, code);
     let first = key.fields.iter().zip(&key.permutations[0].choices);
-    let first =
-        Vec::from_iter(first.map(|(it, &at)| format!("{}: {}", it.name, it.value(code, at))));
+    let first = first.map(|(it, &at)| format!("{}: {}", it.name, it.value(code, at)));
+    let first = struct_literal("Self", first);
     code.blank_line();
     code.open("impl Default for Key");
     code.open("fn default() -> Self");
-    code.list("Self {", first, "}");
+    code.lines(first);
     code.close();
     code.close();
 }

@@ -36,7 +36,7 @@ pub fn file(file: &ShadersFile) -> String {
     structs::print(&file.structs, &file.options.types, &mut code);
     code.close();
     support_module(file, &mut code);
-    code.finish()
+    code.text
 }
 
 fn family_module(module: &FamilyModule, options: &GenerateOptions, code: &mut Code) {

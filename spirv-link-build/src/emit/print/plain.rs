@@ -204,12 +204,12 @@ fn vertex_module(family: &Family, stage: &VertexStage, code: &mut Code) {
     code.item("Where each buffer is bound.");
     code.open_module("slots");
     for (number, slot) in stage.slots.iter().enumerate() {
-        let name = quoted(&slot.buffers.first().element.name);
-        match (slot.buffers.present()).any(|it| it.step == StepMode::Instance) {
+        let name = quoted(&slot.first().element.name);
+        match slot.present().any(|it| it.step == StepMode::Instance) {
             true => code.doc(format!("One {name} for each instance.")),
             false => code.doc(format!("One {name} for each vertex.")),
         }
-        code.constant(&slot.constant, "u32", number);
+        code.constant(&stage.slot_names[number], "u32", number);
     }
     code.close();
     code.close();

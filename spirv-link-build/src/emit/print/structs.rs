@@ -80,7 +80,7 @@ fn conversions(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     let name = &it.identifier;
     if let Some(array) = &it.definition.runtime_array {
         let (ty, offset) = (spell(&array.first.ty, options), array.first.offset);
-        let (stride, least) = (array.stride, array.min_buffer_size);
+        let (stride, least) = (array.stride, array.min_buffer_size.unwrap_or(0));
         code.line(format!(
             "items!({name}, {ty}, offset: {offset}, stride: {stride}, least: {least});"
         ));

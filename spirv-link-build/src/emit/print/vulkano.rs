@@ -121,7 +121,7 @@ fn layout(key: &Key, layout: &FamilyLayout, code: &mut Code) {
         bracketed("set_layouts: vec![", sets, "]"),
         format!("push_constant_ranges: {}", key.vector(code, ranges)),
     ];
-    let counts = &layout.count_parameters;
+    let counts = &layout.counts;
     let parameters = key.parameters_with(counts, code);
     code.item("The layout of every set up to the last one used, and the push constants.");
     let body = struct_literal("vk::LayoutInfo", fields);

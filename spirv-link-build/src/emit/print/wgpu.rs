@@ -2,8 +2,8 @@
 
 use super::code::*;
 use super::common::*;
-use super::key::{count_parameters, option};
-use super::wgpu_groups::{self, DEVICE};
+use super::key::{declare_counts, option};
+use super::wgpu_groups::{self, DEVICE, create};
 use crate::base::Set;
 use crate::emit::model::*;
 
@@ -38,21 +38,14 @@ fn shader_module(family: &Family, code: &mut Code) {
         features.insert(feature);
         format!("wgpu::ShaderSource::{variant}(super::{function}({argument}).into())")
     });
-    let fields = [
-        format!("label: Some({})", literal(family.name)),
-        format!("source: {}", key.select(code, sources)),
-    ];
+    let fields = [format!("source: {}", key.select(code, sources))];
     let features = Vec::from_iter(features).join(" and ");
     code.doc(format!(
         "Loads the module. This needs wgpu's feature {features}."
     ));
-    let open = "device.create_shader_module(wgpu::ShaderModuleDescriptor {";
-    code.function(
-        "create_shader_module",
-        &[DEVICE, &key.parameter(code)],
-        "wgpu::ShaderModule",
-        bracketed(open, fields, "})"),
-    );
+    let (ty, parameters) = ("wgpu::ShaderModule", [DEVICE, &key.parameter(code)]);
+    let body = create("shader_module", ty, family.name, fields);
+    code.function("create_shader_module", &parameters, ty, body);
 }
 
 fn pipeline_layout(family: &Family, layout: &FamilyLayout, code: &mut Code) {
@@ -66,8 +59,8 @@ fn pipeline_layout(family: &Family, layout: &FamilyLayout, code: &mut Code) {
     let groups = layout.sets_with_gaps().map(|set| {
         let Some(set) = set else { return "None".into() };
         let arguments = match set.shared() {
-            Some(_) => commas(&set.count_parameters),
-            None => key.arguments_with(&set.count_parameters),
+            Some(_) => commas(&set.counts),
+            None => key.arguments_with(&set.counts),
         };
         let function = format!("BindGroup{}::create_layout", set.index);
         let made = call(function, &["device", &arguments]);
@@ -78,17 +71,20 @@ fn pipeline_layout(family: &Family, layout: &FamilyLayout, code: &mut Code) {
         format!("({optional}).as_ref()")
     });
     let fields = [
-        format!("label: Some({})", literal(family.name)),
         bracketed("bind_group_layouts: &[", groups, "]"),
         format!("immediate_size: {}", key.value_of(&size)),
     ];
-    let open = "device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {";
     code.item("The layout of its pipelines.");
     code.function(
         "create_pipeline_layout",
-        &[DEVICE, &key.parameters_with(&layout.count_parameters, code)],
+        &[DEVICE, &key.parameters_with(&layout.counts, code)],
         "wgpu::PipelineLayout",
-        bracketed(open, fields, "})"),
+        create(
+            "pipeline_layout",
+            "&wgpu::PipelineLayout",
+            family.name,
+            fields,
+        ),
     );
 }
 
@@ -115,7 +111,7 @@ fn vertex_layouts(family: &Family, stage: &VertexStage, names: &VertexLayouts, c
     }
     if let Some(name) = &names.buffers {
         let values = (0..family.outputs.len()).map(|at| {
-            let buffers = stage.slots.iter().map(|it| it.buffers.0[at].as_ref());
+            let buffers = stage.slots.iter().map(|it| it.0[at].as_ref());
             bracketed("&[", buffers.map(|it| option(it.map(buffer_layout))), "]")
         });
         let ty = format!("{}[Option<{LAYOUT}>]", key.static_reference());
@@ -195,7 +191,7 @@ fn program(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, root: &s
         Some(module) => format!("super::{}::create_pipeline_layout", module.name),
         None => "super::create_pipeline_layout".into(),
     };
-    let arguments = family.key.arguments_with(&layout.count_parameters);
+    let arguments = family.key.arguments_with(&layout.counts);
     let module = call("super::create_shader_module", &["device", key]);
     let fields = [
         "device: device.clone()".into(),
@@ -245,7 +241,7 @@ fn pipeline(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, code: &
         true => "overrides: &super::super::Overrides",
         false => "",
     };
-    let (key, counts) = (family.key.parameter(code), &layout.count_parameters);
-    let parameters = [DEVICE, &key, overrides, &count_parameters(counts), &targets];
+    let (key, counts) = (family.key.parameter(code), &layout.counts);
+    let parameters = [DEVICE, &key, overrides, &declare_counts(counts), &targets];
     code.function(&pipeline.function, &parameters, &result, body);
 }

@@ -7,8 +7,15 @@ use crate::reflect::Image;
 
 pub const DEVICE: &str = "device: &wgpu::Device";
 
+/// Makes a call of `device.create_OBJECT`, with the descriptor struct that belongs to `ty`.
+pub fn create(object: &str, ty: &str, label: &str, fields: impl Items) -> String {
+    let label = [format!("label: Some({})", literal(label))];
+    let open = format!("device.create_{object}({ty}Descriptor {{");
+    bracketed(&open, label.into_iter().chain(fields), "})")
+}
+
 pub fn print(family: &Family, layout: &FamilyLayout, code: &mut Code) {
-    for (index, set) in &layout.sets {
+    for set @ DescriptorSet { index, .. } in &layout.sets {
         let name = format!("BindGroup{index}");
         if let Some(shared) = set.shared() {
             code.item("One bind group of this type serves every output that has the type.");
@@ -41,7 +48,7 @@ pub fn shared_group(shared: &SharedSet, code: &mut Code) {
 
 /// `owner` starts the debug label of the group.
 fn group_type(name: &str, owner: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
-    let label = literal(&format!("{owner} group {}", set.index));
+    let label = format!("{owner} group {}", set.index);
     code.line("#[derive(Clone, Debug)]");
     set_struct(&format!("{name}<'a>"), set, code, field_type);
     code.open(format!("impl {name}<'_>"));
@@ -55,11 +62,9 @@ fn group_type(name: &str, owner: &str, key: &Key, set: &DescriptorSet, code: &mu
 fn layout_functions(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
     const ENTRY: &str = "wgpu::BindGroupLayoutEntry";
     let entries = binding_elements(set, |binding, entry| {
+        let count = binding.descriptor_count(entry);
         let count = match entry.resource.array {
-            true => call(
-                "::core::num::NonZeroU32::new",
-                &[&binding.descriptor_count(entry)],
-            ),
+            true => format!("::core::num::NonZeroU32::new({count})"),
             false => "None".into(),
         };
         let stages = stage_union("wgpu::ShaderStages", &entry.stages);
@@ -71,22 +76,19 @@ fn layout_functions(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code
         ];
         struct_literal(ENTRY, fields)
     });
-    let parameters = key.parameters_with(&set.count_parameters, code);
-    let arguments = key.arguments_with(&set.count_parameters);
+    let parameters = key.parameters_with(&set.counts, code);
+    let arguments = key.arguments_with(&set.counts);
     code.item("What the layout is made of.");
     key.list_function(code, "layout_entries", &[&parameters], ENTRY, entries);
-    let fields = [
-        format!("label: Some({label})"),
-        format!("entries: &Self::layout_entries({arguments})"),
-    ];
-    let open = "device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {";
-    let (parameters, body) = ([DEVICE, &parameters], bracketed(open, fields, "})"));
+    let fields = [format!("entries: &Self::layout_entries({arguments})")];
+    let body = create("bind_group_layout", "&wgpu::BindGroupLayout", label, fields);
+    let parameters = [DEVICE, &parameters];
     code.item("The layout of the group.");
     code.function("create_layout", &parameters, "wgpu::BindGroupLayout", body);
 }
 
 fn create_function(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
-    let arrays = (set.bindings.iter()).filter(|it| it.count_parameter.is_some());
+    let arrays = (set.bindings.iter()).filter(|it| it.count.is_some());
     let lengths = commas(arrays.map(|it| match it.is_optional {
         true => format!("self.{}.map_or(0, <[_]>::len) as u32", it.field),
         false => format!("self.{}.len() as u32", it.field),
@@ -108,13 +110,8 @@ fn create_function(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code)
     } else {
         bracketed("[", entries.into_iter().flat_map(|it| it.0).flatten(), "]")
     };
-    let fields = [
-        format!("label: Some({label})"),
-        format!("layout: &{layout}"),
-        format!("entries: &{entries}"),
-    ];
-    let open = "device.create_bind_group(&wgpu::BindGroupDescriptor {";
-    body += &bracketed(open, fields, "})");
+    let fields = [format!("layout: &{layout}"), format!("entries: &{entries}")];
+    body += &create("bind_group", "&wgpu::BindGroup", label, fields);
     code.item("Makes a bind group of these resources.");
     if set.bindings.iter().any(|it| it.is_optional) {
         code.doc("Panics if one that the permutation needs is `None`.");
