@@ -6,7 +6,7 @@ use crate::reflect::{CodegenInfo, Reflection};
 
 /// A linked output lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
-pub(crate) struct LinkedOutput<'a> {
+pub struct LinkedOutput<'a> {
     pub name: &'a str,
     /// Permutations with equal files all embed those of the first, which has this name.
     pub stored_as: &'a str,
@@ -27,7 +27,7 @@ impl<'a> LinkedOutput<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct GenerateOptions {
+pub struct GenerateOptions {
     pub wgpu: bool,
     /// The manifest says `wgpu-source = "wgsl"`.
     pub always_wgsl: bool,
@@ -42,7 +42,7 @@ pub(crate) struct GenerateOptions {
 
 /// An entry of `[generate.layout]` says what SPIR-V cannot: `albedo = { filtering = false }`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct LayoutOverride {
+pub struct LayoutOverride {
     /// The key is `resource` for every output, or `output::resource` for one.
     pub key: String,
     pub location: Location,
@@ -56,7 +56,7 @@ pub(crate) struct LayoutOverride {
 
 /// An entry of `[generate.vertex]` describes a vertex buffer: `Tree = { step = "instance" }`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct BufferOverride {
+pub struct BufferOverride {
     /// The key is `Name` for every output, or `output::Name` for one.
     pub key: String,
     pub location: Location,
@@ -66,7 +66,7 @@ pub(crate) struct BufferOverride {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TypeOptions {
+pub struct TypeOptions {
     pub bytemuck: bool,
     pub serde: bool,
     /// This also gives each output a module `vulkano`.
@@ -76,14 +76,13 @@ pub(crate) struct TypeOptions {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Math {
+pub enum Math {
     #[default]
     Arrays,
     Glam,
     Mint,
 }
 
-/// Says which outputs a key of `[generate.layout]` or `[generate.vertex]` applies to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Scope {
     OneOutput,
@@ -100,7 +99,7 @@ pub(super) fn split_scope<'a>(key: &'a str, output: &str) -> (Scope, &'a str) {
 }
 
 #[derive(Debug)]
-pub(crate) struct Permutations {
+pub struct Permutations {
     pub axes: Vec<Axis>,
     /// Each permutation that is built has its number among all combinations, and its output's name.
     pub members: Vec<(usize, String)>,
@@ -108,13 +107,13 @@ pub(crate) struct Permutations {
 
 /// An axis is a define that takes each of its values in turn.
 #[derive(Debug)]
-pub(crate) struct Axis {
+pub struct Axis {
     pub name: String,
     pub values: AxisValues,
 }
 
 #[derive(Debug)]
-pub(crate) enum AxisValues {
+pub enum AxisValues {
     Switch(Vec<bool>),
     Names(Vec<String>),
     /// The numbers are spelled as in source code.
@@ -122,14 +121,14 @@ pub(crate) enum AxisValues {
 }
 
 impl Axis {
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match &self.values {
             AxisValues::Switch(values) => values.len(),
             AxisValues::Names(values) | AxisValues::Numbers(values) => values.len(),
         }
     }
 
-    pub(crate) fn spell(&self, at: usize) -> String {
+    pub fn spell(&self, at: usize) -> String {
         match &self.values {
             AxisValues::Switch(values) => values[at].to_string(),
             AxisValues::Names(values) | AxisValues::Numbers(values) => values[at].clone(),
@@ -139,7 +138,7 @@ impl Axis {
 
 impl Permutations {
     /// Returns the position of each axis's value in a combination. The last axis changes fastest.
-    pub(crate) fn choices(&self, mut number: usize) -> Vec<usize> {
+    pub fn choices(&self, mut number: usize) -> Vec<usize> {
         let mut choices = vec![0; self.axes.len()];
         for (choice, axis) in choices.iter_mut().zip(&self.axes).rev() {
             (*choice, number) = (number % axis.len(), number / axis.len());

@@ -21,11 +21,11 @@ enum Packing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct VertexFormat(Encoding, Packing);
+pub struct VertexFormat(Encoding, Packing);
 
 impl VertexFormat {
     /// Lists the formats of WebGPU.
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> {
         use Encoding::*;
         let mut all = Vec::new();
         for (bits, encodings) in [

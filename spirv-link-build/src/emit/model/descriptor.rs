@@ -79,10 +79,8 @@ impl LayoutOverride {
             refuse("dynamic-offset", "a buffer");
         }
         if self.count.is_some() && !named.iter().any(|it| takes_count(it)) {
-            refuse(
-                "count",
-                "an array without a length, or with a specialization constant for one",
-            );
+            let to = "an array without a length, or with a specialization constant for one";
+            refuse("count", to);
         }
         if self.count == Some(0) {
             errors.push(self.error(format!("the `count` of `{key}` must be at least 1")));

@@ -3,7 +3,7 @@
 use super::descriptor::check_layout_overrides;
 use super::family::Family;
 use super::interface::OutputInterface;
-use super::layout::{Api, OutputLayouts, SetLayout, layouts};
+use super::layout::{Api, ApiLayouts, Refusal, layouts};
 use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
 use super::sets::FamilyLayout;
@@ -38,14 +38,6 @@ pub struct FamilyModule<'a> {
     pub refusals: Vec<Refusal>,
 }
 
-pub struct Refusal {
-    pub crate_name: &'static str,
-    pub cause: String,
-}
-
-/// The layouts are `None` for a library, and if the manifest does not ask for the API.
-type ApiLayouts<'a> = Result<Option<OutputLayouts<'a>>, Refusal>;
-
 impl<'a> ShadersFile<'a> {
     pub fn new(outputs: &[LinkedOutput<'a>], options: &'a GenerateOptions) -> Result<Self> {
         check_layout_overrides(outputs, &options.layout)?;
@@ -66,8 +58,9 @@ impl<'a> ShadersFile<'a> {
         let mut shared_types = Namer::new(Case::Camel);
         let mut lay_out = |api| -> Result<_> {
             let mut layouts = api_layouts(api, &families, options)?;
-            let sets = all_sets(&families, &mut layouts);
-            let shared = Sharing { api, options }.share(sets, &shared_module, &mut shared_types);
+            let sharing = Sharing { api, options };
+            let classes = sharing.classify(&families, &mut layouts);
+            let shared = sharing.unite(classes, &shared_module, &mut shared_types);
             Ok((layouts, shared))
         };
         let (for_wgpu, shared_wgpu_groups) = lay_out(Api::Wgpu)?;
@@ -127,9 +120,8 @@ fn api_layouts<'a>(
             Api::Wgpu => wgpu_layouts(family, options),
             Api::Vulkan => check_for_vulkan(family).and_then(|()| layouts(family, options, api)),
         };
-        layouts
-            .map(Some)
-            .map_err(|cause| Refusal { crate_name, cause })
+        let refusal = |cause| Refusal { crate_name, cause };
+        layouts.map(Some).map_err(refusal)
     }));
     let is_unused = all.iter().flatten().all(Option::is_none);
     let mut errors = Vec::new();
@@ -151,19 +143,4 @@ fn api_layouts<'a>(
     }
     Error::check(errors)?;
     Ok(all)
-}
-
-fn all_sets<'a, 'b>(
-    families: &[Family<'a>],
-    layouts: &'b mut [ApiLayouts<'a>],
-) -> Vec<(LinkedOutput<'a>, &'b mut SetLayout<'a>)> {
-    let mut all = Vec::new();
-    for (family, layouts) in families.iter().zip(layouts) {
-        let Ok(Some(layouts)) = layouts else { continue };
-        for (output, layouts) in family.outputs.iter().zip(layouts) {
-            let sets = layouts.iter_mut().flat_map(|it| it.sets.values_mut());
-            all.extend(sets.map(|it| (output.linked, it)));
-        }
-    }
-    all
 }

@@ -9,7 +9,7 @@ use super::type_layout::TypeLayout;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode, VertexBuffer};
 use crate::base::{Map, Set, Sort, Stage, Target};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
-use crate::reflect::{Attribute, Reflection, Shape, TypeId};
+use crate::reflect::{Attribute, Reflection, Shape, SpecConstant, TypeId};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
@@ -18,7 +18,7 @@ pub struct OutputInterface<'a> {
     pub linked: LinkedOutput<'a>,
     pub reflection: &'a Reflection,
     /// wgpu loads the WGSL, so entry points and overrides go by the names that they have there.
-    pub uses_wgsl_names: bool,
+    uses_wgsl_names: bool,
     /// Each binding has an entry, which is `None` unless it is a buffer.
     pub buffer_sizes: Vec<Option<BufferSize>>,
     push_blocks: Vec<Range<u64>>,
@@ -109,6 +109,12 @@ impl<'a> OutputInterface<'a> {
             true => entry.name_in_wgsl(),
             false => &entry.name,
         }
+    }
+
+    /// Returns the key of an override in wgpu's `constants`.
+    pub fn override_key(&self, constant: &SpecConstant) -> String {
+        let name = constant.wgsl_name.clone().filter(|_| self.uses_wgsl_names);
+        name.unwrap_or(constant.id.to_string())
     }
 
     /// Returns the stages of the entry points `users`, leaving out those that are not in `only`.

@@ -41,6 +41,14 @@ impl<'a> PipelineLayout<'a> {
 
 pub type OutputLayouts<'a> = Vec<Vec<PipelineLayout<'a>>>;
 
+/// The layouts are `None` for a library, and if the manifest does not ask for the API.
+pub type ApiLayouts<'a> = Result<Option<OutputLayouts<'a>>, Refusal>;
+
+pub struct Refusal {
+    pub crate_name: &'static str,
+    pub cause: String,
+}
+
 /// Gives each output one layout, or one for each pipeline if a single layout cannot suit them all.
 /// The error says why the API cannot use the family.
 pub fn layouts<'a>(

@@ -19,7 +19,6 @@ const KEYWORDS: [&str; 48] = [
     "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
-/// An identifier is displayed with `r#` before it if it is a keyword.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Identifier {
     pub word: String,

@@ -1,7 +1,6 @@
 //! Collects the items of a family's module that need no graphics crate.
 
 use super::family::{Family, TypeAlias};
-use super::interface::OutputInterface;
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
 use super::vertex_buffer::VertexBuffer;
@@ -71,12 +70,7 @@ pub struct Override<'a> {
     pub constant: Identifier,
     /// Some permutation has no default for it.
     pub is_required: bool,
-    pub uses: PerPermutation<OverrideUse<'a>>,
-}
-
-pub struct OverrideUse<'a> {
-    pub constant: &'a SpecConstant,
-    pub wgpu_key: String,
+    pub uses: PerPermutation<&'a SpecConstant>,
 }
 
 /// A constant is left out if its type differs between permutations.
@@ -84,9 +78,8 @@ fn fixed_constants<'a>(family: &Family<'a>) -> Vec<FixedConstant<'a>> {
     let lists = (family.outputs.iter()).map(|it| &it.linked.codegen_info.constants);
     let mut merged = PerPermutation::merge(lists, |&it| (&it.name, &it.module));
     merged.retain(|each| {
-        let first = each.first();
-        each.present()
-            .all(|it| it.scalar == first.scalar && it.lengths == first.lengths)
+        let ty = (each.first().scalar, &each.first().lengths);
+        each.present().all(|it| (it.scalar, &it.lengths) == ty)
     });
     let names = qualify_repeats(merged.iter().map(|it| &*it.first().name), |at, name| {
         format!("{} {name}", merged[at].first().module)
@@ -107,21 +100,12 @@ fn fixed_constants<'a>(family: &Family<'a>) -> Vec<FixedConstant<'a>> {
 }
 
 fn overrides<'a>(family: &Family<'a>) -> Vec<Override<'a>> {
-    let uses_of = |output: &OutputInterface<'a>| {
-        Vec::from_iter(output.reflection.spec_constants.iter().map(|constant| {
-            let wgpu_key = match &constant.wgsl_name {
-                Some(name) if output.uses_wgsl_names => name.clone(),
-                _ => constant.id.to_string(),
-            };
-            OverrideUse { constant, wgpu_key }
-        }))
-    };
-    let identity = |it: &OverrideUse<'a>| (&it.constant.name, it.constant.scalar as u8);
-    let merged = PerPermutation::merge(family.outputs.iter().map(uses_of), identity);
-    let names = |case| Namer::new(case).all(merged.iter().map(|it| &it.first().constant.name));
+    let lists = family.reflections().map(|it| &it.spec_constants);
+    let merged = PerPermutation::merge(lists, |&it| (&it.name, it.scalar as u8));
+    let names = |case| Namer::new(case).all(merged.iter().map(|it| &it.first().name));
     let names = names(Case::Snake).into_iter().zip(names(Case::Upper));
     let overrides = names.zip(merged).map(|((field, constant), uses)| {
-        let is_required = uses.present().any(|it| it.constant.required);
+        let is_required = uses.present().any(|it| it.required);
         Override {
             field,
             constant,

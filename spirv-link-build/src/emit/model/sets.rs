@@ -14,7 +14,6 @@ pub struct FamilyLayout<'a> {
     pub module: Option<LayoutModule>,
     pub sets: Vec<DescriptorSet<'a>>,
     pub counts: Vec<Identifier>,
-    /// Each permutation has a list of ranges.
     pub push_ranges: Vec<Vec<PushRange>>,
 }
 

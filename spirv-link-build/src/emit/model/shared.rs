@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::descriptor::{Descriptor, is_sampler_of};
-use super::layout::{Api, SetLayout};
+use super::family::Family;
+use super::layout::{Api, ApiLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, Namer};
 use super::sets::DescriptorSet;
@@ -21,7 +22,7 @@ pub struct SharedSet<'a> {
 }
 
 /// All members of a class can use one layout, which is their union.
-struct Class<'a, 'b> {
+pub struct Class<'a, 'b> {
     union: SetLayout<'a>,
     members: Vec<&'b mut SetLayout<'a>>,
 }
@@ -36,9 +37,9 @@ pub struct Sharing<'a> {
 
 impl<'a> Sharing<'a> {
     /// Replaces each shared set with the union of its class, and names that type in `module`.
-    pub fn share(
+    pub fn unite(
         &self,
-        sets: Vec<(LinkedOutput<'a>, &mut SetLayout<'a>)>,
+        all: Classes<'a, '_>,
         module: &Identifier,
         namer: &mut Namer,
     ) -> Vec<SharedSet<'a>> {
@@ -47,7 +48,7 @@ impl<'a> Sharing<'a> {
             Set::from_iter(entries.map(|it| &*it.resource.name))
         };
         let mut shared = Vec::new();
-        for ((index, libraries), mut classes) in self.classify(sets) {
+        for ((index, libraries), mut classes) in all {
             classes.retain(|it| self.options.shares_sets || it.members.len() > 1);
             classes.order_by_key(|it| Reverse(it.union.entries.len()));
             let fullest = classes.first().map(|it| unsafe_names(&it.union));
@@ -81,20 +82,21 @@ impl<'a> Sharing<'a> {
         shared
     }
 
-    fn classify<'b>(
+    pub fn classify<'b>(
         &self,
-        sets: Vec<(LinkedOutput<'a>, &'b mut SetLayout<'a>)>,
+        families: &[Family<'a>],
+        layouts: &'b mut [ApiLayouts<'a>],
     ) -> Classes<'a, 'b> {
         let (pins, shares_sets) = (&self.options.pinned, self.options.shares_sets);
         let is_pinned = |&Descriptor { resource, .. }: &Descriptor| {
             pins.contains(&resource.name) || pins.iter().any(|pin| is_sampler_of(pin, resource))
         };
         let mut all = Classes::new();
-        for (output, set) in sets {
+        let mut add = |set: &'b mut SetLayout<'a>, output: LinkedOutput<'a>| {
             let libraries = match output.shared_sets.get(&set.index) {
                 Some(libraries) if shares_sets => &libraries[..],
                 _ if !shares_sets && set.entries.values().all(is_pinned) => &[],
-                _ => continue,
+                _ => return,
             };
             let classes = all.entry((set.index, libraries)).or_default();
             let fits = |one: &_, other: &_| self.fits(one, other, !libraries.is_empty());
@@ -108,6 +110,13 @@ impl<'a> Sharing<'a> {
             } else if shares_sets || classes.is_empty() {
                 let (union, members) = (set.clone(), vec![set]);
                 classes.push(Class { union, members });
+            }
+        };
+        for (family, layouts) in families.iter().zip(layouts) {
+            let Ok(Some(layouts)) = layouts else { continue };
+            for (output, layouts) in family.outputs.iter().zip(layouts) {
+                let sets = layouts.iter_mut().flat_map(|it| it.sets.values_mut());
+                sets.for_each(|it| add(it, output.linked));
             }
         }
         all

@@ -22,7 +22,6 @@ struct Declared<'a> {
     attribute_counts: Map<&'a str, usize>,
 }
 
-/// Fills in the `buffers` of each vertex input.
 pub fn assign_buffers(
     outputs: &mut [OutputInterface],
     overrides: &[BufferOverride],

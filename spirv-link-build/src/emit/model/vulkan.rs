@@ -113,7 +113,6 @@ fn feature_for_writing(stage: &Stage) -> Option<&'static str> {
     }
 }
 
-/// Returns the structs of Vulkan 1.1 to 1.3, and those that hold a feature that some family needs.
 pub fn feature_structs(families: &[Family]) -> Set<FeatureStruct> {
     let features = families.iter().flat_map(|it| Requirements::of(it).features);
     Set::from_iter(features.map(|it| it.owner).chain((1..=3).map(Core)))

@@ -35,7 +35,7 @@ impl FeatureStruct {
     }
 }
 
-/// Returns the device extensions that Vulkan 1.`minor` needs for a SPIR-V extension, if it is known.
+/// Returns the device extensions that Vulkan 1.`minor` needs for a known SPIR-V extension.
 pub fn device_extensions(extension: &str, minor: u8) -> Option<Vec<&str>> {
     const FOR_RAYS: [&str; 2] = ["KHR_acceleration_structure", "KHR_deferred_host_operations"];
     let before = |version, name| Vec::from_iter((minor < version).then_some(name));

@@ -10,6 +10,9 @@ use crate::base::{Set, Stage, Target};
 use crate::emit::options::GenerateOptions;
 use crate::reflect::{Binding, BindingKind, Shape};
 
+/// No device has this many color targets.
+const MAX_TARGETS: u32 = 64;
+
 pub struct WgpuModule<'a> {
     /// The features that the device needs are known only for the target `wgpu`.
     pub features: Option<Vec<&'a String>>,
@@ -52,9 +55,8 @@ pub fn wgpu_layouts<'a>(
             return Err(format!("wgpu reads no {} stage from SPIR-V", entry.stage));
         }
         if !family.reflections().all(|it| it.has_spirv()) {
-            return Err(
-                "some of its permutations have only WGSL; set `wgpu-source = \"wgsl\"`".into(),
-            );
+            let cause = "some of its permutations have only WGSL; set `wgpu-source = \"wgsl\"`";
+            return Err(cause.into());
         }
     }
     let layouts = layout::layouts(family, options, Api::Wgpu)?;
@@ -73,9 +75,6 @@ pub fn wgpu_layouts<'a>(
     }
     Ok(layouts)
 }
-
-/// No device has this many color targets.
-const MAX_TARGETS: u32 = 64;
 
 /// Names the buffer layouts of a vertex stage. A name is `None` if wgpu lacks a format for it.
 pub struct VertexLayouts {
@@ -109,15 +108,12 @@ pub struct Pipeline {
 impl VertexLayouts {
     fn new(family: &Family, stage: &VertexStage) -> Self {
         let prefix = stage.module.word.to_uppercase();
-        let interleaved = stage
-            .interleaved
-            .as_ref()
-            .filter(|it| it.buffer.fits_wgpu());
+        let fits = (stage.interleaved.iter()).any(|it| it.buffer.fits_wgpu());
         let mut buffers = stage.slots.iter().flat_map(|it| it.present());
         let all_fit = buffers.all(|it| it.fits_wgpu());
         Self {
             entry: stage.entry,
-            interleaved: interleaved.map(|_| Identifier::of(format!("{prefix}_LAYOUT"))),
+            interleaved: fits.then(|| Identifier::of(format!("{prefix}_LAYOUT"))),
             buffers: all_fit.then(|| family.key.value_name(&format!("{prefix}_BUFFERS"))),
         }
     }

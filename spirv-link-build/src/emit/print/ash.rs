@@ -38,7 +38,6 @@ pub fn print(family: &Family, vertex: &[VertexStage], module: &VulkanModule, cod
     code.close();
 }
 
-/// Prints the items that the modules `ash` of all families use.
 pub fn support(feature_structs: &Set<FeatureStruct>, code: &mut Code) {
     let fields = feature_structs.iter().filter_map(|it| {
         let name = match it {

@@ -8,7 +8,6 @@ pub fn entry_doc(entry: &Entry) -> String {
     format!("The {} stage {}.", entry.stage, quoted(entry.name))
 }
 
-/// Makes a constant expression for a set of stages, of the type `flags`.
 pub fn stage_union<'a>(flags: &str, stages: impl IntoIterator<Item = &'a Stage>) -> String {
     let flag = |stage: &Stage| format!("{flags}::{}", constant_case(stage.name()));
     let union = |all, next| format!("{all}.union({next})");
@@ -87,7 +86,6 @@ impl SetBinding<'_> {
     }
 }
 
-/// Returns Vulkan's name for the bit of a stage, without a vendor suffix.
 pub fn stage_bit(stage: Stage) -> String {
     match stage {
         Stage::RayGeneration => "RAYGEN".into(),

@@ -14,12 +14,12 @@ pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
         return;
     }
     if !family.key.has_axes() {
-        spec_constants(&items.overrides, code);
+        spec_constants(&family.outputs[0], &items.overrides, code);
     }
     overrides_struct(&items.overrides, code);
     code.blank_line();
     code.open("impl Overrides");
-    values_method(&family.key, &items.overrides, code);
+    values_method(family, &items.overrides, code);
     entry_point_methods(family, code);
     code.close();
 }
@@ -44,7 +44,6 @@ fn number(scalar: Scalar, bits: u64) -> String {
     }
 }
 
-/// Prints a number, or nested arrays of numbers with these `lengths`.
 fn value(scalar: Scalar, lengths: &[u32], bits: &[u64]) -> String {
     let Some((&length, inner)) = lengths.split_first() else {
         return number(scalar, bits.first().copied().unwrap_or(0));
@@ -82,18 +81,18 @@ fn describe(constant: &SpecConstant) -> String {
     format!("{name} from {source}{ending}")
 }
 
-fn spec_constants(overrides: &[Override], code: &mut Code) {
+fn spec_constants(output: &OutputInterface, overrides: &[Override], code: &mut Code) {
     code.item("The constants that a pipeline can set, with their final ids.");
     code.line(ALLOW);
     code.open_module("spec_constants");
     code.line("use super::super::SpecConstant;");
     for it in overrides {
-        let OverrideUse { constant, wgpu_key } = it.uses.first();
+        let constant = it.uses.first();
         let default = number(constant.scalar, constant.default_bits);
         let fields = [
             format!("name: {}", literal(&constant.name)),
             format!("id: {}", constant.id),
-            format!("key: {}", literal(wgpu_key)),
+            format!("key: {}", literal(&output.override_key(constant))),
             format!("default: {default}"),
         ];
         let ty = format!("SpecConstant<{}>", rust_type(constant.scalar));
@@ -113,7 +112,7 @@ fn overrides_struct(overrides: &[Override], code: &mut Code) {
     });
     code.open("pub struct Overrides");
     for it in overrides {
-        let constant = it.uses.first().constant;
+        let constant = it.uses.first();
         let (field, ty) = (&it.field, rust_type(constant.scalar));
         code.doc(describe(constant));
         code.line(match it.is_required {
@@ -124,8 +123,9 @@ fn overrides_struct(overrides: &[Override], code: &mut Code) {
     code.close();
 }
 
-fn spec_value(OverrideUse { constant, wgpu_key }: &OverrideUse, value: &str) -> String {
-    let (id, key, scalar) = (constant.id, literal(wgpu_key), constant.scalar);
+fn spec_value(output: &OutputInterface, constant: &SpecConstant, value: &str) -> String {
+    let (id, scalar) = (constant.id, constant.scalar);
+    let key = literal(&output.override_key(constant));
     let conversion = match scalar {
         Scalar::F32 => ".to_bits().into()",
         Scalar::F64 => ".to_bits()",
@@ -137,12 +137,14 @@ fn spec_value(OverrideUse { constant, wgpu_key }: &OverrideUse, value: &str) -> 
     format!("super::SpecValue {{ id: {id}, key: {key}, {rest} }}")
 }
 
-fn values_method(key: &Key, overrides: &[Override], code: &mut Code) {
+fn values_method(family: &Family, overrides: &[Override], code: &mut Code) {
+    let key = &family.key;
     let elements = overrides.iter().map(|it| {
         let field = format!("self.{}", it.field);
-        let each = it.uses.0.iter().map(|own| match own {
-            Some(own) if it.is_required => format!("Some({})", spec_value(own, &field)),
-            Some(own) => format!("{field}.map(|value| {})", spec_value(own, "value")),
+        let each = family.outputs.iter().zip(&it.uses.0);
+        let each = each.map(|(output, own)| match own {
+            Some(own) if it.is_required => format!("Some({})", spec_value(output, own, &field)),
+            Some(own) => format!("{field}.map(|value| {})", spec_value(output, own, "value")),
             None => "None".into(),
         });
         key.select(code, each)

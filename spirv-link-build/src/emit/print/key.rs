@@ -70,7 +70,6 @@ impl Key<'_> {
         }
     }
 
-    /// Makes an expression that reads a [`Self::value`].
     pub(super) fn value_of(&self, name: &Identifier) -> String {
         match self.has_axes() {
             true => format!("{name}(key)"),
