@@ -1,0 +1,125 @@
+//! Describes one binding of a set, from its resource and from `[generate.layout]`.
+
+use super::interface::BufferSize;
+use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Sort, Stage, sampler_name};
+use crate::emit::options::{LayoutOverride, LinkedOutput, Scope, split_scope};
+use crate::reflect::{Binding, BindingKind};
+
+#[derive(Clone)]
+pub struct Descriptor<'a> {
+    /// Vulkan allows several resources at one binding. This is the first.
+    pub resource: &'a Binding,
+    pub is_aliased: bool,
+    pub kind: BindingKind,
+    pub stages: Set<Stage>,
+    /// `None` leaves the length of an array to the application.
+    pub count: Option<u32>,
+    pub filtering: bool,
+    pub stated_filtering: Option<bool>,
+    /// wgpu lets a pass have the resource bound without using it.
+    pub is_safe_if_unused: bool,
+    pub dynamic_offset: bool,
+    pub size: Option<BufferSize>,
+}
+
+impl Descriptor<'_> {
+    pub fn apply_overrides(&mut self, output: &str, overrides: &[LayoutOverride]) {
+        let ranked = |it| Some((LayoutOverride::rank(it, output, self.resource)?, it));
+        let mut matching = Vec::from_iter(overrides.iter().filter_map(ranked));
+        matching.order_by_key(|&(rank, _)| rank);
+        for (_, given) in matching {
+            self.stated_filtering = given.filtering.or(self.stated_filtering);
+            self.filtering = given.filtering.unwrap_or(self.filtering);
+            if self.size.is_some() {
+                self.dynamic_offset = given.dynamic_offset.unwrap_or(self.dynamic_offset);
+            }
+            self.is_safe_if_unused = given.always_bound.unwrap_or(self.is_safe_if_unused);
+            if takes_count(self.resource) {
+                self.count = given.count.or(self.count);
+            }
+        }
+    }
+
+    /// Widens the descriptor so that it can also stand for `other`.
+    pub fn absorb(&mut self, other: &Self) {
+        self.stages.extend(&other.stages);
+        self.count = self.count.zip(other.count).map(|(a, b)| a.max(b));
+        self.filtering |= other.filtering;
+        self.dynamic_offset |= other.dynamic_offset;
+        self.size = self.size.max(other.size);
+    }
+}
+
+/// An override or a pin for a combined image also applies to the sampler that was split from it.
+pub fn is_sampler_of(image: &str, resource: &Binding) -> bool {
+    resource.kind == BindingKind::Sampler && resource.name == sampler_name(image)
+}
+
+fn takes_count(resource: &Binding) -> bool {
+    resource.count == 0 || resource.count_is_specialized
+}
+
+impl LayoutOverride {
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Config, message).at(self.location.clone())
+    }
+
+    /// Each setting must apply to one of the resources that the key names.
+    fn check_settings(&self, named: &[&Binding], errors: &mut Vec<Diagnostic>) {
+        let key = &self.key;
+        let mut refuse = |setting: &str, to: &str| {
+            let (kind, source) = (named[0].kind.name(), &named[0].source);
+            let error = self.error(format!("`{setting}` applies only to {to}"));
+            errors.push(error.note(format!("`{key}` is a {kind} from {source}")));
+        };
+        if self.filtering.is_some() && !named.iter().any(|it| it.kind.takes_part_in_sampling()) {
+            refuse("filtering", "a sampled image or sampler");
+        }
+        if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {
+            refuse("dynamic-offset", "a buffer");
+        }
+        if self.count.is_some() && !named.iter().any(|it| takes_count(it)) {
+            let to = "an array without a length, or with a specialization constant for one";
+            refuse("count", to);
+        }
+        if self.count == Some(0) {
+            errors.push(self.error(format!("the `count` of `{key}` must be at least 1")));
+        }
+    }
+
+    /// Returns `None` unless the key names the resource. A more specific key has a higher rank.
+    fn rank(&self, output: &str, resource: &Binding) -> Option<impl Ord + Copy + use<>> {
+        let (scope, name) = split_scope(&self.key, output);
+        let is_direct = name == resource.name;
+        (is_direct || is_sampler_of(name, resource))
+            .then_some((scope == Scope::OneOutput, is_direct))
+    }
+}
+
+/// Refuses an override that would have no effect.
+pub fn check_layout_overrides(
+    outputs: &[LinkedOutput],
+    overrides: &[LayoutOverride],
+) -> Result<()> {
+    let mut errors = Vec::new();
+    for given in overrides {
+        let (key, mut named) = (&given.key, Vec::new());
+        for output in outputs {
+            let resources = output.reflection.bindings.iter();
+            named.extend(resources.filter(|it| given.rank(output.family_name(), it).is_some()));
+        }
+        if !named.is_empty() {
+            given.check_settings(&named, &mut errors);
+            continue;
+        }
+        let mut known = Vec::new();
+        for output in outputs {
+            for Binding { name, .. } in &output.reflection.bindings {
+                known.extend([name.clone(), format!("{}::{name}", output.family_name())]);
+            }
+        }
+        let error = given.error(format!("no output uses a resource named `{key}`"));
+        errors.push(error.suggest(key, known.iter().map(String::as_str)));
+    }
+    Error::check(errors)
+}

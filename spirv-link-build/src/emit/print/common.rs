@@ -1,0 +1,139 @@
+//! Prints the pieces that the printers of several APIs have in common.
+
+use super::code::*;
+use crate::base::{Set, Stage};
+use crate::emit::model::*;
+
+pub fn entry_doc(entry: &Entry) -> String {
+    format!("The {} stage {}.", entry.stage, quoted(entry.name))
+}
+
+pub fn stage_union<'a>(flags: &str, stages: impl IntoIterator<Item = &'a Stage>) -> String {
+    let flag = |stage: &Stage| format!("{flags}::{}", constant_case(stage.name()));
+    let union = |all, next| format!("{all}.union({next})");
+    let all = stages.into_iter().map(flag).reduce(union);
+    all.unwrap_or_else(|| format!("{flags}::NONE"))
+}
+
+/// Runs `print` for each layout, inside its own module if it has one, after `imports`.
+pub fn each_layout(
+    family: &Family,
+    layouts: &[FamilyLayout],
+    imports: &str,
+    code: &mut Code,
+    print: impl Fn(&FamilyLayout, &mut Code),
+) {
+    for layout in layouts {
+        let Some(module) = &layout.module else {
+            print(layout, code);
+            continue;
+        };
+        let entries = quoted(&family.join_entries(&module.entries));
+        code.item(format!(
+            "For {entries} alone, since others use other resources."
+        ));
+        code.open_module(&module.name);
+        code.lines(imports);
+        print(layout, code);
+        code.close();
+    }
+}
+
+pub fn binding_elements(
+    set: &DescriptorSet,
+    element: impl Fn(&SetBinding, &Descriptor) -> String,
+) -> Elements {
+    let bindings = set.bindings.iter();
+    Vec::from_iter(bindings.map(|it| it.descriptors.map(|entry| element(it, entry))))
+}
+
+pub fn set_struct(
+    name: &str,
+    set: &DescriptorSet,
+    code: &mut Code,
+    field_type: impl Fn(&SetBinding) -> String,
+) {
+    code.open(format!("pub struct {name}"));
+    for binding in &set.bindings {
+        let (resource, mut ty) = (binding.descriptors.first().resource, field_type(binding));
+        let (name, number) = (quoted(&resource.name), resource.binding);
+        code.doc(format!("{name}, at binding {number}."));
+        if binding.is_optional {
+            code.doc("Only some permutations need it.");
+            ty = format!("Option<{ty}>");
+        }
+        code.line(format!("pub {}: {ty},", binding.field));
+    }
+    code.close();
+    code.blank_line();
+}
+
+impl SetBinding<'_> {
+    /// Reads its field. An optional field is first converted with `method`, and then unwrapped.
+    pub(super) fn read(&self, method: &str) -> String {
+        let field = &self.field;
+        match self.is_optional {
+            true => format!("self.{field}.{method}().expect(\"this permutation needs `{field}`\")"),
+            false => format!("self.{field}"),
+        }
+    }
+
+    pub(super) fn descriptor_count(&self, entry: &Descriptor) -> String {
+        match (entry.count, &self.count) {
+            (None, Some(parameter)) => parameter.to_string(),
+            (count, _) => count.unwrap_or(0).to_string(),
+        }
+    }
+}
+
+pub fn stage_bit(stage: Stage) -> String {
+    match stage {
+        Stage::RayGeneration => "RAYGEN".into(),
+        _ => constant_case(stage.name()),
+    }
+}
+
+pub fn stage_flags(stages: &Set<Stage>, flag: fn(Stage) -> String) -> String {
+    Vec::from_iter(stages.iter().copied().map(flag)).join(" | ")
+}
+
+pub fn document_unknown_extensions(requirements: &Requirements, code: &mut Code) {
+    let unknown = &requirements.unknown_spirv_extensions;
+    if !unknown.is_empty() {
+        let names = commas(unknown.iter().map(|it| quoted(it)));
+        code.doc(format!("The application must add what {names} needs."));
+    }
+}
+
+pub fn buffers_doc(VertexStage { module, .. }: &VertexStage) -> String {
+    format!("The buffers of `{module}::buffers`, each at its slot.")
+}
+
+pub fn range_elements(layout: &FamilyLayout, element: fn(&PushRange) -> String) -> Elements {
+    PerPermutation::by_position(layout.push_ranges.iter().map(|it| it.iter().map(element)))
+}
+
+/// `element` gets each buffer with the number of its slot.
+pub fn buffer_elements(
+    stage: &VertexStage,
+    element: fn(usize, &VertexBuffer) -> String,
+) -> Elements {
+    let slots = stage.slots.iter().enumerate();
+    Vec::from_iter(slots.map(|(number, slot)| slot.map(|it| element(number, it))))
+}
+
+/// `element` gets each attribute with the number of its buffer's slot.
+pub fn attribute_elements(
+    stage: &VertexStage,
+    element: fn(usize, &BufferAttribute) -> String,
+) -> Elements {
+    let mut all = Vec::new();
+    for (number, slot) in stage.slots.iter().enumerate() {
+        let lists = slot.0.iter().map(|buffer| {
+            let attributes = buffer.iter().flat_map(|it| &it.attributes);
+            attributes.map(|it| element(number, it))
+        });
+        all.extend(PerPermutation::by_position(lists));
+    }
+    all
+}
