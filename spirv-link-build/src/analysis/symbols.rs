@@ -106,8 +106,4 @@ impl Summary {
             exports,
         }
     }
-
-    pub(crate) fn import_names(&self) -> impl Iterator<Item = &String> {
-        self.imports.iter().map(|it| &it.0)
-    }
 }

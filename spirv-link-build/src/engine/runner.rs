@@ -84,8 +84,23 @@ impl<'a> Engine<'a> {
         });
         let (declared, mut attempts): (Vec<_>, Vec<_>) = looked_up.into_iter().unzip();
 
-        // Of each group that may have the same inputs, one step leads: it runs, unless the cache has
-        // its result. The others compare their inputs with its, and those that differ form new groups.
+        self.run_misses(&declared, &mut attempts);
+        let attempts = Vec::from_iter(attempts.into_iter().flatten());
+        for (step, attempt) in steps.iter().zip(&attempts) {
+            if !matches!(attempt.outcome, Outcome::Waiting(_)) {
+                self.note_inputs(step.title(), &attempt.inputs, names);
+            }
+        }
+        attempts
+    }
+
+    /// Of each group of steps that may have the same inputs, one leads: it runs, unless the cache had
+    /// its result. The others compare their inputs with the leader's, and those that differ form new groups.
+    fn run_misses<S: Step>(
+        &self,
+        declared: &[Declared<S>],
+        attempts: &mut [Result<AttemptAt<S>, Miss>],
+    ) {
         let mut open = Vec::from_iter(declared.iter().map(|it| it.key).enumerate());
         let misses = attempts.iter().filter(|it| it.is_err()).count();
         let progress = self.console.progress(S::ACTIVITY, misses);
@@ -126,13 +141,6 @@ impl<'a> Engine<'a> {
                 }
             }
         }
-        let attempts = Vec::from_iter(attempts.into_iter().flatten());
-        for (step, attempt) in steps.iter().zip(&attempts) {
-            if !matches!(attempt.outcome, Outcome::Waiting(_)) {
-                self.note_inputs(step.title(), &attempt.inputs, names);
-            }
-        }
-        attempts
     }
 
     fn look_up<S: Step>(&self, declared: &Declared<S>) -> Result<AttemptAt<S>, Miss> {

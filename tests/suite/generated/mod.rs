@@ -60,7 +60,20 @@ fn awkward_names_become_identifiers_and_literals() {
 fn a_shader_reads_what_the_structs_hold_through_wgpu() {
     let project = fixture("wgpu");
     compile_and_run(&project, "2024", &["wgpu", "pollster"]);
-    assert!(generated(&project).contains("ShaderSource::SpirV"));
+    assert_eq!(
+        generated(&project).matches("ShaderSource::SpirV").count(),
+        1
+    );
+    project.edit(
+        "spirv-link.toml",
+        "[link.points]\ninputs = [\"points.vert\"]",
+        "",
+    );
+    project.edit(
+        "main.rs",
+        "shaders::points::wgpu::create_shader_module(&device);",
+        "",
+    );
     project.edit(
         "spirv-link.toml",
         "wgpu = true",

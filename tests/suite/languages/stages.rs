@@ -227,7 +227,7 @@ mod finding {
         let project = configured("defines = { A = 1 }", "", &files);
         let log = project.beside("runs");
         let script = format!(
-            "echo >> '{}'; exec {} \"$@\"",
+            "[ $1 = --version ] || echo >> '{}'; exec {} \"$@\"",
             log.display(),
             tools::GLSLANG
         );

@@ -55,7 +55,7 @@ pub fn wgpu_layouts<'a>(
             return Err(format!("wgpu reads no {} stage from SPIR-V", entry.stage));
         }
         if !family.reflections().all(|it| it.has_spirv()) {
-            let cause = "some of its permutations have only WGSL; set `wgpu-source = \"wgsl\"`";
+            let cause = "some of its permutations have only WGSL, and others only SPIR-V";
             return Err(cause.into());
         }
     }

@@ -8,7 +8,7 @@ mod tables;
 
 pub(crate) use compilations::{Compilation, CompilationId, Compilations, LoadedFile, Selection};
 pub(crate) use discovery::{DiscoveredFile, Discovery};
-pub(crate) use outputs::{LinkInput, OutputOptions, OutputPlan, file_key};
+pub(crate) use outputs::{LinkInput, OutputPlan, file_key};
 pub(crate) use planner::Overrides;
 use planner::Planner;
 

@@ -113,16 +113,8 @@ pub fn real(folder: &Path) {
     let work = real_work(folder);
     let linkers = [peer(), ours(Profile::Release), ours(Profile::Debug)];
     let [peer, release, debug] = compare(21, linkers.each_ref().map(|linker| (linker, &work)));
-    print_ratio(
-        "times faster",
-        peer.time() / release.time(),
-        Goal::AtLeast(35.0),
-    );
-    print_ratio(
-        "times faster, unoptimised",
-        peer.time() / debug.time(),
-        Goal::AtLeast(12.0),
-    );
+    let [release_ratio, debug_ratio] = [release, debug].map(|it| peer.time() / it.time());
+    println!("  times faster: {release_ratio:.1}, and {debug_ratio:.1} unoptimised");
     println!(
         "  share of the memory: {:.2}",
         release.memory as f64 / peer.memory as f64

@@ -35,7 +35,7 @@ fn a_body_edit_in_a_library_with_100_users_starts_one_compile() {
     let glslang = spirv_link_tests::tools::GLSLANG;
     project.write_script(
         "counting",
-        &format!("echo >> \"$0.log\"; exec {glslang} \"$@\""),
+        &format!("[ $1 = --version ] || echo >> \"$0.log\"; exec {glslang} \"$@\""),
     );
     let build = || {
         project.write("counting.log", "");
