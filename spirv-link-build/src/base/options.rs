@@ -42,7 +42,7 @@ impl FromStr for OnCollision {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BindingOptions {
-    /// By the name of a resource or a specialization constant.
+    /// The pin for each name of a resource or a specialization constant.
     pub pins: Map<String, BindPoint>,
     pub stage_check: StageCheck,
     /// Whether to warn of moving what a file with an entry point declares.
@@ -50,8 +50,8 @@ pub(crate) struct BindingOptions {
     pub relocations: Relocations,
 }
 
-/// By the slot that a resource gets in a link of its own, and its name: the slot on which several
-/// outputs have agreed, and why.
+/// Maps the slot that a resource gets when its output is linked alone, with its name, to the slot on
+/// which several outputs have agreed, with the reason.
 pub(crate) type Relocations = Map<(Slot, String), (Slot, String)>;
 
 /// What to do if a stage reads what the one before it does not write.
@@ -88,7 +88,7 @@ pub struct LinkOptions {
     pub(crate) bindings: BindingOptions,
     /// Whether ray-tracing entry points of one name and stage get the names of their files.
     pub(crate) name_ray_shaders: bool,
-    /// For each source and header of the inputs: one name for all paths that lead to its file.
+    /// Maps each source and header of the inputs to one name for all paths that lead to its file.
     pub(crate) files: Map<String, String>,
 }
 

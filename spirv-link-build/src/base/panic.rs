@@ -3,7 +3,7 @@
 #[cfg(any(feature = "wgsl", feature = "cli"))]
 thread_local!(static IS_CATCHING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
 
-/// `None` if `work` panics. The panic hook is the process's own, and runs as usual.
+/// Returns `None` if `work` panics. The panic hook is the process's own, and runs as usual.
 #[cfg(feature = "wgsl")]
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
     let was_catching = IS_CATCHING.replace(true);

@@ -83,7 +83,7 @@ impl<'a> Files<'a> for Excerpt {
     }
 }
 
-/// `text` without what would drive a terminal, or turn the rest of its line around.
+/// Replaces control characters, and those that would reverse the direction of the line.
 fn printable(text: &str) -> String {
     let is_unsafe = |character| match character {
         '\n' | '\t' => false,

@@ -9,7 +9,7 @@ use super::{Diagnostic, Map, RecordReader, RecordWriter, Set};
 pub(crate) trait Stored: Sized {
     fn write(&self, out: &mut RecordWriter);
 
-    /// `None` if the record ends, or holds something else.
+    /// Returns `None` if the record ends, or holds something else.
     fn read(reader: &mut RecordReader) -> Option<Self>;
 
     fn to_record(&self) -> Vec<u8> {
@@ -24,7 +24,7 @@ pub(crate) trait Stored: Sized {
 }
 
 /// Implements [`Stored`] from a list of each type's fields, or of its variants with a number for each.
-/// What a list omits is a compile error.
+/// Leaving a field or a variant out is a compile error.
 macro_rules! stored {
     ($(struct $name:ident $fields:tt)*) => {$(
         impl $crate::base::Stored for $name {

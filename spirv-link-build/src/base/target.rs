@@ -104,7 +104,7 @@ impl Target {
         }
     }
 
-    /// Of the oldest Vulkan 1.x that loads what is compiled for it.
+    /// The minor version of the oldest Vulkan that loads what is compiled for it.
     pub(crate) fn vulkan_minor(self) -> u8 {
         [0, 1, 1, 1, 1, 2, 3][usize::from(self.compile_version().minor())]
     }

@@ -15,7 +15,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 #[derive(Debug, Default)]
 pub(crate) struct TextFile {
-    /// As messages show it.
+    /// The path that messages show.
     pub(crate) name: String,
     pub(crate) text: String,
     line_starts: OnceLock<Vec<usize>>,

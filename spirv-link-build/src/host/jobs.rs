@@ -17,7 +17,7 @@ pub(crate) struct Jobs {
 }
 
 impl Jobs {
-    /// `inherits` says that this process was started by a build tool, if by anything with tokens.
+    /// `inherits` says whether to use the jobserver that the environment names.
     pub(crate) fn new(most: Option<usize>, inherits: bool) -> Self {
         static SERVER: OnceLock<Option<Client>> = OnceLock::new();
         // SAFETY: the descriptors that the environment names are taken once and never closed, and
@@ -36,7 +36,7 @@ impl Jobs {
         self.most.or_else(cargo_s).unwrap_or_else(cores)
     }
 
-    /// `work` on each item, with the results in the items' order.
+    /// Runs `work` on each item, and returns the results in the items' order.
     pub(crate) fn map<'a, T: Sync, R: Send>(
         &self,
         items: &'a [T],

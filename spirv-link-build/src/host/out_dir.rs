@@ -46,7 +46,7 @@ impl OutDir {
         self.real.join(STATE)
     }
 
-    /// `path` is that of a module, from its package's name on.
+    /// The name of the header for a module such as `package/lib/light`.
     pub(crate) fn header_of(path: &str) -> String {
         format!("{HEADERS}/{path}.h")
     }

@@ -117,7 +117,7 @@ fn holders(files: &[PathBuf]) -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// Whether a folder is no whole package, and little for Cargo to look through at every build.
+/// Whether a folder is small enough for Cargo to scan at every build, and is not a whole package.
 fn is_small(folder: &Path) -> bool {
     const MOST_ENTRIES: usize = 5000;
     let is_package = ["Cargo.toml", ".git"]

@@ -24,7 +24,7 @@ impl Trace {
         Some(env::var_os(TRACE).filter(|it| !it.is_empty())?.into())
     }
 
-    /// `None` unless the user asks for one.
+    /// Returns `None` unless the user asks for one.
     pub fn start(output: &str) -> Option<Self> {
         Some(Self {
             folder: Self::folder()?.join(output),

@@ -12,7 +12,7 @@ use crate::host::out_dir::OutDir;
 use crate::host::paths::{self, FileNames};
 use crate::host::{files, walk};
 
-/// For each module of a folder: the names and languages of its files of the best rank.
+/// Maps each module of a folder to the names and languages of its files of the best rank.
 type Listing = Map<String, Vec<(String, Language)>>;
 
 /// Lists each folder once in a build. Threads share it.

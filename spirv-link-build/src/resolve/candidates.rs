@@ -13,9 +13,9 @@ pub(super) struct Candidates<'a> {
     pub unopened: Vec<&'a DiscoveredFile>,
     /// The files whose functions only compiling them can tell.
     unknown: Vec<CompilationId>,
-    /// For each function: the files whose text defines it, and that are not in `exporters` yet.
+    /// The files whose text defines each function, until they move to `exporters`.
     definers: Map<String, Vec<CompilationId>>,
-    /// For each function: the compiled libraries that export it.
+    /// The compiled libraries that export each function.
     pub exporters: Map<String, Vec<CompilationId>>,
     /// The files that have been compiled for a prototype's sake, or will be.
     pub tried: Set<CompilationId>,

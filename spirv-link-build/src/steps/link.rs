@@ -62,7 +62,7 @@ struct Link<'a> {
     output: &'a OutputPlan,
     passes: &'a [Pass],
     parts: Vec<Part<'a>>,
-    /// For each source and header: one name for all the paths that lead to its file.
+    /// Maps each source and header to one name for all the paths that lead to its file.
     files: Map<String, String>,
 }
 

@@ -18,13 +18,13 @@ pub(crate) struct Product {
     /// Its reflection as `report.json` has it.
     pub reflection_json: Vec<u8>,
     pub(super) codegen_record: Vec<u8>,
-    /// Those two as values. Most builds never need to parse them.
+    /// The two fields above, once they are parsed. Most builds never need that.
     parsed: Arc<OnceLock<Option<(Reflection, CodegenInfo)>>>,
     /// The digest of what an application relies on.
     pub interface: Digest,
     pub warnings: Vec<Diagnostic>,
     pub used_pins: Set<String>,
-    /// For each set that it shares: the libraries in it. Other outputs decide that, so it is not cached.
+    /// The libraries in each set that it shares. Other outputs decide that, so it is not cached.
     pub(super) shared_sets: Map<u32, Vec<String>>,
     pub is_reused: bool,
 }

@@ -33,7 +33,7 @@ pub(crate) type Defines = Map<String, Define>;
 pub(crate) struct Manifest {
     pub(crate) file: TextFile,
     pub(crate) root: Option<At<String>>,
-    /// `discover`: by default, only if there is no table.
+    /// Without this key, shaders are discovered only if there is no table.
     pub(crate) discover: Option<bool>,
     pub(crate) settings: Settings,
     /// What `[profile.*]` tables set over `settings`, by [`Profile`].
@@ -56,7 +56,7 @@ pub(crate) struct Settings {
     pub(crate) defines: Defines,
     pub(crate) on_collision: Option<OnCollision>,
     pub(crate) pins: Map<String, At<BindPoint>>,
-    /// Whether `sets` is `"shared"`. Only the project says.
+    /// Whether `sets` is `"shared"`. A table cannot set this.
     pub(crate) shares_sets: Option<bool>,
 }
 
@@ -98,7 +98,7 @@ pub(crate) struct LinkTable {
     pub(crate) inputs: Vec<Input>,
     pub(crate) uses: Vec<At<String>>,
     pub(crate) variants: Map<String, At<Defines>>,
-    /// If it has them, they are its `variants`.
+    /// Each permutation is one of `variants` too.
     pub(crate) permutations: Option<Permutations>,
     pub(crate) flags: Flags,
     pub(crate) settings: Settings,
@@ -136,7 +136,7 @@ pub(crate) struct Input {
 }
 
 impl Manifest {
-    /// From the manifest's folder.
+    /// The path of the shader folder from the manifest's folder.
     pub(crate) fn root(&self) -> &str {
         self.root.as_ref().map_or("shaders", |root| &root.value)
     }

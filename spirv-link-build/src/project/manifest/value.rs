@@ -117,7 +117,7 @@ impl<'a> Value<'a> {
         elements.map(|value| read(Self { value, ..self })).collect()
     }
 
-    /// As they stand in the file, and not by their keys.
+    /// Returns the entries in the order in which the file has them.
     pub(super) fn entries_in_order(self) -> Parsed<Vec<Self>> {
         let mut entries = Vec::from_iter(self.entries()?);
         entries.order_by_key(|it| it.key_offset);

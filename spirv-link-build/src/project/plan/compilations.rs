@@ -46,7 +46,7 @@ pub(crate) struct CompileSettings {
     pub(crate) target: Target,
     pub(crate) debug_info: bool,
     pub(crate) package: Arc<ModulePackage>,
-    /// For the name of each file that the output has through `uses`: the defines of that table.
+    /// Maps each file that the output has through `uses` to the defines of its table.
     pub(crate) library_defines: Map<String, Defines>,
     /// The digest of the defines that a table or a variant sets, if it sets any.
     pub(crate) variant: Option<Digest>,
