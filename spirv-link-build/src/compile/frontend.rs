@@ -92,7 +92,7 @@ pub(crate) struct Declarations {
 }
 
 impl Declarations {
-    pub(super) fn with(mut self, names: Vec<(String, Location)>) -> Self {
+    pub(super) fn with(mut self, names: impl IntoIterator<Item = (String, Location)>) -> Self {
         for (name, location) in names {
             let entry = self.names.entry(name).and_modify(|it| *it = None);
             entry.or_insert(Some(location));

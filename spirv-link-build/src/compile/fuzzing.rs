@@ -4,11 +4,12 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::headers::{Headers, SourceFile};
-use super::{
-    Define, Describe, InputOptions, Interface, Language, ModuleFile, ModulePackage, Modules,
-    Request,
-};
+use super::frontend::CompileState;
+use super::headers::SourceFile;
+use super::interface::Interface;
+use super::modules::{ModuleFile, ModulePackage, Modules};
+use super::request::{Define, InputOptions, Request};
+use super::text::fault;
 use crate::base::{Result, Target, Version, decode};
 use crate::text::{Assembly, Style, assemble, disassemble};
 
@@ -20,7 +21,7 @@ impl Modules for NoModules {
     }
 
     fn file(&self, _: &Arc<ModulePackage>, _: &[String]) -> Result<ModuleFile> {
-        Err(super::modules::unanswered())
+        Err(fault("no modules").into())
     }
 
     fn interface(&self, _: &ModuleFile) -> Result<Option<Arc<Interface>>> {
@@ -32,12 +33,11 @@ impl Modules for NoModules {
     }
 }
 
-fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request)) {
-    work(&Request {
+fn with_state(source: &[u8], work: impl FnOnce(&mut CompileState)) {
+    work(&mut CompileState::new(&Request {
         path: Path::new("main"),
         name: "main",
         source,
-        language,
         options: &InputOptions::default(),
         defines: &[
             ("N".into(), Define::Text("4".into())),
@@ -49,29 +49,28 @@ fn with_request(language: &Language, source: &[u8], work: impl FnOnce(&Request))
         scratch: Path::new(""),
         package: &Arc::default(),
         modules: &NoModules,
-        describe: Describe::Always,
-    });
+        always_describes: true,
+    }));
 }
 
 /// All that happens to GLSL before glslang runs. What follows a form feed is the header `a.h`.
 pub fn glsl(bytes: &[u8]) {
     let mut parts = bytes.splitn(2, |&byte| byte == b'\x0C');
     let (source, header) = (parts.next(), parts.next());
-    with_request(&Language::Glsl, source.unwrap_or_default(), |request| {
-        let mut headers = Headers::new(&[]);
-        headers.remember(Rc::new(SourceFile {
+    with_state(source.unwrap_or_default(), |state| {
+        state.headers.remember(Rc::new(SourceFile {
             path: "a.h".into(),
             name: "a.h".into(),
             bytes: header.unwrap_or_default().into(),
         }));
-        super::glsl::prepare(request, &mut headers);
+        super::glsl::prepare(state);
     });
 }
 
 /// The scanner and the edits of WGSL, without naga.
 #[cfg(feature = "wgsl")]
 pub fn wgsl(bytes: &[u8]) {
-    with_request(&Language::Wgsl, bytes, super::wgsl::prepare);
+    with_state(bytes, super::wgsl::prepare);
 }
 
 /// What assembles and prints must assemble to the same words again.

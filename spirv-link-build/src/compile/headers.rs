@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use super::interface::glsl::BANNER;
-use super::{Dependency, IncludeDir, Request};
+use super::request::{Dependency, IncludeDir, Request};
+use super::text::fault;
 use crate::base::Diagnostic;
 use crate::host::paths;
 use crate::host::program::read_plain_file;
 
-/// A file that was read.
+/// The first words of a module's header that was written for editors. An `#include` skips such a file.
+pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
+
 #[derive(Debug)]
 pub(super) struct SourceFile {
     pub(super) path: PathBuf,
@@ -131,7 +133,7 @@ impl<'a> Headers<'a> {
                 searched.push(shown);
             }
         }
-        let mut missing = super::fault(format!("cannot find the header `{}`", header.name));
+        let mut missing = fault(format!("cannot find the header `{}`", header.name));
         if !searched.is_empty() {
             missing = missing.note(format!("looked in {}", searched.join(", ")));
         }

@@ -13,33 +13,36 @@ mod hlsl;
 mod interface;
 mod language;
 mod modules;
+mod precompiled;
+mod preprocess;
 mod request;
-mod spirv;
+
 mod symbols;
 mod text;
+mod tool;
 #[cfg_attr(not(feature = "wgsl"), path = "wgsl_disabled.rs")]
 mod wgsl;
 
 pub(crate) use frontend::{
     CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle, Support,
 };
-pub(crate) use interface::glsl::header as module_header;
-pub(crate) use interface::{Interface, describe_binary};
+pub(crate) use glsl::module_header;
+pub(crate) use interface::Interface;
+pub(crate) use interface::describe::describe_binary;
 pub(crate) use language::{
     CompilerCommand, Language, extensions, module_name, parse_stage, source_of_derived,
     without_extensions,
 };
 pub(crate) use modules::{ModuleFile, ModulePackage, Modules};
 pub(crate) use request::{Define, Dependency, IncludeDir, InputOptions, Output, Request, Stop};
-use text::{fault, with_line_feeds};
 
 use crate::base::TextFile;
 
 impl Language {
     pub(crate) fn frontend(&self) -> &dyn Frontend {
         match self {
-            Self::Binary => &spirv::Spirv::Binary,
-            Self::Assembly => &spirv::Spirv::Assembly,
+            Self::Binary => &precompiled::Spirv::Binary,
+            Self::Assembly => &precompiled::Spirv::Assembly,
             Self::Wgsl => &wgsl::Wgsl,
             Self::Glsl => &glsl::Glsl,
             Self::Hlsl => &hlsl::Hlsl::Plain,

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::interface::Interface;
-use super::{CompilerCommand, Define, IncludeDir, InputOptions, Language};
+use super::language::{CompilerCommand, Language};
+use super::request::{Define, IncludeDir, InputOptions};
 use crate::base::{Error, Location, Map, Result};
 
 /// A crate's shaders, or the project's, as imports see them.

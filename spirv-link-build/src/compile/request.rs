@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::language::stage_of_name;
-use super::{ModulePackage, Modules};
+use super::modules::{ModulePackage, Modules};
 use crate::analysis::Summary;
 use crate::base::{Diagnostic, Error, Stage, Target};
 

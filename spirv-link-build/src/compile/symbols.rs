@@ -1,11 +1,12 @@
 //! Marks a compiled module's imports and exports, and applies what its input table says.
 
-use spirv::StorageClass;
+use spirv::{Capability, StorageClass};
 
-use super::{InputOptions, Interface, Output, Request};
+use super::interface::Interface;
+use super::request::{InputOptions, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Map, Result, Set, Stored};
-use crate::module::{Id, Module, SourceSymbol, View};
+use crate::module::{Id, Module, Note, SourceSymbol, View};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
@@ -245,4 +246,10 @@ pub(super) fn finish_with_listing(
         summary: Summary::of(&module),
         interface: interface.map(|it| it.to_record()).unwrap_or_default(),
     })
+}
+
+/// The note that tells the linker about `id`. Only a module with `Linkage` keeps its notes.
+pub(super) fn note_of(module: &mut Module, id: Id) -> &mut Note {
+    module.capabilities.insert(Capability::Linkage as u32);
+    module.notes.entry(id).or_default()
 }

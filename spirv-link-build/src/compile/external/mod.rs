@@ -1,24 +1,20 @@
 //! Runs the command of a `[compiler.*]` table.
 
-mod depfile;
-mod inputs;
-pub(super) mod log;
-
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-
-pub(super) use inputs::{Inputs, files_of_module};
-use log::{location_in, place_below};
 
 use super::frontend::{CompileState, Compiler, Declarations, Frontend, Support};
-use super::language::extension_of_stage;
-use super::{CompilerCommand, Request, Stop, fault, glsl, request, symbols};
+use super::language::{CompilerCommand, extension_of_stage};
+use super::preprocess::as_written;
+use super::request::{Output, Request, Stop};
+use super::symbols;
+use super::text::fault;
+use super::tool::inputs::{DEPFILE, Inputs};
+use super::tool::log::{location_in, place_below};
 use crate::base::{Diagnostic, ErrorKind, Result, TextFile, decode};
 use crate::host::cache::{Digest, digest_of};
-use crate::host::changes;
 use crate::host::observations::Observations;
-use crate::host::program::{self, Output, Scratch};
+use crate::host::program::{self, Scratch};
 use crate::host::toolchain::Release;
 use crate::module::words_from_bytes;
 
@@ -27,7 +23,7 @@ const VALUES: [&str; 5] = ["{input}", "{output}", "{depfile}", "{stage}", "{targ
 /// Each of these is an argument of its own, and stands for any number of them.
 const LISTS: [&str; 2] = ["{defines}", "{include-dirs}"];
 const OUTPUT: &str = "output.spv";
-const DEPFILE: &str = "output.d";
+
 /// How much of a compiler's log a message shows.
 const SHOWN_LINES: usize = 60;
 
@@ -120,7 +116,7 @@ impl Frontend for CompilerCommand {
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
-        glsl::declarations(file)
+        as_written::declarations(file, |_| false)
     }
 }
 
@@ -135,16 +131,16 @@ impl Compiler for External {
         self.release
     }
 
-    fn compile(&self, state: &mut CompileState) -> Result<request::Output, Stop> {
+    fn compile(&self, state: &mut CompileState) -> Result<Output, Stop> {
         let (request, command) = (state.request, &self.command);
         let scratch = Scratch::new(request.scratch)?;
-        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-        let inputs = Inputs::read(&mut state.headers, command, request);
+
+        let inputs = Inputs::read(&mut state.headers, command, request, &scratch);
 
         let arguments = arguments(command, request, scratch.path())?;
         let finished = program::run(&self.program, &arguments, &command.directory)?;
 
-        inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
+        inputs.complete(state);
         let words = module_of(finished, state, command, &scratch)?;
         Ok(symbols::finish_foreign(words, request)?)
     }
@@ -212,7 +208,7 @@ fn fill(template: &str, values: &[OsString]) -> OsString {
 }
 
 fn module_of(
-    mut finished: Output,
+    mut finished: program::Output,
     state: &mut CompileState,
     compiler: &CompilerCommand,
     scratch: &Scratch,

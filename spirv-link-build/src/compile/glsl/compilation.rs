@@ -3,29 +3,30 @@
 use spirv::Op;
 
 use super::describe::{self, Probe};
-use super::dialect::Dialect;
-use super::lines::Position;
-use super::log::Message;
-use super::preprocess::{INCLUDE_EXTENSIONS, Preprocessed};
-use super::scan::Outline;
-use super::tag::Tag;
-use super::{globals, keeper, layouts, scan, stage, stubs, workgroup};
+use super::dialect::{GlslDialect, INCLUDE_EXTENSIONS};
+use super::glslang::Glslang;
+use super::job::Job;
+use super::scan::{self, Outline};
+use super::{globals, keep_alive, layouts, stage, stubs, workgroup};
 use crate::base::{Diagnostic, Error, Result, Set, Stage};
+use crate::compile::debug;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::{Output, Request, Stop};
 use crate::compile::symbols::{self, Declared};
-use crate::compile::{Output, Request, Stop, debug, fault};
+use crate::compile::text::fault;
+use crate::compile::tool::glslang_log::{self, Message};
 use crate::module::{Inst, Module, SourceSymbol};
 use crate::reflect::SourceInfo;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
-/// Compiles a text, or the one that the function gives: see `Job`.
-type Glslang<'a> = &'a dyn Fn(&str, &dyn Fn() -> String) -> Result<Run, Stop>;
-
 pub(super) struct Compilation<'a> {
     request: &'a Request<'a>,
     shader: Preprocessed,
     outline: Outline,
-    dialect: &'a Dialect,
+    dialect: &'a GlslDialect<'a>,
     /// Whether the workgroup size is left to the linker.
     open_size: bool,
     /// Whether the interface is wanted.
@@ -34,10 +35,10 @@ pub(super) struct Compilation<'a> {
 }
 
 impl<'a> Compilation<'a> {
-    pub(super) fn new(
+    pub fn new(
         request: &'a Request<'a>,
         shader: Preprocessed,
-        dialect: &'a Dialect,
+        dialect: &'a GlslDialect<'a>,
     ) -> Self {
         let outline = scan::outline(&shader.tokens);
         let is_described =
@@ -57,7 +58,7 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub(super) fn run(&mut self, glslang: Glslang) -> Result<Run, Stop> {
+    pub fn run(&mut self, glslang: &Glslang) -> Result<Run, Stop> {
         if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
             let run = self.run_with(&layout, glslang)?;
@@ -69,7 +70,7 @@ impl<'a> Compilation<'a> {
         self.run_with("", glslang)
     }
 
-    fn run_with(&mut self, first: &str, glslang: Glslang) -> Result<Run, Stop> {
+    fn run_with(&mut self, first: &str, glslang: &Glslang) -> Result<Run, Stop> {
         loop {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;
@@ -79,9 +80,15 @@ impl<'a> Compilation<'a> {
                 (!probe.is_empty()).then_some(describe::PROBE),
             );
             let with_calls =
-                || keeper::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
-            let (words, mut messages) = glslang(&text, &with_calls)?;
-            messages.retain(|it| it.tag != Some(Tag::Keeper));
+                || keep_alive::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
+            let output = glslang.run(&Job {
+                request: self.request,
+                stage: self.dialect.stage,
+                text: &text,
+                with_calls: &with_calls,
+            })?;
+            let mut messages = glslang_log::messages(&output.log);
+            messages.retain(|it| it.tag != Some(Tag::KeepAlive));
             if describe::drop_refused(probes, &mut messages) {
                 continue;
             }
@@ -94,12 +101,12 @@ impl<'a> Compilation<'a> {
             });
             match needless.filter(|&index| index < self.outline.prototypes.len()) {
                 Some(index) => self.outline.prototypes.remove(index),
-                None => return Ok((words, messages)),
+                None => return Ok((output.words, messages)),
             };
         }
     }
 
-    pub(super) fn conclude(
+    pub fn conclude(
         &self,
         words: Option<Vec<u32>>,
         messages: &[Message],
@@ -124,7 +131,7 @@ impl<'a> Compilation<'a> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
-        keeper::remove(&mut module);
+        keep_alive::remove(&mut module);
         *warnings = [explain(false), shader.warnings.clone()].concat();
         if stubs::is_library(outline) {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
@@ -155,9 +162,14 @@ impl<'a> Compilation<'a> {
     fn explain(&self, message: &Message) -> Diagnostic {
         let Message { token, text, .. } = message;
         let cause = message.cause();
-        let label = self
-            .shader
-            .label(self.place_of(message).unwrap_or_default(), token);
+        let place = self.place_of(message).unwrap_or_default();
+        let mut label = self.shader.label(place, token);
+        label.name = self
+            .dialect
+            .imports
+            .name_at(place)
+            .map(String::from)
+            .or(label.name);
         let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
             && let Some((name, _)) = self.request.defines.get(index)
@@ -165,7 +177,7 @@ impl<'a> Compilation<'a> {
             return explained.note(format!("in `{name}` of `defines`"));
         }
         // A call fails for the type of an argument, which may be any struct that the line names.
-        let remarks = &self.shader.imports.remarks;
+        let remarks = &self.dialect.imports.remarks;
         explained.notes.extend(match remarks.get(token) {
             Some(remark) => vec![remark.clone()],
             None if text.contains("no matching overloaded") || text.contains("syntax error") => {
@@ -185,7 +197,7 @@ impl<'a> Compilation<'a> {
         match message.tag {
             Some(Tag::File(file)) => Some(Position { file, line: *line }),
             Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
-            _ if text.contains("version") => Some(self.shader.version_place),
+            _ if text.contains("version") => Some(self.dialect.version_place),
             _ if text.contains("end of file") => Some(self.shader.tokens.last()?.place),
             _ => None,
         }
@@ -245,12 +257,11 @@ impl<'a> Compilation<'a> {
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
         globals::mark_included(&mut module, shader);
-        shader.imports.mark(&mut module, |file| {
-            shader.location(Position { file, line: 0 })
-        })?;
+        let imports = &self.dialect.imports;
+        imports.mark(&mut module, shader)?;
         let interface = self
             .is_described
-            .then(|| describe::describe(&module, &self.probes, shader));
+            .then(|| describe::describe(&module, &self.probes, shader, imports));
         let constants = describe::constants(&module, &self.probes, shader);
         let source_info = SourceInfo {
             constants,
@@ -289,7 +300,7 @@ impl<'a> Compilation<'a> {
                 return Err(missing.at(location).into());
             };
             let name = self
-                .shader
+                .dialect
                 .imports
                 .name_at(declaration.name.place)
                 .map_or(name, String::from);

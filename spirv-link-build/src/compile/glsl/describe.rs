@@ -4,13 +4,15 @@
 //! function, with a local variable for each, which is read and then removed.
 
 use super::items;
-use super::lines::{Token, spell};
-use super::log::Message;
-use super::preprocess::Preprocessed;
+use super::modules::Imports;
 use super::stubs::undefine;
-use super::tag::Tag;
 use crate::base::Map;
-use crate::compile::interface::{Describer, Interface, SourceFacts};
+use crate::compile::interface::Interface;
+use crate::compile::interface::describe::{Describer, SourceFacts};
+use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::tool::glslang_log::Message;
 use crate::module::{Function, Id, Module, Role, View};
 use crate::reflect::Constant;
 
@@ -46,7 +48,7 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
         .filter(|it| is_described || it.ty.iter().any(is_basic))
         .map(|it| (it.name, Some([it.ty.into(), it.lengths.into()])));
     let own = structs.chain(constants).filter(|(name, _)| {
-        !name.text.starts_with('_') && !shader.imports.is_header(name.place.file)
+        !name.text.starts_with('_') && !shader.file(name.place.file).is_generated
     });
     own.map(|(name, constant)| Probe {
         name: name.clone(),
@@ -140,9 +142,16 @@ pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed
 }
 
 /// `module` has its exports marked.
-pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed) -> Interface {
+pub(super) fn describe(
+    module: &Module,
+    probes: &[Probe],
+    shader: &Preprocessed,
+    imports: &Imports,
+) -> Interface {
     let values = values(module);
-    let mut describer = Describer::new(facts(shader));
+    let mut facts = facts(shader);
+    imports.add_facts(&mut facts);
+    let mut describer = Describer::new(facts);
     for (index, probe) in probes.iter().enumerate() {
         let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
             (Some(&value), Some(_)) => describer.constant(module, value),
@@ -165,7 +174,7 @@ pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed)
 
 fn facts(shader: &Preprocessed) -> SourceFacts {
     let mut facts = SourceFacts::default();
-    shader.imports.add_facts(&mut facts);
+
     // The function, struct or block that a token lies in.
     let (mut depth, mut owner, mut ty) = (0_usize, "", "");
     for pair in shader.tokens.windows(2) {

@@ -1,36 +1,71 @@
-//! The `#version` and stage of a shader, and the macros that glslang predefines for them.
+//! What GLSL adds to the preprocessor: its directives, predefined macros and module headers.
 
-use crate::base::{Map, Stage};
-use crate::compile::Request;
+use std::rc::Rc;
 
-pub(super) struct Dialect {
+use super::modules::{self, Imports};
+use crate::base::{Diagnostic, Map, Result, Stage};
+use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::language::parse_stage;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::preprocessor::{Dialect, Directive, preprocess};
+use crate::compile::request::{Request, Stop};
+
+/// The extensions for `#include` and for file names in `#line`. A shader's own lines for them are
+/// dropped, since we inline the headers and not every glslang knows all three.
+pub(super) const INCLUDE_EXTENSIONS: [&str; 3] = [
+    "GL_GOOGLE_include_directive",
+    "GL_GOOGLE_cpp_style_line_directive",
+    "GL_ARB_shading_language_include",
+];
+
+pub(super) const ENABLE_LINE_NAMES: &str =
+    "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
+
+pub(super) struct GlslDialect<'a> {
+    request: &'a Request<'a>,
     /// What follows `#version`, if the shader has that line.
-    pub(super) version: Option<String>,
-    pub(super) stage: Stage,
+    pub version: Option<String>,
+    pub version_place: Position,
+    pub stage: Stage,
     /// Whether the input, its name or a pragma gives the stage.
-    pub(super) is_stage_stated: bool,
+    pub is_stage_stated: bool,
     /// Whether each `GL_` macro is defined.
     ///
     /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
     /// So we guess, have the compilation itself check each guess, and compile again if one was wrong.
-    pub(super) guesses: Map<String, bool>,
-    /// For HLSL and Slang: all that their compiler predefines.
-    pub(super) foreign_macros: Option<&'static [(&'static str, i32)]>,
+    pub guesses: Map<String, bool>,
+    /// Whether `#pragma shader_stage` may still set the stage.
+    accepts_pragma: bool,
+    pub imports: Imports,
 }
 
-impl Dialect {
+impl<'a> GlslDialect<'a> {
     /// `stage` serves unless one is stated.
-    pub(super) fn new(request: &Request, stage: Stage) -> Self {
+    pub fn new(request: &'a Request<'a>, stage: Stage) -> Self {
         Self {
+            request,
             version: None,
+            version_place: Position::default(),
             stage: request.stage().unwrap_or(stage),
             is_stage_stated: request.stage().is_some(),
             guesses: Map::new(),
-            foreign_macros: None,
+            accepts_pragma: request.options.stage.is_none(),
+            imports: Imports::default(),
         }
     }
 
-    pub(super) fn version_text(&self) -> &str {
+    pub fn preprocess(&mut self, headers: &mut Headers) -> Result<Preprocessed, Stop> {
+        let file = Rc::new(SourceFile::of(self.request));
+        let mut shader = preprocess(file, self.request.defines, headers, self)?;
+        if self.imports.is_waiting {
+            return Err(Stop::WaitingForImports);
+        }
+        modules::declare::declare(&mut self.imports, &mut shader)?;
+        Ok(shader)
+    }
+
+    pub fn version_text(&self) -> &str {
         self.version.as_deref().unwrap_or("460")
     }
 
@@ -39,31 +74,8 @@ impl Dialect {
         first.and_then(|number| number.parse().ok()).unwrap_or(0)
     }
 
-    pub(super) fn is_profile(&self, profile: &str) -> bool {
+    pub fn is_profile(&self, profile: &str) -> bool {
         self.version_text().ends_with(profile)
-    }
-
-    /// Before version 330, `#line` numbers its own line and not the next.
-    pub(super) fn line_bias(&self) -> u32 {
-        u32::from(self.number() < 330 && !self.is_profile("es"))
-    }
-
-    pub(super) fn predefined(&mut self, name: &str, line: u32) -> Option<i32> {
-        match name {
-            "__LINE__" => Some(line.cast_signed()),
-            "__FILE__" => Some(0),
-            _ if self.foreign_macros.is_some() => {
-                Some(self.foreign_macros?.iter().find(|it| it.0 == name)?.1)
-            }
-            "__VERSION__" => Some(self.number()),
-            "VULKAN" => Some(100),
-            _ if name.starts_with("GL_") => {
-                let guess = self.guess(name);
-                let guess = self.guesses.entry(name.into()).or_insert(guess);
-                guess.then_some(1)
-            }
-            _ => None,
-        }
     }
 
     fn guess(&self, name: &str) -> bool {
@@ -79,5 +91,58 @@ impl Dialect {
                 None => true,
             },
         }
+    }
+}
+
+impl Dialect for GlslDialect<'_> {
+    /// Before version 330, `#line` numbers its own line and not the next.
+    fn line_bias(&self) -> u32 {
+        u32::from(self.number() < 330 && !self.is_profile("es"))
+    }
+
+    fn predefined(&mut self, name: &str) -> Option<i32> {
+        match name {
+            "__VERSION__" => Some(self.number()),
+            "VULKAN" => Some(100),
+            _ if name.starts_with("GL_") => {
+                let guess = self.guess(name);
+                let guess = self.guesses.entry(name.into()).or_insert(guess);
+                guess.then_some(1)
+            }
+            _ => None,
+        }
+    }
+
+    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic> {
+        let Directive { operand, word, .. } = *directive;
+        Ok(match directive.name {
+            "version" if self.version.is_none() => {
+                (self.version, self.version_place) = (Some(operand.into()), directive.place);
+                Some(String::new())
+            }
+            // A library that is also included as a header has a `#version` of its own.
+            "version" if directive.is_in_header => Some(String::new()),
+            "extension" if INCLUDE_EXTENSIONS.contains(&word) => Some(String::new()),
+            "extension" if word == "all" => {
+                Some(format!("{}\n{ENABLE_LINE_NAMES}", directive.line))
+            }
+            "pragma" if word == "shader_stage" => {
+                let stage = parse_stage(operand[word.len()..].trim_matches(['(', ')', ' ', '\t']))?;
+                if std::mem::take(&mut self.accepts_pragma) {
+                    (self.stage, self.is_stage_stated) = (stage, true);
+                }
+                None
+            }
+            _ => None,
+        })
+    }
+
+    fn include_missing(
+        &mut self,
+        header: HeaderName,
+        missing: Diagnostic,
+        shader: &mut Preprocessed,
+    ) -> Result<()> {
+        self.imports.include(self.request, header, missing, shader)
     }
 }

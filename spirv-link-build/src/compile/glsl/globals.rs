@@ -4,19 +4,19 @@ use std::cell::LazyCell;
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::items;
-use super::lines::{FileId, Position};
-use super::preprocess::Preprocessed;
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Map, Result};
-use crate::compile::fault;
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{FileId, Position};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::text::fault;
 use crate::module::{Module, Note, Role, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
 /// Where each global name is first declared.
 fn places(shader: &Preprocessed) -> Map<&str, Position> {
-    let names = items::globals(&shader.tokens).names.into_iter().rev();
+    let names = globals(&shader.tokens).names.into_iter().rev();
     names.map(|it| (&*it.text, it.place)).collect()
 }
 
@@ -28,13 +28,12 @@ pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<
         .filter(|&id| shader.files.len() > 1 && module.is_decorated(id, Decoration::Binding));
     let included = resources.filter_map(|id| {
         let name = module.resource_name(id)?;
-        let header = places.get(&*name)?.file;
-        let [file, name_of_header] =
-            [FileId(0), header].map(|it| shader.files[it.0 as usize].name.to_string());
-        (header != FileId(0) && !shader.imports.is_header(header)).then_some(IncludedResource {
+        let id = places.get(&*name)?.file;
+        let header = shader.file(id);
+        (id != FileId(0) && !header.is_generated).then(|| IncludedResource {
             name,
-            file,
-            header: name_of_header,
+            file: shader.files[0].name.clone(),
+            header: header.name.clone(),
         })
     });
     included.collect()
@@ -62,10 +61,10 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
         let Some(&place) = module.resource_name(id).and_then(|name| places.get(&*name)) else {
             continue;
         };
-        let file = shader.files[place.file.0 as usize].within;
+        let file = shader.file(place.file).within;
         if file != FileId(0) {
             let line = if file == place.file { place.line } else { 0 };
-            let location = Location::new(&*shader.files[file.0 as usize].name, line, 0);
+            let location = Location::new(&*shader.file(file).name, line, 0);
             module.notes.insert(
                 id,
                 Note {

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::glslc::Queue;
-use super::{Answer, Job, log, tag::Tag};
+use super::job::{CompilerOutput, Job};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{Stop, fault};
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::Stop;
+use crate::compile::text::fault;
+use crate::compile::tool::glslang_log;
 use crate::host::cache::Digest;
 use crate::host::files;
 use crate::host::jobs::Jobs;
@@ -57,7 +60,7 @@ impl Glslang {
     }
 
     /// What glslc refuses goes to glslang, which may be newer and needs no added calls.
-    pub fn run(&self, job: &Job) -> Result<Answer, Stop> {
+    pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {
         let (glslang, queue) = (self.glslang.as_deref(), &self.queue);
         let Some(glslc) = &self.glslc else {
             return Ok(run_alone(
@@ -65,24 +68,24 @@ impl Glslang {
                 job,
             )?);
         };
-        let answer = queue.answer(job)?.ok_or(Stop::WaitingForBatch)?;
-        if answer.words.is_some() {
-            return Ok(answer);
+        let output = queue.output_of(job)?.ok_or(Stop::WaitingForBatch)?;
+        if output.words.is_some() {
+            return Ok(output);
         }
         let is_in_text = |line: &&str| {
-            log::messages(line)
+            glslang_log::messages(line)
                 .iter()
-                .any(|it| it.tag != Some(Tag::Keeper))
+                .any(|it| it.tag != Some(Tag::KeepAlive))
         };
-        let error = answer
+        let error = output
             .log
             .lines()
             .find(|it| it.starts_with("ERROR: "))
             .filter(is_in_text);
         match (glslang, error) {
-            (None, Some(_)) => Ok(answer),
+            (None, Some(_)) => Ok(output),
             // A fault in a header is in a hundred texts, and one second opinion serves for all.
-            (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(answer),
+            (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(output),
             (Some(glslang), _) => {
                 let second = run_alone(glslang, job)?;
                 if let Some(error) = error.filter(|&it| second.log.contains(it.trim_end())) {
@@ -92,7 +95,7 @@ impl Glslang {
             }
             (None, None) => {
                 let mut failed = fault(format!("{} made no module", glslc.display()));
-                failed.notes = program::first_lines(&answer.log);
+                failed.notes = program::first_lines(&output.log);
                 Err(failed
                     .help("glslang is tried too, if it is installed")
                     .into())
@@ -125,7 +128,7 @@ fn find(observed: &Observations) -> Result<Vec<PathBuf>, Diagnostic> {
     }
 }
 
-fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
+fn run_alone(program: &Path, job: &Job) -> Result<CompilerOutput> {
     let scratch = Scratch::new(job.request.scratch)?;
     let name = format!("unit.{}", extension_of_stage(job.stage).unwrap_or_default());
     scratch.write(&name, job.text.as_bytes())?;
@@ -141,7 +144,7 @@ fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
     let words = words_of(&scratch.read("unit.spv"));
     let words = (status.success() && !words.is_empty()).then_some(words);
     if words.is_some() || log.contains("ERROR: ") {
-        return Ok(Answer { words, log });
+        return Ok(CompilerOutput { words, log });
     }
     let log = log.trim_start_matches(&name);
     let mut failed = program::made_no_module(ErrorKind::Compile, program.display(), status, log);

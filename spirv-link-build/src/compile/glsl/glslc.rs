@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use super::{Answer, Job};
-use crate::base::{Result, Set, Sort, Stage, Version};
+use super::job::{CompilerOutput, Job};
+use crate::base::{Result, Set, Sort, Stage, Version, lock};
 use crate::compile::language::extension_of_stage;
 use crate::host::cache::{Digest, digest_of};
 use crate::host::jobs::Jobs;
@@ -58,15 +58,11 @@ struct State {
 
 /// The texts of one build. Threads share it.
 #[derive(Default)]
-pub(in crate::compile) struct Queue(Mutex<State>);
+pub struct Queue(Mutex<State>);
 
 impl Queue {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// `None` until [`Self::run`] has been called. The log is in glslang's form.
-    pub(super) fn answer(&self, job: &Job) -> Result<Option<Answer>> {
+    pub fn output_of(&self, job: &Job) -> Result<Option<CompilerOutput>> {
         let (request, stage, text) = (job.request, job.stage, (job.with_calls)());
         let settings = Settings {
             vulkan_minor: request.target.vulkan_minor().into(),
@@ -74,7 +70,7 @@ impl Queue {
             debug_info: request.debug_info,
         };
         let key = digest_of((settings, stage, &text));
-        let state = &mut *self.lock();
+        let state = &mut *lock(&self.0);
         let scratch = match &mut state.scratch {
             Some(scratch) => scratch,
             none => none.insert(Scratch::new(request.scratch)?),
@@ -83,7 +79,7 @@ impl Queue {
             return Ok(state.logs[number].clone().map(|log| {
                 let words = words_of(&scratch.read(&format!("{number}.spv")));
                 let words = (!words.is_empty()).then_some(words);
-                Answer { words, log }
+                CompilerOutput { words, log }
             }));
         }
         let number = state.logs.len();
@@ -99,17 +95,17 @@ impl Queue {
     }
 
     /// Whether glslang has refused a text of which glslc said the same first.
-    pub(super) fn is_confirmed(&self, error: &str) -> bool {
-        self.lock().confirmed.contains(error)
+    pub fn is_confirmed(&self, error: &str) -> bool {
+        lock(&self.0).confirmed.contains(error)
     }
 
-    pub(super) fn confirm(&self, error: &str) {
-        self.lock().confirmed.insert(error.into());
+    pub fn confirm(&self, error: &str) {
+        lock(&self.0).confirmed.insert(error.into());
     }
 
     /// Compiles all that waits.
-    pub(in crate::compile) fn run(&self, glslc: &Path, jobs: &Jobs) {
-        let state = &mut *self.lock();
+    pub fn run(&self, glslc: &Path, jobs: &Jobs) {
+        let state = &mut *lock(&self.0);
         let Some(scratch) = &state.scratch else {
             return;
         };

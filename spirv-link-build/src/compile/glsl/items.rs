@@ -1,42 +1,6 @@
 //! Finds the global variables, structs and constants among preprocessed tokens.
 
-use super::lines::Token;
-
-/// What stands outside all functions.
-#[derive(Default)]
-pub(super) struct Globals<'a> {
-    /// The names of variables, blocks, constants and functions, where they are declared.
-    pub(super) names: Vec<&'a Token>,
-    /// Whether a variable that is no constant has an initialiser.
-    pub(super) has_initialisers: bool,
-}
-
-pub(super) fn globals(tokens: &[Token]) -> Globals<'_> {
-    let mut found = Globals::default();
-    let (mut depth, mut in_initialiser, mut is_constant) = (0_usize, false, false);
-    for (token, next) in tokens.iter().zip(tokens.iter().skip(1)) {
-        match token.first_byte() {
-            b'(' | b'[' | b'{' => depth += 1,
-            byte @ (b')' | b']' | b'}') => {
-                depth = depth.saturating_sub(1);
-                is_constant &= in_initialiser || byte != b'}';
-            }
-            _ if depth > 0 => {}
-            b'=' => {
-                in_initialiser = true;
-                found.has_initialisers |= !is_constant;
-            }
-            b',' => in_initialiser = false,
-            b';' => (in_initialiser, is_constant) = (false, false),
-            _ if token.is("const") => is_constant = true,
-            _ if token.is_name() && !in_initialiser && b";,=([{:".contains(&next.first_byte()) => {
-                found.names.push(token)
-            }
-            _ => {}
-        }
-    }
-    found
-}
+use crate::compile::preprocess::lines::Token;
 
 /// The statements outside all functions, structs and blocks. Each ends with its `;`, or its body's `}`.
 fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
@@ -63,10 +27,10 @@ fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
 
 pub(super) struct StructDeclaration<'a> {
     /// The position of its name.
-    pub(super) name: usize,
-    pub(super) members: Vec<&'a str>,
+    pub name: usize,
+    pub members: Vec<&'a str>,
     /// Whether it holds a texture or a sampler.
-    pub(super) is_opaque: bool,
+    pub is_opaque: bool,
 }
 
 pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
@@ -109,9 +73,9 @@ pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
 
 /// `const TY NAME LENGTHS = …`, or one of a list of those.
 pub(super) struct ConstantDeclaration<'a> {
-    pub(super) ty: &'a [Token],
-    pub(super) name: &'a Token,
-    pub(super) lengths: &'a [Token],
+    pub ty: &'a [Token],
+    pub name: &'a Token,
+    pub lengths: &'a [Token],
 }
 
 /// Not the specialization constants.

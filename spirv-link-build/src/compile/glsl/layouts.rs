@@ -5,7 +5,7 @@ use spirv::{Decoration, StorageClass};
 use super::scan::Outline;
 use crate::analysis::Uses;
 use crate::base::{Diagnostic, Stage};
-use crate::compile::fault;
+use crate::compile::text::fault;
 use crate::module::Module;
 
 pub(super) const HELP: &str =

@@ -2,47 +2,47 @@
 
 use std::rc::Rc;
 
-use super::items::globals;
-use super::lines::{Token, spell};
 use crate::base::{Map, Set};
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{Token, spell};
 use crate::module::Direction;
 
 /// A function's header.
 pub(super) struct Declaration {
-    pub(super) name: Token,
+    pub name: Token,
     /// The return type with its qualifiers.
-    pub(super) result: Vec<Token>,
+    pub result: Vec<Token>,
     /// All between the parentheses.
-    pub(super) parameters: Vec<Token>,
-    pub(super) directions: Vec<Direction>,
+    pub parameters: Vec<Token>,
+    pub directions: Vec<Direction>,
     /// Of the parameters, without qualifiers.
-    pub(super) types: Vec<String>,
+    pub types: Vec<String>,
     /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
     key: String,
-    pub(super) has_body: bool,
+    pub has_body: bool,
 }
 
 pub(super) struct Outline {
     /// In the order of the source.
-    pub(super) definitions: Vec<Declaration>,
+    pub definitions: Vec<Declaration>,
     /// One for each signature that has no body and whose name is used.
-    pub(super) prototypes: Vec<Declaration>,
+    pub prototypes: Vec<Declaration>,
     /// The words of the statements `layout(...) in;` and `layout(...) out;`, with that last word.
-    pub(super) layouts: Set<(Rc<str>, Rc<str>)>,
+    pub layouts: Set<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
-    pub(super) is_complete: bool,
+    pub is_complete: bool,
     /// Whether its `main` starts with global initialisers that other files may have a part in.
-    pub(super) shares_initialisers: bool,
+    pub shares_initialisers: bool,
 }
 
 impl Outline {
     /// What [`prototype_key`] gives for each function.
-    pub(super) fn keys(&self) -> Set<&str> {
+    pub fn keys(&self) -> Set<&str> {
         let all = self.definitions.iter().chain(&self.prototypes);
         all.map(|declared| &*declared.key).collect()
     }
 
-    pub(super) fn declares(&self, name: &str) -> bool {
+    pub fn declares(&self, name: &str) -> bool {
         let mut all = self.definitions.iter().chain(&self.prototypes);
         all.any(|declared| declared.name.is(name))
     }

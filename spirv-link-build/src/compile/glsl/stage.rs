@@ -1,9 +1,9 @@
 //! The stage to compile a library for, when nothing states one. Its words tell what it needs.
 
-use super::lines::Token;
 use super::scan::Outline;
 use crate::base::Map;
 use crate::base::Stage::{self, *};
+use crate::compile::preprocess::lines::Token;
 
 const RAYS: &[Stage] = &[
     RayGeneration,

@@ -1,11 +1,12 @@
 //! Writes the text that glslang compiles: the shader, with a body for each import and with a `main`.
 
-use super::dialect::Dialect;
+use super::dialect::{ENABLE_LINE_NAMES, GlslDialect};
 use super::layouts;
-use super::lines::{Token, spell};
-use super::preprocess::Preprocessed;
 use super::scan::{Declaration, Outline};
-use super::tag::Tag;
+use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::preprocessor::Dialect;
+use crate::compile::preprocess::tag::Tag;
 
 /// The variable that a stub returns.
 pub(super) const RESULT: &str = "spirv_link_result";
@@ -14,11 +15,11 @@ pub(super) const RESULT: &str = "spirv_link_result";
 pub(super) const LAST_GLOBAL: &str = "spirv_link_last";
 
 /// The `#version` line, and a check of each guess.
-pub(super) fn preamble(dialect: &Dialect) -> String {
-    let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::enable());
+pub(super) fn preamble(dialect: &GlslDialect) -> String {
+    let mut text = format!("#version {}\n{ENABLE_LINE_NAMES}", dialect.version_text());
     for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
         let test = if defined { "ifndef" } else { "ifdef" };
-        let tag = Tag::Guess(index).directive(1);
+        let tag = Tag::MacroCheck(index).directive(1);
         text += &format!("{tag}#{test} {name}\n#error {name}\n#endif\n");
     }
     text
@@ -29,7 +30,7 @@ pub(super) fn whole_text(
     first: &str,
     shader: &Preprocessed,
     outline: &Outline,
-    dialect: &Dialect,
+    dialect: &GlslDialect,
 ) -> String {
     let (directives, code) = shader.text.split_at(shader.code_start.unwrap_or(0));
     let mut text = preamble(dialect) + directives + first + code;

@@ -5,12 +5,12 @@
 
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::lines::Position;
-use super::preprocess::Preprocessed;
 use super::scan::Outline;
 use super::stubs::is_library;
 use crate::base::{Diagnostic, Stage};
-use crate::compile::fault;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::text::fault;
 use crate::module::{Id, Module};
 
 /// Where a library first reads the size.

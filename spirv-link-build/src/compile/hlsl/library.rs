@@ -9,10 +9,13 @@ use super::outline::{Function, Item, Kind, Outline, Variable, spell};
 use super::tools::Tool;
 use crate::analysis::FunctionIndex;
 use crate::base::{Location, Map, Result, Set, Stage};
-use crate::compile::Request;
-use crate::compile::glsl::{Tag, Token};
-use crate::compile::interface::{Describer, Interface};
+use crate::compile::interface::Interface;
+use crate::compile::interface::describe::Describer;
+use crate::compile::preprocess::lines::Token;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::Request;
 use crate::compile::symbols::{self, Declared};
+use crate::compile::text::fault;
 use crate::module::{Direction, Id, Module, SourceSymbol, View};
 
 pub(super) const MAIN: &str = "spirv_link_main";
@@ -213,7 +216,7 @@ pub(super) fn finish(
                     "`import` lists `{}`, which its compiler has inlined",
                     one.symbol.name
                 );
-                crate::compile::fault(message)
+                fault(message)
                     .at(one.symbol.location.clone())
                     .help("give it `[noinline]`")
             })?;

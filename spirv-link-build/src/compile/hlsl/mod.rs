@@ -14,14 +14,19 @@ use origins::{Origins, find_module};
 use outline::{EntryPoint, Kind, Outline};
 use run::{Outcome, Source};
 use spirv::{Op, StorageClass};
-use tools::Task;
-use tools::Tool;
+use tools::{Task, Tool};
 
 use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend};
-use super::glsl::{self, Position, Preprocessed, Token};
 use super::headers::SourceFile;
+use super::interface::Interface;
 use super::language::stage_of_name;
-use super::{Interface, Output, Request, Stop, fault, symbols};
+use super::preprocess::as_written;
+use super::preprocess::lines::{Position, Token};
+use super::preprocess::output::Preprocessed;
+use super::preprocess::preprocessor::preprocess;
+use super::request::{Output, Request, Stop};
+use super::symbols;
+use super::text::fault;
 use crate::base::{Result, TextFile, decode};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::observations::Observations;
@@ -61,7 +66,7 @@ impl Frontend for Hlsl {
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
-        glsl::declarations(file)
+        as_written::declarations(file, |_| false)
     }
 }
 
@@ -84,7 +89,7 @@ impl Compiler for HlslCompiler {
 
 /// Whether a discovered file is no shader of its own, by all its branches and without its headers.
 fn is_library(text: &str) -> bool {
-    let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
+    let (tokens, mut outline) = (as_written::read(text).0, Outline::default());
     outline.read(&tokens);
     // Two branches may each open a brace, and hide what follows.
     let has_attribute = tokens
@@ -94,7 +99,7 @@ fn is_library(text: &str) -> bool {
 }
 
 fn defined_functions(text: &str) -> Vec<String> {
-    let (tokens, mut outline) = (glsl::tokens_as_written(text), Outline::default());
+    let (tokens, mut outline) = (as_written::read(text).0, Outline::default());
     outline.read(&tokens);
     let functions = outline
         .items
@@ -126,10 +131,10 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
 
     let root = Rc::new(SourceFile::of(request));
     let (shader, unread) =
-        match glsl::preprocess_plain(root.clone(), request, &mut state.headers, tool.macros()) {
+        match preprocess(root.clone(), &defines, &mut state.headers, &mut { tool }) {
             Ok(shader) => (shader, None),
             Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
-            Err(error) => return Err(error),
+            Err(error) => return Err(error.into()),
         };
     let source = Source {
         request,
@@ -139,7 +144,7 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
         shader: &shader,
     };
     if let Some(error) = unread {
-        return compile_shader(state, &source, &[], &Origins::default()).map_err(|_| error);
+        return compile_shader(state, &source, &[], &Origins::default()).map_err(|_| error.into());
     }
     let origins = Origins::read(&root, &source, &mut state.headers);
     let mut outline = Outline::default();

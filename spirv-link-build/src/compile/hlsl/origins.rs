@@ -11,10 +11,11 @@ use spirv::Capability;
 use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
 use super::run::Source;
 use crate::base::{Diagnostic, Location, Map};
-use crate::compile::external::files_of_module;
-use crate::compile::fault;
-use crate::compile::glsl::{Preprocessed, Token};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::preprocess::lines::Token;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::text::fault;
+use crate::compile::tool::inputs::files_of_module;
 use crate::module::{Id, Module, Role};
 
 struct Declaration {

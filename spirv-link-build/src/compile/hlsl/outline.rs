@@ -1,7 +1,7 @@
 //! Finds what a preprocessed HLSL or Slang file declares outside all braces.
 
 use crate::base::{Set, Stage, is_word};
-use crate::compile::glsl::Token;
+use crate::compile::preprocess::lines::Token;
 use crate::module::Direction;
 
 /// Each stage's name in `[shader("…")]`.

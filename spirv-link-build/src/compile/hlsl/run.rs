@@ -3,19 +3,24 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use super::tools::{OUTPUT, Task, Tool};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
-use crate::compile::external::{Inputs, log::Message};
-use crate::compile::glsl::{Position, Preprocessed, Tag, preprocess_plain};
+use crate::compile::debug;
+use crate::compile::frontend::CompileState;
 use crate::compile::headers::{Headers, SourceFile};
-use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
+use crate::compile::language::CompilerCommand;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::preprocessor::preprocess;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::Request;
+use crate::compile::text::fault;
+use crate::compile::tool::inputs::{DEPFILE, Inputs};
+use crate::compile::tool::log::Message;
+use crate::host::paths;
 use crate::host::program::{self, Scratch};
-use crate::host::{changes, paths};
 use crate::module::{Module, words_from_bytes};
-
-const DEPFILE: &str = "output.d";
 
 /// A file and its compiler. `request` has the defines and the include folders that the compiler gets.
 pub(super) struct Source<'a> {
@@ -40,7 +45,7 @@ impl Source<'_> {
         file: Rc<SourceFile>,
         headers: &mut Headers,
     ) -> Option<Preprocessed> {
-        preprocess_plain(file, self.request, headers, self.tool.macros()).ok()
+        preprocess(file, self.request.defines, headers, &mut { self.tool }).ok()
     }
 
     /// Compiles the file with `added` after it.
@@ -143,11 +148,11 @@ impl Source<'_> {
             directory: scratch.path().into(),
             ..CompilerCommand::default()
         };
-        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-        let inputs = Inputs::read(&mut state.headers, &command, request);
+
+        let inputs = Inputs::read(&mut state.headers, &command, request, scratch);
         let finished = program::run(self.program, &all, scratch.path())?;
         if finished.status.success() {
-            inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
+            inputs.complete(state);
         }
         Ok(finished)
     }

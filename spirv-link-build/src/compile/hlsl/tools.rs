@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::outline::{EntryPoint, STAGES};
-use crate::base::{Location, Result, Sort, Stage, Version};
-use crate::compile::external::log::{self, Message};
+use crate::base::{Diagnostic, Location, Result, Sort, Stage, Version};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{Request, glsl};
+use crate::compile::preprocess::preprocessor::{Dialect, Directive};
+use crate::compile::request::Request;
+use crate::compile::tool::glslang_log;
+use crate::compile::tool::log::{self, Message};
 use crate::host::observations::Observations;
 use crate::host::toolchain;
 
@@ -59,12 +61,12 @@ pub(super) struct Task<'a> {
 }
 
 impl Tool {
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         TOOLS[self as usize].2[0]
     }
 
     /// Those that sources commonly test.
-    pub(super) fn macros(self) -> &'static [(&'static str, i32)] {
+    fn macros(self) -> &'static [(&'static str, i32)] {
         match self {
             Self::Slangc => &[
                 ("__SLANG__", 1),
@@ -81,7 +83,7 @@ impl Tool {
     }
 
     /// glslang writes modules for the other stages too, but not valid ones.
-    pub(super) fn has_stage(self, stage: Stage) -> bool {
+    pub fn has_stage(self, stage: Stage) -> bool {
         self != Self::Glslang
             || matches!(
                 stage,
@@ -90,12 +92,12 @@ impl Tool {
     }
 
     /// Whether one run can compile all of `entries`.
-    pub(super) fn takes_all(self, entries: &[EntryPoint]) -> bool {
+    pub fn takes_all(self, entries: &[EntryPoint]) -> bool {
         self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
     }
 
     /// Those that follow the input's name. The module goes to [`OUTPUT`].
-    pub(super) fn arguments(self, request: &Request, task: &Task) -> Vec<OsString> {
+    pub fn arguments(self, request: &Request, task: &Task) -> Vec<OsString> {
         let (vulkan, version) = (
             request.target.vulkan_minor(),
             request.target.compile_version(),
@@ -155,10 +157,10 @@ impl Tool {
         words.split_whitespace().map(OsString::from).collect()
     }
 
-    pub(super) fn messages(self, text: &str) -> Vec<Message> {
+    pub fn messages(self, text: &str) -> Vec<Message> {
         match self {
             Self::Glslang => {
-                let each = glsl::messages(text).into_iter().map(|it| Message {
+                let each = glslang_log::messages(text).into_iter().map(|it| Message {
                     is_error: it.is_error,
                     text: it.cause(),
                     location: it.tag.map(|tag| Location::new(tag.name(), it.line, 0)),
@@ -167,5 +169,18 @@ impl Tool {
             }
             _ => log::messages(text),
         }
+    }
+}
+
+impl Dialect for Tool {
+    fn predefined(&mut self, name: &str) -> Option<i32> {
+        Some(self.macros().iter().find(|it| it.0 == name)?.1)
+    }
+
+    /// Drops the lines that a header which is shared with GLSL starts with.
+    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic> {
+        let Directive { name, word, .. } = *directive;
+        let is_for_includes = word.ends_with("_directive") || word.ends_with("_include");
+        Ok((name == "version" || name == "extension" && is_for_includes).then(String::new))
     }
 }

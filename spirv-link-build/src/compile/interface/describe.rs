@@ -16,7 +16,7 @@ const MOST_SCALARS: usize = 1 << 16;
 
 /// What a source file says and its SPIR-V does not. Structs go by their names in the SPIR-V.
 #[derive(Default)]
-pub(in crate::compile) struct SourceFacts {
+pub struct SourceFacts {
     /// The members, each after its struct, that are Booleans, though a buffer holds them as integers.
     pub booleans: Set<(String, String)>,
     /// The comparison samplers, each after its function; that is empty for a global.
@@ -27,12 +27,12 @@ pub(in crate::compile) struct SourceFacts {
 
 /// Builds an interface. To keep it stable, add items in an order that no function's body changes.
 #[derive(Default)]
-pub(in crate::compile) struct Describer {
+pub struct Describer {
     facts: SourceFacts,
     interface: Interface,
     by_fingerprint: Map<String, StructId>,
     /// How many different structs have each name.
-    namesakes: Map<String, usize>,
+    name_counts: Map<String, usize>,
     /// The structs of the module that is being read.
     known: Map<Id, Spelling<Type>>,
 }
@@ -416,7 +416,7 @@ impl Describer {
         }
         let (id, count) = (
             StructId(self.interface.structs.len()),
-            self.namesakes.entry(name.clone()).or_default(),
+            self.name_counts.entry(name.clone()).or_default(),
         );
         *count += 1;
         let name = if *count == 1 {

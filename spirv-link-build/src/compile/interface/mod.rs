@@ -2,13 +2,7 @@
 //!
 //! It holds no line, no slot and nothing of a function's body, so most edits leave it as it is.
 
-mod describe;
-pub(super) mod glsl;
-#[cfg(feature = "wgsl")]
-pub(super) mod wgsl;
-
-pub(crate) use describe::describe_binary;
-pub(super) use describe::{Describer, SourceFacts};
+pub(super) mod describe;
 
 use crate::base::{Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
@@ -22,7 +16,7 @@ pub(crate) struct Interface {
 }
 
 #[derive(Debug)]
-pub(super) struct Item {
+pub struct Item {
     pub name: String,
     /// Whether other packages see it too.
     pub is_public: bool,
@@ -30,7 +24,7 @@ pub(super) struct Item {
 }
 
 #[derive(Debug)]
-pub(super) enum ItemKind {
+pub enum ItemKind {
     Struct(StructId),
     Function(Signature),
     /// The bits of each scalar in it, in order.
@@ -43,20 +37,20 @@ pub(super) enum ItemKind {
 }
 
 #[derive(Debug)]
-pub(super) struct Signature {
+pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
 }
 
 #[derive(Debug)]
-pub(super) struct Parameter {
+pub struct Parameter {
     pub name: String,
     pub ty: Type,
     pub passing: Passing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Passing {
+pub enum Passing {
     Value,
     /// As the address of a copy, which is how glslang passes `in`.
     Copy,
@@ -65,14 +59,14 @@ pub(super) enum Passing {
 }
 
 #[derive(Debug)]
-pub(super) struct Variable {
+pub struct Variable {
     pub space: Space,
     pub ty: Type,
     pub form: Form,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Space {
+pub enum Space {
     /// A uniform buffer or a push constant.
     Uniform,
     Storage(Access),
@@ -83,7 +77,7 @@ pub(super) enum Space {
 
 /// How a variable's type stands to its block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub enum Form {
     /// It is no block. In a buffer, it is the one member of a block that has no name.
     Value,
     /// It is a block, or an array of them.
@@ -94,10 +88,10 @@ pub(super) enum Form {
 
 /// A position in [`Interface::structs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct StructId(pub usize);
+pub struct StructId(pub usize);
 
 #[derive(Debug)]
-pub(super) struct Struct {
+pub struct Struct {
     pub name: String,
     pub members: Vec<(String, Type)>,
     /// Equal for two structs, of any modules, that have one name and the same members.
@@ -109,14 +103,14 @@ pub(super) struct Struct {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Layout {
+pub struct Layout {
     pub offsets: Vec<u32>,
     pub size: u32,
     pub align: u32,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Type {
+pub enum Type {
     /// With the number of components, which is 1 for a scalar.
     Vector(Scalar, u32),
     Matrix {
@@ -137,7 +131,7 @@ pub(super) enum Type {
 }
 
 /// Why a language cannot spell something.
-pub(super) type Spelling<T = String> = Result<T, String>;
+pub type Spelling<T = String> = Result<T, String>;
 
 impl Type {
     pub fn element(&self) -> &Self {
@@ -198,7 +192,7 @@ impl Interface {
     }
 
     /// A constant of type `ty` from the next of `bits`: each part as `constructor(parts)`.
-    fn literal(
+    pub(super) fn literal(
         &self,
         ty: &Type,
         bits: &mut std::slice::Iter<u64>,
@@ -231,7 +225,7 @@ impl Interface {
 }
 
 /// A number as both languages write it, without a suffix.
-fn number(scalar: Scalar, bits: u64) -> Spelling {
+pub fn number(scalar: Scalar, bits: u64) -> Spelling {
     let float = match scalar {
         Scalar::Bool => return Ok((bits != 0).to_string()),
         Scalar::F64 => f64::from_bits(bits),
@@ -255,7 +249,7 @@ fn number(scalar: Scalar, bits: u64) -> Spelling {
 }
 
 /// `Rgba16f` as `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
-fn split_format(format: &str) -> (String, String) {
+pub fn split_format(format: &str) -> (String, String) {
     let mut channels = format.to_ascii_lowercase();
     let ending = channels.split_off(channels.trim_end_matches(char::is_alphabetic).len());
     (channels, ending)

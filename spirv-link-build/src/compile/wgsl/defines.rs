@@ -2,17 +2,18 @@
 
 use naga::common::wgsl::TypeContext;
 
-use super::WgslFile;
 use super::edits::Edits;
-use super::scan::{Item, spell};
+use super::file::WgslFile;
+use super::lexer::spell;
+use super::scan::Item;
 use crate::base::{Error, Map, Result, Set};
-use crate::compile::Define;
+use crate::compile::request::Define;
 
 /// A define that names nothing here is meant for another file.
 pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
     matches!(item.keyword, "const" | "override").then_some(())?;
-    let origin = source.composed.origin(item.name.text);
-    let mut defines = source.composed.units[origin.unit.0].defines.iter();
+    let origin = source.origin(item.name.text);
+    let mut defines = source.unit(&origin).defines.iter();
     defines
         .rfind(|(name, _)| *name == origin.name)
         .map(|it| &it.1)
@@ -31,7 +32,7 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
         let name = item.name.text;
         let ty = match item.ty {
             [] => inferred.remove(name),
-            ty => Some(spell(ty, |_| None)),
+            ty => Some(spell(ty)),
         };
         let value = match (value, ty.as_deref()) {
             (Define::Bool(_), Some(ty)) | (_, Some(ty @ "bool")) => format!("{ty}({value})"),
@@ -54,7 +55,7 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
             for diagnostic in diagnostics.filter(|one| one.location == place) {
                 let note = format!(
                     "`defines` sets `{}` to {value}",
-                    source.composed.origin(item.name.text).name
+                    source.origin(item.name.text).name
                 );
                 diagnostic.notes.push(note);
             }
@@ -82,7 +83,7 @@ pub(super) fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec
     let mut found = Vec::from_iter(roots.iter().filter_map(|it| unseen.remove(it.name.text)));
     let mut at = 0;
     while let Some(item) = found.get(at) {
-        found.extend(item.tokens.iter().filter_map(|it| unseen.remove(it.text)));
+        found.extend(item.tokens().iter().filter_map(|it| unseen.remove(it.text)));
         at += 1;
     }
     found
@@ -115,7 +116,7 @@ fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<Map<String, String>> {
 pub(super) fn is_float(source: &WgslFile, item: &Item) -> bool {
     let items = reached(source, vec![item]);
     items.iter().any(|item| {
-        let value = spell(item.value, |_| None);
+        let value = spell(item.value);
         let mut words = value.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
         words.any(|word| match word.as_bytes() {
             [b'0', b'x' | b'X', ..] => word.contains(['.', 'p', 'P']),

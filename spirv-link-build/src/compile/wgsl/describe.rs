@@ -2,19 +2,19 @@
 
 use naga::TypeInner;
 
-use super::composed::Visibility;
+use super::defines;
 use super::edits::Edits;
-use super::scan::Item;
-use super::{WgslFile, defines};
+use super::file::WgslFile;
+use super::scan::{Item, Visibility};
 use crate::base::{Map, Sort};
-use crate::compile::interface::{Describer, Interface, ItemKind, Layout, SourceFacts, Spelling};
+use crate::compile::interface::describe::{Describer, SourceFacts};
+use crate::compile::interface::{Interface, ItemKind, Layout, Spelling};
 use crate::module::{Id, Module};
 
 const UNFIT: &str = "its value fits no type of GLSL's";
 
 /// `module` is what naga wrote of `parsed`, with its exports marked and its names as in the text.
 pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module) -> Interface {
-    let composed = source.composed;
     let mut describer = Describer::new(facts(source, parsed));
     let globals = module
         .globals
@@ -26,7 +26,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     let offered = source
         .items
         .iter()
-        .map(|item| (item, composed.origin(item.name.text)));
+        .map(|item| (item, source.origin(item.name.text)));
     let mut offered = Vec::from_iter(
         offered
             .filter(|it| it.1.visibility > Visibility::Private && it.0.keyword != "const_assert"),
@@ -34,7 +34,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
-        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let is_foreign = source.unit(&origin).is_foreign;
         let kind = match (item.keyword, ids.get(item.name.text)) {
             ("fn", _) if !is_foreign => continue,
             ("struct", Some(&id)) => describer.structure(module, id),
@@ -76,7 +76,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         .iter()
         .zip(self::constants(source, &constants, &mut describer))
     {
-        let origin = composed.origin(item.name.text);
+        let origin = source.origin(item.name.text);
         describer.add(
             &origin.exposed,
             origin.visibility == Visibility::Public,
@@ -106,7 +106,7 @@ fn is_split(module: &Module, variable: Id) -> bool {
 }
 
 pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
-    let (composed, mut facts) = (source.composed, SourceFacts::default());
+    let mut facts = SourceFacts::default();
     let compares = |mut ty: naga::Handle<naga::Type>| {
         if let TypeInner::BindingArray { base, .. } = parsed.types[ty].inner {
             ty = base;
@@ -150,8 +150,8 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
         is_stated.push(match (&ty.inner, item) {
             (TypeInner::Array { base, .. }, _) => is_stated[base.index()],
             (TypeInner::Struct { members, span }, Some(item)) => {
-                let origin = composed.origin(item.name.text);
-                let unit = &composed.units[origin.unit.0];
+                let origin = source.origin(item.name.text);
+                let unit = &source.unit(&origin);
                 if !unit.is_foreign {
                     facts.origins.insert(
                         item.name.text.into(),
@@ -159,7 +159,7 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
                     );
                 }
                 let has_attribute = item
-                    .tokens
+                    .tokens()
                     .windows(2)
                     .any(|pair| pair[0].text == "@" && matches!(pair[1].text, "size" | "align"));
                 let states = is_laid_out
@@ -219,7 +219,7 @@ pub(super) fn constants(
 fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
     let reached = defines::reached(source, vec![item]);
     let states_floats = |it: &&Item| {
-        it.tokens.iter().any(|token| {
+        it.tokens().iter().any(|token| {
             token.text.ends_with("f32")
                 || token.text.starts_with("vec") && token.text.ends_with('f')
         })
@@ -241,7 +241,7 @@ fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module,
     for item in &part.items {
         // It is fixed at its default, or it would be a specialization constant.
         if item.keyword == "override" && defines::value_for(source, item).is_none() {
-            edits.replace(item.tokens[0].start..item.name.start, "const ");
+            edits.replace(item.tokens()[0].start..item.name.start, "const ");
         }
     }
     defines::remove_others(source, part.items.iter(), &mut edits);

@@ -12,60 +12,69 @@ pub(super) struct Edits {
     additions: Vec<(usize, String)>,
 }
 
-/// A text after its edits.
-pub(super) struct Edited {
-    pub(super) text: String,
-    /// Where each piece starts in `text` and in the original, and whether it is a copy.
-    pieces: Vec<(usize, usize, bool)>,
+/// A text that is put together from pieces of others. `File` says which one a piece comes from.
+#[derive(Default)]
+pub(super) struct Edited<File = ()> {
+    pub text: String,
+    pieces: Vec<Piece<File>>,
+}
+
+struct Piece<File> {
+    start: usize,
+    file: File,
+    /// The offset in `file` that the piece was copied from, or was written for.
+    origin: usize,
+    is_copy: bool,
 }
 
 impl Edits {
     /// `text` is one line.
-    pub(super) fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
+    pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
         self.replacements.push((range, text.into()));
     }
 
-    pub(super) fn append(&mut self, cause: usize, text: impl Into<String>) {
+    pub fn append(&mut self, cause: usize, text: impl Into<String>) {
         self.additions.push((cause, text.into()));
     }
 
-    pub(super) fn apply(&self, source: &str) -> Edited {
+    pub fn apply(&self, source: &str) -> Edited {
         let mut replacements: Vec<_> = self.replacements.iter().collect();
         replacements.order_by_key(|(range, _)| range.start);
-        let mut edited = Edited {
-            text: String::with_capacity(source.len()),
-            pieces: Vec::new(),
-        };
+        let mut edited = Edited::default();
         let mut copied = 0;
         for (range, text) in replacements {
-            edited.push(copied, &source[copied..range.start], true);
-            edited.push(range.start, text, false);
+            edited.push(((), copied), &source[copied..range.start], true);
+            edited.push(((), range.start), text, false);
             edited.text.extend(source[range.clone()].matches('\n'));
             copied = range.end;
         }
-        edited.push(copied, &source[copied..], true);
+        edited.push(((), copied), &source[copied..], true);
         for (cause, text) in &self.additions {
             edited.text.push('\n');
-            edited.push(*cause, text, false);
+            edited.push(((), *cause), text, false);
         }
         edited
     }
 }
 
-impl Edited {
-    fn push(&mut self, origin: usize, text: &str, is_copy: bool) {
-        self.pieces.push((self.text.len(), origin, is_copy));
+impl<File: Copy + Default> Edited<File> {
+    pub fn push(&mut self, (file, origin): (File, usize), text: &str, is_copy: bool) {
+        self.pieces.push(Piece {
+            start: self.text.len(),
+            file,
+            origin,
+            is_copy,
+        });
         self.text += text;
     }
 
-    /// The offset in the original that `offset` comes from.
-    pub(super) fn origin(&self, offset: usize) -> usize {
-        let after = self.pieces.partition_point(|&(start, ..)| start <= offset);
-        let (start, origin, is_copy) = self.pieces[after.saturating_sub(1)];
-        if is_copy {
-            origin + offset - start
-        } else {
-            origin
+    /// The file, and the offset in it, that `offset` comes from.
+    pub fn source_of(&self, offset: usize) -> (File, usize) {
+        let after = self.pieces.partition_point(|it| it.start <= offset);
+        match self.pieces.get(after.saturating_sub(1)) {
+            Some(piece) if piece.is_copy => (piece.file, piece.origin + offset - piece.start),
+            Some(piece) => (piece.file, piece.origin),
+            None => (File::default(), offset),
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use naga::proc::TypeResolution::Handle;
 
-use super::WgslFile;
-use super::composed::{UnitId, Visibility};
+use super::composed::UnitId;
 use super::edits::Edits;
-use super::scan::{Item, spell};
+use super::file::WgslFile;
+use super::lexer::spell;
+use super::scan::{Item, Visibility};
 use crate::base::{Label, Map, Result};
-use crate::compile::fault;
 use crate::compile::symbols::{self, Declared};
+use crate::compile::text::fault;
 use crate::module::{Direction, Module, SourceSymbol};
 
 /// A definition or a prototype, other than an entry point.
@@ -25,8 +26,9 @@ pub(super) fn stub_prototypes<'a>(
     source: &'a WgslFile,
     edits: &mut Edits,
 ) -> Result<Vec<Function<'a>>> {
-    let (prototypes, definitions): (Vec<_>, Vec<_>) =
-        source.functions().partition(|item| item.is_prototype());
+    let (prototypes, definitions): (Vec<_>, Vec<_>) = source
+        .declared_with("fn")
+        .partition(|item| item.is_prototype());
     let mut first = Map::new();
     let mut functions = Vec::new();
     for item in definitions.into_iter().chain(prototypes) {
@@ -45,7 +47,7 @@ pub(super) fn stub_prototypes<'a>(
             }
             (true, []) => edits.replace(item.stop.range(), "{}"),
             (true, ty) => {
-                let body = format!("{{ return {}(); }}", spell(ty, |_| None));
+                let body = format!("{{ return {}(); }}", spell(ty));
                 edits.replace(item.stop.range(), body);
             }
             (false, _) if item.is_entry_point() => continue,
@@ -115,7 +117,7 @@ pub(super) fn declared(
         space.map_or(Direction::In, |_| Direction::Pointer)
     };
     let functions = functions.iter().filter_map(|Function { item, alias, .. }| {
-        let origin = source.composed.origin(item.name.text);
+        let origin = source.origin(item.name.text);
         // A name that starts with `_` is private unless `export` lists it, which is not settled here.
         let is_own = origin.unit == UnitId::ROOT && origin.name.starts_with('_');
         match item.is_prototype() {

@@ -1,46 +1,25 @@
 //! Lists a file's declarations for the wgpu target, which links WGSL as text.
 
-use std::sync::Arc;
-
 use naga::{AddressSpace, ArraySize, Handle, StorageAccess, Type, TypeInner};
 
-use super::WgslFile;
 use super::composed::UnitId;
+use super::file::WgslFile;
+use super::lexer::span;
 use super::naga::Parsed;
 use super::overrides::Specializations;
-use super::scan::{self, Item, span};
-use super::wesl::{self, Syntax};
+use super::references;
+use super::scan::{self, Directive, Item};
+use super::tokens::Tokens;
 use crate::base::{Map, Sort, TextFile};
-use crate::module::{Id, Module};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
 };
 
-/// The id of each variable, override and function, by its name in the text.
-pub(super) fn ids(module: &Module) -> Map<String, Id> {
-    let globals = module
-        .globals
-        .iter()
-        .filter(|it| it.is_specializable() || it.is_variable() && !module.is_stage_io(it.id));
-    // naga writes its own helpers, which may share a name with the user's, first.
-    let functions = module.functions.iter().map(|it| &it.def);
-    let named = functions
-        .chain(globals)
-        .filter_map(|it| Some((module.name(it.id)?.into_owned(), it.id)));
-    named
-        .chain(
-            module
-                .entry_points
-                .iter()
-                .map(|it| (it.name.clone(), it.function)),
-        )
-        .collect()
-}
-
 struct Lister<'a> {
     source: &'a WgslFile<'a>,
     module: &'a naga::Module,
-    syntax: &'a Syntax,
+    tokens: &'a Tokens<'a>,
+    directives: Vec<Directive>,
     /// The declaration that each name means.
     indices: Map<&'a str, Index>,
     /// By the index of a type.
@@ -55,49 +34,33 @@ pub(super) fn list(
     no_spirv: Option<String>,
     number: impl Fn(&str) -> u32,
 ) -> Option<Listing> {
-    let file = Arc::new(TextFile::new(source.request.name, &*parsed.edited.text));
-    let tokens = scan::tokenize(&file.text);
-    let items = scan::items(&tokens);
-    let syntax = Syntax::parse(file.clone(), tokens.clone(), &[]).ok()?;
-    (items.len() == syntax.declarations.len()).then_some(())?;
-    let pairs = Vec::from_iter(
-        items
-            .iter()
-            .zip(&syntax.declarations)
-            .filter(|it| it.0.keyword != "const_assert"),
-    );
+    let file = TextFile::new(source.request.name, &*parsed.edited.text);
+    let tokens = &Tokens::of(&file);
+    let mut items = Vec::from_iter(scan::items(tokens));
+    let directives = items.iter().filter_map(Item::directive).collect();
+    items.retain(|it| it.is_declaration && it.keyword != "const_assert");
+    let names = items.iter().map(|it| it.name.text);
     let mut lister = Lister {
         source,
         module: &parsed.module,
-        syntax: &syntax,
-        indices: pairs
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (it.0.name.text, Index(at)))
-            .collect(),
+        tokens,
+        directives,
+        indices: names.zip((0..).map(Index)).collect(),
         fingerprints: Vec::new(),
     };
     let mut kinds = lister.kinds();
-    let declarations = pairs.iter().map(|&(item, own)| {
-        lister.declaration(
-            item,
-            own,
-            kinds.remove(item.name.text),
-            number(item.name.text),
-        )
-    });
+    let declarations = items
+        .iter()
+        .map(|it| lister.declaration(it, kinds.remove(it.name.text), number(it.name.text)));
     let directives = |is_filter| {
-        syntax
-            .directives
-            .iter()
-            .filter(|it| it.rule.is_some() == is_filter)
-            .map(|it| it.text.clone())
-            .collect()
+        let all = lister.directives.iter();
+        let chosen = all.filter(|it| it.rule.is_some() == is_filter);
+        chosen.map(|it| it.text.clone()).collect()
     };
     Some(Listing {
         extensions: directives(false),
         filters: directives(true),
-        declarations: declarations.collect(),
+        declarations: declarations.collect::<Option<_>>()?,
         spirv_warnings: pending.warnings.clone(),
         spirv_errors: pending.errors.clone(),
         no_spirv,
@@ -149,12 +112,7 @@ impl<'a> Lister<'a> {
             );
         }
         for (_, it) in module.overrides.iter() {
-            let is_own = self
-                .source
-                .composed
-                .origin(it.name.as_deref().unwrap_or(""))
-                .unit
-                == UnitId::ROOT;
+            let is_own = self.source.origin_of(&it.name).unit == UnitId::ROOT;
             add(
                 &it.name,
                 Kind::Override(Override {
@@ -187,7 +145,7 @@ impl<'a> Lister<'a> {
                 }),
             );
         }
-        for item in self.source.functions() {
+        for item in self.source.declared_with("fn") {
             if let Some(Kind::Function(function)) = kinds.get_mut(item.name.text) {
                 function.is_prototype |= item.is_prototype();
             }
@@ -199,11 +157,7 @@ impl<'a> Lister<'a> {
         let of = |ty: &Handle<Type>| self.fingerprints[ty.index()];
         match &ty.inner {
             TypeInner::Struct { members, span } => {
-                let name = &self
-                    .source
-                    .composed
-                    .origin(ty.name.as_deref().unwrap_or(""))
-                    .name;
+                let name = &self.source.origin_of(&ty.name).name;
                 let members = Vec::from_iter(
                     members
                         .iter()
@@ -256,30 +210,19 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn declaration(
-        &self,
-        item: &Item,
-        own: &wesl::Declaration,
-        kind: Option<Kind>,
-        number: u32,
-    ) -> Declaration {
-        let start = own.bytes.start;
+    fn declaration(&self, item: &Item, kind: Option<Kind>, number: u32) -> Option<Declaration> {
+        let references = references::find(self.tokens, item).ok()?;
+        let start = item.range().start;
         let within = |range: std::ops::Range<usize>| range.start - start..range.end - start;
         let mut kind = match (kind, span(item.value)) {
             (_, Some(ty)) if item.keyword == "alias" => Kind::Alias(within(ty)),
             (kind, _) => kind.unwrap_or(Kind::Constant),
         };
         if let Kind::Function(function) = &mut kind {
-            let rules = self
-                .syntax
-                .directives
-                .iter()
-                .filter_map(|it| it.rule.as_ref())
-                .enumerate();
-            function.filters = rules
-                .filter(|it| !own.diagnostics.contains(it.1))
-                .map(|it| it.0)
-                .collect();
+            let own = item.diagnostic_rules(false);
+            let rules = self.directives.iter().filter_map(|it| it.rule.as_ref());
+            let inherited = rules.enumerate().filter(|it| !own.contains(it.1));
+            function.filters = inherited.map(|it| it.0).collect();
             function.body = item.stop.start - start;
         }
         let arguments = [("group", Hole::Group), ("binding", Hole::Binding)].into_iter();
@@ -288,23 +231,14 @@ impl<'a> Lister<'a> {
         );
         if item.keyword == "override" {
             // It can have no other attribute.
-            let attribute = &item.tokens[..item
-                .tokens
-                .iter()
-                .position(|it| it.text == "override")
-                .unwrap_or(0)];
+            let attribute = self.tokens.slice(item.attributes.clone());
             holes.push((span(attribute).unwrap_or(start..start), Hole::Id));
         }
         let numbers = holes.len();
         holes.push((item.name.range(), Hole::Name(self.indices[item.name.text])));
-        let mut predeclared = Vec::from_iter(
-            own.references
-                .enumerants
-                .iter()
-                .filter(|it| !self.indices.contains_key(&***it))
-                .cloned(),
-        );
-        for reference in &own.references.list {
+        let mut predeclared = references.enumerants;
+        predeclared.retain(|it| !self.indices.contains_key(&**it));
+        for reference in &references.list {
             let name = &reference.path[0].text;
             let Some(&index) = self.indices.get(&**name) else {
                 predeclared.push(name.clone());
@@ -317,19 +251,19 @@ impl<'a> Lister<'a> {
             }
         }
         holes.order_by_key(|it| (it.0.start, it.0.end));
-        let mut locals = Vec::from_iter(own.references.locals.iter().cloned());
+        let mut locals = Vec::from_iter(references.locals);
         locals.order();
-        Declaration {
+        Some(Declaration {
             name: item.name.text.into(),
             kind,
             number,
-            text: self.syntax.file.text[own.bytes.clone()].into(),
+            text: self.tokens.file.text[item.range()].into(),
             holes: holes
                 .into_iter()
                 .map(|(range, hole)| (within(range), hole))
                 .collect(),
             locals,
             predeclared,
-        }
+        })
     }
 }

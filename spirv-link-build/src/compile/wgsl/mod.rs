@@ -8,31 +8,38 @@ mod composed;
 mod defines;
 mod describe;
 mod edits;
+mod file;
 mod functions;
+mod lexer;
 mod listing;
 mod naga;
 mod origins;
 mod overrides;
 mod pointers;
+mod references;
 mod scan;
 mod source_info;
 mod specialize;
+mod tokens;
 mod uses;
 mod wesl;
 
-use std::sync::Arc;
-
 use composed::Composed;
 use edits::Edits;
-use overrides::Specializations;
-use scan::Item;
-use wesl::ParsedModules;
+use file::WgslFile;
+use lexer::text_file;
+use overrides::{INITIALISER, STAND_IN, Specializations};
+use scan::{Item, Visibility, is_wesl_file};
+use tokens::Tokens;
+use wesl::loading::ParsedModules;
+use wesl::syntax::is_wesl;
 
 use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle};
-use super::{Output, Request, Stop, fault, symbols, with_line_feeds};
+use super::request::{Output, Stop};
+use super::symbols;
+use super::text::fault;
 use crate::base::{
-    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, decode,
-    on_large_stack,
+    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, on_large_stack,
 };
 use crate::host::cache::{Digest, naga_identity};
 use crate::host::observations::Observations;
@@ -50,18 +57,24 @@ impl Frontend for Wgsl {
     }
 
     fn role(&self, name: &str, source: &[u8]) -> FileRole {
-        match is_module(name, &decode(source)) {
+        match is_module(&text_file(name, source)) {
             true => FileRole::Module,
             false => FileRole::Standalone,
         }
     }
 
     fn defined_functions(&self, source: &[u8]) -> Vec<String> {
-        defined_functions(&decode(source))
+        let file = text_file("", source);
+        let tokens = Tokens::of(&file);
+        let defined = scan::items(&tokens).filter(|it| it.keyword == "fn" && it.stop.text == "{");
+        defined.map(|it| it.name.text.into()).collect()
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
-        Declarations::default().with(declarations(file))
+        let tokens = Tokens::of(file);
+        let names = scan::items(&tokens).filter(|it| it.is_declaration);
+        let locate = |it: Item| (it.name.text.into(), file.locate(it.name.start));
+        Declarations::default().with(names.map(locate))
     }
 }
 
@@ -80,131 +93,63 @@ impl Compiler for Naga {
     }
 }
 
-/// The entry point that a library is given if it has initialisers to run.
-const STAND_IN: &str = "spirv_link_main";
-
-/// The function that the entry points of any other file call to run them.
-const INITIALISER: &str = "spirv_link_initialise";
-
-/// A composed file and its declarations.
-struct WgslFile<'a> {
-    request: &'a Request<'a>,
-    composed: &'a Composed,
-    items: Vec<Item<'a>>,
-}
-
-impl WgslFile<'_> {
-    fn text(&self) -> &str {
-        self.composed.text()
+/// Whether a file is a library that may compile only with its importers' defines.
+fn is_module(file: &TextFile) -> bool {
+    let is_wesl_file = is_wesl_file(&file.name);
+    if !is_wesl_file
+        && !["import", "::", "@if"]
+            .iter()
+            .any(|it| file.text.contains(it))
+    {
+        return false;
     }
-
-    fn location(&self, offset: usize) -> Location {
-        self.composed.locate(offset)
-    }
-
-    fn functions(&self) -> impl Iterator<Item = &Item<'_>> {
-        self.items.iter().filter(|item| item.keyword == "fn")
-    }
+    let tokens = Tokens::of(file);
+    let reexports = |it: &Item| it.keyword == "import" && it.visibility == Some(Visibility::Public);
+    !scan::items(&tokens).any(|it| it.is_entry_point() || reexports(&it))
+        && (is_wesl_file || is_wesl(&tokens.list))
 }
 
 fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, Stop> {
     let request = state.request;
-    let file = Arc::new(TextFile::new(
-        request.name,
-        with_line_feeds(&decode(request.source)),
-    ));
-    let (mut tokens, composed) = (scan::tokenize(&file.text), &mut None);
-    let composed = match wesl::is_wesl(&tokens) {
-        true => composed.insert(wesl::compose(
-            state,
-            parsed,
-            file.clone(),
-            std::mem::take(&mut tokens),
-        )?),
-        false => composed.insert(Composed::plain(file.clone(), request.defines)),
+    let file = text_file(request.name, request.source);
+    let (mut tokens, composed_file) = (Tokens::of(&file), &mut None);
+    let composed = match is_wesl(&tokens.list) {
+        true => wesl::compose(state, parsed, file.clone(), &tokens)?,
+        false => Composed::plain(file.clone(), request.defines),
     };
-    if !composed.is_plain() {
-        tokens = scan::tokenize(composed.text());
-        state.composed = Some(composed.text().into());
+    if !composed.is_plain {
+        let text = state.composed.insert(composed.edited.text.clone());
+        tokens = Tokens::of(composed_file.insert(TextFile::new(request.name, &**text)));
     }
-    let source = &WgslFile {
-        request,
-        composed,
-        items: scan::items(&tokens),
-    };
-    let compiled = on_large_stack("naga", || {
-        catch_panic(|| compile_source(source))
-            .unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
-    });
+    let source = &WgslFile::new(request, &composed, &tokens);
+    let compiled = on_large_stack("naga", || catch_crash(|| compile_source(source)));
     let (output, mut warnings) = compiled.map_err(|mut error| {
-        error
-            .diagnostics
-            .iter_mut()
-            .for_each(|it| composed.add_chain(it));
+        for fault in &mut error.diagnostics {
+            composed.add_chain(fault);
+        }
         error
     })?;
     state.warnings.append(&mut warnings);
     Ok(output)
 }
 
-fn declarations(file: &TextFile) -> Vec<(String, Location)> {
-    let declared = |Item { name, .. }: &Item| (name.text.into(), file.locate(name.start));
-    let mut tokens = scan::tokenize(&file.text);
-    tokens.retain(|it| it.text != "public");
-    scan::items(&tokens).iter().map(declared).collect()
+fn catch_crash<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_panic(work).unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
 }
 
-/// Whether a file is a library that may compile only with its importers' features.
-fn is_module(name: &str, text: &str) -> bool {
-    let is_wesl_file = wesl::is_wesl_file(name);
-    if !is_wesl_file && !["import", "::", "@if"].iter().any(|it| text.contains(it)) {
-        return false;
-    }
-    let tokens = scan::tokenize(text);
-    let reexports = || {
-        tokens
-            .windows(2)
-            .any(|pair| pair[0].text == "public" && pair[1].text == "import")
-    };
-    !scan::has_entry_points(&tokens) && !reexports() && (is_wesl_file || wesl::is_wesl(&tokens))
-}
-
-/// The functions that have a body, under any features.
-fn defined_functions(text: &str) -> Vec<String> {
-    let (mut name, mut before, mut found) = (None, "", Vec::new());
-    for token in scan::tokenize(text) {
-        match (std::mem::replace(&mut before, token.text), token.text) {
-            ("fn", text) => name = Some(text),
-            (_, "{") => found.extend(name.take().map(String::from)),
-            (_, ";") => name = None,
-            _ => {}
-        }
-    }
-    found
-}
-
-/// Makes the text for naga, and drops it.
+/// Scans a file, makes the text for naga and composes it, without running naga.
 #[cfg(fuzzing)]
-pub(super) fn prepare(request: &Request) {
-    let file = Arc::new(TextFile::new(
-        request.name,
-        with_line_feeds(&decode(request.source)),
-    ));
-    let (tokens, composed) = (
-        scan::tokenize(&file.text),
-        &Composed::plain(file.clone(), &[]),
-    );
-    let source = &WgslFile {
-        request,
-        composed,
-        items: scan::items(&tokens),
-    };
+pub(super) fn prepare(state: &mut CompileState) {
+    let file = text_file(state.request.name, state.request.source);
+    let (tokens, composed) = (Tokens::of(&file), Composed::plain(file.clone(), &[]));
+    let source = &WgslFile::new(state.request, &composed, &tokens);
     let mut edits = Edits::default();
     if functions::stub_prototypes(source, &mut edits).is_ok() {
         let edited = edits.apply(source.text());
-        source.location(edited.origin(edited.text.len() / 2));
+        source.location(edited.source_of(edited.text.len() / 2).1);
     }
-    wesl::parse(file.clone(), tokens.clone());
+    is_module(&file);
+    let _ = wesl::compose(state, &ParsedModules::default(), file.clone(), &tokens);
 }
 
 fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
@@ -216,10 +161,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     functions::check_repeats(source, &functions, &parsed.module)?;
 
     let is_linked_as_text = request.target == Target::Wgpu;
-    let attempt = |writer| {
-        catch_panic(|| write(source, &parsed, &edits, writer))
-            .unwrap_or_else(|| Err(fault("naga crashed on this file").into()))
-    };
+    let attempt = |writer| catch_crash(|| write(source, &parsed, &edits, writer));
     let external = parsed
         .module
         .special_types
@@ -242,7 +184,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
         }
         written => written?,
     };
-    let ids = is_linked_as_text.then(|| listing::ids(&module));
+    let ids = is_linked_as_text.then(|| uses::ids(&module));
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;

@@ -8,9 +8,10 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{WgslFile, aliases, pointers, uses};
+use super::file::WgslFile;
+use super::{aliases, pointers, uses};
 use crate::base::{Diagnostic, Label, Result, Target};
-use crate::compile::fault;
+use crate::compile::text::fault;
 use crate::module::Module;
 
 /// All but those that need a device feature, and that naga can do without.
@@ -25,9 +26,9 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::ne
 
 /// A valid module, and the text that it was read from.
 pub(super) struct Parsed {
-    pub(super) module: naga::Module,
+    pub module: naga::Module,
     info: ModuleInfo,
-    pub(super) edited: Edited,
+    pub edited: Edited,
 }
 
 pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
@@ -74,13 +75,7 @@ fn validate_apart(
     if source.composed.units.len() == 1 {
         return validate(source, edited, module);
     }
-    let unit = |name: &Option<String>| {
-        source
-            .composed
-            .origin(name.as_deref().unwrap_or_default())
-            .unit
-            .0 as u32
-    };
+    let unit = |name: &Option<String>| source.origin_of(name).unit.0 as u32;
     let toggle_groups = |module: &mut naga::Module| {
         for (_, variable) in module.global_variables.iter_mut() {
             if let Some(slot) = &mut variable.binding {
@@ -132,7 +127,10 @@ fn with_labels<'a>(
     edited: &Edited,
 ) -> Diagnostic {
     for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
-        let (is_first, start) = (diagnostic.location.is_none(), edited.origin(range.start));
+        let (is_first, start) = (
+            diagnostic.location.is_none(),
+            edited.source_of(range.start).1,
+        );
         let says_nothing = text.is_empty() || is_first && diagnostic.message.contains(text);
         let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
         // What an edit wrote is not in the user's file.

@@ -2,17 +2,17 @@
 
 use spirv::{Capability, Op};
 
-use super::WgslFile;
 use super::composed::UnitId;
 use super::edits::Edited;
+use super::file::WgslFile;
 use crate::base::TextFile;
 use crate::compile::debug;
-use crate::module::{Id, Module, Role, View};
+use crate::module::{Module, Role, View};
 
 /// The linker then treats the globals of each module as it treats those of a header.
 pub(super) fn restore(source: &WgslFile, module: &mut Module) {
     let composed = source.composed;
-    if composed.is_plain() {
+    if composed.is_plain {
         return;
     }
     let starts =
@@ -33,7 +33,7 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
         let Some((origin, &start)) = composed.origins.get(name).zip(starts.get(name)) else {
             continue;
         };
-        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let is_foreign = source.unit(origin).is_foreign;
         let is_known_outside =
             !is_foreign && inst.op != Op::TypeStruct && !module.is_state(inst.id);
         module.rename(
@@ -58,7 +58,7 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
         }
     }
     for entry in &mut module.entry_points {
-        entry.name = composed.origin(&entry.name).exposed.clone();
+        entry.name = source.origin(&entry.name).exposed.clone();
     }
     // An entry point that is re-exported is the file's own, with all that the file declares.
     for function in Vec::from_iter(module.entry_points.iter().map(|it| it.function)) {
@@ -77,7 +77,7 @@ pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut 
         .iter()
         .map(|it| (&*it.file.name, (!it.is_foreign).then_some(&*it.file.text)));
     let strings = debug::describe_sources(module, &Vec::from_iter(files), |_| None);
-    if composed.is_plain() || strings.is_empty() {
+    if composed.is_plain || strings.is_empty() {
         return;
     }
     let text = TextFile::new("", &*edited.text);
@@ -85,12 +85,10 @@ pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut 
         let View::Line { line, column } = module.view(inst) else {
             return inst;
         };
-        let offset = edited.origin(text.start_of_line(line) + column.saturating_sub(1) as usize);
-        let (file, place): (Id, _) = (
-            strings[composed.source_of(offset).0.0],
-            composed.locate(offset),
-        );
-        module.make(Op::Line, &[file.0, place.line, place.column])
+        let offset = text.start_of_line(line) + column.saturating_sub(1) as usize;
+        let offset = edited.source_of(offset).1;
+        let (unit, place) = (composed.edited.source_of(offset).0, composed.locate(offset));
+        module.make(Op::Line, &[strings[unit.0].0, place.line, place.column])
     };
     for at in 0..module.functions.len() {
         let body = std::mem::take(&mut module.functions[at].body);

@@ -4,32 +4,40 @@
 //! specialization constant in that default's place.
 
 use super::composed::{Origin, UnitId};
+use super::defines;
 use super::edits::Edits;
-use super::scan::{Item, Token, span, spell};
-use super::{INITIALISER, STAND_IN, WgslFile, defines};
+use super::file::WgslFile;
+use super::lexer::{Token, span, spell, spell_renamed};
+use super::scan::Item;
 use crate::base::{Diagnostic, Map, Result, Set, Target, Version};
-use crate::compile::fault;
+use crate::compile::text::fault;
+
+/// The entry point that a library is given if it has initialisers to run.
+pub(super) const STAND_IN: &str = "spirv_link_main";
+
+/// The function that the entry points of any other file call to run them.
+pub(super) const INITIALISER: &str = "spirv_link_initialise";
 
 /// What is left to do in the module.
 #[derive(Default)]
 pub(super) struct Specializations {
-    pub(super) constants: Vec<Constant>,
+    pub constants: Vec<Constant>,
     /// Each workgroup array whose length is an override, with that override.
-    pub(super) arrays: Vec<(String, String)>,
+    pub arrays: Vec<(String, String)>,
     /// Each entry point with overrides in its workgroup size, with the one for each dimension.
-    pub(super) sizes: Vec<(String, [Option<String>; 3])>,
+    pub sizes: Vec<(String, [Option<String>; 3])>,
     /// Where the SPIR-V means something else than the text.
-    pub(super) warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     /// Where it cannot stand for the text at all. Only wgpu has any, since it can be given the text.
-    pub(super) errors: Vec<Diagnostic>,
+    pub errors: Vec<Diagnostic>,
 }
 
 /// An override that stays one.
 pub(super) struct Constant {
-    pub(super) name: String,
+    pub name: String,
     /// The private variable that starts at its default.
-    pub(super) variable: String,
-    pub(super) id: u32,
+    pub variable: String,
+    pub id: u32,
 }
 
 struct Lowering<'a> {
@@ -160,7 +168,7 @@ impl<'a> Lowering<'a> {
         // Before SPIR-V 1.6, one specializable workgroup size holds for the whole module.
         let sized = self
             .source
-            .functions()
+            .declared_with("fn")
             .filter(|item| item.attribute("workgroup_size").is_some());
         let open_sizes = sized.count() == 1 || target.compile_version() == Version::V1_6;
         let is_plain = |tokens: &[Token]| {
@@ -171,8 +179,8 @@ impl<'a> Lowering<'a> {
                 && tokens.len() == 1
                 && found.is_some_and(|item| self.used_in(item.value).is_empty())
         };
-        let functions = self.source.functions().filter(|_| fix_lengths);
-        let lengths = functions.flat_map(|item| array_arguments(item.tokens));
+        let functions = self.source.declared_with("fn").filter(|_| fix_lengths);
+        let lengths = functions.flat_map(|item| array_arguments(item.tokens()));
         let mut pending: Vec<&str> = lengths.flat_map(|tokens| self.used_in(tokens)).collect();
         for item in &self.source.items {
             for dimension in
@@ -203,7 +211,7 @@ impl<'a> Lowering<'a> {
 
     /// Replaces each declaration. Returns the statements that work out the dependent ones.
     fn declare(&mut self, ids: &[Option<u16>], edits: &mut Edits) -> Result<String> {
-        let origin = |item: &Item| self.source.composed.origin(item.name.text);
+        let origin = |item: &Item| self.source.origin(item.name.text);
         let stated = self
             .open
             .iter()
@@ -215,7 +223,7 @@ impl<'a> Lowering<'a> {
         for (&item, &id) in self.open.iter().zip(ids) {
             let (name, place) = (item.name.text, self.source.location(item.name.start));
             let ty = self.types.get(name).map_or("", String::as_str);
-            let (value, default) = (spell(item.value, |_| None), default_of(name));
+            let (value, default) = (spell(item.value), default_of(name));
             let id = id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from);
             if self.fixed.contains(name) {
                 let cause = format!(
@@ -266,7 +274,7 @@ impl<'a> Lowering<'a> {
                 without_default.insert(name);
                 format!("{ty}(0)")
             } else {
-                spell(item.value, |word| {
+                spell_renamed(item.value, |word| {
                     self.is_open(word).then(|| default_of(word))
                 })
             };
@@ -336,7 +344,7 @@ impl<'a> Lowering<'a> {
             let name = item.name.text;
             let ty = self.types.get(name).map_or("", String::as_str);
             edits.replace(item.range(), format!("var<private> {name}: {ty};"));
-            statements += &format!("{name} = {}; ", spell(item.value, |_| None));
+            statements += &format!("{name} = {}; ", spell(item.value));
         }
         if statements.is_empty() {
             return;
@@ -344,11 +352,11 @@ impl<'a> Lowering<'a> {
         let cause = self
             .open
             .first()
-            .and_then(|item| span(item.tokens))
+            .and_then(|item| span(item.tokens()))
             .map_or(0, |range| range.start);
         let entries: Vec<_> = self
             .source
-            .functions()
+            .declared_with("fn")
             .filter(|item| item.is_entry_point())
             .collect();
         let header = match entries.is_empty() {

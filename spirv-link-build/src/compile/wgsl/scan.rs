@@ -1,243 +1,220 @@
-//! Splits WGSL into its module-scope declarations. What is malformed is left for naga to report.
+//! The one scanner of WGSL and WESL: it splits a file into its module-scope items.
+//!
+//! It never fails. A malformed item says what was expected, and scanning goes on after it.
 
 use std::ops::Range;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Token<'a> {
-    /// Never empty.
-    pub(super) text: &'a str,
-    pub(super) start: usize,
+use super::lexer::{Token, span, spell};
+use super::tokens::Tokens;
+
+pub(super) const DECLARATIONS: [&str; 7] = [
+    "fn",
+    "struct",
+    "const",
+    "override",
+    "var",
+    "alias",
+    "const_assert",
+];
+const DIRECTIVES: [&str; 3] = ["enable", "requires", "diagnostic"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Visibility {
+    Private,
+    Package,
+    Public,
 }
 
-impl Token<'_> {
-    pub(super) fn range(self) -> Range<usize> {
-        self.start..self.start + self.text.len()
-    }
-
-    fn first_byte(self) -> u8 {
-        self.text.as_bytes()[0]
-    }
-}
-
-/// The bytes from the first of `tokens` to the last.
-pub(super) fn span(tokens: &[Token]) -> Option<Range<usize>> {
-    Some(tokens.first()?.start..tokens.last()?.range().end)
-}
-
-/// The tokens on one line, each as `rename` has it, with a space where the source has a gap.
-pub(super) fn spell(tokens: &[Token], rename: impl Fn(&str) -> Option<String>) -> String {
-    let mut text = String::new();
-    let mut before: Option<Token> = None;
-    for &token in tokens {
-        if before.is_some_and(|before| before.range().end < token.start) {
-            text.push(' ');
-        }
-        let is_member = before.is_some_and(|before| before.text == ".");
-        let renamed = rename(token.text).filter(|_| !is_member);
-        text += renamed.as_deref().unwrap_or(token.text);
-        before = Some(token);
-    }
-    text
-}
-
-/// Words, and single characters of punctuation.
-pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
-    let bytes = text.as_bytes();
-    let mut tokens = Vec::new();
-    let mut at = 0;
-    while at < bytes.len() {
-        let start = at;
-        match bytes[at..] {
-            [0..=b' ', ..] => at += 1,
-            [b'/', b'/', ..] => {
-                while at < bytes.len() && !breaks_line(&bytes[at..]) {
-                    at += 1;
-                }
-            }
-            [b'/', b'*', ..] => at += comment_length(&bytes[at..]),
-            [0xC2, 0x85, ..] => at += 2,
-            [0xE2, 0x80, 0x8E | 0x8F | 0xA8 | 0xA9, ..] => at += 3,
-            _ => {
-                while at < bytes.len() && continues_word(&bytes[at..]) {
-                    at += 1;
-                }
-                at = at.max(start + 1);
-                let text = &text[start..at];
-                tokens.push(Token { text, start });
-            }
+impl Visibility {
+    /// The visibility of a declaration that states none.
+    pub fn unmarked(file: &str, name: &str) -> Self {
+        match (is_wesl_file(file), name.starts_with('_')) {
+            (true, _) => Self::Package,
+            (false, true) => Self::Private,
+            (false, false) => Self::Public,
         }
     }
-    tokens
 }
 
-fn breaks_line(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [b'\n'..=b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]
-    )
+pub(super) fn is_wesl_file(name: &str) -> bool {
+    let extension = name.rsplit('.').next();
+    extension.is_some_and(|it| it.eq_ignore_ascii_case("wesl"))
 }
 
-fn continues_word(bytes: &[u8]) -> bool {
-    match bytes {
-        [0xC2, 0x85, ..] | [0xE2, 0x80, 0x8E | 0x8F | 0xA8 | 0xA9, ..] => false,
-        _ => matches!(bytes[0], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..),
-    }
+/// `enable`, `requires` or `diagnostic`.
+pub(super) struct Directive {
+    /// Its text on one line, without the `;`.
+    pub text: String,
+    pub start: usize,
+    /// The rule that a `diagnostic` sets.
+    pub rule: Option<String>,
 }
 
-/// Block comments nest.
-fn comment_length(bytes: &[u8]) -> usize {
-    let (mut at, mut depth) = (2, 1_usize);
-    while at < bytes.len() && depth > 0 {
-        match bytes[at..] {
-            [b'/', b'*', ..] => (at, depth) = (at + 2, depth + 1),
-            [b'*', b'/', ..] => (at, depth) = (at + 2, depth - 1),
-            _ => at += 1,
-        }
-    }
-    at
-}
-
-/// A name and its arguments.
-type Attribute<'a> = (&'a str, &'a [Token<'a>]);
-
-/// One module-scope declaration.
+/// A declaration, a directive or an import. Any other token or bracketed group is an item too.
 #[derive(Clone)]
 pub(super) struct Item<'a> {
-    /// All of it, from the first attribute to the `;` or `}`.
-    pub(super) tokens: &'a [Token<'a>],
-    attributes: Vec<Attribute<'a>>,
-    /// `fn`, `const`, `override`, `var`, `alias`, `struct` or `const_assert`.
-    pub(super) keyword: &'a str,
-    /// What stands in `var<...>`, or nothing.
-    pub(super) space: &'a str,
-    pub(super) name: Token<'a>,
+    file: &'a Tokens<'a>,
+    /// The positions of its tokens, from the first attribute to the `;` or `}`.
+    pub positions: Range<usize>,
+    pub attributes: Range<usize>,
+    pub visibility: Option<Visibility>,
+    pub keyword: &'a str,
+    pub keyword_at: usize,
+    /// The first word in `var<…>`, or nothing.
+    pub space: &'a str,
+    /// An item that declares no name has its keyword here.
+    pub name: Token<'a>,
+    pub name_at: usize,
     /// A function's parameters with their parentheses.
-    pub(super) parameters: &'a [Token<'a>],
+    pub parameters: &'a [Token<'a>],
     /// What follows the `:` of a value or the `->` of a function.
-    pub(super) ty: &'a [Token<'a>],
+    pub ty: &'a [Token<'a>],
     /// What follows the `=`.
-    pub(super) value: &'a [Token<'a>],
+    pub value: &'a [Token<'a>],
     /// The `{` that opens the body, or the `;` that ends an item without one.
-    pub(super) stop: Token<'a>,
+    pub stop: Token<'a>,
+    /// The position at which a name or the item's end is missing, and what was expected there.
+    pub expected: Option<(usize, &'static str)>,
+    /// Whether it is a declaration that is intact enough to be edited. naga reports the others.
+    pub is_declaration: bool,
 }
 
 impl<'a> Item<'a> {
-    pub(super) fn range(&self) -> Range<usize> {
-        span(self.tokens).unwrap_or_default()
+    pub fn tokens(&self) -> &'a [Token<'a>] {
+        self.file.slice(self.positions.clone())
     }
 
-    pub(super) fn attribute(&self, name: &str) -> Option<&'a [Token<'a>]> {
-        Some(self.attributes.iter().find(|it| it.0 == name)?.1)
+    pub fn range(&self) -> Range<usize> {
+        span(self.tokens()).unwrap_or_default()
     }
 
-    pub(super) fn is_prototype(&self) -> bool {
+    /// The position of each attribute's name.
+    fn attribute_names(&self) -> impl Iterator<Item = usize> {
+        self.file
+            .attributes(self.attributes.clone())
+            .map(|at| at + 1)
+    }
+
+    /// The arguments of the attribute `name`.
+    pub fn attribute(&self, name: &str) -> Option<&'a [Token<'a>]> {
+        let file = self.file;
+        let at = self.attribute_names().find(|&at| file.text(at) == name)?;
+        Some(file.slice(at + 2..file.after(at + 1) - 1))
+    }
+
+    pub fn is_prototype(&self) -> bool {
         self.keyword == "fn" && self.stop.text == ";"
     }
 
-    pub(super) fn is_entry_point(&self) -> bool {
-        self.attributes.iter().any(|it| is_stage(it.0))
+    pub fn is_entry_point(&self) -> bool {
+        let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
+        let is_stage = |at| stages.split(' ').any(|it| it == self.file.text(at));
+        self.attribute_names().any(is_stage)
+    }
+
+    /// The rule of each `diagnostic(severity, rule)` that it is or has as an attribute.
+    pub fn diagnostic_rules(&self, only_off: bool) -> Vec<String> {
+        let file = self.file;
+        let all = self.attribute_names().chain([self.keyword_at]);
+        all.filter(|&at| file.text(at) == "diagnostic" && file.byte(at + 1) == b'(')
+            .filter(|&at| !only_off || file.text(at + 2) == "off")
+            .map(|at| spell(file.slice(at + 4..file.find(at + 4, b","))))
+            .collect()
+    }
+
+    pub fn directive(&self) -> Option<Directive> {
+        let is_directive =
+            DIRECTIVES.contains(&self.keyword) && self.keyword_at == self.positions.start;
+        is_directive.then(|| Directive {
+            text: spell(self.file.slice(self.keyword_at..self.positions.end - 1)),
+            start: self.name.start,
+            rule: self.diagnostic_rules(false).pop(),
+        })
     }
 }
 
-fn is_stage(attribute: &str) -> bool {
-    let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
-    stages.split(' ').any(|stage| stage == attribute)
+pub(super) fn items<'a>(tokens: &'a Tokens<'a>) -> impl Iterator<Item = Item<'a>> {
+    let from = |start| (start < tokens.list.len()).then(|| item(tokens, start));
+    std::iter::successors(from(0), move |last| from(last.positions.end))
 }
 
-/// Under any features.
-pub(super) fn has_entry_points(tokens: &[Token]) -> bool {
-    tokens
-        .windows(2)
-        .any(|pair| pair[0].text == "@" && is_stage(pair[1].text))
-}
-
-pub(super) fn items<'a>(tokens: &'a [Token<'a>]) -> Vec<Item<'a>> {
-    let mut items = Vec::new();
-    let (mut start, mut depth) = (0, 0_usize);
-    for (at, token) in tokens.iter().enumerate() {
-        match token.first_byte() {
-            b'{' => depth += 1,
-            b'}' if depth > 1 => depth -= 1,
-            b';' if depth > 0 => {}
-            b'}' | b';' => {
-                items.extend(item(&tokens[start..=at]));
-                (start, depth) = (at + 1, 0);
-            }
-            _ => {}
-        }
-    }
-    items
-}
-
-/// Splits a bracketed group off the front, if one is there.
-fn group<'a>(
-    tokens: &'a [Token<'a>],
-    open: &str,
-    close: &str,
-) -> Option<(&'a [Token<'a>], &'a [Token<'a>])> {
-    if tokens.first()?.text != open {
-        return Some((&[], tokens));
-    }
-    let mut depth = 0;
-    let last = tokens.iter().position(|token| {
-        depth += isize::from(token.text == open) - isize::from(token.text == close);
-        depth == 0
-    })?;
-    Some(tokens.split_at(last + 1))
-}
-
-fn attributes<'a>(mut tokens: &'a [Token<'a>]) -> Option<(Vec<Attribute<'a>>, &'a [Token<'a>])> {
-    let mut found = Vec::new();
-    while let [Token { text: "@", .. }, name, rest @ ..] = tokens {
-        let (list, rest) = group(rest, "(", ")")?;
-        let arguments = list.get(1..list.len().saturating_sub(1));
-        found.push((name.text, arguments.unwrap_or_default()));
-        tokens = rest;
-    }
-    Some((found, tokens))
-}
-
-fn item<'a>(tokens: &'a [Token<'a>]) -> Option<Item<'a>> {
-    let (attributes, rest) = attributes(tokens)?;
-    let (keyword, rest) = rest.split_first()?;
-    if keyword.text == "const_assert" {
-        return Some(Item {
-            tokens,
-            attributes,
-            keyword: keyword.text,
-            space: "",
-            name: *keyword,
-            parameters: &[],
-            ty: &[],
-            value: &[],
-            stop: *tokens.last()?,
-        });
-    }
-    if !["fn", "const", "override", "var", "alias", "struct"].contains(&keyword.text) {
-        return None;
-    }
-    let (space, rest) = group(rest, "<", ">")?;
-    let (&name, rest) = rest.split_first()?;
-    let (parameters, rest) = group(rest, "(", ")")?;
-    let stop = rest.iter().position(|it| matches!(it.text, "{" | ";"))?;
-    let (head, tail) = rest.split_at(stop);
-    let equals = head.iter().position(|token| token.text == "=");
-    let equals = equals.filter(|_| keyword.text != "fn");
-    let ty = match &head[..equals.unwrap_or(head.len())] {
-        [Token { text: ":", .. }, ty @ ..] => ty,
-        [Token { text: "-", .. }, Token { text: ">", .. }, ty @ ..] => self::attributes(ty)?.1,
-        [] => &[],
-        _ => return None,
+fn item<'a>(file: &'a Tokens<'a>, start: usize) -> Item<'a> {
+    let attributes = start..file.after_attributes(start);
+    let visibility = match file.text(attributes.end) {
+        "public" => Some(Visibility::Public),
+        "private" => Some(Visibility::Private),
+        _ => None,
     };
-    Some(Item {
-        tokens,
+    let keyword_at = attributes.end + usize::from(visibility.is_some());
+    let keyword = file.text(keyword_at);
+    let declares = DECLARATIONS.contains(&keyword);
+    let has_space = keyword == "var" && file.byte(keyword_at + 1) == b'<';
+    let name_at = match has_space {
+        true => file.find(keyword_at, b">;") + 1,
+        false => keyword_at + usize::from(declares && keyword != "const_assert"),
+    };
+    let (stop, end, expected) = match keyword {
+        _ if declares && !file.is_name(name_at) => (name_at, name_at, Some((name_at, "a name"))),
+        "fn" | "struct" => find_end(file, keyword_at, b"{;", "`{` or `;`"),
+        _ if declares || keyword == "import" || DIRECTIVES.contains(&keyword) => {
+            find_end(file, keyword_at, b";", "`;`")
+        }
+        _ => (keyword_at, file.after(keyword_at), None),
+    };
+    let head = match file.byte(name_at + 1) {
+        b'(' => file.after(name_at + 1),
+        _ => name_at + 1,
+    };
+    let equals = (head..stop).find(|&at| keyword != "fn" && file.byte(at) == b'=');
+    let ty_end = equals.unwrap_or(stop);
+    let ty_start = match (file.byte(head), file.byte(head + 1)) {
+        (b':', _) => Some(head + 1),
+        (b'-', b'>') => Some(file.after_attributes(head + 2)),
+        _ => (head == ty_end).then_some(head),
+    };
+    let is_assertion = keyword == "const_assert";
+    let part = |range| if is_assertion { &[] } else { file.slice(range) };
+    let token = |at: usize| *file.list.get(at).unwrap_or(&file.list[start]);
+    let is_intact = expected.is_none() && file.unpaired.as_ref().is_none_or(|it| end <= it.0);
+    Item {
+        file,
+        positions: start..end,
         attributes,
-        keyword: keyword.text,
-        space: space.get(1).map_or("", |token| token.text),
-        name,
-        parameters,
-        ty,
-        value: equals.map_or(&[], |equals| &head[equals + 1..]),
-        stop: tail[0],
-    })
+        visibility,
+        keyword,
+        keyword_at,
+        space: if has_space {
+            file.text(keyword_at + 2)
+        } else {
+            ""
+        },
+        name: token(name_at),
+        name_at,
+        parameters: part(name_at + 1..head),
+        ty: part(ty_start.unwrap_or(ty_end)..ty_end),
+        value: part(ty_end + 1..stop),
+        stop: token(stop),
+        expected,
+        is_declaration: declares && is_intact && (is_assertion || ty_start.is_some()),
+    }
+}
+
+/// The position of the first of `stops`, and the position after the item. If the next declaration
+/// comes first, the item ends before that one's attributes, and `what` was expected.
+fn find_end(
+    file: &Tokens,
+    keyword: usize,
+    stops: &[u8],
+    what: &'static str,
+) -> (usize, usize, Option<(usize, &'static str)>) {
+    let mut end = keyword + 1;
+    loop {
+        let at = file.after_attributes(end);
+        if stops.contains(&file.byte(at)) {
+            return (at, file.after(at), None);
+        } else if file.byte(at) == 0 || DECLARATIONS.contains(&file.text(at)) {
+            return (at, end, Some((at, what)));
+        }
+        end = file.after(at);
+    }
 }

@@ -2,27 +2,27 @@
 
 use naga::{Binding, ShaderStage, TypeInner};
 
+use super::file::WgslFile;
 use super::scan::Item;
-use super::{WgslFile, defines, describe};
+use super::{defines, describe};
 use crate::base::Sort;
-use crate::compile::interface::Describer;
+use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
 pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInfo {
-    let composed = source.composed;
     let states_sizes = ["size", "align"]
         .iter()
         .any(|it| source.text().contains(it));
     let layouts = states_sizes.then(|| describe::facts(source, parsed).layouts);
     let mut sizes = Vec::from_iter(layouts.into_iter().flatten().map(|(name, it)| StatedSize {
-        name: composed.origin(&name).name.clone(),
+        name: source.origin(&name).name.clone(),
         offsets: it.offsets,
         size: it.size,
     }));
     sizes.order_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required =
-        required.filter_map(|it| Some(composed.origin(it.1.name.as_ref()?).exposed.clone()));
+        required.filter_map(|it| Some(source.origin(it.1.name.as_ref()?).exposed.clone()));
     SourceInfo {
         constants: constants(source),
         sizes,
@@ -33,7 +33,6 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
 }
 
 fn constants(source: &WgslFile) -> Vec<Constant> {
-    let composed = source.composed;
     let is_constant = |it: &&Item| {
         it.keyword == "const"
             || it.keyword == "override" && defines::value_for(source, it).is_some()
@@ -41,9 +40,9 @@ fn constants(source: &WgslFile) -> Vec<Constant> {
     let items = Vec::from_iter(source.items.iter().filter(is_constant));
     let kinds = describe::constants(source, &items, &mut Describer::default());
     let constants = items.iter().zip(kinds).filter_map(|(item, kind)| {
-        let origin = composed.origin(item.name.text);
+        let origin = source.origin(item.name.text);
         kind.ok()?
-            .to_constant(&origin.name, &composed.units[origin.unit.0].file.name)
+            .to_constant(&origin.name, &source.unit(&origin).file.name)
     });
     constants.collect()
 }
@@ -55,7 +54,7 @@ fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct>
         .iter()
         .filter(|it| it.stage == ShaderStage::Vertex)
     {
-        let declared = &source.composed.origin(&entry.name).exposed;
+        let declared = &source.origin(&entry.name).exposed;
         let mut renamed = source.request.options.rename_entry.iter();
         let entry_point = renamed
             .find(|it| it.0 == *declared)
@@ -75,7 +74,7 @@ fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct>
             });
             found.push(VertexStruct {
                 entry_point: entry_point.clone(),
-                name: source.composed.origin(name).name.clone(),
+                name: source.origin(name).name.clone(),
                 locations: locations.collect(),
             });
         }

@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 use super::overrides::{Constant, Specializations};
 use crate::analysis::WorkgroupSize;
 use crate::base::{Map, Result, Version};
-use crate::compile::fault;
+use crate::compile::text::fault;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 

@@ -3,12 +3,25 @@
 use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner};
 use spirv::Op;
 
-use super::listing::ids;
 use crate::analysis::FunctionIndex;
 use crate::base::{Map, Result, Set, Sort};
-use crate::module::{Id, Module, View};
+use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 use crate::webgpu::ir::{callees, functions_mut, named_variables};
+
+/// The id of each variable, override and function, by its name in the text.
+pub(super) fn ids(module: &Module) -> Map<String, Id> {
+    let is_named =
+        |it: &&Inst| it.is_specializable() || it.is_variable() && !module.is_stage_io(it.id);
+    // naga writes its own helpers first, so a user's function of the same name wins.
+    let functions = module.functions.iter().map(|it| &it.def);
+    let all = functions.chain(module.globals.iter().filter(is_named));
+    let mut ids = Map::from_iter(all.filter_map(|it| Some((module.name(it.id)?.into(), it.id))));
+    for entry in &module.entry_points {
+        ids.insert(entry.name.clone(), entry.function);
+    }
+    ids
+}
 
 /// Makes each function of `module` name the resources that it names in `parsed`, as in `_ = &x`.
 /// If the module is an [`outline`], that goes for all variables and for calls too.

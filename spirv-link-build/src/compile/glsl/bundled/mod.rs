@@ -11,9 +11,10 @@ use std::sync::Once;
 
 use glslang_sys as sys;
 
-use super::{Answer, Job};
+use super::job::{CompilerOutput, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
-use crate::compile::{Request, Stop, fault};
+use crate::compile::request::{Request, Stop};
+use crate::compile::text::fault;
 use crate::host::cache::{Digest, digest_of};
 use crate::host::jobs::Jobs;
 use crate::host::observations::Observations;
@@ -39,7 +40,7 @@ impl Glslang {
     /// Nothing ever waits, since the tables are built once in this process.
     pub fn run_queued(&self, _: &Jobs) {}
 
-    pub fn run(&self, job: &Job) -> Result<Answer, Stop> {
+    pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {
         static START: Once = Once::new();
         // SAFETY: no other call of glslang's runs before this one has returned.
         START.call_once(|| unsafe {
@@ -53,7 +54,7 @@ impl Glslang {
     }
 }
 
-fn compile(code: &CStr, request: &Request, stage: Stage) -> Answer {
+fn compile(code: &CStr, request: &Request, stage: Stage) -> CompilerOutput {
     let input = input(code, request, stage);
     // SAFETY: all zeros are valid options: no flag set and no string given.
     let mut options: sys::glslang_spv_options_t = unsafe { std::mem::zeroed() };
@@ -87,7 +88,7 @@ fn compile(code: &CStr, request: &Request, stage: Stage) -> Answer {
             sys::glslang_program_delete(program);
         }
         sys::glslang_shader_delete(shader);
-        Answer { words, log }
+        CompilerOutput { words, log }
     }
 }
 

@@ -1,14 +1,15 @@
 //! Writes, where a module's header is included, the declarations that the file uses.
 
+use super::print::{Printer, extensions, member_name, struct_names};
 use super::{ImportedItem, Imports, ModuleHeader};
 use crate::base::{Diagnostic, Map, Set, Sort};
-use crate::compile::fault;
-use crate::compile::glsl::lines::{Position, Token, tokenize};
-use crate::compile::glsl::preprocess::Preprocessed;
-use crate::compile::glsl::tag::Tag;
 use crate::compile::glsl::{items, scan};
-use crate::compile::interface::glsl::{Printer, extensions, member_name, struct_names};
 use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{Position, Token, tokenize};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::text::fault;
 
 /// What the file itself says.
 struct OwnNames<'a> {
@@ -35,7 +36,7 @@ impl<'a> OwnNames<'a> {
         let structs = items::structs(tokens)
             .into_iter()
             .map(|it| (&*tokens[it.name].text, (it.name, it.members)));
-        let globals = items::globals(tokens).names.into_iter().map(|it| &*it.text);
+        let globals = globals(tokens).names.into_iter().map(|it| &*it.text);
         Self {
             mentioned,
             globals: globals.collect(),
@@ -53,8 +54,11 @@ struct Wanted<'a> {
     name: &'a str,
 }
 
-pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(), Diagnostic> {
-    let headers = std::mem::take(&mut shader.imports.headers);
+pub fn declare(
+    imports: &mut Imports,
+    shader: &mut Preprocessed,
+) -> Result<(), Diagnostic> {
+    let headers = std::mem::take(&mut imports.headers);
     if headers.is_empty() {
         return Ok(());
     }
@@ -63,7 +67,7 @@ pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(),
         shader,
         own: &own,
         headers: &headers,
-        imports: Imports::default(),
+        imports,
         struct_names: Map::new(),
         lines: vec![Vec::new(); headers.len()],
     };
@@ -75,35 +79,29 @@ pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(),
     );
     let names = writer.name_structs(&wanted);
     writer.items(&wanted, &names)?;
-    let (imports, lines) = (writer.imports, writer.lines);
+    let lines = writer.lines;
 
     let mut tokens = Vec::new();
     for (header, lines) in headers.iter().zip(&lines).rev() {
         let mut text = String::new();
-        for (number, line) in lines {
-            text += &format!("{}{line}\n", Tag::File(header.file).directive(*number));
-            if !line.starts_with('#') {
-                tokens.extend(tokenize(
-                    line,
-                    Position {
-                        file: header.file,
-                        line: *number,
-                    },
-                ));
+        let file = header.file;
+        for &(line, ref code) in lines {
+            text += &format!("{}{code}\n", Tag::File(file).directive(line));
+            if !code.starts_with('#') {
+                tokens.extend(tokenize(code, Position { file, line }));
             }
         }
         shader.text.insert_str(header.offset, &text);
-        shader.code_start = shader.code_start.map(|start| {
-            start
-                + if header.offset <= start {
-                    text.len()
-                } else {
-                    0
-                }
-        });
+        if let Some(start) = shader
+            .code_start
+            .as_mut()
+            .filter(|it| header.offset <= **it)
+        {
+            *start += text.len();
+        }
     }
     tokens.append(&mut shader.tokens);
-    (shader.tokens, shader.imports) = (tokens, Imports { headers, ..imports });
+    (shader.tokens, imports.headers) = (tokens, headers);
     Ok(())
 }
 
@@ -159,7 +157,7 @@ struct Writer<'a> {
     shader: &'a Preprocessed,
     own: &'a OwnNames<'a>,
     headers: &'a [ModuleHeader],
-    imports: Imports,
+    imports: &'a mut Imports,
     /// The name of each struct that is declared, by its fingerprint.
     struct_names: Map<&'a str, String>,
     /// For each header: its lines, each with the number that leads back to its item.
@@ -168,7 +166,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn file_name(&self, header: usize) -> &'a str {
-        &self.shader.files[self.headers[header].file.0 as usize].name
+        &self.shader.file(self.headers[header].file).name
     }
 
     fn printer<'p>(&'p self, header: usize, names: &'p [Vec<String>]) -> Printer<'p> {

@@ -3,111 +3,86 @@
 //! Such a header works as a wildcard import does. Only what the file mentions is declared, the file's
 //! own declarations win, and two modules may share a name as long as nothing uses it.
 
-mod declare;
+pub mod declare;
 mod layout;
+pub mod print;
 
 use std::sync::Arc;
 
-pub(super) use declare::declare;
-use spirv::{Capability, Op};
+use print::block_name;
+use spirv::Op;
 
-use super::lines::{FileId, Position, Token};
-use super::macros::Macros;
 use crate::base::{Diagnostic, Location, Map, Result};
 use crate::compile::headers::HeaderName;
-use crate::compile::interface::glsl::block_name;
-use crate::compile::interface::{Interface, ItemKind, SourceFacts, StructId};
-use crate::compile::{ModuleFile, ModulePackage, Request};
+use crate::compile::interface::describe::SourceFacts;
+use crate::compile::interface::{Interface, ItemKind, StructId};
+use crate::compile::modules::{ModuleFile, ModulePackage};
+use crate::compile::preprocess::lines::{FileId, Position, Token};
+use crate::compile::preprocess::macros::Macros;
+use crate::compile::preprocess::output::{NamedFile, Preprocessed};
+use crate::compile::request::Request;
+use crate::compile::symbols::note_of;
 use crate::module::{Module, Note};
 
-/// What an `#include` that names no real file leads to.
-pub(super) enum Sought {
-    Module(ModuleFile, Arc<Interface>),
-    /// The file's own module.
-    Nothing,
-    /// A module that the build has yet to compile.
-    Waiting,
-}
-
-/// `missing` says that there is no real file.
-pub(super) fn seek(request: &Request, header: HeaderName, missing: Diagnostic) -> Result<Sought> {
+/// The module whose header is named; `None` if the build has yet to find its package.
+fn find_module(
+    request: &Request,
+    header: HeaderName,
+    missing: Diagnostic,
+) -> Result<Option<ModuleFile>> {
     let path = header.path();
-    let segments = Vec::from_iter(
-        path.strip_suffix(".h")
-            .unwrap_or_default()
-            .split('/')
-            .map(String::from),
-    );
+    let stem = path.strip_suffix(".h").unwrap_or_default();
+    let segments = Vec::from_iter(stem.split('/').map(String::from));
     let is_plain = |segment: &String| !matches!(&**segment, "" | "." | "..");
-    let (package, segments) = match &segments[..] {
-        _ if !segments.iter().all(is_plain) => return Err(missing.into()),
-        [own, rest @ ..] if own == ModulePackage::OWN && !rest.is_empty() => {
-            (Some(request.package.clone()), rest)
-        }
-        [name, rest @ ..] if header.angled && !rest.is_empty() => {
-            match request.modules.package(request.package, name) {
-                Ok(package) => (package, rest),
-                Err(error) => {
-                    return Err(missing
-                        .note(format!(
-                            "as the header of a module: {}",
-                            error.diagnostics[0].message
-                        ))
-                        .into());
-                }
-            }
+    let package = match &*segments[0] {
+        _ if segments.len() < 2 || !segments.iter().all(is_plain) => return Err(missing.into()),
+        ModulePackage::OWN => Some(request.package.clone()),
+        name if header.angled => {
+            request
+                .modules
+                .package(request.package, name)
+                .map_err(|error| {
+                    let cause = &error.diagnostics[0].message;
+                    missing.note(format!("as the header of a module: {cause}"))
+                })?
         }
         _ => return Err(missing.into()),
     };
-    let Some(package) = package else {
-        return Ok(Sought::Waiting);
-    };
-    let file = request.modules.file(&package, segments)?;
-    if file.name == request.name {
-        return Ok(Sought::Nothing);
-    }
-    Ok(request
-        .modules
-        .interface(&file)?
-        .map_or(Sought::Waiting, |interface| Sought::Module(file, interface)))
+    let file = package.map(|package| request.modules.file(&package, &segments[1..]));
+    file.transpose()
 }
 
 /// The header of one module, where it is first included.
-pub(super) struct ModuleHeader {
-    pub file: FileId,
-    pub interface: Arc<Interface>,
-    pub is_own_package: bool,
-    /// Of its place in the text, and how many tokens come before it.
-    pub offset: usize,
-    pub tokens_before: usize,
-    /// The names that a macro turns into another there, or into no name.
-    pub renamed: Map<String, Option<String>>,
+struct ModuleHeader {
+    file: FileId,
+    interface: Arc<Interface>,
+    is_own_package: bool,
+    /// Where in the preprocessed text its declarations go.
+    offset: usize,
+    tokens_before: usize,
+    /// The new name of each item that a macro renames; `None` if the macro gives no single name.
+    renamed: Map<String, Option<String>>,
 }
 
-impl ModuleHeader {
-    /// `#define noise sea_noise` around the `#include` renames, as it does for a real header.
-    pub fn renames(interface: &Interface, macros: &mut Macros) -> Map<String, Option<String>> {
-        let names = interface
-            .items
-            .iter()
-            .map(|it| &it.name)
-            .chain(interface.structs.iter().map(|it| &it.name));
-        let names = Vec::from_iter(names.filter(|name| macros.is_defined(name)));
-        let renamed = names.into_iter().map(|name| {
-            let expanded = macros
-                .expand(vec![Token::new(name, Position::default())])
-                .ok();
-            let only = expanded.filter(|it| it.len() == 1 && it[0].is_name());
-            (name.clone(), only.map(|it| it[0].text.to_string()))
-        });
-        renamed.collect()
-    }
+/// `#define noise sea_noise` around the `#include` renames an item, as it does in a real header.
+fn renames(interface: &Interface, macros: &mut Macros) -> Map<String, Option<String>> {
+    let items = interface.items.iter().map(|it| &it.name);
+    let names = items.chain(interface.structs.iter().map(|it| &it.name));
+    let names = Vec::from_iter(names.filter(|name| macros.is_defined(name)));
+    let renamed = names.into_iter().map(|name| {
+        let expanded = macros.expand(vec![Token::new(name, Position::default())]);
+        let only = expanded.ok().filter(|it| it.len() == 1 && it[0].is_name());
+        (name.clone(), only.map(|it| it[0].text.to_string()))
+    });
+    renamed.collect()
 }
 
 /// What the headers of modules have declared in a file.
 #[derive(Default)]
 pub(super) struct Imports {
-    pub headers: Vec<ModuleHeader>,
+    headers: Vec<ModuleHeader>,
+    /// Whether the build has yet to compile a module that is included.
+    pub is_waiting: bool,
     /// A token of a header has, for its line, one more than a position here.
     items: Vec<ImportedItem>,
     /// Each with its name in the file.
@@ -125,16 +100,48 @@ struct ImportedItem {
 }
 
 impl Imports {
-    pub fn is_header(&self, file: FileId) -> bool {
-        self.headers.iter().any(|it| it.file == file)
+    /// Reserves the place for a module's declarations, which depend on the rest of the file.
+    pub fn include(
+        &mut self,
+        request: &Request,
+        header: HeaderName,
+        missing: Diagnostic,
+        shader: &mut Preprocessed,
+    ) -> Result<()> {
+        let module = find_module(request, header, missing)?;
+        let is_known = |it: &NamedFile, name| it.is_generated && it.name == name;
+        let interface = match &module {
+            Some(it) if it.name == request.name => return Ok(()),
+            Some(it) if shader.files.iter().any(|file| is_known(file, &*it.name)) => return Ok(()),
+            Some(it) => request.modules.interface(it)?,
+            None => None,
+        };
+        let Some((module, interface)) = module.zip(interface) else {
+            self.is_waiting = true;
+            return Ok(());
+        };
+        let file = FileId(shader.files.len() as u32);
+        self.headers.push(ModuleHeader {
+            file,
+            is_own_package: module.package.key == request.package.key,
+            offset: shader.text.len(),
+            tokens_before: shader.tokens.len(),
+            renamed: renames(&interface, &mut shader.macros),
+            interface,
+        });
+        shader.files.push(NamedFile {
+            name: module.name,
+            read: None,
+            within: file,
+            is_generated: true,
+        });
+        Ok(())
     }
 
     /// The module's own name for what a header declares at `place`.
     pub fn name_at(&self, place: Position) -> Option<&str> {
-        let item = self
-            .items
-            .get((place.line as usize).checked_sub(1)?)
-            .filter(|_| self.is_header(place.file))?;
+        self.headers.iter().find(|it| it.file == place.file)?;
+        let item = self.items.get((place.line as usize).checked_sub(1)?)?;
         Some(&self.headers[item.header].interface.items[item.item].name)
     }
 
@@ -152,7 +159,7 @@ impl Imports {
     }
 
     /// Gives what the headers declared its module's name for it, and marks the globals as the module's.
-    pub fn mark(&self, module: &mut Module, file_name: impl Fn(FileId) -> Location) -> Result<()> {
+    pub fn mark(&self, module: &mut Module, shader: &Preprocessed) -> Result<()> {
         if self.items.is_empty() && self.structs.is_empty() {
             return Ok(());
         }
@@ -171,14 +178,10 @@ impl Imports {
             let item = &header.interface.items[*item];
             if let (ItemKind::Variable(_) | ItemKind::Override(..), Some(&id)) = (&item.kind, id) {
                 module.rename(id, &item.name);
-                module.notes.insert(
-                    id,
-                    Note {
-                        location: file_name(header.file),
-                        ..Note::default()
-                    },
-                );
-                module.capabilities.insert(Capability::Linkage as u32);
+                *note_of(module, id) = Note {
+                    location: Location::file(&shader.file(header.file).name),
+                    ..Note::default()
+                };
             }
         }
         let structs = self

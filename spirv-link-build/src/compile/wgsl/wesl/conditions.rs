@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::tokens::{DEEPEST, Step, Tokens};
 use crate::base::Map;
-use crate::compile::Define;
+use crate::compile::request::Define;
+use crate::compile::wgsl::tokens::{DEEPEST, Step, Tokens};
 
 /// A feature holds unless its define is missing, `false` or zero.
 fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
@@ -73,8 +73,8 @@ pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec
 
 /// The position of the one conditional attribute of a run of attributes.
 fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> {
-    let (mut found, mut at) = (None, run.start);
-    while at < run.end {
+    let mut found = None;
+    for at in tokens.attributes(run.clone()) {
         if let keyword @ ("if" | "elif" | "else") = tokens.text(at + 1) {
             if found.replace(at).is_some() {
                 return Err(tokens
@@ -91,7 +91,6 @@ fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> 
                 ));
             }
         }
-        at = tokens.after_attribute(at);
     }
     Ok(found)
 }

@@ -2,19 +2,19 @@
 
 use naga::{FastHashMap, FastHashSet};
 
-use super::Visibility;
 use super::loading::{Loader, ModuleId};
 use super::resolve::{DeclarationId, Meaning};
 use super::syntax::Declaration;
 use crate::base::{Diagnostic, Error, Result};
-use crate::compile::Stop;
-use crate::compile::fault;
+use crate::compile::request::Stop;
+use crate::compile::text::fault;
+use crate::compile::wgsl::scan::Visibility;
 
 /// A declaration of the result.
 pub(super) struct Gathered {
     pub id: DeclarationId,
     /// What it was first called, which it keeps if it can.
-    pub wish: String,
+    pub preferred_name: String,
     /// One for each of its references.
     pub meanings: Vec<Meaning>,
 }
@@ -63,7 +63,7 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
         if own.keyword == "fn"
             && own.visibility == Visibility::Private
             && !own.name.text.starts_with('_')
-            && root.is_entry_point(own)
+            && own.is_entry_point
         {
             return Err(fault("an entry point cannot be `private`")
                 .label(root.label(&own.name, ""))
@@ -90,9 +90,14 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     }
     let mut pending = [gatherer.program.reexports.clone(), reached].concat();
     pending.reverse();
-    while let Some((id, wish)) = pending.pop() {
+    while let Some((id, preferred_name)) = pending.pop() {
         if id.module != ModuleId::ROOT && gatherer.seen.insert(id) {
-            pending.extend(gatherer.visit_with_companions(id, &wish).into_iter().rev());
+            pending.extend(
+                gatherer
+                    .visit_with_companions(id, &preferred_name)
+                    .into_iter()
+                    .rev(),
+            );
         }
     }
     if gatherer.is_waiting {
@@ -140,7 +145,7 @@ impl Gatherer<'_, '_, '_> {
     fn visit_with_companions(
         &mut self,
         id: DeclarationId,
-        wish: &str,
+        preferred_name: &str,
     ) -> Vec<(DeclarationId, String)> {
         let syntax = self.loader.modules[id.module.0].syntax.clone();
         let mut indices = Vec::new();
@@ -153,12 +158,12 @@ impl Gatherer<'_, '_, '_> {
         indices.extend(&syntax.names[&syntax.declarations[id.index].name.text]);
         indices
             .into_iter()
-            .flat_map(|index| self.visit(DeclarationId { index, ..id }, wish.into()))
+            .flat_map(|index| self.visit(DeclarationId { index, ..id }, preferred_name.into()))
             .collect()
     }
 
     /// Adds a declaration, and gives those that it names, each as it calls them.
-    fn visit(&mut self, id: DeclarationId, wish: String) -> Vec<(DeclarationId, String)> {
+    fn visit(&mut self, id: DeclarationId, preferred_name: String) -> Vec<(DeclarationId, String)> {
         let syntax = self.loader.modules[id.module.0].syntax.clone();
         let (mut meanings, mut reached) = (Vec::new(), Vec::new());
         for reference in &syntax.declarations[id.index].references.list {
@@ -179,9 +184,11 @@ impl Gatherer<'_, '_, '_> {
             }
             meanings.push(meaning);
         }
-        self.program
-            .declarations
-            .push(Gathered { id, wish, meanings });
+        self.program.declarations.push(Gathered {
+            id,
+            preferred_name,
+            meanings,
+        });
         reached
     }
 }

@@ -1,16 +1,9 @@
 //! The `import` statement.
 
-use super::tokens::{DEEPEST, Step, Tokens};
-
-/// A name, and its offset in the file.
-#[derive(Clone, Debug)]
-pub(in crate::compile::wgsl) struct Segment {
-    pub text: String,
-    pub start: usize,
-}
+use crate::compile::wgsl::tokens::{DEEPEST, Segment, Step, Tokens};
 
 /// One path of a statement, with its collections written out.
-pub(in crate::compile::wgsl) struct Import {
+pub(super) struct Import {
     /// Of the module, for a wildcard.
     pub path: Vec<Segment>,
     /// What it goes by; `*` for a wildcard.
@@ -22,51 +15,13 @@ pub(in crate::compile::wgsl) struct Import {
 
 type NamedPath = (Vec<Segment>, Segment);
 
-/// Those of WGSL and of WESL.
-const KEYWORDS: [&str; 32] = [
-    "alias",
-    "as",
-    "break",
-    "case",
-    "const",
-    "const_assert",
-    "continue",
-    "continuing",
-    "default",
-    "diagnostic",
-    "discard",
-    "else",
-    "enable",
-    "false",
-    "fn",
-    "for",
-    "if",
-    "import",
-    "let",
-    "loop",
-    "override",
-    "package",
-    "public",
-    "requires",
-    "return",
-    "self",
-    "struct",
-    "super",
-    "switch",
-    "true",
-    "var",
-    "while",
-];
+/// The keywords of WGSL and of WESL.
+const KEYWORDS: &str = "alias as break case const const_assert continue continuing default \
+    diagnostic discard else enable false fn for if import let loop override package public \
+    requires return self struct super switch true var while";
 
-pub(super) fn segment(tokens: &Tokens, at: usize) -> Segment {
-    Segment {
-        text: tokens.text(at).into(),
-        start: tokens.list[at].start,
-    }
-}
-
-/// Reads what follows `import`, from `at`. Gives each path with its name, and the position after the `;`.
-pub(super) fn parse(tokens: &Tokens, at: usize) -> Step<(Vec<NamedPath>, usize)> {
+/// Reads the paths that follow `import`, from `at` to the `;`.
+pub(super) fn parse(tokens: &Tokens, at: usize) -> Step<Vec<NamedPath>> {
     let mut parser = Parser {
         tokens,
         at,
@@ -86,7 +41,7 @@ pub(super) fn parse(tokens: &Tokens, at: usize) -> Step<(Vec<NamedPath>, usize)>
     }
     parser.tree(true)?;
     match tokens.byte(parser.at) {
-        b';' => Ok((parser.found, parser.at + 1)),
+        b';' => Ok(parser.found),
         _ => Err(tokens.expected(parser.at, "`;`")),
     }
 }
@@ -104,14 +59,15 @@ impl Parser<'_> {
         if self.path.len() == DEEPEST {
             return Err(self.tokens.too_deep(self.at, "this path is"));
         }
-        self.path.push(segment(self.tokens, self.at));
+        self.path.push(self.tokens.segment(self.at));
         self.at += 3;
         Ok(())
     }
 
     fn name(&self) -> Step<Segment> {
-        match self.tokens.is_name(self.at) && !KEYWORDS.contains(&self.tokens.text(self.at)) {
-            true => Ok(segment(self.tokens, self.at)),
+        let word = self.tokens.text(self.at);
+        match self.tokens.is_name(self.at) && !KEYWORDS.split(' ').any(|it| it == word) {
+            true => Ok(self.tokens.segment(self.at)),
             false => Err(self
                 .tokens
                 .expected(self.at, "a name")
@@ -125,7 +81,7 @@ impl Parser<'_> {
             b'{' if may_collect => return self.collection(),
             b'*' if !self.path.is_empty() => self
                 .found
-                .push((self.path.clone(), segment(tokens, self.at))),
+                .push((self.path.clone(), tokens.segment(self.at))),
             _ if tokens.is_separator(self.at + 1) => {
                 self.name()?;
                 self.descend()?;
@@ -135,11 +91,9 @@ impl Parser<'_> {
             }
             _ => {
                 let path = [&*self.path, &[self.name()?]].concat();
-                self.at += if tokens.text(self.at + 1) == "as" {
-                    2
-                } else {
-                    0
-                };
+                if tokens.text(self.at + 1) == "as" {
+                    self.at += 2;
+                }
                 self.found.push((path, self.name()?));
             }
         }

@@ -1,40 +1,35 @@
 //! Reads the modules that paths name.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::imports::Segment;
 use super::resolve::Meaning;
+use super::stubs::{Stubs, stubs};
 use super::syntax::Syntax;
-use crate::base::{Diagnostic, Error, Location, Map, Result, TextFile, decode};
+use crate::base::{Diagnostic, Error, Location, Map, Result, lock};
+use crate::compile::frontend::CompileState;
 use crate::compile::interface::Interface;
-use crate::compile::interface::wgsl::{Stubs, stubs};
-use crate::compile::modules::through_import;
-use crate::compile::wgsl::scan::tokenize;
-use crate::compile::{
-    CompileState, Define, Language, ModuleFile, ModulePackage, Stop, fault, with_line_feeds,
-};
+use crate::compile::language::Language;
+use crate::compile::modules::{ModuleFile, ModulePackage, through_import};
+use crate::compile::request::{Define, Stop};
+use crate::compile::text::fault;
+use crate::compile::wgsl::lexer::text_file;
+use crate::compile::wgsl::tokens::{Segment, Tokens};
 use crate::host::cache::{Digest, digest_of};
 
 /// The modules that one build has parsed. Most are imported by many files.
 #[derive(Default)]
-pub(in crate::compile) struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
+pub struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
 
 type Parsed = Result<Arc<Syntax>, Diagnostic>;
 
 impl ParsedModules {
     fn get(&self, name: &str, bytes: &[u8], defines: &[(String, Define)]) -> Parsed {
         let key = digest_of((name, blake3::hash(bytes), defines));
-        let slot = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_default()
-            .clone();
+        let slot = lock(&self.0).entry(key).or_default().clone();
         let parse = || {
-            let file = Arc::new(TextFile::new(name, with_line_feeds(&decode(bytes))));
-            Syntax::parse(file.clone(), tokenize(&file.text), defines).map(Arc::new)
+            let file = text_file(name, bytes);
+            Syntax::parse(file.clone(), &Tokens::of(&file), defines).map(Arc::new)
         };
         slot.get_or_init(parse).clone()
     }

@@ -6,33 +6,33 @@
 mod conditions;
 mod gather;
 mod imports;
-mod loading;
+pub mod loading;
 mod names;
-mod references;
 mod resolve;
-mod syntax;
-mod tokens;
+mod stubs;
+pub mod syntax;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use gather::{Gathered, Program};
-pub(in crate::compile) use loading::ParsedModules;
-use loading::{Loader, ModuleId};
+use loading::{Loader, ModuleId, ParsedModules};
 use naga::FastHashMap;
 use resolve::{DeclarationId, Meaning};
-pub(super) use syntax::{Declaration, Syntax, is_wesl, is_wesl_file, unmarked};
+use syntax::Syntax;
 
-use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
-use super::scan::Token;
+use super::composed::{Composed, Origin, Unit, UnitId};
+use super::scan::Visibility;
+use super::tokens::Tokens;
 use crate::base::{Result, Set, Sort, TextFile};
-use crate::compile::{CompileState, Stop};
+use crate::compile::frontend::CompileState;
+use crate::compile::request::Stop;
 
 pub(super) fn compose(
     state: &mut CompileState,
     parsed: &ParsedModules,
     file: Arc<TextFile>,
-    tokens: Vec<Token>,
+    tokens: &Tokens,
 ) -> Result<Composed, Stop> {
     let root = Syntax::parse(file, tokens, state.request.defines)?;
     let mut loader = Loader::new(state, parsed, root);
@@ -46,7 +46,10 @@ pub(super) fn compose(
         chain: loader.chain(ModuleId(at)).take(64).collect(),
     });
     let mut writer = Writer {
-        composed: Composed::new(units.collect()),
+        composed: Composed {
+            units: units.collect(),
+            ..Composed::default()
+        },
         loader: &loader,
         names: &names,
     };
@@ -57,12 +60,6 @@ pub(super) fn compose(
         .for_each(|it| writer.declaration(it));
     writer.origins(&program);
     Ok(writer.composed)
-}
-
-/// Reads a file as far as can be done without its imports.
-#[cfg(fuzzing)]
-pub(super) fn parse(file: Arc<TextFile>, tokens: Vec<Token>) {
-    let _ = Syntax::parse(file, tokens, &[]);
 }
 
 struct Writer<'w, 'a, 's> {

@@ -53,14 +53,14 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
                 .iter()
                 .any(|&(locals, spelt)| spelt != name && locals.contains(name))
         };
-        let mut name = gathered.wish.clone();
+        let mut name = gathered.preferred_name.clone();
         while taken.contains(&*name)
             || given.contains(&name)
             || RESERVED_SET.contains(&name)
             || is_hidden(&name)
         {
-            let count = counts.entry(&gathered.wish).or_default();
-            name = format!("{}{count}", gathered.wish);
+            let count = counts.entry(&gathered.preferred_name).or_default();
+            name = format!("{}{count}", gathered.preferred_name);
             *count += 1;
         }
         given.insert(name.clone());

@@ -1,12 +1,14 @@
 //! What a name or a path means.
 
-use super::Visibility;
-use super::imports::{Import, Segment};
+use super::imports::Import;
 use super::loading::{LoadedModule, Loader, ModuleId};
-use super::tokens::DEEPEST;
 use crate::base::{Diagnostic, Label, Location, nearest};
-use crate::compile::Stop;
-use crate::compile::{Define, Language, ModulePackage, fault};
+use crate::compile::language::Language;
+use crate::compile::modules::ModulePackage;
+use crate::compile::request::{Define, Stop};
+use crate::compile::text::fault;
+use crate::compile::wgsl::scan::Visibility;
+use crate::compile::wgsl::tokens::{DEEPEST, Segment};
 
 /// The package whose items are the defines, as other WESL tools have it.
 const CONSTANTS: &str = "constants";

@@ -7,26 +7,19 @@ use std::sync::Arc;
 
 use naga::FastHashMap;
 
-use super::imports::{self, Import, Segment, segment};
-use super::references::{self, References};
-use super::tokens::{Step, Tokens};
-use super::{Visibility, conditions};
+use super::conditions;
+use super::imports::{self, Import};
 use crate::base::{Label, Sort, TextFile};
-use crate::compile::wgsl::scan::{self, Token, spell};
-use crate::compile::{Define, fault};
+use crate::compile::request::Define;
+use crate::compile::text::fault;
+use crate::compile::wgsl::lexer::Token;
+use crate::compile::wgsl::references::{self, References};
+use crate::compile::wgsl::scan::{self, DECLARATIONS, Directive, Item, Visibility, is_wesl_file};
+use crate::compile::wgsl::tokens::{Segment, Step, Tokens};
 
-const DECLARATIONS: [&str; 7] = [
-    "fn",
-    "struct",
-    "const",
-    "override",
-    "var",
-    "alias",
-    "const_assert",
-];
-
-pub(in crate::compile::wgsl) struct Declaration {
-    pub keyword: &'static str,
+pub(super) struct Declaration {
+    pub keyword: String,
+    pub is_entry_point: bool,
     /// The keyword, for a `const_assert`.
     pub name: Segment,
     pub bytes: Range<usize>,
@@ -36,17 +29,8 @@ pub(in crate::compile::wgsl) struct Declaration {
     pub diagnostics: Vec<String>,
 }
 
-/// `enable`, `requires` or `diagnostic`.
-pub(in crate::compile::wgsl) struct Directive {
-    /// On one line, without the `;`.
-    pub text: String,
-    pub start: usize,
-    /// What a `diagnostic` is about.
-    pub rule: Option<String>,
-}
-
 #[derive(Default)]
-pub(in crate::compile::wgsl) struct Syntax {
+pub(super) struct Syntax {
     pub file: Arc<TextFile>,
     pub imports: Vec<Import>,
     /// The position of each import that is no wildcard, by its name.
@@ -84,164 +68,90 @@ pub(in crate::compile::wgsl) fn is_wesl(tokens: &[Token]) -> bool {
     tokens.last().is_some_and(|last| last.text == "import")
 }
 
-/// The visibility of a declaration that states none.
-pub(in crate::compile::wgsl) fn unmarked(file: &str, name: &str) -> Visibility {
-    match (is_wesl_file(file), name.starts_with('_')) {
-        (true, _) => Visibility::Package,
-        (false, true) => Visibility::Private,
-        (false, false) => Visibility::Public,
-    }
-}
-
-pub(in crate::compile::wgsl) fn is_wesl_file(name: &str) -> bool {
-    name.rsplit('.')
-        .next()
-        .is_some_and(|it| it.eq_ignore_ascii_case("wesl"))
-}
-
-/// The rule of the `diagnostic(severity, rule)` at `at`, and whether it is turned off.
-fn diagnostic(tokens: &Tokens, at: usize) -> Option<(String, bool)> {
-    (tokens.text(at) == "diagnostic" && tokens.byte(at + 1) == b'(').then_some(())?;
-    let rule = tokens.list.get(at + 4..tokens.find(at + 4, b","))?;
-    Some((spell(rule, |_| None), tokens.text(at + 2) == "off"))
-}
-
 impl Syntax {
-    pub fn parse(
+    pub(in crate::compile::wgsl) fn parse(
         file: Arc<TextFile>,
-        list: Vec<Token>,
+        tokens: &Tokens,
         defines: &[(String, Define)],
     ) -> Step<Self> {
+        tokens.check_brackets()?;
         let mut syntax = Self {
-            file: file.clone(),
             is_wildcardable: !is_wesl_file(&file.name),
+            file,
             ..Self::default()
         };
-        let mut tokens = Tokens::new(&file, list)?;
-        let removed = conditions::removed(&tokens, defines)?;
-        if !removed.is_empty() {
-            let (mut kept, mut copied) = (Vec::with_capacity(tokens.list.len()), 0);
-            for range in removed {
-                kept.extend_from_slice(&tokens.list[copied..range.start]);
-                syntax.cuts.push(tokens.bytes(range.start, range.end));
-                copied = range.end.min(tokens.list.len());
-            }
-            kept.extend_from_slice(&tokens.list[copied..]);
-            tokens = Tokens::new(&file, kept)?;
+        let (mut kept, mut copied) = (Vec::new(), 0);
+        for range in conditions::removed(tokens, defines)? {
+            kept.extend_from_slice(tokens.slice(copied..range.start));
+            syntax.cuts.push(tokens.bytes(range.start, range.end));
+            copied = range.end;
         }
-        let mut at = 0;
-        while at < tokens.list.len() {
-            at = syntax.item(&tokens, at)?;
-        }
+        let enabled = (copied > 0).then(|| {
+            kept.extend_from_slice(tokens.slice(copied..tokens.list.len()));
+            Tokens::new(tokens.file, kept)
+        });
+        let tokens = enabled.as_ref().unwrap_or(tokens);
+        tokens.check_brackets()?;
+        scan::items(tokens).try_for_each(|item| syntax.add(tokens, &item))?;
         syntax.cuts.order_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
 
-    /// Reads what starts at `start`, and gives the position after it.
-    fn item(&mut self, tokens: &Tokens, start: usize) -> Step<usize> {
+    fn add(&mut self, tokens: &Tokens, item: &Item) -> Step {
+        let start = item.positions.start;
+        let missing = item
+            .expected
+            .map_or(Ok(()), |(at, what)| Err(tokens.expected(at, what)));
         if tokens.byte(start) == b'@' && tokens.byte(start + 1) == b'!' {
             self.is_wildcardable |= tokens.text(start + 2) == "wildcardable";
             let end = tokens.after_attribute(start);
-            return (tokens.byte(end) == b';')
-                .then_some(end + 1)
-                .ok_or_else(|| tokens.expected(end, "`;`"));
-        }
-        let marked = tokens.after_attributes(start);
-        let visibility = match tokens.text(marked) {
-            "public" => Some(Visibility::Public),
-            "private" => Some(Visibility::Private),
-            _ => None,
-        };
-        let keyword = marked + usize::from(visibility.is_some());
-        let attributes = (start..marked).filter(|&at| tokens.byte(at) == b'@');
-        let diagnostics = Vec::from_iter(attributes.filter_map(|at| diagnostic(tokens, at + 1)));
-        match tokens.text(keyword) {
-            ";" if keyword == start => Ok(start + 1),
-            "import" if visibility != Some(Visibility::Private) => {
-                let (paths, end) = imports::parse(tokens, keyword + 1)?;
-                let allowed =
-                    Vec::from_iter(diagnostics.into_iter().filter(|it| it.1).map(|it| it.0));
-                let imports = paths.into_iter().map(|(path, name)| Import {
+            if tokens.byte(end) != b';' {
+                return Err(tokens.expected(end, "`;`"));
+            }
+        } else if item.keyword == "import" && item.visibility != Some(Visibility::Private) {
+            for (path, name) in imports::parse(tokens, item.keyword_at + 1)? {
+                self.imports.push(Import {
                     path,
                     name,
-                    is_public: visibility.is_some(),
-                    allowed: allowed.clone(),
+                    is_public: item.visibility.is_some(),
+                    allowed: item.diagnostic_rules(true),
                 });
-                self.imports.extend(imports);
-                Ok(end)
             }
-            "enable" | "requires" | "diagnostic" if keyword == start => {
-                let (end, rule) = (end_of(tokens, keyword, b";")?, diagnostic(tokens, start));
-                self.allowed
-                    .extend(rule.clone().filter(|it| it.1).map(|it| it.0));
-                let text = spell(&tokens.list[start..end - 1], |_| None);
-                self.directives.push(Directive {
-                    text,
-                    start: tokens.list[start].start,
-                    rule: rule.map(|it| it.0),
-                });
-                Ok(end)
-            }
-            _ => {
-                self.cuts
-                    .extend(visibility.map(|_| tokens.bytes(marked, keyword)));
-                self.declaration(
-                    tokens,
-                    [start, keyword],
-                    visibility,
-                    diagnostics.into_iter().map(|it| it.0).collect(),
-                )
-            }
+        } else if let Some(directive) = item.directive() {
+            missing?;
+            self.allowed.extend(item.diagnostic_rules(true));
+            self.directives.push(directive);
+        } else if DECLARATIONS.contains(&item.keyword) {
+            missing?;
+            self.declare(tokens, item)?;
+        } else if tokens.byte(start) != b';' {
+            return Err(tokens.expected(item.keyword_at, "a declaration"));
         }
+        Ok(())
     }
 
-    fn declaration(
-        &mut self,
-        tokens: &Tokens,
-        [start, at]: [usize; 2],
-        visibility: Option<Visibility>,
-        diagnostics: Vec<String>,
-    ) -> Step<usize> {
-        let keyword = DECLARATIONS
-            .into_iter()
-            .find(|&it| it == tokens.text(at))
-            .ok_or_else(|| tokens.expected(at, "a declaration"))?;
-        let name = match keyword {
-            "const_assert" => at,
-            "var" if tokens.byte(at + 1) == b'<' => tokens.find(at, b">;") + 1,
-            _ => at + 1,
-        };
-        if !tokens.is_name(name) {
-            return Err(tokens.expected(name, "a name"));
+    fn declare(&mut self, tokens: &Tokens, item: &Item) -> Step {
+        let name = item.name.text;
+        if item.visibility.is_some() {
+            self.cuts
+                .push(tokens.bytes(item.attributes.end, item.keyword_at));
         }
-        let end = end_of(
-            tokens,
-            at,
-            if matches!(keyword, "fn" | "struct") {
-                b"{;"
-            } else {
-                b";"
-            },
-        )?;
-        let references = references::find(tokens, start..end, name)?;
-        let name = segment(tokens, name);
-        if keyword != "const_assert" {
-            self.names
-                .entry(name.text.clone())
-                .or_default()
-                .push(self.declarations.len());
+        if item.keyword != "const_assert" {
+            let repeats = self.names.entry(name.into()).or_default();
+            repeats.push(self.declarations.len());
         }
-        let visibility = visibility.unwrap_or_else(|| unmarked(&self.file.name, &name.text));
+        let unmarked = || Visibility::unmarked(&self.file.name, name);
         self.declarations.push(Declaration {
-            keyword,
-            name,
-            bytes: tokens.bytes(start, end),
-            visibility,
-            references,
-            diagnostics,
+            keyword: item.keyword.into(),
+            is_entry_point: item.is_entry_point(),
+            name: tokens.segment(item.name_at),
+            bytes: item.range(),
+            visibility: item.visibility.unwrap_or_else(unmarked),
+            references: references::find(tokens, item)?,
+            diagnostics: item.diagnostic_rules(false),
         });
-        Ok(end)
+        Ok(())
     }
 
     fn bind_imports(&mut self) -> Step {
@@ -282,29 +192,4 @@ impl Syntax {
             ..Label::new(self.file.locate(segment.start), text)
         }
     }
-
-    /// Whether the declaration is an entry point.
-    pub fn is_entry_point(&self, declaration: &Declaration) -> bool {
-        let head = scan::tokenize(&self.file.text[declaration.bytes.start..declaration.name.start]);
-        scan::has_entry_points(&head)
-    }
-}
-
-/// The position after the declaration whose keyword is at `keyword`, and that one of `stops` ends.
-fn end_of(tokens: &Tokens, keyword: usize, stops: &[u8]) -> Step<usize> {
-    let mut at = keyword + 1;
-    while !stops.contains(&tokens.byte(at)) {
-        if tokens.byte(at) == 0 || DECLARATIONS.contains(&tokens.text(at)) {
-            return Err(tokens.expected(
-                at,
-                if stops.len() == 1 {
-                    "`;`"
-                } else {
-                    "`{` or `;`"
-                },
-            ));
-        }
-        at = tokens.after(at);
-    }
-    Ok(tokens.after(at))
 }

@@ -2,14 +2,14 @@
 
 use crate::base::Location;
 
-pub(in crate::compile) struct Message {
+pub struct Message {
     pub is_error: bool,
     pub text: String,
     /// With the compiler's own name for the file.
     pub location: Option<Location>,
 }
 
-pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
+pub fn messages(log: &str) -> Vec<Message> {
     // The last one takes the lines that follow, unless a note has come between.
     let (mut messages, mut is_open) = (Vec::<Message>::new(), false);
     for line in log.lines() {
@@ -49,12 +49,12 @@ pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
 }
 
 /// The place of a line `--> file:line`, in the form that [`location_in`] reads.
-pub(super) fn place_below(line: &str) -> Option<String> {
+pub fn place_below(line: &str) -> Option<String> {
     Some(format!("{}: ", line.trim_start().strip_prefix("--> ")?))
 }
 
 /// Reads `file:line:` or `file(line):`, with or without a column, and with or without a label before.
-pub(super) fn location_in(line: &str) -> Option<Location> {
+pub fn location_in(line: &str) -> Option<Location> {
     let line = line.trim_start_matches("ERROR: ");
     let (place, _) = line.trim_start_matches("WARNING: ").split_once(": ")?;
     let is_numbers = |text: &str| text.bytes().all(|it| b"0123456789:,) ".contains(&it));

@@ -3,7 +3,7 @@
 /// The prerequisites of all rules.
 ///
 /// Some compilers do not escape spaces, so words are joined until `exists` knows the result.
-pub(super) fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
+pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
     const MOST_SPACES: usize = 16;
     let mut found = Vec::new();
     for line in text.replace("\\\n", " ").lines() {

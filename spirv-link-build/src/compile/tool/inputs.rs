@@ -11,14 +11,19 @@ use std::time::SystemTime;
 
 use super::depfile;
 use crate::base::{Location, decode};
-use crate::compile::headers::{Headers, SourceFile, join_names};
-use crate::compile::{
-    CompileState, CompilerCommand, IncludeDir, Request, fault, glsl, with_line_feeds,
-};
-use crate::host::program::{is_plain_file, read_plain_file};
+use crate::compile::frontend::CompileState;
+use crate::compile::headers::{HeaderName, Headers, SourceFile, join_names};
+use crate::compile::language::CompilerCommand;
+use crate::compile::preprocess::lines::{directive, logical_lines};
+use crate::compile::request::{IncludeDir, Request};
+use crate::compile::text::{fault, with_line_feeds};
+use crate::host::program::{Scratch, is_plain_file, read_plain_file};
 use crate::host::{changes, paths};
 
-pub(in crate::compile) struct Inputs<'a> {
+/// The name of the depfile in the compiler's scratch folder.
+pub const DEPFILE: &str = "output.d";
+
+pub struct Inputs<'a> {
     compiler: &'a CompilerCommand,
     /// Where any file may be sought: the source's folder, and the include folders of the manifest and
     /// of the command itself.
@@ -27,14 +32,18 @@ pub(in crate::compile) struct Inputs<'a> {
     identities: HashSet<PathBuf>,
     /// Each file that was nowhere to be found, with the one that names it.
     unseen: Vec<(String, String)>,
+    scratch: &'a Scratch,
+    started: SystemTime,
 }
 
 impl<'a> Inputs<'a> {
-    pub(in crate::compile) fn read(
+    pub fn read(
         headers: &mut Headers,
         compiler: &'a CompilerCommand,
         request: &Request,
+        scratch: &'a Scratch,
     ) -> Self {
+        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
         let root = Rc::new(SourceFile::of(request));
         let mut folders = [vec![root.folder()], request.include_dirs.to_vec()].concat();
         let flag = Some(compiler.include_flag.trim_end())
@@ -60,50 +69,31 @@ impl<'a> Inputs<'a> {
             folders,
             identities: HashSet::from([root.identity()]),
             unseen: Vec::new(),
+            scratch,
+            started,
         };
         let mut pending = vec![root];
         while let Some(file) = pending.pop() {
-            let (includes, imports) = glsl::references(&decode(&file.bytes));
-            for names in includes
-                .into_iter()
-                .map(|it| vec![it])
-                .chain(imports.iter().map(|it| files_of_module(it)))
-            {
-                let folders = [file.folder()]
-                    .into_iter()
-                    .chain(inputs.folders.iter().cloned());
-                let found = Vec::from_iter(folders.flat_map(|folder| {
-                    names
-                        .iter()
-                        .filter_map(|name| read_in(headers, &folder, name))
-                        .collect::<Vec<_>>()
-                }));
-                inputs.unseen.extend(
-                    found
-                        .is_empty()
-                        .then(|| (names[0].clone(), file.name.clone())),
-                );
-                pending.extend(
-                    found
-                        .into_iter()
-                        .filter(|it| inputs.identities.insert(it.identity())),
-                );
+            for names in references(&decode(&file.bytes)) {
+                let mut found = Vec::new();
+                for folder in [&file.folder()].into_iter().chain(&inputs.folders) {
+                    found.extend(names.iter().filter_map(|it| read_in(headers, folder, it)));
+                }
+                if found.is_empty() {
+                    inputs.unseen.push((names[0].clone(), file.name.clone()));
+                }
+                found.retain(|it| inputs.identities.insert(it.identity()));
+                pending.append(&mut found);
             }
         }
         inputs
     }
 
     /// Adds what the depfile `rules` lists, and settles whether the result can be cached.
-    pub(in crate::compile) fn complete(
-        self,
-        state: &mut CompileState,
-        rules: &[u8],
-        scratch: &Path,
-        started: SystemTime,
-    ) {
-        let directory = &self.compiler.directory;
+    pub fn complete(self, state: &mut CompileState) {
+        let (directory, rules) = (&self.compiler.directory, self.scratch.read(DEPFILE));
         let exists = |name: &str| is_plain_file(&directory.join(name));
-        let listed = depfile::prerequisites(&with_line_feeds(&decode(rules)), exists);
+        let listed = depfile::prerequisites(&with_line_feeds(&decode(&rules)), exists);
         state.knows_all_inputs &= !listed.is_empty();
         for (name, file) in self.unseen.iter().filter(|_| listed.is_empty()) {
             let warning = fault(format!(
@@ -118,7 +108,7 @@ impl<'a> Inputs<'a> {
         for name in listed {
             let path = directory.join(&name);
             let real = paths::canonical(&path).unwrap_or_else(|_| path.clone());
-            if path.starts_with(scratch) || self.identities.contains(&real) {
+            if path.starts_with(self.scratch.path()) || self.identities.contains(&real) {
                 continue;
             }
             // What cannot be read cannot be watched for changes.
@@ -129,13 +119,32 @@ impl<'a> Inputs<'a> {
                 .iter()
                 .filter_map(|it| paths::canonical(&it.path).ok());
             for rest in holders.filter_map(|folder| real.strip_prefix(folder).ok()?.to_str()) {
-                self.folders
-                    .iter()
-                    .for_each(|folder| drop(read_in(&mut state.headers, folder, rest)));
+                for folder in &self.folders {
+                    read_in(&mut state.headers, folder, rest);
+                }
             }
         }
-        state.knows_all_inputs &= nothing_changed(&state.headers, state.request, started);
+        state.knows_all_inputs &= nothing_changed(&state.headers, state.request, self.started);
     }
+}
+
+/// The file names that each `#include`, and then each Slang import, may mean. Every branch is read.
+fn references(text: &str) -> Vec<Vec<String>> {
+    const IMPORTS: [&str; 4] = ["import", "__import", "__include", "implementing"];
+    let (mut includes, mut imports) = (Vec::new(), Vec::new());
+    for line in logical_lines(&with_line_feeds(text)).unwrap_or_default() {
+        if let Some(("include", rest)) = directive(&line.text) {
+            includes.extend(HeaderName::parse(rest).map(|it| vec![it.path()]));
+        }
+        for statement in line.text.split(';') {
+            if let [.., keyword, name] = Vec::from_iter(statement.split_whitespace())[..]
+                && IMPORTS.contains(&keyword)
+            {
+                imports.push(files_of_module(name));
+            }
+        }
+    }
+    [includes, imports].concat()
 }
 
 fn read_in(headers: &mut Headers, folder: &IncludeDir, name: &str) -> Option<Rc<SourceFile>> {
@@ -145,7 +154,7 @@ fn read_in(headers: &mut Headers, folder: &IncludeDir, name: &str) -> Option<Rc<
 }
 
 /// The files that Slang's `import a.b_c;` or `import "a/b";` may mean.
-pub(in crate::compile) fn files_of_module(name: &str) -> Vec<String> {
+pub fn files_of_module(name: &str) -> Vec<String> {
     let path = match name.strip_prefix('"') {
         Some(quoted) => quoted
             .trim_end_matches('"')

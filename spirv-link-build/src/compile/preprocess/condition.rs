@@ -7,10 +7,7 @@ const DEEPEST: u32 = 256;
 /// `lookup` gives the value of a name that expansion left, or `None` if it is not defined.
 ///
 /// A malformed expression gives `None`, and is left for glslang to report.
-pub(super) fn evaluate(
-    tokens: &[Token],
-    lookup: &mut dyn FnMut(&str) -> Option<i32>,
-) -> Option<i32> {
+pub fn evaluate(tokens: &[Token], lookup: &mut dyn FnMut(&str) -> Option<i32>) -> Option<i32> {
     Parser { tokens, lookup }.binary(0, 0)
 }
 

@@ -5,58 +5,51 @@
 use super::lines::FileId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::compile) enum Tag {
+pub enum Tag {
     File(FileId),
     /// The body given to the declaration with this index.
     Stub(usize),
     /// The entry of `defines` with this index.
     Define(usize),
     /// The check of the guess with this index.
-    Guess(usize),
+    MacroCheck(usize),
     /// The question about the constant or struct with this index.
     Probe(usize),
     /// The `main` given to a library.
     Main,
     /// The calls that keep functions.
-    Keeper,
+    KeepAlive,
 }
 
 impl Tag {
-    /// The extension that lets `#line` name a file.
-    pub(in crate::compile) const EXTENSION: &str = "GL_GOOGLE_cpp_style_line_directive";
-
-    pub(in crate::compile) fn enable() -> String {
-        format!("#extension {} : enable\n", Self::EXTENSION)
-    }
-
-    pub(in crate::compile) fn directive(self, line: u32) -> String {
+    pub fn directive(self, line: u32) -> String {
         format!("#line {line} \"{}\"\n", self.name())
     }
 
-    pub(in crate::compile) fn name(self) -> String {
+    pub fn name(self) -> String {
         let (letter, index) = match self {
             Self::File(file) => ('f', file.0 as usize),
             Self::Stub(index) => ('s', index),
             Self::Define(index) => ('d', index),
-            Self::Guess(index) => ('g', index),
+            Self::MacroCheck(index) => ('g', index),
             Self::Probe(index) => ('p', index),
             Self::Main => ('m', 0),
-            Self::Keeper => ('k', 0),
+            Self::KeepAlive => ('k', 0),
         };
         format!("@spirv-link-{letter}{index}")
     }
 
-    pub(in crate::compile) fn parse(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         let (letter, index) = name.strip_prefix("@spirv-link-")?.split_at_checked(1)?;
         let index: u32 = index.parse().ok()?;
         match letter {
             "f" => Some(Self::File(FileId(index))),
             "s" => Some(Self::Stub(index as usize)),
             "d" => Some(Self::Define(index as usize)),
-            "g" => Some(Self::Guess(index as usize)),
+            "g" => Some(Self::MacroCheck(index as usize)),
             "p" => Some(Self::Probe(index as usize)),
             "m" => Some(Self::Main),
-            "k" => Some(Self::Keeper),
+            "k" => Some(Self::KeepAlive),
             _ => None,
         }
     }

@@ -1,14 +1,12 @@
 //! Spells an interface in GLSL.
 
-use super::{
+use crate::base::Sort;
+use crate::compile::headers::BANNER;
+use crate::compile::interface::{
     Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, StructId, Type, Variable,
     number, split_format,
 };
-use crate::base::Sort;
 use crate::reflect::{Access, Dimension, Image, Scalar};
-
-/// How a header that a build wrote begins. Such a file is never read as a header.
-pub(in crate::compile) const BANNER: &str = "// Written by spirv-link-build, for editors.";
 
 /// The names that WGSL allows and GLSL does not, apart from those of vector, matrix and image types.
 const KEYWORDS: &str = "active asm attribute bool buffer cast centroid class coherent common do double enum extern external \
@@ -51,7 +49,7 @@ fn check_name(name: &str) -> Spelling<&str> {
 }
 
 /// A member or a parameter, which goes by its position and so can have another name.
-pub(in crate::compile) fn member_name(name: &str, position: usize) -> String {
+pub fn member_name(name: &str, position: usize) -> String {
     match check_name(name) {
         Ok(name) => name.into(),
         Err(_) if name.is_ascii() && !name.to_ascii_lowercase().starts_with("gl_") => {
@@ -61,7 +59,7 @@ pub(in crate::compile) fn member_name(name: &str, position: usize) -> String {
     }
 }
 
-pub(in crate::compile) struct Printer<'a> {
+pub struct Printer<'a> {
     pub interface: &'a Interface,
     /// By position: the name that each struct goes by.
     pub struct_names: &'a [String],
@@ -70,16 +68,13 @@ pub(in crate::compile) struct Printer<'a> {
 }
 
 /// The name that each struct has unless another takes it.
-pub(in crate::compile) fn struct_names(interface: &Interface) -> Vec<String> {
+pub fn struct_names(interface: &Interface) -> Vec<String> {
     let structs = interface.structs.iter().enumerate();
     structs.map(|(at, it)| member_name(&it.name, at)).collect()
 }
 
 /// The types that `kind` names; for a block, those of its members.
-pub(in crate::compile) fn types_of<'a>(
-    interface: &'a Interface,
-    kind: &'a ItemKind,
-) -> Vec<&'a Type> {
+pub fn types_of<'a>(interface: &'a Interface, kind: &'a ItemKind) -> Vec<&'a Type> {
     let members = |id: &StructId| {
         interface.structs[id.0]
             .members
@@ -105,7 +100,7 @@ pub(in crate::compile) fn types_of<'a>(
 }
 
 /// The `#extension` lines that `kind` needs.
-pub(in crate::compile) fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
+pub fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
     let mut types = types_of(interface, kind);
     let structs = interface.structs_in(types.clone());
     types.extend(
@@ -133,7 +128,7 @@ pub(in crate::compile) fn extensions(interface: &Interface, kind: &ItemKind) -> 
 }
 
 /// The header as a file.
-pub(crate) fn header(interface: &Interface, source: &str, is_own_package: bool) -> String {
+pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package: bool) -> String {
     let printer = Printer {
         interface,
         struct_names: &struct_names(interface),
@@ -349,7 +344,7 @@ impl Printer<'_> {
 }
 
 /// Of the block that declares the imported variable `name`.
-pub(in crate::compile) fn block_name(name: &str) -> String {
+pub fn block_name(name: &str) -> String {
     format!("SpirvLinkBlock_{name}")
 }
 

@@ -1,20 +1,20 @@
 //! Reads glslang's log.
 
-use super::tag::Tag;
+use crate::compile::preprocess::tag::Tag;
 
-pub(in crate::compile) struct Message {
-    pub(in crate::compile) is_error: bool,
+pub struct Message {
+    pub is_error: bool,
     /// `None` for the lines before the first `#line`, and for the shader as a whole.
-    pub(in crate::compile) tag: Option<Tag>,
+    pub tag: Option<Tag>,
     /// 0 for the shader as a whole.
-    pub(in crate::compile) line: u32,
+    pub line: u32,
     /// The token that glslang stopped at; may be empty.
-    pub(in crate::compile) token: String,
-    pub(in crate::compile) text: String,
+    pub token: String,
+    pub text: String,
 }
 
 impl Message {
-    pub(in crate::compile) fn cause(&self) -> String {
+    pub fn cause(&self) -> String {
         match self.token.is_empty() {
             true => self.text.clone(),
             false => format!("`{}`: {}", self.token, self.text),
@@ -25,7 +25,7 @@ impl Message {
 /// Lines that only say that there were errors.
 const SUMMARIES: [&str; 2] = ["compilation terminated", "No code generated"];
 
-pub(in crate::compile) fn messages(log: &str) -> Vec<Message> {
+pub fn messages(log: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
     for line in log.lines() {
         let Some((label @ ("ERROR" | "WARNING" | "INTERNAL ERROR" | "error"), rest)) =

@@ -8,76 +8,21 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::condition::evaluate;
-use super::dialect::Dialect;
 use super::lines::{
     FileId, Line, Position, Token, cut_characters, directive, logical_lines, tokenize, word_length,
 };
-use super::macros::{Macros, TooLarge};
-use super::modules::{self, Imports, ModuleHeader, Sought};
+use super::macros::TooLarge;
+use super::output::{NamedFile, Preprocessed};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Label, Location, Map, Result, TextFile, decode};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::modules::through_import;
-use crate::compile::{Define, Request, Stop, fault, parse_stage, with_line_feeds};
+use crate::compile::request::Define;
+use crate::compile::text::{fault, with_line_feeds};
 
 const DEEPEST_INCLUDE: usize = 100;
 /// Of all the text, with each header counted as often as it is included.
 const MOST_BYTES: usize = 64 << 20;
-
-/// A file that was read, or a name that a `#line` gave.
-pub(super) struct NamedFile {
-    pub(super) name: String,
-    pub(super) read: Option<TextFile>,
-    /// The file itself, or the one that has the `#line`.
-    pub(super) within: FileId,
-}
-
-/// A file with its headers.
-#[derive(Default)]
-pub(in crate::compile) struct Preprocessed {
-    /// For glslang, without the `#version` line.
-    pub(in crate::compile) text: String,
-    /// Where in `text` the first line of code starts.
-    pub(super) code_start: Option<usize>,
-    /// The code that is left, with macros expanded.
-    pub(in crate::compile) tokens: Vec<Token>,
-    /// As they stand at the end.
-    pub(super) macros: Macros,
-    /// The file that was asked for comes first.
-    pub(super) files: Vec<NamedFile>,
-    pub(super) version_place: Position,
-    pub(super) warnings: Vec<Diagnostic>,
-    pub(super) imports: Imports,
-}
-
-impl Preprocessed {
-    /// Marks `token` if it stands there: glslang's may come from a macro, or be a word of its own.
-    pub(in crate::compile) fn label(&self, place: Position, token: &str) -> Label {
-        let mut label = Label::new(self.location(place), "");
-        if let Some(name) = self.imports.name_at(place) {
-            return Label {
-                name: Some(name.into()),
-                ..label
-            };
-        }
-        let file = self.files.get(place.file.0 as usize);
-        let file = file.and_then(|file| file.read.as_ref());
-        let excerpt = file.and_then(|file| file.excerpt(&label.location, Some(token)));
-        label.name = excerpt.map(|_| token.into());
-        label
-    }
-
-    pub(in crate::compile) fn location(&self, place: Position) -> Location {
-        let file = self.files.get(place.file.0 as usize).or(self.files.first());
-        // No edit of a module's lines may reach its importers.
-        let line = if self.imports.is_header(place.file) {
-            0
-        } else {
-            place.line
-        };
-        Location::new(file.map_or("", |file| &file.name), line, 0)
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Branch {
@@ -87,14 +32,44 @@ enum Branch {
     Done,
 }
 
-type Step<T = ()> = Result<T, Stop>;
+/// What one language adds to the preprocessor.
+pub trait Dialect {
+    /// The value of a macro that the language's compiler defines.
+    fn predefined(&mut self, name: &str) -> Option<i32>;
+
+    /// This is 1 where `#line` numbers its own line, and 0 where it numbers the next.
+    fn line_bias(&self) -> u32 {
+        0
+    }
+
+    /// Handles a directive that is not C's. Returns the text that replaces it, or `None` to keep it.
+    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic>;
+
+    /// Handles an `#include` that names no file. `missing` is the error that says so.
+    fn include_missing(
+        &mut self,
+        _: HeaderName,
+        missing: Diagnostic,
+        _: &mut Preprocessed,
+    ) -> Result<()> {
+        Err(missing.into())
+    }
+}
+
+/// A line such as `#name operand`.
+pub struct Directive<'a> {
+    pub line: &'a str,
+    pub name: &'a str,
+    pub operand: &'a str,
+    /// The first word of the operand.
+    pub word: &'a str,
+    pub place: Position,
+    pub is_in_header: bool,
+}
 
 struct Preprocessor<'a, 'h> {
-    request: &'a Request<'a>,
     headers: &'a mut Headers<'h>,
-    dialect: &'a mut Dialect,
-    /// Whether `#pragma shader_stage` may set the stage.
-    open_stage: bool,
+    dialect: &'a mut dyn Dialect,
     shader: Preprocessed,
     /// Code that waits for expansion: a macro's arguments can span lines.
     waiting: Vec<Token>,
@@ -106,22 +81,18 @@ struct Preprocessor<'a, 'h> {
     /// The place that glslang will give the next line of the text; `None` if it must be told.
     next_place: Option<Position>,
     bytes_read: usize,
-    /// Whether a module that is included is not compiled yet.
-    is_waiting: bool,
 }
 
-pub(super) fn preprocess(
+pub fn preprocess(
     file: Rc<SourceFile>,
-    request: &Request,
+    defines: &[(String, Define)],
     headers: &mut Headers,
-    dialect: &mut Dialect,
-) -> Step<Preprocessed> {
+    dialect: &mut dyn Dialect,
+) -> Result<Preprocessed> {
     let preprocessor = Preprocessor {
-        request,
-        is_waiting: false,
         headers,
         dialect,
-        open_stage: request.options.stage.is_none(),
+
         shader: Preprocessed::default(),
         waiting: Vec::new(),
         conditionals: Vec::new(),
@@ -131,11 +102,11 @@ pub(super) fn preprocess(
         next_place: None,
         bytes_read: 0,
     };
-    preprocessor.run(file, request.defines)
+    preprocessor.run(file, defines)
 }
 
 impl Preprocessor<'_, '_> {
-    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Step<Preprocessed> {
+    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {value}");
             let truth = match value {
@@ -148,9 +119,8 @@ impl Preprocessor<'_, '_> {
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
-            _ if self.is_waiting => Err(Stop::WaitingForImports),
             Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`").into()),
-            None => Ok(modules::declare(&mut self.shader).map(|()| self.shader)?),
+            None => Ok(self.shader),
         }
     }
 
@@ -178,12 +148,13 @@ impl Preprocessor<'_, '_> {
                     name: name.into(),
                     read: text.ok().map(|text| TextFile::new(name, text)),
                     within: text.err().unwrap_or(id),
+                    is_generated: false,
                 });
                 id
             })
     }
 
-    fn file(&mut self, file: Rc<SourceFile>) -> Step {
+    fn file(&mut self, file: Rc<SourceFile>) -> Result<()> {
         let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let own = self.file_id(&file.name, Ok(&text));
         let mut id = own;
@@ -209,7 +180,17 @@ impl Preprocessor<'_, '_> {
                     shift = line.wrapping_sub(number + 1);
                     id = name.map_or(id, |name| self.file_id(&name, Err(own)));
                 }
-                Some((name, rest)) => self.directive(name, rest, text, place)?,
+                Some((name, rest)) => {
+                    let operand = rest.trim_ascii();
+                    self.directive(&Directive {
+                        line: text,
+                        name,
+                        operand,
+                        word: &operand[..word_length(operand)],
+                        place,
+                        is_in_header: self.includers.len() > 1,
+                    })?;
+                }
                 None if self.is_active() => {
                     self.waiting.append(&mut tokenize(text, place));
                     self.emit(text, place);
@@ -244,54 +225,30 @@ impl Preprocessor<'_, '_> {
         self.next_place = Some(Position { line, ..place });
     }
 
-    fn expand_waiting(&mut self) -> Step {
+    fn expand_waiting(&mut self) -> Result<()> {
         let expanded = self.shader.macros.expand(std::mem::take(&mut self.waiting));
         let mut expanded = expanded.map_err(|excess| self.too_large(excess))?;
         self.shader.tokens.append(&mut expanded);
         Ok(())
     }
 
-    fn expand_operands(&mut self, text: &str, place: Position) -> Step<Vec<Token>> {
+    fn expand_operands(&mut self, text: &str, place: Position) -> Result<Vec<Token>> {
         let expanded = self.shader.macros.expand(tokenize(text, place));
         Ok(expanded.map_err(|excess| self.too_large(excess))?)
     }
 
-    fn directive(&mut self, name: &str, rest: &str, line: &str, place: Position) -> Step {
-        let operand = rest.trim_ascii();
-        let word = &operand[..word_length(operand)];
-        match name {
+    fn directive(&mut self, directive: &Directive) -> Result<()> {
+        let Directive { operand, word, .. } = *directive;
+        match directive.name {
             "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" => {
-                return self.conditional(name, operand, line, place);
+                return self.conditional(directive);
             }
             _ if !self.is_active() => {}
-            "include" => return self.include(operand, place),
-            "version" if self.dialect.version.is_none() => {
-                self.dialect.version = Some(operand.into());
-                self.shader.version_place = place;
-                self.next_place = None;
-                return Ok(());
-            }
-            // A library that is still also included keeps its own `#version`.
-            "version" if self.includers.len() > 1 => return Ok(()),
-            "extension" if INCLUDE_EXTENSIONS.contains(&word) => return Ok(()),
-            "extension" if word == "all" => {
-                self.emit(line, place);
-                self.shader.text += &Tag::enable();
-                self.next_place = None;
-                return Ok(());
-            }
+            "include" => return self.include(operand, directive.place),
             "pragma" if word == "once" => {
-                self.once
-                    .extend(self.includers.last().map(|file| file.identity()));
+                let file = self.includers.last();
+                self.once.extend(file.map(|file| file.identity()));
                 return Ok(());
-            }
-            "pragma" if word == "shader_stage" => {
-                let stage = operand[word.len()..].trim_matches(['(', ')', ' ', '\t']);
-                let stage = parse_stage(stage)
-                    .map_err(|unknown| unknown.at(self.shader.location(place)))?;
-                if std::mem::take(&mut self.open_stage) {
-                    (self.dialect.stage, self.dialect.is_stage_stated) = (stage, true);
-                }
             }
             "define" => {
                 self.expand_waiting()?;
@@ -301,35 +258,39 @@ impl Preprocessor<'_, '_> {
                 self.expand_waiting()?;
                 self.shader.macros.undefine(word);
             }
-            _ => {}
+            _ => {
+                let handled = self.dialect.directive(directive);
+                let at = |fault: Diagnostic| fault.at(self.shader.location(directive.place));
+                if let Some(replacement) = handled.map_err(at)? {
+                    if !replacement.is_empty() {
+                        self.emit(&replacement, directive.place);
+                    }
+                    self.next_place = None;
+                    return Ok(());
+                }
+            }
         }
-        self.emit(line, place);
+        self.emit(directive.line, directive.place);
         Ok(())
     }
 
-    fn conditional(&mut self, name: &str, operand: &str, line: &str, place: Position) -> Step {
+    fn conditional(&mut self, directive: &Directive) -> Result<()> {
+        let Directive { name, place, .. } = *directive;
         let opens = name.starts_with("if");
         let before = match self.conditionals.last() {
             _ if opens && self.is_active() => Branch::Waiting,
             _ if opens => Branch::Done,
             Some(&(branch, _)) => branch,
-            None => {
-                return Err(self
-                    .fault(place, &format!("`#{name}` without `#if`"))
-                    .into());
-            }
+            None => Err(self.fault(place, &format!("`#{name}` without `#if`")))?,
         };
-        let word = &operand[..word_length(operand)];
-        let mut line = line.to_owned();
+        let mut line = directive.line.to_owned();
         let holds = match name {
             _ if before != Branch::Waiting => false,
-            "ifdef" => self.lookup(word, place).is_some(),
-            "ifndef" => self.lookup(word, place).is_none(),
+            "ifdef" => self.lookup(directive.word, place).is_some(),
+            "ifndef" => self.lookup(directive.word, place).is_none(),
             "if" | "elif" => {
-                let expanded = self
-                    .shader
-                    .macros
-                    .expand_condition(tokenize(operand, place));
+                let tokens = tokenize(directive.operand, place);
+                let expanded = self.shader.macros.expand_condition(tokens);
                 let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
                 let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
                 // glslang would read `true` as an unknown name, and so as 0.
@@ -359,18 +320,18 @@ impl Preprocessor<'_, '_> {
     }
 
     fn lookup(&mut self, name: &str, place: Position) -> Option<i32> {
-        if self.shader.macros.is_defined(name) {
-            Some(0)
-        } else {
-            self.dialect.predefined(name, place.line)
+        match name {
+            _ if self.shader.macros.is_defined(name) => Some(0),
+            "__LINE__" => Some(place.line.cast_signed()),
+            "__FILE__" => Some(0),
+            _ => self.dialect.predefined(name),
         }
     }
 
     /// The number of the next line, and the name of its file if one is given.
-    fn line_directive(&mut self, operands: &str, place: Position) -> Step<(u32, Option<String>)> {
+    fn line_directive(&mut self, operands: &str, place: Position) -> Result<(u32, Option<String>)> {
         let tokens = self.expand_operands(operands, place)?;
-        let mut lookup = |name: &str| self.dialect.predefined(name, place.line);
-        let number = evaluate(&tokens, &mut lookup);
+        let number = evaluate(&tokens, &mut |name| self.lookup(name, place));
         let number = number.and_then(|number| u32::try_from(number).ok());
         let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
         let last = tokens.last().map_or("", |token| &token.text);
@@ -378,7 +339,7 @@ impl Preprocessor<'_, '_> {
         Ok((number + self.dialect.line_bias(), name.map(String::from)))
     }
 
-    fn include(&mut self, operand: &str, place: Position) -> Step {
+    fn include(&mut self, operand: &str, place: Position) -> Result<()> {
         let mut operand = operand.to_owned();
         if HeaderName::parse(&operand).is_none() {
             let tokens = self.expand_operands(&operand, place)?;
@@ -397,10 +358,14 @@ impl Preprocessor<'_, '_> {
         }
         let file = match self.headers.find(header, &self.includers) {
             Ok(file) => file,
-            Err(missing)
-                if missing.kind == ErrorKind::Compile && self.dialect.foreign_macros.is_none() =>
-            {
-                return self.include_module(header, missing, place);
+            Err(missing) if missing.kind == ErrorKind::Compile => {
+                self.expand_waiting()?;
+                self.next_place = None;
+                let included = self
+                    .dialect
+                    .include_missing(header, missing, &mut self.shader);
+                return included
+                    .map_err(|error| through_import(error, &self.shader.location(place)));
             }
             Err(unreadable) => return Err(unreadable.at(self.shader.location(place)).into()),
         };
@@ -409,57 +374,4 @@ impl Preprocessor<'_, '_> {
         }
         Ok(())
     }
-
-    /// Keeps the place for the module's declarations, which depend on the rest of the file.
-    fn include_module(&mut self, header: HeaderName, missing: Diagnostic, place: Position) -> Step {
-        let sought = modules::seek(self.request, header, missing);
-        match sought.map_err(|error| through_import(error, &self.shader.location(place)))? {
-            Sought::Module(module, interface) => {
-                self.expand_waiting()?;
-                let Preprocessed {
-                    files,
-                    imports,
-                    macros,
-                    text,
-                    tokens,
-                    ..
-                } = &mut self.shader;
-                if imports
-                    .headers
-                    .iter()
-                    .all(|it| files[it.file.0 as usize].name != module.name)
-                {
-                    let (file, renamed) = (
-                        FileId(files.len() as u32),
-                        ModuleHeader::renames(&interface, macros),
-                    );
-                    let is_own_package = module.package.key == self.request.package.key;
-                    files.push(NamedFile {
-                        name: module.name,
-                        read: None,
-                        within: file,
-                    });
-                    imports.headers.push(ModuleHeader {
-                        file,
-                        interface,
-                        is_own_package,
-                        offset: text.len(),
-                        tokens_before: tokens.len(),
-                        renamed,
-                    });
-                    self.next_place = None;
-                }
-            }
-            Sought::Nothing => {}
-            Sought::Waiting => self.is_waiting = true,
-        }
-        Ok(())
-    }
 }
-
-/// Includes are ours to read, and not every glslang knows all of these.
-pub(super) const INCLUDE_EXTENSIONS: [&str; 3] = [
-    "GL_GOOGLE_include_directive",
-    Tag::EXTENSION,
-    "GL_ARB_shading_language_include",
-];

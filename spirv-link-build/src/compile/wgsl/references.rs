@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use naga::{FastHashMap, FastHashSet};
 
-use super::imports::{Segment, segment};
-use super::tokens::{DEEPEST, Step, Tokens};
+use super::scan::Item;
+use super::tokens::{DEEPEST, Segment, Step, Tokens};
 
 /// A name or a path, and the bytes where it stands.
-pub(in crate::compile::wgsl) struct Reference {
+pub(super) struct Reference {
     pub path: Vec<Segment>,
     pub sites: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
-pub(in crate::compile::wgsl) struct References {
+pub(super) struct References {
     /// In the order of their first use.
     pub list: Vec<Reference>,
     /// Its parameters and local declarations, which could hide a name that composing writes.
@@ -26,8 +26,8 @@ pub(in crate::compile::wgsl) struct References {
 /// The attributes whose arguments are no expressions.
 const WORDY: [&str; 4] = ["builtin", "interpolate", "diagnostic", "early_depth_test"];
 
-/// For the declaration in `range`, whose own name is at `name`.
-pub(super) fn find(tokens: &Tokens, range: Range<usize>, name: usize) -> Step<References> {
+pub(super) fn find(tokens: &Tokens, item: &Item) -> Step<References> {
+    let (range, name) = (&item.positions, item.name_at);
     let mut finder = Finder {
         tokens,
         found: References::default(),
@@ -38,7 +38,7 @@ pub(super) fn find(tokens: &Tokens, range: Range<usize>, name: usize) -> Step<Re
         pending: Vec::new(),
     };
     let body = tokens.find(name, b"{;");
-    let is_function = name > 0 && tokens.text(name - 1) == "fn";
+    let is_function = item.keyword == "fn";
     let mut at = range.start;
     while at < range.end {
         let in_body = is_function && at >= body;
@@ -147,7 +147,7 @@ impl<'a> Finder<'a> {
             if position == list.len() {
                 let path = (start..=last)
                     .step_by(3)
-                    .map(|at| segment(tokens, at))
+                    .map(|at| tokens.segment(at))
                     .collect();
                 list.push(Reference {
                     path,

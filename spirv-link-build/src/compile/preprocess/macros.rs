@@ -19,7 +19,7 @@ struct Macro {
 }
 
 /// A limit was exceeded at this place.
-pub(super) struct TooLarge(pub(super) Position);
+pub struct TooLarge(pub Position);
 
 enum Pending {
     Token(Token),
@@ -28,7 +28,7 @@ enum Pending {
 }
 
 #[derive(Default)]
-pub(super) struct Macros {
+pub struct Macros {
     by_name: Map<Rc<str>, Rc<Macro>>,
     expanding: Set<Rc<str>>,
     produced: usize,
@@ -38,7 +38,7 @@ pub(super) struct Macros {
 
 impl Macros {
     /// Takes what follows `#define`. glslang reports a malformed one.
-    pub(super) fn define(&mut self, text: &str, truth: Option<bool>) {
+    pub fn define(&mut self, text: &str, truth: Option<bool>) {
         let text = text.trim_ascii_start();
         let (name, rest) = text.split_at(word_length(text));
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
@@ -55,15 +55,15 @@ impl Macros {
         self.by_name.insert(name.into(), Rc::new(defined));
     }
 
-    pub(super) fn undefine(&mut self, name: &str) {
+    pub fn undefine(&mut self, name: &str) {
         self.by_name.remove(name);
     }
 
-    pub(super) fn is_defined(&self, name: &str) -> bool {
+    pub fn is_defined(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
     }
 
-    pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
+    pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
         match self.by_name.is_empty() {
             true => Ok(tokens),
             false => self.expand_at(tokens, 0),
@@ -71,10 +71,7 @@ impl Macros {
     }
 
     /// Leaves the operand of `defined` alone. Also says whether a boolean define was read.
-    pub(super) fn expand_condition(
-        &mut self,
-        tokens: Vec<Token>,
-    ) -> Result<(Vec<Token>, bool), TooLarge> {
+    pub fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<(Vec<Token>, bool), TooLarge> {
         (self.in_condition, self.saw_truth) = (true, false);
         let expanded = self.expand(tokens);
         self.in_condition = false;

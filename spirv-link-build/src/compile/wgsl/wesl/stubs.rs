@@ -1,10 +1,10 @@
 //! Spells an interface as a WGSL module, whose functions are prototypes.
 
-use super::{
+use crate::base::{Map, Set, mentions};
+use crate::compile::interface::{
     Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, Struct, StructId, Type,
     Variable, number, split_format,
 };
-use crate::base::{Map, Set, mentions};
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
 /// The keywords, and the names that the spelling of a type needs.
@@ -13,7 +13,7 @@ const TAKEN: &str = "alias array as const_assert continuing diagnostic enable fn
 
 /// A module's text, and what WGSL cannot say of it.
 #[derive(Default)]
-pub(in crate::compile) struct Stubs {
+pub struct Stubs {
     pub text: String,
     /// By the name in the text: the name that the module has for it, where that differs.
     pub symbols: Map<String, String>,
@@ -42,7 +42,7 @@ fn member_name(name: &str) -> String {
     }
 }
 
-pub(in crate::compile) fn stubs(interface: &Interface) -> Stubs {
+pub fn stubs(interface: &Interface) -> Stubs {
     let mut printer = Printer {
         interface,
         structs: Vec::new(),

@@ -1,51 +1,91 @@
 //! A file's tokens, with each bracket's partner.
 
+use std::ops::Range;
+
+use super::lexer::{Token, tokenize};
 use crate::base::{Diagnostic, ErrorKind, Label, TextFile};
-use crate::compile::fault;
-use crate::compile::wgsl::scan::Token;
+use crate::compile::text::fault;
 
 /// How deeply conditions and import collections nest, and how many segments a path has.
 pub(super) const DEEPEST: usize = 64;
 
 pub(super) type Step<T = ()> = Result<T, Diagnostic>;
 
+/// A name, and its offset in the file.
+#[derive(Clone, Debug)]
+pub(super) struct Segment {
+    pub text: String,
+    pub start: usize,
+}
+
 pub(super) struct Tokens<'a> {
     pub file: &'a TextFile,
     pub list: Vec<Token<'a>>,
     /// By position: that of the partner of an opening bracket, or else the position itself.
     ends: Vec<usize>,
+    /// The first position from which brackets do not pair, and the error that says why.
+    pub unpaired: Option<(usize, Diagnostic)>,
 }
 
 impl<'a> Tokens<'a> {
-    /// Fails if the brackets do not pair, since one could then hide every later declaration.
-    pub fn new(file: &'a TextFile, list: Vec<Token<'a>>) -> Step<Self> {
+    pub fn of(file: &'a TextFile) -> Self {
+        Self::new(file, tokenize(&file.text))
+    }
+
+    pub fn new(file: &'a TextFile, list: Vec<Token<'a>>) -> Self {
         let mut tokens = Self {
             file,
             ends: Vec::with_capacity(list.len()),
             list,
+            unpaired: None,
         };
-        let mut open: Vec<(usize, u8)> = Vec::new();
-        for at in 0..tokens.list.len() {
-            tokens.ends.push(at);
-            match tokens.byte(at) {
+        let mut open = Vec::new();
+        if let Err(fault) = tokens.pair_brackets(&mut open) {
+            tokens.unpaired = Some((open.first().map_or(tokens.ends.len(), |it| it.0), fault));
+        }
+        tokens
+    }
+
+    /// `open` holds the position of each bracket that is not closed yet, and the byte that closes it.
+    fn pair_brackets(&mut self, open: &mut Vec<(usize, u8)>) -> Step {
+        for at in 0..self.list.len() {
+            self.ends.push(at);
+            match self.byte(at) {
                 b'(' => open.push((at, b')')),
                 b'[' => open.push((at, b']')),
                 b'{' => open.push((at, b'}')),
-                closer @ (b')' | b']' | b'}') => match open.pop() {
-                    Some((start, wanted)) if wanted == closer => tokens.ends[start] = at,
-                    Some((start, wanted)) => {
-                        return Err(tokens
-                            .expected(at, &format!("`{}`", wanted as char))
-                            .label(tokens.label(start, "to close this")));
+                closer @ (b')' | b']' | b'}') => {
+                    let Some(&(start, wanted)) = open.last() else {
+                        return Err(self.fault(at, "this bracket closes nothing"));
+                    };
+                    if wanted != closer {
+                        let fault = self.expected(at, &format!("`{}`", wanted as char));
+                        return Err(fault.label(self.label(start, "to close this")));
                     }
-                    None => return Err(tokens.fault(at, "this bracket closes nothing")),
-                },
+                    self.ends[start] = at;
+                    open.pop();
+                }
                 _ => {}
             }
         }
-        match open.pop() {
-            Some((start, _)) => Err(tokens.fault(start, "this bracket is never closed")),
-            None => Ok(tokens),
+        match open.last() {
+            Some(&(start, _)) => Err(self.fault(start, "this bracket is never closed")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn check_brackets(&self) -> Step {
+        self.unpaired.clone().map_or(Ok(()), |it| Err(it.1))
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> &[Token<'a>] {
+        self.list.get(range).unwrap_or_default()
+    }
+
+    pub fn segment(&self, at: usize) -> Segment {
+        Segment {
+            text: self.text(at).into(),
+            start: self.list[at].start,
         }
     }
 
@@ -108,6 +148,12 @@ impl<'a> Tokens<'a> {
         at
     }
 
+    /// The position of each `@` in a run of attributes.
+    pub fn attributes(&self, run: Range<usize>) -> impl Iterator<Item = usize> {
+        let starts = std::iter::successors(Some(run.start), |&at| Some(self.after_attribute(at)));
+        starts.take_while(move |&at| at < run.end)
+    }
+
     /// The first position from `at`, outside groups, whose token starts with one of `stops` or
     /// closes the group around it.
     pub fn find(&self, mut at: usize, stops: &[u8]) -> usize {
@@ -118,7 +164,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The bytes of the tokens from `start` up to `end`.
-    pub fn bytes(&self, start: usize, end: usize) -> std::ops::Range<usize> {
+    pub fn bytes(&self, start: usize, end: usize) -> Range<usize> {
         self.list[start].start..self.list[end.min(self.list.len()) - 1].range().end
     }
 

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 /// A line after continuations are joined and comments have become spaces.
-pub(super) struct Line {
+pub struct Line {
     /// Where it starts, counted from 1.
-    pub(super) number: u32,
-    pub(super) text: String,
+    pub number: u32,
+    pub text: String,
 }
 
 /// The lines that hold anything. Fails with the line of a comment that never ends.
-pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
+pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     let bytes = text.as_bytes();
     let (mut lines, mut current) = (Vec::new(), String::new());
     let (mut number, mut first) = (1, 1);
@@ -68,7 +68,7 @@ pub(super) fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
 
 /// The lines, counted from 1, on which a comment takes in the next line's code through a backslash that
 /// directly follows a character outside ASCII.
-pub(super) fn cut_characters(text: &str) -> Vec<u32> {
+pub fn cut_characters(text: &str) -> Vec<u32> {
     let is_cut = |line: &str| {
         line.strip_suffix('\\')
             .is_some_and(|it| it.contains("//") && it.ends_with(|last: char| !last.is_ascii()))
@@ -85,14 +85,14 @@ pub(super) fn cut_characters(text: &str) -> Vec<u32> {
 }
 
 /// The name and the rest of a line that starts with `#`.
-pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
+pub fn directive(line: &str) -> Option<(&str, &str)> {
     let rest = line.trim_ascii_start().strip_prefix('#')?;
     let rest = rest.trim_ascii_start();
     Some(rest.split_at(word_length(rest)))
 }
 
 /// The length of the name or number that starts `text`.
-pub(super) fn word_length(text: &str) -> usize {
+pub fn word_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut length = 0;
     while length < bytes.len()
@@ -105,42 +105,42 @@ pub(super) fn word_length(text: &str) -> usize {
 
 /// An index into the files of a preprocessed shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(in crate::compile) struct FileId(pub(super) u32);
+pub struct FileId(pub u32);
 
 /// Where a token was written; for one that comes from a macro, where the macro was used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::compile) struct Position {
-    pub(in crate::compile) file: FileId,
-    pub(in crate::compile) line: u32,
+pub struct Position {
+    pub file: FileId,
+    pub line: u32,
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::compile) struct Token {
+pub struct Token {
     /// Never empty.
-    pub(in crate::compile) text: Rc<str>,
-    pub(in crate::compile) place: Position,
+    pub text: Rc<str>,
+    pub place: Position,
 }
 
 impl Token {
-    pub(in crate::compile) fn new(text: &str, place: Position) -> Self {
+    pub fn new(text: &str, place: Position) -> Self {
         let text = text.into();
         Self { text, place }
     }
 
-    pub(in crate::compile) fn is(&self, text: &str) -> bool {
+    pub fn is(&self, text: &str) -> bool {
         &*self.text == text
     }
 
-    pub(in crate::compile) fn first_byte(&self) -> u8 {
+    pub fn first_byte(&self) -> u8 {
         self.text.as_bytes()[0]
     }
 
-    pub(in crate::compile) fn is_name(&self) -> bool {
+    pub fn is_name(&self) -> bool {
         matches!(self.first_byte(), b'a'..=b'z' | b'A'..=b'Z' | b'_')
     }
 }
 
-pub(super) fn tokenize(text: &str, place: Position) -> Vec<Token> {
+pub fn tokenize(text: &str, place: Position) -> Vec<Token> {
     let bytes = text.as_bytes();
     let (mut tokens, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
@@ -184,7 +184,7 @@ fn string_length(bytes: &[u8]) -> usize {
 }
 
 /// The tokens with a space between each two.
-pub(super) fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
+pub fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> String {
     let words: Vec<&str> = tokens.into_iter().map(|token| &*token.text).collect();
     words.join(" ")
 }

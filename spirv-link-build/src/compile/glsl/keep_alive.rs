@@ -3,18 +3,18 @@
 //! glslang keeps what its call graph reaches from `main`. A call within `int[1](…).length()` enters
 //! that graph, and is then folded away, so neither it nor its arguments leave any code.
 
-use super::dialect::Dialect;
+use super::dialect::GlslDialect;
 use super::items;
-use super::lines::word_length;
-use super::preprocess::Preprocessed;
 use super::scan::Outline;
 use super::stubs::undefine;
-use super::tag::Tag;
 use crate::base::Set;
+use crate::compile::preprocess::lines::word_length;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
 use crate::module::Module;
 
 /// The name of the function that calls all others, and the start of its variables' names.
-const KEEPER: &str = "spirv_link_keep";
+const KEEP_ALIVE: &str = "spirv_link_keep";
 
 fn folded(call: &str) -> String {
     format!("int[1](({call}, 0)).length();")
@@ -25,7 +25,7 @@ pub(super) fn with_calls(
     text: &str,
     shader: &Preprocessed,
     outline: &Outline,
-    dialect: &Dialect,
+    dialect: &GlslDialect,
     more: Option<&str>,
 ) -> String {
     let functions = outline.definitions.iter().chain(&outline.prototypes);
@@ -43,7 +43,7 @@ pub(super) fn with_calls(
         globals += &undefine(shader, function.parameters.iter().chain([&function.name]));
         let mut arguments = Vec::new();
         for ty in &function.types {
-            let name = format!("{KEEPER}{count}");
+            let name = format!("{KEEP_ALIVE}{count}");
             count += 1;
             match uniform_layout(ty, &opaque_structs, dialect) {
                 Some(layout) => globals += &format!("{layout} {ty} {name};\n"),
@@ -56,18 +56,23 @@ pub(super) fn with_calls(
     }
     body.extend(more.map(|name| folded(&format!("{name}()"))));
 
-    let (tag, call) = (Tag::Keeper.directive(1), folded(&format!("{KEEPER}()")));
+    let (tag, call) = (
+        Tag::KeepAlive.directive(1),
+        folded(&format!("{KEEP_ALIVE}()")),
+    );
     if dialect.is_profile("es") {
         // This profile allows no call outside a function.
         let text = within_main(text, &call);
-        format!("{text}{tag}{globals}void {KEEPER}() {{ precision highp float;\n{body}}}\n")
+        format!("{text}{tag}{globals}void {KEEP_ALIVE}() {{ precision highp float;\n{body}}}\n")
     } else {
-        format!("{text}{tag}{globals}void {KEEPER}() {{\n{body}}}\nconst int {KEEPER}er = {call}\n")
+        format!(
+            "{text}{tag}{globals}void {KEEP_ALIVE}() {{\n{body}}}\nconst int {KEEP_ALIVE}er = {call}\n"
+        )
     }
 }
 
 /// What precedes the type of a uniform, for a type that no local variable can have.
-fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &Dialect) -> Option<String> {
+fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &GlslDialect) -> Option<String> {
     let base = &ty[..word_length(ty)];
     let kinds = ["sampler", "texture", "image", "subpassInput"];
     let prefixes = [
@@ -120,7 +125,7 @@ fn within_main(text: &str, statement: &str) -> String {
         if let (Some(left), Some(before)) = (body, result) {
             let (header, body) = (before.len(), text.len() - left);
             changed += &format!(
-                "{}void {KEEPER}(); {}{statement}",
+                "{}void {KEEP_ALIVE}(); {}{statement}",
                 &text[copied..header],
                 &text[header..body]
             );
@@ -132,7 +137,8 @@ fn within_main(text: &str, statement: &str) -> String {
 
 /// Takes out what [`with_calls`] has added.
 pub(super) fn remove(module: &mut Module) {
-    let is_ours = |module: &Module, id| module.name(id).is_some_and(|it| it.starts_with(KEEPER));
+    let is_ours =
+        |module: &Module, id| module.name(id).is_some_and(|it| it.starts_with(KEEP_ALIVE));
     let Some(function) = module
         .functions
         .last()

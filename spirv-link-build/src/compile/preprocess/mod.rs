@@ -1,0 +1,11 @@
+//! The lexer and the C-like preprocessor that the languages share.
+//!
+//! A language adds its own directives and predefined macros through [`preprocessor::Dialect`].
+
+pub mod as_written;
+mod condition;
+pub mod lines;
+pub mod macros;
+pub mod output;
+pub mod preprocessor;
+pub mod tag;

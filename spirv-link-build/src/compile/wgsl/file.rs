@@ -1,0 +1,60 @@
+//! The composed text with its declarations, which every later step works from.
+
+use std::borrow::Cow;
+
+use super::composed::{Composed, Origin, Unit, UnitId};
+use super::scan::{self, Item, Visibility};
+use super::tokens::Tokens;
+use crate::base::Location;
+use crate::compile::request::Request;
+
+pub(super) struct WgslFile<'a> {
+    pub request: &'a Request<'a>,
+    pub composed: &'a Composed,
+    pub items: Vec<Item<'a>>,
+}
+
+impl<'a> WgslFile<'a> {
+    pub fn new(request: &'a Request<'a>, composed: &'a Composed, tokens: &'a Tokens<'a>) -> Self {
+        let items = scan::items(tokens).filter(|it| it.is_declaration).collect();
+        Self {
+            request,
+            composed,
+            items,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.composed.edited.text
+    }
+
+    pub fn location(&self, offset: usize) -> Location {
+        self.composed.locate(offset)
+    }
+
+    pub fn declared_with(&self, keyword: &str) -> impl Iterator<Item = &Item<'a>> {
+        self.items.iter().filter(move |it| it.keyword == keyword)
+    }
+
+    pub fn unit(&self, origin: &Origin) -> &'a Unit {
+        &self.composed.units[origin.unit.0]
+    }
+
+    /// Where the declaration that the composed text calls `name` comes from.
+    pub fn origin(&self, name: &str) -> Cow<'a, Origin> {
+        match self.composed.origins.get(name) {
+            Some(origin) => Cow::Borrowed(origin),
+            None => Cow::Owned(Origin {
+                unit: UnitId::ROOT,
+                name: name.into(),
+                exposed: name.into(),
+                visibility: Visibility::unmarked(self.request.name, name),
+            }),
+        }
+    }
+
+    /// The same, for a name as naga holds it.
+    pub fn origin_of(&self, name: &Option<String>) -> Cow<'a, Origin> {
+        self.origin(name.as_deref().unwrap_or_default())
+    }
+}
