@@ -2,6 +2,7 @@
 //!
 //! Each language is a folder that implements [`Frontend`]. No other layer asks which language a file is.
 
+mod compiled;
 mod debug;
 mod external;
 mod frontend;

@@ -65,6 +65,12 @@ pub(crate) struct InputOptions {
     pub(crate) export: Vec<String>,
 }
 
+impl InputOptions {
+    pub(super) fn new_entry_name(&self, old: &str) -> Option<&String> {
+        Some(&self.rename_entry.iter().find(|it| it.0 == old)?.1)
+    }
+}
+
 /// One file to compile. All but `path`, `scratch` and the paths of `include_dirs` shape the result.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {

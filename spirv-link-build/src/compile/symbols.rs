@@ -1,12 +1,13 @@
 //! Marks a compiled module's imports and exports, and applies what its input table says.
 
-use spirv::{Capability, StorageClass};
+use spirv::StorageClass;
 
+use super::compiled::{callee, drop_stray_modes, functions_by_name};
 use super::interface::Interface;
 use super::request::{InputOptions, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Map, Result, Set, Stored};
-use crate::module::{Id, Module, Note, SourceSymbol, View};
+use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, Stored};
+use crate::module::{Direction, Id, Module, SourceSymbol};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
@@ -16,76 +17,48 @@ pub(super) struct Declared {
     pub(super) is_stub: bool,
 }
 
-/// The functions that are no entry points, by name, in the module's order.
-pub(super) fn functions_by_name(module: &Module) -> Map<String, Vec<Id>> {
-    let entries: Set<Id> = module
-        .entry_points
-        .iter()
-        .map(|entry| entry.function)
-        .collect();
-    let mut found: Map<String, Vec<Id>> = Map::new();
-    for id in module.functions.iter().map(|function| function.def.id) {
-        if !entries.contains(&id)
-            && (module.name(id).is_some() || module.linkage_type(id).is_some())
-        {
-            found.entry(module.display_name(id)).or_default().push(id);
-        }
+/// A parameter's direction, from the qualifiers that it `has`.
+pub(super) fn direction(has: impl Fn(&str) -> bool) -> Direction {
+    match ["in", "out", "inout"].map(has) {
+        [_, _, true] | [true, true, _] => Direction::InOut,
+        [_, true, _] => Direction::Out,
+        _ => Direction::In,
     }
-    found
 }
 
 /// Imports the stubs that are called, removes the others, and exports the definitions.
 pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Request) -> Result<()> {
     let options = request.options;
-    check_lists(
-        declared.iter().map(|one| &*one.symbol.name).collect(),
-        request,
-    )?;
+    let names = declared.iter().map(|one| &*one.symbol.name);
+    check_lists(names.collect(), request)?;
     let mut called = Set::new();
     if declared.iter().any(|one| one.is_stub) {
-        let calls = module.code().filter_map(|inst| match module.view(inst) {
-            View::FunctionCall { callee, .. } => Some(callee),
-            _ => None,
-        });
-        called.extend(calls);
+        called.extend(module.code().filter_map(|inst| callee(module, inst)));
     }
     let mut unused = Set::new();
-    for Declared {
-        function,
-        symbol,
-        is_stub,
-    } in declared
-    {
+    for one in declared {
+        let (function, symbol) = (one.function, one.symbol);
         let is_public = match options.export.is_empty() {
             true => !symbol.name.starts_with('_'),
             false => options.export.contains(&symbol.name),
         };
-        if is_stub && !called.contains(&function) {
+        if one.is_stub && !called.contains(&function) {
             unused.insert(function);
-        } else if is_stub || options.import.contains(&symbol.name) {
+        } else if one.is_stub || options.import.contains(&symbol.name) {
             module.mark_import(function, symbol);
         } else if is_public {
             module.mark_export(function, symbol);
         }
     }
-    module
-        .functions
-        .retain(|function| !unused.contains(&function.def.id));
+    module.functions.retain(|it| !unused.contains(&it.def.id));
     Ok(())
 }
 
 fn check_lists(known: Set<&str>, request: &Request) -> Result<()> {
-    let Request {
-        name: file,
-        options,
-        ..
-    } = request;
-    let lists = [("import", &options.import), ("export", &options.export)];
+    let (file, options) = (request.name, request.options);
+    let imports = options.import.iter().map(|name| ("import", name));
     let mut faults = Vec::new();
-    for (key, name) in lists
-        .iter()
-        .flat_map(|&(key, names)| names.iter().map(move |name| (key, name)))
-    {
+    for (key, name) in imports.chain(options.export.iter().map(|name| ("export", name))) {
         if !known.contains(&**name) {
             let message =
                 format!("`{key}` lists `{name}`, but {file} has no function of that name");
@@ -145,9 +118,8 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
 
 /// Whether an entry point can do no more than initialise globals: its compiler demanded a `main`.
 fn is_stand_in(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
-    Uses::new(module)
-        .reach(entry)
-        .ids
+    let reached = Uses::new(module).reach(entry).ids;
+    reached
         .into_iter()
         .all(|id| match module.storage_class(id) {
             None => !exported.contains(&id),
@@ -188,16 +160,9 @@ pub(super) fn finish_with_listing(
     request: &Request,
     list: impl FnOnce(&[u32]) -> Vec<u8>,
 ) -> Result<Output> {
-    let Request {
-        name: file,
-        options,
-        ..
-    } = request;
-    let names: Vec<String> = module
-        .entry_points
-        .iter()
-        .map(|entry| format!("`{}` ({})", entry.name, entry.stage))
-        .collect();
+    let (file, options) = (request.name, request.options);
+    let entries = module.entry_points.iter();
+    let names = Vec::from_iter(entries.map(|it| format!("`{}` ({})", it.name, it.stage)));
     let present = match names.is_empty() {
         true => "it has no entry point".to_owned(),
         false => format!("it has {}", names.join(", ")),
@@ -209,12 +174,7 @@ pub(super) fn finish_with_listing(
                 .note(present)
                 .into());
         }
-        let kept: Set<Id> = module
-            .entry_points
-            .iter()
-            .map(|entry| entry.function)
-            .collect();
-        module.retain_modes(|module, mode| kept.contains(&module.mode_owner(mode)));
+        drop_stray_modes(&mut module);
     }
     for (old, new) in &options.rename_entry {
         if !module.entry_points.iter().any(|entry| entry.name == *old) {
@@ -228,11 +188,7 @@ pub(super) fn finish_with_listing(
     }
     for at in 0..module.entry_points.len() {
         let entry = &mut module.entry_points[at];
-        if let Some((_, new)) = options
-            .rename_entry
-            .iter()
-            .find(|(old, _)| *old == entry.name)
-        {
+        if let Some(new) = options.new_entry_name(&entry.name) {
             entry.name.clone_from(new);
             let function = entry.function;
             module.rename(function, new);
@@ -246,10 +202,4 @@ pub(super) fn finish_with_listing(
         summary: Summary::of(&module),
         interface: interface.map(|it| it.to_record()).unwrap_or_default(),
     })
-}
-
-/// The note that tells the linker about `id`. Only a module with `Linkage` keeps its notes.
-pub(super) fn note_of(module: &mut Module, id: Id) -> &mut Note {
-    module.capabilities.insert(Capability::Linkage as u32);
-    module.notes.entry(id).or_default()
 }

@@ -9,6 +9,7 @@ use super::job::Job;
 use super::scan::{self, Outline};
 use super::{globals, keep_alive, layouts, stage, stubs, workgroup};
 use crate::base::{Diagnostic, Error, Result, Set, Stage};
+use crate::compile::compiled::functions_by_name;
 use crate::compile::debug;
 use crate::compile::preprocess::lines::Position;
 use crate::compile::preprocess::output::Preprocessed;
@@ -41,8 +42,7 @@ impl<'a> Compilation<'a> {
         dialect: &'a GlslDialect<'a>,
     ) -> Self {
         let outline = scan::outline(&shader.tokens);
-        let is_described =
-            outline.is_complete && (request.always_describes || stubs::is_library(&outline));
+        let is_described = outline.is_complete && (request.always_describes || outline.is_library);
         let probes = match outline.is_complete {
             true => describe::probes(&shader, is_described),
             false => Vec::new(),
@@ -75,10 +75,8 @@ impl<'a> Compilation<'a> {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;
             let probe = describe::text(probes, &self.shader);
-            let (text, probe) = (
-                text + &probe,
-                (!probe.is_empty()).then_some(describe::PROBE),
-            );
+            let text = text + &probe;
+            let probe = (!probe.is_empty()).then_some(describe::PROBE);
             let with_calls =
                 || keep_alive::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
             let output = glslang.run(&Job {
@@ -133,7 +131,7 @@ impl<'a> Compilation<'a> {
         let mut module = Module::read_words(self.request.name, &words)?;
         keep_alive::remove(&mut module);
         *warnings = [explain(false), shader.warnings.clone()].concat();
-        if stubs::is_library(outline) {
+        if outline.is_library {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
         if stage != Stage::Fragment
@@ -177,11 +175,11 @@ impl<'a> Compilation<'a> {
             return explained.note(format!("in `{name}` of `defines`"));
         }
         // A call fails for the type of an argument, which may be any struct that the line names.
-        let remarks = &self.dialect.imports.remarks;
-        explained.notes.extend(match remarks.get(token) {
-            Some(remark) => vec![remark.clone()],
+        let hints = &self.dialect.imports.hints;
+        explained.notes.extend(match hints.get(token) {
+            Some(hint) => vec![hint.clone()],
             None if text.contains("no matching overloaded") || text.contains("syntax error") => {
-                Set::from_iter(remarks.values().cloned())
+                Set::from_iter(hints.values().cloned())
                     .into_iter()
                     .take(3)
                     .collect()
@@ -217,7 +215,7 @@ impl<'a> Compilation<'a> {
         }
         let mut of_layout =
             "must be sized|primitive type|inconsistent|fixed workgroup size".split('|');
-        if stubs::is_library(&self.outline) && of_layout.any(|words| text.contains(words)) {
+        if self.outline.is_library && of_layout.any(|words| text.contains(words)) {
             advice.push(layouts::HELP);
         }
         let of_stage = text.contains("this stage")
@@ -273,10 +271,8 @@ impl<'a> Compilation<'a> {
         if outline.shares_initialisers {
             globals::extract_initialiser(&mut module)?;
         }
-        if let Some(main) = module
-            .entry_points
-            .first()
-            .filter(|_| stubs::is_library(outline))
+        if outline.is_library
+            && let Some(main) = module.entry_points.first()
         {
             module.make_library(main.function);
         }
@@ -288,7 +284,7 @@ impl<'a> Compilation<'a> {
 
     /// glslang writes functions in the order of their bodies, which tells overloads apart.
     fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
-        let mut functions = symbols::functions_by_name(module);
+        let mut functions = functions_by_name(module);
         let definitions = self.outline.definitions.iter();
         let definitions = definitions.filter(|defined| !defined.name.is("main"));
         let mut declared = Vec::new();
@@ -299,13 +295,9 @@ impl<'a> Compilation<'a> {
                 let missing = fault(format!("glslang's output has no function `{name}`"));
                 return Err(missing.at(location).into());
             };
-            let name = self
-                .dialect
-                .imports
-                .name_at(declaration.name.place)
-                .map_or(name, String::from);
+            let imported = self.dialect.imports.name_at(declaration.name.place);
             let symbol = SourceSymbol {
-                name,
+                name: imported.map_or(name, String::from),
                 location,
                 directions: Some(declaration.directions.clone()),
             };

@@ -62,13 +62,8 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
 pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
     let mut statements = String::new();
     for (index, probe) in probes.iter().enumerate().filter(|it| !it.1.is_refused) {
-        let tokens = probe
-            .constant
-            .iter()
-            .flatten()
-            .flatten()
-            .chain([&probe.name]);
-        statements += &undefine(shader, tokens);
+        let tokens = probe.constant.iter().flatten().flatten();
+        statements += &undefine(shader, tokens.chain([&probe.name]));
         let (local, name) = (format!("{PROBE}{index}"), &probe.name.text);
         statements += &Tag::Probe(index).directive(1);
         statements += &match &probe.constant {
@@ -178,23 +173,21 @@ fn facts(shader: &Preprocessed) -> SourceFacts {
     // The function, struct or block that a token lies in.
     let (mut depth, mut owner, mut ty) = (0_usize, "", "");
     for pair in shader.tokens.windows(2) {
-        let (token, next) = (&pair[0], &pair[1]);
+        let (token, name, next) = (&pair[0], &*pair[0].text, &pair[1]);
         match token.first_byte() {
             b'(' | b'{' => depth += 1,
             b')' | b'}' => (depth, ty) = (depth.saturating_sub(1), ""),
             b';' => ty = "",
             _ if !token.is_name() => {}
-            _ if depth == 0 && (next.is("(") || next.is("{")) => owner = &token.text,
-            _ if next.is_name() => ty = &token.text,
-            _ if ty == "samplerShadow" => drop(facts.comparisons.insert((
-                if depth == 0 { "" } else { owner }.into(),
-                token.text.to_string(),
-            ))),
-            _ if ty == "bool" || ty.starts_with("bvec") => drop(
-                facts
-                    .booleans
-                    .insert((owner.into(), token.text.to_string())),
-            ),
+            _ if depth == 0 && (next.is("(") || next.is("{")) => owner = name,
+            _ if next.is_name() => ty = name,
+            _ if ty == "samplerShadow" => {
+                let function = if depth == 0 { "" } else { owner };
+                facts.comparisons.insert((function.into(), name.into()));
+            }
+            _ if ty == "bool" || ty.starts_with("bvec") => {
+                facts.booleans.insert((owner.into(), name.into()));
+            }
             _ => {}
         }
     }

@@ -6,11 +6,12 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Map, Result};
+use crate::compile::compiled::{remove_variables, variable_named};
 use crate::compile::preprocess::as_written::globals;
 use crate::compile::preprocess::lines::{FileId, Position};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::text::fault;
-use crate::module::{Module, Note, Role, View};
+use crate::module::{Inst, Module, Note, Role, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
@@ -79,9 +80,7 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
 
 /// Moves what `main` does before it sets [`LAST_GLOBAL`] into an initialiser, and removes that variable.
 pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
-    let marker = module
-        .variables()
-        .find(|&id| module.name(id).as_deref() == Some(LAST_GLOBAL));
+    let marker = variable_named(module, LAST_GLOBAL);
     let is_end = |&inst: &_| matches!(module.view(inst), View::Store { pointer, .. } if Some(pointer) == marker);
     let mut functions = module.functions.iter().enumerate();
     let Some((main, end)) =
@@ -91,19 +90,13 @@ pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
             fault("glslang's output does not show where the global initialisers end").into(),
         );
     };
-    module.retain_definitions(|id| Some(id) != marker);
-    for entry in &mut module.entry_points {
-        entry.interface.retain(|&id| Some(id) != marker);
-    }
+    remove_variables(module, marker.as_slice());
     let function = &mut module.functions[main];
     function.body.remove(end);
     let code = &function.body[function.code_start()..end];
-    match code
-        .iter()
-        .copied()
-        .rfind(|it| !matches!(it.op, Op::Line | Op::NoLine))
-    {
-        Some(last) => Editor::new(module).extract_initialiser(main, last),
+    let is_code = |it: &&Inst| !matches!(it.op, Op::Line | Op::NoLine);
+    match code.iter().rfind(is_code) {
+        Some(&last) => Editor::new(module).extract_initialiser(main, last),
         None => Ok(()),
     }
 }

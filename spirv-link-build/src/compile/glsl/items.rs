@@ -44,13 +44,10 @@ pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
         for (at, token) in body.iter().enumerate().filter(|it| it.0 > 0) {
             depth += i32::from(token.is("[")) - i32::from(token.is("]"));
             let is_first = matches!(body[at - 1].first_byte(), b'{' | b';');
-            if depth == 0
-                && token.is_name()
-                && !is_first
-                && body
-                    .get(at + 1)
-                    .is_some_and(|next| b";,[".contains(&next.first_byte()))
-            {
+            let is_last = body
+                .get(at + 1)
+                .is_some_and(|next| b";,[".contains(&next.first_byte()));
+            if depth == 0 && token.is_name() && !is_first && is_last {
                 members.push(&*token.text);
             }
         }
@@ -82,15 +79,13 @@ pub(super) struct ConstantDeclaration<'a> {
 pub(super) fn constants(tokens: &[Token]) -> Vec<ConstantDeclaration<'_>> {
     let mut found = Vec::new();
     for (_, statement) in statements(tokens) {
-        let qualifiers = statement
-            .iter()
-            .take_while(|it| {
-                matches!(
-                    &*it.text,
-                    "const" | "highp" | "mediump" | "lowp" | "precise"
-                )
-            })
-            .count();
+        let is_qualifier = |it: &&Token| {
+            matches!(
+                &*it.text,
+                "const" | "highp" | "mediump" | "lowp" | "precise"
+            )
+        };
+        let qualifiers = statement.iter().take_while(is_qualifier).count();
         let Some(keyword) = statement[..qualifiers].iter().position(|it| it.is("const")) else {
             continue;
         };

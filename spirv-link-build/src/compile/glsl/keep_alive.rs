@@ -5,9 +5,11 @@
 
 use super::dialect::GlslDialect;
 use super::items;
+use super::modules::print::starts_with_dimension;
 use super::scan::Outline;
 use super::stubs::undefine;
 use crate::base::Set;
+use crate::compile::compiled::remove_variables;
 use crate::compile::preprocess::lines::word_length;
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::tag::Tag;
@@ -56,10 +58,8 @@ pub(super) fn with_calls(
     }
     body.extend(more.map(|name| folded(&format!("{name}()"))));
 
-    let (tag, call) = (
-        Tag::KeepAlive.directive(1),
-        folded(&format!("{KEEP_ALIVE}()")),
-    );
+    let tag = Tag::KeepAlive.directive(1);
+    let call = folded(&format!("{KEEP_ALIVE}()"));
     if dialect.is_profile("es") {
         // This profile allows no call outside a function.
         let text = within_main(text, &call);
@@ -84,12 +84,8 @@ fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &GlslDialect) -
     ];
     let found = prefixes.into_iter().find_map(|(prefix, format)| {
         let rest = base.strip_prefix(prefix)?;
-        let is_shape = |rest: &str| {
-            matches!(rest, "" | "Shadow" | "MS")
-                || ["1D", "2D", "3D", "Cube", "Buffer"]
-                    .iter()
-                    .any(|it| rest.starts_with(it))
-        };
+        let is_shape =
+            |rest: &str| matches!(rest, "" | "Shadow" | "MS") || starts_with_dimension(rest);
         let kind = kinds
             .into_iter()
             .find(|kind| rest.strip_prefix(kind).is_some_and(is_shape))?;
@@ -103,11 +99,8 @@ fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &GlslDialect) -
         None if opaque_structs.contains(base) => return Some("uniform".into()),
         None => return None,
     };
-    let precision = if found.is_some() && dialect.is_profile("es") {
-        " highp"
-    } else {
-        ""
-    };
+    let needs_precision = found.is_some() && dialect.is_profile("es");
+    let precision = if needs_precision { " highp" } else { "" };
     Some(format!("layout(binding = 0{more}) uniform{precision}"))
 }
 
@@ -139,20 +132,13 @@ fn within_main(text: &str, statement: &str) -> String {
 pub(super) fn remove(module: &mut Module) {
     let is_ours =
         |module: &Module, id| module.name(id).is_some_and(|it| it.starts_with(KEEP_ALIVE));
-    let Some(function) = module
-        .functions
-        .last()
-        .map(|it| it.def.id)
-        .filter(|&id| is_ours(module, id))
-    else {
+    let last = module.functions.last().map(|it| it.def.id);
+    let Some(function) = last.filter(|&id| is_ours(module, id)) else {
         return;
     };
     module.remove_function(function);
     let uniforms = Vec::from_iter(module.variables().filter(|&id| is_ours(module, id)));
     if !uniforms.is_empty() {
-        module.retain_definitions(|id| !uniforms.contains(&id));
-        for entry in &mut module.entry_points {
-            entry.interface.retain(|id| !uniforms.contains(id));
-        }
+        remove_variables(module, &uniforms);
     }
 }

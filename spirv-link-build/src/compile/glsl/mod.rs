@@ -122,7 +122,7 @@ fn library_stage(state: &mut CompileState) -> Option<Stage> {
     let mut dialect = GlslDialect::new(state.request, Stage::Fragment);
     let shader = dialect.preprocess(&mut state.headers).ok()?;
     let outline = scan::outline(&shader.tokens);
-    stage::needed(&shader.tokens, &outline).filter(|_| stubs::is_library(&outline))
+    stage::needed(&shader.tokens, &outline).filter(|_| outline.is_library)
 }
 
 /// What glslang says under the dialect's guesses, and the outcome if those were right.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::base::{Map, Set};
 use crate::compile::preprocess::as_written::globals;
 use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::symbols::direction;
 use crate::module::Direction;
 
 /// A function's header.
@@ -31,6 +32,8 @@ pub(super) struct Outline {
     pub layouts: Set<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
     pub is_complete: bool,
+    /// Whether it has no `main`.
+    pub is_library: bool,
     /// Whether its `main` starts with global initialisers that other files may have a part in.
     pub shares_initialisers: bool,
 }
@@ -81,6 +84,7 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
     let can_link = definitions.len() + prototypes.len() > 1;
     Outline {
         shares_initialisers: has_main && can_link && globals(tokens).has_initialisers,
+        is_library: !has_main,
         definitions,
         prototypes,
         layouts,
@@ -244,13 +248,7 @@ const QUALIFIERS: [&str; 20] = [
 
 /// A parameter's direction, and its type without qualifiers.
 fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
-    let has = |word: &str| tokens.iter().any(|token| token.is(word));
-    let direction = match (has("in"), has("out")) {
-        _ if has("inout") => Direction::InOut,
-        (true, true) => Direction::InOut,
-        (_, true) => Direction::Out,
-        _ => Direction::In,
-    };
+    let direction = direction(|word| tokens.iter().any(|token| token.is(word)));
     let is_kept = |token: &&Token| !QUALIFIERS.contains(&&*token.text);
     let mut words = tokens.iter().copied().filter(is_kept);
     let base = words.next().map_or("", |token| &token.text);

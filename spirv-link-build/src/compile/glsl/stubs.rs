@@ -46,7 +46,7 @@ pub(super) fn whole_text(
         let line = name.place.line.saturating_sub(dialect.line_bias());
         text += &(Tag::Stub(index).directive(line) + &stub(prototype));
     }
-    if is_library(outline) {
+    if outline.is_library {
         text += &(Tag::Main.directive(1) + "#undef main\n");
         text += &layouts::stand_ins(outline, dialect.stage);
         text += "void main() {}\n";
@@ -65,10 +65,6 @@ pub(super) fn undefine<'a>(
     macros
         .map(|token| format!("#undef {}\n", token.text))
         .collect()
-}
-
-pub(super) fn is_library(outline: &Outline) -> bool {
-    !outline.definitions.iter().any(|it| it.name.is("main"))
 }
 
 fn stub(prototype: &Declaration) -> String {

@@ -6,7 +6,6 @@
 use spirv::{BuiltIn, Decoration, Op};
 
 use super::scan::Outline;
-use super::stubs::is_library;
 use crate::base::{Diagnostic, Stage};
 use crate::compile::preprocess::lines::Position;
 use crate::compile::preprocess::output::Preprocessed;
@@ -15,7 +14,7 @@ use crate::module::{Id, Module};
 
 /// Where a library first reads the size.
 pub(super) fn first_read(unit: &Preprocessed, outline: &Outline, stage: Stage) -> Option<Position> {
-    if !stage.has_workgroups() || !is_library(outline) {
+    if !stage.has_workgroups() || !outline.is_library {
         return None;
     }
     let mut tokens = unit.tokens.iter();

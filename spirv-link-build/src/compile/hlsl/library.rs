@@ -9,6 +9,7 @@ use super::outline::{Function, Item, Kind, Outline, Variable, spell};
 use super::tools::Tool;
 use crate::analysis::FunctionIndex;
 use crate::base::{Location, Map, Result, Set, Stage};
+use crate::compile::compiled::{callee, functions_by_name, variable_named};
 use crate::compile::interface::Interface;
 use crate::compile::interface::describe::Describer;
 use crate::compile::preprocess::lines::Token;
@@ -21,7 +22,8 @@ use crate::module::{Direction, Id, Module, SourceSymbol, View};
 pub(super) const MAIN: &str = "spirv_link_main";
 
 /// Followed by its item's position.
-const SHIM: &str = "spirv_link_item";
+const WRAPPER: &str = "spirv_link_item";
+const PARAMETER: &str = "spirv_link_";
 const CALLS: &str = "spirv_link_calls";
 
 /// A variable that each function of ours sets, so that slangc drops no call of it.
@@ -37,48 +39,39 @@ pub(super) fn stage(tokens: &[Token]) -> Stage {
     }
 }
 
-fn declaration(variable: &Variable, name: &str) -> String {
-    format!("{} {name}{}", spell(variable.ty), spell(variable.lengths))
+fn declaration(Variable { ty, lengths, .. }: &Variable, at: usize) -> String {
+    format!("{} {PARAMETER}{at}{}", spell(ty), spell(lengths))
+}
+
+fn arguments(count: usize) -> String {
+    Vec::from_iter((0..count).map(|at| format!("{PARAMETER}{at}"))).join(", ")
 }
 
 /// The result's type, each parameter with its direction, and the body.
-type Shim = (String, Vec<(Direction, String)>, String);
+type Wrapper = (String, Vec<(Direction, String)>, String);
 
-/// Parameter N is `spirv_link_N`.
-fn shim(item: &Item) -> Option<Shim> {
-    let (name, own) = (&item.name.text, |at: usize| format!("spirv_link_{at}"));
-    Some(match &item.kind {
+fn wrapper(item: &Item) -> Option<Wrapper> {
+    let name = &item.name.text;
+    let (parameter, body) = match &item.kind {
         Kind::Function(Function { result, parameters }) => {
-            let (result, arguments) = (
-                spell(result),
-                Vec::from_iter((0..parameters.len()).map(own)),
-            );
-            let call = format!(
-                "{}{name}({});",
-                if result == "void" { "" } else { "return " },
-                arguments.join(", ")
-            );
-            let declared = parameters
-                .iter()
-                .zip(&arguments)
-                .map(|(it, name)| (it.0, declaration(&it.1, name)));
-            (result, declared.collect(), call)
+            let result = spell(result);
+            let prefix = if result == "void" { "" } else { "return " };
+            let call = format!("{prefix}{name}({});", arguments(parameters.len()));
+            let declared = parameters.iter().enumerate();
+            let declared = declared.map(|(at, it)| (it.0, declaration(&it.1, at)));
+            return Some((result, declared.collect(), call));
         }
-        Kind::Constant(constant) => {
-            let parameter = (Direction::Out, declaration(constant, &own(0)));
-            (
-                "void".into(),
-                vec![parameter],
-                format!("{} = {name};", own(0)),
-            )
-        }
+        Kind::Constant(constant) => (
+            (Direction::Out, declaration(constant, 0)),
+            format!("{PARAMETER}0 = {name};"),
+        ),
         Kind::Struct => (
-            "void".into(),
-            vec![(Direction::InOut, format!("{name} {}", own(0)))],
+            (Direction::InOut, format!("{name} {PARAMETER}0")),
             String::new(),
         ),
         Kind::Unavailable(_) => return None,
-    })
+    };
+    Some(("void".into(), vec![parameter], body))
 }
 
 /// What follows the file's own text.
@@ -90,7 +83,7 @@ pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
     };
     let (mut text, mut calls) = (String::new(), String::new());
     for (at, item) in outline.items.iter().enumerate() {
-        let Some((result, parameters, body)) = shim(item) else {
+        let Some((result, parameters, body)) = wrapper(item) else {
             continue;
         };
         let listed = parameters
@@ -100,14 +93,13 @@ pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
                 Direction::Out => format!("out {declared}"),
                 _ => format!("inout {declared}"),
             });
-        let (tag, listed) = (
-            Tag::Probe(at).directive(1),
-            Vec::from_iter(listed).join(", "),
-        );
-        text += &format!("{tag}{attribute} {result} {SHIM}{at}({listed}) {{ {effect} {body} }}\n");
+        let tag = Tag::Probe(at).directive(1);
+        let listed = Vec::from_iter(listed).join(", ");
+        text +=
+            &format!("{tag}{attribute} {result} {WRAPPER}{at}({listed}) {{ {effect} {body} }}\n");
         let locals = String::from_iter(parameters.iter().map(|it| format!("{}; ", it.1)));
-        let arguments = Vec::from_iter((0..parameters.len()).map(|at| format!("spirv_link_{at}")));
-        calls += &format!("{tag}{{ {locals}{SHIM}{at}({}); }}\n", arguments.join(", "));
+        let arguments = arguments(parameters.len());
+        calls += &format!("{tag}{{ {locals}{WRAPPER}{at}({arguments}); }}\n");
     }
     let tag = Tag::Main.directive(1);
     let stage = match (stage, tool) {
@@ -127,10 +119,8 @@ pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
 
 /// Takes out what only kept the functions, and gives those by their names.
 fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
-    let functions = symbols::functions_by_name(module);
-    let effect = module
-        .variables()
-        .find(|&id| module.name(id).as_deref() == Some(EFFECT));
+    let functions = functions_by_name(module);
+    let effect = variable_named(module, EFFECT);
     let calls = functions.get(CALLS).map(|it| it[0]);
     let mut all = std::mem::take(&mut module.functions);
     for function in &mut all {
@@ -146,16 +136,16 @@ fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
     functions
 }
 
-/// Exports the functions of `module`, which was compiled with [`text`], and describes it without the globals `unclear`.
+/// Exports the functions of `module`, which was compiled with [`text`], and describes it without the globals `ambiguous`.
 pub(super) fn finish(
     module: &mut Module,
     outline: &Outline,
-    unclear: &[Id],
+    ambiguous: &[Id],
     request: &Request,
     locate: &dyn Fn(&Token) -> Location,
 ) -> Result<Interface> {
     let functions = remove_calls(module);
-    let shim_of = |at: usize| Some(*functions.get(&format!("{SHIM}{at}"))?.first()?);
+    let wrapper_of = |at: usize| Some(*functions.get(&format!("{WRAPPER}{at}"))?.first()?);
     // In a file that says `public` anywhere, the rest is its package's alone.
     let has_public = outline.items.iter().any(|it| it.is_public);
     let (mut describer, mut declared, mut probes) = (Describer::default(), Vec::new(), Set::new());
@@ -163,11 +153,16 @@ pub(super) fn finish(
     let globals = Set::from_iter(module.globals.iter().map(|it| it.id));
     for (at, item) in outline.items.iter().enumerate() {
         let (name, is_public) = (&*item.name.text, item.is_public || !has_public);
-        let shim = shim_of(at).and_then(|id| Some(&module.functions[positions.get(id)?]));
-        let parameters = Vec::from_iter(shim.iter().flat_map(|it| it.parameters()).map(|it| it.id));
-        let kind = match (&item.kind, shim, &parameters[..]) {
-            (Kind::Function(own), Some(shim), _) if own.parameters.len() == parameters.len() => {
-                let function = shim.def.id;
+        let wrapper = wrapper_of(at).and_then(|id| Some(&module.functions[positions.get(id)?]));
+        let parameters = Vec::from_iter(
+            wrapper
+                .iter()
+                .flat_map(|it| it.parameters())
+                .map(|it| it.id),
+        );
+        let kind = match (&item.kind, wrapper, &parameters[..]) {
+            (Kind::Function(own), Some(wrapper), _) if own.parameters.len() == parameters.len() => {
+                let function = wrapper.def.id;
                 let directions = Some(own.parameters.iter().map(|it| it.0).collect());
                 let symbol = SourceSymbol { name: name.into(), location: locate(item.name), directions };
                 declared.push(Declared { function, symbol, is_stub: false });
@@ -178,8 +173,8 @@ pub(super) fn finish(
                 module.rename(function, name);
                 continue;
             }
-            (Kind::Constant(_), Some(shim), _) => {
-                let mut stored = shim.body.iter().filter_map(|&inst| match module.view(inst) {
+            (Kind::Constant(_), Some(wrapper), _) => {
+                let mut stored = wrapper.body.iter().filter_map(|&inst| match module.view(inst) {
                     View::Store { value, .. } => Some(value),
                     _ => None,
                 });
@@ -193,37 +188,28 @@ pub(super) fn finish(
             _ => Err("its compiler cannot pass a buffer or a writable texture to a function that is compiled apart".into()),
         };
         describer.add(name, is_public, kind);
-        probes.extend(shim_of(at));
+        probes.extend(wrapper_of(at));
     }
     module.functions.retain(|it| !probes.contains(&it.def.id));
     for one in &declared {
         module.remove_decoration(one.function, Decoration::LinkageAttributes);
     }
     // A placeholder is replaced where the file's own code calls it.
-    for one in declared
-        .iter_mut()
-        .filter(|it| request.options.import.contains(&it.symbol.name))
-    {
-        let callee = |&inst: &_| match module.view(inst) {
-            View::FunctionCall { callee, .. } => Some(callee),
-            _ => None,
-        };
-        let shim = module.functions.iter().find(|it| it.def.id == one.function);
-        one.function = shim
-            .and_then(|it| it.body.iter().find_map(callee))
-            .ok_or_else(|| {
-                let message = format!(
-                    "`import` lists `{}`, which its compiler has inlined",
-                    one.symbol.name
-                );
-                fault(message)
-                    .at(one.symbol.location.clone())
-                    .help("give it `[noinline]`")
-            })?;
+    let is_imported = |it: &&mut Declared| request.options.import.contains(&it.symbol.name);
+    for one in declared.iter_mut().filter(is_imported) {
+        let wrapper = module.functions.iter().find(|it| it.def.id == one.function);
+        let called = wrapper.and_then(|it| it.body.iter().find_map(|&inst| callee(module, inst)));
+        let SourceSymbol { name, location, .. } = &one.symbol;
+        one.function = called.ok_or_else(|| {
+            let inlined = fault(format!(
+                "`import` lists `{name}`, which its compiler has inlined"
+            ));
+            inlined.at(location.clone()).help("give it `[noinline]`")
+        })?;
     }
     symbols::mark(module, declared, request)?;
-    let unclear = Set::from_iter(unclear);
-    describer.globals(module, |id| !unclear.contains(&&id));
+    let ambiguous = Set::from_iter(ambiguous);
+    describer.globals(module, |id| !ambiguous.contains(&&id));
     describer.exports(module, |name| !hidden.contains(&name));
     if let Some(main) = module.entry_points.first() {
         module.make_library(main.function);

@@ -11,11 +11,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use origins::{Origins, find_module};
-use outline::{EntryPoint, Kind, Outline};
+use outline::{EntryPoint, Kind, Outline, has};
 use run::{Outcome, Source};
 use spirv::{Op, StorageClass};
-use tools::{Task, Tool};
+use tools::Tool;
 
+use super::compiled::drop_stray_modes;
 use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend};
 use super::headers::SourceFile;
 use super::interface::Interface;
@@ -27,11 +28,12 @@ use super::preprocess::preprocessor::preprocess;
 use super::request::{Output, Request, Stop};
 use super::symbols;
 use super::text::fault;
+use crate::analysis::plain_name;
 use crate::base::{Result, TextFile, decode};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::observations::Observations;
 use crate::host::toolchain::Release;
-use crate::module::Module;
+use crate::module::{Id, Module};
 
 #[derive(PartialEq)]
 pub(super) enum Hlsl {
@@ -62,7 +64,10 @@ impl Frontend for Hlsl {
     }
 
     fn defined_functions(&self, source: &[u8]) -> Vec<String> {
-        defined_functions(&decode(source))
+        let tokens = as_written::read(&decode(source)).0;
+        let items = Outline::of(&tokens).items.into_iter();
+        let functions = items.filter(|it| matches!(it.kind, Kind::Function(_)));
+        functions.map(|it| it.name.text.to_string()).collect()
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
@@ -89,39 +94,21 @@ impl Compiler for HlslCompiler {
 
 /// Whether a discovered file is no shader of its own, by all its branches and without its headers.
 fn is_library(text: &str) -> bool {
-    let (tokens, mut outline) = (as_written::read(text).0, Outline::default());
-    outline.read(&tokens);
+    let tokens = as_written::read(text).0;
     // Two branches may each open a brace, and hide what follows.
     let has_attribute = tokens
         .windows(3)
         .any(|it| it[0].is("[") && it[1].is("shader") && it[2].is("("));
-    !has_attribute && outline.entry_points(None).is_empty()
-}
-
-fn defined_functions(text: &str) -> Vec<String> {
-    let (tokens, mut outline) = (as_written::read(text).0, Outline::default());
-    outline.read(&tokens);
-    let functions = outline
-        .items
-        .iter()
-        .filter(|it| matches!(it.kind, Kind::Function(_)));
-    functions.map(|it| it.name.text.to_string()).collect()
+    !has_attribute && Outline::of(&tokens).entry_points(None).is_empty()
 }
 
 fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, Stop> {
     let (given, tool) = (state.request, compiler.tool);
-    let defines = Vec::from_iter(
-        given
-            .defines
-            .iter()
-            .map(|(name, value)| (name.clone(), value.as_number())),
-    );
+    let defines = given.defines.iter();
+    let defines = Vec::from_iter(defines.map(|it| (it.0.clone(), it.1.as_number())));
     // Slang names a module by its path from a folder that it searches.
-    let include_dirs = [
-        given.include_dirs,
-        std::slice::from_ref(&given.package.root),
-    ]
-    .concat();
+    let mut include_dirs = given.include_dirs.to_vec();
+    include_dirs.push(given.package.root.clone());
     let request = &Request {
         defines: &defines,
         include_dirs: &include_dirs,
@@ -147,8 +134,7 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
         return compile_shader(state, &source, &[], &Origins::default()).map_err(|_| error.into());
     }
     let origins = Origins::read(&root, &source, &mut state.headers);
-    let mut outline = Outline::default();
-    outline.read(&shader.tokens);
+    let mut outline = Outline::of(&shader.tokens);
     let entries = outline.entry_points(request.stage());
     if !entries.is_empty() {
         return Ok(compile_shader(state, &source, &entries, &origins)?);
@@ -159,24 +145,17 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
     }));
     parts.iter().for_each(|part| outline.read(&part.tokens));
     let locate = |token: &Token| {
-        let holds = |it: &&Preprocessed| {
-            it.tokens
-                .as_ptr_range()
-                .contains(&std::ptr::from_ref(token))
-        };
-        parts
-            .iter()
-            .find(holds)
-            .unwrap_or(&shader)
-            .location(token.place)
+        let address = std::ptr::from_ref(token);
+        let holds = |it: &&Preprocessed| it.tokens.as_ptr_range().contains(&address);
+        let file = parts.iter().find(holds).unwrap_or(&shader);
+        file.location(token.place)
     };
     let mut module = compile_library(state, &source, &mut outline)?;
-    let unclear = origins.mark(&mut module, request.name);
-    state
-        .warnings
-        .extend(origins.warnings(&module, &unclear, request.name));
-    let interface = library::finish(&mut module, &outline, &unclear, request, &locate)?;
-    ready(&mut module, &source, &origins)?;
+    let ambiguous = origins.mark(&mut module, request.name);
+    let warnings = origins.warnings(&module, &ambiguous, request.name);
+    state.warnings.extend(warnings);
+    let interface = library::finish(&mut module, &outline, &ambiguous, request, &locate)?;
+    adapt_for_linking(&mut module, &source, &origins)?;
     Ok(symbols::finish(module, Some(interface), request)?)
 }
 
@@ -193,11 +172,8 @@ fn compile_shader(
             .help("write `[shader(\"geometry\")]` or the like before it, or name the file as in `blur.geom.hlsl`")
             .into());
     }
-    if let Some(stage) = entries
-        .iter()
-        .filter_map(|it| it.stage)
-        .find(|&it| !tool.has_stage(it))
-    {
+    let mut stages = entries.iter().filter_map(|it| it.stage);
+    if let Some(stage) = stages.find(|&it| !tool.has_stage(it)) {
         let message = format!("{} cannot compile HLSL for the {stage} stage", tool.name());
         return Err(fault(message).help("install slangc or DXC").into());
     }
@@ -208,25 +184,17 @@ fn compile_shader(
     };
     let mut modules = Vec::new();
     for entries in runs {
-        if let Outcome::Compiled(module) = source.run(
-            state,
-            "",
-            &Task {
-                entries,
-                keeps_functions,
-            },
-        )? {
+        if let Outcome::Compiled(module) = source.run(state, "", entries, keeps_functions)? {
             modules.push(*module);
         }
     }
     let mut module = registers::join(request.name, modules)?;
-    let unclear = origins.mark(&mut module, request.name);
+    let ambiguous = origins.mark(&mut module, request.name);
     if keeps_functions {
-        state
-            .warnings
-            .extend(origins.warnings(&module, &unclear, request.name));
+        let warnings = origins.warnings(&module, &ambiguous, request.name);
+        state.warnings.extend(warnings);
     }
-    ready(&mut module, source, origins)?;
+    adapt_for_linking(&mut module, source, origins)?;
     symbols::mark_listed(&mut module, request)?;
     symbols::finish(module, Some(Interface::default()), request)
 }
@@ -248,24 +216,14 @@ fn compile_library(
     }];
     for _ in 0..MOST_RUNS {
         let added = library::text(outline, source.tool, stage);
-        match source.run(
-            state,
-            &added,
-            &Task {
-                entries,
-                keeps_functions: true,
-            },
-        )? {
+        match source.run(state, &added, entries, true)? {
             Outcome::Compiled(module) => return Ok(*module),
             Outcome::Refused(positions) => {
-                for (_, item) in outline
-                    .items
-                    .iter_mut()
-                    .enumerate()
-                    .filter(|it| positions.contains(&it.0))
-                {
-                    item.kind =
-                        Kind::Unavailable("its compiler cannot pass its types to a function");
+                let reason = "its compiler cannot pass its types to a function";
+                for at in positions {
+                    if let Some(item) = outline.items.get_mut(at) {
+                        item.kind = Kind::Unavailable(reason);
+                    }
                 }
             }
         }
@@ -279,17 +237,14 @@ fn compile_library(
         .into())
 }
 
-fn ready(module: &mut Module, source: &Source, origins: &Origins) -> Result<()> {
+fn adapt_for_linking(module: &mut Module, source: &Source, origins: &Origins) -> Result<()> {
     // slangc writes the `[numthreads]` of a function that is no entry point too.
-    let entries = Vec::from_iter(module.entry_points.iter().map(|it| it.function));
-    module.retain_modes(|module, mode| entries.contains(&module.mode_owner(mode)));
+    drop_stray_modes(module);
     if source.tool == Tool::Glslang {
         registers::number_rest(module, origins);
     }
-    registers::part(
-        module,
-        source.shader.tokens.iter().any(|it| it.is("register")),
-    );
+    let has_registers = has(&source.shader.tokens, "register");
+    registers::separate_register_classes(module, has_registers);
     check_handles(module, source.tool)
 }
 
@@ -309,12 +264,12 @@ fn check_handles(module: &Module, tool: Tool) -> Result<()> {
     let mut functions = module.functions.iter().filter(|it| {
         it.body
             .iter()
-            .any(|inst| inst.id != crate::module::Id::NONE && is_local_handle(inst.id))
+            .any(|inst| inst.id != Id::NONE && is_local_handle(inst.id))
     });
     let Some(function) = functions.next() else {
         return Ok(());
     };
-    let name = crate::analysis::plain_name(&module.display_name(function.def.id)).to_owned();
+    let name = plain_name(&module.display_name(function.def.id)).to_owned();
     let message = format!(
         "{} cannot keep a texture or a sampler in a parameter or a variable of `{name}`",
         tool.name()

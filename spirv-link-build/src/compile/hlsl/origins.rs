@@ -6,11 +6,10 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use spirv::Capability;
-
 use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
 use super::run::Source;
 use crate::base::{Diagnostic, Location, Map};
+use crate::compile::compiled::note_of;
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::preprocess::lines::Token;
 use crate::compile::preprocess::output::Preprocessed;
@@ -81,23 +80,19 @@ impl Origins {
     /// Returns the modules that `file` imports.
     fn add(&mut self, file: &Preprocessed) -> Vec<String> {
         let (mut imports, mut scopes) = (Vec::new(), Vec::new());
-        for statement in file
-            .tokens
-            .split_inclusive(|it| b";{}".contains(&it.first_byte()))
-        {
+        let is_end = |it: &Token| b";{}".contains(&it.first_byte());
+        for statement in file.tokens.split_inclusive(is_end) {
             let [head @ .., end] = statement else {
                 continue;
             };
             let scope = scopes.last().copied().unwrap_or(Scope::File);
             let mut declare = |name: &Token| {
-                self.0
-                    .entry(name.text.to_string())
-                    .or_default()
-                    .push(Declaration {
-                        location: file.location(name.place),
-                        scope,
-                        has_slot: states_slot(head),
-                    });
+                let known = self.0.entry(name.text.to_string()).or_default();
+                known.push(Declaration {
+                    location: file.location(name.place),
+                    scope,
+                    has_slot: states_slot(head),
+                });
             };
             let mut inner = Scope::Local;
             if scope != Scope::Local || has(head, "static") {
@@ -141,7 +136,7 @@ impl Origins {
                 by_name.entry(name).or_default().push(id);
             }
         }
-        let mut unclear = Vec::new();
+        let mut ambiguous = Vec::new();
         for (name, ids) in by_name {
             match (self.of(&name), &ids[..]) {
                 ([], _) => {}
@@ -153,20 +148,18 @@ impl Origins {
                         true => Role::Declaration,
                         false => Role::Included,
                     };
-                    let note = module.notes.entry(id).or_default();
+                    let note = note_of(module, id);
                     (note.location, note.role) = (only.location.clone(), role);
-                    // Notes are written only with it.
-                    module.capabilities.insert(Capability::Linkage as u32);
                 }
-                _ => unclear.extend(ids),
+                _ => ambiguous.extend(ids),
             }
         }
-        unclear
+        ambiguous
     }
 
-    /// For the variables among `unclear` that may be another file's, and hold state.
-    pub fn warnings(&self, module: &Module, unclear: &[Id], own: &str) -> Vec<Diagnostic> {
-        let names = unclear.iter().filter(|&&id| module.is_state(id));
+    /// For the variables among `ambiguous` that may be another file's, and hold state.
+    pub fn warnings(&self, module: &Module, ambiguous: &[Id], own: &str) -> Vec<Diagnostic> {
+        let names = ambiguous.iter().filter(|&&id| module.is_state(id));
         let mut names = Vec::from_iter(names.filter_map(|&id| module.resource_name(id)));
         names.dedup();
         let explain = |name: &String| {

@@ -2,6 +2,7 @@
 
 use crate::base::{Set, Stage, is_word};
 use crate::compile::preprocess::lines::Token;
+use crate::compile::symbols::direction;
 use crate::module::Direction;
 
 /// Each stage's name in `[shader("…")]`.
@@ -156,11 +157,8 @@ pub(super) fn variable(tokens: &[Token]) -> Option<Variable<'_>> {
 fn stage_of_semantics(tokens: &[Token]) -> Option<Stage> {
     let mut semantics = tokens.windows(2).filter(|pair| pair[0].is(":"));
     semantics.find_map(|pair| {
-        match pair[1]
-            .text
-            .to_ascii_lowercase()
-            .trim_end_matches(char::is_numeric)
-        {
+        let semantic = pair[1].text.to_ascii_lowercase();
+        match semantic.trim_end_matches(char::is_numeric) {
             "sv_target" | "sv_depth" => Some(Stage::Fragment),
             "sv_position" => Some(Stage::Vertex),
             _ => None,
@@ -169,6 +167,12 @@ fn stage_of_semantics(tokens: &[Token]) -> Option<Stage> {
 }
 
 impl<'a> Outline<'a> {
+    pub fn of(tokens: &'a [Token]) -> Self {
+        let mut outline = Self::default();
+        outline.read(tokens);
+        outline
+    }
+
     /// Adds the declarations of a file, or of one that it names with `__include`.
     pub fn read(&mut self, tokens: &'a [Token]) {
         let (mut depth, mut start, mut body, mut has_value) = (0_usize, 0, None, false);
@@ -225,18 +229,10 @@ impl<'a> Outline<'a> {
             _ if body.is_empty() => {
                 let is_constant = has(modifiers, "static") && has(modifiers, "const");
                 let mut ty = None;
-                for one in split_at_commas(rest)
-                    .into_iter()
-                    .filter_map(variable)
-                    .filter(|_| is_constant)
-                {
-                    add(
-                        one.name,
-                        Kind::Constant(Variable {
-                            ty: ty.get_or_insert(one.ty),
-                            ..one
-                        }),
-                    );
+                let declared = split_at_commas(rest).into_iter().filter_map(variable);
+                for mut one in declared.filter(|_| is_constant) {
+                    one.ty = ty.get_or_insert(one.ty);
+                    add(one.name, Kind::Constant(one));
                 }
             }
             _ => self.function(modifiers, rest, is_public),
@@ -259,20 +255,14 @@ impl<'a> Outline<'a> {
             return;
         };
         let (result, name) = (&before[..at], &before[at]);
-        let stated = modifiers
-            .windows(3)
-            .find(|it| it[0].is("shader"))
-            .and_then(|it| {
-                let row = STAGES
-                    .iter()
-                    .find(|row| it[2].text.trim_matches('"') == row.1);
-                row.map(|row| row.0)
-            });
+        let attribute = modifiers.windows(3).find(|it| it[0].is("shader"));
+        let word = attribute.map(|it| it[2].text.trim_matches('"'));
+        let stated = STAGES.iter().find(|row| Some(row.1) == word);
         let implied = stage_of_semantics(&after[close..])
             .or(has(modifiers, "numthreads").then_some(Stage::Compute));
         self.candidates.push(Candidate {
             name,
-            stated,
+            stated: stated.map(|row| row.0),
             implied,
             result: result.last().map(|it| &*it.text),
         });
@@ -282,11 +272,7 @@ impl<'a> Outline<'a> {
             .filter(|it| !matches!(it, [only] if only.is("void")))
             .map(|tokens| {
                 let (modifiers, rest) = split_modifiers(tokens);
-                let direction = match ["in", "out", "inout"].map(|word| has(modifiers, word)) {
-                    [_, _, true] | [true, true, _] => Direction::InOut,
-                    [_, true, _] => Direction::Out,
-                    _ => Direction::In,
-                };
+                let direction = direction(|word| has(modifiers, word));
                 Some((direction, variable(rest).filter(|it| !it.ty.is_empty())?))
             });
         let is_generic =
@@ -294,12 +280,8 @@ impl<'a> Outline<'a> {
         let kind = match parameters.collect::<Option<Vec<_>>>() {
             _ if is_generic => Kind::Unavailable("it is generic"),
             Some(parameters) if !has(result, "func") => {
-                match parameters
-                    .iter()
-                    .flat_map(|it| it.1.ty)
-                    .chain(result)
-                    .any(|it| self.is_interface(it))
-                {
+                let types = parameters.iter().flat_map(|it| it.1.ty);
+                match types.chain(result).any(|it| self.is_interface(it)) {
                     true => Kind::Unavailable(INTERFACE),
                     false => Kind::Function(Function { result, parameters }),
                 }
@@ -325,14 +307,11 @@ impl<'a> Outline<'a> {
         let implied = |it: &Candidate| {
             // A helper may make such a struct too.
             let name = it.name.text.to_ascii_lowercase();
-            let is_named_so = name.contains("main")
-                || ["vs", "ps", "fs", "vert", "frag", "pixel"]
-                    .iter()
-                    .any(|it| name.starts_with(it));
-            let of_struct = self
-                .results
-                .iter()
-                .find(|row| is_named_so && Some(row.0) == it.result);
+            let prefixes = ["vs", "ps", "fs", "vert", "frag", "pixel"];
+            let is_named_so =
+                name.contains("main") || prefixes.iter().any(|it| name.starts_with(it));
+            let mut results = self.results.iter();
+            let of_struct = results.find(|row| is_named_so && Some(row.0) == it.result);
             it.implied.or(of_struct.map(|row| row.1))
         };
         let with = |stage_of: &dyn Fn(&Candidate) -> Option<Option<Stage>>| {
@@ -345,15 +324,10 @@ impl<'a> Outline<'a> {
             });
             Some(Vec::from_iter(found)).filter(|found| !found.is_empty())
         };
+        let is_uncalled = |it: &Candidate| !self.called.contains(&*it.name.text);
         with(&|it| it.stated.map(Some))
             .or_else(|| with(&|it| it.name.is("main").then(|| stage.or(implied(it)))))
-            .or_else(|| {
-                with(&|it| {
-                    implied(it)
-                        .filter(|_| !self.called.contains(&*it.name.text))
-                        .map(Some)
-                })
-            })
+            .or_else(|| with(&|it| implied(it).filter(|_| is_uncalled(it)).map(Some)))
             .unwrap_or_default()
     }
 }

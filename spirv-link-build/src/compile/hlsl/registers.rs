@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use spirv::{Capability, Decoration};
+use spirv::Decoration;
 
 use super::origins::Origins;
 use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot};
+use crate::compile::compiled::note_of;
 use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
 use crate::reflect::{Access, BindingKind, kind_of, stated_access};
@@ -35,12 +36,10 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
                 binding,
                 ..declared
             });
-            let free = [declared]
-                .into_iter()
-                .chain(others)
-                .find(is_free)
-                .unwrap_or(declared);
-            let slot = *slots.entry(module.resource_name(id)).or_insert(free);
+            let free = [declared].into_iter().chain(others).find(is_free);
+            let slot = *slots
+                .entry(module.resource_name(id))
+                .or_insert(free.unwrap_or(declared));
             module.set_decoration(id, Decoration::Binding, &[slot.binding]);
             own.push((slot, kind));
             taken.extend((slot != declared).then_some((slot, kind)));
@@ -57,17 +56,13 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
 
 /// glslang numbers only what its entry point reaches, and leaves all else on binding 0.
 pub(super) fn number_rest(module: &mut Module, origins: &Origins) {
-    let resources = module
-        .globals
-        .iter()
-        .filter_map(|&it| match module.bind_point(it)? {
-            BindPoint::Resource(slot) => Some((it.id, slot)),
-            _ => None,
-        });
     let (mut taken, mut rest) = (Set::new(), Vec::new());
-    for (id, slot) in resources {
-        if slot.binding == 0 && origins.states_no_slot(module, id) {
-            rest.push((id, slot));
+    for &global in &module.globals {
+        let Some(BindPoint::Resource(slot)) = module.bind_point(global) else {
+            continue;
+        };
+        if slot.binding == 0 && origins.states_no_slot(module, global.id) {
+            rest.push((global.id, slot));
         } else {
             taken.insert(slot);
         }
@@ -86,7 +81,7 @@ pub(super) fn number_rest(module: &mut Module, origins: &Origins) {
 
 /// `b0`, `t0` and `u0` all become binding 0. Each gets a unit of its own, so that they collide as
 /// those of two files would. A texture and a sampler stay one combined descriptor.
-pub(super) fn part(module: &mut Module, has_registers: bool) {
+pub(super) fn separate_register_classes(module: &mut Module, has_registers: bool) {
     let mut firsts = Map::<BindPoint, Vec<Id>>::new();
     for global in module.globals.clone() {
         let id = global.id;
@@ -94,27 +89,21 @@ pub(super) fn part(module: &mut Module, has_registers: bool) {
             continue;
         };
         let is_read_only = |id| stated_access(module, id) == Access::Read;
+        let is_array = |id| module.element_type(id) != module.content_type(id);
         let is_alias = |&other: &Id| match kind_of(module, id).shared_with(kind_of(module, other)) {
             Some(BindingKind::StorageBuffer) => {
                 !has_registers || is_read_only(id) == is_read_only(other)
             }
             Some(_) => true,
             // The views of a descriptor heap.
-            None => {
-                [id, other]
-                    .iter()
-                    .all(|&it| module.element_type(it) != module.content_type(it))
-                    && !has_registers
-            }
+            None => is_array(id) && is_array(other) && !has_registers,
         };
         let firsts = firsts.entry(point).or_default();
         let unit = firsts.iter().position(is_alias).unwrap_or(firsts.len());
         firsts.extend((unit == firsts.len()).then_some(id));
         if unit > 0 {
-            // Notes are written only with it.
-            module.capabilities.insert(Capability::Linkage as u32);
             let location = module.location(id);
-            let note = module.notes.entry(id).or_default();
+            let note = note_of(module, id);
             (note.location, note.unit) = (location, unit as u32);
         }
     }

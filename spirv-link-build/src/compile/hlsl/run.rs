@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::tools::{OUTPUT, Task, Tool};
+use super::outline::EntryPoint;
+use super::tools::{OUTPUT, Tool};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
 use crate::compile::debug;
 use crate::compile::frontend::CompileState;
@@ -49,9 +50,15 @@ impl Source<'_> {
     }
 
     /// Compiles the file with `added` after it.
-    pub fn run(&self, state: &mut CompileState, added: &str, task: &Task) -> Result<Outcome> {
+    pub fn run(
+        &self,
+        state: &mut CompileState,
+        added: &str,
+        entries: &[EntryPoint],
+        keeps_functions: bool,
+    ) -> Result<Outcome> {
         let (request, scratch) = (self.request, Scratch::new(self.request.scratch)?);
-        let mut arguments = self.tool.arguments(request, task);
+        let mut arguments = self.tool.arguments(request, entries, keeps_functions);
         let finished = match self.tool {
             Tool::Slangc => self.run_slangc(state, added, arguments, &scratch)?,
             // They get the text with its headers, so they read no file that we have not hashed.
@@ -106,43 +113,27 @@ impl Source<'_> {
         let request = self.request;
         let mut input = request.path.to_owned();
         if !added.is_empty() {
-            let path = request
-                .path
-                .to_str()
-                .filter(|it| !it.contains(['"', '\n', '\r']));
+            let path = request.path.to_str();
+            let path = path.filter(|it| !it.contains(['"', '\n', '\r']));
             let path = path.ok_or_else(|| {
                 fault("slangc cannot include a file that has a quote or a line break in its path")
             })?;
-            let name = format!(
-                "library.{}",
-                request.path.extension().unwrap_or_default().display()
-            )
-            .to_lowercase();
-            scratch.write(
-                &name,
-                format!("#include \"{}\"\n{added}", paths::slashes(path.into())).as_bytes(),
-            )?;
+            let extension = request.path.extension().unwrap_or_default();
+            let name = format!("library.{}", extension.display()).to_lowercase();
+            let text = format!("#include \"{}\"\n{added}", paths::slashes(path.into()));
+            scratch.write(&name, text.as_bytes())?;
             input = scratch.path().join(name);
         }
         let language = if self.is_slang { "slang" } else { "hlsl" };
         let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
-        all.extend(
-            arguments
-                .into_iter()
-                .chain(["-depfile", DEPFILE].map(OsString::from)),
-        );
-        all.extend(
-            request
-                .defines
-                .iter()
-                .map(|(name, value)| format!("-D{name}={value}").into()),
-        );
-        all.extend(
-            request
-                .include_dirs
-                .iter()
-                .flat_map(|it| ["-I".into(), it.path.clone().into()]),
-        );
+        all.extend(arguments);
+        all.extend(["-depfile", DEPFILE].map(OsString::from));
+        for (name, value) in request.defines {
+            all.push(format!("-D{name}={value}").into());
+        }
+        for folder in request.include_dirs {
+            all.extend(["-I".into(), folder.path.clone().into()]);
+        }
 
         let command = CompilerCommand {
             directory: scratch.path().into(),
@@ -172,11 +163,8 @@ impl Source<'_> {
 
     fn explain(&self, state: &CompileState, message: &Message) -> Diagnostic {
         let location = message.location.as_ref().and_then(|at| {
-            Some(Location::new(
-                self.name_of(state, &at.file)?,
-                at.line,
-                at.column,
-            ))
+            let file = self.name_of(state, &at.file)?;
+            Some(Location { file, ..*at })
         });
         fault(&*message.text).at(location.unwrap_or_else(|| Location::file(self.request.name)))
     }
@@ -188,11 +176,8 @@ impl Source<'_> {
             .iter()
             .filter_map(|&it| self.name_of(state, &module.text(it)));
         let named = Set::from_iter(named.filter(|it| it != own));
-        let files = Vec::from_iter(
-            [(own, Some(&*text))]
-                .into_iter()
-                .chain(named.iter().map(|it| (&**it, None))),
-        );
+        let mut files = vec![(own, Some(&*text))];
+        files.extend(named.iter().map(|it| (&**it, None)));
         debug::describe_sources(module, &files, |file| match self.name_of(state, file) {
             Some(name) => files.iter().position(|it| it.0 == name),
             None => (Tag::parse(file).is_some() || file.contains("library.")).then_some(0),

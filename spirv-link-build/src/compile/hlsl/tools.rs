@@ -52,14 +52,6 @@ pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, Pat
         .into())
 }
 
-/// What one run is to do.
-pub(super) struct Task<'a> {
-    /// One, unless the tool [takes several](Tool::takes_all).
-    pub entries: &'a [EntryPoint<'a>],
-    /// Whether functions must stay as they are written, to be imported or exported.
-    pub keeps_functions: bool,
-}
-
 impl Tool {
     pub fn name(self) -> &'static str {
         TOOLS[self as usize].2[0]
@@ -96,13 +88,17 @@ impl Tool {
         self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
     }
 
-    /// Those that follow the input's name. The module goes to [`OUTPUT`].
-    pub fn arguments(self, request: &Request, task: &Task) -> Vec<OsString> {
-        let (vulkan, version) = (
-            request.target.vulkan_minor(),
-            request.target.compile_version(),
-        );
-        let first = task.entries.first();
+    /// With `keeps_functions`, functions stay as they are written, to be imported or exported.
+    /// The module goes to [`OUTPUT`].
+    pub fn arguments(
+        self,
+        request: &Request,
+        entries: &[EntryPoint],
+        keeps_functions: bool,
+    ) -> Vec<OsString> {
+        let vulkan = request.target.vulkan_minor();
+        let version = request.target.compile_version();
+        let first = entries.first();
         let (entry, stage) = first.map_or(("", Stage::Compute), |it| {
             (&*it.name.text, it.stage.unwrap_or(Stage::Compute))
         });
@@ -111,20 +107,17 @@ impl Tool {
             // Its optimiser is a library that not every release has. The warnings are of shared
             // registers, which the linker settles, and of capabilities that the profile does not list.
             Self::Slangc => {
-                let named = task
-                    .entries
-                    .iter()
-                    .filter(|it| !it.has_attribute)
-                    .filter_map(|it| {
-                        let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
-                        Some(format!("-entry {} -stage {} ", it.name.text, row.1))
-                    });
+                let unmarked = entries.iter().filter(|it| !it.has_attribute);
+                let named = unmarked.filter_map(|it| {
+                    let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
+                    Some(format!("-entry {} -stage {} ", it.name.text, row.1))
+                });
                 format!(
                     "{} -target spirv -profile spirv_1_{} -O0 -fvk-use-entrypoint-name -warnings-disable 39001,39029,41012 {} {} -o {OUTPUT}",
                     String::from_iter(named),
                     version.minor(),
                     when(
-                        task.keeps_functions,
+                        keeps_functions,
                         "-preserve-params -ignore-capabilities -disable-non-essential-validations"
                     ),
                     when(request.debug_info, "-g1"),
@@ -132,7 +125,7 @@ impl Tool {
             }
             Self::Dxc => {
                 let profile = match stage {
-                    _ if self.takes_all(task.entries) || stage.is_ray_tracing() => "lib_6_5".into(),
+                    _ if self.takes_all(entries) || stage.is_ray_tracing() => "lib_6_5".into(),
                     _ => format!(
                         "{}_6_5 -E {entry}",
                         ["vs", "hs", "ds", "gs", "as", "ms", "ps", "cs"][(stage as usize).min(7)]
@@ -141,7 +134,7 @@ impl Tool {
                 format!(
                     "-spirv -T {profile} -fspv-target-env=vulkan1.{vulkan}{} {} {} -Fo {OUTPUT}",
                     when(version == Version::V1_4, "spirv1.4"),
-                    when(task.keeps_functions, "-O0 -Vd"),
+                    when(keeps_functions, "-O0 -Vd"),
                     when(request.debug_info, "-fspv-debug=line"),
                 )
             }
@@ -150,7 +143,7 @@ impl Tool {
                 extension_of_stage(stage).unwrap_or_default(),
                 // It writes `BufferBlock` in any version.
                 version.min(Version::V1_3),
-                when(task.keeps_functions, "-Od --keep-uncalled"),
+                when(keeps_functions, "-Od --keep-uncalled"),
                 when(request.debug_info, "-g"),
             ),
         };

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::analysis::{members_of, parameters, plain_name};
 use crate::base::{Map, Result, Set, Sort, is_word};
-use crate::module::{Direction, Function, Id, ImageUse, Module, Role, View};
+use crate::module::{Direction, Function, Id, ImageUse, Inst, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
 /// The most scalars in one constant.
@@ -42,39 +42,27 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     let module = &Module::read_words(name, words)?;
     let mut describer = Describer::default();
     // Only naga lays out the structs that functions take, and that layout is the source's.
-    let taken = module.functions.iter().flat_map(|it| {
-        module
-            .parameter_types(it.def.id)
-            .chain([module.type_of(it.def.id)])
-    });
-    for ty in taken.map(|ty| module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1))) {
+    let functions = module.functions.iter().map(|it| it.def.id);
+    for ty in functions.flat_map(|id| module.parameter_types(id).chain([module.type_of(id)])) {
+        let ty = module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1));
         let offsets: Option<Vec<u32>> = members_of(module, ty).iter().map(|it| it.offset).collect();
         if let (Some(name), Some(offsets)) = (module.name(ty), offsets) {
-            describer.facts.layouts.insert(
-                name.into(),
-                Layout {
-                    offsets,
-                    size: 0,
-                    align: 1,
-                },
-            );
+            let layout = Layout {
+                offsets,
+                size: 0,
+                align: 1,
+            };
+            describer.facts.layouts.insert(name.into(), layout);
         }
     }
     describer.exports(module, |_| true);
     let mut taken =
         Set::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
-    let mut globals = Vec::from_iter(
-        module
-            .globals
-            .iter()
-            .filter_map(|&it| Some((module.resource_name(it.id)?, it))),
-    );
+    let named = |&it: &Inst| Some((module.resource_name(it.id)?, it));
+    let mut globals = Vec::from_iter(module.globals.iter().filter_map(named));
     globals.order_by_key(|(name, inst)| {
-        (
-            name.clone(),
-            module.unit_of(inst.id),
-            module.decorations(inst.id).count(),
-        )
+        let decorations = module.decorations(inst.id).count();
+        (name.clone(), module.unit_of(inst.id), decorations)
     });
     for (name, inst) in globals {
         let kind = match inst.op {
@@ -187,18 +175,12 @@ impl Describer {
 
     fn function(&mut self, module: &Module, function: &Function) -> Spelling<ItemKind> {
         let (id, mut list) = (function.def.id, Vec::new());
-        for (parameter, inst) in parameters(module, id)
-            .into_iter()
-            .zip(function.parameters())
-        {
+        let declared = parameters(module, id).into_iter();
+        for (parameter, inst) in declared.zip(function.parameters()) {
             let name = module.name(inst.id).unwrap_or_default();
             let ty = self.ty(module, parameter.value)?;
-            let ty = self.handle(
-                ty,
-                stated_access(module, inst.id),
-                &module.display_name(id),
-                &name,
-            );
+            let access = stated_access(module, inst.id);
+            let ty = self.handle(ty, access, &module.display_name(id), &name);
             let passing = match (parameter.class, parameter.direction) {
                 (None, _) => Passing::Value,
                 (Some(_), Some(Direction::In)) => Passing::Copy,
@@ -272,13 +254,13 @@ impl Describer {
             Type::Array(element, length) => self
                 .scalars(element, most)
                 .saturating_mul(length.unwrap_or(0) as usize),
-            Type::Struct(id) => self.interface.structs[id.0]
-                .members
-                .iter()
-                .fold(0, |sum, it| match sum < most {
-                    true => sum + self.scalars(&it.1, most - sum),
+            Type::Struct(id) => {
+                let add = |sum, ty| match sum < most {
+                    true => sum + self.scalars(ty, most - sum),
                     false => sum,
-                }),
+                };
+                self.interface.member_types(*id).fold(0, add)
+            }
             _ => 0,
         };
         count.clamp(1, most)
@@ -329,12 +311,11 @@ impl Describer {
                 Type::Array(self.handle(*element, access, function, name).into(), length)
             }
             Type::StorageTexture(image, _) => Type::StorageTexture(image, access),
-            Type::Sampler { .. } => Type::Sampler {
-                compares: self
-                    .facts
-                    .comparisons
-                    .contains(&(function.into(), name.into())),
-            },
+            Type::Sampler { .. } => {
+                let key = (function.into(), name.into());
+                let compares = self.facts.comparisons.contains(&key);
+                Type::Sampler { compares }
+            }
             other => other,
         }
     }
@@ -361,11 +342,10 @@ impl Describer {
             },
             View::TypeArray { element, length } => {
                 let fixed = |id| {
-                    module
+                    let bits = module
                         .constant_bits(id)
-                        .filter(|_| module.def(id).op == Op::Constant)?
-                        .try_into()
-                        .ok()
+                        .filter(|_| module.def(id).op == Op::Constant);
+                    bits?.try_into().ok()
                 };
                 let length = length
                     .map(|id| fixed(id).ok_or("a specialization constant sizes an array in it"))
@@ -400,11 +380,8 @@ impl Describer {
         let (mut members, mut spelt) = (Vec::new(), format!("{name} {origin:?}"));
         for member in members_of(module, ty) {
             let mut ty = self.ty(module, member.ty)?;
-            if self
-                .facts
-                .booleans
-                .contains(&(written.clone(), member.name.clone()))
-            {
+            let key = (written.clone(), member.name.clone());
+            if self.facts.booleans.contains(&key) {
                 make_boolean(&mut ty);
             }
             spelt += &format!(" {} {}", member.name, self.fingerprint(&ty));
@@ -414,20 +391,16 @@ impl Describer {
         if let Some(&id) = self.by_fingerprint.get(&fingerprint) {
             return Ok(Type::Struct(id));
         }
-        let (id, count) = (
-            StructId(self.interface.structs.len()),
-            self.name_counts.entry(name.clone()).or_default(),
-        );
+        let id = StructId(self.interface.structs.len());
+        let count = self.name_counts.entry(name.clone()).or_default();
         *count += 1;
         let name = if *count == 1 {
             name
         } else {
             format!("{name}_{}", &fingerprint[..6])
         };
-        let layout = self
-            .facts
-            .layouts
-            .get(&written)
+        let layout = self.facts.layouts.get(&written);
+        let layout = layout
             .filter(|it| it.offsets.len() == members.len())
             .cloned();
         self.by_fingerprint.insert(fingerprint.clone(), id);

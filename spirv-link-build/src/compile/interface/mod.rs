@@ -134,6 +134,12 @@ pub enum Type {
 pub type Spelling<T = String> = Result<T, String>;
 
 impl Type {
+    /// Whether it is made of numbers, unlike a texture or a sampler.
+    pub fn is_data(&self) -> bool {
+        use Type::{Matrix, Struct, Vector};
+        matches!(self.element(), Vector(..) | Matrix { .. } | Struct(_))
+    }
+
     pub fn element(&self) -> &Self {
         match self {
             Self::Array(element, _) => element.element(),
@@ -175,6 +181,10 @@ impl ItemKind {
 }
 
 impl Interface {
+    pub(super) fn member_types(&self, id: StructId) -> impl Iterator<Item = &Type> {
+        self.structs[id.0].members.iter().map(|it| &it.1)
+    }
+
     /// The structs that `types` hold, however deeply, each after those that it holds.
     pub(super) fn structs_in<'a>(
         &'a self,
@@ -185,7 +195,7 @@ impl Interface {
             if let Type::Struct(id) = ty.element()
                 && found.insert(id.0)
             {
-                pending.extend(self.structs[id.0].members.iter().map(|it| &it.1));
+                pending.extend(self.member_types(*id));
             }
         }
         found.into_iter().map(StructId).collect()
@@ -209,11 +219,7 @@ impl Interface {
                 rows,
             } => repeated(Type::Vector(scalar, rows), columns),
             Type::Array(element, length) => repeated((**element).clone(), length.unwrap_or(0)),
-            Type::Struct(id) => self.structs[id.0]
-                .members
-                .iter()
-                .map(|it| it.1.clone())
-                .collect(),
+            Type::Struct(id) => self.member_types(*id).cloned().collect(),
             _ => Vec::new(),
         };
         let parts = parts
@@ -235,15 +241,10 @@ pub fn number(scalar: Scalar, bits: u64) -> Spelling {
     };
     // Compilers read a double and round it, so the short form must survive both steps.
     let short = format!("{:?}", float as f32);
+    let is_exact = |read: f64| read as f32 == float as f32;
     match scalar {
         _ if !float.is_finite() => Err("it holds a number that is not finite".into()),
-        Scalar::F32
-            if short
-                .parse()
-                .is_ok_and(|read: f64| read as f32 == float as f32) =>
-        {
-            Ok(short)
-        }
+        Scalar::F32 if short.parse().is_ok_and(is_exact) => Ok(short),
         _ => Ok(format!("{float:?}")),
     }
 }

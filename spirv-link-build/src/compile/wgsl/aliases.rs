@@ -3,6 +3,8 @@
 
 use naga::{Arena, Expression, FastHashMap, Handle, Module, Type, TypeInner};
 
+use crate::webgpu::ir::functions_mut;
+
 pub(super) fn unify(module: &mut Module) {
     let is_alias = |ty: &Type| ty.name.is_some() && !matches!(ty.inner, TypeInner::Struct { .. });
     if !module.types.iter().any(|(_, ty)| is_alias(ty)) {
@@ -20,29 +22,15 @@ pub(super) fn unify(module: &mut Module) {
             }
         }
     };
-    module
-        .constants
-        .iter_mut()
-        .for_each(|(_, it)| redirect(&mut it.ty));
-    module
-        .global_variables
-        .iter_mut()
-        .for_each(|(_, it)| redirect(&mut it.ty));
+    let constants = module.constants.iter_mut().map(|it| &mut it.1.ty);
+    let variables = module.global_variables.iter_mut().map(|it| &mut it.1.ty);
+    constants.chain(variables).for_each(redirect);
     in_expressions(&mut module.global_expressions);
-    let functions = module.functions.iter_mut().map(|(_, function)| function);
-    for function in functions.chain(module.entry_points.iter_mut().map(|it| &mut it.function)) {
-        function
-            .arguments
-            .iter_mut()
-            .for_each(|it| redirect(&mut it.ty));
-        function
-            .result
-            .iter_mut()
-            .for_each(|it| redirect(&mut it.ty));
-        function
-            .local_variables
-            .iter_mut()
-            .for_each(|(_, it)| redirect(&mut it.ty));
+    for function in functions_mut(module) {
+        let arguments = function.arguments.iter_mut().map(|it| &mut it.ty);
+        let result = function.result.iter_mut().map(|it| &mut it.ty);
+        let locals = function.local_variables.iter_mut().map(|it| &mut it.1.ty);
+        arguments.chain(result).chain(locals).for_each(redirect);
         in_expressions(&mut function.expressions);
     }
 }
@@ -72,13 +60,8 @@ fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
         if first == handle && ty != module.types[handle] {
             // The arena holds no type twice, so a later one that it now equals makes way.
             if let Some(later) = module.types.get(&ty) {
-                module.types.replace(
-                    later,
-                    Type {
-                        name: Some(format!("spirv_link_type{}", later.index())),
-                        ..ty.clone()
-                    },
-                );
+                let name = Some(format!("spirv_link_type{}", later.index()));
+                module.types.replace(later, Type { name, ..ty.clone() });
             }
             module.types.replace(handle, ty);
         }

@@ -41,6 +41,12 @@ pub(super) struct Origin {
     pub visibility: Visibility,
 }
 
+impl Origin {
+    pub fn is_public(&self) -> bool {
+        self.visibility == Visibility::Public
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Composed {
     pub edited: Edited<UnitId>,
@@ -105,4 +111,9 @@ impl Composed {
             }
         }
     }
+}
+
+/// The last of several defines of one name holds.
+pub(super) fn value_of<'a>(defines: &'a [(String, Define)], name: &str) -> Option<&'a Define> {
+    Some(&defines.iter().rfind(|it| it.0 == name)?.1)
 }

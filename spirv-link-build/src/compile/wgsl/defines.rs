@@ -2,6 +2,7 @@
 
 use naga::common::wgsl::TypeContext;
 
+use super::composed::value_of;
 use super::edits::Edits;
 use super::file::WgslFile;
 use super::lexer::spell;
@@ -13,10 +14,7 @@ use crate::compile::request::Define;
 pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
     matches!(item.keyword, "const" | "override").then_some(())?;
     let origin = source.origin(item.name.text);
-    let mut defines = source.unit(&origin).defines.iter();
-    defines
-        .rfind(|(name, _)| *name == origin.name)
-        .map(|it| &it.1)
+    value_of(&source.unit(&origin).defines, &origin.name)
 }
 
 /// Each keeps the type that it has in the file.
@@ -53,10 +51,8 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
             let place = Some(source.location(item.range().start));
             let diagnostics = error.diagnostics.iter_mut();
             for diagnostic in diagnostics.filter(|one| one.location == place) {
-                let note = format!(
-                    "`defines` sets `{}` to {value}",
-                    source.origin(item.name.text).name
-                );
+                let name = &source.origin(item.name.text).name;
+                let note = format!("`defines` sets `{name}` to {value}");
                 diagnostic.notes.push(note);
             }
         }
@@ -95,12 +91,10 @@ pub(super) fn remove_others<'a>(
     edits: &mut Edits,
 ) {
     let kept: Set<usize> = kept.map(|item| item.name.start).collect();
-    for item in source
-        .items
-        .iter()
-        .filter(|item| !kept.contains(&item.name.start))
-    {
-        edits.replace(item.range(), "");
+    for item in &source.items {
+        if !kept.contains(&item.name.start) {
+            edits.replace(item.range(), "");
+        }
     }
 }
 

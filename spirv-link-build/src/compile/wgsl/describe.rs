@@ -6,6 +6,7 @@ use super::defines;
 use super::edits::Edits;
 use super::file::WgslFile;
 use super::scan::{Item, Visibility};
+use super::specialize::initialised_variables;
 use crate::base::{Map, Sort};
 use crate::compile::interface::describe::{Describer, SourceFacts};
 use crate::compile::interface::{Interface, ItemKind, Layout, Spelling};
@@ -23,14 +24,12 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     let ids = Map::<String, Id>::from_iter(
         globals.filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
     );
-    let offered = source
+    let named = source
         .items
         .iter()
-        .map(|item| (item, source.origin(item.name.text)));
-    let mut offered = Vec::from_iter(
-        offered
-            .filter(|it| it.1.visibility > Visibility::Private && it.0.keyword != "const_assert"),
-    );
+        .filter(|it| it.keyword != "const_assert");
+    let mut offered = Vec::from_iter(named.map(|item| (item, source.origin(item.name.text))));
+    offered.retain(|it| it.1.visibility > Visibility::Private);
     offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
@@ -61,27 +60,16 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
             ("alias", _) => Err("GLSL has no type aliases".into()),
             _ => Err("naga writes no SPIR-V for it".into()),
         };
-        describer.add(
-            &origin.exposed,
-            origin.visibility == Visibility::Public,
-            kind,
-        );
+        describer.add(&origin.exposed, origin.is_public(), kind);
     }
-    let visibilities =
-        Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, it.1.visibility)));
+    let origins = Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, &it.1)));
     describer.exports(module, |name| {
-        visibilities.get(name) == Some(&Visibility::Public)
+        origins.get(name).is_some_and(|it| it.is_public())
     });
-    for (item, kind) in constants
-        .iter()
-        .zip(self::constants(source, &constants, &mut describer))
-    {
+    let kinds = self::constants(source, &constants, &mut describer);
+    for (item, kind) in constants.iter().zip(kinds) {
         let origin = source.origin(item.name.text);
-        describer.add(
-            &origin.exposed,
-            origin.visibility == Visibility::Public,
-            kind,
-        );
+        describer.add(&origin.exposed, origin.is_public(), kind);
     }
     describer.finish()
 }
@@ -116,31 +104,23 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
             TypeInner::Sampler { comparison: true }
         )
     };
-    let globals = parsed
-        .global_variables
-        .iter()
-        .map(|(_, it)| (&None, &it.name, it.ty));
-    let parameters = parsed.functions.iter().flat_map(|(_, function)| {
-        function
-            .arguments
-            .iter()
-            .map(|it| (&function.name, &it.name, it.ty))
-    });
-    let samplers = globals.chain(parameters).filter(|it| compares(it.2));
-    facts.comparisons.extend(samplers.map(|it| {
-        (
-            it.0.clone().unwrap_or_default(),
-            it.1.clone().unwrap_or_default(),
-        )
-    }));
+    let mut add = |function: &Option<String>, name: &Option<String>, ty| {
+        if compares(ty) {
+            let [function, name] = [function, name].map(|it| it.clone().unwrap_or_default());
+            facts.comparisons.insert((function, name));
+        }
+    };
+    for (_, variable) in parsed.global_variables.iter() {
+        add(&None, &variable.name, variable.ty);
+    }
+    for (_, function) in parsed.functions.iter() {
+        for argument in &function.arguments {
+            add(&function.name, &argument.name, argument.ty);
+        }
+    }
 
-    let items = Map::<_, _>::from_iter(
-        source
-            .items
-            .iter()
-            .filter(|it| it.keyword == "struct")
-            .map(|it| (it.name.text, it)),
-    );
+    let items = source.declared_with("struct").map(|it| (it.name.text, it));
+    let items = Map::<_, _>::from_iter(items);
     let mut layouter = naga::proc::Layouter::default();
     let is_laid_out = layouter.update(parsed.to_ctx()).is_ok();
     // A type comes after those that it holds.
@@ -153,10 +133,8 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
                 let origin = source.origin(item.name.text);
                 let unit = &source.unit(&origin);
                 if !unit.is_foreign {
-                    facts.origins.insert(
-                        item.name.text.into(),
-                        (unit.file.name.clone(), origin.name.clone()),
-                    );
+                    let place = (unit.file.name.clone(), origin.name.clone());
+                    facts.origins.insert(item.name.text.into(), place);
                 }
                 let has_attribute = item
                     .tokens()
@@ -229,11 +207,9 @@ fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
 
 /// `suffix` follows each name in the expression for its value.
 fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module, Vec<Id>)> {
+    let reached = defines::reached(source, items.into());
     let part = WgslFile {
-        items: defines::reached(source, items.into())
-            .into_iter()
-            .cloned()
-            .collect(),
+        items: reached.into_iter().cloned().collect(),
         ..*source
     };
     let mut edits = Edits::default();
@@ -246,22 +222,13 @@ fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module,
     }
     defines::remove_others(source, part.items.iter(), &mut edits);
     for (at, item) in items.iter().enumerate() {
-        edits.append(
-            item.name.start,
-            format!(
-                "var<private> spirv_link_value{at} = {}{suffix};",
-                item.name.text
-            ),
-        );
+        let name = item.name.text;
+        let text = format!("var<private> spirv_link_value{at} = {name}{suffix};");
+        edits.append(item.name.start, text);
     }
     let module = super::naga::write(source, &super::naga::parse(source, &edits).ok()?).ok()?;
-    let values = Map::<_, _>::from_iter(
-        module
-            .variables()
-            .filter_map(|id| Some((module.name(id)?.into_owned(), module.initializer(id)?))),
-    );
-    let values = (0..items.len())
-        .filter_map(|at| values.get(&format!("spirv_link_value{at}")).copied())
-        .collect();
+    let variables = initialised_variables(&module);
+    let value = |at| module.initializer(*variables.get(&format!("spirv_link_value{at}"))?);
+    let values = (0..items.len()).filter_map(value).collect();
     Some((module, values))
 }

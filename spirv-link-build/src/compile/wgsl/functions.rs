@@ -8,7 +8,8 @@ use super::file::WgslFile;
 use super::lexer::spell;
 use super::scan::{Item, Visibility};
 use crate::base::{Label, Map, Result};
-use crate::compile::symbols::{self, Declared};
+use crate::compile::compiled::functions_by_name;
+use crate::compile::symbols::Declared;
 use crate::compile::text::fault;
 use crate::module::{Direction, Module, SourceSymbol};
 
@@ -110,7 +111,7 @@ pub(super) fn declared(
     parsed: &naga::Module,
     module: &Module,
 ) -> Result<Vec<Declared>> {
-    let mut written = symbols::functions_by_name(module);
+    let mut written = functions_by_name(module);
     let known = by_name(parsed);
     let direction = |argument: &naga::FunctionArgument| {
         let space = parsed.types[argument.ty].inner.pointer_space();

@@ -10,6 +10,7 @@ use super::overrides::Specializations;
 use super::references;
 use super::scan::{self, Directive, Item};
 use super::tokens::Tokens;
+use super::uses::all_functions;
 use crate::base::{Map, Sort, TextFile};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
@@ -83,15 +84,13 @@ impl<'a> Lister<'a> {
             if let TypeInner::Struct { members, .. } = &ty.inner {
                 let members = members
                     .iter()
-                    .map(|it| (it.name.clone().unwrap_or_default(), self.ty(it.ty)))
+                    .map(|it| self.named(&it.name, it.ty))
                     .collect();
-                add(
-                    &ty.name,
-                    Kind::Struct {
-                        fingerprint,
-                        members,
-                    },
-                );
+                let kind = Kind::Struct {
+                    fingerprint,
+                    members,
+                };
+                add(&ty.name, kind);
             }
         }
         for (_, variable) in module.global_variables.iter() {
@@ -99,10 +98,8 @@ impl<'a> Lister<'a> {
                 AddressSpace::Storage { access } => (None, access.contains(StorageAccess::STORE)),
                 space => (Some(space), true),
             };
-            let fingerprint = fingerprint(format_args!(
-                "{space:?} {}",
-                self.fingerprints[variable.ty.index()]
-            ));
+            let ty = self.fingerprints[variable.ty.index()];
+            let fingerprint = fingerprint(format_args!("{space:?} {ty}"));
             add(
                 &variable.name,
                 Kind::Variable {
@@ -122,17 +119,9 @@ impl<'a> Lister<'a> {
                 }),
             );
         }
-        for function in module
-            .functions
-            .iter()
-            .map(|it| it.1)
-            .chain(module.entry_points.iter().map(|it| &it.function))
-        {
-            let parameters = function
-                .arguments
-                .iter()
-                .map(|it| (it.name.clone().unwrap_or_default(), self.ty(it.ty)))
-                .collect();
+        for function in all_functions(module) {
+            let arguments = function.arguments.iter();
+            let parameters = arguments.map(|it| self.named(&it.name, it.ty)).collect();
             let result = function.result.as_ref().map(|it| self.ty(it.ty));
             add(
                 &function.name,
@@ -158,10 +147,9 @@ impl<'a> Lister<'a> {
         match &ty.inner {
             TypeInner::Struct { members, span } => {
                 let name = &self.source.origin_of(&ty.name).name;
+                let members = members.iter();
                 let members = Vec::from_iter(
-                    members
-                        .iter()
-                        .map(|it| (&it.name, of(&it.ty), it.offset, &it.binding)),
+                    members.map(|it| (&it.name, of(&it.ty), it.offset, &it.binding)),
                 );
                 fingerprint(format_args!("{name} {members:?} {span}"))
             }
@@ -180,32 +168,27 @@ impl<'a> Lister<'a> {
         }
     }
 
+    fn named(&self, name: &Option<String>, ty: Handle<Type>) -> (String, Ty) {
+        (name.clone().unwrap_or_default(), self.ty(ty))
+    }
+
     fn ty(&self, ty: Handle<Type>) -> Ty {
         let around = |inner, wrap: &dyn Fn(Box<Ty>) -> Ty| match self.ty(inner) {
             Ty::Plain => Ty::Plain,
             inner => wrap(Box::new(inner)),
         };
-        match &self.module.types[ty] {
-            Type {
-                name: Some(name),
-                inner: TypeInner::Struct { .. },
-            } => self
-                .indices
-                .get(&**name)
-                .map_or(Ty::Plain, |&it| Ty::Struct(it)),
-            &Type {
-                inner:
-                    TypeInner::Array {
-                        base,
-                        size: ArraySize::Constant(count),
-                        ..
-                    },
+        let Type { name, inner } = &self.module.types[ty];
+        match *inner {
+            TypeInner::Struct { .. } => {
+                let index = name.as_deref().and_then(|name| self.indices.get(name));
+                index.map_or(Ty::Plain, |&it| Ty::Struct(it))
+            }
+            TypeInner::Array {
+                base,
+                size: ArraySize::Constant(count),
                 ..
             } => around(base, &|it| Ty::Array(it, count.get())),
-            &Type {
-                inner: TypeInner::Pointer { base, .. },
-                ..
-            } => around(base, &Ty::Pointer),
+            TypeInner::Pointer { base, .. } => around(base, &Ty::Pointer),
             _ => Ty::Plain,
         }
     }

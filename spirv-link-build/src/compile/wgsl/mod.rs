@@ -34,6 +34,7 @@ use tokens::Tokens;
 use wesl::loading::ParsedModules;
 use wesl::syntax::is_wesl;
 
+use super::compiled::functions_by_name;
 use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle};
 use super::request::{Output, Stop};
 use super::symbols;
@@ -162,21 +163,16 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
 
     let is_linked_as_text = request.target == Target::Wgpu;
     let attempt = |writer| catch_crash(|| write(source, &parsed, &edits, writer));
-    let external = parsed
-        .module
-        .special_types
-        .external_texture_params
-        .map(|_| fault("SPIR-V has no `texture_external`").into());
+    let external = parsed.module.special_types.external_texture_params;
+    let external = external.map(|_| fault("SPIR-V has no `texture_external`").into());
     let mut no_spirv = None;
     let (mut module, pending) = match external.map_or_else(|| attempt(naga::write), Err) {
         Err(mut error) if is_linked_as_text => {
             let (module, mut pending) = attempt(naga::write_outline).map_err(|_| error.clone())?;
             let cause = error.diagnostics.remove(0);
             no_spirv = Some(cause.message.clone());
-            let place = cause
-                .location
-                .clone()
-                .unwrap_or(Location::file(request.name));
+            let place = cause.location.clone();
+            let place = place.unwrap_or(Location::file(request.name));
             pending.errors.push(cause.at(place).note(
                 "such a file can be linked only with other WGSL, into a shader, and with no pass",
             ));
@@ -188,14 +184,10 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
-    if let Some(entry) = module
-        .entry_points
-        .iter()
-        .find(|entry| entry.name == STAND_IN)
-    {
+    if let Some(entry) = module.entry_points.iter().find(|it| it.name == STAND_IN) {
         module.make_library(entry.function);
     } else if module.has_capability(spirv::Capability::Linkage)
-        && let Some(&[function]) = symbols::functions_by_name(&module)
+        && let Some(&[function]) = functions_by_name(&module)
             .get(INITIALISER)
             .map(Vec::as_slice)
     {

@@ -127,10 +127,8 @@ fn with_labels<'a>(
     edited: &Edited,
 ) -> Diagnostic {
     for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
-        let (is_first, start) = (
-            diagnostic.location.is_none(),
-            edited.source_of(range.start).1,
-        );
+        let is_first = diagnostic.location.is_none();
+        let start = edited.source_of(range.start).1;
         let says_nothing = text.is_empty() || is_first && diagnostic.message.contains(text);
         let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
         // What an edit wrote is not in the user's file.
@@ -200,13 +198,10 @@ fn write_module(
         words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
     let mut module = Module::read_words(request.name, &words)?;
     // naga leaves this out, and a `binding_array` without a length is invalid without it.
-    if module
-        .variables()
-        .any(|id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray)
-    {
-        module
-            .capabilities
-            .insert(spirv::Capability::RuntimeDescriptorArray as u32);
+    let is_unbounded = |id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray;
+    if module.variables().any(is_unbounded) {
+        let capability = spirv::Capability::RuntimeDescriptorArray as u32;
+        module.capabilities.insert(capability);
         module
             .extensions
             .insert("SPV_EXT_descriptor_indexing".into());

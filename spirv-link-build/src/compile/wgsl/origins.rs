@@ -1,11 +1,12 @@
 //! Gives what naga made of a composed text back to its files: their names, units and lines.
 
-use spirv::{Capability, Op};
+use spirv::Op;
 
 use super::composed::UnitId;
 use super::edits::Edited;
 use super::file::WgslFile;
 use crate::base::TextFile;
+use crate::compile::compiled::note_of;
 use crate::compile::debug;
 use crate::module::{Module, Role, View};
 
@@ -36,36 +37,25 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
         let is_foreign = source.unit(origin).is_foreign;
         let is_known_outside =
             !is_foreign && inst.op != Op::TypeStruct && !module.is_state(inst.id);
-        module.rename(
-            inst.id,
-            &format!(
-                "{prefix}{}",
-                if is_known_outside {
-                    &origin.exposed
-                } else {
-                    &origin.name
-                }
-            ),
-        );
+        let name = if is_known_outside {
+            &origin.exposed
+        } else {
+            &origin.name
+        };
+        module.rename(inst.id, &format!("{prefix}{name}"));
         if origin.unit != UnitId::ROOT && inst.op != Op::TypeStruct {
-            let note = module.notes.entry(inst.id).or_default();
+            let note = note_of(module, inst.id);
             (note.location, note.unit) = (source.location(start), origin.unit.0 as u32);
             if inst.op != Op::Function && !is_foreign {
                 note.role = Role::Included;
             }
-            // Only a module that can be linked keeps its notes.
-            module.capabilities.insert(Capability::Linkage as u32);
         }
     }
     for entry in &mut module.entry_points {
         entry.name = source.origin(&entry.name).exposed.clone();
-    }
-    // An entry point that is re-exported is the file's own, with all that the file declares.
-    for function in Vec::from_iter(module.entry_points.iter().map(|it| it.function)) {
-        module
-            .notes
-            .entry(function)
-            .and_modify(|note| note.unit = 0);
+        // A re-exported entry point counts as the compiled file's own.
+        let note = module.notes.entry(entry.function);
+        note.and_modify(|note| note.unit = 0);
     }
 }
 

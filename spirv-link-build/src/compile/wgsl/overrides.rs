@@ -7,7 +7,7 @@ use super::composed::{Origin, UnitId};
 use super::defines;
 use super::edits::Edits;
 use super::file::WgslFile;
-use super::lexer::{Token, span, spell, spell_renamed};
+use super::lexer::{Token, spell, spell_renamed};
 use super::scan::Item;
 use crate::base::{Diagnostic, Map, Result, Set, Target, Version};
 use crate::compile::text::fault;
@@ -59,18 +59,11 @@ pub(super) fn lower(
     (fix_lengths, unset_size): (bool, u32),
     edits: &mut Edits,
 ) -> Result<Specializations> {
-    let unset = source
-        .items
-        .iter()
-        .filter(|item| item.keyword == "override" && defines::value_for(source, item).is_none());
+    let overrides = source.declared_with("override");
+    let unset = overrides.filter(|item| defines::value_for(source, item).is_none());
     let by_name: Map<_, _> = unset.map(|item| (item.name.text, item)).collect();
-    let in_order = || {
-        parsed
-            .overrides
-            .iter()
-            .filter_map(|(_, one)| Some((*by_name.get(one.name.as_deref()?)?, one.id)))
-    };
-    let (open, ids): (Vec<_>, Vec<_>) = in_order().unzip();
+    let find = |it: &naga::Override| Some((*by_name.get(it.name.as_deref()?)?, it.id));
+    let (open, ids): (Vec<_>, Vec<_>) = parsed.overrides.iter().filter_map(|it| find(it.1)).unzip();
     let types = defines::concrete_types(parsed);
     let mut lowering = Lowering {
         source,
@@ -166,18 +159,13 @@ impl<'a> Lowering<'a> {
     fn choose_fixed(&mut self, fix_lengths: bool) {
         let target = self.source.request.target;
         // Before SPIR-V 1.6, one specializable workgroup size holds for the whole module.
-        let sized = self
-            .source
-            .declared_with("fn")
-            .filter(|item| item.attribute("workgroup_size").is_some());
+        let functions = self.source.declared_with("fn");
+        let sized = functions.filter(|item| item.attribute("workgroup_size").is_some());
         let open_sizes = sized.count() == 1 || target.compile_version() == Version::V1_6;
         let is_plain = |tokens: &[Token]| {
-            let found = self
-                .by_name
-                .get(tokens.first().map_or("", |token| token.text));
+            let is_independent = |item: &&Item<'a>| self.used_in(item.value).is_empty();
             target != Target::Wgpu
-                && tokens.len() == 1
-                && found.is_some_and(|item| self.used_in(item.value).is_empty())
+                && matches!(tokens, [only] if self.by_name.get(only.text).is_some_and(is_independent))
         };
         let functions = self.source.declared_with("fn").filter(|_| fix_lengths);
         let lengths = functions.flat_map(|item| array_arguments(item.tokens()));
@@ -191,16 +179,10 @@ impl<'a> Lowering<'a> {
             let ty = array_parts(item)
                 .filter(|(_, length)| is_plain(&[*length]))
                 .map_or(item.ty, |(element, _)| element);
-            let aliased = if item.keyword == "alias" {
-                item.value
-            } else {
-                &[]
-            };
-            pending.extend(
-                [ty, item.parameters, aliased]
-                    .into_iter()
-                    .flat_map(|tokens| self.used_in(tokens)),
-            );
+            pending.extend([ty, item.parameters].iter().flat_map(|it| self.used_in(it)));
+            if item.keyword == "alias" {
+                pending.extend(self.used_in(item.value));
+            }
         }
         while let Some(name) = pending.pop() {
             if self.fixed.insert(name) {
@@ -212,11 +194,8 @@ impl<'a> Lowering<'a> {
     /// Replaces each declaration. Returns the statements that work out the dependent ones.
     fn declare(&mut self, ids: &[Option<u16>], edits: &mut Edits) -> Result<String> {
         let origin = |item: &Item| self.source.origin(item.name.text);
-        let stated = self
-            .open
-            .iter()
-            .zip(ids)
-            .filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
+        let stated = self.open.iter().zip(ids);
+        let stated = stated.filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
         let mut taken: Set<(UnitId, u32)> = stated.collect();
         let mut without_default = Set::new();
         let mut statements = String::new();
@@ -226,12 +205,10 @@ impl<'a> Lowering<'a> {
             let (value, default) = (spell(item.value), default_of(name));
             let id = id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from);
             if self.fixed.contains(name) {
-                let cause = format!(
-                    "it sets a size that {} cannot leave open",
-                    self.source.request.target
-                );
+                let target = self.source.request.target;
+                let cause = format!("it sets a size that {target} cannot leave open");
                 let help = format!("set `{name}` in `defines` or `variants`");
-                let is_linked_as_text = self.source.request.target == Target::Wgpu;
+                let is_linked_as_text = target == Target::Wgpu;
                 let what = if value.is_empty() {
                     "needs a value"
                 } else {
@@ -265,12 +242,8 @@ impl<'a> Lowering<'a> {
                 edits.replace(item.range(), text);
                 continue;
             }
-            let start = if value.is_empty()
-                || self
-                    .used_in(item.value)
-                    .iter()
-                    .any(|used| without_default.contains(used))
-            {
+            let used = self.used_in(item.value);
+            let start = if value.is_empty() || used.iter().any(|it| without_default.contains(it)) {
                 without_default.insert(name);
                 format!("{ty}(0)")
             } else {
@@ -305,15 +278,14 @@ impl<'a> Lowering<'a> {
         // naga has one type for equal arrays, so each override gets a length that is its alone.
         const UNLIKELY_LENGTH: usize = 104_729;
         for item in &self.source.items {
-            if let Some((_, length)) =
-                array_parts(item).filter(|(_, length)| self.is_open(length.text))
+            if let Some((_, length)) = array_parts(item)
+                && self.is_open(length.text)
             {
-                let index = self
-                    .open
-                    .iter()
-                    .position(|open| open.name.text == length.text)
-                    .unwrap_or(0);
-                edits.replace(length.range(), (UNLIKELY_LENGTH + index).to_string());
+                let index = self.open.iter().position(|it| it.name.text == length.text);
+                edits.replace(
+                    length.range(),
+                    (UNLIKELY_LENGTH + index.unwrap_or(0)).to_string(),
+                );
                 self.pending
                     .arrays
                     .push((item.name.text.into(), length.text.into()));
@@ -335,12 +307,8 @@ impl<'a> Lowering<'a> {
 
     /// Has `statements`, and the initialisers that use overrides, run before any entry point.
     fn initialise(&self, mut statements: String, edits: &mut Edits) {
-        for item in self
-            .source
-            .items
-            .iter()
-            .filter(|item| item.space == "private" && self.follows_open(item))
-        {
+        let variables = self.source.declared_with("var");
+        for item in variables.filter(|item| item.space == "private" && self.follows_open(item)) {
             let name = item.name.text;
             let ty = self.types.get(name).map_or("", String::as_str);
             edits.replace(item.range(), format!("var<private> {name}: {ty};"));
@@ -349,16 +317,9 @@ impl<'a> Lowering<'a> {
         if statements.is_empty() {
             return;
         }
-        let cause = self
-            .open
-            .first()
-            .and_then(|item| span(item.tokens()))
-            .map_or(0, |range| range.start);
-        let entries: Vec<_> = self
-            .source
-            .declared_with("fn")
-            .filter(|item| item.is_entry_point())
-            .collect();
+        let cause = self.open.first().map_or(0, |item| item.range().start);
+        let functions = self.source.declared_with("fn");
+        let entries = Vec::from_iter(functions.filter(|item| item.is_entry_point()));
         let header = match entries.is_empty() {
             true => format!("@compute @workgroup_size(1) fn {STAND_IN}"),
             false => format!("fn {INITIALISER}"),

@@ -10,9 +10,7 @@ use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
 pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInfo {
-    let states_sizes = ["size", "align"]
-        .iter()
-        .any(|it| source.text().contains(it));
+    let states_sizes = source.text().contains("size") || source.text().contains("align");
     let layouts = states_sizes.then(|| describe::facts(source, parsed).layouts);
     let mut sizes = Vec::from_iter(layouts.into_iter().flatten().map(|(name, it)| StatedSize {
         name: source.origin(&name).name.clone(),
@@ -49,22 +47,12 @@ fn constants(source: &WgslFile) -> Vec<Constant> {
 
 fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct> {
     let mut found = Vec::new();
-    for entry in parsed
-        .entry_points
-        .iter()
-        .filter(|it| it.stage == ShaderStage::Vertex)
-    {
+    let entries = parsed.entry_points.iter();
+    for entry in entries.filter(|it| it.stage == ShaderStage::Vertex) {
         let declared = &source.origin(&entry.name).exposed;
-        let mut renamed = source.request.options.rename_entry.iter();
-        let entry_point = renamed
-            .find(|it| it.0 == *declared)
-            .map_or(declared, |it| &it.1);
-        for ty in entry
-            .function
-            .arguments
-            .iter()
-            .map(|it| &parsed.types[it.ty])
-        {
+        let renamed = source.request.options.new_entry_name(declared);
+        for argument in &entry.function.arguments {
+            let ty = &parsed.types[argument.ty];
             let (Some(name), TypeInner::Struct { members, .. }) = (&ty.name, &ty.inner) else {
                 continue;
             };
@@ -73,7 +61,7 @@ fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct>
                 _ => None,
             });
             found.push(VertexStruct {
-                entry_point: entry_point.clone(),
+                entry_point: renamed.unwrap_or(declared).clone(),
                 name: source.origin(name).name.clone(),
                 locations: locations.collect(),
             });

@@ -2,55 +2,43 @@
 
 use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
-use super::overrides::{Constant, Specializations};
+use super::overrides::Specializations;
 use crate::analysis::WorkgroupSize;
 use crate::base::{Map, Result, Version};
 use crate::compile::text::fault;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
+pub(super) fn initialised_variables(module: &Module) -> Map<String, Id> {
+    let named = |id| Some((module.initializer(id).and(module.name(id))?.into(), id));
+    module.variables().filter_map(named).collect()
+}
+
 pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     if plan.constants.is_empty() {
         return Ok(());
     }
-    let globals = module
-        .variables()
-        .filter(|&id| module.initializer(id).is_some());
-    let variables: Map<String, Id> = globals
-        .filter_map(|id| Some((module.name(id)?.into_owned(), id)))
-        .collect();
+    let variables = initialised_variables(module);
     let variable = |name: &str| {
-        variables
-            .get(name)
-            .copied()
-            .ok_or_else(|| fault(format!("naga's output has no variable `{name}`")))
+        let found = variables.get(name).copied();
+        found.ok_or_else(|| fault(format!("naga's output has no variable `{name}`")))
     };
 
     let mut constants = Map::new();
-    for Constant {
-        name,
-        variable: holder,
-        id,
-    } in &plan.constants
-    {
-        let is_size = plan.arrays.iter().any(|(_, length)| length == name)
-            || plan
-                .sizes
-                .iter()
-                .any(|(_, size)| size.iter().flatten().any(|one| one == name));
-        let constant = specialize(module, variable(holder)?, is_size);
+    let dimensions = plan.sizes.iter().flat_map(|it| it.1.iter().flatten());
+    let sizes = Vec::from_iter(plan.arrays.iter().map(|it| &it.1).chain(dimensions));
+    for one in &plan.constants {
+        let name = &one.name;
+        let constant = specialize(module, variable(&one.variable)?, sizes.contains(&name));
         module.rename(constant, name);
-        module.set_decoration(constant, Decoration::SpecId, &[*id]);
+        module.set_decoration(constant, Decoration::SpecId, &[one.id]);
         constants.insert(name.as_str(), constant);
     }
     for (name, length) in &plan.arrays {
-        clamp_to(
-            &mut Editor::new(module),
-            variable(name)?,
-            constants[length.as_str()],
-        );
-        let array = module.def(module.content_type(variable(name)?));
-        module.set(array, Field::ARRAY_LENGTH, constants[length.as_str()]);
+        let (array, length) = (variable(name)?, constants[length.as_str()]);
+        clamp_to(&mut Editor::new(module), array, length);
+        let ty = module.def(module.content_type(array));
+        module.set(ty, Field::ARRAY_LENGTH, length);
     }
     for (entry, size) in &plan.sizes {
         let size = size

@@ -23,6 +23,11 @@ pub(super) fn ids(module: &Module) -> Map<String, Id> {
     ids
 }
 
+pub(super) fn all_functions(parsed: &naga::Module) -> impl Iterator<Item = &naga::Function> {
+    let entries = parsed.entry_points.iter().map(|it| &it.function);
+    parsed.functions.iter().map(|it| it.1).chain(entries)
+}
+
 /// Makes each function of `module` name the resources that it names in `parsed`, as in `_ = &x`.
 /// If the module is an [`outline`], that goes for all variables and for calls too.
 pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bool) -> Result<()> {
@@ -35,12 +40,7 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
     let (ids, positions) = (ids(module), FunctionIndex::new(module));
     let id_of = |name: &Option<String>| ids.get(name.as_deref()?).copied();
     let mut editor = Editor::new(module);
-    for function in parsed
-        .functions
-        .iter()
-        .map(|it| it.1)
-        .chain(parsed.entry_points.iter().map(|it| &it.function))
-    {
+    for function in all_functions(parsed) {
         let Some(at) = id_of(&function.name).and_then(|id| positions.get(id)) else {
             continue;
         };
@@ -90,16 +90,10 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
 /// functions and place its resources.
 pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
     let mut module = parsed.clone();
-    let external = |it: &(_, &naga::Type)| {
-        matches!(
-            it.1.inner,
-            TypeInner::Image {
-                class: ImageClass::External,
-                ..
-            }
-        )
-    };
-    for (handle, _) in parsed.types.iter().filter(external) {
+    for (handle, ty) in parsed.types.iter() {
+        if !matches!(ty.inner, TypeInner::Image { class, .. } if class == ImageClass::External) {
+            continue;
+        }
         let class = ImageClass::Sampled {
             kind: ScalarKind::Float,
             multi: false,
@@ -110,23 +104,18 @@ pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
             class,
         };
         // The arena holds no type twice.
-        module.types.replace(
-            handle,
-            naga::Type {
-                name: Some(format!("spirv_link_external{}", handle.index())),
-                inner,
-            },
-        );
+        let name = Some(format!("spirv_link_external{}", handle.index()));
+        module.types.replace(handle, naga::Type { name, inner });
     }
     for function in functions_mut(&mut module) {
         function.expressions.clear();
         function.named_expressions.clear();
         function.local_variables.clear();
-        let value = function.result.as_ref().map(|it| {
-            function
-                .expressions
-                .append(Expression::ZeroValue(it.ty), Span::UNDEFINED)
-        });
+        let zero = function
+            .result
+            .as_ref()
+            .map(|it| Expression::ZeroValue(it.ty));
+        let value = zero.map(|it| function.expressions.append(it, Span::UNDEFINED));
         function.body = Block::from_vec(vec![Statement::Return { value }]);
     }
     module

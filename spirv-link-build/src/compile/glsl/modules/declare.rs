@@ -27,10 +27,8 @@ impl<'a> OwnNames<'a> {
         for (at, token) in tokens.iter().enumerate() {
             if token.is_name() && (at == 0 || !tokens[at - 1].is(".")) {
                 let call = mentioned.entry(&token.text).or_default();
-                *call = call.or(tokens
-                    .get(at + 1)
-                    .filter(|next| next.is("("))
-                    .map(|_| token));
+                let is_call = tokens.get(at + 1).is_some_and(|next| next.is("("));
+                *call = call.or(is_call.then_some(token));
             }
         }
         let structs = items::structs(tokens)
@@ -47,17 +45,14 @@ impl<'a> OwnNames<'a> {
 }
 
 /// An item that the file mentions.
-struct Wanted<'a> {
+struct UsedItem<'a> {
     header: usize,
     position: usize,
     item: &'a Item,
     name: &'a str,
 }
 
-pub fn declare(
-    imports: &mut Imports,
-    shader: &mut Preprocessed,
-) -> Result<(), Diagnostic> {
+pub fn declare(imports: &mut Imports, shader: &mut Preprocessed) -> Result<(), Diagnostic> {
     let headers = std::mem::take(&mut imports.headers);
     if headers.is_empty() {
         return Ok(());
@@ -71,14 +66,10 @@ pub fn declare(
         struct_names: Map::new(),
         lines: vec![Vec::new(); headers.len()],
     };
-    let wanted = Vec::from_iter(
-        headers
-            .iter()
-            .enumerate()
-            .flat_map(|(at, header)| wanted_of(at, header, &own)),
-    );
-    let names = writer.name_structs(&wanted);
-    writer.items(&wanted, &names)?;
+    let each = headers.iter().enumerate();
+    let used = Vec::from_iter(each.flat_map(|(at, header)| used_items(at, header, &own)));
+    let names = writer.name_structs(&used);
+    writer.items(&used, &names)?;
     let lines = writer.lines;
 
     let mut tokens = Vec::new();
@@ -112,45 +103,37 @@ fn name_in<'a>(header: &'a ModuleHeader, name: &'a str) -> Option<&'a str> {
         .map_or(Some(name), Option::as_deref)
 }
 
-fn wanted_of<'a>(
+fn used_items<'a>(
     at: usize,
     header: &'a ModuleHeader,
     own: &'a OwnNames,
-) -> impl Iterator<Item = Wanted<'a>> {
-    header
-        .interface
-        .items
-        .iter()
-        .enumerate()
-        .filter_map(move |(position, item)| {
-            let name = name_in(header, &item.name)?;
-            let is_used =
-                |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
-            let is_wanted = match &item.kind {
-                ItemKind::Function(_) => {
-                    own.mentioned.get(name)?.is_some()
-                        && (!own.globals.contains(name) || own.outline.declares(name))
-                }
-                ItemKind::Variable(Variable {
-                    ty: Type::Struct(id),
-                    form: Form::Members,
-                    ..
-                }) => {
-                    !own.globals.contains(name)
-                        && header.interface.structs[id.0]
-                            .members
-                            .iter()
-                            .any(|it| is_used(&it.0))
-                }
-                _ => is_used(name),
-            };
-            is_wanted.then_some(Wanted {
-                header: at,
-                position,
-                item,
-                name,
-            })
+) -> impl Iterator<Item = UsedItem<'a>> {
+    let items = header.interface.items.iter().enumerate();
+    items.filter_map(move |(position, item)| {
+        let name = name_in(header, &item.name)?;
+        let is_used = |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
+        let is_needed = match &item.kind {
+            ItemKind::Function(_) => {
+                own.mentioned.get(name)?.is_some()
+                    && (!own.globals.contains(name) || own.outline.declares(name))
+            }
+            ItemKind::Variable(Variable {
+                ty: Type::Struct(id),
+                form: Form::Members,
+                ..
+            }) => {
+                let members = &header.interface.structs[id.0].members;
+                !own.globals.contains(name) && members.iter().any(|it| is_used(&it.0))
+            }
+            _ => is_used(name),
+        };
+        is_needed.then_some(UsedItem {
+            header: at,
+            position,
+            item,
+            name,
         })
+    })
 }
 
 struct Writer<'a> {
@@ -177,17 +160,15 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Declares each struct that `wanted` need, once. Returns the names of all, for each header.
-    fn name_structs(&mut self, wanted: &[Wanted]) -> Vec<Vec<String>> {
+    /// Declares each struct that `used` need, once. Returns the names of all, for each header.
+    fn name_structs(&mut self, used: &[UsedItem]) -> Vec<Vec<String>> {
         let headers = self.headers;
         let mut names = Vec::from_iter(headers.iter().map(|it| struct_names(&it.interface)));
-        let needed = wanted.iter().flat_map(|it| {
-            self.printer(it.header, &names)
-                .structs_of(it.item)
-                .into_iter()
-                .map(|id| (it.header, id.0))
-        });
-        let needed = Set::from_iter(needed);
+        let mut needed = Set::new();
+        for it in used {
+            let structs = self.printer(it.header, &names).structs_of(it.item);
+            needed.extend(structs.iter().map(|id| (it.header, id.0)));
+        }
         let mut meanings: Map<String, Map<&str, usize>> = Map::new();
         for &(header, id) in &needed {
             let own = &headers[header].interface.structs[id];
@@ -201,31 +182,22 @@ impl<'a> Writer<'a> {
                 .or_insert(header);
         }
         for (header, id) in needed {
-            let (own, name) = (
-                &headers[header].interface.structs[id],
-                names[header][id].clone(),
-            );
-            let obstacle = self.obstacle(header, own, &name, &meanings[&name]);
+            let own = &headers[header].interface.structs[id];
+            let name = names[header][id].clone();
+            let conflict = self.conflict(header, own, &name, &meanings[&name]);
             if let Some(earlier) = self.struct_names.get(&*own.fingerprint) {
                 names[header][id] = earlier.clone();
                 continue;
             }
-            let is_own = obstacle.is_none() && self.own.structs.contains_key(&*name);
-            if let Some(remark) = obstacle {
+            let is_own = conflict.is_none() && self.own.structs.contains_key(&*name);
+            if let Some(hint) = conflict {
                 names[header][id] = format!("SpirvLinkStruct_{}", own.fingerprint);
-                self.imports.remarks.insert(name, remark);
+                self.imports.hints.insert(name, hint);
             }
             self.struct_names
                 .insert(&own.fingerprint, names[header][id].clone());
             if !is_own && let Ok(text) = self.printer(header, &names).structure(StructId(id)) {
-                let needs = extensions(&headers[header].interface, &ItemKind::Struct(StructId(id)));
-                self.lines[header].extend(
-                    needs
-                        .into_iter()
-                        .map(String::from)
-                        .chain([text])
-                        .map(|line| (0, line)),
-                );
+                self.declare(header, &ItemKind::Struct(StructId(id)), 0, &text);
                 self.imports
                     .structs
                     .push((header, StructId(id), names[header][id].clone()));
@@ -235,21 +207,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Why a struct cannot go by `name`. One that the file has declared alike, as from a header that
-    /// the module includes too, is no obstacle.
-    fn obstacle(
+    /// the module includes too, is no conflict.
+    fn conflict(
         &self,
         header: usize,
         own: &Struct,
         name: &str,
         meanings: &Map<&str, usize>,
     ) -> Option<String> {
-        let (file, members) = (
-            self.file_name(header),
-            own.members
-                .iter()
-                .enumerate()
-                .map(|(at, it)| member_name(&it.0, at)),
-        );
+        let (file, members) = (self.file_name(header), own.members.iter().enumerate());
+        let members = members.map(|(at, it)| member_name(&it.0, at));
         match self.own.structs.get(name) {
             Some((_, declared)) if !members.eq(declared.iter().copied()) => Some(format!(
                 "the `{name}` of {file} is another struct than this file's"
@@ -279,12 +246,12 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn items(&mut self, wanted: &[Wanted], names: &[Vec<String>]) -> Result<(), Diagnostic> {
+    fn items(&mut self, used: &[UsedItem], names: &[Vec<String>]) -> Result<(), Diagnostic> {
         let own_keys = self.own.outline.keys();
         // By a name, or by a function's name and parameters: the items that want it.
-        let mut claims: Map<String, Vec<(&Wanted, String)>> = Map::new();
+        let mut claims: Map<String, Vec<(&UsedItem, String)>> = Map::new();
         let mut order = Vec::new();
-        for (number, it) in (0..).zip(wanted) {
+        for (number, it) in (0..).zip(used) {
             let spelt = match it.item.is_public || self.headers[it.header].is_own_package {
                 true => self
                     .printer(it.header, names)
@@ -296,19 +263,18 @@ impl<'a> Writer<'a> {
                 Ok(text) => {
                     let key = scan::prototype_key(&tokenize(&text, Position::default()))
                         .unwrap_or(it.name.into());
-                    order.extend(
-                        (!claims.contains_key(&key) && !own_keys.contains(&*key))
-                            .then(|| key.clone()),
-                    );
+                    if !claims.contains_key(&key) && !own_keys.contains(&*key) {
+                        order.push(key.clone());
+                    }
                     claims.entry(key).or_default().push((it, text));
                 }
                 Err(reason) => {
-                    let remark = format!(
+                    let hint = format!(
                         "`{}` of {} is left out of its header: {reason}",
                         it.name,
                         self.file_name(it.header)
                     );
-                    self.imports.remarks.insert(it.name.into(), remark);
+                    self.imports.hints.insert(it.name.into(), hint);
                 }
             }
         }
@@ -318,10 +284,8 @@ impl<'a> Writer<'a> {
             let second = claims[&key][1..]
                 .iter()
                 .find(|other| !is_constant || other.1 != *text);
-            match (
-                second.map(|other| self.clash(first.name, [first.header, other.0.header])),
-                &first.item.kind,
-            ) {
+            let clash = second.map(|other| self.clash(first.name, [first.header, other.0.header]));
+            match (clash, &first.item.kind) {
                 (None, _) => self.item(first, text),
                 // Another overload, or a built-in, would silently take the call.
                 (Some(clash), ItemKind::Function(_)) => {
@@ -332,25 +296,26 @@ impl<'a> Writer<'a> {
                         .label(self.shader.label(place, first.name))
                         .help(clash));
                 }
-                (Some(clash), _) => drop(self.imports.remarks.insert(first.name.into(), clash)),
+                (Some(clash), _) => drop(self.imports.hints.insert(first.name.into(), clash)),
             }
         }
         Ok(())
     }
 
-    fn item(&mut self, wanted: &Wanted, text: &str) {
+    fn item(&mut self, used: &UsedItem, text: &str) {
         self.imports.items.push(ImportedItem {
-            header: wanted.header,
-            item: wanted.position,
-            name: wanted.name.into(),
+            header: used.header,
+            item: used.position,
+            name: used.name.into(),
         });
-        let needs = extensions(&self.headers[wanted.header].interface, &wanted.item.kind);
         let number = self.imports.items.len() as u32;
-        self.lines[wanted.header].extend(
-            needs
-                .into_iter()
-                .chain([text])
-                .map(|line| (number, line.into())),
-        );
+        self.declare(used.header, &used.item.kind, number, text);
+    }
+
+    /// Adds `text` to a header, after the `#extension` lines that it needs.
+    fn declare(&mut self, header: usize, kind: &ItemKind, number: u32, text: &str) {
+        let needs = extensions(&self.headers[header].interface, kind);
+        let lines = needs.into_iter().chain([text]);
+        self.lines[header].extend(lines.map(|line| (number, line.into())));
     }
 }

@@ -88,18 +88,13 @@ impl Relayout<'_> {
                 let inner = self.extent(element, matrix)?;
                 let align = inner.align.max(self.least_align);
                 if inner.has_changed {
-                    self.module.set_decoration(
-                        ty,
-                        Decoration::ArrayStride,
-                        &[round_up(inner.size, align)],
-                    );
+                    let stride = [round_up(inner.size, align)];
+                    self.module
+                        .set_decoration(ty, Decoration::ArrayStride, &stride);
                 }
+                let stride = self.module.array_stride(ty).unwrap_or(0);
                 Ok(Extent {
-                    size: self
-                        .module
-                        .array_stride(ty)
-                        .unwrap_or(0)
-                        .saturating_mul(count),
+                    size: stride.saturating_mul(count),
                     align,
                     ..inner
                 })
@@ -123,10 +118,8 @@ impl Relayout<'_> {
         let stated = self.layouts.get(&ty).copied();
         let (mut end, mut align, mut has_changed) = (0, self.least_align, false);
         for (at, member) in members_of(self.module, ty).into_iter().enumerate() {
-            let (extent, old) = (
-                self.extent(member.ty, member.matrix)?,
-                member.offset.unwrap_or(0),
-            );
+            let extent = self.extent(member.ty, member.matrix)?;
+            let old = member.offset.unwrap_or(0);
             has_changed |= extent.has_changed;
             let offset = match stated {
                 Some(layout) => layout.offsets[at],
@@ -145,12 +138,8 @@ impl Relayout<'_> {
                     "its module has `{}` at byte {offset}, which this block's rules do not allow",
                     member.name
                 );
-                return Err(self
-                    .module
-                    .fault(ErrorKind::Compile, self.owner, message)
-                    .note(note)
-                    .help("put it in a `std430` buffer")
-                    .into());
+                let fault = self.module.fault(ErrorKind::Compile, self.owner, message);
+                return Err(fault.note(note).help("put it in a `std430` buffer").into());
             }
             if offset != old {
                 has_changed = true;

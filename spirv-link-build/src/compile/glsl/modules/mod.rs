@@ -13,15 +13,15 @@ use print::block_name;
 use spirv::Op;
 
 use crate::base::{Diagnostic, Location, Map, Result};
+use crate::compile::compiled::note_of;
 use crate::compile::headers::HeaderName;
 use crate::compile::interface::describe::SourceFacts;
-use crate::compile::interface::{Interface, ItemKind, StructId};
+use crate::compile::interface::{Interface, ItemKind, Struct, StructId};
 use crate::compile::modules::{ModuleFile, ModulePackage};
 use crate::compile::preprocess::lines::{FileId, Position, Token};
 use crate::compile::preprocess::macros::Macros;
 use crate::compile::preprocess::output::{NamedFile, Preprocessed};
 use crate::compile::request::Request;
-use crate::compile::symbols::note_of;
 use crate::module::{Module, Note};
 
 /// The module whose header is named; `None` if the build has yet to find its package.
@@ -88,7 +88,7 @@ pub(super) struct Imports {
     /// Each with its name in the file.
     structs: Vec<(usize, StructId, String)>,
     /// Why a name that the file mentions is not declared as its author may think.
-    pub remarks: Map<String, String>,
+    pub hints: Map<String, String>,
 }
 
 struct ImportedItem {
@@ -145,16 +145,20 @@ impl Imports {
         Some(&self.headers[item.header].interface.items[item.item].name)
     }
 
+    fn structs(&self) -> impl Iterator<Item = (&Struct, &str)> {
+        let all = self.structs.iter();
+        all.map(|(header, id, name)| (&self.headers[*header].interface.structs[id.0], &**name))
+    }
+
     /// Tells the file's own importers where its structs come from.
     pub fn add_facts(&self, facts: &mut SourceFacts) {
-        for (header, id, _) in &self.structs {
-            let own = &self.headers[*header].interface.structs[id.0];
-            facts
-                .origins
-                .extend(own.origin.clone().map(|origin| (own.name.clone(), origin)));
-            facts
-                .layouts
-                .extend(own.layout.clone().map(|layout| (own.name.clone(), layout)));
+        for (own, _) in self.structs() {
+            if let Some(origin) = &own.origin {
+                facts.origins.insert(own.name.clone(), origin.clone());
+            }
+            if let Some(layout) = &own.layout {
+                facts.layouts.insert(own.name.clone(), layout.clone());
+            }
         }
     }
 
@@ -171,10 +175,8 @@ impl Imports {
             globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))),
         );
         for ImportedItem { header, item, name } in &self.items {
-            let (header, id) = (
-                &self.headers[*header],
-                ids.get(name).or(ids.get(&block_name(name))),
-            );
+            let header = &self.headers[*header];
+            let id = ids.get(name).or(ids.get(&block_name(name)));
             let item = &header.interface.items[*item];
             if let (ItemKind::Variable(_) | ItemKind::Override(..), Some(&id)) = (&item.kind, id) {
                 module.rename(id, &item.name);
@@ -184,18 +186,9 @@ impl Imports {
                 };
             }
         }
-        let structs = self
-            .structs
-            .iter()
-            .map(|(header, id, name)| (&**name, &self.headers[*header].interface.structs[id.0]));
-        let (structs, mut layouts) = (Map::<_, _>::from_iter(structs), Map::new());
-        for ty in Vec::from_iter(
-            module
-                .globals
-                .iter()
-                .filter(|it| it.op == Op::TypeStruct)
-                .map(|it| it.id),
-        ) {
+        let structs = Map::<_, _>::from_iter(self.structs().map(|(own, name)| (name, own)));
+        let (types, mut layouts) = (module.globals.iter(), Map::new());
+        for ty in Vec::from_iter(types.filter(|it| it.op == Op::TypeStruct).map(|it| it.id)) {
             if let Some(own) = module.name(ty).and_then(|name| structs.get(&*name)) {
                 module.rename(ty, &own.name);
                 layouts.extend(own.layout.as_ref().map(|layout| (ty, layout)));

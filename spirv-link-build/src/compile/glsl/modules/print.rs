@@ -27,10 +27,7 @@ fn is_reserved(name: &str) -> bool {
     };
     let is_image = |word| {
         name.split_once(word).is_some_and(|(sign, rest)| {
-            matches!(sign, "" | "i" | "u")
-                && ["1D", "2D", "3D", "Cube", "Buffer"]
-                    .iter()
-                    .any(|it| rest.starts_with(it))
+            matches!(sign, "" | "i" | "u") && starts_with_dimension(rest)
         })
     };
     name.starts_with("gl_")
@@ -38,6 +35,12 @@ fn is_reserved(name: &str) -> bool {
         || ["vec", "mat"].into_iter().any(is_sized)
         || ["sampler", "texture", "image"].into_iter().any(is_image)
         || KEYWORDS.split(' ').any(|word| word == name)
+}
+
+/// Whether `text` starts as the `2DArray` of `sampler2DArray` does.
+pub fn starts_with_dimension(text: &str) -> bool {
+    let dimensions = ["1D", "2D", "3D", "Cube", "Buffer"];
+    dimensions.iter().any(|it| text.starts_with(it))
 }
 
 fn check_name(name: &str) -> Spelling<&str> {
@@ -75,21 +78,13 @@ pub fn struct_names(interface: &Interface) -> Vec<String> {
 
 /// The types that `kind` names; for a block, those of its members.
 pub fn types_of<'a>(interface: &'a Interface, kind: &'a ItemKind) -> Vec<&'a Type> {
-    let members = |id: &StructId| {
-        interface.structs[id.0]
-            .members
-            .iter()
-            .map(|it| &it.1)
-            .collect()
-    };
+    let members = |id: &StructId| interface.member_types(*id).collect();
     match kind {
         ItemKind::Struct(id) => members(id),
-        ItemKind::Function(it) => it
-            .parameters
-            .iter()
-            .map(|it| &it.ty)
-            .chain(&it.result)
-            .collect(),
+        ItemKind::Function(it) => {
+            let parameters = it.parameters.iter().map(|it| &it.ty);
+            parameters.chain(&it.result).collect()
+        }
         ItemKind::Variable(Variable { ty, form, .. }) => match ty.element() {
             Type::Struct(id) if *form != Form::Value => members(id),
             _ => vec![ty],
@@ -103,12 +98,7 @@ pub fn types_of<'a>(interface: &'a Interface, kind: &'a ItemKind) -> Vec<&'a Typ
 pub fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
     let mut types = types_of(interface, kind);
     let structs = interface.structs_in(types.clone());
-    types.extend(
-        structs
-            .iter()
-            .flat_map(|id| &interface.structs[id.0].members)
-            .map(|it| &it.1),
-    );
+    types.extend(structs.iter().flat_map(|&id| interface.member_types(id)));
     let of_scalar = |scalar: Scalar| {
         (scalar.size() != 4 && scalar != Scalar::F64)
             .then_some("#extension GL_EXT_shader_explicit_arithmetic_types : enable")
@@ -167,11 +157,8 @@ pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package:
         )),
         "#pragma once".into(),
     ];
-    let all = head
-        .into_iter()
-        .chain(needed.into_iter().map(String::from))
-        .chain(structs)
-        .chain(lines);
+    let needed = needed.into_iter().map(String::from);
+    let all = head.into_iter().chain(needed).chain(structs).chain(lines);
     all.map(|line| line + "\n").collect()
 }
 
@@ -242,42 +229,27 @@ impl Printer<'_> {
     }
 
     fn function(&self, name: &str, signature: &Signature) -> Spelling {
-        let parameters = signature
-            .parameters
-            .iter()
-            .enumerate()
-            .map(|(at, parameter)| {
-                let qualifier = match (parameter.ty.element(), parameter.passing) {
-                    (
-                        Type::StorageTexture(
-                            Image {
-                                format: Some(_), ..
-                            },
-                            _,
-                        ),
-                        _,
-                    ) => return Err("a parameter in GLSL cannot state an image's format".into()),
-                    (Type::StorageTexture(_, access), _) => access_qualifier(*access),
-                    (Type::Vector(..) | Type::Matrix { .. } | Type::Struct(_), Passing::Value) => {
-                        "const "
-                    }
-                    (_, Passing::Value | Passing::Copy) => "",
-                    (_, Passing::Out) => "out ",
-                    (_, Passing::InOut) => "inout ",
-                };
-                let name = if self.names_parameters {
-                    format!(" {}", member_name(&parameter.name, at))
-                } else {
-                    String::new()
-                };
-                Ok(format!("{qualifier}{}{name}", self.ty(&parameter.ty)?))
-            });
-        let parameters = parameters.collect::<Spelling<Vec<_>>>()?.join(", ");
-        let result = signature
-            .result
-            .as_ref()
-            .map_or(Ok("void".into()), |ty| self.ty(ty))?;
-        Ok(format!("{result} {name}({parameters});"))
+        let mut parameters = Vec::new();
+        for (at, parameter) in signature.parameters.iter().enumerate() {
+            let qualifier = match (parameter.ty.element(), parameter.passing) {
+                (Type::StorageTexture(image, _), _) if image.format.is_some() => {
+                    return Err("a parameter in GLSL cannot state an image's format".into());
+                }
+                (Type::StorageTexture(_, access), _) => access_qualifier(*access),
+                (ty, Passing::Value) if ty.is_data() => "const ",
+                (_, Passing::Value | Passing::Copy) => "",
+                (_, Passing::Out) => "out ",
+                (_, Passing::InOut) => "inout ",
+            };
+            let mut text = format!("{qualifier}{}", self.ty(&parameter.ty)?);
+            if self.names_parameters {
+                text += &format!(" {}", member_name(&parameter.name, at));
+            }
+            parameters.push(text);
+        }
+        let result = signature.result.as_ref();
+        let result = result.map_or(Ok("void".into()), |ty| self.ty(ty))?;
+        Ok(format!("{result} {name}({});", parameters.join(", ")))
     }
 
     fn variable(&self, name: &str, Variable { space, ty, form }: &Variable) -> Spelling {
@@ -285,14 +257,10 @@ impl Printer<'_> {
             (Space::Private, _) => return Ok(format!("{} {name};", self.ty(ty)?)),
             (Space::Workgroup, _) => return Ok(format!("shared {} {name};", self.ty(ty)?)),
             (Space::Handle, Type::StorageTexture(image, access)) => {
-                let format = image
-                    .format
-                    .as_deref()
-                    .map_or(String::new(), |it| format!(", {}", format_name(it)));
-                format!(
-                    "layout(binding = 0{format}) {}uniform",
-                    access_qualifier(*access)
-                )
+                let format = image.format.as_deref().map(format_name);
+                let format = format.map_or(String::new(), |it| format!(", {it}"));
+                let access = access_qualifier(*access);
+                format!("layout(binding = 0{format}) {access}uniform")
             }
             (Space::Handle | Space::Uniform, _) => "layout(binding = 0) uniform".into(),
             (Space::Storage(access), _) => format!(
@@ -300,25 +268,18 @@ impl Printer<'_> {
                 access_qualifier(*access)
             ),
         };
-        Ok(match (form, ty.element()) {
-            _ if *space == Space::Handle => format!("{qualifiers} {} {name};", self.ty(ty)?),
-            (Form::Block, Type::Struct(id)) => format!(
-                "{qualifiers} {} {{ {}}} {name}{};",
-                block_name(name),
-                self.members(*id)?,
-                lengths(ty)
-            ),
-            (Form::Members, Type::Struct(id)) => format!(
-                "{qualifiers} {} {{ {}}};",
-                block_name(name),
-                self.members(*id)?
-            ),
-            _ => format!(
-                "{qualifiers} {} {{ {} {name}; }};",
-                block_name(name),
-                self.ty(ty)?
-            ),
-        })
+        let (members, instance) = match (form, ty.element()) {
+            _ if *space == Space::Handle => {
+                return Ok(format!("{qualifiers} {} {name};", self.ty(ty)?));
+            }
+            (Form::Block, Type::Struct(id)) => {
+                (self.members(*id)?, format!(" {name}{}", lengths(ty)))
+            }
+            (Form::Members, Type::Struct(id)) => (self.members(*id)?, String::new()),
+            _ => (format!("{} {name}; ", self.ty(ty)?), String::new()),
+        };
+        let block = block_name(name);
+        Ok(format!("{qualifiers} {block} {{ {members}}}{instance};"))
     }
 
     fn ty(&self, ty: &Type) -> Spelling {
@@ -413,10 +374,8 @@ fn image_name(kind: &str, image: &Image) -> Spelling {
         _ => return Err("it is an attachment of a stage".into()),
     };
     let sign = image.sampled_type.map_or(String::new(), prefix);
-    let (samples, array) = (
-        if image.multisampled { "MS" } else { "" },
-        if image.arrayed { "Array" } else { "" },
-    );
+    let samples = if image.multisampled { "MS" } else { "" };
+    let array = if image.arrayed { "Array" } else { "" };
     Ok(format!("{sign}{kind}{dimension}{samples}{array}"))
 }
 

@@ -4,20 +4,18 @@ use std::ops::Range;
 
 use crate::base::Map;
 use crate::compile::request::Define;
+use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::tokens::{DEEPEST, Step, Tokens};
 
 /// A feature holds unless its define is missing, `false` or zero.
 fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
-    defines
-        .iter()
-        .rfind(|it| it.0 == name)
-        .is_some_and(|(_, value)| match value {
-            Define::Bool(truth) => *truth,
-            Define::Text(text) => {
-                text.trim() != "false"
-                    && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
-            }
-        })
+    value_of(defines, name).is_some_and(|value| match value {
+        Define::Bool(truth) => *truth,
+        Define::Text(text) => {
+            text.trim() != "false"
+                && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
+        }
+    })
 }
 
 /// The positions of the tokens that go, in order: each of these attributes, and what they turn off.
@@ -40,10 +38,9 @@ pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec
             ("if", _) => false,
             (_, Some(&is_taken)) => is_taken,
             _ => {
-                return Err(tokens.fault(
-                    attribute + 1,
-                    format!("`@{keyword}` must directly follow what has `@if` or `@elif`"),
-                ));
+                let message =
+                    format!("`@{keyword}` must directly follow what has `@if` or `@elif`");
+                return Err(tokens.fault(attribute + 1, message));
             }
         };
         let holds = keyword == "else"
@@ -77,12 +74,9 @@ fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> 
     for at in tokens.attributes(run.clone()) {
         if let keyword @ ("if" | "elif" | "else") = tokens.text(at + 1) {
             if found.replace(at).is_some() {
-                return Err(tokens
-                    .fault(
-                        at + 1,
-                        "only one of `@if`, `@elif` and `@else` can stand here",
-                    )
-                    .help("join conditions with `&&`"));
+                let message = "only one of `@if`, `@elif` and `@else` can stand here";
+                let help = "join conditions with `&&`";
+                return Err(tokens.fault(at + 1, message).help(help));
             }
             if run.start > 0 && !b";{}(,".contains(&tokens.byte(run.start - 1)) {
                 let misplaced = tokens.fault(at + 1, format!("`@{keyword}` cannot stand here"));

@@ -31,7 +31,7 @@ pub(super) struct Program {
 
 impl Loader<'_, '_> {
     pub fn declaration(&self, id: DeclarationId) -> &Declaration {
-        &self.modules[id.module.0].syntax.declarations[id.index]
+        &self.syntax(id.module).declarations[id.index]
     }
 }
 
@@ -69,23 +69,16 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
                 .label(root.label(&own.name, ""))
                 .into());
         }
-        reached.extend(gatherer.visit(
-            DeclarationId {
-                module: ModuleId::ROOT,
-                index,
-            },
-            own.name.text.clone(),
-        ));
+        let module = ModuleId::ROOT;
+        reached.extend(gatherer.visit(DeclarationId { module, index }, own.name.text.clone()));
     }
     for import in root.imports.iter().filter(|it| it.is_public) {
         let meaning = gatherer.loader.reexported(ModuleId::ROOT, import, 0);
         if let Meaning::Declaration(id, member) = gatherer.settle(meaning)
             && member.is_empty()
         {
-            gatherer
-                .program
-                .reexports
-                .push((id, import.name.text.clone()));
+            let name = import.name.text.clone();
+            gatherer.program.reexports.push((id, name));
         }
     }
     let mut pending = [gatherer.program.reexports.clone(), reached].concat();
@@ -111,12 +104,10 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
         .filter(|it| it.id.module == ModuleId::ROOT);
     let used = own.flat_map(|it| &root.declarations[it.id.index].references.list);
     let used = FastHashSet::from_iter(used.map(|it| &it.path[0].text));
-    for import in root
-        .imports
-        .iter()
-        .filter(|it| it.name.text != "*" && !used.contains(&it.name.text))
-    {
-        loader.check_unused(import);
+    for import in &root.imports {
+        if import.name.text != "*" && !used.contains(&import.name.text) {
+            loader.check_unused(import);
+        }
     }
     program.same = same_structs(loader, &program.declarations);
     program
@@ -131,12 +122,10 @@ impl Gatherer<'_, '_, '_> {
         match meaning {
             Ok(meaning) => return meaning,
             Err(Stop::WaitingForImports | Stop::WaitingForBatch) => self.is_waiting = true,
-            Err(Stop::Failed(error)) => self.faults.extend(Vec::from_iter(
-                error
-                    .diagnostics
-                    .into_iter()
-                    .filter(|it| !self.faults.contains(it)),
-            )),
+            Err(Stop::Failed(mut error)) => {
+                error.diagnostics.retain(|it| !self.faults.contains(it));
+                self.faults.append(&mut error.diagnostics);
+            }
         }
         Meaning::Predeclared
     }
@@ -147,7 +136,7 @@ impl Gatherer<'_, '_, '_> {
         id: DeclarationId,
         preferred_name: &str,
     ) -> Vec<(DeclarationId, String)> {
-        let syntax = self.loader.modules[id.module.0].syntax.clone();
+        let syntax = self.loader.syntax(id.module).clone();
         let mut indices = Vec::new();
         if self.asserted.insert(id.module) {
             indices.extend(
@@ -164,7 +153,7 @@ impl Gatherer<'_, '_, '_> {
 
     /// Adds a declaration, and gives those that it names, each as it calls them.
     fn visit(&mut self, id: DeclarationId, preferred_name: String) -> Vec<(DeclarationId, String)> {
-        let syntax = self.loader.modules[id.module.0].syntax.clone();
+        let syntax = self.loader.syntax(id.module).clone();
         let (mut meanings, mut reached) = (Vec::new(), Vec::new());
         for reference in &syntax.declarations[id.index].references.list {
             if self.faults.len() >= MOST_FAULTS {
@@ -199,13 +188,8 @@ fn same_structs(
     loader: &Loader,
     declarations: &[Gathered],
 ) -> FastHashMap<DeclarationId, DeclarationId> {
-    let structs = declarations.iter().map(|it| {
-        (
-            it.id,
-            &loader.modules[it.id.module.0],
-            loader.declaration(it.id),
-        )
-    });
+    let structs = declarations.iter().map(|it| it.id);
+    let structs = structs.map(|id| (id, &loader.modules[id.module.0], loader.declaration(id)));
     let (foreign, own): (Vec<_>, Vec<_>) = structs
         .filter(|it| it.2.keyword == "struct")
         .partition(|it| it.1.foreign.is_some());

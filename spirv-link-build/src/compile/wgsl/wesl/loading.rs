@@ -47,12 +47,12 @@ pub(super) struct LoadedModule {
     pub syntax: Arc<Syntax>,
     pub package: Arc<ModulePackage>,
     /// Its path in the package; `None` for a file outside the package's root.
-    pub segments: Option<Vec<String>>,
+    segments: Option<Vec<String>>,
     pub defines: Vec<(String, Define)>,
     /// For a module in another language, whose `syntax` is that of its stubs.
     pub foreign: Option<Arc<(Arc<Interface>, Stubs)>>,
     /// The first module that named it, and the offset where.
-    pub importer: Option<(ModuleId, usize)>,
+    importer: Option<(ModuleId, usize)>,
 }
 
 pub(super) struct Loader<'a, 's> {
@@ -69,16 +69,12 @@ pub(super) struct Loader<'a, 's> {
 impl<'a, 's> Loader<'a, 's> {
     pub fn new(state: &'a mut CompileState<'s>, parsed: &'a ParsedModules, syntax: Syntax) -> Self {
         let request = state.request;
-        let relative = request
-            .path
-            .strip_prefix(&request.package.root.path)
-            .ok()
-            .map(|it| it.with_extension(""));
-        let segments = relative
-            .map(|it| Vec::from_iter(it.iter().map(|part| part.to_string_lossy().into_owned())));
-        let segments = segments
-            .filter(|it| !it.contains(&"..".into()))
-            .map(without_own);
+        let relative = request.path.strip_prefix(&request.package.root.path).ok();
+        let segments = relative.and_then(|path| {
+            let path = path.with_extension("");
+            let parts = Vec::from_iter(path.iter().map(|it| it.to_string_lossy().into_owned()));
+            (!parts.contains(&"..".into())).then(|| without_own(parts))
+        });
         let root = LoadedModule {
             syntax: syntax.into(),
             package: request.package.clone(),
@@ -97,18 +93,23 @@ impl<'a, 's> Loader<'a, 's> {
         }
     }
 
+    pub fn syntax(&self, module: ModuleId) -> &Arc<Syntax> {
+        &self.modules[module.0].syntax
+    }
+
     /// The imports that lead to `module`, the nearest first.
     pub fn chain(&self, module: ModuleId) -> impl Iterator<Item = Location> {
         let first = self.modules[module.0].importer;
         let steps = std::iter::successors(first, |step| self.modules[step.0.0].importer);
         steps.map(|(user, offset)| Location {
             column: 0,
-            ..self.modules[user.0].syntax.file.locate(offset)
+            ..self.syntax(user).file.locate(offset)
         })
     }
 
     /// A fault that lies in `module`.
-    pub fn within(&self, module: ModuleId, mut error: Error) -> Stop {
+    pub fn within(&self, module: ModuleId, error: impl Into<Error>) -> Stop {
+        let mut error = error.into();
         for fault in &mut error.diagnostics {
             self.chain(module)
                 .for_each(|import| fault.imported_by(import));
@@ -118,27 +119,15 @@ impl<'a, 's> Loader<'a, 's> {
 
     /// A fault of the name `at`, which stands in `module`.
     pub fn fault(&self, module: ModuleId, at: &Segment, fault: Diagnostic) -> Stop {
-        self.within(
-            module,
-            fault
-                .label(self.modules[module.0].syntax.label(at, ""))
-                .into(),
-        )
+        self.within(module, fault.label(self.syntax(module).label(at, "")))
     }
 
     fn through(&self, user: ModuleId, at: &Segment, error: Error) -> Stop {
-        let place = self.modules[user.0].syntax.file.locate(at.start);
-        let is_elsewhere = error.diagnostics.iter().all(|it| it.location.is_some());
-        self.within(
-            user,
-            through_import(
-                error,
-                &Location {
-                    column: if is_elsewhere { 0 } else { place.column },
-                    ..place
-                },
-            ),
-        )
+        let mut place = self.syntax(user).file.locate(at.start);
+        if error.diagnostics.iter().all(|it| it.location.is_some()) {
+            place.column = 0;
+        }
+        self.within(user, through_import(error, &place))
     }
 
     /// The package that `path`, written in `user`, starts in, and the rest of the path from its root.
@@ -147,32 +136,26 @@ impl<'a, 's> Loader<'a, 's> {
         user: ModuleId,
         path: &[Segment],
     ) -> Result<(Arc<ModulePackage>, Vec<String>), Stop> {
-        let LoadedModule {
-            package, segments, ..
-        } = &self.modules[user.0];
+        let package = &self.modules[user.0].package;
         let texts = |rest: &[Segment]| Vec::from_iter(rest.iter().map(|it| it.text.clone()));
         match &*path[0].text {
             ModulePackage::OWN => Ok((package.clone(), texts(&path[1..]))),
             "super" => {
                 let count = path.iter().take_while(|it| it.text == "super").count();
-                let above = segments
-                    .as_ref()
-                    .and_then(|own| Some(&own[..own.len().checked_sub(count)?]));
-                let outside = || {
-                    fault(format!(
-                        "`super` leads out of the shader folder `{}`",
-                        package.root.name
-                    ))
-                };
-                let above = above.ok_or_else(|| self.fault(user, &path[count - 1], outside()))?;
+                let segments = self.modules[user.0].segments.as_ref();
+                let above = segments.and_then(|own| Some(&own[..own.len().checked_sub(count)?]));
+                let above = above.ok_or_else(|| {
+                    let root = &package.root.name;
+                    let message = format!("`super` leads out of the shader folder `{root}`");
+                    self.fault(user, &path[count - 1], fault(message))
+                })?;
                 Ok((package.clone(), [above, &texts(&path[count..])].concat()))
             }
             name => match self.state.request.modules.package(package, name) {
                 Ok(found) => Ok((found.ok_or(Stop::WaitingForImports)?, texts(&path[1..]))),
                 Err(mut error) => {
-                    error.diagnostics[0]
-                        .help
-                        .insert(0, format!("a module of this package is `package::{name}`"));
+                    let help = format!("a module of this package is `package::{name}`");
+                    error.diagnostics[0].help.insert(0, help);
                     Err(self.through(user, &path[0], error))
                 }
             },
@@ -208,10 +191,8 @@ impl<'a, 's> Loader<'a, 's> {
         if let Some(&known) = self.by_path.get(&key) {
             return Ok(known);
         }
-        let (file, at) = (
-            self.file(user, path, &package, &key.1)?,
-            &path[path.len() - 1],
-        );
+        let file = self.file(user, path, &package, &key.1)?;
+        let at = &path[path.len() - 1];
         if !self.by_name.contains_key(&file.name) {
             let module = self
                 .read(&file)
@@ -230,29 +211,21 @@ impl<'a, 's> Loader<'a, 's> {
     fn read(&mut self, file: &ModuleFile) -> Result<Option<LoadedModule>> {
         let (modules, parsed) = (self.state.request.modules, self.parsed);
         let (syntax, defines, foreign) = if file.language == Language::Wgsl {
-            let source = self
-                .state
-                .headers
-                .read(file.path.clone(), file.name.clone())?;
+            let headers = &mut self.state.headers;
+            let source = headers.read(file.path.clone(), file.name.clone())?;
             let source = source.ok_or_else(|| fault(format!("cannot read {}", file.name)))?;
             let defines = modules.defines(file);
-            (
-                parsed.get(&file.name, &source.bytes, &defines)?,
-                defines,
-                None,
-            )
+            let syntax = parsed.get(&file.name, &source.bytes, &defines)?;
+            (syntax, defines, None)
         } else {
             let Some(interface) = modules.interface(file)? else {
                 return Ok(None);
             };
             let stubs = stubs(&interface);
             let syntax = parsed.get(&file.name, stubs.text.as_bytes(), &[]);
-            let syntax = syntax.map_err(|it| {
-                fault(format!(
-                    "cannot spell {} in WGSL: {}",
-                    file.name, it.message
-                ))
-            })?;
+            let name = &file.name;
+            let syntax = syntax
+                .map_err(|it| fault(format!("cannot spell {name} in WGSL: {}", it.message)))?;
             (syntax, Vec::new(), Some(Arc::new((interface, stubs))))
         };
         let segments = Some(without_own(file.segments.clone()));
@@ -276,11 +249,10 @@ impl<'a, 's> Loader<'a, 's> {
     }
 }
 
-/// `package.wesl` is the package itself.
-fn without_own(segments: Vec<String>) -> Vec<String> {
+/// `package.wesl` is the module of the package itself, whose path is empty.
+fn without_own(mut segments: Vec<String>) -> Vec<String> {
     if segments == [ModulePackage::OWN] {
-        Vec::new()
-    } else {
-        segments
+        segments.clear();
     }
+    segments
 }

@@ -54,10 +54,9 @@ pub(super) fn compose(
         names: &names,
     };
     writer.directives(&program);
-    program
-        .declarations
-        .iter()
-        .for_each(|it| writer.declaration(it));
+    for gathered in &program.declarations {
+        writer.declaration(gathered);
+    }
     writer.origins(&program);
     Ok(writer.composed)
 }
@@ -78,50 +77,35 @@ impl Writer<'_, '_, '_> {
                 if (at == 0 || used.contains(&at) && directive.rule.is_none())
                     && written.insert(&directive.text)
                 {
-                    self.composed.write(
-                        UnitId(at),
-                        directive.start,
-                        &format!("{};\n", directive.text),
-                    );
+                    let text = format!("{};\n", directive.text);
+                    self.composed.write(UnitId(at), directive.start, &text);
                 }
             }
         }
     }
 
     fn declaration(&mut self, Gathered { id, meanings, .. }: &Gathered) {
-        let (syntax, own, unit) = (
-            &self.loader.modules[id.module.0].syntax,
-            self.loader.declaration(*id),
-            UnitId(id.module.0),
-        );
-        for directive in syntax
-            .directives
-            .iter()
-            .filter(|_| own.keyword == "fn" && id.module != ModuleId::ROOT)
-        {
-            if directive
-                .rule
-                .as_ref()
-                .is_some_and(|rule| !own.diagnostics.contains(rule))
+        let syntax = self.loader.syntax(id.module);
+        let own = self.loader.declaration(*id);
+        let unit = UnitId(id.module.0);
+        for directive in &syntax.directives {
+            if own.keyword == "fn"
+                && id.module != ModuleId::ROOT
+                && let Some(rule) = &directive.rule
+                && !own.diagnostics.contains(rule)
             {
-                self.composed
-                    .write(unit, directive.start, &format!("@{} ", directive.text));
+                let attribute = format!("@{} ", directive.text);
+                self.composed.write(unit, directive.start, &attribute);
             }
         }
         let cuts = &syntax.cuts[syntax.cuts.partition_point(|it| it.start < own.bytes.start)..];
         let cuts = cuts.iter().take_while(|it| it.start < own.bytes.end);
         let mut edits: Vec<(Range<usize>, String)> =
             cuts.map(|it| (it.clone(), " ".into())).collect();
-        let first = syntax.names.get(&own.name.text).map(|all| DeclarationId {
-            index: all[0],
-            ..*id
-        });
-        edits.extend(first.map(|first| {
-            (
-                own.name.start..own.name.start + own.name.text.len(),
-                self.names[&first].clone(),
-            )
-        }));
+        if let Some(first) = self.loader.first_declaration(id.module, &own.name.text) {
+            let site = own.name.start..own.name.start + own.name.text.len();
+            edits.push((site, self.names[&first].clone()));
+        }
         for (reference, meaning) in own.references.list.iter().zip(meanings) {
             let text = match meaning {
                 Meaning::Declaration(id, member) => self.names[id].clone() + member,
@@ -129,12 +113,7 @@ impl Writer<'_, '_, '_> {
                 Meaning::Predeclared => continue,
             };
             if reference.path.len() > 1 || text != reference.path[0].text {
-                edits.extend(
-                    reference
-                        .sites
-                        .iter()
-                        .map(|site| (site.clone(), text.clone())),
-                );
+                edits.extend(reference.sites.iter().map(|it| (it.clone(), text.clone())));
             }
         }
         edits.order_by_key(|it| it.0.start);
@@ -170,13 +149,10 @@ impl Writer<'_, '_, '_> {
             };
             self.composed.origins.insert(name.clone(), origin);
         }
-        for (id, exposed) in program
-            .reexports
-            .iter()
-            .rev()
-            .filter(|it| it.0.module != ModuleId::ROOT)
-        {
-            if let Some(origin) = self.composed.origins.get_mut(&self.names[id]) {
+        for (id, exposed) in program.reexports.iter().rev() {
+            if id.module != ModuleId::ROOT
+                && let Some(origin) = self.composed.origins.get_mut(&self.names[id])
+            {
                 (origin.exposed, origin.visibility) = (exposed.clone(), Visibility::Public);
             }
         }

@@ -18,10 +18,9 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
         let references = &loader.declaration(gathered.id).references;
         taken.extend(references.enumerants.iter().map(String::as_str));
         for (reference, meaning) in references.list.iter().zip(&gathered.meanings) {
-            let spelt = if reference.path.len() == 1 {
-                &*reference.path[0].text
-            } else {
-                ""
+            let spelt = match &reference.path[..] {
+                [only] => &*only.text,
+                _ => "",
             };
             match meaning {
                 Meaning::Declaration(id, _) => users
@@ -36,15 +35,8 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
     let (mut names, mut given) = (FastHashMap::default(), FastHashSet::default());
     let mut counts: FastHashMap<&str, usize> = FastHashMap::default();
     for gathered in &program.declarations {
-        let (syntax, own) = (
-            &loader.modules[gathered.id.module.0].syntax,
-            loader.declaration(gathered.id),
-        );
-        if syntax
-            .names
-            .get(&own.name.text)
-            .is_none_or(|all| all[0] != gathered.id.index)
-        {
+        let (id, own) = (gathered.id, loader.declaration(gathered.id));
+        if loader.first_declaration(id.module, &own.name.text) != Some(id) {
             continue;
         }
         let users = users.get(&gathered.id).map_or(&[][..], Vec::as_slice);

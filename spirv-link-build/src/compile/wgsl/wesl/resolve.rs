@@ -2,11 +2,12 @@
 
 use super::imports::Import;
 use super::loading::{LoadedModule, Loader, ModuleId};
-use crate::base::{Diagnostic, Label, Location, nearest};
+use crate::base::{Diagnostic, Location, nearest};
 use crate::compile::language::Language;
 use crate::compile::modules::ModulePackage;
 use crate::compile::request::{Define, Stop};
 use crate::compile::text::fault;
+use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::scan::Visibility;
 use crate::compile::wgsl::tokens::{DEEPEST, Segment};
 
@@ -35,18 +36,6 @@ fn spell(path: &[Segment]) -> String {
 }
 
 impl LoadedModule {
-    fn own(&self, module: ModuleId, name: &str) -> Option<(Meaning, Visibility)> {
-        let (name, member) = match self.foreign.as_ref().and_then(|it| it.1.members.get(name)) {
-            Some(block) => (&**block, format!(".{name}")),
-            None => (name, String::new()),
-        };
-        let index = self.syntax.names.get(name)?[0];
-        Some((
-            Meaning::Declaration(DeclarationId { module, index }, member),
-            self.syntax.declarations[index].visibility,
-        ))
-    }
-
     fn reexports(&self, name: &str) -> bool {
         self.syntax
             .bound
@@ -57,40 +46,27 @@ impl LoadedModule {
     fn left_out(&self, name: &str) -> Option<&String> {
         self.foreign.as_ref()?.1.left_out.get(name)
     }
-
-    fn label(&self, at: &Segment, text: &str) -> Label {
-        let label = self.syntax.label(at, text);
-        match self.foreign {
-            Some(_) => Label {
-                location: Location::file(label.location.file),
-                ..label
-            },
-            None => label,
-        }
-    }
 }
 
 impl Loader<'_, '_> {
+    pub fn first_declaration(&self, module: ModuleId, name: &str) -> Option<DeclarationId> {
+        let index = self.syntax(module).names.get(name)?[0];
+        Some(DeclarationId { module, index })
+    }
+
     /// What `path` means where a declaration of `user` has it.
     pub fn resolve(&mut self, user: ModuleId, path: &[Segment]) -> Result<Meaning, Stop> {
         let (module, first) = (&self.modules[user.0], &*path[0].text);
         if path.len() == 1
-            && let Some(&[index, ..]) = module.syntax.names.get(first).map(Vec::as_slice)
+            && let Some(id) = self.first_declaration(user, first)
         {
-            return Ok(Meaning::Declaration(
-                DeclarationId {
-                    module: user,
-                    index,
-                },
-                String::new(),
-            ));
+            return Ok(Meaning::Declaration(id, String::new()));
         }
         match module.syntax.bound.get(first) {
-            Some(&import) => self.item(
-                user,
-                &[&module.syntax.imports[import].path, &path[1..]].concat(),
-                0,
-            ),
+            Some(&import) => {
+                let start = &module.syntax.imports[import].path;
+                self.item(user, &[start, &path[1..]].concat(), 0)
+            }
             None if path.len() > 1 => self.item(user, path, 0),
             None if module.syntax.wildcards.is_empty() => Ok(Meaning::Predeclared),
             None => {
@@ -120,11 +96,8 @@ impl Loader<'_, '_> {
             [package, name] if package.text == CONSTANTS => return self.constant(user, name),
             [module @ .., name] if !module.is_empty() => (module, name),
             _ => {
-                return Err(self.fault(
-                    user,
-                    &path[0],
-                    fault(format!("`{}` names a package, and no item", path[0].text)),
-                ));
+                let message = format!("`{}` names a package, and no item", path[0].text);
+                return Err(self.fault(user, &path[0], fault(message)));
             }
         };
         let owner = self.load(user, module)?;
@@ -139,15 +112,11 @@ impl Loader<'_, '_> {
                     ),
                 };
                 let hidden = fault(format!("`{}` is private to its {scope}", spell(path)))
-                    .label(self.modules[user.0].syntax.label(name, ""));
-                Err(self.within(
-                    user,
-                    self.with_declaration(hidden, &meaning, "declared here")
-                        .help(help)
-                        .into(),
-                ))
+                    .label(self.syntax(user).label(name, ""));
+                let hidden = self.with_declaration(hidden, &meaning, "declared here");
+                Err(self.within(user, hidden.help(help)))
             }
-            None => Err(self.within(user, self.no_item(user, owner, module, name).into())),
+            None => Err(self.within(user, self.no_item(user, owner, module, name))),
         }
     }
 
@@ -155,8 +124,13 @@ impl Loader<'_, '_> {
         let Meaning::Declaration(id, _) = meaning else {
             return fault;
         };
-        let module = &self.modules[id.module.0];
-        fault.label(module.label(&module.syntax.declarations[id.index].name, text))
+        let mut label = self
+            .syntax(id.module)
+            .label(&self.declaration(*id).name, text);
+        if self.modules[id.module.0].foreign.is_some() {
+            label.location = Location::file(label.location.file);
+        }
+        fault.label(label)
     }
 
     /// What `owner` declares, or re-exports, as `name`.
@@ -167,16 +141,23 @@ impl Loader<'_, '_> {
         depth: usize,
     ) -> Result<Option<(Meaning, Visibility)>, Stop> {
         let module = &self.modules[owner.0];
-        match module.own(owner, name) {
-            None if module.reexports(name) => {
-                let syntax = module.syntax.clone();
-                Ok(Some((
-                    self.reexported(owner, &syntax.imports[syntax.bound[name]], depth)?,
-                    Visibility::Public,
-                )))
-            }
-            own => Ok(own),
+        let (declared, member) = match module
+            .foreign
+            .as_ref()
+            .and_then(|it| it.1.members.get(name))
+        {
+            Some(block) => (&**block, format!(".{name}")),
+            None => (name, String::new()),
+        };
+        if let Some(id) = self.first_declaration(owner, declared) {
+            let visibility = self.declaration(id).visibility;
+            return Ok(Some((Meaning::Declaration(id, member), visibility)));
+        } else if !module.reexports(name) {
+            return Ok(None);
         }
+        let syntax = module.syntax.clone();
+        let meaning = self.reexported(owner, &syntax.imports[syntax.bound[name]], depth)?;
+        Ok(Some((meaning, Visibility::Public)))
     }
 
     pub fn reexported(
@@ -187,19 +168,14 @@ impl Loader<'_, '_> {
     ) -> Result<Meaning, Stop> {
         let name = &import.name;
         if depth > DEEPEST {
-            return Err(self.fault(
-                owner,
-                name,
-                fault(format!(
-                    "`{}` is re-exported in a cycle, or more than {DEEPEST} times",
-                    name.text
-                )),
-            ));
+            let text = &name.text;
+            let message =
+                format!("`{text}` is re-exported in a cycle, or more than {DEEPEST} times");
+            return Err(self.fault(owner, name, fault(message)));
         }
         match self.item(owner, &import.path, depth + 1)? {
             Meaning::Declaration(id, _)
-                if self.modules[id.module.0].syntax.declarations[id.index].visibility
-                    != Visibility::Public =>
+                if self.declaration(id).visibility != Visibility::Public =>
             {
                 let message = format!(
                     "`public import` cannot re-export `{}`, which is not `public`",
@@ -213,26 +189,21 @@ impl Loader<'_, '_> {
 
     fn constant(&self, user: ModuleId, name: &Segment) -> Result<Meaning, Stop> {
         let defines = &self.modules[user.0].defines;
-        let value = defines
-            .iter()
-            .rfind(|it| it.0 == name.text)
-            .map(|(_, value)| match value {
-                Define::Bool(truth) => truth.to_string(),
-                Define::Text(_) => format!("({value})"),
-            });
-        value.map(Meaning::Text).ok_or_else(|| {
-            let missing = fault(format!(
-                "`{CONSTANTS}::{0}` has no value, since `{0}` is no define",
-                name.text
-            ));
-            self.fault(
-                user,
-                name,
-                missing
-                    .suggest(&name.text, defines.iter().map(|it| &*it.0))
-                    .help("set it in `defines` or `variants`"),
-            )
-        })
+        let text = &name.text;
+        match value_of(defines, text) {
+            Some(Define::Bool(truth)) => Ok(Meaning::Text(truth.to_string())),
+            Some(value) => Ok(Meaning::Text(format!("({value})"))),
+            None => {
+                let message =
+                    format!("`{CONSTANTS}::{text}` has no value, since `{text}` is no define");
+                let missing = fault(message).suggest(text, defines.iter().map(|it| &*it.0));
+                Err(self.fault(
+                    user,
+                    name,
+                    missing.help("set it in `defines` or `variants`"),
+                ))
+            }
+        }
     }
 
     fn no_item(
@@ -242,36 +213,22 @@ impl Loader<'_, '_> {
         path: &[Segment],
         name: &Segment,
     ) -> Diagnostic {
-        let (module, label) = (&self.modules[owner.0], |text: &str| {
-            self.modules[user.0].syntax.label(name, text)
-        });
-        if let Some(reason) = module.left_out(&name.text) {
-            return fault(format!(
-                "WGSL cannot import `{}` of `{}`",
-                name.text,
-                spell(path)
-            ))
-            .label(label(""))
-            .note(reason);
+        let (module, text, path) = (&self.modules[owner.0], &name.text, spell(path));
+        let label = |text: &str| self.syntax(user).label(name, text);
+        if let Some(reason) = module.left_out(text) {
+            let missing = fault(format!("WGSL cannot import `{text}` of `{path}`"));
+            return missing.label(label("")).note(reason);
         }
-        let own = module
-            .syntax
-            .declarations
-            .iter()
-            .filter(|it| self.sees(user, owner, it.visibility))
-            .map(|it| &it.name.text);
-        let foreign = module
-            .foreign
-            .iter()
-            .flat_map(|it| it.1.members.keys().chain(it.1.left_out.keys()));
-        let known = own
-            .chain(foreign)
-            .chain(module.syntax.bound.keys().filter(|it| module.reexports(it)));
-        let near = nearest(&name.text, known.map(String::as_str));
-        let missing = fault(format!("`{}` has no item `{}`", spell(path), name.text));
-        let missing = missing.label(label(
-            &near.map_or(String::new(), |near| format!("did you mean `{near}`?")),
-        ));
+        let own = module.syntax.declarations.iter();
+        let own = own.filter(|it| self.sees(user, owner, it.visibility));
+        let mut known = Vec::from_iter(own.map(|it| &it.name.text));
+        if let Some((_, stubs)) = module.foreign.as_deref() {
+            known.extend(stubs.members.keys().chain(stubs.left_out.keys()));
+        }
+        known.extend(module.syntax.bound.keys().filter(|it| module.reexports(it)));
+        let near = nearest(text, known.into_iter().map(String::as_str));
+        let hint = near.map_or(String::new(), |near| format!("did you mean `{near}`?"));
+        let missing = fault(format!("`{path}` has no item `{text}`")).label(label(&hint));
         let missing = missing.note(format!("the module is {}", module.syntax.file.name));
         let declares = |range: &std::ops::Range<usize>| {
             crate::base::mentions(&module.syntax.file.text[range.clone()], &name.text)
@@ -293,18 +250,11 @@ impl Loader<'_, '_> {
     /// The module of a wildcard import, if `user` may import all of it.
     fn wildcard(&mut self, user: ModuleId, import: &Import) -> Result<ModuleId, Stop> {
         let owner = self.load(user, &import.path)?;
-        let is_allowed = |rule: &str| {
-            import
-                .allowed
-                .iter()
-                .chain(&self.modules[user.0].syntax.allowed)
-                .any(|it| it == rule)
-        };
+        let allowed = import.allowed.iter().chain(&self.syntax(user).allowed);
+        let is_allowed = |rule: &str| allowed.clone().any(|it| it == rule);
         let (rule, cause) = match () {
             () if self.sees(user, owner, Visibility::Package) => return Ok(owner),
-            () if !self.modules[owner.0].syntax.is_wildcardable
-                && !is_allowed("unsupported_wildcard") =>
-            {
+            () if !self.syntax(owner).is_wildcardable && !is_allowed("unsupported_wildcard") => {
                 ("unsupported_wildcard", "it is not `@!wildcardable`")
             }
             () if !self.is_in_project(user) && !is_allowed("cross_package_wildcard") => (
@@ -313,58 +263,34 @@ impl Loader<'_, '_> {
             ),
             () => return Ok(owner),
         };
-        let refusal = fault(format!(
-            "cannot import all of `{}`: {cause}",
-            spell(&import.path)
-        ));
-        Err(self.fault(
-            user,
-            &import.name,
-            refusal.help(format!(
-                "list the items, or put `@diagnostic(off, {rule})` before the import"
-            )),
-        ))
+        let message = format!("cannot import all of `{}`: {cause}", spell(&import.path));
+        let help = format!("list the items, or put `@diagnostic(off, {rule})` before the import");
+        Err(self.fault(user, &import.name, fault(message).help(help)))
     }
 
     fn through_wildcards(&mut self, user: ModuleId, name: &Segment) -> Result<Meaning, Stop> {
-        let (syntax, mut found) = (self.modules[user.0].syntax.clone(), Vec::new());
-        let owners = Vec::from_iter(
-            syntax
-                .wildcards
-                .iter()
-                .map(|&at| self.wildcard(user, &syntax.imports[at])),
-        );
-        for (owner, &at) in owners.into_iter().zip(&syntax.wildcards) {
+        let (syntax, mut found) = (self.syntax(user).clone(), Vec::new());
+        let imports = syntax.wildcards.iter().map(|&at| &syntax.imports[at]);
+        for (owner, import) in Vec::from_iter(imports.map(|it| (self.wildcard(user, it), it))) {
             let owner = owner?;
             // A built-in of that name must not silently stand in for it.
             if self.modules[owner.0].left_out(&name.text).is_some() {
-                return Err(self.within(
-                    user,
-                    self.no_item(user, owner, &syntax.imports[at].path, name)
-                        .into(),
-                ));
+                return Err(self.within(user, self.no_item(user, owner, &import.path, name)));
             }
-            let offered = self.offered(owner, &name.text, 0)?;
-            found.extend(
-                offered
-                    .filter(|it| self.sees(user, owner, it.1) && !found.contains(&it.0))
-                    .map(|it| it.0),
-            );
+            if let Some((meaning, visibility)) = self.offered(owner, &name.text, 0)?
+                && self.sees(user, owner, visibility)
+                && !found.contains(&meaning)
+            {
+                found.push(meaning);
+            }
         }
         if let [first, second, ..] = &found[..] {
             let ambiguous = fault(format!("`{}` comes from two wildcard imports", name.text))
                 .label(syntax.label(name, ""));
-            let ambiguous = self.with_declaration(
-                self.with_declaration(ambiguous, first, "this one"),
-                second,
-                "or this one",
-            );
-            return Err(self.within(
-                user,
-                ambiguous
-                    .help("import the one that is meant by its name")
-                    .into(),
-            ));
+            let ambiguous = self.with_declaration(ambiguous, first, "this one");
+            let ambiguous = self.with_declaration(ambiguous, second, "or this one");
+            let help = "import the one that is meant by its name";
+            return Err(self.within(user, ambiguous.help(help)));
         }
         Ok(found.pop().unwrap_or(Meaning::Predeclared))
     }

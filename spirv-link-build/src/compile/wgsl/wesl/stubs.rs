@@ -2,8 +2,8 @@
 
 use crate::base::{Map, Set, mentions};
 use crate::compile::interface::{
-    Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, Struct, StructId, Type,
-    Variable, number, split_format,
+    Form, Interface, Item, ItemKind, Parameter, Passing, Signature, Space, Spelling, Struct,
+    StructId, Type, Variable, number, split_format,
 };
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
@@ -61,11 +61,8 @@ pub fn stubs(interface: &Interface) -> Stubs {
         printer.declare(&name, spelt);
     }
     let mut taken = Set::from_iter(items.keys().map(|&name| name.to_owned()));
-    for (number, overloads) in interface
-        .items
-        .chunk_by(|a, b| a.name == b.name)
-        .enumerate()
-    {
+    let by_name = interface.items.chunk_by(|a, b| a.name == b.name);
+    for (number, overloads) in by_name.enumerate() {
         match overloads {
             [item] => printer.item(item, &item_name(&item.name), number),
             _ => printer.overloads(overloads, &mut taken),
@@ -167,12 +164,10 @@ impl Printer<'_> {
         }) = &item.kind
         {
             for (member, _) in &self.interface.structs[id.0].members {
+                let member = member_name(member);
                 match &spelt {
-                    Ok(_) => self.stubs.members.insert(member_name(member), name.into()),
-                    Err(reason) => self
-                        .stubs
-                        .left_out
-                        .insert(member_name(member), reason.clone()),
+                    Ok(_) => self.stubs.members.insert(member, name.into()),
+                    Err(reason) => self.stubs.left_out.insert(member, reason.clone()),
                 };
             }
         }
@@ -184,18 +179,12 @@ impl Printer<'_> {
         let members = own.members.iter().enumerate().map(|(at, (name, ty))| {
             let end = offsets
                 .get(at + 1)
-                .copied()
-                .or(own.layout.as_ref().map(|it| it.size));
-            let size = end
-                .zip(offsets.get(at))
-                .and_then(|(end, &start)| end.checked_sub(start));
+                .or(own.layout.as_ref().map(|it| &it.size));
+            let size = end.and_then(|end| end.checked_sub(*offsets.get(at)?));
             let size = size
                 .filter(|_| !matches!(ty, Type::Array(_, None)))
                 .map_or(String::new(), |size| format!("@size({size}) "));
-            if matches!(
-                ty.element(),
-                Type::Vector(..) | Type::Matrix { .. } | Type::Struct(_)
-            ) {
+            if ty.is_data() {
                 Ok(format!("{size}{}: {}, ", member_name(name), self.ty(ty)?))
             } else {
                 Err("a struct in WGSL cannot hold a texture or a sampler".into())
@@ -209,39 +198,24 @@ impl Printer<'_> {
 
     fn function(&self, name: &str, signature: &Signature) -> Spelling {
         // GLSL's texture types do not say "depth", and only such a texture can be compared.
-        let compares = signature
-            .parameters
-            .iter()
-            .any(|it| matches!(it.ty, Type::Sampler { compares: true }));
-        let parameters = signature
-            .parameters
-            .iter()
-            .enumerate()
-            .map(|(at, parameter)| {
-                let ty = match &parameter.ty {
-                    Type::Texture(image) if compares => texture(&Image {
-                        depth: true,
-                        ..image.clone()
-                    })?,
-                    ty => self.ty(ty)?,
-                };
-                Ok(match parameter.passing {
-                    Passing::Value | Passing::Copy => format!("spirv_link_{at}: {ty}"),
-                    Passing::Out | Passing::InOut => {
-                        format!("spirv_link_{at}: ptr<function, {ty}>")
-                    }
-                })
+        let is_comparison = |it: &Parameter| matches!(it.ty, Type::Sampler { compares: true });
+        let compares = signature.parameters.iter().any(is_comparison);
+        let mut parameters = Vec::new();
+        for (at, parameter) in signature.parameters.iter().enumerate() {
+            let ty = match &parameter.ty {
+                Type::Texture(image) => texture(image, image.depth || compares)?,
+                ty => self.ty(ty)?,
+            };
+            parameters.push(match parameter.passing {
+                Passing::Value | Passing::Copy => format!("spirv_link_{at}: {ty}"),
+                Passing::Out | Passing::InOut => format!("spirv_link_{at}: ptr<function, {ty}>"),
             });
-        let parameters = parameters.collect::<Spelling<Vec<_>>>()?.join(", ");
-        let result = signature
-            .result
-            .as_ref()
-            .map(|ty| self.ty(ty))
-            .transpose()?;
-        Ok(format!(
-            "fn {name}({parameters}){};",
-            result.map_or(String::new(), |ty| format!(" -> {ty}"))
-        ))
+        }
+        let result = match &signature.result {
+            Some(ty) => format!(" -> {}", self.ty(ty)?),
+            None => String::new(),
+        };
+        Ok(format!("fn {name}({}){result};", parameters.join(", ")))
     }
 
     /// The linker gives it the module's slot, storage class and layout.
@@ -252,15 +226,12 @@ impl Printer<'_> {
         number: usize,
     ) -> Spelling {
         let structs = self.interface.structs_in([ty]).into_iter();
-        let mut members = structs.flat_map(|id| &self.interface.structs[id.0].members);
-        let has_boolean = members.any(|it| matches!(it.1.element(), Type::Vector(Scalar::Bool, _)));
+        let mut members = structs.flat_map(|id| self.interface.member_types(id));
+        let has_boolean = members.any(|it| matches!(it.element(), Type::Vector(Scalar::Bool, _)));
         let spelt = match ty {
             Type::Array(element, length) if *space == Space::Handle || *form == Form::Block => {
-                format!(
-                    "binding_array<{}{}>",
-                    self.ty(element)?,
-                    length.map_or(String::new(), |it| format!(", {it}"))
-                )
+                let length = length.map_or(String::new(), |it| format!(", {it}"));
+                format!("binding_array<{}{length}>", self.ty(element)?)
             }
             _ => self.ty(ty)?,
         };
@@ -290,7 +261,7 @@ impl Printer<'_> {
             Type::Array(element, Some(length)) => format!("array<{}, {length}>", self.ty(element)?),
             Type::Array(element, None) => format!("array<{}>", self.ty(element)?),
             Type::Struct(id) => self.structs[id.0].clone()?,
-            Type::Texture(image) => texture(image)?,
+            Type::Texture(image) => texture(image, image.depth)?,
             Type::StorageTexture(image, access) => {
                 let format = image
                     .format
@@ -301,11 +272,8 @@ impl Printer<'_> {
                     Access::Write => "write",
                     Access::ReadWrite | Access::None => "read_write",
                 };
-                format!(
-                    "texture_storage_{}<{}, {access}>",
-                    shape(image)?,
-                    format_name(format)
-                )
+                let (shape, format) = (shape(image)?, format_name(format));
+                format!("texture_storage_{shape}<{format}, {access}>")
             }
             Type::Combined(_) => {
                 return Err(
@@ -345,14 +313,11 @@ fn shape(image: &Image) -> Spelling {
     Ok(shape.into())
 }
 
-fn texture(image: &Image) -> Spelling {
-    Ok(match image.depth {
-        true => format!("texture_depth_{}", shape(image)?),
-        false => format!(
-            "texture_{}<{}>",
-            shape(image)?,
-            image.sampled_type.unwrap_or(Scalar::F32)
-        ),
+fn texture(image: &Image, is_depth: bool) -> Spelling {
+    let (shape, scalar) = (shape(image)?, image.sampled_type.unwrap_or(Scalar::F32));
+    Ok(match is_depth {
+        true => format!("texture_depth_{shape}"),
+        false => format!("texture_{shape}<{scalar}>"),
     })
 }
 
