@@ -5,7 +5,7 @@ use spirv::Capability;
 use crate::base::{Map, Set};
 use crate::module::{Id, Inst, Module, Note, View};
 
-/// The functions that are no entry points, by name, in the module's order.
+/// The functions other than entry points, by name. Overloads are in the module's order.
 pub(super) fn functions_by_name(module: &Module) -> Map<String, Vec<Id>> {
     let entries = entry_functions(module);
     let mut found: Map<String, Vec<Id>> = Map::new();

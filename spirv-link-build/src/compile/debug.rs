@@ -5,13 +5,12 @@ use spirv::Op;
 use crate::module::{Id, Inst, Module, View, encode_string};
 use crate::rewrite::Editor;
 
-/// The most text in one instruction, with room for its other operands.
-const MOST_BYTES: usize = 4 * 65_000;
+/// The most text that one instruction holds beside its other operands.
+const MAX_BYTES: usize = 4 * 65_000;
 
-/// Replaces the module's `OpSource`s with one for each of `files`, a name and its text if known.
-///
-/// `file_of` says which of them a file name in the module stands for. The compiler's own
-/// `OpSource` stands for the first. Returns the `OpString` of each.
+/// Gives the module one `OpSource` for each of `files`, which are names with their texts if known, and
+/// returns their `OpString`s. `file_of` maps a file name in the module to an index in `files`. The
+/// compiler's own `OpSource` maps to the first.
 pub(super) fn describe_sources(
     module: &mut Module,
     files: &[(&str, Option<&str>)],
@@ -68,9 +67,9 @@ fn source_text(module: &mut Module, mut operands: Vec<u32>, text: &str) -> Inst 
     inst
 }
 
-/// What fits in one instruction, and the rest.
+/// Splits off as much text as fits in one instruction.
 fn split(text: &str) -> (&str, &str) {
-    let mut cuts = (0..=MOST_BYTES.min(text.len())).rev();
+    let mut cuts = (0..=MAX_BYTES.min(text.len())).rev();
     cuts.find_map(|at| text.split_at_checked(at))
         .unwrap_or((text, ""))
 }

@@ -1,4 +1,4 @@
-//! The interface behind which each language lies.
+//! The traits that each language implements.
 
 use super::headers::Headers;
 use super::request::{Output, Request, Stop};
@@ -7,7 +7,7 @@ use crate::host::cache::Digest;
 use crate::host::jobs::Jobs;
 use crate::host::observations::Observations;
 
-/// One language. All that it says about a file's text, it can say without a compiler.
+/// One language. Its methods read a file's text without running a compiler.
 pub(crate) trait Frontend {
     /// Fails, saying how to install the compiler, if there is none.
     fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>>;
@@ -31,22 +31,22 @@ pub(crate) trait Frontend {
         Vec::new()
     }
 
-    /// Finds where a file declares its names, for messages about what has no line in SPIR-V.
+    /// Finds where a file declares its names, for messages about things that have no line in SPIR-V.
     fn declarations(&self, file: &TextFile) -> Declarations;
 }
 
-/// A language's compiler, for the length of one build. Threads share it.
+/// A language's compiler, which the threads of one build share.
 pub(crate) trait Compiler: Send + Sync {
     /// A digest that tells this release of the compiler from all others.
     fn release(&self) -> Digest;
 
     fn compile(&self, state: &mut CompileState) -> Result<Output, Stop>;
 
-    /// Compiles all that has stopped with [`Stop::WaitingForBatch`].
+    /// Compiles every file that has stopped with [`Stop::WaitingForBatch`].
     fn run_batch(&self, _jobs: &Jobs) {}
 }
 
-/// How much we know about the way in which a language's modules are made.
+/// How much we know about a language's sources.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Support {
     /// We read its sources, so we know which defines they use and what they declare.
@@ -74,9 +74,9 @@ pub(crate) enum FileRole {
     Standalone,
     /// It has no entry point, and is compiled when a prototype names one of its functions.
     Library,
-    /// It may compile only with its importer's defines, so it supplies only what no library does.
+    /// It may need its importer's defines, so it supplies only functions that no library has.
     Module,
-    /// It is meant to be included, so it too supplies only what no library does.
+    /// It is meant to be included, so it too supplies only functions that no library has.
     Header,
 }
 
@@ -85,7 +85,6 @@ pub(crate) enum FileRole {
 pub(crate) struct Declarations {
     /// The place of each global variable, block, constant and function. A repeated name has `None`.
     pub(crate) names: Map<String, Option<Location>>,
-    /// The operand of each `#include`.
     pub(crate) includes: Vec<String>,
     /// Whether a `#line` makes the compiler's line numbers differ from the file's.
     pub(crate) is_renumbered: bool,

@@ -53,7 +53,7 @@ fn with_state(source: &[u8], work: impl FnOnce(&mut CompileState)) {
     }));
 }
 
-/// All that happens to GLSL before glslang runs. What follows a form feed is the header `a.h`.
+/// Runs every GLSL step that comes before glslang. What follows a form feed is the header `a.h`.
 pub fn glsl(bytes: &[u8]) {
     let mut parts = bytes.splitn(2, |&byte| byte == b'\x0C');
     let (source, header) = (parts.next(), parts.next());
@@ -67,13 +67,13 @@ pub fn glsl(bytes: &[u8]) {
     });
 }
 
-/// The scanner and the edits of WGSL, without naga.
+/// Scans, edits and composes WGSL, without naga.
 #[cfg(feature = "wgsl")]
 pub fn wgsl(bytes: &[u8]) {
     with_state(bytes, super::wgsl::prepare);
 }
 
-/// What assembles and prints must assemble to the same words again.
+/// Text that assembles must, once printed, assemble to the same words again.
 pub fn text(bytes: &[u8]) {
     let options = Assembly {
         preserve_numeric_ids: true,

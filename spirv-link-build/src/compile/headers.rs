@@ -16,7 +16,7 @@ pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
 #[derive(Debug)]
 pub(super) struct SourceFile {
     pub(super) path: PathBuf,
-    /// As messages show it.
+    /// The path that messages show.
     pub(super) name: String,
     pub(super) bytes: Rc<[u8]>,
 }
@@ -41,7 +41,7 @@ impl SourceFile {
         }
     }
 
-    /// The same for every path that leads to the file.
+    /// The canonical path, which is the same however the file was reached.
     pub(super) fn identity(&self) -> PathBuf {
         paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
     }
@@ -51,7 +51,7 @@ impl SourceFile {
 #[derive(Clone, Copy)]
 pub(super) struct HeaderName<'a> {
     pub(super) name: &'a str,
-    /// `<name>` is sought in the include folders alone.
+    /// `<name>` is looked for only in the include folders.
     pub(super) angled: bool,
 }
 
@@ -73,7 +73,7 @@ impl<'a> HeaderName<'a> {
 /// Each path is read once, so its hash is that of the bytes that get compiled.
 pub(crate) struct Headers<'a> {
     include_dirs: &'a [IncludeDir],
-    /// Searched after those.
+    /// This folder is searched after `include_dirs`.
     last_dir: Option<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub(crate) dependencies: Vec<Dependency>,
@@ -123,7 +123,7 @@ impl<'a> Headers<'a> {
         let mut searched: Vec<&str> = Vec::new();
         let folders = beside.iter().chain(self.include_dirs).chain(self.last_dir);
         for IncludeDir { path: folder, name } in folders {
-            // An editor's include folder may be the build's too.
+            // The build may search the folder that holds the headers for editors.
             let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
             if let Some(file) = file.filter(|it| !it.bytes.starts_with(BANNER.as_bytes())) {
                 return Ok(file);
@@ -140,7 +140,6 @@ impl<'a> Headers<'a> {
         Err(missing.help("`include-dirs` in spirv-link.toml lists the folders of headers"))
     }
 
-    /// `None` if there is no such file.
     pub(super) fn read(
         &mut self,
         path: PathBuf,
@@ -165,7 +164,7 @@ impl<'a> Headers<'a> {
     }
 }
 
-/// `folder/name`, with `.` and `..` worked out.
+/// Joins `folder` and `name`, and resolves `.` and `..`.
 pub(super) fn join_names(folder: &str, name: &str) -> String {
     let first = Path::new(name).components().next();
     if let Some(Component::RootDir | Component::Prefix(_)) = first {

@@ -10,19 +10,18 @@ use crate::host::paths::has_extension;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct CompilerCommand {
     pub(crate) name: String,
-    /// Without the leading dot.
+    /// These have no leading dot.
     pub(crate) extensions: Vec<String>,
     /// The program, then its arguments.
     pub(crate) command: Vec<String>,
-    /// What goes before each `NAME=VALUE`; `-D` unless the table says otherwise. Empty passes none.
+    /// The flag before each `NAME=VALUE`, by default `-D`. If it is empty, no defines are passed.
     pub(crate) define_flag: String,
-    /// What goes before each include folder; `-I` unless the table says otherwise. Empty passes none.
+    /// The flag before each include folder, by default `-I`. If it is empty, no folders are passed.
     pub(crate) include_flag: String,
     /// Where the command runs: the manifest's folder.
     pub(crate) directory: PathBuf,
 }
 
-/// How a file becomes SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
     Binary,
@@ -117,7 +116,7 @@ pub(crate) fn module_name<'a>(
         .then_some((module, language, (rank, module != stem)))
 }
 
-/// The file of which another tool would have made `name`: `a.frag` for `a.frag.spv`, and `a.wesl`
+/// The file that another tool would have generated `name` from: `a.frag` for `a.frag.spv`, and `a.wesl`
 /// for `a.wgsl`.
 pub(crate) fn source_of_derived(name: &str) -> Option<String> {
     let wesl = || Some(format!("{}.wesl", name.strip_suffix(".wgsl")?));

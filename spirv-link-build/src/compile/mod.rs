@@ -62,7 +62,7 @@ impl Language {
     }
 }
 
-/// A file of no known language is read as a header, which has the preprocessor of C.
+/// A file of unknown language is read as a GLSL header.
 pub(crate) fn declarations(file: &TextFile) -> Declarations {
     let language = Language::of_path(file.name.as_ref(), &[]);
     language

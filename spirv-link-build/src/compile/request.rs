@@ -28,7 +28,7 @@ impl Define {
         }
     }
 
-    /// For a compiler whose `#if` does not know `true`.
+    /// Turns a Boolean into 0 or 1, for a compiler whose `#if` does not know `true`.
     pub(super) fn as_number(&self) -> Self {
         match self {
             Self::Bool(truth) => Self::Text(u8::from(*truth).to_string()),
@@ -38,7 +38,7 @@ impl Define {
 }
 
 impl fmt::Display for Define {
-    /// On one line, since it takes the place of part of one.
+    /// Line breaks become spaces, so that the line numbers of the source stay right.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bool(truth) => write!(f, "{truth}"),
@@ -47,11 +47,10 @@ impl fmt::Display for Define {
     }
 }
 
-/// One of `include-dirs`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct IncludeDir {
     pub(crate) path: PathBuf,
-    /// As messages and debug information show it: with `/`, and not absolute.
+    /// The path for messages and debug information. It is relative, and uses `/`.
     pub(crate) name: String,
 }
 
@@ -59,7 +58,6 @@ pub(crate) struct IncludeDir {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct InputOptions {
     pub(crate) stage: Option<Stage>,
-    /// Each entry point's old name, then its new one.
     pub(crate) rename_entry: Vec<(String, String)>,
     pub(crate) import: Vec<String>,
     pub(crate) export: Vec<String>,
@@ -75,7 +73,7 @@ impl InputOptions {
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub(crate) path: &'a Path,
-    /// The path as messages and debug information show it: with `/`, and not absolute.
+    /// The path for messages and debug information. It is relative, and uses `/`.
     pub(crate) name: &'a str,
     pub(crate) source: &'a [u8],
     pub(crate) options: &'a InputOptions,
@@ -85,7 +83,7 @@ pub(crate) struct Request<'a> {
     pub(crate) debug_info: bool,
     /// An existing folder, in which a compiler's temporary folder is made and removed again.
     pub(crate) scratch: &'a Path,
-    /// The one that `package::` means.
+    /// The package that `package::` refers to.
     pub(crate) package: &'a Arc<ModulePackage>,
     pub(crate) modules: &'a dyn Modules,
     /// Whether the interface is wanted even if the file has entry points.
@@ -93,7 +91,7 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// As the options or the file's name give it.
+    /// The stage that the options or the file's name give.
     pub(super) fn stage(&self) -> Option<Stage> {
         self.options.stage.or_else(|| stage_of_name(self.name))
     }
@@ -101,24 +99,24 @@ impl Request<'_> {
 
 /// A file, other than the source, on which a result depends.
 pub(crate) struct Dependency {
-    /// Below the source's folder or an include folder as the request spells them, where possible.
+    /// Where possible, this starts with the source's folder or an include folder as the request has it.
     pub(crate) path: PathBuf,
     /// Whether it was named by an absolute path, and so stays where it is when the project moves.
     pub(crate) is_absolute: bool,
-    /// The hash of the bytes that were compiled, or `None` where a header was sought in vain.
+    /// The hash of the bytes that were compiled, or `None` if no header was found at this path.
     pub(crate) hash: Option<blake3::Hash>,
     pub(crate) bytes: Rc<[u8]>,
 }
 
-/// A module, with what its compilation knows of it and would cost a second reading.
+/// A compiled module, with the facts that would otherwise need a second reading of it.
 pub(crate) struct Output {
     pub(crate) words: Vec<u32>,
     pub(crate) summary: Summary,
-    /// What it offers to importers, as a record. This is empty if the compiler gave none.
+    /// The serialised interface, or nothing if the compiler gave none.
     pub(crate) interface: Vec<u8>,
-    /// For WGSL that is compiled for wgpu: its text, ready to be linked, as a record. Otherwise empty.
+    /// The serialised listing of WGSL that is compiled for wgpu, or else nothing.
     pub(crate) listing: Vec<u8>,
-    /// What the source tells generated code, as a record; or empty.
+    /// The serialised facts for generated code, or nothing.
     pub(crate) source_info: Vec<u8>,
 }
 

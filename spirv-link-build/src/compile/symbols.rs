@@ -13,7 +13,7 @@ use crate::module::{Direction, Id, Module, SourceSymbol};
 pub(super) struct Declared {
     pub(super) function: Id,
     pub(super) symbol: SourceSymbol,
-    /// Whether its body is ours, standing in for a definition elsewhere.
+    /// Whether we gave it a placeholder body, because it is defined elsewhere.
     pub(super) is_stub: bool,
 }
 
@@ -105,7 +105,7 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     if let [entry] = &module.entry_points[..]
         && !exported.is_empty()
         && options.rename_entry.is_empty()
-        && is_stand_in(module, entry.function, &exported)
+        && is_dummy_main(module, entry.function, &exported)
     {
         module.make_library(entry.function);
     } else if !exported.is_empty() {
@@ -116,8 +116,8 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
     Ok(())
 }
 
-/// Whether an entry point can do no more than initialise globals: its compiler demanded a `main`.
-fn is_stand_in(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
+/// Whether an entry point only initialises globals, and so exists because a compiler needed a `main`.
+fn is_dummy_main(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
     let reached = Uses::new(module).reach(entry).ids;
     reached
         .into_iter()
@@ -128,7 +128,7 @@ fn is_stand_in(module: &Module, entry: Id, exported: &Set<Id>) -> bool {
         })
 }
 
-/// Finishes a module that was made elsewhere. Unless its input table says more, its words stay as they are.
+/// Finishes a module from another tool. Its words stay unchanged unless its input table has options.
 pub(super) fn finish_foreign(words: Vec<u32>, request: &Request) -> Result<Output> {
     let mut module = Module::read_words(request.name, &words)?;
     if *request.options != InputOptions::default() {
@@ -153,7 +153,7 @@ pub(super) fn finish(
     finish_with_listing(module, interface, request, |_| Vec::new())
 }
 
-/// `list` is given the number that each id has in the output.
+/// `list` makes the listing, given the number that each id has in the output.
 pub(super) fn finish_with_listing(
     mut module: Module,
     interface: Option<Interface>,

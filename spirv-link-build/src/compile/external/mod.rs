@@ -18,13 +18,12 @@ use crate::host::program::{self, Scratch};
 use crate::host::toolchain::Release;
 use crate::module::words_from_bytes;
 
-/// These may stand within an argument.
+/// These placeholders may be part of an argument.
 const VALUES: [&str; 5] = ["{input}", "{output}", "{depfile}", "{stage}", "{target}"];
-/// Each of these is an argument of its own, and stands for any number of them.
+/// Each of these placeholders is a whole argument, and expands to any number of arguments.
 const LISTS: [&str; 2] = ["{defines}", "{include-dirs}"];
 const OUTPUT: &str = "output.spv";
 
-/// How much of a compiler's log a message shows.
 const SHOWN_LINES: usize = 60;
 
 impl CompilerCommand {
@@ -71,7 +70,7 @@ impl CompilerCommand {
     }
 }
 
-/// Each `{word}` in `argument`, with its offset. A script's `${word}` is none.
+/// Each `{word}` in `argument`, with its offset. A shell's `${word}` does not count.
 fn placeholders(argument: &str) -> impl Iterator<Item = (usize, &str)> {
     argument.match_indices('{').filter_map(|(at, _)| {
         let rest = argument[at + 1..].trim_start_matches(|c| matches!(c, 'a'..='z' | '-' | '_'));
@@ -226,7 +225,7 @@ fn module_of(
         let lines = lines.iter().copied();
         lines.filter(move |line| line.to_ascii_lowercase().contains(word))
     };
-    // The compiler names files from its own manifest's folder, which may be a shader crate's.
+    // The compiler's paths are relative to its manifest, which may be in a shader crate.
     let folder = name
         .split_inclusive('/')
         .next()

@@ -1,4 +1,4 @@
-//! One preprocessed file through glslang: the runs, their messages, and the module that they give.
+//! Runs glslang on one preprocessed file, explains its messages, and prepares its module for linking.
 
 use spirv::Op;
 
@@ -113,11 +113,11 @@ impl<'a> Compilation<'a> {
         let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
-            // glslang links even what did not parse, and reports the holes.
+            // glslang links even after a parse error, and then reports the missing parts as well.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
             let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
-            // After its first error on a line, glslang reports what follows from that one.
+            // Later errors on a line are consequences of the first.
             all.dedup_by(|later, first| {
                 later.location == first.location
                     && first.location.as_ref().is_some_and(|at| at.line > 0)
@@ -174,7 +174,7 @@ impl<'a> Compilation<'a> {
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
-        // A call fails for the type of an argument, which may be any struct that the line names.
+        // A call can fail because of an argument's type, so any hint may apply.
         let hints = &self.dialect.imports.hints;
         explained.notes.extend(match hints.get(token) {
             Some(hint) => vec![hint.clone()],

@@ -1,7 +1,7 @@
-//! The interface of a GLSL file, and its constants for generated code.
+//! Reads the interface of a GLSL file, and its constants for generated code.
 //!
-//! glslang writes no constant and no struct by name unless code uses it. So the file gets one more
-//! function, with a local variable for each, which is read and then removed.
+//! glslang emits a constant or a struct only if code uses it. So we add a function with a local
+//! variable for each, called a probe, which is read from the module and then removed.
 
 use super::items;
 use super::modules::Imports;
@@ -18,16 +18,15 @@ use crate::reflect::Constant;
 
 pub(super) const PROBE: &str = "spirv_link_probe";
 
-/// A constant or a struct to ask glslang about.
 pub(super) struct Probe {
     name: Token,
     /// What stands before and after the name in a constant's declaration; `None` for a struct.
     constant: Option<[Vec<Token>; 2]>,
-    /// Set once glslang has refused it.
+    /// Whether glslang has reported an error in this probe.
     is_refused: bool,
 }
 
-/// Unless the file `is_described`, only the constants whose types need no capability are asked for.
+/// Unless the file `is_described`, only constants whose types need no capability are probed.
 pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     let tokens = &shader.tokens;
     let is_basic = |word: &Token| {
@@ -58,7 +57,7 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     .collect()
 }
 
-/// The function, to go last. Empty if there is nothing to ask.
+/// The function that holds the probes, or nothing if there are none.
 pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
     let mut statements = String::new();
     for (index, probe) in probes.iter().enumerate().filter(|it| !it.1.is_refused) {
@@ -80,8 +79,8 @@ pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
     }
 }
 
-/// Takes what glslang says of the probes out of `messages`. Returns whether those were its only
-/// errors, so that it should run again.
+/// Removes the probes' messages. Returns whether they were the only errors, so that glslang should run
+/// again without the refused probes.
 pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) -> bool {
     let index = |message: &Message| match message.tag {
         Some(Tag::Probe(index)) if index < probes.len() => Some(index),
@@ -89,7 +88,7 @@ pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) ->
     };
     let refused = Vec::from_iter(messages.iter().filter(|it| it.is_error).filter_map(index));
     messages.retain(|it| index(it).is_none());
-    // glslang may stop at each in turn, so a second failure ends them all.
+    // glslang may stop at each bad probe in turn, so a second failure drops all probes.
     let is_second = probes.iter().any(|it| it.is_refused);
     for (index, probe) in probes.iter_mut().enumerate() {
         probe.is_refused |= !refused.is_empty() && (is_second || refused.contains(&index));
@@ -104,7 +103,7 @@ fn function(module: &Module) -> Option<&Function> {
         .filter(|it| module.display_name(it.def.id) == PROBE)
 }
 
-/// By the name of a probe's variable.
+/// The value that is stored in each probe, by the probe's name.
 fn values(module: &Module) -> Map<String, Id> {
     let code = function(module).into_iter().flat_map(|it| &it.body);
     let stores = code.filter_map(|&inst| match module.view(inst) {
@@ -114,7 +113,6 @@ fn values(module: &Module) -> Map<String, Id> {
     stores.collect()
 }
 
-/// Takes out the function of [`text`].
 pub(super) fn remove_probes(module: &mut Module) {
     if let Some(id) = function(module).map(|it| it.def.id) {
         module.remove_function(id);
@@ -136,7 +134,7 @@ pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed
     constants.collect()
 }
 
-/// `module` has its exports marked.
+/// `module` must have its exports marked already.
 pub(super) fn describe(
     module: &Module,
     probes: &[Probe],
@@ -170,7 +168,7 @@ pub(super) fn describe(
 fn facts(shader: &Preprocessed) -> SourceFacts {
     let mut facts = SourceFacts::default();
 
-    // The function, struct or block that a token lies in.
+    // `owner` is the function, struct or block that a token lies in.
     let (mut depth, mut owner, mut ty) = (0_usize, "", "");
     for pair in shader.tokens.windows(2) {
         let (token, name, next) = (&pair[0], &*pair[0].text, &pair[1]);

@@ -41,7 +41,7 @@ pub(super) struct GlslDialect<'a> {
 }
 
 impl<'a> GlslDialect<'a> {
-    /// `stage` serves unless one is stated.
+    /// `stage` applies unless the request states one.
     pub fn new(request: &'a Request<'a>, stage: Stage) -> Self {
         Self {
             request,

@@ -15,13 +15,12 @@ use crate::module::{Inst, Module, Note, Role, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
-/// Where each global name is first declared.
 fn places(shader: &Preprocessed) -> Map<&str, Position> {
     let names = globals(&shader.tokens).names.into_iter().rev();
     names.map(|it| (&*it.text, it.place)).collect()
 }
 
-/// Not those of imported modules, which have their own files.
+/// The resources that headers declare, apart from those of imported modules.
 pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<IncludedResource> {
     let places = LazyCell::new(|| places(shader));
     let resources = module
@@ -40,10 +39,10 @@ pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<
     included.collect()
 }
 
-/// Notes which header declares each variable, where one does.
+/// Tells the linker which variables were declared in a header, and in which.
 pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
-    // Only the old ray instructions read a payload's location, and not every glslang writes it. It
-    // would make one payload of those of two files.
+    // Only NV ray tracing reads a payload's location, and not every glslang writes it. Left in place,
+    // it would make the linker merge the payloads of two files.
     if module.has_capability(Capability::RayTracingKHR)
         && !module.has_capability(Capability::RayTracingNV)
     {

@@ -18,7 +18,6 @@ use crate::host::program::{self, Scratch};
 use crate::host::toolchain::{self, Release};
 use crate::module::words_of;
 
-/// The environment variable that names the compiler.
 const GLSLANG: &str = "GLSLANG";
 const GLSLANG_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const GLSLC: [&str; 1] = ["glslc"];
@@ -27,7 +26,7 @@ const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf insta
     `pacman -S glslang shaderc`, `brew install glslang shaderc`, or the Vulkan SDK\nor enable the feature \
     `bundled-glslang` of spirv-link-build, which needs a C++ compiler";
 
-/// The programs that the machine has, of which at least one is there.
+/// At least one of the two programs is present.
 pub(super) struct Glslang {
     glslang: Option<PathBuf>,
     glslc: Option<PathBuf>,
@@ -59,7 +58,7 @@ impl Glslang {
         }
     }
 
-    /// What glslc refuses goes to glslang, which may be newer and needs no added calls.
+    /// A text that glslc rejects goes to glslang, which may be newer and needs no added calls.
     pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {
         let (glslang, queue) = (self.glslang.as_deref(), &self.queue);
         let Some(glslc) = &self.glslc else {
@@ -84,7 +83,7 @@ impl Glslang {
             .filter(is_in_text);
         match (glslang, error) {
             (None, Some(_)) => Ok(output),
-            // A fault in a header is in a hundred texts, and one second opinion serves for all.
+            // A header's error recurs in every file that includes it, so glslang confirms it once.
             (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(output),
             (Some(glslang), _) => {
                 let second = run_alone(glslang, job)?;
@@ -104,7 +103,7 @@ impl Glslang {
     }
 }
 
-/// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
+/// Finds glslang, glslc or both. A glslc outside glslang's folder may be years older, and is ignored.
 fn find(observed: &Observations) -> Result<Vec<PathBuf>, Diagnostic> {
     let found = match observed.find_program(GLSLANG, &GLSLANG_NAMES) {
         Ok(Some(glslang)) => {
@@ -155,7 +154,7 @@ fn run_alone(program: &Path, job: &Job) -> Result<CompilerOutput> {
     Err(failed.into())
 }
 
-/// From `Glslang Version: 11:12.0.0`, where the number before the colon may be absent.
+/// Reads `Glslang Version: 11:12.0.0`, where the number before the colon may be absent.
 fn major_version(program: &Path) -> Option<u32> {
     let log = program::log(&program::run(program, &["--version"], Path::new("")).ok()?);
     let line = log.lines().find(|it| it.starts_with("Glslang Version"))?;

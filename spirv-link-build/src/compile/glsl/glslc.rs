@@ -1,6 +1,6 @@
 //! Compiles many texts in one run of glslc. Starting a compiler costs as much as some fifty files.
 //!
-//! A compilation leaves its text in the queue and ends, and finds the answer when it is run again.
+//! A compilation leaves its text in the queue and stops, and finds the result when it is run again.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -14,23 +14,23 @@ use crate::host::jobs::Jobs;
 use crate::host::program::{self, Scratch};
 use crate::module::words_of;
 
-/// A run of fewer would spend most of its time starting.
-const FEWEST: usize = 64;
+/// A smaller batch would spend most of its time starting glslc.
+const MIN_BATCH: usize = 64;
 
-/// Their names fit in a command line on Windows.
-const MOST: usize = 1000;
+/// The names of this many files fit in a command line on Windows.
+const MAX_BATCH: usize = 1000;
 
-/// An input that does not exist. glslc says so and goes on, which divides its log between the files.
+/// An input that does not exist. glslc's complaint about it separates the logs of two files.
 const DIVIDER: &str = "@.frag";
 
-/// Those of glslang's limits that glslc sets otherwise. Shaders see them as `gl_Max…`.
+/// glslang's values for the limits that glslc sets differently. Shaders see them as `gl_Max…`.
 const LIMITS: &str = "-flimit=MaxAtomicCounterBufferSize 16384 MaxComputeUniformComponents 1024 \
     MaxDrawBuffers 32 MaxFragmentAtomicCounterBuffers 1 MaxFragmentUniformComponents 4096 \
     MaxFragmentUniformVectors 16 MaxGeometryUniformComponents 1024 MaxGeometryVaryingComponents 64 \
     MaxLights 32 MaxTextureCoords 32 MaxTextureImageUnits 32 MaxTextureUnits 32 MaxVaryingFloats 64 \
     MaxVaryingVectors 8 MaxVertexAttribs 64 MaxVertexTextureImageUnits 32 MaxVertexUniformVectors 128";
 
-/// What holds for all files of a run.
+/// The options that all files of a batch share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Settings {
     vulkan_minor: u32,
@@ -38,7 +38,7 @@ struct Settings {
     debug_info: bool,
 }
 
-/// A text in the scratch folder, where its number is its name.
+/// A text in the scratch folder. Its file is named after its number.
 #[derive(Clone, Copy)]
 struct Unit {
     number: usize,
@@ -49,10 +49,10 @@ struct Unit {
 struct State {
     scratch: Option<Scratch>,
     numbers: HashMap<Digest, usize>,
-    /// By number: what glslc has said; `None` until it has run.
+    /// glslc's log for each unit, or `None` until it has run.
     logs: Vec<Option<String>>,
     waiting: Vec<(Settings, Vec<Unit>)>,
-    /// The first errors of the texts that glslang has refused too.
+    /// The errors of glslc's that glslang has reported too.
     confirmed: Set<String>,
 }
 
@@ -94,7 +94,6 @@ impl Queue {
         Ok(None)
     }
 
-    /// Whether glslang has refused a text of which glslc said the same first.
     pub fn is_confirmed(&self, error: &str) -> bool {
         lock(&self.0).confirmed.contains(error)
     }
@@ -103,7 +102,7 @@ impl Queue {
         lock(&self.0).confirmed.insert(error.into());
     }
 
-    /// Compiles all that waits.
+    /// Compiles every queued text.
     pub fn run(&self, glslc: &Path, jobs: &Jobs) {
         let state = &mut *lock(&self.0);
         let Some(scratch) = &state.scratch else {
@@ -112,10 +111,10 @@ impl Queue {
         let mut waiting = std::mem::take(&mut state.waiting);
         let mut batches = Vec::new();
         for (settings, units) in &mut waiting {
-            // Each stage has tables of its own to build.
+            // glslang builds its symbol tables once for each stage.
             units.order_by_key(|unit| unit.stage);
-            let count = (units.len() / FEWEST).clamp(1, jobs.threads().max(1));
-            let size = units.len().div_ceil(count).min(MOST);
+            let count = (units.len() / MIN_BATCH).clamp(1, jobs.threads().max(1));
+            let size = units.len().div_ceil(count).min(MAX_BATCH);
             batches.extend(units.chunks(size).map(|units| (*settings, units)));
         }
         let compile = |&(settings, units): &(Settings, &[Unit])| {
@@ -133,7 +132,7 @@ impl Queue {
     }
 }
 
-/// The logs of the first of `units`: all of them, or up to the one at which glslc crashed.
+/// Returns the log of each unit, up to the one at which glslc crashed if it did.
 fn run_once(glslc: &Path, settings: Settings, units: &[Unit], scratch: &Scratch) -> Vec<String> {
     let mut arguments = vec![
         "-c".to_owned(),
@@ -167,7 +166,7 @@ fn run_once(glslc: &Path, settings: Settings, units: &[Unit], scratch: &Scratch)
     }
     logs.remove(0);
     if let Some(unit) = units.get(logs.len()) {
-        // What it has written of this one may be a part.
+        // The module of this unit may be only partly written.
         scratch.remove(&format!("{}.spv", unit.number));
         logs.push(last);
     }

@@ -1,4 +1,4 @@
-//! Finds the global variables, structs and constants among preprocessed tokens.
+//! Finds the structs and constants among preprocessed tokens.
 
 use crate::compile::preprocess::lines::Token;
 
@@ -26,7 +26,7 @@ fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
 }
 
 pub(super) struct StructDeclaration<'a> {
-    /// The position of its name.
+    /// The index of the token that is its name.
     pub name: usize,
     pub members: Vec<&'a str>,
     /// Whether it holds a texture or a sampler.
@@ -75,7 +75,7 @@ pub(super) struct ConstantDeclaration<'a> {
     pub lengths: &'a [Token],
 }
 
-/// Not the specialization constants.
+/// Specialization constants are left out.
 pub(super) fn constants(tokens: &[Token]) -> Vec<ConstantDeclaration<'_>> {
     let mut found = Vec::new();
     for (_, statement) in statements(tokens) {

@@ -22,7 +22,7 @@ fn folded(call: &str) -> String {
     format!("int[1](({call}, 0)).length();")
 }
 
-/// `text` with a call of each function. `more` is one without parameters that `outline` lacks.
+/// Adds a call of each function to `text`. `more` names a further function without parameters.
 pub(super) fn with_calls(
     text: &str,
     shader: &Preprocessed,
@@ -71,7 +71,7 @@ pub(super) fn with_calls(
     }
 }
 
-/// What precedes the type of a uniform, for a type that no local variable can have.
+/// The qualifiers that declare a uniform of type `ty`, if no local variable can have that type.
 fn uniform_layout(ty: &str, opaque_structs: &Set<&str>, dialect: &GlslDialect) -> Option<String> {
     let base = &ty[..word_length(ty)];
     let kinds = ["sampler", "texture", "image", "subpassInput"];
@@ -128,7 +128,6 @@ fn within_main(text: &str, statement: &str) -> String {
     changed + &text[copied..]
 }
 
-/// Takes out what [`with_calls`] has added.
 pub(super) fn remove(module: &mut Module) {
     let is_ours =
         |module: &Module, id| module.name(id).is_some_and(|it| it.starts_with(KEEP_ALIVE));

@@ -1,4 +1,4 @@
-//! The layouts that a shader of some stages must state, and that its libraries mostly need not.
+//! Supplies the `layout` statements that some stages require and that libraries mostly omit.
 
 use spirv::{Decoration, StorageClass};
 
@@ -13,9 +13,8 @@ pub(super) const HELP: &str =
 
 /// A layout without which glslang refuses a `main`.
 struct Needed {
-    /// What a library gets that states none.
-    stand_in: &'static str,
-    /// `in` or `out`.
+    /// The default for a library that states none.
+    default: &'static str,
     side: &'static str,
     /// Whether it gives the per-vertex arrays of that side their length.
     sizes_arrays: bool,
@@ -25,7 +24,7 @@ fn missing(outline: &Outline, stage: Stage) -> impl Iterator<Item = Needed> {
     const INPUTS: &str =
         "points lines lines_adjacency triangles triangles_adjacency quads isolines";
     const OUTPUTS: &str = "points lines triangles line_strip triangle_strip";
-    // Each row starts with the words of which any states the layout.
+    // Each row starts with the qualifiers of which any one states the layout.
     let rows: &[(&str, &str, &str, bool)] = match stage {
         Stage::TessellationControl => &[("vertices", "vertices = 32", "out", true)],
         Stage::TessellationEvaluation => &[(INPUTS, "triangles", "in", false)],
@@ -45,21 +44,21 @@ fn missing(outline: &Outline, stage: Stage) -> impl Iterator<Item = Needed> {
         let is_stated = |word: &str| outline.layouts.contains(&(word.into(), side.into()));
         !words.split(' ').any(is_stated)
     });
-    unstated.map(|&(_, stand_in, side, sizes_arrays)| Needed {
-        stand_in,
+    unstated.map(|&(_, default, side, sizes_arrays)| Needed {
+        default,
         side,
         sizes_arrays,
     })
 }
 
 /// The statements to put before a library's `main`.
-pub(super) fn stand_ins(outline: &Outline, stage: Stage) -> String {
+pub(super) fn defaults(outline: &Outline, stage: Stage) -> String {
     let each = missing(outline, stage);
-    each.map(|needed| format!("layout({}) {};\n", needed.stand_in, needed.side))
+    each.map(|needed| format!("layout({}) {};\n", needed.default, needed.side))
         .collect()
 }
 
-/// A warning, if the library uses an array that has its length from a stand-in.
+/// Warns if the library uses an array whose length comes from a default layout.
 pub(super) fn guessed_length(
     module: &Module,
     outline: &Outline,
@@ -82,7 +81,7 @@ pub(super) fn guessed_length(
     let message = format!(
         "`{}` is sized for `layout({}) {}`, since this library states no such layout",
         module.display_name(array),
-        needed.stand_in,
+        needed.default,
         needed.side
     );
     Some(fault(message).at(module.location(array)).help(HELP))

@@ -70,7 +70,7 @@ impl Compiler for Glslang {
 
     fn compile(&self, state: &mut CompileState) -> Result<Output, Stop> {
         let result = compile(state, self);
-        // An error with a line is the source's own, and no crash.
+        // An error with a line number comes from the source, and not from a crash.
         let is_in_source = |fault: &Diagnostic| {
             fault.kind == ErrorKind::Compile
                 && fault.location.as_ref().is_some_and(|at| at.line > 0)
@@ -87,7 +87,7 @@ impl Compiler for Glslang {
 fn lacks_version(text: &str) -> bool {
     let is_version =
         |line: &lines::Line| matches!(lines::directive(&line.text), Some(("version", _)));
-    // Nearly every shader is settled by its first bytes.
+    // Nearly every shader starts with `#version`, which saves reading the rest.
     !text.starts_with("#version")
         && lines::logical_lines(text).is_ok_and(|lines| !lines.iter().any(is_version))
 }
@@ -125,7 +125,7 @@ fn library_stage(state: &mut CompileState) -> Option<Stage> {
     stage::needed(&shader.tokens, &outline).filter(|_| outline.is_library)
 }
 
-/// What glslang says under the dialect's guesses, and the outcome if those were right.
+/// Returns glslang's messages under the guessed macros, and the outcome if the guesses were right.
 fn attempt(
     state: &mut CompileState,
     compiler: &Glslang,
@@ -154,7 +154,6 @@ fn attempt(
     Ok((messages, outcome))
 }
 
-/// Makes the text for glslang, and drops it.
 #[cfg(fuzzing)]
 pub(super) fn prepare(state: &mut CompileState) {
     let mut dialect = GlslDialect::new(state.request, Stage::Fragment);

@@ -8,15 +8,14 @@ use crate::compile::preprocess::lines::{Token, spell};
 use crate::compile::symbols::direction;
 use crate::module::Direction;
 
-/// A function's header.
 pub(super) struct Declaration {
     pub name: Token,
     /// The return type with its qualifiers.
     pub result: Vec<Token>,
-    /// All between the parentheses.
+    /// The tokens between the parentheses.
     pub parameters: Vec<Token>,
     pub directions: Vec<Direction>,
-    /// Of the parameters, without qualifiers.
+    /// The parameters' types, without qualifiers.
     pub types: Vec<String>,
     /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
     key: String,
@@ -24,22 +23,20 @@ pub(super) struct Declaration {
 }
 
 pub(super) struct Outline {
-    /// In the order of the source.
+    /// These are in source order.
     pub definitions: Vec<Declaration>,
     /// One for each signature that has no body and whose name is used.
     pub prototypes: Vec<Declaration>,
-    /// The words of the statements `layout(...) in;` and `layout(...) out;`, with that last word.
+    /// Each word of a `layout(...) in;` or `layout(...) out;`, paired with `in` or `out`.
     pub layouts: Set<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
     pub is_complete: bool,
-    /// Whether it has no `main`.
     pub is_library: bool,
-    /// Whether its `main` starts with global initialisers that other files may have a part in.
+    /// Whether `main` starts with global initialisers that linked files may share.
     pub shares_initialisers: bool,
 }
 
 impl Outline {
-    /// What [`prototype_key`] gives for each function.
     pub fn keys(&self) -> Set<&str> {
         let all = self.definitions.iter().chain(&self.prototypes);
         all.map(|declared| &*declared.key).collect()
@@ -109,12 +106,12 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
 }
 
-/// Equal for most prototypes of one signature; `None` if `statement` is no prototype.
+/// A key that most prototypes of one signature share; `None` if `statement` is no prototype.
 pub(super) fn prototype_key(statement: &[Token]) -> Option<String> {
     Some(declaration(statement.split_last()?.1, false)?.key)
 }
 
-/// Words that can stand before a call or a condition as a type stands before a function's name.
+/// Whether `word` can make a statement look like a function declaration, as in `return f(x)`.
 fn is_keyword(word: &str) -> bool {
     matches!(
         word,
@@ -187,7 +184,6 @@ fn is_comparison(tokens: &[&Token]) -> bool {
     !["coop", "tensor", "vector"].into_iter().any(names)
 }
 
-/// Drops each `[[...]]`.
 fn without_attributes(tokens: &[Token]) -> Vec<&Token> {
     let mut kept = Vec::with_capacity(tokens.len());
     let mut depth = 0_usize;

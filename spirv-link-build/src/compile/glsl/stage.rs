@@ -1,4 +1,4 @@
-//! The stage to compile a library for, when nothing states one. Its words tell what it needs.
+//! Chooses the stage for a library that states none, from the built-ins that it uses.
 
 use super::scan::Outline;
 use crate::base::Map;
@@ -86,7 +86,7 @@ const WORDS: &[(&str, &[Stage])] = &[
     ("reportIntersectionEXT", &[Intersection]),
 ];
 
-/// `None` if the fragment stage serves, or if no one stage has all that the library uses.
+/// Returns `None` if the fragment stage will do, or if no one stage has all that the library uses.
 pub(super) fn needed(tokens: &[Token], outline: &Outline) -> Option<Stage> {
     // A name that is not reserved may be the library's own, unless it is called and not declared.
     let is_built_in = |pair: &&[Token]| {
@@ -135,7 +135,7 @@ fn has_vertex_interface(tokens: &[Token]) -> bool {
         })
 }
 
-/// The first call that takes its level of detail from derivatives in the fragment stage alone.
+/// The first texture call whose level of detail comes from derivatives only in a fragment shader.
 pub(super) fn first_implicit_level(tokens: &[Token]) -> Option<&Token> {
     let names = [
         "texture",

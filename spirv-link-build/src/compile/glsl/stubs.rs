@@ -11,10 +11,10 @@ use crate::compile::preprocess::tag::Tag;
 /// The variable that a stub returns.
 pub(super) const RESULT: &str = "spirv_link_result";
 
-/// glslang runs the initialisers at the start of `main`, in their order. This variable's ends them.
+/// glslang runs global initialisers in order at the start of `main`. This variable marks their end.
 pub(super) const LAST_GLOBAL: &str = "spirv_link_last";
 
-/// The `#version` line, and a check of each guess.
+/// The `#version` line, and a check of each guessed macro.
 pub(super) fn preamble(dialect: &GlslDialect) -> String {
     let mut text = format!("#version {}\n{ENABLE_LINE_NAMES}", dialect.version_text());
     for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
@@ -35,7 +35,7 @@ pub(super) fn whole_text(
     let (directives, code) = shader.text.split_at(shader.code_start.unwrap_or(0));
     let mut text = preamble(dialect) + directives + first + code;
     if !outline.is_complete {
-        // glslang then reports the cut where the user's text ends.
+        // glslang then reports the unexpected end at the user's last line.
         text.truncate(text.trim_end().len());
         return text;
     }
@@ -48,7 +48,7 @@ pub(super) fn whole_text(
     }
     if outline.is_library {
         text += &(Tag::Main.directive(1) + "#undef main\n");
-        text += &layouts::stand_ins(outline, dialect.stage);
+        text += &layouts::defaults(outline, dialect.stage);
         text += "void main() {}\n";
     } else if outline.shares_initialisers {
         text += &(Tag::Main.directive(1) + &format!("bool {LAST_GLOBAL} = true;\n"));
@@ -56,7 +56,7 @@ pub(super) fn whole_text(
     text
 }
 
-/// The lines that keep a macro which was defined since from changing `tokens`, which are expanded already.
+/// `#undef` lines that keep later macros from expanding `tokens` a second time.
 pub(super) fn undefine<'a>(
     shader: &Preprocessed,
     tokens: impl Iterator<Item = &'a Token>,

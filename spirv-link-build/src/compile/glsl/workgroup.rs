@@ -12,7 +12,6 @@ use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::text::fault;
 use crate::module::{Id, Module};
 
-/// Where a library first reads the size.
 pub(super) fn first_read(unit: &Preprocessed, outline: &Outline, stage: Stage) -> Option<Position> {
     if !stage.has_workgroups() || !outline.is_library {
         return None;
@@ -27,7 +26,7 @@ fn states(outline: &Outline, word: &str) -> bool {
 
 /// The statements that make every dimension specializable, on one line.
 pub(super) fn open_layout(outline: &Outline) -> String {
-    // The last that glslang allows.
+    // These are the highest ids that glslang allows.
     let ids = 2044..;
     let words = ["local_size_x_id", "local_size_y_id", "local_size_z_id"].into_iter();
     let missing = words.zip(ids).filter(|(word, _)| !states(outline, word));
@@ -36,7 +35,7 @@ pub(super) fn open_layout(outline: &Outline) -> String {
         .collect()
 }
 
-/// Marks the size's constant, which SPIR-V 1.6 does not, and takes away the ids of its parts.
+/// Decorates the size as `WorkgroupSize`, which SPIR-V 1.6 omits, and removes its parts' `SpecId`s.
 pub(super) fn mark(module: &mut Module) {
     // Every specialization constant that the user declared has a name.
     let is_part = |module: &Module, id: Id| {
@@ -54,7 +53,7 @@ pub(super) fn mark(module: &mut Module) {
     }
 }
 
-/// For a library that compiles only with a fixed size: a warning if it states one, or an error.
+/// For a library that needs a fixed size, returns a warning if it states one, and an error if not.
 pub(super) fn fixed(
     unit: &Preprocessed,
     outline: &Outline,

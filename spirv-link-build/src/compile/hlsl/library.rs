@@ -1,7 +1,7 @@
-//! Makes a library of a file without an entry point, though its compiler keeps only what one reaches.
+//! Makes a library of a file without an entry point, though compilers drop unreachable code.
 //!
-//! Each function, constant and struct gets a small function of ours, and a stand-in entry point calls
-//! those. The first kind are then exported, and the others read and removed.
+//! Each function, constant and struct gets a small wrapper function, which an added entry point calls.
+//! The wrappers of functions are then exported, and the others are read and removed.
 
 use spirv::Decoration;
 
@@ -21,15 +21,15 @@ use crate::module::{Direction, Id, Module, SourceSymbol, View};
 
 pub(super) const MAIN: &str = "spirv_link_main";
 
-/// Followed by its item's position.
+/// A wrapper's name is this prefix and its item's index.
 const WRAPPER: &str = "spirv_link_item";
 const PARAMETER: &str = "spirv_link_";
 const CALLS: &str = "spirv_link_calls";
 
-/// A variable that each function of ours sets, so that slangc drops no call of it.
+/// Each wrapper sets this variable, so that slangc cannot drop the call of it.
 const EFFECT: &str = "spirv_link_effect";
 
-/// Compute if the library's words need it. Fragment shaders have all else that a library can use.
+/// The stage is compute if the library needs a workgroup. A fragment shader can use all the rest.
 pub(super) fn stage(tokens: &[Token]) -> Stage {
     let needs_group = |it: &Token| it.is("groupshared") || it.text.contains("MemoryBarrier");
     if tokens.iter().any(needs_group) {
@@ -74,7 +74,7 @@ fn wrapper(item: &Item) -> Option<Wrapper> {
     Some(("void".into(), vec![parameter], body))
 }
 
-/// What follows the file's own text.
+/// The wrappers and the entry point, which go after the file's own text.
 pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
     let (attribute, effect) = match tool {
         Tool::Slangc => ("[noinline]", format!("{EFFECT} = 1;")),
@@ -117,7 +117,7 @@ pub(super) fn text(outline: &Outline, tool: Tool, stage: Stage) -> String {
     }
 }
 
-/// Takes out what only kept the functions, and gives those by their names.
+/// Removes the calls that kept the wrappers alive, and returns the functions by name.
 fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
     let functions = functions_by_name(module);
     let effect = variable_named(module, EFFECT);
@@ -136,7 +136,7 @@ fn remove_calls(module: &mut Module) -> Map<String, Vec<Id>> {
     functions
 }
 
-/// Exports the functions of `module`, which was compiled with [`text`], and describes it without the globals `ambiguous`.
+/// Exports the functions of `module`, and returns its interface without the `ambiguous` globals.
 pub(super) fn finish(
     module: &mut Module,
     outline: &Outline,
@@ -146,7 +146,7 @@ pub(super) fn finish(
 ) -> Result<Interface> {
     let functions = remove_calls(module);
     let wrapper_of = |at: usize| Some(*functions.get(&format!("{WRAPPER}{at}"))?.first()?);
-    // In a file that says `public` anywhere, the rest is its package's alone.
+    // If a file marks anything `public`, only its own package sees the rest.
     let has_public = outline.items.iter().any(|it| it.is_public);
     let (mut describer, mut declared, mut probes) = (Describer::default(), Vec::new(), Set::new());
     let (positions, mut hidden) = (FunctionIndex::new(module), Set::new());
@@ -194,7 +194,7 @@ pub(super) fn finish(
     for one in &declared {
         module.remove_decoration(one.function, Decoration::LinkageAttributes);
     }
-    // A placeholder is replaced where the file's own code calls it.
+    // The function itself is imported, and not its wrapper, since the file's own code calls it.
     let is_imported = |it: &&mut Declared| request.options.import.contains(&it.symbol.name);
     for one in declared.iter_mut().filter(is_imported) {
         let wrapper = module.functions.iter().find(|it| it.def.id == one.function);

@@ -1,4 +1,4 @@
-//! Compiles HLSL, and Slang, which extends it: a shader as it is, and a library with calls of ours.
+//! Compiles HLSL and Slang: a shader as it is, and a library with added wrappers.
 
 mod library;
 mod origins;
@@ -92,7 +92,7 @@ impl Compiler for HlslCompiler {
     }
 }
 
-/// Whether a discovered file is no shader of its own, by all its branches and without its headers.
+/// Whether a file has no entry point in any preprocessor branch. Its headers are not read.
 fn is_library(text: &str) -> bool {
     let tokens = as_written::read(text).0;
     // Two branches may each open a brace, and hide what follows.
@@ -199,14 +199,14 @@ fn compile_shader(
     symbols::finish(module, Some(Interface::default()), request)
 }
 
-/// Leaves out the items that the compiler takes for no plain function, constant or struct.
+/// Leaves out each item whose wrapper the compiler rejects.
 fn compile_library(
     state: &mut CompileState,
     source: &Source,
     outline: &mut Outline,
 ) -> Result<Module> {
-    // glslang stops at the first.
-    const MOST_RUNS: usize = 16;
+    // glslang reports only one bad wrapper in each run.
+    const MAX_RUNS: usize = 16;
     let stage = library::stage(&source.shader.tokens);
     let name = &Token::new(library::MAIN, Position::default());
     let entries = &[EntryPoint {
@@ -214,7 +214,7 @@ fn compile_library(
         stage: Some(stage),
         has_attribute: true,
     }];
-    for _ in 0..MOST_RUNS {
+    for _ in 0..MAX_RUNS {
         let added = library::text(outline, source.tool, stage);
         match source.run(state, &added, entries, true)? {
             Outcome::Compiled(module) => return Ok(*module),
@@ -229,7 +229,7 @@ fn compile_library(
         }
     }
     let message = format!(
-        "{} cannot pass the types of over {MOST_RUNS} of this library's items",
+        "{} cannot pass the types of over {MAX_RUNS} of this library's items",
         source.tool.name()
     );
     Err(fault(message)

@@ -1,7 +1,7 @@
-//! Which file declares each global.
+//! Finds the file that declares each global.
 //!
-//! A compiler copies what a file imports or includes into that file's module. Two modules that have
-//! a global from one file must still have it once when they are linked.
+//! A compiler copies what a file imports or includes into that file's module. When two such modules are
+//! linked, a global that both took from one file must exist only once.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -26,7 +26,7 @@ struct Declaration {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
-    /// Outside all braces but a namespace's.
+    /// Outside all braces, apart from those of namespaces.
     File,
     Struct,
     /// A function or a generic type, where a name does not tell which variable is meant.
@@ -124,8 +124,8 @@ impl Origins {
         imports
     }
 
-    /// Notes the file of each global that `module` does not have from its own file, `own`. Returns the
-    /// variables that a name does not tell apart.
+    /// Tells the linker the file of each global that is not declared in the file `own`. Returns the
+    /// variables whose names are ambiguous.
     pub fn mark(&self, module: &mut Module, own: &str) -> Vec<Id> {
         let mut by_name = Map::<String, Vec<Id>>::new();
         for &global in &module.globals {
@@ -157,7 +157,7 @@ impl Origins {
         ambiguous
     }
 
-    /// For the variables among `ambiguous` that may be another file's, and hold state.
+    /// Warns of each ambiguous variable that holds state and may come from another file.
     pub fn warnings(&self, module: &Module, ambiguous: &[Id], own: &str) -> Vec<Diagnostic> {
         let names = ambiguous.iter().filter(|&&id| module.is_state(id));
         let mut names = Vec::from_iter(names.filter_map(|&id| module.resource_name(id)));
@@ -176,7 +176,7 @@ impl Origins {
         !declarations.is_empty() && declarations.iter().all(|it| !it.has_slot)
     }
 
-    /// A part that a compiler takes out of a variable is called `VARIABLE.PART` or `VARIABLE@PART`.
+    /// A compiler that splits a variable calls each part `VARIABLE.PART` or `VARIABLE@PART`.
     fn of(&self, name: &str) -> &[Declaration] {
         let variable = name.split(['.', '@']).next().unwrap_or(name);
         self.0.get(variable).map_or(&[], Vec::as_slice)

@@ -25,7 +25,7 @@ pub(super) const STAGES: [(Stage, &str); 16] = [
     (Stage::Callable, "callable"),
 ];
 
-/// Words before a type that are no part of it.
+/// Words that may precede a type and are not part of it.
 const MODIFIERS: &str = "public internal export static inline const precise uniform in out inout \
     no_diff row_major column_major nointerpolation noperspective linear centroid";
 
@@ -47,7 +47,7 @@ pub(super) enum Kind<'a> {
     Function(Function<'a>),
     Constant(Variable<'a>),
     Struct,
-    /// Why no other language can have it.
+    /// The reason why other languages cannot import it.
     Unavailable(&'static str),
 }
 
@@ -60,16 +60,16 @@ pub(super) struct Item<'a> {
 /// A function with a body, which may be an entry point.
 struct Candidate<'a> {
     name: &'a Token,
-    /// From `[shader("…")]`.
+    /// The stage in its `[shader("…")]`.
     stated: Option<Stage>,
-    /// From `[numthreads]`, or the semantic of its result.
+    /// The stage that `[numthreads]` or its result's semantic implies.
     implied: Option<Stage>,
     result: Option<&'a str>,
 }
 
 pub(super) struct EntryPoint<'a> {
     pub name: &'a Token,
-    /// `None` for a `main` of which nothing tells.
+    /// This is `None` for a `main` whose stage is unknown.
     pub stage: Option<Stage>,
     pub has_attribute: bool,
 }
@@ -135,13 +135,13 @@ fn ends_declarator(tokens: &[Token], at: usize) -> bool {
     tokens[at].is("=") || is_colon(at) && !is_colon(at + 1) && !is_colon(at.wrapping_sub(1))
 }
 
-/// The attributes and modifiers, and the rest.
+/// Splits off the leading attributes and modifiers.
 pub(super) fn split_modifiers(tokens: &[Token]) -> (&[Token], &[Token]) {
     let is_modifier = |it: &Token| it.is("[") || MODIFIERS.split(' ').any(|word| it.is(word));
     tokens.split_at(position(tokens, |at| !is_modifier(&tokens[at])).unwrap_or(tokens.len()))
 }
 
-/// `ty` is empty for a later name of a list.
+/// Reads a declarator. `ty` is empty for the `b` of `float a, b`.
 pub(super) fn variable(tokens: &[Token]) -> Option<Variable<'_>> {
     let end = position(tokens, |at| ends_declarator(tokens, at)).unwrap_or(tokens.len());
     let is_name =
@@ -295,17 +295,17 @@ impl<'a> Outline<'a> {
         });
     }
 
-    /// One of another file is known by its name, such as `ILight`.
+    /// An interface from another file is recognised by the form of its name, such as `ILight`.
     fn is_interface(&self, word: &Token) -> bool {
         matches!(word.text.as_bytes(), [b'I', b'A'..=b'Z', b'a'..=b'z', ..])
             || self.interfaces.contains(&*word.text)
     }
 
-    /// Those with `[shader("…")]`; or else `main`; or else the uncalled functions that only a stage
-    /// can be. `stage` is what the file's name or its table states.
+    /// The functions with `[shader("…")]`, or else `main`, or else the uncalled functions that imply a
+    /// stage. `stage` is what the file's name or its input table states.
     pub fn entry_points(&self, stage: Option<Stage>) -> Vec<EntryPoint<'a>> {
         let implied = |it: &Candidate| {
-            // A helper may make such a struct too.
+            // A helper may return such a struct too, so the name must suggest a stage.
             let name = it.name.text.to_ascii_lowercase();
             let prefixes = ["vs", "ps", "fs", "vert", "frag", "pixel"];
             let is_named_so =

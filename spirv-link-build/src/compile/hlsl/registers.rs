@@ -1,4 +1,4 @@
-//! Sees to it that resources which share a number only by HLSL's rules are no aliases to the linker.
+//! Keeps the linker from taking resources for aliases when only HLSL's numbering makes them collide.
 
 use std::collections::HashSet;
 
@@ -11,10 +11,10 @@ use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
 use crate::reflect::{Access, BindingKind, kind_of, stated_access};
 
-/// Makes one module of those that a compiler gives for the entry points of one file, one at a time.
+/// Joins the modules that a compiler made of one file, one entry point at a time.
 ///
-/// Each run has numbered only the resources that it saw. So one name gets one slot, and two
-/// resources of two runs never look like aliases.
+/// Each run numbered only the resources that it saw. Here each name gets one slot, so that resources
+/// from different runs never look like aliases.
 pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
     if modules.len() == 1 {
         return Ok(modules.remove(0));
@@ -79,8 +79,8 @@ pub(super) fn number_rest(module: &mut Module, origins: &Origins) {
     }
 }
 
-/// `b0`, `t0` and `u0` all become binding 0. Each gets a unit of its own, so that they collide as
-/// those of two files would. A texture and a sampler stay one combined descriptor.
+/// `b0`, `t0` and `u0` all become binding 0. Each is marked as if it came from a file of its own, so
+/// that the linker moves them apart. A texture and a sampler stay one combined descriptor.
 pub(super) fn separate_register_classes(module: &mut Module, has_registers: bool) {
     let mut firsts = Map::<BindPoint, Vec<Id>>::new();
     for global in module.globals.clone() {
@@ -95,7 +95,7 @@ pub(super) fn separate_register_classes(module: &mut Module, has_registers: bool
                 !has_registers || is_read_only(id) == is_read_only(other)
             }
             Some(_) => true,
-            // The views of a descriptor heap.
+            // Arrays of different kinds at one binding are views of a descriptor heap.
             None => is_array(id) && is_array(other) && !has_registers,
         };
         let firsts = firsts.entry(point).or_default();

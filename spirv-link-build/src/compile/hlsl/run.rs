@@ -1,4 +1,4 @@
-//! One run of a compiler on an HLSL or Slang file, with its messages led back to the user's lines.
+//! Runs a compiler on an HLSL or Slang file, and maps its messages to the user's lines.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -29,13 +29,13 @@ pub(super) struct Source<'a> {
     pub tool: Tool,
     pub is_slang: bool,
     pub program: &'a Path,
-    /// Empty if slangc must make sense of the file alone.
+    /// This is empty if our preprocessor failed and the file is left to slangc.
     pub shader: &'a Preprocessed,
 }
 
 pub(super) enum Outcome {
     Compiled(Box<Module>),
-    /// The positions of the items whose added functions hold the only errors.
+    /// The only errors were in the wrappers of the items with these indices.
     Refused(Vec<usize>),
 }
 
@@ -61,7 +61,7 @@ impl Source<'_> {
         let mut arguments = self.tool.arguments(request, entries, keeps_functions);
         let finished = match self.tool {
             Tool::Slangc => self.run_slangc(state, added, arguments, &scratch)?,
-            // They get the text with its headers, so they read no file that we have not hashed.
+            // The others get the headers inlined, so they read no file that we have not hashed.
             _ => {
                 scratch.write("unit.hlsl", (self.shader.text.clone() + added).as_bytes())?;
                 arguments.push("unit.hlsl".into());
@@ -91,7 +91,7 @@ impl Source<'_> {
         if located.is_empty() && !refused.is_empty() {
             return Ok(Outcome::Refused(refused));
         }
-        // What has no place follows from what has one.
+        // Errors without a location are consequences of those that have one.
         let errors = if located.is_empty() { errors } else { located };
         let mut faults = Vec::from_iter(errors.into_iter().map(|it| self.explain(state, it)));
         faults.dedup_by(|later, first| later.location == first.location);

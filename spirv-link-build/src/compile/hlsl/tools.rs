@@ -1,4 +1,4 @@
-//! slangc, DXC and glslang: which one is there, its arguments, and its messages.
+//! Finds slangc, DXC or glslang, and knows the arguments and messages of each.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ pub(super) enum Tool {
     Glslang,
 }
 
-/// Each with the variable that names it, and its program's names. The first that is there is used.
+/// Each tool's environment variable and program names, in order of preference.
 const TOOLS: [(Tool, &str, &[&str]); 3] = [
     (Tool::Slangc, "SLANGC", &["slangc"]),
     (Tool::Dxc, "DXC", &["dxc"]),
@@ -34,7 +34,7 @@ pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, Pat
         true => ("Slang", &TOOLS[..1]),
         false => ("HLSL", &TOOLS[..]),
     };
-    // `GLSLANG` is set for GLSL's sake, and so is no choice.
+    // A tool whose variable is set comes first. `GLSLANG` may be set for GLSL, so it does not count.
     let mut tools = tools.to_vec();
     tools.order_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
     for &(tool, variable, names) in &tools {
@@ -57,7 +57,7 @@ impl Tool {
         TOOLS[self as usize].2[0]
     }
 
-    /// Those that sources commonly test.
+    /// The predefined macros that sources commonly test.
     fn macros(self) -> &'static [(&'static str, i32)] {
         match self {
             Self::Slangc => &[
@@ -88,8 +88,7 @@ impl Tool {
         self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
     }
 
-    /// With `keeps_functions`, functions stay as they are written, to be imported or exported.
-    /// The module goes to [`OUTPUT`].
+    /// With `keeps_functions`, nothing is inlined, so that functions can be imported or exported.
     pub fn arguments(
         self,
         request: &Request,
@@ -104,8 +103,8 @@ impl Tool {
         });
         let when = |holds: bool, words: &'static str| if holds { words } else { "" };
         let words = match self {
-            // Its optimiser is a library that not every release has. The warnings are of shared
-            // registers, which the linker settles, and of capabilities that the profile does not list.
+            // Not every release has the optimiser. The disabled warnings are about shared registers,
+            // which the linker moves apart, and about capabilities that the profile does not list.
             Self::Slangc => {
                 let unmarked = entries.iter().filter(|it| !it.has_attribute);
                 let named = unmarked.filter_map(|it| {
@@ -170,7 +169,7 @@ impl Dialect for Tool {
         Some(self.macros().iter().find(|it| it.0 == name)?.1)
     }
 
-    /// Drops the lines that a header which is shared with GLSL starts with.
+    /// Drops the `#version` and include extensions of a header that is shared with GLSL.
     fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic> {
         let Directive { name, word, .. } = *directive;
         let is_for_includes = word.ends_with("_directive") || word.ends_with("_include");

@@ -11,15 +11,14 @@ use crate::base::{Map, Result, Set, Sort, is_word};
 use crate::module::{Direction, Function, Id, ImageUse, Inst, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
-/// The most scalars in one constant.
-const MOST_SCALARS: usize = 1 << 16;
+const MAX_SCALARS: usize = 1 << 16;
 
-/// What a source file says and its SPIR-V does not. Structs go by their names in the SPIR-V.
+/// What a source file says and its SPIR-V does not. Structs are keyed by their SPIR-V names.
 #[derive(Default)]
 pub struct SourceFacts {
-    /// The members, each after its struct, that are Booleans, though a buffer holds them as integers.
+    /// The struct and name of each Boolean member, which a buffer stores as an integer.
     pub booleans: Set<(String, String)>,
-    /// The comparison samplers, each after its function; that is empty for a global.
+    /// The function and name of each comparison sampler. The function is empty for a global.
     pub comparisons: Set<(String, String)>,
     pub origins: Map<String, (String, String)>,
     pub layouts: Map<String, Layout>,
@@ -31,17 +30,16 @@ pub struct Describer {
     facts: SourceFacts,
     interface: Interface,
     by_fingerprint: Map<String, StructId>,
-    /// How many different structs have each name.
     name_counts: Map<String, usize>,
     /// The structs of the module that is being read.
     known: Map<Id, Spelling<Type>>,
 }
 
-/// A module of no source language offers its exports, and whatever else still has a name.
+/// Describes a precompiled module by its exports, and by whatever else still has a name.
 pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     let module = &Module::read_words(name, words)?;
     let mut describer = Describer::default();
-    // Only naga lays out the structs that functions take, and that layout is the source's.
+    // Only naga gives offsets to the structs of parameters, and they are the source's offsets.
     let functions = module.functions.iter().map(|it| it.def.id);
     for ty in functions.flat_map(|id| module.parameter_types(id).chain([module.type_of(id)])) {
         let ty = module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1));
@@ -83,7 +81,7 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     Ok(describer.finish())
 }
 
-/// `name` if it is one in every language, and else `fallback` with a number.
+/// Returns `name` if it is an identifier, or else `fallback` with a number.
 fn name_or(name: &str, fallback: &str, number: usize) -> String {
     if is_identifier(name) {
         name.into()
@@ -132,7 +130,7 @@ impl Describer {
         self.interface
     }
 
-    /// Call it before passing another module than before.
+    /// Call this before describing things from a different module.
     #[cfg(feature = "wgsl")]
     pub fn forget_ids(&mut self) {
         self.known.clear();
@@ -154,7 +152,6 @@ impl Describer {
         }
     }
 
-    /// Adds each exported function.
     pub fn exports(&mut self, module: &Module, is_public: impl Fn(&str) -> bool) {
         for function in &module.functions {
             let id = function.def.id;
@@ -227,18 +224,18 @@ impl Describer {
                 }
                 (Op::ConstantNull, _) => {
                     let null = self.ty(module, module.type_of(id))?;
-                    bits.resize(bits.len() + self.scalars(&null, MOST_SCALARS + 1), 0);
+                    bits.resize(bits.len() + self.scalars(&null, MAX_SCALARS + 1), 0);
                 }
                 (Op::Constant | Op::ConstantTrue | Op::ConstantFalse, _) => {
                     bits.extend(module.constant_bits(id))
                 }
                 _ => return Err("its value depends on a specialization constant".into()),
             }
-            if bits.len() + pending.len() > MOST_SCALARS {
-                return Err(format!("it holds more than {MOST_SCALARS} numbers"));
+            if bits.len() + pending.len() > MAX_SCALARS {
+                return Err(format!("it holds more than {MAX_SCALARS} numbers"));
             }
         }
-        match self.scalars(&ty, MOST_SCALARS + 1) == bits.len() {
+        match self.scalars(&ty, MAX_SCALARS + 1) == bits.len() {
             true => Ok(ItemKind::Constant(ty, bits)),
             false => Err("its value does not fit its type".into()),
         }
@@ -266,7 +263,7 @@ impl Describer {
         count.clamp(1, most)
     }
 
-    /// A variable or a specialization constant.
+    /// Describes a variable or a specialization constant.
     pub fn global(&mut self, module: &Module, id: Id) -> Spelling<ItemKind> {
         if module.def(id).is_specializable() {
             let default = scalar_of(module, module.type_of(id)).zip(module.constant_bits(id));
@@ -304,7 +301,7 @@ impl Describer {
         Ok(ItemKind::Variable(Variable { space, ty, form }))
     }
 
-    /// Adds to a texture's or a sampler's type what its declaration `name`, in `function`, says.
+    /// Adds the access or comparison that the declaration `name` in `function` gives to a handle type.
     fn handle(&self, ty: Type, access: Access, function: &str, name: &str) -> Type {
         match ty {
             Type::Array(element, length) => {

@@ -1,6 +1,6 @@
-//! What a compiled module offers to importers, in no language.
+//! What a compiled module offers to importers, independent of any language.
 //!
-//! It holds no line, no slot and nothing of a function's body, so most edits leave it as it is.
+//! It holds no line numbers, bindings or function bodies, so most edits leave it unchanged.
 
 pub(super) mod describe;
 
@@ -9,9 +9,9 @@ use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
 #[derive(Debug, Default)]
 pub(crate) struct Interface {
-    /// Each after those that it holds, and with a name that no other has.
+    /// Names are unique, and each struct comes after those that it contains.
     pub(super) structs: Vec<Struct>,
-    /// Sorted by name. Only overloads share one.
+    /// These are sorted by name. Only overloads share a name.
     pub(super) items: Vec<Item>,
 }
 
@@ -32,7 +32,7 @@ pub enum ItemKind {
     /// A specialization constant, with the bits of its default.
     Override(Scalar, u64),
     Variable(Variable),
-    /// Why no importer of another language can have it.
+    /// The reason why other languages cannot import it.
     Unavailable(String),
 }
 
@@ -52,7 +52,7 @@ pub struct Parameter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
     Value,
-    /// As the address of a copy, which is how glslang passes `in`.
+    /// A pointer to a copy is passed, as glslang does for `in`.
     Copy,
     Out,
     InOut,
@@ -75,10 +75,10 @@ pub enum Space {
     Workgroup,
 }
 
-/// How a variable's type stands to its block.
+/// How a variable relates to an interface block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// It is no block. In a buffer, it is the one member of a block that has no name.
+    /// It is not a block. In a buffer, it is the only member of an unnamed block.
     Value,
     /// It is a block, or an array of them.
     Block,
@@ -86,7 +86,6 @@ pub enum Form {
     Members,
 }
 
-/// A position in [`Interface::structs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StructId(pub usize);
 
@@ -94,11 +93,11 @@ pub struct StructId(pub usize);
 pub struct Struct {
     pub name: String,
     pub members: Vec<(String, Type)>,
-    /// Equal for two structs, of any modules, that have one name and the same members.
+    /// This is equal for structs with the same name and members, whichever modules they are from.
     pub fingerprint: String,
     /// The WGSL file that declares it, and its name there.
     pub origin: Option<(String, String)>,
-    /// If `@size` or `@align` make it another than its members' own.
+    /// This is set if `@size` or `@align` change the natural layout.
     pub layout: Option<Layout>,
 }
 
@@ -111,7 +110,7 @@ pub struct Layout {
 
 #[derive(Clone, Debug)]
 pub enum Type {
-    /// With the number of components, which is 1 for a scalar.
+    /// A scalar is a vector with one component.
     Vector(Scalar, u32),
     Matrix {
         scalar: Scalar,
@@ -122,7 +121,6 @@ pub enum Type {
     Struct(StructId),
     Texture(Image),
     StorageTexture(Image, Access),
-    /// A texture with its sampler.
     Combined(Image),
     Sampler {
         compares: bool,
@@ -130,7 +128,7 @@ pub enum Type {
     AccelerationStructure,
 }
 
-/// Why a language cannot spell something.
+/// A result whose error says why a language cannot express something.
 pub type Spelling<T = String> = Result<T, String>;
 
 impl Type {
@@ -155,7 +153,7 @@ impl ItemKind {
         matches!(self, Self::Constant(ty, bits) if matches!(ty.element(), Type::Vector(Scalar::F32, _))
         && bits.iter().any(|&it| f32::from_bits(it as u32).abs() >= -(i32::MIN as f32)))
     }
-    /// As generated code has it; `None` for all but constants that hold no struct.
+    /// The constant for generated code; `None` for other items, and for constants that hold a struct.
     pub fn to_constant(&self, name: &str, file: &str) -> Option<Constant> {
         let Self::Constant(ty, bits) = self else {
             return None;
@@ -185,7 +183,7 @@ impl Interface {
         self.structs[id.0].members.iter().map(|it| &it.1)
     }
 
-    /// The structs that `types` hold, however deeply, each after those that it holds.
+    /// The structs that `types` contain at any depth, each after those that it contains.
     pub(super) fn structs_in<'a>(
         &'a self,
         types: impl IntoIterator<Item = &'a Type>,
@@ -201,7 +199,7 @@ impl Interface {
         found.into_iter().map(StructId).collect()
     }
 
-    /// A constant of type `ty` from the next of `bits`: each part as `constructor(parts)`.
+    /// Prints a constant of type `ty` as nested constructors, taking its scalars from `bits`.
     pub(super) fn literal(
         &self,
         ty: &Type,
@@ -230,7 +228,7 @@ impl Interface {
     }
 }
 
-/// A number as both languages write it, without a suffix.
+/// Prints a number as both GLSL and WGSL write it, without a suffix.
 pub fn number(scalar: Scalar, bits: u64) -> Spelling {
     let float = match scalar {
         Scalar::Bool => return Ok((bits != 0).to_string()),
@@ -249,7 +247,7 @@ pub fn number(scalar: Scalar, bits: u64) -> Spelling {
     }
 }
 
-/// `Rgba16f` as `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
+/// Splits `Rgba16f` into `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
 pub fn split_format(format: &str) -> (String, String) {
     let mut channels = format.to_ascii_lowercase();
     let ending = channels.split_off(channels.trim_end_matches(char::is_alphabetic).len());

@@ -49,7 +49,7 @@ impl Compiler for Spirv {
 
 fn assemble(request: &Request) -> Result<Vec<u32>> {
     let text = decode(request.source);
-    // Text that states no version is of the target's, unless it uses what SPIR-V 1.4 removed.
+    // Text without a version gets the target's, unless it uses what SPIR-V 1.4 removed.
     let is_old = text::has_word(&text, "BufferBlock");
     let newest = if is_old { Version::V1_3 } else { Version::V1_6 };
     let version = request.target.compile_version().min(newest);

@@ -37,7 +37,6 @@ pub fn declarations(file: &TextFile, is_built_in: fn(&str) -> bool) -> Declarati
     found.with(names.iter().map(|it| (it.text.to_string(), locate(it))))
 }
 
-/// What stands outside all functions.
 #[derive(Default)]
 pub struct Globals<'a> {
     /// The names of variables, blocks, constants and functions, where they are declared.

@@ -1,12 +1,12 @@
-//! Evaluates the expression of an `#if`, in 32 bits as glslang does.
+//! Evaluates the expression of an `#if` in 32 bits.
 
 use super::lines::Token;
 
-const DEEPEST: u32 = 256;
+const MAX_DEPTH: u32 = 256;
 
 /// `lookup` gives the value of a name that expansion left, or `None` if it is not defined.
 ///
-/// A malformed expression gives `None`, and is left for glslang to report.
+/// A malformed expression gives `None`, and is left for the compiler to report.
 pub fn evaluate(tokens: &[Token], lookup: &mut dyn FnMut(&str) -> Option<i32>) -> Option<i32> {
     Parser { tokens, lookup }.binary(0, 0)
 }
@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
     }
 
     fn unary(&mut self, depth: u32) -> Option<i32> {
-        let token = self.take().filter(|_| depth < DEEPEST)?;
+        let token = self.take().filter(|_| depth < MAX_DEPTH)?;
         match &*token.text {
             "+" => self.unary(depth + 1),
             "-" => Some(self.unary(depth + 1)?.wrapping_neg()),

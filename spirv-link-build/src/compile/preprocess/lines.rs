@@ -1,4 +1,4 @@
-//! Splits GLSL into logical lines without comments, and those into tokens.
+//! Splits C-like text into logical lines without comments, and those into tokens.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ pub struct Line {
     pub text: String,
 }
 
-/// The lines that hold anything. Fails with the line of a comment that never ends.
+/// Blank lines are left out. Fails with the line number of a comment that never ends.
 pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     let bytes = text.as_bytes();
     let (mut lines, mut current) = (Vec::new(), String::new());
@@ -66,9 +66,9 @@ pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     Ok(lines)
 }
 
-/// The lines, counted from 1, on which a comment takes in the next line's code through a backslash that
-/// directly follows a character outside ASCII.
-pub fn cut_characters(text: &str) -> Vec<u32> {
+/// The lines on which a comment ends in a non-ASCII character and a backslash, and so swallows the code
+/// on the next line.
+pub fn swallowed_lines(text: &str) -> Vec<u32> {
     let is_cut = |line: &str| {
         line.strip_suffix('\\')
             .is_some_and(|it| it.contains("//") && it.ends_with(|last: char| !last.is_ascii()))
@@ -91,7 +91,6 @@ pub fn directive(line: &str) -> Option<(&str, &str)> {
     Some(rest.split_at(word_length(rest)))
 }
 
-/// The length of the name or number that starts `text`.
 pub fn word_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut length = 0;
@@ -116,7 +115,7 @@ pub struct Position {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    /// Never empty.
+    /// This is never empty.
     pub text: Rc<str>,
     pub place: Position,
 }

@@ -1,4 +1,4 @@
-//! Expands macros, so that the scanner sees the declarations that glslang will see.
+//! Expands macros, so that the scanners see the declarations that the compiler will see.
 
 use std::rc::Rc;
 
@@ -6,9 +6,9 @@ use super::lines::{Position, Token, tokenize, word_length};
 use crate::base::{Map, Set};
 
 /// How many tokens the macros of one shader may produce or pass on as arguments.
-const MOST_TOKENS: usize = 8_000_000;
+const MAX_TOKENS: usize = 8_000_000;
 /// How deeply macro calls may nest in each other's arguments.
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 struct Macro {
     /// `None` for a macro without parentheses.
@@ -37,7 +37,7 @@ pub struct Macros {
 }
 
 impl Macros {
-    /// Takes what follows `#define`. glslang reports a malformed one.
+    /// Takes the text after `#define`. A malformed one is left for the compiler to report.
     pub fn define(&mut self, text: &str, truth: Option<bool>) {
         let text = text.trim_ascii_start();
         let (name, rest) = text.split_at(word_length(text));
@@ -101,7 +101,7 @@ impl Macros {
             };
             let passed: usize = arguments.iter().map(Vec::len).sum();
             self.spend(1 + passed, token.place)?;
-            if depth > DEEPEST {
+            if depth > MAX_DEPTH {
                 return Err(TooLarge(token.place));
             }
             let replacement = self.substitute(&found, &arguments, token.place, depth)?;
@@ -123,7 +123,7 @@ impl Macros {
 
     fn spend(&mut self, tokens: usize, place: Position) -> Result<(), TooLarge> {
         self.produced += tokens;
-        (self.produced <= MOST_TOKENS)
+        (self.produced <= MAX_TOKENS)
             .then_some(())
             .ok_or(TooLarge(place))
     }

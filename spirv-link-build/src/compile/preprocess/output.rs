@@ -19,7 +19,6 @@ pub struct NamedFile {
 pub struct Preprocessed {
     /// The text for the compiler. It has the headers inlined, and still has macros and conditionals.
     pub text: String,
-    /// Where in `text` the first line of code starts.
     pub code_start: Option<usize>,
     /// The code of the branches that are taken, with macros expanded.
     pub tokens: Vec<Token>,

@@ -1,7 +1,7 @@
-//! Makes one text of a file and its headers, and works out what the preprocessor will leave of it.
+//! Inlines a file's headers, and works out which tokens its compiler will see.
 //!
-//! glslang still preprocesses that text itself, so macros and conditionals mean what it says they
-//! mean. Our own reading decides only which headers are read and which functions are declared.
+//! The compiler preprocesses the resulting text again, and has the last word on its meaning. Our own
+//! pass decides only which headers are read and which functions are declared.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::condition::evaluate;
 use super::lines::{
-    FileId, Line, Position, Token, cut_characters, directive, logical_lines, tokenize, word_length,
+    FileId, Line, Position, Token, directive, logical_lines, swallowed_lines, tokenize, word_length,
 };
 use super::macros::TooLarge;
 use super::output::{NamedFile, Preprocessed};
@@ -20,9 +20,9 @@ use crate::compile::modules::through_import;
 use crate::compile::request::Define;
 use crate::compile::text::{fault, with_line_feeds};
 
-const DEEPEST_INCLUDE: usize = 100;
-/// Of all the text, with each header counted as often as it is included.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_NESTING: usize = 100;
+/// The limit on all the text, with each header counted as often as it is included.
+const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Branch {
@@ -61,7 +61,6 @@ pub struct Directive<'a> {
     pub line: &'a str,
     pub name: &'a str,
     pub operand: &'a str,
-    /// The first word of the operand.
     pub word: &'a str,
     pub place: Position,
     pub is_in_header: bool,
@@ -78,7 +77,7 @@ struct Preprocessor<'a, 'h> {
     file_ids: Map<(String, Option<FileId>), FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
-    /// The place that glslang will give the next line of the text; `None` if it must be told.
+    /// The position that the compiler will give the next line, or `None` if a `#line` is needed.
     next_place: Option<Position>,
     bytes_read: usize,
 }
@@ -137,7 +136,7 @@ impl Preprocessor<'_, '_> {
         self.limit(place, message)
     }
 
-    /// `text` is that of a file that was read, or else the file whose `#line` gives the name.
+    /// `text` is the file's text if it was read, or else the file whose `#line` gave the name.
     fn file_id(&mut self, name: &str, text: Result<&str, FileId>) -> FileId {
         *self
             .file_ids
@@ -158,7 +157,7 @@ impl Preprocessor<'_, '_> {
         let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let own = self.file_id(&file.name, Ok(&text));
         let mut id = own;
-        for line in cut_characters(&text) {
+        for line in swallowed_lines(&text) {
             let warning = self.fault(
                 Position { file: own, line },
                 "this comment ends in a backslash, so the next line is part of it",
@@ -208,7 +207,7 @@ impl Preprocessor<'_, '_> {
         matches!(self.conditionals.last(), None | Some((Branch::Taken, _)))
     }
 
-    /// Adds a line to the text, so that glslang numbers it as `place`.
+    /// Adds a line to the text, so that the compiler numbers it as `place`.
     fn emit(&mut self, line: &str, place: Position) {
         let text = &mut self.shader.text;
         let next = self.next_place.filter(|next| next.file == place.file);
@@ -293,7 +292,7 @@ impl Preprocessor<'_, '_> {
                 let expanded = self.shader.macros.expand_condition(tokens);
                 let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
                 let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
-                // glslang would read `true` as an unknown name, and so as 0.
+                // The compiler would read `true` as an unknown name, and so as 0.
                 if let Some(value) = value.filter(|_| saw_truth) {
                     line = format!("#{name} {}", u8::from(value != 0));
                 }
@@ -312,7 +311,7 @@ impl Preprocessor<'_, '_> {
             self.conditionals
                 .push((branch, start.map_or(place, |(_, start)| start)));
         }
-        // glslang passes over a `#line` in a branch that it skips.
+        // The compiler ignores a `#line` in a branch that it skips.
         if !opens && before != Branch::Taken {
             self.next_place = None;
         }
@@ -347,13 +346,13 @@ impl Preprocessor<'_, '_> {
         }
         let header = HeaderName::parse(&operand)
             .ok_or_else(|| self.fault(place, "`#include` needs a name, as \"name\" or <name>"))?;
-        if self.includers.len() > DEEPEST_INCLUDE {
-            let message = format!("includes nest more than {DEEPEST_INCLUDE} deep");
+        if self.includers.len() > MAX_NESTING {
+            let message = format!("includes nest more than {MAX_NESTING} deep");
             let help = "a header that includes itself needs a guard or `#pragma once`";
             return Err(self.limit(place, message).help(help).into());
         }
-        if self.bytes_read > MOST_BYTES {
-            let message = format!("the included text exceeds {} MiB", MOST_BYTES >> 20);
+        if self.bytes_read > MAX_BYTES {
+            let message = format!("the included text exceeds {} MiB", MAX_BYTES >> 20);
             return Err(self.limit(place, message).into());
         }
         let file = match self.headers.find(header, &self.includers) {

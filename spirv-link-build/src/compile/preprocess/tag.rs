@@ -1,6 +1,6 @@
-//! The names that `#line` gives to the parts of the text that glslang compiles.
+//! The file names that `#line` gives to the parts of the text that a compiler is given.
 //!
-//! glslang never sees a real path, so no character in one can upset it or our reading of its log.
+//! The compiler never sees a real path, so no character in one can upset it or our reading of its log.
 
 use super::lines::FileId;
 
@@ -11,13 +11,13 @@ pub enum Tag {
     Stub(usize),
     /// The entry of `defines` with this index.
     Define(usize),
-    /// The check of the guess with this index.
+    /// The check of the guess, with this index, about a predefined macro.
     MacroCheck(usize),
-    /// The question about the constant or struct with this index.
+    /// The code that was added to inspect the declaration with this index.
     Probe(usize),
     /// The `main` given to a library.
     Main,
-    /// The calls that keep functions.
+    /// The calls that keep unused functions alive.
     KeepAlive,
 }
 

@@ -4,7 +4,7 @@
 ///
 /// Some compilers do not escape spaces, so words are joined until `exists` knows the result.
 pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
-    const MOST_SPACES: usize = 16;
+    const MAX_SPACES: usize = 16;
     let mut found = Vec::new();
     for line in text.replace("\\\n", " ").lines() {
         let Some((_, list)) = line.split_once(": ").or_else(|| line.split_once(":\t")) else {
@@ -14,7 +14,7 @@ pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
         let mut rest = &words[..];
         while !rest.is_empty() {
             let count =
-                (1..=rest.len().min(MOST_SPACES)).find(|&count| exists(&rest[..count].join(" ")));
+                (1..=rest.len().min(MAX_SPACES)).find(|&count| exists(&rest[..count].join(" ")));
             let (own, after) = rest.split_at(count.unwrap_or(1));
             found.push(own.join(" "));
             rest = after;

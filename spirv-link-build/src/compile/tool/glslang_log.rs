@@ -4,9 +4,9 @@ use crate::compile::preprocess::tag::Tag;
 
 pub struct Message {
     pub is_error: bool,
-    /// `None` for the lines before the first `#line`, and for the shader as a whole.
+    /// This is `None` for the lines before the first `#line`, and for the shader as a whole.
     pub tag: Option<Tag>,
-    /// 0 for the shader as a whole.
+    /// This is 0 for a message about the shader as a whole.
     pub line: u32,
     /// The token that glslang stopped at; may be empty.
     pub token: String,
@@ -55,7 +55,6 @@ pub fn messages(log: &str) -> Vec<Message> {
     messages
 }
 
-/// Reads `name:line: ` off the front.
 fn place(text: &str) -> Option<(Option<Tag>, u32, &str)> {
     let (place, rest) = text.split_once(": ")?;
     let (name, line) = place.rsplit_once(':')?;

@@ -1,8 +1,8 @@
-//! Which files another compiler reads.
+//! Tracks the files that another compiler reads.
 //!
 //! Only its depfile can tell, so a result without one is not cached. But a depfile comes too late for
-//! hashing before the run, and omits the places where a header was sought in vain. So every file that
-//! the source might mean is read first. That also tells Cargo what to watch where there is no depfile.
+//! hashing before the run, and omits the paths where no header was found. So every file that the source
+//! might mean is read first. That also tells Cargo what to watch where there is no depfile.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -20,17 +20,15 @@ use crate::compile::text::{fault, with_line_feeds};
 use crate::host::program::{Scratch, is_plain_file, read_plain_file};
 use crate::host::{changes, paths};
 
-/// The name of the depfile in the compiler's scratch folder.
 pub const DEPFILE: &str = "output.d";
 
 pub struct Inputs<'a> {
     compiler: &'a CompilerCommand,
-    /// Where any file may be sought: the source's folder, and the include folders of the manifest and
-    /// of the command itself.
+    /// The search path: the source's folder, then the include folders of the manifest and the command.
     folders: Vec<IncludeDir>,
-    /// Of the files that were read.
+    /// The canonical paths of the files that were read.
     identities: HashSet<PathBuf>,
-    /// Each file that was nowhere to be found, with the one that names it.
+    /// Each file that was not found, with the file that names it.
     unseen: Vec<(String, String)>,
     scratch: &'a Scratch,
     started: SystemTime,
@@ -89,7 +87,7 @@ impl<'a> Inputs<'a> {
         inputs
     }
 
-    /// Adds what the depfile `rules` lists, and settles whether the result can be cached.
+    /// Adds the files that the depfile lists, and decides whether the result can be cached.
     pub fn complete(self, state: &mut CompileState) {
         let (directory, rules) = (&self.compiler.directory, self.scratch.read(DEPFILE));
         let exists = |name: &str| is_plain_file(&directory.join(name));
@@ -113,7 +111,7 @@ impl<'a> Inputs<'a> {
             }
             // What cannot be read cannot be watched for changes.
             state.knows_all_inputs &= matches!(state.headers.read(path, name), Ok(Some(_)));
-            // It was found by a name that is not known, which another folder may come to hold.
+            // A file that later appears in another search folder could shadow this one.
             let holders = self
                 .folders
                 .iter()

@@ -5,12 +5,12 @@ use crate::base::Location;
 pub struct Message {
     pub is_error: bool,
     pub text: String,
-    /// With the compiler's own name for the file.
+    /// This has the compiler's own name for the file.
     pub location: Option<Location>,
 }
 
 pub fn messages(log: &str) -> Vec<Message> {
-    // The last one takes the lines that follow, unless a note has come between.
+    // Following lines belong to the last message, unless a note has come between.
     let (mut messages, mut is_open) = (Vec::<Message>::new(), false);
     for line in log.lines() {
         let location = location_in(line);

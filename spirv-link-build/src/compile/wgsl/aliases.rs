@@ -1,5 +1,5 @@
-//! naga makes a type of its own for each alias, and then takes `array<Level, 4>` and `array<f32, 4>`
-//! for two. So every use of a type is pointed at the first that equals it.
+//! naga makes a new type for each alias, and then treats `array<Level, 4>` and `array<f32, 4>` as
+//! different. So every use of a type is redirected to the first type that equals it.
 
 use naga::{Arena, Expression, FastHashMap, Handle, Module, Type, TypeInner};
 
@@ -35,7 +35,7 @@ pub(super) fn unify(module: &mut Module) {
     }
 }
 
-/// By the index of a type: the first that equals it. The parts of those are such types too.
+/// Maps each type's index to the first equal type, whose own parts are redirected too.
 fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
     let (mut firsts, mut by_contents) = (Vec::<Handle<Type>>::new(), FastHashMap::default());
     for handle in Vec::from_iter(module.types.iter().map(|it| it.0)) {
@@ -58,7 +58,7 @@ fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
             .or_insert(handle);
         firsts.push(first);
         if first == handle && ty != module.types[handle] {
-            // The arena holds no type twice, so a later one that it now equals makes way.
+            // The arena cannot hold a type twice, so a later duplicate is renamed.
             if let Some(later) = module.types.get(&ty) {
                 let name = Some(format!("spirv_link_type{}", later.index()));
                 module.types.replace(later, Type { name, ..ty.clone() });

@@ -1,4 +1,4 @@
-//! The text that is compiled, with the way back from each of its parts to the user's files.
+//! The text that naga compiles, with a map from each of its parts back to the user's files.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,16 +10,14 @@ use super::scan::Visibility;
 use crate::base::{Diagnostic, Location, TextFile};
 use crate::compile::request::Define;
 
-/// A position in [`Composed::units`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct UnitId(pub usize);
 
 impl UnitId {
-    /// The file that is compiled.
     pub const ROOT: Self = Self(0);
 }
 
-/// A file that has a part in the text.
+/// A file that contributes to the text.
 pub(super) struct Unit {
     pub file: Arc<TextFile>,
     pub defines: Vec<(String, Define)>,
@@ -33,11 +31,11 @@ pub(super) struct Unit {
 #[derive(Clone)]
 pub(super) struct Origin {
     pub unit: UnitId,
-    /// In its own file.
+    /// Its name in its own file.
     pub name: String,
-    /// As the compiled file offers it: `public import` can rename.
+    /// Its name as the compiled file exports it, which `public import` can change.
     pub exposed: String,
-    /// As an item of the compiled file.
+    /// Its visibility as an item of the compiled file.
     pub visibility: Visibility,
 }
 
@@ -51,14 +49,13 @@ impl Origin {
 pub(super) struct Composed {
     pub edited: Edited<UnitId>,
     pub units: Vec<Unit>,
-    /// By the name in the text.
+    /// These are keyed by the name in the composed text.
     pub origins: FastHashMap<String, Origin>,
     /// Whether the text is the compiled file as it stands.
     pub is_plain: bool,
 }
 
 impl Composed {
-    /// A file that is WGSL as it stands.
     pub fn plain(file: Arc<TextFile>, defines: &[(String, Define)]) -> Self {
         let unit = Unit {
             file,
@@ -80,12 +77,12 @@ impl Composed {
         self.edited.push((unit, bytes.start), text, true);
     }
 
-    /// Adds `text` on behalf of what stands at `origin`.
+    /// Adds generated `text`, whose errors are reported at `origin`.
     pub fn write(&mut self, unit: UnitId, origin: usize, text: &str) {
         self.edited.push((unit, origin), text, false);
     }
 
-    /// A stub has no line, so that no edit of its module's lines reaches the importer.
+    /// A stub gets no line number, so that moving lines in its module does not change the importer.
     pub fn locate(&self, offset: usize) -> Location {
         let (unit, offset) = self.edited.source_of(offset);
         let unit = &self.units[unit.0];

@@ -10,14 +10,14 @@ use super::scan::Item;
 use crate::base::{Error, Map, Result, Set};
 use crate::compile::request::Define;
 
-/// A define that names nothing here is meant for another file.
+/// The define that sets `item`, if there is one.
 pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
     matches!(item.keyword, "const" | "override").then_some(())?;
     let origin = source.origin(item.name.text);
     value_of(&source.unit(&origin).defines, &origin.name)
 }
 
-/// Each keeps the type that it has in the file.
+/// Each constant keeps the type that it has in the file.
 pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     let with_value = |item| Some((item, value_for(source, item)?));
     let set = Vec::from_iter(source.items.iter().filter_map(with_value));
@@ -44,8 +44,8 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     Ok(())
 }
 
-/// Says so of each error that lies in a declaration which a define replaced.
-pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
+/// Adds a note to each error in a declaration that a define replaced.
+pub(super) fn note_defines(source: &WgslFile, mut error: Error) -> Error {
     for item in &source.items {
         if let Some(value) = value_for(source, item) {
             let place = Some(source.location(item.range().start));
@@ -60,7 +60,7 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
     error
 }
 
-/// By name. naga keeps no record of a constant whose type is abstract.
+/// The type of each global, by name. naga keeps no record of a constant whose type is abstract.
 pub(super) fn concrete_types(module: &naga::Module) -> Map<String, String> {
     let constants = module.constants.iter().map(|(_, it)| (&it.name, it.ty));
     let overrides = module.overrides.iter().map(|(_, it)| (&it.name, it.ty));

@@ -14,7 +14,7 @@ use crate::module::{Id, Module};
 
 const UNFIT: &str = "its value fits no type of GLSL's";
 
-/// `module` is what naga wrote of `parsed`, with its exports marked and its names as in the text.
+/// `module` is naga's output for `parsed`, with its exports marked and its names not yet restored.
 pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module) -> Interface {
     let mut describer = Describer::new(facts(source, parsed));
     let globals = module
@@ -81,7 +81,7 @@ fn uses_overrides(source: &WgslFile, item: &Item) -> bool {
         .any(|it| it.keyword == "override")
 }
 
-/// Whether naga holds the variable as a copy of its type, in which matrices are split.
+/// Whether naga stores the variable as a copy of its type with matrices split into columns.
 fn is_split(module: &Module, variable: Id) -> bool {
     let block = module.element_type(variable);
     let types = [block]
@@ -158,8 +158,8 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
     facts
 }
 
-/// naga keeps no abstract constant, so each becomes the first value of a variable, in a module of
-/// their own. A set that fails is halved, down to the constants that fit no type of GLSL's.
+/// Evaluates constants. naga drops abstract ones, so each initialises a variable in a separate module.
+/// A group that fails is halved, until only the constants that fit no GLSL type fail.
 pub(super) fn constants(
     source: &WgslFile,
     items: &[&Item],
@@ -193,7 +193,7 @@ pub(super) fn constants(
     kinds.collect()
 }
 
-/// As far as its text tells.
+/// This is judged from the text alone.
 fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
     let reached = defines::reached(source, vec![item]);
     let states_floats = |it: &&Item| {
@@ -205,7 +205,7 @@ fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
     !defines::is_float(source, item) && !reached.iter().any(states_floats)
 }
 
-/// `suffix` follows each name in the expression for its value.
+/// Compiles each item's name, followed by `suffix`, as a variable's initial value.
 fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module, Vec<Id>)> {
     let reached = defines::reached(source, items.into());
     let part = WgslFile {
@@ -215,7 +215,7 @@ fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module,
     let mut edits = Edits::default();
     defines::apply(&part, &mut edits).ok()?;
     for item in &part.items {
-        // It is fixed at its default, or it would be a specialization constant.
+        // An override gets here only if it is fixed at its default.
         if item.keyword == "override" && defines::value_for(source, item).is_none() {
             edits.replace(item.tokens()[0].start..item.name.start, "const ");
         }

@@ -1,4 +1,4 @@
-//! Changes to a source text that keep its line numbers, and lead back to the user's own text.
+//! Edits a source text without changing its line numbers, and maps offsets back to the original.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::base::Sort;
 pub(super) struct Edits {
     /// Each replaces a range of the original. None overlap.
     replacements: Vec<(Range<usize>, String)>,
-    /// Each goes after the end, on behalf of an offset in the original.
+    /// Each is appended to the text, and its errors are reported at an offset in the original.
     additions: Vec<(usize, String)>,
 }
 

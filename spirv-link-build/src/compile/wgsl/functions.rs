@@ -18,7 +18,7 @@ pub(super) struct Function<'a> {
     item: &'a Item<'a>,
     /// The name that naga sees.
     alias: String,
-    /// For a prototype that says again what another declaration says: that one.
+    /// The earlier declaration, if this is a prototype that repeats one.
     repeats: Option<&'a Item<'a>>,
 }
 

@@ -8,7 +8,7 @@ use crate::compile::text::with_line_feeds;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
-    /// Never empty.
+    /// This is never empty.
     pub text: &'a str,
     pub start: usize,
 }
@@ -19,7 +19,6 @@ impl Token<'_> {
     }
 }
 
-/// The bytes from the first of `tokens` to the last.
 pub(super) fn span(tokens: &[Token]) -> Option<Range<usize>> {
     Some(tokens.first()?.start..tokens.last()?.range().end)
 }
@@ -48,7 +47,7 @@ pub(super) fn text_file(name: &str, bytes: &[u8]) -> Arc<TextFile> {
     Arc::new(TextFile::new(name, with_line_feeds(&decode(bytes))))
 }
 
-/// Words, and single characters of punctuation.
+/// A token is a word or a single character of punctuation.
 pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
     let bytes = text.as_bytes();
     let mut tokens = Vec::new();

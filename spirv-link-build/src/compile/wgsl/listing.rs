@@ -23,11 +23,11 @@ struct Lister<'a> {
     directives: Vec<Directive>,
     /// The declaration that each name means.
     indices: Map<&'a str, Index>,
-    /// By the index of a type.
+    /// These are indexed like naga's types.
     fingerprints: Vec<Fingerprint>,
 }
 
-/// `number` gives the id in the SPIR-V of what has a name. `None` if only naga can read the text.
+/// `number` gives the SPIR-V id of a named declaration. Returns `None` if we cannot scan the text.
 pub(super) fn list(
     source: &WgslFile,
     parsed: &Parsed,
@@ -213,7 +213,7 @@ impl<'a> Lister<'a> {
             arguments.filter_map(|(name, hole)| Some((span(item.attribute(name)?)?, hole))),
         );
         if item.keyword == "override" {
-            // It can have no other attribute.
+            // An override can have no attribute other than `@id`.
             let attribute = self.tokens.slice(item.attributes.clone());
             holes.push((span(attribute).unwrap_or(start..start), Hole::Id));
         }

@@ -1,7 +1,7 @@
-//! Compiles a WGSL or WESL file, with the WGSL modules that it imports, by naga.
+//! Compiles a WGSL or WESL file, and the WGSL modules that it imports, with naga.
 //!
-//! What WGSL or naga's SPIR-V writer lacks (prototypes, defines, specialization constants) is done
-//! by editing the text before naga reads it, and the module after naga has written it.
+//! Prototypes, defines and specialization constants, which naga lacks, are added by editing the text
+//! before naga reads it, and the module after naga has written it.
 
 mod aliases;
 mod composed;
@@ -28,7 +28,7 @@ use composed::Composed;
 use edits::Edits;
 use file::WgslFile;
 use lexer::text_file;
-use overrides::{INITIALISER, STAND_IN, Specializations};
+use overrides::{DUMMY_MAIN, INITIALISER, Specializations};
 use scan::{Item, Visibility, is_wesl_file};
 use tokens::Tokens;
 use wesl::loading::ParsedModules;
@@ -158,7 +158,8 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
     defines::apply(source, &mut edits)?;
-    let parsed = naga::parse(source, &edits).map_err(|error| defines::blame(source, error))?;
+    let parsed =
+        naga::parse(source, &edits).map_err(|error| defines::note_defines(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
     let is_linked_as_text = request.target == Target::Wgpu;
@@ -184,7 +185,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
-    if let Some(entry) = module.entry_points.iter().find(|it| it.name == STAND_IN) {
+    if let Some(entry) = module.entry_points.iter().find(|it| it.name == DUMMY_MAIN) {
         module.make_library(entry.function);
     } else if module.has_capability(spirv::Capability::Linkage)
         && let Some(&[function]) = functions_by_name(&module)
@@ -204,7 +205,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
         listing.map(|it| it.to_record()).unwrap_or_default()
     })?;
     output.source_info = source_info::source_info(source, &parsed.module).to_record_unless_empty();
-    // Whether they apply to a file with a listing depends on what it is linked with.
+    // A listing carries these messages itself, since they apply only if it is linked as SPIR-V.
     if output.listing.is_empty() {
         Error::check(pending.errors)?;
         return Ok((output, pending.warnings));
@@ -236,8 +237,8 @@ fn write(
         let pending = overrides::lower(source, &parsed.module, choices, &mut edits)?;
         Ok((write(&naga::parse(source, &edits)?)?, pending))
     };
-    // An override can stand where no variable can, as in the type of a `let`. And a size that is
-    // worked out from 1 may be 0.
+    // An override can stand where no variable can, as in the type of a `let`, so we retry with those
+    // fixed. A size that is computed from a default of 1 may be 0, so the last try uses 64.
     let (mut module, pending) = attempt((false, 1))
         .or_else(|_| attempt((true, 1)))
         .or_else(|_| attempt((true, 64)))?;

@@ -14,7 +14,7 @@ use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::text::fault;
 use crate::module::Module;
 
-/// All but those that need a device feature, and that naga can do without.
+/// Every capability, except those that need a device feature and that naga can do without.
 static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::new(|| {
     use spv::Capability::{self, DotProduct, Int8};
     // Capabilities are numbered in blocks, all of them below this so far.
@@ -24,7 +24,6 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::ne
         .collect()
 });
 
-/// A valid module, and the text that it was read from.
 pub(super) struct Parsed {
     pub module: naga::Module,
     info: ModuleInfo,
@@ -66,7 +65,7 @@ pub(super) fn parse(source: &WgslFile, edits: &Edits) -> Result<Parsed> {
     })
 }
 
-/// Two modules may ask for one slot or one id, which the linker settles and naga would refuse.
+/// Hides clashes of bindings and override ids between modules, which the linker resolves later.
 fn validate_apart(
     source: &WgslFile,
     edited: &Edited,
@@ -119,7 +118,7 @@ fn validate(
     })
 }
 
-/// The first label is the place of the fault. A later one is shown if it has words.
+/// The first label is the error's location. A later one is shown only if it has text.
 fn with_labels<'a>(
     mut diagnostic: Diagnostic,
     labels: impl Iterator<Item = (naga::Span, &'a str)>,
@@ -148,7 +147,7 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     Ok(module)
 }
 
-/// For what naga cannot [`write`]: see [`uses::outline`].
+/// Writes an [outline](uses::outline) of a module that naga cannot write as SPIR-V.
 pub(super) fn write_outline(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let outline = uses::outline(&parsed.module);
     let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&outline);
@@ -206,7 +205,7 @@ fn write_module(
             .extensions
             .insert("SPV_EXT_descriptor_indexing".into());
     }
-    // It declares all that a type could need, each of which is a feature of the device.
+    // naga declares every capability that a type could need, and each demands a device feature.
     module.drop_capabilities(&module.unused_capabilities());
     Ok(module)
 }

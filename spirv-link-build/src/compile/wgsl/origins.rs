@@ -1,4 +1,4 @@
-//! Gives what naga made of a composed text back to its files: their names, units and lines.
+//! Restores the original names, files and lines in a module that naga made of composed text.
 
 use spirv::Op;
 
@@ -59,7 +59,7 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
     }
 }
 
-/// Makes the debug information, which is of `edited`, speak of the user's files.
+/// Makes the debug information refer to the user's files, and not to `edited`.
 pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut Module) {
     let composed = source.composed;
     let files = composed

@@ -13,12 +13,12 @@ use crate::base::{Diagnostic, Map, Result, Set, Target, Version};
 use crate::compile::text::fault;
 
 /// The entry point that a library is given if it has initialisers to run.
-pub(super) const STAND_IN: &str = "spirv_link_main";
+pub(super) const DUMMY_MAIN: &str = "spirv_link_main";
 
-/// The function that the entry points of any other file call to run them.
+/// The function that runs the initialisers in a file that has entry points.
 pub(super) const INITIALISER: &str = "spirv_link_initialise";
 
-/// What is left to do in the module.
+/// What remains to be done in the module after naga has written it.
 #[derive(Default)]
 pub(super) struct Specializations {
     pub constants: Vec<Constant>,
@@ -26,13 +26,13 @@ pub(super) struct Specializations {
     pub arrays: Vec<(String, String)>,
     /// Each entry point with overrides in its workgroup size, with the one for each dimension.
     pub sizes: Vec<(String, [Option<String>; 3])>,
-    /// Where the SPIR-V means something else than the text.
+    /// These report where the SPIR-V differs in meaning from the text.
     pub warnings: Vec<Diagnostic>,
-    /// Where it cannot stand for the text at all. Only wgpu has any, since it can be given the text.
+    /// These report where SPIR-V cannot express the text. Only wgpu has any, since it accepts WGSL.
     pub errors: Vec<Diagnostic>,
 }
 
-/// An override that stays one.
+/// An override that becomes a specialization constant.
 pub(super) struct Constant {
     pub name: String,
     /// The private variable that starts at its default.
@@ -46,9 +46,9 @@ struct Lowering<'a> {
     open: Vec<&'a Item<'a>>,
     by_name: Map<&'a str, &'a Item<'a>>,
     types: Map<String, String>,
-    /// Those that become constants, since SPIR-V cannot leave them open where they are used.
+    /// The overrides that become constants, since SPIR-V cannot specialize them where they are used.
     fixed: Set<&'a str>,
-    /// What stands in for one of those that has no default.
+    /// The value of a fixed override that has no default.
     unset_size: u32,
     pending: Specializations,
 }
@@ -85,7 +85,6 @@ fn default_of(name: &str) -> String {
     format!("spirv_link_default_{name}")
 }
 
-/// The arguments of `@workgroup_size`.
 fn dimensions<'a>(item: &Item<'a>) -> impl Iterator<Item = &'a [Token<'a>]> {
     let mut depth = 0;
     item.attribute("workgroup_size")
@@ -230,7 +229,7 @@ impl<'a> Lowering<'a> {
                     }
                 };
                 let mut text = format!("const {name}: {ty} = {value};");
-                // A constant that nothing uses gets an id from the linker, for the text to use.
+                // The linker gives this unused constant an id, which the WGSL output uses.
                 if is_linked_as_text {
                     text += &format!(" var<private> {default}: {ty} = {name};");
                     self.pending.constants.push(Constant {
@@ -275,7 +274,7 @@ impl<'a> Lowering<'a> {
 
     /// Puts numbers in the place of the open overrides that set sizes.
     fn sizes(&mut self, edits: &mut Edits) {
-        // naga has one type for equal arrays, so each override gets a length that is its alone.
+        // naga merges equal array types, so each override gets a placeholder length of its own.
         const UNLIKELY_LENGTH: usize = 104_729;
         for item in &self.source.items {
             if let Some((_, length)) = array_parts(item)
@@ -305,7 +304,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Has `statements`, and the initialisers that use overrides, run before any entry point.
+    /// Makes `statements`, and the initialisers that use overrides, run before any entry point.
     fn initialise(&self, mut statements: String, edits: &mut Edits) {
         let variables = self.source.declared_with("var");
         for item in variables.filter(|item| item.space == "private" && self.follows_open(item)) {
@@ -321,7 +320,7 @@ impl<'a> Lowering<'a> {
         let functions = self.source.declared_with("fn");
         let entries = Vec::from_iter(functions.filter(|item| item.is_entry_point()));
         let header = match entries.is_empty() {
-            true => format!("@compute @workgroup_size(1) fn {STAND_IN}"),
+            true => format!("@compute @workgroup_size(1) fn {DUMMY_MAIN}"),
             false => format!("fn {INITIALISER}"),
         };
         edits.append(cause, format!("{header}() {{ {statements}}}"));
@@ -331,9 +330,9 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// An id from the name, so that an override which two files declare alike is one constant.
+/// Derives an id from the name, so that two files that declare the same override share it.
 fn free_id(origin: &Origin, taken: &mut Set<(UnitId, u32)>) -> u32 {
-    // Above the ids that people choose, and within WGSL's 16 bits.
+    // These lie above the ids that people choose, and within WGSL's 16 bits.
     const IDS: std::ops::Range<u32> = 10_000..65_536;
     let [low, high, ..] = *blake3::hash(origin.exposed.as_bytes()).as_bytes();
     let first = IDS.start + u32::from(u16::from_le_bytes([low, high])) % (IDS.end - IDS.start);

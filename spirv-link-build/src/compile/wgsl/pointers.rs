@@ -1,4 +1,4 @@
-//! Calls that pass a pointer to part of a variable, as in `fill(&light.color)`.
+//! Rewrites calls that pass a pointer to part of a variable, as in `fill(&light.color)`.
 //!
 //! SPIR-V passes only whole variables, and naga's writer panics on the rest. WGSL forbids such a
 //! pointer to alias anything that the callee writes, so a copy in and out means the same.
@@ -11,7 +11,7 @@ use naga::{
 use crate::base::Map;
 use crate::webgpu::ir::blocks_mut;
 
-/// By function and position: what a pointer parameter points at, and where.
+/// The pointee and address space of each pointer parameter, by function and position.
 type Parameters = Map<(Handle<Function>, usize), (Handle<Type>, AddressSpace)>;
 
 /// Returns whether it changed anything.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use naga::{FastHashMap, FastHashSet};
 
 use super::scan::Item;
-use super::tokens::{DEEPEST, Segment, Step, Tokens};
+use super::tokens::{MAX_DEPTH, Segment, Step, Tokens};
 
 /// A name or a path, and the bytes where it stands.
 pub(super) struct Reference {
@@ -15,7 +15,7 @@ pub(super) struct Reference {
 
 #[derive(Default)]
 pub(super) struct References {
-    /// In the order of their first use.
+    /// These are in the order of their first use.
     pub list: Vec<Reference>,
     /// Its parameters and local declarations, which could hide a name that composing writes.
     pub locals: FastHashSet<String>,
@@ -23,8 +23,8 @@ pub(super) struct References {
     pub enumerants: Vec<String>,
 }
 
-/// The attributes whose arguments are no expressions.
-const WORDY: [&str; 4] = ["builtin", "interpolate", "diagnostic", "early_depth_test"];
+/// The arguments of these attributes are not expressions.
+const WITHOUT_EXPRESSIONS: [&str; 4] = ["builtin", "interpolate", "diagnostic", "early_depth_test"];
 
 pub(super) fn find(tokens: &Tokens, item: &Item) -> Step<References> {
     let (range, name) = (&item.positions, item.name_at);
@@ -46,7 +46,9 @@ pub(super) fn find(tokens: &Tokens, item: &Item) -> Step<References> {
             finder.track_scopes(at);
         }
         at = match tokens.byte(at) {
-            b'@' if WORDY.contains(&tokens.text(at + 1)) => tokens.after_attribute(at),
+            b'@' if WITHOUT_EXPRESSIONS.contains(&tokens.text(at + 1)) => {
+                tokens.after_attribute(at)
+            }
             b'@' => at + 2,
             b'.' => at + 1 + usize::from(tokens.is_name(at + 1)),
             _ if at == name || !tokens.is_name(at) => at + 1,
@@ -65,7 +67,7 @@ pub(super) fn find(tokens: &Tokens, item: &Item) -> Step<References> {
 struct Finder<'a> {
     tokens: &'a Tokens<'a>,
     found: References,
-    /// By the text of a reference: its position in the list.
+    /// The index of each reference in the list, by its text.
     positions: FastHashMap<&'a str, usize>,
     /// How many locals of each name are in scope.
     in_scope: FastHashMap<&'a str, usize>,
@@ -135,7 +137,7 @@ impl<'a> Finder<'a> {
             last += 3;
             if !tokens.is_name(last) {
                 return Err(tokens.expected(last, "a name"));
-            } else if last - start > 3 * DEEPEST {
+            } else if last - start > 3 * MAX_DEPTH {
                 return Err(tokens.too_deep(start, "this path is"));
             }
         }

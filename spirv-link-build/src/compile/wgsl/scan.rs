@@ -41,7 +41,6 @@ pub(super) fn is_wesl_file(name: &str) -> bool {
     extension.is_some_and(|it| it.eq_ignore_ascii_case("wesl"))
 }
 
-/// `enable`, `requires` or `diagnostic`.
 pub(super) struct Directive {
     /// Its text on one line, without the `;`.
     pub text: String,
@@ -69,7 +68,6 @@ pub(super) struct Item<'a> {
     pub parameters: &'a [Token<'a>],
     /// What follows the `:` of a value or the `->` of a function.
     pub ty: &'a [Token<'a>],
-    /// What follows the `=`.
     pub value: &'a [Token<'a>],
     /// The `{` that opens the body, or the `;` that ends an item without one.
     pub stop: Token<'a>,
@@ -88,14 +86,12 @@ impl<'a> Item<'a> {
         span(self.tokens()).unwrap_or_default()
     }
 
-    /// The position of each attribute's name.
     fn attribute_names(&self) -> impl Iterator<Item = usize> {
         self.file
             .attributes(self.attributes.clone())
             .map(|at| at + 1)
     }
 
-    /// The arguments of the attribute `name`.
     pub fn attribute(&self, name: &str) -> Option<&'a [Token<'a>]> {
         let file = self.file;
         let at = self.attribute_names().find(|&at| file.text(at) == name)?;

@@ -1,4 +1,4 @@
-//! What a WGSL file tells generated code beyond its SPIR-V.
+//! Collects what generated code needs from a WGSL file and cannot find in its SPIR-V.
 
 use naga::{Binding, ShaderStage, TypeInner};
 

@@ -49,7 +49,7 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     Ok(())
 }
 
-/// naga has clamped each index into `array` to the length that stood in for `length`.
+/// naga has clamped each index into `array` to a placeholder length. This clamps it to `length`.
 fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
     let clamps = editor.code().filter_map(|inst| match editor.view(inst) {
         View::AccessChain { base, mut indices } if base == array => {
@@ -57,7 +57,7 @@ fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
         }
         _ => None,
     });
-    let stand_in = match editor.view_of(editor.content_type(array)) {
+    let placeholder = match editor.view_of(editor.content_type(array)) {
         View::TypeArray {
             length: Some(id), ..
         } => editor.constant_bits(id),
@@ -65,7 +65,7 @@ fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
     };
     let is_ours = |&inst: &Inst| {
         matches!(editor.view(inst), View::ExtInst { number, operands, .. }
-if number == GlslStd450Op::UMin as u32 && operands.last().and_then(|id| editor.constant_bits(id)).is_some_and(|last| Some(last + 1) == stand_in))
+if number == GlslStd450Op::UMin as u32 && operands.last().and_then(|id| editor.constant_bits(id)).is_some_and(|last| Some(last + 1) == placeholder))
     };
     for clamp in Vec::from_iter(clamps.filter(is_ours)) {
         let operands = [Op::ISub as u32, length.0, editor.index(1).0];

@@ -7,11 +7,10 @@ use crate::base::{Diagnostic, ErrorKind, Label, TextFile};
 use crate::compile::text::fault;
 
 /// How deeply conditions and import collections nest, and how many segments a path has.
-pub(super) const DEEPEST: usize = 64;
+pub(super) const MAX_DEPTH: usize = 64;
 
 pub(super) type Step<T = ()> = Result<T, Diagnostic>;
 
-/// A name, and its offset in the file.
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub text: String,
@@ -21,7 +20,7 @@ pub(super) struct Segment {
 pub(super) struct Tokens<'a> {
     pub file: &'a TextFile,
     pub list: Vec<Token<'a>>,
-    /// By position: that of the partner of an opening bracket, or else the position itself.
+    /// For each token: the position of its closing bracket, or else its own position.
     ends: Vec<usize>,
     /// The first position from which brackets do not pair, and the error that says why.
     pub unpaired: Option<(usize, Diagnostic)>,
@@ -89,14 +88,14 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Empty after the last.
+    /// This is empty past the last token.
     #[inline(always)]
     pub fn text(&self, at: usize) -> &'a str {
         let list = self.list.as_slice();
         if at < list.len() { list[at].text } else { "" }
     }
 
-    /// The first of the token; 0 after the last.
+    /// The token's first byte, or 0 past the last token.
     #[inline(always)]
     pub fn byte(&self, at: usize) -> u8 {
         let list = self.list.as_slice();
@@ -148,7 +147,6 @@ impl<'a> Tokens<'a> {
         at
     }
 
-    /// The position of each `@` in a run of attributes.
     pub fn attributes(&self, run: Range<usize>) -> impl Iterator<Item = usize> {
         let starts = std::iter::successors(Some(run.start), |&at| Some(self.after_attribute(at)));
         starts.take_while(move |&at| at < run.end)
@@ -163,7 +161,6 @@ impl<'a> Tokens<'a> {
         at
     }
 
-    /// The bytes of the tokens from `start` up to `end`.
     pub fn bytes(&self, start: usize, end: usize) -> Range<usize> {
         self.list[start].start..self.list[end.min(self.list.len()) - 1].range().end
     }
@@ -189,7 +186,10 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn too_deep(&self, at: usize, what: &str) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Limit, format!("{what} more than {DEEPEST} deep"))
-            .label(self.label(at, ""))
+        Diagnostic::new(
+            ErrorKind::Limit,
+            format!("{what} more than {MAX_DEPTH} deep"),
+        )
+        .label(self.label(at, ""))
     }
 }

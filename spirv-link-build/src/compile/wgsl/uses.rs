@@ -1,4 +1,4 @@
-//! Uses that naga's SPIR-V does not show, though the linker and the layout must know of them.
+//! Restores the uses of resources that naga's SPIR-V omits, since the linker and layouts need them.
 
 use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner};
 use spirv::Op;
@@ -86,8 +86,8 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
     Ok(())
 }
 
-/// `parsed` with no code, and nothing that naga's SPIR-V writer lacks. The linker can still bind its
-/// functions and place its resources.
+/// A copy of `parsed` without code or types that naga cannot write as SPIR-V. The linker can still
+/// resolve its functions and assign its bindings.
 pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
     let mut module = parsed.clone();
     for (handle, ty) in parsed.types.iter() {

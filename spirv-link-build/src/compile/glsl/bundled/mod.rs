@@ -37,7 +37,7 @@ impl Glslang {
         Ok(Self { release })
     }
 
-    /// Nothing ever waits, since the tables are built once in this process.
+    /// Nothing is ever queued, since glslang builds its symbol tables only once in this process.
     pub fn run_queued(&self, _: &Jobs) {}
 
     pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {

@@ -11,12 +11,12 @@ use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::tag::Tag;
 use crate::compile::text::fault;
 
-/// What the file itself says.
+/// The names that the including file uses and declares.
 struct OwnNames<'a> {
-    /// Each name that is no member, with its first use as a function if it has one.
+    /// Each name other than a member's, with its first use in a call if it has one.
     mentioned: Map<&'a str, Option<&'a Token>>,
     globals: Set<&'a str>,
-    /// Each with the position of its name among the tokens, and its members' names.
+    /// For each struct: the index of its name's token, and its members' names.
     structs: Map<&'a str, (usize, Vec<&'a str>)>,
     outline: scan::Outline,
 }
@@ -44,7 +44,6 @@ impl<'a> OwnNames<'a> {
     }
 }
 
-/// An item that the file mentions.
 struct UsedItem<'a> {
     header: usize,
     position: usize,
@@ -143,7 +142,7 @@ struct Writer<'a> {
     imports: &'a mut Imports,
     /// The name of each struct that is declared, by its fingerprint.
     struct_names: Map<&'a str, String>,
-    /// For each header: its lines, each with the number that leads back to its item.
+    /// The lines of each header, with line numbers that identify their items.
     lines: Vec<Vec<(u32, String)>>,
 }
 
@@ -160,7 +159,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Declares each struct that `used` need, once. Returns the names of all, for each header.
+    /// Declares the structs that the used items need. Returns the names of each header's structs.
     fn name_structs(&mut self, used: &[UsedItem]) -> Vec<Vec<String>> {
         let headers = self.headers;
         let mut names = Vec::from_iter(headers.iter().map(|it| struct_names(&it.interface)));
@@ -206,8 +205,8 @@ impl<'a> Writer<'a> {
         names
     }
 
-    /// Why a struct cannot go by `name`. One that the file has declared alike, as from a header that
-    /// the module includes too, is no conflict.
+    /// Says why a struct cannot have `name`. It is no conflict if the file declares the same struct, as
+    /// when both include one header.
     fn conflict(
         &self,
         header: usize,
@@ -248,7 +247,7 @@ impl<'a> Writer<'a> {
 
     fn items(&mut self, used: &[UsedItem], names: &[Vec<String>]) -> Result<(), Diagnostic> {
         let own_keys = self.own.outline.keys();
-        // By a name, or by a function's name and parameters: the items that want it.
+        // The items that compete for each name, or for each function signature.
         let mut claims: Map<String, Vec<(&UsedItem, String)>> = Map::new();
         let mut order = Vec::new();
         for (number, it) in (0..).zip(used) {

@@ -8,7 +8,7 @@ use crate::base::{ErrorKind, Map, Result};
 use crate::compile::interface::Layout;
 use crate::module::{Id, Module, View};
 
-/// `layouts` has those of the imported structs.
+/// `layouts` has the layouts of the imported structs.
 pub(super) fn keep(module: &mut Module, layouts: &Map<Id, &Layout>) -> Result<()> {
     if layouts.is_empty() {
         return Ok(());
@@ -46,7 +46,7 @@ pub(super) fn keep(module: &mut Module, layouts: &Map<Id, &Layout>) -> Result<()
 struct Extent {
     size: u32,
     align: u32,
-    /// Whether it is no longer what glslang reckoned with.
+    /// Whether it differs from what glslang assumed.
     has_changed: bool,
 }
 
@@ -54,9 +54,9 @@ struct Relayout<'a> {
     module: &'a mut Module,
     layouts: &'a Map<Id, &'a Layout>,
     extents: &'a mut Map<Id, Extent>,
-    /// The variable, for messages.
+    /// The variable that messages name.
     owner: Id,
-    /// Of a struct or an array.
+    /// The smallest alignment that a struct or an array can have.
     least_align: u32,
 }
 

@@ -83,19 +83,19 @@ pub(super) struct Imports {
     headers: Vec<ModuleHeader>,
     /// Whether the build has yet to compile a module that is included.
     pub is_waiting: bool,
-    /// A token of a header has, for its line, one more than a position here.
+    /// A header declares item N on line N + 1, so that a token's line identifies its item.
     items: Vec<ImportedItem>,
-    /// Each with its name in the file.
+    /// Each declared struct: its header's index, its id there, and its name in the file.
     structs: Vec<(usize, StructId, String)>,
-    /// Why a name that the file mentions is not declared as its author may think.
+    /// For error messages: why a name was left undeclared, or was declared differently.
     pub hints: Map<String, String>,
 }
 
 struct ImportedItem {
-    /// Positions among the headers, and in that one's interface.
+    /// The header's index, and the item's index in that header's interface.
     header: usize,
     item: usize,
-    /// In the file.
+    /// Its name in the including file.
     name: String,
 }
 
@@ -162,7 +162,7 @@ impl Imports {
         }
     }
 
-    /// Gives what the headers declared its module's name for it, and marks the globals as the module's.
+    /// Restores the module's own names for what its header declared, and marks the globals as imported.
     pub fn mark(&self, module: &mut Module, shader: &Preprocessed) -> Result<()> {
         if self.items.is_empty() && self.structs.is_empty() {
             return Ok(());

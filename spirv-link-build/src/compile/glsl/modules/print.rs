@@ -1,4 +1,4 @@
-//! Spells an interface in GLSL.
+//! Prints an interface as GLSL.
 
 use crate::base::Sort;
 use crate::compile::headers::BANNER;
@@ -51,7 +51,7 @@ fn check_name(name: &str) -> Spelling<&str> {
     }
 }
 
-/// A member or a parameter, which goes by its position and so can have another name.
+/// Members and parameters are matched by position, so one with a reserved name can be renamed.
 pub fn member_name(name: &str, position: usize) -> String {
     match check_name(name) {
         Ok(name) => name.into(),
@@ -64,9 +64,9 @@ pub fn member_name(name: &str, position: usize) -> String {
 
 pub struct Printer<'a> {
     pub interface: &'a Interface,
-    /// By position: the name that each struct goes by.
+    /// The name to print for each of the interface's structs.
     pub struct_names: &'a [String],
-    /// Whether parameters have their names, which a user's macro could spoil.
+    /// Whether to print the names of parameters, which a user's macro could replace.
     pub names_parameters: bool,
 }
 
@@ -117,7 +117,7 @@ pub fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
     lines
 }
 
-/// The header as a file.
+/// The text of a module's header, for editors.
 pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package: bool) -> String {
     let printer = Printer {
         interface,
@@ -171,7 +171,7 @@ fn comment(text: &str) -> String {
 }
 
 impl Printer<'_> {
-    /// The structs that must be declared before `item`, or as it.
+    /// The structs that `item` needs, and the item itself if it is a struct.
     pub fn structs_of(&self, item: &Item) -> Vec<StructId> {
         let mut structs = self
             .interface
@@ -182,7 +182,7 @@ impl Printer<'_> {
         structs
     }
 
-    /// One line that declares `item` as `name`; empty for a struct. `number` tells it from the others.
+    /// One line that declares `item` as `name`; empty for a struct. `number` is unique to the item.
     pub fn item(&self, item: &Item, name: &str, number: u32) -> Spelling {
         for id in self.structs_of(item) {
             self.structure(id)?;
@@ -198,7 +198,7 @@ impl Printer<'_> {
                 Ok(format!("const {} {name} = {value};", self.ty(ty)?))
             }
             ItemKind::Override(scalar, bits) => {
-                // From the top, where users' own are not. The linker gives it the module's id.
+                // Ids count down from the top, clear of the user's. The linker sets the real id.
                 let id = 2043u32.saturating_sub(number);
                 Ok(format!(
                     "layout(constant_id = {id}) const {} {name} = {};",
@@ -304,7 +304,7 @@ impl Printer<'_> {
     }
 }
 
-/// Of the block that declares the imported variable `name`.
+/// The name of the block that declares the imported variable `name`.
 pub fn block_name(name: &str) -> String {
     format!("SpirvLinkBlock_{name}")
 }
@@ -326,7 +326,7 @@ fn access_qualifier(access: Access) -> &'static str {
     }
 }
 
-/// What `vec` has before it.
+/// The prefix of a vector type, such as the `i` of `ivec3`.
 fn prefix(scalar: Scalar) -> String {
     match scalar {
         Scalar::F32 => String::new(),

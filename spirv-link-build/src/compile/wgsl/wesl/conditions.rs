@@ -1,11 +1,11 @@
-//! `@if`, `@elif` and `@else`.
+//! Evaluates `@if`, `@elif` and `@else`.
 
 use std::ops::Range;
 
 use crate::base::Map;
 use crate::compile::request::Define;
 use crate::compile::wgsl::composed::value_of;
-use crate::compile::wgsl::tokens::{DEEPEST, Step, Tokens};
+use crate::compile::wgsl::tokens::{MAX_DEPTH, Step, Tokens};
 
 /// A feature holds unless its define is missing, `false` or zero.
 fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
@@ -18,10 +18,10 @@ fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
     })
 }
 
-/// The positions of the tokens that go, in order: each of these attributes, and what they turn off.
+/// The token ranges to remove, in order: these attributes, and the code that they turn off.
 pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec<Range<usize>>> {
     let (mut removed, mut at) = (Vec::new(), 0);
-    // By the position after a node with `@if` or `@elif`: whether its chain has a branch already.
+    // Whether each chain has taken a branch, keyed by the position after its latest node.
     let mut chains: Map<usize, bool> = Map::new();
     while at < tokens.list.len() {
         if tokens.byte(at) != b'@' {
@@ -176,7 +176,7 @@ impl Condition<'_> {
         };
         self.at += 1;
         match tokens.text(at) {
-            _ if depth > DEEPEST => Err(tokens.too_deep(at, "this condition nests")),
+            _ if depth > MAX_DEPTH => Err(tokens.too_deep(at, "this condition nests")),
             "!" => Ok(!self.operand(depth + 1)?),
             "(" => {
                 let value = self.either(depth + 1)?;

@@ -10,22 +10,21 @@ use crate::compile::request::Stop;
 use crate::compile::text::fault;
 use crate::compile::wgsl::scan::Visibility;
 
-/// A declaration of the result.
 pub(super) struct Gathered {
     pub id: DeclarationId,
-    /// What it was first called, which it keeps if it can.
+    /// The name by which it was first reached, which it keeps if that is free.
     pub preferred_name: String,
-    /// One for each of its references.
+    /// The meaning of each of its references.
     pub meanings: Vec<Meaning>,
 }
 
 #[derive(Default)]
 pub(super) struct Program {
-    /// The file's own, and then the others, depth first.
+    /// The file's own declarations come first, and then the others, depth first.
     pub declarations: Vec<Gathered>,
     /// What the file re-exports, each with its name there.
     pub reexports: Vec<(DeclarationId, String)>,
-    /// The structs of other languages' modules that are another declaration too.
+    /// Maps each struct that another language's module repeats to its original.
     pub same: FastHashMap<DeclarationId, DeclarationId>,
 }
 
@@ -39,14 +38,14 @@ struct Gatherer<'l, 'a, 's> {
     loader: &'l mut Loader<'a, 's>,
     program: Program,
     seen: FastHashSet<DeclarationId>,
-    /// The modules whose `const_assert`s are in.
+    /// The modules whose `const_assert`s have been added.
     asserted: FastHashSet<ModuleId>,
     faults: Vec<Diagnostic>,
     is_waiting: bool,
 }
 
-/// Each is found again for every use of one bad import.
-const MOST_FAULTS: usize = 20;
+/// One bad import causes an error at every use, so errors are capped.
+const MAX_FAULTS: usize = 20;
 
 pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     let root = loader.modules[0].syntax.clone();
@@ -74,7 +73,7 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     }
     for import in root.imports.iter().filter(|it| it.is_public) {
         let meaning = gatherer.loader.reexported(ModuleId::ROOT, import, 0);
-        if let Meaning::Declaration(id, member) = gatherer.settle(meaning)
+        if let Meaning::Declaration(id, member) = gatherer.or_predeclared(meaning)
             && member.is_empty()
         {
             let name = import.name.text.clone();
@@ -87,7 +86,7 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
         if id.module != ModuleId::ROOT && gatherer.seen.insert(id) {
             pending.extend(
                 gatherer
-                    .visit_with_companions(id, &preferred_name)
+                    .visit_with_related(id, &preferred_name)
                     .into_iter()
                     .rev(),
             );
@@ -118,7 +117,7 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
 
 impl Gatherer<'_, '_, '_> {
     /// A name that has no meaning yet counts as a built-in, so that the search goes on.
-    fn settle(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
+    fn or_predeclared(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
         match meaning {
             Ok(meaning) => return meaning,
             Err(Stop::WaitingForImports | Stop::WaitingForBatch) => self.is_waiting = true,
@@ -130,8 +129,8 @@ impl Gatherer<'_, '_, '_> {
         Meaning::Predeclared
     }
 
-    /// With the other declarations of its name, and the assertions of its module.
-    fn visit_with_companions(
+    /// Also visits the other declarations of its name, and the assertions of its module.
+    fn visit_with_related(
         &mut self,
         id: DeclarationId,
         preferred_name: &str,
@@ -151,16 +150,16 @@ impl Gatherer<'_, '_, '_> {
             .collect()
     }
 
-    /// Adds a declaration, and gives those that it names, each as it calls them.
+    /// Adds a declaration, and returns those that it refers to, with the names that it uses for them.
     fn visit(&mut self, id: DeclarationId, preferred_name: String) -> Vec<(DeclarationId, String)> {
         let syntax = self.loader.syntax(id.module).clone();
         let (mut meanings, mut reached) = (Vec::new(), Vec::new());
         for reference in &syntax.declarations[id.index].references.list {
-            if self.faults.len() >= MOST_FAULTS {
+            if self.faults.len() >= MAX_FAULTS {
                 break;
             }
             let meaning = self.loader.resolve(id.module, &reference.path);
-            let meaning = self.settle(meaning);
+            let meaning = self.or_predeclared(meaning);
             if let Meaning::Declaration(other, member) = &meaning
                 && !self.seen.contains(other)
             {

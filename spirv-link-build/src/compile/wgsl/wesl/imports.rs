@@ -1,12 +1,12 @@
-//! The `import` statement.
+//! Parses the `import` statement.
 
-use crate::compile::wgsl::tokens::{DEEPEST, Segment, Step, Tokens};
+use crate::compile::wgsl::tokens::{MAX_DEPTH, Segment, Step, Tokens};
 
 /// One path of a statement, with its collections written out.
 pub(super) struct Import {
-    /// Of the module, for a wildcard.
+    /// For a wildcard, this is the path of the module.
     pub path: Vec<Segment>,
-    /// What it goes by; `*` for a wildcard.
+    /// The name that it binds, or `*` for a wildcard.
     pub name: Segment,
     pub is_public: bool,
     /// The diagnostics that its attributes turn off.
@@ -15,7 +15,6 @@ pub(super) struct Import {
 
 type NamedPath = (Vec<Segment>, Segment);
 
-/// The keywords of WGSL and of WESL.
 const KEYWORDS: &str = "alias as break case const const_assert continue continuing default \
     diagnostic discard else enable false fn for if import let loop override package public \
     requires return self struct super switch true var while";
@@ -56,7 +55,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     /// Takes a name and the `::` after it.
     fn descend(&mut self) -> Step {
-        if self.path.len() == DEEPEST {
+        if self.path.len() == MAX_DEPTH {
             return Err(self.tokens.too_deep(self.at, "this path is"));
         }
         self.path.push(self.tokens.segment(self.at));

@@ -49,7 +49,7 @@ pub(super) struct LoadedModule {
     /// Its path in the package; `None` for a file outside the package's root.
     segments: Option<Vec<String>>,
     pub defines: Vec<(String, Define)>,
-    /// For a module in another language, whose `syntax` is that of its stubs.
+    /// This is set for a module in another language, whose `syntax` is that of its stubs.
     pub foreign: Option<Arc<(Arc<Interface>, Stubs)>>,
     /// The first module that named it, and the offset where.
     importer: Option<(ModuleId, usize)>,
@@ -59,10 +59,10 @@ pub(super) struct Loader<'a, 's> {
     state: &'a mut CompileState<'s>,
     parsed: &'a ParsedModules,
     pub modules: Vec<LoadedModule>,
-    /// What each name that a module neither declares nor imports has turned out to mean.
+    /// The meaning of each name that was looked up through wildcard imports.
     pub wildcard_names: Map<(ModuleId, String), Meaning>,
     by_name: Map<String, ModuleId>,
-    /// By the key of a package, and a path in it.
+    /// These are keyed by a package's key and a path in that package.
     by_path: naga::FastHashMap<(String, Vec<String>), ModuleId>,
 }
 
@@ -107,7 +107,7 @@ impl<'a, 's> Loader<'a, 's> {
         })
     }
 
-    /// A fault that lies in `module`.
+    /// Adds the chain of imports that leads to `module` to an error in it.
     pub fn within(&self, module: ModuleId, error: impl Into<Error>) -> Stop {
         let mut error = error.into();
         for fault in &mut error.diagnostics {
@@ -117,7 +117,7 @@ impl<'a, 's> Loader<'a, 's> {
         Stop::Failed(error)
     }
 
-    /// A fault of the name `at`, which stands in `module`.
+    /// Reports an error at the name `at` in `module`.
     pub fn fault(&self, module: ModuleId, at: &Segment, fault: Diagnostic) -> Stop {
         self.within(module, fault.label(self.syntax(module).label(at, "")))
     }
@@ -239,7 +239,6 @@ impl<'a, 's> Loader<'a, 's> {
         }))
     }
 
-    /// Whether `module` is the project's own, and no dependency's.
     pub fn is_in_project(&self, module: ModuleId) -> bool {
         self.modules[module.0].package.name == ModulePackage::OWN
     }

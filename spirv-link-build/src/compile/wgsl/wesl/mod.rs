@@ -68,7 +68,7 @@ struct Writer<'w, 'a, 's> {
 }
 
 impl Writer<'_, '_, '_> {
-    /// Those of each module that is used. Only the file's own `diagnostic`s hold for all.
+    /// Writes the directives of each used module. Only the file's own `diagnostic`s apply globally.
     fn directives(&mut self, program: &Program) {
         let used = Set::<usize>::from_iter(program.declarations.iter().map(|it| it.id.module.0));
         let mut written = Set::new();

@@ -1,4 +1,4 @@
-//! Gives each gathered declaration a name that means it wherever it is used.
+//! Gives each gathered declaration a name that nothing hides at any of its uses.
 
 use naga::keywords::wgsl::RESERVED_SET;
 use naga::{FastHashMap, FastHashSet};
@@ -7,7 +7,7 @@ use super::gather::Program;
 use super::loading::Loader;
 use super::resolve::{DeclarationId, Meaning};
 
-/// By the first declaration of each name. Where a wish is not free, a number is added to it.
+/// Where the preferred name is taken, a number is added to it.
 pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<DeclarationId, String> {
     // A declaration of one module must not hide a built-in from another.
     let mut taken: FastHashSet<&str> = FastHashSet::default();

@@ -1,4 +1,4 @@
-//! What a name or a path means.
+//! Resolves names and paths.
 
 use super::imports::Import;
 use super::loading::{LoadedModule, Loader, ModuleId};
@@ -9,7 +9,7 @@ use crate::compile::request::{Define, Stop};
 use crate::compile::text::fault;
 use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::scan::Visibility;
-use crate::compile::wgsl::tokens::{DEEPEST, Segment};
+use crate::compile::wgsl::tokens::{MAX_DEPTH, Segment};
 
 /// The package whose items are the defines, as other WESL tools have it.
 const CONSTANTS: &str = "constants";
@@ -23,11 +23,10 @@ pub(super) struct DeclarationId {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Meaning {
-    /// With what follows its name: the member, for one of a GLSL block that has no name.
+    /// The string goes after the name: `.member` for a member of an unnamed GLSL block.
     Declaration(DeclarationId, String),
-    /// The value of a define.
     Text(String),
-    /// A built-in, or nothing at all.
+    /// A built-in, or an undefined name.
     Predeclared,
 }
 
@@ -167,10 +166,10 @@ impl Loader<'_, '_> {
         depth: usize,
     ) -> Result<Meaning, Stop> {
         let name = &import.name;
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             let text = &name.text;
             let message =
-                format!("`{text}` is re-exported in a cycle, or more than {DEEPEST} times");
+                format!("`{text}` is re-exported in a cycle, or more than {MAX_DEPTH} times");
             return Err(self.fault(owner, name, fault(message)));
         }
         match self.item(owner, &import.path, depth + 1)? {

@@ -1,4 +1,4 @@
-//! Spells an interface as a WGSL module, whose functions are prototypes.
+//! Prints an interface as a WGSL module whose functions are prototypes.
 
 use crate::base::{Map, Set, mentions};
 use crate::compile::interface::{
@@ -11,17 +11,17 @@ use crate::reflect::{Access, Dimension, Image, Scalar};
 const TAKEN: &str = "alias array as const_assert continuing diagnostic enable fn function import let loop override package private \
     ptr public read read_write requires self super var write";
 
-/// A module's text, and what WGSL cannot say of it.
+/// The printed module, and the facts that its text cannot hold.
 #[derive(Default)]
 pub struct Stubs {
     pub text: String,
-    /// By the name in the text: the name that the module has for it, where that differs.
+    /// The module's own name for each item that has another name in the text.
     pub symbols: Map<String, String>,
     /// The members of blocks that have no name, each with the variable that holds it.
     pub members: Map<String, String>,
     /// Why a name is left out.
     pub left_out: Map<String, String>,
-    /// By the name in the text.
+    /// These are keyed by the name in the text.
     pub structs: Map<String, StructId>,
 }
 

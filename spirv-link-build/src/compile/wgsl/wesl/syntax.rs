@@ -1,6 +1,6 @@
-//! One module under one set of features: its imports, directives and declarations.
+//! Parses a module's imports, directives and declarations under one set of defines.
 //!
-//! Statements and expressions are not parsed. naga reports their faults once they are composed.
+//! Statements and expressions are not parsed. naga reports their errors once they are composed.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::compile::wgsl::tokens::{Segment, Step, Tokens};
 pub(super) struct Declaration {
     pub keyword: String,
     pub is_entry_point: bool,
-    /// The keyword, for a `const_assert`.
+    /// A `const_assert` has its keyword here.
     pub name: Segment,
     pub bytes: Range<usize>,
     pub visibility: Visibility,
@@ -40,7 +40,7 @@ pub(super) struct Syntax {
     pub declarations: Vec<Declaration>,
     /// The positions of the declarations of each name: a prototype may repeat one.
     pub names: FastHashMap<String, Vec<usize>>,
-    /// The bytes that are no WGSL, or are turned off, in order.
+    /// The byte ranges that are WESL's additions or are turned off, in order.
     pub cuts: Vec<Range<usize>>,
     /// Whether other packages may import it with a wildcard.
     pub is_wildcardable: bool,
@@ -49,7 +49,7 @@ pub(super) struct Syntax {
 }
 
 /// Whether `tokens` have anything that WESL adds to WGSL.
-pub(in crate::compile::wgsl) fn is_wesl(tokens: &[Token]) -> bool {
+pub fn is_wesl(tokens: &[Token]) -> bool {
     let mut at = 1;
     while at < tokens.len() {
         let (first, second) = (tokens[at - 1].text, tokens[at].text);
@@ -69,11 +69,7 @@ pub(in crate::compile::wgsl) fn is_wesl(tokens: &[Token]) -> bool {
 }
 
 impl Syntax {
-    pub(in crate::compile::wgsl) fn parse(
-        file: Arc<TextFile>,
-        tokens: &Tokens,
-        defines: &[(String, Define)],
-    ) -> Step<Self> {
+    pub fn parse(file: Arc<TextFile>, tokens: &Tokens, defines: &[(String, Define)]) -> Step<Self> {
         tokens.check_brackets()?;
         let mut syntax = Self {
             is_wildcardable: !is_wesl_file(&file.name),
