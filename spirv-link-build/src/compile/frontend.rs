@@ -75,6 +75,7 @@ pub(crate) enum FileRole {
     /// It has no entry point, and is compiled when a prototype names one of its functions.
     Library,
     /// It may need its importer's defines, so it supplies only functions that no library has.
+    #[cfg_attr(not(feature = "wgsl"), expect(dead_code))]
     Module,
     /// It is meant to be included, so it too supplies only functions that no library has.
     Header,

@@ -75,7 +75,9 @@ impl Compiler for Glslang {
             fault.kind == ErrorKind::Compile
                 && fault.location.as_ref().is_some_and(|at| at.line > 0)
         };
-        state.fails_repeatably = matches!(&result, Err(Stop::Failed(error)) if error.diagnostics.iter().any(is_in_source));
+        if let Err(Stop::Failed(error)) = &result {
+            state.fails_repeatably = error.diagnostics.iter().any(is_in_source);
+        }
         result
     }
 

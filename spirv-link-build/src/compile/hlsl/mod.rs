@@ -71,7 +71,8 @@ impl Frontend for Hlsl {
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
-        as_written::declarations(file, |_| false)
+        // Slang offers GLSL's built-in variables too.
+        as_written::declarations(file, |name| name.starts_with("gl_"))
     }
 }
 
@@ -117,12 +118,12 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
     state.headers.search_also(&given.package.root);
 
     let root = Rc::new(SourceFile::of(request));
-    let (shader, unread) =
-        match preprocess(root.clone(), &defines, &mut state.headers, &mut { tool }) {
-            Ok(shader) => (shader, None),
-            Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
-            Err(error) => return Err(error.into()),
-        };
+    let preprocessed = preprocess(root.clone(), &defines, &mut state.headers, &mut { tool });
+    let (shader, unread) = match preprocessed {
+        Ok(shader) => (shader, None),
+        Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
+        Err(error) => return Err(error.into()),
+    };
     let source = Source {
         request,
         tool,

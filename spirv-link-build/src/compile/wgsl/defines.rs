@@ -45,7 +45,7 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
 }
 
 /// Adds a note to each error in a declaration that a define replaced.
-pub(super) fn note_defines(source: &WgslFile, mut error: Error) -> Error {
+pub(super) fn add_notes(source: &WgslFile, mut error: Error) -> Error {
     for item in &source.items {
         if let Some(value) = value_for(source, item) {
             let place = Some(source.location(item.range().start));

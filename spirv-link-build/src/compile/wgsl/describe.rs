@@ -33,7 +33,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
-        let is_foreign = source.unit(&origin).is_foreign;
+        let is_foreign = source.unit(origin).is_foreign;
         let kind = match (item.keyword, ids.get(item.name.text)) {
             ("fn", _) if !is_foreign => continue,
             ("struct", Some(&id)) => describer.structure(module, id),

@@ -97,11 +97,8 @@ impl Compiler for Naga {
 /// Whether a file is a library that may compile only with its importers' defines.
 fn is_module(file: &TextFile) -> bool {
     let is_wesl_file = is_wesl_file(&file.name);
-    if !is_wesl_file
-        && !["import", "::", "@if"]
-            .iter()
-            .any(|it| file.text.contains(it))
-    {
+    let has = |word| file.text.contains(word);
+    if !(is_wesl_file || has("import") || has("::") || has("@if")) {
         return false;
     }
     let tokens = Tokens::of(file);
@@ -158,8 +155,7 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
     defines::apply(source, &mut edits)?;
-    let parsed =
-        naga::parse(source, &edits).map_err(|error| defines::note_defines(source, error))?;
+    let parsed = naga::parse(source, &edits).map_err(|error| defines::add_notes(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
     let is_linked_as_text = request.target == Target::Wgpu;
