@@ -7,16 +7,17 @@ use std::ops::Range;
 use super::lexer::{Token, span, spell};
 use super::tokens::Tokens;
 
-pub(super) const DECLARATIONS: [&str; 7] = [
-    "fn",
-    "struct",
-    "const",
-    "override",
-    "var",
-    "alias",
-    "const_assert",
-];
-const DIRECTIVES: [&str; 3] = ["enable", "requires", "diagnostic"];
+/// Unoptimised, a `match` is much faster than a search of an array.
+pub(super) fn starts_declaration(word: &str) -> bool {
+    matches!(
+        word,
+        "fn" | "const" | "var" | "struct" | "override" | "alias" | "const_assert"
+    )
+}
+
+fn is_directive(word: &str) -> bool {
+    matches!(word, "enable" | "requires" | "diagnostic")
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Visibility {
@@ -119,8 +120,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn directive(&self) -> Option<Directive> {
-        let is_directive =
-            DIRECTIVES.contains(&self.keyword) && self.keyword_at == self.positions.start;
+        let is_directive = is_directive(self.keyword) && self.keyword_at == self.positions.start;
         is_directive.then(|| Directive {
             text: spell(self.file.slice(self.keyword_at..self.positions.end - 1)),
             start: self.name.start,
@@ -143,16 +143,17 @@ fn item<'a>(file: &'a Tokens<'a>, start: usize) -> Item<'a> {
     };
     let keyword_at = attributes.end + usize::from(visibility.is_some());
     let keyword = file.text(keyword_at);
-    let declares = DECLARATIONS.contains(&keyword);
+    let declares = starts_declaration(keyword);
+    let is_assertion = keyword == "const_assert";
     let has_space = keyword == "var" && file.byte(keyword_at + 1) == b'<';
     let name_at = match has_space {
         true => file.find(keyword_at, b">;") + 1,
-        false => keyword_at + usize::from(declares && keyword != "const_assert"),
+        false => keyword_at + usize::from(declares && !is_assertion),
     };
     let (stop, end, expected) = match keyword {
         _ if declares && !file.is_name(name_at) => (name_at, name_at, Some((name_at, "a name"))),
         "fn" | "struct" => find_end(file, keyword_at, b"{;", "`{` or `;`"),
-        _ if declares || keyword == "import" || DIRECTIVES.contains(&keyword) => {
+        _ if declares || keyword == "import" || is_directive(keyword) => {
             find_end(file, keyword_at, b";", "`;`")
         }
         _ => (keyword_at, file.after(keyword_at), None),
@@ -161,14 +162,18 @@ fn item<'a>(file: &'a Tokens<'a>, start: usize) -> Item<'a> {
         b'(' => file.after(name_at + 1),
         _ => name_at + 1,
     };
-    let equals = (head..stop).find(|&at| keyword != "fn" && file.byte(at) == b'=');
-    let ty_end = equals.unwrap_or(stop);
+    let ty_end = match keyword {
+        "fn" => stop,
+        _ => (head..stop)
+            .find(|&at| file.byte(at) == b'=')
+            .unwrap_or(stop),
+    };
     let ty_start = match (file.byte(head), file.byte(head + 1)) {
         (b':', _) => Some(head + 1),
         (b'-', b'>') => Some(file.after_attributes(head + 2)),
         _ => (head == ty_end).then_some(head),
     };
-    let is_assertion = keyword == "const_assert";
+
     let part = |range| if is_assertion { &[] } else { file.slice(range) };
     let token = |at: usize| *file.list.get(at).unwrap_or(&file.list[start]);
     let is_intact = expected.is_none() && file.unpaired.as_ref().is_none_or(|it| end <= it.0);
@@ -208,7 +213,7 @@ fn find_end(
         let at = file.after_attributes(end);
         if stops.contains(&file.byte(at)) {
             return (at, file.after(at), None);
-        } else if file.byte(at) == 0 || DECLARATIONS.contains(&file.text(at)) {
+        } else if file.byte(at) == 0 || file.is_name(at) && starts_declaration(file.text(at)) {
             return (at, end, Some((at, what)));
         }
         end = file.after(at);

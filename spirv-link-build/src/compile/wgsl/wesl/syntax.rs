@@ -14,7 +14,9 @@ use crate::compile::request::Define;
 use crate::compile::text::fault;
 use crate::compile::wgsl::lexer::Token;
 use crate::compile::wgsl::references::{self, References};
-use crate::compile::wgsl::scan::{self, DECLARATIONS, Directive, Item, Visibility, is_wesl_file};
+use crate::compile::wgsl::scan::{
+    self, Directive, Item, Visibility, is_wesl_file, starts_declaration,
+};
 use crate::compile::wgsl::tokens::{Segment, Step, Tokens};
 
 pub(super) struct Declaration {
@@ -57,7 +59,7 @@ pub fn is_wesl(tokens: &[Token]) -> bool {
             b':' => second == ":",
             b'@' => matches!(second, "if" | "elif" | "else" | "!"),
             b'i' => first == "import" && (at == 1 || tokens[at - 2].text != "#"),
-            b'p' => matches!(first, "public" | "private") && DECLARATIONS.contains(&second),
+            b'p' => matches!(first, "public" | "private") && starts_declaration(second),
             _ => false,
         };
         if is_addition {
@@ -118,7 +120,7 @@ impl Syntax {
             missing?;
             self.allowed.extend(item.diagnostic_rules(true));
             self.directives.push(directive);
-        } else if DECLARATIONS.contains(&item.keyword) {
+        } else if starts_declaration(item.keyword) {
             missing?;
             self.declare(tokens, item)?;
         } else if tokens.byte(start) != b';' {
