@@ -4,17 +4,19 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use super::interface::glsl::BANNER;
-use super::{Dependency, IncludeDir, Request};
+use super::request::{Dependency, IncludeDir, Request};
+use super::text::fault;
 use crate::base::Diagnostic;
 use crate::host::paths;
 use crate::host::program::read_plain_file;
 
-/// A file that was read.
+/// The first words of a module's header that was written for editors. An `#include` skips such a file.
+pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
+
 #[derive(Debug)]
 pub(super) struct SourceFile {
     pub(super) path: PathBuf,
-    /// As messages show it.
+    /// The path that messages show.
     pub(super) name: String,
     pub(super) bytes: Rc<[u8]>,
 }
@@ -39,7 +41,7 @@ impl SourceFile {
         }
     }
 
-    /// The same for every path that leads to the file.
+    /// The canonical path, which is the same however the file was reached.
     pub(super) fn identity(&self) -> PathBuf {
         paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
     }
@@ -49,7 +51,7 @@ impl SourceFile {
 #[derive(Clone, Copy)]
 pub(super) struct HeaderName<'a> {
     pub(super) name: &'a str,
-    /// `<name>` is sought in the include folders alone.
+    /// `<name>` is looked for only in the include folders.
     pub(super) angled: bool,
 }
 
@@ -71,7 +73,7 @@ impl<'a> HeaderName<'a> {
 /// Each path is read once, so its hash is that of the bytes that get compiled.
 pub(crate) struct Headers<'a> {
     include_dirs: &'a [IncludeDir],
-    /// Searched after those.
+    /// This folder is searched after `include_dirs`.
     last_dir: Option<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub(crate) dependencies: Vec<Dependency>,
@@ -121,7 +123,7 @@ impl<'a> Headers<'a> {
         let mut searched: Vec<&str> = Vec::new();
         let folders = beside.iter().chain(self.include_dirs).chain(self.last_dir);
         for IncludeDir { path: folder, name } in folders {
-            // An editor's include folder may be the build's too.
+            // The build may search the folder that holds the headers for editors.
             let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
             if let Some(file) = file.filter(|it| !it.bytes.starts_with(BANNER.as_bytes())) {
                 return Ok(file);
@@ -131,14 +133,13 @@ impl<'a> Headers<'a> {
                 searched.push(shown);
             }
         }
-        let mut missing = super::fault(format!("cannot find the header `{}`", header.name));
+        let mut missing = fault(format!("cannot find the header `{}`", header.name));
         if !searched.is_empty() {
             missing = missing.note(format!("looked in {}", searched.join(", ")));
         }
         Err(missing.help("`include-dirs` in spirv-link.toml lists the folders of headers"))
     }
 
-    /// `None` if there is no such file.
     pub(super) fn read(
         &mut self,
         path: PathBuf,
@@ -163,7 +164,7 @@ impl<'a> Headers<'a> {
     }
 }
 
-/// `folder/name`, with `.` and `..` worked out.
+/// Joins `folder` and `name`, and resolves `.` and `..`.
 pub(super) fn join_names(folder: &str, name: &str) -> String {
     let first = Path::new(name).components().next();
     if let Some(Component::RootDir | Component::Prefix(_)) = first {

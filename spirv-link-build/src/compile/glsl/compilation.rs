@@ -1,31 +1,33 @@
-//! One preprocessed file through glslang: the runs, their messages, and the module that they give.
+//! Runs glslang on one preprocessed file, explains its messages, and prepares its module for linking.
 
 use spirv::Op;
 
 use super::describe::{self, Probe};
-use super::dialect::Dialect;
-use super::lines::Position;
-use super::log::Message;
-use super::preprocess::{INCLUDE_EXTENSIONS, Preprocessed};
-use super::scan::Outline;
-use super::tag::Tag;
-use super::{globals, keeper, layouts, scan, stage, stubs, workgroup};
+use super::dialect::{GlslDialect, INCLUDE_EXTENSIONS};
+use super::glslang::Glslang;
+use super::job::Job;
+use super::scan::{self, Outline};
+use super::{globals, keep_alive, layouts, stage, stubs, workgroup};
 use crate::base::{Diagnostic, Error, Result, Set, Stage};
+use crate::compile::compiled::functions_by_name;
+use crate::compile::debug;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::{Output, Request, Stop};
 use crate::compile::symbols::{self, Declared};
-use crate::compile::{Output, Request, Stop, debug, fault};
+use crate::compile::text::fault;
+use crate::compile::tool::glslang_log::{self, Message};
 use crate::module::{Inst, Module, SourceSymbol};
 use crate::reflect::SourceInfo;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
-/// Compiles a text, or the one that the function gives: see `Job`.
-type Glslang<'a> = &'a dyn Fn(&str, &dyn Fn() -> String) -> Result<Run, Stop>;
-
 pub(super) struct Compilation<'a> {
     request: &'a Request<'a>,
     shader: Preprocessed,
     outline: Outline,
-    dialect: &'a Dialect,
+    dialect: &'a GlslDialect<'a>,
     /// Whether the workgroup size is left to the linker.
     open_size: bool,
     /// Whether the interface is wanted.
@@ -34,14 +36,13 @@ pub(super) struct Compilation<'a> {
 }
 
 impl<'a> Compilation<'a> {
-    pub(super) fn new(
+    pub fn new(
         request: &'a Request<'a>,
         shader: Preprocessed,
-        dialect: &'a Dialect,
+        dialect: &'a GlslDialect<'a>,
     ) -> Self {
         let outline = scan::outline(&shader.tokens);
-        let is_described =
-            outline.is_complete && (request.always_describes || stubs::is_library(&outline));
+        let is_described = outline.is_complete && (request.always_describes || outline.is_library);
         let probes = match outline.is_complete {
             true => describe::probes(&shader, is_described),
             false => Vec::new(),
@@ -57,7 +58,7 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub(super) fn run(&mut self, glslang: Glslang) -> Result<Run, Stop> {
+    pub fn run(&mut self, glslang: &Glslang) -> Result<Run, Stop> {
         if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
             let run = self.run_with(&layout, glslang)?;
@@ -69,19 +70,23 @@ impl<'a> Compilation<'a> {
         self.run_with("", glslang)
     }
 
-    fn run_with(&mut self, first: &str, glslang: Glslang) -> Result<Run, Stop> {
+    fn run_with(&mut self, first: &str, glslang: &Glslang) -> Result<Run, Stop> {
         loop {
             let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;
             let probe = describe::text(probes, &self.shader);
-            let (text, probe) = (
-                text + &probe,
-                (!probe.is_empty()).then_some(describe::PROBE),
-            );
+            let text = text + &probe;
+            let probe = (!probe.is_empty()).then_some(describe::PROBE);
             let with_calls =
-                || keeper::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
-            let (words, mut messages) = glslang(&text, &with_calls)?;
-            messages.retain(|it| it.tag != Some(Tag::Keeper));
+                || keep_alive::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
+            let output = glslang.run(&Job {
+                request: self.request,
+                stage: self.dialect.stage,
+                text: &text,
+                with_calls: &with_calls,
+            })?;
+            let mut messages = glslang_log::messages(&output.log);
+            messages.retain(|it| it.tag != Some(Tag::KeepAlive));
             if describe::drop_refused(probes, &mut messages) {
                 continue;
             }
@@ -94,12 +99,12 @@ impl<'a> Compilation<'a> {
             });
             match needless.filter(|&index| index < self.outline.prototypes.len()) {
                 Some(index) => self.outline.prototypes.remove(index),
-                None => return Ok((words, messages)),
+                None => return Ok((output.words, messages)),
             };
         }
     }
 
-    pub(super) fn conclude(
+    pub fn conclude(
         &self,
         words: Option<Vec<u32>>,
         messages: &[Message],
@@ -108,11 +113,11 @@ impl<'a> Compilation<'a> {
         let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
-            // glslang links even what did not parse, and reports the holes.
+            // glslang links even after a parse error, and then reports the missing parts as well.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
             let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
-            // After its first error on a line, glslang reports what follows from that one.
+            // Later errors on a line are consequences of the first.
             all.dedup_by(|later, first| {
                 later.location == first.location
                     && first.location.as_ref().is_some_and(|at| at.line > 0)
@@ -124,9 +129,9 @@ impl<'a> Compilation<'a> {
             return Err(fault("glslang failed, and did not say why").into());
         };
         let mut module = Module::read_words(self.request.name, &words)?;
-        keeper::remove(&mut module);
+        keep_alive::remove(&mut module);
         *warnings = [explain(false), shader.warnings.clone()].concat();
-        if stubs::is_library(outline) {
+        if outline.is_library {
             warnings.extend(layouts::guessed_length(&module, outline, stage));
         }
         if stage != Stage::Fragment
@@ -155,21 +160,26 @@ impl<'a> Compilation<'a> {
     fn explain(&self, message: &Message) -> Diagnostic {
         let Message { token, text, .. } = message;
         let cause = message.cause();
-        let label = self
-            .shader
-            .label(self.place_of(message).unwrap_or_default(), token);
+        let place = self.place_of(message).unwrap_or_default();
+        let mut label = self.shader.label(place, token);
+        label.name = self
+            .dialect
+            .imports
+            .name_at(place)
+            .map(String::from)
+            .or(label.name);
         let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
             && let Some((name, _)) = self.request.defines.get(index)
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
-        // A call fails for the type of an argument, which may be any struct that the line names.
-        let remarks = &self.shader.imports.remarks;
-        explained.notes.extend(match remarks.get(token) {
-            Some(remark) => vec![remark.clone()],
+        // A call can fail because of an argument's type, so any hint may apply.
+        let hints = &self.dialect.imports.hints;
+        explained.notes.extend(match hints.get(token) {
+            Some(hint) => vec![hint.clone()],
             None if text.contains("no matching overloaded") || text.contains("syntax error") => {
-                Set::from_iter(remarks.values().cloned())
+                Set::from_iter(hints.values().cloned())
                     .into_iter()
                     .take(3)
                     .collect()
@@ -185,7 +195,7 @@ impl<'a> Compilation<'a> {
         match message.tag {
             Some(Tag::File(file)) => Some(Position { file, line: *line }),
             Some(Tag::Stub(index)) => Some(self.outline.prototypes.get(index)?.name.place),
-            _ if text.contains("version") => Some(self.shader.version_place),
+            _ if text.contains("version") => Some(self.dialect.version_place),
             _ if text.contains("end of file") => Some(self.shader.tokens.last()?.place),
             _ => None,
         }
@@ -205,7 +215,7 @@ impl<'a> Compilation<'a> {
         }
         let mut of_layout =
             "must be sized|primitive type|inconsistent|fixed workgroup size".split('|');
-        if stubs::is_library(&self.outline) && of_layout.any(|words| text.contains(words)) {
+        if self.outline.is_library && of_layout.any(|words| text.contains(words)) {
             advice.push(layouts::HELP);
         }
         let of_stage = text.contains("this stage")
@@ -245,12 +255,11 @@ impl<'a> Compilation<'a> {
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
         globals::mark_included(&mut module, shader);
-        shader.imports.mark(&mut module, |file| {
-            shader.location(Position { file, line: 0 })
-        })?;
+        let imports = &self.dialect.imports;
+        imports.mark(&mut module, shader)?;
         let interface = self
             .is_described
-            .then(|| describe::describe(&module, &self.probes, shader));
+            .then(|| describe::describe(&module, &self.probes, shader, imports));
         let constants = describe::constants(&module, &self.probes, shader);
         let source_info = SourceInfo {
             constants,
@@ -262,10 +271,8 @@ impl<'a> Compilation<'a> {
         if outline.shares_initialisers {
             globals::extract_initialiser(&mut module)?;
         }
-        if let Some(main) = module
-            .entry_points
-            .first()
-            .filter(|_| stubs::is_library(outline))
+        if outline.is_library
+            && let Some(main) = module.entry_points.first()
         {
             module.make_library(main.function);
         }
@@ -277,7 +284,7 @@ impl<'a> Compilation<'a> {
 
     /// glslang writes functions in the order of their bodies, which tells overloads apart.
     fn declared(&self, module: &Module) -> Result<Vec<Declared>> {
-        let mut functions = symbols::functions_by_name(module);
+        let mut functions = functions_by_name(module);
         let definitions = self.outline.definitions.iter();
         let definitions = definitions.filter(|defined| !defined.name.is("main"));
         let mut declared = Vec::new();
@@ -288,13 +295,9 @@ impl<'a> Compilation<'a> {
                 let missing = fault(format!("glslang's output has no function `{name}`"));
                 return Err(missing.at(location).into());
             };
-            let name = self
-                .shader
-                .imports
-                .name_at(declaration.name.place)
-                .map_or(name, String::from);
+            let imported = self.dialect.imports.name_at(declaration.name.place);
             let symbol = SourceSymbol {
-                name,
+                name: imported.map_or(name, String::from),
                 location,
                 directions: Some(declaration.directions.clone()),
             };

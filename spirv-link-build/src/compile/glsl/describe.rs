@@ -1,31 +1,32 @@
-//! The interface of a GLSL file, and its constants for generated code.
+//! Reads the interface of a GLSL file, and its constants for generated code.
 //!
-//! glslang writes no constant and no struct by name unless code uses it. So the file gets one more
-//! function, with a local variable for each, which is read and then removed.
+//! glslang emits a constant or a struct only if code uses it. So we add a function with a local
+//! variable for each, called a probe, which is read from the module and then removed.
 
 use super::items;
-use super::lines::{Token, spell};
-use super::log::Message;
-use super::preprocess::Preprocessed;
+use super::modules::Imports;
 use super::stubs::undefine;
-use super::tag::Tag;
 use crate::base::Map;
-use crate::compile::interface::{Describer, Interface, SourceFacts};
+use crate::compile::interface::Interface;
+use crate::compile::interface::describe::{Describer, SourceFacts};
+use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::tool::glslang_log::Message;
 use crate::module::{Function, Id, Module, Role, View};
 use crate::reflect::Constant;
 
 pub(super) const PROBE: &str = "spirv_link_probe";
 
-/// A constant or a struct to ask glslang about.
 pub(super) struct Probe {
     name: Token,
     /// What stands before and after the name in a constant's declaration; `None` for a struct.
     constant: Option<[Vec<Token>; 2]>,
-    /// Set once glslang has refused it.
+    /// Whether glslang has reported an error in this probe.
     is_refused: bool,
 }
 
-/// Unless the file `is_described`, only the constants whose types need no capability are asked for.
+/// Unless the file `is_described`, only constants whose types need no capability are probed.
 pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     let tokens = &shader.tokens;
     let is_basic = |word: &Token| {
@@ -46,7 +47,7 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
         .filter(|it| is_described || it.ty.iter().any(is_basic))
         .map(|it| (it.name, Some([it.ty.into(), it.lengths.into()])));
     let own = structs.chain(constants).filter(|(name, _)| {
-        !name.text.starts_with('_') && !shader.imports.is_header(name.place.file)
+        !name.text.starts_with('_') && !shader.file(name.place.file).is_generated
     });
     own.map(|(name, constant)| Probe {
         name: name.clone(),
@@ -56,17 +57,12 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     .collect()
 }
 
-/// The function, to go last. Empty if there is nothing to ask.
+/// The function that holds the probes, or nothing if there are none.
 pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
     let mut statements = String::new();
     for (index, probe) in probes.iter().enumerate().filter(|it| !it.1.is_refused) {
-        let tokens = probe
-            .constant
-            .iter()
-            .flatten()
-            .flatten()
-            .chain([&probe.name]);
-        statements += &undefine(shader, tokens);
+        let tokens = probe.constant.iter().flatten().flatten();
+        statements += &undefine(shader, tokens.chain([&probe.name]));
         let (local, name) = (format!("{PROBE}{index}"), &probe.name.text);
         statements += &Tag::Probe(index).directive(1);
         statements += &match &probe.constant {
@@ -83,8 +79,8 @@ pub(super) fn text(probes: &[Probe], shader: &Preprocessed) -> String {
     }
 }
 
-/// Takes what glslang says of the probes out of `messages`. Returns whether those were its only
-/// errors, so that it should run again.
+/// Removes the probes' messages. Returns whether they were the only errors, so that glslang should run
+/// again without the refused probes.
 pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) -> bool {
     let index = |message: &Message| match message.tag {
         Some(Tag::Probe(index)) if index < probes.len() => Some(index),
@@ -92,7 +88,7 @@ pub(super) fn drop_refused(probes: &mut [Probe], messages: &mut Vec<Message>) ->
     };
     let refused = Vec::from_iter(messages.iter().filter(|it| it.is_error).filter_map(index));
     messages.retain(|it| index(it).is_none());
-    // glslang may stop at each in turn, so a second failure ends them all.
+    // glslang may stop at each bad probe in turn, so a second failure drops all probes.
     let is_second = probes.iter().any(|it| it.is_refused);
     for (index, probe) in probes.iter_mut().enumerate() {
         probe.is_refused |= !refused.is_empty() && (is_second || refused.contains(&index));
@@ -107,7 +103,7 @@ fn function(module: &Module) -> Option<&Function> {
         .filter(|it| module.display_name(it.def.id) == PROBE)
 }
 
-/// By the name of a probe's variable.
+/// The value that is stored in each probe, by the probe's name.
 fn values(module: &Module) -> Map<String, Id> {
     let code = function(module).into_iter().flat_map(|it| &it.body);
     let stores = code.filter_map(|&inst| match module.view(inst) {
@@ -117,7 +113,6 @@ fn values(module: &Module) -> Map<String, Id> {
     stores.collect()
 }
 
-/// Takes out the function of [`text`].
 pub(super) fn remove_probes(module: &mut Module) {
     if let Some(id) = function(module).map(|it| it.def.id) {
         module.remove_function(id);
@@ -139,10 +134,17 @@ pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed
     constants.collect()
 }
 
-/// `module` has its exports marked.
-pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed) -> Interface {
+/// `module` must have its exports marked already.
+pub(super) fn describe(
+    module: &Module,
+    probes: &[Probe],
+    shader: &Preprocessed,
+    imports: &Imports,
+) -> Interface {
     let values = values(module);
-    let mut describer = Describer::new(facts(shader));
+    let mut facts = facts(shader);
+    imports.add_facts(&mut facts);
+    let mut describer = Describer::new(facts);
     for (index, probe) in probes.iter().enumerate() {
         let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
             (Some(&value), Some(_)) => describer.constant(module, value),
@@ -165,27 +167,25 @@ pub(super) fn describe(module: &Module, probes: &[Probe], shader: &Preprocessed)
 
 fn facts(shader: &Preprocessed) -> SourceFacts {
     let mut facts = SourceFacts::default();
-    shader.imports.add_facts(&mut facts);
-    // The function, struct or block that a token lies in.
+
+    // `owner` is the function, struct or block that a token lies in.
     let (mut depth, mut owner, mut ty) = (0_usize, "", "");
     for pair in shader.tokens.windows(2) {
-        let (token, next) = (&pair[0], &pair[1]);
+        let (token, name, next) = (&pair[0], &*pair[0].text, &pair[1]);
         match token.first_byte() {
             b'(' | b'{' => depth += 1,
             b')' | b'}' => (depth, ty) = (depth.saturating_sub(1), ""),
             b';' => ty = "",
             _ if !token.is_name() => {}
-            _ if depth == 0 && (next.is("(") || next.is("{")) => owner = &token.text,
-            _ if next.is_name() => ty = &token.text,
-            _ if ty == "samplerShadow" => drop(facts.comparisons.insert((
-                if depth == 0 { "" } else { owner }.into(),
-                token.text.to_string(),
-            ))),
-            _ if ty == "bool" || ty.starts_with("bvec") => drop(
-                facts
-                    .booleans
-                    .insert((owner.into(), token.text.to_string())),
-            ),
+            _ if depth == 0 && (next.is("(") || next.is("{")) => owner = name,
+            _ if next.is_name() => ty = name,
+            _ if ty == "samplerShadow" => {
+                let function = if depth == 0 { "" } else { owner };
+                facts.comparisons.insert((function.into(), name.into()));
+            }
+            _ if ty == "bool" || ty.starts_with("bvec") => {
+                facts.booleans.insert((owner.into(), name.into()));
+            }
             _ => {}
         }
     }

@@ -4,23 +4,23 @@ use std::cell::LazyCell;
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::items;
-use super::lines::{FileId, Position};
-use super::preprocess::Preprocessed;
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Map, Result};
-use crate::compile::fault;
-use crate::module::{Module, Note, Role, View};
+use crate::compile::compiled::{remove_variables, variable_named};
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{FileId, Position};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::text::fault;
+use crate::module::{Inst, Module, Note, Role, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
-/// Where each global name is first declared.
 fn places(shader: &Preprocessed) -> Map<&str, Position> {
-    let names = items::globals(&shader.tokens).names.into_iter().rev();
+    let names = globals(&shader.tokens).names.into_iter().rev();
     names.map(|it| (&*it.text, it.place)).collect()
 }
 
-/// Not those of imported modules, which have their own files.
+/// The resources that headers declare, apart from those of imported modules.
 pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<IncludedResource> {
     let places = LazyCell::new(|| places(shader));
     let resources = module
@@ -28,22 +28,21 @@ pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<
         .filter(|&id| shader.files.len() > 1 && module.is_decorated(id, Decoration::Binding));
     let included = resources.filter_map(|id| {
         let name = module.resource_name(id)?;
-        let header = places.get(&*name)?.file;
-        let [file, name_of_header] =
-            [FileId(0), header].map(|it| shader.files[it.0 as usize].name.to_string());
-        (header != FileId(0) && !shader.imports.is_header(header)).then_some(IncludedResource {
+        let id = places.get(&*name)?.file;
+        let header = shader.file(id);
+        (id != FileId(0) && !header.is_generated).then(|| IncludedResource {
             name,
-            file,
-            header: name_of_header,
+            file: shader.files[0].name.clone(),
+            header: header.name.clone(),
         })
     });
     included.collect()
 }
 
-/// Notes which header declares each variable, where one does.
+/// Tells the linker which variables were declared in a header, and in which.
 pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
-    // Only the old ray instructions read a payload's location, and not every glslang writes it. It
-    // would make one payload of those of two files.
+    // Only NV ray tracing reads a payload's location, and not every glslang writes it. Left in place,
+    // it would make the linker merge the payloads of two files.
     if module.has_capability(Capability::RayTracingKHR)
         && !module.has_capability(Capability::RayTracingNV)
     {
@@ -62,10 +61,10 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
         let Some(&place) = module.resource_name(id).and_then(|name| places.get(&*name)) else {
             continue;
         };
-        let file = shader.files[place.file.0 as usize].within;
+        let file = shader.file(place.file).within;
         if file != FileId(0) {
             let line = if file == place.file { place.line } else { 0 };
-            let location = Location::new(&*shader.files[file.0 as usize].name, line, 0);
+            let location = Location::new(&*shader.file(file).name, line, 0);
             module.notes.insert(
                 id,
                 Note {
@@ -80,9 +79,7 @@ pub(super) fn mark_included(module: &mut Module, shader: &Preprocessed) {
 
 /// Moves what `main` does before it sets [`LAST_GLOBAL`] into an initialiser, and removes that variable.
 pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
-    let marker = module
-        .variables()
-        .find(|&id| module.name(id).as_deref() == Some(LAST_GLOBAL));
+    let marker = variable_named(module, LAST_GLOBAL);
     let is_end = |&inst: &_| matches!(module.view(inst), View::Store { pointer, .. } if Some(pointer) == marker);
     let mut functions = module.functions.iter().enumerate();
     let Some((main, end)) =
@@ -92,19 +89,13 @@ pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
             fault("glslang's output does not show where the global initialisers end").into(),
         );
     };
-    module.retain_definitions(|id| Some(id) != marker);
-    for entry in &mut module.entry_points {
-        entry.interface.retain(|&id| Some(id) != marker);
-    }
+    remove_variables(module, marker.as_slice());
     let function = &mut module.functions[main];
     function.body.remove(end);
     let code = &function.body[function.code_start()..end];
-    match code
-        .iter()
-        .copied()
-        .rfind(|it| !matches!(it.op, Op::Line | Op::NoLine))
-    {
-        Some(last) => Editor::new(module).extract_initialiser(main, last),
+    let is_code = |it: &&Inst| !matches!(it.op, Op::Line | Op::NoLine);
+    match code.iter().rfind(is_code) {
+        Some(&last) => Editor::new(module).extract_initialiser(main, last),
         None => Ok(()),
     }
 }

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::glslc::Queue;
-use super::{Answer, Job, log, tag::Tag};
+use super::job::{CompilerOutput, Job};
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{Stop, fault};
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::Stop;
+use crate::compile::text::fault;
+use crate::compile::tool::glslang_log;
 use crate::host::cache::Digest;
 use crate::host::files;
 use crate::host::jobs::Jobs;
@@ -15,7 +18,6 @@ use crate::host::program::{self, Scratch};
 use crate::host::toolchain::{self, Release};
 use crate::module::words_of;
 
-/// The environment variable that names the compiler.
 const GLSLANG: &str = "GLSLANG";
 const GLSLANG_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const GLSLC: [&str; 1] = ["glslc"];
@@ -24,7 +26,7 @@ const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf insta
     `pacman -S glslang shaderc`, `brew install glslang shaderc`, or the Vulkan SDK\nor enable the feature \
     `bundled-glslang` of spirv-link-build, which needs a C++ compiler";
 
-/// The programs that the machine has, of which at least one is there.
+/// At least one of the two programs is present.
 pub(super) struct Glslang {
     glslang: Option<PathBuf>,
     glslc: Option<PathBuf>,
@@ -56,8 +58,8 @@ impl Glslang {
         }
     }
 
-    /// What glslc refuses goes to glslang, which may be newer and needs no added calls.
-    pub fn run(&self, job: &Job) -> Result<Answer, Stop> {
+    /// A text that glslc rejects goes to glslang, which may be newer and needs no added calls.
+    pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {
         let (glslang, queue) = (self.glslang.as_deref(), &self.queue);
         let Some(glslc) = &self.glslc else {
             return Ok(run_alone(
@@ -65,24 +67,24 @@ impl Glslang {
                 job,
             )?);
         };
-        let answer = queue.answer(job)?.ok_or(Stop::WaitingForBatch)?;
-        if answer.words.is_some() {
-            return Ok(answer);
+        let output = queue.output_of(job)?.ok_or(Stop::WaitingForBatch)?;
+        if output.words.is_some() {
+            return Ok(output);
         }
         let is_in_text = |line: &&str| {
-            log::messages(line)
+            glslang_log::messages(line)
                 .iter()
-                .any(|it| it.tag != Some(Tag::Keeper))
+                .any(|it| it.tag != Some(Tag::KeepAlive))
         };
-        let error = answer
+        let error = output
             .log
             .lines()
             .find(|it| it.starts_with("ERROR: "))
             .filter(is_in_text);
         match (glslang, error) {
-            (None, Some(_)) => Ok(answer),
-            // A fault in a header is in a hundred texts, and one second opinion serves for all.
-            (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(answer),
+            (None, Some(_)) => Ok(output),
+            // A header's error recurs in every file that includes it, so glslang confirms it once.
+            (Some(_), Some(error)) if queue.is_confirmed(error) => Ok(output),
             (Some(glslang), _) => {
                 let second = run_alone(glslang, job)?;
                 if let Some(error) = error.filter(|&it| second.log.contains(it.trim_end())) {
@@ -92,7 +94,7 @@ impl Glslang {
             }
             (None, None) => {
                 let mut failed = fault(format!("{} made no module", glslc.display()));
-                failed.notes = program::first_lines(&answer.log);
+                failed.notes = program::first_lines(&output.log);
                 Err(failed
                     .help("glslang is tried too, if it is installed")
                     .into())
@@ -101,7 +103,7 @@ impl Glslang {
     }
 }
 
-/// glslang, glslc or both. A glslc in another folder than glslang's may be years older, and is passed over.
+/// Finds glslang, glslc or both. A glslc outside glslang's folder may be years older, and is ignored.
 fn find(observed: &Observations) -> Result<Vec<PathBuf>, Diagnostic> {
     let found = match observed.find_program(GLSLANG, &GLSLANG_NAMES) {
         Ok(Some(glslang)) => {
@@ -125,7 +127,7 @@ fn find(observed: &Observations) -> Result<Vec<PathBuf>, Diagnostic> {
     }
 }
 
-fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
+fn run_alone(program: &Path, job: &Job) -> Result<CompilerOutput> {
     let scratch = Scratch::new(job.request.scratch)?;
     let name = format!("unit.{}", extension_of_stage(job.stage).unwrap_or_default());
     scratch.write(&name, job.text.as_bytes())?;
@@ -141,7 +143,7 @@ fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
     let words = words_of(&scratch.read("unit.spv"));
     let words = (status.success() && !words.is_empty()).then_some(words);
     if words.is_some() || log.contains("ERROR: ") {
-        return Ok(Answer { words, log });
+        return Ok(CompilerOutput { words, log });
     }
     let log = log.trim_start_matches(&name);
     let mut failed = program::made_no_module(ErrorKind::Compile, program.display(), status, log);
@@ -152,7 +154,7 @@ fn run_alone(program: &Path, job: &Job) -> Result<Answer> {
     Err(failed.into())
 }
 
-/// From `Glslang Version: 11:12.0.0`, where the number before the colon may be absent.
+/// Reads `Glslang Version: 11:12.0.0`, where the number before the colon may be absent.
 fn major_version(program: &Path) -> Option<u32> {
     let log = program::log(&program::run(program, &["--version"], Path::new("")).ok()?);
     let line = log.lines().find(|it| it.starts_with("Glslang Version"))?;

@@ -2,47 +2,47 @@
 
 use std::rc::Rc;
 
-use super::items::globals;
-use super::lines::{Token, spell};
 use crate::base::{Map, Set};
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::symbols::direction;
 use crate::module::Direction;
 
-/// A function's header.
 pub(super) struct Declaration {
-    pub(super) name: Token,
+    pub name: Token,
     /// The return type with its qualifiers.
-    pub(super) result: Vec<Token>,
-    /// All between the parentheses.
-    pub(super) parameters: Vec<Token>,
-    pub(super) directions: Vec<Direction>,
-    /// Of the parameters, without qualifiers.
-    pub(super) types: Vec<String>,
+    pub result: Vec<Token>,
+    /// The tokens between the parentheses.
+    pub parameters: Vec<Token>,
+    pub directions: Vec<Direction>,
+    /// The parameters' types, without qualifiers.
+    pub types: Vec<String>,
     /// The name and the parameters' types, spelt so that most equal signatures have equal keys.
     key: String,
-    pub(super) has_body: bool,
+    pub has_body: bool,
 }
 
 pub(super) struct Outline {
-    /// In the order of the source.
-    pub(super) definitions: Vec<Declaration>,
+    /// These are in source order.
+    pub definitions: Vec<Declaration>,
     /// One for each signature that has no body and whose name is used.
-    pub(super) prototypes: Vec<Declaration>,
-    /// The words of the statements `layout(...) in;` and `layout(...) out;`, with that last word.
-    pub(super) layouts: Set<(Rc<str>, Rc<str>)>,
+    pub prototypes: Vec<Declaration>,
+    /// Each word of a `layout(...) in;` or `layout(...) out;`, paired with `in` or `out`.
+    pub layouts: Set<(Rc<str>, Rc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
-    pub(super) is_complete: bool,
-    /// Whether its `main` starts with global initialisers that other files may have a part in.
-    pub(super) shares_initialisers: bool,
+    pub is_complete: bool,
+    pub is_library: bool,
+    /// Whether `main` starts with global initialisers that linked files may share.
+    pub shares_initialisers: bool,
 }
 
 impl Outline {
-    /// What [`prototype_key`] gives for each function.
-    pub(super) fn keys(&self) -> Set<&str> {
+    pub fn keys(&self) -> Set<&str> {
         let all = self.definitions.iter().chain(&self.prototypes);
         all.map(|declared| &*declared.key).collect()
     }
 
-    pub(super) fn declares(&self, name: &str) -> bool {
+    pub fn declares(&self, name: &str) -> bool {
         let mut all = self.definitions.iter().chain(&self.prototypes);
         all.any(|declared| declared.name.is(name))
     }
@@ -81,6 +81,7 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
     let can_link = definitions.len() + prototypes.len() > 1;
     Outline {
         shares_initialisers: has_main && can_link && globals(tokens).has_initialisers,
+        is_library: !has_main,
         definitions,
         prototypes,
         layouts,
@@ -105,12 +106,12 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
     prototypes.retain(|one| uses[&one.name.text] > 0 && keys.insert(one.key.clone()));
 }
 
-/// Equal for most prototypes of one signature; `None` if `statement` is no prototype.
+/// A key that most prototypes of one signature share; `None` if `statement` is no prototype.
 pub(super) fn prototype_key(statement: &[Token]) -> Option<String> {
     Some(declaration(statement.split_last()?.1, false)?.key)
 }
 
-/// Words that can stand before a call or a condition as a type stands before a function's name.
+/// Whether `word` can make a statement look like a function declaration, as in `return f(x)`.
 fn is_keyword(word: &str) -> bool {
     matches!(
         word,
@@ -183,7 +184,6 @@ fn is_comparison(tokens: &[&Token]) -> bool {
     !["coop", "tensor", "vector"].into_iter().any(names)
 }
 
-/// Drops each `[[...]]`.
 fn without_attributes(tokens: &[Token]) -> Vec<&Token> {
     let mut kept = Vec::with_capacity(tokens.len());
     let mut depth = 0_usize;
@@ -244,13 +244,7 @@ const QUALIFIERS: [&str; 20] = [
 
 /// A parameter's direction, and its type without qualifiers.
 fn read_parameter(tokens: &[&Token]) -> (Direction, String) {
-    let has = |word: &str| tokens.iter().any(|token| token.is(word));
-    let direction = match (has("in"), has("out")) {
-        _ if has("inout") => Direction::InOut,
-        (true, true) => Direction::InOut,
-        (_, true) => Direction::Out,
-        _ => Direction::In,
-    };
+    let direction = direction(|word| tokens.iter().any(|token| token.is(word)));
     let is_kept = |token: &&Token| !QUALIFIERS.contains(&&*token.text);
     let mut words = tokens.iter().copied().filter(is_kept);
     let base = words.next().map_or("", |token| &token.text);

@@ -1,24 +1,25 @@
 //! Writes the text that glslang compiles: the shader, with a body for each import and with a `main`.
 
-use super::dialect::Dialect;
+use super::dialect::{ENABLE_LINE_NAMES, GlslDialect};
 use super::layouts;
-use super::lines::{Token, spell};
-use super::preprocess::Preprocessed;
 use super::scan::{Declaration, Outline};
-use super::tag::Tag;
+use crate::compile::preprocess::lines::{Token, spell};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::preprocessor::Dialect;
+use crate::compile::preprocess::tag::Tag;
 
 /// The variable that a stub returns.
 pub(super) const RESULT: &str = "spirv_link_result";
 
-/// glslang runs the initialisers at the start of `main`, in their order. This variable's ends them.
+/// glslang runs global initialisers in order at the start of `main`. This variable marks their end.
 pub(super) const LAST_GLOBAL: &str = "spirv_link_last";
 
-/// The `#version` line, and a check of each guess.
-pub(super) fn preamble(dialect: &Dialect) -> String {
-    let mut text = format!("#version {}\n{}", dialect.version_text(), Tag::enable());
+/// The `#version` line, and a check of each guessed macro.
+pub(super) fn preamble(dialect: &GlslDialect) -> String {
+    let mut text = format!("#version {}\n{ENABLE_LINE_NAMES}", dialect.version_text());
     for (index, (name, &defined)) in dialect.guesses.iter().enumerate() {
         let test = if defined { "ifndef" } else { "ifdef" };
-        let tag = Tag::Guess(index).directive(1);
+        let tag = Tag::MacroCheck(index).directive(1);
         text += &format!("{tag}#{test} {name}\n#error {name}\n#endif\n");
     }
     text
@@ -29,12 +30,12 @@ pub(super) fn whole_text(
     first: &str,
     shader: &Preprocessed,
     outline: &Outline,
-    dialect: &Dialect,
+    dialect: &GlslDialect,
 ) -> String {
     let (directives, code) = shader.text.split_at(shader.code_start.unwrap_or(0));
     let mut text = preamble(dialect) + directives + first + code;
     if !outline.is_complete {
-        // glslang then reports the cut where the user's text ends.
+        // glslang then reports the unexpected end at the user's last line.
         text.truncate(text.trim_end().len());
         return text;
     }
@@ -45,9 +46,9 @@ pub(super) fn whole_text(
         let line = name.place.line.saturating_sub(dialect.line_bias());
         text += &(Tag::Stub(index).directive(line) + &stub(prototype));
     }
-    if is_library(outline) {
+    if outline.is_library {
         text += &(Tag::Main.directive(1) + "#undef main\n");
-        text += &layouts::stand_ins(outline, dialect.stage);
+        text += &layouts::defaults(outline, dialect.stage);
         text += "void main() {}\n";
     } else if outline.shares_initialisers {
         text += &(Tag::Main.directive(1) + &format!("bool {LAST_GLOBAL} = true;\n"));
@@ -55,7 +56,7 @@ pub(super) fn whole_text(
     text
 }
 
-/// The lines that keep a macro which was defined since from changing `tokens`, which are expanded already.
+/// `#undef` lines that keep later macros from expanding `tokens` a second time.
 pub(super) fn undefine<'a>(
     shader: &Preprocessed,
     tokens: impl Iterator<Item = &'a Token>,
@@ -64,10 +65,6 @@ pub(super) fn undefine<'a>(
     macros
         .map(|token| format!("#undef {}\n", token.text))
         .collect()
-}
-
-pub(super) fn is_library(outline: &Outline) -> bool {
-    !outline.definitions.iter().any(|it| it.name.is("main"))
 }
 
 fn stub(prototype: &Declaration) -> String {

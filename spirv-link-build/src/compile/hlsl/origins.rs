@@ -1,20 +1,20 @@
-//! Which file declares each global.
+//! Finds the file that declares each global.
 //!
-//! A compiler copies what a file imports or includes into that file's module. Two modules that have
-//! a global from one file must still have it once when they are linked.
+//! A compiler copies what a file imports or includes into that file's module. When two such modules are
+//! linked, a global that both took from one file must exist only once.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use spirv::Capability;
-
 use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
 use super::run::Source;
 use crate::base::{Diagnostic, Location, Map};
-use crate::compile::external::files_of_module;
-use crate::compile::fault;
-use crate::compile::glsl::{Preprocessed, Token};
+use crate::compile::compiled::note_of;
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::preprocess::lines::Token;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::text::fault;
+use crate::compile::tool::inputs::files_of_module;
 use crate::module::{Id, Module, Role};
 
 struct Declaration {
@@ -26,7 +26,7 @@ struct Declaration {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
-    /// Outside all braces but a namespace's.
+    /// Outside all braces, apart from those of namespaces.
     File,
     Struct,
     /// A function or a generic type, where a name does not tell which variable is meant.
@@ -80,23 +80,19 @@ impl Origins {
     /// Returns the modules that `file` imports.
     fn add(&mut self, file: &Preprocessed) -> Vec<String> {
         let (mut imports, mut scopes) = (Vec::new(), Vec::new());
-        for statement in file
-            .tokens
-            .split_inclusive(|it| b";{}".contains(&it.first_byte()))
-        {
+        let is_end = |it: &Token| b";{}".contains(&it.first_byte());
+        for statement in file.tokens.split_inclusive(is_end) {
             let [head @ .., end] = statement else {
                 continue;
             };
             let scope = scopes.last().copied().unwrap_or(Scope::File);
             let mut declare = |name: &Token| {
-                self.0
-                    .entry(name.text.to_string())
-                    .or_default()
-                    .push(Declaration {
-                        location: file.location(name.place),
-                        scope,
-                        has_slot: states_slot(head),
-                    });
+                let known = self.0.entry(name.text.to_string()).or_default();
+                known.push(Declaration {
+                    location: file.location(name.place),
+                    scope,
+                    has_slot: states_slot(head),
+                });
             };
             let mut inner = Scope::Local;
             if scope != Scope::Local || has(head, "static") {
@@ -128,8 +124,8 @@ impl Origins {
         imports
     }
 
-    /// Notes the file of each global that `module` does not have from its own file, `own`. Returns the
-    /// variables that a name does not tell apart.
+    /// Tells the linker the file of each global that is not declared in the file `own`. Returns the
+    /// variables whose names are ambiguous.
     pub fn mark(&self, module: &mut Module, own: &str) -> Vec<Id> {
         let mut by_name = Map::<String, Vec<Id>>::new();
         for &global in &module.globals {
@@ -140,7 +136,7 @@ impl Origins {
                 by_name.entry(name).or_default().push(id);
             }
         }
-        let mut unclear = Vec::new();
+        let mut ambiguous = Vec::new();
         for (name, ids) in by_name {
             match (self.of(&name), &ids[..]) {
                 ([], _) => {}
@@ -152,20 +148,18 @@ impl Origins {
                         true => Role::Declaration,
                         false => Role::Included,
                     };
-                    let note = module.notes.entry(id).or_default();
+                    let note = note_of(module, id);
                     (note.location, note.role) = (only.location.clone(), role);
-                    // Notes are written only with it.
-                    module.capabilities.insert(Capability::Linkage as u32);
                 }
-                _ => unclear.extend(ids),
+                _ => ambiguous.extend(ids),
             }
         }
-        unclear
+        ambiguous
     }
 
-    /// For the variables among `unclear` that may be another file's, and hold state.
-    pub fn warnings(&self, module: &Module, unclear: &[Id], own: &str) -> Vec<Diagnostic> {
-        let names = unclear.iter().filter(|&&id| module.is_state(id));
+    /// Warns of each ambiguous variable that holds state and may come from another file.
+    pub fn warnings(&self, module: &Module, ambiguous: &[Id], own: &str) -> Vec<Diagnostic> {
+        let names = ambiguous.iter().filter(|&&id| module.is_state(id));
         let mut names = Vec::from_iter(names.filter_map(|&id| module.resource_name(id)));
         names.dedup();
         let explain = |name: &String| {
@@ -182,7 +176,7 @@ impl Origins {
         !declarations.is_empty() && declarations.iter().all(|it| !it.has_slot)
     }
 
-    /// A part that a compiler takes out of a variable is called `VARIABLE.PART` or `VARIABLE@PART`.
+    /// A compiler that splits a variable calls each part `VARIABLE.PART` or `VARIABLE@PART`.
     fn of(&self, name: &str) -> &[Declaration] {
         let variable = name.split(['.', '@']).next().unwrap_or(name);
         self.0.get(variable).map_or(&[], Vec::as_slice)

@@ -1,21 +1,27 @@
-//! One run of a compiler on an HLSL or Slang file, with its messages led back to the user's lines.
+//! Runs a compiler on an HLSL or Slang file, and maps its messages to the user's lines.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::SystemTime;
 
-use super::tools::{OUTPUT, Task, Tool};
+use super::outline::EntryPoint;
+use super::tools::{OUTPUT, Tool};
 use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
-use crate::compile::external::{Inputs, log::Message};
-use crate::compile::glsl::{Position, Preprocessed, Tag, preprocess_plain};
+use crate::compile::debug;
+use crate::compile::frontend::CompileState;
 use crate::compile::headers::{Headers, SourceFile};
-use crate::compile::{CompileState, CompilerCommand, Request, debug, fault};
+use crate::compile::language::CompilerCommand;
+use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::preprocessor::preprocess;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::request::Request;
+use crate::compile::text::fault;
+use crate::compile::tool::inputs::{DEPFILE, Inputs};
+use crate::compile::tool::log::Message;
+use crate::host::paths;
 use crate::host::program::{self, Scratch};
-use crate::host::{changes, paths};
 use crate::module::{Module, words_from_bytes};
-
-const DEPFILE: &str = "output.d";
 
 /// A file and its compiler. `request` has the defines and the include folders that the compiler gets.
 pub(super) struct Source<'a> {
@@ -23,13 +29,13 @@ pub(super) struct Source<'a> {
     pub tool: Tool,
     pub is_slang: bool,
     pub program: &'a Path,
-    /// Empty if slangc must make sense of the file alone.
+    /// This is empty if our preprocessor failed and the file is left to slangc.
     pub shader: &'a Preprocessed,
 }
 
 pub(super) enum Outcome {
     Compiled(Box<Module>),
-    /// The positions of the items whose added functions hold the only errors.
+    /// The only errors were in the wrappers of the items with these indices.
     Refused(Vec<usize>),
 }
 
@@ -40,16 +46,22 @@ impl Source<'_> {
         file: Rc<SourceFile>,
         headers: &mut Headers,
     ) -> Option<Preprocessed> {
-        preprocess_plain(file, self.request, headers, self.tool.macros()).ok()
+        preprocess(file, self.request.defines, headers, &mut { self.tool }).ok()
     }
 
     /// Compiles the file with `added` after it.
-    pub fn run(&self, state: &mut CompileState, added: &str, task: &Task) -> Result<Outcome> {
+    pub fn run(
+        &self,
+        state: &mut CompileState,
+        added: &str,
+        entries: &[EntryPoint],
+        keeps_functions: bool,
+    ) -> Result<Outcome> {
         let (request, scratch) = (self.request, Scratch::new(self.request.scratch)?);
-        let mut arguments = self.tool.arguments(request, task);
+        let mut arguments = self.tool.arguments(request, entries, keeps_functions);
         let finished = match self.tool {
             Tool::Slangc => self.run_slangc(state, added, arguments, &scratch)?,
-            // They get the text with its headers, so they read no file that we have not hashed.
+            // The others get the headers inlined, so they read no file that we have not hashed.
             _ => {
                 scratch.write("unit.hlsl", (self.shader.text.clone() + added).as_bytes())?;
                 arguments.push("unit.hlsl".into());
@@ -79,7 +91,7 @@ impl Source<'_> {
         if located.is_empty() && !refused.is_empty() {
             return Ok(Outcome::Refused(refused));
         }
-        // What has no place follows from what has one.
+        // Errors without a location are consequences of those that have one.
         let errors = if located.is_empty() { errors } else { located };
         let mut faults = Vec::from_iter(errors.into_iter().map(|it| self.explain(state, it)));
         faults.dedup_by(|later, first| later.location == first.location);
@@ -101,53 +113,37 @@ impl Source<'_> {
         let request = self.request;
         let mut input = request.path.to_owned();
         if !added.is_empty() {
-            let path = request
-                .path
-                .to_str()
-                .filter(|it| !it.contains(['"', '\n', '\r']));
+            let path = request.path.to_str();
+            let path = path.filter(|it| !it.contains(['"', '\n', '\r']));
             let path = path.ok_or_else(|| {
                 fault("slangc cannot include a file that has a quote or a line break in its path")
             })?;
-            let name = format!(
-                "library.{}",
-                request.path.extension().unwrap_or_default().display()
-            )
-            .to_lowercase();
-            scratch.write(
-                &name,
-                format!("#include \"{}\"\n{added}", paths::slashes(path.into())).as_bytes(),
-            )?;
+            let extension = request.path.extension().unwrap_or_default();
+            let name = format!("library.{}", extension.display()).to_lowercase();
+            let text = format!("#include \"{}\"\n{added}", paths::slashes(path.into()));
+            scratch.write(&name, text.as_bytes())?;
             input = scratch.path().join(name);
         }
         let language = if self.is_slang { "slang" } else { "hlsl" };
         let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
-        all.extend(
-            arguments
-                .into_iter()
-                .chain(["-depfile", DEPFILE].map(OsString::from)),
-        );
-        all.extend(
-            request
-                .defines
-                .iter()
-                .map(|(name, value)| format!("-D{name}={value}").into()),
-        );
-        all.extend(
-            request
-                .include_dirs
-                .iter()
-                .flat_map(|it| ["-I".into(), it.path.clone().into()]),
-        );
+        all.extend(arguments);
+        all.extend(["-depfile", DEPFILE].map(OsString::from));
+        for (name, value) in request.defines {
+            all.push(format!("-D{name}={value}").into());
+        }
+        for folder in request.include_dirs {
+            all.extend(["-I".into(), folder.path.clone().into()]);
+        }
 
         let command = CompilerCommand {
             directory: scratch.path().into(),
             ..CompilerCommand::default()
         };
-        let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-        let inputs = Inputs::read(&mut state.headers, &command, request);
+
+        let inputs = Inputs::read(&mut state.headers, &command, request, scratch);
         let finished = program::run(self.program, &all, scratch.path())?;
         if finished.status.success() {
-            inputs.complete(state, &scratch.read(DEPFILE), scratch.path(), started);
+            inputs.complete(state);
         }
         Ok(finished)
     }
@@ -167,11 +163,8 @@ impl Source<'_> {
 
     fn explain(&self, state: &CompileState, message: &Message) -> Diagnostic {
         let location = message.location.as_ref().and_then(|at| {
-            Some(Location::new(
-                self.name_of(state, &at.file)?,
-                at.line,
-                at.column,
-            ))
+            let file = self.name_of(state, &at.file)?;
+            Some(Location { file, ..*at })
         });
         fault(&*message.text).at(location.unwrap_or_else(|| Location::file(self.request.name)))
     }
@@ -183,11 +176,8 @@ impl Source<'_> {
             .iter()
             .filter_map(|&it| self.name_of(state, &module.text(it)));
         let named = Set::from_iter(named.filter(|it| it != own));
-        let files = Vec::from_iter(
-            [(own, Some(&*text))]
-                .into_iter()
-                .chain(named.iter().map(|it| (&**it, None))),
-        );
+        let mut files = vec![(own, Some(&*text))];
+        files.extend(named.iter().map(|it| (&**it, None)));
         debug::describe_sources(module, &files, |file| match self.name_of(state, file) {
             Some(name) => files.iter().position(|it| it.0 == name),
             None => (Tag::parse(file).is_some() || file.contains("library.")).then_some(0),

@@ -1,13 +1,15 @@
-//! slangc, DXC and glslang: which one is there, its arguments, and its messages.
+//! Finds slangc, DXC or glslang, and knows the arguments and messages of each.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::outline::{EntryPoint, STAGES};
-use crate::base::{Location, Result, Sort, Stage, Version};
-use crate::compile::external::log::{self, Message};
+use crate::base::{Diagnostic, Location, Result, Sort, Stage, Version};
 use crate::compile::language::extension_of_stage;
-use crate::compile::{Request, glsl};
+use crate::compile::preprocess::preprocessor::{Dialect, Directive};
+use crate::compile::request::Request;
+use crate::compile::tool::glslang_log;
+use crate::compile::tool::log::{self, Message};
 use crate::host::observations::Observations;
 use crate::host::toolchain;
 
@@ -20,7 +22,7 @@ pub(super) enum Tool {
     Glslang,
 }
 
-/// Each with the variable that names it, and its program's names. The first that is there is used.
+/// Each tool's environment variable and program names, in order of preference.
 const TOOLS: [(Tool, &str, &[&str]); 3] = [
     (Tool::Slangc, "SLANGC", &["slangc"]),
     (Tool::Dxc, "DXC", &["dxc"]),
@@ -32,7 +34,7 @@ pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, Pat
         true => ("Slang", &TOOLS[..1]),
         false => ("HLSL", &TOOLS[..]),
     };
-    // `GLSLANG` is set for GLSL's sake, and so is no choice.
+    // A tool whose variable is set comes first. `GLSLANG` may be set for GLSL, so it does not count.
     let mut tools = tools.to_vec();
     tools.order_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
     for &(tool, variable, names) in &tools {
@@ -50,21 +52,13 @@ pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, Pat
         .into())
 }
 
-/// What one run is to do.
-pub(super) struct Task<'a> {
-    /// One, unless the tool [takes several](Tool::takes_all).
-    pub entries: &'a [EntryPoint<'a>],
-    /// Whether functions must stay as they are written, to be imported or exported.
-    pub keeps_functions: bool,
-}
-
 impl Tool {
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         TOOLS[self as usize].2[0]
     }
 
-    /// Those that sources commonly test.
-    pub(super) fn macros(self) -> &'static [(&'static str, i32)] {
+    /// The predefined macros that sources commonly test.
+    fn macros(self) -> &'static [(&'static str, i32)] {
         match self {
             Self::Slangc => &[
                 ("__SLANG__", 1),
@@ -81,7 +75,7 @@ impl Tool {
     }
 
     /// glslang writes modules for the other stages too, but not valid ones.
-    pub(super) fn has_stage(self, stage: Stage) -> bool {
+    pub fn has_stage(self, stage: Stage) -> bool {
         self != Self::Glslang
             || matches!(
                 stage,
@@ -90,39 +84,39 @@ impl Tool {
     }
 
     /// Whether one run can compile all of `entries`.
-    pub(super) fn takes_all(self, entries: &[EntryPoint]) -> bool {
+    pub fn takes_all(self, entries: &[EntryPoint]) -> bool {
         self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
     }
 
-    /// Those that follow the input's name. The module goes to [`OUTPUT`].
-    pub(super) fn arguments(self, request: &Request, task: &Task) -> Vec<OsString> {
-        let (vulkan, version) = (
-            request.target.vulkan_minor(),
-            request.target.compile_version(),
-        );
-        let first = task.entries.first();
+    /// With `keeps_functions`, nothing is inlined, so that functions can be imported or exported.
+    pub fn arguments(
+        self,
+        request: &Request,
+        entries: &[EntryPoint],
+        keeps_functions: bool,
+    ) -> Vec<OsString> {
+        let vulkan = request.target.vulkan_minor();
+        let version = request.target.compile_version();
+        let first = entries.first();
         let (entry, stage) = first.map_or(("", Stage::Compute), |it| {
             (&*it.name.text, it.stage.unwrap_or(Stage::Compute))
         });
         let when = |holds: bool, words: &'static str| if holds { words } else { "" };
         let words = match self {
-            // Its optimiser is a library that not every release has. The warnings are of shared
-            // registers, which the linker settles, and of capabilities that the profile does not list.
+            // Not every release has the optimiser. The disabled warnings are about shared registers,
+            // which the linker moves apart, and about capabilities that the profile does not list.
             Self::Slangc => {
-                let named = task
-                    .entries
-                    .iter()
-                    .filter(|it| !it.has_attribute)
-                    .filter_map(|it| {
-                        let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
-                        Some(format!("-entry {} -stage {} ", it.name.text, row.1))
-                    });
+                let unmarked = entries.iter().filter(|it| !it.has_attribute);
+                let named = unmarked.filter_map(|it| {
+                    let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
+                    Some(format!("-entry {} -stage {} ", it.name.text, row.1))
+                });
                 format!(
                     "{} -target spirv -profile spirv_1_{} -O0 -fvk-use-entrypoint-name -warnings-disable 39001,39029,41012 {} {} -o {OUTPUT}",
                     String::from_iter(named),
                     version.minor(),
                     when(
-                        task.keeps_functions,
+                        keeps_functions,
                         "-preserve-params -ignore-capabilities -disable-non-essential-validations"
                     ),
                     when(request.debug_info, "-g1"),
@@ -130,7 +124,7 @@ impl Tool {
             }
             Self::Dxc => {
                 let profile = match stage {
-                    _ if self.takes_all(task.entries) || stage.is_ray_tracing() => "lib_6_5".into(),
+                    _ if self.takes_all(entries) || stage.is_ray_tracing() => "lib_6_5".into(),
                     _ => format!(
                         "{}_6_5 -E {entry}",
                         ["vs", "hs", "ds", "gs", "as", "ms", "ps", "cs"][(stage as usize).min(7)]
@@ -139,7 +133,7 @@ impl Tool {
                 format!(
                     "-spirv -T {profile} -fspv-target-env=vulkan1.{vulkan}{} {} {} -Fo {OUTPUT}",
                     when(version == Version::V1_4, "spirv1.4"),
-                    when(task.keeps_functions, "-O0 -Vd"),
+                    when(keeps_functions, "-O0 -Vd"),
                     when(request.debug_info, "-fspv-debug=line"),
                 )
             }
@@ -148,17 +142,17 @@ impl Tool {
                 extension_of_stage(stage).unwrap_or_default(),
                 // It writes `BufferBlock` in any version.
                 version.min(Version::V1_3),
-                when(task.keeps_functions, "-Od --keep-uncalled"),
+                when(keeps_functions, "-Od --keep-uncalled"),
                 when(request.debug_info, "-g"),
             ),
         };
         words.split_whitespace().map(OsString::from).collect()
     }
 
-    pub(super) fn messages(self, text: &str) -> Vec<Message> {
+    pub fn messages(self, text: &str) -> Vec<Message> {
         match self {
             Self::Glslang => {
-                let each = glsl::messages(text).into_iter().map(|it| Message {
+                let each = glslang_log::messages(text).into_iter().map(|it| Message {
                     is_error: it.is_error,
                     text: it.cause(),
                     location: it.tag.map(|tag| Location::new(tag.name(), it.line, 0)),
@@ -167,5 +161,18 @@ impl Tool {
             }
             _ => log::messages(text),
         }
+    }
+}
+
+impl Dialect for Tool {
+    fn predefined(&mut self, name: &str) -> Option<i32> {
+        Some(self.macros().iter().find(|it| it.0 == name)?.1)
+    }
+
+    /// Drops the `#version` and include extensions of a header that is shared with GLSL.
+    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic> {
+        let Directive { name, word, .. } = *directive;
+        let is_for_includes = word.ends_with("_directive") || word.ends_with("_include");
+        Ok((name == "version" || name == "extension" && is_for_includes).then(String::new))
     }
 }

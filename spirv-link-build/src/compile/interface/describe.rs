@@ -8,18 +8,17 @@ use super::{
 };
 use crate::analysis::{members_of, parameters, plain_name};
 use crate::base::{Map, Result, Set, Sort, is_word};
-use crate::module::{Direction, Function, Id, ImageUse, Module, Role, View};
+use crate::module::{Direction, Function, Id, ImageUse, Inst, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
-/// The most scalars in one constant.
-const MOST_SCALARS: usize = 1 << 16;
+const MAX_SCALARS: usize = 1 << 16;
 
-/// What a source file says and its SPIR-V does not. Structs go by their names in the SPIR-V.
+/// What a source file says and its SPIR-V does not. Structs are keyed by their SPIR-V names.
 #[derive(Default)]
-pub(in crate::compile) struct SourceFacts {
-    /// The members, each after its struct, that are Booleans, though a buffer holds them as integers.
+pub struct SourceFacts {
+    /// The struct and name of each Boolean member, which a buffer stores as an integer.
     pub booleans: Set<(String, String)>,
-    /// The comparison samplers, each after its function; that is empty for a global.
+    /// The function and name of each comparison sampler. The function is empty for a global.
     pub comparisons: Set<(String, String)>,
     pub origins: Map<String, (String, String)>,
     pub layouts: Map<String, Layout>,
@@ -27,54 +26,41 @@ pub(in crate::compile) struct SourceFacts {
 
 /// Builds an interface. To keep it stable, add items in an order that no function's body changes.
 #[derive(Default)]
-pub(in crate::compile) struct Describer {
+pub struct Describer {
     facts: SourceFacts,
     interface: Interface,
     by_fingerprint: Map<String, StructId>,
-    /// How many different structs have each name.
-    namesakes: Map<String, usize>,
+    name_counts: Map<String, usize>,
     /// The structs of the module that is being read.
     known: Map<Id, Spelling<Type>>,
 }
 
-/// A module of no source language offers its exports, and whatever else still has a name.
+/// Describes a precompiled module by its exports, and by whatever else still has a name.
 pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     let module = &Module::read_words(name, words)?;
     let mut describer = Describer::default();
-    // Only naga lays out the structs that functions take, and that layout is the source's.
-    let taken = module.functions.iter().flat_map(|it| {
-        module
-            .parameter_types(it.def.id)
-            .chain([module.type_of(it.def.id)])
-    });
-    for ty in taken.map(|ty| module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1))) {
+    // Only naga gives offsets to the structs of parameters, and they are the source's offsets.
+    let functions = module.functions.iter().map(|it| it.def.id);
+    for ty in functions.flat_map(|id| module.parameter_types(id).chain([module.type_of(id)])) {
+        let ty = module.without_arrays(module.pointer(ty).map_or(ty, |it| it.1));
         let offsets: Option<Vec<u32>> = members_of(module, ty).iter().map(|it| it.offset).collect();
         if let (Some(name), Some(offsets)) = (module.name(ty), offsets) {
-            describer.facts.layouts.insert(
-                name.into(),
-                Layout {
-                    offsets,
-                    size: 0,
-                    align: 1,
-                },
-            );
+            let layout = Layout {
+                offsets,
+                size: 0,
+                align: 1,
+            };
+            describer.facts.layouts.insert(name.into(), layout);
         }
     }
     describer.exports(module, |_| true);
     let mut taken =
         Set::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
-    let mut globals = Vec::from_iter(
-        module
-            .globals
-            .iter()
-            .filter_map(|&it| Some((module.resource_name(it.id)?, it))),
-    );
+    let named = |&it: &Inst| Some((module.resource_name(it.id)?, it));
+    let mut globals = Vec::from_iter(module.globals.iter().filter_map(named));
     globals.order_by_key(|(name, inst)| {
-        (
-            name.clone(),
-            module.unit_of(inst.id),
-            module.decorations(inst.id).count(),
-        )
+        let decorations = module.decorations(inst.id).count();
+        (name.clone(), module.unit_of(inst.id), decorations)
     });
     for (name, inst) in globals {
         let kind = match inst.op {
@@ -95,7 +81,7 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
     Ok(describer.finish())
 }
 
-/// `name` if it is one in every language, and else `fallback` with a number.
+/// Returns `name` if it is an identifier, or else `fallback` with a number.
 fn name_or(name: &str, fallback: &str, number: usize) -> String {
     if is_identifier(name) {
         name.into()
@@ -144,7 +130,7 @@ impl Describer {
         self.interface
     }
 
-    /// Call it before passing another module than before.
+    /// Call this before describing things from a different module.
     #[cfg(feature = "wgsl")]
     pub fn forget_ids(&mut self) {
         self.known.clear();
@@ -166,7 +152,6 @@ impl Describer {
         }
     }
 
-    /// Adds each exported function.
     pub fn exports(&mut self, module: &Module, is_public: impl Fn(&str) -> bool) {
         for function in &module.functions {
             let id = function.def.id;
@@ -187,18 +172,12 @@ impl Describer {
 
     fn function(&mut self, module: &Module, function: &Function) -> Spelling<ItemKind> {
         let (id, mut list) = (function.def.id, Vec::new());
-        for (parameter, inst) in parameters(module, id)
-            .into_iter()
-            .zip(function.parameters())
-        {
+        let declared = parameters(module, id).into_iter();
+        for (parameter, inst) in declared.zip(function.parameters()) {
             let name = module.name(inst.id).unwrap_or_default();
             let ty = self.ty(module, parameter.value)?;
-            let ty = self.handle(
-                ty,
-                stated_access(module, inst.id),
-                &module.display_name(id),
-                &name,
-            );
+            let access = stated_access(module, inst.id);
+            let ty = self.handle(ty, access, &module.display_name(id), &name);
             let passing = match (parameter.class, parameter.direction) {
                 (None, _) => Passing::Value,
                 (Some(_), Some(Direction::In)) => Passing::Copy,
@@ -245,18 +224,18 @@ impl Describer {
                 }
                 (Op::ConstantNull, _) => {
                     let null = self.ty(module, module.type_of(id))?;
-                    bits.resize(bits.len() + self.scalars(&null, MOST_SCALARS + 1), 0);
+                    bits.resize(bits.len() + self.scalars(&null, MAX_SCALARS + 1), 0);
                 }
                 (Op::Constant | Op::ConstantTrue | Op::ConstantFalse, _) => {
                     bits.extend(module.constant_bits(id))
                 }
                 _ => return Err("its value depends on a specialization constant".into()),
             }
-            if bits.len() + pending.len() > MOST_SCALARS {
-                return Err(format!("it holds more than {MOST_SCALARS} numbers"));
+            if bits.len() + pending.len() > MAX_SCALARS {
+                return Err(format!("it holds more than {MAX_SCALARS} numbers"));
             }
         }
-        match self.scalars(&ty, MOST_SCALARS + 1) == bits.len() {
+        match self.scalars(&ty, MAX_SCALARS + 1) == bits.len() {
             true => Ok(ItemKind::Constant(ty, bits)),
             false => Err("its value does not fit its type".into()),
         }
@@ -272,19 +251,19 @@ impl Describer {
             Type::Array(element, length) => self
                 .scalars(element, most)
                 .saturating_mul(length.unwrap_or(0) as usize),
-            Type::Struct(id) => self.interface.structs[id.0]
-                .members
-                .iter()
-                .fold(0, |sum, it| match sum < most {
-                    true => sum + self.scalars(&it.1, most - sum),
+            Type::Struct(id) => {
+                let add = |sum, ty| match sum < most {
+                    true => sum + self.scalars(ty, most - sum),
                     false => sum,
-                }),
+                };
+                self.interface.member_types(*id).fold(0, add)
+            }
             _ => 0,
         };
         count.clamp(1, most)
     }
 
-    /// A variable or a specialization constant.
+    /// Describes a variable or a specialization constant.
     pub fn global(&mut self, module: &Module, id: Id) -> Spelling<ItemKind> {
         if module.def(id).is_specializable() {
             let default = scalar_of(module, module.type_of(id)).zip(module.constant_bits(id));
@@ -322,19 +301,18 @@ impl Describer {
         Ok(ItemKind::Variable(Variable { space, ty, form }))
     }
 
-    /// Adds to a texture's or a sampler's type what its declaration `name`, in `function`, says.
+    /// Adds the access or comparison that the declaration `name` in `function` gives to a handle type.
     fn handle(&self, ty: Type, access: Access, function: &str, name: &str) -> Type {
         match ty {
             Type::Array(element, length) => {
                 Type::Array(self.handle(*element, access, function, name).into(), length)
             }
             Type::StorageTexture(image, _) => Type::StorageTexture(image, access),
-            Type::Sampler { .. } => Type::Sampler {
-                compares: self
-                    .facts
-                    .comparisons
-                    .contains(&(function.into(), name.into())),
-            },
+            Type::Sampler { .. } => {
+                let key = (function.into(), name.into());
+                let compares = self.facts.comparisons.contains(&key);
+                Type::Sampler { compares }
+            }
             other => other,
         }
     }
@@ -361,11 +339,10 @@ impl Describer {
             },
             View::TypeArray { element, length } => {
                 let fixed = |id| {
-                    module
+                    let bits = module
                         .constant_bits(id)
-                        .filter(|_| module.def(id).op == Op::Constant)?
-                        .try_into()
-                        .ok()
+                        .filter(|_| module.def(id).op == Op::Constant);
+                    bits?.try_into().ok()
                 };
                 let length = length
                     .map(|id| fixed(id).ok_or("a specialization constant sizes an array in it"))
@@ -400,11 +377,8 @@ impl Describer {
         let (mut members, mut spelt) = (Vec::new(), format!("{name} {origin:?}"));
         for member in members_of(module, ty) {
             let mut ty = self.ty(module, member.ty)?;
-            if self
-                .facts
-                .booleans
-                .contains(&(written.clone(), member.name.clone()))
-            {
+            let key = (written.clone(), member.name.clone());
+            if self.facts.booleans.contains(&key) {
                 make_boolean(&mut ty);
             }
             spelt += &format!(" {} {}", member.name, self.fingerprint(&ty));
@@ -414,20 +388,16 @@ impl Describer {
         if let Some(&id) = self.by_fingerprint.get(&fingerprint) {
             return Ok(Type::Struct(id));
         }
-        let (id, count) = (
-            StructId(self.interface.structs.len()),
-            self.namesakes.entry(name.clone()).or_default(),
-        );
+        let id = StructId(self.interface.structs.len());
+        let count = self.name_counts.entry(name.clone()).or_default();
         *count += 1;
         let name = if *count == 1 {
             name
         } else {
             format!("{name}_{}", &fingerprint[..6])
         };
-        let layout = self
-            .facts
-            .layouts
-            .get(&written)
+        let layout = self.facts.layouts.get(&written);
+        let layout = layout
             .filter(|it| it.offsets.len() == members.len())
             .cloned();
         self.by_fingerprint.insert(fingerprint.clone(), id);

@@ -1,28 +1,22 @@
-//! What a compiled module offers to importers, in no language.
+//! What a compiled module offers to importers, independent of any language.
 //!
-//! It holds no line, no slot and nothing of a function's body, so most edits leave it as it is.
+//! It holds no line numbers, bindings or function bodies, so most edits leave it unchanged.
 
-mod describe;
-pub(super) mod glsl;
-#[cfg(feature = "wgsl")]
-pub(super) mod wgsl;
-
-pub(crate) use describe::describe_binary;
-pub(super) use describe::{Describer, SourceFacts};
+pub(super) mod describe;
 
 use crate::base::{Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
 #[derive(Debug, Default)]
 pub(crate) struct Interface {
-    /// Each after those that it holds, and with a name that no other has.
+    /// Names are unique, and each struct comes after those that it contains.
     pub(super) structs: Vec<Struct>,
-    /// Sorted by name. Only overloads share one.
+    /// These are sorted by name. Only overloads share a name.
     pub(super) items: Vec<Item>,
 }
 
 #[derive(Debug)]
-pub(super) struct Item {
+pub struct Item {
     pub name: String,
     /// Whether other packages see it too.
     pub is_public: bool,
@@ -30,7 +24,7 @@ pub(super) struct Item {
 }
 
 #[derive(Debug)]
-pub(super) enum ItemKind {
+pub enum ItemKind {
     Struct(StructId),
     Function(Signature),
     /// The bits of each scalar in it, in order.
@@ -38,41 +32,41 @@ pub(super) enum ItemKind {
     /// A specialization constant, with the bits of its default.
     Override(Scalar, u64),
     Variable(Variable),
-    /// Why no importer of another language can have it.
+    /// The reason why other languages cannot import it.
     Unavailable(String),
 }
 
 #[derive(Debug)]
-pub(super) struct Signature {
+pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
 }
 
 #[derive(Debug)]
-pub(super) struct Parameter {
+pub struct Parameter {
     pub name: String,
     pub ty: Type,
     pub passing: Passing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Passing {
+pub enum Passing {
     Value,
-    /// As the address of a copy, which is how glslang passes `in`.
+    /// A pointer to a copy is passed, as glslang does for `in`.
     Copy,
     Out,
     InOut,
 }
 
 #[derive(Debug)]
-pub(super) struct Variable {
+pub struct Variable {
     pub space: Space,
     pub ty: Type,
     pub form: Form,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Space {
+pub enum Space {
     /// A uniform buffer or a push constant.
     Uniform,
     Storage(Access),
@@ -81,10 +75,10 @@ pub(super) enum Space {
     Workgroup,
 }
 
-/// How a variable's type stands to its block.
+/// How a variable relates to an interface block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
-    /// It is no block. In a buffer, it is the one member of a block that has no name.
+pub enum Form {
+    /// It is not a block. In a buffer, it is the only member of an unnamed block.
     Value,
     /// It is a block, or an array of them.
     Block,
@@ -92,32 +86,31 @@ pub(super) enum Form {
     Members,
 }
 
-/// A position in [`Interface::structs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct StructId(pub usize);
+pub struct StructId(pub usize);
 
 #[derive(Debug)]
-pub(super) struct Struct {
+pub struct Struct {
     pub name: String,
     pub members: Vec<(String, Type)>,
-    /// Equal for two structs, of any modules, that have one name and the same members.
+    /// This is equal for structs with the same name and members, whichever modules they are from.
     pub fingerprint: String,
     /// The WGSL file that declares it, and its name there.
     pub origin: Option<(String, String)>,
-    /// If `@size` or `@align` make it another than its members' own.
+    /// This is set if `@size` or `@align` change the natural layout.
     pub layout: Option<Layout>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Layout {
+pub struct Layout {
     pub offsets: Vec<u32>,
     pub size: u32,
     pub align: u32,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Type {
-    /// With the number of components, which is 1 for a scalar.
+pub enum Type {
+    /// A scalar is a vector with one component.
     Vector(Scalar, u32),
     Matrix {
         scalar: Scalar,
@@ -128,7 +121,6 @@ pub(super) enum Type {
     Struct(StructId),
     Texture(Image),
     StorageTexture(Image, Access),
-    /// A texture with its sampler.
     Combined(Image),
     Sampler {
         compares: bool,
@@ -136,10 +128,16 @@ pub(super) enum Type {
     AccelerationStructure,
 }
 
-/// Why a language cannot spell something.
-pub(super) type Spelling<T = String> = Result<T, String>;
+/// A result whose error says why a language cannot express something.
+pub type Spelling<T = String> = Result<T, String>;
 
 impl Type {
+    /// Whether it is made of numbers, unlike a texture or a sampler.
+    pub fn is_data(&self) -> bool {
+        use Type::{Matrix, Struct, Vector};
+        matches!(self.element(), Vector(..) | Matrix { .. } | Struct(_))
+    }
+
     pub fn element(&self) -> &Self {
         match self {
             Self::Array(element, _) => element.element(),
@@ -155,7 +153,7 @@ impl ItemKind {
         matches!(self, Self::Constant(ty, bits) if matches!(ty.element(), Type::Vector(Scalar::F32, _))
         && bits.iter().any(|&it| f32::from_bits(it as u32).abs() >= -(i32::MIN as f32)))
     }
-    /// As generated code has it; `None` for all but constants that hold no struct.
+    /// The constant for generated code; `None` for other items, and for constants that hold a struct.
     pub fn to_constant(&self, name: &str, file: &str) -> Option<Constant> {
         let Self::Constant(ty, bits) = self else {
             return None;
@@ -181,7 +179,11 @@ impl ItemKind {
 }
 
 impl Interface {
-    /// The structs that `types` hold, however deeply, each after those that it holds.
+    pub(super) fn member_types(&self, id: StructId) -> impl Iterator<Item = &Type> {
+        self.structs[id.0].members.iter().map(|it| &it.1)
+    }
+
+    /// The structs that `types` contain at any depth, each after those that it contains.
     pub(super) fn structs_in<'a>(
         &'a self,
         types: impl IntoIterator<Item = &'a Type>,
@@ -191,14 +193,14 @@ impl Interface {
             if let Type::Struct(id) = ty.element()
                 && found.insert(id.0)
             {
-                pending.extend(self.structs[id.0].members.iter().map(|it| &it.1));
+                pending.extend(self.member_types(*id));
             }
         }
         found.into_iter().map(StructId).collect()
     }
 
-    /// A constant of type `ty` from the next of `bits`: each part as `constructor(parts)`.
-    fn literal(
+    /// Prints a constant of type `ty` as nested constructors, taking its scalars from `bits`.
+    pub(super) fn literal(
         &self,
         ty: &Type,
         bits: &mut std::slice::Iter<u64>,
@@ -215,11 +217,7 @@ impl Interface {
                 rows,
             } => repeated(Type::Vector(scalar, rows), columns),
             Type::Array(element, length) => repeated((**element).clone(), length.unwrap_or(0)),
-            Type::Struct(id) => self.structs[id.0]
-                .members
-                .iter()
-                .map(|it| it.1.clone())
-                .collect(),
+            Type::Struct(id) => self.member_types(*id).cloned().collect(),
             _ => Vec::new(),
         };
         let parts = parts
@@ -230,8 +228,8 @@ impl Interface {
     }
 }
 
-/// A number as both languages write it, without a suffix.
-fn number(scalar: Scalar, bits: u64) -> Spelling {
+/// Prints a number as both GLSL and WGSL write it, without a suffix.
+pub fn number(scalar: Scalar, bits: u64) -> Spelling {
     let float = match scalar {
         Scalar::Bool => return Ok((bits != 0).to_string()),
         Scalar::F64 => f64::from_bits(bits),
@@ -241,21 +239,16 @@ fn number(scalar: Scalar, bits: u64) -> Spelling {
     };
     // Compilers read a double and round it, so the short form must survive both steps.
     let short = format!("{:?}", float as f32);
+    let is_exact = |read: f64| read as f32 == float as f32;
     match scalar {
         _ if !float.is_finite() => Err("it holds a number that is not finite".into()),
-        Scalar::F32
-            if short
-                .parse()
-                .is_ok_and(|read: f64| read as f32 == float as f32) =>
-        {
-            Ok(short)
-        }
+        Scalar::F32 if short.parse().is_ok_and(is_exact) => Ok(short),
         _ => Ok(format!("{float:?}")),
     }
 }
 
-/// `Rgba16f` as `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
-fn split_format(format: &str) -> (String, String) {
+/// Splits `Rgba16f` into `rgba16` and `f`. SPIR-V, GLSL and WGSL differ in the ending.
+pub fn split_format(format: &str) -> (String, String) {
     let mut channels = format.to_ascii_lowercase();
     let ending = channels.split_off(channels.trim_end_matches(char::is_alphabetic).len());
     (channels, ending)

@@ -1,7 +1,9 @@
-//! naga makes a type of its own for each alias, and then takes `array<Level, 4>` and `array<f32, 4>`
-//! for two. So every use of a type is pointed at the first that equals it.
+//! naga makes a new type for each alias, and then treats `array<Level, 4>` and `array<f32, 4>` as
+//! different. So every use of a type is redirected to the first type that equals it.
 
 use naga::{Arena, Expression, FastHashMap, Handle, Module, Type, TypeInner};
+
+use crate::webgpu::ir::functions_mut;
 
 pub(super) fn unify(module: &mut Module) {
     let is_alias = |ty: &Type| ty.name.is_some() && !matches!(ty.inner, TypeInner::Struct { .. });
@@ -20,34 +22,20 @@ pub(super) fn unify(module: &mut Module) {
             }
         }
     };
-    module
-        .constants
-        .iter_mut()
-        .for_each(|(_, it)| redirect(&mut it.ty));
-    module
-        .global_variables
-        .iter_mut()
-        .for_each(|(_, it)| redirect(&mut it.ty));
+    let constants = module.constants.iter_mut().map(|it| &mut it.1.ty);
+    let variables = module.global_variables.iter_mut().map(|it| &mut it.1.ty);
+    constants.chain(variables).for_each(redirect);
     in_expressions(&mut module.global_expressions);
-    let functions = module.functions.iter_mut().map(|(_, function)| function);
-    for function in functions.chain(module.entry_points.iter_mut().map(|it| &mut it.function)) {
-        function
-            .arguments
-            .iter_mut()
-            .for_each(|it| redirect(&mut it.ty));
-        function
-            .result
-            .iter_mut()
-            .for_each(|it| redirect(&mut it.ty));
-        function
-            .local_variables
-            .iter_mut()
-            .for_each(|(_, it)| redirect(&mut it.ty));
+    for function in functions_mut(module) {
+        let arguments = function.arguments.iter_mut().map(|it| &mut it.ty);
+        let result = function.result.iter_mut().map(|it| &mut it.ty);
+        let locals = function.local_variables.iter_mut().map(|it| &mut it.1.ty);
+        arguments.chain(result).chain(locals).for_each(redirect);
         in_expressions(&mut function.expressions);
     }
 }
 
-/// By the index of a type: the first that equals it. The parts of those are such types too.
+/// Maps each type's index to the first equal type, whose own parts are redirected too.
 fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
     let (mut firsts, mut by_contents) = (Vec::<Handle<Type>>::new(), FastHashMap::default());
     for handle in Vec::from_iter(module.types.iter().map(|it| it.0)) {
@@ -70,15 +58,10 @@ fn firsts(module: &mut Module) -> Vec<Handle<Type>> {
             .or_insert(handle);
         firsts.push(first);
         if first == handle && ty != module.types[handle] {
-            // The arena holds no type twice, so a later one that it now equals makes way.
+            // The arena cannot hold a type twice, so a later duplicate is renamed.
             if let Some(later) = module.types.get(&ty) {
-                module.types.replace(
-                    later,
-                    Type {
-                        name: Some(format!("spirv_link_type{}", later.index())),
-                        ..ty.clone()
-                    },
-                );
+                let name = Some(format!("spirv_link_type{}", later.index()));
+                module.types.replace(later, Type { name, ..ty.clone() });
             }
             module.types.replace(handle, ty);
         }

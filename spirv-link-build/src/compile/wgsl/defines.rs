@@ -2,23 +2,22 @@
 
 use naga::common::wgsl::TypeContext;
 
-use super::WgslFile;
+use super::composed::value_of;
 use super::edits::Edits;
-use super::scan::{Item, spell};
+use super::file::WgslFile;
+use super::lexer::spell;
+use super::scan::Item;
 use crate::base::{Error, Map, Result, Set};
-use crate::compile::Define;
+use crate::compile::request::Define;
 
-/// A define that names nothing here is meant for another file.
+/// The define that sets `item`, if there is one.
 pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
     matches!(item.keyword, "const" | "override").then_some(())?;
-    let origin = source.composed.origin(item.name.text);
-    let mut defines = source.composed.units[origin.unit.0].defines.iter();
-    defines
-        .rfind(|(name, _)| *name == origin.name)
-        .map(|it| &it.1)
+    let origin = source.origin(item.name.text);
+    value_of(&source.unit(&origin).defines, &origin.name)
 }
 
-/// Each keeps the type that it has in the file.
+/// Each constant keeps the type that it has in the file.
 pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     let with_value = |item| Some((item, value_for(source, item)?));
     let set = Vec::from_iter(source.items.iter().filter_map(with_value));
@@ -31,7 +30,7 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
         let name = item.name.text;
         let ty = match item.ty {
             [] => inferred.remove(name),
-            ty => Some(spell(ty, |_| None)),
+            ty => Some(spell(ty)),
         };
         let value = match (value, ty.as_deref()) {
             (Define::Bool(_), Some(ty)) | (_, Some(ty @ "bool")) => format!("{ty}({value})"),
@@ -45,17 +44,15 @@ pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
     Ok(())
 }
 
-/// Says so of each error that lies in a declaration which a define replaced.
-pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
+/// Adds a note to each error in a declaration that a define replaced.
+pub(super) fn add_notes(source: &WgslFile, mut error: Error) -> Error {
     for item in &source.items {
         if let Some(value) = value_for(source, item) {
             let place = Some(source.location(item.range().start));
             let diagnostics = error.diagnostics.iter_mut();
             for diagnostic in diagnostics.filter(|one| one.location == place) {
-                let note = format!(
-                    "`defines` sets `{}` to {value}",
-                    source.composed.origin(item.name.text).name
-                );
+                let name = &source.origin(item.name.text).name;
+                let note = format!("`defines` sets `{name}` to {value}");
                 diagnostic.notes.push(note);
             }
         }
@@ -63,7 +60,7 @@ pub(super) fn blame(source: &WgslFile, mut error: Error) -> Error {
     error
 }
 
-/// By name. naga keeps no record of a constant whose type is abstract.
+/// The type of each global, by name. naga keeps no record of a constant whose type is abstract.
 pub(super) fn concrete_types(module: &naga::Module) -> Map<String, String> {
     let constants = module.constants.iter().map(|(_, it)| (&it.name, it.ty));
     let overrides = module.overrides.iter().map(|(_, it)| (&it.name, it.ty));
@@ -82,7 +79,7 @@ pub(super) fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec
     let mut found = Vec::from_iter(roots.iter().filter_map(|it| unseen.remove(it.name.text)));
     let mut at = 0;
     while let Some(item) = found.get(at) {
-        found.extend(item.tokens.iter().filter_map(|it| unseen.remove(it.text)));
+        found.extend(item.tokens().iter().filter_map(|it| unseen.remove(it.text)));
         at += 1;
     }
     found
@@ -94,12 +91,10 @@ pub(super) fn remove_others<'a>(
     edits: &mut Edits,
 ) {
     let kept: Set<usize> = kept.map(|item| item.name.start).collect();
-    for item in source
-        .items
-        .iter()
-        .filter(|item| !kept.contains(&item.name.start))
-    {
-        edits.replace(item.range(), "");
+    for item in &source.items {
+        if !kept.contains(&item.name.start) {
+            edits.replace(item.range(), "");
+        }
     }
 }
 
@@ -115,7 +110,7 @@ fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<Map<String, String>> {
 pub(super) fn is_float(source: &WgslFile, item: &Item) -> bool {
     let items = reached(source, vec![item]);
     items.iter().any(|item| {
-        let value = spell(item.value, |_| None);
+        let value = spell(item.value);
         let mut words = value.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
         words.any(|word| match word.as_bytes() {
             [b'0', b'x' | b'X', ..] => word.contains(['.', 'p', 'P']),

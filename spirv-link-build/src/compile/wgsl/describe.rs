@@ -2,19 +2,20 @@
 
 use naga::TypeInner;
 
-use super::composed::Visibility;
+use super::defines;
 use super::edits::Edits;
-use super::scan::Item;
-use super::{WgslFile, defines};
+use super::file::WgslFile;
+use super::scan::{Item, Visibility};
+use super::specialize::initialised_variables;
 use crate::base::{Map, Sort};
-use crate::compile::interface::{Describer, Interface, ItemKind, Layout, SourceFacts, Spelling};
+use crate::compile::interface::describe::{Describer, SourceFacts};
+use crate::compile::interface::{Interface, ItemKind, Layout, Spelling};
 use crate::module::{Id, Module};
 
 const UNFIT: &str = "its value fits no type of GLSL's";
 
-/// `module` is what naga wrote of `parsed`, with its exports marked and its names as in the text.
+/// `module` is naga's output for `parsed`, with its exports marked and its names not yet restored.
 pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module) -> Interface {
-    let composed = source.composed;
     let mut describer = Describer::new(facts(source, parsed));
     let globals = module
         .globals
@@ -23,18 +24,16 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
     let ids = Map::<String, Id>::from_iter(
         globals.filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
     );
-    let offered = source
+    let named = source
         .items
         .iter()
-        .map(|item| (item, composed.origin(item.name.text)));
-    let mut offered = Vec::from_iter(
-        offered
-            .filter(|it| it.1.visibility > Visibility::Private && it.0.keyword != "const_assert"),
-    );
+        .filter(|it| it.keyword != "const_assert");
+    let mut offered = Vec::from_iter(named.map(|item| (item, source.origin(item.name.text))));
+    offered.retain(|it| it.1.visibility > Visibility::Private);
     offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
-        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let is_foreign = source.unit(origin).is_foreign;
         let kind = match (item.keyword, ids.get(item.name.text)) {
             ("fn", _) if !is_foreign => continue,
             ("struct", Some(&id)) => describer.structure(module, id),
@@ -61,27 +60,16 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
             ("alias", _) => Err("GLSL has no type aliases".into()),
             _ => Err("naga writes no SPIR-V for it".into()),
         };
-        describer.add(
-            &origin.exposed,
-            origin.visibility == Visibility::Public,
-            kind,
-        );
+        describer.add(&origin.exposed, origin.is_public(), kind);
     }
-    let visibilities =
-        Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, it.1.visibility)));
+    let origins = Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, &it.1)));
     describer.exports(module, |name| {
-        visibilities.get(name) == Some(&Visibility::Public)
+        origins.get(name).is_some_and(|it| it.is_public())
     });
-    for (item, kind) in constants
-        .iter()
-        .zip(self::constants(source, &constants, &mut describer))
-    {
-        let origin = composed.origin(item.name.text);
-        describer.add(
-            &origin.exposed,
-            origin.visibility == Visibility::Public,
-            kind,
-        );
+    let kinds = self::constants(source, &constants, &mut describer);
+    for (item, kind) in constants.iter().zip(kinds) {
+        let origin = source.origin(item.name.text);
+        describer.add(&origin.exposed, origin.is_public(), kind);
     }
     describer.finish()
 }
@@ -93,7 +81,7 @@ fn uses_overrides(source: &WgslFile, item: &Item) -> bool {
         .any(|it| it.keyword == "override")
 }
 
-/// Whether naga holds the variable as a copy of its type, in which matrices are split.
+/// Whether naga stores the variable as a copy of its type with matrices split into columns.
 fn is_split(module: &Module, variable: Id) -> bool {
     let block = module.element_type(variable);
     let types = [block]
@@ -106,7 +94,7 @@ fn is_split(module: &Module, variable: Id) -> bool {
 }
 
 pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
-    let (composed, mut facts) = (source.composed, SourceFacts::default());
+    let mut facts = SourceFacts::default();
     let compares = |mut ty: naga::Handle<naga::Type>| {
         if let TypeInner::BindingArray { base, .. } = parsed.types[ty].inner {
             ty = base;
@@ -116,31 +104,23 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
             TypeInner::Sampler { comparison: true }
         )
     };
-    let globals = parsed
-        .global_variables
-        .iter()
-        .map(|(_, it)| (&None, &it.name, it.ty));
-    let parameters = parsed.functions.iter().flat_map(|(_, function)| {
-        function
-            .arguments
-            .iter()
-            .map(|it| (&function.name, &it.name, it.ty))
-    });
-    let samplers = globals.chain(parameters).filter(|it| compares(it.2));
-    facts.comparisons.extend(samplers.map(|it| {
-        (
-            it.0.clone().unwrap_or_default(),
-            it.1.clone().unwrap_or_default(),
-        )
-    }));
+    let mut add = |function: &Option<String>, name: &Option<String>, ty| {
+        if compares(ty) {
+            let [function, name] = [function, name].map(|it| it.clone().unwrap_or_default());
+            facts.comparisons.insert((function, name));
+        }
+    };
+    for (_, variable) in parsed.global_variables.iter() {
+        add(&None, &variable.name, variable.ty);
+    }
+    for (_, function) in parsed.functions.iter() {
+        for argument in &function.arguments {
+            add(&function.name, &argument.name, argument.ty);
+        }
+    }
 
-    let items = Map::<_, _>::from_iter(
-        source
-            .items
-            .iter()
-            .filter(|it| it.keyword == "struct")
-            .map(|it| (it.name.text, it)),
-    );
+    let items = source.declared_with("struct").map(|it| (it.name.text, it));
+    let items = Map::<_, _>::from_iter(items);
     let mut layouter = naga::proc::Layouter::default();
     let is_laid_out = layouter.update(parsed.to_ctx()).is_ok();
     // A type comes after those that it holds.
@@ -150,16 +130,14 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
         is_stated.push(match (&ty.inner, item) {
             (TypeInner::Array { base, .. }, _) => is_stated[base.index()],
             (TypeInner::Struct { members, span }, Some(item)) => {
-                let origin = composed.origin(item.name.text);
-                let unit = &composed.units[origin.unit.0];
+                let origin = source.origin(item.name.text);
+                let unit = &source.unit(&origin);
                 if !unit.is_foreign {
-                    facts.origins.insert(
-                        item.name.text.into(),
-                        (unit.file.name.clone(), origin.name.clone()),
-                    );
+                    let place = (unit.file.name.clone(), origin.name.clone());
+                    facts.origins.insert(item.name.text.into(), place);
                 }
                 let has_attribute = item
-                    .tokens
+                    .tokens()
                     .windows(2)
                     .any(|pair| pair[0].text == "@" && matches!(pair[1].text, "size" | "align"));
                 let states = is_laid_out
@@ -180,8 +158,8 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
     facts
 }
 
-/// naga keeps no abstract constant, so each becomes the first value of a variable, in a module of
-/// their own. A set that fails is halved, down to the constants that fit no type of GLSL's.
+/// Evaluates constants. naga drops abstract ones, so each initialises a variable in a separate module.
+/// A group that fails is halved, until only the constants that fit no GLSL type fail.
 pub(super) fn constants(
     source: &WgslFile,
     items: &[&Item],
@@ -215,11 +193,11 @@ pub(super) fn constants(
     kinds.collect()
 }
 
-/// As far as its text tells.
+/// This is judged from the text alone.
 fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
     let reached = defines::reached(source, vec![item]);
     let states_floats = |it: &&Item| {
-        it.tokens.iter().any(|token| {
+        it.tokens().iter().any(|token| {
             token.text.ends_with("f32")
                 || token.text.starts_with("vec") && token.text.ends_with('f')
         })
@@ -227,41 +205,30 @@ fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
     !defines::is_float(source, item) && !reached.iter().any(states_floats)
 }
 
-/// `suffix` follows each name in the expression for its value.
+/// Compiles each item's name, followed by `suffix`, as a variable's initial value.
 fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module, Vec<Id>)> {
+    let reached = defines::reached(source, items.into());
     let part = WgslFile {
-        items: defines::reached(source, items.into())
-            .into_iter()
-            .cloned()
-            .collect(),
+        items: reached.into_iter().cloned().collect(),
         ..*source
     };
     let mut edits = Edits::default();
     defines::apply(&part, &mut edits).ok()?;
     for item in &part.items {
-        // It is fixed at its default, or it would be a specialization constant.
+        // An override gets here only if it is fixed at its default.
         if item.keyword == "override" && defines::value_for(source, item).is_none() {
-            edits.replace(item.tokens[0].start..item.name.start, "const ");
+            edits.replace(item.tokens()[0].start..item.name.start, "const ");
         }
     }
     defines::remove_others(source, part.items.iter(), &mut edits);
     for (at, item) in items.iter().enumerate() {
-        edits.append(
-            item.name.start,
-            format!(
-                "var<private> spirv_link_value{at} = {}{suffix};",
-                item.name.text
-            ),
-        );
+        let name = item.name.text;
+        let text = format!("var<private> spirv_link_value{at} = {name}{suffix};");
+        edits.append(item.name.start, text);
     }
     let module = super::naga::write(source, &super::naga::parse(source, &edits).ok()?).ok()?;
-    let values = Map::<_, _>::from_iter(
-        module
-            .variables()
-            .filter_map(|id| Some((module.name(id)?.into_owned(), module.initializer(id)?))),
-    );
-    let values = (0..items.len())
-        .filter_map(|at| values.get(&format!("spirv_link_value{at}")).copied())
-        .collect();
+    let variables = initialised_variables(&module);
+    let value = |at| module.initializer(*variables.get(&format!("spirv_link_value{at}"))?);
+    let values = (0..items.len()).filter_map(value).collect();
     Some((module, values))
 }

@@ -2,13 +2,15 @@
 
 use naga::proc::TypeResolution::Handle;
 
-use super::WgslFile;
-use super::composed::{UnitId, Visibility};
+use super::composed::UnitId;
 use super::edits::Edits;
-use super::scan::{Item, spell};
+use super::file::WgslFile;
+use super::lexer::spell;
+use super::scan::{Item, Visibility};
 use crate::base::{Label, Map, Result};
-use crate::compile::fault;
-use crate::compile::symbols::{self, Declared};
+use crate::compile::compiled::functions_by_name;
+use crate::compile::symbols::Declared;
+use crate::compile::text::fault;
 use crate::module::{Direction, Module, SourceSymbol};
 
 /// A definition or a prototype, other than an entry point.
@@ -16,7 +18,7 @@ pub(super) struct Function<'a> {
     item: &'a Item<'a>,
     /// The name that naga sees.
     alias: String,
-    /// For a prototype that says again what another declaration says: that one.
+    /// The earlier declaration, if this is a prototype that repeats one.
     repeats: Option<&'a Item<'a>>,
 }
 
@@ -25,8 +27,9 @@ pub(super) fn stub_prototypes<'a>(
     source: &'a WgslFile,
     edits: &mut Edits,
 ) -> Result<Vec<Function<'a>>> {
-    let (prototypes, definitions): (Vec<_>, Vec<_>) =
-        source.functions().partition(|item| item.is_prototype());
+    let (prototypes, definitions): (Vec<_>, Vec<_>) = source
+        .declared_with("fn")
+        .partition(|item| item.is_prototype());
     let mut first = Map::new();
     let mut functions = Vec::new();
     for item in definitions.into_iter().chain(prototypes) {
@@ -45,7 +48,7 @@ pub(super) fn stub_prototypes<'a>(
             }
             (true, []) => edits.replace(item.stop.range(), "{}"),
             (true, ty) => {
-                let body = format!("{{ return {}(); }}", spell(ty, |_| None));
+                let body = format!("{{ return {}(); }}", spell(ty));
                 edits.replace(item.stop.range(), body);
             }
             (false, _) if item.is_entry_point() => continue,
@@ -108,14 +111,14 @@ pub(super) fn declared(
     parsed: &naga::Module,
     module: &Module,
 ) -> Result<Vec<Declared>> {
-    let mut written = symbols::functions_by_name(module);
+    let mut written = functions_by_name(module);
     let known = by_name(parsed);
     let direction = |argument: &naga::FunctionArgument| {
         let space = parsed.types[argument.ty].inner.pointer_space();
         space.map_or(Direction::In, |_| Direction::Pointer)
     };
     let functions = functions.iter().filter_map(|Function { item, alias, .. }| {
-        let origin = source.composed.origin(item.name.text);
+        let origin = source.origin(item.name.text);
         // A name that starts with `_` is private unless `export` lists it, which is not settled here.
         let is_own = origin.unit == UnitId::ROOT && origin.name.starts_with('_');
         match item.is_prototype() {

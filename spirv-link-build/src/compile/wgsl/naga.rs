@@ -8,12 +8,13 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
-use super::{WgslFile, aliases, pointers, uses};
+use super::file::WgslFile;
+use super::{aliases, pointers, uses};
 use crate::base::{Diagnostic, Label, Result, Target};
-use crate::compile::fault;
+use crate::compile::text::fault;
 use crate::module::Module;
 
-/// All but those that need a device feature, and that naga can do without.
+/// Every capability, except those that need a device feature and that naga can do without.
 static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::new(|| {
     use spv::Capability::{self, DotProduct, Int8};
     // Capabilities are numbered in blocks, all of them below this so far.
@@ -23,11 +24,10 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::ne
         .collect()
 });
 
-/// A valid module, and the text that it was read from.
 pub(super) struct Parsed {
-    pub(super) module: naga::Module,
+    pub module: naga::Module,
     info: ModuleInfo,
-    pub(super) edited: Edited,
+    pub edited: Edited,
 }
 
 pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
@@ -65,7 +65,7 @@ pub(super) fn parse(source: &WgslFile, edits: &Edits) -> Result<Parsed> {
     })
 }
 
-/// Two modules may ask for one slot or one id, which the linker settles and naga would refuse.
+/// Hides clashes of bindings and override ids between modules, which the linker resolves later.
 fn validate_apart(
     source: &WgslFile,
     edited: &Edited,
@@ -74,13 +74,7 @@ fn validate_apart(
     if source.composed.units.len() == 1 {
         return validate(source, edited, module);
     }
-    let unit = |name: &Option<String>| {
-        source
-            .composed
-            .origin(name.as_deref().unwrap_or_default())
-            .unit
-            .0 as u32
-    };
+    let unit = |name: &Option<String>| source.origin_of(name).unit.0 as u32;
     let toggle_groups = |module: &mut naga::Module| {
         for (_, variable) in module.global_variables.iter_mut() {
             if let Some(slot) = &mut variable.binding {
@@ -124,7 +118,7 @@ fn validate(
     })
 }
 
-/// The first label is the place of the fault. A later one is shown if it has words.
+/// The first label is the error's location. A later one is shown only if it has text.
 fn with_labels<'a>(
     mut diagnostic: Diagnostic,
     labels: impl Iterator<Item = (naga::Span, &'a str)>,
@@ -132,7 +126,8 @@ fn with_labels<'a>(
     edited: &Edited,
 ) -> Diagnostic {
     for (range, text) in labels.filter_map(|(span, text)| Some((span.to_range()?, text))) {
-        let (is_first, start) = (diagnostic.location.is_none(), edited.origin(range.start));
+        let is_first = diagnostic.location.is_none();
+        let start = edited.source_of(range.start).1;
         let says_nothing = text.is_empty() || is_first && diagnostic.message.contains(text);
         let mut label = Label::new(source.location(start), if says_nothing { "" } else { text });
         // What an edit wrote is not in the user's file.
@@ -152,7 +147,7 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     Ok(module)
 }
 
-/// For what naga cannot [`write`]: see [`uses::outline`].
+/// Writes an [outline](uses::outline) of a module that naga cannot write as SPIR-V.
 pub(super) fn write_outline(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let outline = uses::outline(&parsed.module);
     let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&outline);
@@ -202,18 +197,15 @@ fn write_module(
         words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
     let mut module = Module::read_words(request.name, &words)?;
     // naga leaves this out, and a `binding_array` without a length is invalid without it.
-    if module
-        .variables()
-        .any(|id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray)
-    {
-        module
-            .capabilities
-            .insert(spirv::Capability::RuntimeDescriptorArray as u32);
+    let is_unbounded = |id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray;
+    if module.variables().any(is_unbounded) {
+        let capability = spirv::Capability::RuntimeDescriptorArray as u32;
+        module.capabilities.insert(capability);
         module
             .extensions
             .insert("SPV_EXT_descriptor_indexing".into());
     }
-    // It declares all that a type could need, each of which is a feature of the device.
+    // naga declares every capability that a type could need, and each demands a device feature.
     module.drop_capabilities(&module.unused_capabilities());
     Ok(module)
 }

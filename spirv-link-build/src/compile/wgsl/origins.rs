@@ -1,18 +1,19 @@
-//! Gives what naga made of a composed text back to its files: their names, units and lines.
+//! Restores the original names, files and lines in a module that naga made of composed text.
 
-use spirv::{Capability, Op};
+use spirv::Op;
 
-use super::WgslFile;
 use super::composed::UnitId;
 use super::edits::Edited;
+use super::file::WgslFile;
 use crate::base::TextFile;
+use crate::compile::compiled::note_of;
 use crate::compile::debug;
-use crate::module::{Id, Module, Role, View};
+use crate::module::{Module, Role, View};
 
 /// The linker then treats the globals of each module as it treats those of a header.
 pub(super) fn restore(source: &WgslFile, module: &mut Module) {
     let composed = source.composed;
-    if composed.is_plain() {
+    if composed.is_plain {
         return;
     }
     let starts =
@@ -33,43 +34,32 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
         let Some((origin, &start)) = composed.origins.get(name).zip(starts.get(name)) else {
             continue;
         };
-        let is_foreign = composed.units[origin.unit.0].is_foreign;
+        let is_foreign = source.unit(origin).is_foreign;
         let is_known_outside =
             !is_foreign && inst.op != Op::TypeStruct && !module.is_state(inst.id);
-        module.rename(
-            inst.id,
-            &format!(
-                "{prefix}{}",
-                if is_known_outside {
-                    &origin.exposed
-                } else {
-                    &origin.name
-                }
-            ),
-        );
+        let name = if is_known_outside {
+            &origin.exposed
+        } else {
+            &origin.name
+        };
+        module.rename(inst.id, &format!("{prefix}{name}"));
         if origin.unit != UnitId::ROOT && inst.op != Op::TypeStruct {
-            let note = module.notes.entry(inst.id).or_default();
+            let note = note_of(module, inst.id);
             (note.location, note.unit) = (source.location(start), origin.unit.0 as u32);
             if inst.op != Op::Function && !is_foreign {
                 note.role = Role::Included;
             }
-            // Only a module that can be linked keeps its notes.
-            module.capabilities.insert(Capability::Linkage as u32);
         }
     }
     for entry in &mut module.entry_points {
-        entry.name = composed.origin(&entry.name).exposed.clone();
-    }
-    // An entry point that is re-exported is the file's own, with all that the file declares.
-    for function in Vec::from_iter(module.entry_points.iter().map(|it| it.function)) {
-        module
-            .notes
-            .entry(function)
-            .and_modify(|note| note.unit = 0);
+        entry.name = source.origin(&entry.name).exposed.clone();
+        // A re-exported entry point counts as the compiled file's own.
+        let note = module.notes.entry(entry.function);
+        note.and_modify(|note| note.unit = 0);
     }
 }
 
-/// Makes the debug information, which is of `edited`, speak of the user's files.
+/// Makes the debug information refer to the user's files, and not to `edited`.
 pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut Module) {
     let composed = source.composed;
     let files = composed
@@ -77,7 +67,7 @@ pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut 
         .iter()
         .map(|it| (&*it.file.name, (!it.is_foreign).then_some(&*it.file.text)));
     let strings = debug::describe_sources(module, &Vec::from_iter(files), |_| None);
-    if composed.is_plain() || strings.is_empty() {
+    if composed.is_plain || strings.is_empty() {
         return;
     }
     let text = TextFile::new("", &*edited.text);
@@ -85,12 +75,10 @@ pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut 
         let View::Line { line, column } = module.view(inst) else {
             return inst;
         };
-        let offset = edited.origin(text.start_of_line(line) + column.saturating_sub(1) as usize);
-        let (file, place): (Id, _) = (
-            strings[composed.source_of(offset).0.0],
-            composed.locate(offset),
-        );
-        module.make(Op::Line, &[file.0, place.line, place.column])
+        let offset = text.start_of_line(line) + column.saturating_sub(1) as usize;
+        let offset = edited.source_of(offset).1;
+        let (unit, place) = (composed.edited.source_of(offset).0, composed.locate(offset));
+        module.make(Op::Line, &[strings[unit.0].0, place.line, place.column])
     };
     for at in 0..module.functions.len() {
         let body = std::mem::take(&mut module.functions[at].body);

@@ -4,32 +4,40 @@
 //! specialization constant in that default's place.
 
 use super::composed::{Origin, UnitId};
+use super::defines;
 use super::edits::Edits;
-use super::scan::{Item, Token, span, spell};
-use super::{INITIALISER, STAND_IN, WgslFile, defines};
+use super::file::WgslFile;
+use super::lexer::{Token, spell, spell_renamed};
+use super::scan::Item;
 use crate::base::{Diagnostic, Map, Result, Set, Target, Version};
-use crate::compile::fault;
+use crate::compile::text::fault;
 
-/// What is left to do in the module.
+/// The entry point that a library is given if it has initialisers to run.
+pub(super) const DUMMY_MAIN: &str = "spirv_link_main";
+
+/// The function that runs the initialisers in a file that has entry points.
+pub(super) const INITIALISER: &str = "spirv_link_initialise";
+
+/// What remains to be done in the module after naga has written it.
 #[derive(Default)]
 pub(super) struct Specializations {
-    pub(super) constants: Vec<Constant>,
+    pub constants: Vec<Constant>,
     /// Each workgroup array whose length is an override, with that override.
-    pub(super) arrays: Vec<(String, String)>,
+    pub arrays: Vec<(String, String)>,
     /// Each entry point with overrides in its workgroup size, with the one for each dimension.
-    pub(super) sizes: Vec<(String, [Option<String>; 3])>,
-    /// Where the SPIR-V means something else than the text.
-    pub(super) warnings: Vec<Diagnostic>,
-    /// Where it cannot stand for the text at all. Only wgpu has any, since it can be given the text.
-    pub(super) errors: Vec<Diagnostic>,
+    pub sizes: Vec<(String, [Option<String>; 3])>,
+    /// These report where the SPIR-V differs in meaning from the text.
+    pub warnings: Vec<Diagnostic>,
+    /// These report where SPIR-V cannot express the text. Only wgpu has any, since it accepts WGSL.
+    pub errors: Vec<Diagnostic>,
 }
 
-/// An override that stays one.
+/// An override that becomes a specialization constant.
 pub(super) struct Constant {
-    pub(super) name: String,
+    pub name: String,
     /// The private variable that starts at its default.
-    pub(super) variable: String,
-    pub(super) id: u32,
+    pub variable: String,
+    pub id: u32,
 }
 
 struct Lowering<'a> {
@@ -38,9 +46,9 @@ struct Lowering<'a> {
     open: Vec<&'a Item<'a>>,
     by_name: Map<&'a str, &'a Item<'a>>,
     types: Map<String, String>,
-    /// Those that become constants, since SPIR-V cannot leave them open where they are used.
+    /// The overrides that become constants, since SPIR-V cannot specialize them where they are used.
     fixed: Set<&'a str>,
-    /// What stands in for one of those that has no default.
+    /// The value of a fixed override that has no default.
     unset_size: u32,
     pending: Specializations,
 }
@@ -51,18 +59,11 @@ pub(super) fn lower(
     (fix_lengths, unset_size): (bool, u32),
     edits: &mut Edits,
 ) -> Result<Specializations> {
-    let unset = source
-        .items
-        .iter()
-        .filter(|item| item.keyword == "override" && defines::value_for(source, item).is_none());
+    let overrides = source.declared_with("override");
+    let unset = overrides.filter(|item| defines::value_for(source, item).is_none());
     let by_name: Map<_, _> = unset.map(|item| (item.name.text, item)).collect();
-    let in_order = || {
-        parsed
-            .overrides
-            .iter()
-            .filter_map(|(_, one)| Some((*by_name.get(one.name.as_deref()?)?, one.id)))
-    };
-    let (open, ids): (Vec<_>, Vec<_>) = in_order().unzip();
+    let find = |it: &naga::Override| Some((*by_name.get(it.name.as_deref()?)?, it.id));
+    let (open, ids): (Vec<_>, Vec<_>) = parsed.overrides.iter().filter_map(|it| find(it.1)).unzip();
     let types = defines::concrete_types(parsed);
     let mut lowering = Lowering {
         source,
@@ -84,7 +85,6 @@ fn default_of(name: &str) -> String {
     format!("spirv_link_default_{name}")
 }
 
-/// The arguments of `@workgroup_size`.
 fn dimensions<'a>(item: &Item<'a>) -> impl Iterator<Item = &'a [Token<'a>]> {
     let mut depth = 0;
     item.attribute("workgroup_size")
@@ -158,21 +158,16 @@ impl<'a> Lowering<'a> {
     fn choose_fixed(&mut self, fix_lengths: bool) {
         let target = self.source.request.target;
         // Before SPIR-V 1.6, one specializable workgroup size holds for the whole module.
-        let sized = self
-            .source
-            .functions()
-            .filter(|item| item.attribute("workgroup_size").is_some());
+        let functions = self.source.declared_with("fn");
+        let sized = functions.filter(|item| item.attribute("workgroup_size").is_some());
         let open_sizes = sized.count() == 1 || target.compile_version() == Version::V1_6;
         let is_plain = |tokens: &[Token]| {
-            let found = self
-                .by_name
-                .get(tokens.first().map_or("", |token| token.text));
+            let is_independent = |item: &&Item<'a>| self.used_in(item.value).is_empty();
             target != Target::Wgpu
-                && tokens.len() == 1
-                && found.is_some_and(|item| self.used_in(item.value).is_empty())
+                && matches!(tokens, [only] if self.by_name.get(only.text).is_some_and(is_independent))
         };
-        let functions = self.source.functions().filter(|_| fix_lengths);
-        let lengths = functions.flat_map(|item| array_arguments(item.tokens));
+        let functions = self.source.declared_with("fn").filter(|_| fix_lengths);
+        let lengths = functions.flat_map(|item| array_arguments(item.tokens()));
         let mut pending: Vec<&str> = lengths.flat_map(|tokens| self.used_in(tokens)).collect();
         for item in &self.source.items {
             for dimension in
@@ -183,16 +178,10 @@ impl<'a> Lowering<'a> {
             let ty = array_parts(item)
                 .filter(|(_, length)| is_plain(&[*length]))
                 .map_or(item.ty, |(element, _)| element);
-            let aliased = if item.keyword == "alias" {
-                item.value
-            } else {
-                &[]
-            };
-            pending.extend(
-                [ty, item.parameters, aliased]
-                    .into_iter()
-                    .flat_map(|tokens| self.used_in(tokens)),
-            );
+            pending.extend([ty, item.parameters].iter().flat_map(|it| self.used_in(it)));
+            if item.keyword == "alias" {
+                pending.extend(self.used_in(item.value));
+            }
         }
         while let Some(name) = pending.pop() {
             if self.fixed.insert(name) {
@@ -203,27 +192,22 @@ impl<'a> Lowering<'a> {
 
     /// Replaces each declaration. Returns the statements that work out the dependent ones.
     fn declare(&mut self, ids: &[Option<u16>], edits: &mut Edits) -> Result<String> {
-        let origin = |item: &Item| self.source.composed.origin(item.name.text);
-        let stated = self
-            .open
-            .iter()
-            .zip(ids)
-            .filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
+        let origin = |item: &Item| self.source.origin(item.name.text);
+        let stated = self.open.iter().zip(ids);
+        let stated = stated.filter_map(|(item, &id)| Some((origin(item).unit, id?.into())));
         let mut taken: Set<(UnitId, u32)> = stated.collect();
         let mut without_default = Set::new();
         let mut statements = String::new();
         for (&item, &id) in self.open.iter().zip(ids) {
             let (name, place) = (item.name.text, self.source.location(item.name.start));
             let ty = self.types.get(name).map_or("", String::as_str);
-            let (value, default) = (spell(item.value, |_| None), default_of(name));
+            let (value, default) = (spell(item.value), default_of(name));
             let id = id.map_or_else(|| free_id(&origin(item), &mut taken), u32::from);
             if self.fixed.contains(name) {
-                let cause = format!(
-                    "it sets a size that {} cannot leave open",
-                    self.source.request.target
-                );
+                let target = self.source.request.target;
+                let cause = format!("it sets a size that {target} cannot leave open");
                 let help = format!("set `{name}` in `defines` or `variants`");
-                let is_linked_as_text = self.source.request.target == Target::Wgpu;
+                let is_linked_as_text = target == Target::Wgpu;
                 let what = if value.is_empty() {
                     "needs a value"
                 } else {
@@ -245,7 +229,7 @@ impl<'a> Lowering<'a> {
                     }
                 };
                 let mut text = format!("const {name}: {ty} = {value};");
-                // A constant that nothing uses gets an id from the linker, for the text to use.
+                // The linker gives this unused constant an id, which the WGSL output uses.
                 if is_linked_as_text {
                     text += &format!(" var<private> {default}: {ty} = {name};");
                     self.pending.constants.push(Constant {
@@ -257,16 +241,12 @@ impl<'a> Lowering<'a> {
                 edits.replace(item.range(), text);
                 continue;
             }
-            let start = if value.is_empty()
-                || self
-                    .used_in(item.value)
-                    .iter()
-                    .any(|used| without_default.contains(used))
-            {
+            let used = self.used_in(item.value);
+            let start = if value.is_empty() || used.iter().any(|it| without_default.contains(it)) {
                 without_default.insert(name);
                 format!("{ty}(0)")
             } else {
-                spell(item.value, |word| {
+                spell_renamed(item.value, |word| {
                     self.is_open(word).then(|| default_of(word))
                 })
             };
@@ -294,18 +274,17 @@ impl<'a> Lowering<'a> {
 
     /// Puts numbers in the place of the open overrides that set sizes.
     fn sizes(&mut self, edits: &mut Edits) {
-        // naga has one type for equal arrays, so each override gets a length that is its alone.
+        // naga merges equal array types, so each override gets a placeholder length of its own.
         const UNLIKELY_LENGTH: usize = 104_729;
         for item in &self.source.items {
-            if let Some((_, length)) =
-                array_parts(item).filter(|(_, length)| self.is_open(length.text))
+            if let Some((_, length)) = array_parts(item)
+                && self.is_open(length.text)
             {
-                let index = self
-                    .open
-                    .iter()
-                    .position(|open| open.name.text == length.text)
-                    .unwrap_or(0);
-                edits.replace(length.range(), (UNLIKELY_LENGTH + index).to_string());
+                let index = self.open.iter().position(|it| it.name.text == length.text);
+                edits.replace(
+                    length.range(),
+                    (UNLIKELY_LENGTH + index.unwrap_or(0)).to_string(),
+                );
                 self.pending
                     .arrays
                     .push((item.name.text.into(), length.text.into()));
@@ -325,34 +304,23 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Has `statements`, and the initialisers that use overrides, run before any entry point.
+    /// Makes `statements`, and the initialisers that use overrides, run before any entry point.
     fn initialise(&self, mut statements: String, edits: &mut Edits) {
-        for item in self
-            .source
-            .items
-            .iter()
-            .filter(|item| item.space == "private" && self.follows_open(item))
-        {
+        let variables = self.source.declared_with("var");
+        for item in variables.filter(|item| item.space == "private" && self.follows_open(item)) {
             let name = item.name.text;
             let ty = self.types.get(name).map_or("", String::as_str);
             edits.replace(item.range(), format!("var<private> {name}: {ty};"));
-            statements += &format!("{name} = {}; ", spell(item.value, |_| None));
+            statements += &format!("{name} = {}; ", spell(item.value));
         }
         if statements.is_empty() {
             return;
         }
-        let cause = self
-            .open
-            .first()
-            .and_then(|item| span(item.tokens))
-            .map_or(0, |range| range.start);
-        let entries: Vec<_> = self
-            .source
-            .functions()
-            .filter(|item| item.is_entry_point())
-            .collect();
+        let cause = self.open.first().map_or(0, |item| item.range().start);
+        let functions = self.source.declared_with("fn");
+        let entries = Vec::from_iter(functions.filter(|item| item.is_entry_point()));
         let header = match entries.is_empty() {
-            true => format!("@compute @workgroup_size(1) fn {STAND_IN}"),
+            true => format!("@compute @workgroup_size(1) fn {DUMMY_MAIN}"),
             false => format!("fn {INITIALISER}"),
         };
         edits.append(cause, format!("{header}() {{ {statements}}}"));
@@ -362,9 +330,9 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// An id from the name, so that an override which two files declare alike is one constant.
+/// Derives an id from the name, so that two files that declare the same override share it.
 fn free_id(origin: &Origin, taken: &mut Set<(UnitId, u32)>) -> u32 {
-    // Above the ids that people choose, and within WGSL's 16 bits.
+    // These lie above the ids that people choose, and within WGSL's 16 bits.
     const IDS: std::ops::Range<u32> = 10_000..65_536;
     let [low, high, ..] = *blake3::hash(origin.exposed.as_bytes()).as_bytes();
     let first = IDS.start + u32::from(u16::from_le_bytes([low, high])) % (IDS.end - IDS.start);

@@ -1,28 +1,26 @@
-//! What a WGSL file tells generated code beyond its SPIR-V.
+//! Collects what generated code needs from a WGSL file and cannot find in its SPIR-V.
 
 use naga::{Binding, ShaderStage, TypeInner};
 
+use super::file::WgslFile;
 use super::scan::Item;
-use super::{WgslFile, defines, describe};
+use super::{defines, describe};
 use crate::base::Sort;
-use crate::compile::interface::Describer;
+use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
 pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInfo {
-    let composed = source.composed;
-    let states_sizes = ["size", "align"]
-        .iter()
-        .any(|it| source.text().contains(it));
+    let states_sizes = source.text().contains("size") || source.text().contains("align");
     let layouts = states_sizes.then(|| describe::facts(source, parsed).layouts);
     let mut sizes = Vec::from_iter(layouts.into_iter().flatten().map(|(name, it)| StatedSize {
-        name: composed.origin(&name).name.clone(),
+        name: source.origin(&name).name.clone(),
         offsets: it.offsets,
         size: it.size,
     }));
     sizes.order_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required =
-        required.filter_map(|it| Some(composed.origin(it.1.name.as_ref()?).exposed.clone()));
+        required.filter_map(|it| Some(source.origin(it.1.name.as_ref()?).exposed.clone()));
     SourceInfo {
         constants: constants(source),
         sizes,
@@ -33,7 +31,6 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
 }
 
 fn constants(source: &WgslFile) -> Vec<Constant> {
-    let composed = source.composed;
     let is_constant = |it: &&Item| {
         it.keyword == "const"
             || it.keyword == "override" && defines::value_for(source, it).is_some()
@@ -41,31 +38,21 @@ fn constants(source: &WgslFile) -> Vec<Constant> {
     let items = Vec::from_iter(source.items.iter().filter(is_constant));
     let kinds = describe::constants(source, &items, &mut Describer::default());
     let constants = items.iter().zip(kinds).filter_map(|(item, kind)| {
-        let origin = composed.origin(item.name.text);
+        let origin = source.origin(item.name.text);
         kind.ok()?
-            .to_constant(&origin.name, &composed.units[origin.unit.0].file.name)
+            .to_constant(&origin.name, &source.unit(&origin).file.name)
     });
     constants.collect()
 }
 
 fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct> {
     let mut found = Vec::new();
-    for entry in parsed
-        .entry_points
-        .iter()
-        .filter(|it| it.stage == ShaderStage::Vertex)
-    {
-        let declared = &source.composed.origin(&entry.name).exposed;
-        let mut renamed = source.request.options.rename_entry.iter();
-        let entry_point = renamed
-            .find(|it| it.0 == *declared)
-            .map_or(declared, |it| &it.1);
-        for ty in entry
-            .function
-            .arguments
-            .iter()
-            .map(|it| &parsed.types[it.ty])
-        {
+    let entries = parsed.entry_points.iter();
+    for entry in entries.filter(|it| it.stage == ShaderStage::Vertex) {
+        let declared = &source.origin(&entry.name).exposed;
+        let renamed = source.request.options.new_entry_name(declared);
+        for argument in &entry.function.arguments {
+            let ty = &parsed.types[argument.ty];
             let (Some(name), TypeInner::Struct { members, .. }) = (&ty.name, &ty.inner) else {
                 continue;
             };
@@ -74,8 +61,8 @@ fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct>
                 _ => None,
             });
             found.push(VertexStruct {
-                entry_point: entry_point.clone(),
-                name: source.composed.origin(name).name.clone(),
+                entry_point: renamed.unwrap_or(declared).clone(),
+                name: source.origin(name).name.clone(),
                 locations: locations.collect(),
             });
         }

@@ -2,55 +2,43 @@
 
 use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
-use super::overrides::{Constant, Specializations};
+use super::overrides::Specializations;
 use crate::analysis::WorkgroupSize;
 use crate::base::{Map, Result, Version};
-use crate::compile::fault;
+use crate::compile::text::fault;
 use crate::module::{Field, Id, Inst, Module, View};
 use crate::rewrite::Editor;
+
+pub(super) fn initialised_variables(module: &Module) -> Map<String, Id> {
+    let named = |id| Some((module.initializer(id).and(module.name(id))?.into(), id));
+    module.variables().filter_map(named).collect()
+}
 
 pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     if plan.constants.is_empty() {
         return Ok(());
     }
-    let globals = module
-        .variables()
-        .filter(|&id| module.initializer(id).is_some());
-    let variables: Map<String, Id> = globals
-        .filter_map(|id| Some((module.name(id)?.into_owned(), id)))
-        .collect();
+    let variables = initialised_variables(module);
     let variable = |name: &str| {
-        variables
-            .get(name)
-            .copied()
-            .ok_or_else(|| fault(format!("naga's output has no variable `{name}`")))
+        let found = variables.get(name).copied();
+        found.ok_or_else(|| fault(format!("naga's output has no variable `{name}`")))
     };
 
     let mut constants = Map::new();
-    for Constant {
-        name,
-        variable: holder,
-        id,
-    } in &plan.constants
-    {
-        let is_size = plan.arrays.iter().any(|(_, length)| length == name)
-            || plan
-                .sizes
-                .iter()
-                .any(|(_, size)| size.iter().flatten().any(|one| one == name));
-        let constant = specialize(module, variable(holder)?, is_size);
+    let dimensions = plan.sizes.iter().flat_map(|it| it.1.iter().flatten());
+    let sizes = Vec::from_iter(plan.arrays.iter().map(|it| &it.1).chain(dimensions));
+    for one in &plan.constants {
+        let name = &one.name;
+        let constant = specialize(module, variable(&one.variable)?, sizes.contains(&name));
         module.rename(constant, name);
-        module.set_decoration(constant, Decoration::SpecId, &[*id]);
+        module.set_decoration(constant, Decoration::SpecId, &[one.id]);
         constants.insert(name.as_str(), constant);
     }
     for (name, length) in &plan.arrays {
-        clamp_to(
-            &mut Editor::new(module),
-            variable(name)?,
-            constants[length.as_str()],
-        );
-        let array = module.def(module.content_type(variable(name)?));
-        module.set(array, Field::ARRAY_LENGTH, constants[length.as_str()]);
+        let (array, length) = (variable(name)?, constants[length.as_str()]);
+        clamp_to(&mut Editor::new(module), array, length);
+        let ty = module.def(module.content_type(array));
+        module.set(ty, Field::ARRAY_LENGTH, length);
     }
     for (entry, size) in &plan.sizes {
         let size = size
@@ -61,7 +49,7 @@ pub(super) fn apply(module: &mut Module, plan: &Specializations) -> Result<()> {
     Ok(())
 }
 
-/// naga has clamped each index into `array` to the length that stood in for `length`.
+/// naga has clamped each index into `array` to a placeholder length. This clamps it to `length`.
 fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
     let clamps = editor.code().filter_map(|inst| match editor.view(inst) {
         View::AccessChain { base, mut indices } if base == array => {
@@ -69,7 +57,7 @@ fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
         }
         _ => None,
     });
-    let stand_in = match editor.view_of(editor.content_type(array)) {
+    let placeholder = match editor.view_of(editor.content_type(array)) {
         View::TypeArray {
             length: Some(id), ..
         } => editor.constant_bits(id),
@@ -77,7 +65,7 @@ fn clamp_to(editor: &mut Editor, array: Id, length: Id) {
     };
     let is_ours = |&inst: &Inst| {
         matches!(editor.view(inst), View::ExtInst { number, operands, .. }
-if number == GlslStd450Op::UMin as u32 && operands.last().and_then(|id| editor.constant_bits(id)).is_some_and(|last| Some(last + 1) == stand_in))
+if number == GlslStd450Op::UMin as u32 && operands.last().and_then(|id| editor.constant_bits(id)).is_some_and(|last| Some(last + 1) == placeholder))
     };
     for clamp in Vec::from_iter(clamps.filter(is_ours)) {
         let operands = [Op::ISub as u32, length.0, editor.index(1).0];

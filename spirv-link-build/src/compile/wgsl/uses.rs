@@ -1,14 +1,32 @@
-//! Uses that naga's SPIR-V does not show, though the linker and the layout must know of them.
+//! Restores the uses of resources that naga's SPIR-V omits, since the linker and layouts need them.
 
 use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner};
 use spirv::Op;
 
-use super::listing::ids;
 use crate::analysis::FunctionIndex;
 use crate::base::{Map, Result, Set, Sort};
-use crate::module::{Id, Module, View};
+use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 use crate::webgpu::ir::{callees, functions_mut, named_variables};
+
+/// The id of each variable, override and function, by its name in the text.
+pub(super) fn ids(module: &Module) -> Map<String, Id> {
+    let is_named =
+        |it: &&Inst| it.is_specializable() || it.is_variable() && !module.is_stage_io(it.id);
+    // naga writes its own helpers first, so a user's function of the same name wins.
+    let functions = module.functions.iter().map(|it| &it.def);
+    let all = functions.chain(module.globals.iter().filter(is_named));
+    let mut ids = Map::from_iter(all.filter_map(|it| Some((module.name(it.id)?.into(), it.id))));
+    for entry in &module.entry_points {
+        ids.insert(entry.name.clone(), entry.function);
+    }
+    ids
+}
+
+pub(super) fn all_functions(parsed: &naga::Module) -> impl Iterator<Item = &naga::Function> {
+    let entries = parsed.entry_points.iter().map(|it| &it.function);
+    parsed.functions.iter().map(|it| it.1).chain(entries)
+}
 
 /// Makes each function of `module` name the resources that it names in `parsed`, as in `_ = &x`.
 /// If the module is an [`outline`], that goes for all variables and for calls too.
@@ -22,12 +40,7 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
     let (ids, positions) = (ids(module), FunctionIndex::new(module));
     let id_of = |name: &Option<String>| ids.get(name.as_deref()?).copied();
     let mut editor = Editor::new(module);
-    for function in parsed
-        .functions
-        .iter()
-        .map(|it| it.1)
-        .chain(parsed.entry_points.iter().map(|it| &it.function))
-    {
+    for function in all_functions(parsed) {
         let Some(at) = id_of(&function.name).and_then(|id| positions.get(id)) else {
             continue;
         };
@@ -73,20 +86,14 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
     Ok(())
 }
 
-/// `parsed` with no code, and nothing that naga's SPIR-V writer lacks. The linker can still bind its
-/// functions and place its resources.
+/// A copy of `parsed` without code or types that naga cannot write as SPIR-V. The linker can still
+/// resolve its functions and assign its bindings.
 pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
     let mut module = parsed.clone();
-    let external = |it: &(_, &naga::Type)| {
-        matches!(
-            it.1.inner,
-            TypeInner::Image {
-                class: ImageClass::External,
-                ..
-            }
-        )
-    };
-    for (handle, _) in parsed.types.iter().filter(external) {
+    for (handle, ty) in parsed.types.iter() {
+        if !matches!(ty.inner, TypeInner::Image { class, .. } if class == ImageClass::External) {
+            continue;
+        }
         let class = ImageClass::Sampled {
             kind: ScalarKind::Float,
             multi: false,
@@ -97,23 +104,18 @@ pub(super) fn outline(parsed: &naga::Module) -> naga::Module {
             class,
         };
         // The arena holds no type twice.
-        module.types.replace(
-            handle,
-            naga::Type {
-                name: Some(format!("spirv_link_external{}", handle.index())),
-                inner,
-            },
-        );
+        let name = Some(format!("spirv_link_external{}", handle.index()));
+        module.types.replace(handle, naga::Type { name, inner });
     }
     for function in functions_mut(&mut module) {
         function.expressions.clear();
         function.named_expressions.clear();
         function.local_variables.clear();
-        let value = function.result.as_ref().map(|it| {
-            function
-                .expressions
-                .append(Expression::ZeroValue(it.ty), Span::UNDEFINED)
-        });
+        let zero = function
+            .result
+            .as_ref()
+            .map(|it| Expression::ZeroValue(it.ty));
+        let value = zero.map(|it| function.expressions.append(it, Span::UNDEFINED));
         function.body = Block::from_vec(vec![Statement::Return { value }]);
     }
     module

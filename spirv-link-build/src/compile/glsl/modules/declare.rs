@@ -1,21 +1,22 @@
 //! Writes, where a module's header is included, the declarations that the file uses.
 
+use super::print::{Printer, extensions, member_name, struct_names};
 use super::{ImportedItem, Imports, ModuleHeader};
 use crate::base::{Diagnostic, Map, Set, Sort};
-use crate::compile::fault;
-use crate::compile::glsl::lines::{Position, Token, tokenize};
-use crate::compile::glsl::preprocess::Preprocessed;
-use crate::compile::glsl::tag::Tag;
 use crate::compile::glsl::{items, scan};
-use crate::compile::interface::glsl::{Printer, extensions, member_name, struct_names};
 use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
+use crate::compile::preprocess::as_written::globals;
+use crate::compile::preprocess::lines::{Position, Token, tokenize};
+use crate::compile::preprocess::output::Preprocessed;
+use crate::compile::preprocess::tag::Tag;
+use crate::compile::text::fault;
 
-/// What the file itself says.
+/// The names that the including file uses and declares.
 struct OwnNames<'a> {
-    /// Each name that is no member, with its first use as a function if it has one.
+    /// Each name other than a member's, with its first use in a call if it has one.
     mentioned: Map<&'a str, Option<&'a Token>>,
     globals: Set<&'a str>,
-    /// Each with the position of its name among the tokens, and its members' names.
+    /// For each struct: the index of its name's token, and its members' names.
     structs: Map<&'a str, (usize, Vec<&'a str>)>,
     outline: scan::Outline,
 }
@@ -26,16 +27,14 @@ impl<'a> OwnNames<'a> {
         for (at, token) in tokens.iter().enumerate() {
             if token.is_name() && (at == 0 || !tokens[at - 1].is(".")) {
                 let call = mentioned.entry(&token.text).or_default();
-                *call = call.or(tokens
-                    .get(at + 1)
-                    .filter(|next| next.is("("))
-                    .map(|_| token));
+                let is_call = tokens.get(at + 1).is_some_and(|next| next.is("("));
+                *call = call.or(is_call.then_some(token));
             }
         }
         let structs = items::structs(tokens)
             .into_iter()
             .map(|it| (&*tokens[it.name].text, (it.name, it.members)));
-        let globals = items::globals(tokens).names.into_iter().map(|it| &*it.text);
+        let globals = globals(tokens).names.into_iter().map(|it| &*it.text);
         Self {
             mentioned,
             globals: globals.collect(),
@@ -45,16 +44,15 @@ impl<'a> OwnNames<'a> {
     }
 }
 
-/// An item that the file mentions.
-struct Wanted<'a> {
+struct UsedItem<'a> {
     header: usize,
     position: usize,
     item: &'a Item,
     name: &'a str,
 }
 
-pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(), Diagnostic> {
-    let headers = std::mem::take(&mut shader.imports.headers);
+pub fn declare(imports: &mut Imports, shader: &mut Preprocessed) -> Result<(), Diagnostic> {
+    let headers = std::mem::take(&mut imports.headers);
     if headers.is_empty() {
         return Ok(());
     }
@@ -63,47 +61,37 @@ pub(in crate::compile::glsl) fn declare(shader: &mut Preprocessed) -> Result<(),
         shader,
         own: &own,
         headers: &headers,
-        imports: Imports::default(),
+        imports,
         struct_names: Map::new(),
         lines: vec![Vec::new(); headers.len()],
     };
-    let wanted = Vec::from_iter(
-        headers
-            .iter()
-            .enumerate()
-            .flat_map(|(at, header)| wanted_of(at, header, &own)),
-    );
-    let names = writer.name_structs(&wanted);
-    writer.items(&wanted, &names)?;
-    let (imports, lines) = (writer.imports, writer.lines);
+    let each = headers.iter().enumerate();
+    let used = Vec::from_iter(each.flat_map(|(at, header)| used_items(at, header, &own)));
+    let names = writer.name_structs(&used);
+    writer.items(&used, &names)?;
+    let lines = writer.lines;
 
     let mut tokens = Vec::new();
     for (header, lines) in headers.iter().zip(&lines).rev() {
         let mut text = String::new();
-        for (number, line) in lines {
-            text += &format!("{}{line}\n", Tag::File(header.file).directive(*number));
-            if !line.starts_with('#') {
-                tokens.extend(tokenize(
-                    line,
-                    Position {
-                        file: header.file,
-                        line: *number,
-                    },
-                ));
+        let file = header.file;
+        for &(line, ref code) in lines {
+            text += &format!("{}{code}\n", Tag::File(file).directive(line));
+            if !code.starts_with('#') {
+                tokens.extend(tokenize(code, Position { file, line }));
             }
         }
         shader.text.insert_str(header.offset, &text);
-        shader.code_start = shader.code_start.map(|start| {
-            start
-                + if header.offset <= start {
-                    text.len()
-                } else {
-                    0
-                }
-        });
+        if let Some(start) = shader
+            .code_start
+            .as_mut()
+            .filter(|it| header.offset <= **it)
+        {
+            *start += text.len();
+        }
     }
     tokens.append(&mut shader.tokens);
-    (shader.tokens, shader.imports) = (tokens, Imports { headers, ..imports });
+    (shader.tokens, imports.headers) = (tokens, headers);
     Ok(())
 }
 
@@ -114,61 +102,53 @@ fn name_in<'a>(header: &'a ModuleHeader, name: &'a str) -> Option<&'a str> {
         .map_or(Some(name), Option::as_deref)
 }
 
-fn wanted_of<'a>(
+fn used_items<'a>(
     at: usize,
     header: &'a ModuleHeader,
     own: &'a OwnNames,
-) -> impl Iterator<Item = Wanted<'a>> {
-    header
-        .interface
-        .items
-        .iter()
-        .enumerate()
-        .filter_map(move |(position, item)| {
-            let name = name_in(header, &item.name)?;
-            let is_used =
-                |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
-            let is_wanted = match &item.kind {
-                ItemKind::Function(_) => {
-                    own.mentioned.get(name)?.is_some()
-                        && (!own.globals.contains(name) || own.outline.declares(name))
-                }
-                ItemKind::Variable(Variable {
-                    ty: Type::Struct(id),
-                    form: Form::Members,
-                    ..
-                }) => {
-                    !own.globals.contains(name)
-                        && header.interface.structs[id.0]
-                            .members
-                            .iter()
-                            .any(|it| is_used(&it.0))
-                }
-                _ => is_used(name),
-            };
-            is_wanted.then_some(Wanted {
-                header: at,
-                position,
-                item,
-                name,
-            })
+) -> impl Iterator<Item = UsedItem<'a>> {
+    let items = header.interface.items.iter().enumerate();
+    items.filter_map(move |(position, item)| {
+        let name = name_in(header, &item.name)?;
+        let is_used = |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
+        let is_needed = match &item.kind {
+            ItemKind::Function(_) => {
+                own.mentioned.get(name)?.is_some()
+                    && (!own.globals.contains(name) || own.outline.declares(name))
+            }
+            ItemKind::Variable(Variable {
+                ty: Type::Struct(id),
+                form: Form::Members,
+                ..
+            }) => {
+                let members = &header.interface.structs[id.0].members;
+                !own.globals.contains(name) && members.iter().any(|it| is_used(&it.0))
+            }
+            _ => is_used(name),
+        };
+        is_needed.then_some(UsedItem {
+            header: at,
+            position,
+            item,
+            name,
         })
+    })
 }
 
 struct Writer<'a> {
     shader: &'a Preprocessed,
     own: &'a OwnNames<'a>,
     headers: &'a [ModuleHeader],
-    imports: Imports,
+    imports: &'a mut Imports,
     /// The name of each struct that is declared, by its fingerprint.
     struct_names: Map<&'a str, String>,
-    /// For each header: its lines, each with the number that leads back to its item.
+    /// The lines of each header, with line numbers that identify their items.
     lines: Vec<Vec<(u32, String)>>,
 }
 
 impl<'a> Writer<'a> {
     fn file_name(&self, header: usize) -> &'a str {
-        &self.shader.files[self.headers[header].file.0 as usize].name
+        &self.shader.file(self.headers[header].file).name
     }
 
     fn printer<'p>(&'p self, header: usize, names: &'p [Vec<String>]) -> Printer<'p> {
@@ -179,17 +159,15 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Declares each struct that `wanted` need, once. Returns the names of all, for each header.
-    fn name_structs(&mut self, wanted: &[Wanted]) -> Vec<Vec<String>> {
+    /// Declares the structs that the used items need. Returns the names of each header's structs.
+    fn name_structs(&mut self, used: &[UsedItem]) -> Vec<Vec<String>> {
         let headers = self.headers;
         let mut names = Vec::from_iter(headers.iter().map(|it| struct_names(&it.interface)));
-        let needed = wanted.iter().flat_map(|it| {
-            self.printer(it.header, &names)
-                .structs_of(it.item)
-                .into_iter()
-                .map(|id| (it.header, id.0))
-        });
-        let needed = Set::from_iter(needed);
+        let mut needed = Set::new();
+        for it in used {
+            let structs = self.printer(it.header, &names).structs_of(it.item);
+            needed.extend(structs.iter().map(|id| (it.header, id.0)));
+        }
         let mut meanings: Map<String, Map<&str, usize>> = Map::new();
         for &(header, id) in &needed {
             let own = &headers[header].interface.structs[id];
@@ -203,31 +181,22 @@ impl<'a> Writer<'a> {
                 .or_insert(header);
         }
         for (header, id) in needed {
-            let (own, name) = (
-                &headers[header].interface.structs[id],
-                names[header][id].clone(),
-            );
-            let obstacle = self.obstacle(header, own, &name, &meanings[&name]);
+            let own = &headers[header].interface.structs[id];
+            let name = names[header][id].clone();
+            let conflict = self.conflict(header, own, &name, &meanings[&name]);
             if let Some(earlier) = self.struct_names.get(&*own.fingerprint) {
                 names[header][id] = earlier.clone();
                 continue;
             }
-            let is_own = obstacle.is_none() && self.own.structs.contains_key(&*name);
-            if let Some(remark) = obstacle {
+            let is_own = conflict.is_none() && self.own.structs.contains_key(&*name);
+            if let Some(hint) = conflict {
                 names[header][id] = format!("SpirvLinkStruct_{}", own.fingerprint);
-                self.imports.remarks.insert(name, remark);
+                self.imports.hints.insert(name, hint);
             }
             self.struct_names
                 .insert(&own.fingerprint, names[header][id].clone());
             if !is_own && let Ok(text) = self.printer(header, &names).structure(StructId(id)) {
-                let needs = extensions(&headers[header].interface, &ItemKind::Struct(StructId(id)));
-                self.lines[header].extend(
-                    needs
-                        .into_iter()
-                        .map(String::from)
-                        .chain([text])
-                        .map(|line| (0, line)),
-                );
+                self.declare(header, &ItemKind::Struct(StructId(id)), 0, &text);
                 self.imports
                     .structs
                     .push((header, StructId(id), names[header][id].clone()));
@@ -236,22 +205,17 @@ impl<'a> Writer<'a> {
         names
     }
 
-    /// Why a struct cannot go by `name`. One that the file has declared alike, as from a header that
-    /// the module includes too, is no obstacle.
-    fn obstacle(
+    /// Says why a struct cannot have `name`. It is no conflict if the file declares the same struct, as
+    /// when both include one header.
+    fn conflict(
         &self,
         header: usize,
         own: &Struct,
         name: &str,
         meanings: &Map<&str, usize>,
     ) -> Option<String> {
-        let (file, members) = (
-            self.file_name(header),
-            own.members
-                .iter()
-                .enumerate()
-                .map(|(at, it)| member_name(&it.0, at)),
-        );
+        let (file, members) = (self.file_name(header), own.members.iter().enumerate());
+        let members = members.map(|(at, it)| member_name(&it.0, at));
         match self.own.structs.get(name) {
             Some((_, declared)) if !members.eq(declared.iter().copied()) => Some(format!(
                 "the `{name}` of {file} is another struct than this file's"
@@ -281,12 +245,12 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn items(&mut self, wanted: &[Wanted], names: &[Vec<String>]) -> Result<(), Diagnostic> {
+    fn items(&mut self, used: &[UsedItem], names: &[Vec<String>]) -> Result<(), Diagnostic> {
         let own_keys = self.own.outline.keys();
-        // By a name, or by a function's name and parameters: the items that want it.
-        let mut claims: Map<String, Vec<(&Wanted, String)>> = Map::new();
+        // The items that compete for each name, or for each function signature.
+        let mut claims: Map<String, Vec<(&UsedItem, String)>> = Map::new();
         let mut order = Vec::new();
-        for (number, it) in (0..).zip(wanted) {
+        for (number, it) in (0..).zip(used) {
             let spelt = match it.item.is_public || self.headers[it.header].is_own_package {
                 true => self
                     .printer(it.header, names)
@@ -298,19 +262,18 @@ impl<'a> Writer<'a> {
                 Ok(text) => {
                     let key = scan::prototype_key(&tokenize(&text, Position::default()))
                         .unwrap_or(it.name.into());
-                    order.extend(
-                        (!claims.contains_key(&key) && !own_keys.contains(&*key))
-                            .then(|| key.clone()),
-                    );
+                    if !claims.contains_key(&key) && !own_keys.contains(&*key) {
+                        order.push(key.clone());
+                    }
                     claims.entry(key).or_default().push((it, text));
                 }
                 Err(reason) => {
-                    let remark = format!(
+                    let hint = format!(
                         "`{}` of {} is left out of its header: {reason}",
                         it.name,
                         self.file_name(it.header)
                     );
-                    self.imports.remarks.insert(it.name.into(), remark);
+                    self.imports.hints.insert(it.name.into(), hint);
                 }
             }
         }
@@ -320,10 +283,8 @@ impl<'a> Writer<'a> {
             let second = claims[&key][1..]
                 .iter()
                 .find(|other| !is_constant || other.1 != *text);
-            match (
-                second.map(|other| self.clash(first.name, [first.header, other.0.header])),
-                &first.item.kind,
-            ) {
+            let clash = second.map(|other| self.clash(first.name, [first.header, other.0.header]));
+            match (clash, &first.item.kind) {
                 (None, _) => self.item(first, text),
                 // Another overload, or a built-in, would silently take the call.
                 (Some(clash), ItemKind::Function(_)) => {
@@ -334,25 +295,26 @@ impl<'a> Writer<'a> {
                         .label(self.shader.label(place, first.name))
                         .help(clash));
                 }
-                (Some(clash), _) => drop(self.imports.remarks.insert(first.name.into(), clash)),
+                (Some(clash), _) => drop(self.imports.hints.insert(first.name.into(), clash)),
             }
         }
         Ok(())
     }
 
-    fn item(&mut self, wanted: &Wanted, text: &str) {
+    fn item(&mut self, used: &UsedItem, text: &str) {
         self.imports.items.push(ImportedItem {
-            header: wanted.header,
-            item: wanted.position,
-            name: wanted.name.into(),
+            header: used.header,
+            item: used.position,
+            name: used.name.into(),
         });
-        let needs = extensions(&self.headers[wanted.header].interface, &wanted.item.kind);
         let number = self.imports.items.len() as u32;
-        self.lines[wanted.header].extend(
-            needs
-                .into_iter()
-                .chain([text])
-                .map(|line| (number, line.into())),
-        );
+        self.declare(used.header, &used.item.kind, number, text);
+    }
+
+    /// Adds `text` to a header, after the `#extension` lines that it needs.
+    fn declare(&mut self, header: usize, kind: &ItemKind, number: u32, text: &str) {
+        let needs = extensions(&self.headers[header].interface, kind);
+        let lines = needs.into_iter().chain([text]);
+        self.lines[header].extend(lines.map(|line| (number, line.into())));
     }
 }

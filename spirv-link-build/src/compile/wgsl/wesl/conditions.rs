@@ -1,29 +1,27 @@
-//! `@if`, `@elif` and `@else`.
+//! Evaluates `@if`, `@elif` and `@else`.
 
 use std::ops::Range;
 
-use super::tokens::{DEEPEST, Step, Tokens};
 use crate::base::Map;
-use crate::compile::Define;
+use crate::compile::request::Define;
+use crate::compile::wgsl::composed::value_of;
+use crate::compile::wgsl::tokens::{MAX_DEPTH, Step, Tokens};
 
 /// A feature holds unless its define is missing, `false` or zero.
 fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
-    defines
-        .iter()
-        .rfind(|it| it.0 == name)
-        .is_some_and(|(_, value)| match value {
-            Define::Bool(truth) => *truth,
-            Define::Text(text) => {
-                text.trim() != "false"
-                    && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
-            }
-        })
+    value_of(defines, name).is_some_and(|value| match value {
+        Define::Bool(truth) => *truth,
+        Define::Text(text) => {
+            text.trim() != "false"
+                && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
+        }
+    })
 }
 
-/// The positions of the tokens that go, in order: each of these attributes, and what they turn off.
+/// The token ranges to remove, in order: these attributes, and the code that they turn off.
 pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec<Range<usize>>> {
     let (mut removed, mut at) = (Vec::new(), 0);
-    // By the position after a node with `@if` or `@elif`: whether its chain has a branch already.
+    // Whether each chain has taken a branch, keyed by the position after its latest node.
     let mut chains: Map<usize, bool> = Map::new();
     while at < tokens.list.len() {
         if tokens.byte(at) != b'@' {
@@ -40,10 +38,9 @@ pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec
             ("if", _) => false,
             (_, Some(&is_taken)) => is_taken,
             _ => {
-                return Err(tokens.fault(
-                    attribute + 1,
-                    format!("`@{keyword}` must directly follow what has `@if` or `@elif`"),
-                ));
+                let message =
+                    format!("`@{keyword}` must directly follow what has `@if` or `@elif`");
+                return Err(tokens.fault(attribute + 1, message));
             }
         };
         let holds = keyword == "else"
@@ -73,16 +70,13 @@ pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec
 
 /// The position of the one conditional attribute of a run of attributes.
 fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> {
-    let (mut found, mut at) = (None, run.start);
-    while at < run.end {
+    let mut found = None;
+    for at in tokens.attributes(run.clone()) {
         if let keyword @ ("if" | "elif" | "else") = tokens.text(at + 1) {
             if found.replace(at).is_some() {
-                return Err(tokens
-                    .fault(
-                        at + 1,
-                        "only one of `@if`, `@elif` and `@else` can stand here",
-                    )
-                    .help("join conditions with `&&`"));
+                let message = "only one of `@if`, `@elif` and `@else` can stand here";
+                let help = "join conditions with `&&`";
+                return Err(tokens.fault(at + 1, message).help(help));
             }
             if run.start > 0 && !b";{}(,".contains(&tokens.byte(run.start - 1)) {
                 let misplaced = tokens.fault(at + 1, format!("`@{keyword}` cannot stand here"));
@@ -91,7 +85,6 @@ fn conditional_among(tokens: &Tokens, run: Range<usize>) -> Step<Option<usize>> 
                 ));
             }
         }
-        at = tokens.after_attribute(at);
     }
     Ok(found)
 }
@@ -183,7 +176,7 @@ impl Condition<'_> {
         };
         self.at += 1;
         match tokens.text(at) {
-            _ if depth > DEEPEST => Err(tokens.too_deep(at, "this condition nests")),
+            _ if depth > MAX_DEPTH => Err(tokens.too_deep(at, "this condition nests")),
             "!" => Ok(!self.operand(depth + 1)?),
             "(" => {
                 let value = self.either(depth + 1)?;

@@ -2,36 +2,35 @@
 
 use naga::{FastHashMap, FastHashSet};
 
-use super::Visibility;
 use super::loading::{Loader, ModuleId};
 use super::resolve::{DeclarationId, Meaning};
 use super::syntax::Declaration;
 use crate::base::{Diagnostic, Error, Result};
-use crate::compile::Stop;
-use crate::compile::fault;
+use crate::compile::request::Stop;
+use crate::compile::text::fault;
+use crate::compile::wgsl::scan::Visibility;
 
-/// A declaration of the result.
 pub(super) struct Gathered {
     pub id: DeclarationId,
-    /// What it was first called, which it keeps if it can.
-    pub wish: String,
-    /// One for each of its references.
+    /// The name by which it was first reached, which it keeps if that is free.
+    pub preferred_name: String,
+    /// The meaning of each of its references.
     pub meanings: Vec<Meaning>,
 }
 
 #[derive(Default)]
 pub(super) struct Program {
-    /// The file's own, and then the others, depth first.
+    /// The file's own declarations come first, and then the others, depth first.
     pub declarations: Vec<Gathered>,
     /// What the file re-exports, each with its name there.
     pub reexports: Vec<(DeclarationId, String)>,
-    /// The structs of other languages' modules that are another declaration too.
+    /// Maps each struct that another language's module repeats to its original.
     pub same: FastHashMap<DeclarationId, DeclarationId>,
 }
 
 impl Loader<'_, '_> {
     pub fn declaration(&self, id: DeclarationId) -> &Declaration {
-        &self.modules[id.module.0].syntax.declarations[id.index]
+        &self.syntax(id.module).declarations[id.index]
     }
 }
 
@@ -39,14 +38,14 @@ struct Gatherer<'l, 'a, 's> {
     loader: &'l mut Loader<'a, 's>,
     program: Program,
     seen: FastHashSet<DeclarationId>,
-    /// The modules whose `const_assert`s are in.
+    /// The modules whose `const_assert`s have been added.
     asserted: FastHashSet<ModuleId>,
     faults: Vec<Diagnostic>,
     is_waiting: bool,
 }
 
-/// Each is found again for every use of one bad import.
-const MOST_FAULTS: usize = 20;
+/// One bad import causes an error at every use, so errors are capped.
+const MAX_FAULTS: usize = 20;
 
 pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     let root = loader.modules[0].syntax.clone();
@@ -63,36 +62,34 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
         if own.keyword == "fn"
             && own.visibility == Visibility::Private
             && !own.name.text.starts_with('_')
-            && root.is_entry_point(own)
+            && own.is_entry_point
         {
             return Err(fault("an entry point cannot be `private`")
                 .label(root.label(&own.name, ""))
                 .into());
         }
-        reached.extend(gatherer.visit(
-            DeclarationId {
-                module: ModuleId::ROOT,
-                index,
-            },
-            own.name.text.clone(),
-        ));
+        let module = ModuleId::ROOT;
+        reached.extend(gatherer.visit(DeclarationId { module, index }, own.name.text.clone()));
     }
     for import in root.imports.iter().filter(|it| it.is_public) {
         let meaning = gatherer.loader.reexported(ModuleId::ROOT, import, 0);
-        if let Meaning::Declaration(id, member) = gatherer.settle(meaning)
+        if let Meaning::Declaration(id, member) = gatherer.or_predeclared(meaning)
             && member.is_empty()
         {
-            gatherer
-                .program
-                .reexports
-                .push((id, import.name.text.clone()));
+            let name = import.name.text.clone();
+            gatherer.program.reexports.push((id, name));
         }
     }
     let mut pending = [gatherer.program.reexports.clone(), reached].concat();
     pending.reverse();
-    while let Some((id, wish)) = pending.pop() {
+    while let Some((id, preferred_name)) = pending.pop() {
         if id.module != ModuleId::ROOT && gatherer.seen.insert(id) {
-            pending.extend(gatherer.visit_with_companions(id, &wish).into_iter().rev());
+            pending.extend(
+                gatherer
+                    .visit_with_related(id, &preferred_name)
+                    .into_iter()
+                    .rev(),
+            );
         }
     }
     if gatherer.is_waiting {
@@ -106,12 +103,10 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
         .filter(|it| it.id.module == ModuleId::ROOT);
     let used = own.flat_map(|it| &root.declarations[it.id.index].references.list);
     let used = FastHashSet::from_iter(used.map(|it| &it.path[0].text));
-    for import in root
-        .imports
-        .iter()
-        .filter(|it| it.name.text != "*" && !used.contains(&it.name.text))
-    {
-        loader.check_unused(import);
+    for import in &root.imports {
+        if import.name.text != "*" && !used.contains(&import.name.text) {
+            loader.check_unused(import);
+        }
     }
     program.same = same_structs(loader, &program.declarations);
     program
@@ -122,27 +117,25 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
 
 impl Gatherer<'_, '_, '_> {
     /// A name that has no meaning yet counts as a built-in, so that the search goes on.
-    fn settle(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
+    fn or_predeclared(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
         match meaning {
             Ok(meaning) => return meaning,
             Err(Stop::WaitingForImports | Stop::WaitingForBatch) => self.is_waiting = true,
-            Err(Stop::Failed(error)) => self.faults.extend(Vec::from_iter(
-                error
-                    .diagnostics
-                    .into_iter()
-                    .filter(|it| !self.faults.contains(it)),
-            )),
+            Err(Stop::Failed(mut error)) => {
+                error.diagnostics.retain(|it| !self.faults.contains(it));
+                self.faults.append(&mut error.diagnostics);
+            }
         }
         Meaning::Predeclared
     }
 
-    /// With the other declarations of its name, and the assertions of its module.
-    fn visit_with_companions(
+    /// Also visits the other declarations of its name, and the assertions of its module.
+    fn visit_with_related(
         &mut self,
         id: DeclarationId,
-        wish: &str,
+        preferred_name: &str,
     ) -> Vec<(DeclarationId, String)> {
-        let syntax = self.loader.modules[id.module.0].syntax.clone();
+        let syntax = self.loader.syntax(id.module).clone();
         let mut indices = Vec::new();
         if self.asserted.insert(id.module) {
             indices.extend(
@@ -153,20 +146,20 @@ impl Gatherer<'_, '_, '_> {
         indices.extend(&syntax.names[&syntax.declarations[id.index].name.text]);
         indices
             .into_iter()
-            .flat_map(|index| self.visit(DeclarationId { index, ..id }, wish.into()))
+            .flat_map(|index| self.visit(DeclarationId { index, ..id }, preferred_name.into()))
             .collect()
     }
 
-    /// Adds a declaration, and gives those that it names, each as it calls them.
-    fn visit(&mut self, id: DeclarationId, wish: String) -> Vec<(DeclarationId, String)> {
-        let syntax = self.loader.modules[id.module.0].syntax.clone();
+    /// Adds a declaration, and returns those that it refers to, with the names that it uses for them.
+    fn visit(&mut self, id: DeclarationId, preferred_name: String) -> Vec<(DeclarationId, String)> {
+        let syntax = self.loader.syntax(id.module).clone();
         let (mut meanings, mut reached) = (Vec::new(), Vec::new());
         for reference in &syntax.declarations[id.index].references.list {
-            if self.faults.len() >= MOST_FAULTS {
+            if self.faults.len() >= MAX_FAULTS {
                 break;
             }
             let meaning = self.loader.resolve(id.module, &reference.path);
-            let meaning = self.settle(meaning);
+            let meaning = self.or_predeclared(meaning);
             if let Meaning::Declaration(other, member) = &meaning
                 && !self.seen.contains(other)
             {
@@ -179,9 +172,11 @@ impl Gatherer<'_, '_, '_> {
             }
             meanings.push(meaning);
         }
-        self.program
-            .declarations
-            .push(Gathered { id, wish, meanings });
+        self.program.declarations.push(Gathered {
+            id,
+            preferred_name,
+            meanings,
+        });
         reached
     }
 }
@@ -192,13 +187,8 @@ fn same_structs(
     loader: &Loader,
     declarations: &[Gathered],
 ) -> FastHashMap<DeclarationId, DeclarationId> {
-    let structs = declarations.iter().map(|it| {
-        (
-            it.id,
-            &loader.modules[it.id.module.0],
-            loader.declaration(it.id),
-        )
-    });
+    let structs = declarations.iter().map(|it| it.id);
+    let structs = structs.map(|id| (id, &loader.modules[id.module.0], loader.declaration(id)));
     let (foreign, own): (Vec<_>, Vec<_>) = structs
         .filter(|it| it.2.keyword == "struct")
         .partition(|it| it.1.foreign.is_some());

@@ -1,40 +1,35 @@
 //! Reads the modules that paths name.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::imports::Segment;
 use super::resolve::Meaning;
+use super::stubs::{Stubs, stubs};
 use super::syntax::Syntax;
-use crate::base::{Diagnostic, Error, Location, Map, Result, TextFile, decode};
+use crate::base::{Diagnostic, Error, Location, Map, Result, lock};
+use crate::compile::frontend::CompileState;
 use crate::compile::interface::Interface;
-use crate::compile::interface::wgsl::{Stubs, stubs};
-use crate::compile::modules::through_import;
-use crate::compile::wgsl::scan::tokenize;
-use crate::compile::{
-    CompileState, Define, Language, ModuleFile, ModulePackage, Stop, fault, with_line_feeds,
-};
+use crate::compile::language::Language;
+use crate::compile::modules::{ModuleFile, ModulePackage, through_import};
+use crate::compile::request::{Define, Stop};
+use crate::compile::text::fault;
+use crate::compile::wgsl::lexer::text_file;
+use crate::compile::wgsl::tokens::{Segment, Tokens};
 use crate::host::cache::{Digest, digest_of};
 
 /// The modules that one build has parsed. Most are imported by many files.
 #[derive(Default)]
-pub(in crate::compile) struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
+pub struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
 
 type Parsed = Result<Arc<Syntax>, Diagnostic>;
 
 impl ParsedModules {
     fn get(&self, name: &str, bytes: &[u8], defines: &[(String, Define)]) -> Parsed {
         let key = digest_of((name, blake3::hash(bytes), defines));
-        let slot = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_default()
-            .clone();
+        let slot = lock(&self.0).entry(key).or_default().clone();
         let parse = || {
-            let file = Arc::new(TextFile::new(name, with_line_feeds(&decode(bytes))));
-            Syntax::parse(file.clone(), tokenize(&file.text), defines).map(Arc::new)
+            let file = text_file(name, bytes);
+            Syntax::parse(file.clone(), &Tokens::of(&file), defines).map(Arc::new)
         };
         slot.get_or_init(parse).clone()
     }
@@ -52,38 +47,34 @@ pub(super) struct LoadedModule {
     pub syntax: Arc<Syntax>,
     pub package: Arc<ModulePackage>,
     /// Its path in the package; `None` for a file outside the package's root.
-    pub segments: Option<Vec<String>>,
+    segments: Option<Vec<String>>,
     pub defines: Vec<(String, Define)>,
-    /// For a module in another language, whose `syntax` is that of its stubs.
+    /// This is set for a module in another language, whose `syntax` is that of its stubs.
     pub foreign: Option<Arc<(Arc<Interface>, Stubs)>>,
     /// The first module that named it, and the offset where.
-    pub importer: Option<(ModuleId, usize)>,
+    importer: Option<(ModuleId, usize)>,
 }
 
 pub(super) struct Loader<'a, 's> {
     state: &'a mut CompileState<'s>,
     parsed: &'a ParsedModules,
     pub modules: Vec<LoadedModule>,
-    /// What each name that a module neither declares nor imports has turned out to mean.
+    /// The meaning of each name that was looked up through wildcard imports.
     pub wildcard_names: Map<(ModuleId, String), Meaning>,
     by_name: Map<String, ModuleId>,
-    /// By the key of a package, and a path in it.
+    /// These are keyed by a package's key and a path in that package.
     by_path: naga::FastHashMap<(String, Vec<String>), ModuleId>,
 }
 
 impl<'a, 's> Loader<'a, 's> {
     pub fn new(state: &'a mut CompileState<'s>, parsed: &'a ParsedModules, syntax: Syntax) -> Self {
         let request = state.request;
-        let relative = request
-            .path
-            .strip_prefix(&request.package.root.path)
-            .ok()
-            .map(|it| it.with_extension(""));
-        let segments = relative
-            .map(|it| Vec::from_iter(it.iter().map(|part| part.to_string_lossy().into_owned())));
-        let segments = segments
-            .filter(|it| !it.contains(&"..".into()))
-            .map(without_own);
+        let relative = request.path.strip_prefix(&request.package.root.path).ok();
+        let segments = relative.and_then(|path| {
+            let path = path.with_extension("");
+            let parts = Vec::from_iter(path.iter().map(|it| it.to_string_lossy().into_owned()));
+            (!parts.contains(&"..".into())).then(|| without_own(parts))
+        });
         let root = LoadedModule {
             syntax: syntax.into(),
             package: request.package.clone(),
@@ -102,18 +93,23 @@ impl<'a, 's> Loader<'a, 's> {
         }
     }
 
+    pub fn syntax(&self, module: ModuleId) -> &Arc<Syntax> {
+        &self.modules[module.0].syntax
+    }
+
     /// The imports that lead to `module`, the nearest first.
     pub fn chain(&self, module: ModuleId) -> impl Iterator<Item = Location> {
         let first = self.modules[module.0].importer;
         let steps = std::iter::successors(first, |step| self.modules[step.0.0].importer);
         steps.map(|(user, offset)| Location {
             column: 0,
-            ..self.modules[user.0].syntax.file.locate(offset)
+            ..self.syntax(user).file.locate(offset)
         })
     }
 
-    /// A fault that lies in `module`.
-    pub fn within(&self, module: ModuleId, mut error: Error) -> Stop {
+    /// Adds the chain of imports that leads to `module` to an error in it.
+    pub fn within(&self, module: ModuleId, error: impl Into<Error>) -> Stop {
+        let mut error = error.into();
         for fault in &mut error.diagnostics {
             self.chain(module)
                 .for_each(|import| fault.imported_by(import));
@@ -121,29 +117,17 @@ impl<'a, 's> Loader<'a, 's> {
         Stop::Failed(error)
     }
 
-    /// A fault of the name `at`, which stands in `module`.
+    /// Reports an error at the name `at` in `module`.
     pub fn fault(&self, module: ModuleId, at: &Segment, fault: Diagnostic) -> Stop {
-        self.within(
-            module,
-            fault
-                .label(self.modules[module.0].syntax.label(at, ""))
-                .into(),
-        )
+        self.within(module, fault.label(self.syntax(module).label(at, "")))
     }
 
     fn through(&self, user: ModuleId, at: &Segment, error: Error) -> Stop {
-        let place = self.modules[user.0].syntax.file.locate(at.start);
-        let is_elsewhere = error.diagnostics.iter().all(|it| it.location.is_some());
-        self.within(
-            user,
-            through_import(
-                error,
-                &Location {
-                    column: if is_elsewhere { 0 } else { place.column },
-                    ..place
-                },
-            ),
-        )
+        let mut place = self.syntax(user).file.locate(at.start);
+        if error.diagnostics.iter().all(|it| it.location.is_some()) {
+            place.column = 0;
+        }
+        self.within(user, through_import(error, &place))
     }
 
     /// The package that `path`, written in `user`, starts in, and the rest of the path from its root.
@@ -152,32 +136,26 @@ impl<'a, 's> Loader<'a, 's> {
         user: ModuleId,
         path: &[Segment],
     ) -> Result<(Arc<ModulePackage>, Vec<String>), Stop> {
-        let LoadedModule {
-            package, segments, ..
-        } = &self.modules[user.0];
+        let package = &self.modules[user.0].package;
         let texts = |rest: &[Segment]| Vec::from_iter(rest.iter().map(|it| it.text.clone()));
         match &*path[0].text {
             ModulePackage::OWN => Ok((package.clone(), texts(&path[1..]))),
             "super" => {
                 let count = path.iter().take_while(|it| it.text == "super").count();
-                let above = segments
-                    .as_ref()
-                    .and_then(|own| Some(&own[..own.len().checked_sub(count)?]));
-                let outside = || {
-                    fault(format!(
-                        "`super` leads out of the shader folder `{}`",
-                        package.root.name
-                    ))
-                };
-                let above = above.ok_or_else(|| self.fault(user, &path[count - 1], outside()))?;
+                let segments = self.modules[user.0].segments.as_ref();
+                let above = segments.and_then(|own| Some(&own[..own.len().checked_sub(count)?]));
+                let above = above.ok_or_else(|| {
+                    let root = &package.root.name;
+                    let message = format!("`super` leads out of the shader folder `{root}`");
+                    self.fault(user, &path[count - 1], fault(message))
+                })?;
                 Ok((package.clone(), [above, &texts(&path[count..])].concat()))
             }
             name => match self.state.request.modules.package(package, name) {
                 Ok(found) => Ok((found.ok_or(Stop::WaitingForImports)?, texts(&path[1..]))),
                 Err(mut error) => {
-                    error.diagnostics[0]
-                        .help
-                        .insert(0, format!("a module of this package is `package::{name}`"));
+                    let help = format!("a module of this package is `package::{name}`");
+                    error.diagnostics[0].help.insert(0, help);
                     Err(self.through(user, &path[0], error))
                 }
             },
@@ -213,10 +191,8 @@ impl<'a, 's> Loader<'a, 's> {
         if let Some(&known) = self.by_path.get(&key) {
             return Ok(known);
         }
-        let (file, at) = (
-            self.file(user, path, &package, &key.1)?,
-            &path[path.len() - 1],
-        );
+        let file = self.file(user, path, &package, &key.1)?;
+        let at = &path[path.len() - 1];
         if !self.by_name.contains_key(&file.name) {
             let module = self
                 .read(&file)
@@ -235,29 +211,21 @@ impl<'a, 's> Loader<'a, 's> {
     fn read(&mut self, file: &ModuleFile) -> Result<Option<LoadedModule>> {
         let (modules, parsed) = (self.state.request.modules, self.parsed);
         let (syntax, defines, foreign) = if file.language == Language::Wgsl {
-            let source = self
-                .state
-                .headers
-                .read(file.path.clone(), file.name.clone())?;
+            let headers = &mut self.state.headers;
+            let source = headers.read(file.path.clone(), file.name.clone())?;
             let source = source.ok_or_else(|| fault(format!("cannot read {}", file.name)))?;
             let defines = modules.defines(file);
-            (
-                parsed.get(&file.name, &source.bytes, &defines)?,
-                defines,
-                None,
-            )
+            let syntax = parsed.get(&file.name, &source.bytes, &defines)?;
+            (syntax, defines, None)
         } else {
             let Some(interface) = modules.interface(file)? else {
                 return Ok(None);
             };
             let stubs = stubs(&interface);
             let syntax = parsed.get(&file.name, stubs.text.as_bytes(), &[]);
-            let syntax = syntax.map_err(|it| {
-                fault(format!(
-                    "cannot spell {} in WGSL: {}",
-                    file.name, it.message
-                ))
-            })?;
+            let name = &file.name;
+            let syntax = syntax
+                .map_err(|it| fault(format!("cannot spell {name} in WGSL: {}", it.message)))?;
             (syntax, Vec::new(), Some(Arc::new((interface, stubs))))
         };
         let segments = Some(without_own(file.segments.clone()));
@@ -271,7 +239,6 @@ impl<'a, 's> Loader<'a, 's> {
         }))
     }
 
-    /// Whether `module` is the project's own, and no dependency's.
     pub fn is_in_project(&self, module: ModuleId) -> bool {
         self.modules[module.0].package.name == ModulePackage::OWN
     }
@@ -281,11 +248,10 @@ impl<'a, 's> Loader<'a, 's> {
     }
 }
 
-/// `package.wesl` is the package itself.
-fn without_own(segments: Vec<String>) -> Vec<String> {
+/// `package.wesl` is the module of the package itself, whose path is empty.
+fn without_own(mut segments: Vec<String>) -> Vec<String> {
     if segments == [ModulePackage::OWN] {
-        Vec::new()
-    } else {
-        segments
+        segments.clear();
     }
+    segments
 }

@@ -6,33 +6,33 @@
 mod conditions;
 mod gather;
 mod imports;
-mod loading;
+pub mod loading;
 mod names;
-mod references;
 mod resolve;
-mod syntax;
-mod tokens;
+mod stubs;
+pub mod syntax;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use gather::{Gathered, Program};
-pub(in crate::compile) use loading::ParsedModules;
-use loading::{Loader, ModuleId};
+use loading::{Loader, ModuleId, ParsedModules};
 use naga::FastHashMap;
 use resolve::{DeclarationId, Meaning};
-pub(super) use syntax::{Declaration, Syntax, is_wesl, is_wesl_file, unmarked};
+use syntax::Syntax;
 
-use super::composed::{Composed, Origin, Unit, UnitId, Visibility};
-use super::scan::Token;
+use super::composed::{Composed, Origin, Unit, UnitId};
+use super::scan::Visibility;
+use super::tokens::Tokens;
 use crate::base::{Result, Set, Sort, TextFile};
-use crate::compile::{CompileState, Stop};
+use crate::compile::frontend::CompileState;
+use crate::compile::request::Stop;
 
 pub(super) fn compose(
     state: &mut CompileState,
     parsed: &ParsedModules,
     file: Arc<TextFile>,
-    tokens: Vec<Token>,
+    tokens: &Tokens,
 ) -> Result<Composed, Stop> {
     let root = Syntax::parse(file, tokens, state.request.defines)?;
     let mut loader = Loader::new(state, parsed, root);
@@ -46,23 +46,19 @@ pub(super) fn compose(
         chain: loader.chain(ModuleId(at)).take(64).collect(),
     });
     let mut writer = Writer {
-        composed: Composed::new(units.collect()),
+        composed: Composed {
+            units: units.collect(),
+            ..Composed::default()
+        },
         loader: &loader,
         names: &names,
     };
     writer.directives(&program);
-    program
-        .declarations
-        .iter()
-        .for_each(|it| writer.declaration(it));
+    for gathered in &program.declarations {
+        writer.declaration(gathered);
+    }
     writer.origins(&program);
     Ok(writer.composed)
-}
-
-/// Reads a file as far as can be done without its imports.
-#[cfg(fuzzing)]
-pub(super) fn parse(file: Arc<TextFile>, tokens: Vec<Token>) {
-    let _ = Syntax::parse(file, tokens, &[]);
 }
 
 struct Writer<'w, 'a, 's> {
@@ -72,7 +68,7 @@ struct Writer<'w, 'a, 's> {
 }
 
 impl Writer<'_, '_, '_> {
-    /// Those of each module that is used. Only the file's own `diagnostic`s hold for all.
+    /// Writes the directives of each used module. Only the file's own `diagnostic`s apply globally.
     fn directives(&mut self, program: &Program) {
         let used = Set::<usize>::from_iter(program.declarations.iter().map(|it| it.id.module.0));
         let mut written = Set::new();
@@ -81,50 +77,35 @@ impl Writer<'_, '_, '_> {
                 if (at == 0 || used.contains(&at) && directive.rule.is_none())
                     && written.insert(&directive.text)
                 {
-                    self.composed.write(
-                        UnitId(at),
-                        directive.start,
-                        &format!("{};\n", directive.text),
-                    );
+                    let text = format!("{};\n", directive.text);
+                    self.composed.write(UnitId(at), directive.start, &text);
                 }
             }
         }
     }
 
     fn declaration(&mut self, Gathered { id, meanings, .. }: &Gathered) {
-        let (syntax, own, unit) = (
-            &self.loader.modules[id.module.0].syntax,
-            self.loader.declaration(*id),
-            UnitId(id.module.0),
-        );
-        for directive in syntax
-            .directives
-            .iter()
-            .filter(|_| own.keyword == "fn" && id.module != ModuleId::ROOT)
-        {
-            if directive
-                .rule
-                .as_ref()
-                .is_some_and(|rule| !own.diagnostics.contains(rule))
+        let syntax = self.loader.syntax(id.module);
+        let own = self.loader.declaration(*id);
+        let unit = UnitId(id.module.0);
+        for directive in &syntax.directives {
+            if own.keyword == "fn"
+                && id.module != ModuleId::ROOT
+                && let Some(rule) = &directive.rule
+                && !own.diagnostics.contains(rule)
             {
-                self.composed
-                    .write(unit, directive.start, &format!("@{} ", directive.text));
+                let attribute = format!("@{} ", directive.text);
+                self.composed.write(unit, directive.start, &attribute);
             }
         }
         let cuts = &syntax.cuts[syntax.cuts.partition_point(|it| it.start < own.bytes.start)..];
         let cuts = cuts.iter().take_while(|it| it.start < own.bytes.end);
         let mut edits: Vec<(Range<usize>, String)> =
             cuts.map(|it| (it.clone(), " ".into())).collect();
-        let first = syntax.names.get(&own.name.text).map(|all| DeclarationId {
-            index: all[0],
-            ..*id
-        });
-        edits.extend(first.map(|first| {
-            (
-                own.name.start..own.name.start + own.name.text.len(),
-                self.names[&first].clone(),
-            )
-        }));
+        if let Some(first) = self.loader.first_declaration(id.module, &own.name.text) {
+            let site = own.name.start..own.name.start + own.name.text.len();
+            edits.push((site, self.names[&first].clone()));
+        }
         for (reference, meaning) in own.references.list.iter().zip(meanings) {
             let text = match meaning {
                 Meaning::Declaration(id, member) => self.names[id].clone() + member,
@@ -132,12 +113,7 @@ impl Writer<'_, '_, '_> {
                 Meaning::Predeclared => continue,
             };
             if reference.path.len() > 1 || text != reference.path[0].text {
-                edits.extend(
-                    reference
-                        .sites
-                        .iter()
-                        .map(|site| (site.clone(), text.clone())),
-                );
+                edits.extend(reference.sites.iter().map(|it| (it.clone(), text.clone())));
             }
         }
         edits.order_by_key(|it| it.0.start);
@@ -173,13 +149,10 @@ impl Writer<'_, '_, '_> {
             };
             self.composed.origins.insert(name.clone(), origin);
         }
-        for (id, exposed) in program
-            .reexports
-            .iter()
-            .rev()
-            .filter(|it| it.0.module != ModuleId::ROOT)
-        {
-            if let Some(origin) = self.composed.origins.get_mut(&self.names[id]) {
+        for (id, exposed) in program.reexports.iter().rev() {
+            if id.module != ModuleId::ROOT
+                && let Some(origin) = self.composed.origins.get_mut(&self.names[id])
+            {
                 (origin.exposed, origin.visibility) = (exposed.clone(), Visibility::Public);
             }
         }

@@ -1,4 +1,4 @@
-//! Gives each gathered declaration a name that means it wherever it is used.
+//! Gives each gathered declaration a name that nothing hides at any of its uses.
 
 use naga::keywords::wgsl::RESERVED_SET;
 use naga::{FastHashMap, FastHashSet};
@@ -7,7 +7,7 @@ use super::gather::Program;
 use super::loading::Loader;
 use super::resolve::{DeclarationId, Meaning};
 
-/// By the first declaration of each name. Where a wish is not free, a number is added to it.
+/// Where the preferred name is taken, a number is added to it.
 pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<DeclarationId, String> {
     // A declaration of one module must not hide a built-in from another.
     let mut taken: FastHashSet<&str> = FastHashSet::default();
@@ -18,10 +18,9 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
         let references = &loader.declaration(gathered.id).references;
         taken.extend(references.enumerants.iter().map(String::as_str));
         for (reference, meaning) in references.list.iter().zip(&gathered.meanings) {
-            let spelt = if reference.path.len() == 1 {
-                &*reference.path[0].text
-            } else {
-                ""
+            let spelt = match &reference.path[..] {
+                [only] => &*only.text,
+                _ => "",
             };
             match meaning {
                 Meaning::Declaration(id, _) => users
@@ -36,15 +35,8 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
     let (mut names, mut given) = (FastHashMap::default(), FastHashSet::default());
     let mut counts: FastHashMap<&str, usize> = FastHashMap::default();
     for gathered in &program.declarations {
-        let (syntax, own) = (
-            &loader.modules[gathered.id.module.0].syntax,
-            loader.declaration(gathered.id),
-        );
-        if syntax
-            .names
-            .get(&own.name.text)
-            .is_none_or(|all| all[0] != gathered.id.index)
-        {
+        let (id, own) = (gathered.id, loader.declaration(gathered.id));
+        if loader.first_declaration(id.module, &own.name.text) != Some(id) {
             continue;
         }
         let users = users.get(&gathered.id).map_or(&[][..], Vec::as_slice);
@@ -53,14 +45,14 @@ pub(super) fn assign(loader: &Loader, program: &Program) -> FastHashMap<Declarat
                 .iter()
                 .any(|&(locals, spelt)| spelt != name && locals.contains(name))
         };
-        let mut name = gathered.wish.clone();
+        let mut name = gathered.preferred_name.clone();
         while taken.contains(&*name)
             || given.contains(&name)
             || RESERVED_SET.contains(&name)
             || is_hidden(&name)
         {
-            let count = counts.entry(&gathered.wish).or_default();
-            name = format!("{}{count}", gathered.wish);
+            let count = counts.entry(&gathered.preferred_name).or_default();
+            name = format!("{}{count}", gathered.preferred_name);
             *count += 1;
         }
         given.insert(name.clone());

@@ -1,4 +1,4 @@
-//! Expands macros, so that the scanner sees the declarations that glslang will see.
+//! Expands macros, so that the scanners see the declarations that the compiler will see.
 
 use std::rc::Rc;
 
@@ -6,9 +6,9 @@ use super::lines::{Position, Token, tokenize, word_length};
 use crate::base::{Map, Set};
 
 /// How many tokens the macros of one shader may produce or pass on as arguments.
-const MOST_TOKENS: usize = 8_000_000;
+const MAX_TOKENS: usize = 8_000_000;
 /// How deeply macro calls may nest in each other's arguments.
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 struct Macro {
     /// `None` for a macro without parentheses.
@@ -19,7 +19,7 @@ struct Macro {
 }
 
 /// A limit was exceeded at this place.
-pub(super) struct TooLarge(pub(super) Position);
+pub struct TooLarge(pub Position);
 
 enum Pending {
     Token(Token),
@@ -28,7 +28,7 @@ enum Pending {
 }
 
 #[derive(Default)]
-pub(super) struct Macros {
+pub struct Macros {
     by_name: Map<Rc<str>, Rc<Macro>>,
     expanding: Set<Rc<str>>,
     produced: usize,
@@ -37,8 +37,8 @@ pub(super) struct Macros {
 }
 
 impl Macros {
-    /// Takes what follows `#define`. glslang reports a malformed one.
-    pub(super) fn define(&mut self, text: &str, truth: Option<bool>) {
+    /// Takes the text after `#define`. A malformed one is left for the compiler to report.
+    pub fn define(&mut self, text: &str, truth: Option<bool>) {
         let text = text.trim_ascii_start();
         let (name, rest) = text.split_at(word_length(text));
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
@@ -55,15 +55,15 @@ impl Macros {
         self.by_name.insert(name.into(), Rc::new(defined));
     }
 
-    pub(super) fn undefine(&mut self, name: &str) {
+    pub fn undefine(&mut self, name: &str) {
         self.by_name.remove(name);
     }
 
-    pub(super) fn is_defined(&self, name: &str) -> bool {
+    pub fn is_defined(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
     }
 
-    pub(super) fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
+    pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
         match self.by_name.is_empty() {
             true => Ok(tokens),
             false => self.expand_at(tokens, 0),
@@ -71,10 +71,7 @@ impl Macros {
     }
 
     /// Leaves the operand of `defined` alone. Also says whether a boolean define was read.
-    pub(super) fn expand_condition(
-        &mut self,
-        tokens: Vec<Token>,
-    ) -> Result<(Vec<Token>, bool), TooLarge> {
+    pub fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<(Vec<Token>, bool), TooLarge> {
         (self.in_condition, self.saw_truth) = (true, false);
         let expanded = self.expand(tokens);
         self.in_condition = false;
@@ -104,7 +101,7 @@ impl Macros {
             };
             let passed: usize = arguments.iter().map(Vec::len).sum();
             self.spend(1 + passed, token.place)?;
-            if depth > DEEPEST {
+            if depth > MAX_DEPTH {
                 return Err(TooLarge(token.place));
             }
             let replacement = self.substitute(&found, &arguments, token.place, depth)?;
@@ -126,7 +123,7 @@ impl Macros {
 
     fn spend(&mut self, tokens: usize, place: Position) -> Result<(), TooLarge> {
         self.produced += tokens;
-        (self.produced <= MOST_TOKENS)
+        (self.produced <= MAX_TOKENS)
             .then_some(())
             .ok_or(TooLarge(place))
     }

@@ -1,0 +1,376 @@
+//! Inlines a file's headers, and works out which tokens its compiler will see.
+//!
+//! The compiler preprocesses the resulting text again, and has the last word on its meaning. Our own
+//! pass decides only which headers are read and which functions are declared.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::condition::evaluate;
+use super::lines::{
+    FileId, Line, Position, Token, directive, logical_lines, swallowed_lines, tokenize, word_length,
+};
+use super::macros::TooLarge;
+use super::output::{NamedFile, Preprocessed};
+use super::tag::Tag;
+use crate::base::{Diagnostic, ErrorKind, Map, Result, TextFile, decode};
+use crate::compile::headers::{HeaderName, Headers, SourceFile};
+use crate::compile::modules::through_import;
+use crate::compile::request::Define;
+use crate::compile::text::{fault, with_line_feeds};
+
+const MAX_NESTING: usize = 100;
+/// The limit on all the text, with each header counted as often as it is included.
+const MAX_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    Taken,
+    /// No branch of this conditional has been taken yet.
+    Waiting,
+    Done,
+}
+
+/// What one language adds to the preprocessor.
+pub trait Dialect {
+    /// The value of a macro that the language's compiler defines.
+    fn predefined(&mut self, name: &str) -> Option<i32>;
+
+    /// This is 1 where `#line` numbers its own line, and 0 where it numbers the next.
+    fn line_bias(&self) -> u32 {
+        0
+    }
+
+    /// Handles a directive that is not C's. Returns the text that replaces it, or `None` to keep it.
+    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic>;
+
+    /// Handles an `#include` that names no file. `missing` is the error that says so.
+    fn include_missing(
+        &mut self,
+        _: HeaderName,
+        missing: Diagnostic,
+        _: &mut Preprocessed,
+    ) -> Result<()> {
+        Err(missing.into())
+    }
+}
+
+/// A line such as `#name operand`.
+pub struct Directive<'a> {
+    pub line: &'a str,
+    pub name: &'a str,
+    pub operand: &'a str,
+    pub word: &'a str,
+    pub place: Position,
+    pub is_in_header: bool,
+}
+
+struct Preprocessor<'a, 'h> {
+    headers: &'a mut Headers<'h>,
+    dialect: &'a mut dyn Dialect,
+    shader: Preprocessed,
+    /// Code that waits for expansion: a macro's arguments can span lines.
+    waiting: Vec<Token>,
+    conditionals: Vec<(Branch, Position)>,
+    includers: Vec<Rc<SourceFile>>,
+    file_ids: Map<(String, Option<FileId>), FileId>,
+    /// Files with `#pragma once`, by their canonical paths.
+    once: HashSet<PathBuf>,
+    /// The position that the compiler will give the next line, or `None` if a `#line` is needed.
+    next_place: Option<Position>,
+    bytes_read: usize,
+}
+
+pub fn preprocess(
+    file: Rc<SourceFile>,
+    defines: &[(String, Define)],
+    headers: &mut Headers,
+    dialect: &mut dyn Dialect,
+) -> Result<Preprocessed> {
+    let preprocessor = Preprocessor {
+        headers,
+        dialect,
+
+        shader: Preprocessed::default(),
+        waiting: Vec::new(),
+        conditionals: Vec::new(),
+        includers: Vec::new(),
+        file_ids: Map::new(),
+        once: HashSet::new(),
+        next_place: None,
+        bytes_read: 0,
+    };
+    preprocessor.run(file, defines)
+}
+
+impl Preprocessor<'_, '_> {
+    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
+        for (index, (name, value)) in defines.iter().enumerate() {
+            let text = format!("{name} {value}");
+            let truth = match value {
+                Define::Bool(truth) => Some(*truth),
+                Define::Text(_) => None,
+            };
+            self.shader.macros.define(&text, truth);
+            self.shader.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
+        }
+        self.file(file)?;
+        self.expand_waiting()?;
+        match self.conditionals.last() {
+            Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`").into()),
+            None => Ok(self.shader),
+        }
+    }
+
+    fn fault(&self, place: Position, message: &str) -> Diagnostic {
+        fault(message).at(self.shader.location(place))
+    }
+
+    fn limit(&self, place: Position, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(ErrorKind::Limit, message).at(self.shader.location(place))
+    }
+
+    fn too_large(&self, TooLarge(place): TooLarge) -> Diagnostic {
+        let message = "this macro expands to too many tokens, or nests too deeply";
+        self.limit(place, message)
+    }
+
+    /// `text` is the file's text if it was read, or else the file whose `#line` gave the name.
+    fn file_id(&mut self, name: &str, text: Result<&str, FileId>) -> FileId {
+        *self
+            .file_ids
+            .entry((name.into(), text.err()))
+            .or_insert_with(|| {
+                let id = FileId(self.shader.files.len() as u32);
+                self.shader.files.push(NamedFile {
+                    name: name.into(),
+                    read: text.ok().map(|text| TextFile::new(name, text)),
+                    within: text.err().unwrap_or(id),
+                    is_generated: false,
+                });
+                id
+            })
+    }
+
+    fn file(&mut self, file: Rc<SourceFile>) -> Result<()> {
+        let text = with_line_feeds(&decode(&file.bytes)).into_owned();
+        let own = self.file_id(&file.name, Ok(&text));
+        let mut id = own;
+        for line in swallowed_lines(&text) {
+            let warning = self.fault(
+                Position { file: own, line },
+                "this comment ends in a backslash, so the next line is part of it",
+            );
+            self.shader.warnings.push(warning.note("in Shift JIS, GBK and Big5 that byte can be the second half of a character").help("save the file as UTF-8"));
+        }
+        let lines = logical_lines(&text)
+            .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
+        self.bytes_read += text.len() + 256;
+        self.includers.push(file);
+        // What a `#line` adds to the numbers.
+        let mut shift = 0_u32;
+        for Line { number, text } in &lines {
+            let line = number.wrapping_add(shift);
+            let place = Position { file: id, line };
+            match directive(text) {
+                Some(("line", rest)) if self.is_active() => {
+                    let (line, name) = self.line_directive(rest, place)?;
+                    shift = line.wrapping_sub(number + 1);
+                    id = name.map_or(id, |name| self.file_id(&name, Err(own)));
+                }
+                Some((name, rest)) => {
+                    let operand = rest.trim_ascii();
+                    self.directive(&Directive {
+                        line: text,
+                        name,
+                        operand,
+                        word: &operand[..word_length(operand)],
+                        place,
+                        is_in_header: self.includers.len() > 1,
+                    })?;
+                }
+                None if self.is_active() => {
+                    self.waiting.append(&mut tokenize(text, place));
+                    self.emit(text, place);
+                    let start = self.shader.text.len() - text.len() - 1;
+                    self.shader.code_start.get_or_insert(start);
+                }
+                None => self.emit(text, place),
+            }
+        }
+        self.includers.pop();
+        Ok(())
+    }
+
+    fn is_active(&self) -> bool {
+        matches!(self.conditionals.last(), None | Some((Branch::Taken, _)))
+    }
+
+    /// Adds a line to the text, so that the compiler numbers it as `place`.
+    fn emit(&mut self, line: &str, place: Position) {
+        let text = &mut self.shader.text;
+        let next = self.next_place.filter(|next| next.file == place.file);
+        match next.and_then(|next| place.line.checked_sub(next.line)) {
+            Some(gap @ ..64) => text.extend((0..gap).map(|_| '\n')),
+            _ => {
+                let number = place.line.saturating_sub(self.dialect.line_bias());
+                *text += &Tag::File(place.file).directive(number);
+            }
+        }
+        text.push_str(line);
+        text.push('\n');
+        let line = place.line.saturating_add(1);
+        self.next_place = Some(Position { line, ..place });
+    }
+
+    fn expand_waiting(&mut self) -> Result<()> {
+        let expanded = self.shader.macros.expand(std::mem::take(&mut self.waiting));
+        let mut expanded = expanded.map_err(|excess| self.too_large(excess))?;
+        self.shader.tokens.append(&mut expanded);
+        Ok(())
+    }
+
+    fn expand_operands(&mut self, text: &str, place: Position) -> Result<Vec<Token>> {
+        let expanded = self.shader.macros.expand(tokenize(text, place));
+        Ok(expanded.map_err(|excess| self.too_large(excess))?)
+    }
+
+    fn directive(&mut self, directive: &Directive) -> Result<()> {
+        let Directive { operand, word, .. } = *directive;
+        match directive.name {
+            "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" => {
+                return self.conditional(directive);
+            }
+            _ if !self.is_active() => {}
+            "include" => return self.include(operand, directive.place),
+            "pragma" if word == "once" => {
+                let file = self.includers.last();
+                self.once.extend(file.map(|file| file.identity()));
+                return Ok(());
+            }
+            "define" => {
+                self.expand_waiting()?;
+                self.shader.macros.define(operand, None);
+            }
+            "undef" => {
+                self.expand_waiting()?;
+                self.shader.macros.undefine(word);
+            }
+            _ => {
+                let handled = self.dialect.directive(directive);
+                let at = |fault: Diagnostic| fault.at(self.shader.location(directive.place));
+                if let Some(replacement) = handled.map_err(at)? {
+                    if !replacement.is_empty() {
+                        self.emit(&replacement, directive.place);
+                    }
+                    self.next_place = None;
+                    return Ok(());
+                }
+            }
+        }
+        self.emit(directive.line, directive.place);
+        Ok(())
+    }
+
+    fn conditional(&mut self, directive: &Directive) -> Result<()> {
+        let Directive { name, place, .. } = *directive;
+        let opens = name.starts_with("if");
+        let before = match self.conditionals.last() {
+            _ if opens && self.is_active() => Branch::Waiting,
+            _ if opens => Branch::Done,
+            Some(&(branch, _)) => branch,
+            None => Err(self.fault(place, &format!("`#{name}` without `#if`")))?,
+        };
+        let mut line = directive.line.to_owned();
+        let holds = match name {
+            _ if before != Branch::Waiting => false,
+            "ifdef" => self.lookup(directive.word, place).is_some(),
+            "ifndef" => self.lookup(directive.word, place).is_none(),
+            "if" | "elif" => {
+                let tokens = tokenize(directive.operand, place);
+                let expanded = self.shader.macros.expand_condition(tokens);
+                let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
+                let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
+                // The compiler would read `true` as an unknown name, and so as 0.
+                if let Some(value) = value.filter(|_| saw_truth) {
+                    line = format!("#{name} {}", u8::from(value != 0));
+                }
+                value.is_some_and(|value| value != 0)
+            }
+            _ => true,
+        };
+        self.emit(&line, place);
+        let start = if opens { None } else { self.conditionals.pop() };
+        let branch = match before {
+            Branch::Waiting if holds => Branch::Taken,
+            Branch::Waiting => Branch::Waiting,
+            _ => Branch::Done,
+        };
+        if name != "endif" {
+            self.conditionals
+                .push((branch, start.map_or(place, |(_, start)| start)));
+        }
+        // The compiler ignores a `#line` in a branch that it skips.
+        if !opens && before != Branch::Taken {
+            self.next_place = None;
+        }
+        Ok(())
+    }
+
+    fn lookup(&mut self, name: &str, place: Position) -> Option<i32> {
+        match name {
+            _ if self.shader.macros.is_defined(name) => Some(0),
+            "__LINE__" => Some(place.line.cast_signed()),
+            "__FILE__" => Some(0),
+            _ => self.dialect.predefined(name),
+        }
+    }
+
+    /// The number of the next line, and the name of its file if one is given.
+    fn line_directive(&mut self, operands: &str, place: Position) -> Result<(u32, Option<String>)> {
+        let tokens = self.expand_operands(operands, place)?;
+        let number = evaluate(&tokens, &mut |name| self.lookup(name, place));
+        let number = number.and_then(|number| u32::try_from(number).ok());
+        let number = number.ok_or_else(|| self.fault(place, "`#line` needs a line number"))?;
+        let last = tokens.last().map_or("", |token| &token.text);
+        let name = last.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+        Ok((number + self.dialect.line_bias(), name.map(String::from)))
+    }
+
+    fn include(&mut self, operand: &str, place: Position) -> Result<()> {
+        let mut operand = operand.to_owned();
+        if HeaderName::parse(&operand).is_none() {
+            let tokens = self.expand_operands(&operand, place)?;
+            operand = tokens.iter().map(|token| &*token.text).collect();
+        }
+        let header = HeaderName::parse(&operand)
+            .ok_or_else(|| self.fault(place, "`#include` needs a name, as \"name\" or <name>"))?;
+        if self.includers.len() > MAX_NESTING {
+            let message = format!("includes nest more than {MAX_NESTING} deep");
+            let help = "a header that includes itself needs a guard or `#pragma once`";
+            return Err(self.limit(place, message).help(help).into());
+        }
+        if self.bytes_read > MAX_BYTES {
+            let message = format!("the included text exceeds {} MiB", MAX_BYTES >> 20);
+            return Err(self.limit(place, message).into());
+        }
+        let file = match self.headers.find(header, &self.includers) {
+            Ok(file) => file,
+            Err(missing) if missing.kind == ErrorKind::Compile => {
+                self.expand_waiting()?;
+                self.next_place = None;
+                let included = self
+                    .dialect
+                    .include_missing(header, missing, &mut self.shader);
+                return included
+                    .map_err(|error| through_import(error, &self.shader.location(place)));
+            }
+            Err(unreadable) => return Err(unreadable.at(self.shader.location(place)).into()),
+        };
+        if self.once.is_empty() || !self.once.contains(&file.identity()) {
+            self.file(file)?;
+        }
+        Ok(())
+    }
+}
