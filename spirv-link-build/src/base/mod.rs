@@ -1,6 +1,5 @@
 //! Values that every layer speaks of: errors, stages, targets, slots and options.
 
-mod collections;
 mod error;
 mod form;
 mod options;
@@ -15,7 +14,6 @@ mod sync;
 mod target;
 mod text_file;
 
-pub(crate) use collections::{Map, Set, Sort};
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
 pub(crate) use form::OutputForm;
@@ -30,6 +28,7 @@ pub(crate) use render::Excerpt;
 pub use slot::Slot;
 pub(crate) use slot::{BindPoint, sampler_name};
 pub use stage::Stage;
+pub(crate) use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub(crate) use stored::{Stored, stored};
 pub(crate) use sync::lock;
 pub use target::{Target, Version};

@@ -4,9 +4,7 @@ use spirv::Op;
 
 use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
-use crate::base::{
-    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Sort, Target,
-};
+use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Target};
 use crate::module::{Id, Module, Role, TranslationUnit};
 use crate::reflect::kind_of;
 
@@ -85,7 +83,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
         .max()
         .flatten();
     // Ids grow in input order. A module that is composed into one stage comes after all stages.
-    placed.order_by_key(|&(id, _)| {
+    placed.sort_by_key(|&(id, _)| {
         let first = *images.get(&id).unwrap_or(&id);
         let rank = match module.unit_of(first) {
             TranslationUnit(file, unit)

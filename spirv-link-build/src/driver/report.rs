@@ -58,8 +58,10 @@ pub struct Output {
     pub path: PathBuf,
     /// Its `.wgsl` file, which outputs for wgpu have.
     pub wgsl_path: Option<PathBuf>,
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
     pub(crate) contents: Contents,
     /// The digest of what generated code and pipeline layouts depend on.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
     pub(crate) interface: Digest,
     reflections: Arc<Reflections>,
 }

@@ -6,7 +6,7 @@ use std::thread;
 
 use jobserver::Client;
 
-use crate::base::Sort;
+use crate::base::lock;
 
 /// Unoptimised, a compiler's recursion takes many times the usual stack.
 const STACK_SIZE: usize = 64 << 20;
@@ -31,9 +31,9 @@ impl Jobs {
     }
 
     pub(crate) fn threads(&self) -> usize {
-        let cargo_s = || std::env::var("NUM_JOBS").ok()?.parse().ok();
+        let from_cargo = || std::env::var("NUM_JOBS").ok()?.parse().ok();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
-        self.most.or_else(cargo_s).unwrap_or_else(cores)
+        self.most.or_else(from_cargo).unwrap_or_else(cores)
     }
 
     /// Runs `work` on each item, and returns the results in the items' order.
@@ -42,24 +42,34 @@ impl Jobs {
         items: &'a [T],
         work: impl Fn(&'a T) -> R + Sync,
     ) -> Vec<R> {
+        let results = Vec::from_iter(items.iter().map(|_| Mutex::new(None)));
+        self.for_each(items.len(), &|at| {
+            *lock(&results[at]) = Some(work(&items[at]))
+        });
+        results.iter().filter_map(|it| lock(it).take()).collect()
+    }
+
+    /// This is not generic, so that the code for threads is compiled only once.
+    fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        if count == 0 {
+            return;
+        }
         let next = AtomicUsize::new(0);
         let drain = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let results = indices.map_while(|index| Some((index, work(items.get(index)?))));
-            results.collect::<Vec<_>>()
+            let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            positions.take_while(|&at| at < count).for_each(work);
         };
         // The process owns one slot. Each further thread waits for a token, or for the end.
-        let extra = self.threads().min(items.len()).saturating_sub(1);
+        let extra = self.threads().min(count).saturating_sub(1);
         let (sender, tokens) = mpsc::channel();
         let tokens = Mutex::new(tokens);
         let drain_with_token = || {
             let token = self.server.map(|_| tokens.lock().ok()?.recv().ok());
-            match token {
-                None | Some(Some(Ok(_))) => drain(),
-                _ => Vec::new(),
+            if let None | Some(Some(Ok(_))) = token {
+                drain();
             }
         };
-        let mut results = thread::scope(|scope| {
+        thread::scope(|scope| {
             let server = self.server.filter(|_| extra > 0).cloned();
             let forward = move |token| drop(sender.send(token));
             let helper = server.and_then(|server| server.into_helper_thread(forward).ok());
@@ -70,14 +80,13 @@ impl Jobs {
                 thread().spawn_scoped(scope, drain_with_token).ok()
             });
             let others: Vec<_> = others.collect();
-            let first = first.map_or_else(|_| Ok(drain()), |first| first.join());
+            let first = first.map(|it| it.join());
+            // If no thread could be started, this one does the work.
+            drain();
             drop(helper);
-            let all = others.into_iter().map(|other| other.join()).chain([first]);
-            let all =
-                all.flat_map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            all.collect::<Vec<_>>()
+            for outcome in others.into_iter().map(|it| it.join()).chain(first) {
+                outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            }
         });
-        results.order_by_key(|&(index, _)| index);
-        results.into_iter().map(|(_, result)| result).collect()
     }
 }

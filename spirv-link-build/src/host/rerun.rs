@@ -7,7 +7,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::watch_list::WatchList;
-use crate::base::{Diagnostic, ErrorKind, Set, Sort};
+use crate::base::{Diagnostic, ErrorKind, Set};
 
 /// Watches files that exist.
 pub(crate) fn print_files(files: &[PathBuf]) {
@@ -87,7 +87,7 @@ pub(crate) fn print_rerun(
         (!is_covered(&folders, path)).then_some(path)
     });
     let mut paths: Vec<&Path> = files.chain(folders.iter().copied()).collect();
-    paths.order_by_key(|path| path.as_os_str());
+    paths.sort_by_key(|path| path.as_os_str());
     print_paths(paths);
     for name in watched.variables.iter().map(|it| it.display()) {
         println!("cargo::rerun-if-env-changed={name}");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
-use crate::base::{Diagnostic, ErrorKind, Result, Sort};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::files::is_missing;
 use crate::host::observations::{Observations, Probe};
@@ -69,7 +69,7 @@ pub(crate) fn list(
             },
         }
     }
-    files.order_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+    files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
     let names = digest_of(Vec::from_iter(files.iter().map(|it| &it.relative)));
     observed.note(
         Probe::Listing(depth, extensions.into()),
@@ -125,7 +125,7 @@ impl<'a> Globs<'a> {
             let matches = near.filter(|file| matcher.matches_with(&file.relative, OPTIONS));
             paths.extend(matches.map(|file| file.path.clone()));
         }
-        paths.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         paths.dedup();
         Ok(paths)
     }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::observations::{Observation, Observations, Probe};
-use crate::base::Sort;
 
 /// Each list is sorted and has no repeats, so a folder comes before those inside it.
 #[derive(Default)]
@@ -45,7 +44,7 @@ impl WatchList {
             &mut watched.absent_programs,
             &mut watched.variables,
         ] {
-            list.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            list.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
         watched

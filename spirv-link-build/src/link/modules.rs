@@ -8,7 +8,7 @@ use spirv::Decoration;
 use super::conflict;
 use super::globals::redirect;
 use super::header::drop_entry_point;
-use crate::base::{Map, Result, Sort};
+use crate::base::{Map, Result};
 use crate::module::{Id, Module, Role};
 
 /// Where the imports of one input are sought.
@@ -119,7 +119,7 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     }
     // A module's own declaration wins over that of a module which it has imported as text.
     own.retain(|&id| !module.is_stage_io(id));
-    own.order_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
+    own.sort_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
     let named = own
         .into_iter()
         .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));

@@ -4,7 +4,7 @@ use spirv::Op;
 
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
 use super::{HEADER_WORDS, Id, Inst, decode_string};
-use crate::base::{Map, Sort};
+use crate::base::Map;
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
@@ -66,7 +66,7 @@ fn result_ids(mut words: &[u32]) -> Vec<u32> {
         ids.extend(info.and_then(|info| own.get(info.result)));
         words = rest;
     }
-    ids.order();
+    ids.sort();
     ids.dedup();
     ids
 }

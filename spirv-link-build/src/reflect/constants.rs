@@ -6,14 +6,14 @@ use super::model::{SpecConstant, SpecValue};
 use super::type_list::scalar_of;
 use super::types::Scalar;
 use crate::analysis::Defaults;
-use crate::base::{BindPoint, Sort};
+use crate::base::BindPoint;
 use crate::module::{Id, Module};
 
 pub(super) fn spec_constants(module: &Module, defaults: &Defaults) -> Vec<SpecConstant> {
     let leaves = module.globals.iter().filter(|it| it.is_specializable());
     let mut constants =
         Vec::from_iter(leaves.filter_map(|it| spec_constant(module, defaults, it.id)));
-    constants.order_by_key(|constant| constant.id);
+    constants.sort_by_key(|constant| constant.id);
     // glslang can declare the size of a workgroup twice.
     constants.dedup();
     constants

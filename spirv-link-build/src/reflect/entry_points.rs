@@ -5,7 +5,7 @@ use spirv::{Decoration, StorageClass};
 use super::model::{EntryPoint, StageVariable};
 use super::type_list::TypeList;
 use crate::analysis::{Defaults, Leaves, WorkgroupSize};
-use crate::base::{Map, Result, Sort};
+use crate::base::{Map, Result};
 use crate::module::{Id, Module};
 
 pub(super) fn entry_points(
@@ -43,7 +43,7 @@ pub(super) fn entry_points(
             list.extend(variables[&id].clone());
         }
         for list in [&mut inputs, &mut outputs] {
-            list.order_by_key(|variable| (variable.location, variable.component));
+            list.sort_by_key(|variable| (variable.location, variable.component));
             list.dedup();
         }
         entries.push(EntryPoint {

@@ -24,7 +24,7 @@ pub use types::*;
 
 use crate::analysis::{CallGraph, Defaults, Symbol};
 pub use crate::base::Slot;
-use crate::base::{BindPoint, Map, Result, Set, Sort, Stage};
+use crate::base::{BindPoint, Map, Result, Set, Stage};
 use crate::module::{Id, Linkage, Module};
 
 pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
@@ -54,7 +54,7 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
                 .push(reflector.binding(variable, used_by)?),
         }
     }
-    reflection.bindings.order_by_key(Binding::slot);
+    reflection.bindings.sort_by_key(Binding::slot);
     add_symbols(module, &mut reflection);
     reflection.types = reflector.list.types;
     Ok(reflection)
@@ -93,7 +93,7 @@ impl Reflector<'_> {
             .iter()
             .map(|&at| self.module.entry_points[at].stage)
             .collect();
-        stages.order();
+        stages.sort();
         stages.dedup();
         stages
     }

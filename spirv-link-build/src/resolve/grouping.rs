@@ -1,7 +1,7 @@
 //! Groups the discovered files that have entry points into outputs.
 
 use crate::analysis::Summary;
-use crate::base::{Error, Location, Map, Result, Set, Sort, StageCheck};
+use crate::base::{Error, Location, Map, Result, Set, StageCheck};
 use crate::compile::without_extensions;
 use crate::project::crates::PackageId;
 use crate::project::faults::config;
@@ -81,7 +81,7 @@ fn output_name(stem: &str) -> String {
 
 /// Sorts the discovered outputs, which come first, among those of the tables. Two must not share a name.
 pub(super) fn sort(outputs: &mut [OutputPlan], objects: &Objects) -> Result<()> {
-    outputs.order_by_key(|it| file_key(&it.name));
+    outputs.sort_by_key(|it| file_key(&it.name));
     let clashes = outputs
         .windows(2)
         .filter(|pair| file_key(&pair[0].name) == file_key(&pair[1].name));

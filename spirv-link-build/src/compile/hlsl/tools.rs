@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::outline::{EntryPoint, STAGES};
-use crate::base::{Diagnostic, Location, Result, Sort, Stage, Version};
+use crate::base::{Diagnostic, Location, Result, Stage, Version};
 use crate::compile::language::extension_of_stage;
 use crate::compile::preprocess::preprocessor::{Dialect, Directive};
 use crate::compile::request::Request;
@@ -36,7 +36,7 @@ pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, Pat
     };
     // A tool whose variable is set comes first. `GLSLANG` may be set for GLSL, so it does not count.
     let mut tools = tools.to_vec();
-    tools.order_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
+    tools.sort_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
     for &(tool, variable, names) in &tools {
         if let Some(found) = observed
             .find_program(variable, names)?

@@ -7,7 +7,7 @@ use super::{
     Struct, StructId, Type, Variable,
 };
 use crate::analysis::{members_of, parameters, plain_name};
-use crate::base::{Map, Result, Set, Sort, is_word};
+use crate::base::{Map, Result, Set, is_word};
 use crate::module::{Direction, Function, Id, ImageUse, Inst, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
@@ -58,7 +58,7 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
         Set::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
     let named = |&it: &Inst| Some((module.resource_name(it.id)?, it));
     let mut globals = Vec::from_iter(module.globals.iter().filter_map(named));
-    globals.order_by_key(|(name, inst)| {
+    globals.sort_by_key(|(name, inst)| {
         let decorations = module.decorations(inst.id).count();
         (name.clone(), module.unit_of(inst.id), decorations)
     });
@@ -126,7 +126,7 @@ impl Describer {
     }
 
     pub fn finish(mut self) -> Interface {
-        self.interface.items.order_by(|a, b| a.name.cmp(&b.name));
+        self.interface.items.sort_by(|a, b| a.name.cmp(&b.name));
         self.interface
     }
 
@@ -145,7 +145,7 @@ impl Describer {
         });
         let mut globals =
             Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
-        globals.order();
+        globals.sort();
         for (name, id) in globals {
             let kind = self.global(module, id);
             self.add(&name, true, kind);

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::base::Sort;
-
 #[derive(Clone, Default)]
 pub(super) struct Edits {
     /// Each replaces a range of the original. None overlap.
@@ -39,7 +37,7 @@ impl Edits {
 
     pub fn apply(&self, source: &str) -> Edited {
         let mut replacements: Vec<_> = self.replacements.iter().collect();
-        replacements.order_by_key(|(range, _)| range.start);
+        replacements.sort_by_key(|(range, _)| range.start);
         let mut edited = Edited::default();
         let mut copied = 0;
         for (range, text) in replacements {

@@ -11,7 +11,7 @@ use super::references;
 use super::scan::{self, Directive, Item};
 use super::tokens::Tokens;
 use super::uses::all_functions;
-use crate::base::{Map, Sort, TextFile};
+use crate::base::{Map, TextFile};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
 };
@@ -233,9 +233,9 @@ impl<'a> Lister<'a> {
                 }
             }
         }
-        holes.order_by_key(|it| (it.0.start, it.0.end));
+        holes.sort_by_key(|it| (it.0.start, it.0.end));
         let mut locals = Vec::from_iter(references.locals);
-        locals.order();
+        locals.sort();
         Some(Declaration {
             name: item.name.text.into(),
             kind,

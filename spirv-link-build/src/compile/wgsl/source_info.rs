@@ -5,7 +5,6 @@ use naga::{Binding, ShaderStage, TypeInner};
 use super::file::WgslFile;
 use super::scan::Item;
 use super::{defines, describe};
-use crate::base::Sort;
 use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
@@ -17,7 +16,7 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
         offsets: it.offsets,
         size: it.size,
     }));
-    sizes.order_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
+    sizes.sort_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required =
         required.filter_map(|it| Some(source.origin(it.1.name.as_ref()?).exposed.clone()));

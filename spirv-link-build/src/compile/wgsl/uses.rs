@@ -4,7 +4,7 @@ use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner
 use spirv::Op;
 
 use crate::analysis::FunctionIndex;
-use crate::base::{Map, Result, Set, Sort};
+use crate::base::{Map, Result, Set};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 use crate::webgpu::ir::{callees, functions_mut, named_variables};
@@ -68,7 +68,7 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
             }
         }
         let mut missing = Vec::from_iter(missing);
-        missing.order();
+        missing.sort();
         for variable in missing {
             editor.keep_used(variable)?;
         }

@@ -6,7 +6,7 @@ use super::key::Key;
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
 use super::structs::StructUse;
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort, Stage, Target};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Stage, Target};
 use crate::reflect::{Reflection, Shape, StageVariable};
 
 pub const MAX_PIPELINES: usize = 64;
@@ -52,7 +52,7 @@ impl<'a> Family<'a> {
         let (name, mut key) = (outputs[0].linked.family_name(), Key::default());
         if let Some((_, table)) = outputs[0].linked.family {
             let numbers = Map::<_, _>::from_iter(table.members.iter().map(|it| (&*it.1, it.0)));
-            outputs.order_by_key(|it| numbers[it.linked.name]);
+            outputs.sort_by_key(|it| numbers[it.linked.name]);
             check_entry_points(name, &outputs)?;
             key = Key::new(table);
         }

@@ -6,7 +6,6 @@ use super::interface::PushRange;
 use super::layout::{OutputLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, ItemPath, Namer};
-use crate::base::Sort;
 
 /// Holds one pipeline layout of each permutation, all for the same entry points.
 pub struct FamilyLayout<'a> {
@@ -53,7 +52,7 @@ impl<'a> FamilyLayout<'a> {
                 push_ranges.push(layout.push_ranges);
             }
             let mut sets = PerPermutation::merge(lists.into_iter(), |it| it.index);
-            sets.order_by_key(|it| it.first().index);
+            sets.sort_by_key(|it| it.first().index);
             let mut namer = Namer::new(Case::Snake);
             let sets = Vec::from_iter(
                 sets.into_iter()
@@ -91,7 +90,7 @@ impl<'a> DescriptorSet<'a> {
         let entries = |it: Option<SetLayout<'a>>| it.unwrap_or_default().entries.into_values();
         let lists = layouts.0.into_iter().map(entries);
         let mut merged = PerPermutation::merge(lists, |it| it.resource.binding);
-        merged.order_by_key(|it| it.first().resource.binding);
+        merged.sort_by_key(|it| it.first().resource.binding);
         let fields = Namer::new(Case::Snake).all(merged.iter().map(|it| &it.first().resource.name));
         let mut bindings = Vec::new();
         for (descriptors, field) in merged.into_iter().zip(fields) {

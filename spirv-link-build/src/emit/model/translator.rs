@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::rust_type::{RustType, TypeName, VectorTypes};
 use super::structs::{Definition, Field, RuntimeArray, StructUse, Structs};
 use super::type_layout::{TypeLayout, round_up, type_layouts};
-use crate::base::Sort;
 use crate::emit::options::LinkedOutput;
 use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
 
@@ -133,7 +132,7 @@ impl<'a, 's> Translator<'a, 's> {
             return made.clone();
         }
         let mut sorted: Vec<_> = members.iter().enumerate().collect();
-        sorted.order_by_key(|(_, member)| member.offset);
+        sorted.sort_by_key(|(_, member)| member.offset);
         let (mut fields, mut runtime_array, mut end, mut align) = (Vec::new(), None, 0, 1);
         for (position, &(index, member)) in sorted.iter().enumerate() {
             let Member { offset, ty, .. } = *member;

@@ -14,7 +14,7 @@ pub(crate) use metadata::CargoMetadata;
 
 use names::Declared;
 
-use crate::base::{Diagnostic, ErrorKind, Result, Sort};
+use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
 use crate::host::observations::Observations;
@@ -66,7 +66,7 @@ pub(crate) fn exported() -> Vec<CrateLocation> {
         ours.then(|| serde_json::from_slice(value.as_encoded_bytes()).ok())?
     });
     let mut crates: Vec<CrateLocation> = described.collect();
-    crates.order_by(|a, b| a.name.cmp(&b.name));
+    crates.sort_by(|a, b| a.name.cmp(&b.name));
     crates
 }
 

@@ -2,7 +2,6 @@
 
 use spirv::{Decoration, Op};
 
-use crate::base::Sort;
 use crate::module::{Id, Inst, Module};
 use crate::rewrite::{IdSet, mix};
 
@@ -137,7 +136,7 @@ impl Keys<'_> {
             .attached(inst.id)
             .filter(|&attached| self.counts(attached, covers));
         let mut all: Vec<Vec<u32>> = counted.map(words).collect();
-        all.order();
+        all.sort();
         all
     }
 }

@@ -10,8 +10,7 @@ use super::{
     At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, permutations,
 };
 use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Map, Result, Slot, Sort, TextFile,
-    decode,
+    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Map, Result, Slot, TextFile, decode,
 };
 use crate::compile::{CompilerCommand, Define, parse_stage};
 
@@ -37,7 +36,7 @@ impl Manifest {
             }
             Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
-        faults.order_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
         faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();

@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::At;
-use crate::base::{Diagnostic, ErrorKind, Location, Sort, TextFile};
+use crate::base::{Diagnostic, ErrorKind, Location, TextFile};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -120,7 +120,7 @@ impl<'a> Value<'a> {
     /// Returns the entries in the order in which the file has them.
     pub(super) fn entries_in_order(self) -> Parsed<Vec<Self>> {
         let mut entries = Vec::from_iter(self.entries()?);
-        entries.order_by_key(|it| it.key_offset);
+        entries.sort_by_key(|it| it.key_offset);
         Ok(entries)
     }
 

@@ -80,7 +80,10 @@ pub(super) fn check(Loaded { module, .. }: &Loaded, reflection: &Reflection) -> 
             it.required,
         )
     });
-    match Set::from_iter(own).first_difference(&wanted.collect()) {
+    match Set::from_iter(own)
+        .symmetric_difference(&wanted.collect())
+        .next()
+    {
         Some((key, ..)) => Err(differs(format!(
             "the override `{}`",
             key.as_deref().unwrap_or_default()

@@ -7,7 +7,7 @@ use super::listing::{Hole, Kind};
 use super::names::{Namer, Names, describe_override};
 use super::sources::{ItemId, Program, Sources, number};
 use super::text::Text;
-use crate::base::{LinkOptions, Map, Result, Set, Sort};
+use crate::base::{LinkOptions, Map, Result, Set};
 use crate::module::Module;
 use crate::reflect::Reflection;
 
@@ -40,7 +40,7 @@ impl<'a> Composer<'a> {
             names: Names::new(),
             ids: Map::new(),
         };
-        composer.program.reached.order();
+        composer.program.reached.sort();
         composer.assign_names(reflection, options);
         composer
     }

@@ -2,7 +2,7 @@
 
 use super::print::{Printer, extensions, member_name, struct_names};
 use super::{ImportedItem, Imports, ModuleHeader};
-use crate::base::{Diagnostic, Map, Set, Sort};
+use crate::base::{Diagnostic, Map, Set};
 use crate::compile::glsl::{items, scan};
 use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
 use crate::compile::preprocess::as_written::globals;
@@ -238,7 +238,7 @@ impl<'a> Writer<'a> {
     }
 
     fn clash(&self, name: &str, mut headers: [usize; 2]) -> String {
-        headers.order();
+        headers.sort();
         let [first, second] = headers.map(|it| self.file_name(it));
         format!(
             "both {first} and {second} have `{name}`; `#define {name} other_name` around one `#include` renames it"

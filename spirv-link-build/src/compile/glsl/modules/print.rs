@@ -1,6 +1,5 @@
 //! Prints an interface as GLSL.
 
-use crate::base::Sort;
 use crate::compile::headers::BANNER;
 use crate::compile::interface::{
     Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, StructId, Type, Variable,
@@ -139,9 +138,9 @@ pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package:
             Err(reason) => lines.push(comment(&format!("`{}` is left out: {reason}.", item.name))),
         }
     }
-    structs.order_by_key(|id| id.0);
+    structs.sort_by_key(|id| id.0);
     structs.dedup();
-    needed.order();
+    needed.sort();
     needed.dedup();
     let structs = structs.into_iter().filter_map(|id| {
         let guard = format!("SPIRV_LINK_STRUCT_{}", interface.structs[id.0].fingerprint);

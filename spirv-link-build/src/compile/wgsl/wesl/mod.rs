@@ -24,7 +24,7 @@ use syntax::Syntax;
 use super::composed::{Composed, Origin, Unit, UnitId};
 use super::scan::Visibility;
 use super::tokens::Tokens;
-use crate::base::{Result, Set, Sort, TextFile};
+use crate::base::{Result, Set, TextFile};
 use crate::compile::frontend::CompileState;
 use crate::compile::request::Stop;
 
@@ -116,7 +116,7 @@ impl Writer<'_, '_, '_> {
                 edits.extend(reference.sites.iter().map(|it| (it.clone(), text.clone())));
             }
         }
-        edits.order_by_key(|it| it.0.start);
+        edits.sort_by_key(|it| it.0.start);
         let mut copied = own.bytes.start;
         for (range, text) in edits {
             self.composed.copy(unit, copied..range.start.max(copied));

@@ -9,7 +9,7 @@ use naga::FastHashMap;
 
 use super::conditions;
 use super::imports::{self, Import};
-use crate::base::{Label, Sort, TextFile};
+use crate::base::{Label, TextFile};
 use crate::compile::request::Define;
 use crate::compile::text::fault;
 use crate::compile::wgsl::lexer::Token;
@@ -91,7 +91,7 @@ impl Syntax {
         let tokens = enabled.as_ref().unwrap_or(tokens);
         tokens.check_brackets()?;
         scan::items(tokens).try_for_each(|item| syntax.add(tokens, &item))?;
-        syntax.cuts.order_by_key(|it| it.start);
+        syntax.cuts.sort_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
