@@ -314,7 +314,7 @@ fn lower(
 
 fn read(inputs: &[Input<'_>]) -> Result<Module> {
     if inputs.is_empty() {
-        return Err(Diagnostic::new(ErrorKind::Config, "there is nothing to link").into());
+        return Err(Diagnostic::config("there is nothing to link").into());
     }
     let mut module = Module::empty(Version::V1_0);
     module.reserve(inputs.iter().map(|input| input.words.len()).sum());

@@ -32,7 +32,7 @@ pub(crate) struct Defaults<'a> {
 }
 
 impl<'a> Defaults<'a> {
-    pub(crate) fn new(module: &'a Module) -> Self {
+    pub fn new(module: &'a Module) -> Self {
         let mut defaults = Self {
             module,
             computed: Map::new(),
@@ -48,12 +48,12 @@ impl<'a> Defaults<'a> {
     }
 
     /// The bits of a scalar, without any above its width.
-    pub(crate) fn bits(&self, id: Id) -> Option<u64> {
+    pub fn bits(&self, id: Id) -> Option<u64> {
         let computed = || self.computed.get(&id).copied();
         Some(self.module.constant_bits(id).or_else(computed)? & u64::MAX >> self.spare_bits(id))
     }
 
-    pub(crate) fn signed(&self, id: Id) -> Option<i64> {
+    pub fn signed(&self, id: Id) -> Option<i64> {
         let spare = self.spare_bits(id);
         Some(((self.bits(id)? << spare) as i64) >> spare)
     }

@@ -85,7 +85,7 @@ stored! { struct Summary { has_entry_points, has_middle_stage, imports, exports 
 
 impl Summary {
     /// Leaves out the imports by which a composed module calls back into the file that it is a part of.
-    pub(crate) fn of(module: &Module) -> Self {
+    pub fn of(module: &Module) -> Self {
         let (imports, exports): (Vec<_>, Vec<_>) = module
             .symbols()
             .partition(|it| it.linkage == Linkage::Import);

@@ -111,7 +111,7 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    pub(crate) fn new(location: Location, text: impl Into<String>) -> Self {
+    pub fn new(location: Location, text: impl Into<String>) -> Self {
         let (name, text) = (None, text.into());
         Self {
             location,
@@ -131,6 +131,10 @@ impl Diagnostic {
             help: Vec::new(),
             labels: Box::default(),
         }
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Config, message)
     }
 
     /// `action` is a verb, as in "cannot read".

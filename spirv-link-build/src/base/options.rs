@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{BindPoint, Diagnostic, Error, ErrorKind, Map, Slot, Target, Version};
+use super::{BindPoint, Diagnostic, Error, Map, Slot, Target, Version};
 
 /// What to do when two resources, or two specialization constants, meet on one number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,13 +29,12 @@ impl FromStr for OnCollision {
             "shift" => Ok(Self::Shift),
             "error" => Ok(Self::Error),
             "keep" => Ok(Self::Keep),
-            _ => Err(Diagnostic::new(
-                ErrorKind::Config,
-                format!("unknown collision policy `{name}`"),
-            )
-            .note("the policies are `next-free`, `keep`, `shift` and `error`")
-            .suggest(name, ["next-free", "keep", "shift", "error"])
-            .into()),
+            _ => Err(
+                Diagnostic::config(format!("unknown collision policy `{name}`"))
+                    .note("the policies are `next-free`, `keep`, `shift` and `error`")
+                    .suggest(name, ["next-free", "keep", "shift", "error"])
+                    .into(),
+            ),
         }
     }
 }

@@ -8,23 +8,23 @@ use super::Stored;
 pub(crate) struct RecordWriter(pub(crate) Vec<u8>);
 
 impl RecordWriter {
-    pub(crate) fn number(&mut self, number: usize) -> &mut Self {
+    pub fn number(&mut self, number: usize) -> &mut Self {
         self.0.extend_from_slice(&(number as u64).to_le_bytes());
         self
     }
 
-    pub(crate) fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+    pub fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         self.number(bytes.as_ref().len());
         self.0.extend_from_slice(bytes.as_ref());
         self
     }
 
-    pub(crate) fn value(&mut self, value: &impl Stored) -> &mut Self {
+    pub fn value(&mut self, value: &impl Stored) -> &mut Self {
         value.write(self);
         self
     }
 
-    pub(crate) fn list<T>(
+    pub fn list<T>(
         &mut self,
         items: &[T],
         write: impl for<'w> Fn(&'w mut Self, &T) -> &'w mut Self,
@@ -47,27 +47,24 @@ impl<'a> RecordReader<'a> {
         Some(taken)
     }
 
-    pub(crate) fn number(&mut self) -> Option<usize> {
+    pub fn number(&mut self) -> Option<usize> {
         usize::try_from(u64::from_le_bytes(*self.take(8)?.first_chunk()?)).ok()
     }
 
-    pub(crate) fn bytes(&mut self) -> Option<&'a [u8]> {
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let count = self.number()?;
         self.take(count)
     }
 
-    pub(crate) fn text(&mut self) -> Option<&'a str> {
+    pub fn text(&mut self) -> Option<&'a str> {
         str::from_utf8(self.bytes()?).ok()
     }
 
-    pub(crate) fn value<T: Stored>(&mut self) -> Option<T> {
+    pub fn value<T: Stored>(&mut self) -> Option<T> {
         T::read(self)
     }
 
-    pub(crate) fn list<T>(
-        &mut self,
-        mut read: impl FnMut(&mut Self) -> Option<T>,
-    ) -> Option<Vec<T>> {
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();
         for _ in 0..self.number()? {
             items.push(read(self)?);

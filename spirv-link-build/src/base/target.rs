@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Diagnostic, Error, ErrorKind};
+use super::{Diagnostic, Error};
 
 /// A SPIR-V version, 1.0 to 1.6.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -136,7 +136,7 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Self, Error> {
         let found = Self::NAMED.iter().find(|(known, _)| *known == name);
         found.map(|&(_, target)| target).ok_or_else(|| {
-            Diagnostic::new(ErrorKind::Config, format!("unknown target `{name}`"))
+            Diagnostic::config(format!("unknown target `{name}`"))
                 .note("the targets are vulkan1.0 to vulkan1.4, wgpu, and spv1.0 to spv1.6")
                 .suggest(name, Self::NAMED.map(|(known, _)| known))
                 .into()

@@ -16,15 +16,15 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 #[derive(Debug, Default)]
 pub(crate) struct TextFile {
     /// The path that messages show.
-    pub(crate) name: String,
-    pub(crate) text: String,
+    pub name: String,
+    pub text: String,
     line_starts: OnceLock<Vec<usize>>,
     /// The bytes that excerpts have searched.
     searched: AtomicUsize,
 }
 
 impl TextFile {
-    pub(crate) fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self {
             name: name.into(),
             text: text.into(),
@@ -51,13 +51,13 @@ impl TextFile {
 
     /// The offset of a line, counted from 1.
     #[cfg(feature = "wgsl")]
-    pub(crate) fn start_of_line(&self, line: u32) -> usize {
+    pub fn start_of_line(&self, line: u32) -> usize {
         let start = self.line_starts().get((line as usize).saturating_sub(1));
         start.copied().unwrap_or(self.text.len())
     }
 
     /// The place of the byte at `offset`.
-    pub(crate) fn locate(&self, offset: usize) -> Location {
+    pub fn locate(&self, offset: usize) -> Location {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
         let before = self.text.get(starts[line - 1]..offset.min(self.text.len()));
@@ -66,7 +66,7 @@ impl TextFile {
     }
 
     /// The line at `location`, with `name` marked. `None` if the text there does not fit them.
-    pub(crate) fn excerpt(&self, location: &Location, name: Option<&str>) -> Option<Excerpt> {
+    pub fn excerpt(&self, location: &Location, name: Option<&str>) -> Option<Excerpt> {
         // Thousands of faults in one minified line must not take quadratic time.
         const MOST_SEARCHED: usize = 16 << 20;
         let (starts, number) = (self.line_starts(), location.line as usize);
@@ -104,7 +104,7 @@ impl TextFile {
     }
 
     /// Gives its excerpts to a diagnostic that lies wholly in this file.
-    pub(crate) fn quote(&self, diagnostic: &mut Diagnostic) {
+    pub fn quote(&self, diagnostic: &mut Diagnostic) {
         diagnostic.add_excerpts(|label| self.excerpt(&label.location, label.name.as_deref()));
     }
 }

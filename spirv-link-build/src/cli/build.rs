@@ -87,7 +87,7 @@ fn read_flags(mut args: Args) -> Outcome<(Builder, bool)> {
 fn parse_jobs(text: &str) -> crate::base::Result<usize> {
     let count = text.parse().ok().filter(|&count| count > 0);
     let message = || format!("`--jobs` takes a number from 1, not `{text}`");
-    count.ok_or_else(|| Diagnostic::new(ErrorKind::Config, message()).into())
+    count.ok_or_else(|| Diagnostic::config(message()).into())
 }
 
 fn tell(report: &Report, quiet: bool) {

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use crate::base::{Diagnostic, Error, ErrorKind};
+use crate::base::{Diagnostic, Error};
 
 /// One subcommand.
 pub(super) struct Command {
@@ -27,7 +27,7 @@ pub(super) type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
     pub fn usage(message: impl Into<String>) -> Self {
-        Self::Usage(Diagnostic::new(ErrorKind::Config, message).into())
+        Self::Usage(Diagnostic::config(message).into())
     }
 }
 
@@ -62,7 +62,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn new(words: Vec<OsString>, help: &'static str) -> Self {
+    pub fn new(words: Vec<OsString>, help: &'static str) -> Self {
         Self {
             words: words.into_iter(),
             help,
@@ -72,7 +72,7 @@ impl Args {
         }
     }
 
-    pub(super) fn next(&mut self) -> Outcome<Option<Arg>> {
+    pub fn next(&mut self) -> Outcome<Option<Arg>> {
         if self.attached.is_some() {
             return Err(Failure::usage(format!("`{}` takes no value", self.flag)));
         }
@@ -94,24 +94,21 @@ impl Args {
     }
 
     /// The value of the last flag, as a path.
-    pub(super) fn path(&mut self) -> Outcome<PathBuf> {
+    pub fn path(&mut self) -> Outcome<PathBuf> {
         let value = self.attached.take().or_else(|| self.words.next());
         let value = value.filter(|value| !value.is_empty()).map(PathBuf::from);
         value.ok_or_else(|| Failure::usage(format!("`{}` needs a value", self.flag)))
     }
 
     /// The value of the last flag, as `parse` reads it. A value that it refuses is bad usage.
-    pub(super) fn parse<T>(
-        &mut self,
-        parse: impl FnOnce(&str) -> crate::base::Result<T>,
-    ) -> Outcome<T> {
+    pub fn parse<T>(&mut self, parse: impl FnOnce(&str) -> crate::base::Result<T>) -> Outcome<T> {
         parse(&self.path()?.to_string_lossy()).map_err(Failure::Usage)
     }
 
     /// The failure for a last flag that the command does not have.
-    pub(super) fn unknown_flag(&self) -> Failure {
+    pub fn unknown_flag(&self) -> Failure {
         let words = self.help.split([' ', '\n', ',', '[', ']', '=']);
-        let unknown = Diagnostic::new(ErrorKind::Config, format!("unknown flag `{}`", self.flag));
+        let unknown = Diagnostic::config(format!("unknown flag `{}`", self.flag));
         let flags = words.filter(|word| word.starts_with("--"));
         Failure::Usage(unknown.suggest(&self.flag, flags).into())
     }

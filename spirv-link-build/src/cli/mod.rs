@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use command::{Args, Command, Failure, Outcome};
 use streams::{print, say};
 
-use crate::base::{Diagnostic, ErrorKind, is_catching_panic};
+use crate::base::{Diagnostic, is_catching_panic};
 use crate::host::program;
 
 const COMMANDS: &[Command] = &[
@@ -90,7 +90,7 @@ fn run_without_command(word: &str, next: Option<OsString>) -> Outcome {
             Err(Failure::usage("no command given"))
         }
         _ => {
-            let unknown = Diagnostic::new(ErrorKind::Config, format!("unknown command `{word}`"));
+            let unknown = Diagnostic::config(format!("unknown command `{word}`"));
             let names = COMMANDS.iter().map(|command| command.name);
             Err(Failure::Usage(unknown.suggest(word, names).into()))
         }

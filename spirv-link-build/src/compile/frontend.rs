@@ -3,9 +3,7 @@
 use super::headers::Headers;
 use super::request::{Output, Request, Stop};
 use crate::base::{Diagnostic, Location, Map, Result, TextFile};
-use crate::host::cache::Digest;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
+use crate::host::{Digest, Jobs, Observations};
 
 /// One language. Its methods read a file's text without running a compiler.
 pub(crate) trait Frontend {
@@ -85,10 +83,10 @@ pub(crate) enum FileRole {
 #[derive(Default)]
 pub(crate) struct Declarations {
     /// The place of each global variable, block, constant and function. A repeated name has `None`.
-    pub(crate) names: Map<String, Option<Location>>,
-    pub(crate) includes: Vec<String>,
+    pub names: Map<String, Option<Location>>,
+    pub includes: Vec<String>,
     /// Whether a `#line` makes the compiler's line numbers differ from the file's.
-    pub(crate) is_renumbered: bool,
+    pub is_renumbered: bool,
 }
 
 impl Declarations {
@@ -104,18 +102,18 @@ impl Declarations {
 /// What a compilation gathers on its way, whether or not it succeeds.
 pub(crate) struct CompileState<'a> {
     pub(super) request: &'a Request<'a>,
-    pub(crate) headers: Headers<'a>,
-    pub(crate) warnings: Vec<Diagnostic>,
+    pub headers: Headers<'a>,
+    pub warnings: Vec<Diagnostic>,
     /// This is false if another program may have read other files, or other bytes, than `headers`.
-    pub(crate) knows_all_inputs: bool,
+    pub knows_all_inputs: bool,
     /// Whether a failure lies in the source, so that the same inputs would fail again.
-    pub(crate) fails_repeatably: bool,
+    pub fails_repeatably: bool,
     /// The text that a file with imports or conditions became, for the trace.
-    pub(crate) composed: Option<String>,
+    pub composed: Option<String>,
 }
 
 impl<'a> CompileState<'a> {
-    pub(crate) fn new(request: &'a Request<'a>) -> Self {
+    pub fn new(request: &'a Request<'a>) -> Self {
         Self {
             request,
             headers: Headers::new(request.include_dirs),

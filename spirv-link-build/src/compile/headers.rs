@@ -15,14 +15,14 @@ pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
 
 #[derive(Debug)]
 pub(super) struct SourceFile {
-    pub(super) path: PathBuf,
+    pub path: PathBuf,
     /// The path that messages show.
-    pub(super) name: String,
-    pub(super) bytes: Rc<[u8]>,
+    pub name: String,
+    pub bytes: Rc<[u8]>,
 }
 
 impl SourceFile {
-    pub(super) fn of(request: &Request) -> Self {
+    pub fn of(request: &Request) -> Self {
         Self {
             path: request.path.into(),
             name: request.name.into(),
@@ -30,7 +30,7 @@ impl SourceFile {
         }
     }
 
-    pub(super) fn folder(&self) -> IncludeDir {
+    pub fn folder(&self) -> IncludeDir {
         IncludeDir {
             path: self.path.parent().unwrap_or(Path::new("")).into(),
             name: self
@@ -42,7 +42,7 @@ impl SourceFile {
     }
 
     /// The canonical path, which is the same however the file was reached.
-    pub(super) fn identity(&self) -> PathBuf {
+    pub fn identity(&self) -> PathBuf {
         paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
     }
 }
@@ -50,14 +50,14 @@ impl SourceFile {
 /// The operand of an `#include`.
 #[derive(Clone, Copy)]
 pub(super) struct HeaderName<'a> {
-    pub(super) name: &'a str,
+    pub name: &'a str,
     /// `<name>` is looked for only in the include folders.
-    pub(super) angled: bool,
+    pub angled: bool,
 }
 
 impl<'a> HeaderName<'a> {
     /// Reads `"name"` or `<name>` at the start of `text`.
-    pub(super) fn parse(text: &'a str) -> Option<Self> {
+    pub fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim_start();
         let angled = text.starts_with('<');
         let rest = text.strip_prefix(['"', '<'])?;
@@ -65,7 +65,7 @@ impl<'a> HeaderName<'a> {
         Some(Self { name, angled })
     }
 
-    pub(super) fn path(self) -> String {
+    pub fn path(self) -> String {
         self.name.replace('\\', "/")
     }
 }
@@ -76,7 +76,7 @@ pub(crate) struct Headers<'a> {
     /// This folder is searched after `include_dirs`.
     last_dir: Option<&'a IncludeDir>,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
-    pub(crate) dependencies: Vec<Dependency>,
+    pub dependencies: Vec<Dependency>,
 }
 
 impl<'a> Headers<'a> {

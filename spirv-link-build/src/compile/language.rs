@@ -3,23 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::{Diagnostic, ErrorKind, Stage};
+use crate::base::{Diagnostic, Stage};
 use crate::host::paths::has_extension;
 
 /// A `[compiler.*]` table.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct CompilerCommand {
-    pub(crate) name: String,
+    pub name: String,
     /// These have no leading dot.
-    pub(crate) extensions: Vec<String>,
+    pub extensions: Vec<String>,
     /// The program, then its arguments.
-    pub(crate) command: Vec<String>,
+    pub command: Vec<String>,
     /// The flag before each `NAME=VALUE`, by default `-D`. If it is empty, no defines are passed.
-    pub(crate) define_flag: String,
+    pub define_flag: String,
     /// The flag before each include folder, by default `-I`. If it is empty, no folders are passed.
-    pub(crate) include_flag: String,
+    pub include_flag: String,
     /// Where the command runs: the manifest's folder.
-    pub(crate) directory: PathBuf,
+    pub directory: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +56,7 @@ const EXTENSIONS: [(&str, Language, FileRank); 7] = [
 
 impl Language {
     /// Goes by the extension, in any letter case. One of `commands` wins over a built-in language.
-    pub(crate) fn of_path(path: &Path, commands: &[Arc<CompilerCommand>]) -> Option<Self> {
+    pub fn of_path(path: &Path, commands: &[Arc<CompilerCommand>]) -> Option<Self> {
         Some(classify(&path.file_name()?.to_string_lossy(), commands)?.0)
     }
 }
@@ -166,7 +166,7 @@ pub(crate) fn parse_stage(word: &str) -> Result<Stage, Diagnostic> {
     });
     found.map(|row| row.0).ok_or_else(|| {
         let names = STAGES.map(|row| row.0.name());
-        Diagnostic::new(ErrorKind::Config, format!("unknown stage `{word}`"))
+        Diagnostic::config(format!("unknown stage `{word}`"))
             .note(format!("the stages are {}", names.join(", ")))
             .suggest(word, names)
     })

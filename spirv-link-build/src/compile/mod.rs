@@ -40,7 +40,7 @@ pub(crate) use request::{Define, Dependency, IncludeDir, InputOptions, Output, R
 use crate::base::TextFile;
 
 impl Language {
-    pub(crate) fn frontend(&self) -> &dyn Frontend {
+    pub fn frontend(&self) -> &dyn Frontend {
         match self {
             Self::Binary => &precompiled::Spirv::Binary,
             Self::Assembly => &precompiled::Spirv::Assembly,
@@ -52,12 +52,12 @@ impl Language {
         }
     }
 
-    pub(crate) fn is_precompiled(&self) -> bool {
+    pub fn is_precompiled(&self) -> bool {
         self.frontend().support() == Support::Precompiled
     }
 
     /// Whether a file of this language takes a module of the language `module` in as text.
-    pub(crate) fn composes(&self, module: &Self) -> bool {
+    pub fn composes(&self, module: &Self) -> bool {
         self == module && self.frontend().import_style() == ImportStyle::Composed
     }
 }

@@ -12,31 +12,31 @@ use crate::base::{Error, Location, Map, Result};
 #[derive(Debug, Default)]
 pub(crate) struct ModulePackage {
     /// The name of its manifest's folder, which identifies it.
-    pub(crate) key: String,
+    pub key: String,
     /// The first segment of its modules' paths: a crate's name, or `package` for the project.
-    pub(crate) name: String,
-    pub(crate) root: IncludeDir,
+    pub name: String,
+    pub root: IncludeDir,
     /// Its own settings, for importers from other packages.
-    pub(crate) defines: Map<String, Define>,
-    pub(crate) include_dirs: Vec<IncludeDir>,
-    pub(crate) compilers: Vec<Arc<CompilerCommand>>,
+    pub defines: Map<String, Define>,
+    pub include_dirs: Vec<IncludeDir>,
+    pub compilers: Vec<Arc<CompilerCommand>>,
     /// The options of its input tables, by file name.
-    pub(crate) options: Map<String, InputOptions>,
+    pub options: Map<String, InputOptions>,
 }
 
 impl ModulePackage {
-    pub(crate) const OWN: &str = "package";
+    pub const OWN: &str = "package";
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct ModuleFile {
-    pub(crate) package: Arc<ModulePackage>,
+    pub package: Arc<ModulePackage>,
     /// Its path in the package, without an extension; `package` for the package's own module.
-    pub(crate) segments: Vec<String>,
-    pub(crate) path: PathBuf,
+    pub segments: Vec<String>,
+    pub path: PathBuf,
     /// The path that messages show.
-    pub(crate) name: String,
-    pub(crate) language: Language,
+    pub name: String,
+    pub language: Language,
 }
 
 /// What a compilation can ask the build. `None` means that the result is not ready: the compilation

@@ -21,7 +21,7 @@ pub(crate) enum Define {
 impl Define {
     /// Whether it is a truth value or a plain number. Such a value cannot lead to another name, so it
     /// matters only to a file that mentions the define.
-    pub(crate) fn is_constant(&self) -> bool {
+    pub fn is_constant(&self) -> bool {
         match self {
             Self::Bool(_) => true,
             Self::Text(text) => text.parse().is_ok_and(f64::is_finite),
@@ -49,18 +49,18 @@ impl fmt::Display for Define {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct IncludeDir {
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     /// The path for messages and debug information. It is relative, and uses `/`.
-    pub(crate) name: String,
+    pub name: String,
 }
 
 /// What an input table says besides its path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct InputOptions {
-    pub(crate) stage: Option<Stage>,
-    pub(crate) rename_entry: Vec<(String, String)>,
-    pub(crate) import: Vec<String>,
-    pub(crate) export: Vec<String>,
+    pub stage: Option<Stage>,
+    pub rename_entry: Vec<(String, String)>,
+    pub import: Vec<String>,
+    pub export: Vec<String>,
 }
 
 impl InputOptions {
@@ -72,22 +72,22 @@ impl InputOptions {
 /// One file to compile. All but `path`, `scratch` and the paths of `include_dirs` shape the result.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
-    pub(crate) path: &'a Path,
+    pub path: &'a Path,
     /// The path for messages and debug information. It is relative, and uses `/`.
-    pub(crate) name: &'a str,
-    pub(crate) source: &'a [u8],
-    pub(crate) options: &'a InputOptions,
-    pub(crate) defines: &'a [(String, Define)],
-    pub(crate) include_dirs: &'a [IncludeDir],
-    pub(crate) target: Target,
-    pub(crate) debug_info: bool,
+    pub name: &'a str,
+    pub source: &'a [u8],
+    pub options: &'a InputOptions,
+    pub defines: &'a [(String, Define)],
+    pub include_dirs: &'a [IncludeDir],
+    pub target: Target,
+    pub debug_info: bool,
     /// An existing folder, in which a compiler's temporary folder is made and removed again.
-    pub(crate) scratch: &'a Path,
+    pub scratch: &'a Path,
     /// The package that `package::` refers to.
-    pub(crate) package: &'a Arc<ModulePackage>,
-    pub(crate) modules: &'a dyn Modules,
+    pub package: &'a Arc<ModulePackage>,
+    pub modules: &'a dyn Modules,
     /// Whether the interface is wanted even if the file has entry points.
-    pub(crate) always_describes: bool,
+    pub always_describes: bool,
 }
 
 impl Request<'_> {
@@ -100,24 +100,24 @@ impl Request<'_> {
 /// A file, other than the source, on which a result depends.
 pub(crate) struct Dependency {
     /// Where possible, this starts with the source's folder or an include folder as the request has it.
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     /// Whether it was named by an absolute path, and so stays where it is when the project moves.
-    pub(crate) is_absolute: bool,
+    pub is_absolute: bool,
     /// The hash of the bytes that were compiled, or `None` if no header was found at this path.
-    pub(crate) hash: Option<blake3::Hash>,
-    pub(crate) bytes: Rc<[u8]>,
+    pub hash: Option<blake3::Hash>,
+    pub bytes: Rc<[u8]>,
 }
 
 /// A compiled module, with the facts that would otherwise need a second reading of it.
 pub(crate) struct Output {
-    pub(crate) words: Vec<u32>,
-    pub(crate) summary: Summary,
+    pub words: Vec<u32>,
+    pub summary: Summary,
     /// The serialised interface, or nothing if the compiler gave none.
-    pub(crate) interface: Vec<u8>,
+    pub interface: Vec<u8>,
     /// The serialised listing of WGSL that is compiled for wgpu, or else nothing.
-    pub(crate) listing: Vec<u8>,
+    pub listing: Vec<u8>,
     /// The serialised facts for generated code, or nothing.
-    pub(crate) source_info: Vec<u8>,
+    pub source_info: Vec<u8>,
 }
 
 /// Why a compilation has ended without an [`Output`].

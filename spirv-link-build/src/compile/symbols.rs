@@ -6,15 +6,15 @@ use super::compiled::{callee, drop_stray_modes, functions_by_name};
 use super::interface::Interface;
 use super::request::{InputOptions, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, Stored};
+use crate::base::{Diagnostic, Error, Location, Result, Set, Stored};
 use crate::module::{Direction, Id, Module, SourceSymbol};
 
 /// A function of a source file, other than an entry point.
 pub(super) struct Declared {
-    pub(super) function: Id,
-    pub(super) symbol: SourceSymbol,
+    pub function: Id,
+    pub symbol: SourceSymbol,
     /// Whether we gave it a placeholder body, because it is defined elsewhere.
-    pub(super) is_stub: bool,
+    pub is_stub: bool,
 }
 
 /// A parameter's direction, from the qualifiers that it `has`.
@@ -62,7 +62,7 @@ fn check_lists(known: Set<&str>, request: &Request) -> Result<()> {
         if !known.contains(&**name) {
             let message =
                 format!("`{key}` lists `{name}`, but {file} has no function of that name");
-            let missing = config(message).suggest(name, known.iter().copied());
+            let missing = Diagnostic::config(message).suggest(name, known.iter().copied());
             faults.push(match missing.help.is_empty() {
                 true => missing.help(
                     "the compiler must keep the function and its name: no inlining, no stripping",
@@ -70,16 +70,12 @@ fn check_lists(known: Set<&str>, request: &Request) -> Result<()> {
                 false => missing,
             });
         } else if key == "import" && options.export.contains(name) {
-            faults.push(config(format!(
+            faults.push(Diagnostic::config(format!(
                 "`{name}` is listed in both `import` and `export`"
             )));
         }
     }
     Error::check(faults)
-}
-
-fn config(message: String) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, message)
 }
 
 /// Marks the functions that `import` and `export` list, in a module from some other compiler.
@@ -95,7 +91,10 @@ pub(super) fn mark_listed(module: &mut Module, request: &Request) -> Result<()> 
             if options.import.contains(name) {
                 module.mark_import(function, symbol);
             } else if module.functions[positions.of(function)].is_declaration() {
-                return Err(config(format!("`export` lists `{name}`, which has no body")).into());
+                return Err(Diagnostic::config(format!(
+                    "`export` lists `{name}`, which has no body"
+                ))
+                .into());
             } else {
                 module.mark_export(function, symbol);
                 exported.insert(function);
@@ -170,9 +169,11 @@ pub(super) fn finish_with_listing(
     if let Some(stage) = options.stage.filter(|_| !names.is_empty()) {
         module.entry_points.retain(|entry| entry.stage == stage);
         if module.entry_points.is_empty() {
-            return Err(config(format!("{file} has no {stage} entry point"))
-                .note(present)
-                .into());
+            return Err(
+                Diagnostic::config(format!("{file} has no {stage} entry point"))
+                    .note(present)
+                    .into(),
+            );
         }
         drop_stray_modes(&mut module);
     }
@@ -180,10 +181,13 @@ pub(super) fn finish_with_listing(
         if !module.entry_points.iter().any(|entry| entry.name == *old) {
             let message =
                 format!("`rename-entry` names `{old}`, which is no entry point of {file}");
-            return Err(config(message).note(present).into());
+            return Err(Diagnostic::config(message).note(present).into());
         }
         if new.is_empty() || new.len() > 1024 || new.contains('\0') {
-            return Err(config(format!("`rename-entry` cannot rename `{old}` to {new:?}")).into());
+            return Err(Diagnostic::config(format!(
+                "`rename-entry` cannot rename `{old}` to {new:?}"
+            ))
+            .into());
         }
     }
     for at in 0..module.entry_points.len() {

@@ -1,15 +1,15 @@
 //! Stands in for the WGSL front end when the feature `wgsl` is off.
 
 use super::frontend::{Compiler, Declarations, Frontend};
-use crate::base::{Diagnostic, ErrorKind, Result, TextFile};
-use crate::host::observations::Observations;
+use crate::base::{Diagnostic, Result, TextFile};
+use crate::host::Observations;
 
 pub(super) struct Wgsl;
 
 impl Frontend for Wgsl {
     fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
         let message = "this build of spirv-link-build cannot compile WGSL";
-        let fault = Diagnostic::new(ErrorKind::Config, message);
+        let fault = Diagnostic::config(message);
         Err(fault.help("enable its feature `wgsl`").into())
     }
 

@@ -8,12 +8,8 @@ use super::{defines, excerpts, faults, no_change, pins, writing};
 use crate::base::{Diagnostic, Result};
 use crate::emit::report::{self as json, Stats};
 use crate::engine::Engine;
-use crate::host::observations::Observations;
-use crate::host::paths;
-use crate::host::trace::Trace;
-use crate::project::crates::{PackageId, Packages};
-use crate::project::faults::config;
-use crate::project::plan::{self, BuildPlan, OutputPlan};
+use crate::host::{Observations, Trace, paths};
+use crate::project::{BuildPlan, OutputPlan, PackageId, Packages, plan};
 use crate::resolve::Search;
 use crate::steps::{self, Context, Objects, Product};
 
@@ -138,7 +134,7 @@ fn summarise(
     let mut warnings: Vec<Diagnostic> =
         faults::distinct(from_compilers.chain(from_linker).cloned().collect());
     if outputs.is_empty() {
-        warnings.push(config(format!(
+        warnings.push(Diagnostic::config(format!(
             "no shader in `{}` has an entry point",
             objects.context.root
         )));

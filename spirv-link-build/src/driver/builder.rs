@@ -4,23 +4,19 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::{Diagnostic, Error, ErrorKind, Result, Target};
+use crate::base::{Diagnostic, Error, Result, Target};
 use crate::compile::Define;
 use crate::driver::build;
 use crate::driver::report::Report;
 use crate::driver::setup::Setup;
 use crate::emit::report;
-use crate::host::console::Console;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
 use crate::host::program::variable;
 use crate::host::trace::TRACE;
-use crate::host::watch_list::WatchList;
-use crate::host::{cache, cargo, depfile, paths, rerun};
+use crate::host::{
+    Console, Jobs, Observations, OutDir, WatchList, cache, cargo, depfile, paths, rerun,
+};
 use crate::module::Module;
-use crate::project::manifest;
-use crate::project::plan::Overrides;
+use crate::project::{Overrides, manifest};
 use crate::steps::Pass;
 
 const LOG: &str = "SPIRV_LINK_LOG";
@@ -203,7 +199,7 @@ impl Builder {
             (None, None) => cache::DEFAULT_SIZE,
             (None, Some(text)) => cache::parse_size(&text.to_string_lossy()).map_err(|_| {
                 let message = format!("SPIRV_LINK_CACHE_SIZE is `{}`", text.display());
-                Diagnostic::new(ErrorKind::Config, message).help("write it as `500M` or `2G`")
+                Diagnostic::config(message).help("write it as `500M` or `2G`")
             })?,
         };
         let shared = self.cache_dir.clone();

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crate::base::{Diagnostic, ErrorKind, Set, decode, is_word, mentions};
+use crate::base::{Diagnostic, Set, decode, is_word, mentions};
 use crate::host::files;
 use crate::project::manifest::axis_defines;
-use crate::project::plan::{CompilationId, Overrides};
+use crate::project::{CompilationId, Overrides};
 use crate::steps::Objects;
 
 /// Takes out of `unused_files` the files on whose text the warnings depend.
@@ -82,10 +82,7 @@ pub(super) fn unused(
     let texts = words.iter().filter(|_| !unused.is_empty());
     let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
     let warnings = unused.iter().map(|&name| {
-        let mut warning = Diagnostic::new(
-            ErrorKind::Config,
-            format!("no source mentions the define `{name}`"),
-        );
+        let mut warning = Diagnostic::config(format!("no source mentions the define `{name}`"));
         warning.location = manifest
             .define_offsets
             .get(name)

@@ -10,10 +10,7 @@ use std::time::SystemTime;
 use crate::base::{Diagnostic, Excerpt, Label, Location, Map, Set, TextFile, decode};
 use crate::compile::{self, Declarations};
 use crate::host::changes::is_modified_since;
-use crate::host::files;
-use crate::host::observations::Observations;
-use crate::host::paths::{self, FileNames};
-use crate::host::watch_list::WatchList;
+use crate::host::{FileNames, Observations, WatchList, files, paths};
 
 /// Adds excerpts to the errors or the warnings of a build that began at `started`.
 pub(super) fn add(

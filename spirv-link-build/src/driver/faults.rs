@@ -1,7 +1,7 @@
 //! Reports each fault once, though variants and the users of one library meet it again.
 
 use crate::base::{Diagnostic, Error, Map, Result};
-use crate::project::plan::OutputPlan;
+use crate::project::OutputPlan;
 
 /// Drops repeats. Where faults differ only in the imports that lead to them, the first with an import stays.
 pub(super) fn distinct(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {

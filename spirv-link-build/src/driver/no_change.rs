@@ -9,11 +9,10 @@ use crate::base::Result;
 use crate::compile::{FileRole, Language};
 use crate::emit::report::{self, Stats};
 use crate::engine::LastBuild;
-use crate::host::cache::{Digest, crate_identity, digest_of, naga_identity};
-use crate::host::observations::{Observations, Probe};
-use crate::host::paths::{self, FileNames};
-use crate::host::trace::Trace;
-use crate::host::{dependencies, files};
+use crate::host::{
+    Aspect, Digest, FileNames, Observations, Trace, crate_identity, dependencies, digest_of, files,
+    naga_identity, paths,
+};
 use crate::resolve::Search;
 use crate::steps::Objects;
 
@@ -115,7 +114,7 @@ pub(super) fn check(setup: &Setup, observed: &Observations) -> Result<Option<(Re
 /// Tells the watcher that the report has to exist. It has no digest, since its counts change.
 fn observe_report(setup: &Setup, observed: &Observations) {
     observed.note(
-        Probe::Output,
+        Aspect::Output,
         &setup.out.real().join(report::FILE_NAME),
         None,
     );

@@ -1,8 +1,8 @@
 //! Refuses pins that name nothing, which only the whole build can tell.
 
 use crate::base::{Diagnostic, Error, Map, Result};
+use crate::project::OutputPlan;
 use crate::project::manifest::{Manifest, Settings};
-use crate::project::plan::OutputPlan;
 use crate::steps::Product;
 
 pub(super) fn check(

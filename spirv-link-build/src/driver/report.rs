@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::base::{Diagnostic, Map, OutputForm, stored};
 use crate::emit::report::{Stats, read_outputs};
-use crate::host::cache::Digest;
-use crate::host::out_dir::OutDir;
+use crate::host::{Digest, OutDir};
 use crate::reflect::Reflection;
 
 /// The result of [`Builder::run`](crate::Builder::run).

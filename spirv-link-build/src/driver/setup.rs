@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::host::cache::Cache;
-use crate::host::console::Console;
-use crate::host::jobs::Jobs;
-use crate::host::out_dir::OutDir;
-use crate::project::plan::Overrides;
+use crate::host::{Cache, Console, Jobs, OutDir};
+use crate::project::Overrides;
 use crate::steps::Pass;
 
 pub(super) struct Setup<'a> {

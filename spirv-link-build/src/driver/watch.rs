@@ -11,11 +11,7 @@ use std::time::Duration;
 use crate::base::{Diagnostic, Error, Map, OutputForm, Result};
 use crate::driver::builder::Builder;
 use crate::driver::report::{Contents, Report};
-use crate::host::cache::Digest;
-use crate::host::changes;
-use crate::host::files;
-use crate::host::observations::{Observations, Probe};
-use crate::host::watch_list::WatchList;
+use crate::host::{Aspect, Digest, Observations, WatchList, changes, files};
 use crate::module::words_of;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -125,7 +121,11 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
         // The build has just changed its outputs itself, so their new state is no reason for another.
         let mut outputs = Vec::new();
-        for output in observed.all().iter().filter(|it| it.probe == Probe::Output) {
+        for output in observed
+            .all()
+            .iter()
+            .filter(|it| it.aspect == Aspect::Output)
+        {
             let path = PathBuf::from(&output.path);
             let (name, now) = state(&path);
             let contents = files::hash(&path, &mut Vec::new()).ok().flatten();

@@ -2,9 +2,8 @@
 
 use crate::base::{Map, Result};
 use crate::emit::report;
-use crate::host::observations::Probe;
-use crate::host::out_dir::OutDir;
-use crate::project::plan::OutputPlan;
+use crate::host::{Aspect, OutDir};
+use crate::project::OutputPlan;
 use crate::steps::{Objects, Product};
 
 const GENERATED_FILE: &str = "shaders.rs";
@@ -58,7 +57,7 @@ pub(super) fn outputs(
         objects
             .context
             .observed
-            .note(Probe::Output, &out.real().join(name), digest);
+            .note(Aspect::Output, &out.real().join(name), digest);
     }
     Ok(())
 }

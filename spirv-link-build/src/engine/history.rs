@@ -4,9 +4,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::recorder::Input;
 use crate::base::{Map, RecordReader, RecordWriter, lock};
-use crate::host::cache::Miss;
-use crate::host::files;
-use crate::host::out_dir::OutDir;
+use crate::host::{Miss, OutDir, files};
 
 pub(super) struct History<'a> {
     out: &'a OutDir,
@@ -71,7 +69,7 @@ fn differences(before: &[Input], now: &[Input]) -> Vec<String> {
         )
     };
     let (before, now) = (present(before), present(now));
-    let [old, new] = [&before, &now].map(|it| Map::<_, _>::from_iter(it.clone()));
+    let [old, new] = [&before, &now].map(|it| Map::from_iter(it.clone()));
     let changed = now.iter().filter_map(|(name, _)| match old.get(name) {
         None => Some(format!("{name} is new")),
         Some(digest) => (*digest != new[name]).then(|| format!("{name} changed")),

@@ -7,10 +7,8 @@ use std::time::Duration;
 
 use super::runner::Engine;
 use crate::base::{RecordReader, RecordWriter, Set, Stored, lock};
-use crate::host::cache::{Cache, Digest, digest_of};
-use crate::host::observations::{Observations, Probe};
-use crate::host::out_dir::OutDir;
 use crate::host::recheck::observe_again;
+use crate::host::{Aspect, Cache, Digest, Observations, OutDir, digest_of};
 
 /// The cache entries behind a build are marked as used at most this often, which takes a call for each.
 const REFRESH: Duration = Duration::from_secs(60);
@@ -36,7 +34,7 @@ impl LastBuild {
             return;
         };
         let (all, mut seen) = (engine.observed.all(), HashSet::new());
-        let repeatable = all.iter().filter(|it| it.probe != Probe::ListedFolder);
+        let repeatable = all.iter().filter(|it| it.aspect != Aspect::ListedFolder);
         let observations = Vec::from_iter(repeatable.filter(|&it| seen.insert(it)));
         let entries =
             Vec::from_iter(Set::from_iter(entries.iter().map(|it| *it.as_bytes()))).concat();
@@ -45,7 +43,7 @@ impl LastBuild {
         out.value(&self.settings).value(&entries_key);
         out.list(&observations, |out, it| {
             let is_unused = !unused.is_empty() && unused.contains(Path::new(&it.path));
-            out.value(&it.probe).bytes(it.path.as_encoded_bytes());
+            out.value(&it.aspect).bytes(it.path.as_encoded_bytes());
             out.value(&it.digest).value(&is_unused)
         });
         out.value(result);
@@ -68,9 +66,9 @@ impl LastBuild {
         let entries_key = reader.value()?;
         let entries = cache.peek(entries_key).ok()?;
         for _ in 0..reader.number()? {
-            let (probe, path) = (reader.value()?, Path::new(reader.text()?));
+            let (aspect, path) = (reader.value()?, Path::new(reader.text()?));
             let (before, is_unused) = (reader.value::<Option<Digest>>()?, reader.value::<bool>()?);
-            let now = observe_again(probe, path, out, &observed, &mut buffer)?;
+            let now = observe_again(aspect, path, out, &observed, &mut buffer)?;
             (now == before || is_unused && is_still_unused(path)).then_some(())?;
         }
         let result = reader.value()?;

@@ -6,10 +6,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::base::{lock, stored};
-use crate::host::cache::{Digest, crate_identity, digest_of};
-use crate::host::files;
-use crate::host::observations::Observations;
-use crate::host::paths::FileNames;
+use crate::host::{Digest, FileNames, Observations, crate_identity, digest_of, files};
 
 /// How an input can be read again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -8,12 +8,9 @@ use super::recorder::{Files, Input, KnownFiles, Recorder, Source};
 use super::step::{Attempt, Outcome, Step};
 use super::store::{Entry, add_to_index};
 use crate::base::{Stored, lock};
-use crate::host::cache::{Cache, Digest, Miss, digest_of};
-use crate::host::console::Console;
-use crate::host::jobs::Jobs;
-use crate::host::observations::{Observations, Probe};
-use crate::host::out_dir::OutDir;
-use crate::host::paths::FileNames;
+use crate::host::{
+    Aspect, Cache, Console, Digest, FileNames, Jobs, Miss, Observations, OutDir, digest_of,
+};
 
 type AttemptAt<S> = Attempt<<S as Step>::Output, <S as Step>::Need>;
 
@@ -257,7 +254,7 @@ impl<'a> Engine<'a> {
         for input in inputs.iter().filter(|it| it.source == Source::File) {
             if noted.insert((input.name.clone(), input.digest)) {
                 self.observed
-                    .note(Probe::File, &names.path(&input.name), input.digest);
+                    .note(Aspect::File, &names.path(&input.name), input.digest);
             }
         }
         self.history.add(title, inputs);

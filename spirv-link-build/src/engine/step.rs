@@ -2,7 +2,7 @@
 
 use super::recorder::{Input, Recorder};
 use crate::base::{Error, Result, Stored};
-use crate::host::cache::Digest;
+use crate::host::Digest;
 
 /// A piece of work whose result depends only on the inputs that it records.
 pub(crate) trait Step: Sync {

@@ -6,7 +6,7 @@
 
 use super::recorder::{Input, Source};
 use crate::base::{Diagnostic, Error, Result, Stored, stored};
-use crate::host::cache::{Cache, Digest, Miss};
+use crate::host::{Cache, Digest, Miss};
 
 /// How many lists an index entry keeps: about one for each git branch in use.
 const MOST_LISTS: usize = 8;

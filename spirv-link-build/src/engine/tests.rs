@@ -5,14 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::base::{Diagnostic, ErrorKind, Set};
-use crate::host::cache::{Cache, Digest, Miss, digest_of};
-use crate::host::console::Console;
-use crate::host::files;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
-use crate::host::paths::FileNames;
-use crate::host::watch_list::WatchList;
+use crate::host::{
+    Cache, Console, Digest, FileNames, Jobs, Miss, Observations, OutDir, WatchList, digest_of,
+    files,
+};
 
 /// Joins the words of a text. `@a` stands for the file `a`, and `$0` for the first setting.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use crate::base::lock;
 use crate::host::{cargo, terminal};
 
 /// A build that ends sooner shows no progress.
@@ -19,7 +20,7 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    pub(crate) fn new(logs: bool, through_cargo: bool, owns_terminal: bool) -> Self {
+    pub fn new(logs: bool, through_cargo: bool, owns_terminal: bool) -> Self {
         Self {
             logs,
             through_cargo,
@@ -29,7 +30,7 @@ impl Console {
         }
     }
 
-    pub(crate) fn log(&self, line: impl FnOnce() -> String) {
+    pub fn log(&self, line: impl FnOnce() -> String) {
         if !self.logs {
             return;
         }
@@ -42,14 +43,12 @@ impl Console {
     }
 
     /// Logs the time since the phase before ended.
-    pub(crate) fn end_phase(&self, name: &str) {
-        if let Ok(mut started) = self.phase_started.lock() {
-            let took = std::mem::replace(&mut *started, Instant::now()).elapsed();
-            self.log(|| format!("phase {name} took {:.1} ms", took.as_secs_f64() * 1e3));
-        }
+    pub fn end_phase(&self, name: &str) {
+        let took = std::mem::replace(&mut *lock(&self.phase_started), Instant::now()).elapsed();
+        self.log(|| format!("phase {name} took {:.1} ms", took.as_secs_f64() * 1e3));
     }
 
-    pub(crate) fn progress(&self, verb: &'static str, total: usize) -> Progress<'_> {
+    pub fn progress(&self, verb: &'static str, total: usize) -> Progress<'_> {
         Progress {
             console: self,
             verb,
@@ -69,7 +68,7 @@ pub(crate) struct Progress<'a> {
 }
 
 impl Progress<'_> {
-    pub(crate) fn step(&self, name: &str) {
+    pub fn step(&self, name: &str) {
         let (true, Ok(mut state)) = (self.console.shows_progress, self.state.lock()) else {
             return;
         };

@@ -17,7 +17,7 @@ pub(crate) struct Staged {
 }
 
 impl Staged {
-    pub(crate) fn new(destination: &Path, bytes: &[u8]) -> io::Result<Self> {
+    pub fn new(destination: &Path, bytes: &[u8]) -> io::Result<Self> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         loop {
             let count = COUNT.fetch_add(1, Ordering::Relaxed);
@@ -36,7 +36,7 @@ impl Staged {
         }
     }
 
-    pub(crate) fn commit(mut self) -> io::Result<()> {
+    pub fn commit(mut self) -> io::Result<()> {
         if let Some(temporary) = &self.temporary {
             fs::rename(temporary, &self.destination)?;
         }

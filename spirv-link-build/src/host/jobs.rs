@@ -18,7 +18,7 @@ pub(crate) struct Jobs {
 
 impl Jobs {
     /// `inherits` says whether to use the jobserver that the environment names.
-    pub(crate) fn new(most: Option<usize>, inherits: bool) -> Self {
+    pub fn new(most: Option<usize>, inherits: bool) -> Self {
         static SERVER: OnceLock<Option<Client>> = OnceLock::new();
         // SAFETY: the descriptors that the environment names are taken once and never closed, and
         // only if they are pipes. Cargo opens them for every build script. The command gets here
@@ -30,14 +30,14 @@ impl Jobs {
         Self { most, server }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         let from_cargo = || std::env::var("NUM_JOBS").ok()?.parse().ok();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         self.most.or_else(from_cargo).unwrap_or_else(cores)
     }
 
     /// Runs `work` on each item, and returns the results in the items' order.
-    pub(crate) fn map<'a, T: Sync, R: Send>(
+    pub fn map<'a, T: Sync, R: Send>(
         &self,
         items: &'a [T],
         work: impl Fn(&'a T) -> R + Sync,

@@ -19,3 +19,13 @@ pub(crate) mod toolchain;
 pub(crate) mod trace;
 pub(crate) mod walk;
 pub(crate) mod watch_list;
+
+pub(crate) use cache::{Cache, Digest, Miss, crate_identity, digest_of, naga_identity};
+pub(crate) use console::Console;
+pub(crate) use jobs::Jobs;
+pub(crate) use observations::{Aspect, Observations};
+pub(crate) use out_dir::OutDir;
+pub(crate) use paths::FileNames;
+pub(crate) use toolchain::Release;
+pub(crate) use trace::Trace;
+pub(crate) use watch_list::WatchList;

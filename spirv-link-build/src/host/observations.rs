@@ -13,7 +13,7 @@ use crate::base::{lock, stored};
 
 /// What a build wants to know about a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Probe {
+pub(crate) enum Aspect {
     /// The contents of an input file.
     File,
     /// The contents of one of Cargo's configuration files, which Cargo watches by itself.
@@ -38,7 +38,7 @@ pub(crate) enum Probe {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Observation {
-    pub probe: Probe,
+    pub aspect: Aspect,
     /// This is no `PathBuf`, which is slow to hash and compare in an unoptimised build.
     pub path: OsString,
     /// The digest of what was found, or `None` if nothing was there.
@@ -46,7 +46,7 @@ pub(crate) struct Observation {
 }
 
 stored! {
-    enum Probe {
+    enum Aspect {
         0 => File,
         1 => CargoConfig,
         2 => Output,
@@ -66,10 +66,10 @@ pub(crate) struct Observations(Mutex<Vec<Observation>>);
 
 impl Observations {
     /// Adds what the caller has found out by itself.
-    pub fn note(&self, probe: Probe, path: &Path, digest: Option<Digest>) {
+    pub fn note(&self, aspect: Aspect, path: &Path, digest: Option<Digest>) {
         let path = path.into();
         lock(&self.0).push(Observation {
-            probe,
+            aspect,
             path,
             digest,
         });
@@ -91,7 +91,7 @@ impl Observations {
             Err(cause) if files::is_missing(cause) => None,
             Err(cause) => Some(digest_of(cause.kind())),
         };
-        self.note(Probe::File, path, digest);
+        self.note(Aspect::File, path, digest);
         read
     }
 
@@ -99,14 +99,14 @@ impl Observations {
     pub fn variable(&self, name: &str) -> Option<OsString> {
         let value = program::variable(name);
         let digest = value.as_ref().map(digest_of);
-        self.note(Probe::Variable, name.as_ref(), digest);
+        self.note(Aspect::Variable, name.as_ref(), digest);
         value
     }
 
     pub fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         let real = paths::canonical(path);
         let digest = real.as_ref().ok().map(|it| digest_of((it, it.is_dir())));
-        self.note(Probe::RealPath, path, digest);
+        self.note(Aspect::RealPath, path, digest);
         real
     }
 

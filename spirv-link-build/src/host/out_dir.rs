@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use walkdir::DirEntry;
 
-use crate::base::{Diagnostic, ErrorKind, OutputForm, Result, Set};
+use crate::base::{Diagnostic, OutputForm, Result, Set};
 use crate::host::files::Staged;
 use crate::host::paths::absolute;
 use crate::host::{cache, files};
@@ -28,9 +28,9 @@ pub(crate) struct OutDir {
 
 impl OutDir {
     /// Lists the files that builds have written here, one a line. No other is ever removed.
-    pub(crate) const OUTPUT_LIST: &str = ".spirv-link/outputs";
+    pub const OUTPUT_LIST: &str = ".spirv-link/outputs";
 
-    pub(crate) fn new(path: &Path) -> Self {
+    pub fn new(path: &Path) -> Self {
         Self {
             path: path.into(),
             real: absolute(path),
@@ -38,21 +38,21 @@ impl OutDir {
         }
     }
 
-    pub(crate) fn real(&self) -> &Path {
+    pub fn real(&self) -> &Path {
         &self.real
     }
 
-    pub(crate) fn state(&self) -> PathBuf {
+    pub fn state(&self) -> PathBuf {
         self.real.join(STATE)
     }
 
     /// The name of the header for a module such as `package/lib/light`.
-    pub(crate) fn header_of(path: &str) -> String {
+    pub fn header_of(path: &str) -> String {
         format!("{HEADERS}/{path}.h")
     }
 
     /// The path of a file in this folder, spelt as the user spelt the folder.
-    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+    pub fn path_of(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }
 
@@ -84,7 +84,7 @@ impl OutDir {
     }
 
     /// The contents of a file, by its path from this folder.
-    pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(self.real.join(name)).ok()
     }
 
@@ -99,13 +99,13 @@ impl OutDir {
         })
     }
 
-    pub(crate) fn create(&self) -> Result<()> {
+    pub fn create(&self) -> Result<()> {
         let created = fs::create_dir_all(self.state());
         created.map_err(|cause| Diagnostic::io("create", &self.path, cause).into())
     }
 
     /// Fails if one of `files` would take the place of one of `inputs`.
-    pub(crate) fn refuse_to_replace<'a>(
+    pub fn refuse_to_replace<'a>(
         &self,
         inputs: impl Iterator<Item = &'a Path>,
         files: &[(String, &[u8])],
@@ -124,7 +124,7 @@ impl OutDir {
                 "an output would replace {}, which no build wrote",
                 self.path.join(name).display()
             );
-            return Err(Diagnostic::new(ErrorKind::Config, message)
+            return Err(Diagnostic::config(message)
                 .help("choose another output folder, or remove the file")
                 .into());
         }
@@ -134,7 +134,7 @@ impl OutDir {
                 && input.parent().map(absolute).as_ref() == Some(&self.real)
             {
                 let message = format!("the input {} is also an output", input.display());
-                let fault = Diagnostic::new(ErrorKind::Config, message);
+                let fault = Diagnostic::config(message);
                 return Err(fault.help("choose another output folder").into());
             }
         }
@@ -142,7 +142,7 @@ impl OutDir {
     }
 
     /// Writes headers beside those that are there, for an editor to use while the build fails.
-    pub(crate) fn add_headers(&self, headers: &[(String, String)]) {
+    pub fn add_headers(&self, headers: &[(String, String)]) {
         let names = headers.iter().map(|it| &it.0).chain(self.earlier());
         let list = String::from_iter(Set::from_iter(names).into_iter().flat_map(|it| [it, "\n"]));
         for (name, text) in [(Self::OUTPUT_LIST.into(), list)].iter().chain(headers) {
@@ -154,7 +154,7 @@ impl OutDir {
     }
 
     /// Writes those of `files` that differ, and removes the outputs of earlier builds.
-    pub(crate) fn replace(&self, files: &[(String, &[u8])]) -> Result<()> {
+    pub fn replace(&self, files: &[(String, &[u8])]) -> Result<()> {
         let failure = |name: &str, cause| Diagnostic::io("write", &self.path.join(name), cause);
         // All is on disk before the first rename, so that a full disk changes nothing.
         let mut staged = Vec::new();

@@ -16,12 +16,12 @@ pub(crate) struct FileNames {
 stored! { struct FileNames { project, crates } }
 
 impl FileNames {
-    pub(crate) fn new(project: PathBuf) -> Self {
+    pub fn new(project: PathBuf) -> Self {
         let crates = Vec::new();
         Self { project, crates }
     }
 
-    pub(crate) fn add_crate(&mut self, name: &str, folder: &Path) {
+    pub fn add_crate(&mut self, name: &str, folder: &Path) {
         let taken = |prefix: &str| self.crates.iter().any(|(other, _)| other == prefix);
         let mut prefix = format!("<{name}>/");
         if taken(&prefix) {
@@ -31,7 +31,7 @@ impl FileNames {
     }
 
     /// [`Self::path`] leads back to the file, unless its path is not Unicode.
-    pub(crate) fn name(&self, path: &Path) -> String {
+    pub fn name(&self, path: &Path) -> String {
         let crates = self.crates.iter().map(|it| (&*it.0, &it.1));
         let mut best: Option<(&str, &[u8])> = None;
         for (prefix, folder) in crates.chain([("", &self.project)]) {
@@ -49,13 +49,13 @@ impl FileNames {
     }
 
     /// Returns `None` for a file of a crate that has not been added.
-    pub(crate) fn known_path(&self, name: &str) -> Option<PathBuf> {
+    pub fn known_path(&self, name: &str) -> Option<PathBuf> {
         let is_known =
             !name.starts_with('<') || self.crates.iter().any(|it| name.starts_with(&it.0));
         is_known.then(|| self.path(name))
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         let mut crates = self.crates.iter();
         let inside = crates.find_map(|(prefix, folder)| Some((folder, name.strip_prefix(prefix)?)));
         let (folder, rest) = inside.unwrap_or((&self.project, name));

@@ -75,7 +75,7 @@ pub(crate) fn made_no_module(
 pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
-    pub(crate) fn new(parent: &Path) -> Result<Self> {
+    pub fn new(parent: &Path) -> Result<Self> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let failed = |cause| Diagnostic::io("make a temporary folder in", parent, cause);
         let parent = std::path::absolute(parent).map_err(failed)?;
@@ -90,22 +90,22 @@ impl Scratch {
         }
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.0
     }
 
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.0.join(name);
         fs::write(&path, bytes).map_err(|cause| Diagnostic::io("write", &path, cause).into())
     }
 
     #[cfg(not(feature = "bundled-glslang"))]
-    pub(crate) fn remove(&self, name: &str) {
+    pub fn remove(&self, name: &str) {
         let _ = fs::remove_file(self.0.join(name));
     }
 
     /// Returns no bytes if the compiler did not write the file.
-    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+    pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.join(name)).unwrap_or_default()
     }
 }

@@ -7,7 +7,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::watch_list::WatchList;
-use crate::base::{Diagnostic, ErrorKind, Set};
+use crate::base::{Diagnostic, Set};
 
 /// Watches files that exist.
 pub(crate) fn print_files(files: &[PathBuf]) {
@@ -105,8 +105,7 @@ fn holders(files: &[PathBuf]) -> BTreeSet<PathBuf> {
     let hops = files
         .iter()
         .flat_map(|file| std::iter::successors(Some(file.clone()), follow).take(MOST_LINKS));
-    let parents =
-        Set::<_>::from_iter(hops.filter_map(|hop| Some(hop.parent()?.as_os_str().to_owned())));
+    let parents = Set::from_iter(hops.filter_map(|hop| Some(hop.parent()?.as_os_str().to_owned())));
     let links = parents
         .iter()
         .flat_map(|it| Path::new(it).ancestors())
@@ -133,7 +132,7 @@ fn is_small(folder: &Path) -> bool {
 
 fn unwatchable(folder: &Path) -> Diagnostic {
     let message = format!("Cargo will not notice new files in {}", folder.display());
-    Diagnostic::new(ErrorKind::Config, message)
+    Diagnostic::config(message)
         .note("the folder also holds what the build writes")
         .help("keep shaders in a folder of their own, or list them by name")
 }

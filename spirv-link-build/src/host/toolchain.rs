@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::cache::{Digest, digest_of};
-use super::observations::{Observations, Probe};
+use super::observations::{Aspect, Observations};
 use super::{paths, program};
 use crate::base::{Diagnostic, ErrorKind, Result};
 
@@ -31,7 +31,7 @@ impl Observations {
     pub fn executable_at(&self, path: &Path) -> Option<PathBuf> {
         let path = std::path::absolute(path).ok()?;
         let found = executable_at(&path);
-        self.note(Probe::Executable, &path, found.as_ref().map(digest_of));
+        self.note(Aspect::Executable, &path, found.as_ref().map(digest_of));
         found
     }
 
@@ -201,7 +201,7 @@ pub(super) fn fingerprint(
         Ok((digest_of((size, blake3::hash(&bytes))), script))
     };
     let found = sample().map_err(|cause| Diagnostic::io("read", program, cause))?;
-    observed.note(Probe::Program, program, Some(found.0));
+    observed.note(Aspect::Program, program, Some(found.0));
     Ok(found)
 }
 
@@ -209,6 +209,6 @@ pub(super) fn fingerprint(
 pub(super) fn version(path: &Path, flag: &str, observed: &Observations) -> Digest {
     let finished = program::run(path, &[flag], Path::new("")).ok();
     let digest = digest_of(finished.as_ref().map(program::log));
-    observed.note(Probe::Version(flag.into()), path, Some(digest));
+    observed.note(Aspect::Version(flag.into()), path, Some(digest));
     digest
 }

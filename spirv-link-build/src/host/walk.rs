@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, Result};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::files::is_missing;
-use crate::host::observations::{Observations, Probe};
+use crate::host::observations::{Aspect, Observations};
 use crate::host::out_dir::OutDir;
 use crate::host::paths;
 
@@ -22,8 +22,8 @@ const OPTIONS: MatchOptions = MatchOptions {
 /// A file in a listing.
 pub(crate) struct ListedFile {
     /// Its path from the listed folder, with `/` between the parts.
-    pub(crate) relative: String,
-    pub(crate) path: PathBuf,
+    pub relative: String,
+    pub path: PathBuf,
 }
 
 /// Lists the files that have one of `extensions`, down to `depth` levels below `folder`.
@@ -56,12 +56,12 @@ pub(crate) fn list(
                 }
             }
             Ok(entry) if entry.file_type().is_dir() && entry.depth() < depth => {
-                observed.note(Probe::ListedFolder, entry.path(), Some(digest_of(())));
+                observed.note(Aspect::ListedFolder, entry.path(), Some(digest_of(())));
             }
             Ok(_) => {}
             Err(fault) => match (fault.path().unwrap_or(folder), fault.io_error()) {
                 (path, Some(cause)) if is_missing(cause) => {
-                    observed.note(Probe::ListedFolder, path, None);
+                    observed.note(Aspect::ListedFolder, path, None);
                 }
                 (path, Some(cause)) => return Err(Diagnostic::io("list", path, cause).into()),
                 // A link to a folder above it holds nothing new.
@@ -72,7 +72,7 @@ pub(crate) fn list(
     files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
     let names = digest_of(Vec::from_iter(files.iter().map(|it| &it.relative)));
     observed.note(
-        Probe::Listing(depth, extensions.into()),
+        Aspect::Listing(depth, extensions.into()),
         folder,
         Some(names),
     );
@@ -87,7 +87,7 @@ pub(crate) struct Globs<'a> {
 }
 
 impl<'a> Globs<'a> {
-    pub(crate) fn new(out: &'a OutDir, observed: &'a Observations) -> Self {
+    pub fn new(out: &'a OutDir, observed: &'a Observations) -> Self {
         Self {
             out,
             observed,
@@ -96,7 +96,7 @@ impl<'a> Globs<'a> {
     }
 
     /// The files with one of `extensions` that `pattern` matches from `root`, sorted.
-    pub(crate) fn matches(
+    pub fn matches(
         &mut self,
         root: &Path,
         pattern: &str,
@@ -136,7 +136,7 @@ impl<'a> Globs<'a> {
 pub(crate) struct Exclusions(Vec<Pattern>);
 
 impl Exclusions {
-    pub(crate) fn add(&mut self, pattern: &str) -> Result<(), Diagnostic> {
+    pub fn add(&mut self, pattern: &str) -> Result<(), Diagnostic> {
         for choice in expand_braces(pattern.trim_start_matches("./").trim_end_matches('/'))? {
             self.0
                 .push(Pattern::new(&choice).map_err(|fault| bad_pattern(pattern, fault.msg))?);
@@ -144,7 +144,7 @@ impl Exclusions {
         Ok(())
     }
 
-    pub(crate) fn cover(&self, path: &Path, root: &Path) -> bool {
+    pub fn cover(&self, path: &Path, root: &Path) -> bool {
         let ancestors = || {
             path.strip_prefix(root)
                 .unwrap_or(path)
@@ -176,7 +176,7 @@ fn is_hidden_or_backup(name: &[u8]) -> bool {
 
 fn bad_pattern(pattern: &str, cause: &str) -> Diagnostic {
     let message = format!("invalid pattern `{pattern}`: {cause}");
-    Diagnostic::new(ErrorKind::Config, message)
+    Diagnostic::config(message)
 }
 
 /// `*.{vert,frag}` gives `*.vert` and `*.frag`.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::observations::{Observation, Observations, Probe};
+use super::observations::{Aspect, Observation, Observations};
 
 /// Each list is sorted and has no repeats, so a folder comes before those inside it.
 #[derive(Default)]
@@ -21,18 +21,20 @@ impl WatchList {
     pub fn of(observed: &Observations) -> Self {
         let mut watched = Self::default();
         for Observation {
-            probe,
+            aspect,
             path,
             digest,
         } in observed.all().iter()
         {
             let path = Path::new(path);
-            let list = match (probe, digest) {
-                (Probe::File | Probe::Program, Some(_)) => &mut watched.files,
-                (Probe::ListedFolder, Some(_)) => &mut watched.folders,
-                (Probe::File | Probe::ListedFolder | Probe::RealPath, None) => &mut watched.absent,
-                (Probe::Executable, None) if !path.exists() => &mut watched.absent_programs,
-                (Probe::Variable, _) => &mut watched.variables,
+            let list = match (aspect, digest) {
+                (Aspect::File | Aspect::Program, Some(_)) => &mut watched.files,
+                (Aspect::ListedFolder, Some(_)) => &mut watched.folders,
+                (Aspect::File | Aspect::ListedFolder | Aspect::RealPath, None) => {
+                    &mut watched.absent
+                }
+                (Aspect::Executable, None) if !path.exists() => &mut watched.absent_programs,
+                (Aspect::Variable, _) => &mut watched.variables,
                 _ => continue,
             };
             list.push(path.into());

@@ -123,7 +123,7 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     let named = own
         .into_iter()
         .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));
-    let named = Map::<_, _>::from_iter(named);
+    let named = Map::from_iter(named);
     let pairs = imports.into_iter().map(|id| {
         let key = (scopes.source_of(module, id), module.display_name(id));
         match named.get(&key) {

@@ -3,36 +3,32 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::faults::config;
 use crate::base::{Diagnostic, Map, Result};
 use crate::compile::{IncludeDir, InputOptions, ModulePackage};
 #[cfg(feature = "metadata")]
 use crate::host::dependencies::CargoMetadata;
 use crate::host::dependencies::{self, CrateLocation};
 use crate::host::files::is_missing;
-use crate::host::observations::Observations;
-use crate::host::paths::FileNames;
-use crate::host::watch_list::WatchList;
-use crate::host::{cargo, files, paths, rerun};
+use crate::host::{FileNames, Observations, WatchList, cargo, files, paths, rerun};
 use crate::project::manifest::{FILE_NAME, Manifest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PackageId(usize);
 
 impl PackageId {
-    pub(crate) const PROJECT: Self = Self(0);
+    pub const PROJECT: Self = Self(0);
 }
 
 pub(crate) struct Package {
     /// The canonical path of the folder that holds the manifest.
-    pub(crate) folder: PathBuf,
+    pub folder: PathBuf,
     /// The folder that the manifest's paths start from.
-    pub(crate) root: PathBuf,
-    pub(crate) manifest: Manifest,
+    pub root: PathBuf,
+    pub manifest: Manifest,
     /// Its dependencies that call [`export`].
     exported: Vec<CrateLocation>,
     /// The package as imports see it.
-    pub(crate) modules: Arc<ModulePackage>,
+    pub modules: Arc<ModulePackage>,
     /// Why a crate has no libraries for `uses`, if it has no manifest.
     without_manifest: Option<Diagnostic>,
 }
@@ -40,14 +36,14 @@ pub(crate) struct Package {
 pub(crate) struct Packages {
     list: Vec<Arc<Package>>,
     found: Map<(PackageId, String), Result<PackageId>>,
-    pub(crate) names: FileNames,
+    pub names: FileNames,
     #[cfg(feature = "metadata")]
     metadata: CargoMetadata,
 }
 
 impl Packages {
     /// Reads the project's manifest, given as a file, or as a folder that may have none.
-    pub(crate) fn open(path: &Path, observed: &Observations) -> Result<Self> {
+    pub fn open(path: &Path, observed: &Observations) -> Result<Self> {
         let (folder, name, required) = match path.file_name() {
             Some(name) if !files::is_folder(path) => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
@@ -79,11 +75,11 @@ impl Packages {
         })
     }
 
-    pub(crate) fn get(&self, id: PackageId) -> Arc<Package> {
+    pub fn get(&self, id: PackageId) -> Arc<Package> {
         self.list[id.0].clone()
     }
 
-    pub(crate) fn with_key(&self, key: &str) -> Option<&Arc<ModulePackage>> {
+    pub fn with_key(&self, key: &str) -> Option<&Arc<ModulePackage>> {
         self.list
             .iter()
             .map(|it| &it.modules)
@@ -91,7 +87,7 @@ impl Packages {
     }
 
     /// The crate that the package with the key `user` imports from under `name`. It needs no manifest.
-    pub(crate) fn imported(
+    pub fn imported(
         &mut self,
         user: &str,
         name: &str,
@@ -107,7 +103,7 @@ impl Packages {
     }
 
     /// The crate that `user` has libraries from under `name`.
-    pub(crate) fn dependency(
+    pub fn dependency(
         &mut self,
         user: PackageId,
         name: &str,
@@ -163,7 +159,7 @@ impl Packages {
         let path = folder.join(FILE_NAME);
         let unreadable = |cause| {
             let message = format!("the crate `{}` has no shader libraries", found.name);
-            config(message).note(Diagnostic::io("read", &path, cause).message)
+            Diagnostic::config(message).note(Diagnostic::io("read", &path, cause).message)
         };
         let (bytes, without_manifest) = match observed.read(&path) {
             Ok(bytes) => (bytes, None),
@@ -261,7 +257,7 @@ fn try_export(observed: &Observations) -> Result<()> {
     let manifest = Manifest::parse(FILE_NAME.into(), &bytes, &own.folder)?;
     let has_library = manifest.tables.values().any(|it| it.flags.create_library);
     if !has_library && !files::is_folder(&own.folder.join(manifest.root())) {
-        let fault = config(format!(
+        let fault = Diagnostic::config(format!(
             "there is no folder `{}` and no library to export",
             manifest.root()
         ));

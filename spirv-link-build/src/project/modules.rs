@@ -4,13 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::faults::suggest_folder;
+use super::suggest::suggest_folder;
 use crate::base::{Diagnostic, ErrorKind, Map, Result, lock};
 use crate::compile::{self, Language, ModuleFile, ModulePackage};
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
-use crate::host::paths::{self, FileNames};
-use crate::host::{files, walk};
+use crate::host::{FileNames, Observations, OutDir, files, paths, walk};
 
 /// Maps each module of a folder to the names and languages of its files of the best rank.
 type Listing = Map<String, Vec<(String, Language)>>;
@@ -23,7 +20,7 @@ pub(crate) struct ModuleFolders<'a> {
 }
 
 impl<'a> ModuleFolders<'a> {
-    pub(crate) fn new(out: &'a OutDir, observed: &'a Observations) -> Self {
+    pub fn new(out: &'a OutDir, observed: &'a Observations) -> Self {
         Self {
             out,
             observed,
@@ -53,7 +50,7 @@ impl<'a> ModuleFolders<'a> {
     }
 
     /// `segments` is the module's path in `package`, and is not empty.
-    pub(crate) fn find(
+    pub fn find(
         &self,
         package: &Arc<ModulePackage>,
         segments: &[String],

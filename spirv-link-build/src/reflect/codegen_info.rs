@@ -133,7 +133,7 @@ impl CodegenInfo {
             let Some(stated) = sizes.get(name) else {
                 continue;
             };
-            let offsets = Set::<_>::from_iter(members.iter().map(|it| it.offset));
+            let offsets = Set::from_iter(members.iter().map(|it| it.offset));
             let same = stated
                 .iter()
                 .filter(|it| it.offsets.iter().all(|&at| offsets.contains(&at.into())));

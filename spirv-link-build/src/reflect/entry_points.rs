@@ -1,5 +1,7 @@
 //! Entry points: their workgroup sizes, inputs and outputs.
 
+use std::collections::btree_map::Entry;
+
 use spirv::{Decoration, StorageClass};
 
 use super::model::{EntryPoint, StageVariable};
@@ -37,8 +39,8 @@ pub(super) fn entry_points(
                 Some(StorageClass::Output) => &mut outputs,
                 _ => continue,
             };
-            if !variables.contains_key(&id) {
-                variables.insert(id, stage_variable(module, id, types)?);
+            if let Entry::Vacant(entry) = variables.entry(id) {
+                entry.insert(stage_variable(module, id, types)?);
             }
             list.extend(variables[&id].clone());
         }

@@ -34,14 +34,14 @@ pub(crate) fn scalar_of(module: &Module, ty: Id) -> Option<Scalar> {
 pub(super) struct TypeList<'a> {
     module: &'a Module,
     defaults: &'a Defaults<'a>,
-    pub(super) types: Vec<Type>,
+    pub types: Vec<Type>,
     known: Map<(Id, MatrixLayout), TypeId>,
     /// Pointers whose pointee is still to be listed. Only they can close a cycle.
     pointers: Vec<(TypeId, Id)>,
 }
 
 impl<'a> TypeList<'a> {
-    pub(super) fn new(module: &'a Module, defaults: &'a Defaults<'a>) -> Self {
+    pub fn new(module: &'a Module, defaults: &'a Defaults<'a>) -> Self {
         Self {
             module,
             defaults,
@@ -51,7 +51,7 @@ impl<'a> TypeList<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, ty: Id) -> Result<TypeId> {
+    pub fn add(&mut self, ty: Id) -> Result<TypeId> {
         let added = self.visit(ty, MatrixLayout::default())?;
         while let Some((pointer, target)) = self.pointers.pop() {
             let pointee = Some(self.visit(target, MatrixLayout::default())?);

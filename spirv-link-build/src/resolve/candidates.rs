@@ -3,7 +3,7 @@
 use super::precedence::Supplier;
 use crate::base::{Map, Set};
 use crate::compile::FileRole;
-use crate::project::plan::{CompilationId, DiscoveredFile, OutputPlan};
+use crate::project::{CompilationId, DiscoveredFile, OutputPlan};
 use crate::steps::Objects;
 
 /// The files of one kind of [`Supplier`].
@@ -54,15 +54,8 @@ impl<'a> Candidates<'a> {
             .drain(..)
             .chain(self.definers.remove(name).unwrap_or_default())
         {
-            let summary = objects
-                .get(id)
-                .and_then(Result::ok)
-                .map(|it| &it.output.summary);
-            for export in summary
-                .iter()
-                .filter(|it| !it.has_entry_points)
-                .flat_map(|it| &it.exports)
-            {
+            let summary = objects.summary(id).filter(|it| !it.has_entry_points);
+            for export in summary.iter().flat_map(|it| &it.exports) {
                 let exporters = self.exporters.entry(export.clone()).or_default();
                 exporters.extend((!exporters.contains(&id)).then_some(id));
             }
@@ -75,17 +68,9 @@ impl<'a> Candidates<'a> {
             return;
         }
         // A table has compiled its files with settings of its own, which shows the ones that are no libraries.
-        let members = listed
-            .iter()
-            .flat_map(|it| &it.members)
-            .map(|it| it.compilation);
-        let is_no_library = |&id: &_| {
-            objects
-                .get(id)
-                .is_some_and(|it| it.map_or(true, |it| it.output.summary.has_entry_points))
-        };
-        let no_libraries =
-            Set::<_>::from_iter(members.filter(is_no_library).map(|id| objects.name(id)));
+        let members = listed.iter().flat_map(OutputPlan::compilations);
+        let is_no_library = |&id: &_| objects.is_shader(id) || objects.error(id).is_some();
+        let no_libraries = Set::from_iter(members.filter(is_no_library).map(|id| objects.name(id)));
         for file in self.unopened.drain(..) {
             let (id, compilation) = (file.compilation, objects.compilations.get(file.compilation));
             match file.role {

@@ -1,11 +1,8 @@
 //! Groups the discovered files that have entry points into outputs.
 
-use crate::analysis::Summary;
-use crate::base::{Error, Location, Map, Result, Set, StageCheck};
+use crate::base::{Diagnostic, Error, Location, Map, Result, Set, StageCheck};
 use crate::compile::without_extensions;
-use crate::project::crates::PackageId;
-use crate::project::faults::config;
-use crate::project::plan::{CompilationId, Discovery, LinkInput, OutputPlan, file_key};
+use crate::project::{CompilationId, Discovery, LinkInput, OutputPlan, PackageId, file_key};
 use crate::steps::Objects;
 
 /// Makes one output for each path without its extensions, unless one of its files has failed.
@@ -18,14 +15,14 @@ pub(super) fn outputs(discovery: &Discovery, objects: &Objects) -> Result<Vec<Ou
     };
     let files = discovery.files.iter().filter(|it| it.is_always_compiled());
     let files = files.map(|it| it.compilation);
-    let has = |id, property: fn(&Summary) -> bool| matches!(objects.get(id), Some(Ok(it)) if property(&it.output.summary));
+
     let incomplete = Set::from_iter(
         files
             .clone()
             .filter(|&id| objects.error(id).is_some())
             .map(stem_of),
     );
-    let shaders = Set::from_iter(files.filter(|&id| has(id, |it| it.has_entry_points)));
+    let shaders = Set::from_iter(files.filter(|&id| objects.is_shader(id)));
 
     let (mut groups, mut faults) = (
         Map::<String, (String, Vec<CompilationId>)>::new(),
@@ -42,9 +39,10 @@ pub(super) fn outputs(discovery: &Discovery, objects: &Objects) -> Result<Vec<Ou
         if *first_stem == stem {
             group.push(id);
         } else {
-            let fault = config(format!("two shaders would both be the output `{name}`"))
-                .at(Location::file(objects.name(id)))
-                .note(format!("the other is {}", objects.name(group[0])));
+            let fault =
+                Diagnostic::config(format!("two shaders would both be the output `{name}`"))
+                    .at(Location::file(objects.name(id)))
+                    .note(format!("the other is {}", objects.name(group[0])));
             faults.push(fault.help("rename one, or name the outputs in `[link.*]` tables"));
         }
     }
@@ -53,7 +51,7 @@ pub(super) fn outputs(discovery: &Discovery, objects: &Objects) -> Result<Vec<Ou
     let middle_stages = Vec::from_iter(
         shaders
             .into_iter()
-            .filter(|&id| has(id, |it| it.has_middle_stage)),
+            .filter(|&id| objects.summary(id).is_some_and(|it| it.has_middle_stage)),
     );
     let outputs = groups.into_values().map(|(stem, group)| {
         let mut options = discovery.options.clone();
@@ -87,7 +85,7 @@ pub(super) fn sort(outputs: &mut [OutputPlan], objects: &Objects) -> Result<()> 
         .filter(|pair| file_key(&pair[0].name) == file_key(&pair[1].name));
     let faults = clashes.map(|pair| {
         let (file, name) = (objects.name(pair[0].members[0].compilation), &pair[1].name);
-        config(format!(
+        Diagnostic::config(format!(
             "{file} and a table would both be the output `{name}`"
         ))
         .help("add the file to that table's `inputs`, or rename the table")

@@ -1,7 +1,7 @@
 //! Where the function behind a prototype comes from, if several files define it.
 
 use crate::compile::FileRole;
-use crate::project::plan::DiscoveredFile;
+use crate::project::DiscoveredFile;
 
 /// A kind of file that can supply a prototype.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

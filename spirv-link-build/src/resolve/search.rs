@@ -5,7 +5,7 @@ use super::grouping;
 use super::precedence::{PRECEDENCE, Supplier};
 use crate::base::{Map, Result, Set};
 use crate::compile::ModuleFile;
-use crate::project::plan::{BuildPlan, CompilationId, LinkInput, OutputPlan, Selection};
+use crate::project::{BuildPlan, CompilationId, LinkInput, OutputPlan, Selection};
 use crate::steps::Objects;
 
 /// Finds what the outputs of one build need, and has it compiled.
@@ -84,7 +84,7 @@ impl<'a> Search<'a> {
         objects: &mut Objects,
     ) -> Result<bool> {
         let mut present = add_imports(output, objects);
-        let members = Vec::from_iter(output.members.iter().map(|it| it.compilation));
+        let members = Vec::from_iter(output.compilations());
         if members.iter().any(|&id| !objects.is_compiled(id)) {
             self.wanted.extend(members);
             return Ok(false);
@@ -94,9 +94,8 @@ impl<'a> Search<'a> {
             return Ok(true);
         }
         let composed = self.composed_modules(&members, objects)?;
-        let objects_of_members = members.iter().filter_map(|&id| objects.get(id)?.ok());
-        let exports =
-            Set::<_>::from_iter(objects_of_members.flat_map(|it| &it.output.summary.exports));
+        let summaries = members.iter().filter_map(|&id| objects.summary(id));
+        let exports = Set::from_iter(summaries.flat_map(|it| &it.exports));
         // Files are grouped by a guess. Unless they import modules, a library that defines the same
         // function as one of them is linked in too, so that the linker reports the conflict.
         let is_guessed =
@@ -140,9 +139,8 @@ impl<'a> Search<'a> {
         let count = output.members.len();
         for (importer, file) in modules.into_iter().map(|at: usize| &composed[at]) {
             if output
-                .members
-                .iter()
-                .all(|it| objects.name(it.compilation) != file.name)
+                .compilations()
+                .all(|id| objects.name(id) != file.name)
             {
                 output
                     .members
@@ -194,7 +192,7 @@ impl<'a> Search<'a> {
 
 /// Adds the imported modules that are compiled apart, nearest first. Returns all members.
 fn add_imports(output: &mut OutputPlan, objects: &Objects) -> Set<CompilationId> {
-    let mut present = Set::from_iter(output.members.iter().map(|it| it.compilation));
+    let mut present = Set::from_iter(output.compilations());
     let mut at = 0;
     while let Some(member) = output.members.get(at) {
         let modules = objects.linked(member.compilation).iter().map(|it| it.1);
@@ -210,11 +208,8 @@ fn add_imports(output: &mut OutputPlan, objects: &Objects) -> Set<CompilationId>
 
 /// The functions that a compiled file needs from others, apart from those that it imports by a path.
 pub(super) fn prototypes(id: CompilationId, objects: &Objects) -> Vec<String> {
-    let Some(Ok(object)) = objects.get(id) else {
-        return Vec::new();
-    };
     let is_imported = |file: &String| objects.linked(id).iter().any(|it| it.0.name == *file);
-    let imports = object.output.summary.imports.iter();
+    let imports = objects.summary(id).into_iter().flat_map(|it| &it.imports);
     imports
         .filter(|it| !is_imported(&it.1))
         .map(|it| it.0.clone())

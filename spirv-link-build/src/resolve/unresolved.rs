@@ -2,7 +2,7 @@
 
 use super::search::{Search, prototypes};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, decode, mentions, nearest};
-use crate::project::plan::{Discovery, LinkInput, OutputPlan, Selection};
+use crate::project::{Discovery, LinkInput, OutputPlan, Selection};
 use crate::steps::{Objects, Product, link_alone};
 
 impl Search<'_> {
@@ -71,7 +71,7 @@ impl Search<'_> {
                 .chain(&self.fallbacks.exporters)
         };
         let first_exporter = |name: &str| Some(exporters().find(|it| it.0 == name)?.1[0]);
-        let members = Set::<_>::from_iter(output.members.iter().map(|it| it.compilation));
+        let members = Set::from_iter(output.compilations());
         let missing = members.iter().flat_map(|&id| prototypes(id, objects));
         let near = missing
             .filter(|name| first_exporter(name).is_none())

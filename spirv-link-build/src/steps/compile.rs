@@ -8,9 +8,8 @@ use super::objects::Objects;
 use crate::base::{Location, Stored};
 use crate::compile::{CompileState, Compiler, Dependency, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};
-use crate::host::cache::Digest;
-use crate::host::trace;
-use crate::project::plan::{Compilation, CompilationId};
+use crate::host::{Digest, trace};
+use crate::project::{Compilation, CompilationId};
 
 pub(super) struct Compile<'a> {
     pub objects: &'a Objects<'a>,

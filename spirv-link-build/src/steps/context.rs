@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use crate::base::Result;
 use crate::engine::Engine;
-use crate::host::cache::Digest;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
+use crate::host::{Digest, Jobs, Observations, OutDir};
 use crate::module::Module;
-use crate::project::manifest::Manifest;
+use crate::project::Manifest;
 
 pub(crate) struct Context<'a> {
     pub engine: &'a Engine<'a>,
@@ -29,8 +26,8 @@ type PassFn = dyn Fn(&str, &mut Module) -> Result<(), PassError> + Send + Sync;
 /// A user's function over each linked module.
 #[derive(Clone)]
 pub(crate) struct Pass {
-    pub(crate) key: Digest,
-    pub(crate) run: Arc<PassFn>,
+    pub key: Digest,
+    pub run: Arc<PassFn>,
 }
 
 impl fmt::Debug for Pass {

@@ -8,8 +8,7 @@ use super::product::Product;
 use crate::base::Result;
 use crate::emit::{self, LinkedOutput};
 use crate::engine::{Outcome, Recorder, Step};
-use crate::project::manifest::Manifest;
-use crate::project::plan::OutputPlan;
+use crate::project::{Manifest, OutputPlan};
 
 /// An edit that leaves every interface alone finds the text in the cache.
 pub(crate) fn generate(

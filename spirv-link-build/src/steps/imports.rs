@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex};
 use super::objects::Objects;
 use crate::base::{Result, lock, stored};
 use crate::compile::{Define, Interface, ModuleFile, ModulePackage, Modules};
-use crate::host::cache::{Digest, digest_of};
-use crate::project::plan::CompilationId;
+use crate::host::{Digest, digest_of};
+use crate::project::CompilationId;
 
 /// Something that a compilation can ask about. Packages go by their keys.
 #[derive(Clone, PartialEq, Eq, Hash)]

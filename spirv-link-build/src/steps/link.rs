@@ -9,12 +9,11 @@ use super::product::Product;
 use super::same_files::SameFiles;
 use crate::base::{Diagnostic, ErrorKind, Map, Result, Target};
 use crate::engine::{Outcome, Recorder, Step};
-use crate::host::cache::{digest_of, naga_identity};
-use crate::host::trace::Trace;
+use crate::host::{Trace, digest_of, naga_identity};
 use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Input};
-use crate::project::plan::OutputPlan;
+use crate::project::OutputPlan;
 use crate::webgpu::OutputSettings;
 
 /// Links each output without regard to the slots of the others.

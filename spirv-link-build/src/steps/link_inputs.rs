@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::object::Object;
 use super::objects::Objects;
 use crate::base::{Error, Map, Result, Set};
-use crate::project::plan::{CompilationId, OutputPlan};
+use crate::project::{CompilationId, OutputPlan};
 
 /// One input of a link.
 pub(super) struct Part<'a> {
@@ -21,10 +21,7 @@ pub(super) struct Part<'a> {
 
 /// Fails with the errors of the members that did not compile.
 pub(super) fn parts_of<'a>(output: &OutputPlan, objects: &'a Objects) -> Result<Vec<Part<'a>>> {
-    let errors = output
-        .members
-        .iter()
-        .filter_map(|it| objects.error(it.compilation));
+    let errors = output.compilations().filter_map(|id| objects.error(id));
     Error::check(errors.flat_map(|it| it.diagnostics.clone()).collect())?;
     let mut members = Vec::new();
     let mut by_contents = HashMap::new();

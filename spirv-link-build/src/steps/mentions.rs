@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::base::{decode, lock, mentions};
-use crate::host::cache::Digest;
+use crate::host::Digest;
 
 /// Searches each text for each name once in a build. Threads share it.
 #[derive(Default)]

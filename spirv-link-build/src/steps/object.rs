@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::base::{Diagnostic, RecordReader, RecordWriter, Result, Stored};
 use crate::compile::{Interface, Language, Output, Support, describe_binary};
-use crate::host::cache::Digest;
+use crate::host::Digest;
 use crate::module::{bytes_of, without_positions, words_of};
-use crate::project::plan::Compilation;
+use crate::project::Compilation;
 
 pub(crate) struct Object {
     pub output: Output,

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::context::Context;
 use super::mentions::Mentions;
 use super::object::Object;
+use crate::analysis::Summary;
 use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::{self, Compiler, ImportStyle, Interface, Language, ModuleFile, ModulePackage};
-use crate::host::cache::Digest;
-use crate::host::out_dir::OutDir;
-use crate::project::crates::Packages;
-use crate::project::modules::ModuleFolders;
-use crate::project::plan::{Compilation, CompilationId, Compilations, LoadedFile, Selection};
+use crate::host::{Digest, OutDir};
+use crate::project::{
+    Compilation, CompilationId, Compilations, LoadedFile, ModuleFolders, Packages, Selection,
+};
 
 pub(super) struct CompileResult {
     pub object: Result<Arc<Object>>,
@@ -90,6 +90,14 @@ impl<'a> Objects<'a> {
     pub fn get(&self, id: CompilationId) -> Option<Result<&Object, &Error>> {
         let result = self.results.get(&id).filter(|result| !result.is_header)?;
         Some(result.object.as_deref())
+    }
+
+    pub fn summary(&self, id: CompilationId) -> Option<&Summary> {
+        Some(&self.get(id)?.ok()?.output.summary)
+    }
+
+    pub fn is_shader(&self, id: CompilationId) -> bool {
+        self.summary(id).is_some_and(|it| it.has_entry_points)
     }
 
     pub fn error(&self, id: CompilationId) -> Option<&Error> {

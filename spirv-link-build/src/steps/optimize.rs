@@ -7,13 +7,11 @@ use super::objects::Objects;
 use super::product::Product;
 use crate::base::{Diagnostic, ErrorKind, OutputForm, Result, Target, stored};
 use crate::engine::{Outcome, Recorder, Step};
-use crate::host::cache::{Digest, naga_identity};
-use crate::host::observations::Observations;
 use crate::host::program::{self, Scratch};
-use crate::host::toolchain::{self, Release};
+use crate::host::{Digest, Observations, Release, naga_identity, toolchain};
+use crate::module::words_from_bytes;
 use crate::pipeline;
-use crate::project::manifest::Optimize;
-use crate::project::plan::OutputPlan;
+use crate::project::{Optimize, OutputPlan};
 
 /// Optimises the products that ask for it, and returns the outcome for every output.
 pub(crate) fn optimize(
@@ -157,7 +155,7 @@ impl Optimization<'_> {
         ];
         let finished = program::run(program, &arguments, scratch.path())?;
         let bytes = scratch.read("out.spv");
-        if finished.status.success() && crate::module::words_from_bytes("", &bytes).is_ok() {
+        if finished.status.success() && words_from_bytes("", &bytes).is_ok() {
             return Ok(bytes);
         }
         let log = program::log(&finished);

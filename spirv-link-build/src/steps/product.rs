@@ -6,8 +6,7 @@ use crate::base::{
     Diagnostic, ErrorKind, Map, OutputForm, RecordReader, RecordWriter, Result, Set, Stored,
 };
 use crate::emit::report;
-use crate::host::cache::{Digest, digest_of};
-use crate::host::paths;
+use crate::host::{Digest, digest_of, paths};
 use crate::pipeline::Finished;
 use crate::reflect::{Binding, CodegenInfo, PushConstants, Reflection};
 

@@ -4,15 +4,14 @@ use std::collections::HashMap;
 
 use super::objects::Objects;
 use crate::base::{Map, Set};
-use crate::host::cache::Digest;
-use crate::host::paths;
-use crate::project::plan::OutputPlan;
+use crate::host::{Digest, paths};
+use crate::project::OutputPlan;
 
 /// Maps each name that reaches a header through a symbolic link to the first name of that file.
 pub(super) struct SameFiles(Map<String, String>);
 
 impl SameFiles {
-    pub(super) fn new(objects: &Objects) -> Self {
+    pub fn new(objects: &Objects) -> Self {
         // Only names with the same contents can be of one file.
         let mut by_contents: HashMap<Digest, Set<&str>> = HashMap::new();
         for (name, hash) in objects.all_headers() {
@@ -45,16 +44,17 @@ impl SameFiles {
     }
 
     /// [`LinkOptions::files`](crate::base::LinkOptions) for an output; empty if each name speaks for itself.
-    pub(super) fn of(&self, output: &OutputPlan, objects: &Objects) -> Map<String, String> {
-        let members = output
-            .members
-            .iter()
-            .map(|it| (it.compilation, objects.compilations.get(it.compilation)));
-        let has_precompiled = members.clone().any(|it| it.1.language.is_precompiled());
+    pub fn of(&self, output: &OutputPlan, objects: &Objects) -> Map<String, String> {
+        let members = Vec::from_iter(
+            output
+                .compilations()
+                .map(|id| (id, objects.compilations.get(id))),
+        );
+        let has_precompiled = members.iter().any(|it| it.1.language.is_precompiled());
         if self.0.is_empty() && !has_precompiled {
             return Map::new();
         }
-        let names = members.flat_map(|(id, compilation)| {
+        let names = members.iter().flat_map(|&(id, compilation)| {
             let headers = objects.headers_of(id).unwrap_or_default().iter();
             headers
                 .map(|it| paths::shown(&it.0))

@@ -10,7 +10,7 @@ use crate::base::{Diagnostic, ErrorKind, Result, Set, Stored};
 use crate::compile::{Compiler, ImportStyle, Language, ModuleFile};
 use crate::engine::{Attempt, Next, Outcome, Schedule, Source};
 use crate::host::paths;
-use crate::project::plan::{CompilationId, LoadedFile, Selection};
+use crate::project::{CompilationId, LoadedFile, Selection};
 
 impl Objects<'_> {
     /// Gives a result to each of `ids`, and to each module that they import.
@@ -196,7 +196,7 @@ impl Objects<'_> {
         if self.results.values().all(|it| it.object.is_ok()) {
             return;
         }
-        let included = Set::<_>::from_iter(self.all_headers().map(|it| paths::shown(&it.0)));
+        let included = Set::from_iter(self.all_headers().map(|it| paths::shown(&it.0)));
         for (&id, result) in self.results.iter_mut().filter(|it| it.1.object.is_err()) {
             let compilation = self.compilations.get(id);
             result.is_header = compilation.selection != Selection::Named

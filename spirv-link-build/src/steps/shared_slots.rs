@@ -9,8 +9,7 @@ use crate::base::{
 use crate::bindings::keeps_aliases;
 use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
 use crate::host::paths;
-use crate::project::manifest::Manifest;
-use crate::project::plan::OutputPlan;
+use crate::project::{Manifest, OutputPlan};
 use crate::reflect::Binding;
 
 pub(crate) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Result<Vec<Result<Product>>> {
@@ -79,13 +78,9 @@ pub(crate) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Result<Vec<
 
 /// The files that have an entry point, as reflections name them.
 fn shader_files(outputs: &[OutputPlan], objects: &Objects) -> Set<String> {
-    let ids = outputs
-        .iter()
-        .flat_map(|it| &it.members)
-        .map(|it| it.compilation);
-    let is_shader =
-        |&id: &_| matches!(objects.get(id), Some(Ok(it)) if it.output.summary.has_entry_points);
-    let shaders = Set::<_>::from_iter(ids.filter(is_shader)).into_iter();
+    let ids = outputs.iter().flat_map(OutputPlan::compilations);
+
+    let shaders = Set::from_iter(ids.filter(|&id| objects.is_shader(id))).into_iter();
     shaders
         .map(|id| paths::from_root(objects.name(id), &objects.context.root))
         .collect()
@@ -104,7 +99,7 @@ fn user<'a>(
         .included
         .iter()
         .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
-    let headers = Map::<_, _>::from_iter(headers);
+    let headers = Map::from_iter(headers);
     let renumbered = Set::from_iter(codegen_info.renumbered.iter().copied());
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));

@@ -15,18 +15,18 @@ use crate::module::{HEADER_WORDS, MAX_INSTRUCTION_WORDS};
 #[derive(Clone, Copy)]
 pub(crate) struct Assembly {
     /// The module's version, whatever the text says.
-    pub(crate) version: Option<Version>,
+    pub version: Option<Version>,
     /// Its version if neither that nor a `; Version:` comment gives one.
-    pub(crate) default_version: Version,
+    pub default_version: Version,
     /// Whether `%12` keeps the number 12.
-    pub(crate) preserve_numeric_ids: bool,
+    pub preserve_numeric_ids: bool,
     /// Whether it is an error to use an id that is never defined.
-    pub(crate) check_ids: bool,
+    pub check_ids: bool,
 }
 
 impl Assembly {
     /// The options for text that will be read as a module.
-    pub(crate) fn module(default_version: Version) -> Self {
+    pub fn module(default_version: Version) -> Self {
         Self {
             version: None,
             default_version,

@@ -30,9 +30,9 @@ const GENERATORS: [(u32, &str); 10] = [
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
     /// Whether to print `%12` instead of `%float`.
-    pub(crate) raw_ids: bool,
-    pub(crate) no_header: bool,
-    pub(crate) no_indent: bool,
+    pub raw_ids: bool,
+    pub no_header: bool,
+    pub no_indent: bool,
 }
 
 struct Parts<'a> {

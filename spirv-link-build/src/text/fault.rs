@@ -7,18 +7,18 @@ pub(super) struct Fault {
     offset: usize,
     diagnostic: Box<Diagnostic>,
     /// Where the id that is at fault was defined before.
-    pub(super) earlier: Option<usize>,
+    pub earlier: Option<usize>,
 }
 
 pub(super) type Step<T = ()> = Result<T, Fault>;
 
 impl Fault {
-    pub(super) fn suggest<'a>(mut self, word: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    pub fn suggest<'a>(mut self, word: &str, known: impl Iterator<Item = &'a str>) -> Self {
         *self.diagnostic = self.diagnostic.suggest(word, known);
         self
     }
 
-    pub(super) fn located(self, file: &TextFile) -> Diagnostic {
+    pub fn located(self, file: &TextFile) -> Diagnostic {
         let mut diagnostic = self.diagnostic.at(file.locate(self.offset));
         if let Some(earlier) = self.earlier {
             diagnostic = diagnostic.label(Label::new(file.locate(earlier), "first defined here"));

@@ -20,7 +20,7 @@ pub(super) struct FriendlyNames {
 }
 
 impl FriendlyNames {
-    pub(super) fn get(&self, id: u32) -> Option<&str> {
+    pub fn get(&self, id: u32) -> Option<&str> {
         self.by_id.get(&id).map(String::as_str)
     }
 
@@ -29,7 +29,7 @@ impl FriendlyNames {
     }
 
     /// An id keeps the first name that it is given.
-    pub(super) fn give(&mut self, id: u32, wanted: &str) {
+    pub fn give(&mut self, id: u32, wanted: &str) {
         if self.by_id.contains_key(&id) {
             return;
         }
@@ -46,7 +46,7 @@ impl FriendlyNames {
         self.by_id.insert(id, name);
     }
 
-    pub(super) fn learn(&mut self, info: &OpInfo, words: &[u32], scope: &Scope) {
+    pub fn learn(&mut self, info: &OpInfo, words: &[u32], scope: &Scope) {
         match (info.op, words) {
             (Op::Name, [_, id, name @ ..]) => self.give(*id, &decode_string(name).0),
             (Op::Decorate, &[_, id, kind, builtin]) if kind == Decoration::BuiltIn as u32 => {

@@ -5,7 +5,7 @@ use super::lexer::Token;
 use crate::base::{Map, Set};
 
 pub(super) struct Named {
-    pub(super) id: u32,
+    pub id: u32,
     /// Where it is defined; until then, where it first stands.
     offset: usize,
     is_defined: bool,
@@ -17,11 +17,11 @@ pub(super) struct Ids<'a> {
     /// The numbers that the text gives itself, if they are to be preserved.
     reserved: Set<u32>,
     next: u32,
-    pub(super) bound: u32,
+    pub bound: u32,
 }
 
 impl<'a> Ids<'a> {
-    pub(super) fn new(tokens: &[Token], preserve: bool) -> Self {
+    pub fn new(tokens: &[Token], preserve: bool) -> Self {
         let tokens = if preserve { tokens } else { &[] };
         let number = |token: &Token| token.text().strip_prefix('%')?.parse::<u32>().ok();
         Self {
@@ -32,7 +32,7 @@ impl<'a> Ids<'a> {
         }
     }
 
-    pub(super) fn get(&mut self, token: Token<'a>) -> Step<&mut Named> {
+    pub fn get(&mut self, token: Token<'a>) -> Step<&mut Named> {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
         let name = token.text().strip_prefix('%').unwrap_or_default();
         if name.is_empty() || !name.bytes().all(is_plain) {
@@ -61,7 +61,7 @@ impl<'a> Ids<'a> {
         }))
     }
 
-    pub(super) fn define(&mut self, token: Token<'a>) -> Step<u32> {
+    pub fn define(&mut self, token: Token<'a>) -> Step<u32> {
         let named = self.get(token)?;
         let earlier = std::mem::replace(&mut named.offset, token.offset);
         if std::mem::replace(&mut named.is_defined, true) {
@@ -73,7 +73,7 @@ impl<'a> Ids<'a> {
         Ok(named.id)
     }
 
-    pub(super) fn check(&self) -> Step {
+    pub fn check(&self) -> Step {
         let undefined = self.by_name.iter().filter(|(_, named)| !named.is_defined);
         let Some((name, named)) = undefined.min_by_key(|(_, named)| named.offset) else {
             return Ok(());

@@ -6,22 +6,22 @@ use crate::base::Version;
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
     /// This is never empty.
-    pub(super) bytes: &'a [u8],
-    pub(super) offset: usize,
+    pub bytes: &'a [u8],
+    pub offset: usize,
 }
 
 impl<'a> Token<'a> {
     /// Only a string can hold other bytes than ASCII, so nothing that matters is lost.
-    pub(super) fn text(self) -> &'a str {
+    pub fn text(self) -> &'a str {
         str::from_utf8(self.bytes).unwrap_or("\u{FFFD}")
     }
 
-    pub(super) fn is_opcode(self) -> bool {
+    pub fn is_opcode(self) -> bool {
         matches!(self.bytes, [b'O', b'p', b'A'..=b'Z', ..])
     }
 
     /// The bytes that a quoted string stands for.
-    pub(super) fn string(self) -> Option<Vec<u8>> {
+    pub fn string(self) -> Option<Vec<u8>> {
         let mut rest = self.bytes.strip_prefix(b"\"")?;
         let mut bytes = Vec::with_capacity(rest.len());
         loop {

@@ -18,15 +18,15 @@ const SINGLE: Format = Format::new(8, 23);
 const DOUBLE: Format = Format::new(11, 52);
 
 impl Number {
-    pub(super) const WORD: Self = Self::integer(32, false);
-    pub(super) const FLOAT: Self = Self::Float(SINGLE);
+    pub const WORD: Self = Self::integer(32, false);
+    pub const FLOAT: Self = Self::Float(SINGLE);
 
-    pub(super) const fn integer(width: u32, signed: bool) -> Self {
+    pub const fn integer(width: u32, signed: bool) -> Self {
         Self::Integer { width, signed }
     }
 
     /// Reads the operands of an `OpTypeFloat` that follow its id.
-    pub(super) fn float(operands: &[u32]) -> Option<Self> {
+    pub fn float(operands: &[u32]) -> Option<Self> {
         use spirv::FPEncoding::*;
         let (exponent, fraction) = match *operands {
             [16] => (5, 10),
@@ -42,18 +42,18 @@ impl Number {
         Some(Self::Float(Format { exponent, fraction }))
     }
 
-    pub(super) fn width(self) -> u32 {
+    pub fn width(self) -> u32 {
         match self {
             Self::Integer { width, .. } => width,
             Self::Float(format) => 1 + format.exponent + format.fraction,
         }
     }
 
-    pub(super) fn words(self) -> usize {
+    pub fn words(self) -> usize {
         self.width().div_ceil(32) as usize
     }
 
-    pub(super) fn describe(self) -> String {
+    pub fn describe(self) -> String {
         let kind = match self {
             Self::Integer { signed: true, .. } => "signed integer",
             Self::Integer { .. } => "unsigned integer",
@@ -63,7 +63,7 @@ impl Number {
     }
 
     /// The bits of `text`, if it is a number of this type. A narrow signed integer is extended.
-    pub(super) fn parse(self, text: &str) -> Option<u64> {
+    pub fn parse(self, text: &str) -> Option<u64> {
         let negative = text.starts_with('-');
         let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
         let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
@@ -95,7 +95,7 @@ impl Number {
     }
 
     /// `None` if no text of this type stands for exactly these words.
-    pub(super) fn print(self, words: &[u32]) -> Option<String> {
+    pub fn print(self, words: &[u32]) -> Option<String> {
         let bits = match (self.words(), words) {
             (1, &[low]) => u64::from(low),
             (2, &[low, high]) => u64::from(high) << 32 | u64::from(low),

@@ -9,9 +9,9 @@ use crate::module::grammar::{ExtSet, OpInfo};
 
 #[derive(Clone, Copy)]
 pub(super) struct Import {
-    pub(super) set: ExtSet,
+    pub set: ExtSet,
     /// Whether Khronos's tools write its instructions by name, and not by number.
-    pub(super) is_named: bool,
+    pub is_named: bool,
 }
 
 impl Import {
@@ -35,14 +35,14 @@ impl Import {
 #[derive(Default)]
 pub(super) struct Scope {
     /// Each scalar number type.
-    pub(super) types: Map<u32, Number>,
+    pub types: Map<u32, Number>,
     /// Each value of such a type.
-    pub(super) values: Map<u32, Number>,
-    pub(super) imports: Map<u32, Import>,
+    pub values: Map<u32, Number>,
+    pub imports: Map<u32, Import>,
 }
 
 impl Scope {
-    pub(super) fn learn(&mut self, info: &OpInfo, words: &[u32]) {
+    pub fn learn(&mut self, info: &OpInfo, words: &[u32]) {
         match (info.op, words) {
             (Op::TypeInt, &[_, id, width @ 1..=64, signed]) => {
                 self.types.insert(id, Number::integer(width, signed != 0));
@@ -62,7 +62,7 @@ impl Scope {
     }
 
     /// The type of the literals of an `OpSwitch` or a constant, given its words so far.
-    pub(super) fn literal_type(&self, op: Op, words: &[u32]) -> Option<Number> {
+    pub fn literal_type(&self, op: Op, words: &[u32]) -> Option<Number> {
         match (op, words) {
             (Op::Switch, [_, selector, ..]) => self.values.get(selector).copied(),
             (_, [_, ty, ..]) => self.types.get(ty).copied(),

@@ -1,7 +1,7 @@
 //! What takes the place of `wgsl/` in a build without naga, which writes only SPIR-V.
 
 use super::OutputSettings;
-use crate::base::{Diagnostic, ErrorKind, LinkOptions, Result};
+use crate::base::{Diagnostic, LinkOptions, Result};
 use crate::module::Module;
 use crate::reflect::Reflection;
 
@@ -52,9 +52,6 @@ impl Sources {
 }
 
 fn unavailable() -> Diagnostic {
-    Diagnostic::new(
-        ErrorKind::Config,
-        "this build of spirv-link-build cannot write WGSL",
-    )
-    .help("enable its feature `wgsl`")
+    Diagnostic::config("this build of spirv-link-build cannot write WGSL")
+        .help("enable its feature `wgsl`")
 }

@@ -12,10 +12,8 @@ use super::text::fault;
 use super::tool::inputs::{DEPFILE, Inputs};
 use super::tool::log::{location_in, place_below};
 use crate::base::{Diagnostic, ErrorKind, Result, TextFile, decode};
-use crate::host::cache::{Digest, digest_of};
-use crate::host::observations::Observations;
 use crate::host::program::{self, Scratch};
-use crate::host::toolchain::Release;
+use crate::host::{Digest, Observations, Release, digest_of};
 use crate::module::words_from_bytes;
 
 /// These placeholders may be part of an argument.
@@ -28,10 +26,10 @@ const SHOWN_LINES: usize = 60;
 
 impl CompilerCommand {
     /// Refuses an empty command, an unknown placeholder, and a missing `{input}`.
-    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+    pub fn check(&self) -> Result<(), Diagnostic> {
         let refuse = |cause: String| {
             let message = format!("the command of compiler `{}` {cause}", self.name);
-            Diagnostic::new(ErrorKind::Config, message)
+            Diagnostic::config(message)
         };
         let known = [&VALUES[..], &LISTS].concat();
         let is_list = |word: &str| LISTS.contains(&word);
@@ -164,7 +162,7 @@ fn arguments(
         let (table, file) = (&compiler.name, request.name);
         let message = format!("compiler `{table}` needs the stage of {file}");
         let help = "put it in the file's name, as in `blur.comp.hlsl`, or give the input a `stage`";
-        let unknown = Diagnostic::new(ErrorKind::Config, message);
+        let unknown = Diagnostic::config(message);
         return Err(unknown.help(help).into());
     }
     let values: [OsString; 5] = [

@@ -10,12 +10,8 @@ use crate::compile::preprocess::tag::Tag;
 use crate::compile::request::Stop;
 use crate::compile::text::fault;
 use crate::compile::tool::glslang_log;
-use crate::host::cache::Digest;
-use crate::host::files;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
 use crate::host::program::{self, Scratch};
-use crate::host::toolchain::{self, Release};
+use crate::host::{Digest, Jobs, Observations, Release, files, toolchain};
 use crate::module::words_of;
 
 const GLSLANG: &str = "GLSLANG";

@@ -9,9 +9,8 @@ use std::sync::Mutex;
 use super::job::{CompilerOutput, Job};
 use crate::base::{Result, Set, Stage, Version, lock};
 use crate::compile::language::extension_of_stage;
-use crate::host::cache::{Digest, digest_of};
-use crate::host::jobs::Jobs;
 use crate::host::program::{self, Scratch};
+use crate::host::{Digest, Jobs, digest_of};
 use crate::module::words_of;
 
 /// A smaller batch would spend most of its time starting glslc.

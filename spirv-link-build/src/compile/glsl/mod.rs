@@ -36,9 +36,7 @@ use super::request::{Output, Stop};
 use super::text::with_line_feeds;
 use super::tool::glslang_log::{self, Message};
 use crate::base::{Diagnostic, ErrorKind, Result, Stage, TextFile, decode};
-use crate::host::cache::Digest;
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
+use crate::host::{Digest, Jobs, Observations};
 
 pub(super) struct Glsl;
 

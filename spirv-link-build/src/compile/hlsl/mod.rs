@@ -30,9 +30,7 @@ use super::symbols;
 use super::text::fault;
 use crate::analysis::plain_name;
 use crate::base::{Result, TextFile, decode};
-use crate::host::cache::{Digest, digest_of};
-use crate::host::observations::Observations;
-use crate::host::toolchain::Release;
+use crate::host::{Digest, Observations, Release, digest_of};
 use crate::module::{Id, Module};
 
 #[derive(PartialEq)]

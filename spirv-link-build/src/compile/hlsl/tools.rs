@@ -10,8 +10,7 @@ use crate::compile::preprocess::preprocessor::{Dialect, Directive};
 use crate::compile::request::Request;
 use crate::compile::tool::glslang_log;
 use crate::compile::tool::log::{self, Message};
-use crate::host::observations::Observations;
-use crate::host::toolchain;
+use crate::host::{Observations, toolchain};
 
 pub(super) const OUTPUT: &str = "output.spv";
 

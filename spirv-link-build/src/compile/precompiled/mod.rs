@@ -4,8 +4,7 @@ use super::frontend::{CompileState, Compiler, Declarations, Frontend, Support};
 use super::request::{Output, Request, Stop};
 use super::symbols;
 use crate::base::{Result, TextFile, Version, decode};
-use crate::host::cache::{Digest, digest_of};
-use crate::host::observations::Observations;
+use crate::host::{Digest, Observations, digest_of};
 use crate::module::words_from_bytes;
 use crate::text;
 

@@ -62,7 +62,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         };
         describer.add(&origin.exposed, origin.is_public(), kind);
     }
-    let origins = Map::<_, _>::from_iter(offered.iter().map(|it| (&*it.1.exposed, &it.1)));
+    let origins = Map::from_iter(offered.iter().map(|it| (&*it.1.exposed, &it.1)));
     describer.exports(module, |name| {
         origins.get(name).is_some_and(|it| it.is_public())
     });
@@ -120,7 +120,7 @@ pub(super) fn facts(source: &WgslFile, parsed: &naga::Module) -> SourceFacts {
     }
 
     let items = source.declared_with("struct").map(|it| (it.name.text, it));
-    let items = Map::<_, _>::from_iter(items);
+    let items = Map::from_iter(items);
     let mut layouter = naga::proc::Layouter::default();
     let is_laid_out = layouter.update(parsed.to_ctx()).is_ok();
     // A type comes after those that it holds.

@@ -42,8 +42,7 @@ use super::text::fault;
 use crate::base::{
     Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, on_large_stack,
 };
-use crate::host::cache::{Digest, naga_identity};
-use crate::host::observations::Observations;
+use crate::host::{Digest, Observations, naga_identity};
 use crate::module::Module;
 
 pub(super) struct Wgsl;

@@ -1,7 +1,7 @@
 //! Describes one binding of a set, from its resource and from `[generate.layout]`.
 
 use super::interface::BufferSize;
-use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Stage, sampler_name};
+use crate::base::{Diagnostic, Error, Result, Set, Stage, sampler_name};
 use crate::emit::options::{LayoutOverride, LinkedOutput, Scope, split_scope};
 use crate::reflect::{Binding, BindingKind};
 
@@ -61,7 +61,7 @@ fn takes_count(resource: &Binding) -> bool {
 
 impl LayoutOverride {
     fn error(&self, message: String) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.location.clone())
+        Diagnostic::config(message).at(self.location.clone())
     }
 
     /// Each setting must apply to one of the resources that the key names.

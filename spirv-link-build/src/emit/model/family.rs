@@ -6,7 +6,7 @@ use super::key::Key;
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
 use super::structs::StructUse;
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Stage, Target};
+use crate::base::{Diagnostic, Map, Result, Set, Stage, Target};
 use crate::reflect::{Reflection, Shape, StageVariable};
 
 pub const MAX_PIPELINES: usize = 64;
@@ -51,7 +51,7 @@ impl<'a> Family<'a> {
     fn new(mut outputs: Vec<OutputInterface<'a>>) -> Result<Self> {
         let (name, mut key) = (outputs[0].linked.family_name(), Key::default());
         if let Some((_, table)) = outputs[0].linked.family {
-            let numbers = Map::<_, _>::from_iter(table.members.iter().map(|it| (&*it.1, it.0)));
+            let numbers = Map::from_iter(table.members.iter().map(|it| (&*it.1, it.0)));
             outputs.sort_by_key(|it| numbers[it.linked.name]);
             check_entry_points(name, &outputs)?;
             key = Key::new(table);
@@ -117,7 +117,7 @@ fn check_entry_points(family: &str, outputs: &[OutputInterface]) -> Result<()> {
         return Ok(());
     };
     let message = format!("the permutations of `{family}` differ in their entry points");
-    let mut error = Diagnostic::new(ErrorKind::Config, message);
+    let mut error = Diagnostic::config(message);
     for output in [&outputs[0], odd] {
         let (name, entries) = (output.linked.name, list(output).join(", "));
         error = error.note(format!("`{name}` has {entries}"));

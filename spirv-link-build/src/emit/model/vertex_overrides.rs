@@ -4,14 +4,14 @@ use super::interface::OutputInterface;
 use super::names::words;
 use super::structs::Structs;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode};
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set};
+use crate::base::{Diagnostic, Map, Result, Set};
 use crate::emit::options::{BufferOverride, Scope, split_scope};
 use crate::emit::vertex_format::VertexFormat;
 use crate::reflect::{Attribute, VertexStruct};
 
 impl BufferOverride {
     fn error(&self, message: String) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.location.clone())
+        Diagnostic::config(message).at(self.location.clone())
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Digest;
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, Result};
 use crate::host::files;
 
 pub(crate) const DEFAULT_SIZE: u64 = 512 << 20;
@@ -24,7 +24,7 @@ pub(crate) fn parse_size(text: &str) -> Result<u64> {
     match (digits.trim().parse::<f64>(), shift) {
         (Ok(number), Some(shift)) if number >= 0.0 => Ok((number * (1u64 << shift) as f64) as u64),
         _ => {
-            let fault = Diagnostic::new(ErrorKind::Config, format!("`{text}` is no cache size"));
+            let fault = Diagnostic::config(format!("`{text}` is no cache size"));
             Err(fault.help("write it as `500M` or `2G`").into())
         }
     }

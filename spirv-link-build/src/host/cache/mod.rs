@@ -37,7 +37,7 @@ pub(crate) struct Cache {
 
 impl Cache {
     /// `own` is a folder of this build alone. Nothing is created until an entry is stored.
-    pub(crate) fn new(own: &Path, shared: Option<&Path>, size: u64) -> Self {
+    pub fn new(own: &Path, shared: Option<&Path>, size: u64) -> Self {
         Self {
             main: shared.unwrap_or(own).join(FOLDER),
             overflow: shared.map(|_| own.join("overflow")),
@@ -46,22 +46,22 @@ impl Cache {
         }
     }
 
-    pub(crate) fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         &self.main
     }
 
     /// Why the cache did not take an entry, if that happened.
-    pub(crate) fn refusal(&self) -> Option<&io::Error> {
+    pub fn refusal(&self) -> Option<&io::Error> {
         self.refusal.get()
     }
 
     /// Reads an entry and marks it as used.
-    pub(crate) fn load(&self, key: Digest) -> Result<Vec<u8>, Miss> {
+    pub fn load(&self, key: Digest) -> Result<Vec<u8>, Miss> {
         self.peek(key).inspect(|_| self.touch(key))
     }
 
     /// Reads an entry and leaves its time of use.
-    pub(crate) fn peek(&self, key: Digest) -> Result<Vec<u8>, Miss> {
+    pub fn peek(&self, key: Digest) -> Result<Vec<u8>, Miss> {
         // Where both have the key, the overflow's entry is the later one.
         let overflow = self.overflow.as_ref();
         let entry = overflow.and_then(|folder| read_entry(folder, key).ok());
@@ -69,7 +69,7 @@ impl Cache {
     }
 
     /// The time since a build last used an entry, if there is one.
-    pub(crate) fn idle(&self, key: Digest) -> Option<Duration> {
+    pub fn idle(&self, key: Digest) -> Option<Duration> {
         let found = self
             .folders()
             .find_map(|folder| path_of(folder, key).metadata().ok())?;
@@ -82,7 +82,7 @@ impl Cache {
         )
     }
 
-    pub(crate) fn store(&self, key: Digest, payload: &[u8]) {
+    pub fn store(&self, key: Digest, payload: &[u8]) {
         match (write_entry(&self.main, key, payload), &self.overflow) {
             (Ok(()), None) => {}
             (Ok(()), Some(overflow)) => drop(fs::remove_file(path_of(overflow, key))),
@@ -94,7 +94,7 @@ impl Cache {
     }
 
     /// Marks an entry as used without reading it.
-    pub(crate) fn touch(&self, key: Digest) {
+    pub fn touch(&self, key: Digest) {
         for folder in self.folders() {
             let file = File::options().write(true).open(path_of(folder, key));
             let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
@@ -102,7 +102,7 @@ impl Cache {
     }
 
     /// Evicts down to the size cap, and says how many entries went.
-    pub(crate) fn trim(&self) -> usize {
+    pub fn trim(&self) -> usize {
         self.folders().map(|it| evict::trim(it, self.size)).sum()
     }
 

@@ -7,7 +7,7 @@ use cargo_metadata::{CargoOpt, Dependency, Metadata, MetadataCommand, Package};
 
 use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate, was_renamed};
 use crate::base::Result;
-use crate::host::observations::{Observations, Probe};
+use crate::host::observations::{Aspect, Observations};
 use crate::host::{cargo, files, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
@@ -17,7 +17,7 @@ pub(crate) struct CargoMetadata {
 }
 
 impl CargoMetadata {
-    pub(crate) fn new(project: &Path) -> Self {
+    pub fn new(project: &Path) -> Self {
         Self {
             project: project.into(),
             resolved: None,
@@ -25,7 +25,7 @@ impl CargoMetadata {
     }
 
     /// The crate that the package in `user` depends on under `name`.
-    pub(crate) fn locate(
+    pub fn locate(
         &mut self,
         user: &Path,
         name: &str,
@@ -80,7 +80,7 @@ impl CargoMetadata {
         for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
             let path = home.join("config.toml");
             let digest = files::hash(&path, &mut Vec::new()).ok().flatten();
-            observed.note(Probe::CargoConfig, &path, digest);
+            observed.note(Aspect::CargoConfig, &path, digest);
         }
         let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
             cannot_find(name).note("it is no dependency with these features, on this platform")

@@ -14,7 +14,7 @@ pub(crate) use metadata::CargoMetadata;
 
 use names::Declared;
 
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{Diagnostic, Result};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
 use crate::host::observations::Observations;
@@ -27,22 +27,23 @@ pub(crate) const EXPORT_HELP: &str = "a crate under [dependencies] is always fou
 
 #[derive(Clone, Debug, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct CrateLocation {
-    pub(crate) name: String,
-    pub(crate) folder: PathBuf,
+    pub name: String,
+    pub folder: PathBuf,
     /// `links` reaches direct dependents only, so each crate passes on what it was told.
-    pub(crate) exported: Vec<CrateLocation>,
+    pub exported: Vec<CrateLocation>,
 }
 
 impl CrateLocation {
     /// The crate whose build script is running, which must have a `links` key.
-    pub(crate) fn own() -> Result<Self> {
-        let config = |message: &str| Diagnostic::new(ErrorKind::Config, message);
+    pub fn own() -> Result<Self> {
         let (Ok(name), Some(folder)) = (env::var("CARGO_PKG_NAME"), cargo::package_folder()) else {
-            return Err(config("`export()` works only in a build script").into());
+            return Err(Diagnostic::config("`export()` works only in a build script").into());
         };
         if env::var_os("CARGO_MANIFEST_LINKS").is_none() {
             let help = format!("add `links = \"{name}\"` under [package] in Cargo.toml");
-            return Err(config("`export()` needs a `links` key").help(help).into());
+            return Err(Diagnostic::config("`export()` needs a `links` key")
+                .help(help)
+                .into());
         }
         Ok(Self {
             name,
@@ -52,7 +53,7 @@ impl CrateLocation {
     }
 
     /// Tells the build scripts of direct dependents.
-    pub(crate) fn export(&self) -> serde_json::Result<()> {
+    pub fn export(&self) -> serde_json::Result<()> {
         println!("cargo::metadata={KEY}={}", serde_json::to_string(self)?);
         Ok(())
     }
@@ -108,7 +109,7 @@ pub(crate) fn environment() -> Digest {
 }
 
 pub(crate) fn cannot_find(name: &str) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, format!("cannot find the crate `{name}`"))
+    Diagnostic::config(format!("cannot find the crate `{name}`"))
 }
 
 /// Cargo takes `-` and `_` for the same.

@@ -27,8 +27,7 @@ impl Adapters {
             return Ok(Vec::new());
         }
         merges.types_changed = true;
-        let exports =
-            Map::<_, _>::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
+        let exports = Map::from_iter(self.wrap.iter().map(|&[import, export]| (import, export)));
         for id in &mut editor.module.tracked.wgsl_items {
             *id = *exports.get(id).unwrap_or(id);
         }

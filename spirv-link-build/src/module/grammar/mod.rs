@@ -4,8 +4,9 @@ mod operands;
 mod tail;
 mod walk;
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
+use crate::base::lock;
 pub(crate) use operands::{is_id, parameters};
 use rspirv::grammar::{ExtendedInstruction, INSTRUCTION_TABLE, ext_inst_table};
 pub(crate) use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
@@ -221,7 +222,7 @@ pub(crate) struct ExtSet {
 impl ExtSet {
     pub fn named(name: &str) -> Self {
         static INDEXED: Mutex<Vec<(String, ExtIndex)>> = Mutex::new(Vec::new());
-        let mut indexed = INDEXED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut indexed = lock(&INDEXED);
         let known = indexed.iter().find(|it| it.0 == name).map(|it| it.1);
         let instructions = known.or_else(|| {
             let mut index = Vec::new();

@@ -10,9 +10,7 @@ use std::sync::Arc;
 pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 
-use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, Location, Map, OnCollision, Target, TextFile,
-};
+use crate::base::{BindPoint, Diagnostic, Error, Location, Map, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions};
 use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
@@ -22,8 +20,8 @@ pub(crate) const FILE_NAME: &str = "spirv-link.toml";
 /// A value with its byte offset in the manifest, of which only an error makes a line and column.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct At<T> {
-    pub(crate) value: T,
-    pub(crate) offset: usize,
+    pub value: T,
+    pub offset: usize,
 }
 
 pub(crate) type Defines = Map<String, Define>;
@@ -31,33 +29,33 @@ pub(crate) type Defines = Map<String, Define>;
 /// The default is what a project without a manifest gets.
 #[derive(Debug, Default)]
 pub(crate) struct Manifest {
-    pub(crate) file: TextFile,
-    pub(crate) root: Option<At<String>>,
+    pub file: TextFile,
+    pub root: Option<At<String>>,
     /// Without this key, shaders are discovered only if there is no table.
-    pub(crate) discover: Option<bool>,
-    pub(crate) settings: Settings,
+    pub discover: Option<bool>,
+    pub settings: Settings,
     /// What `[profile.*]` tables set over `settings`, by [`Profile`].
-    pub(crate) profiles: [Settings; 2],
-    pub(crate) tables: Map<String, LinkTable>,
-    pub(crate) compilers: Vec<Arc<CompilerCommand>>,
-    pub(crate) generate: GenerateOptions,
+    pub profiles: [Settings; 2],
+    pub tables: Map<String, LinkTable>,
+    pub compilers: Vec<Arc<CompilerCommand>>,
+    pub generate: GenerateOptions,
     /// The offset of each define's first mention.
-    pub(crate) define_offsets: Map<String, usize>,
+    pub define_offsets: Map<String, usize>,
 }
 
 /// What the project sets, and a `[link.*]` table may set again for itself.
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
-    pub(crate) target: Option<Target>,
-    pub(crate) debug_info: Option<bool>,
-    pub(crate) optimize: Option<Optimize>,
-    pub(crate) include_dirs: Vec<At<String>>,
-    pub(crate) exclude: Exclusions,
-    pub(crate) defines: Defines,
-    pub(crate) on_collision: Option<OnCollision>,
-    pub(crate) pins: Map<String, At<BindPoint>>,
+    pub target: Option<Target>,
+    pub debug_info: Option<bool>,
+    pub optimize: Option<Optimize>,
+    pub include_dirs: Vec<At<String>>,
+    pub exclude: Exclusions,
+    pub defines: Defines,
+    pub on_collision: Option<OnCollision>,
+    pub pins: Map<String, At<BindPoint>>,
     /// Whether `sets` is `"shared"`. A table cannot set this.
-    pub(crate) shares_sets: Option<bool>,
+    pub shares_sets: Option<bool>,
 }
 
 /// What `spirv-opt` is to aim for.
@@ -84,7 +82,7 @@ impl std::str::FromStr for Profile {
         match name {
 "dev" | "debug" => Ok(Self::Dev),
 "release" => Ok(Self::Release),
-_ => Err(Diagnostic::new(ErrorKind::Config, format!("unknown profile `{name}`"))
+_ => Err(Diagnostic::config(format!("unknown profile `{name}`"))
 .note("the profiles are `dev` and `release`; any other of Cargo's counts as the one that it inherits from")
 .suggest(name, ["dev", "release"]).into()),
 }
@@ -94,25 +92,25 @@ _ => Err(Diagnostic::new(ErrorKind::Config, format!("unknown profile `{name}`"))
 /// One `[link.*]` table.
 #[derive(Debug, Default)]
 pub(crate) struct LinkTable {
-    pub(crate) offset: usize,
-    pub(crate) inputs: Vec<Input>,
-    pub(crate) uses: Vec<At<String>>,
-    pub(crate) variants: Map<String, At<Defines>>,
+    pub offset: usize,
+    pub inputs: Vec<Input>,
+    pub uses: Vec<At<String>>,
+    pub variants: Map<String, At<Defines>>,
     /// Each permutation is one of `variants` too.
-    pub(crate) permutations: Option<Permutations>,
-    pub(crate) flags: Flags,
-    pub(crate) settings: Settings,
+    pub permutations: Option<Permutations>,
+    pub flags: Flags,
+    pub settings: Settings,
 }
 
 /// A table's switches for the linker.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct Flags {
-    pub(crate) create_library: bool,
-    pub(crate) allow_partial_linkage: bool,
-    pub(crate) allow_pointer_mismatch: bool,
-    pub(crate) use_highest_version: bool,
-    pub(crate) verify_ids: bool,
-    pub(crate) remove_dead_code: bool,
+    pub create_library: bool,
+    pub allow_partial_linkage: bool,
+    pub allow_pointer_mismatch: bool,
+    pub use_highest_version: bool,
+    pub verify_ids: bool,
+    pub remove_dead_code: bool,
 }
 
 impl Default for Flags {
@@ -131,28 +129,28 @@ impl Default for Flags {
 /// One entry of `inputs`.
 #[derive(Debug, Default)]
 pub(crate) struct Input {
-    pub(crate) pattern: At<String>,
-    pub(crate) options: InputOptions,
+    pub pattern: At<String>,
+    pub options: InputOptions,
 }
 
 impl Manifest {
     /// The path of the shader folder from the manifest's folder.
-    pub(crate) fn root(&self) -> &str {
+    pub fn root(&self) -> &str {
         self.root.as_ref().map_or("shaders", |root| &root.value)
     }
 
-    pub(crate) fn locate(&self, offset: usize) -> Location {
+    pub fn locate(&self, offset: usize) -> Location {
         self.file.locate(offset)
     }
 
-    pub(crate) fn fault(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.locate(offset))
+    pub fn fault(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::config(message).at(self.locate(offset))
     }
 }
 
 impl LinkTable {
     /// The outputs of the table `name`, each with its variant if it is one.
-    pub(crate) fn outputs(&self, name: &str) -> Vec<(String, Option<&At<Defines>>)> {
+    pub fn outputs(&self, name: &str) -> Vec<(String, Option<&At<Defines>>)> {
         if self.variants.is_empty() {
             return vec![(name.to_owned(), None)];
         }

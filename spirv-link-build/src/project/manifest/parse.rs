@@ -10,7 +10,7 @@ use super::{
     At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, permutations,
 };
 use crate::base::{
-    BindPoint, Diagnostic, Error, ErrorKind, Label, Location, Map, Result, Slot, TextFile, decode,
+    BindPoint, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
 };
 use crate::compile::{CompilerCommand, Define, parse_stage};
 
@@ -23,7 +23,7 @@ const COMPILER_KEYS: &str = "extensions command define-flag include-flag";
 
 impl Manifest {
     /// `directory` is where the manifest's compilers run. Reports a fault in every table.
-    pub(crate) fn parse(name: String, bytes: &[u8], directory: &Path) -> Result<Self> {
+    pub fn parse(name: String, bytes: &[u8], directory: &Path) -> Result<Self> {
         let file = TextFile::new(name, decode(bytes));
         let (mut manifest, mut faults) = (Self::default(), Vec::new());
         match DeTable::parse(&file.text) {
@@ -134,7 +134,7 @@ fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
         label.text = format!("here is U+{:04X}, which is not ASCII", odd as u32);
     }
     let message = format!("invalid TOML: {}", cause.message().trim());
-    Diagnostic::new(ErrorKind::Config, message).label(label)
+    Diagnostic::config(message).label(label)
 }
 
 /// Reads `entry` if it is one of [`SETTING_KEYS`], and says whether it was.
@@ -245,7 +245,7 @@ pub(crate) fn check_define(name: &str, define: &Define) -> Parsed<()> {
     } else {
         return Ok(());
     };
-    Err(Diagnostic::new(ErrorKind::Config, message))
+    Err(Diagnostic::config(message))
 }
 
 /// The names of tables and variants become names of files.

@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::At;
-use crate::base::{Diagnostic, ErrorKind, Location, TextFile};
+use crate::base::{Diagnostic, Location, TextFile};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -12,13 +12,13 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
     file: &'a TextFile,
-    pub(super) key: &'a str,
-    pub(super) key_offset: usize,
+    pub key: &'a str,
+    pub key_offset: usize,
     value: &'a Spanned<DeValue<'a>>,
 }
 
 impl<'a> Value<'a> {
-    pub(super) fn all(file: &'a TextFile, table: &'a DeTable<'a>) -> impl Iterator<Item = Self> {
+    pub fn all(file: &'a TextFile, table: &'a DeTable<'a>) -> impl Iterator<Item = Self> {
         table.iter().map(move |(key, value)| Self {
             file,
             key: key.get_ref(),
@@ -27,27 +27,27 @@ impl<'a> Value<'a> {
         })
     }
 
-    pub(super) fn get(self) -> &'a DeValue<'a> {
+    pub fn get(self) -> &'a DeValue<'a> {
         self.value.get_ref()
     }
 
-    pub(super) fn location(self) -> Location {
+    pub fn location(self) -> Location {
         self.file.locate(self.value.span().start)
     }
 
-    pub(super) fn key_location(self) -> Location {
+    pub fn key_location(self) -> Location {
         self.file.locate(self.key_offset)
     }
 
-    pub(super) fn fault(self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.location())
+    pub fn fault(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::config(message).at(self.location())
     }
 
-    pub(super) fn key_fault(self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Config, message).at(self.key_location())
+    pub fn key_fault(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::config(message).at(self.key_location())
     }
 
-    pub(super) fn expected(self, what: &str) -> Diagnostic {
+    pub fn expected(self, what: &str) -> Diagnostic {
         let found = match self.get() {
             DeValue::String(text) => format!("the string {text:?}"),
             DeValue::Integer(number) => format!("the number {number}"),
@@ -61,44 +61,44 @@ impl<'a> Value<'a> {
     }
 
     /// The error for a key that is no word of `known`, in the table that `place` describes.
-    pub(super) fn unknown(self, place: &str, known: &[&str]) -> Diagnostic {
+    pub fn unknown(self, place: &str, known: &[&str]) -> Diagnostic {
         let known = Vec::from_iter(known.iter().flat_map(|keys| keys.split(' ')));
         self.key_fault(format!("unknown key `{}` in {place}", self.key))
             .note(format!("the keys are {}", known.join(", ")))
             .suggest(self.key, known)
     }
 
-    pub(super) fn missing(self, key: &str, place: &str) -> Diagnostic {
+    pub fn missing(self, key: &str, place: &str) -> Diagnostic {
         self.fault(format!("{place} has no `{key}`"))
     }
 
-    pub(super) fn boolean(self) -> Parsed<bool> {
+    pub fn boolean(self) -> Parsed<bool> {
         let truth = self.get().as_bool();
         truth.ok_or_else(|| self.expected("true or false"))
     }
 
-    pub(super) fn number(self) -> Parsed<u32> {
+    pub fn number(self) -> Parsed<u32> {
         let integer = self.get().as_integer();
         integer
             .and_then(|digits| u32::from_str_radix(digits.as_str(), digits.radix()).ok())
             .ok_or_else(|| self.expected("a whole number from 0 to 4294967295"))
     }
 
-    pub(super) fn text(self) -> Parsed<&'a str> {
+    pub fn text(self) -> Parsed<&'a str> {
         self.get().as_str().ok_or_else(|| self.expected("a string"))
     }
 
-    pub(super) fn string(self) -> Parsed<String> {
+    pub fn string(self) -> Parsed<String> {
         self.text().map(str::to_owned)
     }
 
-    pub(super) fn placed(self) -> Parsed<At<String>> {
+    pub fn placed(self) -> Parsed<At<String>> {
         let (value, offset) = (self.string()?, self.value.span().start);
         Ok(At { value, offset })
     }
 
     /// A path, in which either slash separates, so that one manifest serves every system.
-    pub(super) fn path(self) -> Parsed<At<String>> {
+    pub fn path(self) -> Parsed<At<String>> {
         let mut path = self.placed()?;
         if path.value.contains(char::is_control) {
             let fault = self.fault(format!("the path {:?} has a control character", path.value));
@@ -110,7 +110,7 @@ impl<'a> Value<'a> {
         Ok(path)
     }
 
-    pub(super) fn list<T>(self, mut read: impl FnMut(Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list<T>(self, mut read: impl FnMut(Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let array = self.get().as_array();
         let array = array.ok_or_else(|| self.expected("an array in square brackets"))?;
         let elements = array.iter();
@@ -118,14 +118,14 @@ impl<'a> Value<'a> {
     }
 
     /// Returns the entries in the order in which the file has them.
-    pub(super) fn entries_in_order(self) -> Parsed<Vec<Self>> {
+    pub fn entries_in_order(self) -> Parsed<Vec<Self>> {
         let mut entries = Vec::from_iter(self.entries()?);
         entries.sort_by_key(|it| it.key_offset);
         Ok(entries)
     }
 
     /// A string that is one of `choices`.
-    pub(super) fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Parsed<T> {
+    pub fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Parsed<T> {
         let (text, names) = (self.text()?, choices.iter().map(|it| it.0));
         choices
             .iter()
@@ -146,7 +146,7 @@ impl<'a> Value<'a> {
             })
     }
 
-    pub(super) fn entries(self) -> Parsed<impl Iterator<Item = Self>> {
+    pub fn entries(self) -> Parsed<impl Iterator<Item = Self>> {
         let table = self.get().as_table();
         let table = table.ok_or_else(|| self.expected("a table"))?;
         Ok(Self::all(self.file, table))

@@ -9,23 +9,22 @@ use crate::base::{Map, Target};
 use crate::compile::{
     Define, IncludeDir, InputOptions, Language, ModuleFile, ModulePackage, Modules, Request,
 };
-use crate::host::cache::{Digest, digest_of};
-use crate::host::paths::{self, FileNames};
+use crate::host::{Digest, FileNames, digest_of, paths};
 use crate::project::manifest::Defines;
 
 /// An input file, read once: these bytes are both hashed and compiled.
 pub(crate) struct LoadedFile {
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     /// Its path as messages show it.
-    pub(crate) name: String,
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) hash: Digest,
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub hash: Digest,
     /// Its path with any detours, which decide where its headers are sought.
-    pub(crate) exact_name: String,
+    pub exact_name: String,
 }
 
 impl LoadedFile {
-    pub(crate) fn new(path: &Path, bytes: Vec<u8>, names: &FileNames) -> Arc<Self> {
+    pub fn new(path: &Path, bytes: Vec<u8>, names: &FileNames) -> Arc<Self> {
         let name = names.name(path);
         Arc::new(Self {
             path: path.into(),
@@ -41,19 +40,19 @@ impl LoadedFile {
 #[derive(Clone)]
 pub(crate) struct CompileSettings {
     /// These are sorted by name.
-    pub(crate) defines: Vec<(String, Define)>,
-    pub(crate) include_dirs: Vec<IncludeDir>,
-    pub(crate) target: Target,
-    pub(crate) debug_info: bool,
-    pub(crate) package: Arc<ModulePackage>,
+    pub defines: Vec<(String, Define)>,
+    pub include_dirs: Vec<IncludeDir>,
+    pub target: Target,
+    pub debug_info: bool,
+    pub package: Arc<ModulePackage>,
     /// Maps each file that the output has through `uses` to the defines of its table.
-    pub(crate) library_defines: Map<String, Defines>,
+    pub library_defines: Map<String, Defines>,
     /// The digest of the defines that a table or a variant sets, if it sets any.
-    pub(crate) variant: Option<Digest>,
+    pub variant: Option<Digest>,
     /// The digest of all but the values of [constants](Define::is_constant), which only some files read.
-    pub(crate) common: Digest,
+    pub common: Digest,
     /// The digest of all the settings.
-    pub(crate) digest: Digest,
+    pub digest: Digest,
 }
 
 impl CompileSettings {
@@ -87,7 +86,7 @@ impl CompileSettings {
     }
 
     /// An imported module has its importer's defines, over its crate's and under its library table's.
-    pub(crate) fn defines_in(&self, file: &ModuleFile) -> Defines {
+    pub fn defines_in(&self, file: &ModuleFile) -> Defines {
         let mut defines = match file.package.key == self.package.key {
             true => Defines::new(),
             false => file.package.defines.clone(),
@@ -121,15 +120,15 @@ pub(crate) struct CompilationId(pub(crate) usize);
 
 /// One compilation. Outputs that need the same one share it.
 pub(crate) struct Compilation {
-    pub(crate) source: Arc<LoadedFile>,
-    pub(crate) language: Language,
-    pub(crate) options: InputOptions,
-    pub(crate) settings: Arc<CompileSettings>,
-    pub(crate) selection: Selection,
+    pub source: Arc<LoadedFile>,
+    pub language: Language,
+    pub options: InputOptions,
+    pub settings: Arc<CompileSettings>,
+    pub selection: Selection,
 }
 
 impl Compilation {
-    pub(crate) fn request<'a>(
+    pub fn request<'a>(
         &'a self,
         scratch: &'a Path,
         modules: &'a dyn Modules,
@@ -218,7 +217,7 @@ impl Compilations {
     }
 
     /// The compilation of the module `file` that `importer` needs.
-    pub(crate) fn add_module(
+    pub fn add_module(
         &mut self,
         importer: CompilationId,
         file: &ModuleFile,
@@ -240,11 +239,11 @@ impl Compilations {
     }
 
     /// Raises the selection of a compilation to at least `selection`.
-    pub(crate) fn select(&mut self, id: CompilationId, selection: Selection) {
+    pub fn select(&mut self, id: CompilationId, selection: Selection) {
         self.list[id.0].selection = self.list[id.0].selection.max(selection);
     }
 
-    pub(crate) fn get(&self, id: CompilationId) -> &Compilation {
+    pub fn get(&self, id: CompilationId) -> &Compilation {
         &self.list[id.0]
     }
 }

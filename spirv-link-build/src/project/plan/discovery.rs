@@ -13,34 +13,30 @@ use crate::project::manifest::{Flags, Optimize, Settings};
 
 /// The files that were found. Which outputs they make is known only once they are compiled.
 pub(crate) struct Discovery {
-    pub(crate) options: OutputOptions,
-    pub(crate) optimize: Optimize,
-    pub(crate) files: Vec<DiscoveredFile>,
+    pub options: OutputOptions,
+    pub optimize: Optimize,
+    pub files: Vec<DiscoveredFile>,
     /// Each file's compilation for every other pair of target and `debug-info` that a table has.
     for_other_targets: HashMap<(CompilationId, Target, bool), CompilationId>,
 }
 
 pub(crate) struct DiscoveredFile {
-    pub(crate) compilation: CompilationId,
-    pub(crate) role: FileRole,
+    pub compilation: CompilationId,
+    pub role: FileRole,
     /// Whether a table lists it too. It then makes no output of its own.
-    pub(crate) is_listed: bool,
+    pub is_listed: bool,
 }
 
 impl DiscoveredFile {
     /// Whether it is compiled even if no output asks for it.
-    pub(crate) fn is_always_compiled(&self) -> bool {
+    pub fn is_always_compiled(&self) -> bool {
         self.role == FileRole::Standalone && !self.is_listed
     }
 }
 
 impl Discovery {
     /// The compilation of a discovered library that suits an output with `options`.
-    pub(crate) fn compiled_for(
-        &self,
-        library: CompilationId,
-        options: &OutputOptions,
-    ) -> CompilationId {
+    pub fn compiled_for(&self, library: CompilationId, options: &OutputOptions) -> CompilationId {
         let key = (library, options.target, options.debug_info);
         *self.for_other_targets.get(&key).unwrap_or(&library)
     }
@@ -72,8 +68,7 @@ pub(super) fn discover(
         .map(|it| (it.options.target, it.options.debug_info));
     let others = Vec::from_iter(others.filter(|&it| seen.insert(it)).map(settings_for));
 
-    let in_tables =
-        Set::<_>::from_iter(planner.compilations.iter().map(|it| it.source.name.clone()));
+    let in_tables = Set::from_iter(planner.compilations.iter().map(|it| it.source.name.clone()));
     let (mut files, mut for_other_targets) = (Vec::new(), HashMap::new());
     for file in shader_files(planner, project)? {
         let compilation = planner.compilations.add(&file, &settings);

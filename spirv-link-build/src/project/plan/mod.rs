@@ -13,15 +13,14 @@ pub(crate) use planner::Overrides;
 use planner::Planner;
 
 use crate::base::{Error, Result};
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
 use crate::host::walk::Globs;
+use crate::host::{Observations, OutDir};
 use crate::project::crates::{PackageId, Packages};
 
 pub(crate) struct BuildPlan {
     /// The outputs of the `[link.*]` tables, sorted by name.
-    pub(crate) listed: Vec<OutputPlan>,
-    pub(crate) discovery: Option<Discovery>,
+    pub listed: Vec<OutputPlan>,
+    pub discovery: Option<Discovery>,
 }
 
 pub(crate) fn plan(

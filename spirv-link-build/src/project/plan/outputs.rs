@@ -11,18 +11,15 @@ use crate::project::manifest::{Flags, Optimize};
 /// A compilation whose module goes into an output.
 #[derive(Clone)]
 pub(crate) struct LinkInput {
-    pub(crate) compilation: CompilationId,
+    pub compilation: CompilationId,
     /// The compilations that its imports are sought in before all others.
-    pub(crate) looks_first_in: Option<Arc<[CompilationId]>>,
+    pub looks_first_in: Option<Arc<[CompilationId]>>,
     /// Whether it is there only because another input imports it.
-    pub(crate) is_internal: bool,
+    pub is_internal: bool,
 }
 
 impl LinkInput {
-    pub(crate) fn new(
-        compilation: CompilationId,
-        looks_first_in: Option<Arc<[CompilationId]>>,
-    ) -> Self {
+    pub fn new(compilation: CompilationId, looks_first_in: Option<Arc<[CompilationId]>>) -> Self {
         Self {
             compilation,
             looks_first_in,
@@ -30,7 +27,7 @@ impl LinkInput {
         }
     }
 
-    pub(crate) fn imported(compilation: CompilationId) -> Self {
+    pub fn imported(compilation: CompilationId) -> Self {
         Self {
             is_internal: true,
             ..Self::new(compilation, None)
@@ -41,40 +38,44 @@ impl LinkInput {
 /// One module to link.
 #[derive(Clone)]
 pub(crate) struct OutputPlan {
-    pub(crate) name: String,
+    pub name: String,
     /// The name of its table, if it is a permutation.
-    pub(crate) family: Option<String>,
+    pub family: Option<String>,
     /// Whether it is a variant, a permutation or a table with defines of its own.
-    pub(crate) is_variant: bool,
+    pub is_variant: bool,
     /// The order of these decides which of them keeps a contested binding.
-    pub(crate) members: Vec<LinkInput>,
-    pub(crate) options: OutputOptions,
+    pub members: Vec<LinkInput>,
+    pub options: OutputOptions,
     /// This is kept apart from `options`, since it does not change the link.
-    pub(crate) optimize: Optimize,
+    pub optimize: Optimize,
 }
 
 impl OutputPlan {
+    pub fn compilations(&self) -> impl Iterator<Item = CompilationId> {
+        self.members.iter().map(|it| it.compilation)
+    }
+
     /// Its name, or that of its table if it is a permutation.
-    pub(crate) fn table(&self) -> &str {
+    pub fn table(&self) -> &str {
         self.family.as_ref().unwrap_or(&self.name)
     }
 }
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct OutputOptions {
-    pub(crate) flags: Flags,
-    pub(crate) target: Target,
-    pub(crate) debug_info: bool,
-    pub(crate) on_collision: Option<OnCollision>,
-    pub(crate) pins: Map<String, BindPoint>,
-    pub(crate) stage_check: StageCheck,
+    pub flags: Flags,
+    pub target: Target,
+    pub debug_info: bool,
+    pub on_collision: Option<OnCollision>,
+    pub pins: Map<String, BindPoint>,
+    pub stage_check: StageCheck,
     /// Whether the manifest has `sets = "shared"`.
-    pub(crate) shares_sets: bool,
-    pub(crate) relocations: Relocations,
+    pub shares_sets: bool,
+    pub relocations: Relocations,
 }
 
 impl OutputOptions {
-    pub(crate) fn for_linker(&self, files: Map<String, String>) -> LinkOptions {
+    pub fn for_linker(&self, files: Map<String, String>) -> LinkOptions {
         let flags = self.flags;
         LinkOptions {
             target: self.target,

@@ -10,21 +10,19 @@ use super::compilations::{Compilations, LoadedFile};
 use super::outputs::OutputOptions;
 use crate::base::{Diagnostic, Relocations, Result, StageCheck, Target};
 use crate::compile::IncludeDir;
-use crate::host::observations::Observations;
-use crate::host::out_dir::OutDir;
-use crate::host::paths;
 use crate::host::walk::Globs;
+use crate::host::{Observations, OutDir, paths};
 use crate::project::crates::{Package, Packages};
-use crate::project::faults::{config, suggest_folder};
 use crate::project::manifest::{At, Defines, Flags, Optimize, Profile, Settings};
+use crate::project::suggest::suggest_folder;
 
 /// What a [`Builder`](crate::Builder) sets over the project's manifest.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Overrides {
-    pub(crate) target: Option<Target>,
-    pub(crate) debug_info: Option<bool>,
-    pub(crate) defines: Defines,
-    pub(crate) profile: Option<Profile>,
+    pub target: Option<Target>,
+    pub debug_info: Option<bool>,
+    pub defines: Defines,
+    pub profile: Option<Profile>,
 }
 
 pub(super) struct Planner<'a> {
@@ -47,7 +45,7 @@ impl Planner<'_> {
         let message = format!("there is no folder `{name}` to find shaders in");
         let fault = match &package.manifest.root {
             Some(root) => package.manifest.fault(root.offset, message),
-            None => config(message)
+            None => Diagnostic::config(message)
                 .note(format!("looked in {}", package.folder.display()))
                 .help("create it, or set `root` in spirv-link.toml"),
         };

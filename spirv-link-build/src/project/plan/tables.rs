@@ -11,13 +11,10 @@ use super::outputs::{LinkInput, OutputOptions, OutputPlan, file_key};
 use super::planner::Planner;
 use crate::base::{Diagnostic, Error, Map, Result, Set, Target, nearest};
 use crate::compile::{self, IncludeDir, Language, ModulePackage};
-use crate::host::cache::digest_of;
 use crate::host::files::is_missing;
-use crate::host::observations::Observations;
 use crate::host::walk::{self, is_glob};
-use crate::host::{files, paths};
+use crate::host::{Observations, digest_of, files, paths};
 use crate::project::crates::{Package, PackageId};
-use crate::project::faults::config;
 use crate::project::manifest::{At, Defines, Input, LinkTable, Optimize};
 
 /// A chain of `uses` longer than this is refused, which bounds the recursion.
@@ -81,7 +78,7 @@ pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> 
                 let tables = format!("`[link.{other}]` and `[link.{table_name}]`");
                 let message = format!("{tables} both write `{}.spv`", earlier.name);
                 let offset = variant.map_or(table.offset, |variant| variant.offset);
-                resolver.fault(config(message).into(), project, offset);
+                resolver.fault(Diagnostic::config(message).into(), project, offset);
             }
         }
     }
@@ -251,16 +248,19 @@ impl UsesResolver<'_, '_> {
         if let Some(start) = self.trail.iter().position(|other| *other == address) {
             let names: Vec<&str> = self.trail[start..].iter().map(|it| &*it.1).collect();
             let chain = names.join("` uses `");
-            return Err(config(format!("`uses` forms a cycle: `{chain}` uses `{name}`")).into());
+            return Err(Diagnostic::config(format!(
+                "`uses` forms a cycle: `{chain}` uses `{name}`"
+            ))
+            .into());
         }
         if !table.flags.create_library {
             let help = "add `create-library = true` to its table";
-            return Err(config(format!("`{path}` is not a library"))
+            return Err(Diagnostic::config(format!("`{path}` is not a library"))
                 .help(help)
                 .into());
         }
         if self.trail.len() >= DEEPEST {
-            return Err(config(format!("`uses` is nested over {DEEPEST} deep")).into());
+            return Err(Diagnostic::config(format!("`uses` is nested over {DEEPEST} deep")).into());
         }
         Ok(self.resolve(address, table, variant))
     }
@@ -283,13 +283,13 @@ fn select_files(
     let path = paths::join(&package.root, pattern);
     if !is_glob(pattern) || files::is_file(&path) {
         let source = planner.read(&path).map_err(|cause| match cause.kind() {
-            io::ErrorKind::IsADirectory => config(format!("`{pattern}` is a folder"))
+            io::ErrorKind::IsADirectory => Diagnostic::config(format!("`{pattern}` is a folder"))
                 .help(format!("write `{}/**/*`", pattern.trim_end_matches('/'))),
             _ if is_missing(&cause) => no_match(planner, package, pattern),
             _ => planner.unreadable(&path, &cause),
         })?;
         let language = Language::of_path(&path, compilers).ok_or_else(|| {
-            config(format!("no compiler is known for `{pattern}`"))
+            Diagnostic::config(format!("no compiler is known for `{pattern}`"))
                 .note(format!(
                     "built in are .{}",
                     compile::extensions(&[]).join(", .")
@@ -308,7 +308,7 @@ fn select_files(
     let count = paths.len();
     paths.retain(|path| !exclusions.iter().any(|it| it.cover(path, &package.root)));
     if paths.is_empty() && count > 0 {
-        return Err(config(format!("`exclude` leaves nothing of `{pattern}`")).into());
+        return Err(Diagnostic::config(format!("`exclude` leaves nothing of `{pattern}`")).into());
     }
     for path in paths {
         if let Some(language) = Language::of_path(&path, compilers) {
@@ -344,8 +344,8 @@ fn find_library<'a>(
     let outputs = libraries.flat_map(|(name, table)| table.outputs(name));
     let known: Vec<String> = outputs.map(|(name, _)| name).collect();
     let fault = match plain {
-        Some(_) => config(format!("`{name}` has variants, so `uses` must name one")),
-        None => config(format!(
+        Some(_) => Diagnostic::config(format!("`{name}` has variants, so `uses` must name one")),
+        None => Diagnostic::config(format!(
             "there is no library `{name}` in {}",
             package.manifest.file.name
         )),
@@ -361,7 +361,7 @@ fn find_library<'a>(
 /// The error for a pattern that matches no shader, with the nearest one that is there.
 fn no_match(planner: &mut Planner, package: &Package, pattern: &str) -> Diagnostic {
     let root = planner.packages.names.name(&package.root);
-    let fault = config(format!("`{pattern}` matches no shader"));
+    let fault = Diagnostic::config(format!("`{pattern}` matches no shader"));
     let fault = fault.note(format!("paths are relative to `root`, which is `{root}`"));
     let (extensions, unobserved) = (
         compile::extensions(&package.manifest.compilers),

@@ -72,7 +72,7 @@ impl<'a> Composer<'a> {
             }
         }
         // An adapter may name any struct.
-        let of_adapters = Set::<_>::from_iter(
+        let of_adapters = Set::from_iter(
             self.adapters
                 .keys()
                 .flat_map(|&it| &items[it].declaration.locals)
@@ -101,7 +101,7 @@ impl<'a> Composer<'a> {
                 (item, facts),
             ))
         });
-        let overrides = Map::<_, _>::from_iter(overrides);
+        let overrides = Map::from_iter(overrides);
         reflection.spec_constants.retain_mut(|constant| {
             let Some(&(item, facts)) = overrides.get(&constant.id) else {
                 return false;

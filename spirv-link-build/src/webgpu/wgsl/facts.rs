@@ -12,7 +12,7 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         .spec_constants
         .iter()
         .filter_map(|it| Some((it.wgsl_name.as_deref()?, it.id)));
-    let names = Map::<_, _>::from_iter(names);
+    let names = Map::from_iter(names);
     let id_of = |size: Option<naga::Handle<Expression>>| match module.global_expressions[size?] {
         Expression::Override(it) => {
             let it = &module.overrides[it];
@@ -23,7 +23,7 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         _ => None,
     };
     let entries = module.entry_points.iter().enumerate();
-    let positions = Map::<_, _>::from_iter(entries.map(|(at, it)| (&*it.name, at)));
+    let positions = Map::from_iter(entries.map(|(at, it)| (&*it.name, at)));
     let (mut types, mut pairs) = (Map::new(), Set::new());
     for (own, entry) in reflection.entry_points.iter_mut().enumerate() {
         let Some(&at) = positions.get(entry.name_in_wgsl()) else {
@@ -45,8 +45,8 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
             .find_map(|&it| types.get(&(it, binding.set, binding.binding)).copied())
     };
     let named = |it: &Binding| Some((handle_of(it)?, it.name.clone()));
-    let names = Map::<_, _>::from_iter(reflection.bindings.iter().filter_map(named));
-    let sampled = Set::<_>::from_iter(pairs.iter().flatten());
+    let names = Map::from_iter(reflection.bindings.iter().filter_map(named));
+    let sampled = Set::from_iter(pairs.iter().flatten());
     let mut images = Map::<_, Set<_>>::new();
     for [sampler, image] in &pairs {
         images
@@ -108,7 +108,7 @@ pub(super) fn unused_only_in(spirv: &Loaded, wgsl: &Loaded) -> Option<String> {
         });
         Vec::from_iter(uses)
     };
-    let in_spirv = Set::<_>::from_iter(used(spirv).into_iter().map(|it| it.0));
+    let in_spirv = Set::from_iter(used(spirv).into_iter().map(|it| it.0));
     used(wgsl)
         .into_iter()
         .find(|it| !in_spirv.contains(&it.0))?

@@ -100,7 +100,7 @@ fn keep_gathered_depths(function: &mut naga::Function) {
 /// Undoes [`ask_as_samples`](crate::webgpu::layer_counts::ask_as_samples).
 fn count_layers(read: &mut naga::Module) {
     let is_layered = |it: &(_, &naga::GlobalVariable)| matches!(read.types[resource_type(read, it.1)].inner, TypeInner::Image { arrayed: true, class, .. } if !class.is_multisampled());
-    let layered = Set::<_>::from_iter(
+    let layered = Set::from_iter(
         read.global_variables
             .iter()
             .filter(is_layered)

@@ -21,7 +21,7 @@ pub(super) struct Wgsl {
 
 impl Wgsl {
     /// Records in `reflection` that wgpu is given this text, and returns it.
-    pub(super) fn finish(
+    pub fn finish(
         self,
         reflection: &mut Reflection,
         spirv: bool,

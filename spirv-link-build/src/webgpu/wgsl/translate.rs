@@ -138,7 +138,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
         .spec_constants
         .iter()
         .zip(module.entry_points.len()..);
-    let constants = Map::<_, _>::from_iter(constants.map(|it| (it.0.id, it)));
+    let constants = Map::from_iter(constants.map(|it| (it.0.id, it)));
     for (_, own) in module.overrides.iter_mut() {
         if let Some(&(constant, at)) = own.id.and_then(|id| constants.get(&id.into())) {
             own.name = Some(placeholder(at));

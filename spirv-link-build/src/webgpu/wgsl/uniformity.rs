@@ -16,7 +16,7 @@ pub(super) fn pass_as_parameters(Loaded { module, info }: &mut Loaded) {
         .entry_points
         .iter()
         .flat_map(|it| copies(&it.function));
-    for variable in Set::<_>::from_iter(copied.map(|it| it.0)) {
+    for variable in Set::from_iter(copied.map(|it| it.0)) {
         let GlobalVariable { name, ty, .. } = module.global_variables[variable].clone();
         let mut users = Set::new();
         // A function comes after those that it calls.

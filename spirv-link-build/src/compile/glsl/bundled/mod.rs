@@ -15,9 +15,7 @@ use super::job::{CompilerOutput, Job};
 use crate::base::{Result, Stage, Version, on_large_stack};
 use crate::compile::request::{Request, Stop};
 use crate::compile::text::fault;
-use crate::host::cache::{Digest, digest_of};
-use crate::host::jobs::Jobs;
-use crate::host::observations::Observations;
+use crate::host::{Digest, Jobs, Observations, digest_of};
 
 pub(super) struct Glslang {
     pub release: Digest,

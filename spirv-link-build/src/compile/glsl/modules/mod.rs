@@ -171,9 +171,8 @@ impl Imports {
             .globals
             .iter()
             .filter(|it| it.is_variable() || it.is_specializable());
-        let ids = Map::<_, _>::from_iter(
-            globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))),
-        );
+        let ids =
+            Map::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
         for ImportedItem { header, item, name } in &self.items {
             let header = &self.headers[*header];
             let id = ids.get(name).or(ids.get(&block_name(name)));
@@ -186,7 +185,7 @@ impl Imports {
                 };
             }
         }
-        let structs = Map::<_, _>::from_iter(self.structs().map(|(own, name)| (name, own)));
+        let structs = Map::from_iter(self.structs().map(|(own, name)| (name, own)));
         let (types, mut layouts) = (module.globals.iter(), Map::new());
         for ty in Vec::from_iter(types.filter(|it| it.op == Op::TypeStruct).map(|it| it.id)) {
             if let Some(own) = module.name(ty).and_then(|name| structs.get(&*name)) {

@@ -15,7 +15,7 @@ use crate::compile::request::{Define, Stop};
 use crate::compile::text::fault;
 use crate::compile::wgsl::lexer::text_file;
 use crate::compile::wgsl::tokens::{Segment, Tokens};
-use crate::host::cache::{Digest, digest_of};
+use crate::host::{Digest, digest_of};
 
 /// The modules that one build has parsed. Most are imported by many files.
 #[derive(Default)]

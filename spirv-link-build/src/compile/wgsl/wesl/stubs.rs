@@ -48,7 +48,7 @@ pub fn stubs(interface: &Interface) -> Stubs {
         structs: Vec::new(),
         stubs: Stubs::default(),
     };
-    let items = Map::<_, _>::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
+    let items = Map::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
     for (at, own) in interface.structs.iter().enumerate() {
         let name = match items.get(&*own.name) {
             Some(ItemKind::Struct(id)) if id.0 == at => item_name(&own.name),

@@ -1,13 +1,9 @@
-//! Errors about a project's settings and folders.
+//! Suggests the folder that a setting may have meant.
 
 use std::path::Path;
 
-use crate::base::{Diagnostic, ErrorKind};
+use crate::base::Diagnostic;
 use crate::host::walk;
-
-pub(crate) fn config(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(ErrorKind::Config, message)
-}
 
 /// Adds "did you mean" if a folder beside the missing one has a similar name.
 pub(super) fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
