@@ -110,7 +110,14 @@ fn run_steps(setup: &Setup, plan: &BuildPlan, objects: &mut Objects) -> Result<R
         .zip(&products)
         .map(|(output, it)| (&*output.name, &*it.reflection_json));
     let report_json = json::report_json(stats, &json::outputs_json(reflections));
-    writing::outputs(outputs, &products, &code, &report_json, objects)?;
+    writing::outputs(
+        outputs,
+        &products,
+        &summary.outputs,
+        &code,
+        &report_json,
+        objects,
+    )?;
     no_change::store(setup, objects, &unused_files, &summary, &report_json);
     console.end_phase("write");
     Ok(summary.into_report(stats, report_json, &setup.out))

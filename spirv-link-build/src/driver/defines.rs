@@ -36,50 +36,36 @@ pub(super) fn unused(
             .flat_map(|it| &it.1);
         mentions(text, name) || features.any(|it| mentions(text, it))
     };
-    let (mut read, mut words) = (Set::new(), Vec::new());
+    let (mut seen, mut texts) = (Set::new(), Vec::new());
     for (index, compilation) in objects.compilations.iter().enumerate() {
         let defines = &compilation.settings.defines;
-        let mut open = Vec::from_iter(
-            defines
-                .iter()
-                .map(|it| &*it.0)
-                .filter(|it| unused.contains(it)),
-        );
+        let names = defines.iter().map(|it| &*it.0);
+        let open = Vec::from_iter(names.filter(|it| unused.contains(it)));
         if open.is_empty() {
             continue;
         }
-        let (count, headers) = (unused.len(), objects.headers_of(CompilationId(index)));
-        let values = String::from_iter(defines.iter().map(|it| format!("{} ", it.1)));
-        let own = [values, decode(&compilation.source.bytes).into_owned()];
+        let (start, headers) = (texts.len(), objects.headers_of(CompilationId(index)));
+        texts.push(defines.iter().map(|it| format!("{} ", it.1)).collect());
+        texts.push(decode(&compilation.source.bytes).into_owned());
         // A header needs a second look only for other names.
-        let found = headers
-            .unwrap_or_default()
-            .iter()
-            .filter(|it| read.insert((&it.0, open.clone())));
-        let found = Vec::from_iter(found)
-            .into_iter()
-            .filter_map(|it| files::read(&objects.packages.names.path(&it.0)).ok());
-        for text in own
-            .into_iter()
-            .chain(found.map(|bytes| decode(&bytes).into_owned()))
-        {
-            // What another compiler read without telling may mention any.
-            open.retain(|name| {
-                !((headers.is_none() || is_mentioned(&text, name)) && unused.remove(name))
-            });
-            words.push(text);
-            if open.is_empty() {
-                break;
+        for (name, _) in headers.unwrap_or_default() {
+            if seen.insert((name, open.clone())) {
+                let bytes = files::read(&objects.packages.names.path(name));
+                texts.push(decode(&bytes.unwrap_or_default()).into_owned());
             }
         }
-        if unused.len() < count {
-            unused_files.remove(&compilation.source.path);
+        for name in open {
+            // What another compiler read without telling may mention any define.
+            if headers.is_none() || texts[start..].iter().any(|it| is_mentioned(it, name)) {
+                unused.remove(name);
+                unused_files.remove(&compilation.source.path);
+            }
         }
     }
     if !unused.is_empty() {
         unused_files.clear();
     }
-    let texts = words.iter().filter(|_| !unused.is_empty());
+    let texts = texts.iter().filter(|_| !unused.is_empty());
     let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
     let warnings = unused.iter().map(|&name| {
         let mut warning = Diagnostic::config(format!("no source mentions the define `{name}`"));

@@ -1,5 +1,6 @@
 //! Puts the results of a build into the output folder.
 
+use super::report::OutputSummary;
 use crate::base::{Map, Result};
 use crate::emit::report;
 use crate::host::{Aspect, OutDir};
@@ -40,6 +41,7 @@ fn replace(files: &Files, objects: &Objects) -> Result<()> {
 pub(super) fn outputs(
     outputs: &[OutputPlan],
     products: &[Product],
+    summaries: &[OutputSummary],
     code: &str,
     report_json: &[u8],
     objects: &Objects,
@@ -50,15 +52,26 @@ pub(super) fn outputs(
     files.push((report::FILE_NAME.into(), report_json));
     replace(&files, objects)?;
     // The report's counts differ from one build to the next, so the no-change check reads it by itself.
-    files.pop();
-    let list = out.read(OutDir::OUTPUT_LIST).unwrap_or_default();
-    for (name, bytes) in files.iter().chain([&(OutDir::OUTPUT_LIST.into(), &*list)]) {
-        let digest = Some(blake3::hash(bytes));
+    let observe = |name: &str, digest| {
         objects
             .context
             .observed
-            .note(Aspect::Output, &out.real().join(name), digest);
+            .note(Aspect::Output, &out.real().join(name), Some(digest))
+    };
+    for output in summaries {
+        output
+            .contents
+            .iter()
+            .for_each(|(form, &digest)| observe(&form.file_name(&output.name), digest));
     }
+    headers
+        .iter()
+        .for_each(|(name, text)| observe(name, blake3::hash(text.as_bytes())));
+    observe(GENERATED_FILE, blake3::hash(code.as_bytes()));
+    observe(
+        OutDir::OUTPUT_LIST,
+        blake3::hash(&out.read(OutDir::OUTPUT_LIST).unwrap_or_default()),
+    );
     Ok(())
 }
 

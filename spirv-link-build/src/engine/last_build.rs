@@ -35,7 +35,11 @@ impl LastBuild {
         };
         let (all, mut seen) = (engine.observed.all(), HashSet::new());
         let repeatable = all.iter().filter(|it| it.aspect != Aspect::ListedFolder);
-        let observations = Vec::from_iter(repeatable.filter(|&it| seen.insert(it)));
+        // A file is seldom observed twice, while a variable or a folder often is.
+        let observations =
+            Vec::from_iter(repeatable.filter(|&it| {
+                matches!(it.aspect, Aspect::File | Aspect::Output) || seen.insert(it)
+            }));
         let entries =
             Vec::from_iter(Set::from_iter(entries.iter().map(|it| *it.as_bytes()))).concat();
         let (entries_key, mut out) = (blake3::hash(&entries), RecordWriter::default());

@@ -264,7 +264,6 @@ impl<'a> Engine<'a> {
 impl<'a, S: Step> Declared<'a, S> {
     fn new(step: &'a S, files: &'a Files) -> Self {
         let mut recorder = Recorder::new(files);
-        recorder.value("the kind of step", S::ACTIVITY);
         step.declare(&mut recorder);
         let key = recorder.key();
         Self {

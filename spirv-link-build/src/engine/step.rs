@@ -16,7 +16,7 @@ pub(crate) trait Step: Sync {
     /// A verb and its object, such as `compile` and `sky.frag`, for the log.
     fn title(&self) -> (&'static str, &str);
 
-    /// Records the inputs that are known before the step runs.
+    /// Records the inputs that are known before the step runs. Their names tell kinds of step apart.
     fn declare(&self, recorder: &mut Recorder);
 
     /// Does the work, and records each input that it discovers on the way.

@@ -157,12 +157,18 @@ impl Exclusions {
     }
 }
 
-/// The names of the folders that lie beside `path`.
-pub(crate) fn folders_beside(path: &Path) -> Vec<String> {
-    let entries = path.parent().and_then(|parent| parent.read_dir().ok());
-    let entries = entries.into_iter().flatten().flatten();
+/// Adds "did you mean" if a folder beside the missing one has a similar name.
+pub(crate) fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
+    let entries = missing
+        .parent()
+        .into_iter()
+        .flat_map(Path::read_dir)
+        .flatten()
+        .flatten();
     let folders = entries.filter(|entry| entry.path().is_dir());
-    Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()))
+    let known = Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()));
+    let name = missing.file_name().unwrap_or_default().to_string_lossy();
+    fault.suggest(&name, known.iter().map(String::as_str))
 }
 
 pub(crate) fn is_glob(pattern: &str) -> bool {

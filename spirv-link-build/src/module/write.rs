@@ -10,13 +10,12 @@ use crate::base::{Map, Set};
 const GENERATOR: u32 = 0;
 
 /// Replaces each id among `words` with `numbers[id]`.
-pub(crate) fn renumber(words: &mut [u32], is_id: &[bool], numbers: &[u32]) {
-    let mut at = 0;
-    while at < words.len() {
-        if is_id[at] {
-            words[at] = numbers[words[at] as usize];
+pub(crate) fn renumber(mut words: &mut [u32], mut flags: &[bool], numbers: &[u32]) {
+    while let ([word, rest @ ..], [is_id, more @ ..]) = (words, flags) {
+        if *is_id {
+            *word = numbers[*word as usize];
         }
-        at += 1;
+        (words, flags) = (rest, more);
     }
 }
 

@@ -4,7 +4,6 @@ pub(crate) mod crates;
 pub(crate) mod manifest;
 pub(crate) mod modules;
 pub(crate) mod plan;
-mod suggest;
 
 pub(crate) use crates::{PackageId, Packages};
 pub(crate) use manifest::{Manifest, Optimize};

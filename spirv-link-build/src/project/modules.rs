@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::suggest::suggest_folder;
 use crate::base::{Diagnostic, ErrorKind, Map, Result, lock};
 use crate::compile::{self, Language, ModuleFile, ModulePackage};
 use crate::host::{FileNames, Observations, OutDir, files, paths, walk};
@@ -93,7 +92,7 @@ impl<'a> ModuleFolders<'a> {
                 ));
                 Err(match files::is_folder(&folder) {
                     true => missing.suggest(&stem[0], listing.keys().map(String::as_str)),
-                    false => suggest_folder(missing, &folder),
+                    false => walk::suggest_folder(missing, &folder),
                 }
                 .into())
             }

@@ -35,7 +35,7 @@ pub(crate) struct Objects<'a> {
     pub packages: &'a mut Packages,
     pub compilations: Compilations,
     pub(super) results: Map<CompilationId, CompileResult>,
-    pub(super) compilers: Vec<(Language, Result<Box<dyn Compiler>>)>,
+    pub(super) compilers: HashMap<Language, Result<Box<dyn Compiler>>>,
     pub(super) mentions: Mentions,
     pub(super) folders: ModuleFolders<'a>,
     /// The crates that imports have named, by the key of the importing package and the name.
@@ -61,7 +61,7 @@ impl<'a> Objects<'a> {
             packages,
             compilations,
             results: Map::new(),
-            compilers: Vec::new(),
+            compilers: HashMap::new(),
             mentions: Mentions::default(),
             folders: ModuleFolders::new(context.out, context.observed),
             crates: Map::new(),

@@ -23,42 +23,29 @@ impl SameFiles {
             }
         }
         let (mut firsts, mut same) = (Map::new(), Map::new());
-        for name in by_contents
-            .into_values()
-            .filter(|names| names.len() > 1)
-            .flatten()
-        {
-            if let Ok(real) = objects
-                .context
-                .observed
-                .real_path(&objects.packages.names.path(name))
-            {
-                let (name, first) = (
-                    paths::shown(name),
-                    firsts.entry(real).or_insert_with(|| paths::shown(name)),
-                );
+        let (observed, paths_of) = (objects.context.observed, &objects.packages.names);
+        let alike = by_contents.into_values().filter(|names| names.len() > 1);
+        for name in alike.flatten() {
+            if let Ok(real) = observed.real_path(&paths_of.path(name)) {
+                let name = paths::shown(name);
+                let first = firsts.entry(real).or_insert_with(|| name.clone());
                 same.extend((name != *first).then(|| (name, first.clone())));
             }
         }
         Self(same)
     }
 
-    /// [`LinkOptions::files`](crate::base::LinkOptions) for an output; empty if each name speaks for itself.
+    /// [`LinkOptions::files`](crate::base::LinkOptions) for an output. It is empty if no two names mean one file.
     pub fn of(&self, output: &OutputPlan, objects: &Objects) -> Map<String, String> {
-        let members = Vec::from_iter(
-            output
-                .compilations()
-                .map(|id| (id, objects.compilations.get(id))),
-        );
-        let has_precompiled = members.iter().any(|it| it.1.language.is_precompiled());
-        if self.0.is_empty() && !has_precompiled {
+        let is_precompiled = |id| objects.compilations.get(id).language.is_precompiled();
+        if self.0.is_empty() && !output.compilations().any(is_precompiled) {
             return Map::new();
         }
-        let names = members.iter().flat_map(|&(id, compilation)| {
+        let names = output.compilations().flat_map(|id| {
             let headers = objects.headers_of(id).unwrap_or_default().iter();
             headers
                 .map(|it| paths::shown(&it.0))
-                .chain([compilation.source.name.clone()])
+                .chain([objects.name(id).into()])
         });
         names
             .map(|name| (name.clone(), self.0.get(&name).cloned().unwrap_or(name)))

@@ -7,7 +7,7 @@ use super::imports::{Need, Query};
 use super::object::Object;
 use super::objects::{CompileResult, Objects};
 use crate::base::{Diagnostic, ErrorKind, Result, Set, Stored};
-use crate::compile::{Compiler, ImportStyle, Language, ModuleFile};
+use crate::compile::{ImportStyle, ModuleFile};
 use crate::engine::{Attempt, Next, Outcome, Schedule, Source};
 use crate::host::paths;
 use crate::project::{CompilationId, LoadedFile, Selection};
@@ -20,7 +20,7 @@ impl Objects<'_> {
             match next {
                 Next::Attempt(ids) => self.round(&ids, &mut schedule),
                 Next::RunBatch => {
-                    let compilers = self.compilers.iter().flat_map(|it| &it.1);
+                    let compilers = self.compilers.values().flatten();
                     compilers.for_each(|it| it.run_batch(self.context.jobs));
                 }
                 Next::Cycle(cycle) => {
@@ -33,28 +33,24 @@ impl Objects<'_> {
     }
 
     fn round(&mut self, ids: &[CompilationId], schedule: &mut Schedule<CompilationId>) {
-        let mut runnable = Vec::new();
+        ids.iter().for_each(|&id| self.find_compiler(id));
+        let (mut steps, mut missing) = (Vec::new(), Vec::new());
         for &id in ids {
-            match self.find_compiler(id) {
-                Ok(()) => runnable.push(id),
-                Err(missing) => {
-                    self.results.insert(id, CompileResult::new(Err(missing)));
-                    schedule.finish(id);
-                }
+            match &self.compilers[&self.compilations.get(id).language] {
+                Ok(compiler) => steps.push(Compile {
+                    objects: self,
+                    id,
+                    compiler: &**compiler,
+                }),
+                Err(error) => missing.push((id, error.clone())),
             }
         }
-        let steps = Vec::from_iter(runnable.iter().filter_map(|&id| {
-            let compiler = &**self
-                .compiler(&self.compilations.get(id).language)?
-                .as_ref()
-                .ok()?;
-            Some(Compile {
-                objects: self,
-                id,
-                compiler,
-            })
-        }));
+        let runnable = Vec::from_iter(steps.iter().map(|it| it.id));
         let attempts = self.context.engine.attempt(&steps, &self.packages.names);
+        for (id, error) in missing {
+            self.results.insert(id, CompileResult::new(Err(error)));
+            schedule.finish(id);
+        }
         let mut waiting = Vec::new();
         for (id, attempt) in runnable.into_iter().zip(attempts) {
             let object = match &attempt.outcome {
@@ -78,19 +74,11 @@ impl Objects<'_> {
         }
     }
 
-    fn compiler(&self, language: &Language) -> Option<&Result<Box<dyn Compiler>>> {
-        Some(&self.compilers.iter().find(|it| it.0 == *language)?.1)
-    }
-
     /// Looks for each language's compiler once, when the first of its files is compiled.
-    fn find_compiler(&mut self, id: CompilationId) -> Result<()> {
+    fn find_compiler(&mut self, id: CompilationId) {
         let language = &self.compilations.get(id).language;
-        if self.compiler(language).is_none() {
-            let found = language.frontend().find_compiler(self.context.observed);
-            self.compilers.push((language.clone(), found));
-        }
-        let missing = self.compiler(language).and_then(|it| it.as_ref().err());
-        missing.cloned().map_or(Ok(()), Err)
+        let find = || language.frontend().find_compiler(self.context.observed);
+        self.compilers.entry(language.clone()).or_insert_with(find);
     }
 
     /// Reads a compilation's headers and imports off its recorded inputs.

@@ -1,6 +1,7 @@
 //! Cache keys.
 
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
 /// A blake3 hash of contents, or of everything that shapes a result.
 pub(crate) type Digest = blake3::Hash;
@@ -16,8 +17,10 @@ pub(crate) fn digest_of(value: impl Hash) -> Digest {
 
 /// Tells this build of the crate from all others, so that no cache entry of theirs is ever read.
 pub(crate) fn crate_identity() -> Digest {
-    let version = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPIRV_LINK_SOURCES"));
-    digest_of((version, cfg!(feature = "wgsl")))
+    const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPIRV_LINK_SOURCES"));
+    static IDENTITY: LazyLock<Digest> =
+        LazyLock::new(|| digest_of((VERSION, cfg!(feature = "wgsl"))));
+    *IDENTITY
 }
 
 /// Tells one build of naga from another. naga has no constant for its version, but the compiler

@@ -113,7 +113,13 @@ impl Cache {
 
 /// An entry's file is named by its key, and holds a checksum and then the payload.
 fn path_of(folder: &Path, key: Digest) -> PathBuf {
-    folder.join(key.to_hex().as_str())
+    // In an unoptimised build this is many times faster than `to_hex`.
+    let [high, low] = bytemuck::cast(*key.as_bytes());
+    folder.join(format!(
+        "{:032x}{:032x}",
+        u128::from_be_bytes(high),
+        u128::from_be_bytes(low)
+    ))
 }
 
 fn read_entry(folder: &Path, key: Digest) -> Result<Vec<u8>, Miss> {

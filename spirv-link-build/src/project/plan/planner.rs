@@ -10,11 +10,10 @@ use super::compilations::{Compilations, LoadedFile};
 use super::outputs::OutputOptions;
 use crate::base::{Diagnostic, Relocations, Result, StageCheck, Target};
 use crate::compile::IncludeDir;
-use crate::host::walk::Globs;
+use crate::host::walk::{Globs, suggest_folder};
 use crate::host::{Observations, OutDir, paths};
 use crate::project::crates::{Package, Packages};
 use crate::project::manifest::{At, Defines, Flags, Optimize, Profile, Settings};
-use crate::project::suggest::suggest_folder;
 
 /// What a [`Builder`](crate::Builder) sets over the project's manifest.
 #[derive(Clone, Debug, Default, Hash)]
