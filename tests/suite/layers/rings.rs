@@ -70,6 +70,8 @@ fn definer(files: &BTreeMap<ModulePath, File>, module: &[String], path: &[String
         (_, Some(imported)) if imported != std::slice::from_ref(first) => {
             definer(files, module, &[imported, rest].concat())
         }
+        // A module's name by itself is a local variable's, which belongs to no folder.
+        _ if files.contains_key(&child) => ModulePath::new(),
         _ => module.into(),
     }
 }
