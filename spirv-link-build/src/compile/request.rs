@@ -126,6 +126,7 @@ pub(crate) enum Stop {
     /// [`Modules`] had no answer yet. The compilation is run again once it has.
     WaitingForImports,
     /// Its text is in the compiler's queue. The compilation is run again after that batch.
+    #[cfg_attr(feature = "bundled-glslang", expect(dead_code))]
     WaitingForBatch,
 }
 

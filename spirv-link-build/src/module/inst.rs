@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-/// The name of a type, value, function or block within one [`Module`].
+/// The name of a type, value, function or block within one [`Module`](super::Module).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id(pub(crate) u32);
 
