@@ -10,12 +10,13 @@ use crate::base::{Map, Set};
 const GENERATOR: u32 = 0;
 
 /// Replaces each id among `words` with `numbers[id]`.
-pub(crate) fn renumber(mut words: &mut [u32], mut flags: &[bool], numbers: &[u32]) {
-    while let ([word, rest @ ..], [is_id, more @ ..]) = (words, flags) {
-        if *is_id {
-            *word = numbers[*word as usize];
+pub(crate) fn renumber(words: &mut [u32], is_id: &[bool], numbers: &[u32]) {
+    let mut at = words.len();
+    while at > 0 {
+        at -= 1;
+        if is_id[at] {
+            words[at] = numbers[words[at] as usize];
         }
-        (words, flags) = (rest, more);
     }
 }
 

@@ -96,7 +96,8 @@ impl Compiler for Naga {
 /// Whether a file is a library that may compile only with its importers' defines.
 fn is_module(file: &TextFile) -> bool {
     let is_wesl_file = is_wesl_file(&file.name);
-    let has = |word| file.text.contains(word);
+    // In an unoptimised build, `contains` is several times slower.
+    let has = |word| file.text.matches(word).next().is_some();
     if !(is_wesl_file || has("import") || has("::") || has("@if")) {
         return false;
     }
