@@ -33,7 +33,14 @@ pub fn run(corpus: &Path) {
     );
     for profile in [Profile::Release, Profile::Debug] {
         println!("  {profile:?}, in times the baseline's CPU time");
-        let programs = [product_in(other.as_ref(), profile), product(profile)];
+        // How a program's file came into the page cache changes its start by up to a tenth of a
+        // link, so both sides run from fresh copies.
+        let built = [product_in(other.as_ref(), profile), product(profile)];
+        let programs = [0, 1].map(|side| {
+            let copy = wgsl.beside(&format!("{profile:?}-{side}"));
+            fs::copy(&built[side], &copy).unwrap();
+            copy
+        });
         let compare = |what: &str, rounds, run: &mut dyn FnMut(usize, Command) -> Cost| {
             let mut ratios = Vec::from_iter((0..rounds).map(|_| {
                 let [before, now] =
