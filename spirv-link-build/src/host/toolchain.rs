@@ -115,6 +115,7 @@ pub(crate) struct Release<'a> {
     observed: &'a Observations,
     seen: Vec<PathBuf>,
     digests: Vec<Digest>,
+    is_complete: bool,
 }
 
 impl<'a> Release<'a> {
@@ -123,6 +124,7 @@ impl<'a> Release<'a> {
             observed,
             seen: Vec::new(),
             digests: Vec::new(),
+            is_complete: true,
         }
     }
 
@@ -141,6 +143,10 @@ impl<'a> Release<'a> {
                 || cfg!(windows) && path.with_extension("shim").is_file();
             if script.is_some() || is_shim || code == Code::SharedLibrary {
                 self.digests.push(version(path, flag, self.observed));
+                // The version stands for whatever program the script works out.
+                let is_complete = self.is_complete;
+                self.add_named_in(&script.unwrap_or_default())?.is_complete = is_complete;
+                return Ok(self);
             }
         }
         self.add_named_in(&script.unwrap_or_default())
@@ -151,6 +157,7 @@ impl<'a> Release<'a> {
         let code = script
             .lines()
             .filter(|it| !it.trim_start().starts_with('#'));
+        self.is_complete &= !code.clone().any(starts_computed_program);
         let ends_word = |it: char| it.is_whitespace() || "\"'`=;,()[]|&".contains(it);
         for word in code.flat_map(|line| line.split(ends_word)).map(Path::new) {
             let found = match word.components().count() {
@@ -160,8 +167,9 @@ impl<'a> Release<'a> {
                 }
                 _ => None,
             };
-            if let Some(path) = found {
-                self.add(&path, None)?;
+            match found {
+                Some(path) => drop(self.add(&path, None)?),
+                None => self.is_complete &= known(word).is_none(),
             }
         }
         Ok(self)
@@ -170,6 +178,25 @@ impl<'a> Release<'a> {
     pub fn digest(&self) -> Digest {
         digest_of(&self.digests)
     }
+
+    /// This is false if a script starts a program that its text does not lead us to.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+}
+
+/// Whether a command on a line of a script is named by a variable or by a relative path.
+fn starts_computed_program(line: &str) -> bool {
+    let is_prefix = |word: &&str| ["exec", "call", "then", "else", "do"].contains(word);
+    line.split([';', '&', '|']).any(|command| {
+        let program = command.split_whitespace().find(|it| !is_prefix(it));
+        let program = program.unwrap_or_default().trim_start_matches(['"', '@']);
+        // `"$@"` runs the command's own arguments, which are looked at by themselves.
+        !program.starts_with("$@")
+            && ["$", "%", "./", "../"]
+                .iter()
+                .any(|it| program.starts_with(it))
+    })
 }
 
 /// The row of [`KNOWN`] for a file such as `glslangValidator` or `slangc.exe`.

@@ -135,6 +135,30 @@ fn a_new_release_of_the_optimiser_behind_a_shim_optimises_again() {
 }
 
 #[test]
+fn a_script_that_works_out_its_compilers_path_is_never_stale() {
+    let manifest = "[compiler.x]\nextensions = ['comp']
+        command = ['./compile', '{input}', '{output}', '{depfile}']";
+    for start in [
+        r#"exec "$(dirname "$0")/installed/current""#,
+        "FOLDER=installed; $FOLDER/current",
+        "./installed/current",
+        "env shims/glslc",
+    ] {
+        let project = Project::new(&[
+            ("shaders/main.comp", &glsl("", "RELEASE")),
+            (MANIFEST, manifest),
+        ]);
+        project.write_script("compile", &format!("{start} $1 -o $2 -MD -MF $3"));
+        for release in [1, 2] {
+            let define = format!("-DRELEASE={release}.0");
+            install(&project, "glslc", release, &define);
+            project.rebuild();
+            assert_computes(&project.output("main"), release as f32);
+        }
+    }
+}
+
+#[test]
 fn a_users_own_script_is_not_asked_for_a_version_and_what_it_names_counts() {
     for command in ["'./compile'", "'sh', 'compile'"] {
         let manifest = format!(

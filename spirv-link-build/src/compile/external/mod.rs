@@ -103,6 +103,7 @@ impl Frontend for CompilerCommand {
         let flags = [&self.define_flag, &self.include_flag];
         Ok(Box::new(External {
             release: digest_of((release.digest(), &self.command, flags)),
+            is_release_known: release.is_complete(),
             command: self.clone(),
             program,
         }))
@@ -121,6 +122,8 @@ struct External {
     command: CompilerCommand,
     program: PathBuf,
     release: Digest,
+    /// If this is false, the compiler may be upgraded unseen, so its results are never cached.
+    is_release_known: bool,
 }
 
 impl Compiler for External {
@@ -138,6 +141,7 @@ impl Compiler for External {
         let finished = program::run(&self.program, &arguments, &command.directory)?;
 
         inputs.complete(state);
+        state.knows_all_inputs &= self.is_release_known;
         let words = module_of(finished, state, command, &scratch)?;
         Ok(symbols::finish_foreign(words, request)?)
     }
