@@ -3,7 +3,8 @@
 //! It polls the files that the last build looked at. Unlike the system's notifications, that works
 //! for files that do not exist yet, through links, and on network and container mounts.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -113,27 +114,12 @@ impl Drop for Watcher {
 fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<()>) -> Option<()> {
     let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
     let mut reported = Reported::default();
-    let mut before = Map::new();
+    let mut before = States::new();
     loop {
         let observed = Observations::default();
         let result = builder.run_observing(&observed);
         let watched = WatchList::of(&observed);
-        let state = |path: &PathBuf| (path.as_os_str().to_owned(), changes::state(path));
-        // The build has just changed its outputs itself, so their new state is no reason for another.
-        let mut outputs = Vec::new();
-        for output in observed
-            .all()
-            .iter()
-            .filter(|it| it.aspect == Aspect::Output)
-        {
-            let path = PathBuf::from(&output.path);
-            let (name, now) = state(&path);
-            let contents = files::hash(&path, &mut Vec::new()).ok().flatten();
-            if contents.is_some() && output.digest.is_none_or(|it| Some(it) == contents) {
-                before.insert(name, now);
-            }
-            outputs.push(path);
-        }
+        let outputs = accept_outputs(&observed, &mut before);
         if let Some(news) = reported.news(result) {
             sender.send(news).ok()?;
         }
@@ -145,7 +131,7 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
             outputs,
         ]
         .concat();
-        let look = || paths.iter().map(state).collect::<Map<_, _>>();
+        let look = || States::from_iter(paths.iter().map(|it| state(it)));
         // Only a look from before the build shows that it saw a file's last state. So a file that
         // is read for the first time costs one more build, which finds nothing to do.
         let mut now = look();
@@ -163,6 +149,30 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         }
         before = now;
     }
+}
+
+type States = Map<OsString, changes::State>;
+
+fn state(path: &Path) -> (OsString, changes::State) {
+    (path.into(), changes::state(path))
+}
+
+/// Notes the state of each output that holds what the build has just written, since that change is
+/// no reason for another build. Returns the paths of all outputs.
+fn accept_outputs(observed: &Observations, accepted: &mut States) -> Vec<PathBuf> {
+    let (all, mut buffer, mut paths) = (observed.all(), Vec::new(), Vec::new());
+    for output in all.iter().filter(|it| it.aspect == Aspect::Output) {
+        let path = PathBuf::from(&output.path);
+        let (name, now) = state(&path);
+        if accepted.get(&name) != Some(&now)
+            && let Ok(Some(contents)) = files::hash(&path, &mut buffer)
+            && output.digest.is_none_or(|it| it == contents)
+        {
+            accepted.insert(name, now);
+        }
+        paths.push(path);
+    }
+    paths
 }
 
 /// What the watcher's owner knows so far.

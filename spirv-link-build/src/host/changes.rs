@@ -14,9 +14,12 @@ pub(crate) fn is_modified_since(path: &Path, start: SystemTime) -> bool {
     modified(path).is_some_and(|time| start < time && time < end)
 }
 
-/// A file's time, length and identity.
+/// A file's time, length and identity, or `None` if there is no such file.
 #[cfg(feature = "watch")]
-pub(crate) fn state(path: &Path) -> Option<(Option<SystemTime>, u64, [i64; 3])> {
+pub(crate) type State = Option<(Option<SystemTime>, u64, [i64; 3])>;
+
+#[cfg(feature = "watch")]
+pub(crate) fn state(path: &Path) -> State {
     let found = fs::metadata(path).ok()?;
     // These change also when a file is replaced by one with the same time.
     #[cfg(unix)]

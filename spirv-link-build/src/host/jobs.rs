@@ -81,8 +81,10 @@ impl Jobs {
             });
             let others: Vec<_> = others.collect();
             let first = first.map(|it| it.join());
-            // If no thread could be started, this one does the work.
-            drain();
+            if first.is_err() {
+                // No thread could be started, so this one does the work.
+                drain();
+            }
             drop(helper);
             for outcome in others.into_iter().map(|it| it.join()).chain(first) {
                 outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
