@@ -48,7 +48,11 @@ impl<'a> RecordReader<'a> {
     }
 
     pub fn number(&mut self) -> Option<usize> {
-        usize::try_from(u64::from_le_bytes(*self.take(8)?.first_chunk()?)).ok()
+        let &[a, b, c, d, e, f, g, h, ref rest @ ..] = self.0 else {
+            return None;
+        };
+        self.0 = rest;
+        usize::try_from(u64::from_le_bytes([a, b, c, d, e, f, g, h])).ok()
     }
 
     pub fn bytes(&mut self) -> Option<&'a [u8]> {

@@ -1,9 +1,10 @@
 //! Writes `report.json`.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
+use serde_json::ser::{Formatter, Serializer};
 
 use crate::base::{Diagnostic, Map, Result};
 use crate::reflect::Reflection;
@@ -27,13 +28,74 @@ pub struct Stats {
 /// What `outputs` has for one output, indented as it will stand there.
 pub(crate) fn output_json(reflection: &Reflection) -> Result<Vec<u8>> {
     let failed = |cause| Diagnostic::io("write", FILE_NAME.as_ref(), cause);
-    let (mut json, mut indented) = (Vec::new(), PrettyFormatter::new());
-    for _ in 0..2 {
-        let _ = indented.begin_object(&mut std::io::sink());
-    }
+    let mut json = Vec::new();
+    let indented = Indented {
+        line_start: b",\n    ".to_vec(),
+        is_empty: false,
+    };
     let mut serializer = Serializer::with_formatter(&mut json, indented);
     reflection.serialize(&mut serializer).map_err(failed)?;
     Ok(json)
+}
+
+/// Lays out JSON as serde_json's pretty printer does, but can start at any depth and writes a whole
+/// indent at once. Writing it level by level took 8% of an unoptimised build after a library edit.
+struct Indented {
+    /// A comma, a line break, and the indent of the present level.
+    line_start: Vec<u8>,
+    /// Whether the innermost array or object has no member yet.
+    is_empty: bool,
+}
+
+impl Indented {
+    fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
+        self.line_start.extend_from_slice(b"  ");
+        self.is_empty = true;
+        out.write_all(bracket)
+    }
+
+    fn member(&mut self, out: &mut (impl Write + ?Sized), is_first: bool) -> io::Result<()> {
+        self.is_empty = false;
+        out.write_all(&self.line_start[usize::from(is_first)..])
+    }
+
+    fn close(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
+        self.line_start.truncate(self.line_start.len() - 2);
+        if !std::mem::take(&mut self.is_empty) {
+            out.write_all(&self.line_start[1..])?;
+        }
+        out.write_all(bracket)
+    }
+}
+
+impl Formatter for Indented {
+    fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open(out, b"[")
+    }
+
+    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.member(out, first)
+    }
+
+    fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.close(out, b"]")
+    }
+
+    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open(out, b"{")
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.member(out, first)
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+
+    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.close(out, b"}")
+    }
 }
 
 /// The value of `outputs`, which is the same in every build of the same files. Each name comes with

@@ -69,7 +69,11 @@ pub(crate) fn list(
             },
         }
     }
-    files.sort_by(|a, b| (&a.relative, &a.path).cmp(&(&b.relative, &b.path)));
+    files.sort_by(|a, b| {
+        a.relative
+            .cmp(&b.relative)
+            .then_with(|| a.path.cmp(&b.path))
+    });
     let names = digest_of(Vec::from_iter(files.iter().map(|it| &it.relative)));
     observed.note(
         Aspect::Listing(depth, extensions.into()),

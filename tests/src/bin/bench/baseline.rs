@@ -42,16 +42,19 @@ pub fn run(corpus: &Path) {
             copy
         });
         let compare = |what: &str, rounds, run: &mut dyn FnMut(usize, Command) -> Cost| {
-            let mut ratios = Vec::from_iter((0..rounds).map(|_| {
-                let [before, now] =
-                    [0, 1].map(|side| run(side, Command::new(&programs[side])).time());
-                now / before
+            let mut ratios = Vec::from_iter((0..rounds).map(|round| {
+                // The sides take turns at going first.
+                let mut times = [0.0; 2];
+                for side in [round % 2, 1 - round % 2] {
+                    times[side] = run(side, Command::new(&programs[side])).time();
+                }
+                times[1] / times[0]
             }));
             ratios.sort_by(f64::total_cmp);
             print_ratio(what, ratios[rounds / 2], Goal::AtMost(1.1));
         };
         for (what, work) in &links {
-            compare(what, 41, &mut |_, mut command| {
+            compare(what, 81, &mut |_, mut command| {
                 command.arg("link");
                 work.measure(command)
             });
@@ -68,19 +71,19 @@ pub fn run(corpus: &Path) {
                     .arg(out),
             )
         };
-        compare("20 GLSL shaders, cold", 3, &mut |side, command| {
+        compare("20 GLSL shaders, cold", 15, &mut |side, command| {
             build(&glsl, side, command, true)
         });
-        compare("200 WGSL shaders, cold", 7, &mut |side, command| {
+        compare("200 WGSL shaders, cold", 41, &mut |side, command| {
             build(&wgsl, side, command, true)
         });
         let mut edits = 0;
-        compare("a library edited", 11, &mut |side, command| {
+        compare("a library edited", 41, &mut |side, command| {
             edits += 1;
             wgsl.write("shaders/lib/damp.wgsl", incremental::wgsl_library(edits));
             build(&wgsl, side, command, false)
         });
-        compare("nothing changed", 41, &mut |side, command| {
+        compare("nothing changed", 201, &mut |side, command| {
             build(&wgsl, side, command, false)
         });
     }
