@@ -123,7 +123,7 @@ pub(crate) fn build(
     let (mut reflection, mut codegen_info, wgsl) = match composed {
         Some(composed) => composed,
         None => {
-            warnings.extend(sources.check_as_spirv()?);
+            sources.check_as_spirv()?;
             let split = lower(&mut run, options, &mut warnings)?;
             run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
             let (mut reflection, codegen_info) = describe(&mut run, &split)?;
@@ -201,10 +201,7 @@ fn compose(
     match run.phase("compose", |m| {
         text.compose(m, &mut reflection, options, settings)
     }) {
-        Ok(wgsl) => {
-            warnings.extend(text.warn_of_spirv(&reflection, settings));
-            Ok(Some((reflection, codegen_info, Some(wgsl))))
-        }
+        Ok(wgsl) => Ok(Some((reflection, codegen_info, Some(wgsl)))),
         Err(error) => {
             let faults = error.diagnostics.into_iter();
             warnings.extend(faults.map(|it| it.note("its files are linked as SPIR-V instead")));
@@ -259,7 +256,7 @@ fn make_program(
     if is_final {
         text.inspect(|it| it.keep_overrides(&mut run.module));
         graph = run.phase("initialisers", |m| link::call_initialisers(m, graph))?;
-        warnings = link::check_lost_initialisers(&run.module, &graph)?;
+        link::check_lost_initialisers(&run.module, &graph)?;
     }
     link::check_header_variables(&run.module, &graph, options)?;
     run.phase("imports", |m| imports.check(m, &graph, options))?;
@@ -303,11 +300,10 @@ fn lower(
     options: &LinkOptions,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<SplitVariables> {
-    let (split, of_lowering) = match is_for_wgpu(&run.module, options) {
-        true => run.phase("wgpu", webgpu::lower)?,
+    let split = match is_for_wgpu(&run.module, options) {
+        true => run.phase("wgpu", |m| webgpu::lower(m, options))?,
         false => Default::default(),
     };
-    warnings.extend(of_lowering);
     warnings.extend(run.phase("limits", |m| link::check_limits(m, options))?);
     Ok(split)
 }

@@ -149,6 +149,15 @@ cases! {
         pinned,
         spec_id_clash,
         stage_interface;
+    defaults:
+        define_names_wrong_item,
+        glsl_function_named_as_wgsl_type,
+        header_hides_block_member,
+        header_in_glsl_es,
+        module_defines_glsl_builtin,
+        operand_error_has_a_line,
+        private_resources_merged,
+        scalar_geometry;
     glsl:
         direction_mismatch,
         global_initialiser,

@@ -3,6 +3,7 @@
 mod capabilities;
 mod constants;
 mod describe;
+mod formulas;
 mod layout;
 mod locations;
 mod origin;
@@ -16,6 +17,8 @@ mod workgroup;
 pub(crate) use capabilities::GLSL;
 pub(crate) use constants::Defaults;
 pub(crate) use describe::demangle;
+#[cfg(feature = "wgsl")]
+pub(crate) use formulas::OPERATORS;
 pub(crate) use layout::{MatrixLayout, members_of};
 pub(crate) use locations::{Cell, INTERPOLATION, Leaf, Leaves, cells_of, is_arrayed};
 pub(crate) use signatures::{Parameter, parameters};

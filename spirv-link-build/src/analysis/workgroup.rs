@@ -42,6 +42,32 @@ impl Module {
         }
     }
 
+    /// The execution modes of an entry function, each with its operands. Its workgroup size is always
+    /// given as `LocalSize`, with zeros where a specialization constant sets it.
+    pub(crate) fn layout_modes(&self, function: Id) -> Vec<Vec<u32>> {
+        let for_all = self
+            .workgroup_constants()
+            .find_map(|it| self.workgroup_size(it));
+        let own = self
+            .modes
+            .iter()
+            .filter(|&&mode| self.mode_owner(mode) == function);
+        let modes = own.map(|&mode| {
+            let counts = match self.workgroup_size(mode).map(|own| for_all.unwrap_or(own)) {
+                Some(WorkgroupSize::Literals(counts)) => counts,
+                Some(WorkgroupSize::Constants(ids)) => ids.map(|id| {
+                    let bits = self
+                        .constant_bits(id)
+                        .filter(|_| self.def(id).op == Op::Constant);
+                    bits.unwrap_or(0) as u32
+                }),
+                None => return self.operand_words(mode)[1..].to_vec(),
+            };
+            [&[LocalSize as u32], &counts[..]].concat()
+        });
+        modes.collect()
+    }
+
     /// Each entry function that has a mode for its size, with that size.
     pub(crate) fn workgroup_modes(&self) -> impl Iterator<Item = (Id, WorkgroupSize)> {
         let modes = self.modes.iter();

@@ -2,6 +2,7 @@
 
 mod error;
 mod form;
+mod formula;
 mod options;
 #[cfg(any(feature = "wgsl", feature = "cli", feature = "bundled-glslang"))]
 mod panic;
@@ -17,6 +18,7 @@ mod text_file;
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
 pub(crate) use form::OutputForm;
+pub(crate) use formula::{Formula, NumberKind};
 pub(crate) use options::{BindingOptions, Relocations, StageCheck};
 pub use options::{LinkOptions, OnCollision};
 #[cfg(feature = "wgsl")]
@@ -26,7 +28,7 @@ pub(crate) use panic::is_catching_panic;
 pub(crate) use record::{RecordReader, RecordWriter};
 pub(crate) use render::Excerpt;
 pub use slot::Slot;
-pub(crate) use slot::{BindPoint, sampler_name};
+pub(crate) use slot::{BindPoint, GENERATED_IDS, sampler_name};
 pub use stage::Stage;
 pub(crate) use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub(crate) use stored::{Stored, stored};

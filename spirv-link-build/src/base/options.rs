@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{BindPoint, Diagnostic, Error, Map, Slot, Target, Version};
+use super::{BindPoint, Diagnostic, Error, Map, Set, Slot, Target, Version};
 
 /// What to do when two resources, or two specialization constants, meet on one number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,6 +85,8 @@ pub struct LinkOptions {
     /// What to do when resources collide. With `None` they stay, and each collision is a warning.
     pub on_collision: Option<OnCollision>,
     pub(crate) bindings: BindingOptions,
+    /// The specialization constants that keep their defaults on the wgpu target.
+    pub(crate) fixed_constants: Set<String>,
     /// Whether ray-tracing entry points of one name and stage get the names of their files.
     pub(crate) name_ray_shaders: bool,
     /// Maps each source and header of the inputs to one name for all paths that lead to its file.
@@ -103,6 +105,7 @@ impl Default for LinkOptions {
             remove_dead_code: false,
             on_collision: None,
             bindings: BindingOptions::default(),
+            fixed_constants: Set::new(),
             name_ray_shaders: false,
             files: Map::new(),
         }
@@ -114,6 +117,14 @@ impl LinkOptions {
     pub fn pin(&mut self, name: impl Into<String>, set: u32, binding: u32) -> &mut Self {
         let slot = BindPoint::Resource(Slot { set, binding });
         self.bindings.pins.insert(name.into(), slot);
+        self
+    }
+
+    /// On the wgpu target, fixes the specialization constant `name` at its default.
+    ///
+    /// wgpu cannot set one that gives a size in SPIR-V, so such a constant is otherwise an error.
+    pub fn fix_constant(&mut self, name: impl Into<String>) -> &mut Self {
+        self.fixed_constants.insert(name.into());
         self
     }
 

@@ -71,3 +71,7 @@ pub(crate) fn sampler_name(image: &str) -> String {
 stored! {
     struct Slot { set, binding }
 }
+
+/// The ids that overrides get if they state none. These lie above the ids that people choose, and
+/// within WGSL's 16 bits.
+pub(crate) const GENERATED_IDS: std::ops::Range<u32> = 10_000..65_536;

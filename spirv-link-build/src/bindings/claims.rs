@@ -5,7 +5,7 @@ use spirv::Op;
 use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
 use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Target};
-use crate::module::{Id, Module, Role, TranslationUnit};
+use crate::module::{Id, Module, Role, Sharing, TranslationUnit};
 use crate::reflect::kind_of;
 
 /// A resource or specialization constant that an entry point uses, with its aliases.
@@ -60,6 +60,15 @@ pub(super) fn collect(
         }
     }
     claims.retain(|claim| !claim.visibility.is_empty());
+    // An application sets an output's overrides together, so two modules' must never share an id.
+    let is_own_constant =
+        |id| module.def(id).is_specializable() && module.sharing(id) == Sharing::Private;
+    for claim in claims.iter_mut().filter(|it| is_own_constant(it.ids[0])) {
+        claim.visibility = Visibility::default();
+        for (at, entry) in module.entry_points.iter().enumerate() {
+            claim.visibility.add(at, entry.stage);
+        }
+    }
     claims
 }
 

@@ -33,7 +33,8 @@ pub(crate) fn merge_same_named(
             pairs.extend(
                 others
                     .find(|&&it| module.resource_name(it).as_ref() == Some(&name))
-                    .map(|&kept| [kept, id]),
+                    .map(|&kept| [kept, id])
+                    .filter(|&pair| module.may_share(pair, &options.files)),
             );
             occupants.take(point, at, &claim.visibility);
         }

@@ -1,30 +1,52 @@
 //! Moves that the user may not expect.
 
 use super::claims::Claim;
-use crate::base::{BindingOptions, Diagnostic, ErrorKind};
-use crate::module::{Id, Module, View};
+use crate::base::{BindPoint, BindingOptions, Diagnostic, ErrorKind, GENERATED_IDS};
+use crate::module::{Id, Module, Sharing, View};
 
 pub(super) fn of_moves(
     module: &Module,
     claims: &[Claim],
     options: &BindingOptions,
 ) -> Vec<Diagnostic> {
-    let warnings = claims.iter().filter(|claim| !claim.is_split).filter_map(|claim| {
-let other = &claims[claim.displaced_by?];
-let ids = [other.ids[0], claim.ids[0]];
-let is_copy = other.declared == claim.declared && are_copies(module, ids);
-(is_copy || claim.is_of_shader && options.warns_of_moves).then_some(())?;
-let ([first, second], from, to) = (ids.map(|id| module.mention(id)), claim.declared, claim.point);
-let warning = Diagnostic::new(ErrorKind::Binding, format!("{second} moves to {to}, since {first} has {from}"))
-.label(module.label(ids[1], "moved")).label(module.label(ids[0], "stays"));
-if !is_copy {
-return Some(warning.help("code that binds it by number must follow; `on-collision = \"keep\"` leaves it, and `\"next-free\"` accepts the move"));
-}
-let [a, b] = ids.map(|id| module.describe_layout(module.content_type(id)));
-let note = match module.def(ids[0]).is_variable() { true => format!("they have one name, but are `{a}` and `{b}`"), false => "they have one name, but differ in type or default".into() };
-Some(warning.note(note).help("make the two declarations equal if they mean one thing, or rename one"))
-});
+    let moved = claims.iter().filter(|claim| !claim.is_split);
+    let warnings = moved.filter_map(|it| of_move(module, it, &claims[it.displaced_by?], options));
     warnings.collect()
+}
+
+/// `other` has taken the place that `claim` declares.
+fn of_move(
+    module: &Module,
+    claim: &Claim,
+    other: &Claim,
+    options: &BindingOptions,
+) -> Option<Diagnostic> {
+    let ids = [other.ids[0], claim.ids[0]];
+    let (from, to) = (claim.declared, claim.point);
+    let is_stated_id = matches!(from, BindPoint::Constant(id) if !GENERATED_IDS.contains(&id));
+    let is_private = ids.iter().any(|&id| module.sharing(id) == Sharing::Private);
+    let is_copy = other.declared == from && are_copies(module, ids);
+    let may_be_relied_on = claim.is_of_shader || is_copy && is_stated_id;
+    (is_copy && !is_private || may_be_relied_on && options.warns_of_moves).then_some(())?;
+
+    let [first, second] = ids.map(|id| module.mention(id));
+    let message = format!("{second} moves to {to}, since {first} has {from}");
+    let warning = Diagnostic::new(ErrorKind::Binding, message)
+        .label(module.label(ids[1], "moved"))
+        .label(module.label(ids[0], "stays"));
+    if !is_copy || is_private {
+        return Some(warning.help(
+            "code that binds it by number must follow; `on-collision = \"keep\"` leaves it, and \
+             `\"next-free\"` accepts the move",
+        ));
+    }
+    let [a, b] = ids.map(|id| module.describe_layout(module.content_type(id)));
+    let note = match module.def(ids[0]).is_variable() {
+        true => format!("they have one name, but are `{a}` and `{b}`"),
+        false => "they have one name, but differ in type or default".into(),
+    };
+    let help = "make the two declarations equal if they mean one thing, or rename one";
+    Some(warning.note(note).help(help))
 }
 
 /// Whether two constants, or two buffers and their structs, have one name: one is likely out of date.

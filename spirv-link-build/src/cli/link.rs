@@ -34,6 +34,7 @@ Options:
   --remove-dead-code        Remove what no entry point or kept export reaches
   --on-collision POLICY     next-free, keep, shift or error; without it, bindings stay as they
                             are and each collision is a warning
+  --fix-constant NAME       For wgpu, fix this specialization constant at its default
 ",
     run,
 };
@@ -59,6 +60,7 @@ fn run(mut args: Args) -> Outcome {
             "--remove-dead-code" => options.remove_dead_code = true,
             "--target-env" => options.target = args.parse(Target::from_env_name)?,
             "--on-collision" => options.on_collision = Some(args.parse(str::parse)?),
+            "--fix-constant" => drop(options.fix_constant(args.parse(|it| Ok(it.to_owned()))?)),
             _ if flag.starts_with("--fnvar-") => {
                 return Err(Failure::usage(format!(
                     "`{flag}` is not supported: function variants are not linked"

@@ -1,8 +1,10 @@
 //! The traits that each language implements.
 
 use super::headers::Headers;
+use super::preprocess::lines::logical_lines;
 use super::request::{Output, Request, Stop};
-use crate::base::{Diagnostic, Location, Map, Result, TextFile};
+use super::text::with_line_feeds;
+use crate::base::{Diagnostic, Location, Map, Result, TextFile, mentions};
 use crate::host::{Digest, Jobs, Observations};
 
 /// One language. Its methods read a file's text without running a compiler.
@@ -27,6 +29,15 @@ pub(crate) trait Frontend {
     /// under any defines.
     fn defined_functions(&self, _source: &[u8]) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether the define `name` can change a file whose text has that word. By default it can if
+    /// the word stands outside the comments of C.
+    fn reads_define(&self, text: &str, name: &str) -> bool {
+        let lines = logical_lines(&with_line_feeds(text));
+        lines.map_or(true, |lines| {
+            lines.iter().any(|it| mentions(&it.text, name))
+        })
     }
 
     /// Finds where a file declares its names, for messages about things that have no line in SPIR-V.
@@ -106,6 +117,8 @@ pub(crate) struct CompileState<'a> {
     pub warnings: Vec<Diagnostic>,
     /// This is false if another program may have read other files, or other bytes, than `headers`.
     pub knows_all_inputs: bool,
+    /// Whether another program may have read a file whose path we cannot tell Cargo.
+    pub reads_unknown_files: bool,
     /// Whether a failure lies in the source, so that the same inputs would fail again.
     pub fails_repeatably: bool,
     /// The text that a file with imports or conditions became, for the trace.
@@ -119,6 +132,7 @@ impl<'a> CompileState<'a> {
             headers: Headers::new(request.include_dirs),
             warnings: Vec::new(),
             knows_all_inputs: true,
+            reads_unknown_files: false,
             fails_repeatably: false,
             composed: None,
         }

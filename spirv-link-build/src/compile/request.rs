@@ -16,6 +16,14 @@ pub(crate) enum Define {
     Bool(bool),
     /// A number or an expression, as source code spells it. A float keeps its point.
     Text(String),
+    /// The 0 of an axis that has only 0 and 1. Unlike any other number, it turns `#ifdef` off.
+    Zero,
+    /// One name of an axis of names, such as `QUALITY_HIGH`. It is true where the axis has that name.
+    Choice {
+        axis: String,
+        position: usize,
+        is_chosen: bool,
+    },
 }
 
 impl Define {
@@ -23,17 +31,29 @@ impl Define {
     /// matters only to a file that mentions the define.
     pub fn is_constant(&self) -> bool {
         match self {
-            Self::Bool(_) => true,
             Self::Text(text) => text.parse().is_ok_and(f64::is_finite),
+            _ => true,
         }
     }
 
-    /// Turns a Boolean into 0 or 1, for a compiler whose `#if` does not know `true`.
-    pub(super) fn as_number(&self) -> Self {
-        match self {
-            Self::Bool(truth) => Self::Text(u8::from(*truth).to_string()),
-            text => text.clone(),
+    /// Its value, if it is `true` or `false`.
+    pub(super) fn truth(&self) -> Option<bool> {
+        match *self {
+            Self::Bool(truth) => Some(truth),
+            Self::Choice { is_chosen, .. } => Some(is_chosen),
+            Self::Text(_) | Self::Zero => None,
         }
+    }
+
+    /// Whether `#ifdef` is to take it for undefined.
+    pub(super) fn is_off(&self) -> bool {
+        *self == Self::Zero || self.truth() == Some(false)
+    }
+
+    /// Spells a truth value as 0 or 1, for a compiler whose `#if` does not know `true`.
+    pub(super) fn as_number(&self) -> String {
+        let number = self.truth().map(|truth| u8::from(truth).to_string());
+        number.unwrap_or_else(|| self.to_string())
     }
 }
 
@@ -42,6 +62,8 @@ impl fmt::Display for Define {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Choice { is_chosen, .. } => write!(f, "{is_chosen}"),
+            Self::Zero => f.write_str("0"),
             Self::Text(text) => f.write_str(&text.replace(['\n', '\r'], " ")),
         }
     }

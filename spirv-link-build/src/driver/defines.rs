@@ -1,4 +1,4 @@
-//! Warns of a define that no source mentions, which is most likely misspelt.
+//! Warns of a define or an axis that sets nothing, which is most likely misspelt.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -29,14 +29,12 @@ pub(super) fn unused(
         .flat_map(|it| &it.axes);
     let features =
         Vec::from_iter(axes.map(|it| (&*it.name, Vec::from_iter(axis_defines(it, 0).into_keys()))));
-    let is_mentioned = |text: &str, name: &str| {
-        let mut features = features
-            .iter()
-            .filter(|it| it.0 == name)
-            .flat_map(|it| &it.1);
-        mentions(text, name) || features.any(|it| mentions(text, it))
+    let spellings = |name| {
+        let features = features.iter().filter(move |it| it.0 == name);
+        let features = features.flat_map(|it| &it.1).map(String::as_str);
+        features.chain([name])
     };
-    let (mut seen, mut texts) = (Set::new(), Vec::new());
+    let (mut seen, mut texts) = (Set::new(), Vec::<String>::new());
     for (index, compilation) in objects.compilations.iter().enumerate() {
         let defines = &compilation.settings.defines;
         let names = defines.iter().map(|it| &*it.0);
@@ -56,7 +54,12 @@ pub(super) fn unused(
         }
         for name in open {
             // What another compiler read without telling may mention any define.
-            if headers.is_none() || texts[start..].iter().any(|it| is_mentioned(it, name)) {
+            let frontend = compilation.language.frontend();
+            let is_read = |name| {
+                let reads = |it: &String| mentions(it, name) && frontend.reads_define(it, name);
+                mentions(&texts[start], name) || texts[start + 1..].iter().any(reads)
+            };
+            if headers.is_none() || spellings(name).any(is_read) {
                 unused.remove(name);
                 unused_files.remove(&compilation.source.path);
             }
@@ -68,12 +71,18 @@ pub(super) fn unused(
     let texts = texts.iter().filter(|_| !unused.is_empty());
     let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
     let warnings = unused.iter().map(|&name| {
-        let mut warning = Diagnostic::config(format!("no source mentions the define `{name}`"));
+        let mut warning = match words.contains(name) {
+            true => Diagnostic::config(format!("the define `{name}` sets nothing")).note(
+                "a source has that word only in a comment or, in WGSL, for something else than a \
+                 module-scope `const`, an `override` or a feature of `@if`",
+            ),
+            false => Diagnostic::config(format!("no source mentions the define `{name}`")),
+        };
         warning.location = manifest
             .define_offsets
             .get(name)
             .map(|&offset| manifest.locate(offset));
-        warning.suggest(name, words.iter().copied())
+        warning.suggest(name, words.iter().copied().filter(|&it| it != name))
     });
     warnings.collect()
 }

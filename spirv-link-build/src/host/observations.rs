@@ -34,6 +34,8 @@ pub(crate) enum Aspect {
     Version(String),
     /// The value of the environment variable that has the path for its name.
     Variable,
+    /// The compiler of this source has read a file that cannot be found, and so cannot be watched.
+    UnknownInput,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +59,7 @@ stored! {
         7 => Program,
         8 => Version(flag),
         9 => Variable,
+        10 => UnknownInput,
     }
 }
 

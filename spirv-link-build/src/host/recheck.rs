@@ -25,7 +25,7 @@ pub(crate) fn observe_again(
         Aspect::Listing(depth, extensions) => {
             walk::list(path, depth, &extensions, out, observed).ok()?;
         }
-        Aspect::ListedFolder => return None,
+        Aspect::ListedFolder | Aspect::UnknownInput => return None,
         Aspect::RealPath => drop(observed.real_path(path)),
         Aspect::Executable => drop(observed.executable_at(path)),
         Aspect::Program => drop(toolchain::fingerprint(path, observed).ok()?),

@@ -87,6 +87,9 @@ pub(crate) fn print_rerun(
         (!is_covered(&folders, path)).then_some(path)
     });
     let mut paths: Vec<&Path> = files.chain(folders.iter().copied()).collect();
+    // Cargo runs a script in every build if it watches a missing path.
+    let missing = scratch.join("unknown-input");
+    paths.extend(nameable(&missing).filter(|_| watched.is_incomplete));
     paths.sort_by_key(|path| path.as_os_str());
     print_paths(paths);
     for name in watched.variables.iter().map(|it| it.display()) {

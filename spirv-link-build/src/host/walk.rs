@@ -163,6 +163,11 @@ impl Exclusions {
 
 /// Adds "did you mean" if a folder beside the missing one has a similar name.
 pub(crate) fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
+    let name = missing.file_name().unwrap_or_default().to_string_lossy();
+    fault.suggest(&name, folders_beside(missing).iter().map(String::as_str))
+}
+
+pub(crate) fn folders_beside(missing: &Path) -> Vec<String> {
     let entries = missing
         .parent()
         .into_iter()
@@ -170,9 +175,7 @@ pub(crate) fn suggest_folder(fault: Diagnostic, missing: &Path) -> Diagnostic {
         .flatten()
         .flatten();
     let folders = entries.filter(|entry| entry.path().is_dir());
-    let known = Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()));
-    let name = missing.file_name().unwrap_or_default().to_string_lossy();
-    fault.suggest(&name, known.iter().map(String::as_str))
+    Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()))
 }
 
 pub(crate) fn is_glob(pattern: &str) -> bool {

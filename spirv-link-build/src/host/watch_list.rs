@@ -15,6 +15,8 @@ pub(crate) struct WatchList {
     /// The places where a new program would be found. The folders above them are too busy to watch.
     pub absent_programs: Vec<PathBuf>,
     pub variables: Vec<PathBuf>,
+    /// Whether the result also depends on files that are in none of these lists.
+    pub is_incomplete: bool,
 }
 
 impl WatchList {
@@ -27,6 +29,7 @@ impl WatchList {
         } in observed.all().iter()
         {
             let path = Path::new(path);
+            watched.is_incomplete |= *aspect == Aspect::UnknownInput;
             let list = match (aspect, digest) {
                 (Aspect::File | Aspect::Program, Some(_)) => &mut watched.files,
                 (Aspect::ListedFolder, Some(_)) => &mut watched.folders,

@@ -9,7 +9,7 @@ use super::conflict;
 use super::globals::redirect;
 use super::header::drop_entry_point;
 use crate::base::{Map, Result};
-use crate::module::{Id, Module, Role};
+use crate::module::{Id, Module, Role, Sharing};
 
 /// Where the imports of one input are sought.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,6 +41,13 @@ impl<'a> Scopes<'a> {
         Some(modules[modules.binary_search_by_key(&file, |it| it.0).ok()?].1)
     }
 
+    /// Whether `id` lies in a file that another imports.
+    pub(super) fn is_imported(self, module: &Module, id: Id) -> bool {
+        let file = module.file_of(id);
+        let mut imported = self.0.iter().flat_map(|it| it.modules);
+        imported.any(|it| Some(it.1) == file)
+    }
+
     pub(super) fn has_modules(self) -> bool {
         self.0
             .iter()
@@ -61,6 +68,7 @@ pub(crate) fn prepare_modules(module: &mut Module, scopes: Scopes) -> Result<()>
         }
     }
     share_state_of_repeated_modules(module, scopes);
+    keep_overrides_apart(module, scopes);
     let (mut constants, pairs) = (vec![0; module.bound()], imported_globals(module, scopes)?);
     for &[import, definition] in &pairs {
         if module.def(import).is_variable() {
@@ -102,6 +110,22 @@ fn share_state_of_repeated_modules(module: &mut Module, scopes: Scopes) {
         let location = module.location(id);
         let note = module.notes.entry(id).or_default();
         (note.location, note.role) = (location, Role::Included);
+    }
+}
+
+/// An override belongs to its WGSL module. In GLSL and Slang, a constant that two files declare alike
+/// may well come from one header.
+fn keep_overrides_apart(module: &mut Module, scopes: Scopes) {
+    let constants = module.globals.iter().filter(|it| it.is_specializable());
+    let overrides = constants.map(|it| it.id).filter(|&id| {
+        !module.is_from_c_like_source(id)
+            && scopes.source_of(module, id).is_none()
+            && scopes.is_imported(module, id)
+    });
+    for id in Vec::from_iter(overrides) {
+        let location = module.location(id);
+        let note = module.notes.entry(id).or_default();
+        (note.location, note.sharing) = (location, Sharing::Private);
     }
 }
 

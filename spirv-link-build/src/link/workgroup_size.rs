@@ -4,7 +4,7 @@
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::conflict;
-use crate::analysis::{Uses, WorkgroupSize};
+use crate::analysis::{Defaults, Uses, WorkgroupSize};
 use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Target, Version};
 use crate::module::{Id, Inst, Module};
 use crate::rewrite::Editor;
@@ -174,9 +174,10 @@ fn keep_specializable(
         .into_iter()
         .find(|entry| sizes.get(entry) != sizes.get(&first))
     {
+        // For wgpu, lowering replaces the mode.
         let has_mode = matches!(
             target,
-            Target::Vulkan1_3 | Target::Vulkan1_4 | Target::Spirv(_)
+            Target::Vulkan1_3 | Target::Vulkan1_4 | Target::Spirv(_) | Target::Wgpu
         );
         if has_mode && module.version >= Version::V1_2 {
             return Ok(());
@@ -199,11 +200,8 @@ fn keep_specializable(
         Decoration::BuiltIn,
         &[BuiltIn::WorkgroupSize as u32],
     );
-    let counts = parts.map(|it| {
-        editor
-            .constant_bits(it)
-            .map_or(1, |bits| (bits as u32).max(1))
-    });
+    let defaults = Defaults::new(&editor);
+    let counts = parts.map(|it| defaults.bits(it).map_or(1, |bits| (bits as u32).max(1)));
     for at in 0..editor.modes.len() {
         let mode = editor.modes[at];
         if editor.workgroup_size(mode).is_some() {

@@ -37,7 +37,7 @@ pub(crate) use debug::debug_op;
 pub use inst::Id;
 pub(crate) use inst::{Function, Inst};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
-pub(crate) use note::{Direction, Note, Role, SourceSymbol, without_positions};
+pub(crate) use note::{Direction, Note, Role, Sharing, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
 pub(crate) use read::{invalid, words_from_bytes};
 pub(crate) use string::{decode_string, encode_string};
@@ -45,7 +45,7 @@ pub(crate) use verify::MAX_NESTING;
 pub(crate) use view::{Field, Ids, ImageAccess, ImageUse, View};
 pub(crate) use write::renumber;
 
-use crate::base::{BindPoint, Map, Set, Stage, Version};
+use crate::base::{BindPoint, Formula, Map, Set, Stage, Version};
 
 /// The largest id bound that every SPIR-V consumer must accept.
 pub(crate) const PORTABLE_ID_BOUND: u32 = 0x3F_FFFF;
@@ -100,6 +100,21 @@ pub(crate) struct AsDeclared {
     /// The module as it was before buffers were padded, which still has their declared types.
     pub unpadded: Option<Box<Module>>,
     pub moves: Map<Id, Move>,
+    pub open: OpenConstants,
+}
+
+/// What an application can set in an output's WGSL, but not in SPIR-V that wgpu loads. Lowering has
+/// given these sizes their defaults.
+#[derive(Clone, Default)]
+pub(crate) struct OpenConstants {
+    /// The three sizes of each entry function.
+    pub workgroup_sizes: Map<Id, Vec<Formula>>,
+    /// The length of each `Workgroup` variable.
+    pub lengths: Map<Id, Formula>,
+    /// The specialization constants that these depend on, and those whose defaults follow others.
+    pub constants: Vec<Id>,
+    /// The ids of constants that have two defaults, of which WGSL can state neither.
+    pub required: Set<u32>,
 }
 
 /// Ids that one phase records for a later one. They are in the module because `replace_ids` must

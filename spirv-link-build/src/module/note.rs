@@ -2,7 +2,7 @@
 //!
 //! A library stores a note as an `OpLine` before the declaration, whose `OpString` reads
 //! `spirv-link-build/FORMAT UNIT DIRECTIONS MODES FILE`. That is valid in every version, and tools that
-//! renumber ids keep it attached.
+//! renumber ids keep it attached. Format 3 has one more field before `FILE`.
 
 use crate::base::Location;
 
@@ -59,6 +59,18 @@ pub(crate) enum Role {
     Included,
 }
 
+/// Which other declarations a global may become one with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    /// Any that agree with it.
+    #[default]
+    Alike,
+    /// Only the copies of the same declaration, since it belongs to its module.
+    Private,
+    /// None, since its name does not tell which declaration it is a copy of.
+    Ambiguous,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
     pub location: Location,
@@ -68,6 +80,10 @@ pub(crate) struct Note {
     pub directions: Option<Vec<Direction>>,
     /// Execution modes, all without operands, that the function's library declared.
     pub modes: Vec<u32>,
+    pub sharing: Sharing,
+    /// The execution modes, each with its operands, whose numbers the compiler has folded into the
+    /// function. An entry point that reaches it must have the same.
+    pub assumed_modes: Vec<Vec<u32>>,
 }
 
 /// A module's words with the line and column of each `OpLine` set to 0. An output without debug
@@ -103,10 +119,21 @@ impl Note {
             ),
         };
         let modes: Vec<String> = self.modes.iter().map(u32::to_string).collect();
+        let sharing = match self.sharing {
+            Sharing::Alike => None,
+            Sharing::Private => Some("private".into()),
+            Sharing::Ambiguous => Some("ambiguous".into()),
+        };
+        let spell = |mode: &Vec<u32>| Vec::from_iter(mode.iter().map(u32::to_string)).join(":");
+        let facts = Vec::from_iter(self.assumed_modes.iter().map(spell).chain(sharing));
         // A library is written in the oldest format that can hold it.
-        let format = if self.role == Role::Included { 2 } else { 1 };
+        let (format, facts) = match facts.is_empty() {
+            true if self.role == Role::Included => (2, String::new()),
+            true => (1, String::new()),
+            false => (3, format!("{{{}}} ", facts.join(","))),
+        };
         format!(
-            "{PREFIX}{format} {} {directions} [{}] {}",
+            "{PREFIX}{format} {} {directions} [{}] {facts}{}",
             self.unit,
             modes.join(","),
             self.location.file
@@ -122,7 +149,14 @@ impl Note {
             return Ok(None);
         };
         match format {
-            "1" | "2" => Self::parse_fields(rest)
+            "1" | "2" | "3" => Self::parse_fields(rest)
+                .and_then(|note| {
+                    if format == "3" {
+                        note.with_facts()
+                    } else {
+                        Some(note)
+                    }
+                })
                 .map(Some)
                 .ok_or_else(|| format!("the note `{text}` is damaged")),
             _ if format.parse::<u32>().is_ok() => Err(format!(
@@ -166,7 +200,26 @@ impl Note {
                 ),
             },
             modes: modes.map(|mode| mode.parse().ok()).collect::<Option<_>>()?,
+            ..Self::default()
         })
+    }
+
+    /// Reads the field of format 3, which [`Self::parse_fields`] has taken for the start of the file's name.
+    fn with_facts(mut self) -> Option<Self> {
+        let text = std::mem::take(&mut self.location.file);
+        let (facts, file) = text.strip_prefix('{')?.split_once("} ")?;
+        self.location.file = file.into();
+        for fact in facts.split_terminator(',') {
+            match fact {
+                "private" => self.sharing = Sharing::Private,
+                "ambiguous" => self.sharing = Sharing::Ambiguous,
+                _ => {
+                    let words = fact.split(':').map(|word| word.parse().ok());
+                    self.assumed_modes.push(words.collect::<Option<_>>()?);
+                }
+            }
+        }
+        Some(self)
     }
 }
 
@@ -188,9 +241,19 @@ mod tests {
     }
 
     #[test]
+    fn format_3_reads_and_writes_unchanged() {
+        let text = "spirv-link-build/3 0 header [] {17:16:1:1,22,private} my {shaders} /a.wesl";
+        let note = Note::parse(text).unwrap().unwrap();
+        assert_eq!(note.assumed_modes, [vec![17, 16, 1, 1], vec![22]]);
+        assert_eq!(note.sharing, Sharing::Private);
+        assert_eq!(note.location.file, "my {shaders} /a.wesl");
+        assert_eq!(note.text(), text);
+    }
+
+    #[test]
     fn later_formats_are_refused_and_paths_are_no_notes() {
         assert!(
-            Note::parse("spirv-link-build/3 x")
+            Note::parse("spirv-link-build/4 x")
                 .unwrap_err()
                 .contains("newer")
         );

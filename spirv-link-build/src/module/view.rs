@@ -121,7 +121,6 @@ impl Field {
     pub const STORED_VALUE: Self = Self(2);
     pub const LOADED_POINTER: Self = Self(3);
     pub const POINTEE: Self = Self(3);
-    #[cfg(feature = "wgsl")]
     pub const ARRAY_LENGTH: Self = Self(3);
     pub const CALLEE: Self = Self(3);
     #[cfg(feature = "wgsl")]

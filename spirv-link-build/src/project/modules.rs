@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::base::{Diagnostic, ErrorKind, Map, Result, lock};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, is_word, lock, nearest};
 use crate::compile::{self, Language, ModuleFile, ModulePackage};
 use crate::host::{FileNames, Observations, OutDir, files, paths, walk};
 
@@ -56,7 +56,7 @@ impl<'a> ModuleFolders<'a> {
         names: &FileNames,
     ) -> Result<ModuleFile> {
         let (folders, stem) = segments.split_at(segments.len() - 1);
-        let folder = paths::join(&package.root.path, &folders.join("/"));
+        let folder = self.folder(&package.root.path, folders);
         let list = || self.list(&folder, package);
         let listing = lock(&self.listings)
             .entry(folder.clone())
@@ -69,7 +69,17 @@ impl<'a> ModuleFolders<'a> {
                 format!("{cause} `{}::{}`", package.name, segments.join("::")),
             )
         };
-        match listing.get(&stem[0]).map_or(&[][..], Vec::as_slice) {
+        let dashed = || {
+            listing
+                .iter()
+                .find(|it| it.0.replace('-', "_") == stem[0])
+                .map(|it| it.1)
+        };
+        match listing
+            .get(&stem[0])
+            .or_else(dashed)
+            .map_or(&[][..], Vec::as_slice)
+        {
             [(name, language)] => Ok(ModuleFile {
                 package: package.clone(),
                 segments: segments.into(),
@@ -91,11 +101,47 @@ impl<'a> ModuleFolders<'a> {
                     shown(&stem[0])
                 ));
                 Err(match files::is_folder(&folder) {
-                    true => missing.suggest(&stem[0], listing.keys().map(String::as_str)),
-                    false => walk::suggest_folder(missing, &folder),
+                    true => suggest(missing, &stem[0], listing.keys().cloned().collect()),
+                    false => {
+                        let first_missing = folder
+                            .ancestors()
+                            .take_while(|it| !files::is_folder(it))
+                            .last();
+                        let first_missing = first_missing.unwrap_or(&folder);
+                        let name = first_missing
+                            .file_name()
+                            .unwrap_or_default()
+                            .to_string_lossy();
+                        suggest(missing, &name, walk::folders_beside(first_missing))
+                    }
                 }
                 .into())
             }
         }
     }
+
+    /// The folder of a path, in which `_` may stand for `-` as it does in a crate's name.
+    fn folder(&self, root: &Path, segments: &[String]) -> PathBuf {
+        segments.iter().fold(root.to_owned(), |above, segment| {
+            let [exact, dashed] =
+                [segment, &segment.replace('_', "-")].map(|it| paths::join(&above, it));
+            let is_dashed = exact != dashed
+                && !self.observed.is_folder(&exact)
+                && self.observed.is_folder(&dashed);
+            if is_dashed { dashed } else { exact }
+        })
+    }
+}
+
+/// Adds the nearest of `known` to the error for `wanted`, as an import would have to spell it.
+fn suggest(missing: Diagnostic, wanted: &str, known: Vec<String>) -> Diagnostic {
+    let Some(near) = nearest(wanted, known.iter().map(String::as_str)) else {
+        return missing;
+    };
+    let spelt = near.replace('-', "_");
+    let is_name = spelt.chars().all(is_word) && !spelt.starts_with(|it: char| it.is_ascii_digit());
+    missing.help(match is_name && spelt != wanted {
+        true => format!("did you mean `{spelt}`?"),
+        false => format!("a path cannot spell `{near}`: rename it, with only letters, digits and `_`, and no digit first"),
+    })
 }

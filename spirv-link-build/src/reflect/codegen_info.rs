@@ -1,6 +1,6 @@
 //! What generated code needs to know and `report.json` has no place for.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use spirv::{Op, StorageClass};
 
@@ -9,7 +9,7 @@ use super::{
     Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceInfo, TypeId, VertexStruct,
 };
 use crate::analysis::Leaves;
-use crate::base::{BindPoint, Map, Set, Slot, Stage, Stored, stored};
+use crate::base::{BindPoint, Formula, Map, Set, Slot, Stage, Stored, stored};
 use crate::module::{EntryPoint, Id, Module, Role};
 
 /// This is far above any device's limit.
@@ -38,6 +38,8 @@ pub(crate) struct CodegenInfo {
     pub extensions: Vec<String>,
     /// Whether constants, and not literals, give a workgroup size.
     pub has_size_ids: bool,
+    /// The workgroup size of each entry point, or nothing if no constant sets it.
+    pub size_formulas: Vec<Vec<Formula>>,
 }
 
 /// A vertex input, or one column or element of it.
@@ -68,7 +70,13 @@ impl CodegenInfo {
             .entry_points
             .iter()
             .map(|entry| attributes(module, entry, split));
+        let formulas = module.workgroup_formulas();
+        let formulas = module
+            .entry_points
+            .iter()
+            .map(|it| formulas.get(&it.function));
         let mut codegen_info = Self {
+            size_formulas: formulas.map(|it| it.cloned().unwrap_or_default()).collect(),
             attributes: attributes.map(Option::unwrap_or_default).collect(),
             capabilities: module.capabilities.iter().copied().collect(),
             extensions: module.extensions.iter().cloned().collect(),
@@ -111,19 +119,29 @@ impl CodegenInfo {
                 .into_iter()
                 .for_each(|it| sizes.entry(it.name.clone()).or_default().push(it));
         }
-        let mut seen = HashSet::new();
-        self.constants.retain(|it| {
-            seen.insert(Constant {
-                module: String::new(),
-                ..it.clone()
-            })
+        // Of the modules that have one constant alike, the first by name stands for all.
+        let mut firsts = HashMap::<Constant, String>::new();
+        let value = |it: &Constant| Constant {
+            file: String::new(),
+            ..it.clone()
+        };
+        for it in &self.constants {
+            let first = firsts.entry(value(it)).or_insert_with(|| it.file.clone());
+            *first = it.file.clone().min(std::mem::take(first));
+        }
+        self.constants.retain_mut(|it| {
+            firsts
+                .remove(&value(it))
+                .map(|file| it.file = file)
+                .is_some()
         });
         // For wgpu, `required` has already been set by id.
         let constants = reflection
             .spec_constants
             .iter_mut()
             .filter(|_| reflection.forms.is_none());
-        constants.for_each(|it| it.required |= required.contains(&it.name) && it.default_bits == 0);
+        constants
+            .for_each(|it| it.required |= required.contains(&(it.source.clone(), it.name.clone())));
 
         for (index, ty) in reflection.types.iter().enumerate() {
             let Shape::Struct { name, members } = &ty.shape else {
@@ -227,7 +245,7 @@ fn attributes(
 stored! {
     struct CodegenInfo {
         attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
-        extensions, has_size_ids,
+        extensions, has_size_ids, size_formulas,
     }
     struct Attribute { name, variable, location, scalar, components }
     struct Std140Copy { name, is_unnamed, matrices }

@@ -6,16 +6,22 @@ use super::model::{SpecConstant, SpecValue};
 use super::type_list::scalar_of;
 use super::types::Scalar;
 use crate::analysis::Defaults;
-use crate::base::BindPoint;
+use crate::base::{BindPoint, Set};
 use crate::module::{Id, Module};
 
 pub(super) fn spec_constants(module: &Module, defaults: &Defaults) -> Vec<SpecConstant> {
     let leaves = module.globals.iter().filter(|it| it.is_specializable());
-    let mut constants =
-        Vec::from_iter(leaves.filter_map(|it| spec_constant(module, defaults, it.id)));
+    let mut ids = Vec::from_iter(leaves.map(|it| it.id));
+    ids.sort();
+    let mut constants = Vec::from_iter(
+        ids.iter()
+            .filter_map(|&id| spec_constant(module, defaults, id)),
+    );
     constants.sort_by_key(|constant| constant.id);
-    // glslang can declare the size of a workgroup twice.
-    constants.dedup();
+    // glslang can declare the size of a workgroup twice, and an override that follows another has a
+    // second constant that tells whether it is set.
+    let mut seen = Set::new();
+    constants.retain(|it| seen.insert((it.id, it.name.clone(), it.source.clone())));
     constants
 }
 
@@ -48,7 +54,7 @@ fn spec_constant(module: &Module, defaults: &Defaults, constant: Id) -> Option<S
             _ => SpecValue::Unsigned(bits),
         },
         default_bits: bits,
-        required: false,
+        required: module.declared.open.required.contains(&id),
         wgsl_name: None,
         source: module.location(constant).file,
         moved_because: moved.map(|moved| moved.reason.clone()),

@@ -19,19 +19,18 @@ pub(super) fn entry_points(
         .workgroup_constants()
         .find_map(|it| module.workgroup_size(it));
     let modes: Map<Id, WorkgroupSize> = module.workgroup_modes().collect();
+    let formulas = module.workgroup_formulas();
     let mut variables: Map<Id, Option<StageVariable>> = Map::new();
 
     let mut entries = Vec::new();
     for entry in &module.entry_points {
         let size = constant.or_else(|| modes.get(&entry.function).copied());
-        let (workgroup_size, ids) = match size.filter(|_| entry.stage.has_workgroups()) {
-            None => (None, [None; 3]),
-            Some(WorkgroupSize::Literals(counts)) => (Some(counts), [None; 3]),
-            Some(WorkgroupSize::Constants(ids)) => (
-                Some(ids.map(|id| defaults.bits(id).unwrap_or(0) as u32)),
-                ids.map(|id| module.decoration_value(id, Decoration::SpecId)),
-            ),
-        };
+        let size = size.filter(|_| entry.stage.has_workgroups());
+        let workgroup_size = size.map(|size| match size {
+            WorkgroupSize::Literals(counts) => counts,
+            WorkgroupSize::Constants(ids) => ids.map(|id| defaults.bits(id).unwrap_or(0) as u32),
+        });
+        let ids = [0, 1, 2].map(|axis| formulas.get(&entry.function)?[axis].id());
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for &id in &entry.interface {
             let list = match module.storage_class(id) {

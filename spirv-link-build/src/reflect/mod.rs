@@ -16,7 +16,9 @@ pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
 #[cfg(feature = "wgsl")]
 pub(crate) use source::StatedSize;
-pub(crate) use source::{Constant, IncludedResource, SourceInfo, VertexStruct, module_name};
+pub(crate) use source::{
+    Constant, IncludedResource, SourceInfo, VertexStruct, module_name, qualify_by_module,
+};
 use spirv::{Decoration, StorageClass};
 use type_list::TypeList;
 pub(crate) use type_list::scalar_of;

@@ -1,7 +1,7 @@
 //! What a source file tells generated code, and its SPIR-V does not.
 
 use super::types::Scalar;
-use crate::base::{Stored, stored};
+use crate::base::{Map, Set, Stored, stored};
 
 /// A constant with more numbers gets no Rust constant.
 const MOST_NUMBERS: usize = 1024;
@@ -12,16 +12,16 @@ pub(crate) struct SourceInfo {
     pub sizes: Vec<StatedSize>,
     pub vertex_structs: Vec<VertexStruct>,
     pub included: Vec<IncludedResource>,
-    /// The overrides that have no default.
-    pub required: Vec<String>,
+    /// The file and the name of each override that has no default.
+    pub required: Vec<(String, String)>,
 }
 
 /// A number, a vector, a matrix or an array of those.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Constant {
     pub name: String,
-    /// The [`module_name`] of its file.
-    pub module: String,
+    /// The file that declares it.
+    pub file: String,
     pub scalar: Scalar,
     /// The lengths of its arrays, columns and vectors, the outermost first.
     pub lengths: Vec<u32>,
@@ -59,10 +59,9 @@ impl Constant {
         lengths: Vec<u32>,
         bits: &[u64],
     ) -> Option<Self> {
-        let module = module_name(file).into();
         (bits.len() <= MOST_NUMBERS && !name.starts_with('_')).then(|| Self {
             name: name.into(),
-            module,
+            file: file.into(),
             scalar,
             lengths,
             bits: bits.into(),
@@ -91,9 +90,43 @@ pub(crate) fn module_name(file: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
+/// Tells apart the items of one name that come from several modules, by putting each one's module before
+/// it. Each item is a name and its file. The result does not depend on the items' order.
+pub(crate) fn qualify_by_module(items: &[(&str, &str)]) -> Vec<String> {
+    let key = |name: &str| name.replace('_', "").to_lowercase();
+    let path = |file: &str| {
+        let folder = &file[..file.rfind('/').map_or(0, |at| at + 1)];
+        format!("{folder}{}", module_name(file))
+    };
+    let mut modules = Map::<String, Set<String>>::new();
+    for &(name, file) in items {
+        modules.entry(key(name)).or_default().insert(path(file));
+    }
+    let qualify = |&(name, file): &(&str, &str)| {
+        let (paths, own) = (&modules[&key(name)], path(file));
+        // It takes as few folders as tell it from the others.
+        let starts = own.rmatch_indices('/').map(|it| it.0 + 1);
+        let mut endings = starts.map(|at| &own[at..]);
+        let is_unique = |ending: &&str| {
+            let others = paths.iter().filter(|it| **it != own);
+            others
+                .into_iter()
+                .all(|it| it != ending && !it.ends_with(&format!("/{ending}")))
+        };
+        match paths.len() {
+            1 => name.into(),
+            _ => format!(
+                "{}_{name}",
+                endings.find(is_unique).unwrap_or(&own).replace('/', "_")
+            ),
+        }
+    };
+    items.iter().map(qualify).collect()
+}
+
 stored! {
     struct SourceInfo { constants, sizes, vertex_structs, included, required }
-    struct Constant { name, module, scalar, lengths, bits }
+    struct Constant { name, file, scalar, lengths, bits }
     struct StatedSize { name, offsets, size }
     struct VertexStruct { entry_point, name, locations }
     struct IncludedResource { name, file, header }

@@ -8,7 +8,7 @@ use super::objects::Objects;
 use crate::base::{Location, Stored};
 use crate::compile::{CompileState, Compiler, Dependency, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};
-use crate::host::{Digest, trace};
+use crate::host::{Aspect, Digest, trace};
 use crate::project::{Compilation, CompilationId};
 
 pub(super) struct Compile<'a> {
@@ -75,6 +75,12 @@ impl Step for Compile<'_> {
         self.record_files(&state.headers.dependencies, recorder);
         if !state.knows_all_inputs {
             recorder.mark_incomplete();
+        }
+        if state.reads_unknown_files {
+            self.objects
+                .context
+                .observed
+                .note(Aspect::UnknownInput, &source.path, None);
         }
         if state.fails_repeatably {
             recorder.keep_failure();

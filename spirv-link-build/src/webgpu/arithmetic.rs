@@ -71,10 +71,29 @@ fn extended(
     editor: &mut Editor,
     inst: Inst,
     op: Option<Glsl>,
-    [first, second]: [Id; 2],
+    [first, second, third]: [Id; 3],
 ) -> Result<bool> {
     let ty = editor.type_of(inst.id);
     let value = match op {
+        // WGSL has these only for vectors. A second component of 0 changes nothing.
+        Some(op @ (Glsl::Reflect | Glsl::Refract | Glsl::FaceForward | Glsl::Normalize))
+            if editor.def(ty).op == Op::TypeFloat =>
+        {
+            let (vector, zero) = (editor.vector_of(ty, 2), editor.null(ty));
+            let mut operands = Vec::new();
+            for (at, operand) in [first, second, third]
+                .into_iter()
+                .enumerate()
+                .filter(|it| it.1 != Id::NONE)
+            {
+                operands.push(match (op, at) {
+                    (Glsl::Refract, 2) => operand,
+                    _ => editor.value(Op::CompositeConstruct, vector, &[operand, zero])?,
+                });
+            }
+            let result = editor.glsl(op, vector, &operands)?;
+            editor.extract(ty, result, 0)?
+        }
         Some(op @ (Glsl::Modf | Glsl::ModfStruct)) => {
             let number = editor.type_of(first);
             let whole = editor.glsl(Glsl::Trunc, number, &[first])?;

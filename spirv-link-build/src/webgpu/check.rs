@@ -9,6 +9,7 @@ use naga::valid::{
 };
 use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
+use super::naga_messages::{causes_of, reword};
 use super::unsupported;
 use crate::base::{Diagnostic, Location, Result, Set, catch_panic};
 use crate::module::{HEADER_WORDS, Id, Module, grammar};
@@ -98,7 +99,7 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
         }
         repair(&mut parsed);
         let validated = Validator::new(ValidationFlags::all(), GRANTABLE).validate(&parsed);
-        let info = validated.map_err(|error| of_validator(&error))?;
+        let info = validated.map_err(|error| of_validator(&error, words))?;
         // wgpu does this for each pipeline, and it evaluates what the validator lets pass.
         let specialized = process_overrides(&parsed, &info, None, &Default::default());
         let construct = Some("a constant expression in this module");
@@ -116,11 +117,6 @@ fn try_load(words: &[u32], entry_points: usize, repair: Repair) -> Result<Loaded
         }
         refusal
     })
-}
-
-pub(super) fn causes_of(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(Some(error), |cause| cause.source());
-    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }
 
 fn of_parser(error: spv::Error) -> Box<Refusal> {
@@ -160,7 +156,7 @@ fn of_parser(error: spv::Error) -> Box<Refusal> {
         _ => None,
     };
     Box::new(Refusal {
-        cause: error.to_string(),
+        cause: reword(&error.to_string()),
         construct,
         is_declaration: matches!(
             error,
@@ -170,11 +166,29 @@ fn of_parser(error: spv::Error) -> Box<Refusal> {
     })
 }
 
-fn of_validator(error: &naga::WithSpan<ValidationError>) -> Box<Refusal> {
+/// The position of the word that naga gives the offset `bytes`. It does not count the lists that end an
+/// entry point, an execution mode or a function's type.
+fn word_at(words: &[u32], bytes: usize) -> usize {
+    let (mut position, mut at) = (bytes / 4, HEADER_WORDS);
+    while let Some(&first) = words.get(at).filter(|_| at < position) {
+        let count = (first as usize >> 16).max(1);
+        let rest = words.get(at + 3..at + count).unwrap_or_default();
+        let ends_name = |word: &u32| word.to_le_bytes().contains(&0);
+        position += match Op::from_u32(first & 0xFFFF) {
+            Some(Op::EntryPoint) => rest.iter().skip_while(|it| !ends_name(it)).skip(1).count(),
+            Some(Op::ExecutionMode | Op::TypeFunction) => rest.len(),
+            _ => 0,
+        };
+        at += count;
+    }
+    position
+}
+
+fn of_validator(error: &naga::WithSpan<ValidationError>, words: &[u32]) -> Box<Refusal> {
     let first: &dyn std::error::Error = error.as_inner();
     let spans = error.spans().filter_map(|(span, _)| span.to_range());
     let mut starts = spans
-        .map(|bytes| bytes.start / 4)
+        .map(|bytes| word_at(words, bytes.start))
         .filter(|&word| word >= HEADER_WORDS);
     Box::new(Refusal {
         // The outermost error only gives naga's own number for the function or variable.

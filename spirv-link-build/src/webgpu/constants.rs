@@ -1,17 +1,15 @@
 //! Constants. naga knows plain specialization constants, but nothing that is computed from them,
 //! and no infinity or NaN. Those are computed by the functions that use them.
 
-use spirv::{Decoration, Op};
+use spirv::Op;
 
-use super::{editor, unsupported};
-use crate::analysis::{CallGraph, Defaults, FunctionIndex, WorkgroupSize};
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Stage};
+use super::editor;
+use crate::analysis::{CallGraph, FunctionIndex};
+use crate::base::{Map, Result, Set};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 
-/// Returns a warning for each constant that can no longer be set.
-pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
-    let warnings = fix_sizes(module)?;
+pub(super) fn lower(module: &mut Module) -> Result<()> {
     let mut derived = Set::new();
     for at in 0..module.globals.len() {
         let inst = module.globals[at];
@@ -32,7 +30,7 @@ pub(super) fn lower(module: &mut Module) -> Result<Vec<Diagnostic>> {
             compute_in(&mut editor, function, &derived)?;
         }
     }
-    Ok(warnings)
+    Ok(())
 }
 
 fn is_not_finite(module: &Module, inst: Inst) -> bool {
@@ -42,102 +40,6 @@ fn is_not_finite(module: &Module, inst: Inst) -> bool {
             module.view_of(module.type_of(inst.id)),
             View::TypeFloat { width: 32, .. }
         )
-}
-
-/// wgpu fixes array lengths and workgroup sizes when it loads a module, so the constants that
-/// they depend on become their defaults. wgpu then refuses a pipeline that sets one.
-fn fix_sizes(module: &mut Module) -> Result<Vec<Diagnostic>> {
-    let workgroups = workgroup_sizes(module);
-    let sizes = workgroups.iter().flat_map(|(_, ids)| ids);
-    let mut roots = Vec::from_iter(sizes.map(|&id| (id, "a workgroup size")));
-    for &inst in &module.globals {
-        if let View::TypeArray { length, .. } = module.view(inst) {
-            roots.extend(length.map(|id| (id, "the length of an array")));
-        }
-    }
-    let (values, warnings) = values_of(module, &roots)?;
-    let mut editor = editor(module);
-    for at in 0..editor.globals.len() {
-        let inst = editor.globals[at];
-        if let Some(&value) = values.get(&inst.id).filter(|_| inst.op != Op::Constant) {
-            editor.owner = inst.id;
-            let (op, literal) = editor.literal(Editor::FIXED, editor.type_of(inst.id), value);
-            editor.module.globals[at] = editor.remake(inst, op, &literal)?;
-            editor.module.remove_decoration(inst.id, Decoration::SpecId);
-        }
-    }
-    let fixed = |(function, ids): (Id, [Id; 3])| {
-        (
-            function,
-            WorkgroupSize::Literals(ids.map(|id| values[&id] as u32)),
-        )
-    };
-    editor.set_workgroup_sizes(&Vec::from_iter(workgroups.into_iter().map(fixed)))?;
-    for constant in Vec::from_iter(module.workgroup_constants()) {
-        module.remove_decoration(constant.id, Decoration::BuiltIn);
-    }
-    Ok(warnings)
-}
-
-/// Each entry function whose workgroup size is given by constants, with their ids.
-fn workgroup_sizes(module: &Module) -> Vec<(Id, [Id; 3])> {
-    let constant = module
-        .workgroup_constants()
-        .find_map(|it| module.workgroup_size(it));
-    let compute = module
-        .entry_points
-        .iter()
-        .filter(|it| it.stage == Stage::Compute);
-    let mut sizes = match constant {
-        Some(size) => Vec::from_iter(compute.map(|it| (it.function, size))),
-        None => module.workgroup_modes().collect(),
-    };
-    sizes.dedup();
-    let sizes = sizes.into_iter().filter_map(|(function, size)| match size {
-        WorkgroupSize::Constants(ids) => Some((function, ids)),
-        WorkgroupSize::Literals(_) => None,
-    });
-    sizes.collect()
-}
-
-/// Evaluates `roots`, each paired with what it sets, and the specialization constants that they
-/// depend on. Also returns a warning for each such constant.
-fn values_of(module: &Module, roots: &[(Id, &str)]) -> Result<(Map<Id, u64>, Vec<Diagnostic>)> {
-    let (mut values, mut warnings) = (Map::new(), Vec::new());
-    let (defaults, mut seen) = (Defaults::new(module), Set::new());
-    for &(root, role) in roots {
-        let unknown = || {
-            let construct = format!("{role} that cannot be computed at build time");
-            unsupported(module, root, &construct)
-        };
-        values.insert(root, defaults.bits(root).ok_or_else(unknown)?);
-        let mut pending = vec![root];
-        while let Some(id) = pending.pop() {
-            let def = module.def(id);
-            if !seen.insert(id) {
-                continue;
-            } else if def.is_specializable() {
-                values.extend(module.constant_bits(id).map(|bits| (id, bits)));
-                warnings.extend(warning(module, id, role));
-            } else if matches!(def.op, Op::SpecConstantOp | Op::SpecConstantComposite) {
-                pending.extend(module.operands(def));
-            }
-        }
-    }
-    Ok((values, warnings))
-}
-
-fn warning(module: &Module, constant: Id, role: &str) -> Option<Diagnostic> {
-    let id = module.decoration_value(constant, Decoration::SpecId)?;
-    let name = module
-        .name(constant)
-        .map_or(id.to_string(), |name| format!("`{name}`"));
-    let message = format!("specialization constant {name} is fixed at its default for wgpu");
-    let warning = module.fault(ErrorKind::Unsupported, constant, message);
-    let warning = warning.note(format!(
-        "it sets {role}, which wgpu cannot specialize in SPIR-V"
-    ));
-    Some(warning.help("give it its value with `defines` or `variants`"))
 }
 
 /// An initialiser must be a constant, so a derived one becomes a store.

@@ -11,9 +11,9 @@ mod buffers;
 mod check;
 mod constants;
 mod control_flow;
-mod draw_bases;
-
+mod demote;
 mod depth;
+mod draw_bases;
 #[cfg(feature = "wgsl")]
 mod features;
 mod flow_graph;
@@ -23,7 +23,10 @@ mod layer_counts;
 mod layouts;
 mod limits;
 mod loop_exits;
+#[cfg(feature = "wgsl")]
+pub(crate) mod naga_messages;
 mod natural;
+mod open_constants;
 mod pointers;
 mod stage_io;
 mod strip;
@@ -40,7 +43,7 @@ pub(crate) use wgsl::Sources;
 pub(crate) use wgsl::{ir, listing};
 
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, Error, Map, Result, Stage};
+use crate::base::{BindPoint, Error, LinkOptions, Map, Result, Stage};
 use crate::module::Module;
 use crate::reflect::SplitVariables;
 
@@ -49,12 +52,13 @@ pub(crate) fn is_executable(module: &Module) -> bool {
     !module.entry_points.is_empty() && !module.has_capability(Capability::Linkage)
 }
 
-/// Lowers everything but combined samplers, which [`split_samplers`] did. Also returns warnings.
-pub(crate) fn lower(module: &mut Module) -> Result<(SplitVariables, Vec<Diagnostic>)> {
+/// Lowers everything but combined samplers, which [`split_samplers`] did.
+pub(crate) fn lower(module: &mut Module, options: &LinkOptions) -> Result<SplitVariables> {
     check_stages(module)?;
     draw_bases::lower(module)?;
     check_variables(module)?;
-    let warnings = constants::lower(module)?;
+    open_constants::lower(module, &options.fixed_constants)?;
+    constants::lower(module)?;
     let split = stage_io::lower(module)?;
     varyings::reconcile(module)?;
     buffers::lower(module)?;
@@ -62,17 +66,19 @@ pub(crate) fn lower(module: &mut Module) -> Result<(SplitVariables, Vec<Diagnost
     atomics::lower(module)?;
     pointers::lower(module)?;
     loop_exits::lower(module)?;
+    demote::defer(module)?;
     control_flow::lower(module)?;
     depth::lower(module)?;
     images::lower(module)?;
     arithmetic::lower(module)?;
     module.remove_dead_code();
     strip::hints(module);
-    Ok((split, warnings))
+    Ok(split)
 }
 
 /// Loads and validates an executable module as wgpu will. Without naga it checks little.
 pub(crate) fn check(module: &Module) -> Result<()> {
+    open_constants::refuse(module)?;
     layer_counts::check(module)?;
     #[cfg(feature = "wgsl")]
     check::load(module, true, &|_| {})?;

@@ -18,12 +18,8 @@ impl Sources {
 
     pub fn keep_overrides(&self, _: &mut Module) {}
 
-    pub fn check_as_spirv(&self) -> Result<Vec<Diagnostic>> {
-        Ok(Vec::new())
-    }
-
-    pub fn warn_of_spirv(&self, _: &Reflection, _: OutputSettings) -> Vec<Diagnostic> {
-        Vec::new()
+    pub fn check_as_spirv(&self) -> Result<()> {
+        Ok(())
     }
 
     pub fn compose(
@@ -38,7 +34,7 @@ impl Sources {
 
     pub fn translate(
         &self,
-        module: &Module,
+        module: &mut Module,
         _: &mut Reflection,
         _: &LinkOptions,
         settings: OutputSettings,

@@ -86,6 +86,14 @@ impl Run {
         }
     }
 
+    /// The same for a WGSL text, which runs with [`Via::Wgsl`].
+    pub fn wgsl(text: &str) -> Self {
+        Self {
+            wgsl: Some(text.into()),
+            ..Self::compute(&[])
+        }
+    }
+
     /// The first entry point of each stage and every resource of a value of `report.json`'s
     /// `outputs`. Buffers hold zeros and images [`TEXEL`].
     #[track_caller]
@@ -183,10 +191,36 @@ impl Run {
         self
     }
 
-    /// Sets a specialization constant. [`Via::Vulkan`] cannot.
+    /// Sets a specialization constant.
     pub fn specialize(mut self, id: u32, value: f64) -> Self {
         self.constants.push((id, value));
         self
+    }
+
+    /// wgpu passes no constants with unchanged code, so this sets them as a driver would.
+    fn specialized_module(&self) -> Vec<u8> {
+        if self.constants.is_empty() {
+            return self.module.clone();
+        }
+        let listed = self.described["spec_constants"].as_array().unwrap();
+        let values = self.constants.iter().map(|&(id, value)| {
+            match listed.iter().find(|it| it["id"] == id).unwrap()["scalar"] == "bool" {
+                true => format!("{id}:{} ", value != 0.0),
+                false => format!("{id}:{value} "),
+            }
+        });
+        let values = String::from_iter(values);
+        let arguments = [
+            "--skip-validation",
+            "--set-spec-const-default-value",
+            &values,
+            "-",
+            "-o",
+            "-",
+        ];
+        crate::tools::tool("spirv-opt", &arguments, &self.module)
+            .ok()
+            .stdout
     }
 
     /// Asserts how [`Self::floats`] starts, to within 0.001 or one part in a million.
@@ -200,7 +234,6 @@ impl Run {
 
     /// The whole first writable storage buffer after a dispatch, or the pixel after a draw.
     pub fn floats(&self, via: Via) -> Vec<f32> {
-        assert!(via != Via::Vulkan || self.constants.is_empty());
         if via == Via::Wgpu {
             // With WGSL beside it, `because` says that wgpu would refuse or misread the SPIR-V.
             if self.wgsl.is_some() && self.described["forms"]["because"].is_string() {
@@ -252,7 +285,8 @@ impl Run {
             self.wgsl_name(via, "spec_constants", |it| it["id"] == id)
                 .map_or(id.to_string(), String::from)
         };
-        let keys = Vec::from_iter(self.constants.iter().map(|it| key(it.0)));
+        let passed = self.constants.iter().filter(|_| via != Via::Vulkan);
+        let keys = Vec::from_iter(passed.map(|it| key(it.0)));
         let constants = Vec::from_iter(
             keys.iter()
                 .zip(&self.constants)
@@ -361,7 +395,10 @@ impl Run {
     }
 
     fn load(&self, device: &wgpu::Device, via: Via) -> wgpu::ShaderModule {
-        let mut words = crate::tools::words(&self.module);
+        let mut words = crate::tools::words(&match via {
+            Via::Vulkan => self.specialized_module(),
+            _ => self.module.clone(),
+        });
         if via != Via::Vulkan {
             let source = match via {
                 Via::Wgsl => wgpu::ShaderSource::Wgsl(

@@ -68,6 +68,23 @@ fn listed_inputs_and_their_headers_are_watched_one_by_one() {
     assert_reruns_once(&app, 2.0);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_header_that_cannot_be_found_makes_the_script_run_in_every_build() {
+    let app = App::new("unseen", &product_by_path(), "");
+    let command = "['sh', '-c', 'glslc -Ihidden $0 -o $1', '{input}', '{output}']";
+    app.write(
+        MANIFEST,
+        format!("[compiler.x]\nextensions = ['comp']\ncommand = {command}"),
+    );
+    app.write("shaders/main.comp", glsl("#include \"k.h\"", "K"));
+    for value in [1.0, 2.0] {
+        app.write("hidden/k.h", format!("#define K {value:?}"));
+        assert!(app.reruns());
+        super::assert_computes(&app.read(app.cargo_out_dir().join("main.spv")), value);
+    }
+}
+
 #[test]
 fn a_folder_that_holds_the_target_folder_is_not_watched_whole() {
     let app = App::new("beside-target", &product_by_path(), "");

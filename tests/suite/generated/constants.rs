@@ -61,3 +61,49 @@ fn an_override_without_a_default_is_a_required_field_on_vulkan_too() {
         assert!(values.iter().map(|it| (it.id, it.size(), it.to_f64())).eq([(1, 4, -2.0), (3, 2, -1.5)]));";
     runs(&project, body, &[]);
 }
+
+#[test]
+fn the_workgroup_size_follows_an_expression_of_overrides() {
+    let main = "override side = 8u; override half = side / 2; override shift = -1; override wide = false;
+        @compute @workgroup_size(half, u32(abs(shift * 3) % 4), select(1u, max(side >> 1, 3), wide)) fn main() {}";
+    let body = "let size = |it: main::Overrides| it.entry_main().workgroup_size;
+        let none = main::Overrides::default();
+        assert_eq!([size(none), main::entry_points::MAIN.workgroup_size], [[4, 3, 1]; 2]);
+        assert_eq!(size(main::Overrides { side: Some(4), shift: Some(-2), wide: Some(true), half: None }), [2, 2, 3]);
+        assert_eq!(size(main::Overrides { side: Some(16), half: Some(4), ..none }), [4, 3, 1]);";
+    for manifest in ["", "target = 'wgpu'"] {
+        runs(&project(manifest, &[("main.wgsl", main)]), body, &[]);
+    }
+}
+
+#[test]
+fn items_of_one_name_are_named_after_their_modules() {
+    let module = |member: &str| {
+        format!(
+            "struct Params {{ {member}: f32 }} @group(0) @binding(0) private var<uniform> params: Params;
+            override scale = 1.0; const GAIN = {}.0; fn get() -> f32 {{ return params.{member} * scale * GAIN; }}",
+            member.len()
+        )
+    };
+    let calls = ["sky::get()", "near::noise::get()", "far::noise::get()"];
+    for order in [[0, 1, 2], [2, 1, 0]] {
+        let sum = order
+            .map(|at| format!("package::{}", calls[at]))
+            .join(" + ");
+        let files = [
+            ("main.wesl", &*kernel("", &format!("_ = {sum};"))),
+            ("sky.wesl", &module("tint")),
+            ("near/noise.wesl", &module("grain")),
+            ("far/noise.wesl", &module("stretch")),
+        ];
+        let body = "use main::{bindings::*, constants::*, spec_constants::*, types::{FarNoiseParams, NearNoiseParams, SkyParams}};
+            assert_eq!([SKY_GAIN, NEAR_NOISE_GAIN, FAR_NOISE_GAIN], [4.0, 5.0, 7.0]);
+            assert_eq!([SKY_PARAMS.name, NEAR_NOISE_PARAMS.name, FAR_NOISE_PARAMS.name], [\"params\"; 3]);
+            assert_eq!(main::Overrides { sky_scale: Some(2.0), ..Default::default() }.values()[0].id, SKY_SCALE.id);
+            assert_eq!(std::collections::BTreeSet::from([SKY_SCALE.id, FAR_NOISE_SCALE.id, NEAR_NOISE_SCALE.id]).len(), 3);
+            assert_eq!(SkyParams { tint: 1.0 }.tint + NearNoiseParams { grain: 1.0 }.grain, FarNoiseParams { stretch: 2.0 }.stretch);";
+        let project = project(super::WGPU, &files);
+        assert!(generated(&project).contains("pub near_noise_params:"));
+        runs(&project, body, &["wgpu"]);
+    }
+}

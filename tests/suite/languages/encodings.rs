@@ -91,14 +91,32 @@ fn wgsl_names_may_hold_any_letters() {
 }
 
 #[test]
-fn a_comment_that_swallows_a_line_through_half_a_character_is_a_warning() {
-    let project = project(&[("main.comp", "")]);
+fn half_a_character_at_the_end_of_a_comment_never_swallows_the_next_line() {
+    let write = |project: &Project, name: &str, source: &str| {
+        let (before, after) = source.split_once("COMMENT").unwrap();
+        // The last character of this Shift JIS word ends in the byte of a backslash.
+        project.write(
+            name,
+            [before.as_bytes(), b"\x90\xAB\x94\x5C", after.as_bytes()].concat(),
+        );
+    };
     let source = comp("", "v[0] = 1.0;\n// COMMENT\nv[0] = 2.0;\n");
-    let (before, after) = source.split_once("COMMENT").unwrap();
-    // The last character of this Shift JIS word ends in the byte of a backslash.
-    project.write(
-        "main.comp",
-        [before.as_bytes(), b"\x90\xAB\x94\x5C", after.as_bytes()].concat(),
+    let glsl = project(&[("main.comp", "")]);
+    for line_end in ["\n", "\r\n"] {
+        write(&glsl, "main.comp", &source.replace('\n', line_end));
+        computes(&glsl, &[2.0]);
+    }
+    // In UTF-8 a backslash is one.
+    glsl.write("main.comp", source.replace("COMMENT", "é\\"));
+    computes(&glsl, &[1.0]);
+
+    // slangc reads its files itself, imported ones too.
+    let main = "import gain; RWStructuredBuffer<float> v; [shader(\"compute\")] [numthreads(1, 1, 1)] void main() { v[0] = gain(); }";
+    let slang = project(&[("main.slang", main)]);
+    write(
+        &slang,
+        "gain.slang",
+        "float gain() {\n// COMMENT\nreturn 2.0;\nreturn 1.0; }",
     );
-    project.build().exits(0, &["main.comp:5", "Shift JIS"]);
+    slang.build().fails(&["gain.slang:2", "Shift JIS", "UTF-8"]);
 }

@@ -138,3 +138,45 @@ fn one_fault_in_a_library_is_one_error() {
     let message = ran.fails(&["lib.glsl:2"]).stderr;
     assert_eq!(message.matches("error").count(), 1, "{message}");
 }
+
+#[test]
+fn every_error_of_naga_has_a_line_and_none_of_its_debug_output() {
+    let start = "struct Level { value: f32 } @group(0) @binding(1) var<uniform> level: Level;";
+    for (code, cause) in [
+        (
+            "fn f() { let a = 1; for (var i = 0; i < 2; i++) { if i > 0 {\nlet b = level > 1.0; } } }",
+            "`>` cannot take a struct",
+        ),
+        (
+            "const C = B; const A = Level(1.0);\nconst B = A == A;",
+            "this operator cannot take",
+        ),
+        (
+            "fn f(i: u32) {\nlet x = f32(i) + i; }",
+            "`+` cannot take `f32` and `u32`",
+        ),
+        (
+            "fn f(a: vec2f, b: mat3x3f) {\nlet x = b * a; }",
+            "`mat3x3<f32>` and `vec2<f32>`",
+        ),
+        ("fn f(x: f32) {\nlet y = select(x, x, x); }", "got `f32`"),
+        (
+            "\n@compute @workgroup_size(1) fn f() { discard; }",
+            "its stage does not have",
+        ),
+        (
+            "\n@fragment fn f(@builtin(position) at: f32) {}",
+            "`position`",
+        ),
+        (
+            "\n@group(1) @binding(0) var<uniform> on: bool;",
+            "a buffer cannot hold this type",
+        ),
+        ("\nfn f() -> f32 {}", "does not return a value"),
+    ] {
+        let project = project(&[("main.wgsl", &wgsl(&format!("{start}{code}"), ""))]);
+        let said = project.build().fails(&["main.wgsl:2", cause]).stderr;
+        let message = said.lines().next().unwrap();
+        assert!(!message.contains(['[', '{']), "{message}");
+    }
+}

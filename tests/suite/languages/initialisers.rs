@@ -199,11 +199,30 @@ fn a_first_value_that_cannot_be_found_is_an_error() {
     let late = with_static("compute %other; put 0 %f_1; OpStore %counter %f_5; end");
     late.build()
         .fails(&["`counter`", "lib.spv", "no first value"]);
-    // Slang's number among the source languages, which Debian's assembler does not know.
-    let bare = with_static("OpSource GLSL 77");
-    let mut words = tools::words(&bare.read("lib.spv"));
+    let bare = as_slang(with_static("OpSource GLSL 77"));
+    bare.build().fails(&["`counter`", "with an entry point"]);
+}
+
+/// Gives the library Slang's number among the source languages, which Debian's assembler does not know.
+fn as_slang(project: Project) -> Project {
+    let mut words = tools::words(&project.read("lib.spv"));
     let at = words.windows(2).position(|it| it == [2, 77]).unwrap();
     words[at] = 11;
-    bare.write("lib.spv", tools::bytes(&words));
-    bare.build().fails(&["`counter`", "with an entry point"]);
+    project.write("lib.spv", tools::bytes(&words));
+    project
+}
+
+#[test]
+fn a_lost_first_value_does_no_harm_only_if_it_is_surely_overwritten() {
+    let reset =
+        "OpSource GLSL 77; export fn %reset %f32; OpStore %counter %f_5; OpReturnValue %f_5; end";
+    let project = as_slang(with_static(reset));
+    let shader = |body| comp("float bump(); float reset();", body);
+    project.write("main.comp", shader("reset(); v[0] = bump();"));
+    computes(&project, &[6.0]);
+    project.write(
+        "main.comp",
+        shader("if (v[1] > 0.0) reset(); v[0] = bump();"),
+    );
+    project.build().fails(&["`counter`", "with an entry point"]);
 }

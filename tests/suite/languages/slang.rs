@@ -400,7 +400,7 @@ fn a_variable_named_as_a_slots_keyword_is_shared_too() {
 }
 
 #[test]
-fn a_variable_that_cannot_be_shared_is_warned_of() {
+fn a_variable_that_cannot_be_shared_is_refused_if_two_copies_are_reached() {
     for (far, base) in [
         ("", "float next() { static float n = 0.0; return ++n; }"),
         (
@@ -415,7 +415,10 @@ fn a_variable_that_cannot_be_shared_is_warned_of() {
         let project = importing(&[
             (
                 "main.comp",
-                &comp("#include <package/far.h>", "v[0] = far();"),
+                &comp(
+                    "#include <package/far.h>\n#include <package/base.h>",
+                    "v[0] = far(); v[1] = far();",
+                ),
             ),
             (
                 "far.slang",
@@ -423,11 +426,11 @@ fn a_variable_that_cannot_be_shared_is_warned_of() {
             ),
             ("base.slang", base),
         ]);
-        let said = project.build().ok().stderr;
-        assert!(
-            said.contains("far.slang gets a copy of `n`") && said.contains("--> base.slang:"),
-            "{said}"
-        );
+        computes(&project, &[1.0, 2.0]);
+        project.edit("main.comp", "v[1] = far()", "v[1] = next()");
+        project
+            .build()
+            .fails(&["would each have a copy of `n`", "--> base.slang:"]);
     }
 }
 

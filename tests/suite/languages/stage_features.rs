@@ -3,7 +3,7 @@
 use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::tools;
 
-use super::{builds, comp, computes, lib, project, set_target};
+use super::{builds, comp, lib, project, set_target};
 
 #[test]
 fn a_library_that_states_no_stage_gets_one_that_has_what_it_uses() {
@@ -92,18 +92,35 @@ void main() { color = vec4(h, height(), 0.0, 1.0); }",
 }
 
 #[test]
-fn sampling_in_a_library_that_needs_another_stage_is_a_warning() {
+fn a_library_for_another_stage_still_lets_a_fragment_shader_pick_the_level() {
     let library = lib(&format!(
-        "{HEIGHT}\nfloat index() {{ return gl_LocalInvocationIndex + 2; }}"
+        "{HEIGHT}\nfloat index() {{ return gl_LocalInvocationIndex + 2; }}
+        float both(float level) {{ return height() + textureLod(heights, vec2(0.5), 0).g + textureLod(heights, vec2(0.5), level).g; }}"
     ));
-    let project = project(&[
-        ("main.comp", &comp("float index();", "v[0] = index();")),
-        ("lib.glsl", &library),
-    ]);
-    project
-        .build()
-        .exits(0, &["needs the compute stage", "lib.glsl:3"]);
-    computes(&project, &[2.0]);
+    let fragment = lib(
+        "float both(float level); layout(location = 0) out vec4 color; void main() { color = vec4(both(1.0)); }",
+    );
+    let counts = |text: String| {
+        ["SampleExplicitLod", "SampleImplicitLod", "-0"].map(|op| text.matches(op).count())
+    };
+    for name in ["lib.glsl", "lib.comp.glsl"] {
+        assert_eq!(
+            counts(builds(&project(&[
+                ("main.frag", &fragment),
+                (name, &library)
+            ]))),
+            [2, 1, 0]
+        );
+        let main = comp(
+            "float index(); float both(float level);",
+            "v[0] = index() + both(0.0);",
+        );
+        let project = project(&[("main.comp", &main), (name, &library)]);
+        assert_eq!(counts(builds(&project)), [3, 0, 0]);
+        set_target(&project, "wgpu");
+        assert!(!project.build().ok().stderr.contains("warning"));
+        Run::built(&project, "main").expect(Via::Wgpu, &[2.6]);
+    }
 }
 
 #[test]

@@ -110,25 +110,59 @@ float width() { return W; }");
         .build()
         .fails(&["lib.comp.glsl:2", "`layout(...) in;`"]);
     project.edit("lib.comp.glsl", "const", &format!("{size} const"));
+    computes(&project, &[4.0]);
+    project.edit("main.comp", "= 8", "= 2");
     project
         .build()
-        .exits(0, &["warning", "own size", "lib.comp.glsl:2"]);
+        .fails(&["`width`", "`gl_WorkGroupSize` of (8, 1, 1)", "main.comp"]);
+    // A function that does not depend on the size suits every caller.
+    project.edit(
+        "lib.comp.glsl",
+        "float width() { return W; }",
+        "float wide() { return W; } float width() { return 3.0; }",
+    );
+    computes(&project, &[3.0]);
+}
+
+#[test]
+fn a_function_of_another_shader_does_not_bring_that_shaders_workgroup_size() {
+    let other = lib(
+        "layout(local_size_x = 4) in; float width() { return gl_WorkGroupSize.x; } void main() {}",
+    );
+    let main = comp("#include <package/other.h>", "v[0] = width();");
+    let project = super::modules::importing(&[("main.comp", &main), ("other.comp.glsl", &other)]);
+    project.build().fails(&["`gl_WorkGroupSize` of (4, 1, 1)"]);
+    project.edit(
+        "main.comp",
+        "void main",
+        "layout(local_size_x = 4) in; void main",
+    );
     computes(&project, &[4.0]);
 }
 
 #[test]
-fn a_library_is_warned_if_it_does_not_say_how_long_its_vertex_arrays_are() {
-    let input = "layout(points) in;";
-    let main = lib(&format!(
-        "{input} layout(points, max_vertices = 1) out; void emit(); void main() {{ emit(); }}"
-    ));
-    let library = lib("void emit() { gl_Position = gl_in[0].gl_Position; EmitVertex(); }");
-    let project = project(&[("main.geom", &main), ("lib.geom.glsl", &library)]);
-    project
-        .build()
-        .exits(0, &["warning: `gl_in`", "lib.geom.glsl"]);
-    project.edit("lib.geom.glsl", "void", &format!("{input} void"));
-    assert!(!project.build().ok().stderr.contains("warning"));
+fn a_library_must_have_its_callers_layout_if_it_uses_the_vertex_arrays() {
+    let main = lib(
+        "layout(points) in; layout(points, max_vertices = 1) out; void emit(); void main() { emit(); }",
+    );
+    for (layout, value) in [
+        ("", "gl_in[0].gl_Position"),
+        ("layout(lines) in;", "vec4(gl_in.length())"),
+    ] {
+        let library = lib(&format!(
+            "{layout}void emit() {{ gl_Position = {value}; EmitVertex(); }}"
+        ));
+        let project = project(&[("main.geom", &main), ("lib.geom.glsl", &library)]);
+        project
+            .build()
+            .fails(&["`gl_in`", "lib.geom.glsl", "`layout(...) in;`"]);
+        project.edit(
+            "lib.geom.glsl",
+            &format!("{layout}void"),
+            "layout(points) in; void",
+        );
+        assert!(!project.build().ok().stderr.contains("warning"));
+    }
 }
 
 #[test]

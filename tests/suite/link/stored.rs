@@ -49,3 +49,23 @@ fn a_library_of_format_2_shares_its_headers_variable() {
     project.build().ok();
     Run::built(&project, "main").expect(Via::Vulkan, &[6.0]);
 }
+
+/// Library format 3, with a private buffer and a function that needs a workgroup size of 4. Never edit it.
+const FORMAT_3: &str = include_str!("../../fixtures/library-format-3.spvasm");
+
+#[test]
+fn a_library_of_format_3_keeps_its_private_resource_and_its_workgroup_size() {
+    let shader = "#version 450\nlayout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data { float data[]; };
+        layout(binding = 1) buffer Own { float value; } _own;
+        float width(); void main() { _own.value = 7.0; data[0] = width(); data[1] = _own.value; }";
+    let project = project_of("", &[("main.comp", shader), ("lib.spv", "")]);
+    project.write("lib.spv", tools::assemble(FORMAT_3));
+    project.build().ok();
+    Run::built(&project, "main").expect(Via::Vulkan, &[2.0, 7.0]);
+
+    project.edit("main.comp", "= 4", "= 8");
+    project
+        .build()
+        .fails(&["`gl_WorkGroupSize` of (4, 1, 1)", "stored.glsl"]);
+}

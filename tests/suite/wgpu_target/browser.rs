@@ -82,3 +82,19 @@ fn barriers_and_samples_stay_uniform() {
             .contains("uniform")
     );
 }
+
+#[test]
+fn it_takes_constant_operands_that_are_wrong_only_in_a_branch_that_never_runs() {
+    let code = "const float SOFT = 0.0; const int BITS = 40; layout(constant_id = 1) const int SIDE = 2;
+        layout(local_size_x_id = 2) in; shared float tile[SIDE > 0 ? SIDE * 2 : 1];
+        void main() {
+            float x = n(1); tile[n(0)] = x;
+            put(SOFT > 0.0 ? smoothstep(0.5 - SOFT, 0.5 + SOFT, x) : step(0.5, tile[0]));
+            put(SOFT > 1.0 ? smoothstep(vec2(0, 1), vec2(1), vec2(x)).x + clamp(x, 1.0, SOFT) : 2.0);
+            put(SOFT > 1.0 ? clamp(ivec2(x), BITS, 3).x + bitfieldExtract(n(1), 8, BITS) + ldexp(x, BITS * 9) : 3.0);
+        }";
+    let project = web_project(&[("main.comp", &source(code))]);
+    project.build().ok();
+    let results = browser::dispatch(&project.wgsl("main"), &[(0, vec![0.0; 3]), (1, counting())]);
+    assert_eq!(results, [1.0, 2.0, 3.0]);
+}

@@ -1,4 +1,4 @@
-use spirv_link_tests::gpu::{Run, Via};
+use spirv_link_tests::gpu::Via;
 
 use super::{compute, expect, precompiled, project, source};
 
@@ -61,20 +61,86 @@ const SIZES: &str = "
     }";
 
 #[test]
-fn sizes_are_fixed_at_their_defaults_with_a_warning() {
-    let project = project(&[("main.comp", &source(SIZES))]);
-    project
-        .build()
-        .exits(0, &["`LENGTH` is fixed", "workgroup size", "main.comp"]);
-    Run::built(&project, "main").expect(Via::Wgpu, &[9.0, 4.0]);
+fn a_workgroup_size_and_a_shared_arrays_length_can_be_set() {
+    let code = SIZES.replace(
+        "void main() {",
+        "void main() { sums[LENGTH + 1 - n(0)] = 0;",
+    );
+    let project = project(&[("main.comp", &source(&code))]);
+    assert!(!project.build().ok().stderr.contains("warning"));
     let output = &project.report()["outputs"]["main"];
     assert_eq!(output["entry_points"][0]["workgroup_size"][0], 3);
-    assert_eq!(output["spec_constants"].as_array().unwrap().len(), 1);
+    assert_eq!(output["entry_points"][0]["workgroup_size_ids"][0], 0);
+    let wgsl = project.wgsl("main");
+    assert!(
+        wgsl.contains("@workgroup_size(id0, 1u, 1u)") && wgsl.contains("u32(LENGTH) + 2u"),
+        "{wgsl}"
+    );
+    for run in [|| compute(SIZES), || precompiled(SIZES, "vulkan1.3")] {
+        run().expect(Via::Spirv, &[9.0, 4.0]);
+        run().expect(Via::Wgsl, &[9.0, 4.0]);
+        run()
+            .specialize(0, 6.0)
+            .specialize(1, 4.0)
+            .expect(Via::Wgsl, &[18.0, 6.0]);
+    }
 }
 
 #[test]
-fn a_size_by_id_is_fixed_too() {
-    precompiled(SIZES, "vulkan1.3").expect(Via::Wgpu, &[9.0, 4.0]);
+fn a_size_that_shares_its_id_with_a_constant_of_another_default_must_be_set() {
+    let code = "layout(local_size_x_id = 0) in; layout(constant_id = 0) const int WIDTH = 4;
+        void main() { put(gl_WorkGroupSize.x * WIDTH); results[1 + gl_LocalInvocationIndex] = 1; }";
+    let project = project(&[("main.comp", &source(code))]);
+    super::built(&project)
+        .specialize(0, 3.0)
+        .expect(Via::Wgpu, &[9.0, 1.0, 1.0, 1.0, 0.0]);
+    let first = &super::described(&project)["spec_constants"][0];
+    assert_eq!(
+        (&first["name"], &first["required"]),
+        (&"WIDTH".into(), &true.into())
+    );
+}
+
+#[test]
+fn the_length_of_any_other_array_is_an_error_until_it_is_fixed() {
+    let code = "layout(constant_id = 1) const int LENGTH = 2;
+        void main() { float own[LENGTH + 1]; own[n(2)] = 5; put(own[2] + LENGTH); }";
+    let project = project(&[("main.comp", &source(code))]);
+    project
+        .build()
+        .fails(&["`LENGTH`", "main.comp", "fixed-constants = [\"LENGTH\"]"]);
+    project.edit(
+        "spirv-link.toml",
+        "root",
+        "fixed-constants = ['LENGTH']\nroot",
+    );
+    super::built(&project).expect(Via::Wgpu, &[7.0]);
+    assert_eq!(
+        super::described(&project)["spec_constants"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+
+    // `link` writes no WGSL, so there no size can be set.
+    project.write(
+        "sizes.spv",
+        spirv_link_tests::tools::glslang(&source(SIZES), "comp", &[]),
+    );
+    let link = ["link", "--target-env", "wgpu", "sizes.spv"];
+    project
+        .run(&link)
+        .fails(&["--fix-constant LENGTH", "--fix-constant id0"]);
+    project
+        .run(
+            &[
+                &link[..],
+                &["--fix-constant", "LENGTH", "--fix-constant=id0"],
+            ]
+            .concat(),
+        )
+        .ok();
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod features;
 mod forms;
 mod images;
 mod layouts;
+mod meaning;
 mod refusals;
 mod samplers;
 mod stages;

@@ -174,3 +174,14 @@ fn a_copy_that_would_take_too_many_instructions() {
         .build()
         .fails(&["100000 instructions", "main.comp"]);
 }
+
+#[test]
+fn the_instruction_that_naga_refuses_is_the_one_that_is_named() {
+    let code = "#version 460\n#extension GL_AMD_gpu_shader_half_float : require
+        layout(location = 0) out float color; float first(float a, float b, float c) { return a; }
+        void main() { float x = first(gl_FragCoord.x, 1.0, 2.0); color = float(dFdx(float16_t(x))); }";
+    refused(
+        &project(&[("main.frag", code)]),
+        &["`OpDPdx`", "main.frag:4"],
+    );
+}

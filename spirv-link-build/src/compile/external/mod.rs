@@ -136,8 +136,7 @@ impl Compiler for External {
         let scratch = Scratch::new(request.scratch)?;
 
         let inputs = Inputs::read(&mut state.headers, command, request, &scratch);
-
-        let arguments = arguments(command, request, scratch.path())?;
+        let arguments = arguments(command, request, inputs.defines(request)?, scratch.path())?;
         let finished = program::run(&self.program, &arguments, &command.directory)?;
 
         inputs.complete(state);
@@ -150,12 +149,12 @@ impl Compiler for External {
 fn arguments(
     compiler: &CompilerCommand,
     request: &Request,
+    defines: Vec<(&str, String)>,
     scratch: &Path,
 ) -> Result<Vec<OsString>> {
-    let defines = request.defines.iter().flat_map(|(name, value)| {
-        let value = value.as_number();
-        flagged(&compiler.define_flag, format!("{name}={value}").into())
-    });
+    let defines = defines
+        .iter()
+        .flat_map(|(name, value)| flagged(&compiler.define_flag, format!("{name}={value}").into()));
     let folders = request.include_dirs.iter();
     let folders =
         folders.flat_map(|dir| flagged(&compiler.include_flag, compiler.shorten(&dir.path).into()));

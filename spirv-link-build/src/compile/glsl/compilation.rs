@@ -7,8 +7,8 @@ use super::dialect::{GlslDialect, INCLUDE_EXTENSIONS};
 use super::glslang::Glslang;
 use super::job::Job;
 use super::scan::{self, Outline};
-use super::{globals, keep_alive, layouts, stage, stubs, workgroup};
-use crate::base::{Diagnostic, Error, Result, Set, Stage};
+use super::{assumed_modes, globals, keep_alive, layouts, levels, stubs, workgroup};
+use crate::base::{Diagnostic, Error, Result, Set};
 use crate::compile::compiled::functions_by_name;
 use crate::compile::debug;
 use crate::compile::preprocess::lines::Position;
@@ -33,6 +33,8 @@ pub(super) struct Compilation<'a> {
     /// Whether the interface is wanted.
     is_described: bool,
     probes: Vec<Probe>,
+    /// The macros of [`levels`], if the file needs those.
+    level_macros: Option<String>,
 }
 
 impl<'a> Compilation<'a> {
@@ -55,10 +57,12 @@ impl<'a> Compilation<'a> {
             open_size: false,
             is_described,
             probes,
+            level_macros: None,
         }
     }
 
     pub fn run(&mut self, glslang: &Glslang) -> Result<Run, Stop> {
+        self.level_macros = levels::macros(&self.shader, &self.outline, self.dialect.stage)?;
         if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
             let layout = workgroup::open_layout(&self.outline);
             let run = self.run_with(&layout, glslang)?;
@@ -72,7 +76,8 @@ impl<'a> Compilation<'a> {
 
     fn run_with(&mut self, first: &str, glslang: &Glslang) -> Result<Run, Stop> {
         loop {
-            let text = stubs::whole_text(first, &self.shader, &self.outline, self.dialect);
+            let additions = [self.level_macros.as_deref().unwrap_or_default(), first];
+            let text = stubs::whole_text(additions, &self.shader, &self.outline, self.dialect);
             let probes = &mut self.probes;
             let probe = describe::text(probes, &self.shader);
             let text = text + &probe;
@@ -130,29 +135,11 @@ impl<'a> Compilation<'a> {
         };
         let mut module = Module::read_words(self.request.name, &words)?;
         keep_alive::remove(&mut module);
-        *warnings = [explain(false), shader.warnings.clone()].concat();
-        if outline.is_library {
-            warnings.extend(layouts::guessed_length(&module, outline, stage));
-        }
-        if stage != Stage::Fragment
-            && !self.dialect.is_stage_stated
-            && let Some(call) = stage::first_implicit_level(&shader.tokens)
-        {
-            let message = format!(
-                "this library needs the {stage} stage, so `{}` reads level 0 for a fragment shader too",
-                call.text
-            );
-            let help = "state the stage, as in `x.comp.glsl`, or move what fragment shaders call to another file";
-            warnings.push(
-                fault(message)
-                    .label(shader.label(call.place, &call.text))
-                    .help(help),
-            );
-        }
+        *warnings = explain(false);
         if self.open_size {
             workgroup::mark(&mut module);
         } else if let Some(read) = workgroup::first_read(shader, outline, stage) {
-            warnings.push(workgroup::fixed(shader, outline, read)?);
+            workgroup::check_stated(shader, outline, read)?;
         }
         self.link_ready(module)
     }
@@ -254,12 +241,22 @@ impl<'a> Compilation<'a> {
         }
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
+        if self.level_macros.is_some() {
+            levels::restore(&mut module)?;
+        }
+        let of_layout = match self.is_described || outline.definitions.len() > 1 {
+            true => assumed_modes::mark(&mut module, shader, self.dialect.stage, self.open_size),
+            false => Set::new(),
+        };
         globals::mark_included(&mut module, shader);
+        if outline.is_library {
+            globals::mark_private(&mut module, shader);
+        }
         let imports = &self.dialect.imports;
         imports.mark(&mut module, shader)?;
         let interface = self
             .is_described
-            .then(|| describe::describe(&module, &self.probes, shader, imports));
+            .then(|| describe::describe(&module, &self.probes, shader, imports, &of_layout));
         let constants = describe::constants(&module, &self.probes, shader);
         let source_info = SourceInfo {
             constants,

@@ -6,7 +6,7 @@
 use super::items;
 use super::modules::Imports;
 use super::stubs::undefine;
-use crate::base::Map;
+use crate::base::{Map, Set};
 use crate::compile::interface::Interface;
 use crate::compile::interface::describe::{Describer, SourceFacts};
 use crate::compile::preprocess::lines::{Token, spell};
@@ -134,12 +134,13 @@ pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed
     constants.collect()
 }
 
-/// `module` must have its exports marked already.
+/// `module` must have its exports marked already. `of_layout` names what depends on the file's own layout.
 pub(super) fn describe(
     module: &Module,
     probes: &[Probe],
     shader: &Preprocessed,
     imports: &Imports,
+    of_layout: &Set<String>,
 ) -> Interface {
     let values = values(module);
     let mut facts = facts(shader);
@@ -147,6 +148,9 @@ pub(super) fn describe(
     let mut describer = Describer::new(facts);
     for (index, probe) in probes.iter().enumerate() {
         let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
+            _ if of_layout.contains(&*probe.name.text) => {
+                Err("it depends on its own file's `gl_WorkGroupSize` or layout, and not on the importer's".into())
+            }
             (Some(&value), Some(_)) => describer.constant(module, value),
             (Some(&value), None) => describer.structure(module, module.type_of(value)),
             (None, _) => Err("no local variable can have its type".into()),

@@ -61,7 +61,8 @@ impl<'a> GlslDialect<'a> {
         if self.imports.is_waiting {
             return Err(Stop::WaitingForImports);
         }
-        modules::declare::declare(&mut self.imports, &mut shader)?;
+        let states_precisions = self.is_profile("es");
+        modules::declare::declare(&mut self.imports, &mut shader, states_precisions)?;
         Ok(shader)
     }
 
@@ -98,6 +99,10 @@ impl Dialect for GlslDialect<'_> {
     /// Before version 330, `#line` numbers its own line and not the next.
     fn line_bias(&self) -> u32 {
         u32::from(self.number() < 330 && !self.is_profile("es"))
+    }
+
+    fn edit_line(&mut self, line: &str) -> Option<String> {
+        self.imports.built_ins.rename_calls(line)
     }
 
     fn predefined(&mut self, name: &str) -> Option<i32> {

@@ -6,12 +6,12 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::stubs::LAST_GLOBAL;
 use crate::base::{Location, Map, Result};
-use crate::compile::compiled::{remove_variables, variable_named};
+use crate::compile::compiled::{note_of, remove_variables, variable_named};
 use crate::compile::preprocess::as_written::globals;
 use crate::compile::preprocess::lines::{FileId, Position};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::text::fault;
-use crate::module::{Inst, Module, Note, Role, View};
+use crate::module::{Inst, Module, Note, Role, Sharing, View};
 use crate::reflect::IncludedResource;
 use crate::rewrite::Editor;
 
@@ -37,6 +37,24 @@ pub(super) fn included_resources(module: &Module, shader: &Preprocessed) -> Vec<
         })
     });
     included.collect()
+}
+
+/// Keeps a resource or a constant to the library that declares it, if its name starts with `_`.
+pub(super) fn mark_private(module: &mut Module, shader: &Preprocessed) {
+    let places = LazyCell::new(|| places(shader));
+    for global in module.globals.clone() {
+        let name = module
+            .bind_point(global)
+            .and_then(|_| module.resource_name(global.id));
+        if let Some(name) = name.filter(|it| it.starts_with('_'))
+            && let Some(&place) = places.get(&*name)
+            && shader.file(place.file).within == FileId(0)
+        {
+            let note = note_of(module, global.id);
+            (note.location, note.sharing) =
+                (Location::file(&shader.files[0].name), Sharing::Private);
+        }
+    }
 }
 
 /// Tells the linker which variables were declared in a header, and in which.

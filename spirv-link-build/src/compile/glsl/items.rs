@@ -3,7 +3,7 @@
 use crate::compile::preprocess::lines::Token;
 
 /// The statements outside all functions, structs and blocks. Each ends with its `;`, or its body's `}`.
-fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
+pub(super) fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
     let (mut depth, mut start, mut is_function) = (0_usize, 0, false);
     tokens.iter().enumerate().filter_map(move |(at, token)| {
         match token.first_byte() {
@@ -40,17 +40,6 @@ pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
             .position(|it| it.is("{"))
             .filter(|&at| at >= 2 && statement[at - 2].is("struct"))?;
         let body = statement.get(open..=statement.iter().position(|it| it.is("}"))?)?;
-        let (mut members, mut depth) = (Vec::new(), 0);
-        for (at, token) in body.iter().enumerate().filter(|it| it.0 > 0) {
-            depth += i32::from(token.is("[")) - i32::from(token.is("]"));
-            let is_first = matches!(body[at - 1].first_byte(), b'{' | b';');
-            let is_last = body
-                .get(at + 1)
-                .is_some_and(|next| b";,[".contains(&next.first_byte()));
-            if depth == 0 && token.is_name() && !is_first && is_last {
-                members.push(&*token.text);
-            }
-        }
         let is_handle = |word: &str| {
             ["sampler", "texture", "image"].iter().any(|it| {
                 word.trim_start_matches(['i', 'u']).starts_with(it) || word.starts_with(it)
@@ -61,11 +50,44 @@ pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
             .any(|pair| pair[1].is_name() && is_handle(&pair[0].text));
         Some(StructDeclaration {
             name: start + open - 1,
-            members,
+            members: members(body),
             is_opaque,
         })
     });
     declarations.collect()
+}
+
+/// The names that are declared between the braces of `body`.
+fn members(body: &[Token]) -> Vec<&str> {
+    let (mut members, mut depth) = (Vec::new(), 0);
+    for (at, token) in body.iter().enumerate().filter(|it| it.0 > 0) {
+        depth +=
+            i32::from(token.is("[") || token.is("(")) - i32::from(token.is("]") || token.is(")"));
+        let is_first = matches!(body[at - 1].first_byte(), b'{' | b';');
+        let is_last = body
+            .get(at + 1)
+            .is_some_and(|next| b";,[".contains(&next.first_byte()));
+        if depth == 0 && token.is_name() && !is_first && is_last {
+            members.push(&*token.text);
+        }
+    }
+    members
+}
+
+/// The members of the blocks that have no instance name, which are names at global scope.
+pub(super) fn block_members(tokens: &[Token]) -> Vec<&str> {
+    let bodies = statements(tokens).filter_map(|(_, statement)| {
+        let open = statement
+            .iter()
+            .position(|it| it.is("{"))
+            .filter(|&at| at >= 2)?;
+        let [body @ .., close, end] = &statement[open..] else {
+            return None;
+        };
+        let is_block = statement[open - 1].is_name() && !statement[open - 2].is("struct");
+        (is_block && close.is("}") && end.is(";")).then_some(body)
+    });
+    bodies.flat_map(members).collect()
 }
 
 /// `const TY NAME LENGTHS = …`, or one of a list of those.

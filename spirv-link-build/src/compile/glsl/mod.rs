@@ -3,6 +3,7 @@
 //! Each prototype without a body gets a stub, and a library gets an empty `main`. After one run of
 //! glslang the stubs become imports, and that `main` becomes the library's initialiser.
 
+mod assumed_modes;
 mod compilation;
 mod describe;
 mod dialect;
@@ -15,6 +16,7 @@ mod items;
 mod job;
 mod keep_alive;
 mod layouts;
+mod levels;
 mod modules;
 mod scan;
 mod stage;
@@ -109,11 +111,15 @@ fn compile(state: &mut CompileState, compiler: &Glslang) -> Result<Output, Stop>
                 *guess = !*guess;
                 corrected.push(name.clone());
             }
+            _ if messages
+                .iter()
+                .any(|it| it.is_error && dialect.imports.learn_from(it)) => {}
             _ => return Ok(outcome?),
         }
-        let guesses = dialect.guesses;
+        let (guesses, built_ins) = (dialect.guesses, dialect.imports.built_ins);
         dialect = GlslDialect::new(request, stage);
         dialect.guesses = guesses;
+        dialect.imports.built_ins = built_ins.for_next_attempt();
     }
 }
 
@@ -158,6 +164,6 @@ fn attempt(
 pub(super) fn prepare(state: &mut CompileState) {
     let mut dialect = GlslDialect::new(state.request, Stage::Fragment);
     if let Ok(shader) = dialect.preprocess(&mut state.headers) {
-        stubs::whole_text("", &shader, &scan::outline(&shader.tokens), &dialect);
+        stubs::whole_text([""; 2], &shader, &scan::outline(&shader.tokens), &dialect);
     }
 }

@@ -134,17 +134,3 @@ fn has_vertex_interface(tokens: &[Token]) -> bool {
             _ => false,
         })
 }
-
-/// The first texture call whose level of detail comes from derivatives only in a fragment shader.
-pub(super) fn first_implicit_level(tokens: &[Token]) -> Option<&Token> {
-    let names = [
-        "texture",
-        "textureOffset",
-        "textureProj",
-        "textureProjOffset",
-    ];
-    let call = tokens
-        .windows(2)
-        .find(|pair| pair[1].is("(") && names.contains(&&*pair[0].text));
-    call.map(|pair| &pair[0])
-}

@@ -25,15 +25,16 @@ pub(super) fn preamble(dialect: &GlslDialect) -> String {
     text
 }
 
-/// `first` goes before the shader's first line of code, and so after its `#extension`s.
+/// `macros` go before the shader's text. `first` goes before its first line of code, and so after its
+/// `#extension`s.
 pub(super) fn whole_text(
-    first: &str,
+    [macros, first]: [&str; 2],
     shader: &Preprocessed,
     outline: &Outline,
     dialect: &GlslDialect,
 ) -> String {
     let (directives, code) = shader.text.split_at(shader.code_start.unwrap_or(0));
-    let mut text = preamble(dialect) + directives + first + code;
+    let mut text = preamble(dialect) + macros + directives + first + code;
     if !outline.is_complete {
         // glslang then reports the unexpected end at the user's last line.
         text.truncate(text.trim_end().len());

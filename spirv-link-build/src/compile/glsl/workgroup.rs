@@ -53,25 +53,18 @@ pub(super) fn mark(module: &mut Module) {
     }
 }
 
-/// For a library that needs a fixed size, returns a warning if it states one, and an error if not.
-pub(super) fn fixed(
+/// Refuses a library that needs a fixed size and states none.
+pub(super) fn check_stated(
     unit: &Preprocessed,
     outline: &Outline,
     read: Position,
-) -> Result<Diagnostic, Diagnostic> {
+) -> Result<(), Diagnostic> {
     let words = ["local_size_x", "local_size_y", "local_size_z"];
-    let explain = |message: &str| {
-        fault(message)
-            .at(unit.location(read))
-            .note("the library uses it where a specialization constant cannot stand")
-    };
-    match words.iter().any(|word| states(outline, word)) {
-        true => Ok(explain(
-            "`gl_WorkGroupSize` is this library's own size, and not its caller's",
-        )),
-        false => {
-            Err(explain("`gl_WorkGroupSize` needs a size in this library")
-                .help(super::layouts::HELP))
-        }
+    if words.iter().any(|word| states(outline, word)) {
+        return Ok(());
     }
+    Err(fault("`gl_WorkGroupSize` needs a size in this library")
+        .at(unit.location(read))
+        .note("the library uses it where a specialization constant cannot stand")
+        .help(super::layouts::HELP))
 }

@@ -103,21 +103,24 @@ fn is_library(text: &str) -> bool {
 
 fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, Stop> {
     let (given, tool) = (state.request, compiler.tool);
-    let defines = given.defines.iter();
-    let defines = Vec::from_iter(defines.map(|it| (it.0.clone(), it.1.as_number())));
     // Slang names a module by its path from a folder that it searches.
     let mut include_dirs = given.include_dirs.to_vec();
     include_dirs.push(given.package.root.clone());
     let request = &Request {
-        defines: &defines,
         include_dirs: &include_dirs,
         ..*given
     };
     state.headers.search_also(&given.package.root);
 
     let root = Rc::new(SourceFile::of(request));
-    let preprocessed = preprocess(root.clone(), &defines, &mut state.headers, &mut { tool });
+    let preprocessed = preprocess(root.clone(), given.defines, &mut state.headers, &mut {
+        tool
+    });
     let (shader, unread) = match preprocessed {
+        Ok(Preprocessed {
+            misread: Some(fault),
+            ..
+        }) if tool == Tool::Slangc => return Err(fault.into()),
         Ok(shader) => (shader, None),
         Err(error) if tool == Tool::Slangc => (Preprocessed::default(), Some(error)),
         Err(error) => return Err(error.into()),
@@ -151,8 +154,6 @@ fn compile(state: &mut CompileState, compiler: &HlslCompiler) -> Result<Output, 
     };
     let mut module = compile_library(state, &source, &mut outline)?;
     let ambiguous = origins.mark(&mut module, request.name);
-    let warnings = origins.warnings(&module, &ambiguous, request.name);
-    state.warnings.extend(warnings);
     let interface = library::finish(&mut module, &outline, &ambiguous, request, &locate)?;
     adapt_for_linking(&mut module, &source, &origins)?;
     Ok(symbols::finish(module, Some(interface), request)?)
@@ -188,11 +189,7 @@ fn compile_shader(
         }
     }
     let mut module = registers::join(request.name, modules)?;
-    let ambiguous = origins.mark(&mut module, request.name);
-    if keeps_functions {
-        let warnings = origins.warnings(&module, &ambiguous, request.name);
-        state.warnings.extend(warnings);
-    }
+    origins.mark(&mut module, request.name);
     adapt_for_linking(&mut module, source, origins)?;
     symbols::mark_listed(&mut module, request)?;
     symbols::finish(module, Some(Interface::default()), request)

@@ -8,14 +8,13 @@ use std::rc::Rc;
 
 use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
 use super::run::Source;
-use crate::base::{Diagnostic, Location, Map};
+use crate::base::{Location, Map};
 use crate::compile::compiled::note_of;
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::preprocess::lines::Token;
 use crate::compile::preprocess::output::Preprocessed;
-use crate::compile::text::fault;
 use crate::compile::tool::inputs::files_of_module;
-use crate::module::{Id, Module, Role};
+use crate::module::{Id, Module, Role, Sharing};
 
 struct Declaration {
     location: Location,
@@ -154,20 +153,23 @@ impl Origins {
                 _ => ambiguous.extend(ids),
             }
         }
+        for &id in &ambiguous {
+            self.mark_ambiguous(module, id, own);
+        }
         ambiguous
     }
 
-    /// Warns of each ambiguous variable that holds state and may come from another file.
-    pub fn warnings(&self, module: &Module, ambiguous: &[Id], own: &str) -> Vec<Diagnostic> {
-        let names = ambiguous.iter().filter(|&&id| module.is_state(id));
-        let mut names = Vec::from_iter(names.filter_map(|&id| module.resource_name(id)));
-        names.dedup();
-        let explain = |name: &String| {
-            let declared = self.of(name).iter().find(|it| it.location.file != own)?;
-            let message = format!("{own} gets a copy of `{name}` that other modules do not share");
-            Some(fault(message).at(declared.location.clone()).help("to share it, declare it outside functions and generic types, with a name that no other variable has"))
-        };
-        names.iter().filter_map(explain).collect()
+    /// Lets the linker refuse an entry point that reaches two files' copies of an ambiguous variable.
+    fn mark_ambiguous(&self, module: &mut Module, id: Id, own: &str) {
+        let declarations = self.of(&module.resource_name(id).unwrap_or_default());
+        let foreign = declarations.iter().find(|it| it.location.file != own);
+        if let Some(declared) = foreign.or(declarations.first())
+            && module.is_state(id)
+        {
+            let note = note_of(module, id);
+            (note.location, note.role) = (declared.location.clone(), Role::Included);
+            note.sharing = Sharing::Ambiguous;
+        }
     }
 
     /// Whether the source leaves the binding of the resource `id` to the compiler.

@@ -23,7 +23,7 @@ use crate::host::paths;
 use crate::host::program::{self, Scratch};
 use crate::module::{Module, words_from_bytes};
 
-/// A file and its compiler. `request` has the defines and the include folders that the compiler gets.
+/// A file and its compiler. `request` has the include folders that the compiler gets.
 pub(super) struct Source<'a> {
     pub request: &'a Request<'a>,
     pub tool: Tool,
@@ -128,9 +128,6 @@ impl Source<'_> {
         let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
         all.extend(arguments);
         all.extend(["-depfile", DEPFILE].map(OsString::from));
-        for (name, value) in request.defines {
-            all.push(format!("-D{name}={value}").into());
-        }
         for folder in request.include_dirs {
             all.extend(["-I".into(), folder.path.clone().into()]);
         }
@@ -141,6 +138,16 @@ impl Source<'_> {
         };
 
         let inputs = Inputs::read(&mut state.headers, &command, request, scratch);
+        let defines = inputs.defines(request)?;
+        if defines.len() < request.defines.len() {
+            // `#if` may read a define that is left out because it is off.
+            all.extend(["-warnings-disable", "15205"].map(OsString::from));
+        }
+        all.extend(
+            defines
+                .iter()
+                .map(|(name, value)| format!("-D{name}={value}").into()),
+        );
         let finished = program::run(self.program, &all, scratch.path())?;
         if finished.status.success() {
             inputs.complete(state);

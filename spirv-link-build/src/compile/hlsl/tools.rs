@@ -7,7 +7,7 @@ use super::outline::{EntryPoint, STAGES};
 use crate::base::{Diagnostic, Location, Result, Stage, Version};
 use crate::compile::language::extension_of_stage;
 use crate::compile::preprocess::preprocessor::{Dialect, Directive};
-use crate::compile::request::Request;
+use crate::compile::request::{Define, Request};
 use crate::compile::tool::glslang_log;
 use crate::compile::tool::log::{self, Message};
 use crate::host::{Observations, toolchain};
@@ -166,6 +166,10 @@ impl Tool {
 impl Dialect for Tool {
     fn predefined(&mut self, name: &str) -> Option<i32> {
         Some(self.macros().iter().find(|it| it.0 == name)?.1)
+    }
+
+    fn spell(&self, value: &Define) -> String {
+        value.as_number()
     }
 
     /// Drops the `#version` and include extensions of a header that is shared with GLSL.

@@ -61,6 +61,10 @@ impl<'a> Parser<'a> {
 }
 
 fn integer(text: &str) -> Option<i32> {
+    // A define of the manifest comes as one token, with its sign.
+    if let Some(digits) = text.strip_prefix('-') {
+        return Some(integer(digits)?.wrapping_neg());
+    }
     let text = text.trim_end_matches(['u', 'U']);
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&text[2..], 16),

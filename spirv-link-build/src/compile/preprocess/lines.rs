@@ -20,6 +20,9 @@ pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
             lines.push(Line { number, text });
         }
     };
+    let is_utf8 = std::cell::LazyCell::new(|| !text.contains(char::REPLACEMENT_CHARACTER));
+    let continues_comment =
+        |before: &str| before.ends_with('\\') && (!ends_in_half_character(before) || *is_utf8);
     // `text[copied..at]` belongs to the current line and is not yet in `current`.
     let (mut copied, mut at, mut quoted) = (0, 0, false);
     while at < bytes.len() {
@@ -38,7 +41,7 @@ pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
             }
             [b'\\', b'\n', ..] => (at, number) = (at + 2, number + 1),
             [b'/', b'/', ..] if !quoted => {
-                while at < bytes.len() && (bytes[at] != b'\n' || bytes[at - 1] == b'\\') {
+                while at < bytes.len() && (bytes[at] != b'\n' || continues_comment(&text[..at])) {
                     number += u32::from(bytes[at] == b'\n');
                     at += 1;
                 }
@@ -66,22 +69,22 @@ pub fn logical_lines(text: &str) -> Result<Vec<Line>, u32> {
     Ok(lines)
 }
 
-/// The lines on which a comment ends in a non-ASCII character and a backslash, and so swallows the code
-/// on the next line.
-pub fn swallowed_lines(text: &str) -> Vec<u32> {
-    let is_cut = |line: &str| {
-        line.strip_suffix('\\')
-            .is_some_and(|it| it.contains("//") && it.ends_with(|last: char| !last.is_ascii()))
-    };
+/// In Shift JIS, GBK and Big5, the second byte of a character can be that of a backslash.
+fn ends_in_half_character(line: &str) -> bool {
+    let rest = line.strip_suffix('\\').unwrap_or_default();
+    rest.ends_with(|last: char| !last.is_ascii())
+}
+
+/// The first line whose comment a compiler would continue over the code on the next line, because it
+/// takes half of a character for a backslash.
+pub fn swallowing_comment(text: &str) -> Option<u32> {
+    text.contains(char::REPLACEMENT_CHARACTER).then_some(())?;
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
-    let pairs = text.lines().zip(text.lines().skip(1)).zip(1..);
-    if text.is_ascii() {
-        return Vec::new();
-    }
-    pairs
-        .filter(|((line, next), _)| is_cut(line) && is_code(next))
-        .map(|it| it.1)
-        .collect()
+    let mut pairs = text.lines().zip(text.lines().skip(1)).zip(1..);
+    let found = pairs.find(|((line, next), _)| {
+        line.contains("//") && ends_in_half_character(line) && is_code(next)
+    });
+    Some(found?.1)
 }
 
 /// The name and the rest of a line that starts with `#`.

@@ -14,8 +14,8 @@ struct Macro {
     /// `None` for a macro without parentheses.
     parameters: Option<Vec<Rc<str>>>,
     body: Vec<Token>,
-    /// The value of a boolean of `defines`, which is `true` in code and `1` in a condition.
-    truth: Option<bool>,
+    /// Whether it is a constant of the manifest's `defines`, which a condition evaluates itself.
+    is_switch: bool,
 }
 
 /// A limit was exceeded at this place.
@@ -33,12 +33,11 @@ pub struct Macros {
     expanding: Set<Rc<str>>,
     produced: usize,
     in_condition: bool,
-    saw_truth: bool,
 }
 
 impl Macros {
     /// Takes the text after `#define`. A malformed one is left for the compiler to report.
-    pub fn define(&mut self, text: &str, truth: Option<bool>) {
+    pub fn define(&mut self, text: &str, is_switch: bool) {
         let text = text.trim_ascii_start();
         let (name, rest) = text.split_at(word_length(text));
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
@@ -50,7 +49,7 @@ impl Macros {
         let defined = Macro {
             parameters,
             body,
-            truth,
+            is_switch,
         };
         self.by_name.insert(name.into(), Rc::new(defined));
     }
@@ -70,12 +69,16 @@ impl Macros {
         }
     }
 
-    /// Leaves the operand of `defined` alone. Also says whether a boolean define was read.
-    pub fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<(Vec<Token>, bool), TooLarge> {
-        (self.in_condition, self.saw_truth) = (true, false);
+    pub fn is_switch(&self, name: &str) -> bool {
+        self.by_name.get(name).is_some_and(|it| it.is_switch)
+    }
+
+    /// Leaves the manifest's constants, and the operand of `defined`, alone.
+    pub fn expand_condition(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
+        self.in_condition = true;
         let expanded = self.expand(tokens);
         self.in_condition = false;
-        Ok((expanded?, self.saw_truth))
+        expanded
     }
 
     fn expand_at(&mut self, tokens: Vec<Token>, depth: usize) -> Result<Vec<Token>, TooLarge> {
@@ -90,9 +93,8 @@ impl Macros {
                 out.push(token);
                 continue;
             };
-            if let (Some(truth), true) = (found.truth, self.in_condition) {
-                self.saw_truth = true;
-                out.push(Token::new(if truth { "1" } else { "0" }, token.place));
+            if found.is_switch && self.in_condition {
+                out.push(token);
                 continue;
             }
             let arguments = match found.parameters {

@@ -8,4 +8,5 @@ pub mod lines;
 pub mod macros;
 pub mod output;
 pub mod preprocessor;
+pub mod switches;
 pub mod tag;

@@ -26,7 +26,8 @@ pub struct Preprocessed {
     pub macros: Macros,
     /// The main file comes first.
     pub files: Vec<NamedFile>,
-    pub warnings: Vec<Diagnostic>,
+    /// The error for a compiler that reads the files itself, if a condition means something else to it.
+    pub misread: Option<Diagnostic>,
 }
 
 impl Preprocessed {

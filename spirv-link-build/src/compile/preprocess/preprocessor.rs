@@ -9,12 +9,13 @@ use std::rc::Rc;
 
 use super::condition::evaluate;
 use super::lines::{
-    FileId, Line, Position, Token, directive, logical_lines, swallowed_lines, tokenize, word_length,
+    FileId, Line, Position, Token, directive, logical_lines, tokenize, word_length,
 };
 use super::macros::TooLarge;
 use super::output::{NamedFile, Preprocessed};
+use super::switches::{self, Switches};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Map, Result, TextFile, decode};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, TextFile, decode};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::modules::through_import;
 use crate::compile::request::Define;
@@ -32,6 +33,14 @@ enum Branch {
     Done,
 }
 
+/// An `#if` whose `#endif` has not been read.
+struct Conditional {
+    branch: Branch,
+    start: Position,
+    /// The defines that its conditions took for undefined because they are off.
+    turned_off: Vec<Rc<str>>,
+}
+
 /// What one language adds to the preprocessor.
 pub trait Dialect {
     /// The value of a macro that the language's compiler defines.
@@ -40,6 +49,16 @@ pub trait Dialect {
     /// This is 1 where `#line` numbers its own line, and 0 where it numbers the next.
     fn line_bias(&self) -> u32 {
         0
+    }
+
+    /// The body of the macro for one of the manifest's defines.
+    fn spell(&self, value: &Define) -> String {
+        value.to_string()
+    }
+
+    /// Returns another text for a line, or `None` to keep it.
+    fn edit_line(&mut self, _: &str) -> Option<String> {
+        None
     }
 
     /// Handles a directive that is not C's. Returns the text that replaces it, or `None` to keep it.
@@ -64,6 +83,8 @@ pub struct Directive<'a> {
     pub word: &'a str,
     pub place: Position,
     pub is_in_header: bool,
+    /// The lines after it in its file.
+    rest: &'a [Line],
 }
 
 struct Preprocessor<'a, 'h> {
@@ -72,7 +93,8 @@ struct Preprocessor<'a, 'h> {
     shader: Preprocessed,
     /// Code that waits for expansion: a macro's arguments can span lines.
     waiting: Vec<Token>,
-    conditionals: Vec<(Branch, Position)>,
+    switches: Switches<'a>,
+    conditionals: Vec<Conditional>,
     includers: Vec<Rc<SourceFile>>,
     file_ids: Map<(String, Option<FileId>), FileId>,
     /// Files with `#pragma once`, by their canonical paths.
@@ -91,7 +113,7 @@ pub fn preprocess(
     let preprocessor = Preprocessor {
         headers,
         dialect,
-
+        switches: switches::switches_of(defines),
         shader: Preprocessed::default(),
         waiting: Vec::new(),
         conditionals: Vec::new(),
@@ -107,18 +129,16 @@ pub fn preprocess(
 impl Preprocessor<'_, '_> {
     fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
-            let text = format!("{name} {value}");
-            let truth = match value {
-                Define::Bool(truth) => Some(*truth),
-                Define::Text(_) => None,
-            };
-            self.shader.macros.define(&text, truth);
+            let text = format!("{name} {}", self.dialect.spell(value));
+            self.shader.macros.define(&text, value.is_constant());
             self.shader.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
         }
         self.file(file)?;
         self.expand_waiting()?;
         match self.conditionals.last() {
-            Some(&(_, place)) => Err(self.fault(place, "this conditional has no `#endif`").into()),
+            Some(open) => Err(self
+                .fault(open.start, "this conditional has no `#endif`")
+                .into()),
             None => Ok(self.shader),
         }
     }
@@ -157,20 +177,18 @@ impl Preprocessor<'_, '_> {
         let text = with_line_feeds(&decode(&file.bytes)).into_owned();
         let own = self.file_id(&file.name, Ok(&text));
         let mut id = own;
-        for line in swallowed_lines(&text) {
-            let warning = self.fault(
-                Position { file: own, line },
-                "this comment ends in a backslash, so the next line is part of it",
-            );
-            self.shader.warnings.push(warning.note("in Shift JIS, GBK and Big5 that byte can be the second half of a character").help("save the file as UTF-8"));
-        }
-        let lines = logical_lines(&text)
+        let mut lines = logical_lines(&text)
             .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
+        for line in &mut lines {
+            if let Some(edited) = self.dialect.edit_line(&line.text) {
+                line.text = edited;
+            }
+        }
         self.bytes_read += text.len() + 256;
         self.includers.push(file);
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
-        for Line { number, text } in &lines {
+        for (at, Line { number, text }) in lines.iter().enumerate() {
             let line = number.wrapping_add(shift);
             let place = Position { file: id, line };
             match directive(text) {
@@ -188,10 +206,13 @@ impl Preprocessor<'_, '_> {
                         word: &operand[..word_length(operand)],
                         place,
                         is_in_header: self.includers.len() > 1,
+                        rest: &lines[at + 1..],
                     })?;
                 }
                 None if self.is_active() => {
-                    self.waiting.append(&mut tokenize(text, place));
+                    let mut tokens = tokenize(text, place);
+                    switches::check_code(&tokens, &self.switches, |it| self.shader.location(it))?;
+                    self.waiting.append(&mut tokens);
                     self.emit(text, place);
                     let start = self.shader.text.len() - text.len() - 1;
                     self.shader.code_start.get_or_insert(start);
@@ -204,7 +225,9 @@ impl Preprocessor<'_, '_> {
     }
 
     fn is_active(&self) -> bool {
-        matches!(self.conditionals.last(), None | Some((Branch::Taken, _)))
+        self.conditionals
+            .last()
+            .is_none_or(|it| it.branch == Branch::Taken)
     }
 
     /// Adds a line to the text, so that the compiler numbers it as `place`.
@@ -249,9 +272,11 @@ impl Preprocessor<'_, '_> {
                 self.once.extend(file.map(|file| file.identity()));
                 return Ok(());
             }
+            // The manifest's value wins over a default.
+            "define" if self.is_turned_off(word) => return Ok(()),
             "define" => {
                 self.expand_waiting()?;
-                self.shader.macros.define(operand, None);
+                self.shader.macros.define(operand, false);
             }
             "undef" => {
                 self.expand_waiting()?;
@@ -279,43 +304,96 @@ impl Preprocessor<'_, '_> {
         let before = match self.conditionals.last() {
             _ if opens && self.is_active() => Branch::Waiting,
             _ if opens => Branch::Done,
-            Some(&(branch, _)) => branch,
+            Some(open) => open.branch,
             None => Err(self.fault(place, &format!("`#{name}` without `#if`")))?,
         };
-        let mut line = directive.line.to_owned();
-        let holds = match name {
+        let mut open = match opens {
+            true => None,
+            false => self.conditionals.pop(),
+        };
+        let turned_off = open.as_mut().map(|it| std::mem::take(&mut it.turned_off));
+        let (mut line, mut turned_off) =
+            (directive.line.to_owned(), turned_off.unwrap_or_default());
+        let holds = match switches::condition_of(name, directive.operand, place) {
             _ if before != Branch::Waiting => false,
-            "ifdef" => self.lookup(directive.word, place).is_some(),
-            "ifndef" => self.lookup(directive.word, place).is_none(),
-            "if" | "elif" => {
-                let tokens = tokenize(directive.operand, place);
-                let expanded = self.shader.macros.expand_condition(tokens);
-                let (tokens, saw_truth) = expanded.map_err(|excess| self.too_large(excess))?;
-                let value = evaluate(&tokens, &mut |name| self.lookup(name, place));
-                // The compiler would read `true` as an unknown name, and so as 0.
-                if let Some(value) = value.filter(|_| saw_truth) {
-                    line = format!("#{name} {}", u8::from(value != 0));
+            Some(condition) => {
+                let (value, is_ours) = self.decide(condition, directive, &mut turned_off)?;
+                if let Some(value) = value.filter(|_| is_ours) {
+                    let keyword = if opens { "if" } else { name };
+                    line = format!("#{keyword} {}", u8::from(value != 0));
                 }
                 value.is_some_and(|value| value != 0)
             }
-            _ => true,
+            None => true,
         };
         self.emit(&line, place);
-        let start = if opens { None } else { self.conditionals.pop() };
         let branch = match before {
             Branch::Waiting if holds => Branch::Taken,
             Branch::Waiting => Branch::Waiting,
             _ => Branch::Done,
         };
         if name != "endif" {
-            self.conditionals
-                .push((branch, start.map_or(place, |(_, start)| start)));
+            self.conditionals.push(Conditional {
+                branch,
+                start: open.map_or(place, |it| it.start),
+                turned_off,
+            });
         }
         // The compiler ignores a `#line` in a branch that it skips.
         if !opens && before != Branch::Taken {
             self.next_place = None;
         }
         Ok(())
+    }
+
+    fn is_turned_off(&self, name: &str) -> bool {
+        let mut names = self.conditionals.iter().flat_map(|it| &it.turned_off);
+        self.shader.macros.is_switch(name) && names.any(|it| &**it == name)
+    }
+
+    /// Returns the value of a condition, and whether the compiler would find another. That is so if
+    /// it has `true` or `false` from the manifest, or one of the cases of [`switches`].
+    fn decide(
+        &mut self,
+        condition: Vec<Token>,
+        directive: &Directive,
+        turned_off: &mut Vec<Rc<str>>,
+    ) -> Result<(Option<i32>, bool)> {
+        let place = directive.place;
+        let asks_if_set = switches::asks_if_set(&condition, directive.rest);
+        let expanded = self.shader.macros.expand_condition(condition);
+        let mut tokens = expanded.map_err(|excess| self.too_large(excess))?;
+        let tests = Set::from_iter(switches::tested_names(&tokens));
+        let compared = Set::from_iter(switches::compared_choices(&tokens, &self.switches));
+        let (mut is_ours, mut undefined) = (false, Vec::new());
+        for (at, token) in tokens.iter_mut().enumerate() {
+            let value = self.switches.get(&*token.text);
+            let Some(value) = value.filter(|_| self.shader.macros.is_switch(&token.text)) else {
+                continue;
+            };
+            match value {
+                _ if tests.contains(&at) => {
+                    undefined.extend((value.is_off() && !asks_if_set).then(|| token.text.clone()));
+                }
+                Define::Choice { position, .. } if compared.contains(&at) => {
+                    let location = self.shader.location(place);
+                    let fault = switches::cannot_compare(&token.text, &self.switches, location);
+                    self.shader.misread = self.shader.misread.take().or(fault);
+                    (token.text, is_ours) = (position.to_string().into(), true);
+                }
+                _ => {
+                    is_ours |= value.truth().is_some();
+                    token.text = value.as_number().into();
+                }
+            }
+        }
+        let value = evaluate(&tokens, &mut |name| {
+            let is_undefined = undefined.iter().any(|it| &**it == name);
+            self.lookup(name, place).filter(|_| !is_undefined)
+        });
+        is_ours |= !undefined.is_empty();
+        turned_off.append(&mut undefined);
+        Ok((value, is_ours))
     }
 
     fn lookup(&mut self, name: &str, place: Position) -> Option<i32> {

@@ -10,11 +10,12 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use super::depfile;
-use crate::base::{Location, decode};
+use crate::base::{Diagnostic, Location, decode};
 use crate::compile::frontend::CompileState;
 use crate::compile::headers::{HeaderName, Headers, SourceFile, join_names};
 use crate::compile::language::CompilerCommand;
-use crate::compile::preprocess::lines::{directive, logical_lines};
+use crate::compile::preprocess::lines::{directive, logical_lines, swallowing_comment};
+use crate::compile::preprocess::switches;
 use crate::compile::request::{IncludeDir, Request};
 use crate::compile::text::{fault, with_line_feeds};
 use crate::host::program::{Scratch, is_plain_file, read_plain_file};
@@ -26,7 +27,9 @@ pub struct Inputs<'a> {
     compiler: &'a CompilerCommand,
     /// The search path: the source's folder, then the include folders of the manifest and the command.
     folders: Vec<IncludeDir>,
-    /// The canonical paths of the files that were read.
+    /// The source, and the files that it may include or import.
+    sources: Vec<Rc<SourceFile>>,
+    /// The canonical paths of those files.
     identities: HashSet<PathBuf>,
     /// Each file that was not found, with the file that names it.
     unseen: Vec<(String, String)>,
@@ -65,6 +68,7 @@ impl<'a> Inputs<'a> {
         let mut inputs = Self {
             compiler,
             folders,
+            sources: Vec::new(),
             identities: HashSet::from([root.identity()]),
             unseen: Vec::new(),
             scratch,
@@ -83,8 +87,25 @@ impl<'a> Inputs<'a> {
                 found.retain(|it| inputs.identities.insert(it.identity()));
                 pending.append(&mut found);
             }
+            inputs.sources.push(file);
         }
         inputs
+    }
+
+    /// The name and the value of each define to pass. Fails if the compiler would misread a file.
+    pub fn defines<'r>(&self, request: &Request<'r>) -> Result<Vec<(&'r str, String)>, Diagnostic> {
+        for file in &self.sources {
+            if let Some(line) = swallowing_comment(&with_line_feeds(&decode(&file.bytes))) {
+                return Err(fault(
+                    "the compiler would take the next line for a part of this comment",
+                )
+                .at(Location::new(&*file.name, line, 0))
+                .note("in Shift JIS, GBK and Big5 a character can end in the byte of a backslash")
+                .help("save the file as UTF-8"));
+            }
+        }
+        let files = Vec::from_iter(self.sources.iter().map(|it| &**it));
+        switches::for_command_line(request.defines, &files)
     }
 
     /// Adds the files that the depfile lists, and decides whether the result can be cached.
@@ -95,8 +116,9 @@ impl<'a> Inputs<'a> {
         state.knows_all_inputs &= !listed.is_empty();
         for (name, file) in self.unseen.iter().filter(|_| listed.is_empty()) {
             let warning = fault(format!(
-                "cannot find `{name}`, so Cargo will not notice when it changes"
+                "cannot find `{name}`, so Cargo has to run the build script in every build"
             ));
+            state.reads_unknown_files = true;
             state.warnings.push(
                 warning
                     .at(Location::file(file))

@@ -7,7 +7,7 @@ use naga::FastHashMap;
 
 use super::edits::Edited;
 use super::scan::Visibility;
-use crate::base::{Diagnostic, Location, TextFile};
+use crate::base::{Diagnostic, Location, Set, TextFile};
 use crate::compile::request::Define;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,8 @@ impl UnitId {
 pub(super) struct Unit {
     pub file: Arc<TextFile>,
     pub defines: Vec<(String, Define)>,
+    /// The names that its conditions test.
+    pub features: Set<String>,
     /// Whether it is in another language, so that `file` holds only its stubs.
     pub is_foreign: bool,
     /// The imports that lead to it, the nearest first.
@@ -37,6 +39,11 @@ pub(super) struct Origin {
     pub exposed: String,
     /// Its visibility as an item of the compiled file.
     pub visibility: Visibility,
+    /// Whether its own module keeps it from importers, by `private` or by a leading `_`.
+    pub is_private: bool,
+    pub is_marked_private: bool,
+    /// The expression that a define gives it, with the names of the composed text.
+    pub defined_as: Option<String>,
 }
 
 impl Origin {
@@ -60,6 +67,7 @@ impl Composed {
         let unit = Unit {
             file,
             defines: defines.into(),
+            features: Set::new(),
             is_foreign: false,
             chain: Vec::new(),
         };

@@ -1,53 +1,158 @@
-//! Sets the module-scope `const`s and `override`s that `defines` names.
-
-use naga::common::wgsl::TypeContext;
+//! Sets the module-scope `const`s and `override`s that `defines` names. Each keeps its type.
 
 use super::composed::value_of;
+use super::constants::{concrete_types, is_float, reached, remove_others};
 use super::edits::Edits;
-use super::file::WgslFile;
+use super::file::{Settings, WgslFile};
 use super::lexer::spell;
 use super::scan::Item;
-use crate::base::{Error, Map, Result, Set};
+use crate::base::{Diagnostic, Error, Label, Map, Result, mentions};
 use crate::compile::request::Define;
+use crate::compile::text::fault;
 
-/// The define that sets `item`, if there is one.
-pub(super) fn value_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
-    matches!(item.keyword, "const" | "override").then_some(())?;
+fn define_for<'a>(source: &'a WgslFile, item: &Item) -> Option<&'a Define> {
+    item.can_be_defined().then_some(())?;
     let origin = source.origin(item.name.text);
     value_of(&source.unit(&origin).defines, &origin.name)
 }
 
-/// Each constant keeps the type that it has in the file.
-pub(super) fn apply(source: &WgslFile, edits: &mut Edits) -> Result<()> {
-    let with_value = |item| Some((item, value_for(source, item)?));
-    let set = Vec::from_iter(source.items.iter().filter_map(with_value));
-    let untyped = set.iter().map(|it| it.0).filter(|item| item.ty.is_empty());
-    let mut inferred = match Vec::from_iter(untyped) {
-        items if items.is_empty() => Map::new(),
-        items => infer(source, items)?,
-    };
-    for (item, value) in set {
-        let name = item.name.text;
-        let ty = match item.ty {
-            [] => inferred.remove(name),
-            ty => Some(spell(ty)),
-        };
-        let value = match (value, ty.as_deref()) {
-            (Define::Bool(_), Some(ty)) | (_, Some(ty @ "bool")) => format!("{ty}({value})"),
-            (Define::Bool(truth), None) => u8::from(*truth).to_string(),
-            (_, None) if is_float(source, item) => format!("1.0 * ({value})"),
-            _ => value.to_string(),
-        };
-        let ty = ty.map_or(String::new(), |ty| format!(": {ty}"));
-        edits.replace(item.range(), format!("const {name}{ty} = {value};"));
+/// The type of a constant.
+struct Type {
+    /// For an abstract type, this is the type that a variable would give it.
+    spelt: String,
+    is_abstract: bool,
+}
+
+impl Type {
+    /// `vec3`, `array<mat2x2`, `bool`, or nothing for a number.
+    fn shape(&self) -> &str {
+        match self.spelt.rsplit_once('<') {
+            Some((outer, _)) => outer,
+            None if self.spelt == "bool" => "bool",
+            None => "",
+        }
     }
-    Ok(())
+}
+
+/// Decides what each define does to the constants of its name.
+pub(super) fn settings(source: &WgslFile) -> Result<Settings> {
+    let with_define = |item| Some((item, define_for(source, item)?));
+    let named = Vec::from_iter(source.items.iter().filter_map(with_define));
+    let is_unclear = |(item, value): &&(&Item, &Define)| {
+        item.ty.is_empty() || value.truth().is_some() && spell(item.ty) != "bool"
+    };
+    let unclear = named.iter().filter(is_unclear).map(|it| it.0);
+    let mut inferred = infer(source, unclear.collect())?;
+    let (mut settings, mut to_check) = (Settings::new(), Vec::new());
+    for (item, value) in named {
+        let name = item.name.text;
+        let ty = inferred.remove(name).unwrap_or_else(|| Type {
+            spelt: spell(item.ty),
+            is_abstract: false,
+        });
+        if is_meant(source, item, value, &ty)? {
+            settings.insert(name.into(), declaration(source, item, value, &ty));
+            let is_plain = value.is_constant() && !ty.shape().starts_with(['a', 'm']);
+            to_check.extend((ty.is_abstract && !is_plain).then_some((item, ty)));
+        }
+    }
+    let set = WgslFile {
+        settings: &settings,
+        ..source.with_items(source.items.clone())
+    };
+    let items = to_check.iter().map(|it| it.0).collect();
+    let now = infer(&set, items).map_err(|error| add_notes(&set, error))?;
+    for (item, ty) in to_check {
+        let new = &now[item.name.text];
+        let loses_fractions = is_float(source, item) && new.spelt.contains("i32");
+        if new.shape() != ty.shape() || loses_fractions {
+            let cause = format!("it would turn from `{}` into `{}`", ty.spelt, new.spelt);
+            let help = "give the define a value of the constant's type";
+            return Err(refusal(source, item, &cause).help(help).into());
+        }
+    }
+    Ok(settings)
+}
+
+/// Whether a define is meant for `item`. It fails where the two may share their name by accident.
+fn is_meant(source: &WgslFile, item: &Item, value: &Define, ty: &Type) -> Result<bool, Diagnostic> {
+    let origin = source.origin(item.name.text);
+    let default = spell(item.value);
+    let literal = default.trim_end_matches(['u', 'i']);
+    let tests = |unit: &super::composed::Unit| unit.features.contains(&origin.name);
+    let is_others_flag = !tests(source.unit(&origin)) && source.composed.units.iter().any(tests);
+    let is_flag = value.truth().is_some() && ty.shape() != "bool";
+    if let Define::Choice { axis, position, .. } = value
+        && is_flag
+        && mentions(source.text(), axis)
+    {
+        // The source compares the axis with this constant, so it has to be the name's position.
+        let cause = format!("`{axis}` is {position} for this name, and the constant is {default}");
+        let help = "list the axis's names in the order of their numbers, from 0";
+        let is_position = literal == position.to_string();
+        return is_position
+            .then_some(false)
+            .ok_or(refusal(source, item, &cause).help(help));
+    }
+    let is_switch = matches!(literal, "" | "0" | "1") && ty.shape().is_empty();
+    let (cause, help) = match origin.is_marked_private {
+        true if is_flag && !is_switch => return Ok(false),
+        true if is_others_flag => (
+            "the constant is `private`, and another module tests a feature of that name",
+            "rename the constant, or remove `private` if the define is meant for it",
+        ),
+        _ if is_flag && !is_switch => (
+            "the define is true or false, and the constant is not",
+            "rename one of them, mark the constant `private`, or give the define a number",
+        ),
+        _ => return Ok(true),
+    };
+    Err(refusal(source, item, cause).help(help))
+}
+
+fn refusal(source: &WgslFile, item: &Item, cause: &str) -> Diagnostic {
+    let name = &source.origin(item.name.text).name;
+    let label = Label::new(source.location(item.name.start), "");
+    fault(format!(
+        "the define `{name}` cannot set this constant: {cause}"
+    ))
+    .label(label)
+}
+
+fn declaration(source: &WgslFile, item: &Item, value: &Define, ty: &Type) -> String {
+    let (name, spelt) = (item.name.text, &ty.spelt);
+    let composed = source.origin(name).defined_as.clone();
+    let text = composed.unwrap_or_else(|| value.to_string());
+    let is_vector = ty.shape().starts_with("vec");
+    if !ty.is_abstract {
+        let converts =
+            value.truth().is_some() || spelt == "bool" || is_vector && value.is_constant();
+        return match converts {
+            true => format!("const {name}: {spelt} = {spelt}({text});"),
+            false => format!("const {name}: {spelt} = {text};"),
+        };
+    }
+    let text = match value.is_constant() {
+        true if is_vector => format!("{}({})", ty.shape(), value.as_number()),
+        true => value.as_number(),
+        false => text,
+    };
+    match is_float(source, item) && !ty.shape().starts_with("array") {
+        true => format!("const {name} = 1.0 * ({text});"),
+        false => format!("const {name} = {text};"),
+    }
+}
+
+pub(super) fn apply(source: &WgslFile, edits: &mut Edits) {
+    for item in source.items.iter().filter(|it| source.is_set(it)) {
+        edits.replace(item.range(), &source.settings[item.name.text]);
+    }
 }
 
 /// Adds a note to each error in a declaration that a define replaced.
 pub(super) fn add_notes(source: &WgslFile, mut error: Error) -> Error {
-    for item in &source.items {
-        if let Some(value) = value_for(source, item) {
+    for item in source.items.iter().filter(|it| source.is_set(it)) {
+        if let Some(value) = define_for(source, item) {
             let place = Some(source.location(item.range().start));
             let diagnostics = error.diagnostics.iter_mut();
             for diagnostic in diagnostics.filter(|one| one.location == place) {
@@ -60,62 +165,31 @@ pub(super) fn add_notes(source: &WgslFile, mut error: Error) -> Error {
     error
 }
 
-/// The type of each global, by name. naga keeps no record of a constant whose type is abstract.
-pub(super) fn concrete_types(module: &naga::Module) -> Map<String, String> {
-    let constants = module.constants.iter().map(|(_, it)| (&it.name, it.ty));
-    let overrides = module.overrides.iter().map(|(_, it)| (&it.name, it.ty));
-    let variables = module.global_variables.iter().map(|(_, it)| it);
-    let variables = variables.filter_map(|it| it.init.map(|_| (&it.name, it.ty)));
-    let all = constants.chain(overrides).chain(variables);
-    all.filter_map(|(name, ty)| Some((name.clone()?, module.to_ctx().type_to_string(ty))))
-        .collect()
-}
-
-/// `roots`, and the declarations that they name, directly or not.
-pub(super) fn reached<'a>(source: &'a WgslFile, roots: Vec<&'a Item<'a>>) -> Vec<&'a Item<'a>> {
-    let usable = |item: &&Item| !matches!(item.keyword, "fn" | "var" | "const_assert");
-    let items = source.items.iter().filter(usable);
-    let mut unseen: Map<&str, &Item> = items.map(|item| (item.name.text, item)).collect();
-    let mut found = Vec::from_iter(roots.iter().filter_map(|it| unseen.remove(it.name.text)));
-    let mut at = 0;
-    while let Some(item) = found.get(at) {
-        found.extend(item.tokens().iter().filter_map(|it| unseen.remove(it.text)));
-        at += 1;
+/// The types of `items`, by name. The rest of the file may be wrong until they are set.
+fn infer<'a>(source: &'a WgslFile, items: Vec<&'a Item<'a>>) -> Result<Map<&'a str, Type>> {
+    if items.is_empty() {
+        return Ok(Map::new());
     }
-    found
-}
-
-pub(super) fn remove_others<'a>(
-    source: &WgslFile,
-    kept: impl Iterator<Item = &'a Item<'a>>,
-    edits: &mut Edits,
-) {
-    let kept: Set<usize> = kept.map(|item| item.name.start).collect();
-    for item in &source.items {
-        if !kept.contains(&item.name.start) {
-            edits.replace(item.range(), "");
-        }
-    }
-}
-
-/// The concrete types of `items`. The rest of the file may be wrong until they are set.
-fn infer(source: &WgslFile, items: Vec<&Item>) -> Result<Map<String, String>> {
+    let kept = reached(source, items.clone());
     let mut edits = Edits::default();
-    remove_others(source, reached(source, items).into_iter(), &mut edits);
+    remove_others(source, kept.iter().copied(), &mut edits);
+    apply(
+        &source.with_items(kept.into_iter().cloned().collect()),
+        &mut edits,
+    );
+    let probe = |item: &Item| format!("spirv_link_type_{}", item.name.text);
+    for item in &items {
+        let text = format!("var<private> {} = {};", probe(item), item.name.text);
+        edits.append(item.range().start, text);
+    }
     let module = super::naga::read(source, &edits.apply(source.text()))?;
-    Ok(concrete_types(&module))
-}
-
-/// Whether an abstract constant is a float: some literal in it, or in a constant it uses, is one.
-pub(super) fn is_float(source: &WgslFile, item: &Item) -> bool {
-    let items = reached(source, vec![item]);
-    items.iter().any(|item| {
-        let value = spell(item.value);
-        let mut words = value.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
-        words.any(|word| match word.as_bytes() {
-            [b'0', b'x' | b'X', ..] => word.contains(['.', 'p', 'P']),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => word.contains(['.', 'e', 'E']),
-            _ => false,
-        })
-    })
+    let types = concrete_types(&module);
+    let each = items.iter().map(|item| {
+        let ty = Type {
+            spelt: types.get(&probe(item)).cloned().unwrap_or_default(),
+            is_abstract: !types.contains_key(item.name.text),
+        };
+        (item.name.text, ty)
+    });
+    Ok(each.collect())
 }

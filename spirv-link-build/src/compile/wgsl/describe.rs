@@ -2,6 +2,7 @@
 
 use naga::TypeInner;
 
+use super::constants::{is_float, reached, remove_others};
 use super::defines;
 use super::edits::Edits;
 use super::file::WgslFile;
@@ -75,7 +76,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
 }
 
 fn uses_overrides(source: &WgslFile, item: &Item) -> bool {
-    defines::reached(source, vec![item])
+    reached(source, vec![item])
         .iter()
         .skip(1)
         .any(|it| it.keyword == "override")
@@ -195,32 +196,29 @@ pub(super) fn constants(
 
 /// This is judged from the text alone.
 fn is_abstract_integer(source: &WgslFile, item: &Item) -> bool {
-    let reached = defines::reached(source, vec![item]);
+    let reached = reached(source, vec![item]);
     let states_floats = |it: &&Item| {
         it.tokens().iter().any(|token| {
             token.text.ends_with("f32")
                 || token.text.starts_with("vec") && token.text.ends_with('f')
         })
     };
-    !defines::is_float(source, item) && !reached.iter().any(states_floats)
+    !is_float(source, item) && !reached.iter().any(states_floats)
 }
 
 /// Compiles each item's name, followed by `suffix`, as a variable's initial value.
 fn evaluate(source: &WgslFile, items: &[&Item], suffix: &str) -> Option<(Module, Vec<Id>)> {
-    let reached = defines::reached(source, items.into());
-    let part = WgslFile {
-        items: reached.into_iter().cloned().collect(),
-        ..*source
-    };
+    let reached = reached(source, items.into());
+    let part = source.with_items(reached.into_iter().cloned().collect());
     let mut edits = Edits::default();
-    defines::apply(&part, &mut edits).ok()?;
+    defines::apply(&part, &mut edits);
     for item in &part.items {
         // An override gets here only if it is fixed at its default.
-        if item.keyword == "override" && defines::value_for(source, item).is_none() {
+        if item.keyword == "override" && !source.is_set(item) {
             edits.replace(item.tokens()[0].start..item.name.start, "const ");
         }
     }
-    defines::remove_others(source, part.items.iter(), &mut edits);
+    remove_others(source, part.items.iter(), &mut edits);
     for (at, item) in items.iter().enumerate() {
         let name = item.name.text;
         let text = format!("var<private> spirv_link_value{at} = {name}{suffix};");

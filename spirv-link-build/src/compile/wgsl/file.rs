@@ -5,13 +5,19 @@ use std::borrow::Cow;
 use super::composed::{Composed, Origin, Unit, UnitId};
 use super::scan::{self, Item, Visibility};
 use super::tokens::Tokens;
-use crate::base::Location;
+use crate::base::{Location, Map};
 use crate::compile::request::Request;
+
+pub(super) type Settings = Map<String, String>;
+
+static NO_SETTINGS: Settings = Settings::new();
 
 pub(super) struct WgslFile<'a> {
     pub request: &'a Request<'a>,
     pub composed: &'a Composed,
     pub items: Vec<Item<'a>>,
+    /// The declaration that replaces each constant that a define sets, by name.
+    pub settings: &'a Settings,
 }
 
 impl<'a> WgslFile<'a> {
@@ -21,7 +27,18 @@ impl<'a> WgslFile<'a> {
             request,
             composed,
             items,
+            settings: &NO_SETTINGS,
         }
+    }
+
+    /// Whether a define sets `item`.
+    pub fn is_set(&self, item: &Item) -> bool {
+        item.can_be_defined() && self.settings.contains_key(item.name.text)
+    }
+
+    /// The same file with only `items`.
+    pub fn with_items(&self, items: Vec<Item<'a>>) -> Self {
+        Self { items, ..*self }
     }
 
     pub fn text(&self) -> &str {
@@ -49,6 +66,9 @@ impl<'a> WgslFile<'a> {
                 name: name.into(),
                 exposed: name.into(),
                 visibility: Visibility::unmarked(self.request.name, name),
+                is_private: Visibility::unmarked(self.request.name, name) == Visibility::Private,
+                is_marked_private: false,
+                defined_as: None,
             }),
         }
     }

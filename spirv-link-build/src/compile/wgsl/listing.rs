@@ -6,12 +6,11 @@ use super::composed::UnitId;
 use super::file::WgslFile;
 use super::lexer::span;
 use super::naga::Parsed;
-use super::overrides::Specializations;
 use super::references;
 use super::scan::{self, Directive, Item};
 use super::tokens::Tokens;
 use super::uses::all_functions;
-use crate::base::{Map, TextFile};
+use crate::base::{Diagnostic, Map, TextFile};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
 };
@@ -31,7 +30,7 @@ struct Lister<'a> {
 pub(super) fn list(
     source: &WgslFile,
     parsed: &Parsed,
-    pending: &Specializations,
+    faults: &[Diagnostic],
     no_spirv: Option<String>,
     number: impl Fn(&str) -> u32,
 ) -> Option<Listing> {
@@ -62,8 +61,7 @@ pub(super) fn list(
         extensions: directives(false),
         filters: directives(true),
         declarations: declarations.collect::<Option<_>>()?,
-        spirv_warnings: pending.warnings.clone(),
-        spirv_errors: pending.errors.clone(),
+        spirv_errors: faults.into(),
         no_spirv,
     })
 }
@@ -116,6 +114,7 @@ impl<'a> Lister<'a> {
                     has_id: it.id.is_some(),
                     is_required: it.init.is_none(),
                     is_own,
+                    default: 0,
                 }),
             );
         }
@@ -207,6 +206,9 @@ impl<'a> Lister<'a> {
             let inherited = rules.enumerate().filter(|it| !own.contains(it.1));
             function.filters = inherited.map(|it| it.0).collect();
             function.body = item.stop.start - start;
+        }
+        if let (Kind::Override(facts), Some(value)) = (&mut kind, span(item.value)) {
+            facts.default = value.start - start;
         }
         let arguments = [("group", Hole::Group), ("binding", Hole::Binding)].into_iter();
         let mut holes = Vec::from_iter(

@@ -4,7 +4,9 @@
 //! before naga reads it, and the module after naga has written it.
 
 mod aliases;
+mod bisect;
 mod composed;
+mod constants;
 mod defines;
 mod describe;
 mod edits;
@@ -18,6 +20,8 @@ mod overrides;
 mod pointers;
 mod references;
 mod scan;
+mod size_constants;
+mod sizes;
 mod source_info;
 mod specialize;
 mod tokens;
@@ -28,7 +32,7 @@ use composed::Composed;
 use edits::Edits;
 use file::WgslFile;
 use lexer::text_file;
-use overrides::{DUMMY_MAIN, INITIALISER, Specializations};
+use overrides::{DUMMY_MAIN, INITIALISER, Sizes};
 use scan::{Item, Visibility, is_wesl_file};
 use tokens::Tokens;
 use wesl::loading::ParsedModules;
@@ -68,6 +72,15 @@ impl Frontend for Wgsl {
         let tokens = Tokens::of(&file);
         let defined = scan::items(&tokens).filter(|it| it.keyword == "fn" && it.stop.text == "{");
         defined.map(|it| it.name.text.into()).collect()
+    }
+
+    fn reads_define(&self, text: &str, name: &str) -> bool {
+        let file = text_file("", text.as_bytes());
+        let tokens = Tokens::of(&file);
+        let has = |word| tokens.list.iter().any(|it| it.text == word);
+        scan::items(&tokens).any(|it| it.can_be_defined() && it.name.text == name)
+            || wesl::conditions::features(&tokens).any(|it| it == name)
+            || has("constants") && has(name)
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
@@ -121,13 +134,12 @@ fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, S
     }
     let source = &WgslFile::new(request, &composed, &tokens);
     let compiled = on_large_stack("naga", || catch_crash(|| compile_source(source)));
-    let (output, mut warnings) = compiled.map_err(|mut error| {
+    let output = compiled.map_err(|mut error| {
         for fault in &mut error.diagnostics {
             composed.add_chain(fault);
         }
         error
     })?;
-    state.warnings.append(&mut warnings);
     Ok(output)
 }
 
@@ -150,11 +162,15 @@ pub(super) fn prepare(state: &mut CompileState) {
     let _ = wesl::compose(state, &ParsedModules::default(), file.clone(), &tokens);
 }
 
-fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
+fn compile_source(source: &WgslFile) -> Result<Output> {
+    let source = &WgslFile {
+        settings: &defines::settings(source)?,
+        ..source.with_items(source.items.clone())
+    };
     let request = source.request;
     let mut edits = Edits::default();
     let functions = functions::stub_prototypes(source, &mut edits)?;
-    defines::apply(source, &mut edits)?;
+    defines::apply(source, &mut edits);
     let parsed = naga::parse(source, &edits).map_err(|error| defines::add_notes(source, error))?;
     functions::check_repeats(source, &functions, &parsed.module)?;
 
@@ -163,17 +179,17 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     let external = parsed.module.special_types.external_texture_params;
     let external = external.map(|_| fault("SPIR-V has no `texture_external`").into());
     let mut no_spirv = None;
-    let (mut module, pending) = match external.map_or_else(|| attempt(naga::write), Err) {
+    let (mut module, faults) = match external.map_or_else(|| attempt(naga::write), Err) {
         Err(mut error) if is_linked_as_text => {
-            let (module, mut pending) = attempt(naga::write_outline).map_err(|_| error.clone())?;
+            let (module, mut faults) = attempt(naga::write_outline).map_err(|_| error.clone())?;
             let cause = error.diagnostics.remove(0);
             no_spirv = Some(cause.message.clone());
             let place = cause.location.clone();
             let place = place.unwrap_or(Location::file(request.name));
-            pending.errors.push(cause.at(place).note(
+            faults.push(cause.at(place).note(
                 "such a file can be linked only with other WGSL, into a shader, and with no pass",
             ));
-            (module, pending)
+            (module, faults)
         }
         written => written?,
     };
@@ -192,32 +208,33 @@ fn compile_source(source: &WgslFile) -> Result<(Output, Vec<Diagnostic>)> {
     }
     let is_described = request.always_describes || module.entry_points.is_empty();
     let interface = is_described.then(|| describe::describe(source, &parsed.module, &module));
+    origins::mark_private(source, &mut module);
     origins::restore(source, &mut module);
     let mut output = symbols::finish_with_listing(module, interface, request, |numbers| {
         let listing = ids.and_then(|ids| {
             let number = |name: &str| ids.get(name).map_or(0, |id| numbers[id.index()]);
-            listing::list(source, &parsed, &pending, no_spirv, number)
+            listing::list(source, &parsed, &faults, no_spirv, number)
         });
         listing.map(|it| it.to_record()).unwrap_or_default()
     })?;
     output.source_info = source_info::source_info(source, &parsed.module).to_record_unless_empty();
     // A listing carries these messages itself, since they apply only if it is linked as SPIR-V.
     if output.listing.is_empty() {
-        Error::check(pending.errors)?;
-        return Ok((output, pending.warnings));
+        Error::check(faults)?;
     }
-    Ok((output, Vec::new()))
+    Ok(output)
 }
 
 type Writer = fn(&WgslFile, &naga::Parsed) -> Result<Module>;
 
 /// The SPIR-V of `parsed`, which was read after `edits`, with its overrides as specialization constants.
+/// For wgpu, it also returns why that SPIR-V cannot stand for the text, if it cannot.
 fn write(
     source: &WgslFile,
     parsed: &naga::Parsed,
     edits: &Edits,
     writer: Writer,
-) -> Result<(Module, Specializations)> {
+) -> Result<(Module, Vec<Diagnostic>)> {
     let write = |parsed: &naga::Parsed| -> Result<_> {
         let mut module = writer(source, parsed)?;
         if source.request.debug_info {
@@ -226,18 +243,20 @@ fn write(
         Ok(module)
     };
     if parsed.module.overrides.is_empty() {
-        return Ok((write(parsed)?, Specializations::default()));
+        return Ok((write(parsed)?, Vec::new()));
     }
-    let attempt = |choices| -> Result<_> {
+    let attempt = |sizes| -> Result<_> {
         let mut edits = edits.clone();
-        let pending = overrides::lower(source, &parsed.module, choices, &mut edits)?;
-        Ok((write(&naga::parse(source, &edits)?)?, pending))
+        let plan = overrides::lower(source, &parsed.module, sizes, &mut edits)?;
+        let mut module = write(&naga::parse(source, &edits)?)?;
+        specialize::apply(&mut module, &plan).map(|()| module)
     };
-    // An override can stand where no variable can, as in the type of a `let`, so we retry with those
-    // fixed. A size that is computed from a default of 1 may be 0, so the last try uses 64.
-    let (mut module, pending) = attempt((false, 1))
-        .or_else(|_| attempt((true, 1)))
-        .or_else(|_| attempt((true, 64)))?;
-    specialize::apply(&mut module, &pending)?;
-    Ok((module, pending))
+    match attempt(Sizes::Open) {
+        // A size that is computed from 1 may be 0, so the last try uses 64.
+        Err(error) if source.request.target == Target::Wgpu => {
+            let module = attempt(Sizes::Fixed(1)).or_else(|_| attempt(Sizes::Fixed(64)))?;
+            Ok((module, error.diagnostics))
+        }
+        module => Ok((module?, Vec::new())),
+    }
 }

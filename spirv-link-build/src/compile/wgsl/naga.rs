@@ -1,18 +1,18 @@
 //! Calls naga, and turns its errors into ours.
 
-use std::error::Error as _;
 use std::sync::LazyLock;
 
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 
 use super::edits::{Edited, Edits};
 use super::file::WgslFile;
-use super::{aliases, pointers, uses};
+use super::{aliases, bisect, pointers, uses};
 use crate::base::{Diagnostic, Label, Result, Target};
 use crate::compile::text::fault;
 use crate::module::Module;
+use crate::webgpu::naga_messages::{causes_of, reword};
 
 /// Every capability, except those that need a device feature and that naga can do without.
 static CAPABILITIES: LazyLock<naga::FastHashSet<spv::Capability>> = LazyLock::new(|| {
@@ -31,14 +31,23 @@ pub(super) struct Parsed {
 }
 
 pub(super) fn read(source: &WgslFile, edited: &Edited) -> Result<naga::Module, Diagnostic> {
-    naga::front::wgsl::parse_str(&edited.text).map_err(|error| {
-        let mut explained = with_labels(fault(error.message()), error.labels(), source, edited);
+    use naga::front::wgsl::parse_str;
+    parse_str(&edited.text).map_err(|error| {
+        let plain = fault(reword(error.message()));
+        let mut explained = with_labels(plain, error.labels(), source, edited);
+        if explained.location.is_none() {
+            let fails =
+                |text: &str| parse_str(text).is_err_and(|it| it.message() == error.message());
+            let offset = bisect::culprit(&edited.text, &fails);
+            explained.location = offset.map(|it| source.location(edited.source_of(it).1));
+        }
         explained.notes.extend(error.notes().map(String::from));
         if error.message().starts_with("no definition in scope")
             && is_call(error.labels().next(), edited)
         {
             return explained.help(
-                "to call a function of another file, import `package::file::name`, or declare it: `fn name(x: f32) -> f32;`",
+                "to call a function of another file, import `package::file::name`, or declare \
+                 it: `fn name(x: f32) -> f32;`",
             );
         }
         explained
@@ -107,14 +116,20 @@ fn validate(
     };
     let mut validator = Validator::new(ValidationFlags::all(), capabilities);
     validator.validate(module).map_err(|error| {
-        let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
-        let message = causes.fold(error.as_inner().to_string(), |all, cause| {
-            format!("{all}: {cause}")
-        });
+        let message = causes_of(error.as_inner());
         // The spans go from the whole function inwards.
         let mut labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
         labels.reverse();
-        with_labels(fault(message), labels.into_iter(), source, edited)
+        let mut explained = with_labels(fault(message), labels.into_iter(), source, edited);
+        if let ValidationError::EntryPoint { name, .. } | ValidationError::Function { name, .. } =
+            error.as_inner()
+            && let Some(function) = source.declared_with("fn").find(|it| it.name.text == name)
+        {
+            explained
+                .location
+                .get_or_insert_with(|| source.location(function.name.start));
+        }
+        explained
     })
 }
 
@@ -151,7 +166,12 @@ pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
 pub(super) fn write_outline(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
     let outline = uses::outline(&parsed.module);
     let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&outline);
-    let info = info.map_err(|cause| fault(format!("naga cannot write this: {cause}")))?;
+    let info = info.map_err(|cause| {
+        fault(format!(
+            "naga cannot write this: {}",
+            causes_of(cause.as_inner())
+        ))
+    })?;
     let mut module = write_module(source, &outline, &info, &parsed.edited)?;
     uses::restore(&mut module, &parsed.module, true)?;
     Ok(module)
@@ -193,8 +213,12 @@ fn write_module(
     };
     let words = spv::write_vec(parsed, info, &options, None);
     let target = request.target;
-    let words =
-        words.map_err(|cause| fault(format!("naga cannot write this for {target}: {cause}")))?;
+    let words = words.map_err(|cause| {
+        fault(format!(
+            "naga cannot write this for {target}: {}",
+            causes_of(&cause)
+        ))
+    })?;
     let mut module = Module::read_words(request.name, &words)?;
     // naga leaves this out, and a `binding_array` without a length is invalid without it.
     let is_unbounded = |id| module.def(module.content_type(id)).op == spirv::Op::TypeRuntimeArray;

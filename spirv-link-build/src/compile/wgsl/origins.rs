@@ -5,10 +5,33 @@ use spirv::Op;
 use super::composed::UnitId;
 use super::edits::Edited;
 use super::file::WgslFile;
-use crate::base::TextFile;
+use crate::base::{Map, TextFile};
 use crate::compile::compiled::note_of;
 use crate::compile::debug;
-use crate::module::{Module, Role, View};
+use crate::module::{Module, Role, Sharing, View};
+
+/// Marks the resources and overrides that belong to their module, before [`restore`] renames them.
+pub(super) fn mark_private(source: &WgslFile, module: &mut Module) {
+    let items = Map::from_iter(source.items.iter().map(|it| (it.name.text, it)));
+    for global in module.globals.clone() {
+        let name = module
+            .bind_point(global)
+            .and_then(|_| module.name(global.id));
+        let Some(item) = name.and_then(|name| items.get(&*name)) else {
+            continue;
+        };
+        let origin = source.origin(item.name.text);
+        let is_imported = origin.unit != UnitId::ROOT;
+        // The stages of a pipeline may each declare a resource whose name starts with `_`.
+        let is_private = origin.is_marked_private
+            || origin.is_private && (is_imported || module.entry_points.is_empty())
+            || is_imported && global.is_specializable();
+        if is_private && !source.unit(&origin).is_foreign {
+            let note = note_of(module, global.id);
+            (note.location, note.sharing) = (source.location(item.name.start), Sharing::Private);
+        }
+    }
+}
 
 /// The linker then treats the globals of each module as it treats those of a header.
 pub(super) fn restore(source: &WgslFile, module: &mut Module) {

@@ -26,6 +26,18 @@ pub(super) struct References {
 /// The arguments of these attributes are not expressions.
 const WITHOUT_EXPRESSIONS: [&str; 4] = ["builtin", "interpolate", "diagnostic", "early_depth_test"];
 
+impl Item<'_> {
+    /// The offsets of the names in it that mean something at module scope.
+    pub fn uses_of_globals(&self) -> FastHashSet<usize> {
+        let references = find(self.file, self).unwrap_or_default().list;
+        references
+            .iter()
+            .flat_map(|it| &it.sites)
+            .map(|it| it.start)
+            .collect()
+    }
+}
+
 pub(super) fn find(tokens: &Tokens, item: &Item) -> Step<References> {
     let (range, name) = (&item.positions, item.name_at);
     let mut finder = Finder {

@@ -53,7 +53,7 @@ pub(super) struct Directive {
 /// A declaration, a directive or an import. Any other token or bracketed group is an item too.
 #[derive(Clone)]
 pub(super) struct Item<'a> {
-    file: &'a Tokens<'a>,
+    pub file: &'a Tokens<'a>,
     /// The positions of its tokens, from the first attribute to the `;` or `}`.
     pub positions: Range<usize>,
     pub attributes: Range<usize>,
@@ -65,8 +65,6 @@ pub(super) struct Item<'a> {
     /// An item that declares no name has its keyword here.
     pub name: Token<'a>,
     pub name_at: usize,
-    /// A function's parameters with their parentheses.
-    pub parameters: &'a [Token<'a>],
     /// What follows the `:` of a value or the `->` of a function.
     pub ty: &'a [Token<'a>],
     pub value: &'a [Token<'a>],
@@ -97,6 +95,11 @@ impl<'a> Item<'a> {
         let file = self.file;
         let at = self.attribute_names().find(|&at| file.text(at) == name)?;
         Some(file.slice(at + 2..file.after(at + 1) - 1))
+    }
+
+    /// Whether a define of its name would set it.
+    pub fn can_be_defined(&self) -> bool {
+        matches!(self.keyword, "const" | "override")
     }
 
     pub fn is_prototype(&self) -> bool {
@@ -191,7 +194,6 @@ fn item<'a>(file: &'a Tokens<'a>, start: usize) -> Item<'a> {
         },
         name: token(name_at),
         name_at,
-        parameters: part(name_at + 1..head),
         ty: part(ty_start.unwrap_or(ty_end)..ty_end),
         value: part(ty_end + 1..stop),
         stop: token(stop),

@@ -2,9 +2,9 @@
 
 use naga::{Binding, ShaderStage, TypeInner};
 
+use super::describe;
 use super::file::WgslFile;
 use super::scan::Item;
-use super::{defines, describe};
 use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
@@ -18,8 +18,13 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
     }));
     sizes.sort_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
-    let required =
-        required.filter_map(|it| Some(source.origin(it.1.name.as_ref()?).exposed.clone()));
+    let required = required.map(|it| {
+        let origin = source.origin_of(&it.1.name);
+        (
+            source.unit(&origin).file.name.clone(),
+            origin.exposed.clone(),
+        )
+    });
     SourceInfo {
         constants: constants(source),
         sizes,
@@ -30,10 +35,8 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
 }
 
 fn constants(source: &WgslFile) -> Vec<Constant> {
-    let is_constant = |it: &&Item| {
-        it.keyword == "const"
-            || it.keyword == "override" && defines::value_for(source, it).is_some()
-    };
+    let is_constant =
+        |it: &&Item| it.keyword == "const" || it.keyword == "override" && source.is_set(it);
     let items = Vec::from_iter(source.items.iter().filter(is_constant));
     let kinds = describe::constants(source, &items, &mut Describer::default());
     let constants = items.iter().zip(kinds).filter_map(|(item, kind)| {

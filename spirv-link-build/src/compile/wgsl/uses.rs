@@ -16,7 +16,13 @@ pub(super) fn ids(module: &Module) -> Map<String, Id> {
     // naga writes its own helpers first, so a user's function of the same name wins.
     let functions = module.functions.iter().map(|it| &it.def);
     let all = functions.chain(module.globals.iter().filter(is_named));
-    let mut ids = Map::from_iter(all.filter_map(|it| Some((module.name(it.id)?.into(), it.id))));
+    let mut all = Vec::from_iter(all);
+    // The first of an override's two constants has the lower id.
+    all.sort_by_key(|it| it.is_specializable().then_some(std::cmp::Reverse(it.id)));
+    let mut ids = Map::from_iter(
+        all.iter()
+            .filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
+    );
     for entry in &module.entry_points {
         ids.insert(entry.name.clone(), entry.function);
     }

@@ -8,6 +8,7 @@ use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
 use super::sets::FamilyLayout;
 use super::shared::{SharedSet, Sharing};
+use super::struct_names::names_by_family;
 use super::structs::{RustStruct, Structs};
 use super::vertex_overrides::assign_buffers;
 use super::vulkan::{Requirements, VulkanModule, check_for_vulkan, feature_structs};
@@ -42,8 +43,10 @@ impl<'a> ShadersFile<'a> {
     pub fn new(outputs: &[LinkedOutput<'a>], options: &'a GenerateOptions) -> Result<Self> {
         check_layout_overrides(outputs, &options.layout)?;
         let mut structs = Structs::new(&options.types);
-        let interface = |&output| OutputInterface::new(output, options, &mut structs);
-        let mut interfaces = Vec::from_iter(outputs.iter().map(interface));
+        let names = names_by_family(outputs, options);
+        let mut interfaces = Vec::from_iter(outputs.iter().map(|&output| {
+            OutputInterface::new(output, options, &mut structs, &names[output.family_name()])
+        }));
         // The structs of vertex buffers are named last, so that no block loses its name to one.
         assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
         let families = Family::group(interfaces)?;

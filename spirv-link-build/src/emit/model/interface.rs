@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::names::{Case, Identifier, Namer};
+use super::struct_names::StructNames;
 use super::structs::{StructUse, Structs};
 use super::translator::{EndPadding, Translator};
 use super::type_layout::TypeLayout;
@@ -51,15 +52,21 @@ pub struct VertexInput<'a> {
 }
 
 impl<'a> OutputInterface<'a> {
-    pub fn new(output: LinkedOutput<'a>, options: &GenerateOptions, structs: &mut Structs) -> Self {
+    pub fn new(
+        output: LinkedOutput<'a>,
+        options: &GenerateOptions,
+        structs: &mut Structs,
+        renamed: &StructNames<'a>,
+    ) -> Self {
         let reflection = output.reflection;
         let is_for_wgpu = output.target == Target::Wgpu || options.wgpu;
         let mut translator = Translator::new(structs, output, is_for_wgpu);
+        translator.renamed = renamed.clone();
 
         let mut buffer_sizes = Vec::new();
         for binding in &reflection.bindings {
             buffer_sizes.push(binding.ty.map(|block| {
-                translator.block(block, &binding.name, EndPadding::Kept);
+                translator.block(block, (&binding.name, &binding.source), EndPadding::Kept);
                 BufferSize {
                     minimum: translator.layouts[block.0].size,
                     has_runtime_array: has_runtime_array(reflection, block),
@@ -75,7 +82,7 @@ impl<'a> OutputInterface<'a> {
         };
         let mut push_blocks = Vec::new();
         for block in &reflection.push_constants {
-            let made = translator.block(block.ty, &block.name, padding);
+            let made = translator.block(block.ty, (&block.name, &block.source), padding);
             let whole = made.filter(|_| is_for_wgpu || reflection.push_constants.len() == 1);
             let end = whole.map_or(block.offset.saturating_add(block.size), |made| made.size);
             let end = end.min(PUSH_LIMIT).next_multiple_of(4);
@@ -84,7 +91,7 @@ impl<'a> OutputInterface<'a> {
 
         for ty in &reflection.types {
             if let Shape::Pointer { pointee: Some(to) } = ty.shape {
-                translator.block(to, "pointee", EndPadding::Kept);
+                translator.block(to, ("pointee", ""), EndPadding::Kept);
             }
         }
         let (mut used, type_layouts) = (translator.used, translator.layouts);

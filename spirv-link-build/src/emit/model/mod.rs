@@ -13,6 +13,7 @@ mod plain;
 mod rust_type;
 mod sets;
 mod shared;
+mod struct_names;
 mod structs;
 mod translator;
 mod type_layout;

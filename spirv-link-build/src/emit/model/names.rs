@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::Map;
+use crate::reflect::qualify_by_module;
 
 #[derive(Clone, Copy)]
 pub enum Case {
@@ -85,6 +86,14 @@ impl Namer {
             }
         }
         identifiers
+    }
+
+    /// Names several items, each given with its file. Those that would clash are named after their modules.
+    pub fn all_by_module<'a>(
+        &mut self,
+        items: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Vec<Identifier> {
+        self.all(qualify_by_module(&Vec::from_iter(items)))
     }
 
     pub fn is_taken(&self, name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::family::{Family, TypeAlias};
 use super::merge::{Distinct, PerPermutation};
-use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
+use super::names::{Case, Identifier, ItemPath, Namer};
 use super::vertex_buffer::VertexBuffer;
 use crate::base::{Set, Stage};
 use crate::reflect::{Attribute, Binding, Constant, SpecConstant};
@@ -47,7 +47,10 @@ fn resources<'a>(family: &Family<'a>) -> Vec<Resource<'a>> {
     let lists = family.reflections().map(|it| &it.bindings);
     let mut merged = PerPermutation::merge(lists, |&it| (it.slot(), &it.name));
     merged.sort_by_key(|it| it.first().slot());
-    let constants = Namer::new(Case::Upper).all(merged.iter().map(|it| &it.first().name));
+    let names = merged
+        .iter()
+        .map(|it| (&*it.first().name, &*it.first().source));
+    let constants = Namer::new(Case::Upper).all_by_module(names);
     let named = merged.iter().zip(constants);
     Vec::from_iter(named.map(|(each, constant)| Resource {
         constant,
@@ -76,15 +79,15 @@ pub struct Override<'a> {
 /// A constant is left out if its type differs between permutations.
 fn fixed_constants<'a>(family: &Family<'a>) -> Vec<FixedConstant<'a>> {
     let lists = (family.outputs.iter()).map(|it| &it.linked.codegen_info.constants);
-    let mut merged = PerPermutation::merge(lists, |&it| (&it.name, &it.module));
+    let mut merged = PerPermutation::merge(lists, |&it| (&it.name, &it.file));
     merged.retain(|each| {
         let ty = (each.first().scalar, &each.first().lengths);
         each.present().all(|it| (it.scalar, &it.lengths) == ty)
     });
-    let names = qualify_repeats(merged.iter().map(|it| &*it.first().name), |at, name| {
-        format!("{} {name}", merged[at].first().module)
-    });
-    let names = Namer::new(Case::Upper).all(names);
+    let names = merged
+        .iter()
+        .map(|it| (&*it.first().name, &*it.first().file));
+    let names = Namer::new(Case::Upper).all_by_module(names);
     Vec::from_iter(merged.iter().zip(names).map(|(each, mut name)| {
         let (first, mut varying_bits) = (*each.first(), None);
         if each.present().any(|it| it.bits != first.bits) {
@@ -101,8 +104,11 @@ fn fixed_constants<'a>(family: &Family<'a>) -> Vec<FixedConstant<'a>> {
 
 fn overrides<'a>(family: &Family<'a>) -> Vec<Override<'a>> {
     let lists = family.reflections().map(|it| &it.spec_constants);
-    let merged = PerPermutation::merge(lists, |&it| (&it.name, it.scalar as u8));
-    let names = |case| Namer::new(case).all(merged.iter().map(|it| &it.first().name));
+    let merged = PerPermutation::merge(lists, |&it| (&it.name, &it.source, it.scalar as u8));
+    let declared = merged
+        .iter()
+        .map(|it| (&*it.first().name, &*it.first().source));
+    let names = |case| Namer::new(case).all_by_module(declared.clone());
     let names = names(Case::Snake).into_iter().zip(names(Case::Upper));
     let overrides = names.zip(merged).map(|((field, constant), uses)| {
         let is_required = uses.present().any(|it| it.required);

@@ -91,15 +91,17 @@ impl<'a> DescriptorSet<'a> {
         let lists = layouts.0.into_iter().map(entries);
         let mut merged = PerPermutation::merge(lists, |it| it.resource.binding);
         merged.sort_by_key(|it| it.first().resource.binding);
-        let fields = Namer::new(Case::Snake).all(merged.iter().map(|it| &it.first().resource.name));
+        let resources = merged.iter().map(|it| it.first().resource);
+        let fields =
+            Namer::new(Case::Snake).all_by_module(resources.map(|it| (&*it.name, &*it.source)));
         let mut bindings = Vec::new();
         for (descriptors, field) in merged.into_iter().zip(fields) {
-            let name = &descriptors.first().resource.name;
             let needs_count = descriptors.present().any(|it| it.count.is_none());
+            let count = needs_count.then(|| namer.one(&format!("{} count", field.word)));
             bindings.push(SetBinding {
                 field,
                 is_optional: !descriptors.is_in_all(),
-                count: needs_count.then(|| namer.one(&format!("{name} count"))),
+                count,
                 descriptors,
             });
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::rust_type::{RustType, TypeName, VectorTypes};
 use super::structs::{Definition, Field, RuntimeArray, StructUse, Structs};
 use super::type_layout::{TypeLayout, round_up, type_layouts};
+use crate::base::Map;
 use crate::emit::options::LinkedOutput;
 use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
 
@@ -19,8 +20,8 @@ pub enum EndPadding {
     Dropped,
 }
 
-pub struct Translator<'a, 's> {
-    structs: &'a mut Structs<'s>,
+pub struct Translator<'a, 'm, 's> {
+    structs: &'m mut Structs<'s>,
     vectors: VectorTypes,
     is_for_wgpu: bool,
     output: LinkedOutput<'a>,
@@ -28,10 +29,15 @@ pub struct Translator<'a, 's> {
     /// A struct is translated once for each size, and for each choice of vector types.
     made: HashMap<(TypeId, u64, bool), RustType>,
     pub used: Vec<StructUse>,
+    /// The name of each of those structs, with the file of the block that brought it.
+    pub origins: Vec<(String, &'a str)>,
+    /// The file of the block that is being translated.
+    file: &'a str,
+    pub renamed: Map<(String, &'a str), String>,
 }
 
-impl<'a, 's> Translator<'a, 's> {
-    pub fn new(structs: &'a mut Structs<'s>, output: LinkedOutput<'a>, is_for_wgpu: bool) -> Self {
+impl<'a, 'm, 's> Translator<'a, 'm, 's> {
+    pub fn new(structs: &'m mut Structs<'s>, output: LinkedOutput<'a>, is_for_wgpu: bool) -> Self {
         Self {
             vectors: structs.vector_types(),
             is_for_wgpu,
@@ -40,12 +46,21 @@ impl<'a, 's> Translator<'a, 's> {
             layouts: type_layouts(output),
             made: HashMap::new(),
             used: Vec::new(),
+            origins: Vec::new(),
+            file: "",
+            renamed: Map::new(),
         }
     }
 
     /// Translates a block, which is named after its `variable` if it has no name of its own.
     /// Returns `None` if the block is not a struct, or is too large for Rust.
-    pub fn block(&mut self, mut id: TypeId, variable: &str, end: EndPadding) -> Option<RustType> {
+    pub fn block(
+        &mut self,
+        mut id: TypeId,
+        (variable, file): (&str, &'a str),
+        end: EndPadding,
+    ) -> Option<RustType> {
+        self.file = file;
         let (reflection, info) = (self.output.reflection, self.output.codegen_info);
         let Shape::Struct { name, members } = &reflection[id].shape else {
             return None;
@@ -183,8 +198,9 @@ impl<'a, 's> Translator<'a, 's> {
             // A std140 copy of a bare matrix needs no struct around it.
             [only] if only.name.is_empty() => only.ty.name.clone(),
             _ => {
+                let origin = (name.to_owned(), self.file);
                 let definition = Definition {
-                    name: name.into(),
+                    name: self.renamed.get(&origin).unwrap_or(&origin.0).clone(),
                     fields,
                     size,
                     runtime_array,
@@ -193,6 +209,7 @@ impl<'a, 's> Translator<'a, 's> {
                 };
                 let used = self.structs.intern(definition, self.output.family_name());
                 self.used.push(used.clone());
+                self.origins.push(origin);
                 TypeName::Struct(used.identifier)
             }
         };

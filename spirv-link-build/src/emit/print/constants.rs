@@ -1,8 +1,9 @@
 //! Prints the fixed constants of a family, and the overrides that a pipeline can set.
 
 use super::code::*;
+use crate::base::{Formula, NumberKind};
 use crate::emit::model::*;
-use crate::reflect::{Scalar, SpecConstant};
+use crate::reflect::{Scalar, SpecConstant, module_name};
 
 const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
 
@@ -61,7 +62,7 @@ fn fixed_constants(key: &Key, constants: &[FixedConstant], code: &mut Code) {
         let array = |inner, length| format!("[{inner}; {length}]");
         let ty = first.lengths.iter().rfold(rust_type(first.scalar), array);
         let value = |bits| value(first.scalar, &first.lengths, bits);
-        let (name, module) = (quoted(&first.name), quoted(&first.module));
+        let (name, module) = (quoted(&first.name), quoted(module_name(&first.file)));
         code.item(format!("{name} from {module}."));
         match &constant.varying_bits {
             Some(each) => key.value(code, &constant.name, &ty, each.iter().copied().map(value)),
@@ -160,21 +161,83 @@ fn values_method(family: &Family, overrides: &[Override], code: &mut Code) {
 fn entry_point_methods(family: &Family, code: &mut Code) {
     let key = &family.key;
     for (at, entry) in family.entries.iter().enumerate() {
-        let ids = || (family.reflections()).map(|it| it.entry_points[at].workgroup_size_ids);
-        if ids().all(|it| it.is_none()) {
+        let each = family.outputs.iter().map(|it| size_of(it, at));
+        let sizes = Vec::from_iter(each);
+        if sizes.iter().all(Option::is_none) {
             continue;
         }
-        let ids = ids().map(|it| format!("{:?}", it.unwrap_or_default()));
-        let (ids, values) = (key.select(code, ids), call("values", &[key.argument()]));
+        let sizes = sizes
+            .into_iter()
+            .map(|it| it.unwrap_or("entry.workgroup_size".into()));
+        let (size, values) = (key.select(code, sizes), call("values", &[key.argument()]));
         let path = format!("entry_points::{}", key.value_of(&entry.value));
         code.item(format!(
             "`{path}` with the workgroup size that these values give it."
         ));
+        code.line("#[allow(unused_parens, clippy::all)]");
         code.function(
             format!("entry_{}", entry.function.word),
             &["&self", &key.parameter(code)],
             "super::EntryPoint",
-            format!("{path}.with_size({ids}, &self.{values})"),
+            format!(
+                "let (entry, values) = ({path}, self.{values});\n\
+                 let value = |id| values.iter().find(|it| it.id == id).map(|it| it.bits as u32);\n\
+                 super::EntryPoint {{ workgroup_size: {size}, ..entry }}"
+            ),
         );
+    }
+}
+
+/// An expression for the workgroup size of an entry point, unless that size is fixed.
+fn size_of(output: &OutputInterface, entry: usize) -> Option<String> {
+    let formulas = &output.linked.codegen_info.size_formulas[entry];
+    if formulas.iter().any(|it| !matches!(it, Formula::Number(_))) {
+        return Some(format!("[{}]", commas(formulas.iter().map(spell))));
+    }
+    // The SPIR-V has fixed this size, but the WGSL has not.
+    let ids = output.reflection.entry_points[entry].workgroup_size_ids?;
+    let axes = ids.iter().enumerate().map(|(axis, id)| match id {
+        Some(id) => format!("value({id}).unwrap_or(entry.workgroup_size[{axis}])"),
+        None => format!("entry.workgroup_size[{axis}]"),
+    });
+    Some(format!("[{}]", commas(axes)))
+}
+
+/// Spells a formula as a `u32`, in which a Boolean is 0 or 1.
+fn spell(formula: &Formula) -> String {
+    let (operator, kind, operands) = match formula {
+        Formula::Number(value) => return format!("{value}_u32"),
+        Formula::Constant { id, default, .. } => {
+            return format!("value({id}).unwrap_or({})", spell(default));
+        }
+        Formula::Operation {
+            operator,
+            kind,
+            operands,
+        } => (&**operator, *kind, operands),
+    };
+    let operand = |at: usize| operands.get(at).map_or(String::new(), spell);
+    let [a, b] = [0, 1].map(|at| match kind {
+        NumberKind::Signed => format!("({} as i32)", operand(at)),
+        _ => operand(at),
+    });
+    match operator {
+        "?" => format!(
+            "(if {} != 0 {{ {} }} else {{ {} }})",
+            operand(0),
+            operand(1),
+            operand(2)
+        ),
+        "+" => format!("{a}.wrapping_add({b})"),
+        "-" => format!("{a}.wrapping_sub({b})"),
+        "*" => format!("{a}.wrapping_mul({b})"),
+        "/" => format!("({a}.checked_div({b}).unwrap_or(0) as u32)"),
+        "%" => format!("({a}.checked_rem({b}).unwrap_or(0) as u32)"),
+        "<<" => format!("{a}.wrapping_shl({b})"),
+        ">>" => format!("({a}.wrapping_shr({}) as u32)", operand(1)),
+        "min" | "max" => format!("({a}.{operator}({b}) as u32)"),
+        "~" => format!("(!{a})"),
+        "!" => format!("({a} ^ 1)"),
+        _ => format!("(({a} {operator} {b}) as u32)"),
     }
 }

@@ -63,14 +63,6 @@ impl EntryPoint {
         let [width, height, depth] = self.workgroup_size;
         [x.div_ceil(width), y.div_ceil(height), z.div_ceil(depth)]
     }
-
-    /// `ids` are those of the constants that are its workgroup size.
-    pub(super) fn with_size(mut self, ids: [Option<u32>; 3], values: &[SpecValue]) -> Self {
-        for (size, id) in self.workgroup_size.iter_mut().zip(&ids) {
-            *size = values.iter().find(|it| Some(it.id) == *id).map_or(*size, |it| it.bits as u32);
-        }
-        self
-    }
 }
 
 /// Vulkan's descriptor types.

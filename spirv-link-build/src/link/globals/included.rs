@@ -7,9 +7,9 @@ use spirv::Op;
 
 use super::{Widener, merge_constants, merge_variables, redirect};
 use crate::analysis::CallGraph;
-use crate::base::{ErrorKind, LinkOptions, Map, Result, Set};
+use crate::base::{Diagnostic, ErrorKind, LinkOptions, Map, Result, Set, Target};
 use crate::link::types::{Equality, Merges, compare};
-use crate::module::{Id, Module, Role, View};
+use crate::module::{Id, Module, Role, Sharing, View};
 
 pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions) -> Result<()> {
     let groups = groups(module, options);
@@ -17,8 +17,14 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
         return Ok(());
     }
     let (mut merges, mut widener) = (Merges::new(module), Widener::default());
-    let mut other_layouts = Vec::new();
+    let (mut other_layouts, may_alias) = (Vec::new(), options.target != Target::Wgpu);
     for group in groups {
+        if group
+            .iter()
+            .any(|&id| module.sharing(id) == Sharing::Ambiguous)
+        {
+            continue;
+        }
         let mut forms: Vec<Id> = Vec::new();
         for id in group {
             if !module.is_state(id) {
@@ -26,7 +32,7 @@ pub(crate) fn merge_header_variables(module: &mut Module, options: &LinkOptions)
                     .iter()
                     .any(|&kept| match module.def(id).is_variable() {
                         true => merge_variables(module, &mut merges, kept, id),
-                        false => merge_constants(module, &mut merges, [kept, id], options.target),
+                        false => merge_constants(module, &mut merges, [kept, id], may_alias),
                     });
                 forms.extend((!is_merged).then_some(id));
                 continue;
@@ -93,10 +99,20 @@ pub(crate) fn check_header_variables(
             continue;
         }
         for reach in &graph.reaches {
-            let mut reached = reach.ids.iter().copied().filter(|id| group.contains(id));
-            let (Some(a), Some(b)) = (reached.next(), reached.next()) else {
+            let reached = Vec::from_iter(reach.ids.iter().copied().filter(|id| group.contains(id)));
+            let is_ambiguous = reached
+                .iter()
+                .any(|&id| module.sharing(id) == Sharing::Ambiguous);
+            // One file may well have several variables of an ambiguous name.
+            let is_copy =
+                |&b: &Id| !is_ambiguous || module.file_of(b) != module.file_of(reached[0]);
+            let Some(b) = reached.iter().skip(1).copied().find(is_copy) else {
                 continue;
             };
+            let a = reached[0];
+            if is_ambiguous {
+                return Err(cannot_share(module, [a, b]).into());
+            }
             let message = format!(
                 "{} is not declared alike in all files that include it",
                 module.mention(a)
@@ -117,6 +133,15 @@ pub(crate) fn check_header_variables(
     Ok(())
 }
 
+fn cannot_share(module: &Module, copies: [Id; 2]) -> Diagnostic {
+    let [a, b] = copies.map(|id| module.input_of(id).map_or("", |it| &it.name));
+    let name = module.display_name(copies[0]);
+    let message = format!("{a} and {b} would each have a copy of `{name}`");
+    module.fault(ErrorKind::Link, copies[0], message).help(
+        "declare it outside functions and generic types, with a name that no other variable has",
+    )
+}
+
 /// Groups the globals by name and declaring file. Returns the groups that hold included copies.
 fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
     if !module
@@ -130,8 +155,7 @@ fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
     let globals = module.globals.iter().map(|it| it.id);
     for id in globals.filter(|&id| module.is_state(id) || module.may_be_renumbered(id)) {
         if let Some(name) = module.resource_name(id) {
-            let file = module.location(id).file;
-            let file = identity(&file, &options.files).unwrap_or(&file).to_owned();
+            let file = module.declaring_file(id, &options.files);
             groups
                 .entry((file, name, module.is_state(id)))
                 .or_default()
@@ -142,19 +166,4 @@ fn groups(module: &Module, options: &LinkOptions) -> Vec<Vec<Id>> {
         group.len() > 1 && group.iter().any(|&id| module.has_role(id, Role::Included))
     };
     groups.into_values().filter(is_shared).collect()
-}
-
-/// A stored library names its header by the path in its own project. That means the file of this
-/// build with the same base name, if there is just one.
-fn identity<'a>(name: &str, files: &'a Map<String, String>) -> Option<&'a str> {
-    if let Some(known) = files.get(name) {
-        return Some(known);
-    }
-    let base = name.rsplit('/').next();
-    let mut matches = files
-        .iter()
-        .filter(|it| it.0.rsplit('/').next() == base)
-        .map(|it| it.1);
-    let first = matches.next()?;
-    matches.all(|other| other == first).then_some(first)
 }

@@ -1,11 +1,13 @@
 //! Variables that several files declare, and that are one thing to the application.
 
+mod depth;
 mod included;
 mod redirect;
 mod shape;
 mod widen;
 mod wrapper;
 
+pub(super) use depth::agree_on_depth;
 pub(crate) use included::{check_header_variables, merge_header_variables};
 pub(super) use redirect::redirect;
 use spirv::Decoration;
@@ -13,13 +15,19 @@ pub(super) use widen::Widener;
 pub(crate) use widen::join_resources;
 
 use super::Merges;
+use super::modules::Scopes;
 use super::types::{Equality, compare, reconcile_promises, strict_decorations, unify};
 use crate::base::{BindPoint, LinkOptions, Map, Target};
 use crate::module::{Id, Module};
 
 /// Merges the descriptors and specialization constants of different files that agree in name, type
 /// and slot. For a pinned one, the pin counts as its slot.
-pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, options: &LinkOptions) {
+pub(super) fn merge_descriptors(
+    module: &mut Module,
+    merges: &mut Merges,
+    scopes: Scopes,
+    options: &LinkOptions,
+) {
     if module.files.len() == 1 && module.notes.is_empty() {
         return;
     }
@@ -49,14 +57,20 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
             .or_default();
         let mut candidates = earlier.iter().copied();
         let is_merged = candidates.any(|other| {
-            if module.unit_of(other) == module.unit_of(inst.id) {
+            let pair = [other, inst.id];
+            if module.unit_of(other) == module.unit_of(inst.id)
+                || !module.may_share(pair, &options.files)
+            {
                 return false;
             }
             if inst.is_variable() {
                 return names_agree(module, other, inst.id)
                     && merge_variables(module, merges, other, inst.id);
             }
-            merge_constants(module, merges, [other, inst.id], options.target)
+            // wgpu needs an id for each, and an imported module's constant is its own.
+            let is_imported = pair.iter().any(|&id| scopes.is_imported(module, id));
+            let may_alias = options.target != Target::Wgpu && !is_imported;
+            merge_constants(module, merges, pair, may_alias)
         });
         if !is_merged {
             earlier.push(inst.id);
@@ -64,13 +78,13 @@ pub(super) fn merge_descriptors(module: &mut Module, merges: &mut Merges, option
     }
 }
 
-/// Merges two constants if their defaults are equal. Otherwise they become aliases that one id
-/// sets, except on wgpu, which needs an id for each.
+/// Merges two constants if their defaults are equal. Otherwise, if they `may_alias`, they become
+/// aliases that one id sets.
 fn merge_constants(
     module: &mut Module,
     merges: &mut Merges,
     [kept, gone]: [Id; 2],
-    target: Target,
+    may_alias: bool,
 ) -> bool {
     if module.type_of(kept) != module.type_of(gone) {
         return false;
@@ -78,7 +92,7 @@ fn merge_constants(
     let is_same = module.constant_bits(kept) == module.constant_bits(gone);
     if is_same {
         merges.merge(gone, kept);
-    } else if module.name(kept).is_some() && target != Target::Wgpu {
+    } else if module.name(kept).is_some() && may_alias {
         module.tracked.aliases.push([kept, gone]);
     }
     is_same

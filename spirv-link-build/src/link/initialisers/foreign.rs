@@ -6,7 +6,7 @@ use spirv::{Capability, Op, SourceLanguage, StorageClass};
 use super::split::{ends, variables_and_code};
 use super::{Pointers, is_entry, is_initialiser, written_in};
 use crate::analysis::{CallGraph, FunctionIndex, Uses};
-use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Set};
+use crate::base::{Error, ErrorKind, Map, Result, Set};
 use crate::module::{Function, Id, Inst, Module, TranslationUnit, View};
 use crate::rewrite::Editor;
 
@@ -90,14 +90,11 @@ fn last_initialisation(module: &Module, uses: &Uses, entry: &Function) -> Option
     last
 }
 
-/// Finds globals whose first value may be lost, once the initialisers are called. Returns warnings.
-pub(crate) fn check_lost_initialisers(
-    module: &Module,
-    graph: &CallGraph,
-) -> Result<Vec<Diagnostic>> {
+/// Refuses globals whose first value may be lost, once the initialisers are called.
+pub(crate) fn check_lost_initialisers(module: &Module, graph: &CallGraph) -> Result<()> {
     let units = foreign_units(module, |_| true);
     if units.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let positions = FunctionIndex::new(module);
     let (mut set_by_entries, mut initialised) = (Set::new(), Set::new());
@@ -130,8 +127,13 @@ pub(crate) fn check_lost_initialisers(
         };
         for variable in reach.ids.iter().copied().filter(is_at_risk) {
             let mut functions = reach.ids.iter().filter_map(|&id| positions.get(id));
-            *is_set_first.entry(variable).or_insert(true) &=
-                functions.any(|at| sets_before_reading(module, &module.functions[at], variable));
+            *is_set_first.entry(variable).or_insert(true) &= match is_bare_slang(variable) {
+                // Nothing shows whether it had a first value, so no read may come before a write.
+                true => is_surely_set_first(module, graph, &positions, reach.ids[0], variable),
+                false => {
+                    functions.any(|at| sets_before_reading(module, &module.functions[at], variable))
+                }
+            };
         }
     }
     let explain = |id: Id| {
@@ -143,9 +145,43 @@ pub(crate) fn check_lost_initialisers(
 .help("compile that file with an entry point, even an empty one, and let its initialisers read no stage input or writable resource")
     };
     let unset = is_set_first.iter().filter(|it| !it.1);
-    Error::check(unset.map(|it| explain(*it.0)).collect())?;
-    let doubtful = is_set_first.into_keys().filter(|&id| is_bare_slang(id));
-    Ok(doubtful.map(explain).collect())
+    Error::check(unset.map(|it| explain(*it.0)).collect())
+}
+
+/// Whether the first thing that `function` does with `variable` is a store to all of it, on every path.
+fn is_surely_set_first(
+    module: &Module,
+    graph: &CallGraph,
+    positions: &FunctionIndex,
+    mut function: Id,
+    variable: Id,
+) -> bool {
+    let mut seen = Set::new();
+    while let Some(at) = positions.get(function).filter(|_| seen.insert(function)) {
+        let reaches = |id| {
+            id == variable
+                || positions.get(id).is_some() && graph.uses.reach(id).ids.contains(&variable)
+        };
+        // The labels that end the branches and loops which the code is in.
+        let (mut merges, mut may_have_returned) = (Vec::new(), false);
+        let first = module.functions[at].body.iter().find(|&&inst| {
+            match inst.op {
+                Op::SelectionMerge | Op::LoopMerge => merges.extend(module.operands(inst).next()),
+                Op::Label => merges.retain(|&id| id != inst.id),
+                Op::Return | Op::ReturnValue => may_have_returned = true,
+                _ => {}
+            }
+            module.used_ids(inst).any(|id| id != inst.id && reaches(id))
+        });
+        // An entry point that returns early reads nothing afterwards.
+        let is_sure = merges.is_empty() && (!may_have_returned || seen.len() == 1);
+        match first.filter(|_| is_sure).map(|&inst| module.view(inst)) {
+            Some(View::Store { pointer, .. }) => return pointer == variable,
+            Some(View::FunctionCall { callee, .. }) => function = callee,
+            _ => return false,
+        }
+    }
+    false
 }
 
 fn sets_before_reading(module: &Module, function: &Function, variable: Id) -> bool {

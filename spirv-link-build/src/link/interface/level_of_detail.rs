@@ -105,17 +105,33 @@ fn affected(
     affected
 }
 
+/// Each instruction that samples with an implicit level of detail, with its explicit form.
+pub(crate) const SAMPLING_FORMS: [(Op, Op); 6] = [
+    (Op::ImageSampleImplicitLod, Op::ImageSampleExplicitLod),
+    (
+        Op::ImageSampleDrefImplicitLod,
+        Op::ImageSampleDrefExplicitLod,
+    ),
+    (
+        Op::ImageSampleProjImplicitLod,
+        Op::ImageSampleProjExplicitLod,
+    ),
+    (
+        Op::ImageSampleProjDrefImplicitLod,
+        Op::ImageSampleProjDrefExplicitLod,
+    ),
+    (
+        Op::ImageSparseSampleImplicitLod,
+        Op::ImageSparseSampleExplicitLod,
+    ),
+    (
+        Op::ImageSparseSampleDrefImplicitLod,
+        Op::ImageSparseSampleDrefExplicitLod,
+    ),
+];
+
 fn explicit_form(op: Op) -> Option<Op> {
-    use Op::*;
-    Some(match op {
-        ImageSampleImplicitLod => ImageSampleExplicitLod,
-        ImageSampleDrefImplicitLod => ImageSampleDrefExplicitLod,
-        ImageSampleProjImplicitLod => ImageSampleProjExplicitLod,
-        ImageSampleProjDrefImplicitLod => ImageSampleProjDrefExplicitLod,
-        ImageSparseSampleImplicitLod => ImageSparseSampleExplicitLod,
-        ImageSparseSampleDrefImplicitLod => ImageSparseSampleDrefExplicitLod,
-        _ => return None,
-    })
+    Some(SAMPLING_FORMS.iter().find(|it| it.0 == op)?.1)
 }
 
 /// A bias or a clamp has no meaning here, in GLSL either. It stays, for the stage's rules to refuse.

@@ -10,6 +10,7 @@ mod stage_rules;
 mod stage_tables;
 mod task_payload;
 
+pub(crate) use level_of_detail::SAMPLING_FORMS;
 use spirv::Op;
 pub(crate) use stage_match::match_stages;
 
@@ -33,6 +34,7 @@ pub(crate) fn complete_interfaces(module: &mut Module, mut graph: CallGraph) -> 
     if mixed.is_empty() {
         return Ok(graph);
     }
+    modes::check_assumed(module, &graph, &mixed)?;
     let modes = modes::add(module, &graph, &mixed)?;
     if level_of_detail::make_explicit(module, &graph, &mixed, &modes)? {
         graph = CallGraph::new(module);

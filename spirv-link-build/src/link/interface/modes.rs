@@ -68,6 +68,56 @@ pub(super) fn add(module: &mut Module, graph: &CallGraph, entries: &[usize]) -> 
     Ok(modes)
 }
 
+/// Refuses an entry point that reaches code which was compiled for another layout than it has.
+pub(super) fn check_assumed(module: &Module, graph: &CallGraph, entries: &[usize]) -> Result<()> {
+    for &at in entries {
+        let (entry, reach) = (module.entry_points[at].function, &graph.reaches[at]);
+        let own = std::cell::LazyCell::new(|| module.layout_modes(entry));
+        // The last function on the way is the one that reads the layout.
+        for &id in reach
+            .ids
+            .iter()
+            .rev()
+            .filter(|&&id| module.unit_of(id) != module.unit_of(entry))
+        {
+            let mut assumed = module
+                .notes
+                .get(&id)
+                .into_iter()
+                .flat_map(|it| &it.assumed_modes);
+            let is_unknown =
+                |mode: &[u32]| mode[0] == ExecutionMode::LocalSize as u32 && mode.contains(&0);
+            let Some(mode) = assumed.find(|it| !own.contains(it) || is_unknown(it)) else {
+                continue;
+            };
+            let ([user, caller], what) = ([id, entry].map(|id| module.mention(id)), describe(mode));
+            let message = format!("{user} was compiled for {what}, which {caller} does not have");
+            let error = module.clash(ErrorKind::Link, [entry, id], message);
+            return Err(error
+                .note(module.call_chain(&reach.chain(id)))
+                .help("state the shader's `layout(...) in;` and `layout(...) out;` in both files, or in a shared header")
+                .into());
+        }
+    }
+    Ok(())
+}
+
+/// Says in GLSL's words what a mode and its operands state.
+fn describe(mode: &[u32]) -> String {
+    match (ExecutionMode::from_u32(mode[0]), &mode[1..]) {
+        (Some(ExecutionMode::LocalSize), size) if size.contains(&0) => {
+            "the `gl_WorkGroupSize` of its own file".into()
+        }
+        (Some(ExecutionMode::LocalSize), [x, y, z]) => {
+            format!("a `gl_WorkGroupSize` of ({x}, {y}, {z})")
+        }
+        (Some(ExecutionMode::OutputVertices), [count]) => format!("{count} output vertices"),
+        (Some(ExecutionMode::OutputPrimitivesEXT), [count]) => format!("{count} output primitives"),
+        (Some(primitive), _) => format!("the input primitive {primitive:?} in `gl_in`"),
+        (None, _) => "an unknown layout".into(),
+    }
+}
+
 /// The modes that an entry point of `stage` must have if it reaches `id`.
 fn needed_by(module: &Module, id: Id, stage: Stage) -> Vec<ExecutionMode> {
     let mut needed = match module.builtin_of(id) {

@@ -31,12 +31,15 @@ pub(crate) fn resolve_symbols(
     scopes: Scopes,
     options: &LinkOptions,
 ) -> Result<Resolution> {
-    let passing_textures = modules::bind_variables(module, scopes)?;
+    let mut passing_textures = modules::bind_variables(module, scopes)?;
+    if module.files.len() > 1 {
+        passing_textures.extend(globals::agree_on_depth(module, options)?);
+    }
     initialisers::split(module)?;
     let mut merges = Merges::new(module);
     let (unresolved, adapters) = bind_imports(module, &mut merges, scopes, options)?;
     let holding_handles = adapters.build(module, &mut merges)?;
-    globals::merge_descriptors(module, &mut merges, options);
+    globals::merge_descriptors(module, &mut merges, scopes, options);
     merges.apply(module)?;
     by_value::pass_handles(module, &[holding_handles, passing_textures].concat())?;
     if options.create_library && scopes.has_modules() {

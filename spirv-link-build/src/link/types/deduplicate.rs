@@ -6,7 +6,7 @@ use super::key::{Coverage, Keys};
 use crate::analysis::is_singleton;
 use crate::base::{ErrorKind, Result, Version};
 use crate::module::grammar::{Class, Infos, OpInfo};
-use crate::module::{Id, Inst, MAX_NESTING, Module, View};
+use crate::module::{Id, Inst, MAX_NESTING, Module, Sharing, View};
 use crate::rewrite::{Editor, IdSet};
 
 /// The globals must be in dependency order.
@@ -86,7 +86,9 @@ fn coverage_of(module: &Module, infos: Infos, inst: Inst) -> Option<Coverage> {
     let (result, named) = match inst.op {
         Op::TypeStruct => (1, true),
         Op::ExtInstImport => (1, false),
-        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => (2, true),
+        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+            (module.sharing(inst.id) == Sharing::Alike).then_some((2, true))?
+        }
         Op::Undef => (2, false),
         Op::Variable => (2, interface_variable_is_named(module, inst)?),
         op => match infos.of(op) {

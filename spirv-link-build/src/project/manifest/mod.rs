@@ -52,6 +52,7 @@ pub(crate) struct Settings {
     pub include_dirs: Vec<At<String>>,
     pub exclude: Exclusions,
     pub defines: Defines,
+    pub fixed_constants: Vec<String>,
     pub on_collision: Option<OnCollision>,
     pub pins: Map<String, At<BindPoint>>,
     /// Whether `sets` is `"shared"`. A table cannot set this.

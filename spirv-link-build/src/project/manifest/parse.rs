@@ -15,7 +15,8 @@ use crate::base::{
 use crate::compile::{CompilerCommand, Define, parse_stage};
 
 const PROJECT_KEYS: &str = "root discover link compiler generate profile";
-const SETTING_KEYS: &str = "target exclude include-dirs defines debug-info optimize bindings";
+const SETTING_KEYS: &str =
+    "target exclude include-dirs defines fixed-constants debug-info optimize bindings";
 const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
     allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
 const INPUT_KEYS: &str = "path stage rename-entry import export";
@@ -152,6 +153,7 @@ fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
             entry.list(add)?;
         }
         "defines" => settings.defines = defines(entry)?,
+        "fixed-constants" => settings.fixed_constants = entry.list(|it| Ok(it.text()?.into()))?,
         "debug-info" => settings.debug_info = Some(entry.boolean()?),
         "optimize" => {
             let choices = [

@@ -135,12 +135,17 @@ pub(crate) fn defines(axis: &Axis, at: usize) -> Defines {
     let own = |value| Defines::from_iter([(axis.name.clone(), value)]);
     match &axis.values {
         AxisValues::Switch(values) => own(Define::Bool(values[at])),
+        AxisValues::Numbers(values) if values[at] == "0" && is_switch(values) => own(Define::Zero),
         AxisValues::Numbers(values) => own(Define::Text(values[at].clone())),
         AxisValues::Names(names) => {
             let feature = |(index, name): (usize, &String)| {
                 (
                     format!("{}_{}", axis.name, name.to_uppercase()),
-                    Define::Bool(index == at),
+                    Define::Choice {
+                        axis: axis.name.clone(),
+                        position: index,
+                        is_chosen: index == at,
+                    },
                 )
             };
             names
@@ -151,6 +156,10 @@ pub(crate) fn defines(axis: &Axis, at: usize) -> Defines {
                 .collect()
         }
     }
+}
+
+fn is_switch(numbers: &[String]) -> bool {
+    numbers == ["0", "1"] || numbers == ["1", "0"]
 }
 
 /// Refuses a define that two axes, or an axis and the table, would set.

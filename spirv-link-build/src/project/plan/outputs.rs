@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::compilations::CompilationId;
 use crate::base::{
-    BindPoint, BindingOptions, LinkOptions, Map, OnCollision, Relocations, StageCheck, Target,
+    BindPoint, BindingOptions, LinkOptions, Map, OnCollision, Relocations, Set, StageCheck, Target,
 };
 use crate::project::manifest::{Flags, Optimize};
 
@@ -68,6 +68,7 @@ pub(crate) struct OutputOptions {
     pub debug_info: bool,
     pub on_collision: Option<OnCollision>,
     pub pins: Map<String, BindPoint>,
+    pub fixed_constants: Set<String>,
     pub stage_check: StageCheck,
     /// Whether the manifest has `sets = "shared"`.
     pub shares_sets: bool,
@@ -88,6 +89,7 @@ impl OutputOptions {
             on_collision: Some(self.on_collision.unwrap_or_default()),
             name_ray_shaders: true,
             files,
+            fixed_constants: self.fixed_constants.clone(),
             bindings: BindingOptions {
                 pins: self.pins.clone(),
                 stage_check: self.stage_check,

@@ -69,6 +69,12 @@ impl Planner<'_> {
             target: target.unwrap_or_default(),
             debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
             on_collision,
+            fixed_constants: common
+                .fixed_constants
+                .iter()
+                .chain(&own.fixed_constants)
+                .cloned()
+                .collect(),
             pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
         }
     }

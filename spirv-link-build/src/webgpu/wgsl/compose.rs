@@ -102,11 +102,13 @@ impl<'a> Composer<'a> {
             ))
         });
         let overrides = Map::from_iter(overrides);
+        let mut wanted = Namer::wanted_for_overrides(reflection).into_iter();
         reflection.spec_constants.retain_mut(|constant| {
+            let wanted = wanted.next().unwrap_or_default();
             let Some(&(item, facts)) = overrides.get(&constant.id) else {
                 return false;
             };
-            let name = namer.name(&constant.name, |name| is_hidden(item, name));
+            let name = namer.name(&wanted, |name| is_hidden(item, name));
             describe_override(constant, Some(facts), &name, options);
             self.ids
                 .extend(constant.wgsl_name.is_none().then_some((item, constant.id)));
@@ -145,7 +147,10 @@ impl<'a> Composer<'a> {
             code.extend([filter, ";\n"]);
         }
 
-        for &at in &self.program.reached {
+        // wgpu panics on an override that comes after an array whose length is computed from another.
+        let mut order = self.program.reached.clone();
+        order.sort_by_key(|&at| self.sources.as_override(at).is_none());
+        for at in order {
             let (item, function) = (&items[at], self.sources.as_function(at));
             code += if code.is_empty() { "" } else { "\n" };
             for &filter in function

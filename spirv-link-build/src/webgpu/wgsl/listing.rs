@@ -13,8 +13,7 @@ pub(crate) struct Listing {
     /// Each `diagnostic(…)`.
     pub filters: Vec<String>,
     pub declarations: Vec<Declaration>,
-    /// Where the file's SPIR-V differs in meaning from its text. They apply if the SPIR-V is used.
-    pub spirv_warnings: Vec<Diagnostic>,
+    /// Why the file's SPIR-V cannot stand for its text. These apply only if it is linked as SPIR-V.
     pub spirv_errors: Vec<Diagnostic>,
     /// Why naga writes no SPIR-V for it. Its module then has its interface and calls, but no code.
     pub no_spirv: Option<String>,
@@ -75,6 +74,8 @@ pub(crate) struct Override {
     pub is_required: bool,
     /// Whether the compiled file declares it, and not a module that it imports.
     pub is_own: bool,
+    /// Where its default starts in the text, if it has one.
+    pub default: usize,
 }
 
 pub(crate) struct Function {
@@ -97,10 +98,10 @@ pub(crate) enum Ty {
 }
 
 stored! {
-    struct Listing { extensions, filters, declarations, spirv_warnings, spirv_errors, no_spirv }
+    struct Listing { extensions, filters, declarations, spirv_errors, no_spirv }
     struct Index(index)
     struct Declaration { name, kind, number, text, holes, locals, predeclared }
-    struct Override { has_id, is_required, is_own }
+    struct Override { has_id, is_required, is_own, default }
     struct Function { is_prototype, parameters, result, body, filters }
 }
 

@@ -8,9 +8,11 @@ mod agreement;
 mod compose;
 mod constant_operands;
 mod facts;
+mod formulas;
 pub(crate) mod ir;
 pub(crate) mod listing;
 mod names;
+mod overrides;
 mod repair;
 mod sources;
 mod statements;
@@ -23,7 +25,7 @@ pub(crate) use sources::Sources;
 use spirv::Decoration;
 use text::{Wgsl, read_back};
 
-use super::{OutputSettings, check, features};
+use super::{OutputSettings, check, features, open_constants};
 use crate::base::{Diagnostic, Error, LinkOptions, Result, on_large_stack};
 use crate::module::Module;
 use crate::reflect::{Forms, Reflection, WgpuSource};
@@ -53,34 +55,9 @@ impl Sources {
             let no_spirv = self.listings.iter().find_map(|it| it.no_spirv.clone());
             let has_spirv = no_spirv.is_none();
             let because =
-                no_spirv.or_else(|| self.lower_spirv(module, reflection, &wgsl, settings));
+                no_spirv.or_else(|| self.lower_spirv(module, reflection, &wgsl, options, settings));
             Ok(wgsl.finish(reflection, has_spirv, because))
         })
-    }
-
-    /// Warnings for a program that loads the SPIR-V of a composed output by itself.
-    pub fn warn_of_spirv(
-        &self,
-        reflection: &Reflection,
-        settings: OutputSettings,
-    ) -> Vec<Diagnostic> {
-        let applies = reflection.has_spirv() && !settings.always_wgsl;
-        let warning = |it: &Diagnostic| {
-            let mut warning = it.clone();
-            warning.message.insert_str(0, "in the output's SPIR-V, ");
-            warning.note("`create_shader_module` loads the WGSL, which is as written; with `wgpu-source = \"wgsl\"` this is not reported")
-        };
-        self.differences()
-            .filter(|_| applies)
-            .map(warning)
-            .collect()
-    }
-
-    /// Where the SPIR-V of a file means something else than its text.
-    fn differences(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.listings
-            .iter()
-            .flat_map(|it| it.spirv_errors.iter().chain(&it.spirv_warnings))
     }
 
     /// Lowers the SPIR-V of a composed output. Returns why wgpu should not be given it, if so.
@@ -89,16 +66,20 @@ impl Sources {
         module: &mut Module,
         reflection: &Reflection,
         wgsl: &Wgsl,
+        options: &LinkOptions,
         settings: OutputSettings,
     ) -> Option<String> {
         let mut lowered = module.clone();
-        let steps = super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered));
+        let steps =
+            super::split_samplers(&mut lowered).and_then(|_| super::lower(&mut lowered, options));
         if let Err(error) = steps.and_then(|_| super::make_layouts_natural(&mut lowered)) {
             return Some(first_message(&error));
         }
         *module = lowered;
-        let difference = || Some(format!("in SPIR-V {}", self.differences().next()?.message));
-        let loss = loss(module, reflection).or_else(difference);
+        let mut errors = self.listings.iter().flat_map(|it| &it.spirv_errors);
+        let loss = errors.next().map(|it| it.message.clone());
+        let loss = loss.or_else(|| self::loss(module, reflection));
+        open_constants::close(module);
         self.spirv_fault(module, loss, wgsl, settings)
     }
 
@@ -124,7 +105,7 @@ impl Sources {
     /// Writes `module`, which is lowered, as WGSL. Fails if wgpu can be given neither form.
     pub fn translate(
         &self,
-        module: &Module,
+        module: &mut Module,
         reflection: &mut Reflection,
         options: &LinkOptions,
         settings: OutputSettings,
@@ -132,8 +113,7 @@ impl Sources {
     ) -> Result<Option<String>> {
         on_large_stack("naga", || {
             let mut described = reflection.clone();
-            let text =
-                translate::translate(module, &mut described, &self.overrides(module), options);
+            let text = translate::translate(module, &mut described, self, options);
             let wgsl = text
                 .and_then(read_back)
                 .and_then(|it| agreement::check(&it.loaded, &described).map(|()| it));
@@ -141,11 +121,17 @@ impl Sources {
             let mut error = match wgsl {
                 Ok(wgsl) => {
                     *reflection = described;
+                    open_constants::close(module);
                     let because = self.spirv_fault(module, loss, &wgsl, settings);
                     return Ok(Some(wgsl.finish(reflection, true, because)));
                 }
                 Err(error) => error,
             };
+            if let Err(mut unsettable) = open_constants::refuse(module) {
+                let cause = format!("the output can have no WGSL: {}", first_message(&error));
+                unsettable.diagnostics[0].notes.push(cause);
+                return Err(unsettable);
+            }
             let loaded = check::load(module, settings.debug_info, &|_| {})?;
             let because = Some(first_message(&error));
             let fault = &mut error.diagnostics[0];
@@ -186,7 +172,9 @@ fn loss(module: &Module, reflection: &Reflection) -> Option<String> {
             constant.name
         ));
     }
-    if let Err(error) = super::layer_counts::check(module) {
+    if let Err(error) =
+        open_constants::refuse(module).and_then(|()| super::layer_counts::check(module))
+    {
         return Some(first_message(&error));
     }
     let has = |id, kinds: [Decoration; 2]| kinds.iter().any(|&kind| module.is_decorated(id, kind));

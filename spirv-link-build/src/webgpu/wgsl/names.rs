@@ -5,7 +5,7 @@ use naga::keywords::wgsl::RESERVED_SET;
 use super::listing::Override;
 use super::sources::ItemId;
 use crate::base::{LinkOptions, Map, Set, is_word};
-use crate::reflect::{Reflection, SpecConstant};
+use crate::reflect::{Reflection, SpecConstant, qualify_by_module};
 
 pub(super) type Names = Map<ItemId, String>;
 
@@ -48,6 +48,22 @@ impl<'a> Namer<'a> {
         name
     }
 
+    /// The name that each override should have. Those that several modules declare are named after
+    /// them, so that an edit cannot swap their keys.
+    pub fn wanted_for_overrides(reflection: &Reflection) -> Vec<String> {
+        let constants = reflection.spec_constants.iter();
+        let items = Vec::from_iter(constants.map(|it| (&*it.name, &*it.source)));
+        let is_repeated = |name| items.iter().filter(|it| it.0 == name).count() > 1;
+        let qualified = qualify_by_module(&items).into_iter().zip(&items);
+        Vec::from_iter(qualified.map(|(new, it)| {
+            if new != it.0 && is_repeated(it.0) {
+                new
+            } else {
+                it.0.into()
+            }
+        }))
+    }
+
     /// Names each entry point, and says so in `reflection` where the name is new. Those that share
     /// a name get their stages added.
     pub fn entry_points(&mut self, reflection: &mut Reflection) -> Vec<String> {
@@ -83,6 +99,6 @@ pub(super) fn describe_override(
     let has_id = source.is_none_or(|it| it.has_id)
         || name != constant.name
         || options.bindings.pins.contains_key(name);
-    constant.required = source.is_some_and(|it| it.is_required);
+    constant.required |= source.is_some_and(|it| it.is_required);
     constant.wgsl_name = (!has_id).then(|| name.into());
 }

@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
-use crate::base::{Diagnostic, Error, Map, Result, Stored};
+use crate::base::{Error, Map, Result, Set, Stored};
 use crate::module::{Id, Module};
 
 /// The position of a declaration in [`Sources::items`].
@@ -108,13 +108,14 @@ impl Sources {
             .collect();
     }
 
-    /// Reports where the files' SPIR-V differs from their text, as errors or as returned warnings.
-    pub fn check_as_spirv(&self) -> Result<Vec<Diagnostic>> {
-        let listings = || self.listings.iter();
-        Error::check(listings().flat_map(|it| it.spirv_errors.clone()).collect())?;
-        Ok(Vec::from_iter(
-            listings().flat_map(|it| it.spirv_warnings.clone()),
-        ))
+    /// Fails if a file's SPIR-V cannot stand for its text.
+    pub fn check_as_spirv(&self) -> Result<()> {
+        Error::check(
+            self.listings
+                .iter()
+                .flat_map(|it| it.spirv_errors.clone())
+                .collect(),
+        )
     }
 
     pub(super) fn as_override(&self, item: ItemId) -> Option<Override> {
@@ -124,11 +125,14 @@ impl Sources {
         }
     }
 
-    /// What the source says of each override, by its final id.
-    pub(super) fn overrides(&self, module: &Module) -> Map<u32, Override> {
+    /// Each override with what the source says of it, by its final id.
+    pub(super) fn overrides(&self, module: &Module) -> Map<u32, (ItemId, Override)> {
+        let live = Set::from_iter(module.globals.iter().map(|it| it.id));
         let all = (0..self.items.len()).rev().filter_map(|item| {
-            let facts = self.as_override(item)?;
-            Some((number(module, item, Decoration::SpecId)?, facts))
+            let facts = self
+                .as_override(item)
+                .filter(|_| live.contains(&linked_id(module, item)))?;
+            Some((number(module, item, Decoration::SpecId)?, (item, facts)))
         });
         all.collect()
     }

@@ -4,8 +4,9 @@ use naga::valid::{ValidationFlags, Validator};
 
 use crate::base::{Diagnostic, ErrorKind, Result, catch_panic};
 use crate::reflect::{Forms, Reflection, WgpuSource};
-use crate::webgpu::check::{GRANTABLE, Loaded, causes_of};
+use crate::webgpu::check::{GRANTABLE, Loaded};
 use crate::webgpu::features;
+use crate::webgpu::naga_messages::{causes_of, reword};
 
 pub(super) struct Text {
     pub code: String,
@@ -40,8 +41,7 @@ impl Wgsl {
 
 pub(super) fn read_back(text: Text) -> Result<Wgsl> {
     let read = catch_panic(|| {
-        let module =
-            naga::front::wgsl::parse_str(&text.code).map_err(|it| it.message().to_owned())?;
+        let module = naga::front::wgsl::parse_str(&text.code).map_err(|it| reword(it.message()))?;
         let info = Validator::new(ValidationFlags::all(), GRANTABLE).validate(&module);
         Ok(Loaded {
             info: info.map_err(|it| causes_of(it.as_inner()))?,

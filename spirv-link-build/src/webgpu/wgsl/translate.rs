@@ -7,39 +7,45 @@ use naga::compact::KeepUnused;
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIER_SET, BUILTIN_IDENTIFIERS, RESERVED_SET};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, GlobalVariable, Handle};
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
-use super::listing::Override;
 use super::names::{Namer, describe_override};
+use super::sources::Sources;
 use super::text::{Text, inexpressible};
-use super::{constant_operands, ir, repair, statements, uniformity};
-use crate::base::{Label, LinkOptions, Location, Map, Result, Set, Stage, catch_panic};
+use super::{constant_operands, formulas, ir, overrides, repair, statements, uniformity};
+use crate::base::{
+    Label, LinkOptions, Location, Map, NumberKind, Result, Set, Stage, catch_panic, mentions,
+};
 use crate::module::{Id, Module, View};
 use crate::reflect::Reflection;
-use crate::webgpu::check::{self, GRANTABLE, Loaded, causes_of};
-use crate::webgpu::layer_counts;
+use crate::webgpu::check::{self, GRANTABLE, Loaded};
+use crate::webgpu::naga_messages::causes_of;
+use crate::webgpu::{layer_counts, open_constants};
 
 /// naga's writer changes a name that ends in a digit. A name that must stay is therefore written as
 /// this prefix, a number and `x`, and restored afterwards.
 const PLACEHOLDER: &str = "spirv_link_name";
 
-/// `overrides` are those of WGSL inputs, by id. Notes in `reflection` what things are called.
+/// Notes in `reflection` what things are called.
 pub(super) fn translate(
     module: &Module,
     reflection: &mut Reflection,
-    overrides: &Map<u32, Override>,
+    sources: &Sources,
     options: &LinkOptions,
 ) -> Result<Text> {
     let mut namer = Namer::new(BUILTIN_IDENTIFIERS.iter().copied());
     let mut names = namer.entry_points(reflection);
-    for constant in &mut reflection.spec_constants {
-        let name = namer.name(&constant.name, |_| false);
+    let (declared, mut by_id) = (sources.overrides(module), Map::new());
+    let wanted = Namer::wanted_for_overrides(reflection);
+    for (constant, wanted) in reflection.spec_constants.iter_mut().zip(wanted) {
+        let name = namer.name(&wanted, |_| false);
         describe_override(
             constant,
-            overrides.get(&constant.id).copied(),
+            declared.get(&constant.id).map(|it| it.1),
             &name,
             options,
         );
+        by_id.insert(constant.id, name.clone());
         names.push(name);
     }
     check_built_ins(module)?;
@@ -50,10 +56,12 @@ pub(super) fn translate(
             own.rename(ty.id, name.trim_start_matches('_'));
         }
     }
+    let followers = open_constants::take_as_set(&mut own);
     constant_operands::hide(&mut own)?;
     layer_counts::ask_as_samples(&mut own)?;
     let loaded = check::load(&own, true, &|read| repair::repair(module, read))?;
-    let written = catch_panic(|| write(loaded, reflection, &names))
+    let sizes = Sizes::new(module, &by_id);
+    let written = catch_panic(|| write(loaded, reflection, &names, &sizes))
         .unwrap_or_else(|| Err("it crashed".into()));
     let code = written
         .map_err(|cause| inexpressible(format!("naga cannot write the output as WGSL: {cause}")))?;
@@ -63,6 +71,14 @@ pub(super) fn translate(
     for (number, rest) in pieces.filter_map(|it| it.split_once('x')) {
         let name = number.parse().ok().and_then(|at: usize| names.get(at));
         code.extend([name.map_or("", String::as_str), rest]);
+    }
+    overrides::restore_defaults(&mut code, &followers, &by_id, (sources, module))?;
+    // naga's writer forgets this unless a declaration has that type.
+    if module.has_capability(Capability::Float16)
+        && mentions(&code, "f16")
+        && !code.contains("enable f16;")
+    {
+        code.insert_str(0, "enable f16;\n");
     }
     let extensions = String::from_iter(
         code.split_inclusive('\n')
@@ -124,10 +140,19 @@ fn check_built_ins(module: &Module) -> Result<()> {
 }
 
 /// `names` are those of the entry points, then of the overrides.
-fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Result<String, String> {
+fn write(
+    mut loaded: Loaded,
+    reflection: &Reflection,
+    names: &[String],
+    sizes: &Sizes,
+) -> Result<String, String> {
     uniformity::pass_as_parameters(&mut loaded);
     let module = &mut loaded.module;
     ir::functions_mut(module).for_each(statements::rewrite);
+    // Compacting removes an override without a name, even if a size needs it.
+    for (_, own) in module.overrides.iter_mut().filter(|it| it.1.id.is_some()) {
+        own.name.get_or_insert_default();
+    }
     naga::compact::compact(module, KeepUnused::Yes);
     avoid_names(module, names);
     let placeholder = |at: usize| format!("{PLACEHOLDER}{at}x");
@@ -152,7 +177,7 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
         write_string(module, &info, WriterFlags::empty()),
         unnamed_resources(module, &info, reflection),
     );
-    let mut code = code.map_err(|it| it.to_string())?;
+    let mut code = code.map_err(|it| causes_of(&it))?;
     let written = std::cell::LazyCell::new(|| written_names(module));
     for (at, variables) in unnamed.iter().enumerate().filter(|it| !it.1.is_empty()) {
         let start = code
@@ -171,7 +196,65 @@ fn write(mut loaded: Loaded, reflection: &Reflection, names: &[String]) -> Resul
         });
         code.insert_str(start.unwrap_or(0), &String::from_iter(uses));
     }
+    for (at, entry) in module.entry_points.iter().enumerate() {
+        let head = code.find(&format!("fn {}(", placeholder(at))).unwrap_or(0);
+        // naga's writer leaves this out.
+        if entry.early_depth_test == Some(naga::EarlyDepthTest::Force) {
+            code.insert_str(head, "@early_depth_test(force)\n");
+        }
+        if let Some(size) = sizes.workgroups.get(&at)
+            && let Some(start) = code[..head].rfind("@workgroup_size(")
+        {
+            code.replace_range(start..head, &format!("@workgroup_size({size})\n"));
+        }
+    }
+    let shared = module
+        .global_variables
+        .iter()
+        .filter(|it| it.1.space == AddressSpace::WorkGroup);
+    for ((variable, _), length) in shared.zip(&sizes.lengths) {
+        if let Some(length) = length
+            && let Some(start) = code.find(&format!(
+                "var<workgroup> {}: ",
+                written[&NameKey::GlobalVariable(variable)]
+            ))
+            && let Some(end) = code[start..].find(">;")
+            && let Some(comma) = code[..start + end].rfind(',')
+        {
+            code.replace_range(comma..start + end, &format!(", {length}"));
+        }
+    }
     Ok(code)
+}
+
+/// The sizes that depend on overrides, as WGSL. naga knows only their defaults.
+struct Sizes {
+    /// These are keyed by the entry point's position.
+    workgroups: Map<usize, String>,
+    /// Each `Workgroup` variable has an entry, in the order in which naga reads them.
+    lengths: Vec<Option<String>>,
+}
+
+impl Sizes {
+    fn new(module: &Module, names: &Map<u32, String>) -> Self {
+        let open = &module.declared.open;
+        let spell = |it| formulas::spell(it, NumberKind::Unsigned, names);
+        let workgroups = module
+            .entry_points
+            .iter()
+            .enumerate()
+            .filter_map(|(at, entry)| {
+                let axes = open.workgroup_sizes.get(&entry.function)?;
+                Some((at, Vec::from_iter(axes.iter().map(spell)).join(", ")))
+            });
+        let variables = module.variables_in(StorageClass::Workgroup).into_iter();
+        Self {
+            workgroups: workgroups.collect(),
+            lengths: variables
+                .map(|id| open.lengths.get(&id).map(spell))
+                .collect(),
+        }
+    }
 }
 
 /// The names that naga's writer chooses, computed in the same way.

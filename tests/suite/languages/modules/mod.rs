@@ -5,6 +5,8 @@ mod builds;
 mod crates;
 mod errors;
 mod headers;
+mod includers;
+mod ownership;
 mod wesl;
 
 use spirv_link_tests::project::Project;

@@ -1,7 +1,7 @@
 //! Writes, where a module's header is included, the declarations that the file uses.
 
 use super::print::{Printer, extensions, member_name, struct_names};
-use super::{ImportedItem, Imports, ModuleHeader};
+use super::{BuiltInNames, ImportedItem, Imports, ModuleHeader};
 use crate::base::{Diagnostic, Map, Set};
 use crate::compile::glsl::{items, scan};
 use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
@@ -15,6 +15,9 @@ use crate::compile::text::fault;
 struct OwnNames<'a> {
     /// Each name other than a member's, with its first use in a call if it has one.
     mentioned: Map<&'a str, Option<&'a Token>>,
+    /// The names that are read as values. One that is only called, or is also a local variable's, may
+    /// be a built-in function, which a module's variable of that name would hide.
+    values: Set<&'a str>,
     globals: Set<&'a str>,
     /// For each struct: the index of its name's token, and its members' names.
     structs: Map<&'a str, (usize, Vec<&'a str>)>,
@@ -24,23 +27,40 @@ struct OwnNames<'a> {
 impl<'a> OwnNames<'a> {
     fn new(tokens: &'a [Token]) -> Self {
         let mut mentioned: Map<&str, Option<&Token>> = Map::new();
+        let (mut values, mut locals) = (Set::new(), Set::new());
         for (at, token) in tokens.iter().enumerate() {
             if token.is_name() && (at == 0 || !tokens[at - 1].is(".")) {
                 let call = mentioned.entry(&token.text).or_default();
                 let is_call = tokens.get(at + 1).is_some_and(|next| next.is("("));
                 *call = call.or(is_call.then_some(token));
+                let follows_type = at > 0
+                    && tokens[at - 1].is_name()
+                    && !matches!(&*tokens[at - 1].text, "return" | "else" | "case");
+                let list = if follows_type {
+                    &mut locals
+                } else {
+                    &mut values
+                };
+                list.extend((!is_call).then_some(&*token.text));
             }
         }
+        values.retain(|name| mentioned[name].is_none() || !locals.contains(name));
         let structs = items::structs(tokens)
             .into_iter()
             .map(|it| (&*tokens[it.name].text, (it.name, it.members)));
         let globals = globals(tokens).names.into_iter().map(|it| &*it.text);
         Self {
             mentioned,
-            globals: globals.collect(),
+            values,
+            globals: globals.chain(items::block_members(tokens)).collect(),
             structs: structs.collect(),
             outline: scan::outline(tokens),
         }
+    }
+
+    /// Whether the file reads a variable or a constant of this name that it does not declare.
+    fn needs_value(&self, name: &str) -> bool {
+        self.values.contains(name) && !self.globals.contains(name)
     }
 }
 
@@ -51,13 +71,22 @@ struct UsedItem<'a> {
     name: &'a str,
 }
 
-pub fn declare(imports: &mut Imports, shader: &mut Preprocessed) -> Result<(), Diagnostic> {
+/// GLSL ES needs the precision of each declaration, if the header comes before the file's defaults.
+pub fn declare(
+    imports: &mut Imports,
+    shader: &mut Preprocessed,
+    states_precisions: bool,
+) -> Result<(), Diagnostic> {
     let headers = std::mem::take(&mut imports.headers);
     if headers.is_empty() {
         return Ok(());
     }
     let own = OwnNames::new(&shader.tokens);
+    let each = headers.iter().enumerate();
+    let used =
+        Vec::from_iter(each.flat_map(|(at, it)| used_items(at, it, &own, &imports.built_ins)));
     let mut writer = Writer {
+        states_precisions,
         shader,
         own: &own,
         headers: &headers,
@@ -65,8 +94,6 @@ pub fn declare(imports: &mut Imports, shader: &mut Preprocessed) -> Result<(), D
         struct_names: Map::new(),
         lines: vec![Vec::new(); headers.len()],
     };
-    let each = headers.iter().enumerate();
-    let used = Vec::from_iter(each.flat_map(|(at, header)| used_items(at, header, &own)));
     let names = writer.name_structs(&used);
     writer.items(&used, &names)?;
     let lines = writer.lines;
@@ -106,14 +133,31 @@ fn used_items<'a>(
     at: usize,
     header: &'a ModuleHeader,
     own: &'a OwnNames,
-) -> impl Iterator<Item = UsedItem<'a>> {
-    let items = header.interface.items.iter().enumerate();
-    items.filter_map(move |(position, item)| {
-        let name = name_in(header, &item.name)?;
-        let is_used = |name: &str| own.mentioned.contains_key(name) && !own.globals.contains(name);
+    built_ins: &BuiltInNames,
+) -> Vec<UsedItem<'a>> {
+    let mut used = Vec::new();
+    for (position, item) in header.interface.items.iter().enumerate() {
+        let Some(name) = name_in(header, &item.name) else {
+            continue;
+        };
+        let mut add = |name| {
+            used.push(UsedItem {
+                header: at,
+                position,
+                item,
+                name,
+            })
+        };
         let is_needed = match &item.kind {
+            ItemKind::Function(_) if built_ins.contains(name) => {
+                let words = own.mentioned.keys().copied();
+                words
+                    .filter(|it| BuiltInNames::function_of(it) == Some(name))
+                    .for_each(&mut add);
+                false
+            }
             ItemKind::Function(_) => {
-                own.mentioned.get(name)?.is_some()
+                own.mentioned.get(name).is_some_and(Option::is_some)
                     && (!own.globals.contains(name) || own.outline.declares(name))
             }
             ItemKind::Variable(Variable {
@@ -121,18 +165,19 @@ fn used_items<'a>(
                 form: Form::Members,
                 ..
             }) => {
-                let members = &header.interface.structs[id.0].members;
-                !own.globals.contains(name) && members.iter().any(|it| is_used(&it.0))
+                let mut members = header.interface.structs[id.0].members.iter();
+                members.any(|it| name_in(header, &it.0).is_some_and(|name| own.needs_value(name)))
             }
-            _ => is_used(name),
+            ItemKind::Struct(_) | ItemKind::Unavailable(_) => {
+                own.mentioned.contains_key(name) && !own.globals.contains(name)
+            }
+            _ => own.needs_value(name),
         };
-        is_needed.then_some(UsedItem {
-            header: at,
-            position,
-            item,
-            name,
-        })
-    })
+        if is_needed {
+            add(name);
+        }
+    }
+    used
 }
 
 struct Writer<'a> {
@@ -140,6 +185,7 @@ struct Writer<'a> {
     own: &'a OwnNames<'a>,
     headers: &'a [ModuleHeader],
     imports: &'a mut Imports,
+    states_precisions: bool,
     /// The name of each struct that is declared, by its fingerprint.
     struct_names: Map<&'a str, String>,
     /// The lines of each header, with line numbers that identify their items.
@@ -156,6 +202,13 @@ impl<'a> Writer<'a> {
             interface: &self.headers[header].interface,
             struct_names: &names[header],
             names_parameters: false,
+            states_precisions: self.states_precisions,
+            keeps_member: Box::new(move |name, is_global| {
+                match name_in(&self.headers[header], name) {
+                    Some(name) => !is_global || self.own.needs_value(name),
+                    None => false,
+                }
+            }),
         }
     }
 
@@ -195,7 +248,8 @@ impl<'a> Writer<'a> {
             }
             self.struct_names
                 .insert(&own.fingerprint, names[header][id].clone());
-            if !is_own && let Ok(text) = self.printer(header, &names).structure(StructId(id)) {
+            let spelt = self.printer(header, &names).structure(StructId(id));
+            if !is_own && let Ok(text) = spelt {
                 self.declare(header, &ItemKind::Struct(StructId(id)), 0, &text);
                 self.imports
                     .structs

@@ -3,12 +3,14 @@
 //! Such a header works as a wildcard import does. Only what the file mentions is declared, the file's
 //! own declarations win, and two modules may share a name as long as nothing uses it.
 
+mod built_ins;
 pub mod declare;
 mod layout;
 pub mod print;
 
 use std::sync::Arc;
 
+pub(super) use built_ins::BuiltInNames;
 use print::block_name;
 use spirv::Op;
 
@@ -21,7 +23,9 @@ use crate::compile::modules::{ModuleFile, ModulePackage};
 use crate::compile::preprocess::lines::{FileId, Position, Token};
 use crate::compile::preprocess::macros::Macros;
 use crate::compile::preprocess::output::{NamedFile, Preprocessed};
+use crate::compile::preprocess::tag::Tag;
 use crate::compile::request::Request;
+use crate::compile::tool::glslang_log::Message;
 use crate::module::{Module, Note};
 
 /// The module whose header is named; `None` if the build has yet to find its package.
@@ -60,7 +64,7 @@ struct ModuleHeader {
     /// Where in the preprocessed text its declarations go.
     offset: usize,
     tokens_before: usize,
-    /// The new name of each item that a macro renames; `None` if the macro gives no single name.
+    /// The new name of each item or member that a macro renames; `None` if the macro gives no single name.
     renamed: Map<String, Option<String>>,
 }
 
@@ -68,6 +72,8 @@ struct ModuleHeader {
 fn renames(interface: &Interface, macros: &mut Macros) -> Map<String, Option<String>> {
     let items = interface.items.iter().map(|it| &it.name);
     let names = items.chain(interface.structs.iter().map(|it| &it.name));
+    let members = interface.structs.iter().flat_map(|it| &it.members);
+    let names = names.chain(members.map(|it| &it.0));
     let names = Vec::from_iter(names.filter(|name| macros.is_defined(name)));
     let renamed = names.into_iter().map(|name| {
         let expanded = macros.expand(vec![Token::new(name, Position::default())]);
@@ -89,6 +95,7 @@ pub(super) struct Imports {
     structs: Vec<(usize, StructId, String)>,
     /// For error messages: why a name was left undeclared, or was declared differently.
     pub hints: Map<String, String>,
+    pub built_ins: BuiltInNames,
 }
 
 struct ImportedItem {
@@ -138,11 +145,29 @@ impl Imports {
         Ok(())
     }
 
+    fn item_at(&self, place: Position) -> Option<&ImportedItem> {
+        self.headers.iter().find(|it| it.file == place.file)?;
+        self.items.get((place.line as usize).checked_sub(1)?)
+    }
+
     /// The module's own name for what a header declares at `place`.
     pub fn name_at(&self, place: Position) -> Option<&str> {
-        self.headers.iter().find(|it| it.file == place.file)?;
-        let item = self.items.get((place.line as usize).checked_sub(1)?)?;
+        let item = self.item_at(place)?;
         Some(&self.headers[item.header].interface.items[item.item].name)
+    }
+
+    /// Returns whether glslang's `error` shows how to avoid a clash with its built-in functions.
+    pub fn learn_from(&mut self, error: &Message) -> bool {
+        let item = match error.tag {
+            Some(Tag::File(file)) => self.item_at(Position {
+                file,
+                line: error.line,
+            }),
+            _ => None,
+        };
+        let declared = item.map(|it| it.name.clone());
+        self.built_ins
+            .learn(&error.text, &error.token, declared.as_deref())
     }
 
     fn structs(&self) -> impl Iterator<Item = (&Struct, &str)> {
@@ -175,7 +200,7 @@ impl Imports {
             Map::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
         for ImportedItem { header, item, name } in &self.items {
             let header = &self.headers[*header];
-            let id = ids.get(name).or(ids.get(&block_name(name)));
+            let id = ids.get(&block_name(name)).or(ids.get(name));
             let item = &header.interface.items[*item];
             if let (ItemKind::Variable(_) | ItemKind::Override(..), Some(&id)) = (&item.kind, id) {
                 module.rename(id, &item.name);

@@ -67,7 +67,13 @@ pub struct Printer<'a> {
     pub struct_names: &'a [String],
     /// Whether to print the names of parameters, which a user's macro could replace.
     pub names_parameters: bool,
+    pub states_precisions: bool,
+    pub keeps_member: MemberFilter<'a>,
 }
+
+/// Whether a member has its own name, given that name and whether it would be at global scope. Any other
+/// gets a name that cannot clash with the including file's.
+pub type MemberFilter<'a> = Box<dyn Fn(&str, bool) -> bool + 'a>;
 
 /// The name that each struct has unless another takes it.
 pub fn struct_names(interface: &Interface) -> Vec<String> {
@@ -122,6 +128,8 @@ pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package:
         interface,
         struct_names: &struct_names(interface),
         names_parameters: true,
+        states_precisions: false,
+        keeps_member: Box::new(|_, _| true),
     };
     let (mut lines, mut structs, mut needed) = (Vec::new(), Vec::new(), Vec::new());
     let items = interface
@@ -194,14 +202,14 @@ impl Printer<'_> {
                 let value =
                     self.interface
                         .literal(ty, &mut bits.iter(), &|ty| self.ty(ty), literal)?;
-                Ok(format!("const {} {name} = {value};", self.ty(ty)?))
+                Ok(format!("const {} {name} = {value};", self.declared(ty)?))
             }
             ItemKind::Override(scalar, bits) => {
                 // Ids count down from the top, clear of the user's. The linker sets the real id.
                 let id = 2043u32.saturating_sub(number);
                 Ok(format!(
                     "layout(constant_id = {id}) const {} {name} = {};",
-                    vector(*scalar, 1),
+                    self.declared(&Type::Vector(*scalar, 1))?,
                     literal(*scalar, *bits)?
                 ))
             }
@@ -216,15 +224,41 @@ impl Printer<'_> {
             Some((_, Type::Array(_, None))) | None => Err(format!(
                 "`{name}` has no fixed size, which a struct in GLSL needs"
             )),
-            _ => Ok(format!("struct {name} {{ {}}};", self.members(id)?)),
+            _ => Ok(format!("struct {name} {{ {}}};", self.members(id, None)?)),
         }
     }
 
-    fn members(&self, id: StructId) -> Spelling {
+    /// `block` is the name of a block without an instance name, whose members are at global scope.
+    fn members(&self, id: StructId, block: Option<&str>) -> Spelling {
         let members = self.interface.structs[id.0].members.iter().enumerate();
-        members
-            .map(|(at, (name, ty))| Ok(format!("{} {}; ", self.ty(ty)?, member_name(name, at))))
-            .collect()
+        let declarations = members.map(|(at, (name, ty))| {
+            let name = match (self.keeps_member)(name, block.is_some()) {
+                true => member_name(name, at),
+                false => format!(
+                    "spirv_link_{}member{at}",
+                    block.map_or(String::new(), |it| format!("{it}x"))
+                ),
+            };
+            Ok(format!("{} {name}; ", self.declared(ty)?))
+        });
+        declarations.collect()
+    }
+
+    /// A type as a declaration has it.
+    fn declared(&self, ty: &Type) -> Spelling {
+        let has_precision = match ty.element() {
+            Type::Vector(scalar, _) | Type::Matrix { scalar, .. } => {
+                *scalar != Scalar::Bool && scalar.size() == 4
+            }
+            Type::Struct(_) | Type::AccelerationStructure => false,
+            _ => true,
+        };
+        let precision = if self.states_precisions && has_precision {
+            "highp "
+        } else {
+            ""
+        };
+        Ok(format!("{precision}{}", self.ty(ty)?))
     }
 
     fn function(&self, name: &str, signature: &Signature) -> Spelling {
@@ -240,21 +274,21 @@ impl Printer<'_> {
                 (_, Passing::Out) => "out ",
                 (_, Passing::InOut) => "inout ",
             };
-            let mut text = format!("{qualifier}{}", self.ty(&parameter.ty)?);
+            let mut text = format!("{qualifier}{}", self.declared(&parameter.ty)?);
             if self.names_parameters {
                 text += &format!(" {}", member_name(&parameter.name, at));
             }
             parameters.push(text);
         }
         let result = signature.result.as_ref();
-        let result = result.map_or(Ok("void".into()), |ty| self.ty(ty))?;
+        let result = result.map_or(Ok("void".into()), |ty| self.declared(ty))?;
         Ok(format!("{result} {name}({});", parameters.join(", ")))
     }
 
     fn variable(&self, name: &str, Variable { space, ty, form }: &Variable) -> Spelling {
         let qualifiers = match (space, ty.element()) {
-            (Space::Private, _) => return Ok(format!("{} {name};", self.ty(ty)?)),
-            (Space::Workgroup, _) => return Ok(format!("shared {} {name};", self.ty(ty)?)),
+            (Space::Private, _) => return Ok(format!("{} {name};", self.declared(ty)?)),
+            (Space::Workgroup, _) => return Ok(format!("shared {} {name};", self.declared(ty)?)),
             (Space::Handle, Type::StorageTexture(image, access)) => {
                 let format = image.format.as_deref().map(format_name);
                 let format = format.map_or(String::new(), |it| format!(", {it}"));
@@ -269,13 +303,13 @@ impl Printer<'_> {
         };
         let (members, instance) = match (form, ty.element()) {
             _ if *space == Space::Handle => {
-                return Ok(format!("{qualifiers} {} {name};", self.ty(ty)?));
+                return Ok(format!("{qualifiers} {} {name};", self.declared(ty)?));
             }
             (Form::Block, Type::Struct(id)) => {
-                (self.members(*id)?, format!(" {name}{}", lengths(ty)))
+                (self.members(*id, None)?, format!(" {name}{}", lengths(ty)))
             }
-            (Form::Members, Type::Struct(id)) => (self.members(*id)?, String::new()),
-            _ => (format!("{} {name}; ", self.ty(ty)?), String::new()),
+            (Form::Members, Type::Struct(id)) => (self.members(*id, Some(name))?, String::new()),
+            _ => (format!("{} {name}; ", self.declared(ty)?), String::new()),
         };
         let block = block_name(name);
         Ok(format!("{qualifiers} {block} {{ {members}}}{instance};"))

@@ -9,13 +9,21 @@ use crate::compile::wgsl::tokens::{MAX_DEPTH, Step, Tokens};
 
 /// A feature holds unless its define is missing, `false` or zero.
 fn is_enabled(defines: &[(String, Define)], name: &str) -> bool {
-    value_of(defines, name).is_some_and(|value| match value {
-        Define::Bool(truth) => *truth,
-        Define::Text(text) => {
-            text.trim() != "false"
-                && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
-        }
+    value_of(defines, name).is_some_and(|value| {
+        let text = value.to_string();
+        text.trim() != "false" && text.trim().trim_end_matches(['u', 'i', 'f']).parse() != Ok(0.0)
     })
+}
+
+/// The names that conditions test, whether or not they are reached.
+pub fn features<'a>(tokens: &'a Tokens) -> impl Iterator<Item = &'a str> {
+    let is_condition =
+        |&at: &usize| tokens.byte(at) == b'@' && matches!(tokens.text(at + 1), "if" | "elif");
+    let conditions = (0..tokens.list.len()).filter(is_condition);
+    let words = conditions.flat_map(|at| at + 2..tokens.after(at + 2));
+    words
+        .filter(|&at| tokens.is_name(at))
+        .map(|at| tokens.text(at))
 }
 
 /// The token ranges to remove, in order: these attributes, and the code that they turn off.

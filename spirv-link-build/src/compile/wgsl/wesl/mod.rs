@@ -3,7 +3,7 @@
 //! Declarations are copied as they are written, apart from names, so every byte of the result leads
 //! back to a file. A module in another language comes in as stubs, which the linker replaces.
 
-mod conditions;
+pub mod conditions;
 mod gather;
 mod imports;
 pub mod loading;
@@ -19,7 +19,7 @@ use gather::{Gathered, Program};
 use loading::{Loader, ModuleId, ParsedModules};
 use naga::FastHashMap;
 use resolve::{DeclarationId, Meaning};
-use syntax::Syntax;
+use syntax::{DefinedAs, Syntax};
 
 use super::composed::{Composed, Origin, Unit, UnitId};
 use super::scan::Visibility;
@@ -41,6 +41,7 @@ pub(super) fn compose(
     let units = loader.modules.iter().enumerate().map(|(at, module)| Unit {
         file: module.syntax.file.clone(),
         defines: module.defines.clone(),
+        features: module.syntax.features.clone(),
         is_foreign: module.foreign.is_some(),
         // The nearest import and the last are all that a long chain shows.
         chain: loader.chain(ModuleId(at)).take(64).collect(),
@@ -107,10 +108,8 @@ impl Writer<'_, '_, '_> {
             edits.push((site, self.names[&first].clone()));
         }
         for (reference, meaning) in own.references.list.iter().zip(meanings) {
-            let text = match meaning {
-                Meaning::Declaration(id, member) => self.names[id].clone() + member,
-                Meaning::Text(text) => text.clone(),
-                Meaning::Predeclared => continue,
+            let Some(text) = self.spell(meaning) else {
+                continue;
             };
             if reference.path.len() > 1 || text != reference.path[0].text {
                 edits.extend(reference.sites.iter().map(|it| (it.clone(), text.clone())));
@@ -127,8 +126,30 @@ impl Writer<'_, '_, '_> {
         self.composed.write(unit, own.bytes.end, "\n");
     }
 
+    /// Returns `None` for a name that stays as it is.
+    fn spell(&self, meaning: &Meaning) -> Option<String> {
+        match meaning {
+            Meaning::Declaration(id, member) => Some(self.names[id].clone() + member),
+            Meaning::Text(text) => Some(text.clone()),
+            Meaning::Predeclared => None,
+        }
+    }
+
+    fn spell_define(&self, value: &DefinedAs, meanings: &[Meaning]) -> String {
+        let mut text = value.text.clone();
+        for (site, index) in value.names.iter().rev() {
+            if let Some(name) = self.spell(&meanings[*index]) {
+                text.replace_range(site.clone(), &name);
+            }
+        }
+        text
+    }
+
     fn origins(&mut self, program: &Program) {
-        for id in program.declarations.iter().map(|it| it.id) {
+        for &Gathered {
+            id, ref meanings, ..
+        } in &program.declarations
+        {
             let (Some(name), own) = (self.names.get(&id), self.loader.declaration(id)) else {
                 continue;
             };
@@ -146,6 +167,12 @@ impl Writer<'_, '_, '_> {
                 name: declared.clone(),
                 exposed: declared.clone(),
                 visibility,
+                is_private: own.visibility == Visibility::Private,
+                is_marked_private: own.is_marked_private,
+                defined_as: own
+                    .defined_as
+                    .as_ref()
+                    .map(|it| self.spell_define(it, meanings)),
             };
             self.composed.origins.insert(name.clone(), origin);
         }

@@ -5,7 +5,7 @@ use super::loading::{LoadedModule, Loader, ModuleId};
 use crate::base::{Diagnostic, Location, nearest};
 use crate::compile::language::Language;
 use crate::compile::modules::ModulePackage;
-use crate::compile::request::{Define, Stop};
+use crate::compile::request::Stop;
 use crate::compile::text::fault;
 use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::scan::Visibility;
@@ -190,7 +190,7 @@ impl Loader<'_, '_> {
         let defines = &self.modules[user.0].defines;
         let text = &name.text;
         match value_of(defines, text) {
-            Some(Define::Bool(truth)) => Ok(Meaning::Text(truth.to_string())),
+            Some(value) if value.truth().is_some() => Ok(Meaning::Text(value.to_string())),
             Some(value) => Ok(Meaning::Text(format!("({value})"))),
             None => {
                 let message =

@@ -1,5 +1,7 @@
 //! Prints an interface as a WGSL module whose functions are prototypes.
 
+use naga::keywords::wgsl::BUILTIN_IDENTIFIER_SET;
+
 use crate::base::{Map, Set, mentions};
 use crate::compile::interface::{
     Form, Interface, Item, ItemKind, Parameter, Passing, Signature, Space, Spelling, Struct,
@@ -7,9 +9,22 @@ use crate::compile::interface::{
 };
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
-/// The keywords, and the names that the spelling of a type needs.
-const TAKEN: &str = "alias array as const_assert continuing diagnostic enable fn function import let loop override package private \
-    ptr public read read_write requires self super var write";
+/// The keywords, and the names other than those of [`is_type`] that the spelling of a type needs.
+const TAKEN: &str = "_ acceleration_structure alias array as binding_array const_assert continuing diagnostic enable f16 \
+    f32 f64 fn function i32 i64 import let loop override package private ptr public read read_write requires self storage \
+    super u32 u64 var workgroup write";
+
+/// Whether a name is that of a vector, a matrix, a texture, a sampler or a texel format.
+fn is_type(name: &str) -> bool {
+    let is_format = name.starts_with(['r', 'b'])
+        && name.contains(|it: char| it.is_ascii_digit())
+        && ["norm", "int", "float"].iter().any(|it| name.ends_with(it));
+    let starts = ["vec", "mat", "texture_", "sampler"];
+    is_format
+        || starts.iter().any(|it| name.starts_with(it))
+            && BUILTIN_IDENTIFIER_SET.contains(name)
+            && !name.ends_with(['f', 'h', 'i', 'u'])
+}
 
 /// The printed module, and the facts that its text cannot hold.
 #[derive(Default)]
@@ -28,7 +43,7 @@ pub struct Stubs {
 fn item_name(name: &str) -> String {
     match name {
         _ if name.starts_with("__") => format!("u{name}"),
-        _ if TAKEN.split(' ').any(|word| word == name) => format!("{name}_"),
+        _ if TAKEN.split(' ').any(|word| word == name) || is_type(name) => format!("{name}_"),
         _ => name.into(),
     }
 }
@@ -49,11 +64,18 @@ pub fn stubs(interface: &Interface) -> Stubs {
         stubs: Stubs::default(),
     };
     let items = Map::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
+    let free_name = |own: &str| {
+        let mut name = item_name(own);
+        while name != own && items.contains_key(&*name) {
+            name.push('_');
+        }
+        name
+    };
     for (at, own) in interface.structs.iter().enumerate() {
         let name = match items.get(&*own.name) {
-            Some(ItemKind::Struct(id)) if id.0 == at => item_name(&own.name),
+            Some(ItemKind::Struct(id)) if id.0 == at => free_name(&own.name),
             Some(_) => format!("{}_{}", own.name, &own.fingerprint[..6]),
-            None => item_name(&own.name),
+            None => free_name(&own.name),
         };
         let spelt = printer.structure(&name, own);
         printer.structs.push(spelt.clone().map(|_| name.clone()));
@@ -64,7 +86,7 @@ pub fn stubs(interface: &Interface) -> Stubs {
     let by_name = interface.items.chunk_by(|a, b| a.name == b.name);
     for (number, overloads) in by_name.enumerate() {
         match overloads {
-            [item] => printer.item(item, &item_name(&item.name), number),
+            [item] => printer.item(item, &free_name(&item.name), number),
             _ => printer.overloads(overloads, &mut taken),
         }
     }

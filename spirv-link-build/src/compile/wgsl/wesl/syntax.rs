@@ -9,9 +9,10 @@ use naga::FastHashMap;
 
 use super::conditions;
 use super::imports::{self, Import};
-use crate::base::{Label, TextFile};
+use crate::base::{Label, Set, TextFile};
 use crate::compile::request::Define;
 use crate::compile::text::fault;
+use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::lexer::Token;
 use crate::compile::wgsl::references::{self, References};
 use crate::compile::wgsl::scan::{
@@ -26,9 +27,43 @@ pub(super) struct Declaration {
     pub name: Segment,
     pub bytes: Range<usize>,
     pub visibility: Visibility,
+    /// Whether it says `private`.
+    pub is_marked_private: bool,
     pub references: References,
     /// The diagnostics that its own attributes set.
     pub diagnostics: Vec<String>,
+    /// The expression that a define gives this constant.
+    pub defined_as: Option<DefinedAs>,
+}
+
+/// A define's text, whose names mean what they mean in the module of the constant that it sets.
+pub(super) struct DefinedAs {
+    pub text: String,
+    /// Each name's bytes in `text`, in order, with its index among the declaration's references.
+    pub names: Vec<(Range<usize>, usize)>,
+}
+
+impl DefinedAs {
+    /// Adds the names in `value` to `references`. Their errors are reported at the offset `place`.
+    fn new(value: &Define, place: usize, references: &mut References) -> Self {
+        const START: &str = "const _ = ";
+        let file = TextFile::new("", format!("{START}{value};"));
+        let (tokens, mut names) = (Tokens::of(&file), Vec::new());
+        let item = scan::items(&tokens).find(|it| it.is_declaration);
+        // naga reports a malformed value, once it stands in the constant's place.
+        let found = item.and_then(|item| references::find(&tokens, &item).ok());
+        for mut reference in found.unwrap_or_default().list {
+            for site in reference.sites.drain(..) {
+                let within = site.start - START.len()..site.end - START.len();
+                names.push((within, references.list.len()));
+            }
+            reference.path.iter_mut().for_each(|it| it.start = place);
+            references.list.push(reference);
+        }
+        names.sort_by_key(|it| it.0.start);
+        let text = value.to_string();
+        Self { text, names }
+    }
 }
 
 #[derive(Default)]
@@ -44,6 +79,8 @@ pub(super) struct Syntax {
     pub names: FastHashMap<String, Vec<usize>>,
     /// The byte ranges that are WESL's additions or are turned off, in order.
     pub cuts: Vec<Range<usize>>,
+    /// The names that its conditions test.
+    pub features: Set<String>,
     /// Whether other packages may import it with a wildcard.
     pub is_wildcardable: bool,
     /// The diagnostics that its directives turn off.
@@ -76,6 +113,7 @@ impl Syntax {
         let mut syntax = Self {
             is_wildcardable: !is_wesl_file(&file.name),
             file,
+            features: conditions::features(tokens).map(String::from).collect(),
             ..Self::default()
         };
         let (mut kept, mut copied) = (Vec::new(), 0);
@@ -90,13 +128,13 @@ impl Syntax {
         });
         let tokens = enabled.as_ref().unwrap_or(tokens);
         tokens.check_brackets()?;
-        scan::items(tokens).try_for_each(|item| syntax.add(tokens, &item))?;
+        scan::items(tokens).try_for_each(|item| syntax.add(tokens, &item, defines))?;
         syntax.cuts.sort_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
 
-    fn add(&mut self, tokens: &Tokens, item: &Item) -> Step {
+    fn add(&mut self, tokens: &Tokens, item: &Item, defines: &[(String, Define)]) -> Step {
         let start = item.positions.start;
         let missing = item
             .expected
@@ -122,14 +160,14 @@ impl Syntax {
             self.directives.push(directive);
         } else if starts_declaration(item.keyword) {
             missing?;
-            self.declare(tokens, item)?;
+            self.declare(tokens, item, defines)?;
         } else if tokens.byte(start) != b';' {
             return Err(tokens.expected(item.keyword_at, "a declaration"));
         }
         Ok(())
     }
 
-    fn declare(&mut self, tokens: &Tokens, item: &Item) -> Step {
+    fn declare(&mut self, tokens: &Tokens, item: &Item, defines: &[(String, Define)]) -> Step {
         let name = item.name.text;
         if item.visibility.is_some() {
             self.cuts
@@ -140,13 +178,18 @@ impl Syntax {
             repeats.push(self.declarations.len());
         }
         let unmarked = || Visibility::unmarked(&self.file.name, name);
+        let mut references = references::find(tokens, item)?;
+        let value = value_of(defines, name).filter(|it| item.can_be_defined() && !it.is_constant());
+        let defined_as = value.map(|it| DefinedAs::new(it, item.name.start, &mut references));
         self.declarations.push(Declaration {
             keyword: item.keyword.into(),
             is_entry_point: item.is_entry_point(),
             name: tokens.segment(item.name_at),
             bytes: item.range(),
             visibility: item.visibility.unwrap_or_else(unmarked),
-            references: references::find(tokens, item)?,
+            is_marked_private: item.visibility == Some(Visibility::Private),
+            references,
+            defined_as,
             diagnostics: item.diagnostic_rules(false),
         });
         Ok(())
