@@ -1,4 +1,4 @@
-//! Checks random programs for a while: `cargo run -p spirv-link-tests --bin programs -- SECONDS [SEED]`.
+//! Checks random programs for a while: `cargo run -p spirv-link-tests --bin programs -- LANGUAGE SECONDS [SEED]`.
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -6,12 +6,17 @@ use std::time::Instant;
 use spirv_link_tests::programs;
 
 fn main() -> ExitCode {
-    let numbers: Result<Vec<u64>, _> = std::env::args().skip(1).map(|it| it.parse()).collect();
-    let (seconds, first) = match numbers.as_deref() {
-        Ok(&[seconds]) => (seconds, fastrand::u64(..1 << 32)),
-        Ok(&[seconds, first]) => (seconds, first),
+    let check = match std::env::args().nth(1).as_deref() {
+        Some("glsl") => Some(programs::glsl::check as fn(u64) -> _),
+        Some("wesl") => Some(programs::wesl::check as _),
+        _ => None,
+    };
+    let numbers: Result<Vec<u64>, _> = std::env::args().skip(2).map(|it| it.parse()).collect();
+    let (check, seconds, first) = match (check, numbers.as_deref()) {
+        (Some(check), Ok(&[seconds])) => (check, seconds, fastrand::u64(..1 << 32)),
+        (Some(check), Ok(&[seconds, first])) => (check, seconds, first),
         _ => {
-            eprintln!("usage: programs SECONDS [FIRST_SEED]");
+            eprintln!("usage: programs glsl|wesl SECONDS [FIRST_SEED]");
             return ExitCode::from(2);
         }
     };
@@ -19,7 +24,7 @@ fn main() -> ExitCode {
     while tried == 0 || started.elapsed().as_secs() < seconds {
         let seed = first + tried;
         // glslang, or the driver, may be what fails on a program.
-        let outcome = std::panic::catch_unwind(|| programs::check(seed));
+        let outcome = std::panic::catch_unwind(|| check(seed));
         if let Err(fault) = outcome.unwrap_or_else(|_| Err(format!("seed {seed}: panicked"))) {
             println!("{fault}");
             failed += 1;
