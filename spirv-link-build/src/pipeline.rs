@@ -241,6 +241,7 @@ fn make_program(
     run.phase("upgrade", |m| link::upgrade(m, target))?;
     let sizes = run.phase("own-sizes", link::detach_workgroup_sizes)?;
     let used_pins = run.phase("aliases", |m| Ok(bindings::record_declarations(m, options)))?;
+    let mut warnings = run.phase("semantics", |m| link::pair_semantics(m, slots.stage_check))?;
 
     // Make them one program.
     run.phase("types", link::deduplicate)?;
@@ -252,7 +253,6 @@ fn make_program(
     run.phase("formats", link::match_image_formats)?;
     let mut graph = run.phase("call-graph", |m| Ok(CallGraph::new(m)))?;
     let is_final = imports.is_final(&run.module, &graph, options);
-    let mut warnings = Vec::new();
     if is_final {
         text.inspect(|it| it.keep_overrides(&mut run.module));
         graph = run.phase("initialisers", |m| link::call_initialisers(m, graph))?;

@@ -157,10 +157,22 @@ fn gather<'a>(users: &[User<'a>], shares_sets: bool, packing: Packing) -> Groups
                 .map(|it| (user.family, it.binding.set)),
         );
     }
+    // Slang gives a library's `ParameterBlock` the first set that each shader has free.
+    let variable = |it: &Resource<'a>| (it.file, it.binding.name.split('.').next());
+    let mut highest = Map::new();
+    for it in users.iter().flat_map(|it| &it.resources) {
+        if shares_sets && it.is_renumbered && it.owner == Owner::Library {
+            let set = highest.entry(variable(it)).or_default();
+            *set = it.binding.set.max(*set);
+        }
+    }
     let mut groups = Groups::new();
     for (at, user) in users.iter().enumerate() {
         for &resource in &user.resources {
-            let set = resource.binding.set;
+            let agreed = highest
+                .get(&variable(&resource))
+                .filter(|_| resource.owner == Owner::Library);
+            let set = agreed.copied().unwrap_or(resource.binding.set);
             let name = match resource.owner {
                 _ if !shares_sets => GroupName::Pinned(Some(user.family)),
                 Owner::Library => GroupName::Library(match packing {

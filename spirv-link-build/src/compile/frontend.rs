@@ -1,16 +1,25 @@
 //! The traits that each language implements.
 
-use super::headers::Headers;
+use super::headers::{Headers, SourceFile};
 use super::preprocess::lines::logical_lines;
-use super::request::{Output, Request, Stop};
+use super::request::{Define, Output, Request, Stop};
 use super::text::with_line_feeds;
 use crate::base::{Diagnostic, Location, Map, Result, TextFile, mentions};
 use crate::host::{Digest, Jobs, Observations};
 
 /// One language. Its methods read a file's text without running a compiler.
 pub(crate) trait Frontend {
-    /// Fails, saying how to install the compiler, if there is none.
-    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>>;
+    /// Fails, saying how to install the compiler, if there is none. `choice` is the `compiler` of the
+    /// language's [table](Self::table).
+    fn find_compiler(
+        &self,
+        choice: Option<&str>,
+        observed: &Observations,
+    ) -> Result<Box<dyn Compiler>>;
+
+    fn table(&self) -> Option<&'static LanguageTable> {
+        None
+    }
 
     fn support(&self) -> Support {
         Support::BuiltIn
@@ -23,6 +32,16 @@ pub(crate) trait Frontend {
     /// Tells how discovery is to treat the file that is called `name`.
     fn role(&self, _name: &str, _source: &[u8]) -> FileRole {
         FileRole::Standalone
+    }
+
+    /// Whether a file whose role is [unclear](FileRole::Unclear) has an entry point.
+    fn has_entry_point(
+        &self,
+        _file: SourceFile,
+        _defines: &[(String, Define)],
+        _headers: &mut Headers,
+    ) -> bool {
+        false
     }
 
     /// The functions that a [library](FileRole::Library) or a [module](FileRole::Module) defines,
@@ -53,6 +72,15 @@ pub(crate) trait Compiler: Send + Sync {
 
     /// Compiles every file that has stopped with [`Stop::WaitingForBatch`].
     fn run_batch(&self, _jobs: &Jobs) {}
+}
+
+/// The table of the manifest in which a project chooses a language's compiler and flags.
+pub(crate) struct LanguageTable {
+    pub name: &'static str,
+    /// The values of its key `compiler`. Without any, it has no such key.
+    pub compilers: &'static [&'static str],
+    /// Refuses a flag that would take over the build's own job.
+    pub check_flag: fn(&str) -> Result<(), Diagnostic>,
 }
 
 /// How much we know about a language's sources.
@@ -88,6 +116,8 @@ pub(crate) enum FileRole {
     Module,
     /// It is meant to be included, so it too supplies only functions that no library has.
     Header,
+    /// It is a library, unless its headers or its macros give it an entry point.
+    Unclear,
 }
 
 /// What one file declares, without the headers that it includes.

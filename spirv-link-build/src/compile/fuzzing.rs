@@ -38,6 +38,7 @@ fn with_state(source: &[u8], work: impl FnOnce(&mut CompileState)) {
         path: Path::new("main"),
         name: "main",
         source,
+        flags: &[],
         options: &InputOptions::default(),
         defines: &[
             ("N".into(), Define::Text("4".into())),

@@ -14,7 +14,7 @@ use crate::host::program::read_plain_file;
 pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
 
 #[derive(Debug)]
-pub(super) struct SourceFile {
+pub(crate) struct SourceFile {
     pub path: PathBuf,
     /// The path that messages show.
     pub name: String,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::interface::Interface;
 use super::language::{CompilerCommand, Language};
-use super::request::{Define, IncludeDir, InputOptions};
+use super::request::{Define, IncludeDir, InputOptions, LanguageTables};
 use crate::base::{Error, Location, Map, Result};
 
 /// A crate's shaders, or the project's, as imports see them.
@@ -19,6 +19,7 @@ pub(crate) struct ModulePackage {
     /// Its own settings, for importers from other packages.
     pub defines: Map<String, Define>,
     pub include_dirs: Vec<IncludeDir>,
+    pub language_tables: LanguageTables,
     pub compilers: Vec<Arc<CompilerCommand>>,
     /// The options of its input tables, by file name.
     pub options: Map<String, InputOptions>,

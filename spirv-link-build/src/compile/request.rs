@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::language::stage_of_name;
+use super::language::{Language, stage_of_name};
 use super::modules::{ModulePackage, Modules};
 use crate::analysis::Summary;
-use crate::base::{Diagnostic, Error, Stage, Target};
+use crate::base::{Diagnostic, Error, Map, Stage, Target};
 
 /// The value of one entry of `defines`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +76,39 @@ pub(crate) struct IncludeDir {
     pub name: String,
 }
 
+/// What a table such as `[slang]` says.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct CompilerOptions {
+    pub compiler: Option<String>,
+    pub flags: Vec<String>,
+}
+
+/// Such tables, by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct LanguageTables(pub Map<&'static str, CompilerOptions>);
+
+impl LanguageTables {
+    /// The flags of `own` come last, so that they win.
+    pub fn with(&self, own: &Self) -> Self {
+        let mut all = self.clone();
+        for (name, options) in &own.0 {
+            let joined = all.0.entry(name).or_default();
+            joined.compiler = options.compiler.clone().or(joined.compiler.take());
+            joined.flags.extend_from_slice(&options.flags);
+        }
+        all
+    }
+
+    pub fn of(&self, language: &Language) -> &CompilerOptions {
+        static NONE: CompilerOptions = CompilerOptions {
+            compiler: None,
+            flags: Vec::new(),
+        };
+        let table = language.frontend().table();
+        table.and_then(|it| self.0.get(it.name)).unwrap_or(&NONE)
+    }
+}
+
 /// What an input table says besides its path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct InputOptions {
@@ -99,6 +132,8 @@ pub(crate) struct Request<'a> {
     pub name: &'a str,
     pub source: &'a [u8],
     pub options: &'a InputOptions,
+    /// What the manifest adds to the compiler's arguments.
+    pub flags: &'a [String],
     pub defines: &'a [(String, Define)],
     pub include_dirs: &'a [IncludeDir],
     pub target: Target,

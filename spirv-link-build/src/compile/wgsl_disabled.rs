@@ -7,7 +7,7 @@ use crate::host::Observations;
 pub(super) struct Wgsl;
 
 impl Frontend for Wgsl {
-    fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
+    fn find_compiler(&self, _: Option<&str>, _: &Observations) -> Result<Box<dyn Compiler>> {
         let message = "this build of spirv-link-build cannot compile WGSL";
         let fault = Diagnostic::config(message);
         Err(fault.help("enable its feature `wgsl`").into())

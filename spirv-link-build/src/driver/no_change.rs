@@ -63,7 +63,8 @@ fn is_still_unused(path: &Path) -> bool {
     let name = paths::slashes(path.to_string_lossy().into());
     let found = Language::of_path(path, &[]).zip(files::read(path).ok());
     found.is_some_and(|(language, bytes)| {
-        language.frontend().role(&name, &bytes) != FileRole::Standalone
+        let role = language.frontend().role(&name, &bytes);
+        !matches!(role, FileRole::Standalone | FileRole::Unclear)
     })
 }
 

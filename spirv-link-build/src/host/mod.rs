@@ -19,6 +19,7 @@ pub(crate) mod toolchain;
 pub(crate) mod trace;
 pub(crate) mod walk;
 pub(crate) mod watch_list;
+pub(crate) mod worker;
 
 pub(crate) use cache::{Cache, Digest, Miss, crate_identity, digest_of, naga_identity};
 pub(crate) use console::Console;

@@ -99,7 +99,6 @@ impl Scratch {
         fs::write(&path, bytes).map_err(|cause| Diagnostic::io("write", &path, cause).into())
     }
 
-    #[cfg(not(feature = "bundled-glslang"))]
     pub fn remove(&self, name: &str) {
         let _ = fs::remove_file(self.0.join(name));
     }

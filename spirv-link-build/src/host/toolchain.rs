@@ -40,6 +40,20 @@ impl Observations {
         paths.find_map(|path| self.executable_at(&path))
     }
 
+    /// Every program called `name` in the Vulkan SDK and on `PATH`, in that order.
+    pub fn all_programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let sdk = self.variable("VULKAN_SDK").map(PathBuf::from);
+        let in_sdk = sdk
+            .into_iter()
+            .flat_map(|it| ["bin", "Bin"].map(|bin| it.join(bin)));
+        let on_path = Vec::from_iter(std::env::split_paths(
+            &self.variable("PATH").unwrap_or_default(),
+        ));
+        in_sdk
+            .chain(on_path)
+            .filter_map(move |folder| self.executable_in(&folder, &[name]))
+    }
+
     /// The first folder of `PATH` that holds one of `names` decides.
     pub fn executable_on_path(&self, names: &[&str]) -> Option<PathBuf> {
         std::env::split_paths(&self.variable("PATH")?)
@@ -99,6 +113,26 @@ fn executable_at(path: &Path) -> Option<PathBuf> {
     })
 }
 
+/// The shared library `name` that was installed with `program`. Its file may have a version in its name.
+pub(crate) fn library_of(program: &Path, name: &str) -> Option<PathBuf> {
+    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+    let (real, start) = (
+        paths::canonical(program).ok()?,
+        format!("{DLL_PREFIX}{name}."),
+    );
+    ["", "../lib", "../lib64"].into_iter().find_map(|folder| {
+        let entries = fs::read_dir(real.parent()?.join(folder)).ok()?.flatten();
+        let libraries = entries.filter(|entry| {
+            let file = entry.file_name().to_string_lossy().into_owned();
+            file.starts_with(&start) && file.contains(DLL_SUFFIX) && entry.path().is_file()
+        });
+        // The shortest name is the link to the current version.
+        libraries
+            .map(|it| it.path())
+            .min_by_key(|it| (it.as_os_str().len(), it.clone()))
+    })
+}
+
 /// Whether `program` is called `name`, in any case and with any extension.
 pub(crate) fn is_named(program: &Path, name: &str) -> bool {
     let stem = program.file_stem();
@@ -116,6 +150,7 @@ pub(crate) struct Release<'a> {
     seen: Vec<PathBuf>,
     digests: Vec<Digest>,
     is_complete: bool,
+    has_script: bool,
 }
 
 impl<'a> Release<'a> {
@@ -125,6 +160,7 @@ impl<'a> Release<'a> {
             seen: Vec::new(),
             digests: Vec::new(),
             is_complete: true,
+            has_script: false,
         }
     }
 
@@ -136,6 +172,7 @@ impl<'a> Release<'a> {
         self.seen.push(path.into());
         let (digest, script) = fingerprint(path, self.observed)?;
         self.digests.push(digest);
+        self.has_script |= script.is_some();
         if let Some((name, flag, code)) = known(name.map_or(path, Path::new)) {
             let real = paths::canonical(path).unwrap_or_default();
             // Scoop's shims have the compiler's name, and a `.shim` file that says what to run.
@@ -177,6 +214,15 @@ impl<'a> Release<'a> {
 
     pub fn digest(&self) -> Digest {
         digest_of(&self.digests)
+    }
+
+    /// The programs that were added, and those that scripts among them name.
+    pub fn programs(&self) -> &[PathBuf] {
+        &self.seen
+    }
+
+    pub fn has_script(&self) -> bool {
+        self.has_script
     }
 
     /// This is false if a script starts a program that its text does not lead us to.

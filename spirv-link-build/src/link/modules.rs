@@ -141,9 +141,14 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
     if imports.is_empty() {
         return Ok(Vec::new());
     }
-    // A module's own declaration wins over that of a module which it has imported as text.
+    // A module's own declaration wins over that of a module which it has imported.
     own.retain(|&id| !module.is_stage_io(id));
-    own.sort_by_key(|&id| std::cmp::Reverse(module.unit_of(id)));
+    let is_own = |id| {
+        module
+            .input_of(id)
+            .is_some_and(|it| it.name == module.location(id).file)
+    };
+    own.sort_by_key(|&id| (is_own(id), std::cmp::Reverse(module.unit_of(id))));
     let named = own
         .into_iter()
         .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));

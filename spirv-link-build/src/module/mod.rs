@@ -37,7 +37,7 @@ pub(crate) use debug::debug_op;
 pub use inst::Id;
 pub(crate) use inst::{Function, Inst};
 pub(crate) use linkage::{INITIALISER_PREFIX, Linkage};
-pub(crate) use note::{Direction, Note, Role, Sharing, SourceSymbol, without_positions};
+pub(crate) use note::{Direction, Note, Role, Semantic, Sharing, SourceSymbol, without_positions};
 pub(crate) use order::ordered_globals;
 pub(crate) use read::{invalid, words_from_bytes};
 pub(crate) use string::{decode_string, encode_string};

@@ -71,6 +71,30 @@ pub(crate) enum Sharing {
     Ambiguous,
 }
 
+/// What HLSL and Slang call a stage's input or output, such as `TEXCOORD` and 1.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Semantic {
+    /// This is in upper case.
+    pub name: String,
+    pub index: u32,
+}
+
+impl Semantic {
+    pub fn parse(text: &str) -> Self {
+        let name = text.trim_end_matches(|it: char| it.is_ascii_digit());
+        Self {
+            name: name.to_ascii_uppercase(),
+            index: text[name.len()..].parse().unwrap_or(0),
+        }
+    }
+}
+
+impl std::fmt::Display for Semantic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.name, self.index)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
     pub location: Location,
@@ -84,6 +108,8 @@ pub(crate) struct Note {
     /// The execution modes, each with its operands, whose numbers the compiler has folded into the
     /// function. An entry point that reaches it must have the same.
     pub assumed_modes: Vec<Vec<u32>>,
+    /// An input or an output has this if its location is the compiler's choice.
+    pub semantic: Option<Semantic>,
 }
 
 /// A module's words with the line and column of each `OpLine` set to 0. An output without debug
@@ -124,8 +150,15 @@ impl Note {
             Sharing::Private => Some("private".into()),
             Sharing::Ambiguous => Some("ambiguous".into()),
         };
+        let semantic = self.semantic.as_ref().map(|it| format!(":{it}"));
         let spell = |mode: &Vec<u32>| Vec::from_iter(mode.iter().map(u32::to_string)).join(":");
-        let facts = Vec::from_iter(self.assumed_modes.iter().map(spell).chain(sharing));
+        let facts = Vec::from_iter(
+            self.assumed_modes
+                .iter()
+                .map(spell)
+                .chain(sharing)
+                .chain(semantic),
+        );
         // A library is written in the oldest format that can hold it.
         let (format, facts) = match facts.is_empty() {
             true if self.role == Role::Included => (2, String::new()),
@@ -213,6 +246,7 @@ impl Note {
             match fact {
                 "private" => self.sharing = Sharing::Private,
                 "ambiguous" => self.sharing = Sharing::Ambiguous,
+                _ if fact.starts_with(':') => self.semantic = Some(Semantic::parse(&fact[1..])),
                 _ => {
                     let words = fact.split(':').map(|word| word.parse().ok());
                     self.assumed_modes.push(words.collect::<Option<_>>()?);
@@ -242,10 +276,12 @@ mod tests {
 
     #[test]
     fn format_3_reads_and_writes_unchanged() {
-        let text = "spirv-link-build/3 0 header [] {17:16:1:1,22,private} my {shaders} /a.wesl";
+        let text =
+            "spirv-link-build/3 0 header [] {17:16:1:1,22,private,:COLOR1} my {shaders} /a.wesl";
         let note = Note::parse(text).unwrap().unwrap();
         assert_eq!(note.assumed_modes, [vec![17, 16, 1, 1], vec![22]]);
         assert_eq!(note.sharing, Sharing::Private);
+        assert_eq!(note.semantic, Some(Semantic::parse("color1")));
         assert_eq!(note.location.file, "my {shaders} /a.wesl");
         assert_eq!(note.text(), text);
     }

@@ -218,6 +218,7 @@ impl Package {
                 .iter()
                 .map(|it| named(paths::join(&root, &it.value)))
                 .collect(),
+            language_tables: manifest.settings.language_tables.clone(),
             compilers: manifest.compilers.clone(),
             options: options.collect(),
         });

@@ -14,6 +14,7 @@ pub(crate) use codegen_info::{Attribute, CodegenInfo, SplitVariables, Std140Copy
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};
+pub(crate) use sampling::loaded_handle;
 #[cfg(feature = "wgsl")]
 pub(crate) use source::StatedSize;
 pub(crate) use source::{

@@ -56,24 +56,27 @@ pub(super) fn sampling_of(module: &Module) -> Map<Id, Sampling> {
     found
 }
 
+/// The texture or sampler variable that `value` is loaded from directly.
+pub(crate) fn loaded_handle(module: &Module, value: Id) -> Option<Id> {
+    let View::Load { pointer } = module.view_of(value) else {
+        return None;
+    };
+    let variable = match module.view_of(pointer) {
+        View::AccessChain { base, .. } => base,
+        _ => pointer,
+    };
+    module
+        .is_in(variable, StorageClass::UniformConstant)
+        .then_some(variable)
+}
+
 /// The names of the images that each sampler is combined with, where both are loaded directly.
 pub(super) fn images_of_samplers(module: &Module) -> Map<Id, Set<String>> {
     let mut found = Map::<_, Set<_>>::new();
     if !module.declares(Op::TypeSampler) {
         return found;
     }
-    let variable = |value: Id| {
-        let View::Load { pointer } = module.view_of(value) else {
-            return None;
-        };
-        match module.view_of(pointer) {
-            View::AccessChain { base, .. } => Some(base),
-            _ => Some(pointer),
-        }
-        .filter(|&it| {
-            module.is_in(it, StorageClass::UniformConstant) && module.def(it).is_variable()
-        })
-    };
+    let variable = |value| loaded_handle(module, value);
     for inst in module.code().filter(|it| it.op == Op::SampledImage) {
         if let [Some(image), Some(sampler)] = module.operands(inst).leading().map(variable) {
             found

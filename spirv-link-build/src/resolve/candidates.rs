@@ -76,7 +76,7 @@ impl<'a> Candidates<'a> {
             match file.role {
                 _ if no_libraries.contains(objects.name(id)) => {}
                 FileRole::Standalone | FileRole::Header => self.unknown.push(id),
-                FileRole::Library | FileRole::Module => {
+                FileRole::Library | FileRole::Module | FileRole::Unclear => {
                     let frontend = compilation.language.frontend();
                     for name in frontend.defined_functions(&compilation.source.bytes) {
                         self.definers.entry(name).or_default().push(id);

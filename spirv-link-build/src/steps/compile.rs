@@ -46,6 +46,7 @@ impl Step for Compile<'_> {
             self.always_describes(),
         );
         recorder.value("a define, an option or the target", command);
+        recorder.value("a flag", &self.compilation().compiler_options().flags);
         recorder.digest("the compiler", self.compiler.release());
     }
 

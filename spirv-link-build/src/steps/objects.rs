@@ -35,7 +35,7 @@ pub(crate) struct Objects<'a> {
     pub packages: &'a mut Packages,
     pub compilations: Compilations,
     pub(super) results: Map<CompilationId, CompileResult>,
-    pub(super) compilers: HashMap<Language, Result<Box<dyn Compiler>>>,
+    pub(super) compilers: HashMap<CompilerChoice, Result<Box<dyn Compiler>>>,
     pub(super) mentions: Mentions,
     pub(super) folders: ModuleFolders<'a>,
     /// The crates that imports have named, by the key of the importing package and the name.
@@ -174,3 +174,6 @@ impl<'a> Objects<'a> {
         headers
     }
 }
+
+/// A language, and the compiler that the manifest chooses for it.
+pub(super) type CompilerChoice = (Language, Option<String>);

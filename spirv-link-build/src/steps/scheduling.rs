@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compile::Compile;
 use super::imports::{Need, Query};
 use super::object::Object;
-use super::objects::{CompileResult, Objects};
+use super::objects::{CompileResult, CompilerChoice, Objects};
 use crate::base::{Diagnostic, ErrorKind, Result, Set, Stored};
 use crate::compile::{ImportStyle, ModuleFile};
 use crate::engine::{Attempt, Next, Outcome, Schedule, Source};
@@ -36,7 +36,7 @@ impl Objects<'_> {
         ids.iter().for_each(|&id| self.find_compiler(id));
         let (mut steps, mut missing) = (Vec::new(), Vec::new());
         for &id in ids {
-            match &self.compilers[&self.compilations.get(id).language] {
+            match &self.compilers[&self.compiler_choice(id)] {
                 Ok(compiler) => steps.push(Compile {
                     objects: self,
                     id,
@@ -74,11 +74,22 @@ impl Objects<'_> {
         }
     }
 
-    /// Looks for each language's compiler once, when the first of its files is compiled.
+    fn compiler_choice(&self, id: CompilationId) -> CompilerChoice {
+        let compilation = self.compilations.get(id);
+        (
+            compilation.language.clone(),
+            compilation.compiler_options().compiler.clone(),
+        )
+    }
+
+    /// Looks for each compiler once, when the first of its files is compiled.
     fn find_compiler(&mut self, id: CompilationId) {
-        let language = &self.compilations.get(id).language;
-        let find = || language.frontend().find_compiler(self.context.observed);
-        self.compilers.entry(language.clone()).or_insert_with(find);
+        let entry = self.compilers.entry(self.compiler_choice(id));
+        entry.or_insert_with_key(|(language, choice)| {
+            language
+                .frontend()
+                .find_compiler(choice.as_deref(), self.context.observed)
+        });
     }
 
     /// Reads a compilation's headers and imports off its recorded inputs.

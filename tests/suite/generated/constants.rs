@@ -107,3 +107,30 @@ fn items_of_one_name_are_named_after_their_modules() {
         runs(&project, body, &["wgpu"]);
     }
 }
+
+#[test]
+fn slang_and_hlsl_give_rust_the_names_and_values_of_their_source() {
+    let main = "import limits;
+        enum Mode { Near, Far = 4 };
+        static const float3 DOWN = -float3(0, 1, 0);
+        struct Lamp { float reach; float4 bands[2]; };
+        cbuffer Frame { float4 tint; float4x4 turns[2]; Lamp sun; };
+        StructuredBuffer<float4> colors;
+        float4 main() : SV_Target { return tint * turns[1][0] * sun.bands[MOST - 1] * colors[0]; }";
+    let body = "use main::{constants::*, types::*};
+        assert_eq!((DOWN, MODE_FAR, MOST), ([-0.0, -1.0, -0.0], 4, 2));
+        let frame = Frame { tint: [1.0; 4], turns: [[[2.0; 4]; 4]; 2], sun: Lamp { reach: 1.0, bands: [[3.0; 4]; 2], ..Default::default() } };
+        assert_eq!(frame.to_bytes().len(), 192);
+        assert_eq!(Colors::default().to_bytes_with(&[[0.0; 4]; 3]).len(), 48);";
+    runs(
+        &project(
+            "",
+            &[
+                ("main.slang", main),
+                ("limits.slang", "static const uint MOST = 2;"),
+            ],
+        ),
+        body,
+        &[],
+    );
+}

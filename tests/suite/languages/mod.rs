@@ -9,7 +9,6 @@ mod encodings;
 mod errors;
 mod excerpts;
 mod header_variables;
-mod hlsl;
 mod imports;
 mod includes;
 mod initialisers;

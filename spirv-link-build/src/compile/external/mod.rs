@@ -78,7 +78,7 @@ fn placeholders(argument: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 impl Frontend for CompilerCommand {
-    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>> {
+    fn find_compiler(&self, _: Option<&str>, observed: &Observations) -> Result<Box<dyn Compiler>> {
         let name = self.command.first().map_or("", String::as_str);
         let found = match Path::new(name).components().count() {
             1 => observed.executable_on_path(&[name]),
@@ -139,7 +139,7 @@ impl Compiler for External {
         let arguments = arguments(command, request, inputs.defines(request)?, scratch.path())?;
         let finished = program::run(&self.program, &arguments, &command.directory)?;
 
-        inputs.complete(state);
+        inputs.complete(state, inputs.listed_in_depfile());
         state.knows_all_inputs &= self.is_release_known;
         let words = module_of(finished, state, command, &scratch)?;
         Ok(symbols::finish_foreign(words, request)?)

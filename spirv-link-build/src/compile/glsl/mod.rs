@@ -43,7 +43,7 @@ use crate::host::{Digest, Jobs, Observations};
 pub(super) struct Glsl;
 
 impl Frontend for Glsl {
-    fn find_compiler(&self, observed: &Observations) -> Result<Box<dyn Compiler>> {
+    fn find_compiler(&self, _: Option<&str>, observed: &Observations) -> Result<Box<dyn Compiler>> {
         Ok(Box::new(Glslang::find(observed)?))
     }
 

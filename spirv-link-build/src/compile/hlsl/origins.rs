@@ -1,186 +1,255 @@
-//! Finds the file that declares each global.
+//! Finds the declaration of each global.
 //!
 //! A compiler copies what a file imports or includes into that file's module. When two such modules are
 //! linked, a global that both took from one file must exist only once.
 
-use std::collections::HashSet;
-use std::rc::Rc;
+use spirv::StorageClass;
 
-use super::outline::{has, spell, split_at_commas, split_modifiers, variable};
-use super::run::Source;
-use crate::base::{Location, Map};
+use super::declarations::{Declaration, Kind};
+use super::loose_uniforms::LOOSE_BLOCK;
+use super::stated::Stated;
+use crate::base::{Location, Map, Set};
 use crate::compile::compiled::note_of;
-use crate::compile::headers::{HeaderName, Headers, SourceFile};
-use crate::compile::preprocess::lines::Token;
-use crate::compile::preprocess::output::Preprocessed;
-use crate::compile::tool::inputs::files_of_module;
-use crate::module::{Id, Module, Role, Sharing};
+use crate::module::{Id, Inst, Module, Role, Sharing};
 
-struct Declaration {
+/// The variable that a compiler has made a global of. A part of one is called `VARIABLE.PART`.
+pub(super) fn variable_of(name: &str) -> &str {
+    let name = name
+        .strip_prefix(LOOSE_BLOCK)
+        .and_then(|it| it.strip_prefix('.'))
+        .unwrap_or(name);
+    let name = name.strip_prefix("counter.var.").unwrap_or(name);
+    name.split('.').next().unwrap_or(name)
+}
+
+/// The globals that a source can declare: resources, specialization constants and state.
+pub(super) fn globals(module: &Module) -> Vec<Id> {
+    let is_declared = |it: &&Inst| {
+        module.is_state(it.id)
+            || module.bind_point(**it).is_some()
+            || module.is_in(it.id, StorageClass::PushConstant)
+    };
+    module
+        .globals
+        .iter()
+        .filter(is_declared)
+        .map(|it| it.id)
+        .collect()
+}
+
+#[derive(Clone)]
+pub(super) enum Place {
+    Declared(Location),
+    /// The first statement that uses it, which for a `static` of a function with a value is its
+    /// declaration. The number tells it from others of its name there, such as the compiler's flags.
+    Used(Location, u32),
+}
+
+/// What is known of one global.
+struct Origin {
     location: Location,
-    scope: Scope,
-    /// Whether it states a binding or an id. Otherwise each compilation numbers it anew.
-    has_slot: bool,
+    /// A name for it, if its own does not tell it from the others of its file.
+    new_name: Option<String>,
+    sharing: Sharing,
+    /// Whether it is an item of the compiled module.
+    is_offered: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
-    /// Outside all braces, apart from those of namespaces.
-    File,
-    Struct,
-    /// A function or a generic type, where a name does not tell which variable is meant.
-    Local,
-}
-
-/// The declarations of a file and of all that it imports, by name.
 #[derive(Default)]
-pub(super) struct Origins(Map<String, Vec<Declaration>>);
-
-fn states_slot(declaration: &[Token]) -> bool {
-    let is_keyword = |it: &Token| ["register", "binding", "constant_id"].contains(&&*it.text);
-    declaration
-        .windows(2)
-        .any(|it| is_keyword(&it[0]) && it[1].is("("))
+pub(super) struct Origins {
+    by_global: Map<Id, Origin>,
+    /// The globals that importers can name.
+    pub offered: Set<Id>,
 }
 
-/// The file that `importer` means by `import NAME` or `__include NAME`.
-pub(super) fn find_module(
-    headers: &mut Headers,
-    name: &str,
-    importer: &Rc<SourceFile>,
-) -> Option<Rc<SourceFile>> {
-    files_of_module(name).iter().find_map(|name| {
-        let header = HeaderName {
-            name,
-            angled: false,
+/// The variables that are declared outside functions, by name.
+pub(super) struct Variables<'a> {
+    by_name: Map<&'a str, Vec<&'a Declaration>>,
+    all: &'a [Declaration],
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(all: &'a [Declaration]) -> Self {
+        let mut by_name = Map::<&str, Vec<&Declaration>>::new();
+        for it in all.iter().filter(|it| matches!(it.kind, Kind::Variable(_))) {
+            by_name.entry(&it.name).or_default().push(it);
+        }
+        Self { by_name, all }
+    }
+
+    fn named_like(&self, module: &Module, id: Id) -> &[&'a Declaration] {
+        let name = module.name(id).unwrap_or_default();
+        self.by_name
+            .get(variable_of(&name))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the names alone tell the declarations. A `static` of a function can have any name.
+    pub fn are_clear(&self, module: &Module, links_state: bool) -> bool {
+        let is_clear = |id| {
+            if module.is_state(id) {
+                !links_state
+            } else {
+                self.named_like(module, id).len() < 2
+            }
         };
-        headers.find(header, std::slice::from_ref(importer)).ok()
-    })
+        globals(module).into_iter().all(is_clear)
+    }
+
+    /// Whether `place` lies in a generic function or type, each use of which has variables of its own.
+    fn is_in_generic(&self, place: &Location) -> bool {
+        let earlier = self
+            .all
+            .iter()
+            .filter(|it| it.location.file == place.file && it.location.line <= place.line);
+        earlier
+            .max_by_key(|it| (it.location.line, it.kind == Kind::Generic))
+            .is_some_and(|it| it.kind == Kind::Generic)
+    }
+
+    fn origin(&self, module: &Module, id: Id, place: Option<&Place>) -> Option<Origin> {
+        let (name, named) = (
+            module.name(id).unwrap_or_default(),
+            self.named_like(module, id),
+        );
+        let is_at = |it: &Declaration, place: &Location| {
+            (&it.location.file, it.location.line) == (&place.file, place.line)
+        };
+        let declared = match (place, named) {
+            (Some(Place::Declared(place)), _) => named.iter().copied().find(|it| is_at(it, place)),
+            (Some(Place::Used(..)), _) if module.is_state(id) => None,
+            (_, &[only]) => Some(only),
+            _ => None,
+        };
+        if let Some(declared) = declared {
+            let in_file = named
+                .iter()
+                .filter(|it| it.location.file == declared.location.file);
+            let needs_scope = in_file.count() > 1 && !declared.scope.is_empty();
+            return Some(Origin {
+                is_offered: declared.is_own && !needs_scope,
+                location: declared.location.clone(),
+                new_name: needs_scope.then(|| declared.scope.replace("::", ".") + &name),
+                sharing: if named.len() > 1 && !module.is_state(id) {
+                    Sharing::Private
+                } else {
+                    Sharing::Alike
+                },
+            });
+        }
+        let (location, number) = match place.filter(|_| module.is_state(id))? {
+            Place::Declared(location) => (location, 0),
+            Place::Used(location, number) => (location, *number),
+        };
+        Some(Origin {
+            is_offered: false,
+            new_name: Some(format!(
+                "{name}@{}:{}:{number}",
+                location.line, location.column
+            )),
+            sharing: if self.is_in_generic(location) {
+                Sharing::Ambiguous
+            } else {
+                Sharing::Alike
+            },
+            location: Location {
+                column: 0,
+                ..location.clone()
+            },
+        })
+    }
 }
 
 impl Origins {
-    pub fn read(root: &Rc<SourceFile>, source: &Source, headers: &mut Headers) -> Self {
-        let mut origins = Self::default();
-        let mut pending = vec![(root.clone(), origins.add(source.shader))];
-        let mut seen = HashSet::from([root.identity()]);
-        while let Some((importer, imports)) = pending.pop() {
-            for name in imports {
-                if let Some(file) = find_module(headers, &name, &importer)
-                    && seen.insert(file.identity())
-                    && let Some(text) = source.preprocess_other(file.clone(), headers)
+    /// `module` must have its compiler's names still. `places` is what a survey has found, and `own` is
+    /// the compiled file.
+    pub fn find(
+        module: &Module,
+        variables: &Variables,
+        places: &Map<Id, Place>,
+        own: &str,
+    ) -> Self {
+        let (mut origins, mut by_name) = (Self::default(), Map::<String, Vec<Id>>::new());
+        for id in globals(module) {
+            let origin = variables.origin(module, id, places.get(&id));
+            let name = origin.as_ref().and_then(|it| it.new_name.clone());
+            by_name
+                .entry(name.or(module.resource_name(id)).unwrap_or_default())
+                .or_default()
+                .push(id);
+            origins.by_global.extend(origin.map(|it| (id, it)));
+        }
+        for ids in by_name.into_values() {
+            let file_of = |id: &Id| origins.by_global.get(id).map(|it| it.location.file.clone());
+            let files = Vec::from_iter(ids.iter().map(file_of));
+            for (id, file) in ids.iter().zip(&files) {
+                let is_alone = files.iter().filter(|it| *it == file).count() == 1;
+                let is_meant = ids.len() == 1 || is_alone && file.as_deref() == Some(own);
+                let is_offered = origins.by_global.get(id).is_some_and(|it| it.is_offered);
+                origins
+                    .offered
+                    .extend((is_meant && is_offered).then_some(id));
+                if let Some(origin) = origins
+                    .by_global
+                    .get_mut(id)
+                    .filter(|_| !is_alone && module.is_state(*id))
                 {
-                    pending.push((file, origins.add(&text)));
+                    origin.sharing = Sharing::Ambiguous;
                 }
             }
         }
         origins
     }
 
-    /// Returns the modules that `file` imports.
-    fn add(&mut self, file: &Preprocessed) -> Vec<String> {
-        let (mut imports, mut scopes) = (Vec::new(), Vec::new());
-        let is_end = |it: &Token| b";{}".contains(&it.first_byte());
-        for statement in file.tokens.split_inclusive(is_end) {
-            let [head @ .., end] = statement else {
-                continue;
-            };
-            let scope = scopes.last().copied().unwrap_or(Scope::File);
-            let mut declare = |name: &Token| {
-                let known = self.0.entry(name.text.to_string()).or_default();
-                known.push(Declaration {
-                    location: file.location(name.place),
-                    scope,
-                    has_slot: states_slot(head),
-                });
-            };
-            let mut inner = Scope::Local;
-            if scope != Scope::Local || has(head, "static") {
-                let rest = split_modifiers(head).1;
-                let rest = &rest[usize::from(rest.first().is_some_and(|it| it.is("__exported")))..];
-                match (rest.first().map_or("", |it| &it.text), rest) {
-                    ("import" | "__import" | "__include", [_, name @ ..]) => {
-                        imports.push(spell(name))
-                    }
-                    ("module" | "implementing" | "typedef" | "typealias" | "using", _) => {}
-                    ("namespace", _) => inner = scope,
-                    ("struct" | "class" | "extension", _) if has(head, "<") => {}
-                    ("struct" | "class" | "extension", _) => inner = Scope::Struct,
-                    ("cbuffer" | "tbuffer", [_, name, ..]) => declare(name),
-                    _ if has(head, "static") && has(head, "const") => {}
-                    _ if scope == Scope::File || has(head, "static") => {
-                        let declared = split_at_commas(rest).into_iter().filter_map(variable);
-                        declared.for_each(|it| declare(it.name));
-                    }
-                    _ => {}
+    pub fn add_loose_block(&mut self, block: Id, first: &Declaration) {
+        let location = first.location.clone();
+        self.offered.extend(first.is_own.then_some(block));
+        self.by_global.insert(
+            block,
+            Origin {
+                location,
+                new_name: None,
+                is_offered: false,
+                sharing: Sharing::Private,
+            },
+        );
+    }
+
+    /// Tells the linker. In Slang, what `belongs_to_module` is never another module's resource of the same name.
+    pub fn mark(
+        &self,
+        module: &mut Module,
+        stated: &Stated,
+        own: &str,
+        belongs_to_module: impl Fn(&str) -> bool,
+    ) {
+        let live = Set::from_iter(module.globals.iter().map(|it| it.id));
+        for (&id, origin) in self.by_global.iter().filter(|it| live.contains(it.0)) {
+            let name = module.resource_name(id).unwrap_or_default();
+            let is_resource = module.bind_point(module.def(id)).is_some();
+            let has_slot =
+                !module.is_state(id) && (!is_resource || stated.slots.contains(variable_of(&name)));
+            let sharing = match origin.sharing {
+                _ if has_slot => Sharing::Alike,
+                Sharing::Alike if is_resource && belongs_to_module(&origin.location.file) => {
+                    Sharing::Private
                 }
+                sharing => sharing,
+            };
+            let is_copy =
+                !has_slot && (origin.location.file != own || sharing == Sharing::Ambiguous);
+            if let Some(name) = &origin.new_name {
+                module.rename(id, name);
             }
-            match end.first_byte() {
-                b'{' => scopes.push(inner),
-                b'}' => drop(scopes.pop()),
-                _ => {}
-            }
-        }
-        imports
-    }
-
-    /// Tells the linker the file of each global that is not declared in the file `own`. Returns the
-    /// variables whose names are ambiguous.
-    pub fn mark(&self, module: &mut Module, own: &str) -> Vec<Id> {
-        let mut by_name = Map::<String, Vec<Id>>::new();
-        for &global in &module.globals {
-            let id = global.id;
-            if (module.is_state(id) || module.bind_point(global).is_some())
-                && let Some(name) = module.resource_name(id)
-            {
-                by_name.entry(name).or_default().push(id);
+            if origin.location.file != own || sharing != Sharing::Alike {
+                let note = note_of(module, id);
+                (note.location, note.sharing) = (origin.location.clone(), sharing);
+                note.role = if is_copy {
+                    Role::Included
+                } else {
+                    Role::Declaration
+                };
             }
         }
-        let mut ambiguous = Vec::new();
-        for (name, ids) in by_name {
-            match (self.of(&name), &ids[..]) {
-                ([], _) => {}
-                ([only], &[id]) if only.scope != Scope::Local => {
-                    if only.location.file == own {
-                        continue;
-                    }
-                    let role = match only.has_slot {
-                        true => Role::Declaration,
-                        false => Role::Included,
-                    };
-                    let note = note_of(module, id);
-                    (note.location, note.role) = (only.location.clone(), role);
-                }
-                _ => ambiguous.extend(ids),
-            }
-        }
-        for &id in &ambiguous {
-            self.mark_ambiguous(module, id, own);
-        }
-        ambiguous
-    }
-
-    /// Lets the linker refuse an entry point that reaches two files' copies of an ambiguous variable.
-    fn mark_ambiguous(&self, module: &mut Module, id: Id, own: &str) {
-        let declarations = self.of(&module.resource_name(id).unwrap_or_default());
-        let foreign = declarations.iter().find(|it| it.location.file != own);
-        if let Some(declared) = foreign.or(declarations.first())
-            && module.is_state(id)
-        {
-            let note = note_of(module, id);
-            (note.location, note.role) = (declared.location.clone(), Role::Included);
-            note.sharing = Sharing::Ambiguous;
-        }
-    }
-
-    /// Whether the source leaves the binding of the resource `id` to the compiler.
-    pub fn states_no_slot(&self, module: &Module, id: Id) -> bool {
-        let declarations = self.of(&module.resource_name(id).unwrap_or_default());
-        !declarations.is_empty() && declarations.iter().all(|it| !it.has_slot)
-    }
-
-    /// A compiler that splits a variable calls each part `VARIABLE.PART` or `VARIABLE@PART`.
-    fn of(&self, name: &str) -> &[Declaration] {
-        let variable = name.split(['.', '@']).next().unwrap_or(name);
-        self.0.get(variable).map_or(&[], Vec::as_slice)
     }
 }

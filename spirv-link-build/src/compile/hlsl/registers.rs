@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use spirv::Decoration;
+use spirv::{Decoration, Op, StorageClass};
 
-use super::origins::Origins;
+use super::origins::variable_of;
+use super::stated::Stated;
 use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot};
 use crate::compile::compiled::note_of;
 use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
-use crate::reflect::{Access, BindingKind, kind_of, stated_access};
+use crate::reflect::{Access, BindingKind, kind_of, loaded_handle, stated_access};
 
 /// Joins the modules that a compiler made of one file, one entry point at a time.
 ///
@@ -54,49 +55,91 @@ pub(super) fn join(name: &str, mut modules: Vec<Module>) -> Result<Module> {
     Module::read_words(name, &pipeline::link(&inputs, &options)?.module.write().0)
 }
 
-/// glslang numbers only what its entry point reaches, and leaves all else on binding 0.
-pub(super) fn number_rest(module: &mut Module, origins: &Origins) {
-    let (mut taken, mut rest) = (Set::new(), Vec::new());
-    for &global in &module.globals {
-        let Some(BindPoint::Resource(slot)) = module.bind_point(global) else {
-            continue;
-        };
-        if slot.binding == 0 && origins.states_no_slot(module, global.id) {
-            rest.push((global.id, slot));
-        } else {
-            taken.insert(slot);
+/// Slang splits an append buffer or a struct into several resources, and numbers them from the variable's
+/// own binding. It leaves out a first number of 0, and the later ones may be another resource's.
+pub(super) fn number_parts(module: &mut Module) {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    let is_resource = |&id: &Id| {
+        matches!(
+            module.storage_class(id),
+            Some(StorageBuffer | Uniform | UniformConstant)
+        ) && module.builtin_of(id).is_none()
+    };
+    let mut by_variable = Map::<String, Vec<Id>>::new();
+    for id in module.variables().filter(is_resource) {
+        by_variable
+            .entry(variable_of(&module.display_name(id)).into())
+            .or_default()
+            .push(id);
+    }
+    let (mut taken, mut later) = (Set::new(), Vec::new());
+    for parts in by_variable.into_values() {
+        let set = parts
+            .iter()
+            .find_map(|&id| module.decoration_value(id, Decoration::DescriptorSet));
+        let binding_of = |module: &Module, id| module.decoration_value(id, Decoration::Binding);
+        let first = parts
+            .iter()
+            .map(|&id| binding_of(module, id))
+            .min()
+            .flatten();
+        for id in parts {
+            let (binding, is_part) = (
+                binding_of(module, id),
+                module.display_name(id).contains('.'),
+            );
+            let set = module
+                .decoration_value(id, Decoration::DescriptorSet)
+                .or(set)
+                .unwrap_or(0);
+            let slot = Slot {
+                set,
+                binding: binding.unwrap_or(0),
+            };
+            match is_part && (binding.is_none() || binding != first) {
+                true => later.push((id, slot)),
+                false => drop(taken.insert(slot)),
+            }
         }
     }
-    let mut next = Map::new();
-    for (id, mut slot) in rest {
-        let binding = next.entry(slot.set).or_insert(0);
-        slot.binding = *binding;
+    // A part keeps its number if that is free, so the others choose after it.
+    later.sort_by_key(|&(id, slot)| (taken.contains(&slot), id));
+    for (id, mut slot) in later {
         while !taken.insert(slot) {
-            slot.binding += 1;
+            slot.binding = slot.binding.wrapping_add(1);
         }
-        *binding = slot.binding;
+        module.set_decoration(id, Decoration::DescriptorSet, &[slot.set]);
         module.set_decoration(id, Decoration::Binding, &[slot.binding]);
     }
 }
 
 /// `b0`, `t0` and `u0` all become binding 0. Each is marked as if it came from a file of its own, so
-/// that the linker moves them apart. A texture and a sampler stay one combined descriptor.
-pub(super) fn separate_register_classes(module: &mut Module, has_registers: bool) {
-    let mut firsts = Map::<BindPoint, Vec<Id>>::new();
+/// that the linker moves them apart. What the author has put on one binding stays there.
+pub(super) fn separate_register_classes(module: &mut Module, stated: &Stated) {
+    let (mut firsts, pairs) = (Map::<BindPoint, Vec<Id>>::new(), used_together(module));
     for global in module.globals.clone() {
         let id = global.id;
         let Some(point) = module.bind_point(global).filter(|_| global.is_variable()) else {
             continue;
         };
+        let is_explicit = |id| {
+            stated
+                .bindings
+                .contains(variable_of(&module.display_name(id)))
+        };
         let is_read_only = |id| stated_access(module, id) == Access::Read;
         let is_array = |id| module.element_type(id) != module.content_type(id);
-        let is_alias = |&other: &Id| match kind_of(module, id).shared_with(kind_of(module, other)) {
-            Some(BindingKind::StorageBuffer) => {
-                !has_registers || is_read_only(id) == is_read_only(other)
+        let is_alias = |&other: &Id| {
+            let (kind, others) = (kind_of(module, id), kind_of(module, other));
+            match (kind.shared_with(others), [id, other].map(is_explicit)) {
+                (Some(_), [true, true]) => true,
+                // Arrays of different kinds at one binding are views of a descriptor heap.
+                (None, [true, true]) => is_array(id) && is_array(other),
+                (Some(_), _) if kind != others => pairs.contains(&(id.min(other), id.max(other))),
+                (Some(BindingKind::UniformBuffer), _) => false,
+                (Some(_), [false, false]) => is_read_only(id) == is_read_only(other),
+                _ => false,
             }
-            Some(_) => true,
-            // Arrays of different kinds at one binding are views of a descriptor heap.
-            None => is_array(id) && is_array(other) && !has_registers,
         };
         let firsts = firsts.entry(point).or_default();
         let unit = firsts.iter().position(is_alias).unwrap_or(firsts.len());
@@ -107,4 +150,25 @@ pub(super) fn separate_register_classes(module: &mut Module, has_registers: bool
             (note.location, note.unit) = (location, unit as u32);
         }
     }
+}
+
+/// The textures and samplers that are sampled together, or are passed to one function. The lower id is first.
+fn used_together(module: &Module) -> Set<(Id, Id)> {
+    let mut pairs = Set::new();
+    for inst in module
+        .code()
+        .filter(|it| matches!(it.op, Op::SampledImage | Op::FunctionCall))
+    {
+        let handles = Vec::from_iter(
+            module
+                .operands(inst)
+                .filter_map(|id| loaded_handle(module, id)),
+        );
+        pairs.extend(
+            handles
+                .iter()
+                .flat_map(|&a| handles.iter().map(move |&b| (a.min(b), a.max(b)))),
+        );
+    }
+    pairs
 }

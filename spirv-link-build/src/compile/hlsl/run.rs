@@ -1,158 +1,278 @@
 //! Runs a compiler on an HLSL or Slang file, and maps its messages to the user's lines.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
-use super::outline::EntryPoint;
-use super::tools::{OUTPUT, Tool};
-use crate::base::{Diagnostic, Error, ErrorKind, Location, Result, Set, decode};
+use super::entry_points::EntryPoint;
+use super::outline;
+use super::slang::{Reflection, Reply, Slang};
+use super::syntax::has;
+use super::tools::{Job, OUTPUT, Purpose, Tool};
+use crate::base::{Diagnostic, Error, Location, Map, Result, Set, Stage, decode};
 use crate::compile::debug;
 use crate::compile::frontend::CompileState;
-use crate::compile::headers::{Headers, SourceFile};
-use crate::compile::language::CompilerCommand;
 use crate::compile::preprocess::lines::Position;
 use crate::compile::preprocess::output::Preprocessed;
-use crate::compile::preprocess::preprocessor::preprocess;
 use crate::compile::preprocess::tag::Tag;
 use crate::compile::request::Request;
 use crate::compile::text::fault;
 use crate::compile::tool::inputs::{DEPFILE, Inputs};
-use crate::compile::tool::log::Message;
+use crate::compile::tool::log::{self, Message};
 use crate::host::paths;
 use crate::host::program::{self, Scratch};
 use crate::module::{Module, words_from_bytes};
 
+pub(super) enum Backend {
+    Slang(Slang),
+    Dxc(PathBuf),
+}
+
+impl Backend {
+    pub fn tool(&self) -> Tool {
+        match self {
+            Self::Slang(_) => Tool::Slangc,
+            Self::Dxc(_) => Tool::Dxc,
+        }
+    }
+}
+
 /// A file and its compiler. `request` has the include folders that the compiler gets.
 pub(super) struct Source<'a> {
     pub request: &'a Request<'a>,
-    pub tool: Tool,
+    pub backend: &'a Backend,
     pub is_slang: bool,
-    pub program: &'a Path,
-    /// This is empty if our preprocessor failed and the file is left to slangc.
+    /// This is empty if our preprocessor failed and the file is left to Slang.
     pub shader: &'a Preprocessed,
+    /// The arguments that every run ends with.
+    pub flags: Vec<String>,
+    pub scratch: &'a Scratch,
+    /// The files that Slang may read. DXC gets the headers inlined, so it reads none.
+    pub inputs: Option<&'a Inputs<'a>>,
 }
 
-pub(super) enum Outcome {
-    Compiled(Box<Module>),
-    /// The only errors were in the wrappers of the items with these indices.
-    Refused(Vec<usize>),
+pub(super) struct Compiled {
+    pub module: Module,
+    pub reflection: Reflection,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Why a run has failed.
+pub(super) struct Refusal {
+    pub error: Error,
+    /// If the only errors were in the wrappers of a library: each one's index, with the message.
+    pub wrappers: Map<usize, String>,
+}
+
+impl<T: Into<Error>> From<T> for Refusal {
+    fn from(error: T) -> Self {
+        Self {
+            error: error.into(),
+            wrappers: Map::new(),
+        }
+    }
 }
 
 impl Source<'_> {
-    /// Preprocesses a file that this one imports, as the compiler will.
-    pub fn preprocess_other(
-        &self,
-        file: Rc<SourceFile>,
-        headers: &mut Headers,
-    ) -> Option<Preprocessed> {
-        preprocess(file, self.request.defines, headers, &mut { self.tool }).ok()
+    pub fn tool(&self) -> Tool {
+        self.backend.tool()
     }
 
-    /// Compiles the file with `added` after it.
-    pub fn run(
-        &self,
-        state: &mut CompileState,
-        added: &str,
-        entries: &[EntryPoint],
-        keeps_functions: bool,
-    ) -> Result<Outcome> {
-        let (request, scratch) = (self.request, Scratch::new(self.request.scratch)?);
-        let mut arguments = self.tool.arguments(request, entries, keeps_functions);
-        let finished = match self.tool {
-            Tool::Slangc => self.run_slangc(state, added, arguments, &scratch)?,
-            // The others get the headers inlined, so they read no file that we have not hashed.
-            _ => {
-                scratch.write("unit.hlsl", (self.shader.text.clone() + added).as_bytes())?;
-                arguments.push("unit.hlsl".into());
-                program::run(self.program, &arguments, scratch.path())?
-            }
-        };
-        let (log, bytes) = (program::log(&finished), scratch.read(OUTPUT));
-        let mut messages = self.tool.messages(&log);
-        let probe = |message: &Message| match Tag::parse(&message.location.as_ref()?.file)? {
-            Tag::Probe(at) => Some(at),
-            _ => None,
-        };
-        let refused = Vec::from_iter(messages.iter().filter(|it| it.is_error).filter_map(probe));
-        messages.retain(|it| probe(it).is_none());
-        let (errors, warnings): (Vec<_>, Vec<_>) = messages.iter().partition(|it| it.is_error);
-        if finished.status.success() && !bytes.is_empty() {
-            let warnings = Vec::from_iter(warnings.into_iter().map(|it| self.explain(state, it)));
-            state.warnings.extend(warnings);
-            let name = format!("what {} made of {}", self.tool.name(), request.name);
-            let mut module = Module::read_words(request.name, &words_from_bytes(&name, &bytes)?)?;
-            if request.debug_info {
-                self.describe_sources(state, &mut module);
-            }
-            return Ok(Outcome::Compiled(module.into()));
-        }
-        let located = Vec::from_iter(errors.iter().filter(|it| it.location.is_some()).copied());
-        if located.is_empty() && !refused.is_empty() {
-            return Ok(Outcome::Refused(refused));
-        }
-        // Errors without a location are consequences of those that have one.
-        let errors = if located.is_empty() { errors } else { located };
-        let mut faults = Vec::from_iter(errors.into_iter().map(|it| self.explain(state, it)));
-        faults.dedup_by(|later, first| later.location == first.location);
-        Error::check(faults)?;
-        Err(
-            program::made_no_module(ErrorKind::Compile, self.tool.name(), finished.status, &log)
-                .into(),
-        )
-    }
-
-    /// slangc reads the file itself, since `import` looks beside it.
-    fn run_slangc(
-        &self,
-        state: &mut CompileState,
-        added: &str,
-        arguments: Vec<OsString>,
-        scratch: &Scratch,
-    ) -> Result<program::Output> {
+    pub fn run(&self, state: &mut CompileState, job: Job) -> Result<Compiled, Refusal> {
         let request = self.request;
-        let mut input = request.path.to_owned();
-        if !added.is_empty() {
-            let path = request.path.to_str();
-            let path = path.filter(|it| !it.contains(['"', '\n', '\r']));
-            let path = path.ok_or_else(|| {
-                fault("slangc cannot include a file that has a quote or a line break in its path")
-            })?;
-            let extension = request.path.extension().unwrap_or_default();
-            let name = format!("library.{}", extension.display()).to_lowercase();
-            let text = format!("#include \"{}\"\n{added}", paths::slashes(path.into()));
-            scratch.write(&name, text.as_bytes())?;
-            input = scratch.path().join(name);
+        let mut arguments = [self.tool().arguments(request, &job), self.flags.clone()].concat();
+        let mut reply = match self.backend {
+            Backend::Slang(slang) => {
+                arguments.extend((job.purpose == Purpose::DebugInfo).then(|| "-g2".into()));
+                let arguments = [self.slang_input(&job)?, arguments].concat();
+                let reply = slang.ask(&arguments)?;
+                match &slang.wrapper {
+                    Some(wrapper) => self.run_wrapper(wrapper, &job, arguments, reply)?,
+                    None => reply,
+                }
+            }
+            Backend::Dxc(_) if job.purpose == Purpose::Declarations => Reply::unreflected(),
+            Backend::Dxc(program) => self.run_dxc(program, &job, arguments)?,
+        };
+        let messages = log::messages(&reply.log);
+        if !reply.succeeded || reply.code.is_empty() && job.purpose != Purpose::Declarations {
+            return Err(self.refusal(state, messages, &reply.log));
+        }
+        if let Some(inputs) = self.inputs.filter(|_| job.purpose != Purpose::Declarations) {
+            inputs.complete(state, reply.files);
+        }
+        let mut module = Module::empty(request.target.compile_version());
+        if job.purpose != Purpose::Declarations {
+            let name = format!("what {} made of {}", self.tool().name(), request.name);
+            module = Module::read_words(request.name, &words_from_bytes(&name, &reply.code)?)?;
+        }
+        if !module.strings.is_empty() {
+            self.describe_sources(state, &mut module);
+        }
+        let mut names = Map::new();
+        for declaration in &mut reply.reflection.declarations {
+            let file = &mut declaration.location.file;
+            let name = names
+                .entry(file.clone())
+                .or_insert_with(|| self.name_of(state, file));
+            *file = name.clone().unwrap_or_default();
+        }
+        reply
+            .reflection
+            .declarations
+            .retain(|it| !it.location.file.is_empty());
+        if reply.reflection.is_missing {
+            reply.reflection.declarations = outline::declarations(self.shader);
+        }
+        let warnings = messages.iter().filter(|it| wrapper_of(it).is_none());
+        let warnings = Vec::from_iter(warnings.map(|it| self.explain(state, it)));
+        self.check_redefinitions(&warnings)?;
+        Ok(Compiled {
+            module,
+            reflection: reply.reflection,
+            warnings,
+        })
+    }
+
+    /// Slang reads the file itself, since `import` looks beside it.
+    fn slang_input(&self, job: &Job) -> Result<Vec<String>> {
+        let text_of = |path: &Path| {
+            let text = path.to_str().map(String::from);
+            text.ok_or_else(|| {
+                fault(format!(
+                    "Slang cannot read {}, whose name is not Unicode",
+                    path.display()
+                ))
+            })
+        };
+        let mut input = text_of(self.request.path)?;
+        if let Some([before, after]) = job.added {
+            if input.contains(['"', '\n', '\r']) {
+                return Err(fault(
+                    "slangc cannot include a file that has a quote or a line break in its path",
+                )
+                .into());
+            }
+            let name = if self.is_slang {
+                "library.slang"
+            } else {
+                "library.hlsl"
+            };
+            let text = format!("#include \"{}\"\n{before}{after}", paths::slashes(input));
+            self.scratch.write(name, text.as_bytes())?;
+            input = text_of(&self.scratch.path().join(name))?;
         }
         let language = if self.is_slang { "slang" } else { "hlsl" };
-        let mut all = Vec::from(["-lang".into(), language.into(), input.into_os_string()]);
-        all.extend(arguments);
-        all.extend(["-depfile", DEPFILE].map(OsString::from));
-        for folder in request.include_dirs {
-            all.extend(["-I".into(), folder.path.clone().into()]);
+        let mut arguments = vec!["-lang".into(), language.into(), input];
+        for folder in self.request.include_dirs {
+            arguments.extend(["-I".into(), text_of(&folder.path)?]);
         }
+        Ok(arguments)
+    }
 
-        let command = CompilerCommand {
-            directory: scratch.path().into(),
-            ..CompilerCommand::default()
+    /// Takes the code from a script that stands for slangc, and the reflection from the library's `reply`.
+    fn run_wrapper(
+        &self,
+        wrapper: &Path,
+        job: &Job,
+        mut arguments: Vec<String>,
+        reply: Reply,
+    ) -> Result<Reply> {
+        let mut own = Reply::unreflected();
+        if job.purpose != Purpose::Declarations {
+            arguments.extend(["-o", OUTPUT, "-depfile", DEPFILE].map(String::from));
+            own = self.run_program(wrapper, &arguments)?;
+            own.files = self.inputs.map_or(Vec::new(), Inputs::listed_in_depfile);
+        }
+        if reply.succeeded {
+            return Ok(Reply {
+                reflection: reply.reflection,
+                ..own
+            });
+        }
+        // The text tells enough, unless there are imported globals, or semantics to follow.
+        let is_graphics = |it: &EntryPoint| {
+            it.stage
+                .is_some_and(|it| it != Stage::Compute && !it.is_ray_tracing())
         };
+        let needs_reflection = has(&self.shader.tokens, "import")
+            || job.added.is_none() && job.entries.iter().any(is_graphics);
+        if needs_reflection && !own.code.is_empty() {
+            let mut refusal = fault(format!(
+                "{} compiles this file, but Slang's library cannot describe it",
+                wrapper.display()
+            ));
+            refusal.notes = program::first_lines(&reply.log);
+            let help = "let `SLANGC` name the slangc of a current release, and move a script's flags to `flags` in the manifest";
+            return Err(refusal.help(help).into());
+        }
+        Ok(own)
+    }
 
-        let inputs = Inputs::read(&mut state.headers, &command, request, scratch);
-        let defines = inputs.defines(request)?;
-        if defines.len() < request.defines.len() {
-            // `#if` may read a define that is left out because it is off.
-            all.extend(["-warnings-disable", "15205"].map(OsString::from));
+    fn run_dxc(&self, program: &Path, job: &Job, mut arguments: Vec<String>) -> Result<Reply> {
+        let [before, after] = job.added.unwrap_or_default();
+        self.scratch.write(
+            "unit.hlsl",
+            [before, &self.shader.text, after].concat().as_bytes(),
+        )?;
+        arguments.push("unit.hlsl".into());
+        self.run_program(program, &arguments)
+    }
+
+    fn run_program(&self, program: &Path, arguments: &[String]) -> Result<Reply> {
+        self.scratch.remove(OUTPUT);
+        let finished = program::run(program, arguments, self.scratch.path())?;
+        Ok(Reply {
+            succeeded: finished.status.success(),
+            log: format!(
+                "{}\nit has ended with {}",
+                program::log(&finished),
+                finished.status
+            ),
+            code: self.scratch.read(OUTPUT),
+            ..Reply::unreflected()
+        })
+    }
+
+    fn refusal(&self, state: &CompileState, mut errors: Vec<Message>, log: &str) -> Refusal {
+        errors.retain(|it| it.is_error && !it.text.is_empty());
+        // Errors without a location are consequences of those that have one.
+        if errors.iter().any(|it| it.location.is_some()) {
+            errors.retain(|it| it.location.is_some());
         }
-        all.extend(
-            defines
-                .iter()
-                .map(|(name, value)| format!("-D{name}={value}").into()),
-        );
-        let finished = program::run(self.program, &all, scratch.path())?;
-        if finished.status.success() {
-            inputs.complete(state);
+        let wrappers = errors
+            .iter()
+            .rev()
+            .map(|it| Some((wrapper_of(it)?, it.text.clone())));
+        let wrappers = wrappers.collect::<Option<_>>().unwrap_or_default();
+        if errors.iter().any(|it| wrapper_of(it).is_none()) {
+            errors.retain(|it| wrapper_of(it).is_none());
         }
-        Ok(finished)
+        let mut faults = Vec::from_iter(errors.iter().map(|it| self.explain(state, it)));
+        faults.dedup_by(|later, first| later.location == first.location);
+        let error = Error::check(faults).err().unwrap_or_else(|| {
+            let mut silent = fault(format!("{} made no module", self.tool().name()));
+            silent.notes = program::first_lines(log);
+            silent.into()
+        });
+        Refusal { error, wrappers }
+    }
+
+    /// Both compilers let a file's `#define` win over the command line's, with only a warning.
+    fn check_redefinitions(&self, warnings: &[Diagnostic]) -> Result<()> {
+        let faults = warnings
+            .iter()
+            .filter(|it| it.message.contains("redefin"))
+            .filter_map(|warning| {
+                let is_named = |name: &&String| warning.message.contains(&format!("'{name}'"));
+                let name = self.request.defines.iter().map(|it| &it.0).find(is_named)?;
+                let message = format!(
+                    "the source defines `{name}`, which the manifest sets to another value"
+                );
+                let help = format!(
+                    "put the `#define` between `#ifndef {name}` and `#endif`, to make it a default"
+                );
+                Some(fault(message).at(warning.location.clone()?).help(help))
+            });
+        Error::check(faults.collect())
     }
 
     /// Our name for what the compiler calls `file`.
@@ -189,5 +309,13 @@ impl Source<'_> {
             Some(name) => files.iter().position(|it| it.0 == name),
             None => (Tag::parse(file).is_some() || file.contains("library.")).then_some(0),
         });
+    }
+}
+
+/// The index of the item in whose wrapper the message lies.
+fn wrapper_of(message: &Message) -> Option<usize> {
+    match Tag::parse(&message.location.as_ref()?.file)? {
+        Tag::Probe(at) => Some(at),
+        _ => None,
     }
 }

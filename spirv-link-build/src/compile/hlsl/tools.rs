@@ -1,15 +1,11 @@
-//! Finds slangc, DXC or glslang, and knows the arguments and messages of each.
+//! Finds slangc or DXC, and knows the arguments of each.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::outline::{EntryPoint, STAGES};
-use crate::base::{Diagnostic, Location, Result, Stage, Version};
-use crate::compile::language::extension_of_stage;
-use crate::compile::preprocess::preprocessor::{Dialect, Directive};
-use crate::compile::request::{Define, Request};
-use crate::compile::tool::glslang_log;
-use crate::compile::tool::log::{self, Message};
+use super::entry_points::{EntryPoint, STAGES};
+use crate::base::{Diagnostic, Result, Stage, Version};
+use crate::compile::frontend::LanguageTable;
+use crate::compile::request::Request;
 use crate::host::{Observations, toolchain};
 
 pub(super) const OUTPUT: &str = "output.spv";
@@ -18,164 +14,156 @@ pub(super) const OUTPUT: &str = "output.spv";
 pub(super) enum Tool {
     Slangc,
     Dxc,
-    Glslang,
 }
 
-/// Each tool's environment variable and program names, in order of preference.
-const TOOLS: [(Tool, &str, &[&str]); 3] = [
-    (Tool::Slangc, "SLANGC", &["slangc"]),
-    (Tool::Dxc, "DXC", &["dxc"]),
-    (Tool::Glslang, "GLSLANG", &["glslang", "glslangValidator"]),
+/// One run of the compiler.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub entries: &'a [EntryPoint<'a>],
+    /// The texts that go before and after a library's own.
+    pub added: Option<[&'a str; 2]>,
+    /// Whether nothing may be inlined, so that functions can be imported or exported.
+    pub keeps_functions: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Code,
+    /// The code with full debug information, which says where each variable is declared.
+    DebugInfo,
+    Declarations,
+}
+
+pub(in crate::compile) static TABLES: [LanguageTable; 2] = [
+    LanguageTable {
+        name: "slang",
+        compilers: &[],
+        check_flag,
+    },
+    LanguageTable {
+        name: "hlsl",
+        compilers: &["slangc", "dxc"],
+        check_flag,
+    },
 ];
 
-pub(super) fn find(is_slang: bool, observed: &Observations) -> Result<(Tool, PathBuf)> {
-    let (name, tools) = match is_slang {
-        true => ("Slang", &TOOLS[..1]),
-        false => ("HLSL", &TOOLS[..]),
-    };
-    // A tool whose variable is set comes first. `GLSLANG` may be set for GLSL, so it does not count.
-    let mut tools = tools.to_vec();
-    tools.sort_by_key(|it| it.0 == Tool::Glslang || observed.variable(it.1).is_none());
-    for &(tool, variable, names) in &tools {
-        if let Some(found) = observed
-            .find_program(variable, names)?
-            .filter(|it| !toolchain::is_named(it, "glslc"))
-        {
-            return Ok((tool, found));
+fn check_flag(flag: &str) -> Result<(), Diagnostic> {
+    let help = match flag {
+        "" => "leave it out",
+        _ if flag.contains('\0') => "remove its zero byte",
+        _ if flag.starts_with("-I") => {
+            "list the folder in `include-dirs`, so that its files are watched"
         }
-    }
-    let (programs, variables): (Vec<_>, Vec<_>) = tools.iter().map(|it| (it.2[0], it.1)).unzip();
-    let message = format!("cannot find {}, to compile {name}", programs.join(" or "));
-    Err(toolchain::not_found(message, &variables)
-        .help("install the Vulkan SDK, or a release of Slang")
-        .into())
+        "-o" | "-Fo" | "-depfile" | "-T" => "the build passes that itself",
+        "-entry" | "-E" | "-stage" => {
+            "entry points are found in the source; an input's `stage` picks among them"
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::config(format!("`flags` cannot have `{}`", flag.escape_debug())).help(help))
 }
 
 impl Tool {
+    /// `choice` is what the manifest says for HLSL.
+    pub fn for_hlsl(choice: Option<&str>, observed: &Observations) -> Self {
+        match choice.map_or_else(|| observed.variable("DXC").is_some(), |it| it == "dxc") {
+            true => Self::Dxc,
+            false => Self::Slangc,
+        }
+    }
+
     pub fn name(self) -> &'static str {
-        TOOLS[self as usize].2[0]
-    }
-
-    /// The predefined macros that sources commonly test.
-    fn macros(self) -> &'static [(&'static str, i32)] {
         match self {
-            Self::Slangc => &[
-                ("__SLANG__", 1),
-                ("__SLANG_COMPILER__", 1),
-                ("__HLSL_VERSION", 2018),
-            ],
-            Self::Dxc => &[
-                ("__hlsl_dx_compiler", 1),
-                ("__spirv__", 1),
-                ("__HLSL_VERSION", 2021),
-            ],
-            Self::Glslang => &[],
+            Self::Slangc => "slangc",
+            Self::Dxc => "dxc",
         }
     }
 
-    /// glslang writes modules for the other stages too, but not valid ones.
-    pub fn has_stage(self, stage: Stage) -> bool {
-        self != Self::Glslang
-            || matches!(
-                stage,
-                Stage::Vertex | Stage::Geometry | Stage::Fragment | Stage::Compute
-            )
+    pub fn find(self, is_slang: bool, observed: &Observations) -> Result<PathBuf> {
+        let (name, variable) = (self.name(), self.name().to_uppercase());
+        let found = observed.find_program(&variable, &[name])?;
+        found.ok_or_else(|| {
+            let language = if is_slang { "Slang" } else { "HLSL" };
+            let missing = toolchain::not_found(format!("cannot find {name}, to compile {language}"), &[&variable]);
+            let help = match self {
+                Self::Slangc if is_slang => "install the Vulkan SDK, or a release of Slang",
+                Self::Slangc => "install the Vulkan SDK or a release of Slang, or write `compiler = \"dxc\"` under `[hlsl]`",
+                Self::Dxc => "install the Vulkan SDK, or a release of DXC",
+            };
+            missing.help(help).into()
+        })
     }
 
-    /// Whether one run can compile all of `entries`.
-    pub fn takes_all(self, entries: &[EntryPoint]) -> bool {
-        self == Self::Slangc || self == Self::Dxc && entries.iter().all(|it| it.has_attribute)
+    /// Whether one run can compile all these stages. In one run, DXC numbers their locations together.
+    pub fn takes_together(self, stages: [Option<Stage>; 2]) -> bool {
+        self == Self::Slangc
+            || stages
+                .iter()
+                .all(|it| it.is_some_and(Stage::is_ray_tracing))
     }
 
-    /// With `keeps_functions`, nothing is inlined, so that functions can be imported or exported.
-    pub fn arguments(
-        self,
-        request: &Request,
-        entries: &[EntryPoint],
-        keeps_functions: bool,
-    ) -> Vec<OsString> {
-        let vulkan = request.target.vulkan_minor();
-        let version = request.target.compile_version();
-        let first = entries.first();
-        let (entry, stage) = first.map_or(("", Stage::Compute), |it| {
-            (&*it.name.text, it.stage.unwrap_or(Stage::Compute))
-        });
-        let when = |holds: bool, words: &'static str| if holds { words } else { "" };
+    /// The project's flags come after these.
+    pub fn arguments(self, request: &Request, job: &Job) -> Vec<String> {
         let words = match self {
-            // Not every release has the optimiser. The disabled warnings are about shared registers,
-            // which the linker moves apart, and about capabilities that the profile does not list.
-            Self::Slangc => {
-                let unmarked = entries.iter().filter(|it| !it.has_attribute);
-                let named = unmarked.filter_map(|it| {
-                    let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
-                    Some(format!("-entry {} -stage {} ", it.name.text, row.1))
-                });
-                format!(
-                    "{} -target spirv -profile spirv_1_{} -O0 -fvk-use-entrypoint-name -warnings-disable 39001,39029,41012 {} {} -o {OUTPUT}",
-                    String::from_iter(named),
-                    version.minor(),
-                    when(
-                        keeps_functions,
-                        "-preserve-params -ignore-capabilities -disable-non-essential-validations"
-                    ),
-                    when(request.debug_info, "-g1"),
-                )
-            }
-            Self::Dxc => {
-                let profile = match stage {
-                    _ if self.takes_all(entries) || stage.is_ray_tracing() => "lib_6_5".into(),
-                    _ => format!(
-                        "{}_6_5 -E {entry}",
-                        ["vs", "hs", "ds", "gs", "as", "ms", "ps", "cs"][(stage as usize).min(7)]
-                    ),
-                };
-                format!(
-                    "-spirv -T {profile} -fspv-target-env=vulkan1.{vulkan}{} {} {} -Fo {OUTPUT}",
-                    when(version == Version::V1_4, "spirv1.4"),
-                    when(keeps_functions, "-O0 -Vd"),
-                    when(request.debug_info, "-fspv-debug=line"),
-                )
-            }
-            Self::Glslang => format!(
-                "-D -e {entry} -S {} --target-env vulkan1.{vulkan} --target-env spirv{} --auto-map-bindings --auto-map-locations {} {} -o {OUTPUT}",
-                extension_of_stage(stage).unwrap_or_default(),
-                // It writes `BufferBlock` in any version.
-                version.min(Version::V1_3),
-                when(keeps_functions, "-Od --keep-uncalled"),
-                when(request.debug_info, "-g"),
-            ),
+            Self::Slangc => slangc_arguments(request, job),
+            Self::Dxc => dxc_arguments(request, job),
         };
-        words.split_whitespace().map(OsString::from).collect()
-    }
-
-    pub fn messages(self, text: &str) -> Vec<Message> {
-        match self {
-            Self::Glslang => {
-                let each = glslang_log::messages(text).into_iter().map(|it| Message {
-                    is_error: it.is_error,
-                    text: it.cause(),
-                    location: it.tag.map(|tag| Location::new(tag.name(), it.line, 0)),
-                });
-                each.collect()
-            }
-            _ => log::messages(text),
-        }
+        words.split_whitespace().map(String::from).collect()
     }
 }
 
-impl Dialect for Tool {
-    fn predefined(&mut self, name: &str) -> Option<i32> {
-        Some(self.macros().iter().find(|it| it.0 == name)?.1)
-    }
+fn when(holds: bool, words: &str) -> &str {
+    if holds { words } else { "" }
+}
 
-    fn spell(&self, value: &Define) -> String {
-        value.as_number()
-    }
+/// Not every release has the optimiser. The disabled warnings are about shared registers, which the
+/// linker moves apart, and about capabilities that the profile does not list.
+fn slangc_arguments(request: &Request, job: &Job) -> String {
+    let lacks = |flag: &str| !request.flags.iter().any(|it| it == flag);
+    let named = job
+        .entries
+        .iter()
+        .filter(|it| !it.has_attribute)
+        .filter_map(|it| {
+            let row = STAGES.iter().find(|row| Some(row.0) == it.stage)?;
+            Some(format!("-entry {} -stage {} ", it.name.text, row.1))
+        });
+    let profile = format!(
+        "-profile spirv_1_{}",
+        request.target.compile_version().minor()
+    );
+    [
+        &String::from_iter(named),
+        when(lacks("-target"), "-target spirv"),
+        when(lacks("-profile"), &profile),
+        "-whole-program -matrix-layout-column-major -O0 -fvk-use-entrypoint-name",
+        "-warnings-disable 39001,39029,41012",
+        when(
+            job.keeps_functions,
+            "-preserve-params -ignore-capabilities -disable-non-essential-validations",
+        ),
+        when(request.debug_info, "-g1"),
+        when(job.purpose == Purpose::Declarations, "-no-codegen"),
+    ]
+    .join(" ")
+}
 
-    /// Drops the `#version` and include extensions of a header that is shared with GLSL.
-    fn directive(&mut self, directive: &Directive) -> Result<Option<String>, Diagnostic> {
-        let Directive { name, word, .. } = *directive;
-        let is_for_includes = word.ends_with("_directive") || word.ends_with("_include");
-        Ok((name == "version" || name == "extension" && is_for_includes).then(String::new))
-    }
+fn dxc_arguments(request: &Request, job: &Job) -> String {
+    const PROFILES: [&str; 8] = ["vs", "hs", "ds", "gs", "as", "ms", "ps", "cs"];
+    let first = job.entries.first().filter(|_| job.added.is_none());
+    let single = first.and_then(|it| Some((PROFILES.get(it.stage? as usize)?, &it.name.text)));
+    let profile = single.map_or("lib_6_5".into(), |(stage, name)| {
+        format!("{stage}_6_5 -E {name}")
+    });
+    format!(
+        "-spirv -T {profile} -fspv-target-env=vulkan1.{}{} {} {} -Fo {OUTPUT}",
+        request.target.vulkan_minor(),
+        when(
+            request.target.compile_version() == Version::V1_4,
+            "spirv1.4"
+        ),
+        when(job.keeps_functions, "-O0 -Vd"),
+        when(request.debug_info, "-fspv-debug=line"),
+    )
 }

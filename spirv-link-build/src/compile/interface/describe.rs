@@ -126,7 +126,24 @@ impl Describer {
     }
 
     pub fn finish(mut self) -> Interface {
-        self.interface.items.sort_by(|a, b| a.name.cmp(&b.name));
+        let items = &mut self.interface.items;
+        items.sort_by(|a, b| a.name.cmp(&b.name));
+        // Slang's `ConstantBuffer<Sun>` can be passed as a `Sun`, which a block's instance cannot be.
+        let declared = Set::from_iter(items.iter().filter_map(|it| match it.kind {
+            ItemKind::Struct(id) => Some(id.0),
+            _ => None,
+        }));
+        for item in items {
+            if let ItemKind::Variable(Variable {
+                space: Space::Uniform,
+                ty: Type::Struct(id),
+                form: form @ Form::Block,
+            }) = &mut item.kind
+                && declared.contains(&id.0)
+            {
+                *form = Form::Value;
+            }
+        }
         self.interface
     }
 
@@ -215,7 +232,7 @@ impl Describer {
     }
 
     pub fn constant(&mut self, module: &Module, value: Id) -> Spelling<ItemKind> {
-        let ty = self.ty(module, module.type_of(value))?;
+        self.ty(module, module.type_of(value))?;
         let (mut bits, mut pending) = (Vec::new(), vec![value]);
         while let Some(id) = pending.pop() {
             match (module.def(id).op, module.view_of(id)) {
@@ -235,6 +252,12 @@ impl Describer {
                 return Err(format!("it holds more than {MAX_SCALARS} numbers"));
             }
         }
+        self.computed(module, module.type_of(value), bits)
+    }
+
+    /// A constant of type `ty`, from the bits of its scalars.
+    pub fn computed(&mut self, module: &Module, ty: Id, bits: Vec<u64>) -> Spelling<ItemKind> {
+        let ty = self.ty(module, ty)?;
         match self.scalars(&ty, MAX_SCALARS + 1) == bits.len() {
             true => Ok(ItemKind::Constant(ty, bits)),
             false => Err("its value does not fit its type".into()),

@@ -4,7 +4,7 @@
 
 pub(super) mod describe;
 
-use crate::base::{Set, stored};
+use crate::base::{Map, Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
 
 #[derive(Debug, Default)]
@@ -13,6 +13,8 @@ pub(crate) struct Interface {
     pub(super) structs: Vec<Struct>,
     /// These are sorted by name. Only overloads share a name.
     pub(super) items: Vec<Item>,
+    /// The file that declares each item, where that is known. Several modules may have an item from one file.
+    pub(super) files: Map<String, String>,
 }
 
 #[derive(Debug)]
@@ -255,7 +257,7 @@ pub fn split_format(format: &str) -> (String, String) {
 }
 
 stored! {
-    struct Interface { structs, items }
+    struct Interface { structs, items, files }
     struct Item { name, is_public, kind }
     struct Signature { parameters, result }
     struct Parameter { name, ty, passing }

@@ -15,7 +15,7 @@ pub(super) enum Spirv {
 }
 
 impl Frontend for Spirv {
-    fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
+    fn find_compiler(&self, _: Option<&str>, _: &Observations) -> Result<Box<dyn Compiler>> {
         Ok(Box::new(*self))
     }
 

@@ -108,11 +108,22 @@ impl<'a> Inputs<'a> {
         switches::for_command_line(request.defines, &files)
     }
 
-    /// Adds the files that the depfile lists, and decides whether the result can be cached.
-    pub fn complete(self, state: &mut CompileState) {
-        let (directory, rules) = (&self.compiler.directory, self.scratch.read(DEPFILE));
-        let exists = |name: &str| is_plain_file(&directory.join(name));
-        let listed = depfile::prerequisites(&with_line_feeds(&decode(&rules)), exists);
+    /// The source, and every file that it may include or import.
+    pub fn sources(&self) -> &[Rc<SourceFile>] {
+        &self.sources
+    }
+
+    pub fn listed_in_depfile(&self) -> Vec<String> {
+        let exists = |name: &str| is_plain_file(&self.compiler.directory.join(name));
+        depfile::prerequisites(
+            &with_line_feeds(&decode(&self.scratch.read(DEPFILE))),
+            exists,
+        )
+    }
+
+    /// Adds the files that the compiler has `listed`, and decides whether the result can be cached.
+    pub fn complete(&self, state: &mut CompileState, listed: Vec<String>) {
+        let directory = &self.compiler.directory;
         state.knows_all_inputs &= !listed.is_empty();
         for (name, file) in self.unseen.iter().filter(|_| listed.is_empty()) {
             let warning = fault(format!(

@@ -52,7 +52,7 @@ use crate::module::Module;
 pub(super) struct Wgsl;
 
 impl Frontend for Wgsl {
-    fn find_compiler(&self, _: &Observations) -> Result<Box<dyn Compiler>> {
+    fn find_compiler(&self, _: Option<&str>, _: &Observations) -> Result<Box<dyn Compiler>> {
         Ok(Box::<Naga>::default())
     }
 

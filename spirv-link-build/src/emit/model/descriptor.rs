@@ -7,9 +7,9 @@ use crate::reflect::{Binding, BindingKind};
 
 #[derive(Clone)]
 pub struct Descriptor<'a> {
-    /// Vulkan allows several resources at one binding. This is the first.
+    /// Vulkan allows several resources at one binding. This is the first, and `aliases` names the others.
     pub resource: &'a Binding,
-    pub is_aliased: bool,
+    pub aliases: Vec<&'a str>,
     pub kind: BindingKind,
     pub stages: Set<Stage>,
     /// `None` leaves the length of an array to the application.

@@ -135,7 +135,7 @@ fn layout<'a>(
         }
         let mut entry = Descriptor {
             resource,
-            is_aliased: false,
+            aliases: Vec::new(),
             kind: resource.kind,
             stages,
             count: Some(resource.count).filter(|&count| count > 0),
@@ -158,7 +158,8 @@ fn layout<'a>(
             return Err(format!("`{one}` and `{other}` are both at {slot}"));
         };
         first.absorb(&entry);
-        (first.kind, first.is_aliased) = (kind, true);
+        first.kind = kind;
+        first.aliases.push(&resource.name);
     }
     if api == Api::Wgpu {
         match_samplers(&mut sets)?;

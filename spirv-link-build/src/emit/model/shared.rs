@@ -141,7 +141,7 @@ impl<'a> Sharing<'a> {
         }
         let compares = |resource: &Binding| resource.sampling == Some(Sampling::Comparison);
         (&a.name, a.access, &a.image) == (&b.name, b.access, &b.image)
-            && one.is_aliased == other.is_aliased
+            && one.aliases.is_empty() == other.aliases.is_empty()
             && compares(a) == compares(b)
             && settings(one) == settings(other)
             // Defines can resize a library's struct, and the smaller buffer must still be accepted.

@@ -56,8 +56,15 @@ pub fn set_struct(
     code.open(format!("pub struct {name}"));
     for binding in &set.bindings {
         let (resource, mut ty) = (binding.descriptors.first().resource, field_type(binding));
-        let (name, number) = (quoted(&resource.name), resource.binding);
-        code.doc(format!("{name}, at binding {number}."));
+        let aliases = binding.descriptors.first().aliases.iter();
+        let others = aliases
+            .filter(|it| **it != resource.name)
+            .map(|it| format!(" and {}", quoted(it)));
+        let (names, number) = (
+            quoted(&resource.name) + &String::from_iter(others),
+            resource.binding,
+        );
+        code.doc(format!("{names}, at binding {number}."));
         if binding.is_optional {
             code.doc("Only some permutations need it.");
             ty = format!("Option<{ty}>");

@@ -136,10 +136,11 @@ pub(crate) fn check_header_variables(
 fn cannot_share(module: &Module, copies: [Id; 2]) -> Diagnostic {
     let [a, b] = copies.map(|id| module.input_of(id).map_or("", |it| &it.name));
     let name = module.display_name(copies[0]);
+    let name = name.split('@').next().unwrap_or_default();
     let message = format!("{a} and {b} would each have a copy of `{name}`");
-    module.fault(ErrorKind::Link, copies[0], message).help(
-        "declare it outside functions and generic types, with a name that no other variable has",
-    )
+    module
+        .fault(ErrorKind::Link, copies[0], message)
+        .help("declare it outside generic functions and types")
 }
 
 /// Groups the globals by name and declaring file. Returns the groups that hold included copies.

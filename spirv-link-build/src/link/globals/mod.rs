@@ -103,8 +103,8 @@ fn merge_constants(
 pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     // slangc, glslang and DXC give the loose uniforms of every file a name that starts so.
     const LOOSE_BLOCKS: [&str; 4] = [
-        "GlobalParams_",
-        "EntryPointParams_",
+        "GlobalParams",
+        "EntryPointParams",
         "$Global",
         "type.$Globals",
     ];

@@ -5,12 +5,14 @@ mod flat_builtins;
 mod level_of_detail;
 mod modes;
 mod reconcile;
+mod semantics;
 mod stage_match;
 mod stage_rules;
 mod stage_tables;
 mod task_payload;
 
 pub(crate) use level_of_detail::SAMPLING_FORMS;
+pub(crate) use semantics::pair_semantics;
 use spirv::Op;
 pub(crate) use stage_match::match_stages;
 

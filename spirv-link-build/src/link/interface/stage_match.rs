@@ -18,6 +18,17 @@ fn predecessors(stage: Stage) -> &'static [Stage] {
     }
 }
 
+/// The entry points of the nearest stage before `stage` that the module has.
+pub(super) fn producers_of(module: &Module, stage: Stage) -> Vec<&EntryPoint> {
+    let of_stage =
+        |&stage: &Stage| Vec::from_iter(module.entry_points.iter().filter(|it| it.stage == stage));
+    let nearest = predecessors(stage)
+        .iter()
+        .map(of_stage)
+        .find(|it| !it.is_empty());
+    nearest.unwrap_or_default()
+}
+
 /// Returns warnings.
 pub(crate) fn match_stages(
     module: &Module,
@@ -35,15 +46,14 @@ pub(crate) fn match_stages(
     };
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
     for (consumer, reach) in module.entry_points.iter().zip(&graph.reaches) {
-        let Some(&before) = predecessors(consumer.stage)
-            .iter()
-            .find(|&&stage| of_stage(stage).next().is_some())
-        else {
+        let producers = producers_of(module, consumer.stage);
+        if producers.is_empty() {
             continue;
-        };
+        }
         let inputs = module.of_class(&reach.ids, StorageClass::Input);
         // With several to choose from, the application knows which go together.
-        let faults = of_stage(before)
+        let faults = producers
+            .into_iter()
             .map(|producer| mismatches(module, producer, consumer, &inputs))
             .min_by_key(Vec::len);
         let is_sure = check == StageCheck::Refuse && of_stage(consumer.stage).count() == 1;

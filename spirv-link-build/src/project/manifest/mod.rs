@@ -11,7 +11,7 @@ pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 
 use crate::base::{BindPoint, Diagnostic, Error, Location, Map, OnCollision, Target, TextFile};
-use crate::compile::{CompilerCommand, Define, InputOptions};
+use crate::compile::{CompilerCommand, Define, InputOptions, LanguageTables};
 use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
 
@@ -53,6 +53,7 @@ pub(crate) struct Settings {
     pub exclude: Exclusions,
     pub defines: Defines,
     pub fixed_constants: Vec<String>,
+    pub language_tables: LanguageTables,
     pub on_collision: Option<OnCollision>,
     pub pins: Map<String, At<BindPoint>>,
     /// Whether `sets` is `"shared"`. A table cannot set this.

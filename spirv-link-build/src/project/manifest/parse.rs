@@ -12,11 +12,13 @@ use super::{
 use crate::base::{
     BindPoint, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
 };
-use crate::compile::{CompilerCommand, Define, parse_stage};
+use crate::compile::{
+    CompilerCommand, CompilerOptions, Define, LanguageTable, language_table, parse_stage,
+};
 
 const PROJECT_KEYS: &str = "root discover link compiler generate profile";
 const SETTING_KEYS: &str =
-    "target exclude include-dirs defines fixed-constants debug-info optimize bindings";
+    "target exclude include-dirs defines fixed-constants debug-info optimize bindings slang hlsl";
 const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
     allow-pointer-mismatch use-highest-version verify-ids remove-dead-code";
 const INPUT_KEYS: &str = "path stage rename-entry import export";
@@ -164,9 +166,39 @@ fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
             settings.optimize = Some(entry.one_of(&choices)?);
         }
         "bindings" => bindings(entry, settings)?,
-        _ => return Ok(false),
+        key => {
+            let Some(table) = language_table(key) else {
+                return Ok(false);
+            };
+            let options = compiler_options(entry, table)?;
+            settings.language_tables.0.insert(table.name, options);
+        }
     }
     Ok(true)
+}
+
+fn compiler_options(whole: Value, table: &LanguageTable) -> Parsed<CompilerOptions> {
+    let mut options = CompilerOptions::default();
+    let flag = |it: Value| {
+        (table.check_flag)(it.text()?).map_err(|fault| fault.at(it.location()))?;
+        it.string()
+    };
+    let choices = Vec::from_iter(table.compilers.iter().map(|&it| (it, it)));
+    let keys = if choices.is_empty() {
+        "flags"
+    } else {
+        "flags compiler"
+    };
+    for entry in whole.entries()? {
+        match entry.key {
+            "flags" => options.flags = entry.list(flag)?,
+            "compiler" if !choices.is_empty() => {
+                options.compiler = Some(entry.one_of(&choices)?.into())
+            }
+            _ => return Err(entry.unknown(&format!("`[{}]`", table.name), &[keys])),
+        }
+    }
+    Ok(options)
 }
 
 fn choice<T: std::str::FromStr<Err = Error>>(entry: Value) -> Parsed<T> {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use crate::base::{Map, Target};
 use crate::compile::{
-    Define, IncludeDir, InputOptions, Language, ModuleFile, ModulePackage, Modules, Request,
+    CompilerOptions, Define, IncludeDir, InputOptions, Language, LanguageTables, ModuleFile,
+    ModulePackage, Modules, Request,
 };
 use crate::host::{Digest, FileNames, digest_of, paths};
 use crate::project::manifest::Defines;
@@ -42,14 +43,16 @@ pub(crate) struct CompileSettings {
     /// These are sorted by name.
     pub defines: Vec<(String, Define)>,
     pub include_dirs: Vec<IncludeDir>,
+    pub language_tables: LanguageTables,
     pub target: Target,
     pub debug_info: bool,
     pub package: Arc<ModulePackage>,
     /// Maps each file that the output has through `uses` to the defines of its table.
     pub library_defines: Map<String, Defines>,
-    /// The digest of the defines that a table or a variant sets, if it sets any.
+    /// The digest of the defines and flags that a table or a variant sets, if it sets any.
     pub variant: Option<Digest>,
-    /// The digest of all but the values of [constants](Define::is_constant), which only some files read.
+    /// The digest of all but the tables and the values of [constants](Define::is_constant), which only
+    /// some files read.
     pub common: Digest,
     /// The digest of all the settings.
     pub digest: Digest,
@@ -61,6 +64,7 @@ impl CompileSettings {
         Self {
             defines: Vec::new(),
             include_dirs: Vec::new(),
+            language_tables: LanguageTables::default(),
             target,
             debug_info,
             package: Arc::default(),
@@ -81,7 +85,7 @@ impl CompileSettings {
             (Vec::from_iter(defines), &self.library_defines),
             (folders, self.target, self.debug_info),
         ));
-        self.digest = digest_of((self.common, &self.defines));
+        self.digest = digest_of((self.common, &self.defines, &self.language_tables));
         Arc::new(self)
     }
 
@@ -108,6 +112,7 @@ impl CompileSettings {
         let mut settings = self.clone();
         if file.package.key != self.package.key {
             settings.include_dirs = file.package.include_dirs.clone();
+            settings.language_tables = file.package.language_tables.clone();
         }
         settings.defines = self.defines_in(file).into_iter().collect();
         settings.package = file.package.clone();
@@ -128,6 +133,10 @@ pub(crate) struct Compilation {
 }
 
 impl Compilation {
+    pub fn compiler_options(&self) -> &CompilerOptions {
+        self.settings.language_tables.of(&self.language)
+    }
+
     pub fn request<'a>(
         &'a self,
         scratch: &'a Path,
@@ -142,6 +151,7 @@ impl Compilation {
             name: &source.name,
             source: &source.bytes,
             options: &self.options,
+            flags: &self.compiler_options().flags,
             defines: &settings.defines,
             include_dirs: &settings.include_dirs,
             target: settings.target,

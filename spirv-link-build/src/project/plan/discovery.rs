@@ -6,7 +6,7 @@ use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selectio
 use super::outputs::{OutputOptions, OutputPlan};
 use super::planner::Planner;
 use crate::base::{Result, Set, Target};
-use crate::compile::{self, FileRole, InputOptions, Language};
+use crate::compile::{self, FileRole, InputOptions, Language, Surroundings};
 use crate::host::walk;
 use crate::project::crates::Package;
 use crate::project::manifest::{Flags, Optimize, Settings};
@@ -56,6 +56,7 @@ pub(super) fn discover(
         CompileSettings {
             defines: defines.clone().into_iter().collect(),
             include_dirs: include_dirs.clone(),
+            language_tables: project.modules.language_tables.clone(),
             package: project.modules.clone(),
             ..CompileSettings::bare(target, debug_info)
         }
@@ -70,18 +71,21 @@ pub(super) fn discover(
 
     let in_tables = Set::from_iter(planner.compilations.iter().map(|it| it.source.name.clone()));
     let (mut files, mut for_other_targets) = (Vec::new(), HashMap::new());
+    let around = Surroundings {
+        defines: &settings.defines,
+        include_dirs: &include_dirs,
+        root: &project.modules.root,
+    };
     for file in shader_files(planner, project)? {
         let compilation = planner.compilations.add(&file, &settings);
         for other in &others {
             let key = (compilation, other.target, other.debug_info);
             for_other_targets.insert(key, planner.compilations.add(&file, other));
         }
+        let source = (&*file.source.path, &*file.source.name, &*file.source.bytes);
         let found = DiscoveredFile {
             compilation,
-            role: file
-                .language
-                .frontend()
-                .role(&file.source.name, &file.source.bytes),
+            role: compile::role_of(&file.language, source, &around, planner.observed),
             is_listed: in_tables.contains(&file.source.name),
         };
         if found.is_always_compiled() {

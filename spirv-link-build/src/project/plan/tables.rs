@@ -10,7 +10,7 @@ use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selectio
 use super::outputs::{LinkInput, OutputOptions, OutputPlan, file_key};
 use super::planner::Planner;
 use crate::base::{Diagnostic, Error, Map, Result, Set, Target, nearest};
-use crate::compile::{self, IncludeDir, Language, ModulePackage};
+use crate::compile::{self, IncludeDir, Language, LanguageTables, ModulePackage};
 use crate::host::files::is_missing;
 use crate::host::walk::{self, is_glob};
 use crate::host::{Observations, digest_of, files, paths};
@@ -29,6 +29,7 @@ struct ResolvedTable {
     defines: Defines,
     /// The part of `defines` that the table and its variant set.
     own_defines: Defines,
+    own_language_tables: LanguageTables,
     /// Its own folders come first, and then those of the libraries that it uses.
     include_dirs: Vec<IncludeDir>,
     /// Every library that it reaches, each once, depth first.
@@ -140,13 +141,15 @@ impl UsesResolver<'_, '_> {
                     .map(|file| (file.source.name.clone(), it.own_defines.clone()))
             });
             let bare = || CompileSettings::bare(options.target, options.debug_info);
-            let own = &resolved.own_defines;
+            let (own, tables) = (&resolved.own_defines, &resolved.own_language_tables);
             let settings = CompileSettings {
                 defines: resolved.defines.clone().into_iter().collect(),
                 include_dirs: resolved.include_dirs.clone(),
+                language_tables: resolved.package.language_tables.with(tables),
                 package: resolved.package.clone(),
                 library_defines: of_libraries.collect(),
-                variant: (!own.is_empty()).then(|| digest_of(own)),
+                variant: (!own.is_empty() || !tables.0.is_empty())
+                    .then(|| digest_of((own, tables))),
                 ..bare()
             };
             let (settings, bare) = (settings.shared(), LazyCell::new(|| bare().shared()));
@@ -218,6 +221,7 @@ impl UsesResolver<'_, '_> {
             id: self.by_address.len(),
             package: package.modules.clone(),
             own_defines,
+            own_language_tables: table.settings.language_tables.clone(),
             files,
             defines,
             include_dirs,

@@ -333,9 +333,12 @@ impl<'a> Writer<'a> {
         }
         for key in order {
             let (first, text) = &claims[&key][0];
+            let file_of =
+                |it: &UsedItem| self.headers[it.header].interface.files.get(&it.item.name);
             let is_constant = matches!(first.item.kind, ItemKind::Constant(..));
             let second = claims[&key][1..]
                 .iter()
+                .filter(|other| file_of(first).is_none() || file_of(first) != file_of(other.0))
                 .find(|other| !is_constant || other.1 != *text);
             let clash = second.map(|other| self.clash(first.name, [first.header, other.0.header]));
             match (clash, &first.item.kind) {

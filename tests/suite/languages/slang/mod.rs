@@ -1,5 +1,11 @@
 //! Slang files as shaders, and as libraries that GLSL and WESL import.
 
+mod compilers;
+mod hlsl;
+mod items;
+mod resources;
+mod stages;
+
 use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::project::Project;
 use spirv_link_tests::tools;
@@ -71,12 +77,12 @@ fn functions_structs_constants_and_first_values_cross_to_glsl() {
     let body = "v[0] = GREY.x + TWICE - 2.0 * UP.y + STEPS[1]; v[1] = next(); v[2] = next();
 float a; int b = 1; split(Pair(2.0, int[2](5, 6)), a, b); v[3] = a; v[4] = b;
 v[5] = over(1.0, 2.0); v[6] = over(3); v[7] = unused(0.0, vec2(0));
-v[8] = second_row(mat2x3(1, 2, 3, 4, 5, 6)); v[9] = N + internal_one();";
+v[8] = second_row(mat2x3(1, 2, 3, 4, 5, 6)); v[9] = N + internal_one(); v[10] = DOWN.y;";
     let main = comp("#include <package/kinds.h>", body);
     let project = importing(&[("main.comp", &main), ("kinds.slang", KINDS)]);
     computes_everywhere(
         &project,
-        &[3.0, 24.0, 28.0, 2.0, 7.0, 3.0, -3.0, 7.0, 4.0, 5.0],
+        &[3.0, 24.0, 28.0, 2.0, 7.0, 3.0, -3.0, 7.0, 4.0, 5.0, -1.0],
     );
 }
 
@@ -87,7 +93,6 @@ fn what_cannot_cross_is_refused_with_its_cause() {
         ("same", "generic"),
         ("area_of", "interface"),
         ("first", "buffer"),
-        ("DOWN", "work out its value"),
     ] {
         project.write(
             "main.wesl",
@@ -400,12 +405,20 @@ fn a_variable_named_as_a_slots_keyword_is_shared_too() {
 }
 
 #[test]
-fn a_variable_that_cannot_be_shared_is_refused_if_two_copies_are_reached() {
+fn a_static_is_one_variable_wherever_it_is_declared() {
     for (far, base) in [
         ("", "float next() { static float n = 0.0; return ++n; }"),
         (
             "",
-            "struct S<T> { static float n = 0.0; };\nfloat next() { return ++S<int>.n; }",
+            "float next() { static float m = 0.0, n = 0.0; m += 2.0; return m - ++n; }",
+        ),
+        (
+            "",
+            "static float step = 1 < 2 ? 1.0 : 2.0, n = 0.0;\nfloat next() { return n += step; }",
+        ),
+        (
+            "",
+            "namespace a { static float n = 7.0; }\nnamespace b { static float n = 0.0; }\nfloat next() { a::n++; return ++b::n; }",
         ),
         (
             "static float n = 2.0; float own() { return n++; }",
@@ -417,7 +430,7 @@ fn a_variable_that_cannot_be_shared_is_refused_if_two_copies_are_reached() {
                 "main.comp",
                 &comp(
                     "#include <package/far.h>\n#include <package/base.h>",
-                    "v[0] = far(); v[1] = far();",
+                    "v[0] = far(); v[1] = next();",
                 ),
             ),
             (
@@ -427,11 +440,28 @@ fn a_variable_that_cannot_be_shared_is_refused_if_two_copies_are_reached() {
             ("base.slang", base),
         ]);
         computes(&project, &[1.0, 2.0]);
-        project.edit("main.comp", "v[1] = far()", "v[1] = next()");
-        project
-            .build()
-            .fails(&["would each have a copy of `n`", "--> base.slang:"]);
     }
+}
+
+#[test]
+fn a_static_of_a_generic_is_refused_if_two_copies_are_reached() {
+    let main = comp(
+        "#include <package/far.h>\n#include <package/base.h>",
+        "v[0] = far(); v[1] = far();",
+    );
+    let project = importing(&[
+        ("main.comp", &main),
+        ("far.slang", "import base;\nfloat far() { return next(); }"),
+        (
+            "base.slang",
+            "struct S<T> { static float n = 0.0; };\nfloat next() { return ++S<int>.n; }",
+        ),
+    ]);
+    computes(&project, &[1.0, 2.0]);
+    project.edit("main.comp", "v[1] = far()", "v[1] = next()");
+    project
+        .build()
+        .fails(&["would each have a copy of `n`", "--> base.slang:"]);
 }
 
 #[test]
