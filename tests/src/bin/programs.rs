@@ -8,6 +8,7 @@ use spirv_link_tests::programs;
 fn main() -> ExitCode {
     let check = match std::env::args().nth(1).as_deref() {
         Some("glsl") => Some(programs::glsl::check as fn(u64) -> _),
+        Some("slang") => Some(programs::slang::check as _),
         Some("wesl") => Some(programs::wesl::check as _),
         _ => None,
     };
@@ -16,7 +17,7 @@ fn main() -> ExitCode {
         (Some(check), Ok(&[seconds])) => (check, seconds, fastrand::u64(..1 << 32)),
         (Some(check), Ok(&[seconds, first])) => (check, seconds, first),
         _ => {
-            eprintln!("usage: programs glsl|wesl SECONDS [FIRST_SEED]");
+            eprintln!("usage: programs glsl|slang|wesl SECONDS [FIRST_SEED]");
             return ExitCode::from(2);
         }
     };

@@ -2,6 +2,8 @@
 
 pub mod glsl;
 mod glsl_source;
+pub mod slang;
+mod slang_source;
 pub mod wesl;
 mod wesl_source;
 

@@ -1,6 +1,6 @@
 //! Random programs mean the same as one file and as libraries. The binary `programs` tries more.
 
-use spirv_link_tests::programs::{glsl, wesl};
+use spirv_link_tests::programs::{glsl, slang, wesl};
 
 #[test]
 fn a_program_computes_the_same_however_it_is_split() {
@@ -16,5 +16,12 @@ fn modules_keep_their_own_items_under_every_permutation() {
     // The later ones need a long formula for a size, and one name for a struct in all permutations.
     for seed in (0..16).chain([1004, 1016]) {
         wesl::check(seed).unwrap_or_else(|fault| panic!("{fault}"));
+    }
+}
+
+#[test]
+fn slang_modules_compute_what_plain_slangc_makes_of_one_file() {
+    for seed in 0..9 {
+        slang::check(seed).unwrap_or_else(|fault| panic!("{fault}"));
     }
 }

@@ -8,6 +8,7 @@ mod glsl;
 mod incremental;
 mod link;
 mod size;
+mod slang;
 mod synthetic;
 
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ const BENCHMARKS: &[Task] = &[
     ("link-real", link::real),
     ("link-synthetic", link::synthetic),
     ("glsl", glsl::run),
+    ("slang", slang::run),
     ("size", size::run),
     ("edits", incremental::edits),
     ("scaling", incremental::scaling),
