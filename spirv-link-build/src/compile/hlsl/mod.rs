@@ -14,6 +14,7 @@ mod library;
 mod loose_uniforms;
 mod origins;
 mod outline;
+mod patch_constants;
 mod registers;
 mod role;
 mod run;

@@ -2,6 +2,7 @@
 
 use spirv::{Decoration, StorageClass};
 
+use super::slang::RESULT_PREFIX;
 use super::stated::Stated;
 use crate::base::{Map, Stage};
 use crate::compile::compiled::note_of;
@@ -23,11 +24,12 @@ pub(super) fn follow_semantics(
                 // DXC names a variable after its semantic.
                 None => name.contains(".var.").then(|| Semantic::parse(last)),
             };
-            let Some(semantic) = semantic.filter(|_| module.is_decorated(id, Decoration::Location))
+            let Some(mut semantic) =
+                semantic.filter(|_| module.is_decorated(id, Decoration::Location))
             else {
                 continue;
             };
-            let own = last.trim_start_matches("entryPointParam_");
+            let own = last.trim_start_matches(RESULT_PREFIX);
             let with_location = stated.locations.get(&semantic);
             if with_location.is_some_and(|names| semantics.is_empty() || names.contains(own)) {
                 continue;
@@ -42,6 +44,10 @@ pub(super) fn follow_semantics(
                 (Stage::Fragment, Some(StorageClass::Output))
                 | (Stage::Vertex, Some(StorageClass::Input)) => {}
                 (_, Some(StorageClass::Input | StorageClass::Output)) => {
+                    // Patch constants may have the same semantics as a control point's members.
+                    if module.is_decorated(id, Decoration::Patch) {
+                        semantic.name.insert_str(0, "PATCH.");
+                    }
                     let location = module.location(id);
                     let note = note_of(module, id);
                     (note.location, note.semantic) = (location, Some(semantic));

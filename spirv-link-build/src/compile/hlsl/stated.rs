@@ -1,7 +1,9 @@
 //! What the source states and no reflection tells: which numbers are the author's, and what is `public`.
 
 use super::outline::declared_by;
-use super::syntax::{ends_declarator, has, position, split_modifiers, statements, variable};
+use super::syntax::{
+    ends_declarator, has, position, split_at_commas, split_modifiers, statements, variable,
+};
 use crate::base::{Map, Set};
 use crate::compile::preprocess::lines::Token;
 use crate::module::Semantic;
@@ -15,6 +17,8 @@ pub(super) struct Stated {
     pub slots: Set<String>,
     /// The inputs and outputs that have a `vk::location`, keyed by their semantics.
     pub locations: Map<Semantic, Set<String>>,
+    /// The members of each struct, with their semantics.
+    pub members: Map<String, Map<String, Option<Semantic>>>,
     /// The items that are marked `public` or `export`, keyed by their files.
     pub public: Map<String, Set<String>>,
 }
@@ -40,10 +44,15 @@ impl Stated {
             }
         }
         let is_public = |it: &[Token]| has(it, "public") || has(it, "export");
-        for statement in statements(tokens)
-            .iter()
-            .filter(|it| is_public(it.modifiers))
-        {
+        let outermost = statements(tokens);
+        for statement in &outermost {
+            if let ([keyword, name, ..], [_, body @ ..]) = (statement.head, statement.body)
+                && keyword.is("struct")
+            {
+                self.members.insert(name.text.to_string(), members(body));
+            }
+        }
+        for statement in outermost.iter().filter(|it| is_public(it.modifiers)) {
             for (name, ..) in declared_by(statement) {
                 self.public
                     .entry(file_of(name))
@@ -62,6 +71,24 @@ impl Stated {
             self.locations.entry(semantic).or_default().insert(name);
         }
     }
+}
+
+fn members(body: &[Token]) -> Map<String, Option<Semantic>> {
+    let declarators = statements(body)
+        .into_iter()
+        .flat_map(|it| split_at_commas(it.head));
+    let members = declarators.filter_map(|tokens| {
+        let end = position(tokens, |at| ends_declarator(tokens, at));
+        let tail = &tokens[end.unwrap_or(tokens.len())..];
+        Some((variable(tokens)?.name.text.to_string(), semantic_in(tail)))
+    });
+    members.collect()
+}
+
+/// `tail` is what follows a declarator.
+fn semantic_in(tail: &[Token]) -> Option<Semantic> {
+    let word = tail.get(1).filter(|_| tail[0].is(":"))?;
+    Some(Semantic::parse(&word.text))
 }
 
 /// The name that `tokens` end with, or that comes before their last array lengths.
@@ -86,9 +113,5 @@ fn declared_after(tokens: &[Token]) -> Option<(String, Option<Semantic>)> {
     let ends = |at: usize| is_among(&rest[at], b";,{)") || ends_declarator(rest, at);
     let (head, tail) = rest.split_at(position(rest, ends)?);
     let name = variable(head.split(|it| it.is("(")).next()?)?.name;
-    let semantic = tail.get(1).filter(|_| tail[0].is(":"));
-    Some((
-        name.text.to_string(),
-        semantic.map(|it| Semantic::parse(&it.text)),
-    ))
+    Some((name.text.to_string(), semantic_in(tail)))
 }

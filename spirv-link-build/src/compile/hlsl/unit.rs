@@ -9,7 +9,8 @@ use super::slang::Reflection;
 use super::stated::Stated;
 use super::tools::{Job, Purpose, Tool};
 use super::{
-    buffer_types, byte_buffers, invalid_code, loose_uniforms, registers, stage_io, survey, wrappers,
+    buffer_types, byte_buffers, invalid_code, loose_uniforms, patch_constants, registers, stage_io,
+    survey, wrappers,
 };
 use crate::analysis::Uses;
 use crate::base::{Diagnostic, Error, Map, Result, Target};
@@ -89,7 +90,7 @@ impl Unit<'_, '_> {
         };
         let Compiled {
             mut module,
-            reflection,
+            mut reflection,
             warnings,
         } = match source.tool() {
             Tool::Slangc => source.run(self.state, job).map_err(|it| it.error)?,
@@ -108,6 +109,7 @@ impl Unit<'_, '_> {
             )
         };
         let origins = self.origins(&module, &reflection, keeps_functions, &describe)?;
+        patch_constants::mend(&mut module, &mut reflection, self.stated)?;
         stage_io::follow_semantics(&mut module, &reflection.entry_points, self.stated);
         let faults = self.adapt(&mut module, &reflection, &origins, false)?;
         check_reached(&module, &faults, &reflection.declarations)?;

@@ -71,6 +71,53 @@ fn a_stated_location_wins_over_a_semantic() {
 }
 
 #[test]
+fn patch_constants_pair_by_their_semantics() {
+    let factors = "float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor;";
+    let text = format!(
+        "struct Point {{ float4 place : SV_Position; float2 uv : UV; }};
+        struct Made {{ {factors} float2 ring[3] : POINT; float2 middle : UV, tip : TIP; }};
+        struct Read {{ float2 apex : TIP; float2 center : UV; float2 rim[3] : POINT; {factors} }};
+        Made measure(InputPatch<Point, 3> points) {{ Made made = {{ {{ 2, 2, 2 }}, 2, {{ 1, 2, 3, 4, 5, 6 }}, 7, 8, 9, 10 }}; return made; }}
+        [shader(\"hull\")] [domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")]
+        [outputcontrolpoints(3)] [patchconstantfunc(\"measure\")]
+        Point hull(InputPatch<Point, 3> points, uint at : SV_OutputControlPointID) {{ return points[at]; }}
+        [shader(\"domain\")] [domain(\"tri\")]
+        float4 spread(Read read, const OutputPatch<Point, 3> points) : SV_Position {{
+            return float4(read.apex + read.center, read.rim[1] + points[0].uv); }}"
+    );
+    let project = importing(&[("main.hlsl", &text)]);
+    assert_eq!(builds(&project).matches(" Patch").count(), 8);
+    let report = project.report();
+    let location = |name: &str| {
+        let entries = report["outputs"]["main"]["entry_points"]
+            .as_array()
+            .unwrap();
+        let sides = entries
+            .iter()
+            .flat_map(|it| [&it["inputs"], &it["outputs"]]);
+        let mut variables = sides.flat_map(|it| it.as_array().unwrap());
+        let found = variables.find(|it| it["name"].as_str().unwrap().ends_with(name));
+        found.unwrap()["location"].as_u64().unwrap()
+    };
+    let made = ["hull.uv", "ring", "middle", "tip"].map(location);
+    assert_eq!(made, [0, 1, 4, 5]);
+    assert_eq!(["rim", "center", "apex"].map(location), made[1..]);
+    project.edit(
+        "main.hlsl",
+        "struct Read {",
+        "struct Read { [[vk::location(8)]] float2 far : FAR; }; struct Old {",
+    );
+    project.edit(
+        "main.hlsl",
+        "read.apex + read.center, read.rim[1] + points[0].uv",
+        "read.far, 0, 1",
+    );
+    project
+        .build()
+        .fails(&["main.hlsl", "`vk::location`", "`far`"]);
+}
+
+#[test]
 fn a_matrix_can_be_a_vertex_attribute() {
     let text = "float4 main(float4 place : POSITION, float4x4 model : MODEL) : SV_Position { return mul(model, place); }";
     let disassembly = builds(&Project::new(&[("shaders/main.hlsl", text)]));

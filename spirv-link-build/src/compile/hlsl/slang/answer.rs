@@ -38,6 +38,9 @@ const UNIFORM_BYTES: u32 = 8;
 /// A `cbuffer` becomes a struct with this before its name.
 pub const CBUFFER_PREFIX: &str = "SLANG_ParameterGroup_";
 
+/// The variables of a function's result are named with this and the function's name.
+pub const RESULT_PREFIX: &str = "entryPointParam_";
+
 /// Each question is a list of slangc's arguments.
 pub fn load(library: &Path) -> Result<Answerer, String> {
     let session = Session::load(library)?;
@@ -88,7 +91,7 @@ fn reflect(request: &Request) -> Reflection {
 fn semantics(entry: EntryPoint) -> Map<String, Semantic> {
     let parameters = (0..entry.parameter_count()).map(|at| entry.parameter(at));
     let mut pending = Vec::from_iter(parameters.map(|it| (it.variable().name(), it)));
-    pending.push((format!("entryPointParam_{}", entry.name()), entry.result()));
+    pending.push((format!("{RESULT_PREFIX}{}", entry.name()), entry.result()));
     let mut found = Map::new();
     while let Some((path, layout)) = pending.pop() {
         let fields = fields_of(layout);

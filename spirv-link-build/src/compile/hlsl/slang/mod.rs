@@ -6,7 +6,7 @@ mod reply;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use answer::CBUFFER_PREFIX;
+pub(super) use answer::{CBUFFER_PREFIX, RESULT_PREFIX};
 pub(super) use reply::{Reflection, Reply};
 
 use crate::base::{Diagnostic, ErrorKind, Result, Stored};
