@@ -1,7 +1,8 @@
 //! How slangc and DXC preprocess a file, and the flags that a file's own text calls for.
 
 use super::tools::Tool;
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Location, Result, decode, is_word};
+use crate::compile::headers::SourceFile;
 use crate::compile::preprocess::lines::{Token, directive};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::preprocessor::{Dialect, Directive};
@@ -84,6 +85,32 @@ impl Dialect for HlslDialect<'_> {
         let is_for_includes = word.ends_with("_directive") || word.ends_with("_include");
         Ok((name == "version" || name == "extension" && is_for_includes).then(String::new))
     }
+}
+
+/// Slang reads past the end of a file that starts with a byte-order mark and ends with an integer's
+/// last digit. It then takes whatever lies in memory for more digits, and sometimes crashes.
+pub(super) fn check_ending(file: &SourceFile) -> Result<(), Diagnostic> {
+    if encoding_rs::Encoding::for_bom(&file.bytes).is_none() {
+        return Ok(());
+    }
+    let text = decode(&file.bytes);
+    let line = text.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let word = line
+        .rsplit(|it| !is_word(it) && it != '.')
+        .next()
+        .unwrap_or_default();
+    let is_integer = word.starts_with(|it: char| it.is_ascii_digit())
+        && word
+            .chars()
+            .all(|it| it.is_ascii_hexdigit() || "xX".contains(it));
+    if !is_integer || line.contains("//") {
+        return Ok(());
+    }
+    Err(
+        fault("Slang misreads an integer at the very end of a file that has a byte-order mark")
+            .at(Location::new(&*file.name, text.lines().count() as u32, 0))
+            .help("end the file with a line break"),
+    )
 }
 
 /// The flags without which `tool` would refuse or misread the file.

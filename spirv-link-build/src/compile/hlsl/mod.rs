@@ -176,6 +176,10 @@ impl HlslCompiler {
         let mut stated = Stated::default();
         stated.read(&shader.tokens, &|it| shader.location(it.place).file);
         if let Some(inputs) = &inputs {
+            inputs
+                .sources()
+                .iter()
+                .try_for_each(|it| dialect::check_ending(it))?;
             let defines = inputs.defines(request)?;
             if defines.len() < request.defines.len() {
                 // `#if` may read a define that is left out because it is off.

@@ -68,12 +68,25 @@ void shift(inout float x, Pair by) { x += by.b.y * offset; }";
         let project = importing(&[
             main,
             ("lib.hlsl", library),
-            ("k.hlsli", "\u{FEFF}#define K 5"),
+            ("k.hlsli", "\u{FEFF}#define K 5\r\n"),
         ]);
         built(&project).expect(Via::Vulkan, &[10.5]);
         project.write("k.hlsli", "#define K 10");
         built(&project).expect(Via::Vulkan, &[20.5]);
         assert_eq!(project.work(), (1, 1));
+    }
+}
+
+#[test]
+fn a_number_that_slang_would_read_past_is_refused() {
+    let main = super::shader("#include \"k.hlsli\"", "v[0] = K;");
+    let project = importing(&[("main.hlsl", &main), ("k.hlsli", "\u{FEFF}\n#define K 5")]);
+    project
+        .build()
+        .fails(&["k.hlsli:2", "byte-order mark", "line break"]);
+    for ending in ["5\n", "5.0", "5u", "5 // of 10"] {
+        project.write("k.hlsli", format!("\u{FEFF}#define K {ending}"));
+        built(&project).expect(Via::Vulkan, &[5.0]);
     }
 }
 
