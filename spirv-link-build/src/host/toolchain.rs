@@ -133,12 +133,6 @@ pub(crate) fn library_of(program: &Path, name: &str) -> Option<PathBuf> {
     })
 }
 
-/// Whether `program` is called `name`, in any case and with any extension.
-pub(crate) fn is_named(program: &Path, name: &str) -> bool {
-    let stem = program.file_stem();
-    stem.is_some_and(|it| it.eq_ignore_ascii_case(name))
-}
-
 /// Works out a digest that changes with the release of some programs. No path or time goes into it.
 ///
 /// A compiler's own file tells its release, unless it is a wrapper: a script, a version manager's

@@ -34,7 +34,8 @@ impl Glslang {
     pub fn find(observed: &Observations) -> Result<Self> {
         let (mut glslang, mut glslc, mut release) = (None, None, Release::new(observed));
         for path in find(observed)? {
-            let (name, slot) = match toolchain::is_named(&path, GLSLC[0]) {
+            let stem = path.file_stem().unwrap_or_default();
+            let (name, slot) = match stem.eq_ignore_ascii_case(GLSLC[0]) {
                 true => (GLSLC[0], &mut glslc),
                 false => (GLSLANG_NAMES[0], &mut glslang),
             };
