@@ -1,6 +1,6 @@
 //! What a file declares. Slang's reflection tells that, and for DXC a scan of the text does.
 
-use crate::base::{Location, stored};
+use crate::base::{Location, Map, stored};
 use crate::module::Direction;
 
 #[derive(Clone)]
@@ -84,6 +84,26 @@ impl TypeName {
 
     pub fn is_comparison_sampler(&self) -> bool {
         self.head.starts_with("SamplerComparisonState")
+    }
+}
+
+/// The variables that are declared outside functions, by name.
+pub(super) struct Variables<'a> {
+    by_name: Map<&'a str, Vec<&'a Declaration>>,
+    pub all: &'a [Declaration],
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(all: &'a [Declaration]) -> Self {
+        let mut by_name = Map::<&str, Vec<&Declaration>>::new();
+        for it in all.iter().filter(|it| matches!(it.kind, Kind::Variable(_))) {
+            by_name.entry(&it.name).or_default().push(it);
+        }
+        Self { by_name, all }
+    }
+
+    pub fn named(&self, name: &str) -> &[&'a Declaration] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 }
 

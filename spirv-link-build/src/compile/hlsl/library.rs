@@ -122,7 +122,8 @@ impl Library<'_> {
     /// Exports the functions of `module`, and returns its interface.
     pub fn finish(&self, module: &mut Module, request: &Request) -> Result<Interface> {
         let mut describer = Describer::new(self.facts());
-        let (mut declared, hidden) = (self.describe_items(module, &mut describer), self.hidden());
+        let hidden = self.hidden();
+        let mut declared = self.describe_items(module, &hidden, &mut describer);
         let exported = Set::from_iter(declared.iter().map(|it| it.0.function));
         let unused = Set::from_iter(
             self.wrapped
@@ -204,9 +205,10 @@ impl Library<'_> {
     fn describe_items(
         &self,
         module: &Module,
+        hidden: &Set<String>,
         describer: &mut Describer,
     ) -> Vec<(Declared, Vec<(Id, String)>)> {
-        let (mut folder, hidden, mut declared) = (Folder::new(module), self.hidden(), Vec::new());
+        let (mut folder, mut declared) = (Folder::new(module), Vec::new());
         let uses = (!self.faults.is_empty()).then(|| Uses::new(module));
         let fault_of = |id| {
             uses.as_ref()?

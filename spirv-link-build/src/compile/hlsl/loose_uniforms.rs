@@ -3,7 +3,7 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::declarations::{Declaration, Kind};
+use super::declarations::{Declaration, Variables};
 use super::slang::Reflection;
 use crate::analysis::members_of;
 use crate::base::{Map, Result};
@@ -24,18 +24,11 @@ pub(super) fn split<'a>(
     let Some(whole) = variable_named(module, LOOSE_BLOCK) else {
         return Ok(Vec::new());
     };
-    let mut by_name = Map::<&str, Vec<&Declaration>>::new();
-    for it in reflection
-        .declarations
-        .iter()
-        .filter(|it| matches!(it.kind, Kind::Variable(_)))
-    {
-        by_name.entry(&it.name).or_default().push(it);
-    }
+    let variables = Variables::new(&reflection.declarations);
     let (block, mut by_file) = (module.content_type(whole), Map::<&str, Vec<_>>::new());
     for (at, member) in members_of(module, block).iter().enumerate() {
-        let (Some([declared]), Some(&extent)) = (
-            by_name.get(&*member.name).map(Vec::as_slice),
+        let ([declared], Some(&extent)) = (
+            variables.named(&member.name),
             reflection.uniforms.get(&member.name),
         ) else {
             return Ok(Vec::new());

@@ -5,7 +5,7 @@
 
 use spirv::StorageClass;
 
-use super::declarations::{Declaration, Kind};
+use super::declarations::{Declaration, Kind, Variables};
 use super::loose_uniforms::LOOSE_BLOCK;
 use super::stated::Stated;
 use crate::base::{Location, Map, Set};
@@ -62,26 +62,10 @@ pub(super) struct Origins {
     pub offered: Set<Id>,
 }
 
-/// The variables that are declared outside functions, by name.
-pub(super) struct Variables<'a> {
-    by_name: Map<&'a str, Vec<&'a Declaration>>,
-    all: &'a [Declaration],
-}
-
 impl<'a> Variables<'a> {
-    pub fn new(all: &'a [Declaration]) -> Self {
-        let mut by_name = Map::<&str, Vec<&Declaration>>::new();
-        for it in all.iter().filter(|it| matches!(it.kind, Kind::Variable(_))) {
-            by_name.entry(&it.name).or_default().push(it);
-        }
-        Self { by_name, all }
-    }
-
     fn named_like(&self, module: &Module, id: Id) -> &[&'a Declaration] {
         let name = module.name(id).unwrap_or_default();
-        self.by_name
-            .get(variable_of(&name))
-            .map_or(&[], Vec::as_slice)
+        self.named(variable_of(&name))
     }
 
     /// Whether the names alone tell the declarations. A `static` of a function can have any name.

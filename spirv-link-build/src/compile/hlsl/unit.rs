@@ -1,9 +1,9 @@
 //! The steps that turn one file into a shader or a library.
 
-use super::declarations::Declaration;
+use super::declarations::{Declaration, Variables};
 use super::entry_points::{self, EntryPoint};
 use super::library::{self, Library, Wrapped};
-use super::origins::{Origins, Variables};
+use super::origins::Origins;
 use super::run::{Compiled, Refusal, Source};
 use super::slang::Reflection;
 use super::stated::Stated;
