@@ -63,4 +63,4 @@ pub use driver::watch::{Change, Update, Watcher};
 pub use emit::report::Stats;
 pub use module::{Id, Module};
 pub use pipeline::{Input, Linked, link};
-pub use project::crates::export;
+pub use project::package::export;

@@ -158,6 +158,15 @@ cases! {
         operand_error_has_a_line,
         private_resources_merged,
         scalar_geometry;
+    games:
+        if_block_declares_for_later,
+        if_block_hides_a_name,
+        if_block_of_declarations,
+        preprocessor_line_in_wgsl,
+        text_includes,
+        vendored_package,
+        wesl_crate_names_itself,
+        wesl_crate_root;
     glsl:
         direction_mismatch,
         global_initialiser,

@@ -9,6 +9,7 @@ mod panic;
 mod record;
 mod render;
 mod slot;
+mod source_map;
 mod stage;
 mod stored;
 mod sync;
@@ -29,11 +30,14 @@ pub(crate) use record::{RecordReader, RecordWriter};
 pub(crate) use render::Excerpt;
 pub use slot::Slot;
 pub(crate) use slot::{BindPoint, GENERATED_IDS, sampler_name};
+pub(crate) use source_map::SourceMap;
 pub use stage::Stage;
 pub(crate) use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub(crate) use stored::{Stored, stored};
 pub(crate) use sync::lock;
 pub use target::{Target, Version};
+#[cfg(feature = "wgsl")]
+pub(crate) use text_file::Part;
 pub(crate) use text_file::{TextFile, decode, is_word, mentions};
 
 #[cfg(any(feature = "wgsl", feature = "bundled-glslang"))]

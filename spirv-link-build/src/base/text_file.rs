@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::render::Excerpt;
-use super::{Diagnostic, Location};
+use super::{Diagnostic, Location, SourceMap};
 
 /// UTF-8, or the UTF-16 that a byte-order mark announces. What is neither becomes U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -21,6 +21,19 @@ pub(crate) struct TextFile {
     line_starts: OnceLock<Vec<usize>>,
     /// The bytes that excerpts have searched.
     searched: AtomicUsize,
+    /// The files that the text is joined from, if it is no file itself. The first includes the others.
+    pub parts: Vec<Part>,
+    /// Leads to `parts`, by index.
+    map: SourceMap<usize>,
+}
+
+/// A file that a joined text holds pieces of.
+#[derive(Debug)]
+pub(crate) struct Part {
+    pub file: Arc<TextFile>,
+    /// The includes that lead to it, the nearest first.
+    #[cfg(feature = "wgsl")]
+    pub chain: Vec<Location>,
 }
 
 impl TextFile {
@@ -29,6 +42,17 @@ impl TextFile {
             name: name.into(),
             text: text.into(),
             ..Self::default()
+        }
+    }
+
+    /// A text whose places are those of the files that it is joined from. `parts` is not empty.
+    #[cfg(feature = "wgsl")]
+    pub fn joined(text: String, parts: Vec<Part>, map: SourceMap<usize>) -> Self {
+        let whole = Self::new(&*parts[0].file.name, text);
+        Self {
+            parts,
+            map,
+            ..whole
         }
     }
 
@@ -58,6 +82,10 @@ impl TextFile {
 
     /// The place of the byte at `offset`.
     pub fn locate(&self, offset: usize) -> Location {
+        if !self.parts.is_empty() {
+            let (part, offset) = self.map.source_of(offset);
+            return self.parts[part].file.locate(offset);
+        }
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
         let before = self.text.get(starts[line - 1]..offset.min(self.text.len()));

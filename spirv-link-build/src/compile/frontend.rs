@@ -1,5 +1,7 @@
 //! The traits that each language implements.
 
+use std::path::{Path, PathBuf};
+
 use super::headers::{Headers, SourceFile};
 use super::preprocess::lines::logical_lines;
 use super::request::{Define, Output, Request, Stop};
@@ -41,6 +43,22 @@ pub(crate) trait Frontend {
         _defines: &[(String, Define)],
         _headers: &mut Headers,
     ) -> bool {
+        false
+    }
+
+    /// The files that `file` includes under any defines, and that are therefore not compiled by
+    /// themselves. A language whose headers can be told by their own text returns none.
+    fn included_files(&self, _file: (&Path, &str, &[u8]), _headers: &mut Headers) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether a file marks one of its items `public`.
+    fn marks_public(&self, _source: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether its compiler gets only text from us, and opens no file by itself.
+    fn takes_text(&self) -> bool {
         false
     }
 
@@ -159,7 +177,7 @@ impl<'a> CompileState<'a> {
     pub fn new(request: &'a Request<'a>) -> Self {
         Self {
             request,
-            headers: Headers::new(request.include_dirs),
+            headers: Headers::new(request.include_dirs, &request.package.given),
             warnings: Vec::new(),
             knows_all_inputs: true,
             reads_unknown_files: false,

@@ -28,6 +28,10 @@ impl Modules for NoModules {
         Ok(None)
     }
 
+    fn offers_unmarked(&self, _: &ModulePackage) -> bool {
+        false
+    }
+
     fn defines(&self, _: &ModuleFile) -> Vec<(String, Define)> {
         Vec::new()
     }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::request::{Dependency, IncludeDir, Request};
 use super::text::fault;
 use crate::base::Diagnostic;
-use crate::host::paths;
 use crate::host::program::read_plain_file;
+use crate::host::{GivenFiles, paths};
 
 /// The first words of a module's header that was written for editors. An `#include` skips such a file.
 pub(super) const BANNER: &str = "// Written by spirv-link-build, for editors.";
@@ -43,7 +43,7 @@ impl SourceFile {
 
     /// The canonical path, which is the same however the file was reached.
     pub fn identity(&self) -> PathBuf {
-        paths::canonical(&self.path).unwrap_or_else(|_| self.path.clone())
+        paths::canonical(&self.path).unwrap_or_else(|_| paths::absolute(&self.path))
     }
 }
 
@@ -75,13 +75,15 @@ pub(crate) struct Headers<'a> {
     include_dirs: &'a [IncludeDir],
     /// This folder is searched after `include_dirs`.
     last_dir: Option<&'a IncludeDir>,
+    given: &'a GivenFiles,
     known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
     pub dependencies: Vec<Dependency>,
 }
 
 impl<'a> Headers<'a> {
-    pub(super) fn new(include_dirs: &'a [IncludeDir]) -> Self {
+    pub(super) fn new(include_dirs: &'a [IncludeDir], given: &'a GivenFiles) -> Self {
         Self {
+            given,
             include_dirs,
             last_dir: None,
             known: HashMap::new(),
@@ -96,6 +98,12 @@ impl<'a> Headers<'a> {
 
     pub(super) fn search_also(&mut self, folder: &'a IncludeDir) {
         self.last_dir = Some(folder);
+    }
+
+    /// The folders that are searched after those of the includers.
+    #[cfg(feature = "wgsl")]
+    pub(super) fn folders(&self) -> Vec<&'a IncludeDir> {
+        self.include_dirs.iter().chain(self.last_dir).collect()
     }
 
     /// The name of the file that was read at the canonical path `real`.
@@ -117,11 +125,20 @@ impl<'a> Headers<'a> {
         header: HeaderName,
         includers: &[Rc<SourceFile>],
     ) -> Result<Rc<SourceFile>, Diagnostic> {
-        let wanted = header.path();
         let includers = if header.angled { &[] } else { includers };
         let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
-        let mut searched: Vec<&str> = Vec::new();
         let folders = beside.iter().chain(self.include_dirs).chain(self.last_dir);
+        self.find_in(header.name, folders)
+    }
+
+    /// Looks for the file at `path` in each of `folders`.
+    pub(super) fn find_in<'f>(
+        &mut self,
+        path: &str,
+        folders: impl Iterator<Item = &'f IncludeDir>,
+    ) -> Result<Rc<SourceFile>, Diagnostic> {
+        let wanted = path.replace('\\', "/");
+        let mut searched: Vec<&str> = Vec::new();
         for IncludeDir { path: folder, name } in folders {
             // The build may search the folder that holds the headers for editors.
             let file = self.read(folder.join(&wanted), join_names(name, &wanted))?;
@@ -133,7 +150,7 @@ impl<'a> Headers<'a> {
                 searched.push(shown);
             }
         }
-        let mut missing = fault(format!("cannot find the header `{}`", header.name));
+        let mut missing = fault(format!("cannot find the header `{path}`"));
         if !searched.is_empty() {
             missing = missing.note(format!("looked in {}", searched.join(", ")));
         }
@@ -149,7 +166,10 @@ impl<'a> Headers<'a> {
         if let Some(file) = self.known.get(&(path.clone(), is_absolute)) {
             return Ok(file.clone());
         }
-        let read = read_plain_file(&path).map(|it| it.map(Rc::<[u8]>::from));
+        let read = match self.given.get(&path) {
+            Some(text) => Ok(Some(Rc::<[u8]>::from(text.as_bytes()))),
+            None => read_plain_file(&path).map(|it| it.map(Rc::from)),
+        };
         let bytes = read.as_ref().ok().cloned().flatten();
         self.dependencies.push(Dependency {
             path: path.clone(),

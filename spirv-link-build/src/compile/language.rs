@@ -43,9 +43,12 @@ pub(crate) enum FileRank {
     Binary,
 }
 
+/// Only in files with this extension is an unmarked item not public.
+pub(crate) const WESL_EXTENSION: &str = "wesl";
+
 /// The extensions of the built-in languages. Those of [`STAGES`] mean GLSL too.
 const EXTENSIONS: [(&str, Language, FileRank); 7] = [
-    ("wesl", Language::Wgsl, FileRank::Wesl),
+    (WESL_EXTENSION, Language::Wgsl, FileRank::Wesl),
     ("wgsl", Language::Wgsl, FileRank::Source),
     ("glsl", Language::Glsl, FileRank::Source),
     ("slang", Language::Slang, FileRank::Source),

@@ -31,8 +31,8 @@ pub(crate) use glsl::module_header;
 pub(crate) use interface::Interface;
 pub(crate) use interface::describe::describe_binary;
 pub(crate) use language::{
-    CompilerCommand, Language, extensions, module_name, parse_stage, source_of_derived,
-    without_extensions,
+    CompilerCommand, Language, WESL_EXTENSION, extensions, module_name, parse_stage,
+    source_of_derived, without_extensions,
 };
 pub(crate) use modules::{ModuleFile, ModulePackage, Modules};
 pub(crate) use request::{
@@ -40,9 +40,11 @@ pub(crate) use request::{
     Stop,
 };
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
-use crate::base::TextFile;
+use headers::Headers;
+
+use crate::base::{Diagnostic, TextFile};
 use crate::host::{Aspect, Observations};
 
 impl Language {
@@ -77,7 +79,44 @@ pub(crate) fn language_table(name: &str) -> Option<&'static LanguageTable> {
 pub(crate) struct Surroundings<'a> {
     pub defines: &'a [(String, Define)],
     pub include_dirs: &'a [IncludeDir],
-    pub root: &'a IncludeDir,
+    pub package: &'a ModulePackage,
+}
+
+impl Surroundings<'_> {
+    /// Runs `work`, and adds the headers that it looks for to `observed`.
+    fn with_headers<T>(&self, observed: &Observations, work: impl FnOnce(&mut Headers) -> T) -> T {
+        let mut headers = Headers::new(self.include_dirs, &self.package.given);
+        headers.search_also(&self.package.root);
+        let result = work(&mut headers);
+        for header in headers.dependencies {
+            observed.note(Aspect::File, &header.path, header.hash);
+        }
+        result
+    }
+}
+
+/// The real paths of the files that are not compiled by themselves, since `file` includes them.
+pub(crate) fn included_by(
+    language: &Language,
+    file: (&Path, &str, &[u8]),
+    around: &Surroundings,
+    observed: &Observations,
+) -> Vec<PathBuf> {
+    around.with_headers(observed, |headers| {
+        language.frontend().included_files(file, headers)
+    })
+}
+
+/// Refuses a path at which a build script cannot give a file as text.
+pub(crate) fn check_given_path(path: &str) -> Result<(), Diagnostic> {
+    let is_plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    let cause = match Language::of_path(path.as_ref(), &[]) {
+        _ if !Path::new(path).components().all(is_plain) => "its path must lie below `root`",
+        Some(language) if language.frontend().takes_text() => return Ok(()),
+        _ => "its extension must be one of WGSL, WESL or GLSL",
+    };
+    let message = format!("cannot give the module {path:?} as text: {cause}");
+    Err(Diagnostic::config(message))
 }
 
 /// Tells how discovery is to treat a file. The result is never [`FileRole::Unclear`].
@@ -97,12 +136,9 @@ pub(crate) fn role_of(
         name: name.into(),
         bytes: source.into(),
     };
-    let mut headers = headers::Headers::new(around.include_dirs);
-    headers.search_also(around.root);
-    let is_shader = frontend.has_entry_point(file, around.defines, &mut headers);
-    for header in headers.dependencies {
-        observed.note(Aspect::File, &header.path, header.hash);
-    }
+    let is_shader = around.with_headers(observed, |it| {
+        frontend.has_entry_point(file, around.defines, it)
+    });
     if is_shader {
         FileRole::Standalone
     } else {

@@ -7,15 +7,22 @@ use super::interface::Interface;
 use super::language::{CompilerCommand, Language};
 use super::request::{Define, IncludeDir, InputOptions, LanguageTables};
 use crate::base::{Error, Location, Map, Result};
+use crate::host::GivenFiles;
 
 /// A crate's shaders, or the project's, as imports see them.
 #[derive(Debug, Default)]
 pub(crate) struct ModulePackage {
-    /// The name of its manifest's folder, which identifies it.
+    /// The names of its folder and its root, which identify it.
     pub key: String,
     /// The first segment of its modules' paths: a crate's name, or `package` for the project.
     pub name: String,
+    /// The folder that its manifests are in, if it has any.
+    pub folder: PathBuf,
     pub root: IncludeDir,
+    /// Whether a line of `[packages]` names it.
+    pub is_listed: bool,
+    /// Its files that the build script gives as text.
+    pub given: Arc<GivenFiles>,
     /// Its own settings, for importers from other packages.
     pub defines: Map<String, Define>,
     pub include_dirs: Vec<IncludeDir>,
@@ -50,6 +57,9 @@ pub(crate) trait Modules: Sync {
 
     /// The interface of `file` once it is compiled. Asking for it also links the file in.
     fn interface(&self, file: &ModuleFile) -> Result<Option<Arc<Interface>>>;
+
+    /// Whether other packages may import the items that `package` does not mark `public`.
+    fn offers_unmarked(&self, package: &ModulePackage) -> bool;
 
     /// The defines that apply to `file`, sorted by name.
     #[cfg_attr(not(feature = "wgsl"), expect(dead_code))]

@@ -13,6 +13,10 @@ impl Frontend for Wgsl {
         Err(fault.help("enable its feature `wgsl`").into())
     }
 
+    fn takes_text(&self) -> bool {
+        true
+    }
+
     fn declarations(&self, _: &TextFile) -> Declarations {
         Declarations::default()
     }

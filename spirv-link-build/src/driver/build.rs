@@ -21,7 +21,7 @@ pub(super) fn run(setup: &Setup, observed: &Observations) -> Result<Report> {
     let (mut result, names) = match unchanged {
         Some((report, names)) => (Ok(report), names),
         None => {
-            let mut packages = Packages::open(&setup.manifest, observed)?;
+            let mut packages = Packages::open(&setup.manifest, &setup.overrides.modules, observed)?;
             let result = build(setup, &mut packages, observed);
             (result.map_err(faults::without_repeats), packages.names)
         }

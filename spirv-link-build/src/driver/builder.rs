@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::{Diagnostic, Error, Result, Target};
-use crate::compile::Define;
+use crate::compile::{self, Define};
 use crate::driver::build;
 use crate::driver::report::Report;
 use crate::driver::setup::Setup;
@@ -125,6 +125,22 @@ impl Builder {
         self
     }
 
+    /// Gives `text` as the file at `path`, which starts at the manifest's `root` and ends in the
+    /// extension of WGSL, WESL or GLSL. It takes the place of a file that is there, such as a template.
+    ///
+    /// ```no_run
+    /// let constants = format!("const TILE_SIZE = {}u;", 16);
+    /// spirv_link_build::Builder::new().module("sizes.wesl", constants).build();
+    /// ```
+    ///
+    /// Shaders can import or include it, and it is discovered and listed like any other file.
+    pub fn module(mut self, path: impl Into<String>, text: impl Into<String>) -> Self {
+        self.overrides
+            .modules
+            .insert(path.into().replace('\\', "/"), text.into());
+        self
+    }
+
     /// Runs `pass` on each linked module, given the output's name, in the order of these calls.
     ///
     /// A pass sees final binding numbers, and all names; reflection and `shaders.rs` describe what
@@ -193,6 +209,9 @@ impl Builder {
     fn setup(&self, out_dir: &Path, in_script: bool) -> Result<Setup<'_>> {
         for (name, define) in &self.overrides.defines {
             manifest::check_define(name, define)?;
+        }
+        for path in self.overrides.modules.keys() {
+            compile::check_given_path(path)?;
         }
         let size = match (self.cache_size, variable("SPIRV_LINK_CACHE_SIZE")) {
             (Some(size), _) => size,

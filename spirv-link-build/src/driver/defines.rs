@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use crate::base::{Diagnostic, Set, decode, is_word, mentions};
-use crate::host::files;
 use crate::project::manifest::axis_defines;
 use crate::project::{CompilationId, Overrides};
 use crate::steps::Objects;
@@ -48,7 +47,10 @@ pub(super) fn unused(
         // A header needs a second look only for other names.
         for (name, _) in headers.unwrap_or_default() {
             if seen.insert((name, open.clone())) {
-                let bytes = files::read(&objects.packages.names.path(name));
+                let bytes = objects
+                    .context
+                    .observed
+                    .read_again(&objects.packages.names.path(name));
                 texts.push(decode(&bytes.unwrap_or_default()).into_owned());
             }
         }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use crate::base::{Diagnostic, Excerpt, Label, Location, Map, Set, TextFile, decode};
 use crate::compile::{self, Declarations};
 use crate::host::changes::is_modified_since;
-use crate::host::{FileNames, Observations, WatchList, files, paths};
+use crate::host::{FileNames, Observations, WatchList, paths};
 
 /// Adds excerpts to the errors or the warnings of a build that began at `started`.
 pub(super) fn add(
@@ -23,8 +23,15 @@ pub(super) fn add(
         return;
     }
     let files = WatchList::of(observed).files.into_iter();
+    let files = files.chain(
+        observed
+            .given()
+            .into_iter()
+            .flat_map(|it| it.paths().cloned()),
+    );
     let mut inputs = Inputs {
         paths: Map::from_iter(files.map(|path| (paths::shown(&names.name(&path)), path))),
+        observed,
         started,
         opened: Map::new(),
     };
@@ -33,7 +40,8 @@ pub(super) fn add(
     }
 }
 
-struct Inputs {
+struct Inputs<'a> {
+    observed: &'a Observations,
     paths: Map<String, PathBuf>,
     started: SystemTime,
     opened: Map<String, Option<Opened>>,
@@ -42,7 +50,7 @@ struct Inputs {
 /// A file, and what it declares. Its `includes` are the names of the inputs that they may mean.
 type Opened = Rc<(TextFile, Declarations)>;
 
-impl Inputs {
+impl Inputs<'_> {
     fn excerpt(&mut self, Label { location, name, .. }: &Label) -> Option<Excerpt> {
         let found = match location.line {
             0 => self.only_declaration(name.as_deref()?, &location.file)?,
@@ -75,8 +83,10 @@ impl Inputs {
 
     fn read(&self, name: &str) -> Option<Opened> {
         let path = self.paths.get(name)?;
-        let bytes = files::read(path).ok();
-        let bytes = bytes.filter(|_| !is_modified_since(path, self.started))?;
+        let bytes = self.observed.read_again(path).ok()?;
+        if self.observed.given_text(path).is_none() && is_modified_since(path, self.started) {
+            return None;
+        }
         let file = TextFile::new(name, decode(&bytes));
         let mut declarations = compile::declarations(&file);
         let includes = declarations.includes.iter();

@@ -50,7 +50,11 @@ impl Files<'_> {
         if let Some(&known) = lock(&self.known.digests).get(name) {
             return Some(known);
         }
-        let digest = files::hash(&self.names.known_path(name)?, &mut Vec::new()).ok()?;
+        let path = self.names.known_path(name)?;
+        let digest = match self.observed.given_text(&path) {
+            Some(text) => Some(blake3::hash(text.as_bytes())),
+            None => files::hash(&path, &mut Vec::new()).ok()?,
+        };
         Some(
             *lock(&self.known.digests)
                 .entry(name.into())

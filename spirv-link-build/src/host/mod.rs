@@ -7,6 +7,7 @@ pub(crate) mod console;
 pub(crate) mod dependencies;
 pub(crate) mod depfile;
 pub(crate) mod files;
+mod given;
 pub(crate) mod jobs;
 pub(crate) mod observations;
 pub(crate) mod out_dir;
@@ -23,6 +24,7 @@ pub(crate) mod worker;
 
 pub(crate) use cache::{Cache, Digest, Miss, crate_identity, digest_of, naga_identity};
 pub(crate) use console::Console;
+pub(crate) use given::GivenFiles;
 pub(crate) use jobs::Jobs;
 pub(crate) use observations::{Aspect, Observations};
 pub(crate) use out_dir::OutDir;

@@ -5,9 +5,10 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::cache::{Digest, digest_of};
+use super::given::GivenFiles;
 use super::{files, paths, program};
 use crate::base::{lock, stored};
 
@@ -65,13 +66,33 @@ stored! {
 
 /// Looks at the machine on behalf of one build, and remembers what it saw. Threads share it.
 #[derive(Debug, Default)]
-pub(crate) struct Observations(Mutex<Vec<Observation>>);
+pub(crate) struct Observations {
+    list: Mutex<Vec<Observation>>,
+    /// These are not on the machine, so reading one is no observation.
+    given: OnceLock<Arc<GivenFiles>>,
+}
 
 impl Observations {
+    /// Makes reads and listings find `files`. Only the first call counts.
+    pub fn give(&self, files: GivenFiles) -> Arc<GivenFiles> {
+        self.given.get_or_init(|| files.into()).clone()
+    }
+
+    pub fn given(&self) -> Option<&GivenFiles> {
+        self.given.get().map(|it| &**it)
+    }
+
+    pub fn given_text(&self, path: &Path) -> Option<&String> {
+        self.given()?.get(path)
+    }
+
     /// Adds what the caller has found out by itself.
     pub fn note(&self, aspect: Aspect, path: &Path, digest: Option<Digest>) {
+        if aspect == Aspect::File && self.given_text(path).is_some() {
+            return;
+        }
         let path = path.into();
-        lock(&self.0).push(Observation {
+        lock(&self.list).push(Observation {
             aspect,
             path,
             digest,
@@ -79,16 +100,22 @@ impl Observations {
     }
 
     pub fn append(&self, other: Self) {
-        lock(&self.0).append(&mut lock(&other.0));
+        lock(&self.list).append(&mut lock(&other.list));
     }
 
     /// The observations in no particular order, and with repeats.
     pub fn all(&self) -> impl std::ops::Deref<Target = Vec<Observation>> {
-        lock(&self.0)
+        lock(&self.list)
+    }
+
+    /// Reads a file that the build has observed already.
+    pub fn read_again(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let given = self.given_text(path);
+        given.map_or_else(|| files::read(path), |text| Ok(text.clone().into()))
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let read = files::read(path);
+        let read = self.read_again(path);
         let digest = match &read {
             Ok(bytes) => Some(blake3::hash(bytes)),
             Err(cause) if files::is_missing(cause) => None,

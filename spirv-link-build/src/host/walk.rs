@@ -37,6 +37,7 @@ pub(crate) fn list(
     observed: &Observations,
 ) -> Result<Vec<ListedFile>> {
     let (mut files, mut seen) = (Vec::new(), HashMap::new());
+    let is_wanted = |name: &str| extensions.iter().any(|it| paths::has_extension(name, it));
     let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
     let walk = walk.into_iter().filter_entry(|entry| {
         entry.depth() == 0
@@ -47,10 +48,7 @@ pub(crate) fn list(
         match entry {
             Ok(entry) if entry.file_type().is_file() && entry.depth() > 0 => {
                 let relative = paths::slashes(entry.relative_path().to_string_lossy().into());
-                if extensions
-                    .iter()
-                    .any(|it| paths::has_extension(&relative, it))
-                {
+                if is_wanted(&relative) {
                     let path = entry.into_path();
                     files.push(ListedFile { relative, path });
                 }
@@ -80,6 +78,20 @@ pub(crate) fn list(
         folder,
         Some(names),
     );
+    for relative in observed
+        .given()
+        .iter()
+        .flat_map(|it| it.below(folder, depth))
+    {
+        let path = folder.join(relative);
+        let relative = paths::slashes(relative.to_string_lossy().into());
+        let position = files.binary_search_by(|it| it.relative.cmp(&relative));
+        if let Err(position) = position
+            && is_wanted(&relative)
+        {
+            files.insert(position, ListedFile { relative, path });
+        }
+    }
     Ok(files)
 }
 

@@ -23,6 +23,8 @@ pub(super) enum Query {
     File(String, Vec<String>),
     /// The interface of such a module, whose file has the name at the end.
     Interface(String, Vec<String>, String),
+    /// Whether a package offers the items that it does not mark `public`.
+    OffersUnmarked(String),
 }
 
 stored! {
@@ -31,6 +33,7 @@ stored! {
         1 => Crate(user, name),
         2 => File(package, path),
         3 => Interface(package, path, file),
+        4 => OffersUnmarked(package),
     }
 }
 
@@ -41,6 +44,7 @@ impl fmt::Display for Query {
             Self::Crate(_, name) => write!(f, "the crate `{name}`"),
             Self::File(_, path) => write!(f, "the file of the module `{}`", path.join("::")),
             Self::Interface(.., file) => write!(f, "the interface of {file}"),
+            Self::OffersUnmarked(_) => f.write_str("the use of `public` in a package"),
         }
     }
 }
@@ -96,6 +100,7 @@ impl<'a> Importer<'a> {
             }
             Query::Crate(user, name) => drop(self.package(package(user)?, name)),
             Query::File(key, path) => drop(self.file(package(key)?, path)),
+            Query::OffersUnmarked(key) => drop(self.offers_unmarked(package(key)?)),
             Query::Interface(key, path, _) => {
                 drop(self.interface(&self.objects.find_module(key, path)?))
             }
@@ -185,6 +190,16 @@ impl Modules for Importer<'_> {
         );
         self.note(query, &found, |it| it.0);
         Ok(Some(found?.1))
+    }
+
+    fn offers_unmarked(&self, package: &ModulePackage) -> bool {
+        let offers = self.objects.folders.offers_unmarked(package);
+        self.note(
+            Query::OffersUnmarked(package.key.clone()),
+            &Ok(offers),
+            |it| digest_of(it),
+        );
+        offers
     }
 
     fn defines(&self, file: &ModuleFile) -> Vec<(String, Define)> {

@@ -25,7 +25,7 @@ pub(super) struct CompileResult {
     /// The modules that it may have taken in as text.
     pub composed: Vec<ModuleFile>,
     pub is_reused: bool,
-    /// Whether it has failed only because it is another file's header, which is no fault.
+    /// Whether it has turned out to be another file's header, so that its own result does not count.
     pub is_header: bool,
 }
 
@@ -163,8 +163,10 @@ impl<'a> Objects<'a> {
             for (file, module) in &result.linked {
                 let path = format!("{}/{}", file.package.name, file.segments.join("/"));
                 if let Some(Ok((_, interface))) = self.interface(*module) {
-                    let is_own = file.package.name == ModulePackage::OWN;
-                    let header = || compile::module_header(&interface, &file.name, is_own);
+                    let sees_unmarked = file.package.name == ModulePackage::OWN
+                        || interface.has_unmarked_items()
+                            && self.folders.offers_unmarked(&file.package);
+                    let header = || compile::module_header(&interface, &file.name, sees_unmarked);
                     headers
                         .entry(OutDir::header_of(&path))
                         .or_insert_with(header);

@@ -190,17 +190,29 @@ impl Objects<'_> {
         Ok(self.sources[&file.path].clone())
     }
 
-    /// A file that the manifest does not name may fail to compile if another file includes it.
+    /// A file that the manifest does not name may fail to compile if another file includes it. One that
+    /// WGSL includes as text is a header even if it compiles.
     fn mark_headers(&mut self) {
-        if self.results.values().all(|it| it.object.is_ok()) {
-            return;
+        let is_composed = |id| {
+            self.compilations.get(id).language.frontend().import_style() == ImportStyle::Composed
+        };
+        let has_failures = self.results.values().any(|it| it.object.is_err());
+        let mut included = Set::new();
+        for (_, result) in self
+            .results
+            .iter()
+            .filter(|it| has_failures || is_composed(*it.0))
+        {
+            let modules = Set::from_iter(result.composed.iter().map(|it| &it.name));
+            let headers = result.headers.iter().map(|it| paths::shown(&it.0));
+            included.extend(headers.filter(|it| !modules.contains(it)));
         }
-        let included = Set::from_iter(self.all_headers().map(|it| paths::shown(&it.0)));
-        for (&id, result) in self.results.iter_mut().filter(|it| it.1.object.is_err()) {
+        for (&id, result) in &mut self.results {
             let compilation = self.compilations.get(id);
-            result.is_header = compilation.selection != Selection::Named
-                && compilation.language.frontend().import_style() != ImportStyle::Composed
-                && included.contains(&compilation.source.name);
+            result.is_header = included.contains(&compilation.source.name)
+                && compilation.selection != Selection::Named
+                && (result.object.is_err()
+                    || is_composed(id) && compilation.selection == Selection::Matched);
         }
     }
 

@@ -47,6 +47,10 @@ impl Frontend for Glsl {
         Ok(Box::new(Glslang::find(observed)?))
     }
 
+    fn takes_text(&self) -> bool {
+        true
+    }
+
     fn import_style(&self) -> ImportStyle {
         ImportStyle::Header
     }

@@ -181,6 +181,11 @@ impl ItemKind {
 }
 
 impl Interface {
+    /// Whether it has items that only their own package can be sure to see.
+    pub fn has_unmarked_items(&self) -> bool {
+        self.items.iter().any(|it| !it.is_public)
+    }
+
     pub(super) fn member_types(&self, id: StructId) -> impl Iterator<Item = &Type> {
         self.structs[id.0].members.iter().map(|it| &it.1)
     }

@@ -11,6 +11,16 @@ pub fn evaluate(tokens: &[Token], lookup: &mut dyn FnMut(&str) -> Option<i32>) -
     Parser { tokens, lookup }.binary(0, 0)
 }
 
+/// The same for an expression that no compiler will see, so that tokens after its end give `None` too.
+#[cfg(feature = "wgsl")]
+pub fn evaluate_whole(
+    tokens: &[Token],
+    lookup: &mut dyn FnMut(&str) -> Option<i32>,
+) -> Option<i32> {
+    let mut parser = Parser { tokens, lookup };
+    parser.binary(0, 0).filter(|_| parser.tokens.is_empty())
+}
+
 struct Parser<'a> {
     tokens: &'a [Token],
     lookup: &'a mut dyn FnMut(&str) -> Option<i32>,

@@ -3,7 +3,7 @@
 //! A language adds its own directives and predefined macros through [`preprocessor::Dialect`].
 
 pub mod as_written;
-mod condition;
+pub mod condition;
 pub mod lines;
 pub mod macros;
 pub mod output;

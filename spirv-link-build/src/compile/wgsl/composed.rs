@@ -110,10 +110,17 @@ impl Composed {
     /// Adds to `fault` the imports that lead to its file.
     pub fn add_chain(&self, fault: &mut Diagnostic) {
         let file = fault.location.as_ref().map(|at| &at.file);
-        if let Some(unit) = self.units.iter().find(|it| Some(&it.file.name) == file) {
-            for import in &unit.chain {
-                fault.imported_by(import.clone());
-            }
+        let chain = self.units.iter().find_map(|unit| {
+            let part = unit
+                .file
+                .parts
+                .iter()
+                .find(|it| Some(&it.file.name) == file);
+            let includes = part.into_iter().flat_map(|it| &it.chain);
+            (part.is_some() || Some(&unit.file.name) == file).then(|| includes.chain(&unit.chain))
+        });
+        for import in chain.into_iter().flatten() {
+            fault.imported_by(import.clone());
         }
     }
 }

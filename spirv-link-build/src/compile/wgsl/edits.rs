@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::SourceMap;
+
 #[derive(Clone, Default)]
 pub(super) struct Edits {
     /// Each replaces a range of the original. None overlap.
@@ -14,15 +16,7 @@ pub(super) struct Edits {
 #[derive(Default)]
 pub(super) struct Edited<File = ()> {
     pub text: String,
-    pieces: Vec<Piece<File>>,
-}
-
-struct Piece<File> {
-    start: usize,
-    file: File,
-    /// The offset in `file` that the piece was copied from, or was written for.
-    origin: usize,
-    is_copy: bool,
+    pub map: SourceMap<File>,
 }
 
 impl Edits {
@@ -56,23 +50,13 @@ impl Edits {
 }
 
 impl<File: Copy + Default> Edited<File> {
-    pub fn push(&mut self, (file, origin): (File, usize), text: &str, is_copy: bool) {
-        self.pieces.push(Piece {
-            start: self.text.len(),
-            file,
-            origin,
-            is_copy,
-        });
+    pub fn push(&mut self, origin: (File, usize), text: &str, is_copy: bool) {
+        self.map.push(self.text.len(), origin, is_copy);
         self.text += text;
     }
 
     /// The file, and the offset in it, that `offset` comes from.
     pub fn source_of(&self, offset: usize) -> (File, usize) {
-        let after = self.pieces.partition_point(|it| it.start <= offset);
-        match self.pieces.get(after.saturating_sub(1)) {
-            Some(piece) if piece.is_copy => (piece.file, piece.origin + offset - piece.start),
-            Some(piece) => (piece.file, piece.origin),
-            None => (File::default(), offset),
-        }
+        self.map.source_of(offset)
     }
 }

@@ -5,10 +5,12 @@
 
 mod aliases;
 mod bisect;
+mod blocks;
 mod composed;
 mod constants;
 mod defines;
 mod describe;
+mod directives;
 mod edits;
 mod file;
 mod functions;
@@ -28,23 +30,28 @@ mod tokens;
 mod uses;
 mod wesl;
 
+use std::path::{Path, PathBuf};
+
 use composed::Composed;
+use directives::{IncludeSearch, has_directives};
 use edits::Edits;
 use file::WgslFile;
 use lexer::text_file;
 use overrides::{DUMMY_MAIN, INITIALISER, Sizes};
-use scan::{Item, Visibility, is_wesl_file};
+use scan::{Item, is_wesl_file};
 use tokens::Tokens;
 use wesl::loading::ParsedModules;
 use wesl::syntax::is_wesl;
 
 use super::compiled::functions_by_name;
 use super::frontend::{CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle};
-use super::request::{Output, Stop};
+use super::headers::{Headers, SourceFile};
+use super::request::{Define, Output, Stop};
 use super::symbols;
 use super::text::fault;
 use crate::base::{
-    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, on_large_stack,
+    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, decode,
+    on_large_stack,
 };
 use crate::host::{Digest, Observations, naga_identity};
 use crate::module::Module;
@@ -60,17 +67,59 @@ impl Frontend for Wgsl {
         ImportStyle::Composed
     }
 
+    fn takes_text(&self) -> bool {
+        true
+    }
+
     fn role(&self, name: &str, source: &[u8]) -> FileRole {
-        match is_module(&text_file(name, source)) {
-            true => FileRole::Module,
-            false => FileRole::Standalone,
+        role_of(&text_file(name, source))
+    }
+
+    /// A file whose directives fail counts as a shader, so that its error is reported.
+    fn has_entry_point(
+        &self,
+        file: SourceFile,
+        defines: &[(String, Define)],
+        headers: &mut Headers,
+    ) -> bool {
+        let folders = headers.folders();
+        let expanded = directives::expand(&file, defines, IncludeSearch { headers, folders });
+        expanded.map_or(true, |file| is_shader(&Tokens::of(&file)))
+    }
+
+    fn included_files(
+        &self,
+        (path, name, source): (&Path, &str, &[u8]),
+        headers: &mut Headers,
+    ) -> Vec<PathBuf> {
+        if is_wesl_file(name) || !source.contains(&b'#') {
+            return Vec::new();
+        }
+        let file = SourceFile {
+            path: path.into(),
+            name: name.into(),
+            bytes: source.into(),
+        };
+        let folders = headers.folders();
+        IncludeSearch { headers, folders }.included_by(&file)
+    }
+
+    fn marks_public(&self, source: &[u8]) -> bool {
+        contains(&decode(source), "public") && {
+            let file = text_file("", source);
+            let is_mark = |pair: &[lexer::Token]| {
+                pair[0].text == "public"
+                    && (scan::starts_declaration(pair[1].text) || pair[1].text == "import")
+            };
+            lexer::tokenize(&file.text).windows(2).any(is_mark)
         }
     }
 
     fn defined_functions(&self, source: &[u8]) -> Vec<String> {
         let file = text_file("", source);
         let tokens = Tokens::of(&file);
-        let defined = scan::items(&tokens).filter(|it| it.keyword == "fn" && it.stop.text == "{");
+        let defined = scan::items_in_all_blocks(&tokens)
+            .filter(|it| it.keyword == "fn" && it.stop.text == "{");
         defined.map(|it| it.name.text.into()).collect()
     }
 
@@ -78,14 +127,14 @@ impl Frontend for Wgsl {
         let file = text_file("", text.as_bytes());
         let tokens = Tokens::of(&file);
         let has = |word| tokens.list.iter().any(|it| it.text == word);
-        scan::items(&tokens).any(|it| it.can_be_defined() && it.name.text == name)
+        scan::items_in_all_blocks(&tokens).any(|it| it.can_be_defined() && it.name.text == name)
             || wesl::conditions::features(&tokens).any(|it| it == name)
-            || has("constants") && has(name)
+            || (has("constants") || has("#")) && has(name)
     }
 
     fn declarations(&self, file: &TextFile) -> Declarations {
         let tokens = Tokens::of(file);
-        let names = scan::items(&tokens).filter(|it| it.is_declaration);
+        let names = scan::items_in_all_blocks(&tokens).filter(|it| it.is_declaration);
         let locate = |it: Item| (it.name.text.into(), file.locate(it.name.start));
         Declarations::default().with(names.map(locate))
     }
@@ -106,27 +155,57 @@ impl Compiler for Naga {
     }
 }
 
-/// Whether a file is a library that may compile only with its importers' defines.
-fn is_module(file: &TextFile) -> bool {
+/// In an unoptimised build, `str::contains` is several times slower.
+fn contains(text: &str, word: &str) -> bool {
+    text.matches(word).next().is_some()
+}
+
+/// Whether a file has an entry point under any defines, or may pass one on.
+fn is_shader(tokens: &Tokens) -> bool {
+    scan::items_in_all_blocks(tokens).any(|it| it.is_entry_point() || it.is_reexport())
+}
+
+/// A library is a module if it may compile only with its importers' defines.
+fn role_of(file: &TextFile) -> FileRole {
     let is_wesl_file = is_wesl_file(&file.name);
-    // In an unoptimised build, `contains` is several times slower.
-    let has = |word| file.text.matches(word).next().is_some();
-    if !(is_wesl_file || has("import") || has("::") || has("@if")) {
-        return false;
+    let has = |word| contains(&file.text, word);
+    if !(is_wesl_file
+        || has("import")
+        || has("::")
+        || has("@if")
+        || file.text.as_bytes().contains(&b'#'))
+    {
+        return FileRole::Standalone;
     }
     let tokens = Tokens::of(file);
-    let reexports = |it: &Item| it.keyword == "import" && it.visibility == Some(Visibility::Public);
-    !scan::items(&tokens).any(|it| it.is_entry_point() || reexports(&it))
-        && (is_wesl_file || is_wesl(&tokens.list))
+    match () {
+        () if is_shader(&tokens) => FileRole::Standalone,
+        () if has_directives(&tokens.list) => FileRole::Unclear,
+        () if is_wesl_file || is_wesl(&tokens.list) => FileRole::Module,
+        () => FileRole::Standalone,
+    }
 }
 
 fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, Stop> {
     let request = state.request;
     let file = text_file(request.name, request.source);
     let (mut tokens, composed_file) = (Tokens::of(&file), &mut None);
-    let composed = match is_wesl(&tokens.list) {
-        true => wesl::compose(state, parsed, file.clone(), &tokens)?,
-        false => Composed::plain(file.clone(), request.defines),
+    let composed = if has_directives(&tokens.list) {
+        let search = IncludeSearch {
+            headers: &mut state.headers,
+            folders: request
+                .include_dirs
+                .iter()
+                .chain([&request.package.root])
+                .collect(),
+        };
+        let file = directives::expand(&SourceFile::of(request), request.defines, search)?;
+        // Composing also moves each included `enable` to the top.
+        wesl::compose(state, parsed, file.clone(), &Tokens::of(&file))?
+    } else if is_wesl(&tokens.list) {
+        wesl::compose(state, parsed, file.clone(), &tokens)?
+    } else {
+        Composed::plain(file.clone(), request.defines)
     };
     if !composed.is_plain {
         let text = state.composed.insert(composed.edited.text.clone());
@@ -158,7 +237,16 @@ pub(super) fn prepare(state: &mut CompileState) {
         let edited = edits.apply(source.text());
         source.location(edited.source_of(edited.text.len() / 2).1);
     }
-    is_module(&file);
+    role_of(&file);
+    let search = IncludeSearch {
+        headers: &mut state.headers,
+        folders: Vec::new(),
+    };
+    let _ = directives::expand(
+        &SourceFile::of(state.request),
+        state.request.defines,
+        search,
+    );
     let _ = wesl::compose(state, &ParsedModules::default(), file.clone(), &tokens);
 }
 

@@ -85,11 +85,17 @@ pub(super) fn restore(source: &WgslFile, module: &mut Module) {
 /// Makes the debug information refer to the user's files, and not to `edited`.
 pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut Module) {
     let composed = source.composed;
-    let files = composed
-        .units
-        .iter()
-        .map(|it| (&*it.file.name, (!it.is_foreign).then_some(&*it.file.text)));
-    let strings = debug::describe_sources(module, &Vec::from_iter(files), |_| None);
+    let (mut files, mut positions) = (Vec::new(), Map::new());
+    for unit in &composed.units {
+        let parts = unit.file.parts.iter().map(|it| &it.file);
+        for file in parts.chain([&unit.file]) {
+            positions.entry(&file.name).or_insert_with(|| {
+                files.push((&*file.name, (!unit.is_foreign).then_some(&*file.text)));
+                files.len() - 1
+            });
+        }
+    }
+    let strings = debug::describe_sources(module, &files, |_| None);
     if composed.is_plain || strings.is_empty() {
         return;
     }
@@ -100,8 +106,11 @@ pub(super) fn describe_sources(source: &WgslFile, edited: &Edited, module: &mut 
         };
         let offset = text.start_of_line(line) + column.saturating_sub(1) as usize;
         let offset = edited.source_of(offset).1;
-        let (unit, place) = (composed.edited.source_of(offset).0, composed.locate(offset));
-        module.make(Op::Line, &[strings[unit.0].0, place.line, place.column])
+        let place = composed.locate(offset);
+        module.make(
+            Op::Line,
+            &[strings[positions[&place.file]].0, place.line, place.column],
+        )
     };
     for at in 0..module.functions.len() {
         let body = std::mem::take(&mut module.functions[at].body);

@@ -15,6 +15,22 @@ pub(super) fn starts_declaration(word: &str) -> bool {
     )
 }
 
+/// Whether an attribute of this name makes a function an entry point.
+fn is_stage(word: &str) -> bool {
+    matches!(
+        word,
+        "vertex"
+            | "fragment"
+            | "compute"
+            | "task"
+            | "mesh"
+            | "ray_generation"
+            | "any_hit"
+            | "closest_hit"
+            | "miss"
+    )
+}
+
 fn is_directive(word: &str) -> bool {
     matches!(word, "enable" | "requires" | "diagnostic")
 }
@@ -107,9 +123,14 @@ impl<'a> Item<'a> {
     }
 
     pub fn is_entry_point(&self) -> bool {
-        let stages = "vertex fragment compute task mesh ray_generation any_hit closest_hit miss";
-        let is_stage = |at| stages.split(' ').any(|it| it == self.file.text(at));
-        self.attribute_names().any(is_stage)
+        self.attribute_names()
+            .any(|at| is_stage(self.file.text(at)))
+    }
+
+    /// Whether it is a `public import`, which older WESL spells `@publish import`.
+    pub fn is_reexport(&self) -> bool {
+        self.keyword == "import"
+            && (self.visibility == Some(Visibility::Public) || self.attribute("publish").is_some())
     }
 
     /// The rule of each `diagnostic(severity, rule)` that it is or has as an attribute.
@@ -135,6 +156,15 @@ impl<'a> Item<'a> {
 pub(super) fn items<'a>(tokens: &'a Tokens<'a>) -> impl Iterator<Item = Item<'a>> {
     let from = |start| (start < tokens.list.len()).then(|| item(tokens, start));
     std::iter::successors(from(0), move |last| from(last.positions.end))
+}
+
+/// The same, followed into the blocks of declarations that `@if` and `@else` can have.
+pub(super) fn items_in_all_blocks<'a>(tokens: &'a Tokens<'a>) -> impl Iterator<Item = Item<'a>> {
+    let from = |start| (start < tokens.list.len()).then(|| item(tokens, start));
+    std::iter::successors(from(0), move |last| match last.keyword {
+        "{" => from(last.keyword_at + 1),
+        _ => from(last.positions.end),
+    })
 }
 
 fn item<'a>(file: &'a Tokens<'a>, start: usize) -> Item<'a> {

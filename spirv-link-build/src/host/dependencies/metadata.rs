@@ -39,6 +39,11 @@ impl CargoMetadata {
             return Err(fault.into());
         };
         let _ = observed.read(&cargo_toml);
+        if let Some(Ok(graph)) = &self.resolved
+            && let Some(package) = resolved_dependency(graph, &cargo_toml, name)
+        {
+            return Ok(location_of(package));
+        }
         // A path needs no resolving, so it is found with no lock file and nothing downloaded.
         if let Ok(alone) = run(command(&cargo_toml).no_deps())
             && let Some(package) = package_at(&alone, &cargo_toml)
@@ -64,30 +69,65 @@ impl CargoMetadata {
             }
         }
         let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
-        let graph = self.resolved.get_or_insert_with(|| resolve(&project));
-        let graph = graph.as_ref().map_err(|cause| {
+        let graph = self.graph(&project, observed).map_err(|cause| {
             let note = format!("`cargo metadata --locked --offline` failed:\n{cause}");
             cannot_find(name)
                 .note(note)
                 .help("run `cargo fetch` once: it needs crates that a build does not download")
                 .help(EXPORT_HELP)
         })?;
-        // An update of a dependency moves its files, and Cargo reruns no build script for that.
-        note_at_root(graph, "Cargo.toml", observed);
-        note_at_root(graph, "Cargo.lock", observed);
-        // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
-        let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
-        for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
-            let path = home.join("config.toml");
-            let digest = files::hash(&path, &mut Vec::new()).ok().flatten();
-            observed.note(Aspect::CargoConfig, &path, digest);
-        }
         let package = resolved_dependency(graph, &cargo_toml, name).ok_or_else(|| {
             cannot_find(name).note("it is no dependency with these features, on this platform")
         })?;
-        let folder = package.manifest_path.as_std_path().with_file_name("");
-        Ok(found(&package.name, &folder))
+        Ok(location_of(package))
     }
+
+    /// The crate `name` among all that the project depends on, directly or not.
+    pub fn locate_anywhere(
+        &mut self,
+        name: &str,
+        observed: &Observations,
+    ) -> Result<Option<CrateLocation>> {
+        let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
+        let graph = cargo_toml_of(&project).and_then(|it| self.graph(&it, observed).ok());
+        let packages = graph.iter().flat_map(|it| &it.packages);
+        match Vec::from_iter(packages.filter(|it| same_crate(&it.name, name)))[..] {
+            [] => Ok(None),
+            [package] => Ok(Some(location_of(package))),
+            [first, second, ..] => Err(cannot_find(name)
+                .note(format!(
+                    "the project has both {} and {} of it",
+                    first.version, second.version
+                ))
+                .help("add the one that is meant to `[dependencies]` in Cargo.toml")
+                .into()),
+        }
+    }
+
+    fn graph(&mut self, project: &Path, observed: &Observations) -> Result<&Metadata, &String> {
+        let resolve_once = || {
+            let graph = resolve(project)?;
+            // An update of a dependency moves its files, and Cargo reruns no build script for that.
+            note_at_root(&graph, "Cargo.toml", observed);
+            note_at_root(&graph, "Cargo.lock", observed);
+            // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
+            let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
+            for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
+                let path = home.join("config.toml");
+                let digest = files::hash(&path, &mut Vec::new()).ok().flatten();
+                observed.note(Aspect::CargoConfig, &path, digest);
+            }
+            Ok(graph)
+        };
+        self.resolved.get_or_insert_with(resolve_once).as_ref()
+    }
+}
+
+fn location_of(package: &Package) -> CrateLocation {
+    found(
+        &package.name,
+        &package.manifest_path.as_std_path().with_file_name(""),
+    )
 }
 
 /// The name that a package has for one of its dependencies.

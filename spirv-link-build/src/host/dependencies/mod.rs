@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use metadata::CargoMetadata;
 
 use names::Declared;
+pub(crate) use names::{is_own_name, same_crate};
 
 use crate::base::{Diagnostic, Result};
 use crate::host::cache::{Digest, digest_of};
@@ -110,9 +111,4 @@ pub(crate) fn environment() -> Digest {
 
 pub(crate) fn cannot_find(name: &str) -> Diagnostic {
     Diagnostic::config(format!("cannot find the crate `{name}`"))
-}
-
-/// Cargo takes `-` and `_` for the same.
-fn same_crate(a: &str, b: &str) -> bool {
-    a.replace('-', "_") == b.replace('-', "_")
 }

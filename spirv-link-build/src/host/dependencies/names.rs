@@ -35,6 +35,18 @@ pub(super) fn declared(folder: &Path, observed: &Observations) -> Vec<Declared> 
     declared.collect()
 }
 
+/// Whether `name` is that of the package in `folder`, and of none of its dependencies.
+pub(crate) fn is_own_name(folder: &Path, name: &str, observed: &Observations) -> bool {
+    let text = read(folder, observed);
+    let manifest = parse(&text);
+    let is_name = |own: &str| same_crate(own, name);
+    let own = ["package", "lib"].map(|table| get(&manifest, &[table, "name"])?.as_str());
+    own.into_iter().flatten().any(is_name)
+        && !declared(folder, observed)
+            .iter()
+            .any(|it| is_name(&it.name))
+}
+
 /// The `package` key of the entry `name` in the workspace's table, if it has one.
 fn inherited_package(folder: &Path, name: &str, observed: &Observations) -> Option<String> {
     folder.ancestors().find_map(|folder| {
@@ -69,4 +81,9 @@ fn get<'a>(value: &'a DeValue<'a>, keys: &[&str]) -> Option<&'a DeValue<'a>> {
 fn entries<'a>(table: Option<&'a DeValue<'a>>) -> impl Iterator<Item = (&'a str, &'a DeValue<'a>)> {
     let entries = table.and_then(DeValue::as_table).into_iter().flatten();
     entries.map(|(key, value)| (&**key.get_ref(), value.get_ref()))
+}
+
+/// Cargo takes `-` and `_` for the same.
+pub(crate) fn same_crate(a: &str, b: &str) -> bool {
+    a.replace('-', "_") == b.replace('-', "_")
 }

@@ -1,12 +1,14 @@
 //! `spirv-link.toml`, as it is written. Nothing here looks at other files.
 
 mod generate;
+mod packages;
 mod parse;
 mod permutations;
 mod value;
 
 use std::sync::Arc;
 
+pub(crate) use packages::{PackageEntries, PackageEntry, WeslManifest};
 pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 
@@ -37,6 +39,7 @@ pub(crate) struct Manifest {
     /// What `[profile.*]` tables set over `settings`, by [`Profile`].
     pub profiles: [Settings; 2],
     pub tables: Map<String, LinkTable>,
+    pub packages: PackageEntries,
     pub compilers: Vec<Arc<CompilerCommand>>,
     pub generate: GenerateOptions,
     /// The offset of each define's first mention.
@@ -82,12 +85,15 @@ impl std::str::FromStr for Profile {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         match name {
-"dev" | "debug" => Ok(Self::Dev),
-"release" => Ok(Self::Release),
-_ => Err(Diagnostic::config(format!("unknown profile `{name}`"))
-.note("the profiles are `dev` and `release`; any other of Cargo's counts as the one that it inherits from")
-.suggest(name, ["dev", "release"]).into()),
-}
+            "dev" | "debug" => Ok(Self::Dev),
+            "release" => Ok(Self::Release),
+            _ => {
+                let note = "the profiles are `dev` and `release`; any other of Cargo's counts as the one that \
+                    it inherits from";
+                let fault = Diagnostic::config(format!("unknown profile `{name}`")).note(note);
+                Err(fault.suggest(name, ["dev", "release"]).into())
+            }
+        }
     }
 }
 
@@ -136,11 +142,6 @@ pub(crate) struct Input {
 }
 
 impl Manifest {
-    /// The path of the shader folder from the manifest's folder.
-    pub fn root(&self) -> &str {
-        self.root.as_ref().map_or("shaders", |root| &root.value)
-    }
-
     pub fn locate(&self, offset: usize) -> Location {
         self.file.locate(offset)
     }

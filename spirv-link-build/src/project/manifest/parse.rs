@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
-use super::value::{Parsed, Value};
+use super::value::{Parsed, Value, invalid_toml};
 use super::{
-    At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, permutations,
+    At, Defines, Input, LinkTable, Manifest, Optimize, Profile, Settings, generate, packages,
+    permutations,
 };
 use crate::base::{
     BindPoint, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
@@ -16,7 +17,7 @@ use crate::compile::{
     CompilerCommand, CompilerOptions, Define, LanguageTable, language_table, parse_stage,
 };
 
-const PROJECT_KEYS: &str = "root discover link compiler generate profile";
+const PROJECT_KEYS: &str = "root discover packages link compiler generate profile";
 const SETTING_KEYS: &str =
     "target exclude include-dirs defines fixed-constants debug-info optimize bindings slang hlsl";
 const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
@@ -56,6 +57,7 @@ impl Manifest {
         match entry.key {
             "root" => self.root = Some(entry.path()?),
             "discover" => self.discover = Some(entry.boolean()?),
+            "packages" => self.packages = packages::read(entry)?,
             "generate" => self.generate = generate::read(entry)?,
             "link" => {
                 for entry in entry.entries()? {
@@ -128,32 +130,12 @@ fn note_defines(entry: Value, offsets: &mut Map<String, usize>) {
     }
 }
 
-fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
-    let offset = cause.span().map_or(0, |span| span.start);
-    let mut label = Label::new(file.locate(offset), "");
-    // Text that is pasted from a web page has spaces and quotes that only look right.
-    let found = file.text.get(offset..).and_then(|rest| rest.chars().next());
-    if let Some(odd) = found.filter(|found| !found.is_ascii()) {
-        label.text = format!("here is U+{:04X}, which is not ASCII", odd as u32);
-    }
-    let message = format!("invalid TOML: {}", cause.message().trim());
-    Diagnostic::config(message).label(label)
-}
-
 /// Reads `entry` if it is one of [`SETTING_KEYS`], and says whether it was.
 fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
     match entry.key {
         "target" => settings.target = Some(choice(entry)?),
         "include-dirs" => settings.include_dirs = entry.list(Value::path)?,
-        "exclude" => {
-            let add = |it: Value| {
-                settings
-                    .exclude
-                    .add(&it.path()?.value)
-                    .map_err(|fault| fault.at(it.location()))
-            };
-            entry.list(add)?;
-        }
+        "exclude" => settings.exclude = entry.exclusions()?,
         "defines" => settings.defines = defines(entry)?,
         "fixed-constants" => settings.fixed_constants = entry.list(|it| Ok(it.text()?.into()))?,
         "debug-info" => settings.debug_info = Some(entry.boolean()?),

@@ -4,7 +4,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::At;
-use crate::base::{Diagnostic, Location, TextFile};
+use crate::base::{Diagnostic, Label, Location, TextFile};
+use crate::host::walk::Exclusions;
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -117,6 +118,15 @@ impl<'a> Value<'a> {
         elements.map(|value| read(Self { value, ..self })).collect()
     }
 
+    pub fn exclusions(self) -> Parsed<Exclusions> {
+        let mut exclusions = Exclusions::default();
+        self.list(|it| {
+            let added = exclusions.add(&it.path()?.value);
+            added.map_err(|fault| fault.at(it.location()))
+        })?;
+        Ok(exclusions)
+    }
+
     /// Returns the entries in the order in which the file has them.
     pub fn entries_in_order(self) -> Parsed<Vec<Self>> {
         let mut entries = Vec::from_iter(self.entries()?);
@@ -151,4 +161,16 @@ impl<'a> Value<'a> {
         let table = table.ok_or_else(|| self.expected("a table"))?;
         Ok(Self::all(self.file, table))
     }
+}
+
+pub(super) fn invalid_toml(file: &TextFile, cause: &toml::de::Error) -> Diagnostic {
+    let offset = cause.span().map_or(0, |span| span.start);
+    let mut label = Label::new(file.locate(offset), "");
+    // Text that is pasted from a web page has spaces and quotes that only look right.
+    let found = file.text.get(offset..).and_then(|rest| rest.chars().next());
+    if let Some(odd) = found.filter(|found| !found.is_ascii()) {
+        label.text = format!("here is U+{:04X}, which is not ASCII", odd as u32);
+    }
+    let message = format!("invalid TOML: {}", cause.message().trim());
+    Diagnostic::config(message).label(label)
 }

@@ -1,15 +1,16 @@
 //! Finds every shader under the root, and plans a compilation of each.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selection};
 use super::outputs::{OutputOptions, OutputPlan};
 use super::planner::Planner;
 use crate::base::{Result, Set, Target};
 use crate::compile::{self, FileRole, InputOptions, Language, Surroundings};
-use crate::host::walk;
-use crate::project::crates::Package;
+use crate::host::{paths, walk};
 use crate::project::manifest::{Flags, Optimize, Settings};
+use crate::project::package::Package;
 
 /// The files that were found. Which outputs they make is known only once they are compiled.
 pub(crate) struct Discovery {
@@ -74,18 +75,29 @@ pub(super) fn discover(
     let around = Surroundings {
         defines: &settings.defines,
         include_dirs: &include_dirs,
-        root: &project.modules.root,
+        package: &project.modules,
     };
-    for file in shader_files(planner, project)? {
+    let found = shader_files(planner, project)?;
+    let included = found.iter().flat_map(|file| {
+        compile::included_by(&file.language, source_of(file), &around, planner.observed)
+    });
+    let included = HashSet::<_>::from_iter(included);
+    for file in found {
         let compilation = planner.compilations.add(&file, &settings);
         for other in &others {
             let key = (compilation, other.target, other.debug_info);
             for_other_targets.insert(key, planner.compilations.add(&file, other));
         }
-        let source = (&*file.source.path, &*file.source.name, &*file.source.bytes);
+        let is_included =
+            !included.is_empty() && included.contains(&paths::absolute(&file.source.path));
         let found = DiscoveredFile {
             compilation,
-            role: compile::role_of(&file.language, source, &around, planner.observed),
+            role: match is_included {
+                true => FileRole::Header,
+                false => {
+                    compile::role_of(&file.language, source_of(&file), &around, planner.observed)
+                }
+            },
             is_listed: in_tables.contains(&file.source.name),
         };
         if found.is_always_compiled() {
@@ -101,15 +113,22 @@ pub(super) fn discover(
     })
 }
 
+fn source_of(file: &SelectedFile) -> (&Path, &str, &[u8]) {
+    (&file.source.path, &file.source.name, &file.source.bytes)
+}
+
 fn shader_files(planner: &mut Planner, project: &Package) -> Result<Vec<SelectedFile>> {
     let (root, manifest) = (&project.root, &project.manifest);
     let extensions = compile::extensions(&manifest.compilers);
     let files = walk::list(root, usize::MAX, &extensions, planner.out, planner.observed)?;
     let exists = |name: String| files.binary_search_by(|it| it.relative.cmp(&name)).is_ok();
+    let of_packages = planner.packages.folders_below_root(planner.observed);
     let mut shaders = Vec::new();
     for file in &files {
         let is_left_out = compile::source_of_derived(&file.relative).is_some_and(exists)
-            || manifest.settings.exclude.cover(&file.path, root);
+            || manifest.settings.exclude.cover(&file.path, root)
+            || project.wesl.exclude.cover(&file.path, &project.folder)
+            || of_packages.iter().any(|it| file.path.starts_with(it));
         let language = Language::of_path(&file.path, &manifest.compilers);
         let Some(language) = language.filter(|_| !is_left_out) else {
             continue;

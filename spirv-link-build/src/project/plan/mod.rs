@@ -15,7 +15,7 @@ use planner::Planner;
 use crate::base::{Error, Result};
 use crate::host::walk::Globs;
 use crate::host::{Observations, OutDir};
-use crate::project::crates::{PackageId, Packages};
+use crate::project::packages::{PackageId, Packages};
 
 pub(crate) struct BuildPlan {
     /// The outputs of the `[link.*]` tables, sorted by name.

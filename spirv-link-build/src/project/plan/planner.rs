@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use super::compilations::{Compilations, LoadedFile};
 use super::outputs::OutputOptions;
-use crate::base::{Diagnostic, Relocations, Result, StageCheck, Target};
+use crate::base::{Diagnostic, Map, Relocations, Result, StageCheck, Target};
 use crate::compile::IncludeDir;
 use crate::host::walk::{Globs, suggest_folder};
 use crate::host::{Observations, OutDir, paths};
-use crate::project::crates::{Package, Packages};
 use crate::project::manifest::{At, Defines, Flags, Optimize, Profile, Settings};
+use crate::project::package::Package;
+use crate::project::packages::Packages;
 
 /// What a [`Builder`](crate::Builder) sets over the project's manifest.
 #[derive(Clone, Debug, Default, Hash)]
@@ -22,6 +23,8 @@ pub(crate) struct Overrides {
     pub debug_info: Option<bool>,
     pub defines: Defines,
     pub profile: Option<Profile>,
+    /// The texts that it gives as files, by their paths from the root.
+    pub modules: Map<String, String>,
 }
 
 pub(super) struct Planner<'a> {
@@ -37,13 +40,13 @@ pub(super) struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn check_root(&mut self, package: &Package) -> Result<()> {
-        if self.observed.is_folder(&package.root) {
+        if self.observed.is_folder(&package.root) || !package.modules.given.is_empty() {
             return Ok(());
         }
         let name = self.packages.names.name(&package.root);
         let message = format!("there is no folder `{name}` to find shaders in");
-        let fault = match &package.manifest.root {
-            Some(root) => package.manifest.fault(root.offset, message),
+        let fault = match &package.root_location {
+            Some(location) => Diagnostic::config(message).at(location.clone()),
             None => Diagnostic::config(message)
                 .note(format!("looked in {}", package.folder.display()))
                 .help("create it, or set `root` in spirv-link.toml"),

@@ -14,8 +14,9 @@ use crate::compile::{self, IncludeDir, Language, LanguageTables, ModulePackage};
 use crate::host::files::is_missing;
 use crate::host::walk::{self, is_glob};
 use crate::host::{Observations, digest_of, files, paths};
-use crate::project::crates::{Package, PackageId};
 use crate::project::manifest::{At, Defines, Input, LinkTable, Optimize};
+use crate::project::package::Package;
+use crate::project::packages::PackageId;
 
 /// A chain of `uses` longer than this is refused, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -53,7 +54,7 @@ struct UsesResolver<'a, 'b> {
 /// Faults go to the planner, so that all of them are reported.
 pub(super) fn plan(planner: &mut Planner, project: &Package) -> Vec<OutputPlan> {
     if let Err(error) = planner.check_root(project)
-        && project.manifest.root.is_some()
+        && project.root_location.is_some()
     {
         planner.faults.extend(error.diagnostics);
         return Vec::new();

@@ -1,12 +1,14 @@
 //! Imports by name: WESL, the headers of modules, and each language from the other.
 
 mod across;
+mod blocks;
 mod builds;
 mod crates;
 mod errors;
 mod headers;
 mod includers;
 mod ownership;
+mod packages;
 mod wesl;
 
 use spirv_link_tests::project::Project;

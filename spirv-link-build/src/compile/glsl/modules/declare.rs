@@ -305,7 +305,7 @@ impl<'a> Writer<'a> {
         let mut claims: Map<String, Vec<(&UsedItem, String)>> = Map::new();
         let mut order = Vec::new();
         for (number, it) in (0..).zip(used) {
-            let spelt = match it.item.is_public || self.headers[it.header].is_own_package {
+            let spelt = match it.item.is_public || self.headers[it.header].sees_unmarked {
                 true => self
                     .printer(it.header, names)
                     .item(it.item, it.name, number),

@@ -60,7 +60,8 @@ fn find_module(
 struct ModuleHeader {
     file: FileId,
     interface: Arc<Interface>,
-    is_own_package: bool,
+    /// Whether the file may use the module's items that are not `public`.
+    sees_unmarked: bool,
     /// Where in the preprocessed text its declarations go.
     offset: usize,
     tokens_before: usize,
@@ -128,9 +129,11 @@ impl Imports {
             return Ok(());
         };
         let file = FileId(shader.files.len() as u32);
+        let sees_unmarked = module.package.key == request.package.key
+            || interface.has_unmarked_items() && request.modules.offers_unmarked(&module.package);
         self.headers.push(ModuleHeader {
             file,
-            is_own_package: module.package.key == request.package.key,
+            sees_unmarked,
             offset: shader.text.len(),
             tokens_before: shader.tokens.len(),
             renamed: renames(&interface, &mut shader.macros),

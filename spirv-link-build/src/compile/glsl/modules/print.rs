@@ -123,7 +123,7 @@ pub fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
 }
 
 /// The text of a module's header, for editors.
-pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package: bool) -> String {
+pub(crate) fn module_header(interface: &Interface, source: &str, sees_unmarked: bool) -> String {
     let printer = Printer {
         interface,
         struct_names: &struct_names(interface),
@@ -135,7 +135,7 @@ pub(crate) fn module_header(interface: &Interface, source: &str, is_own_package:
     let items = interface
         .items
         .iter()
-        .filter(|it| it.is_public || is_own_package);
+        .filter(|it| it.is_public || sees_unmarked);
     for (number, item) in (0..).zip(items) {
         match printer.item(item, &item.name, number) {
             Ok(text) => {

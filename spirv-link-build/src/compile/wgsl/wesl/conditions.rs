@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::base::Map;
 use crate::compile::request::Define;
+use crate::compile::wgsl::blocks::ConditionalBlocks;
 use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::tokens::{MAX_DEPTH, Step, Tokens};
 
@@ -26,13 +27,27 @@ pub fn features<'a>(tokens: &'a Tokens) -> impl Iterator<Item = &'a str> {
         .map(|at| tokens.text(at))
 }
 
-/// The token ranges to remove, in order: these attributes, and the code that they turn off.
-pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec<Range<usize>>> {
-    let (mut removed, mut at) = (Vec::new(), 0);
+/// What the conditions of a file leave of it.
+#[derive(Default)]
+pub(super) struct Decided {
+    /// The token ranges to remove, in order: the attributes, the code that they turn off, and the braces
+    /// around module-scope declarations.
+    pub removed: Vec<Range<usize>>,
+    /// The blocks in functions that are turned on.
+    pub blocks: ConditionalBlocks,
+}
+
+pub(super) fn decide(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Decided> {
+    let (mut removed, mut blocks, mut at) = (Vec::new(), ConditionalBlocks::default(), 0);
+    // The position after the body of the function or the struct that is being read.
+    let mut body_end = 0;
     // Whether each chain has taken a branch, keyed by the position after its latest node.
     let mut chains: Map<usize, bool> = Map::new();
     while at < tokens.list.len() {
         if tokens.byte(at) != b'@' {
+            if tokens.byte(at) == b'{' && at >= body_end {
+                body_end = tokens.after(at);
+            }
             at += 1;
             continue;
         }
@@ -68,12 +83,19 @@ pub(super) fn removed(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Vec
         }
         if holds && !is_taken {
             removed.push(attribute..tokens.after_attribute(attribute));
+            if tokens.byte(node) == b'{' && node >= body_end {
+                removed.extend([node..node + 1, end - 1..end]);
+                at += 1;
+            } else if tokens.byte(node) == b'{' && removed.last() == Some(&(start..node)) {
+                blocks.insert(tokens.list[node].start);
+            }
         } else {
             removed.push(start..end);
             at = end;
         }
     }
-    Ok(removed)
+    removed.sort_by_key(|it| it.start);
+    Ok(Decided { removed, blocks })
 }
 
 /// The position of the one conditional attribute of a run of attributes.

@@ -172,6 +172,8 @@ impl Gatherer<'_, '_, '_> {
             }
             meanings.push(meaning);
         }
+        let ambiguity = self.loader.check_late_uses(id);
+        self.or_predeclared(ambiguity.map(|()| Meaning::Predeclared));
         self.program.declarations.push(Gathered {
             id,
             preferred_name,

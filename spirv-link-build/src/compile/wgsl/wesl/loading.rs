@@ -13,6 +13,7 @@ use crate::compile::language::Language;
 use crate::compile::modules::{ModuleFile, ModulePackage, through_import};
 use crate::compile::request::{Define, Stop};
 use crate::compile::text::fault;
+use crate::compile::wgsl::directives::{self, IncludeSearch, has_directives};
 use crate::compile::wgsl::lexer::text_file;
 use crate::compile::wgsl::tokens::{Segment, Tokens};
 use crate::host::{Digest, digest_of};
@@ -21,7 +22,8 @@ use crate::host::{Digest, digest_of};
 #[derive(Default)]
 pub struct ParsedModules(Mutex<HashMap<Digest, Arc<OnceLock<Parsed>>>>);
 
-type Parsed = Result<Arc<Syntax>, Diagnostic>;
+/// A file with preprocessor directives gives `None`, since its syntax depends on other files.
+type Parsed = Result<Option<Arc<Syntax>>, Diagnostic>;
 
 impl ParsedModules {
     fn get(&self, name: &str, bytes: &[u8], defines: &[(String, Define)]) -> Parsed {
@@ -29,7 +31,9 @@ impl ParsedModules {
         let slot = lock(&self.0).entry(key).or_default().clone();
         let parse = || {
             let file = text_file(name, bytes);
-            Syntax::parse(file.clone(), &Tokens::of(&file), defines).map(Arc::new)
+            let tokens = Tokens::of(&file);
+            let parse = || Syntax::parse(file.clone(), &tokens, defines).map(Arc::new);
+            (!has_directives(&tokens.list)).then(parse).transpose()
         };
         slot.get_or_init(parse).clone()
     }
@@ -215,7 +219,20 @@ impl<'a, 's> Loader<'a, 's> {
             let source = headers.read(file.path.clone(), file.name.clone())?;
             let source = source.ok_or_else(|| fault(format!("cannot read {}", file.name)))?;
             let defines = modules.defines(file);
-            let syntax = parsed.get(&file.name, &source.bytes, &defines)?;
+            let syntax = match parsed.get(&file.name, &source.bytes, &defines)? {
+                Some(syntax) => syntax,
+                None => {
+                    let request = self.state.request;
+                    let folders = match file.package.key == request.package.key {
+                        true => request.include_dirs,
+                        false => &file.package.include_dirs,
+                    };
+                    let folders = folders.iter().chain([&file.package.root]).collect();
+                    let search = IncludeSearch { headers, folders };
+                    let text = directives::expand(&source, &defines, search)?;
+                    Syntax::parse(text.clone(), &Tokens::of(&text), &defines)?.into()
+                }
+            };
             (syntax, defines, None)
         } else {
             let Some(interface) = modules.interface(file)? else {
@@ -225,7 +242,8 @@ impl<'a, 's> Loader<'a, 's> {
             let syntax = parsed.get(&file.name, stubs.text.as_bytes(), &[]);
             let name = &file.name;
             let syntax = syntax
-                .map_err(|it| fault(format!("cannot spell {name} in WGSL: {}", it.message)))?;
+                .map_err(|it| fault(format!("cannot spell {name} in WGSL: {}", it.message)))?
+                .unwrap_or_default();
             (syntax, Vec::new(), Some(Arc::new((interface, stubs))))
         };
         let segments = Some(without_own(file.segments.clone()));
@@ -241,6 +259,13 @@ impl<'a, 's> Loader<'a, 's> {
 
     pub fn is_in_project(&self, module: ModuleId) -> bool {
         self.modules[module.0].package.name == ModulePackage::OWN
+    }
+
+    pub fn offers_unmarked(&self, module: ModuleId) -> bool {
+        self.state
+            .request
+            .modules
+            .offers_unmarked(&self.modules[module.0].package)
     }
 
     pub fn warn(&mut self, warning: Diagnostic) {

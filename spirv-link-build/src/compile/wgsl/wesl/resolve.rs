@@ -1,8 +1,10 @@
 //! Resolves names and paths.
 
+use naga::keywords::wgsl::BUILTIN_IDENTIFIER_SET;
+
 use super::imports::Import;
 use super::loading::{LoadedModule, Loader, ModuleId};
-use crate::base::{Diagnostic, Location, nearest};
+use crate::base::{Diagnostic, Label, Location, nearest};
 use crate::compile::language::Language;
 use crate::compile::modules::ModulePackage;
 use crate::compile::request::Stop;
@@ -61,6 +63,15 @@ impl Loader<'_, '_> {
         {
             return Ok(Meaning::Declaration(id, String::new()));
         }
+        // A file with preprocessor directives expects a define to be a macro too.
+        if path.len() == 1
+            && !module.syntax.file.parts.is_empty()
+            && !module.syntax.bound.contains_key(first)
+            && !BUILTIN_IDENTIFIER_SET.contains(first)
+            && let Some(value) = value_of(&module.defines, first)
+        {
+            return Ok(Meaning::Text(value.to_string()));
+        }
         match module.syntax.bound.get(first) {
             Some(&import) => {
                 let start = &module.syntax.imports[import].path;
@@ -84,9 +95,48 @@ impl Loader<'_, '_> {
             Visibility::Public => true,
             Visibility::Package => {
                 self.modules[user.0].package.key == self.modules[owner.0].package.key
+                    || self.offers_unmarked(owner)
             }
             Visibility::Private => user == owner,
         }
+    }
+
+    fn leaves_its_package(&self, id: DeclarationId) -> bool {
+        match self.declaration(id).visibility {
+            Visibility::Public => true,
+            Visibility::Package => self.offers_unmarked(id.module),
+            Visibility::Private => false,
+        }
+    }
+
+    /// Refuses a function that is valid whether or not its conditional blocks are scopes, and differs.
+    pub fn check_late_uses(&mut self, id: DeclarationId) -> Result<(), Stop> {
+        let syntax = self.syntax(id.module).clone();
+        let uses = &syntax.declarations[id.index].references.late_uses;
+        for late in uses.iter().filter(|it| !it.hides_local) {
+            match self.resolve(id.module, std::slice::from_ref(&late.name)) {
+                Ok(Meaning::Declaration(other, _)) if self.declaration(other).keyword != "fn" => {}
+                Ok(Meaning::Text(_)) => {}
+                Ok(_) | Err(Stop::Failed(_)) => return Ok(()),
+                Err(waiting) => return Err(waiting),
+            }
+        }
+        let Some(late) = uses.first() else {
+            return Ok(());
+        };
+        let name = &late.name.text;
+        let declared = syntax.file.locate(late.declared_at);
+        let ambiguous = fault(format!("`{name}` can mean two things here"))
+            .label(syntax.label(&late.name, ""))
+            .label(Label::new(
+                declared,
+                "a block under `@if` declares it again",
+            ))
+            .note(
+                "WESL's specification ends that name with the block, and the `wesl` crate does not",
+            )
+            .help("rename the block's own, or put the `@if` before the declaration itself");
+        Err(self.within(id.module, ambiguous))
     }
 
     /// `depth` counts the `public import`s that led here.
@@ -173,9 +223,7 @@ impl Loader<'_, '_> {
             return Err(self.fault(owner, name, fault(message)));
         }
         match self.item(owner, &import.path, depth + 1)? {
-            Meaning::Declaration(id, _)
-                if self.declaration(id).visibility != Visibility::Public =>
-            {
+            Meaning::Declaration(id, _) if !self.leaves_its_package(id) => {
                 let message = format!(
                     "`public import` cannot re-export `{}`, which is not `public`",
                     spell(&import.path)

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use naga::FastHashMap;
 
-use super::conditions;
+use super::conditions::{self, Decided};
 use super::imports::{self, Import};
 use crate::base::{Label, Set, TextFile};
 use crate::compile::request::Define;
 use crate::compile::text::fault;
+use crate::compile::wgsl::blocks::ConditionalBlocks;
 use crate::compile::wgsl::composed::value_of;
 use crate::compile::wgsl::lexer::Token;
 use crate::compile::wgsl::references::{self, References};
@@ -117,7 +118,8 @@ impl Syntax {
             ..Self::default()
         };
         let (mut kept, mut copied) = (Vec::new(), 0);
-        for range in conditions::removed(tokens, defines)? {
+        let Decided { removed, blocks } = conditions::decide(tokens, defines)?;
+        for range in removed {
             kept.extend_from_slice(tokens.slice(copied..range.start));
             syntax.cuts.push(tokens.bytes(range.start, range.end));
             copied = range.end;
@@ -128,14 +130,19 @@ impl Syntax {
         });
         let tokens = enabled.as_ref().unwrap_or(tokens);
         tokens.check_brackets()?;
-        scan::items(tokens).try_for_each(|item| syntax.add(tokens, &item, defines))?;
+        scan::items(tokens).try_for_each(|item| syntax.add(&item, defines, &blocks))?;
         syntax.cuts.sort_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
 
-    fn add(&mut self, tokens: &Tokens, item: &Item, defines: &[(String, Define)]) -> Step {
-        let start = item.positions.start;
+    fn add(
+        &mut self,
+        item: &Item,
+        defines: &[(String, Define)],
+        blocks: &ConditionalBlocks,
+    ) -> Step {
+        let (tokens, start) = (item.file, item.positions.start);
         let missing = item
             .expected
             .map_or(Ok(()), |(at, what)| Err(tokens.expected(at, what)));
@@ -150,7 +157,7 @@ impl Syntax {
                 self.imports.push(Import {
                     path,
                     name,
-                    is_public: item.visibility.is_some(),
+                    is_public: item.is_reexport(),
                     allowed: item.diagnostic_rules(true),
                 });
             }
@@ -160,15 +167,20 @@ impl Syntax {
             self.directives.push(directive);
         } else if starts_declaration(item.keyword) {
             missing?;
-            self.declare(tokens, item, defines)?;
+            self.declare(item, defines, blocks)?;
         } else if tokens.byte(start) != b';' {
             return Err(tokens.expected(item.keyword_at, "a declaration"));
         }
         Ok(())
     }
 
-    fn declare(&mut self, tokens: &Tokens, item: &Item, defines: &[(String, Define)]) -> Step {
-        let name = item.name.text;
+    fn declare(
+        &mut self,
+        item: &Item,
+        defines: &[(String, Define)],
+        blocks: &ConditionalBlocks,
+    ) -> Step {
+        let (tokens, name) = (item.file, item.name.text);
         if item.visibility.is_some() {
             self.cuts
                 .push(tokens.bytes(item.attributes.end, item.keyword_at));
@@ -178,7 +190,8 @@ impl Syntax {
             repeats.push(self.declarations.len());
         }
         let unmarked = || Visibility::unmarked(&self.file.name, name);
-        let mut references = references::find(tokens, item)?;
+        let mut references = references::find_with_blocks(tokens, item, blocks)?;
+        self.cuts.append(&mut references.removed_braces);
         let value = value_of(defines, name).filter(|it| item.can_be_defined() && !it.is_constant());
         let defined_as = value.map(|it| DefinedAs::new(it, item.name.start, &mut references));
         self.declarations.push(Declaration {
