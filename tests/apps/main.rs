@@ -7,6 +7,8 @@ mod on_vulkano;
 #[forbid(unsafe_code)]
 mod on_wgpu;
 #[forbid(unsafe_code)]
+mod renderer;
+#[forbid(unsafe_code)]
 mod types;
 
 #[cfg(feature = "vulkan")]

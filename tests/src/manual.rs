@@ -7,7 +7,8 @@ macro_rules! pages {
 }
 
 pages! {
-        manifest: "docs/manifest.md",
+    manifest: "docs/manifest.md",
+    moving_in: "docs/moving-in.md",
     recipes: "docs/recipes.md",
     shader_crates: "docs/shader-crates.md",
     toolkit: "docs/toolkit.md",

@@ -61,6 +61,20 @@ fn the_files_that_the_page_on_slang_shows_build() {
     assert_eq!(project.output_names(), ["glow", "post"]);
 }
 
+#[test]
+fn the_project_that_moves_in_builds() {
+    let project = Project::new(&[]);
+    assert_eq!(
+        write_shown(include_str!("../../docs/moving-in.md"), &project),
+        5
+    );
+    assert!(!project.build().ok().stderr.contains("warning"));
+    assert_eq!(
+        project.output_names(),
+        ["fine_area", "fine_msaa8", "material"]
+    );
+}
+
 /// Writes each example that starts with its file's name, and counts them.
 fn write_shown(page: &str, project: &Project) -> usize {
     let file = Regex::new(r"(?s)```\S+\n(?://|#) (\S+)\n(.*?)```").unwrap();

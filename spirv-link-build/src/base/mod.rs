@@ -15,6 +15,7 @@ mod stored;
 mod sync;
 mod target;
 mod text_file;
+mod wgpu_version;
 
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
@@ -39,6 +40,7 @@ pub use target::{Target, Version};
 #[cfg(feature = "wgsl")]
 pub(crate) use text_file::Part;
 pub(crate) use text_file::{TextFile, decode, is_word, mentions};
+pub(crate) use wgpu_version::{Addition, Before, WgpuVersion};
 
 #[cfg(any(feature = "wgsl", feature = "bundled-glslang"))]
 pub(crate) use panic::on_large_stack;

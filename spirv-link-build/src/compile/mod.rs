@@ -30,6 +30,7 @@ pub(crate) use frontend::{
 pub(crate) use glsl::module_header;
 pub(crate) use interface::Interface;
 pub(crate) use interface::describe::describe_binary;
+pub(crate) use interface::for_rust::common_items;
 pub(crate) use language::{
     CompilerCommand, Language, WESL_EXTENSION, extensions, module_name, parse_stage,
     source_of_derived, without_extensions,
@@ -44,7 +45,7 @@ use std::path::{Component, Path, PathBuf};
 
 use headers::Headers;
 
-use crate::base::{Diagnostic, TextFile};
+use crate::base::{Diagnostic, TextFile, WgpuVersion};
 use crate::host::{Aspect, Observations};
 
 impl Language {
@@ -144,6 +145,11 @@ pub(crate) fn role_of(
     } else {
         FileRole::Library
     }
+}
+
+/// Respells an output's WGSL for an older `version` of wgpu, or says what that lacks.
+pub(crate) fn fit_wgsl(text: &str, version: WgpuVersion) -> Result<String, Diagnostic> {
+    wgsl::fit(text, version)
 }
 
 /// A file of unknown language is read as a GLSL header.

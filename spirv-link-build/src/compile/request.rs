@@ -116,6 +116,8 @@ pub(crate) struct InputOptions {
     pub rename_entry: Vec<(String, String)>,
     pub import: Vec<String>,
     pub export: Vec<String>,
+    /// Whether only its constants and structs are wanted, for generated code. No manifest sets this.
+    pub only_declarations: bool,
 }
 
 impl InputOptions {

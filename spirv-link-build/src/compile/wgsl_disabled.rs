@@ -1,7 +1,7 @@
 //! Stands in for the WGSL front end when the feature `wgsl` is off.
 
 use super::frontend::{Compiler, Declarations, Frontend};
-use crate::base::{Diagnostic, Result, TextFile};
+use crate::base::{Diagnostic, Result, TextFile, WgpuVersion};
 use crate::host::Observations;
 
 pub(super) struct Wgsl;
@@ -20,4 +20,9 @@ impl Frontend for Wgsl {
     fn declarations(&self, _: &TextFile) -> Declarations {
         Declarations::default()
     }
+}
+
+/// Such a build writes no WGSL.
+pub(super) fn fit(text: &str, _: WgpuVersion) -> Result<String, Diagnostic> {
+    Ok(text.into())
 }

@@ -9,7 +9,7 @@ use crate::base::{Diagnostic, Result};
 use crate::emit::report::{self as json, Stats};
 use crate::engine::Engine;
 use crate::host::{Observations, Trace, paths};
-use crate::project::{BuildPlan, OutputPlan, PackageId, Packages, plan};
+use crate::project::{BuildPlan, OutputPlan, PackageId, Packages, plan, wgpu_version};
 use crate::resolve::Search;
 use crate::steps::{self, Context, Objects, Product};
 
@@ -49,6 +49,7 @@ fn build(setup: &Setup, packages: &mut Packages, observed: &Observations) -> Res
     // A trace shows only the steps that run.
     engine.reuses_results = Trace::folder().is_none();
     let project = packages.get(PackageId::PROJECT);
+    let (wgpu_version, warning) = wgpu_version(&project, &plan, observed)?;
     let context = Context {
         engine: &engine,
         out,
@@ -56,12 +57,14 @@ fn build(setup: &Setup, packages: &mut Packages, observed: &Observations) -> Res
         jobs,
         manifest: &project.manifest,
         root: paths::shown(&packages.names.name(&project.root)),
+        wgpu_version,
         passes: setup.passes,
     };
     out.create()?;
     let result = run_steps(
         setup,
         &plan,
+        warning,
         &mut Objects::new(&context, packages, compilations),
     );
 
@@ -76,7 +79,13 @@ fn build(setup: &Setup, packages: &mut Packages, observed: &Observations) -> Res
     result
 }
 
-fn run_steps(setup: &Setup, plan: &BuildPlan, objects: &mut Objects) -> Result<Report> {
+/// `warning` is what planning has to say.
+fn run_steps(
+    setup: &Setup,
+    plan: &BuildPlan,
+    warning: Option<Diagnostic>,
+    objects: &mut Objects,
+) -> Result<Report> {
     let console = &setup.console;
     let mut search = Search::new(plan);
     let outputs = &search.run(objects)?;
@@ -92,7 +101,8 @@ fn run_steps(setup: &Setup, plan: &BuildPlan, objects: &mut Objects) -> Result<R
     pins::check(objects.context.manifest, outputs, &products)?;
     console.end_phase("link");
 
-    let code = steps::generate(outputs, &products, objects)?;
+    let libraries = steps::libraries(outputs, objects);
+    let code = steps::generate(outputs, &products, &libraries, objects)?;
     console.end_phase("generate");
     let optimized = steps::optimize(outputs, products, objects)?;
     let products = faults::of_outputs(outputs, optimized, Vec::new())?;
@@ -100,6 +110,7 @@ fn run_steps(setup: &Setup, plan: &BuildPlan, objects: &mut Objects) -> Result<R
 
     let mut unused_files = no_change::unused_files(&search, objects);
     let (mut summary, stats) = summarise(outputs, &products, objects);
+    summary.warnings.extend(warning);
     summary.warnings.extend(defines::unused(
         &setup.overrides,
         objects,

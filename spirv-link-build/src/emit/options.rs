@@ -1,8 +1,9 @@
 //! Holds the inputs of code generation: the linked outputs, and what the manifest asks for.
 
+use super::device_limits::DeviceLimits;
 use super::vertex_format::VertexFormat;
-use crate::base::{Location, Map, Set, Target};
-use crate::reflect::{CodegenInfo, Reflection};
+use crate::base::{Location, Map, Set, Target, WgpuVersion};
+use crate::reflect::{CodegenInfo, LibraryItems, Reflection};
 
 /// A linked output lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
@@ -17,9 +18,41 @@ pub struct LinkedOutput<'a> {
     pub target: Target,
     pub reflection: &'a Reflection,
     pub codegen_info: &'a CodegenInfo,
+    /// The entry points of `reflection` that only other permutations of its table really have.
+    pub absent_entries: &'a [usize],
+}
+
+/// A file of the project without an entry point.
+pub struct Library {
+    /// Its name from the root.
+    pub file: String,
+    /// The folders and the stem of that name.
+    pub path: Vec<String>,
+    pub items: LibraryItems,
+    /// Why it has no items, if its declarations do not compile.
+    pub fault: Option<String>,
 }
 
 impl<'a> LinkedOutput<'a> {
+    /// Stands for the library `name`, of which only types are needed.
+    pub(super) fn of_types(
+        name: &'a str,
+        reflection: &'a Reflection,
+        codegen_info: &'a CodegenInfo,
+    ) -> Self {
+        static NO_SETS: Map<u32, Vec<String>> = Map::new();
+        Self {
+            name,
+            stored_as: name,
+            family: None,
+            shared_sets: &NO_SETS,
+            target: Target::default(),
+            reflection,
+            codegen_info,
+            absent_entries: &[],
+        }
+    }
+
     /// Returns the name by which the manifest and the generated code know this output.
     pub(super) fn family_name(&self) -> &'a str {
         self.family.map_or(self.name, |it| it.0)
@@ -31,6 +64,8 @@ pub struct GenerateOptions {
     pub wgpu: bool,
     /// The manifest says `wgpu-source = "wgsl"`.
     pub always_wgsl: bool,
+    pub wgpu_version: Option<WgpuVersion>,
+    pub device_limits: Option<DeviceLimits>,
     pub ash: bool,
     pub layout: Vec<LayoutOverride>,
     pub vertex: Vec<BufferOverride>,
@@ -38,6 +73,12 @@ pub struct GenerateOptions {
     pub shares_sets: bool,
     /// Sets that hold only these resources, from `[bindings.pin]`, share one layout.
     pub pinned: Set<String>,
+}
+
+impl GenerateOptions {
+    pub fn version(&self) -> WgpuVersion {
+        self.wgpu_version.unwrap_or_default()
+    }
 }
 
 /// An entry of `[generate.layout]` says what SPIR-V cannot: `albedo = { filtering = false }`.
@@ -69,6 +110,8 @@ pub struct BufferOverride {
 pub struct TypeOptions {
     pub bytemuck: bool,
     pub serde: bool,
+    /// Half floats are `half::f16`, and not their bits.
+    pub half: bool,
     /// This also gives each output a module `vulkano`.
     pub vulkano: bool,
     pub math: Math,

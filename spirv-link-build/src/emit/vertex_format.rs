@@ -76,7 +76,24 @@ impl VertexFormat {
         (widths[bits.ilog2() as usize - 3], count.into())
     }
 
-    pub(super) fn exists_in_wgpu(self) -> bool {
+    pub(super) fn is_64_bits_wide(self) -> bool {
+        matches!(self.1, Packing::Plain { bits: 64, .. })
+    }
+
+    /// wgpu has no three components of 8 or 16 bits. It reads four, of which the last is the padding
+    /// before the next attribute, and the shader ignores it.
+    pub(super) fn for_wgpu(self) -> Option<Self> {
+        let packing = match self.1 {
+            Packing::Plain {
+                bits: bits @ ..32,
+                count: 3,
+            } => Packing::Plain { bits, count: 4 },
+            other => other,
+        };
+        Some(Self(self.0, packing)).filter(|it| it.exists_in_wgpu())
+    }
+
+    fn exists_in_wgpu(self) -> bool {
         match self.1 {
             Packing::Plain { bits: 64, .. } => self.0 == Encoding::Float,
             Packing::Plain { bits, count: 3 } => bits >= 32,

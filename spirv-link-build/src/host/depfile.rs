@@ -12,7 +12,13 @@ pub(crate) fn write(path: &Path, target: &Path, watched: &WatchList) -> Result<(
     let created = std::fs::create_dir_all(path.with_file_name(""));
     created.map_err(|cause| Diagnostic::io("write", path, cause))?;
     // A folder's time changes with its entries, which is how a new file is noticed.
-    let above_absent = watched.absent.iter().filter_map(|path| {
+    // Ninja writes its logs beside the manifest, so a second manifest there is not looked for.
+    let is_manifest = |path: &Path| path.extension().is_some_and(|it| it == "toml");
+    let manifests = Vec::from_iter(watched.files.iter().filter(|it| is_manifest(it)));
+    let is_second_manifest =
+        |path: &Path| is_manifest(path) && manifests.iter().any(|it| it.parent() == path.parent());
+    let absent = watched.absent.iter().filter(|it| !is_second_manifest(it));
+    let above_absent = absent.filter_map(|path| {
         let mut above = path.ancestors().skip(1);
         above.find(|folder| folder.is_dir())
     });

@@ -5,6 +5,7 @@ pub(crate) mod modules;
 pub(crate) mod package;
 mod packages;
 pub(crate) mod plan;
+mod wgpu_version;
 
 pub(crate) use manifest::{Manifest, Optimize};
 pub(crate) use modules::ModuleFolders;
@@ -13,3 +14,4 @@ pub(crate) use plan::{
     BuildPlan, Compilation, CompilationId, Compilations, DiscoveredFile, Discovery, LinkInput,
     LoadedFile, OutputPlan, Overrides, Selection, file_key,
 };
+pub(crate) use wgpu_version::wgpu_version;

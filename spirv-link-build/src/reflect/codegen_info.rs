@@ -1,6 +1,7 @@
 //! What generated code needs to know and `report.json` has no place for.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use spirv::{Op, StorageClass};
 
@@ -18,7 +19,7 @@ const MOST_ATTRIBUTES: usize = 256;
 /// Maps each part of a stage input or output that was split for wgpu to the name of the whole.
 pub(crate) type SplitVariables = Map<Id, String>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CodegenInfo {
     /// The vertex attributes of each entry point, by location. It is empty if buffers cannot feed
     /// it.
@@ -40,6 +41,37 @@ pub(crate) struct CodegenInfo {
     pub has_size_ids: bool,
     /// The workgroup size of each entry point, or nothing if no constant sets it.
     pub size_formulas: Vec<Vec<Formula>>,
+    /// For each imported file: the first that imports it.
+    pub importers: Map<String, String>,
+}
+
+/// The constants and structs that a library declares.
+#[derive(Default)]
+pub(crate) struct LibraryItems {
+    /// Only its `types` are filled in.
+    pub types: Reflection,
+    /// This has the constants, and the sizes that structs state.
+    pub info: CodegenInfo,
+    pub structs: Vec<TypeId>,
+    /// The doc comments, by `NAME` or `STRUCT.MEMBER`.
+    pub docs: Map<String, String>,
+}
+
+impl LibraryItems {
+    pub fn is_empty(&self) -> bool {
+        self.structs.is_empty() && self.info.constants.is_empty()
+    }
+
+    /// All that generated code reads of it.
+    pub fn digest(&self) -> impl Hash {
+        (
+            &self.types.types,
+            &self.info.constants,
+            &self.info.sizes,
+            &self.structs,
+            &self.docs,
+        )
+    }
 }
 
 /// A vertex input, or one column or element of it.
@@ -55,6 +87,7 @@ pub(crate) struct Attribute {
 
 /// naga gives a uniform buffer a copy of each type that holds a matrix of two rows, with the columns
 /// apart.
+#[derive(Clone)]
 pub(crate) struct Std140Copy {
     /// The name of the type that the shader declares.
     pub name: String,
@@ -114,6 +147,9 @@ impl CodegenInfo {
             self.vertex_structs.extend(source.vertex_structs);
             self.included.extend(source.included);
             required.extend(source.required);
+            for (file, importer) in source.importers {
+                self.importers.entry(file).or_insert(importer);
+            }
             source
                 .sizes
                 .into_iter()
@@ -158,6 +194,10 @@ impl CodegenInfo {
             self.sizes
                 .extend(same.map(|it| (index, it.size.into())).max());
         }
+    }
+
+    pub fn state_size(&mut self, ty: TypeId, size: u64) {
+        self.sizes.insert(ty.0, size);
     }
 
     pub fn stated_size(&self, ty: TypeId) -> Option<u64> {
@@ -245,7 +285,7 @@ fn attributes(
 stored! {
     struct CodegenInfo {
         attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
-        extensions, has_size_ids, size_formulas,
+        extensions, has_size_ids, size_formulas, importers,
     }
     struct Attribute { name, variable, location, scalar, components }
     struct Std140Copy { name, is_unnamed, matrices }

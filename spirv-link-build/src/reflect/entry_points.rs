@@ -48,13 +48,11 @@ pub(super) fn entry_points(
             list.dedup();
         }
         entries.push(EntryPoint {
-            name: entry.name.clone(),
-            wgsl_name: None,
-            stage: entry.stage,
             workgroup_size,
             workgroup_size_ids: (ids != [None; 3]).then_some(ids),
             inputs,
             outputs,
+            ..EntryPoint::new(entry.name.clone(), entry.stage)
         });
     }
     Ok(entries)

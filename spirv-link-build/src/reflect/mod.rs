@@ -10,7 +10,7 @@ mod source;
 mod type_list;
 mod types;
 
-pub(crate) use codegen_info::{Attribute, CodegenInfo, SplitVariables, Std140Copy};
+pub(crate) use codegen_info::{Attribute, CodegenInfo, LibraryItems, SplitVariables, Std140Copy};
 pub(crate) use constants::half_to_f64;
 pub use model::*;
 pub(crate) use resources::{describe_image, kind_of, stated_access};

@@ -1,5 +1,6 @@
 //! What a module asks of the application. As JSON this is one `outputs` value of `report.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -104,6 +105,13 @@ pub struct EntryPoint {
     /// The specialization constant that sets each axis, if any does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workgroup_size_ids: Option<[Option<u32>; 3]>,
+    /// Whether an axis of the workgroup size in `NAME.wgsl` is an expression of overrides.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub workgroup_size_is_computed: bool,
+    /// What its code needs of wgpu's limits, by their names in `wgpu::Limits`: workgroup memory, variables
+    /// between stages, and the sizes of a mesh. Only a build that writes WGSL knows them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub wgpu_limits: BTreeMap<String, u64>,
     /// Its inputs by location, without built-ins. A vertex stage's inputs are its attributes.
     pub inputs: Vec<StageVariable>,
     /// Its outputs by location, without built-ins.
@@ -111,6 +119,21 @@ pub struct EntryPoint {
 }
 
 impl EntryPoint {
+    /// An entry point without inputs, outputs or a workgroup.
+    pub(crate) fn new(name: String, stage: Stage) -> Self {
+        Self {
+            name,
+            wgsl_name: None,
+            stage,
+            workgroup_size: None,
+            workgroup_size_ids: None,
+            workgroup_size_is_computed: false,
+            wgpu_limits: BTreeMap::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        }
+    }
+
     pub(crate) fn name_in_wgsl(&self) -> &str {
         self.wgsl_name.as_deref().unwrap_or(&self.name)
     }

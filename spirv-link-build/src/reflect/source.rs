@@ -14,6 +14,8 @@ pub(crate) struct SourceInfo {
     pub included: Vec<IncludedResource>,
     /// The file and the name of each override that has no default.
     pub required: Vec<(String, String)>,
+    /// Pairs of a file and the file that imports it, on the ways to those that declare resources.
+    pub importers: Vec<(String, String)>,
 }
 
 /// A number, a vector, a matrix or an array of those.
@@ -40,10 +42,12 @@ pub(crate) struct StatedSize {
 pub(crate) struct VertexStruct {
     pub entry_point: String,
     pub name: String,
+    pub file: String,
     pub locations: Vec<u32>,
 }
 
 /// A resource that a GLSL file has from a header.
+#[derive(Clone)]
 pub(crate) struct IncludedResource {
     pub name: String,
     pub file: String,
@@ -75,7 +79,8 @@ impl SourceInfo {
             + self.sizes.len()
             + self.vertex_structs.len()
             + self.included.len()
-            + self.required.len();
+            + self.required.len()
+            + self.importers.len();
         if count > 0 {
             self.to_record()
         } else {
@@ -125,9 +130,9 @@ pub(crate) fn qualify_by_module(items: &[(&str, &str)]) -> Vec<String> {
 }
 
 stored! {
-    struct SourceInfo { constants, sizes, vertex_structs, included, required }
+    struct SourceInfo { constants, sizes, vertex_structs, included, required, importers }
     struct Constant { name, file, scalar, lengths, bits }
     struct StatedSize { name, offsets, size }
-    struct VertexStruct { entry_point, name, locations }
+    struct VertexStruct { entry_point, name, file, locations }
     struct IncludedResource { name, file, header }
 }

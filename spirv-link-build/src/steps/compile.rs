@@ -23,7 +23,11 @@ impl Step for Compile<'_> {
     const ACTIVITY: &'static str = "Compiling";
 
     fn title(&self) -> (&'static str, &str) {
-        ("compile", self.objects.name(self.id))
+        let is_partial = self.compilation().options.only_declarations;
+        (
+            if is_partial { "describe" } else { "compile" },
+            self.objects.name(self.id),
+        )
     }
 
     fn declare(&self, recorder: &mut Recorder) {
@@ -69,6 +73,7 @@ impl Step for Compile<'_> {
         let mut output = self.compiler.compile(&mut state);
         if let Some(Err(error)) = state
             .composed
+            .filter(|_| !request.options.only_declarations)
             .map(|it| trace::write_composed(&source.name, &it))
         {
             output = Err(error.into());

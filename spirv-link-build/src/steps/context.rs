@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::base::Result;
+use crate::base::{Result, WgpuVersion};
 use crate::engine::Engine;
 use crate::host::{Digest, Jobs, Observations, OutDir};
 use crate::module::Module;
@@ -17,6 +17,7 @@ pub(crate) struct Context<'a> {
     pub manifest: &'a Manifest,
     /// The name of the project's shader folder.
     pub root: String,
+    pub wgpu_version: WgpuVersion,
     pub passes: &'a [Pass],
 }
 

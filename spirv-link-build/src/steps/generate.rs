@@ -5,8 +5,8 @@ use std::convert::Infallible;
 
 use super::objects::Objects;
 use super::product::Product;
-use crate::base::Result;
-use crate::emit::{self, LinkedOutput};
+use crate::base::{Result, WgpuVersion};
+use crate::emit::{self, GenerateOptions, Library, LinkedOutput};
 use crate::engine::{Outcome, Recorder, Step};
 use crate::project::{Manifest, OutputPlan};
 
@@ -14,6 +14,7 @@ use crate::project::{Manifest, OutputPlan};
 pub(crate) fn generate(
     outputs: &[OutputPlan],
     products: &[Product],
+    libraries: &[Library],
     objects: &Objects,
 ) -> Result<String> {
     let mut firsts = HashMap::new();
@@ -27,7 +28,9 @@ pub(crate) fn generate(
     });
     let step = Generation {
         manifest: objects.context.manifest,
+        wgpu_version: objects.context.wgpu_version,
         outputs: outputs.collect(),
+        libraries,
     };
     let mut attempts = objects
         .context
@@ -40,6 +43,8 @@ struct Generation<'a> {
     manifest: &'a Manifest,
     /// Each output comes with the name of the first permutation that has the same files.
     outputs: Vec<(&'a OutputPlan, &'a Product, &'a str)>,
+    libraries: &'a [Library],
+    wgpu_version: WgpuVersion,
 }
 
 impl Step for Generation<'_> {
@@ -58,6 +63,12 @@ impl Step for Generation<'_> {
             (&output.name, output.options.target, described, stored_as)
         });
         recorder.value("the interface of an output", Vec::from_iter(outputs));
+        let libraries = self
+            .libraries
+            .iter()
+            .map(|it| (&it.file, it.items.digest(), &it.fault));
+        recorder.value("a library's constant or struct", Vec::from_iter(libraries));
+        recorder.value("the version of wgpu", self.wgpu_version);
     }
 
     fn run(&self, _: &mut Recorder) -> Outcome<String, Infallible> {
@@ -73,11 +84,16 @@ impl Step for Generation<'_> {
                 reflection,
                 codegen_info,
                 shared_sets: &product.shared_sets,
+                absent_entries: &[],
             })
         });
         let linked = linked.collect::<Result<Vec<_>>>();
+        let options = GenerateOptions {
+            wgpu_version: Some(self.wgpu_version),
+            ..self.manifest.generate.clone()
+        };
         linked
-            .and_then(|it| emit::shaders_rs(&it, &self.manifest.generate))
+            .and_then(|it| emit::shaders_rs(&it, self.libraries, &options))
             .into()
     }
 }

@@ -7,12 +7,15 @@ use super::link_inputs::{Part, parts_of};
 use super::objects::Objects;
 use super::product::Product;
 use super::same_files::SameFiles;
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Target};
+use crate::base::{
+    Addition, Before, Diagnostic, ErrorKind, Map, OutputForm, Result, Target, WgpuVersion, decode,
+};
+use crate::compile;
 use crate::engine::{Outcome, Recorder, Step};
 use crate::host::{Trace, digest_of, naga_identity};
 use crate::link::ImportScope;
 use crate::module::Module;
-use crate::pipeline::{self, Input};
+use crate::pipeline::{self, Finished, Input};
 use crate::project::OutputPlan;
 use crate::webgpu::OutputSettings;
 
@@ -100,6 +103,7 @@ impl Step for Link<'_> {
         );
         if output.options.target == Target::Wgpu {
             recorder.digest("naga", naga_identity());
+            recorder.value("the version of wgpu", context.wgpu_version);
         }
         if !files.is_empty() {
             recorder.value("a symbolic link", files);
@@ -164,13 +168,41 @@ impl Link<'_> {
             debug_info: output.options.debug_info,
             always_wgsl: context.manifest.generate.always_wgsl,
         };
-        let finished = pipeline::build(
+        let mut finished = pipeline::build(
             &Vec::from_iter(inputs),
             &output.options.for_linker(self.files.clone()),
             settings,
             (!self.passes.is_empty()).then_some(run_passes),
             Trace::start(&output.name).as_mut().map(|it| it as _),
         )?;
+        for part in &self.parts {
+            for (module, _) in &part.modules {
+                let importer = finished.codegen_info.importers.entry((*module).into());
+                importer.or_insert_with(|| part.name.into());
+            }
+        }
+        if context.wgpu_version != WgpuVersion::NEWEST {
+            fit_to_wgpu(&mut finished, context.wgpu_version)?;
+        }
         Product::new(finished, &context.root)
     }
+}
+
+/// Gives an output the features and the WGSL of an older wgpu, or says what that lacks.
+fn fit_to_wgpu(finished: &mut Finished, version: WgpuVersion) -> Result<()> {
+    for feature in &mut finished.reflection.wgpu_features {
+        match version.lacks(Addition::Feature(feature)) {
+            Some((_, Before::Called(old))) => *feature = old.into(),
+            Some((since, _)) => {
+                return Err(version
+                    .refuse(&format!("the feature `{feature}`"), since)
+                    .into());
+            }
+            None => {}
+        }
+    }
+    if let Some(text) = finished.forms.get_mut(&OutputForm::Wgsl) {
+        *text = compile::fit_wgsl(&decode(text), version)?.into();
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod compile;
 mod context;
 mod generate;
 mod imports;
+mod libraries;
 mod link;
 mod link_inputs;
 mod mentions;
@@ -17,6 +18,7 @@ mod shared_slots;
 
 pub(crate) use context::{Context, Pass};
 pub(crate) use generate::generate;
+pub(crate) use libraries::libraries;
 pub(crate) use link::link_alone;
 pub(crate) use objects::Objects;
 pub(crate) use optimize::optimize;

@@ -9,7 +9,9 @@ use super::mentions::Mentions;
 use super::object::Object;
 use crate::analysis::Summary;
 use crate::base::{Diagnostic, Error, Map, Result, Set};
-use crate::compile::{self, Compiler, ImportStyle, Interface, Language, ModuleFile, ModulePackage};
+use crate::compile::{
+    self, Compiler, ImportStyle, Interface, Language, ModuleFile, ModulePackage, Support,
+};
 use crate::host::{Digest, OutDir};
 use crate::project::{
     Compilation, CompilationId, Compilations, LoadedFile, ModuleFolders, Packages, Selection,
@@ -24,6 +26,8 @@ pub(super) struct CompileResult {
     pub linked: Vec<(ModuleFile, CompilationId)>,
     /// The modules that it may have taken in as text.
     pub composed: Vec<ModuleFile>,
+    /// The defines that it has read, apart from those that `CompileSettings::common` covers.
+    pub defines: Vec<String>,
     pub is_reused: bool,
     /// Whether it has turned out to be another file's header, so that its own result does not count.
     pub is_header: bool,
@@ -135,13 +139,31 @@ impl<'a> Objects<'a> {
 
     /// Each compilation that has succeeded, with its object and whether that was reused.
     pub fn successes(&self) -> impl Iterator<Item = (&Compilation, &Object, bool)> {
-        self.results.iter().filter_map(|(&id, it)| {
-            Some((
-                self.compilations.get(id),
-                it.object.as_deref().ok()?,
-                it.is_reused,
-            ))
-        })
+        let is_whole = |id| !self.compilations.get(id).options.only_declarations;
+        self.results
+            .iter()
+            .filter(move |it| is_whole(*it.0))
+            .filter_map(|(&id, it)| {
+                Some((
+                    self.compilations.get(id),
+                    it.object.as_deref().ok()?,
+                    it.is_reused,
+                ))
+            })
+    }
+
+    /// Whether `other`, a compilation of the same file, would give the result that `done` has given.
+    pub(super) fn would_compile_alike(&self, done: CompilationId, other: CompilationId) -> bool {
+        let [one, other] = [done, other].map(|id| self.compilations.get(id));
+        let value = |of: &Compilation, name: &String| {
+            let mut defines = of.settings.defines.iter();
+            defines.find(|it| it.0 == *name).map(|it| it.1.clone())
+        };
+        let mut read = self.results[&done].defines.iter();
+        one.language.frontend().support() == Support::BuiltIn
+            && (one.settings.common, one.compiler_options())
+                == (other.settings.common, other.compiler_options())
+            && read.all(|name| value(one, name) == value(other, name))
     }
 
     /// The faults of the files that have to compile whether or not an output uses them.

@@ -8,7 +8,7 @@ use crate::base::{
 use crate::emit::report;
 use crate::host::{Digest, digest_of, paths};
 use crate::pipeline::Finished;
-use crate::reflect::{Binding, CodegenInfo, PushConstants, Reflection};
+use crate::reflect::{Binding, CodegenInfo, EntryPoint, PushConstants, Reflection};
 
 #[derive(Clone)]
 pub(crate) struct Product {
@@ -34,6 +34,11 @@ impl Product {
         for source in sources_of(&mut finished.reflection) {
             *source = paths::from_root(source, root);
         }
+        let importers = std::mem::take(&mut finished.codegen_info.importers).into_iter();
+        let from_root = |name: String| paths::from_root(&name, root);
+        finished.codegen_info.importers = importers
+            .map(|it| (from_root(it.0), from_root(it.1)))
+            .collect();
         Ok(Self {
             forms: finished.forms,
             reflection_json: report::output_json(&finished.reflection)?,
@@ -138,6 +143,10 @@ fn interface_of(reflection: &Reflection) -> Digest {
             &it.wgsl_name,
         )
     });
+    let entry_points = Vec::from_iter(entry_points.iter().map(|it| EntryPoint {
+        wgpu_limits: Map::new(),
+        ..it.clone()
+    }));
     let lists = (
         Vec::from_iter(bindings),
         Vec::from_iter(blocks),

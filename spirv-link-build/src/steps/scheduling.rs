@@ -112,6 +112,7 @@ impl Objects<'_> {
                 continue;
             };
             match Query::from_record(query) {
+                Some(Query::Define(name)) => result.defines.push(name),
                 Some(Query::File(package, path)) => {
                     let file = self.find_module(&package, &path);
                     result
@@ -236,6 +237,7 @@ impl CompileResult {
             knows_all_inputs: true,
             linked: Vec::new(),
             composed: Vec::new(),
+            defines: Vec::new(),
             is_reused: false,
             is_header: false,
         }

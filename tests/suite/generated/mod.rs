@@ -2,8 +2,12 @@
 
 mod constants;
 mod layouts;
+mod libraries;
+mod limits;
 mod permutations;
+mod pipelines;
 mod sharing;
+mod versions;
 mod vertex;
 
 use spirv_link_tests::project::{Project, checkout};

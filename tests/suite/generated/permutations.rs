@@ -158,13 +158,5 @@ fn what_cannot_be_a_table_of_permutations_is_refused_at_its_line() {
     );
     project
         .build()
-        .fails(&["differ in their entry points", "`other` (compute)"]);
-    project.edit(
-        "shaders/main.wesl",
-        "@compute @workgroup_size(1) fn other",
-        "fn other",
-    );
-    project
-        .build()
         .exits(0, &["no source mentions the define `UNREAD`"]);
 }

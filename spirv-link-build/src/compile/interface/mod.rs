@@ -3,6 +3,8 @@
 //! It holds no line numbers, bindings or function bodies, so most edits leave it unchanged.
 
 pub(super) mod describe;
+mod docs;
+pub(super) mod for_rust;
 
 use crate::base::{Map, Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};

@@ -7,7 +7,7 @@ use naga::FastHashMap;
 
 use super::edits::Edited;
 use super::scan::Visibility;
-use crate::base::{Diagnostic, Location, Set, TextFile};
+use crate::base::{Diagnostic, Location, Set, SourceMap, TextFile};
 use crate::compile::request::Define;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +55,8 @@ impl Origin {
 #[derive(Default)]
 pub(super) struct Composed {
     pub edited: Edited<UnitId>,
+    /// Leads from the text back to what it was before an [update](Self::update).
+    pub before_update: SourceMap<()>,
     pub units: Vec<Unit>,
     /// These are keyed by the name in the composed text.
     pub origins: FastHashMap<String, Origin>,
@@ -90,9 +92,16 @@ impl Composed {
         self.edited.push((unit, origin), text, false);
     }
 
+    /// Replaces the text with an edited copy of it.
+    pub fn update(&mut self, updated: Edited) {
+        (self.edited.text, self.before_update) = (updated.text, updated.map);
+    }
+
     /// A stub gets no line number, so that moving lines in its module does not change the importer.
     pub fn locate(&self, offset: usize) -> Location {
-        let (unit, offset) = self.edited.source_of(offset);
+        let (unit, offset) = self
+            .edited
+            .source_of(self.before_update.source_of(offset).1);
         let unit = &self.units[unit.0];
         match unit.is_foreign {
             true => Location::file(&*unit.file.name),
@@ -102,7 +111,9 @@ impl Composed {
 
     /// The user's text from the place that `offset` comes from.
     pub fn rest_of_source(&self, offset: usize) -> &str {
-        let (unit, offset) = self.edited.source_of(offset);
+        let (unit, offset) = self
+            .edited
+            .source_of(self.before_update.source_of(offset).1);
         let text = &self.units[unit.0].file.text;
         text.get(offset..).unwrap_or_default()
     }

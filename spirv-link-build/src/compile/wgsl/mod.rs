@@ -28,6 +28,7 @@ mod source_info;
 mod specialize;
 mod tokens;
 mod uses;
+mod versions;
 mod wesl;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ use lexer::text_file;
 use overrides::{DUMMY_MAIN, INITIALISER, Sizes};
 use scan::{Item, is_wesl_file};
 use tokens::Tokens;
+pub(super) use versions::fit;
 use wesl::loading::ParsedModules;
 use wesl::syntax::is_wesl;
 
@@ -190,7 +192,7 @@ fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, S
     let request = state.request;
     let file = text_file(request.name, request.source);
     let (mut tokens, composed_file) = (Tokens::of(&file), &mut None);
-    let composed = if has_directives(&tokens.list) {
+    let mut composed = if has_directives(&tokens.list) {
         let search = IncludeSearch {
             headers: &mut state.headers,
             folders: request
@@ -202,7 +204,7 @@ fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, S
         let file = directives::expand(&SourceFile::of(request), request.defines, search)?;
         // Composing also moves each included `enable` to the top.
         wesl::compose(state, parsed, file.clone(), &Tokens::of(&file))?
-    } else if is_wesl(&tokens.list) {
+    } else if is_wesl(&tokens.list) || request.options.only_declarations {
         wesl::compose(state, parsed, file.clone(), &tokens)?
     } else {
         Composed::plain(file.clone(), request.defines)
@@ -211,8 +213,19 @@ fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, S
         let text = state.composed.insert(composed.edited.text.clone());
         tokens = Tokens::of(composed_file.insert(TextFile::new(request.name, &**text)));
     }
-    let source = &WgslFile::new(request, &composed, &tokens);
-    let compiled = on_large_stack("naga", || catch_crash(|| compile_source(source)));
+    let attempt = |composed: &Composed, tokens: &Tokens| {
+        let source = &WgslFile::new(request, composed, tokens);
+        on_large_stack("naga", || catch_crash(|| compile_source(source)))
+    };
+    let mut compiled = attempt(&composed, &tokens);
+    // The file may have been written for an older wgpu.
+    if compiled.is_err()
+        && let Some(updated) = versions::update(&tokens)
+    {
+        let file = TextFile::new(request.name, &*updated.text);
+        composed.update(updated);
+        compiled = attempt(&composed, &Tokens::of(&file));
+    }
     let output = compiled.map_err(|mut error| {
         for fault in &mut error.diagnostics {
             composed.add_chain(fault);
@@ -281,7 +294,8 @@ fn compile_source(source: &WgslFile) -> Result<Output> {
         }
         written => written?,
     };
-    let ids = is_linked_as_text.then(|| uses::ids(&module));
+    let is_linked = !request.options.only_declarations;
+    let ids = (is_linked_as_text && is_linked).then(|| uses::ids(&module));
 
     let declared = functions::declared(source, &functions, &parsed.module, &module)?;
     symbols::mark(&mut module, declared, request)?;
@@ -305,7 +319,10 @@ fn compile_source(source: &WgslFile) -> Result<Output> {
         });
         listing.map(|it| it.to_record()).unwrap_or_default()
     })?;
-    output.source_info = source_info::source_info(source, &parsed.module).to_record_unless_empty();
+    if is_linked {
+        output.source_info =
+            source_info::source_info(source, &parsed.module).to_record_unless_empty();
+    }
     // A listing carries these messages itself, since they apply only if it is linked as SPIR-V.
     if output.listing.is_empty() {
         Error::check(faults)?;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use naga::ShaderStage;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
@@ -9,7 +10,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Va
 use super::edits::{Edited, Edits};
 use super::file::WgslFile;
 use super::{aliases, bisect, pointers, uses};
-use crate::base::{Diagnostic, Label, Result, Target};
+use crate::base::{Diagnostic, Label, Result, Target, Version};
 use crate::compile::text::fault;
 use crate::module::Module;
 use crate::webgpu::naga_messages::{causes_of, reword};
@@ -157,7 +158,14 @@ fn with_labels<'a>(
 }
 
 pub(super) fn write(source: &WgslFile, parsed: &Parsed) -> Result<Module> {
-    let mut module = write_module(source, &parsed.module, &parsed.info, &parsed.edited)?;
+    let version = source.request.target.compile_version();
+    let mut module = write_module(
+        source,
+        &parsed.module,
+        &parsed.info,
+        &parsed.edited,
+        version,
+    )?;
     uses::restore(&mut module, &parsed.module, false)?;
     Ok(module)
 }
@@ -172,7 +180,16 @@ pub(super) fn write_outline(source: &WgslFile, parsed: &Parsed) -> Result<Module
             causes_of(cause.as_inner())
         ))
     })?;
-    let mut module = write_module(source, &outline, &info, &parsed.edited)?;
+    // Mesh stages need a later SPIR-V than wgpu's. An outline is never written, so it can claim the older.
+    let version = source.request.target.compile_version();
+    let is_mesh = |it: &naga::EntryPoint| matches!(it.stage, ShaderStage::Task | ShaderStage::Mesh);
+    let needed = if outline.entry_points.iter().any(is_mesh) {
+        Version::V1_4
+    } else {
+        version
+    };
+    let mut module = write_module(source, &outline, &info, &parsed.edited, needed)?;
+    module.version = version;
     uses::restore(&mut module, &parsed.module, true)?;
     Ok(module)
 }
@@ -182,6 +199,7 @@ fn write_module(
     parsed: &naga::Module,
     info: &ModuleInfo,
     edited: &Edited,
+    version: Version,
 ) -> Result<Module> {
     let request = source.request;
     // wgpu adds its own checks when it loads a module.
@@ -190,7 +208,7 @@ fn write_module(
         _ => BoundsCheckPolicy::Restrict,
     };
     let options = spv::Options {
-        lang_version: (1, request.target.compile_version().minor()),
+        lang_version: (1, version.minor()),
         // naga's default would flip Y, which wgpu does not undo for a SPIR-V module.
         flags: spv::WriterFlags::DEBUG
             | spv::WriterFlags::LABEL_VARYINGS

@@ -5,6 +5,7 @@ use naga::{Binding, ShaderStage, TypeInner};
 use super::describe;
 use super::file::WgslFile;
 use super::scan::Item;
+use crate::base::Map;
 use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
@@ -31,7 +32,22 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
         vertex_structs: vertex_structs(source, parsed),
         included: Vec::new(),
         required: required.collect(),
+        importers: importers(source),
     }
+}
+
+/// Only a file that has resources needs the way to it told.
+fn importers(source: &WgslFile) -> Vec<(String, String)> {
+    let resources = source
+        .declared_with("var")
+        .filter(|it| it.attribute("binding").is_some());
+    let mut importers = Map::new();
+    for unit in resources.map(|it| source.unit(&source.origin(it.name.text))) {
+        let chain = unit.chain.iter().map(|it| &it.file);
+        let files = [&unit.file.name].into_iter().chain(chain.clone());
+        importers.extend(files.cloned().zip(chain.cloned()));
+    }
+    Vec::from_iter(importers)
 }
 
 fn constants(source: &WgslFile) -> Vec<Constant> {
@@ -65,6 +81,7 @@ fn vertex_structs(source: &WgslFile, parsed: &naga::Module) -> Vec<VertexStruct>
             found.push(VertexStruct {
                 entry_point: renamed.unwrap_or(declared).clone(),
                 name: source.origin(name).name.clone(),
+                file: source.unit(&source.origin(name)).file.name.clone(),
                 locations: locations.collect(),
             });
         }

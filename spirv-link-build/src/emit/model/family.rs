@@ -1,30 +1,31 @@
 //! Groups the outputs into families. A family is one output, or all permutations of one `[link]`
 //! table, and becomes one module of `shaders.rs`.
 
-use super::interface::OutputInterface;
+use super::interface::{OutputInterface, VertexInput};
 use super::key::Key;
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
+use super::pipelines::find_pipelines;
 use super::structs::StructUse;
-use crate::base::{Diagnostic, Map, Result, Set, Stage, Target};
-use crate::reflect::{Reflection, Shape, StageVariable};
-
-pub const MAX_PIPELINES: usize = 64;
+use super::vertex_buffer::VertexBuffer;
+use crate::base::{Map, Stage, Target};
+use crate::reflect::Reflection;
 
 pub struct Family<'a> {
     pub name: &'a str,
     pub key: Key<'a>,
-    /// The outputs are in the order of the key's permutations, and have the same entry points.
+    /// The outputs are in the order of the key's permutations, and list the same entry points.
     pub outputs: Vec<OutputInterface<'a>>,
     pub entries: Vec<Entry<'a>>,
-    /// Lists the entry points of each pipeline. This is `None` if there are too many, or if a stage
-    /// is not a vertex, fragment or compute stage.
+    /// Lists the entry points of each pipeline. This is `None` if they cannot be told.
     pub pipelines: Option<Vec<Vec<usize>>>,
 }
 
 pub struct Entry<'a> {
     pub name: &'a str,
     pub stage: Stage,
+    /// Whether only some permutations have it.
+    pub is_optional: bool,
     constant: Identifier,
     /// Names its item in the module `entry_points`.
     pub value: Identifier,
@@ -38,7 +39,7 @@ pub struct TypeAlias {
 }
 
 impl<'a> Family<'a> {
-    pub fn group(outputs: Vec<OutputInterface<'a>>) -> Result<Vec<Self>> {
+    pub fn group(outputs: Vec<OutputInterface<'a>>) -> Vec<Self> {
         let linked = outputs.iter().map(|it| &it.linked);
         let distinct = Distinct::new(linked.map(|it| (it.family_name(), it.family.is_some())));
         let mut families = Vec::from_iter(distinct.firsts.iter().map(|_| Vec::new()));
@@ -48,22 +49,21 @@ impl<'a> Family<'a> {
         families.into_iter().map(Self::new).collect()
     }
 
-    fn new(mut outputs: Vec<OutputInterface<'a>>) -> Result<Self> {
+    fn new(mut outputs: Vec<OutputInterface<'a>>) -> Self {
         let (name, mut key) = (outputs[0].linked.family_name(), Key::default());
         if let Some((_, table)) = outputs[0].linked.family {
             let numbers = Map::from_iter(table.members.iter().map(|it| (&*it.1, it.0)));
             outputs.sort_by_key(|it| numbers[it.linked.name]);
-            check_entry_points(name, &outputs)?;
             key = Key::new(table);
         }
-        let entries = name_entry_points(outputs[0].reflection, &key);
-        Ok(Self {
+        let entries = name_entry_points(&outputs, &key);
+        Self {
             name,
             key,
             entries,
             pipelines: find_pipelines(&outputs),
             outputs,
-        })
+        }
     }
 
     pub fn target(&self) -> Target {
@@ -76,6 +76,34 @@ impl<'a> Family<'a> {
 
     pub fn has_overrides(&self) -> bool {
         self.reflections().any(|it| !it.spec_constants.is_empty())
+    }
+
+    pub fn has_optional_entries(&self) -> bool {
+        self.entries.iter().any(|it| it.is_optional)
+    }
+
+    /// The vertex stages that are no pipeline by themselves. Each gets one that draws only depth.
+    pub fn paired_vertex_stages(&self) -> impl Iterator<Item = usize> {
+        let is_paired = |&at: &usize| {
+            self.pipelines
+                .as_ref()
+                .is_some_and(|it| !it.contains(&vec![at]))
+        };
+        let vertex = (0..self.entries.len()).filter(|&at| self.entries[at].stage == Stage::Vertex);
+        vertex.filter(is_paired)
+    }
+
+    /// Each vertex stage that has inputs, with its buffers by slot.
+    pub fn vertex_slots(&self) -> Vec<(&VertexInput<'a>, Vec<PerPermutation<VertexBuffer>>)> {
+        let lists = self.outputs.iter().map(|it| &it.vertex_inputs);
+        let stages = PerPermutation::merge(lists, |it| it.entry);
+        Vec::from_iter(stages.iter().map(|inputs| {
+            let lists = (inputs.0.iter()).map(|it| it.map_or(Vec::new(), |it| it.buffers.clone()));
+            (
+                *inputs.first(),
+                PerPermutation::merge(lists, |it| it.element.name.clone()),
+            )
+        }))
     }
 
     pub fn join_entries(&self, entries: &[usize]) -> String {
@@ -107,78 +135,21 @@ impl<'a> Family<'a> {
     }
 }
 
-fn check_entry_points(family: &str, outputs: &[OutputInterface]) -> Result<()> {
-    let list = |output: &OutputInterface| {
-        let entries = output.reflection.entry_points.iter();
-        Vec::from_iter(entries.map(|it| format!("`{}` ({})", it.name, it.stage)))
-    };
-    let expected = list(&outputs[0]);
-    let Some(odd) = outputs.iter().find(|it| list(it) != expected) else {
-        return Ok(());
-    };
-    let message = format!("the permutations of `{family}` differ in their entry points");
-    let mut error = Diagnostic::config(message);
-    for output in [&outputs[0], odd] {
-        let (name, entries) = (output.linked.name, list(output).join(", "));
-        error = error.note(format!("`{name}` has {entries}"));
-    }
-    let help = "give it `variants` instead, each of which has a module of its own";
-    Err(error.help(help).into())
-}
-
 /// The stage is added to a name that several entry points have.
-fn name_entry_points<'a>(reflection: &'a Reflection, key: &Key) -> Vec<Entry<'a>> {
-    let entries = &reflection.entry_points;
+fn name_entry_points<'a>(outputs: &[OutputInterface<'a>], key: &Key) -> Vec<Entry<'a>> {
+    let entries = &outputs[0].reflection.entry_points;
     let names = qualify_repeats(entries.iter().map(|it| &*it.name), |at, name| {
         format!("{name} {}", entries[at].stage)
     });
     let constants = Namer::new(Case::Upper).all(names);
     let functions = Namer::new(Case::Snake).all(constants.iter().map(|it| &it.word));
-    let each = entries.iter().zip(constants).zip(functions);
-    Vec::from_iter(each.map(|((entry, constant), function)| Entry {
+    let each = entries.iter().zip(constants).zip(functions).enumerate();
+    Vec::from_iter(each.map(|(at, ((entry, constant), function))| Entry {
+        is_optional: !outputs.iter().all(|it| it.has_entry(at)),
         name: &entry.name,
         stage: entry.stage,
         value: key.value_name(&constant.word),
         constant,
         function,
     }))
-}
-
-/// Pairs each vertex stage with each fragment stage that it can feed. Any other stage is a pipeline
-/// by itself. So is a depth-only vertex stage, one without outputs, if there are several.
-fn find_pipelines(outputs: &[OutputInterface]) -> Option<Vec<Vec<usize>>> {
-    let entries = &outputs[0].reflection.entry_points;
-    let of = |stage| Vec::from_iter((0..entries.len()).filter(|&at| entries[at].stage == stage));
-    let [vertex, fragment, compute] = [Stage::Vertex, Stage::Fragment, Stage::Compute].map(of);
-    let has_others = vertex.len() + fragment.len() + compute.len() < entries.len();
-    if has_others || vertex.len() * fragment.len() > MAX_PIPELINES {
-        return None;
-    }
-    let mut all = Vec::new();
-    for &from in &vertex {
-        let is_fed = |&&to: &&usize| outputs.iter().all(|it| feeds(it.reflection, from, to));
-        all.extend(fragment.iter().filter(is_fed).map(|&to| vec![from, to]));
-    }
-    let paired = Set::from_iter(all.iter().flatten().copied());
-    let is_depth_only =
-        |at| vertex.len() > 1 && vertex.contains(&at) && entries[at].outputs.is_empty();
-    let alone = (0..entries.len()).filter(|&at| !paired.contains(&at) || is_depth_only(at));
-    all.extend(alone.map(|at| vec![at]));
-    Some(all)
-}
-
-fn feeds(reflection: &Reflection, vertex: usize, fragment: usize) -> bool {
-    let components = |it: &StageVariable| match reflection[it.ty].shape {
-        Shape::Scalar { scalar } => Some((scalar, 1)),
-        Shape::Vector { scalar, components } => Some((scalar, components)),
-        _ => None,
-    };
-    let entries = &reflection.entry_points;
-    entries[fragment].inputs.iter().all(|input| {
-        entries[vertex].outputs.iter().any(|output| {
-            // The linker has already checked types other than scalars and vectors.
-            let types = components(output).zip(components(input));
-            output.location == input.location && types.is_none_or(|(a, b)| a.0 == b.0 && a.1 >= b.1)
-        })
-    })
 }

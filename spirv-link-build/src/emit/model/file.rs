@@ -3,7 +3,9 @@
 use super::descriptor::check_layout_overrides;
 use super::family::Family;
 use super::interface::OutputInterface;
-use super::layout::{Api, ApiLayouts, Refusal, layouts};
+use super::layout::{Api, ApiLayouts, Refusal, check_arrays, layouts};
+use super::libraries::{LibraryBuilder, LibraryModule};
+use super::limits::{WgpuLimits, check_limits};
 use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
 use super::sets::FamilyLayout;
@@ -15,11 +17,14 @@ use super::vulkan::{Requirements, VulkanModule, check_for_vulkan, feature_struct
 use super::vulkan_features::FeatureStruct;
 use super::wgpu::{WgpuModule, wgpu_layouts};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Target};
-use crate::emit::options::{GenerateOptions, LinkedOutput};
+use crate::emit::options::{GenerateOptions, Library, LinkedOutput};
 
 pub struct ShadersFile<'a> {
     pub options: &'a GenerateOptions,
     pub modules: Vec<FamilyModule<'a>>,
+    pub libraries: Option<LibraryModule<'a>>,
+    /// These serve all outputs at once.
+    pub wgpu_limits: WgpuLimits,
     pub shared_module: Identifier,
     pub shared_wgpu_groups: Vec<SharedSet<'a>>,
     pub shared_ash_sets: Vec<SharedSet<'a>>,
@@ -40,7 +45,11 @@ pub struct FamilyModule<'a> {
 }
 
 impl<'a> ShadersFile<'a> {
-    pub fn new(outputs: &[LinkedOutput<'a>], options: &'a GenerateOptions) -> Result<Self> {
+    pub fn new(
+        outputs: &[LinkedOutput<'a>],
+        libraries: &'a [Library],
+        options: &'a GenerateOptions,
+    ) -> Result<Self> {
         check_layout_overrides(outputs, &options.layout)?;
         let mut structs = Structs::new(&options.types);
         let names = names_by_family(outputs, options);
@@ -49,7 +58,7 @@ impl<'a> ShadersFile<'a> {
         }));
         // The structs of vertex buffers are named last, so that no block loses its name to one.
         assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
-        let families = Family::group(interfaces)?;
+        let families = Family::group(interfaces);
 
         // The families are named first, so one that is called `types` keeps its name.
         let mut namer = Namer::new(Case::Snake);
@@ -57,6 +66,15 @@ impl<'a> ShadersFile<'a> {
         let support_module = namer.one("support");
         let types_module = namer.one("types");
         let shared_module = namer.one("shared");
+
+        // The structs of libraries are named after all others, so that none of those loses its name.
+        let libraries = LibraryBuilder {
+            structs: &mut structs,
+            types_module: &types_module,
+            is_for_wgpu: options.wgpu || outputs.iter().any(|it| it.target == Target::Wgpu),
+            libraries,
+        };
+        let libraries = libraries.build(|| namer.one("modules"));
 
         let mut shared_types = Namer::new(Case::Camel);
         let mut lay_out = |api| -> Result<_> {
@@ -67,6 +85,11 @@ impl<'a> ShadersFile<'a> {
             Ok((layouts, shared))
         };
         let (for_wgpu, shared_wgpu_groups) = lay_out(Api::Wgpu)?;
+        check_limits(
+            &families,
+            for_wgpu.iter().map(|it| it.as_ref().ok()?.as_ref()),
+            options,
+        )?;
         let (for_vulkan, mut shared_ash_sets) = lay_out(Api::Vulkan)?;
         shared_ash_sets.retain(|_| options.ash);
         let ash_feature_structs = options.ash.then(|| feature_structs(&families));
@@ -78,10 +101,12 @@ impl<'a> ShadersFile<'a> {
             let mut accept =
                 |layouts: ApiLayouts<'a>| layouts.map_err(|it| refusals.push(it)).ok()?;
             modules.push(FamilyModule {
-                wgpu: accept(wgpu).map(|it| WgpuModule::new(&family, &plain.vertex_stages, it)),
+                wgpu: accept(wgpu).map(|it| {
+                    WgpuModule::new(&family, &plain.vertex_stages, it, options, &types_module)
+                }),
                 vulkan: accept(vulkan).map(|it| VulkanModule {
                     requirements: Requirements::of(&family),
-                    layouts: FamilyLayout::merge(&family, it),
+                    layouts: FamilyLayout::merge(&family, it, &types_module),
                 }),
                 name,
                 family,
@@ -89,8 +114,13 @@ impl<'a> ShadersFile<'a> {
                 refusals,
             });
         }
+        let mut wgpu_limits = WgpuLimits::weakest(options);
+        let of_modules = modules.iter().filter_map(|it| it.wgpu.as_ref());
+        of_modules.for_each(|it| wgpu_limits.absorb(&it.limits));
         Ok(Self {
             options,
+            libraries,
+            wgpu_limits,
             modules,
             shared_module,
             shared_wgpu_groups,
@@ -129,6 +159,12 @@ fn api_layouts<'a>(
     let is_unused = all.iter().flatten().all(Option::is_none);
     let mut errors = Vec::new();
     for (family, layouts) in families.iter().zip(&all) {
+        if (api == Api::Wgpu && !options.wgpu && family.target() == Target::Wgpu)
+            && let Err(cause) = check_arrays(family)
+        {
+            let message = format!("no pipeline can use the output `{}`: {cause}", family.name);
+            errors.push(Diagnostic::new(ErrorKind::Unsupported, message));
+        }
         let Err(Refusal { crate_name, cause }) = layouts else {
             continue;
         };

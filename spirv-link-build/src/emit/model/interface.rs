@@ -22,7 +22,8 @@ pub struct OutputInterface<'a> {
     uses_wgsl_names: bool,
     /// Each binding has an entry, which is `None` unless it is a buffer.
     pub buffer_sizes: Vec<Option<BufferSize>>,
-    push_blocks: Vec<Range<u64>>,
+    /// The bytes of each push constant block, with its struct if that covers them.
+    pub push_blocks: Vec<(Range<u64>, Option<Identifier>)>,
     pub vertex_inputs: Vec<VertexInput<'a>>,
     pub structs: Vec<StructUse>,
     pub type_layouts: Vec<TypeLayout>,
@@ -84,9 +85,14 @@ impl<'a> OutputInterface<'a> {
         for block in &reflection.push_constants {
             let made = translator.block(block.ty, (&block.name, &block.source), padding);
             let whole = made.filter(|_| is_for_wgpu || reflection.push_constants.len() == 1);
-            let end = whole.map_or(block.offset.saturating_add(block.size), |made| made.size);
+            let end = whole
+                .as_ref()
+                .map_or(block.offset.saturating_add(block.size), |made| made.size);
             let end = end.min(PUSH_LIMIT).next_multiple_of(4);
-            push_blocks.push((block.offset / 4 * 4).min(end)..end);
+            let ty = whole
+                .filter(|it| it.size >= end)
+                .and_then(|it| it.struct_identifier());
+            push_blocks.push(((block.offset / 4 * 4).min(end)..end, ty));
         }
 
         for ty in &reflection.types {
@@ -108,6 +114,10 @@ impl<'a> OutputInterface<'a> {
             structs: used,
             type_layouts,
         }
+    }
+
+    pub fn has_entry(&self, entry: usize) -> bool {
+        !self.linked.absent_entries.contains(&entry)
     }
 
     pub fn entry_point_name(&self, entry: usize) -> &str {
@@ -135,7 +145,7 @@ impl<'a> OutputInterface<'a> {
     /// A push must name the stages of all ranges that it touches, so overlapping ranges are joined.
     pub fn push_ranges(&self, only: Option<&[usize]>) -> Vec<PushRange> {
         let mut spans: Map<Stage, Range<u64>> = Map::new();
-        for (block, bytes) in self.reflection.push_constants.iter().zip(&self.push_blocks) {
+        for (block, (bytes, _)) in self.reflection.push_constants.iter().zip(&self.push_blocks) {
             for stage in self.stages_of(&block.used_by, only) {
                 let span = spans.entry(stage).or_insert(bytes.clone());
                 *span = span.start.min(bytes.start)..span.end.max(bytes.end);

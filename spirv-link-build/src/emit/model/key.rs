@@ -77,7 +77,18 @@ impl<'a> Key<'a> {
     /// Returns words, such as "with SHADOWS", that tell a permutation from those of other `groups`.
     pub fn distinguish(&self, permutation: usize, groups: &[usize]) -> String {
         let deciding = self.deciding_axis(groups);
-        let axes = deciding.map_or(0..self.fields.len(), |it| it..it + 1);
+        self.describe_axes(
+            permutation,
+            deciding.map_or(0..self.fields.len(), |it| it..it + 1),
+        )
+    }
+
+    /// The same for all axes.
+    pub fn describe(&self, permutation: usize) -> String {
+        self.describe_axes(permutation, 0..self.fields.len())
+    }
+
+    fn describe_axes(&self, permutation: usize, axes: std::ops::Range<usize>) -> String {
         let choices = &self.permutations[permutation].choices;
         let words = axes.map(|at| {
             let (axis, choice) = (self.fields[at].axis, choices[at]);

@@ -1,12 +1,13 @@
 //! Decides which pipeline layouts an output needs, and which descriptors are in each.
 
 use super::descriptor::Descriptor;
-use super::family::{Family, MAX_PIPELINES};
+use super::family::Family;
 use super::interface::{OutputInterface, PushRange};
 use super::names::ItemPath;
-use crate::base::{Map, Set, Stage};
+use super::pipelines::MAX_PIPELINES;
+use crate::base::{Addition, Map, Set, Slot, Stage};
 use crate::emit::options::GenerateOptions;
-use crate::reflect::Reflection;
+use crate::reflect::{Binding, BindingKind, Reflection, Sampling};
 
 /// No device has this many sets, and a layout lists every set up to the last one used.
 const MAX_SETS: u32 = 256;
@@ -37,6 +38,12 @@ impl<'a> PipelineLayout<'a> {
     pub fn entries(&self) -> impl Iterator<Item = &Descriptor<'a>> {
         self.sets.values().flat_map(|set| set.entries.values())
     }
+
+    /// The slots of the resources that wgpu does not let a pass have bound without using them.
+    pub fn unsafe_slots(&self) -> Vec<Slot> {
+        let entries = self.entries().filter(|it| !it.is_safe_if_unused);
+        Vec::from_iter(entries.map(|it| it.resource.slot()))
+    }
 }
 
 pub type OutputLayouts<'a> = Vec<Vec<PipelineLayout<'a>>>;
@@ -61,13 +68,7 @@ pub fn layouts<'a>(
         let (name, set) = (&far.name, far.set);
         return Err(format!("`{name}` is in set {set}, which no device has"));
     }
-    let build = |parts: &[Option<&[usize]>]| -> Result<OutputLayouts, String> {
-        let of_output = |output| {
-            let layouts = parts.iter().map(|&only| layout(output, options, api, only));
-            layouts.collect()
-        };
-        family.outputs.iter().map(of_output).collect()
-    };
+    let build = |parts: &[Option<&[usize]>]| layouts_for(family, options, api, parts);
     let split = |parts: &[Vec<usize>]| build(&Vec::from_iter(parts.iter().map(|it| Some(&it[..]))));
     let whole = build(&[None]);
     // Splitting changes the paths of generated items, so other projects split only if they must.
@@ -82,15 +83,78 @@ pub fn layouts<'a>(
     whole.or_else(|_| split(&combinations(family.outputs[0].reflection)?))
 }
 
+/// Gives each output a layout for each of `parts`, which lists its entry points or is for all.
+pub fn layouts_for<'a>(
+    family: &Family<'a>,
+    options: &GenerateOptions,
+    api: Api,
+    parts: &[Option<&[usize]>],
+) -> Result<OutputLayouts<'a>, String> {
+    let of_output = |output| {
+        parts
+            .iter()
+            .map(|&only| layout(output, options, api, only))
+            .collect()
+    };
+    family.outputs.iter().map(of_output).collect()
+}
+
+/// The least that any layout of the app's own must hold for wgpu.
+pub fn layouts_by_entry_point<'a>(
+    family: &Family<'a>,
+    options: &GenerateOptions,
+) -> OutputLayouts<'a> {
+    let of_output = |output| {
+        let each =
+            (0..family.entries.len()).map(|at| layout(output, options, Api::Wgpu, Some(&[at])));
+        each.flatten().collect()
+    };
+    family.outputs.iter().map(of_output).collect()
+}
+
+/// Refuses an entry point whose resources no layout of wgpu's can hold, whoever makes the layout.
+pub fn check_arrays(family: &Family) -> Result<(), String> {
+    for resources in family.reflections().map(|it| &it.bindings) {
+        for array in resources.iter().filter(|it| it.array) {
+            let mut uniforms = resources
+                .iter()
+                .filter(|it| it.kind == BindingKind::UniformBuffer && !it.array);
+            if let Some(uniform) = uniforms.find(|it| {
+                it.set == array.set && it.used_by.iter().any(|it| array.used_by.contains(it))
+            }) {
+                return Err(array_conflict(array, uniform));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn array_conflict(array: &Binding, buffer: &Binding) -> String {
+    let (name, source, set) = (&array.name, &array.source, array.set);
+    format!(
+        "wgpu refuses a bind group that has an array, `{name}` from {source}, beside a uniform buffer or a \
+         dynamic offset, `{}`; move one out of group {set}, as a pin can",
+        buffer.name
+    )
+}
+
+impl SetLayout<'_> {
+    /// Says why wgpu would refuse a group that has both its own resources and those of `other`.
+    pub fn array_conflict_with(&self, other: &Self) -> Option<String> {
+        let mut entries = self.entries.values().chain(other.entries.values());
+        let array = entries.clone().find(|it| it.resource.array)?;
+        let is_uniform =
+            |it: &Descriptor| it.kind == BindingKind::UniformBuffer && !it.resource.array;
+        let buffer = entries.find(|it| it.dynamic_offset || is_uniform(it))?;
+        Some(array_conflict(array.resource, buffer.resource))
+    }
+}
+
 /// Tests whether one layout would make a pipeline bind something that is unsafe to leave unused.
 fn binds_too_much(whole: &OutputLayouts, split: &OutputLayouts) -> bool {
-    let unsafe_slots = |layout: &PipelineLayout| {
-        let entries = layout.entries().filter(|it| !it.is_safe_if_unused);
-        Vec::from_iter(entries.map(|it| it.resource.slot()))
-    };
     whole.iter().zip(split).any(|(whole, split)| {
-        let all = unsafe_slots(&whole[0]);
-        split.iter().any(|it| unsafe_slots(it) != all)
+        let all = whole[0].unsafe_slots();
+        split.iter().any(|it| it.unsafe_slots() != all)
     })
 }
 
@@ -161,35 +225,61 @@ fn layout<'a>(
         first.kind = kind;
         first.aliases.push(&resource.name);
     }
+    let push_ranges = output.push_ranges(only);
     if api == Api::Wgpu {
         match_samplers(&mut sets)?;
+        sets.values()
+            .find_map(|it| it.array_conflict_with(it))
+            .map_or(Ok(()), Err)?;
+        let stages = Set::from_iter(push_ranges.iter().flat_map(|it| &it.stages));
+        if stages.contains(&Stage::Compute)
+            && stages.len() > 1
+            && !options.version().has(Addition::IMMEDIATES)
+        {
+            return Err("its compute and graphics stages cannot share push constants".into());
+        }
     }
     Ok(PipelineLayout {
         only_for: only.map(Vec::from),
         sets,
-        push_ranges: output.push_ranges(only),
+        push_ranges,
     })
 }
 
-/// In wgpu, a sampler must not filter if it samples an integer image or an unfilterable one.
+/// In wgpu, a sampler must not filter if it samples an integer image or an unfilterable one. Browsers
+/// count a depth image as unfilterable too, unless the sampler compares.
 fn match_samplers(sets: &mut Map<u32, SetLayout>) -> Result<(), String> {
-    let is_unfilterable = |it: &&Descriptor| {
-        let scalar = it.resource.image.as_ref().and_then(|it| it.sampled_type);
-        scalar.is_some_and(|scalar| !scalar.is_float() || !it.filtering)
-    };
-    let entries = sets.values().flat_map(|it| it.entries.values());
-    let images = Set::from_iter(entries.filter(is_unfilterable).map(|it| &it.resource.name));
-    for sampler in sets.values_mut().flat_map(|it| it.entries.values_mut()) {
-        let (name, sampled) = (&sampler.resource.name, &sampler.resource.images);
-        let Some(image) = sampled.iter().find(|it| images.contains(it)) else {
+    let (mut unfilterable, mut depth) = (Set::new(), Set::new());
+    for entry in sets.values().flat_map(|it| it.entries.values()) {
+        let (name, Some(image)) = (&entry.resource.name, &entry.resource.image) else {
             continue;
         };
-        if sampler.stated_filtering == Some(true) {
-            return Err(format!(
-                "`{name}` has `filtering = true`, but samples `{image}`, which cannot be filtered"
-            ));
+        if image
+            .sampled_type
+            .is_some_and(|it| !it.is_float() || !entry.filtering)
+        {
+            unfilterable.insert(name);
+        } else if (image.depth || entry.resource.sampling == Some(Sampling::Comparison))
+            && entry.stated_filtering.is_none()
+        {
+            depth.insert(name);
         }
-        sampler.filtering = false;
+    }
+    for sampler in sets.values_mut().flat_map(|it| it.entries.values_mut()) {
+        let (name, sampled) = (&sampler.resource.name, &sampler.resource.images);
+        match (
+            sampled.iter().find(|it| unfilterable.contains(it)),
+            sampler.stated_filtering,
+        ) {
+            (Some(image), Some(true)) => {
+                return Err(format!(
+                    "`{name}` has `filtering = true`, but samples `{image}`, which cannot be filtered"
+                ));
+            }
+            (Some(_), _) => sampler.filtering = false,
+            (None, None) => sampler.filtering &= !sampled.iter().any(|it| depth.contains(it)),
+            (None, Some(_)) => {}
+        }
     }
     Ok(())
 }

@@ -2,13 +2,18 @@
 //! Every error of code generation arises here. `file.rs` lists the steps.
 
 mod descriptor;
+mod entry_union;
 mod family;
 mod file;
 mod interface;
 mod key;
 mod layout;
+mod libraries;
+mod limit_needs;
+mod limits;
 mod merge;
 mod names;
+mod pipelines;
 mod plain;
 mod rust_type;
 mod sets;
@@ -23,9 +28,10 @@ mod vulkan;
 mod vulkan_features;
 mod wgpu;
 mod wgpu_binding;
+mod wgpu_pipelines;
 
 pub use {
-    descriptor::*, family::*, file::*, interface::*, key::*, merge::*, names::*, plain::*,
-    rust_type::*, sets::*, shared::*, structs::*, vertex_buffer::*, vulkan::*, vulkan_features::*,
-    wgpu::*, wgpu_binding::*,
+    descriptor::*, entry_union::*, family::*, file::*, interface::*, key::*, libraries::*,
+    limits::*, merge::*, names::*, plain::*, rust_type::*, sets::*, shared::*, structs::*,
+    vertex_buffer::*, vulkan::*, vulkan_features::*, wgpu::*, wgpu_binding::*, wgpu_pipelines::*,
 };

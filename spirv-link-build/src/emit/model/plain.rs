@@ -141,12 +141,7 @@ pub struct InterleavedVertex<'a> {
 
 /// Returns the vertex stages that have inputs. Their structs are in the module `types`.
 fn vertex_stages<'a>(family: &Family<'a>, types: &Identifier) -> Vec<VertexStage<'a>> {
-    let lists = family.outputs.iter().map(|it| &it.vertex_inputs);
-    let stages = PerPermutation::merge(lists, |it| it.entry);
-    Vec::from_iter(stages.iter().map(|inputs| {
-        let first = inputs.first();
-        let lists = (inputs.0.iter()).map(|it| it.map_or(Vec::new(), |it| it.buffers.clone()));
-        let slots = PerPermutation::merge(lists, |it| it.element.name.clone());
+    Vec::from_iter(family.vertex_slots().into_iter().map(|(first, slots)| {
         let elements = Vec::from_iter(slots.iter().map(|each| each.map(|it| &it.element)));
         VertexStage {
             entry: first.entry,

@@ -39,15 +39,16 @@ pub enum SerdeAdapter {
 }
 
 impl TypeName {
-    /// Spells the type, with `math_crate` before each type of glam or mint.
-    pub fn spell(&self, math_crate: &str) -> String {
+    /// Spells the type, with `math_crate` before each type of glam or mint, and `half` for a half float.
+    pub fn spell(&self, math_crate: &str, half: &str) -> String {
         match self {
+            Self::Scalar(Scalar::F16) => half.into(),
             Self::Scalar(scalar) => scalar.to_string(),
             Self::Math(name) => format!("{math_crate}::{name}"),
             Self::Struct(identifier) => identifier.to_string(),
-            Self::Array { item, length } => format!("[{}; {length}]", item.spell(math_crate)),
+            Self::Array { item, length } => format!("[{}; {length}]", item.spell(math_crate, half)),
             Self::Padded { item, padding } => {
-                format!("Padded<{}, {padding}>", item.spell(math_crate))
+                format!("Padded<{}, {padding}>", item.spell(math_crate, half))
             }
         }
     }
@@ -63,14 +64,20 @@ impl RustType {
         }
     }
 
-    /// A half float is stored as its bits, and a Boolean as 32 bits.
+    /// A Boolean is stored as 32 bits.
     pub fn scalar(scalar: Scalar) -> Self {
         let stored = match scalar {
             Scalar::Bool => Scalar::U32,
-            Scalar::F16 => Scalar::U16,
             _ => scalar,
         };
         Self::new(TypeName::Scalar(stored), scalar.size(), scalar.size())
+    }
+
+    pub fn struct_identifier(self) -> Option<Identifier> {
+        match self.name {
+            TypeName::Struct(identifier) => Some(identifier),
+            _ => None,
+        }
     }
 
     pub fn bytes(size: u64) -> Self {

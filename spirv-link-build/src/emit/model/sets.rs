@@ -1,5 +1,7 @@
 //! Merges pipeline layouts across the permutations of a family, and names their parts.
 
+use std::ops::Range;
+
 use super::descriptor::Descriptor;
 use super::family::Family;
 use super::interface::PushRange;
@@ -14,6 +16,16 @@ pub struct FamilyLayout<'a> {
     pub sets: Vec<DescriptorSet<'a>>,
     pub counts: Vec<Identifier>,
     pub push_ranges: Vec<Vec<PushRange>>,
+    pub immediates: Vec<ImmediateSetter<'a>>,
+}
+
+/// A function that sets the push constants of one type.
+pub struct ImmediateSetter<'a> {
+    pub function: Identifier,
+    pub variable: &'a str,
+    pub ty: ItemPath,
+    /// The bytes of the type that each permutation reads.
+    pub bytes: PerPermutation<Range<u64>>,
 }
 
 pub struct LayoutModule {
@@ -39,7 +51,7 @@ pub struct SetBinding<'a> {
 }
 
 impl<'a> FamilyLayout<'a> {
-    pub fn merge(family: &Family, layouts: OutputLayouts<'a>) -> Vec<Self> {
+    pub fn merge(family: &Family<'a>, layouts: OutputLayouts<'a>, types: &Identifier) -> Vec<Self> {
         let (mut modules, mut merged) = (Namer::new(Case::Snake), Vec::new());
         for each in PerPermutation::by_position(layouts.into_iter()) {
             let module = each.first().only_for.clone().map(|entries| LayoutModule {
@@ -60,6 +72,7 @@ impl<'a> FamilyLayout<'a> {
             );
             let counts = sets.iter().flat_map(|it| it.counts.clone()).collect();
             merged.push(Self {
+                immediates: immediate_setters(family, module.as_ref(), types),
                 module,
                 sets,
                 counts,
@@ -81,6 +94,35 @@ impl<'a> FamilyLayout<'a> {
         let count = self.sets.last().map_or(0, |last| last.index + 1);
         (0..count).map(|index| self.sets.iter().find(|it| it.index == index))
     }
+}
+
+fn immediate_setters<'a>(
+    family: &Family<'a>,
+    module: Option<&LayoutModule>,
+    types: &Identifier,
+) -> Vec<ImmediateSetter<'a>> {
+    let only = module.map(|it| &it.entries[..]);
+    let lists = family.outputs.iter().map(|output| {
+        let blocks = output
+            .reflection
+            .push_constants
+            .iter()
+            .zip(&output.push_blocks);
+        let used = blocks.filter(move |it| !output.stages_of(&it.0.used_by, only).is_empty());
+        used.filter_map(|(block, (bytes, ty))| Some((&*block.name, bytes, ty.as_ref()?)))
+    });
+    let merged = PerPermutation::merge(lists, |it| it.2);
+    let mut namer = Namer::new(Case::Snake);
+    Vec::from_iter(merged.iter().map(|each| {
+        let &(variable, _, ty) = each.first();
+        let suffix = if merged.len() == 1 { "" } else { &ty.word };
+        ImmediateSetter {
+            function: namer.one(&format!("set immediates {suffix}")),
+            variable,
+            ty: types.join(ty),
+            bytes: each.map(|it| it.1.clone()),
+        }
+    }))
 }
 
 impl<'a> DescriptorSet<'a> {

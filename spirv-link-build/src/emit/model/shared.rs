@@ -100,7 +100,11 @@ impl<'a> Sharing<'a> {
             };
             let classes = all.entry((set.index, libraries)).or_default();
             let fits = |one: &_, other: &_| self.fits(one, other, !libraries.is_empty());
-            let can_join = |it: &&mut Class<'a, 'b>| fits(&it.union, &*set) && fits(set, &it.union);
+            let can_join = |it: &&mut Class<'a, 'b>| {
+                let has_conflict =
+                    || self.api == Api::Wgpu && it.union.array_conflict_with(set).is_some();
+                fits(&it.union, &*set) && fits(set, &it.union) && !has_conflict()
+            };
             if let Some(class) = classes.iter_mut().find(can_join) {
                 for (&binding, entry) in &set.entries {
                     let merged = class.union.entries.entry(binding);

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::names::{Case, Identifier, Namer};
 use super::rust_type::{RustType, TypeName, VectorTypes};
+use crate::base::{Map, Set};
 use crate::emit::options::TypeOptions;
 
 /// A larger struct gets a function that makes it on the heap.
@@ -20,7 +21,7 @@ pub struct Field {
 pub struct RuntimeArray {
     pub first: Field,
     pub stride: u64,
-    /// wgpu may demand a larger buffer than the block with one element.
+    /// wgpu binds no buffer that is smaller than the padded block with one element.
     pub min_buffer_size: Option<u64>,
 }
 
@@ -51,11 +52,16 @@ pub struct RustStruct<'a> {
     pub derives: Vec<&'a str>,
     /// Making a large struct may put this many copies of it on the stack.
     pub stack_copies: Option<u32>,
+    /// The same for one item of its runtime-sized array.
+    pub item_stack_copies: Option<u32>,
+    /// The shader's doc comments, by the name of the member. The struct's own has an empty name.
+    pub docs: Map<String, String>,
 }
 
 pub struct Structs<'a> {
     options: &'a TypeOptions,
     namer: Namer,
+    names: Set<String>,
     identifiers: HashMap<Definition, Identifier>,
     pub list: Vec<RustStruct<'a>>,
 }
@@ -67,6 +73,7 @@ impl<'a> Structs<'a> {
         Self {
             options,
             namer,
+            names: Set::new(),
             identifiers: HashMap::new(),
             list: Vec::new(),
         }
@@ -79,11 +86,20 @@ impl<'a> Structs<'a> {
         }
     }
 
+    /// Whether some struct is called `name` in its shader, or after the module that declares it.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
     /// Adds a struct unless an equal one exists. If its name is taken, `output` is put before it.
     pub fn intern(&mut self, mut definition: Definition, output: &str) -> StructUse {
         // The depth matters only for a large struct, and must not keep two small ones apart.
         let is_large = definition.size > MAX_STACK_SIZE;
-        definition.depth *= u32::from(is_large);
+        let has_large_items = definition
+            .runtime_array
+            .as_ref()
+            .is_some_and(|it| it.stride > MAX_STACK_SIZE);
+        definition.depth *= u32::from(is_large || has_large_items);
         let name = definition.name.clone();
         if let Some(identifier) = self.identifiers.get(&definition).cloned() {
             return StructUse { name, identifier };
@@ -92,16 +108,41 @@ impl<'a> Structs<'a> {
             true => self.namer.one(&format!("{output} {name}")),
             false => self.namer.one(&name),
         };
+        // An unoptimised build holds a few copies at each level.
+        let copies = 4 * (definition.depth + 1);
         self.list.push(RustStruct {
             identifier: identifier.clone(),
             definition: definition.clone(),
             field_names: Namer::new(Case::Snake).all(definition.fields.iter().map(|it| &it.name)),
             derives: self.derives(definition.size),
-            // An unoptimised build holds a few copies at each level.
-            stack_copies: is_large.then_some(4 * (definition.depth + 1)),
+            stack_copies: is_large.then_some(copies),
+            item_stack_copies: has_large_items.then_some(copies),
+            docs: Map::new(),
         });
+        self.names.insert(name.clone());
         self.identifiers.insert(definition, identifier.clone());
         StructUse { name, identifier }
+    }
+
+    /// Gives a struct the comments that `docs` has for `NAME` and `NAME.MEMBER`.
+    pub fn document(&mut self, identifier: &Identifier, name: &str, docs: &Map<String, String>) {
+        let own = docs.range(name.to_owned()..format!("{name}/"));
+        let mut own = own
+            .map(|(key, doc)| {
+                (
+                    key[name.len()..].trim_start_matches('.').into(),
+                    doc.clone(),
+                )
+            })
+            .peekable();
+        if own.peek().is_some()
+            && let Some(found) = self
+                .list
+                .iter_mut()
+                .find(|it| it.identifier == *identifier && it.docs.is_empty())
+        {
+            found.docs.extend(own);
+        }
     }
 
     pub fn padded(&mut self, ty: RustType, stride: u64) -> RustType {
@@ -115,7 +156,11 @@ impl<'a> Structs<'a> {
         }
         // The derive macros of other crates do not accept the generic `Padded`.
         let definition = Definition {
-            name: format!("padded {}", ty.name.spell("")),
+            name: format!(
+                "padded {}",
+                ty.name
+                    .spell("", if self.options.half { "f16" } else { "u16" })
+            ),
             fields: vec![Field {
                 name: "value".into(),
                 offset: 0,

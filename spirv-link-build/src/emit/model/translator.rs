@@ -169,11 +169,10 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
                 size = offset;
                 if (reflection[element].size.max(1)..MAX_SIZE).contains(&stride) {
                     let ty = self.translate_at(stride, element, &format!("{hint} item"), stride);
-                    let is_padded = self.is_for_wgpu && layout.size > offset.saturating_add(stride);
                     runtime_array = Some(RuntimeArray {
                         first: Field { name, offset, ty },
                         stride,
-                        min_buffer_size: is_padded.then_some(layout.size.min(MAX_SIZE)),
+                        min_buffer_size: self.is_for_wgpu.then_some(layout.size.min(MAX_SIZE)),
                     });
                 }
             } else if offset >= end {

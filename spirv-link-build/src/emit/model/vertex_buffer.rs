@@ -90,7 +90,12 @@ impl BufferPlan<'_> {
 }
 
 impl VertexBuffer {
-    pub fn fits_wgpu(&self) -> bool {
-        self.attributes.iter().all(|it| it.format.exists_in_wgpu())
+    /// Returns the location of the first such attribute.
+    pub fn attribute_without_wgpu_format(&self) -> Option<u32> {
+        let odd = self
+            .attributes
+            .iter()
+            .find(|it| it.format.for_wgpu().is_none());
+        odd.map(|it| it.location)
     }
 }

@@ -7,7 +7,7 @@ use super::vertex_buffer::{BufferField, BufferPlan, StepMode};
 use crate::base::{Diagnostic, Map, Result, Set};
 use crate::emit::options::{BufferOverride, Scope, split_scope};
 use crate::emit::vertex_format::VertexFormat;
-use crate::reflect::{Attribute, VertexStruct};
+use crate::reflect::{Attribute, VertexStruct, qualify_by_module};
 
 impl BufferOverride {
     fn error(&self, message: String) -> Diagnostic {
@@ -27,10 +27,11 @@ pub fn assign_buffers(
     overrides: &[BufferOverride],
     structs: &mut Structs,
 ) -> Result<()> {
-    let mut declared = Declared::default();
+    let (mut declared, vertex_structs) = (Declared::default(), distinct_structs(outputs));
+    declared
+        .structs
+        .extend(vertex_structs.iter().flatten().map(|it| &*it.name));
     for info in outputs.iter().map(|it| it.linked.codegen_info) {
-        let names = info.vertex_structs.iter().map(|it| &*it.name);
-        declared.structs.extend(names);
         for attributes in &info.attributes {
             for input in attributes.chunk_by(|a, b| a.variable == b.variable) {
                 let most = declared
@@ -50,15 +51,15 @@ pub fn assign_buffers(
         }
     }
     let mut applied = Set::new();
-    for output in outputs {
-        let (name, info) = (output.linked.family_name(), output.linked.codegen_info);
+    for (output, vertex_structs) in outputs.iter_mut().zip(&vertex_structs) {
+        let name = output.linked.family_name();
         for input in &mut output.vertex_inputs {
             let entry = &output.reflection.entry_points[input.entry].name;
             let is_own = |it: &&VertexStruct| it.entry_point == *entry;
             let stage = StageInputs {
                 output: name,
                 attributes: input.attributes,
-                structs: info.vertex_structs.iter().filter(is_own).collect(),
+                structs: vertex_structs.iter().filter(is_own).collect(),
                 declared: &declared,
             };
             let plans = stage.plan_buffers(overrides, &mut applied)?.into_iter();
@@ -188,9 +189,53 @@ impl<'a> StageInputs<'a> {
 }
 
 fn plan(name: &str, per_instance: Option<bool>, fields: Vec<BufferField>) -> BufferPlan<'_> {
-    let step = match per_instance.unwrap_or_else(|| words(name).iter().any(|it| it == "instance")) {
+    let step = match per_instance.unwrap_or_else(|| is_instance_name(name)) {
         true => StepMode::Instance,
         false => StepMode::Vertex,
     };
     BufferPlan { name, step, fields }
+}
+
+/// Whether `name` has the word `Instance`, with which a digit does not merge.
+fn is_instance_name(name: &str) -> bool {
+    let has_word = |it: &String| {
+        it.split(|it: char| it.is_ascii_digit())
+            .any(|it| it == "instance")
+    };
+    words(name).iter().any(has_word)
+}
+
+/// The vertex structs of each output. Where a stage has two of one name, they are named after their
+/// modules, in all permutations.
+fn distinct_structs(outputs: &[OutputInterface]) -> Vec<Vec<VertexStruct>> {
+    let mut files = Map::<_, Set<&str>>::new();
+    for output in outputs {
+        let structs = &output.linked.codegen_info.vertex_structs;
+        for own in structs {
+            let is_alike =
+                |it: &&VertexStruct| (&it.entry_point, &it.name) == (&own.entry_point, &own.name);
+            if structs
+                .iter()
+                .filter(is_alike)
+                .any(|it| it.file != own.file)
+            {
+                files
+                    .entry((output.linked.family_name(), own.name.clone()))
+                    .or_default()
+                    .insert(&own.file);
+            }
+        }
+    }
+    let of_output = |output: &OutputInterface| {
+        let mut structs = output.linked.codegen_info.vertex_structs.clone();
+        for own in &mut structs {
+            if let Some(files) = files.get(&(output.linked.family_name(), own.name.clone())) {
+                let others = files.iter().map(|&file| (&*own.name, file));
+                let items = Vec::from_iter([(&*own.name, &*own.file)].into_iter().chain(others));
+                own.name = qualify_by_module(&items).swap_remove(0);
+            }
+        }
+        structs
+    };
+    outputs.iter().map(of_output).collect()
 }

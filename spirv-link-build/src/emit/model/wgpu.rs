@@ -1,41 +1,62 @@
-//! Decides whether wgpu can use a family, and which of its stages and pipelines it can run.
+//! Decides whether wgpu can use a family, and what its module `wgpu` holds.
 
 use super::family::Family;
+use super::interface::OutputInterface;
 use super::layout::{self, Api, OutputLayouts, PipelineLayout};
-use super::names::{Case, Identifier, Namer};
+use super::limits::WgpuLimits;
+use super::names::Identifier;
 use super::plain::VertexStage;
 use super::sets::FamilyLayout;
 use super::wgpu_binding::BindingType;
-use crate::base::{Set, Stage, Target};
+use super::wgpu_pipelines::{
+    Pipeline, VertexLayouts, WgpuStage, narrowest_layout, pipelines, runnable_stages,
+};
+use crate::base::{Addition, Set, Stage, Target, WgpuVersion};
 use crate::emit::options::GenerateOptions;
-use crate::reflect::{Binding, BindingKind, Shape};
-
-/// No device has this many color targets.
-const MAX_TARGETS: u32 = 64;
+use crate::reflect::{Binding, BindingKind};
 
 pub struct WgpuModule<'a> {
+    pub version: WgpuVersion,
     /// The features that the device needs are known only for the target `wgpu`.
-    pub features: Option<Vec<&'a String>>,
+    pub features: Option<Vec<&'a str>>,
+    pub limits: WgpuLimits,
     pub vertex_layouts: Vec<VertexLayouts>,
     pub layouts: Vec<FamilyLayout<'a>>,
-    /// Lists the stages that wgpu can run in every permutation.
     pub stages: Vec<WgpuStage>,
     pub pipelines: Vec<Pipeline>,
 }
 
 impl<'a> WgpuModule<'a> {
-    pub fn new(family: &Family<'a>, vertex: &[VertexStage], layouts: OutputLayouts<'a>) -> Self {
+    pub fn new(
+        family: &Family<'a>,
+        vertex: &[VertexStage],
+        layouts: OutputLayouts<'a>,
+        options: &GenerateOptions,
+        types: &Identifier,
+    ) -> Self {
         let features = (family.target() == Target::Wgpu && cfg!(feature = "wgsl")).then(|| {
+            let of_code = family.reflections().flat_map(|it| &it.wgpu_features);
+            let buffers = vertex
+                .iter()
+                .flat_map(|it| &it.slots)
+                .flat_map(|it| it.present());
+            let mut attributes = buffers.flat_map(|it| &it.attributes);
+            let has_doubles = attributes.any(|it| it.format.is_64_bits_wide());
+            let features = of_code
+                .map(String::as_str)
+                .chain(has_doubles.then_some("VERTEX_ATTRIBUTE_64BIT"));
             let mut seen = Set::new();
-            let features = family.reflections().flat_map(|it| &it.wgpu_features);
             features.filter(|&it| seen.insert(it)).collect()
         });
         let vertex_layouts = Vec::from_iter(vertex.iter().map(|it| VertexLayouts::new(family, it)));
-        let layouts = FamilyLayout::merge(family, layouts);
+        let limits = WgpuLimits::of(family, &layouts, options);
+        let layouts = FamilyLayout::merge(family, layouts, types);
         let stages = runnable_stages(family, &vertex_layouts);
         let pipelines = pipelines(family, &stages, &layouts);
         Self {
+            version: options.version(),
             features,
+            limits,
             vertex_layouts,
             layouts,
             stages,
@@ -59,7 +80,9 @@ pub fn wgpu_layouts<'a>(
             return Err(cause.into());
         }
     }
-    let layouts = layout::layouts(family, options, Api::Wgpu)?;
+    family.outputs.iter().try_for_each(check_vertex_inputs)?;
+    check_vertex_slots(family, options.version())?;
+    let mut layouts = layout::layouts(family, options, Api::Wgpu)?;
     for (reflection, layouts) in family.reflections().zip(&layouts) {
         for entry in layouts.iter().flat_map(PipelineLayout::entries) {
             // naga reads no array of buffers and no acceleration structure from SPIR-V.
@@ -73,115 +96,74 @@ pub fn wgpu_layouts<'a>(
             }
         }
     }
+    add_depth_only_layouts(family, options, &mut layouts)?;
     Ok(layouts)
 }
 
-/// Names the buffer layouts of a vertex stage. A name is `None` if wgpu lacks a format for it.
-pub struct VertexLayouts {
-    entry: usize,
-    pub interleaved: Option<Identifier>,
-    pub buffers: Option<Identifier>,
-}
-
-#[derive(Clone)]
-pub struct WgpuStage {
-    pub entry: usize,
-    pub kind: StageKind,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum StageKind {
-    Compute,
-    /// Names the buffer layouts, unless the stage has no inputs.
-    Vertex(Option<Identifier>),
-    /// Lists the locations that some permutation writes, in ascending order.
-    Fragment(Vec<u32>),
-}
-
-pub struct Pipeline {
-    pub function: Identifier,
-    pub stages: Vec<WgpuStage>,
-    /// This is a position among the layouts of the module.
-    pub layout: usize,
-}
-
-impl VertexLayouts {
-    fn new(family: &Family, stage: &VertexStage) -> Self {
-        let prefix = stage.module.word.to_uppercase();
-        let fits = (stage.interleaved.iter()).any(|it| it.buffer.fits_wgpu());
-        let mut buffers = stage.slots.iter().flat_map(|it| it.present());
-        let all_fit = buffers.all(|it| it.fits_wgpu());
-        Self {
-            entry: stage.entry,
-            interleaved: fits.then(|| Identifier::of(format!("{prefix}_LAYOUT"))),
-            buffers: all_fit.then(|| family.key.value_name(&format!("{prefix}_BUFFERS"))),
+/// A pass that draws only depth must not have to bind what the fragment stage reads, which may be the
+/// very shadow map that it draws. Such a vertex stage gets a layout of its own.
+fn add_depth_only_layouts<'a>(
+    family: &Family<'a>,
+    options: &GenerateOptions,
+    layouts: &mut OutputLayouts<'a>,
+) -> Result<(), String> {
+    for vertex in family.paired_vertex_stages() {
+        let own = layout::layouts_for(family, options, Api::Wgpu, &[Some(&[vertex])])?;
+        let at = narrowest_layout(layouts[0].iter().map(|it| it.only_for.as_ref()), &[vertex]);
+        let serves = |at: usize| {
+            let mut each = layouts.iter().zip(&own);
+            each.all(|(all, own)| all[at].unsafe_slots() == own[0].unsafe_slots())
+        };
+        if !at.is_some_and(serves) {
+            layouts
+                .iter_mut()
+                .zip(own)
+                .for_each(|(all, own)| all.extend(own));
         }
     }
+    Ok(())
 }
 
-fn runnable_stages(family: &Family, vertex_layouts: &[VertexLayouts]) -> Vec<WgpuStage> {
-    let kind_of = |entry: usize| match family.entries[entry].stage {
-        Stage::Vertex => {
-            let layouts = vertex_layouts.iter().find(|it| it.entry == entry);
-            let buffers = layouts.and_then(|it| it.buffers.clone());
-            let is_fed = family.outputs.iter().all(|output| {
-                output.reflection.entry_points[entry].inputs.is_empty()
-                    || buffers.is_some() && output.vertex_inputs.iter().any(|it| it.entry == entry)
-            });
-            is_fed.then_some(StageKind::Vertex(buffers))
+fn check_vertex_inputs(output: &OutputInterface) -> Result<(), String> {
+    let entries = output.reflection.entry_points.iter().enumerate();
+    for (at, entry) in entries.filter(|it| it.1.stage == Stage::Vertex && !it.1.inputs.is_empty()) {
+        let Some(input) = output.vertex_inputs.iter().find(|it| it.entry == at) else {
+            return Err(format!(
+                "no vertex buffer can hold the inputs of `{}`",
+                entry.name
+            ));
+        };
+        let odd = input
+            .buffers
+            .iter()
+            .find_map(|it| it.attribute_without_wgpu_format());
+        if let Some(odd) = input.attributes.iter().find(|it| Some(it.location) == odd) {
+            let (name, scalar) = (&odd.name, odd.scalar);
+            return Err(format!(
+                "wgpu has no vertex format for `{name}`, an input of {scalar}"
+            ));
         }
-        Stage::Fragment => {
-            let targets = written_locations(family, entry);
-            let fits = targets.iter().all(|&it| it < MAX_TARGETS);
-            fits.then_some(StageKind::Fragment(targets))
-        }
-        stage => (stage == Stage::Compute).then_some(StageKind::Compute),
+    }
+    Ok(())
+}
+
+/// A buffer has one slot in all permutations, and older versions cannot skip a slot.
+fn check_vertex_slots(family: &Family, version: WgpuVersion) -> Result<(), String> {
+    let Some((since, _)) = version.lacks(Addition::OPTIONAL_VERTEX_BUFFERS) else {
+        return Ok(());
     };
-    let stage = |entry| kind_of(entry).map(|kind| WgpuStage { entry, kind });
-    (0..family.entries.len()).filter_map(stage).collect()
-}
-
-fn written_locations(family: &Family, entry: usize) -> Vec<u32> {
-    let mut locations = Set::<u32>::new();
-    for reflection in family.reflections() {
-        for output in &reflection.entry_points[entry].outputs {
-            let count = match reflection[output.ty].shape {
-                Shape::Array { length, .. } => length.unwrap_or(1).min(MAX_TARGETS.into()) as u32,
-                _ => 1,
-            };
-            locations.extend(output.location..output.location.saturating_add(count));
+    for slots in family.vertex_slots().iter().map(|it| &it.1) {
+        for pair in slots.windows(2) {
+            let is_skipped = |at: &usize| pair[0].0[*at].is_none() && pair[1].0[*at].is_some();
+            if let Some(at) = (0..family.outputs.len()).find(is_skipped) {
+                let [skipped, next] = [0, 1].map(|it| &pair[it].first().element.name);
+                return Err(format!(
+                    "`{}` has the vertex buffer `{next}` without `{skipped}`, whose slot only {since} can \
+                     leave empty; use `variants` in place of `permutations`",
+                    family.outputs[at].linked.name
+                ));
+            }
         }
     }
-    Vec::from_iter(locations)
-}
-
-fn pipelines(family: &Family, runnable: &[WgpuStage], layouts: &[FamilyLayout]) -> Vec<Pipeline> {
-    let (mut names, mut found) = (Vec::new(), Vec::new());
-    for entries in family.pipelines.iter().flatten() {
-        let stage = |&entry| runnable.iter().find(|it| it.entry == entry).cloned();
-        if family.entries[entries[0]].stage != Stage::Fragment
-            && let Some(stages) = entries.iter().map(stage).collect()
-            && let Some(layout) = narrowest_layout(layouts, entries)
-        {
-            let name = |at: usize| family.entries[at].name;
-            names.push(match entries[..] {
-                [first, second] if name(first) == name(second) => name(first).into(),
-                _ => family.join_entries(entries),
-            });
-            found.push((stages, layout));
-        }
-    }
-    let named = Namer::new(Case::Snake).all(names).into_iter().zip(found);
-    Vec::from_iter(named.map(|(function, (stages, layout))| Pipeline {
-        function,
-        stages,
-        layout,
-    }))
-}
-
-fn narrowest_layout(layouts: &[FamilyLayout], entries: &[usize]) -> Option<usize> {
-    let only_for = |at: usize| layouts[at].module.as_ref().map(|it| &it.entries);
-    let covers = |own: &Vec<usize>| entries.iter().all(|it| own.contains(it));
-    let covering = (0..layouts.len()).filter(|&at| only_for(at).is_none_or(covers));
-    covering.min_by_key(|&at| only_for(at).map(Vec::len))
+    Ok(())
 }

@@ -77,7 +77,26 @@ fn stages(family: &Family, code: &mut Code) {
     const MODULE: &str = "module: vk::ShaderModule";
     code.item("Every stage, in the order of `ENTRY_POINTS`.");
     let calls = (family.entries.iter()).map(|it| format!("stages::{}(module)", it.function));
-    code.array_function("stage_infos", &[MODULE], INFO, calls);
+    if family.has_optional_entries() {
+        let of_entry = |(at, call): (usize, String)| {
+            PerPermutation(Vec::from_iter(
+                family
+                    .outputs
+                    .iter()
+                    .map(|it| it.has_entry(at).then(|| call.clone())),
+            ))
+        };
+        let (key, calls) = (&family.key, calls.enumerate().map(of_entry).collect());
+        key.list_function(
+            code,
+            "stage_infos",
+            &[MODULE, &key.parameter(code)],
+            INFO,
+            calls,
+        );
+    } else {
+        code.array_function("stage_infos", &[MODULE], INFO, calls);
+    }
     code.item("Each stage by name.");
     code.open_module("stages");
     code.line("use super::vk;");

@@ -69,6 +69,28 @@ impl Code {
         }
     }
 
+    /// Writes a shader's comment as plain text. Rustdoc would run a code block in it as a test.
+    pub fn shader_doc(&mut self, doc: &str) {
+        let is_shown = |it: &char| {
+            !it.is_control() && !matches!(it, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        };
+        for line in doc.lines() {
+            let words = Vec::from_iter(line.split_whitespace()).join(" ");
+            let mut text = String::from_iter(words.chars().filter(is_shown)).replace("```", "'''");
+            // Every other piece lies between backticks, where Markdown takes nothing for a link or a tag.
+            let pieces = text.split('`').enumerate().map(|(at, piece)| match at % 2 {
+                0 => ["\\", "<", "[", "~"]
+                    .iter()
+                    .fold(piece.into(), |text: String, it| {
+                        text.replace(it, &format!("\\{it}"))
+                    }),
+                _ => piece.into(),
+            });
+            text = Vec::from_iter(pieces).join("`");
+            self.line(format!("/// {text}").trim_end());
+        }
+    }
+
     /// Writes `head` and an opening brace, and indents what follows until [`Self::close`].
     pub fn open(&mut self, head: impl Display) {
         self.start_block(&format!("{head} {{"), self.module_depth());

@@ -5,7 +5,20 @@ use crate::base::{Set, Stage};
 use crate::emit::model::*;
 
 pub fn entry_doc(entry: &Entry) -> String {
-    format!("The {} stage {}.", entry.stage, quoted(entry.name))
+    let rest = if entry.is_optional {
+        ", which only some permutations have"
+    } else {
+        ""
+    };
+    format!("The {} stage {}{rest}.", entry.stage, quoted(entry.name))
+}
+
+pub fn optional_if(is_optional: bool, ty: &str) -> String {
+    if is_optional {
+        format!("Option<{ty}>")
+    } else {
+        ty.into()
+    }
 }
 
 pub fn stage_union<'a>(flags: &str, stages: impl IntoIterator<Item = &'a Stage>) -> String {

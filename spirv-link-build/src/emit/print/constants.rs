@@ -3,65 +3,88 @@
 use super::code::*;
 use crate::base::{Formula, NumberKind};
 use crate::emit::model::*;
-use crate::reflect::{Scalar, SpecConstant, module_name};
+use crate::reflect::{Constant, Scalar, SpecConstant, module_name};
 
-const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
+pub const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
 
-pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
+pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
     if !items.constants.is_empty() {
-        fixed_constants(&family.key, &items.constants, code);
+        fixed_constants(&family.key, &items.constants, numbers, code);
     }
     if items.overrides.is_empty() {
         return;
     }
     if !family.key.has_axes() {
-        spec_constants(&family.outputs[0], &items.overrides, code);
+        spec_constants(&family.outputs[0], &items.overrides, numbers, code);
     }
-    overrides_struct(&items.overrides, code);
+    overrides_struct(&items.overrides, numbers, code);
     code.blank_line();
     code.open("impl Overrides");
-    values_method(family, &items.overrides, code);
+    values_method(family, &items.overrides, numbers, code);
     entry_point_methods(family, code);
     code.close();
 }
 
-/// A half float is given as its bits.
-fn rust_type(scalar: Scalar) -> String {
-    match scalar {
-        Scalar::F16 => "u16".into(),
-        _ => scalar.to_string(),
+/// Spells numbers and their types. Without the crate `half`, a half float is given as its bits.
+#[derive(Clone, Copy)]
+pub struct NumberTypes {
+    pub half: bool,
+}
+
+impl NumberTypes {
+    pub fn scalar(self, scalar: Scalar) -> String {
+        match scalar {
+            Scalar::F16 if self.half => "::half::f16".into(),
+            Scalar::F16 => "u16".into(),
+            _ => scalar.to_string(),
+        }
+    }
+
+    pub fn type_of(self, constant: &Constant) -> String {
+        let array = |inner, length| format!("[{inner}; {length}]");
+        constant
+            .lengths
+            .iter()
+            .rfold(self.scalar(constant.scalar), array)
+    }
+
+    /// Spells `bits` as a value of the constant's type.
+    pub fn value(self, constant: &Constant, bits: &[u64]) -> String {
+        self.nested(constant.scalar, &constant.lengths, bits)
+    }
+
+    fn nested(self, scalar: Scalar, lengths: &[u32], bits: &[u64]) -> String {
+        let Some((&length, inner)) = lengths.split_first() else {
+            return self.number(scalar, bits.first().copied().unwrap_or(0));
+        };
+        let parts = bits.chunks((bits.len() / length.max(1) as usize).max(1));
+        format!(
+            "[{}]",
+            commas(parts.map(|part| self.nested(scalar, inner, part)))
+        )
+    }
+
+    fn number(self, scalar: Scalar, bits: u64) -> String {
+        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        match scalar {
+            Scalar::Bool => (bits != 0).to_string(),
+            Scalar::F16 if self.half => format!("::half::f16::from_bits({bits:#x})"),
+            Scalar::F16 => format!("{bits:#x}"),
+            Scalar::F32 if single.is_finite() => format!("{single:?}"),
+            Scalar::F64 if double.is_finite() => format!("{double:?}"),
+            Scalar::F32 | Scalar::F64 => format!("{scalar}::from_bits({bits:#x})"),
+            _ => scalar.integer(bits).to_string(),
+        }
     }
 }
 
-fn number(scalar: Scalar, bits: u64) -> String {
-    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
-    match scalar {
-        Scalar::Bool => (bits != 0).to_string(),
-        Scalar::F16 => format!("{bits:#x}"),
-        Scalar::F32 if single.is_finite() => format!("{single:?}"),
-        Scalar::F64 if double.is_finite() => format!("{double:?}"),
-        Scalar::F32 | Scalar::F64 => format!("{scalar}::from_bits({bits:#x})"),
-        _ => scalar.integer(bits).to_string(),
-    }
-}
-
-fn value(scalar: Scalar, lengths: &[u32], bits: &[u64]) -> String {
-    let Some((&length, inner)) = lengths.split_first() else {
-        return number(scalar, bits.first().copied().unwrap_or(0));
-    };
-    let parts = bits.chunks((bits.len() / length.max(1) as usize).max(1));
-    format!("[{}]", commas(parts.map(|part| value(scalar, inner, part))))
-}
-
-fn fixed_constants(key: &Key, constants: &[FixedConstant], code: &mut Code) {
+fn fixed_constants(key: &Key, constants: &[FixedConstant], numbers: NumberTypes, code: &mut Code) {
     code.item("The constants of its files.");
     code.line(ALLOW);
     code.open_module("constants");
     for constant in constants {
         let first = constant.first;
-        let array = |inner, length| format!("[{inner}; {length}]");
-        let ty = first.lengths.iter().rfold(rust_type(first.scalar), array);
-        let value = |bits| value(first.scalar, &first.lengths, bits);
+        let (ty, value) = (numbers.type_of(first), |bits| numbers.value(first, bits));
         let (name, module) = (quoted(&first.name), quoted(module_name(&first.file)));
         code.item(format!("{name} from {module}."));
         match &constant.varying_bits {
@@ -72,38 +95,43 @@ fn fixed_constants(key: &Key, constants: &[FixedConstant], code: &mut Code) {
     code.close();
 }
 
-fn describe(constant: &SpecConstant) -> String {
+fn describe(constant: &SpecConstant, numbers: NumberTypes) -> String {
     let ending = match constant.scalar {
         _ if constant.required => ". It has no default, so each pipeline must set it.",
-        Scalar::F16 => ", as the bits of a half float.",
+        Scalar::F16 if !numbers.half => ", as the bits of a half float.",
         _ => ".",
     };
     let (name, source) = (quoted(&constant.name), quoted(&constant.source));
     format!("{name} from {source}{ending}")
 }
 
-fn spec_constants(output: &OutputInterface, overrides: &[Override], code: &mut Code) {
+fn spec_constants(
+    output: &OutputInterface,
+    overrides: &[Override],
+    numbers: NumberTypes,
+    code: &mut Code,
+) {
     code.item("The constants that a pipeline can set, with their final ids.");
     code.line(ALLOW);
     code.open_module("spec_constants");
     code.line("use super::super::SpecConstant;");
     for it in overrides {
         let constant = it.uses.first();
-        let default = number(constant.scalar, constant.default_bits);
+        let default = numbers.number(constant.scalar, constant.default_bits);
         let fields = [
             format!("name: {}", literal(&constant.name)),
             format!("id: {}", constant.id),
             format!("key: {}", literal(&output.override_key(constant))),
             format!("default: {default}"),
         ];
-        let ty = format!("SpecConstant<{}>", rust_type(constant.scalar));
-        code.item(describe(constant));
+        let ty = format!("SpecConstant<{}>", numbers.scalar(constant.scalar));
+        code.item(describe(constant, numbers));
         code.constant(&it.constant, &ty, struct_literal("SpecConstant", fields));
     }
     code.close();
 }
 
-fn overrides_struct(overrides: &[Override], code: &mut Code) {
+fn overrides_struct(overrides: &[Override], numbers: NumberTypes, code: &mut Code) {
     code.item(
         "Values for its overrides and specialization constants. `None` leaves the shader's own.",
     );
@@ -114,8 +142,8 @@ fn overrides_struct(overrides: &[Override], code: &mut Code) {
     code.open("pub struct Overrides");
     for it in overrides {
         let constant = it.uses.first();
-        let (field, ty) = (&it.field, rust_type(constant.scalar));
-        code.doc(describe(constant));
+        let (field, ty) = (&it.field, numbers.scalar(constant.scalar));
+        code.doc(describe(constant, numbers));
         code.line(match it.is_required {
             true => format!("pub {field}: {ty},"),
             false => format!("pub {field}: Option<{ty}>,"),
@@ -124,11 +152,17 @@ fn overrides_struct(overrides: &[Override], code: &mut Code) {
     code.close();
 }
 
-fn spec_value(output: &OutputInterface, constant: &SpecConstant, value: &str) -> String {
+fn spec_value(
+    output: &OutputInterface,
+    constant: &SpecConstant,
+    value: &str,
+    numbers: NumberTypes,
+) -> String {
     let (id, scalar) = (constant.id, constant.scalar);
     let key = literal(&output.override_key(constant));
     let conversion = match scalar {
         Scalar::F32 => ".to_bits().into()",
+        Scalar::F16 if numbers.half => ".to_bits().into()",
         Scalar::F64 => ".to_bits()",
         Scalar::U64 => "",
         _ if scalar.is_signed() => " as u64",
@@ -138,14 +172,19 @@ fn spec_value(output: &OutputInterface, constant: &SpecConstant, value: &str) ->
     format!("super::SpecValue {{ id: {id}, key: {key}, {rest} }}")
 }
 
-fn values_method(family: &Family, overrides: &[Override], code: &mut Code) {
+fn values_method(family: &Family, overrides: &[Override], numbers: NumberTypes, code: &mut Code) {
     let key = &family.key;
     let elements = overrides.iter().map(|it| {
         let field = format!("self.{}", it.field);
         let each = family.outputs.iter().zip(&it.uses.0);
         let each = each.map(|(output, own)| match own {
-            Some(own) if it.is_required => format!("Some({})", spec_value(output, own, &field)),
-            Some(own) => format!("{field}.map(|value| {})", spec_value(output, own, "value")),
+            Some(own) if it.is_required => {
+                format!("Some({})", spec_value(output, own, &field, numbers))
+            }
+            Some(own) => format!(
+                "{field}.map(|value| {})",
+                spec_value(output, own, "value", numbers)
+            ),
             None => "None".into(),
         });
         key.select(code, each)
@@ -163,7 +202,7 @@ fn entry_point_methods(family: &Family, code: &mut Code) {
     for (at, entry) in family.entries.iter().enumerate() {
         let each = family.outputs.iter().map(|it| size_of(it, at));
         let sizes = Vec::from_iter(each);
-        if sizes.iter().all(Option::is_none) {
+        if sizes.iter().all(Option::is_none) || has_unknown_size(family, at) {
             continue;
         }
         let sizes = sizes
@@ -175,17 +214,35 @@ fn entry_point_methods(family: &Family, code: &mut Code) {
             "`{path}` with the workgroup size that these values give it."
         ));
         code.line("#[allow(unused_parens, clippy::all)]");
+        let sized = format!("super::EntryPoint {{ workgroup_size: {size}, ..entry }}");
+        let (path, ty, sized) = match entry.is_optional {
+            true => (
+                path + "?",
+                "Option<super::EntryPoint>",
+                format!("Some({sized})"),
+            ),
+            false => (path, "super::EntryPoint", sized),
+        };
         code.function(
             format!("entry_{}", entry.function.word),
             &["&self", &key.parameter(code)],
-            "super::EntryPoint",
+            ty,
             format!(
                 "let (entry, values) = ({path}, self.{values});\n\
                  let value = |id| values.iter().find(|it| it.id == id).map(|it| it.bits as u32);\n\
-                 super::EntryPoint {{ workgroup_size: {size}, ..entry }}"
+                 {sized}"
             ),
         );
     }
+}
+
+/// Whether overrides give the workgroup size in a way that we cannot repeat in Rust, as through floats.
+pub fn has_unknown_size(family: &Family, entry: usize) -> bool {
+    family.outputs.iter().any(|output| {
+        let mut formulas = output.linked.codegen_info.size_formulas[entry].iter();
+        output.reflection.entry_points[entry].workgroup_size_is_computed
+            && formulas.all(|it| matches!(it, Formula::Number(_)))
+    })
 }
 
 /// An expression for the workgroup size of an entry point, unless that size is fixed.

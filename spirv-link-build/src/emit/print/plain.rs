@@ -2,10 +2,11 @@
 
 use super::code::*;
 use super::common::*;
-use super::{constants, key};
+use super::constants::{self, NumberTypes};
+use super::key::{self, option};
 use crate::emit::model::*;
 
-pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
+pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
     if family.key.has_axes() {
         key::key_type(&family.key, family.name, code);
     }
@@ -20,7 +21,7 @@ pub fn print(family: &Family, items: &PlainItems, code: &mut Code) {
     entry_points(family, code);
     resources(&items.resources, code);
     push_constants(family, code);
-    constants::print(family, items, code);
+    constants::print(family, items, numbers, code);
     if !items.aliases.is_empty() {
         code.item("The structs of its buffers and push constants.");
         aliases_module("types", &items.aliases, code);
@@ -101,9 +102,10 @@ fn wgsl(family: &Family, files: &Distinct, code: &mut Code) {
     };
     code.function("wgsl", &[&key.parameter(code)], "&'static str", body);
     code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
-    let names = family.reflections().map(|reflection| {
-        let entries = reflection.entry_points.iter();
-        bracketed("&[", entries.map(|it| literal(it.name_in_wgsl())), "]")
+    let names = family.outputs.iter().map(|output| {
+        let entries = output.reflection.entry_points.iter().enumerate();
+        let present = entries.filter(|it| output.has_entry(it.0));
+        bracketed("&[", present.map(|it| literal(it.1.name_in_wgsl())), "]")
     });
     let ty = format!("{0}[{0}str]", key.static_reference());
     key.value(code, &key.value_name("WGSL_ENTRY_POINTS"), &ty, names);
@@ -113,7 +115,22 @@ fn entry_points(family: &Family, code: &mut Code) {
     let (key, entries) = (&family.key, &family.entries);
     let paths = (entries.iter()).map(|it| format!("entry_points::{}", key.value_of(&it.value)));
     code.item("Every entry point.");
-    if key.has_axes() {
+    if family.has_optional_entries() {
+        let each = entries
+            .iter()
+            .zip(paths)
+            .map(|(entry, path)| match entry.is_optional {
+                true => path,
+                false => option(Some(path)),
+            });
+        let body = bracketed("vec![", each, "].into_iter().flatten().collect()");
+        code.function(
+            "entry_points",
+            &["key: Key"],
+            "Vec<super::EntryPoint>",
+            body,
+        );
+    } else if key.has_axes() {
         code.array_function("entry_points", &["key: Key"], "super::EntryPoint", paths);
     } else {
         let paths = bracketed("&[", paths, "]");
@@ -133,10 +150,24 @@ fn entry_points(family: &Family, code: &mut Code) {
                 format!("stage: {}", stage_union("Stages", [&entry.stage])),
                 format!("workgroup_size: {:?}", size.unwrap_or([1; 3])),
             ];
-            struct_literal("EntryPoint", fields)
+            let value = struct_literal("EntryPoint", fields);
+            match entry.is_optional {
+                true => option(output.has_entry(at).then_some(value)),
+                false => value,
+            }
         });
         code.item(entry_doc(entry));
-        key.value(code, &entry.value, "EntryPoint", values);
+        if constants::has_unknown_size(family, at) {
+            code.doc(
+                "Overrides give its workgroup size in a way that the app must work out itself.",
+            );
+        }
+        key.value(
+            code,
+            &entry.value,
+            &optional_if(entry.is_optional, "EntryPoint"),
+            values,
+        );
     }
     code.close();
 }

@@ -1,8 +1,10 @@
 //! Prints the contents of the module `types`, which holds the structs of all outputs.
 
 use super::code::{Code, commas, quoted};
+use super::constants::NumberTypes;
 use crate::emit::model::{RustStruct, RustType, SerdeAdapter};
 use crate::emit::options::{Math, TypeOptions};
+use crate::reflect::Scalar;
 
 pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
     code.lines(include_str!("../templates/types.rs"));
@@ -10,6 +12,9 @@ pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
         Math::Arrays => {}
         Math::Glam => code.lines(include_str!("../templates/glam.rs")),
         Math::Mint => code.lines(include_str!("../templates/mint.rs")),
+    }
+    if options.half {
+        code.lines("\nlike_array! { ::half::f16: u16, Self::from_bits, Self::to_bits; }");
     }
     if options.serde {
         code.lines(include_str!("../templates/serde.rs"));
@@ -21,16 +26,26 @@ pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
 }
 
 fn spell(ty: &RustType, options: &TypeOptions) -> String {
-    ty.name.spell(match options.math {
+    let math_crate = match options.math {
         Math::Arrays => "",
         Math::Glam => "::glam",
         Math::Mint => "::mint",
-    })
+    };
+    let numbers = NumberTypes { half: options.half };
+    ty.name.spell(math_crate, &numbers.scalar(Scalar::F16))
 }
 
 fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     let (name, definition, size) = (&it.identifier, &it.definition, it.definition.size);
-    code.item(format!("{}, {size} bytes.", quoted(&definition.name)));
+    let shader_doc = |member: &str, code: &mut Code| {
+        if let Some(doc) = it.docs.get(member) {
+            code.shader_doc(doc);
+            code.line("///");
+        }
+    };
+    code.blank_line();
+    shader_doc("", code);
+    code.doc(format!("{}, {size} bytes.", quoted(&definition.name)));
     if let Some(array) = &definition.runtime_array {
         let array = quoted(&array.first.name);
         code.doc(format!("The array {array} follows: see `to_bytes_with`."));
@@ -55,6 +70,7 @@ fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     };
     for (field, name) in definition.fields.iter().zip(&it.field_names) {
         pad(end, field.offset, code);
+        shader_doc(&field.name, code);
         code.doc(format!("{}, at {}.", quoted(&field.name), field.offset));
         match field.ty.serde_adapter.filter(|_| options.serde) {
             Some(SerdeAdapter::Sequence) => code.line("#[serde(with = \"as_sequence\")]"),
@@ -81,8 +97,11 @@ fn conversions(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     if let Some(array) = &it.definition.runtime_array {
         let (ty, offset) = (spell(&array.first.ty, options), array.first.offset);
         let (stride, least) = (array.stride, array.min_buffer_size.unwrap_or(0));
+        let read = it
+            .item_stack_copies
+            .map_or("small_items".into(), |it| format!("large_items, {it}"));
         code.line(format!(
-            "items!({name}, {ty}, offset: {offset}, stride: {stride}, least: {least});"
+            "items!({name}, {ty}, offset: {offset}, stride: {stride}, least: {least}, {read});"
         ));
     }
     if let Some(copies) = it.stack_copies {

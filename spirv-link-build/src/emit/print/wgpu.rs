@@ -4,7 +4,8 @@ use super::code::*;
 use super::common::*;
 use super::key::{declare_counts, option};
 use super::wgpu_groups::{self, DEVICE, create};
-use crate::base::Set;
+use super::wgpu_layouts;
+use crate::base::{Addition, Set, WgpuVersion};
 use crate::emit::model::*;
 
 pub fn print(family: &Family, vertex: &[VertexStage], module: &WgpuModule, code: &mut Code) {
@@ -12,20 +13,102 @@ pub fn print(family: &Family, vertex: &[VertexStage], module: &WgpuModule, code:
     code.open_module("wgpu");
     shader_module(family, code);
     if let Some(features) = &module.features {
-        let features = (features.iter()).map(|it| format!(".union(wgpu::Features::{it})"));
-        let value = format!("wgpu::Features::empty(){}", String::from_iter(features));
-        code.item("What the device must be opened with.");
-        code.constant("FEATURES", "wgpu::Features", value);
+        code.item("The features that the device must be opened with.");
+        code.constant(
+            "FEATURES",
+            "wgpu::Features",
+            features_value("wgpu", features),
+        );
     }
+    code.item(LIMITS_DOC);
+    code.constant(
+        "LIMITS",
+        "wgpu::Limits",
+        limits_value("wgpu", &module.limits),
+    );
     for (stage, names) in vertex.iter().zip(&module.vertex_layouts) {
-        vertex_layouts(family, stage, names, code);
+        vertex_layouts(family, stage, names, module.version, code);
     }
     each_layout(family, &module.layouts, "", code, |layout, code| {
         wgpu_groups::print(family, layout, code);
-        pipeline_layout(family, layout, code);
+        wgpu_layouts::print(family, layout, module.version, code);
     });
     states_and_pipelines(family, module, code);
     code.close();
+}
+
+const LIMITS_DOC: &str = "The limits that the device must be opened with. An array of resources whose length \
+    the app\nchooses counts as one, and each override is at its default.";
+
+/// Prints what the modules of all families use, and what one device needs for them all.
+pub fn support(file: &ShadersFile, code: &mut Code) {
+    let modules = file.modules.iter().filter_map(|it| it.wgpu.as_ref());
+    if let Some(lists) = modules
+        .map(|it| it.features.clone())
+        .collect::<Option<Vec<_>>>()
+    {
+        code.item("The features that all outputs need together.");
+        let features = Vec::from_iter(Set::from_iter(lists.concat()));
+        code.constant(
+            "WGPU_FEATURES",
+            "::wgpu::Features",
+            features_value("::wgpu", &features),
+        );
+    }
+    code.item("The limits that all outputs need together.");
+    code.constant(
+        "WGPU_LIMITS",
+        "::wgpu::Limits",
+        limits_value("::wgpu", &file.wgpu_limits),
+    );
+    code.lines(for_version(
+        include_str!("../templates/wgpu.rs"),
+        file.options.version(),
+    ));
+}
+
+/// Keeps the lines between `// if NAME {` or `// unless NAME {` and `// }` that suit the version.
+fn for_version(template: &str, version: WgpuVersion) -> String {
+    let (mut text, mut is_kept) = (String::new(), true);
+    for line in template.lines() {
+        match Vec::from_iter(line.split_whitespace())[..] {
+            ["//", test @ ("if" | "unless"), name, "{"] => {
+                is_kept = version.has(Addition::Api(name)) == (test == "if")
+            }
+            ["//", "}"] => is_kept = true,
+            _ if is_kept => text.extend([line, "\n"]),
+            _ => {}
+        }
+    }
+    text
+}
+
+fn features_value(wgpu: &str, features: &[&str]) -> String {
+    let features = features
+        .iter()
+        .map(|it| format!(".union({wgpu}::Features::{it})"));
+    format!("{wgpu}::Features::empty(){}", String::from_iter(features))
+}
+
+fn limits_value(wgpu: &str, limits: &WgpuLimits) -> String {
+    let mut base = format!("{wgpu}::Limits::{}()", limits.preset.constructor());
+    if limits.has_mesh_stages {
+        base += ".using_recommended_minimum_mesh_shader_values()";
+    }
+    if limits.has_acceleration_structures {
+        base += ".using_minimum_supported_acceleration_structure_values()";
+    }
+    if limits.fields.is_empty() {
+        return base;
+    }
+    let fields = limits
+        .fields
+        .iter()
+        .map(|(name, value)| format!("    {name}: {value},\n"));
+    format!(
+        "{wgpu}::Limits {{\n{}    ..{base}\n}}",
+        String::from_iter(fields)
+    )
 }
 
 fn shader_module(family: &Family, code: &mut Code) {
@@ -48,49 +131,10 @@ fn shader_module(family: &Family, code: &mut Code) {
     code.function("create_shader_module", &parameters, ty, body);
 }
 
-fn pipeline_layout(family: &Family, layout: &FamilyLayout, code: &mut Code) {
-    let (key, size) = (&family.key, family.key.value_name("IMMEDIATE_SIZE"));
-    let sizes = layout.push_ranges.iter().map(|ranges| {
-        let ends = ranges.iter().map(|it| it.offset + it.size);
-        ends.max().unwrap_or(0).to_string()
-    });
-    code.item("The bytes of push constants, which wgpu calls immediates.");
-    key.value(code, &size, "u32", sizes);
-    let groups = layout.sets_with_gaps().map(|set| {
-        let Some(set) = set else { return "None".into() };
-        let arguments = match set.shared() {
-            Some(_) => commas(&set.counts),
-            None => key.arguments_with(&set.counts),
-        };
-        let function = format!("BindGroup{}::create_layout", set.index);
-        let made = call(function, &["device", &arguments]);
-        if set.uses.is_in_all() {
-            return format!("Some(&{made})");
-        }
-        let optional = key.select_option(code, set.uses.map(|_| made.clone()));
-        format!("({optional}).as_ref()")
-    });
-    let fields = [
-        bracketed("bind_group_layouts: &[", groups, "]"),
-        format!("immediate_size: {}", key.value_of(&size)),
-    ];
-    code.item("The layout of its pipelines.");
-    code.function(
-        "create_pipeline_layout",
-        &[DEVICE, &key.parameters_with(&layout.counts, code)],
-        "wgpu::PipelineLayout",
-        create(
-            "pipeline_layout",
-            "&wgpu::PipelineLayout",
-            family.name,
-            fields,
-        ),
-    );
-}
-
 fn buffer_layout(buffer: &VertexBuffer) -> String {
     let attributes = buffer.attributes.iter().map(|it| {
-        let format = format!("format: wgpu::VertexFormat::{}", it.format.wgpu_name());
+        let name = it.format.for_wgpu().unwrap_or(it.format).wgpu_name();
+        let format = format!("format: wgpu::VertexFormat::{name}");
         let place = format!("offset: {}, shader_location: {}", it.offset, it.location);
         format!("wgpu::VertexAttribute {{ {format}, {place} }}")
     });
@@ -102,22 +146,37 @@ fn buffer_layout(buffer: &VertexBuffer) -> String {
     struct_literal("wgpu::VertexBufferLayout", fields)
 }
 
-fn vertex_layouts(family: &Family, stage: &VertexStage, names: &VertexLayouts, code: &mut Code) {
+fn vertex_layouts(
+    family: &Family,
+    stage: &VertexStage,
+    names: &VertexLayouts,
+    version: WgpuVersion,
+    code: &mut Code,
+) {
     const LAYOUT: &str = "wgpu::VertexBufferLayout<'static>";
     let (key, module) = (&family.key, &stage.module);
     if let (Some(name), Some(vertex)) = (&names.interleaved, &stage.interleaved) {
         code.item(format!("A buffer of `{module}::Vertex`."));
         code.constant(name, LAYOUT, buffer_layout(&vertex.buffer));
     }
-    if let Some(name) = &names.buffers {
-        let values = (0..family.outputs.len()).map(|at| {
-            let buffers = stage.slots.iter().map(|it| it.0[at].as_ref());
-            bracketed("&[", buffers.map(|it| option(it.map(buffer_layout))), "]")
-        });
-        let ty = format!("{}[Option<{LAYOUT}>]", key.static_reference());
-        code.item(format!("The buffers of `{module}::buffers`, by slot."));
-        key.value(code, name, &ty, values);
-    }
+    let has_gaps = version.has(Addition::OPTIONAL_VERTEX_BUFFERS);
+    let values = (0..family.outputs.len()).map(|at| {
+        let buffers = stage
+            .slots
+            .iter()
+            .map(|it| it.0[at].as_ref().map(buffer_layout));
+        match has_gaps {
+            true => bracketed("&[", buffers.map(option), "]"),
+            false => bracketed("&[", buffers.flatten(), "]"),
+        }
+    });
+    let ty = format!(
+        "{}[{}]",
+        key.static_reference(),
+        optional_if(has_gaps, LAYOUT)
+    );
+    code.item(format!("The buffers of `{module}::buffers`, by slot."));
+    key.value(code, &names.buffers, &ty, values);
 }
 
 fn states_and_pipelines(family: &Family, module: &WgpuModule, code: &mut Code) {
@@ -137,9 +196,20 @@ fn states_and_pipelines(family: &Family, module: &WgpuModule, code: &mut Code) {
     }
 }
 
+/// An optional entry point gives an `Option`.
 fn entry_point(family: &Family, entry: usize) -> String {
     let value = family.key.value_of(&family.entries[entry].value);
     format!("super::super::entry_points::{value}")
+}
+
+/// The same in a function that returns `None` for a permutation without the entry point.
+fn present_entry_point(family: &Family, entry: usize) -> String {
+    entry_point(family, entry)
+        + if family.entries[entry].is_optional {
+            "?"
+        } else {
+            ""
+        }
 }
 
 fn buffers(key: &Key, name: &Option<Identifier>) -> String {
@@ -153,14 +223,16 @@ fn state(family: &Family, stage: &WgpuStage, code: &mut Code) {
     let (key, entry, mut targets) = (&family.key, stage.entry, String::new());
     let (ty, last_field) = match &stage.kind {
         StageKind::Compute => return,
+        StageKind::Task => ("wgpu::TaskState", None),
+        StageKind::Mesh => ("wgpu::MeshState", None),
         StageKind::Vertex(name) => (
             "wgpu::VertexState",
-            format!("buffers: {}", buffers(key, name)),
+            Some(format!("buffers: {}", buffers(key, name))),
         ),
-        StageKind::Fragment(locations) => {
+        StageKind::Fragment(ColorTargets { locations, .. }) => {
             let count = locations.last().map_or(0, |last| last + 1);
             targets = format!("targets: &'a [Option<wgpu::ColorTargetState>; {count}]");
-            ("wgpu::FragmentState", "targets".into())
+            ("wgpu::FragmentState", Some("targets".into()))
         }
     };
     let (mut constants, mut options) = ("", "Default::default()");
@@ -171,16 +243,26 @@ fn state(family: &Family, stage: &WgpuStage, code: &mut Code) {
     let module = "module: &'a wgpu::ShaderModule";
     let fields = [
         "module".into(),
-        format!("entry_point: Some({}.name)", entry_point(family, entry)),
+        format!(
+            "entry_point: Some({}.name)",
+            present_entry_point(family, entry)
+        ),
         format!("compilation_options: {options}"),
-        last_field,
     ];
+    let (state, is_optional) = (
+        struct_literal(ty, fields.into_iter().chain(last_field)),
+        family.entries[entry].is_optional,
+    );
     code.item(entry_doc(&family.entries[entry]));
     code.function(
         format!("{}<'a>", family.entries[entry].function),
         &[module, &key.parameter(code), constants, &targets],
-        &format!("{ty}<'a>"),
-        struct_literal(ty, fields),
+        &optional_if(is_optional, &format!("{ty}<'a>")),
+        if is_optional {
+            option(Some(state))
+        } else {
+            state
+        },
     );
 }
 
@@ -210,33 +292,48 @@ fn pipeline(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, code: &
     let (root, mut targets) = (code.root(), String::new());
     let mut result = format!("{root}RenderPipelineBuilder");
     let program = program(family, pipeline, layout, &root);
-    let (mut body, mut doc) = (format!("let program = {program};\nprogram"), String::new());
-    let first = quoted(family.entries[pipeline.stages[0].entry].name);
+    let mut made = String::from("program");
+    let mut task = None;
     for stage in &pipeline.stages {
-        let entry = entry_point(family, stage.entry);
+        let entry = present_entry_point(family, stage.entry);
         match &stage.kind {
             StageKind::Compute => {
-                doc = format!("The compute stage {first}.");
-                body += &format!(".compute({entry})");
+                made += &format!(".compute({entry})");
                 result = "wgpu::ComputePipeline".into();
             }
             StageKind::Vertex(name) => {
-                doc = format!("{first} alone, which draws only depth.");
-                body += &format!(".render({entry}, {})", buffers(&family.key, name));
+                made += &format!(".render({entry}, {})", buffers(&family.key, name))
             }
-            StageKind::Fragment(locations) => {
-                let both = format!("{first} and {}", quoted(family.entries[stage.entry].name));
-                doc = format!("{both}, with a format or state for each location that it writes.");
-                let mut arguments = "&[0; 0], None::<wgpu::ColorTargetState>".into();
+            StageKind::Task => task = Some(entry),
+            StageKind::Mesh => made += &format!(".mesh({}, {entry})", option(task.take())),
+            StageKind::Fragment(ColorTargets { locations, written }) => {
+                let mut arguments = "&[0; 0], 0, None::<wgpu::ColorTargetState>".into();
                 if let count @ 1.. = locations.len() {
+                    let written = family
+                        .key
+                        .select(code, written.iter().map(|it| format!("{it:#b}")));
                     targets = format!("targets: [impl Into<wgpu::ColorTargetState>; {count}]");
-                    arguments = format!("&{locations:?}, targets");
+                    arguments = format!("&{locations:?}, {written}, targets");
                 }
-                body += &format!("\n    .fragment({entry}, {arguments})");
+                made += &format!(
+                    "\n    .fragment({}, {arguments})",
+                    entry_point(family, stage.entry)
+                );
             }
         }
     }
-    code.item(doc);
+    let mut body = format!("let program = {program};\n{made}");
+    code.item(pipeline_doc(family, pipeline));
+    if pipeline.exists.contains(&false) {
+        let exists = family
+            .key
+            .select(code, pipeline.exists.iter().map(bool::to_string));
+        body = format!(
+            "let exists = {exists};\nif !exists {{\n    return None;\n}}\nlet program = {program};\nSome({made})"
+        );
+        result = optional_if(true, &result);
+        code.doc("It is `None` for a permutation that has other entry points.");
+    }
     let overrides = match family.has_overrides() {
         true => "overrides: &super::super::Overrides",
         false => "",
@@ -244,4 +341,31 @@ fn pipeline(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, code: &
     let (key, counts) = (family.key.parameter(code), &layout.counts);
     let parameters = [DEVICE, &key, overrides, &declare_counts(counts), &targets];
     code.function(&pipeline.function, &parameters, &result, body);
+}
+
+fn pipeline_doc(family: &Family, pipeline: &Pipeline) -> String {
+    let names = pipeline
+        .stages
+        .iter()
+        .map(|it| quoted(family.entries[it.entry].name));
+    let (names, last) = (
+        Vec::from_iter(names).join(" and "),
+        &pipeline.stages[pipeline.stages.len() - 1],
+    );
+    match &last.kind {
+        StageKind::Compute => format!("The compute stage {names}."),
+        StageKind::Fragment(targets)
+            if targets.written.iter().any(|&it| it != targets.written[0]) =>
+        {
+            format!(
+                "{names}, with a format or state for each of the locations {}.\n\
+             A permutation leaves out those that it does not write.",
+                commas(&targets.locations)
+            )
+        }
+        StageKind::Fragment(_) => {
+            format!("{names}, with a format or state for each location that it writes.")
+        }
+        _ => format!("{names} alone, which draws only depth."),
+    }
 }

@@ -20,6 +20,13 @@ pub fn print(family: &Family, layout: &FamilyLayout, code: &mut Code) {
         if let Some(shared) = set.shared() {
             code.item("One bind group of this type serves every output that has the type.");
             code.line(format!("pub type {name}<'a> = {}<'a>;", code.path(shared)));
+            if dynamic_bindings(set).next().is_some() {
+                code.item("The dynamic offsets of that group.");
+                code.line(format!(
+                    "pub type {name}Offsets = {}Offsets;",
+                    code.path(shared)
+                ));
+            }
         } else {
             code.item(format!("The resources of bind group {index}."));
             group_type(&name, family.name, &family.key, set, code);
@@ -56,6 +63,47 @@ fn group_type(name: &str, owner: &str, key: &Key, set: &DescriptorSet, code: &mu
     code.constant("INDEX", "u32", set.index);
     layout_functions(&label, key, set, code);
     create_function(&label, key, set, code);
+    code.close();
+    offsets_type(name, key, set, code);
+}
+
+fn dynamic_bindings<'s, 'a>(
+    set: &'s DescriptorSet<'a>,
+) -> impl Iterator<Item = &'s SetBinding<'a>> {
+    let is_dynamic = |it: &&SetBinding| it.descriptors.present().any(|it| it.dynamic_offset);
+    set.bindings.iter().filter(is_dynamic)
+}
+
+fn offsets_type(group: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
+    let offsets =
+        dynamic_bindings(set).map(|it| it.descriptors.map(|_| format!("self.{}", it.field)));
+    let offsets = Vec::from_iter(offsets);
+    if offsets.is_empty() {
+        return;
+    }
+    code.item(format!(
+        "Where each buffer of `{group}` with a dynamic offset is read from, in bytes."
+    ));
+    code.line("#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]");
+    code.open(format!("pub struct {group}Offsets"));
+    for binding in dynamic_bindings(set) {
+        code.doc(format!(
+            "{}.",
+            quoted(&binding.descriptors.first().resource.name)
+        ));
+        code.line(format!("pub {}: u32,", binding.field));
+    }
+    code.close();
+    code.blank_line();
+    code.open(format!("impl {group}Offsets"));
+    code.doc("The offsets as `set_bind_group` takes them.");
+    key.list_function(
+        code,
+        "in_order",
+        &["self", &key.parameter(code)],
+        "u32",
+        offsets,
+    );
     code.close();
 }
 

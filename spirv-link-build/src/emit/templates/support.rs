@@ -228,6 +228,17 @@ pub fn slice_to_bytes<T: ShaderData>(items: &[T]) -> Vec<u8> {
     bytes
 }
 
+/// The bytes of `items`, each at a multiple of `alignment`, as dynamic offsets need them. Also returns
+/// the offset from one item to the next.
+pub fn slice_to_aligned_bytes<T: ShaderData>(items: &[T], alignment: u32) -> (Vec<u8>, u32) {
+    let stride = ::core::mem::size_of::<T>().next_multiple_of(alignment as usize);
+    let mut bytes = vec![0; items.len().max(1) * stride];
+    for (index, item) in items.iter().enumerate() {
+        item.write_to(&mut bytes[index * stride..]);
+    }
+    (bytes, stride as u32)
+}
+
 fn write_each<T: ShaderData>(items: &[T], bytes: &mut [u8]) {
     for (index, item) in items.iter().enumerate() {
         item.write_to(&mut bytes[index * ::core::mem::size_of::<T>()..]);
@@ -302,6 +313,10 @@ impl<T: ShaderData, const N: usize> ShaderData for Padded<T, N> {
 
     fn read_from(bytes: &[u8]) -> Self {
         T::read_from(bytes).into()
+    }
+
+    fn read_in_place(&mut self, bytes: &[u8]) {
+        self.value.read_in_place(bytes);
     }
 }
 

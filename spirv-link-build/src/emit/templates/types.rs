@@ -58,15 +58,15 @@ macro_rules! layout {
 /// Adds the conversions of a block that ends in an array without a length.
 #[allow(unused_macros)]
 macro_rules! items {
-    ($name:ident, $item:ty, offset: $offset:literal, stride: $stride:literal, least: $least:literal) => {
+    ($name:ident, $item:ty, offset: $offset:literal, stride: $stride:literal, least: $least:literal, $read:ident $(, $copies:literal)?) => {
         impl $name {
             /// Where the closing array starts, in bytes.
             pub const ITEMS_OFFSET: usize = $offset;
             /// From one of its items to the next, in bytes.
             pub const ITEM_STRIDE: usize = $stride;
 
-            /// The size of a buffer that holds `count` items, in bytes. wgpu binds none too short to
-            /// reach the block's alignment, so for it a few items may be followed by zeros.
+            /// The size of a buffer that holds `count` items, in bytes. wgpu binds none that is
+            /// smaller than the block with one item, so for it too few items are followed by zeros.
             pub const fn size_with(count: usize) -> usize {
                 let (size, least): (usize, usize) = (Self::ITEMS_OFFSET + count * Self::ITEM_STRIDE, $least);
                 size + least.saturating_sub(size)
@@ -86,22 +86,72 @@ macro_rules! items {
             /// The whole items in the bytes of such a block.
             pub fn items_from_bytes(bytes: &[u8]) -> ::std::vec::Vec<$item> {
                 let items = bytes.get(Self::ITEMS_OFFSET..).unwrap_or_default();
-                items.chunks_exact(Self::ITEM_STRIDE).map(ShaderData::read_from).collect()
+                $read!(items.chunks_exact(Self::ITEM_STRIDE), $item $(, $copies)?)
             }
         }
     };
 }
 
 #[allow(unused_macros)]
+macro_rules! small_items {
+    ($chunks:expr, $item:ty) => {
+        $chunks.map(ShaderData::read_from).collect()
+    };
+}
+
+/// Reads items without ever having one on the stack.
+#[allow(unused_macros)]
+macro_rules! large_items {
+    ($chunks:expr, $item:ty, $copies:literal) => {{
+        let (mut item, mut items) = (zeroed_box!($item, $copies), ::std::vec::Vec::new());
+        for chunk in $chunks {
+            item.read_in_place(chunk);
+            items.extend_from_slice(::core::slice::from_ref(&*item));
+        }
+        items
+    }};
+}
+
+/// Safe Rust makes a value on the stack before it boxes it, so this takes a thread with a stack for
+/// that many copies. The web has no threads.
+#[allow(unused_macros)]
+macro_rules! zeroed_box {
+    ($ty:ty, $copies:literal) => {{
+        #[cfg(not(target_family = "wasm"))]
+        let zeroed = {
+            let thread = ::std::thread::Builder::new().stack_size(::core::mem::size_of::<$ty>().saturating_mul($copies));
+            let thread = thread.spawn(|| ::std::boxed::Box::new(<$ty as ShaderData>::zeroed()));
+            thread.ok().and_then(|it| it.join().ok()).expect("no thread with a large stack")
+        };
+        #[cfg(target_family = "wasm")]
+        #[allow(unsafe_code)]
+        // SAFETY: the type is not empty and holds only numbers, for which zero bytes are a value.
+        let zeroed = unsafe {
+            let layout = ::std::alloc::Layout::new::<$ty>();
+            let pointer = ::std::alloc::alloc_zeroed(layout).cast::<$ty>();
+            if pointer.is_null() {
+                ::std::alloc::handle_alloc_error(layout);
+            }
+            ::std::boxed::Box::from_raw(pointer)
+        };
+        zeroed
+    }};
+}
+
+#[allow(unused_macros)]
 macro_rules! large {
     ($name:ident, copies: $copies:literal) => {
         impl $name {
-            /// All zeros, on the heap, since `default` may overflow the stack. Fill it with
-            /// `ShaderData::read_in_place`. Safe Rust needs a thread with a large stack for this.
+            /// All zeros, on the heap, since `default` may overflow the stack.
             pub fn boxed() -> ::std::boxed::Box<Self> {
-                let thread = ::std::thread::Builder::new().stack_size(Self::SIZE.saturating_mul($copies));
-                let thread = thread.spawn(|| ::std::boxed::Box::new(<Self as ShaderData>::zeroed()));
-                thread.ok().and_then(|it| it.join().ok()).expect("no thread with a large stack")
+                zeroed_box!($name, $copies)
+            }
+
+            /// As `from_bytes`, but on the heap.
+            pub fn boxed_from_bytes(bytes: &[u8]) -> ::core::option::Option<::std::boxed::Box<Self>> {
+                let (bytes, mut boxed) = (bytes.get(..Self::SIZE)?, Self::boxed());
+                boxed.read_in_place(bytes);
+                Some(boxed)
             }
         }
     };

@@ -12,6 +12,73 @@ pub fn wgpu_constants(values: &[SpecValue]) -> Vec<(&'static str, f64)> {
     values.iter().map(|it| (it.key, it.to_f64())).collect()
 }
 
+/// A render pass, a compute pass or a render bundle.
+pub trait WgpuPass {
+    #[doc(hidden)]
+    // if immediates {
+    fn write_immediates(&mut self, offset: u32, bytes: &[u8]);
+    // }
+    // unless immediates {
+    fn write_immediates(&mut self, stages: ::wgpu::ShaderStages, offset: u32, bytes: &[u8]);
+    // }
+    // unless optional-bind-groups {
+    #[doc(hidden)]
+    // }
+    // unless optional-bind-groups {
+    fn bind(&mut self, index: u32, group: &::wgpu::BindGroup);
+    // }
+}
+
+macro_rules! passes {
+    ($($pass:ident $(with $stages:ident)?),*) => {$(
+        impl WgpuPass for ::wgpu::$pass<'_> {
+            // if immediates {
+            fn write_immediates(&mut self, offset: u32, bytes: &[u8]) {
+                self.set_immediates(offset, bytes);
+            }
+            // }
+            // unless immediates {
+            fn write_immediates(&mut self, _stages: ::wgpu::ShaderStages, offset: u32, bytes: &[u8]) {
+                $(let $stages = _stages;)?
+                self.set_push_constants($($stages,)? offset, bytes);
+            }
+            // }
+            // unless optional-bind-groups {
+
+            fn bind(&mut self, index: u32, group: &::wgpu::BindGroup) {
+                self.set_bind_group(index, group, &[]);
+            }
+            // }
+        }
+    )*};
+}
+
+passes!(RenderPass with stages, RenderBundleEncoder with stages, ComputePass);
+// unless immediates {
+
+pub(super) fn wgpu_push_range(stages: ::wgpu::ShaderStages, size: u32) -> Vec<::wgpu::PushConstantRange> {
+    Vec::from_iter((size > 0).then_some(::wgpu::PushConstantRange { stages, range: 0..size }))
+}
+// }
+// unless optional-bind-groups {
+
+fn empty_layout(device: &::wgpu::Device) -> ::wgpu::BindGroupLayout {
+    device.create_bind_group_layout(&::wgpu::BindGroupLayoutDescriptor { label: Some("empty group"), entries: &[] })
+}
+
+/// Puts an empty layout in the place of each that is missing before the last.
+pub(super) fn wgpu_fill_gaps(device: &::wgpu::Device, layouts: &[Option<&::wgpu::BindGroupLayout>]) -> Vec<::wgpu::BindGroupLayout> {
+    let count = layouts.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+    layouts[..count].iter().map(|it| it.cloned().unwrap_or_else(|| empty_layout(device))).collect()
+}
+
+pub(super) fn wgpu_bind_empty(device: &::wgpu::Device, pass: &mut impl WgpuPass, indices: &[u32]) {
+    let layout = &empty_layout(device);
+    let group = device.create_bind_group(&::wgpu::BindGroupDescriptor { label: Some("empty group"), layout, entries: &[] });
+    indices.iter().for_each(|&index| pass.bind(index, &group));
+}
+// }
+
 /// What the stages of a pipeline have in common.
 #[derive(Clone, Debug)]
 pub(super) struct WgpuProgram {
@@ -39,47 +106,66 @@ impl WgpuProgram {
     }
 
     pub(super) fn render(self, vertex: EntryPoint, buffers: VertexBuffers) -> RenderPipelineBuilder {
+        self.draw(Geometry::Vertex(vertex, buffers))
+    }
+
+    pub(super) fn mesh(self, task: Option<EntryPoint>, mesh: EntryPoint) -> RenderPipelineBuilder {
+        self.draw(Geometry::Mesh(task, mesh))
+    }
+
+    fn draw(self, geometry: Geometry) -> RenderPipelineBuilder {
         RenderPipelineBuilder {
             program: self,
-            vertex,
-            buffers,
+            geometry,
             fragment: None,
             targets: Vec::new(),
             primitive: Default::default(),
             depth_stencil: None,
             multisample: Default::default(),
-            multiview_mask: None,
+            multiview: None,
             cache: None,
         }
     }
 }
 
+// if optional-vertex-buffers {
 type VertexBuffers = &'static [Option<::wgpu::VertexBufferLayout<'static>>];
+// }
+// unless optional-vertex-buffers {
+type VertexBuffers = &'static [::wgpu::VertexBufferLayout<'static>];
+// }
+
+/// The stages that make the primitives.
+#[derive(Clone, Copy, Debug)]
+enum Geometry {
+    Vertex(EntryPoint, VertexBuffers),
+    /// A task stage, and a mesh stage.
+    Mesh(Option<EntryPoint>, EntryPoint),
+}
 
 /// A render pipeline that lacks only what its shader cannot know. The defaults are wgpu's.
 #[derive(Clone, Debug)]
 #[must_use = "call `create` for the pipeline"]
 pub struct RenderPipelineBuilder {
     program: WgpuProgram,
-    vertex: EntryPoint,
-    buffers: VertexBuffers,
+    geometry: Geometry,
     fragment: Option<EntryPoint>,
     targets: Vec<Option<::wgpu::ColorTargetState>>,
     primitive: ::wgpu::PrimitiveState,
     depth_stencil: Option<::wgpu::DepthStencilState>,
     multisample: ::wgpu::MultisampleState,
-    multiview_mask: Option<::core::num::NonZeroU32>,
+    multiview: Option<::core::num::NonZeroU32>,
     cache: Option<::wgpu::PipelineCache>,
 }
 
 impl RenderPipelineBuilder {
-    /// `locations` ascend, and each has one of `targets`.
-    pub(super) fn fragment<T: Into<::wgpu::ColorTargetState>>(mut self, entry: EntryPoint, locations: &[usize], targets: impl IntoIterator<Item = T>) -> Self {
-        for (&location, target) in locations.iter().zip(targets) {
+    /// `locations` ascend, and each has one of `targets`. `written` has a bit for each that is used.
+    pub(super) fn fragment<T: Into<::wgpu::ColorTargetState>>(mut self, entry: impl Into<Option<EntryPoint>>, locations: &[usize], written: u64, targets: impl IntoIterator<Item = T>) -> Self {
+        for (&location, target) in locations.iter().zip(targets).filter(|it| (written >> it.0) & 1 == 1) {
             self.targets.resize(location, None);
             self.targets.push(Some(target.into()));
         }
-        Self { fragment: Some(entry), ..self }
+        Self { fragment: entry.into(), ..self }
     }
 
     /// Blends every target like this.
@@ -103,8 +189,14 @@ impl RenderPipelineBuilder {
     pub fn depth(self, format: ::wgpu::TextureFormat, compare: ::wgpu::CompareFunction) -> Self {
         self.depth_stencil(::wgpu::DepthStencilState {
             format,
+            // if optional-depth-test {
             depth_write_enabled: Some(true),
             depth_compare: Some(compare),
+            // }
+            // unless optional-depth-test {
+            depth_write_enabled: true,
+            depth_compare: compare,
+            // }
             stencil: Default::default(),
             bias: Default::default(),
         })
@@ -126,10 +218,18 @@ impl RenderPipelineBuilder {
         Self { multisample, ..self }
     }
 
+    // if multiview-mask {
     /// The layers that it draws to at once.
     pub fn multiview_mask(self, mask: u32) -> Self {
-        Self { multiview_mask: ::core::num::NonZeroU32::new(mask), ..self }
+        Self { multiview: ::core::num::NonZeroU32::new(mask), ..self }
     }
+    // }
+    // unless multiview-mask {
+    /// How many layers it draws to at once.
+    pub fn multiview(self, layers: u32) -> Self {
+        Self { multiview: ::core::num::NonZeroU32::new(layers), ..self }
+    }
+    // }
 
     /// The cache for the driver's work.
     pub fn cache(self, cache: &::wgpu::PipelineCache) -> Self {
@@ -139,26 +239,31 @@ impl RenderPipelineBuilder {
     /// Makes the pipeline.
     pub fn create(&self) -> ::wgpu::RenderPipeline {
         let WgpuProgram { device, label, module, layout, .. } = &self.program;
-        device.create_render_pipeline(&::wgpu::RenderPipelineDescriptor {
-            label: Some(label),
-            layout: Some(layout),
-            vertex: ::wgpu::VertexState {
-                module,
-                entry_point: Some(self.vertex.name),
-                compilation_options: self.program.options(),
-                buffers: self.buffers,
-            },
-            fragment: self.fragment.map(|entry| ::wgpu::FragmentState {
-                module,
-                entry_point: Some(entry.name),
-                compilation_options: self.program.options(),
-                targets: &self.targets,
+        let (label, layout, options) = (Some(*label), Some(layout), || self.program.options());
+        let fragment = self.fragment.map(|entry| ::wgpu::FragmentState {
+            module,
+            entry_point: Some(entry.name),
+            compilation_options: options(),
+            targets: &self.targets,
+        });
+        let (primitive, multisample, multiview) = (self.primitive, self.multisample, self.multiview);
+        let (depth_stencil, cache) = (self.depth_stencil.clone(), self.cache.as_ref());
+        match self.geometry {
+            Geometry::Vertex(entry, buffers) => device.create_render_pipeline(&::wgpu::RenderPipelineDescriptor {
+                vertex: ::wgpu::VertexState { module, entry_point: Some(entry.name), compilation_options: options(), buffers },
+                // if multiview-mask {
+                multiview_mask: multiview,
+                // }
+                // unless multiview-mask {
+                multiview,
+                // }
+                label, layout, fragment, primitive, depth_stencil, multisample, cache,
             }),
-            primitive: self.primitive,
-            depth_stencil: self.depth_stencil.clone(),
-            multisample: self.multisample,
-            multiview_mask: self.multiview_mask,
-            cache: self.cache.as_ref(),
-        })
+            Geometry::Mesh(task, mesh) => device.create_mesh_pipeline(&::wgpu::MeshPipelineDescriptor {
+                task: task.map(|it| ::wgpu::TaskState { module, entry_point: Some(it.name), compilation_options: options() }),
+                mesh: ::wgpu::MeshState { module, entry_point: Some(mesh.name), compilation_options: options() },
+                label, layout, fragment, primitive, depth_stencil, multisample, multiview, cache,
+            }),
+        }
     }
 }

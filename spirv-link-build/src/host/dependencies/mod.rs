@@ -5,6 +5,7 @@
 #[cfg(feature = "metadata")]
 mod metadata;
 mod names;
+mod version;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub(crate) use metadata::CargoMetadata;
 
 use names::Declared;
 pub(crate) use names::{is_own_name, same_crate};
+pub(crate) use version::major_versions;
 
 use crate::base::{Diagnostic, Result};
 use crate::host::cache::{Digest, digest_of};

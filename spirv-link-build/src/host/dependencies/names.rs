@@ -59,7 +59,7 @@ fn package_of(entry: &DeValue) -> Option<String> {
     Some(get(entry, &["package"])?.as_str()?.into())
 }
 
-fn read(folder: &Path, observed: &Observations) -> String {
+pub(super) fn read(folder: &Path, observed: &Observations) -> String {
     decode(
         &observed
             .read(&folder.join("Cargo.toml"))
@@ -69,16 +69,18 @@ fn read(folder: &Path, observed: &Observations) -> String {
 }
 
 /// Cargo has accepted the file before it runs a build script, so there is no error to report.
-fn parse(text: &str) -> DeValue<'_> {
+pub(super) fn parse(text: &str) -> DeValue<'_> {
     DeValue::Table(DeTable::parse_recoverable(text).0.into_inner())
 }
 
-fn get<'a>(value: &'a DeValue<'a>, keys: &[&str]) -> Option<&'a DeValue<'a>> {
+pub(super) fn get<'a>(value: &'a DeValue<'a>, keys: &[&str]) -> Option<&'a DeValue<'a>> {
     keys.iter()
         .try_fold(value, |value, &key| Some(value.get(key)?.get_ref()))
 }
 
-fn entries<'a>(table: Option<&'a DeValue<'a>>) -> impl Iterator<Item = (&'a str, &'a DeValue<'a>)> {
+pub(super) fn entries<'a>(
+    table: Option<&'a DeValue<'a>>,
+) -> impl Iterator<Item = (&'a str, &'a DeValue<'a>)> {
     let entries = table.and_then(DeValue::as_table).into_iter().flatten();
     entries.map(|(key, value)| (&**key.get_ref(), value.get_ref()))
 }

@@ -1,12 +1,15 @@
-//! Reads `[generate]`.
+//! Reads `[generate]` and `device-limits`.
 
 use super::value::{Parsed, Value};
-use crate::emit::{BufferOverride, GenerateOptions, LayoutOverride, Math, VertexFormat};
+use crate::base::WgpuVersion;
+use crate::emit::{
+    BufferOverride, DeviceLimits, GenerateOptions, LayoutOverride, LimitPreset, Math, VertexFormat,
+};
 
-const KEYS: &str = "wgpu wgpu-source ash vulkano bytemuck glam mint serde derives layout vertex";
+const KEYS: &str =
+    "wgpu wgpu-source wgpu-version ash vulkano bytemuck glam half mint serde derives layout vertex";
 
-pub(super) fn read(whole: Value) -> Parsed<GenerateOptions> {
-    let mut options = GenerateOptions::default();
+pub(super) fn read(whole: Value, options: &mut GenerateOptions) -> Parsed<()> {
     for entry in whole.entries_in_order()? {
         let types = &mut options.types;
         match entry.key {
@@ -14,6 +17,8 @@ pub(super) fn read(whole: Value) -> Parsed<GenerateOptions> {
             "wgpu-source" => {
                 options.always_wgsl = entry.one_of(&[("wgsl", true), ("auto", false)])?
             }
+            "wgpu-version" => options.wgpu_version = Some(wgpu_version(entry)?),
+            "half" => types.half = entry.boolean()?,
             "ash" => options.ash = entry.boolean()?,
             "vulkano" => types.vulkano = entry.boolean()?,
             "bytemuck" => types.bytemuck = entry.boolean()?,
@@ -36,7 +41,43 @@ pub(super) fn read(whole: Value) -> Parsed<GenerateOptions> {
             return Err(fault.help("use `glam`, or plain arrays"));
         }
     }
-    Ok(options)
+    Ok(())
+}
+
+fn wgpu_version(entry: Value) -> Parsed<WgpuVersion> {
+    let (oldest, newest) = (WgpuVersion::OLDEST, WgpuVersion::NEWEST);
+    let major = entry
+        .text()
+        .ok()
+        .and_then(|it| it.split('.').next()?.parse().ok());
+    let version = major.or(entry.number().ok()).map(WgpuVersion);
+    let known = version.filter(|it| (oldest..=newest).contains(it));
+    known.ok_or_else(|| entry.expected(&format!("a version from {} to {}", oldest.0, newest.0)))
+}
+
+/// Reads `device-limits`, which is a preset's name, or a table that changes a preset.
+pub(super) fn device_limits(whole: Value) -> Parsed<DeviceLimits> {
+    let mut limits = DeviceLimits {
+        location: whole.key_location(),
+        ..DeviceLimits::default()
+    };
+    if !whole.get().is_table() {
+        limits.preset = whole.one_of(&LimitPreset::ALL)?;
+        return Ok(limits);
+    }
+    for entry in whole.entries()? {
+        match DeviceLimits::names().find(|it| *it == entry.key.replace('-', "_")) {
+            Some(name) => drop(limits.stated.insert(name, entry.number()?.into())),
+            None if entry.key == "preset" => limits.preset = entry.one_of(&LimitPreset::ALL)?,
+            None => {
+                let names = Vec::from_iter(DeviceLimits::names())
+                    .join(" ")
+                    .replace('_', "-");
+                return Err(entry.unknown("`device-limits`", &["preset", &names]));
+            }
+        }
+    }
+    Ok(limits)
 }
 
 fn rust_path(entry: Value) -> Parsed<String> {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub(crate) use packages::{PackageEntries, PackageEntry, WeslManifest};
 pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
+pub(crate) use value::At;
 
 use crate::base::{BindPoint, Diagnostic, Error, Location, Map, OnCollision, Target, TextFile};
 use crate::compile::{CompilerCommand, Define, InputOptions, LanguageTables};
@@ -18,13 +19,6 @@ use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
 
 pub(crate) const FILE_NAME: &str = "spirv-link.toml";
-
-/// A value with its byte offset in the manifest, of which only an error makes a line and column.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct At<T> {
-    pub value: T,
-    pub offset: usize,
-}
 
 pub(crate) type Defines = Map<String, Define>;
 

@@ -17,7 +17,7 @@ use crate::compile::{
     CompilerCommand, CompilerOptions, Define, LanguageTable, language_table, parse_stage,
 };
 
-const PROJECT_KEYS: &str = "root discover packages link compiler generate profile";
+const PROJECT_KEYS: &str = "root discover packages device-limits link compiler generate profile";
 const SETTING_KEYS: &str =
     "target exclude include-dirs defines fixed-constants debug-info optimize bindings slang hlsl";
 const TABLE_KEYS: &str = "inputs uses variants permutations skip create-library allow-partial-linkage \
@@ -58,7 +58,11 @@ impl Manifest {
             "root" => self.root = Some(entry.path()?),
             "discover" => self.discover = Some(entry.boolean()?),
             "packages" => self.packages = packages::read(entry)?,
-            "generate" => self.generate = generate::read(entry)?,
+            "device-limits" => self.generate.device_limits = Some(generate::device_limits(entry)?),
+            "generate" => generate::read(entry, &mut self.generate)?,
+            "wgpu-version" => {
+                return Err(entry.key_fault("`wgpu-version` belongs under `[generate]`"));
+            }
             "link" => {
                 for entry in entry.entries()? {
                     match table(entry, faults) {

@@ -3,11 +3,17 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::At;
 use crate::base::{Diagnostic, Label, Location, TextFile};
 use crate::host::walk::Exclusions;
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
+
+/// A value with its byte offset in the manifest, of which only an error makes a line and column.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct At<T> {
+    pub value: T,
+    pub offset: usize,
+}
 
 /// A value with the key that it stands under. The elements of an array have the array's key.
 #[derive(Clone, Copy)]

@@ -105,7 +105,7 @@ impl CompileSettings {
         defines
     }
 
-    fn of_module(&self, file: &ModuleFile) -> Arc<Self> {
+    pub fn of_module(&self, file: &ModuleFile) -> Arc<Self> {
         if file.language.is_precompiled() {
             return Self::bare(self.target, self.debug_info).shared();
         }
@@ -239,13 +239,24 @@ impl Compilations {
             .get(&file.name)
             .cloned()
             .unwrap_or_default();
+        let settings = self.list[importer.0].settings.of_module(file);
+        self.add_on_demand(source, file.language.clone(), options, &settings)
+    }
+
+    pub fn add_on_demand(
+        &mut self,
+        source: Arc<LoadedFile>,
+        language: Language,
+        options: InputOptions,
+        settings: &Arc<CompileSettings>,
+    ) -> CompilationId {
         let selected = SelectedFile {
             source,
-            language: file.language.clone(),
+            language,
             options,
             selection: Selection::OnDemand,
         };
-        self.add(&selected, &self.list[importer.0].settings.of_module(file))
+        self.add(&selected, settings)
     }
 
     /// Raises the selection of a compilation to at least `selection`.

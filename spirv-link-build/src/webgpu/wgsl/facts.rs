@@ -31,6 +31,8 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         };
         let sizes = module.entry_points[at].workgroup_size_overrides;
         entry.workgroup_size_ids = sizes.map(|it| it.map(id_of)).filter(|it| *it != [None; 3]);
+        let mut axes = sizes.into_iter().flatten();
+        entry.workgroup_size_is_computed = axes.any(|it| it.is_some() && id_of(it).is_none());
         let sampled = &info.get_entry_point(at).sampling_set;
         pairs.extend(sampled.iter().map(|it| [it.sampler, it.image]));
         for handle in reached_variables(module, &module.entry_points[at].function) {

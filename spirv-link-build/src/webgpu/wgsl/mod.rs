@@ -12,6 +12,7 @@ mod formulas;
 pub(crate) mod ir;
 pub(crate) mod listing;
 mod names;
+mod needs;
 mod overrides;
 mod repair;
 mod sources;

@@ -29,6 +29,7 @@ impl Wgsl {
         because: Option<String>,
     ) -> String {
         reflection.wgpu_features = features::needed(&self.loaded, &self.text.extensions);
+        super::needs::add(&self.loaded, reflection);
         reflection.forms = Some(Forms {
             spirv,
             wgsl: true,

@@ -1,9 +1,11 @@
 //! Collects the declarations that a file reaches.
 
+use std::collections::VecDeque;
+
 use naga::{FastHashMap, FastHashSet};
 
 use super::loading::{Loader, ModuleId};
-use super::resolve::{DeclarationId, Meaning};
+use super::resolve::{DeclarationId, Meaning, is_predeclared};
 use super::syntax::Declaration;
 use crate::base::{Diagnostic, Error, Result};
 use crate::compile::request::Stop;
@@ -49,14 +51,7 @@ const MAX_FAULTS: usize = 20;
 
 pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
     let root = loader.modules[0].syntax.clone();
-    let mut gatherer = Gatherer {
-        loader,
-        program: Program::default(),
-        seen: FastHashSet::default(),
-        asserted: FastHashSet::default(),
-        faults: Vec::new(),
-        is_waiting: false,
-    };
+    let mut gatherer = Gatherer::new(loader);
     let mut reached = Vec::new();
     for (index, own) in root.declarations.iter().enumerate() {
         if own.keyword == "fn"
@@ -108,14 +103,83 @@ pub(super) fn gather(loader: &mut Loader) -> Result<Program, Stop> {
             loader.check_unused(import);
         }
     }
-    program.same = same_structs(loader, &program.declarations);
-    program
-        .declarations
-        .retain(|it| !program.same.contains_key(&it.id));
+    program.merge_same_structs(loader);
     Ok(program)
 }
 
-impl Gatherer<'_, '_, '_> {
+/// Collects only the file's constants and structs. One that needs something that is missing, such as a
+/// define, is left out, since no shader may be using it.
+pub(super) fn gather_data(loader: &mut Loader) -> Result<Program, Stop> {
+    let root = loader.modules[0].syntax.clone();
+    let own = root
+        .declarations
+        .iter()
+        .enumerate()
+        .filter(|it| it.1.is_data);
+    let own = own.map(|(index, it)| {
+        (
+            DeclarationId {
+                module: ModuleId::ROOT,
+                index,
+            },
+            it.name.text.clone(),
+        )
+    });
+    let (mut gatherer, mut pending) = (Gatherer::new(loader), VecDeque::from_iter(own));
+    while let Some((id, name)) = pending.pop_front() {
+        if gatherer.seen.insert(id) {
+            pending.extend(gatherer.visit(id, name));
+            gatherer.faults.clear();
+        }
+    }
+    if gatherer.is_waiting {
+        return Err(Stop::WaitingForImports);
+    }
+    let mut program = gatherer.program;
+    let (mut users, mut broken) = (FastHashMap::<_, Vec<_>>::default(), Vec::new());
+    for gathered in &program.declarations {
+        let references = &loader.declaration(gathered.id).references.list;
+        for (reference, meaning) in references.iter().zip(&gathered.meanings) {
+            match (meaning, &reference.path[..]) {
+                (Meaning::Declaration(used, _), _) => {
+                    users.entry(*used).or_default().push(gathered.id)
+                }
+                (Meaning::Predeclared, [name]) if is_predeclared(&name.text) => {}
+                (Meaning::Predeclared, _) => broken.push(gathered.id),
+                (Meaning::Text(_), _) => {}
+            }
+        }
+    }
+    let mut left_out = FastHashSet::default();
+    while let Some(id) = broken.pop() {
+        left_out.insert(id);
+        broken.extend(users.remove(&id).into_iter().flatten());
+    }
+    program.declarations.retain(|it| !left_out.contains(&it.id));
+    program.merge_same_structs(loader);
+    Ok(program)
+}
+
+impl Program {
+    fn merge_same_structs(&mut self, loader: &Loader) {
+        self.same = same_structs(loader, &self.declarations);
+        self.declarations
+            .retain(|it| !self.same.contains_key(&it.id));
+    }
+}
+
+impl<'l, 'a, 's> Gatherer<'l, 'a, 's> {
+    fn new(loader: &'l mut Loader<'a, 's>) -> Self {
+        Self {
+            loader,
+            program: Program::default(),
+            seen: FastHashSet::default(),
+            asserted: FastHashSet::default(),
+            faults: Vec::new(),
+            is_waiting: false,
+        }
+    }
+
     /// A name that has no meaning yet counts as a built-in, so that the search goes on.
     fn or_predeclared(&mut self, meaning: Result<Meaning, Stop>) -> Meaning {
         match meaning {

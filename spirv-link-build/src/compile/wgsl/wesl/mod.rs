@@ -35,8 +35,12 @@ pub(super) fn compose(
     tokens: &Tokens,
 ) -> Result<Composed, Stop> {
     let root = Syntax::parse(file, tokens, state.request.defines)?;
+    let gather = match state.request.options.only_declarations {
+        true => gather::gather_data,
+        false => gather::gather,
+    };
     let mut loader = Loader::new(state, parsed, root);
-    let program = gather::gather(&mut loader)?;
+    let program = gather(&mut loader)?;
     let names = names::assign(&loader, &program);
     let units = loader.modules.iter().enumerate().map(|(at, module)| Unit {
         file: module.syntax.file.clone(),

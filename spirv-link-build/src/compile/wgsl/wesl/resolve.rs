@@ -32,6 +32,14 @@ pub(super) enum Meaning {
     Predeclared,
 }
 
+/// Whether WGSL itself declares `name`. naga's list lacks the short names, such as `vec3f`.
+pub(super) fn is_predeclared(name: &str) -> bool {
+    let generic = name
+        .strip_suffix(['f', 'h', 'i', 'u'])
+        .filter(|it| it.starts_with("vec") || it.starts_with("mat"));
+    BUILTIN_IDENTIFIER_SET.contains(generic.unwrap_or(name))
+}
+
 fn spell(path: &[Segment]) -> String {
     Vec::from_iter(path.iter().map(|it| &*it.text)).join("::")
 }
@@ -67,7 +75,7 @@ impl Loader<'_, '_> {
         if path.len() == 1
             && !module.syntax.file.parts.is_empty()
             && !module.syntax.bound.contains_key(first)
-            && !BUILTIN_IDENTIFIER_SET.contains(first)
+            && !is_predeclared(first)
             && let Some(value) = value_of(&module.defines, first)
         {
             return Ok(Meaning::Text(value.to_string()));

@@ -24,6 +24,8 @@ use crate::compile::wgsl::tokens::{Segment, Step, Tokens};
 pub(super) struct Declaration {
     pub keyword: String,
     pub is_entry_point: bool,
+    /// Whether it is a constant, or a struct that is no stage's input or output.
+    pub is_data: bool,
     /// A `const_assert` has its keyword here.
     pub name: Segment,
     pub bytes: Range<usize>,
@@ -189,6 +191,8 @@ impl Syntax {
             let repeats = self.names.entry(name.into()).or_default();
             repeats.push(self.declarations.len());
         }
+        let is_stage_io =
+            |pair: &[Token]| pair[0].text == "@" && matches!(pair[1].text, "location" | "builtin");
         let unmarked = || Visibility::unmarked(&self.file.name, name);
         let mut references = references::find_with_blocks(tokens, item, blocks)?;
         self.cuts.append(&mut references.removed_braces);
@@ -197,6 +201,8 @@ impl Syntax {
         self.declarations.push(Declaration {
             keyword: item.keyword.into(),
             is_entry_point: item.is_entry_point(),
+            is_data: item.keyword == "const"
+                || item.keyword == "struct" && !item.tokens().windows(2).any(is_stage_io),
             name: tokens.segment(item.name_at),
             bytes: item.range(),
             visibility: item.visibility.unwrap_or_else(unmarked),
