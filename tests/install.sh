@@ -45,6 +45,22 @@ else
     echo "Validating only with spirv-val on PATH." >&2
 fi
 
+# Debian's lavapipe has no bindless tables and traces no rays. The tests of those take a current one.
+if [[ -z ${CURRENT_VULKAN:-} ]]; then
+    tools=$PWD/target/tools/lavapipe
+    if [[ ! -d $tools/layers ]] && command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools" --channel conda-forge 'mesa-lavapipe>=26' vulkan-validation-layers
+        cp "$tools"/share/vulkan/icd.d/lvp_icd.*.json "$tools/driver.json"
+        mkdir "$tools/layers"
+        sed "s|\"libVkLayer|\"$tools/lib/libVkLayer|" "$tools"/share/vulkan/explicit_layer.d/*validation.json >"$tools/layers/validation.json"
+    fi
+    if [[ -d $tools/layers ]]; then
+        export CURRENT_VULKAN=$tools
+    else
+        echo "There is no micromamba, so the system's own Vulkan driver must be able to trace rays." >&2
+    fi
+fi
+
 if ! command -v slangc >/dev/null; then
     unpack_slang "$PWD/target/tools/slang"
     export PATH=$PATH:$PWD/target/tools/slang/slangtorch/bin

@@ -69,7 +69,7 @@ web=wasm32-unknown-unknown
 if [[ ! -d $(rustc --print target-libdir --target $web) ]]; then
     toolchain=$checkout/target/tools/rust-wasm
     [[ -x $toolchain/bin/cargo ]] ||
-        micromamba create --quiet --yes --prefix "$toolchain" --channel conda-forge rust=1.95 rust-std-$web
+        micromamba create --yes --prefix "$toolchain" --channel conda-forge 'rust>=1.95' rust-std-$web
     export PATH=$toolchain/bin:$PATH RUSTC=$toolchain/bin/rustc
 fi
 echo "wgpu 31 on the web" >&2

@@ -52,7 +52,11 @@ pub fn finish(outcome: Result<()>) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// The page on generated code takes its examples from these two programs.
+/// These pages take their examples from these two programs.
 #[cfg(all(doctest, feature = "ash"))]
 #[doc = include_str!("../../docs/generated-code.md")]
 struct GeneratedCode;
+
+#[cfg(all(doctest, feature = "ash"))]
+#[doc = include_str!("../../docs/vulkan.md")]
+struct VulkanEngines;

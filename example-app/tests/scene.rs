@@ -10,7 +10,7 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_example-app");
 /// After a change to the scene: `cargo run -p example-app -- docs/example.png`.
 #[test]
 fn draws_the_picture_of_the_readme() {
-    let (_, drawn) = common::draw(PROGRAM, &[]);
+    let (_, drawn) = common::draw(&mut Command::new(PROGRAM));
     let shown = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/example.png");
     let shown = common::read(&shown);
     assert_eq!((drawn.width, drawn.height), (shown.width, shown.height));
@@ -49,8 +49,8 @@ fn without_an_adapter_says_what_was_linked_and_how_to_get_one() {
 
 #[test]
 fn the_permutation_without_shadows_is_only_brighter() {
-    let [with, without] =
-        [&[][..], &["--no-shadows"]].map(|flags| common::draw(PROGRAM, flags).1.pixels);
+    let [with, without] = [&[][..], &["--no-shadows"]]
+        .map(|flags| common::draw(Command::new(PROGRAM).args(flags)).1.pixels);
     let count = |is_so: fn(u8, u8) -> bool| {
         with.iter()
             .zip(&without)

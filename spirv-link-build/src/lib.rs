@@ -52,7 +52,8 @@ pub mod toolkit;
 mod webgpu;
 
 pub use base::{
-    Diagnostic, Error, ErrorKind, LinkOptions, Location, OnCollision, Stage, Target, Version,
+    DebugInfo, Diagnostic, Error, ErrorKind, LinkOptions, Location, OnCollision, Stage, Target,
+    Version,
 };
 #[cfg(fuzzing)]
 pub use compile::fuzzing;

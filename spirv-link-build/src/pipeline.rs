@@ -125,7 +125,11 @@ pub(crate) fn build(
         None => {
             sources.check_as_spirv()?;
             let split = lower(&mut run, options, &mut warnings)?;
-            run.phase("passes", |m| passes.map_or(Ok(()), |passes| passes(m)))?;
+            run.phase("passes", |m| {
+                passes.map_or(Ok(()), |passes| {
+                    passes(m).and_then(|()| m.check_new_instructions())
+                })
+            })?;
             let (mut reflection, codegen_info) = describe(&mut run, &split)?;
             let mut wgsl = None;
             if is_for_wgpu(&run.module, options) {
@@ -301,9 +305,13 @@ fn lower(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<SplitVariables> {
     let split = match is_for_wgpu(&run.module, options) {
-        true => run.phase("wgpu", |m| webgpu::lower(m, options))?,
+        true => run.phase("wgpu", |m| {
+            m.refuse_new_instructions(|_| true)?;
+            webgpu::lower(m, options)
+        })?,
         false => Default::default(),
     };
+    run.module.check_new_instructions()?;
     warnings.extend(run.phase("limits", |m| link::check_limits(m, options))?);
     Ok(split)
 }

@@ -1,6 +1,8 @@
 //! Each module uses the code that is generated for a manifest in `projects`.
 
 #[cfg(feature = "vulkan")]
+mod ash_gpu;
+#[cfg(feature = "vulkan")]
 mod on_ash;
 #[cfg(feature = "vulkan")]
 mod on_vulkano;

@@ -1,110 +1,11 @@
 //! Runs on a device that has only what the generated code asks for, under the validation layers.
 
-use std::ffi::c_void;
-use std::sync::Mutex;
-
 use ash::vk;
 
+use crate::ash_gpu::Gpu;
 use crate::vulkan::{DeviceNeeds, ShaderData, Specialization, count, draw, rays, shared, types};
 
-static COMPLAINTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
-
-unsafe extern "system" fn complain(
-    _: vk::DebugUtilsMessageSeverityFlagsEXT,
-    _: vk::DebugUtilsMessageTypeFlagsEXT,
-    data: *const vk::DebugUtilsMessengerCallbackDataEXT,
-    _: *mut c_void,
-) -> vk::Bool32 {
-    // SAFETY: the layer passes a valid message.
-    COMPLAINTS
-        .lock()
-        .unwrap()
-        .push(format!("{:?}", unsafe { (*data).message_as_c_str() }));
-    vk::FALSE
-}
-
-/// It is never destroyed, as the process soon ends.
-struct Gpu {
-    device: ash::Device,
-    _entry: ash::Entry,
-}
-
 impl Gpu {
-    unsafe fn open(mut needs: DeviceNeeds) -> Self {
-        unsafe {
-            let entry = ash::Entry::load().unwrap();
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
-            let (layers, extensions) = (
-                [c"VK_LAYER_KHRONOS_validation".as_ptr()],
-                [ash::ext::debug_utils::NAME.as_ptr()],
-            );
-            let info = vk::InstanceCreateInfo::default()
-                .application_info(&application)
-                .enabled_layer_names(&layers)
-                .enabled_extension_names(&extensions);
-            let instance = entry.create_instance(&info, None).unwrap();
-            let messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
-                .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
-                .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
-                .pfn_user_callback(Some(complain));
-            ash::ext::debug_utils::Instance::new(&entry, &instance)
-                .create_debug_utils_messenger(&messenger, None)
-                .unwrap();
-            let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-            let physical = instance.enumerate_physical_devices().unwrap()[0];
-            let device = instance
-                .create_device(
-                    physical,
-                    &needs.device_info().queue_create_infos(&queues),
-                    None,
-                )
-                .unwrap();
-            Self {
-                device,
-                _entry: entry,
-            }
-        }
-    }
-
-    /// With its mapped memory. On lavapipe all memory is visible and coherent.
-    unsafe fn buffer(&self, bytes: &[u8]) -> (vk::DescriptorBufferInfo, *const u8) {
-        unsafe {
-            let (device, usage) = (
-                &self.device,
-                vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER,
-            );
-            let buffer = device
-                .create_buffer(
-                    &vk::BufferCreateInfo::default()
-                        .size(bytes.len() as u64)
-                        .usage(usage),
-                    None,
-                )
-                .unwrap();
-            let size = device.get_buffer_memory_requirements(buffer).size;
-            let memory = device
-                .allocate_memory(
-                    &vk::MemoryAllocateInfo::default().allocation_size(size),
-                    None,
-                )
-                .unwrap();
-            device.bind_buffer_memory(buffer, memory, 0).unwrap();
-            let mapped = device
-                .map_memory(memory, 0, size, Default::default())
-                .unwrap()
-                .cast::<u8>();
-            mapped.copy_from(bytes.as_ptr(), bytes.len());
-            (
-                vk::DescriptorBufferInfo {
-                    buffer,
-                    offset: 0,
-                    range: vk::WHOLE_SIZE,
-                },
-                mapped,
-            )
-        }
-    }
-
     unsafe fn layouts(
         &self,
         sets: &[Vec<vk::DescriptorSetLayoutBinding>],
@@ -120,13 +21,8 @@ impl Gpu {
                     .unwrap()
             };
             let sets = Vec::from_iter(sets.iter().map(make));
-            let layout = self.device.create_pipeline_layout(
-                &vk::PipelineLayoutCreateInfo::default()
-                    .set_layouts(&sets)
-                    .push_constant_ranges(ranges),
-                None,
-            );
-            (sets, layout.unwrap())
+            let layout = self.pipeline_layout(&sets, ranges);
+            (sets, layout)
         }
     }
 
@@ -156,15 +52,15 @@ impl Gpu {
 
             let mut frame = types::Frame::default();
             frame.gains[1].value.factor = 4.0;
-            let (totals, mapped) = self.buffer(&types::Totals::default().to_bytes());
+            let totals = self.buffer(&types::Totals::default().to_bytes());
             let common = shared::FrameSet {
-                frame: self.buffer(&frame.to_bytes()).0,
-                totals,
+                frame: self.buffer(&frame.to_bytes()).info,
+                totals: totals.info,
             };
-            let extras = [1.0, 9.0].map(|more| self.buffer(&types::Extra { more }.to_bytes()).0);
+            let extras = [1.0, 9.0].map(|more| self.buffer(&types::Extra { more }.to_bytes()).info);
             let points = self
                 .buffer(&types::Points::default().to_bytes_with(&[[0.0; 3], [3.0; 3]]))
-                .0;
+                .info;
             let own = count::ash::OwnSet {
                 points,
                 extras: key.extra.then_some(&extras),
@@ -189,53 +85,26 @@ impl Gpu {
                 .values(key),
             );
             let constants = constants.info();
-            let info = vk::ComputePipelineCreateInfo::default()
-                .layout(layout)
-                .stage(count::ash::stages::main(module).specialization_info(&constants));
-            let pipeline = device
-                .create_compute_pipelines(Default::default(), &[info], None)
-                .unwrap()[0];
-
-            let pool = device
-                .create_command_pool(&Default::default(), None)
-                .unwrap();
-            let commands = device
-                .allocate_command_buffers(
-                    &vk::CommandBufferAllocateInfo::default()
-                        .command_pool(pool)
-                        .command_buffer_count(1),
-                )
-                .unwrap();
-            device
-                .begin_command_buffer(commands[0], &Default::default())
-                .unwrap();
-            device.cmd_bind_pipeline(commands[0], vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_bind_descriptor_sets(
-                commands[0],
-                vk::PipelineBindPoint::COMPUTE,
-                layout,
-                0,
-                &sets,
-                &[],
-            );
-            device.cmd_push_constants(
-                commands[0],
-                layout,
-                vk::ShaderStageFlags::COMPUTE,
-                0,
-                &count::types::Push { large: 5 << 32 }.to_bytes(),
-            );
-            device.cmd_dispatch(commands[0], 1, 1, 1);
-            device.end_command_buffer(commands[0]).unwrap();
-            device
-                .queue_submit(
-                    device.get_device_queue(0, 0),
-                    &[vk::SubmitInfo::default().command_buffers(&commands)],
-                    Default::default(),
-                )
-                .unwrap();
-            device.device_wait_idle().unwrap();
-            ShaderData::read_from(std::slice::from_raw_parts(mapped, 16))
+            let stage = count::ash::stages::main(module).specialization_info(&constants);
+            self.dispatch(stage, layout, |commands| {
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    vk::PipelineBindPoint::COMPUTE,
+                    layout,
+                    0,
+                    &sets,
+                    &[],
+                );
+                let pushed = count::types::Push { large: 5 << 32 }.to_bytes();
+                device.cmd_push_constants(
+                    commands,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &pushed,
+                );
+            });
+            ShaderData::read_from(totals.mapped)
         }
     }
 
@@ -298,14 +167,15 @@ fn the_validation_layers_find_nothing_amiss_unless_the_needs_are_left_out() {
     draw::ash::require(&mut needs);
     // SAFETY: the validation layers check each call.
     unsafe {
-        let gpu = Gpu::open(needs);
+        let gpu = Gpu::open(2, needs.device_info()).unwrap();
         let totals = Vec::from_iter(count::Key::all().map(|key| gpu.count(key)));
         assert_eq!(totals, [[6.0, -7.0, 5.0, 0.0], [6.0, -7.0, 5.0, 9.0]]);
         gpu.create_drawing_pipeline();
-        assert_eq!(*COMPLAINTS.lock().unwrap(), [""; 0]);
+        assert_eq!(gpu.take_complaints(), [""; 0]);
 
-        Gpu::open(DeviceNeeds::default()).create_drawing_pipeline();
-        assert_ne!(*COMPLAINTS.lock().unwrap(), [""; 0]);
+        let bare = Gpu::open(2, Default::default()).unwrap();
+        bare.create_drawing_pipeline();
+        assert_ne!(bare.take_complaints(), [""; 0]);
     }
 }
 

@@ -7,8 +7,8 @@ use vulkano::command_buffer::allocator::StandardCommandBufferAllocator;
 use vulkano::command_buffer::{
     AutoCommandBufferBuilder, CommandBufferUsage, PrimaryCommandBufferAbstract,
 };
+use vulkano::descriptor_set::DescriptorSet;
 use vulkano::descriptor_set::allocator::StandardDescriptorSetAllocator;
-use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::device::{Device, DeviceCreateInfo, Queue};
 use vulkano::instance::debug::{
     DebugUtilsMessageSeverity, DebugUtilsMessageType, DebugUtilsMessenger,
@@ -87,7 +87,8 @@ fn buffer<T: BufferContents>(device: &Arc<Device>, value: T) -> Subbuffer<T> {
 }
 
 fn count(queue: &Arc<Queue>) -> [f32; 4] {
-    use count::bindings::{EXTRAS, FRAME, POINTS, TOTALS};
+    use crate::vulkan::shared::vulkano::FrameSet;
+    use count::vulkano::OwnSet;
     let (device, key) = (queue.device(), count::Key { extra: true });
     let module = count::vulkano::load(device.clone(), key).unwrap();
     let stage = count::vulkano::stages::main(
@@ -110,18 +111,17 @@ fn count(queue: &Arc<Queue>) -> [f32; 4] {
     let mut frame = types::Frame::default();
     frame.gains[1].value.factor = 4.0;
     let totals = buffer(device, types::Totals::default());
-    let common = [
-        WriteDescriptorSet::buffer(FRAME.binding, buffer(device, frame)),
-        WriteDescriptorSet::buffer(TOTALS.binding, totals.clone()),
-    ];
-    let own = [
-        WriteDescriptorSet::buffer(POINTS.binding, buffer(device, [[0_f32; 3], [3.0; 3]])),
-        WriteDescriptorSet::buffer_array(
-            EXTRAS.binding,
-            0,
-            [1.0, 9.0].map(|more| buffer(device, types::Extra { more })),
-        ),
-    ];
+    let common = FrameSet {
+        frame: buffer(device, frame).into_bytes(),
+        totals: totals.clone().into_bytes(),
+    };
+    let extra = |more| buffer(device, types::Extra { more }).into_bytes();
+    let own = OwnSet {
+        points: buffer(device, [[0_f32; 3], [3.0; 3]]).into_bytes(),
+        extras: Some(vec![extra(1.0), extra(2.0)]),
+    };
+    let mut own = own.writes(key);
+    own.push(OwnSet::write_extras(1, [extra(9.0)]));
     let allocator = Arc::new(StandardCommandBufferAllocator::new(
         device.clone(),
         Default::default(),
@@ -133,7 +133,10 @@ fn count(queue: &Arc<Queue>) -> [f32; 4] {
     )
     .unwrap();
     commands.bind_pipeline_compute(pipeline).unwrap();
-    for (index, writes) in [(FRAME.set, common), (POINTS.set, own)] {
+    for (index, writes) in [
+        (FrameSet::INDEX, common.writes().into()),
+        (OwnSet::INDEX, own),
+    ] {
         let allocator = Arc::new(StandardDescriptorSetAllocator::new(
             device.clone(),
             Default::default(),
@@ -198,4 +201,15 @@ fn it_computes_and_makes_a_drawing_pipeline() {
     assert_eq!(count(&queue), [6.0, 7.0, 5.0, 9.0]);
     create_drawing_pipeline(queue.device());
     assert_eq!(*COMPLAINTS.lock().unwrap(), [""; 0]);
+}
+
+#[test]
+fn the_table_of_features_has_the_names_of_ash_and_vulkano() {
+    let (features, extensions) = (
+        count::vulkano::FEATURES,
+        crate::vulkan::rays::vulkano::EXTENSIONS,
+    );
+    include!(concat!(env!("OUT_DIR"), "/registry.rs"));
+    assert!(features.shader_int64 && extensions.khr_ray_tracing_pipeline);
+    assert_eq!(crate::vulkan::rays::vulkano::shader_groups().len(), 1);
 }

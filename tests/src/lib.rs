@@ -7,6 +7,7 @@ pub mod browser;
 pub mod cargo;
 pub mod corpus;
 pub mod crowded;
+pub mod ggml;
 pub mod gpu;
 #[cfg(doctest)]
 mod manual;

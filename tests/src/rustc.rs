@@ -21,23 +21,33 @@ fn library(deps: &Path, name: &str) -> PathBuf {
 #[track_caller]
 pub fn compile_and_run(project: &Project, edition: &str, crates: &[&str]) -> Ran {
     project.build().ok();
-    let (deps, program) = (&cli().with_file_name("deps"), project.beside("program"));
-    let mut command = Command::new("clippy-driver");
-    command.env("OUT_DIR", project.out_dir());
-    command.arg(project.path("main.rs")).arg("-o").arg(&program);
-    command.args([
-        "--edition",
-        edition,
+    let lints = [
         "-Dwarnings",
         "-Funsafe_code",
         "-Dmissing_docs",
-    ]);
-    command
-        .args(["-Drust_2018_idioms", "-Aelided_lifetimes_in_paths", "-L"])
-        .arg(deps);
+        "-Drust_2018_idioms",
+        "-Aelided_lifetimes_in_paths",
+    ];
+    let program = compile(
+        project,
+        "clippy-driver",
+        &[&["--edition", edition], &lints[..]].concat(),
+        crates,
+    );
+    tools::run(&mut Command::new(program)).ok()
+}
+
+/// Compiles the `main.rs` of a project that is built, and returns the program.
+#[track_caller]
+pub fn compile(project: &Project, compiler: &str, flags: &[&str], crates: &[&str]) -> PathBuf {
+    let (deps, program) = (&cli().with_file_name("deps"), project.beside("program"));
+    let mut command = Command::new(compiler);
+    command.env("OUT_DIR", project.out_dir());
+    command.arg(project.path("main.rs")).arg("-o").arg(&program);
+    command.args(flags).arg("-L").arg(deps);
     for name in crates {
         command.arg(format!("--extern={name}={}", library(deps, name).display()));
     }
     tools::run(&mut command).ok();
-    tools::run(&mut Command::new(program)).ok()
+    program
 }

@@ -198,7 +198,8 @@ cases! {
         relaxed_precision,
         same_descriptor_twice,
         workgroup_size;
-        wgpu: cube_map_in_a_browser, depth_gather, loop_exit_in_switch, members_out_of_order, phony_use, pointer_after_loop, shadow_read_both_ways, signed_vector_division, std140_mat2_in_copied_struct, wgsl_keeps_array_stride;
+    vulkan: module_bindless_table_has_one_element, module_function_takes_buffer_reference;
+    wgpu: cube_map_in_a_browser, depth_gather, loop_exit_in_switch, members_out_of_order, phony_use, pointer_after_loop, shadow_read_both_ways, signed_vector_division, std140_mat2_in_copied_struct, wgsl_keeps_array_stride;
     wgsl:
         library_chain,
         no_manifest,

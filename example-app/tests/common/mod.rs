@@ -8,14 +8,10 @@ use std::process::Command;
 use example_app::Picture;
 
 /// What the program prints, and what it draws.
-pub fn draw(program: &str, flags: &[&str]) -> (String, Picture) {
+pub fn draw(program: &mut Command) -> (String, Picture) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.png");
-    let output = Command::new(program)
-        .arg(&path)
-        .args(flags)
-        .output()
-        .unwrap();
+    let output = program.arg(&path).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success() && path.exists(), "{printed}");
     (printed, read(&path))

@@ -275,7 +275,7 @@ impl Module {
         };
         // Most capabilities imply `Shader`, and a module may rely on that.
         let has_base = self.has_capability(Shader) || self.has_capability(Kernel);
-        if !has_base || self.capabilities.iter().all(plain) {
+        if !has_base || self.has_new_instructions() || self.capabilities.iter().all(plain) {
             return Vec::new();
         }
         let evidence = Evidence::of(self);

@@ -1,5 +1,6 @@
 //! Read-only questions about a module. Those about one id are methods of `Module`.
 
+mod addresses;
 mod capabilities;
 mod constants;
 mod describe;

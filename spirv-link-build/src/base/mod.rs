@@ -22,7 +22,7 @@ pub(crate) use error::{Label, Result, nearest};
 pub(crate) use form::OutputForm;
 pub(crate) use formula::{Formula, NumberKind};
 pub(crate) use options::{BindingOptions, Relocations, StageCheck};
-pub use options::{LinkOptions, OnCollision};
+pub use options::{DebugInfo, LinkOptions, OnCollision};
 #[cfg(feature = "wgsl")]
 pub(crate) use panic::catch_panic;
 #[cfg(feature = "cli")]

@@ -39,6 +39,41 @@ impl FromStr for OnCollision {
     }
 }
 
+/// How much an output tells a debugger about its sources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DebugInfo {
+    /// Nothing. This is `debug-info = false`.
+    #[default]
+    None,
+    /// Names, line numbers and the source text. This is `debug-info = true`.
+    Lines,
+    /// Also the scopes, variables and types of GLSL and Slang, so that a debugger such as RenderDoc can
+    /// step through the source. This is `debug-info = "source"`.
+    Source,
+}
+
+impl From<bool> for DebugInfo {
+    fn from(keeps_lines: bool) -> Self {
+        if keeps_lines { Self::Lines } else { Self::None }
+    }
+}
+
+impl DebugInfo {
+    pub(crate) fn has_lines(self) -> bool {
+        self >= Self::Lines
+    }
+
+    /// naga reads no source-level information, so for wgpu the lines are all that is worth making.
+    pub(crate) fn for_target(self, target: Target) -> Self {
+        if target == Target::Wgpu {
+            self.min(Self::Lines)
+        } else {
+            self
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BindingOptions {
     /// The pin for each name of a resource or a specialization constant.

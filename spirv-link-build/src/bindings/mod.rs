@@ -17,11 +17,13 @@ use crate::base::{
     BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Result, Set, sampler_name,
 };
 use crate::module::{Id, Module, Move, Role};
+use crate::reflect::DESCRIPTOR_HEAP;
 use crate::reflect::binding_name;
 
 /// Records each file's aliases and each shader's own declarations, before merging hides them.
 /// Returns the pins that name a declaration.
 pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Set<String> {
+    join_descriptor_heaps(module);
     let options = &link.bindings;
     let mut used_pins = Set::new();
     let mut placed = Vec::new();
@@ -69,6 +71,30 @@ pub(crate) fn record_declarations(module: &mut Module, link: &LinkOptions) -> Se
         }
     }
     used_pins
+}
+
+/// All files index one descriptor heap, though each compilation puts it in the first set that it has free.
+/// The arrays at one binding are views of the same descriptors, whatever their kinds.
+fn join_descriptor_heaps(module: &mut Module) {
+    let is_heap = |&id: &Id| {
+        module.def(module.content_type(id)).op == Op::TypeRuntimeArray
+            && module.name(id).is_some_and(|it| it == DESCRIPTOR_HEAP)
+    };
+    let heaps = Vec::from_iter(module.variables().filter(is_heap));
+    let sets = heaps
+        .iter()
+        .filter_map(|&id| module.decoration_value(id, Decoration::DescriptorSet));
+    let (set, mut firsts) = (sets.max().unwrap_or(0), Map::new());
+    for id in heaps {
+        module.set_decoration(id, Decoration::DescriptorSet, &[set]);
+        let first = *firsts
+            .entry(module.decoration_value(id, Decoration::Binding))
+            .or_insert(id);
+        module
+            .tracked
+            .aliases
+            .extend((first != id).then_some([first, id]));
+    }
 }
 
 /// Settles collisions as `options` ask, and returns warnings. `samplers` holds each image with the

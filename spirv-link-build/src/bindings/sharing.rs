@@ -4,7 +4,7 @@
 //! in groups, each group is given a set, and its resources are numbered.
 
 use crate::base::{Map, Relocations, Set, Slot};
-use crate::reflect::{Binding, BindingKind};
+use crate::reflect::{Binding, BindingKind, DESCRIPTOR_HEAP};
 
 /// As many sets as every device has, in WebGPU and in Vulkan.
 pub(crate) const PORTABLE_SETS: u32 = 4;
@@ -228,7 +228,12 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
         let name = (binding.name.clone(), binding.kind.name(), binding.array);
         (
             file.to_owned(),
-            if users[user].has_aliases && !renumbered.contains(&(file, &binding.name)) {
+            if binding.name == DESCRIPTOR_HEAP {
+                Err(Slot {
+                    set: 0,
+                    ..binding.declared
+                })
+            } else if users[user].has_aliases && !renumbered.contains(&(file, &binding.name)) {
                 Err(binding.declared)
             } else {
                 Ok(name)

@@ -10,7 +10,7 @@ use super::interface::Interface;
 use super::modules::{ModuleFile, ModulePackage, Modules};
 use super::request::{Define, InputOptions, Request};
 use super::text::fault;
-use crate::base::{Result, Target, Version, decode};
+use crate::base::{DebugInfo, Result, Target, Version, decode};
 use crate::text::{Assembly, Style, assemble, disassemble};
 
 struct NoModules;
@@ -50,7 +50,7 @@ fn with_state(source: &[u8], work: impl FnOnce(&mut CompileState)) {
         ],
         include_dirs: &[],
         target: Target::default(),
-        debug_info: false,
+        debug_info: DebugInfo::None,
         scratch: Path::new(""),
         package: &Arc::default(),
         modules: &NoModules,

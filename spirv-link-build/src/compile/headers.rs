@@ -119,6 +119,12 @@ impl<'a> Headers<'a> {
             .cloned()
     }
 
+    /// The contents of the file that was read under `name`.
+    pub(super) fn bytes_of(&self, name: &str) -> Option<&[u8]> {
+        let mut files = self.known.values().flatten();
+        Some(&files.find(|it| it.name == name)?.bytes)
+    }
+
     /// Looks beside each of `includers`, the last one first, and then in the include folders.
     pub(super) fn find(
         &mut self,

@@ -4,6 +4,7 @@
 
 mod compiled;
 mod debug;
+mod debug_positions;
 mod external;
 mod frontend;
 #[cfg(fuzzing)]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::language::{Language, stage_of_name};
 use super::modules::{ModulePackage, Modules};
 use crate::analysis::Summary;
-use crate::base::{Diagnostic, Error, Map, Stage, Target};
+use crate::base::{DebugInfo, Diagnostic, Error, Map, Stage, Target};
 
 /// The value of one entry of `defines`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -139,7 +139,7 @@ pub(crate) struct Request<'a> {
     pub defines: &'a [(String, Define)],
     pub include_dirs: &'a [IncludeDir],
     pub target: Target,
-    pub debug_info: bool,
+    pub debug_info: DebugInfo,
     /// An existing folder, in which a compiler's temporary folder is made and removed again.
     pub scratch: &'a Path,
     /// The package that `package::` refers to.

@@ -198,6 +198,8 @@ pub(super) fn finish_with_listing(
             module.rename(function, new);
         }
     }
+    module.drop_stale_debug_info();
+    module.check_new_instructions()?;
     let (words, numbers) = module.write();
     Ok(Output {
         words,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::{Diagnostic, Error, Result, Target};
+use crate::base::{DebugInfo, Diagnostic, Error, Result, Target};
 use crate::compile::{self, Define};
 use crate::driver::build;
 use crate::driver::report::Report;
@@ -110,9 +110,9 @@ impl Builder {
         self
     }
 
-    /// Replaces the manifest's top-level `debug-info`.
-    pub fn debug_info(mut self, keep: bool) -> Self {
-        self.overrides.debug_info = Some(keep);
+    /// Replaces the manifest's top-level `debug-info`. It takes a [`DebugInfo`], `true` or `false`.
+    pub fn debug_info(mut self, level: impl Into<DebugInfo>) -> Self {
+        self.overrides.debug_info = Some(level.into());
         self
     }
 

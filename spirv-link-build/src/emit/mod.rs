@@ -10,7 +10,7 @@ mod vertex_format;
 pub(crate) use device_limits::{DeviceLimits, LimitPreset};
 pub(crate) use options::{Axis, AxisValues, Permutations};
 pub(crate) use options::{
-    BufferOverride, GenerateOptions, LayoutOverride, Library, LinkedOutput, Math,
+    BufferOverride, GenerateOptions, HitGroups, LayoutOverride, Library, LinkedOutput, Math,
 };
 pub(crate) use vertex_format::VertexFormat;
 

@@ -69,6 +69,7 @@ pub struct GenerateOptions {
     pub ash: bool,
     pub layout: Vec<LayoutOverride>,
     pub vertex: Vec<BufferOverride>,
+    pub hit_groups: Vec<HitGroups>,
     pub types: TypeOptions,
     pub shares_sets: bool,
     /// Sets that hold only these resources, from `[bindings.pin]`, share one layout.
@@ -93,6 +94,43 @@ pub struct LayoutOverride {
     pub count: Option<u32>,
     /// Says whether the resource may be bound in a pass that does not use it.
     pub always_bound: Option<bool>,
+    pub flags: BindingFlags<Option<bool>>,
+}
+
+/// Says how Vulkan may bind and update a descriptor.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BindingFlags<T = bool> {
+    pub partially_bound: T,
+    pub update_after_bind: T,
+    pub update_unused_while_pending: T,
+    pub variable_count: T,
+    /// Its whole set is for push descriptors.
+    pub push: T,
+}
+
+impl BindingFlags {
+    /// Merges each flag with its counterpart in `other`.
+    pub(super) fn merge<T>(self, other: BindingFlags<T>, merge: fn(bool, T) -> bool) -> Self {
+        Self {
+            partially_bound: merge(self.partially_bound, other.partially_bound),
+            update_after_bind: merge(self.update_after_bind, other.update_after_bind),
+            update_unused_while_pending: merge(
+                self.update_unused_while_pending,
+                other.update_unused_while_pending,
+            ),
+            variable_count: merge(self.variable_count, other.variable_count),
+            push: merge(self.push, other.push),
+        }
+    }
+}
+
+/// A table of `[generate.hit-groups]` names the hit groups of one output.
+#[derive(Clone, Debug)]
+pub struct HitGroups {
+    pub output: String,
+    pub location: Location,
+    /// Each group has a name, and the files or entry points of its stages.
+    pub groups: Vec<(String, Vec<String>)>,
 }
 
 /// An entry of `[generate.vertex]` describes a vertex buffer: `Tree = { step = "instance" }`.

@@ -20,7 +20,9 @@ pub(crate) use globals::{check_header_variables, join_resources, merge_header_va
 pub(crate) use header::merge_headers;
 pub(crate) use image_formats::match_image_formats;
 pub(crate) use initialisers::{call_initialisers, check_lost_initialisers};
-pub(crate) use interface::{SAMPLING_FORMS, complete_interfaces, match_stages, pair_semantics};
+pub(crate) use interface::{
+    RayStage, SAMPLING_FORMS, complete_interfaces, match_stages, pair_semantics, ray_stages,
+};
 pub(crate) use limits::{check_limits, verify_ids};
 pub(crate) use modules::{ImportScope, Scopes, prepare_modules};
 pub(crate) use overlap::check_overlaps;

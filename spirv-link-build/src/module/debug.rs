@@ -8,11 +8,16 @@ const SHADER_DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.";
 
 /// Instruction numbers of `NonSemantic.Shader.DebugInfo.100`.
 pub(crate) mod debug_op {
+    pub const COMPILATION_UNIT: u32 = 1;
+    pub const TYPE_BASIC: u32 = 2;
     pub const GLOBAL_VARIABLE: u32 = 18;
     pub const FUNCTION: u32 = 20;
     pub const SOURCE: u32 = 35;
     pub const SOURCE_CONTINUED: u32 = 102;
+    pub const LINE: u32 = 103;
     pub const ENTRY_POINT: u32 = 107;
+    /// The last instruction of that version.
+    pub const TYPE_MATRIX: u32 = 108;
 }
 
 fn is_debug_set(name: &str) -> bool {

@@ -3,6 +3,7 @@
 use spirv::Op;
 
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
+use super::newer::placeholder;
 use super::{HEADER_WORDS, Id, Inst, decode_string};
 use crate::base::Map;
 
@@ -17,8 +18,9 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    pub fn new(offset: u32, bound: u32, words: &[u32]) -> Self {
-        let sparse = (bound as usize > words.len()).then(|| result_ids(words));
+    /// A file that `keeps_ids` gets a dense table, however far apart its ids are.
+    pub fn new(offset: u32, bound: u32, words: &[u32], keeps_ids: bool) -> Self {
+        let sparse = (bound as usize > words.len() && !keeps_ids).then(|| result_ids(words));
         Self {
             offset,
             bound,
@@ -79,6 +81,8 @@ pub(super) struct Decoder<'a> {
     pub is_id: &'a mut [bool],
     pub defs: &'a mut [Inst],
     pub numbering: &'a Numbering,
+    /// Whether the file may have instructions that are newer than the grammar.
+    pub may_be_newer: bool,
 }
 
 /// Reads one instruction at a time, by its grammar.
@@ -90,6 +94,8 @@ struct Operands<'a, 'b> {
     stray: Option<u32>,
     /// The imported instruction sets, keyed by their ids in the file.
     sets: Map<u32, ExtSet>,
+    /// How many instructions have been searched for the first function, and whether it was found.
+    searched: (usize, bool),
 }
 
 impl Context for Operands<'_, '_> {
@@ -137,6 +143,7 @@ impl Decoder<'_> {
             at: 0,
             stray: None,
             sets: Map::new(),
+            searched: (0, false),
         };
         loop {
             if is_dense {
@@ -204,11 +211,15 @@ impl Operands<'_, '_> {
     fn instruction(&mut self, out: &mut Vec<Inst>) -> Result<(), String> {
         let (at, rest) = (self.at, &self.decoder.words[self.at..]);
         let (count, opcode) = (rest[0] as usize >> 16, rest[0] & 0xFFFF);
+        let may_be_newer = self.decoder.may_be_newer && (1..=rest.len()).contains(&count);
         let Some(info) = grammar::lookup(opcode) else {
-            return Err(format!(
-                "unknown opcode {opcode} at word {}",
-                at + HEADER_WORDS
-            ));
+            return match may_be_newer {
+                true => self.new_instruction(count, out),
+                false => Err(format!(
+                    "unknown opcode {opcode} at word {}",
+                    at + HEADER_WORDS
+                )),
+            };
         };
         if count == 0 {
             return Err(self.explain(info, "has a word count of 0"));
@@ -217,9 +228,44 @@ impl Operands<'_, '_> {
             return Err(self.explain(info, "runs past the end: the file is truncated"));
         }
         let words = &rest[..count];
-        if let Err(fault) = grammar::walk(info, words, self) {
-            return Err(self.explain(info, &fault));
+        match grammar::walk(info, words, self) {
+            Ok(()) => self.accept(info, count, out),
+            // A known instruction can gain operands too.
+            Err(_) if may_be_newer && matches!(info.class, Class::Code | Class::Either) => {
+                self.new_instruction(count, out)
+            }
+            Err(fault) => Err(self.explain(info, &fault)),
         }
+    }
+
+    /// Reads only the result and its type. `newer.rs` deals with the other words.
+    fn new_instruction(&mut self, count: usize, out: &mut Vec<Inst>) -> Result<(), String> {
+        let (searched, is_in_function) = &mut self.searched;
+        *is_in_function |= out[*searched..].iter().any(|it| it.op == Op::Function);
+        *searched = out.len();
+        let decoder = &mut *self.decoder;
+        let (words, rest) = decoder.words[self.at..].split_at(count);
+        let def = |word| match decoder.numbering.relocate(word) {
+            0 => None,
+            id => Some(decoder.defs[id as usize]),
+        };
+        let info = grammar::info(placeholder(
+            words,
+            rest.first().copied(),
+            *is_in_function,
+            def,
+        ));
+        let start = decoder.base + self.at;
+        decoder.arena[start..start + count].copy_from_slice(words);
+        decoder.is_id[start..start + count].fill(false);
+        self.stray = None;
+        (1..=info.result).for_each(|at| self.operand(OperandKind::IdRef, at, at + 1));
+        self.accept(info, count, out)
+    }
+
+    /// Adds the instruction of `count` words, whose ids have been found, to `out`.
+    fn accept(&mut self, info: &OpInfo, count: usize, out: &mut Vec<Inst>) -> Result<(), String> {
+        let (at, words) = (self.at, &self.decoder.words[self.at..self.at + count]);
         if let Some(id) = self.stray {
             let bound = self.decoder.numbering.bound;
             let fault = match id {

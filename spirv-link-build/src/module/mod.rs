@@ -19,6 +19,7 @@ mod edit;
 pub(crate) mod grammar;
 mod inst;
 mod linkage;
+mod newer;
 mod note;
 mod order;
 mod read;
@@ -183,6 +184,7 @@ pub struct Module {
     pub(crate) derived_from: Map<Id, Id>,
     pub(crate) declared: AsDeclared,
     pub(crate) tracked: TrackedIds,
+    new_instructions: newer::NewInstructions,
 
     pub(crate) arena: Vec<u32>,
     /// For each word of the arena: whether it is an id, result ids included.
@@ -217,6 +219,7 @@ impl Module {
             derived_from: Map::new(),
             declared: AsDeclared::default(),
             tracked: TrackedIds::default(),
+            new_instructions: Map::new(),
             arena: Vec::new(),
             is_id: Vec::new(),
             defs: vec![Inst::NONE],

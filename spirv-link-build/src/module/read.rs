@@ -7,6 +7,7 @@ use spirv::{MAGIC_NUMBER, Op};
 use super::bytes::{HEADER_WORDS, grow, words_of};
 use super::decode::{Decoder, Numbering};
 use super::grammar::{Class, Infos};
+use super::newer::declares_new_capability;
 use super::verify::Verifier;
 use super::{
     EntryPoint, Function, Id, InputFile, Inst, Module, Note, PORTABLE_ID_BOUND, decode_string,
@@ -92,15 +93,16 @@ impl Module {
             let message = format!("{name} takes the inputs past the limit of 1 GiB");
             return Err(Diagnostic::new(ErrorKind::Limit, message).into());
         }
-        Ok(self
-            .append_native(name, &words)
-            .map_err(|cause| invalid(name, cause))?)
+        self.append_native(name, &words)
     }
 
-    fn append_native(&mut self, name: &str, words: &[u32]) -> Result<(), String> {
-        let (version, bound, words) = read_header(words)?;
+    fn append_native(&mut self, name: &str, words: &[u32]) -> Result<()> {
+        let invalid = |cause: String| invalid(name, cause);
+        let (version, bound, words) = read_header(words).map_err(invalid)?;
         let (base, first_id) = (self.arena.len(), self.bound());
-        let numbering = Numbering::new(first_id as u32 - 1, bound, words);
+        let may_be_newer = declares_new_capability(words);
+        let keeps_ids = may_be_newer && self.files.is_empty();
+        let numbering = Numbering::new(first_id as u32 - 1, bound, words, keeps_ids);
         self.arena.extend_from_slice(words);
         grow(&mut self.is_id, words.len(), &[false; 1024]);
         grow(&mut self.defs, numbering.count(), &[Inst::NONE; 256]);
@@ -114,9 +116,16 @@ impl Module {
             is_id,
             defs,
             numbering: &numbering,
+            may_be_newer,
         }
-        .run()?;
-        Verifier::new(self, &numbering, base).run(&insts)?;
+        .run()
+        .map_err(invalid)?;
+        if may_be_newer {
+            self.adopt_new_instructions(name, &insts)?;
+        }
+        Verifier::new(self, &numbering, base)
+            .run(&insts)
+            .map_err(invalid)?;
 
         let source = InputFile {
             name: name.to_owned(),
@@ -138,7 +147,7 @@ impl Module {
             note: None,
             notes: Map::new(),
         };
-        placer.run(&insts)?;
+        placer.run(&insts).map_err(invalid)?;
         let source = placer.source;
         if self.files.is_empty() {
             (self.addressing, self.memory) = (source.addressing, source.memory);

@@ -26,6 +26,7 @@ struct Writer<'a> {
     /// The number of each id in the output. An undefined id gets 0, which is never valid.
     numbers: Vec<u32>,
     next: u32,
+    keeps_ids: bool,
     names: Vec<Inst>,
     decorations: Vec<Inst>,
     /// The output number of each note's `OpString`; empty if notes are not written.
@@ -46,11 +47,13 @@ impl Module {
         let (declarations, definitions): (Vec<_>, Vec<_>) =
             self.functions.iter().partition(|f| f.is_declaration());
         let functions = [declarations, definitions].concat();
+        let keeps_ids = self.has_new_instructions();
         let mut writer = Writer {
             module: self,
             out: Vec::with_capacity(self.arena.len()),
             numbers: vec![0; self.bound()],
-            next: 1,
+            next: if keeps_ids { self.bound() as u32 } else { 1 },
+            keeps_ids,
             names: Vec::new(),
             decorations: Vec::new(),
             notes: Map::new(),
@@ -101,8 +104,12 @@ impl Writer<'_> {
             if id.0 == 0 {
                 continue;
             }
-            numbers[id.index()] = self.next;
-            self.next += 1;
+            if self.keeps_ids {
+                numbers[id.index()] = id.0;
+            } else {
+                numbers[id.index()] = self.next;
+                self.next += 1;
+            }
             if has_attached[id.index()] == 0 {
                 continue;
             }

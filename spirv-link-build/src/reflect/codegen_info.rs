@@ -5,12 +5,15 @@ use std::hash::Hash;
 
 use spirv::{Op, StorageClass};
 
+use super::device_features::device_features;
+use super::source::name_key;
 use super::type_list::scalar_of;
 use super::{
     Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceInfo, TypeId, VertexStruct,
 };
 use crate::analysis::Leaves;
 use crate::base::{BindPoint, Formula, Map, Set, Slot, Stage, Stored, stored};
+use crate::link::{RayStage, ray_stages};
 use crate::module::{EntryPoint, Id, Module, Role};
 
 /// This is far above any device's limit.
@@ -37,8 +40,10 @@ pub(crate) struct CodegenInfo {
     pub renumbered: Vec<Slot>,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
-    /// Whether constants, and not literals, give a workgroup size.
-    pub has_size_ids: bool,
+    /// The Vulkan features that its code needs beyond those of its capabilities.
+    pub device_features: Vec<String>,
+    /// This has an element for each entry point, or none if no stage traces rays.
+    pub ray_stages: Vec<RayStage>,
     /// The workgroup size of each entry point, or nothing if no constant sets it.
     pub size_formulas: Vec<Vec<Formula>>,
     /// For each imported file: the first that imports it.
@@ -113,7 +118,8 @@ impl CodegenInfo {
             attributes: attributes.map(Option::unwrap_or_default).collect(),
             capabilities: module.capabilities.iter().copied().collect(),
             extensions: module.extensions.iter().cloned().collect(),
-            has_size_ids: module.modes.iter().any(|it| it.op == Op::ExecutionModeId),
+            device_features: device_features(module),
+            ray_stages: ray_stages(module),
             ..Self::default()
         };
         for id in module.variables() {
@@ -141,12 +147,17 @@ impl CodegenInfo {
         sources: impl Iterator<Item = &'a [u8]>,
     ) {
         let (mut sizes, mut required) = (Map::<_, Vec<_>>::new(), Set::new());
+        let mut alignments = Map::new();
         let sources = sources.filter_map(SourceInfo::from_record);
         for source in sources {
             self.constants.extend(source.constants);
             self.vertex_structs.extend(source.vertex_structs);
             self.included.extend(source.included);
             required.extend(source.required);
+            for (name, alignment) in source.reference_alignments {
+                let largest = alignments.entry(name).or_insert(alignment);
+                *largest = alignment.max(*largest);
+            }
             for (file, importer) in source.importers {
                 self.importers.entry(file).or_insert(importer);
             }
@@ -155,6 +166,12 @@ impl CodegenInfo {
                 .into_iter()
                 .for_each(|it| sizes.entry(it.name.clone()).or_default().push(it));
         }
+        set_reference_strides(reflection, &alignments);
+        // A macro must not make a declared constant of its name take a longer one.
+        let declared = self.constants.iter().filter(|it| !it.is_macro);
+        let declared = Set::from_iter(declared.map(|it| name_key(&it.name)));
+        self.constants
+            .retain(|it| !it.is_macro || !declared.contains(&name_key(&it.name)));
         // Of the modules that have one constant alike, the first by name stands for all.
         let mut firsts = HashMap::<Constant, String>::new();
         let value = |it: &Constant| Constant {
@@ -247,6 +264,26 @@ impl CodegenInfo {
     }
 }
 
+/// GLSL steps from one buffer reference to the next by the block's size, rounded up to its alignment.
+/// `alignments` is keyed by the blocks' names.
+fn set_reference_strides(reflection: &mut Reflection, alignments: &Map<String, u32>) {
+    for at in 0..reflection.types.len() {
+        if let Shape::Pointer {
+            pointee: Some(block),
+        } = reflection.types[at].shape
+            && let Shape::Struct { name, .. } = &reflection[block].shape
+            && let Some(&alignment) = alignments.get(name)
+            && !reflection.has_runtime_array(block)
+        {
+            let stride = reflection[block]
+                .size
+                .checked_next_multiple_of(alignment.into());
+            let own = &mut reflection.types[at].pointee_stride;
+            *own = own.or(stride);
+        }
+    }
+}
+
 fn attributes(
     module: &Module,
     entry: &EntryPoint,
@@ -285,7 +322,7 @@ fn attributes(
 stored! {
     struct CodegenInfo {
         attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
-        extensions, has_size_ids, size_formulas, importers,
+        extensions, device_features, ray_stages, size_formulas, importers,
     }
     struct Attribute { name, variable, location, scalar, components }
     struct Std140Copy { name, is_unnamed, matrices }

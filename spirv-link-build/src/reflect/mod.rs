@@ -2,6 +2,7 @@
 
 mod codegen_info;
 mod constants;
+mod device_features;
 mod entry_points;
 mod model;
 mod resources;
@@ -52,10 +53,17 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
                     .push_constants
                     .push(reflector.push_constants(variable, used_by)?);
             }
+            Some(StorageClass::ShaderRecordBufferKHR) => {
+                let record = reflector.push_constants(variable, used_by)?;
+                reflection.shader_records.push(record);
+            }
             _ => reflection
                 .bindings
                 .push(reflector.binding(variable, used_by)?),
         }
+    }
+    for address in module.cast_address_types() {
+        reflector.list.add(address)?;
     }
     reflection.bindings.sort_by_key(Binding::slot);
     add_symbols(module, &mut reflection);
@@ -63,14 +71,14 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
     Ok(reflection)
 }
 
-/// Each resource and push-constant block that is used, with the entry points that use it.
+/// Each resource, push-constant block and shader record that is used, with the entry points that use it.
 fn users(module: &Module) -> Map<Id, Vec<usize>> {
     let mut users: Map<Id, Vec<usize>> = Map::new();
     for (entry, reach) in CallGraph::new(module).reaches.iter().enumerate() {
         for &id in &reach.ids {
             let is_listed = match module.storage_class(id) {
                 None => false,
-                Some(StorageClass::PushConstant) => true,
+                Some(StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR) => true,
                 Some(_) => module.is_decorated(id, Decoration::Binding),
             };
             if is_listed {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::types::{Scalar, Type, TypeId};
+use super::types::{Scalar, Shape, Type, TypeId};
 use crate::base::{Slot, Stage, stored};
 
 /// The interface of one module.
@@ -18,6 +18,9 @@ pub struct Reflection {
     pub bindings: Vec<Binding>,
     /// The push-constant blocks that an entry point uses.
     pub push_constants: Vec<PushConstants>,
+    /// The blocks that ray-tracing stages read from their records of the shader binding table.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shader_records: Vec<PushConstants>,
     /// The specialization constants, sorted by id.
     pub spec_constants: Vec<SpecConstant>,
     /// What the module needs from others.
@@ -69,6 +72,15 @@ pub enum WgpuSource {
 }
 
 impl Reflection {
+    /// Whether `block` is a struct that ends in an array without a length.
+    pub(crate) fn has_runtime_array(&self, block: TypeId) -> bool {
+        let Shape::Struct { members, .. } = &self[block].shape else {
+            return false;
+        };
+        let last = members.last().map(|last| &self[last.ty].shape);
+        matches!(last, Some(Shape::Array { length: None, .. }))
+    }
+
     pub(crate) fn has_spirv(&self) -> bool {
         self.forms.as_ref().is_none_or(|it| it.spirv)
     }
@@ -206,12 +218,20 @@ pub struct Binding {
     pub vertex_return: bool,
 }
 
+/// Slang gives this name to each of the arrays that its descriptor handles index.
+pub(crate) const DESCRIPTOR_HEAP: &str = "__slang_resource_heap";
+
 impl Binding {
     /// Whether a wgpu pass can have it bound without using it. Any other resource could conflict
     /// with what that pass writes to.
     pub(crate) fn is_harmless_if_unused(&self) -> bool {
         matches!(self.kind, BindingKind::UniformBuffer | BindingKind::Sampler)
     }
+
+    pub(crate) fn is_unsized_array(&self) -> bool {
+        self.count == 0
+    }
+
     /// The final set and binding.
     pub fn slot(&self) -> Slot {
         let (set, binding) = (self.set, self.binding);
@@ -345,7 +365,7 @@ pub enum Dimension {
     Tile,
 }
 
-/// A push-constant block; wgpu calls these immediates.
+/// A push-constant block, which wgpu calls immediates, or the block of a shader record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PushConstants {

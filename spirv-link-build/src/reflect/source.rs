@@ -16,6 +16,8 @@ pub(crate) struct SourceInfo {
     pub required: Vec<(String, String)>,
     /// Pairs of a file and the file that imports it, on the ways to those that declare resources.
     pub importers: Vec<(String, String)>,
+    /// The name of each buffer reference, with the alignment of its addresses.
+    pub reference_alignments: Vec<(String, u32)>,
 }
 
 /// A number, a vector, a matrix or an array of those.
@@ -28,6 +30,8 @@ pub(crate) struct Constant {
     /// The lengths of its arrays, columns and vectors, the outermost first.
     pub lengths: Vec<u32>,
     pub bits: Vec<u64>,
+    /// Whether a `#define` gives it.
+    pub is_macro: bool,
 }
 
 /// A struct whose size follows from `@size` or `@align`.
@@ -69,6 +73,7 @@ impl Constant {
             scalar,
             lengths,
             bits: bits.into(),
+            is_macro: false,
         })
     }
 }
@@ -80,7 +85,8 @@ impl SourceInfo {
             + self.vertex_structs.len()
             + self.included.len()
             + self.required.len()
-            + self.importers.len();
+            + self.importers.len()
+            + self.reference_alignments.len();
         if count > 0 {
             self.to_record()
         } else {
@@ -95,20 +101,27 @@ pub(crate) fn module_name(file: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
+/// This is equal for the names that may be spelt alike in Rust.
+pub(super) fn name_key(name: &str) -> String {
+    name.replace('_', "").to_lowercase()
+}
+
 /// Tells apart the items of one name that come from several modules, by putting each one's module before
 /// it. Each item is a name and its file. The result does not depend on the items' order.
 pub(crate) fn qualify_by_module(items: &[(&str, &str)]) -> Vec<String> {
-    let key = |name: &str| name.replace('_', "").to_lowercase();
     let path = |file: &str| {
         let folder = &file[..file.rfind('/').map_or(0, |at| at + 1)];
         format!("{folder}{}", module_name(file))
     };
     let mut modules = Map::<String, Set<String>>::new();
     for &(name, file) in items {
-        modules.entry(key(name)).or_default().insert(path(file));
+        modules
+            .entry(name_key(name))
+            .or_default()
+            .insert(path(file));
     }
     let qualify = |&(name, file): &(&str, &str)| {
-        let (paths, own) = (&modules[&key(name)], path(file));
+        let (paths, own) = (&modules[&name_key(name)], path(file));
         // It takes as few folders as tell it from the others.
         let starts = own.rmatch_indices('/').map(|it| it.0 + 1);
         let mut endings = starts.map(|at| &own[at..]);
@@ -130,8 +143,8 @@ pub(crate) fn qualify_by_module(items: &[(&str, &str)]) -> Vec<String> {
 }
 
 stored! {
-    struct SourceInfo { constants, sizes, vertex_structs, included, required, importers }
-    struct Constant { name, file, scalar, lengths, bits }
+    struct SourceInfo { constants, sizes, vertex_structs, included, required, importers, reference_alignments }
+    struct Constant { name, file, scalar, lengths, bits, is_macro }
     struct StatedSize { name, offsets, size }
     struct VertexStruct { entry_point, name, file, locations }
     struct IncludedResource { name, file, header }

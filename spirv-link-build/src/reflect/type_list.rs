@@ -160,10 +160,7 @@ impl<'a> TypeList<'a> {
             });
         }
         let name = self.module.name(ty).unwrap_or_default().into_owned();
-        Ok(Type {
-            shape: Shape::Struct { name, members },
-            size,
-        })
+        Ok(Type::new(Shape::Struct { name, members }, size))
     }
 
     fn leaf(&self, ty: Id, MatrixLayout { stride, row_major }: MatrixLayout) -> Type {
@@ -171,7 +168,12 @@ impl<'a> TypeList<'a> {
         let (vector, columns) = match module.view_of(ty) {
             View::TypePointer { .. } => {
                 let shape = Shape::Pointer { pointee: None };
-                return Type { shape, size: 8 };
+                let pointee_stride = module.array_stride(ty).map(u64::from);
+                return Type {
+                    shape,
+                    size: 8,
+                    pointee_stride,
+                };
             }
             View::TypeMatrix { column, count } => (column, Some(count)),
             _ => (ty, None),
@@ -182,7 +184,7 @@ impl<'a> TypeList<'a> {
             let shape = Shape::Opaque {
                 name: module.describe_type(ty),
             };
-            return Type { shape, size };
+            return Type::new(shape, size);
         };
         let size_of = |length| scalar.size() * u64::from(length);
         let (shape, size) = match columns {
@@ -202,17 +204,15 @@ impl<'a> TypeList<'a> {
                 (shape, stride.saturating_mul(count.into()))
             }
         };
-        Type { shape, size }
+        Type::new(shape, size)
     }
 }
 
 fn array_of(element: TypeId, length: Option<u64>, stride: u64) -> Type {
-    Type {
-        shape: Shape::Array {
-            element,
-            length,
-            stride,
-        },
-        size: stride.saturating_mul(length.unwrap_or(0)),
-    }
+    let shape = Shape::Array {
+        element,
+        length,
+        stride,
+    };
+    Type::new(shape, stride.saturating_mul(length.unwrap_or(0)))
 }

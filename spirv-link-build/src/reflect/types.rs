@@ -91,6 +91,19 @@ pub struct Type {
     pub shape: Shape,
     /// In bytes. A struct ends with its last member, and an array without a length counts as 0.
     pub size: u64,
+    /// For a buffer address: the bytes that adding 1 to it moves it by, if its language can do that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pointee_stride: Option<u64>,
+}
+
+impl Type {
+    pub(crate) fn new(shape: Shape, size: u64) -> Self {
+        Self {
+            shape,
+            size,
+            pointee_stride: None,
+        }
+    }
 }
 
 /// What a [`Type`] is made of. Strides and offsets are in bytes.

@@ -65,6 +65,9 @@ impl Editor<'_> {
         if same(from, to) {
             return Ok(value);
         }
+        if self.addressed_type(from).is_some() {
+            return self.bitcast(to, value);
+        }
         if may_copy && lengths_agree(self, from, to, &mut MAX_STEPS.clone()) {
             return self.value(Op::CopyLogical, to, &[value]);
         }
@@ -135,6 +138,7 @@ fn lengths_agree(module: &Module, a: Id, b: Id, budget: &mut usize) -> bool {
         Op::TypeArray | Op::TypeStruct => of_a
             .zip(of_b)
             .all(|(a, b)| lengths_agree(module, a, b, budget)),
+        Op::TypePointer => false,
         // Scalar types agree, but two different constants for a length do not.
         _ => module.type_of(a) == Id::NONE,
     }

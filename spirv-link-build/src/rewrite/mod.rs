@@ -11,6 +11,7 @@ mod linkage;
 mod replace;
 mod requirements;
 mod retype;
+mod stale_debug;
 mod strip;
 
 pub(crate) use editor::Editor;

@@ -17,6 +17,20 @@ impl Module {
         self.globals = globals.collect();
     }
 
+    /// Removes the debug information on the global `id`, which another file describes better.
+    pub(crate) fn forget_debug_variable(&mut self, id: Id) {
+        if !self.debug_sets().is_empty() {
+            let describes =
+                |inst: Inst| inst.is_extended() && self.used_ids(inst).any(|it| it == id);
+            self.globals = self
+                .globals
+                .iter()
+                .copied()
+                .filter(|&it| !describes(it))
+                .collect();
+        }
+    }
+
     /// Removes `sets` and their instructions, the lines of globals, and what else `keep` refuses.
     pub(crate) fn remove_sets(
         &mut self,

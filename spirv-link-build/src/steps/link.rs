@@ -109,7 +109,7 @@ impl Step for Link<'_> {
             recorder.value("a symbolic link", files);
         }
         for part in parts {
-            let digest = match output.options.debug_info {
+            let digest = match output.options.debug_info.has_lines() {
                 true => part.object.digest,
                 false => part.object.digest_without_lines,
             };
@@ -165,7 +165,7 @@ impl Link<'_> {
             })
         };
         let settings = OutputSettings {
-            debug_info: output.options.debug_info,
+            debug_info: output.options.debug_info.has_lines(),
             always_wgsl: context.manifest.generate.always_wgsl,
         };
         let mut finished = pipeline::build(

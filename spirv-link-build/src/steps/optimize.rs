@@ -126,7 +126,7 @@ impl Optimization<'_> {
     fn accept(&self, mut bytes: Vec<u8>) -> Optimized {
         let options = &self.output.options;
         if options.target == Target::Wgpu {
-            match pipeline::refit_for_wgpu(self.module, &bytes, options.debug_info) {
+            match pipeline::refit_for_wgpu(self.module, &bytes, options.debug_info.has_lines()) {
                 Ok(refitted) => bytes = refitted,
                 Err(mut error) => return Optimized::Unusable(error.diagnostics.remove(0).message),
             }

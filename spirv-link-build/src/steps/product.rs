@@ -102,6 +102,7 @@ fn sources_of(reflection: &mut Reflection) -> impl Iterator<Item = &mut String> 
     let blocks = reflection
         .push_constants
         .iter_mut()
+        .chain(&mut reflection.shader_records)
         .map(|it| &mut it.source);
     let constants = reflection
         .spec_constants
@@ -116,6 +117,7 @@ fn interface_of(reflection: &Reflection) -> Digest {
         entry_points,
         bindings,
         push_constants,
+        shader_records,
         spec_constants,
         imports: _,
         exports: _,
@@ -129,10 +131,13 @@ fn interface_of(reflection: &Reflection) -> Digest {
         moved_because: None,
         ..it.clone()
     });
-    let blocks = push_constants.iter().map(|it| PushConstants {
-        source: String::new(),
-        ..it.clone()
-    });
+    let blocks = push_constants
+        .iter()
+        .chain(shader_records)
+        .map(|it| PushConstants {
+            source: String::new(),
+            ..it.clone()
+        });
     let constants = spec_constants.iter().map(|it| {
         (
             &it.name,

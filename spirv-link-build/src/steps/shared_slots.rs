@@ -10,7 +10,7 @@ use crate::bindings::keeps_aliases;
 use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
 use crate::host::paths;
 use crate::project::{Manifest, OutputPlan};
-use crate::reflect::Binding;
+use crate::reflect::{Binding, DESCRIPTOR_HEAP};
 
 pub(crate) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Result<Vec<Result<Product>>> {
     let manifest = objects.context.manifest;
@@ -103,7 +103,9 @@ fn user<'a>(
     let renumbered = Set::from_iter(codegen_info.renumbered.iter().copied());
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
-        let header = headers.get(&(binding.source.clone(), name)).copied();
+        // The descriptor heap has no file, and is the same for all outputs.
+        let heap = (name == DESCRIPTOR_HEAP).then_some("descriptor_heap");
+        let header = heap.or(headers.get(&(binding.source.clone(), name)).copied());
         let owner = match manifest.settings.pins.get(name) {
             pin if options.pins.get(name) == Some(&point) => Owner::Pin {
                 is_shared: pin.is_some_and(|it| it.value == point),
@@ -115,7 +117,7 @@ fn user<'a>(
             binding,
             file: header.unwrap_or(&binding.source),
             owner,
-            is_renumbered: renumbered.contains(&binding.slot()),
+            is_renumbered: heap.is_some() || renumbered.contains(&binding.slot()),
         }
     };
     Ok(User {

@@ -175,9 +175,13 @@ impl<'a> Block<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    /// Its opcode.
+    /// Its opcode, or `Nop` for an instruction that is newer than this crate.
     pub fn op(self) -> Op {
-        self.inst.op
+        if self.module.is_new(self.inst) {
+            Op::Nop
+        } else {
+            self.inst.op
+        }
     }
 
     /// Its result's id, if it has one.

@@ -9,6 +9,7 @@ mod pipelines;
 mod sharing;
 mod versions;
 mod vertex;
+mod vulkan_engines;
 
 use spirv_link_tests::project::{Project, checkout};
 use spirv_link_tests::rustc::compile_and_run;

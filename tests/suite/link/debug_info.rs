@@ -107,3 +107,50 @@ fn whole_shaders_with_debug_information_link_in_either_order() {
         .has(count(&a) + count(&b), "DebugLine");
     }
 }
+
+#[test]
+fn source_level_information_holds_the_text_of_every_file_across_imports() {
+    let glsl_user = SHADER.replace("float twice(float x);", "#include <package/lib.h>");
+    let slang_library =
+        "public float twice(float x) {\n  float doubled = x * 2;\n  return doubled;\n}\n";
+    let slang_user = "import lib;\n[[vk::binding(0)]] RWStructuredBuffer<float> data;\n\
+        [shader(\"compute\")] [numthreads(1, 1, 1)]\nvoid main() { data[0] = twice(4); }\n";
+    let with_block = format!(
+        "{LIBRARY}layout(binding = 1) uniform UnusedBlockWithALongName {{ vec4 first_member; vec4 second; }};\n"
+    );
+    let (glsl, slang) = (("lib.glsl", &*with_block), ("lib.slang", slang_library));
+    for files in [
+        [("main.comp", SHADER), glsl],
+        [("main.comp", &glsl_user), glsl],
+        [("main.comp", &glsl_user), slang],
+        [("main.slang", slang_user), slang],
+        [("main.slang", slang_user), glsl],
+    ] {
+        let project = Project::new(&[("spirv-link.toml", "debug-info = 'source'")]);
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(format!("shaders/{name}"), text));
+        project.build().ok();
+        // Debian's tools are older than the number that `OpSource` has for Slang.
+        let mut words = tools::words(&project.output("main"));
+        while let Some(at) = words.windows(2).position(|it| it == [0x0003_0003, 11]) {
+            words[at + 1] = 0;
+        }
+        project.write(project.out_dir().join("main.spv"), tools::bytes(&words));
+        let output = Output::valid(project.output("main"));
+        output.has(1, "OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"");
+        let text = output.text.replace("\\\"", "\"");
+        for (name, source) in files {
+            assert!(
+                text.contains(&format!("OpString \"{source}\"")),
+                "{name} is not in:\n{text}"
+            );
+        }
+        assert!(
+            text.contains("DebugLine") && text.contains("DebugLocalVariable"),
+            "{text}"
+        );
+        assert!(!text.contains(project.dir().to_str().unwrap()), "{text}");
+        Run::built(&project, "main").expect(Via::Vulkan, &[8.0]);
+    }
+}

@@ -16,9 +16,10 @@ static COMPLAINTS: AtomicU32 = AtomicU32::new(0);
 macro_rules! create {
     ($gpu:expr, $create:ident($info:expr), $destroy:ident) => {{
         // SAFETY: the info is complete, and the object is destroyed once, when the device is idle.
-        let object = unsafe { $gpu.device.$create($info, None)? };
-        $gpu.on_close(move |device| unsafe { device.$destroy(object, None) });
-        object
+        let made = unsafe { $gpu.device.$create($info, None) };
+        made.inspect(|&object| {
+            $gpu.on_close(move |device| unsafe { device.$destroy(object, None) })
+        })
     }};
 }
 
@@ -27,7 +28,7 @@ type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 pub struct Gpu {
     pub device: ash::Device,
     /// A queue family that can draw.
-    pub family: u32,
+    family: u32,
     memory: vk::PhysicalDeviceMemoryProperties,
     cleanups: RefCell<Vec<Cleanup>>,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
@@ -42,21 +43,22 @@ pub struct Buffer {
 }
 
 impl Gpu {
-    pub fn open() -> Result<Self> {
+    /// `info` holds the features and extensions to enable.
+    pub fn open(info: vk::DeviceCreateInfo) -> Result<Self> {
         // SAFETY: the library is the system's Vulkan loader, and each handle outlives its uses.
-        let opened = unsafe { Self::try_open() };
+        let opened = unsafe { Self::try_open(info) };
         opened
             .map_err(|cause| format!("cannot open a Vulkan device: {cause}\n{DRIVER_HELP}").into())
     }
 
-    unsafe fn try_open() -> Result<Self> {
+    unsafe fn try_open(device_info: vk::DeviceCreateInfo) -> Result<Self> {
         unsafe {
             let entry = ash::Entry::load()?;
             let layers = entry.enumerate_instance_layer_properties()?;
             let validates = layers
                 .iter()
                 .any(|it| it.layer_name_as_c_str() == Ok(VALIDATION));
-            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
             let (layers, extensions) = ([VALIDATION.as_ptr()], [debug_utils::NAME.as_ptr()]);
             let mut info = vk::InstanceCreateInfo::default().application_info(&application);
             if validates {
@@ -73,12 +75,7 @@ impl Gpu {
             let queues = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(family)
                 .queue_priorities(&[1.0])];
-            let mut features = vk::PhysicalDeviceVulkan13Features::default()
-                .dynamic_rendering(true)
-                .synchronization2(true);
-            let info = vk::DeviceCreateInfo::default()
-                .queue_create_infos(&queues)
-                .push_next(&mut features);
+            let info = device_info.queue_create_infos(&queues);
             Ok(Self {
                 device: instance.create_device(physical, &info, None)?,
                 family,
@@ -118,6 +115,42 @@ impl Gpu {
         Ok(())
     }
 
+    /// Runs the commands of `record` and waits for them. All that follows, on the host too, sees what they wrote.
+    pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.family);
+        let pool = create!(self, create_command_pool(&info), destroy_command_pool)?;
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .command_buffer_count(1);
+        let barrier = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::HOST_READ);
+        let (device, all) = (&self.device, vk::PipelineStageFlags::ALL_COMMANDS);
+        // SAFETY: the command buffer is new, and nothing else uses the queue.
+        unsafe {
+            let commands = device.allocate_command_buffers(&info)?;
+            device.begin_command_buffer(commands[0], &Default::default())?;
+            record(commands[0]);
+            device.cmd_pipeline_barrier(
+                commands[0],
+                all,
+                all | vk::PipelineStageFlags::HOST,
+                Default::default(),
+                &[barrier],
+                &[],
+                &[],
+            );
+            device.end_command_buffer(commands[0])?;
+            let queue = device.get_device_queue(self.family, 0);
+            device.queue_submit(
+                queue,
+                &[vk::SubmitInfo::default().command_buffers(&commands)],
+                vk::Fence::null(),
+            )?;
+            Ok(device.queue_wait_idle(queue)?)
+        }
+    }
+
     pub fn allocate(
         &self,
         needs: vk::MemoryRequirements,
@@ -130,13 +163,13 @@ impl Gpu {
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(needs.size)
             .memory_type_index(fitting.ok_or("no memory type fits")?.0);
-        Ok(create!(self, allocate_memory(&info), free_memory))
+        Ok(create!(self, allocate_memory(&info), free_memory)?)
     }
 
     pub fn buffer(&self, usage: vk::BufferUsageFlags, contents: &[u8]) -> Result<Buffer> {
         let size = contents.len() as u64;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
-        let handle = create!(self, create_buffer(&info), destroy_buffer);
+        let handle = create!(self, create_buffer(&info), destroy_buffer)?;
         let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the memory is new, visible to the host, and at least as long as `contents`.
         unsafe {
@@ -153,21 +186,21 @@ impl Gpu {
     }
 }
 
-/// The first device with Vulkan 1.3 that can draw, and its queue family for that.
+/// The first device with Vulkan 1.2 that can draw, and its queue family for that.
 unsafe fn choose(instance: &ash::Instance) -> Result<(vk::PhysicalDevice, u32)> {
     unsafe {
         for device in instance.enumerate_physical_devices()? {
             let version = instance.get_physical_device_properties(device).api_version;
             let families = instance.get_physical_device_queue_family_properties(device);
             let mut flags = families.iter().map(|family| family.queue_flags);
-            if version >= vk::API_VERSION_1_3
+            if version >= vk::API_VERSION_1_2
                 && let Some(family) = flags.position(|it| it.contains(vk::QueueFlags::GRAPHICS))
             {
                 return Ok((device, family as u32));
             }
         }
     }
-    Err("none has Vulkan 1.3".into())
+    Err("none has Vulkan 1.2".into())
 }
 
 unsafe fn listen(

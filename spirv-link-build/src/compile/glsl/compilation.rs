@@ -1,17 +1,21 @@
 //! Runs glslang on one preprocessed file, explains its messages, and prepares its module for linking.
 
-use spirv::Op;
+use spirv::{Capability, Op, SourceLanguage};
 
 use super::describe::{self, Probe};
 use super::dialect::{GlslDialect, INCLUDE_EXTENSIONS};
 use super::glslang::Glslang;
 use super::job::Job;
 use super::scan::{self, Outline};
-use super::{assumed_modes, globals, keep_alive, layouts, levels, stubs, workgroup};
-use crate::base::{Diagnostic, Error, Result, Set};
+use super::{
+    assumed_modes, globals, keep_alive, layouts, levels, references, stubs, unsized_arrays,
+    workgroup,
+};
+use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::compiled::functions_by_name;
 use crate::compile::debug;
 use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::numbers::macro_constants;
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::tag::Tag;
 use crate::compile::request::{Output, Request, Stop};
@@ -229,16 +233,10 @@ impl<'a> Compilation<'a> {
         };
         let history = module.history.iter().copied();
         module.history = history.filter(|&inst| !is_ours(inst)).collect();
-        if request.debug_info {
-            let files = shader.files.iter();
-            let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
-            let files = Vec::from_iter(files);
-            debug::describe_sources(&mut module, &files, |name| match Tag::parse(name)? {
-                Tag::File(file) => Some(file.0 as usize),
-                Tag::Stub(index) => Some(outline.prototypes.get(index)?.name.place.file.0 as usize),
-                _ => Some(0),
-            });
+        if request.debug_info.has_lines() {
+            self.describe_sources(&mut module);
         }
+        unsized_arrays::restore(&mut module, &shader.tokens);
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
         if self.level_macros.is_some() {
@@ -254,12 +252,22 @@ impl<'a> Compilation<'a> {
         }
         let imports = &self.dialect.imports;
         imports.mark(&mut module, shader)?;
-        let interface = self
-            .is_described
-            .then(|| describe::describe(&module, &self.probes, shader, imports, &of_layout));
         let constants = describe::constants(&module, &self.probes, shader);
+        let references = match module.has_capability(Capability::PhysicalStorageBufferAddresses) {
+            true => references::stated(&shader.tokens, &constants),
+            false => Map::new(),
+        };
+        let alignments = references
+            .iter()
+            .map(|(name, it)| (name.clone(), it.alignment));
+        let reference_alignments = alignments.collect();
+        let interface = self.is_described.then(|| {
+            let facts = describe::facts(shader, imports, references);
+            describe::describe(&module, &self.probes, facts, &of_layout)
+        });
         let source_info = SourceInfo {
-            constants,
+            constants: [constants, macro_constants(shader)].concat(),
+            reference_alignments,
             included: globals::included_resources(&module, shader),
             ..SourceInfo::default()
         }
@@ -277,6 +285,31 @@ impl<'a> Compilation<'a> {
             source_info,
             ..symbols::finish(module, interface, request)?
         })
+    }
+
+    fn describe_sources(&self, module: &mut Module) {
+        let (shader, prototypes) = (&self.shader, &self.outline.prototypes);
+        // With source-level information glslang names its language only there, and the linker needs it.
+        if !module.history.iter().any(|it| it.op == Op::Source) {
+            let version = self.dialect.number().unsigned_abs();
+            let source = module.make(Op::Source, &[SourceLanguage::GLSL as u32, version]);
+            module.history.push(source);
+        }
+        let files = shader.files.iter();
+        let files = files.map(|file| (&*file.name, file.read.as_ref().map(|it| &*it.text)));
+        debug::describe_sources(module, &Vec::from_iter(files), |name| {
+            let file = match Tag::parse(name)? {
+                Tag::File(file) => file,
+                Tag::Stub(index) => prototypes.get(index)?.name.place.file,
+                _ => return Some(0),
+            };
+            // The module behind a generated header brings its own text, under the same name.
+            Some(if shader.file(file).is_generated {
+                0
+            } else {
+                file.0 as usize
+            })
+        });
     }
 
     /// glslang writes functions in the order of their bodies, which tells overloads apart.

@@ -8,7 +8,7 @@ use super::modules::Imports;
 use super::stubs::undefine;
 use crate::base::{Map, Set};
 use crate::compile::interface::Interface;
-use crate::compile::interface::describe::{Describer, SourceFacts};
+use crate::compile::interface::describe::{Describer, SourceFacts, StatedReference};
 use crate::compile::preprocess::lines::{Token, spell};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::tag::Tag;
@@ -26,15 +26,17 @@ pub(super) struct Probe {
     is_refused: bool,
 }
 
-/// Unless the file `is_described`, only constants whose types need no capability are probed.
+/// Unless the file `is_described`, only the constants that are numbers, vectors or matrices are probed.
 pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
     let tokens = &shader.tokens;
     let is_basic = |word: &Token| {
-        let stem = word.text.trim_end_matches(['2', '3', '4', 'x']);
-        matches!(
-            stem,
-            "float" | "int" | "uint" | "bool" | "vec" | "ivec" | "uvec" | "bvec" | "mat"
-        )
+        let letters = word
+            .text
+            .trim_end_matches("_t")
+            .replace(|it: char| it.is_ascii_digit() || it == 'x', "");
+        let stem = letters.strip_suffix("vec").or(letters.strip_suffix("mat"));
+        matches!(stem, Some("" | "i" | "u" | "b" | "d" | "f"))
+            || matches!(&*letters, "float" | "double" | "int" | "uint" | "bool")
     };
     let structs = is_described
         .then(|| items::structs(tokens))
@@ -138,14 +140,10 @@ pub(super) fn constants(module: &Module, probes: &[Probe], shader: &Preprocessed
 pub(super) fn describe(
     module: &Module,
     probes: &[Probe],
-    shader: &Preprocessed,
-    imports: &Imports,
+    facts: SourceFacts,
     of_layout: &Set<String>,
 ) -> Interface {
-    let values = values(module);
-    let mut facts = facts(shader);
-    imports.add_facts(&mut facts);
-    let mut describer = Describer::new(facts);
+    let (values, mut describer) = (values(module), Describer::new(facts));
     for (index, probe) in probes.iter().enumerate() {
         let kind = match (values.get(&format!("{PROBE}{index}")), &probe.constant) {
             _ if of_layout.contains(&*probe.name.text) => {
@@ -169,8 +167,16 @@ pub(super) fn describe(
     describer.finish()
 }
 
-fn facts(shader: &Preprocessed) -> SourceFacts {
-    let mut facts = SourceFacts::default();
+pub(super) fn facts(
+    shader: &Preprocessed,
+    imports: &Imports,
+    references: Map<String, StatedReference>,
+) -> SourceFacts {
+    let mut facts = SourceFacts {
+        references,
+        ..SourceFacts::default()
+    };
+    imports.add_facts(&mut facts);
 
     // `owner` is the function, struct or block that a token lies in.
     let (mut depth, mut owner, mut ty) = (0_usize, "", "");

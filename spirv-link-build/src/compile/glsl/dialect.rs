@@ -70,7 +70,7 @@ impl<'a> GlslDialect<'a> {
         self.version.as_deref().unwrap_or("460")
     }
 
-    fn number(&self) -> i32 {
+    pub fn number(&self) -> i32 {
         let first = self.version_text().split_ascii_whitespace().next();
         first.and_then(|number| number.parse().ok()).unwrap_or(0)
     }

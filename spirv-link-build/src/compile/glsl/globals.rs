@@ -108,10 +108,12 @@ pub(super) fn extract_initialiser(module: &mut Module) -> Result<()> {
         );
     };
     remove_variables(module, marker.as_slice());
-    let function = &mut module.functions[main];
-    function.body.remove(end);
+    module.functions[main].body.remove(end);
+    let (function, sets) = (&module.functions[main], module.debug_sets());
     let code = &function.body[function.code_start()..end];
-    let is_code = |it: &&Inst| !matches!(it.op, Op::Line | Op::NoLine);
+    let is_code = |it: &&Inst| {
+        !matches!(it.op, Op::Line | Op::NoLine) && module.debug_number(**it, &sets).is_none()
+    };
     match code.iter().rfind(is_code) {
         Some(&last) => Editor::new(module).extract_initialiser(main, last),
         None => Ok(()),

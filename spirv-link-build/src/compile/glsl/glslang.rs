@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::glslc::Queue;
 use super::job::{CompilerOutput, Job};
-use crate::base::{Diagnostic, ErrorKind, Result};
+use crate::base::{DebugInfo, Diagnostic, ErrorKind, Result};
 use crate::compile::language::extension_of_stage;
 use crate::compile::preprocess::tag::Tag;
 use crate::compile::request::Stop;
@@ -58,11 +58,15 @@ impl Glslang {
     /// A text that glslc rejects goes to glslang, which may be newer and needs no added calls.
     pub fn run(&self, job: &Job) -> Result<CompilerOutput, Stop> {
         let (glslang, queue) = (self.glslang.as_deref(), &self.queue);
-        let Some(glslc) = &self.glslc else {
-            return Ok(run_alone(
-                glslang.unwrap_or(Path::new(GLSLANG_NAMES[0])),
-                job,
-            )?);
+        let Some(glslc) = self
+            .glslc
+            .as_ref()
+            .filter(|_| job.request.debug_info < DebugInfo::Source)
+        else {
+            let message = "`debug-info = \"source\"` needs glslang, since glslc cannot write that information";
+            let glslang =
+                glslang.ok_or_else(|| toolchain::not_found(message, &[GLSLANG]).help(INSTALL))?;
+            return Ok(run_alone(glslang, job)?);
         };
         let output = queue.output_of(job)?.ok_or(Stop::WaitingForBatch)?;
         if output.words.is_some() {
@@ -132,7 +136,12 @@ fn run_alone(program: &Path, job: &Job) -> Result<CompilerOutput> {
     let vulkan = format!("vulkan1.{}", job.request.target.vulkan_minor());
     let spirv = format!("spirv{}", job.request.target.compile_version());
     let mut arguments = vec!["--target-env", &vulkan, "--target-env", &spirv];
-    arguments.extend(job.request.debug_info.then_some("-g"));
+    // We add the source text ourselves. With `-gVS`, glslang 12 crashes at a `#line` that names a file.
+    arguments.extend(match job.request.debug_info {
+        DebugInfo::None => None,
+        DebugInfo::Lines => Some("-g"),
+        DebugInfo::Source => Some("-gV"),
+    });
     arguments.extend(["--keep-uncalled", &name, "-o", "unit.spv"]);
     let finished = program::run(program, &arguments, scratch.path())?;
 

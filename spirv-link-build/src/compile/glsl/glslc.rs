@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::job::{CompilerOutput, Job};
-use crate::base::{Result, Set, Stage, Version, lock};
+use crate::base::{DebugInfo, Result, Set, Stage, Version, lock};
 use crate::compile::language::extension_of_stage;
 use crate::host::program::{self, Scratch};
 use crate::host::{Digest, Jobs, digest_of};
@@ -34,7 +34,7 @@ const LIMITS: &str = "-flimit=MaxAtomicCounterBufferSize 16384 MaxComputeUniform
 struct Settings {
     vulkan_minor: u32,
     version: Version,
-    debug_info: bool,
+    debug_info: DebugInfo,
 }
 
 /// A text in the scratch folder. Its file is named after its number.
@@ -139,7 +139,7 @@ fn run_once(glslc: &Path, settings: Settings, units: &[Unit], scratch: &Scratch)
         format!("--target-spv=spv{}", settings.version),
         LIMITS.into(),
     ];
-    arguments.extend(settings.debug_info.then(|| "-g".into()));
+    arguments.extend(settings.debug_info.has_lines().then(|| "-g".into()));
     arguments.push(DIVIDER.into());
     for units in units.chunk_by(|a, b| a.stage == b.stage) {
         let stage = extension_of_stage(units[0].stage).unwrap_or_default();

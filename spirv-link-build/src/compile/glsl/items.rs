@@ -33,12 +33,17 @@ pub(super) struct StructDeclaration<'a> {
     pub is_opaque: bool,
 }
 
+/// Whether `head`, which stands before a `{`, starts the block of a buffer reference.
+pub(super) fn is_reference(head: &[Token]) -> bool {
+    head.iter().any(|it| it.is("buffer_reference"))
+}
+
+/// A buffer reference counts as a struct, since it too is a type with members.
 pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
     let declarations = statements(tokens).filter_map(|(start, statement)| {
-        let open = statement
-            .iter()
-            .position(|it| it.is("{"))
-            .filter(|&at| at >= 2 && statement[at - 2].is("struct"))?;
+        let open = statement.iter().position(|it| it.is("{")).filter(|&at| {
+            at >= 2 && (statement[at - 2].is("struct") || is_reference(&statement[..at]))
+        })?;
         let body = statement.get(open..=statement.iter().position(|it| it.is("}"))?)?;
         let is_handle = |word: &str| {
             ["sampler", "texture", "image"].iter().any(|it| {
@@ -84,7 +89,9 @@ pub(super) fn block_members(tokens: &[Token]) -> Vec<&str> {
         let [body @ .., close, end] = &statement[open..] else {
             return None;
         };
-        let is_block = statement[open - 1].is_name() && !statement[open - 2].is("struct");
+        let is_block = statement[open - 1].is_name()
+            && !statement[open - 2].is("struct")
+            && !is_reference(&statement[..open]);
         (is_block && close.is("}") && end.is(";")).then_some(body)
     });
     bodies.flat_map(members).collect()

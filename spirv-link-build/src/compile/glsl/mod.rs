@@ -18,9 +18,11 @@ mod keep_alive;
 mod layouts;
 mod levels;
 mod modules;
+mod references;
 mod scan;
 mod stage;
 mod stubs;
+mod unsized_arrays;
 mod workgroup;
 
 pub(crate) use modules::print::module_header;

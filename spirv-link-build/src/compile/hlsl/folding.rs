@@ -25,7 +25,7 @@ impl<'a> Folder<'a> {
         let initialised = module
             .variables()
             .filter_map(|id| Some((id, Some(module.initializer(id)?))));
-        let mut stored = Map::from_iter(initialised);
+        let (mut stored, debug_sets) = (Map::from_iter(initialised), module.debug_sets());
         for inst in module.code() {
             match module.view(inst) {
                 View::Store { pointer, value } => drop(
@@ -35,6 +35,7 @@ impl<'a> Folder<'a> {
                         .or_insert(Some(value)),
                 ),
                 View::Load { .. } => {}
+                _ if module.debug_number(inst, &debug_sets).is_some() => {}
                 // Whatever else takes a pointer may write through it.
                 _ => {
                     let pointers = module

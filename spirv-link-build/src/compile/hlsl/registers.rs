@@ -10,7 +10,7 @@ use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot};
 use crate::compile::compiled::note_of;
 use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
-use crate::reflect::{Access, BindingKind, kind_of, loaded_handle, stated_access};
+use crate::reflect::{Access, BindingKind, DESCRIPTOR_HEAP, kind_of, loaded_handle, stated_access};
 
 /// Joins the modules that a compiler made of one file, one entry point at a time.
 ///
@@ -126,6 +126,7 @@ pub(super) fn separate_register_classes(module: &mut Module, stated: &Stated) {
             stated
                 .bindings
                 .contains(variable_of(&module.display_name(id)))
+                || module.display_name(id) == DESCRIPTOR_HEAP
         };
         let is_read_only = |id| stated_access(module, id) == Access::Read;
         let is_array = |id| module.element_type(id) != module.content_type(id);

@@ -78,10 +78,9 @@ impl Source<'_> {
 
     pub fn run(&self, state: &mut CompileState, job: Job) -> Result<Compiled, Refusal> {
         let request = self.request;
-        let mut arguments = [self.tool().arguments(request, &job), self.flags.clone()].concat();
+        let arguments = [self.tool().arguments(request, &job), self.flags.clone()].concat();
         let mut reply = match self.backend {
             Backend::Slang(slang) => {
-                arguments.extend((job.purpose == Purpose::DebugInfo).then(|| "-g2".into()));
                 let arguments = [self.slang_input(&job)?, arguments].concat();
                 let reply = slang.ask(&arguments)?;
                 match &slang.wrapper {
@@ -298,13 +297,21 @@ impl Source<'_> {
 
     fn describe_sources(&self, state: &CompileState, module: &mut Module) {
         let (own, text) = (self.request.name, decode(self.request.source));
-        let named = module
-            .strings
-            .iter()
-            .filter_map(|&it| self.name_of(state, &module.text(it)));
+        let named = debug::file_names(module).into_iter();
+        let named = named.filter_map(|it| self.name_of(state, &module.text(it)));
         let named = Set::from_iter(named.filter(|it| it != own));
+        let texts = Vec::from_iter(
+            named
+                .iter()
+                .map(|it| state.headers.bytes_of(it).map(decode)),
+        );
         let mut files = vec![(own, Some(&*text))];
-        files.extend(named.iter().map(|it| (&**it, None)));
+        files.extend(
+            named
+                .iter()
+                .zip(&texts)
+                .map(|(name, text)| (&**name, text.as_deref())),
+        );
         debug::describe_sources(module, &files, |file| match self.name_of(state, file) {
             Some(name) => files.iter().position(|it| it.0 == name),
             None => (Tag::parse(file).is_some() || file.contains("library.")).then_some(0),

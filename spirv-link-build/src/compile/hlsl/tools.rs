@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::entry_points::{EntryPoint, STAGES};
-use crate::base::{Diagnostic, Result, Stage, Version};
+use crate::base::{DebugInfo, Diagnostic, Result, Stage, Version};
 use crate::compile::frontend::LanguageTable;
 use crate::compile::request::Request;
 use crate::host::{Observations, toolchain};
@@ -134,7 +134,7 @@ fn slangc_arguments(request: &Request, job: &Job) -> String {
         request.target.compile_version().minor()
     );
     [
-        &String::from_iter(named),
+        &*String::from_iter(named),
         when(lacks("-target"), "-target spirv"),
         when(lacks("-profile"), &profile),
         "-whole-program -matrix-layout-column-major -O0 -fvk-use-entrypoint-name",
@@ -143,7 +143,12 @@ fn slangc_arguments(request: &Request, job: &Job) -> String {
             job.keeps_functions,
             "-preserve-params -ignore-capabilities -disable-non-essential-validations",
         ),
-        when(request.debug_info, "-g1"),
+        match request.debug_info {
+            _ if job.purpose == Purpose::DebugInfo => "-g2",
+            DebugInfo::None => "",
+            DebugInfo::Lines => "-g1",
+            DebugInfo::Source => "-g2",
+        },
         when(job.purpose == Purpose::Declarations, "-no-codegen"),
     ]
     .join(" ")
@@ -164,6 +169,6 @@ fn dxc_arguments(request: &Request, job: &Job) -> String {
             "spirv1.4"
         ),
         when(job.keeps_functions, "-O0 -Vd"),
-        when(request.debug_info, "-fspv-debug=line"),
+        when(request.debug_info.has_lines(), "-fspv-debug=line"),
     )
 }

@@ -18,6 +18,7 @@ use crate::compile::compiled::drop_stray_modes;
 use crate::compile::frontend::CompileState;
 use crate::compile::interface::Interface;
 use crate::compile::preprocess::lines::FileId;
+use crate::compile::preprocess::numbers::macro_constants;
 use crate::compile::request::Output;
 use crate::compile::symbols;
 use crate::compile::text::fault;
@@ -263,7 +264,7 @@ impl Unit<'_, '_> {
         constants: Vec<Constant>,
     ) -> Result<Output> {
         let source_info = SourceInfo {
-            constants,
+            constants: [constants, macro_constants(self.source.shader)].concat(),
             ..SourceInfo::default()
         }
         .to_record_unless_empty();

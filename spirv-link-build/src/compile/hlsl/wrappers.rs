@@ -26,6 +26,9 @@ const CALLS: &str = "spirv_link_calls";
 /// Each wrapper adds to this variable, so that Slang can neither drop the wrapper nor inline it.
 const EFFECT: &str = "spirv_link_effect";
 
+/// Slang starts the name of each variable that it makes for a debugger with this.
+const DEBUG_COPY: &str = "_dbgvar_";
+
 /// The most times that a compiler may refuse some of a library's items.
 const MOST_REFUSALS: usize = 64;
 
@@ -193,11 +196,20 @@ pub(super) fn detach(module: &mut Module) -> Map<usize, Id> {
             .chain(&effect)
             .copied(),
     );
-    let mut all = std::mem::take(&mut module.functions);
+    let (mut all, debug_sets) = (std::mem::take(&mut module.functions), module.debug_sets());
     all.retain(|function| !removed.contains(&function.def.id));
     for function in &mut all {
+        // A wrapper has no source that a debugger could show.
+        let is_described = !debug_sets.is_empty() && is_wrapper(module, function.def.id);
+        let is_for_debugger = |inst: Inst| {
+            module.debug_number(inst, &debug_sets).is_some()
+                || module
+                    .name(inst.id)
+                    .is_some_and(|it| it.starts_with(DEBUG_COPY))
+        };
         function.body.retain(|&inst| {
-            let goes = module.used_ids(inst).any(|id| removed.contains(&id));
+            let goes = is_described && is_for_debugger(inst)
+                || module.used_ids(inst).any(|id| removed.contains(&id));
             removed.extend((goes && inst.id != Id::NONE).then_some(inst.id));
             !goes
         });

@@ -22,15 +22,33 @@ pub struct SourceFacts {
     pub comparisons: Set<(String, String)>,
     pub origins: Map<String, (String, String)>,
     pub layouts: Map<String, Layout>,
+    pub references: Map<String, StatedReference>,
+}
+
+/// The qualifiers of a buffer reference that SPIR-V has only where code uses it.
+pub struct StatedReference {
+    pub alignment: u32,
+    pub is_coherent: bool,
+    pub is_volatile: bool,
+}
+
+/// References can form cycles, so each gets its place among the structs before its members are read.
+#[derive(Default)]
+pub(super) struct References {
+    /// The address types of each name, with their places.
+    pub by_name: Map<String, Vec<(Id, StructId)>>,
+    pub unread: Vec<(Id, StructId)>,
+    pub is_reading: bool,
 }
 
 /// Builds an interface. To keep it stable, add items in an order that no function's body changes.
 #[derive(Default)]
 pub struct Describer {
-    facts: SourceFacts,
-    interface: Interface,
+    pub(super) facts: SourceFacts,
+    pub(super) interface: Interface,
     by_fingerprint: Map<String, StructId>,
-    name_counts: Map<String, usize>,
+    pub(super) name_counts: Map<String, usize>,
+    pub(super) references: References,
     /// The structs of the module that is being read.
     known: Map<Id, Spelling<Type>>,
 }
@@ -91,16 +109,17 @@ fn name_or(name: &str, fallback: &str, number: usize) -> String {
 }
 
 /// A binary's names may hold anything, and they go into source text.
-fn is_identifier(name: &str) -> bool {
+pub(super) fn is_identifier(name: &str) -> bool {
     name.chars().all(is_word) && name.starts_with(|first: char| !first.is_numeric()) && name != "_"
 }
 
 /// Whether `function` does more with the pointer `parameter` than read through it.
 fn may_write(module: &Module, function: &Function, parameter: Id) -> bool {
-    let mut pointers = Set::from_iter([parameter]);
+    let (mut pointers, debug_sets) = (Set::from_iter([parameter]), module.debug_sets());
     function.body.iter().any(|&inst| match module.view(inst) {
         View::AccessChain { base, .. } if pointers.contains(&base) => !pointers.insert(inst.id),
         View::Load { .. } => false,
+        _ if module.debug_number(inst, &debug_sets).is_some() => false,
         _ => module.used_ids(inst).any(|id| pointers.contains(&id)),
     })
 }
@@ -126,6 +145,17 @@ impl Describer {
     }
 
     pub fn finish(mut self) -> Interface {
+        // Slang's pointer types have no names of their own, and an importer needs one to declare a variable.
+        let named = Set::from_iter(self.interface.items.iter().map(|it| it.name.clone()));
+        for (_, id) in std::mem::take(&mut self.references.by_name)
+            .into_values()
+            .flatten()
+        {
+            let name = self.interface.structs[id.0].name.clone();
+            if !named.contains(&name) {
+                self.add(&name, true, Ok(ItemKind::Struct(id)));
+            }
+        }
         let items = &mut self.interface.items;
         items.sort_by(|a, b| a.name.cmp(&b.name));
         // Slang's `ConstantBuffer<Sun>` can be passed as a `Sun`, which a block's instance cannot be.
@@ -226,7 +256,7 @@ impl Describer {
 
     pub fn structure(&mut self, module: &Module, ty: Id) -> Spelling<ItemKind> {
         match self.ty(module, ty)? {
-            Type::Struct(id) => Ok(ItemKind::Struct(id)),
+            Type::Struct(id) | Type::Address(id) => Ok(ItemKind::Struct(id)),
             _ => Err("it is no struct".into()),
         }
     }
@@ -340,7 +370,7 @@ impl Describer {
         }
     }
 
-    fn ty(&mut self, module: &Module, ty: Id) -> Spelling<Type> {
+    pub(super) fn ty(&mut self, module: &Module, ty: Id) -> Spelling<Type> {
         let unknown = || format!("it has the type `{}`", module.describe_type(ty));
         let scalar = |ty| scalar_of(module, ty).ok_or_else(unknown);
         let image = |view| describe_image(module, view).ok_or_else(unknown);
@@ -372,6 +402,10 @@ impl Describer {
                     .transpose()?;
                 Type::Array(self.ty(module, element)?.into(), length)
             }
+            View::TypePointer { .. } => {
+                let pointee = module.addressed_type(ty).ok_or_else(unknown)?;
+                Type::Address(self.reference(module, ty, pointee))
+            }
             View::TypeStruct { .. } => {
                 if !self.known.contains_key(&ty) {
                     let read = self.new_struct(module, ty);
@@ -397,17 +431,8 @@ impl Describer {
         let written = module.name(ty).unwrap_or_default().into_owned();
         let origin = self.facts.origins.get(&written).cloned();
         let name = name_or(origin.as_ref().map_or(&written, |it| &it.1), "Struct", 0);
-        let (mut members, mut spelt) = (Vec::new(), format!("{name} {origin:?}"));
-        for member in members_of(module, ty) {
-            let mut ty = self.ty(module, member.ty)?;
-            let key = (written.clone(), member.name.clone());
-            if self.facts.booleans.contains(&key) {
-                make_boolean(&mut ty);
-            }
-            spelt += &format!(" {} {}", member.name, self.fingerprint(&ty));
-            members.push((name_or(&member.name, "m", members.len()), ty));
-        }
-        let fingerprint = blake3::hash(spelt.as_bytes()).to_hex()[..16].to_owned();
+        let members = self.members(module, ty)?;
+        let fingerprint = self.fingerprint_of(&format!("{name} {origin:?}"), &members);
         if let Some(&id) = self.by_fingerprint.get(&fingerprint) {
             return Ok(Type::Struct(id));
         }
@@ -430,14 +455,42 @@ impl Describer {
             fingerprint,
             origin,
             layout,
+            reference: None,
         });
         Ok(Type::Struct(id))
+    }
+
+    pub(super) fn members(&mut self, module: &Module, ty: Id) -> Spelling<Vec<(String, Type)>> {
+        let (owner, mut members) = (module.name(ty).unwrap_or_default().into_owned(), Vec::new());
+        for member in members_of(module, ty) {
+            let mut ty = self.ty(module, member.ty)?;
+            if self
+                .facts
+                .booleans
+                .contains(&(owner.clone(), member.name.clone()))
+            {
+                make_boolean(&mut ty);
+            }
+            members.push((name_or(&member.name, "m", members.len()), ty));
+        }
+        Ok(members)
+    }
+
+    /// `head` has all that identifies the struct apart from its members.
+    pub(super) fn fingerprint_of(&self, head: &str, members: &[(String, Type)]) -> String {
+        let members = members
+            .iter()
+            .map(|(name, ty)| format!(" {name} {}", self.fingerprint(ty)));
+        let spelt = head.to_owned() + &String::from_iter(members);
+        blake3::hash(spelt.as_bytes()).to_hex()[..16].to_owned()
     }
 
     fn fingerprint(&self, ty: &Type) -> String {
         match ty {
             Type::Array(element, length) => format!("{}{length:?}", self.fingerprint(element)),
             Type::Struct(id) => self.interface.structs[id.0].fingerprint.clone(),
+            // What it points to may not have been read yet.
+            Type::Address(id) => format!("&{}", self.interface.structs[id.0].name),
             other => format!("{other:?}"),
         }
     }

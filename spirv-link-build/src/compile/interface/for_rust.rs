@@ -92,7 +92,7 @@ struct Layouter<'a> {
 impl Layouter<'_> {
     fn add(&mut self, shape: Shape, size: u64, align: u64) -> Placed {
         let types = &mut self.items.types.types;
-        types.push(reflect::Type { shape, size });
+        types.push(reflect::Type::new(shape, size));
         let id = TypeId(types.len() - 1);
         Placed { id, size, align }
     }
@@ -146,7 +146,7 @@ impl Layouter<'_> {
     }
 
     fn structure(&mut self, id: StructId) -> Option<Placed> {
-        let own = &self.interface.structs[id.0];
+        let own = Some(&self.interface.structs[id.0]).filter(|it| it.reference.is_none())?;
         let (mut members, mut end, mut align) = (Vec::new(), 0_u64, 1);
         for (at, (name, ty)) in own.members.iter().enumerate() {
             let placed = self.place(ty)?;

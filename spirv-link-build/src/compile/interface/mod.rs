@@ -5,6 +5,8 @@
 pub(super) mod describe;
 mod docs;
 pub(super) mod for_rust;
+mod packing;
+mod references;
 
 use crate::base::{Map, Set, stored};
 use crate::reflect::{Access, Constant, Image, Scalar, half_to_f64};
@@ -103,6 +105,31 @@ pub struct Struct {
     pub origin: Option<(String, String)>,
     /// This is set if `@size` or `@align` change the natural layout.
     pub layout: Option<Layout>,
+    /// This is set if the members lie behind a buffer address. They may then name later structs too.
+    pub reference: Option<Reference>,
+}
+
+/// How the memory behind a buffer address is laid out and accessed.
+#[derive(Clone, Debug, Default)]
+pub struct Reference {
+    pub packing: Packing,
+    pub is_row_major: bool,
+    pub offsets: Vec<u32>,
+    /// Every address of this type is a multiple of it.
+    pub alignment: u32,
+    pub is_read_only: bool,
+    pub is_coherent: bool,
+    pub is_volatile: bool,
+    /// Why other files cannot declare it.
+    pub fault: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Packing {
+    #[default]
+    Scalar,
+    Std430,
+    Std140,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,6 +150,8 @@ pub enum Type {
     },
     Array(Box<Type>, Option<u32>),
     Struct(StructId),
+    /// The address of a struct that has a [`Reference`].
+    Address(StructId),
     Texture(Image),
     StorageTexture(Image, Access),
     Combined(Image),
@@ -138,8 +167,11 @@ pub type Spelling<T = String> = Result<T, String>;
 impl Type {
     /// Whether it is made of numbers, unlike a texture or a sampler.
     pub fn is_data(&self) -> bool {
-        use Type::{Matrix, Struct, Vector};
-        matches!(self.element(), Vector(..) | Matrix { .. } | Struct(_))
+        use Type::{Address, Matrix, Struct, Vector};
+        matches!(
+            self.element(),
+            Vector(..) | Matrix { .. } | Struct(_) | Address(_)
+        )
     }
 
     pub fn element(&self) -> &Self {
@@ -192,14 +224,14 @@ impl Interface {
         self.structs[id.0].members.iter().map(|it| &it.1)
     }
 
-    /// The structs that `types` contain at any depth, each after those that it contains.
+    /// The structs that `types` contain or point to at any depth, each after those that it contains.
     pub(super) fn structs_in<'a>(
         &'a self,
         types: impl IntoIterator<Item = &'a Type>,
     ) -> Vec<StructId> {
         let (mut pending, mut found) = (Vec::from_iter(types), Set::new());
         while let Some(ty) = pending.pop() {
-            if let Type::Struct(id) = ty.element()
+            if let Type::Struct(id) | Type::Address(id) = ty.element()
                 && found.insert(id.0)
             {
                 pending.extend(self.member_types(*id));
@@ -270,7 +302,8 @@ stored! {
     struct Parameter { name, ty, passing }
     struct Variable { space, ty, form }
     struct StructId(index)
-    struct Struct { name, members, fingerprint, origin, layout }
+    struct Struct { name, members, fingerprint, origin, layout, reference }
+    struct Reference { packing, is_row_major, offsets, alignment, is_read_only, is_coherent, is_volatile, fault }
     struct Layout { offsets, size, align }
 }
 
@@ -285,6 +318,7 @@ stored! {
     }
     enum Passing { 0 => Value, 1 => Copy, 2 => Out, 3 => InOut }
     enum Space { 0 => Uniform, 1 => Storage(a), 2 => Handle, 3 => Private, 4 => Workgroup }
+    enum Packing { 0 => Scalar, 1 => Std430, 2 => Std140 }
     enum Form { 0 => Value, 1 => Block, 2 => Members }
     enum Type {
         0 => Vector(a, b),
@@ -296,6 +330,7 @@ stored! {
         6 => Combined(a),
         7 => Sampler { compares },
         8 => AccelerationStructure,
+        9 => Address(a),
     }
 }
 

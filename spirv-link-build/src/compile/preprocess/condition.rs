@@ -12,7 +12,6 @@ pub fn evaluate(tokens: &[Token], lookup: &mut dyn FnMut(&str) -> Option<i32>) -
 }
 
 /// The same for an expression that no compiler will see, so that tokens after its end give `None` too.
-#[cfg(feature = "wgsl")]
 pub fn evaluate_whole(
     tokens: &[Token],
     lookup: &mut dyn FnMut(&str) -> Option<i32>,

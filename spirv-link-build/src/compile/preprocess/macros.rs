@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::lines::{Position, Token, tokenize, word_length};
+use super::lines::{FileId, Position, Token, tokenize, word_length};
 use crate::base::{Map, Set};
 
 /// How many tokens the macros of one shader may produce or pass on as arguments.
@@ -16,6 +16,8 @@ struct Macro {
     body: Vec<Token>,
     /// Whether it is a constant of the manifest's `defines`, which a condition evaluates itself.
     is_switch: bool,
+    /// This is `None` for one of the manifest's `defines`.
+    file: Option<FileId>,
 }
 
 /// A limit was exceeded at this place.
@@ -37,7 +39,7 @@ pub struct Macros {
 
 impl Macros {
     /// Takes the text after `#define`. A malformed one is left for the compiler to report.
-    pub fn define(&mut self, text: &str, is_switch: bool) {
+    pub fn define(&mut self, text: &str, is_switch: bool, file: Option<FileId>) {
         let text = text.trim_ascii_start();
         let (name, rest) = text.split_at(word_length(text));
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
@@ -50,8 +52,26 @@ impl Macros {
             parameters,
             body,
             is_switch,
+            file,
         };
         self.by_name.insert(name.into(), Rc::new(defined));
+    }
+
+    /// Each macro of a file that takes no arguments and may be a number, with that file and its expansion.
+    pub fn possible_numbers(&self) -> Vec<(Rc<str>, FileId, Vec<Token>)> {
+        let is_arithmetic = |it: &Token| !it.is_name() || self.is_defined(&it.text);
+        let mut copy = Self {
+            by_name: self.by_name.clone(),
+            ..Self::default()
+        };
+        let each = self.by_name.iter().filter_map(|(name, it)| {
+            let file = it
+                .file
+                .filter(|_| it.parameters.is_none() && it.body.iter().all(is_arithmetic))?;
+            copy.expanding.clear();
+            Some((name.clone(), file, copy.expand(it.body.clone()).ok()?))
+        });
+        each.collect()
     }
 
     pub fn undefine(&mut self, name: &str) {

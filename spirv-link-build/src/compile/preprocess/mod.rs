@@ -6,6 +6,7 @@ pub mod as_written;
 pub mod condition;
 pub mod lines;
 pub mod macros;
+pub mod numbers;
 pub mod output;
 pub mod preprocessor;
 pub mod switches;

@@ -130,7 +130,7 @@ impl Preprocessor<'_, '_> {
     fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {}", self.dialect.spell(value));
-            self.shader.macros.define(&text, value.is_constant());
+            self.shader.macros.define(&text, value.is_constant(), None);
             self.shader.text += &format!("{}#define {text}\n", Tag::Define(index).directive(1));
         }
         self.file(file)?;
@@ -276,7 +276,9 @@ impl Preprocessor<'_, '_> {
             "define" if self.is_turned_off(word) => return Ok(()),
             "define" => {
                 self.expand_waiting()?;
-                self.shader.macros.define(operand, false);
+                self.shader
+                    .macros
+                    .define(operand, false, Some(directive.place.file));
             }
             "undef" => {
                 self.expand_waiting()?;

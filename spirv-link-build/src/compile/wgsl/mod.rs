@@ -342,7 +342,7 @@ fn write(
 ) -> Result<(Module, Vec<Diagnostic>)> {
     let write = |parsed: &naga::Parsed| -> Result<_> {
         let mut module = writer(source, parsed)?;
-        if source.request.debug_info {
+        if source.request.debug_info.has_lines() {
             origins::describe_sources(source, &parsed.edited, &mut module);
         }
         Ok(module)

@@ -221,7 +221,7 @@ fn write_module(
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
         capabilities: Some(CAPABILITIES.clone()),
         force_loop_bounding: false,
-        debug_info: request.debug_info.then(|| spv::DebugInfo {
+        debug_info: request.debug_info.has_lines().then(|| spv::DebugInfo {
             source_code: &edited.text,
             file_name: request.name,
             // Tools from before 2024 refuse a module that names WGSL.

@@ -33,6 +33,7 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
         included: Vec::new(),
         required: required.collect(),
         importers: importers(source),
+        reference_alignments: Vec::new(),
     }
 }
 

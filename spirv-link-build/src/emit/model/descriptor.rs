@@ -2,8 +2,8 @@
 
 use super::interface::BufferSize;
 use crate::base::{Diagnostic, Error, Result, Set, Stage, sampler_name};
-use crate::emit::options::{LayoutOverride, LinkedOutput, Scope, split_scope};
-use crate::reflect::{Binding, BindingKind};
+use crate::emit::options::{BindingFlags, LayoutOverride, LinkedOutput, Scope, split_scope};
+use crate::reflect::{Binding, BindingKind, DESCRIPTOR_HEAP};
 
 #[derive(Clone)]
 pub struct Descriptor<'a> {
@@ -11,6 +11,9 @@ pub struct Descriptor<'a> {
     pub resource: &'a Binding,
     pub aliases: Vec<&'a str>,
     pub kind: BindingKind,
+    /// A mutable descriptor holds these kinds too.
+    pub other_kinds: Vec<BindingKind>,
+    pub flags: BindingFlags,
     pub stages: Set<Stage>,
     /// `None` leaves the length of an array to the application.
     pub count: Option<u32>,
@@ -34,10 +37,47 @@ impl Descriptor<'_> {
                 self.dynamic_offset = given.dynamic_offset.unwrap_or(self.dynamic_offset);
             }
             self.is_safe_if_unused = given.always_bound.unwrap_or(self.is_safe_if_unused);
+            self.flags = self
+                .flags
+                .merge(given.flags, |own, given| given.unwrap_or(own));
             if takes_count(self.resource) {
                 self.count = given.count.or(self.count);
+            } else {
+                self.flags.variable_count = false;
             }
         }
+    }
+
+    pub fn is_mutable(&self) -> bool {
+        !self.other_kinds.is_empty()
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = BindingKind> {
+        [self.kind]
+            .into_iter()
+            .chain(self.other_kinds.iter().copied())
+    }
+
+    /// Whether it is meant to hold several kinds, even where one output uses only one of them.
+    pub fn is_heap(&self) -> bool {
+        self.is_mutable() || self.resource.name == DESCRIPTOR_HEAP
+    }
+
+    /// The application fills such an array element by element, and not with the rest of its set.
+    pub fn is_written_apart(&self) -> bool {
+        self.resource.array
+            && (self.flags.partially_bound || self.flags.variable_count || self.is_heap())
+    }
+
+    /// Lets it hold the kinds of `other` too. An element of another kind counts as unbound.
+    pub fn add_kinds(&mut self, other: &Self) {
+        let new = Vec::from_iter(
+            other
+                .kinds()
+                .filter(|&it| !self.kinds().any(|own| own == it)),
+        );
+        self.other_kinds.extend(new);
+        self.flags.partially_bound |= self.is_mutable();
     }
 
     /// Widens the descriptor so that it can also stand for `other`.
@@ -47,6 +87,7 @@ impl Descriptor<'_> {
         self.filtering |= other.filtering;
         self.dynamic_offset |= other.dynamic_offset;
         self.size = self.size.max(other.size);
+        self.flags = self.flags.merge(other.flags, |a, b| a || b);
     }
 }
 
@@ -56,7 +97,7 @@ pub fn is_sampler_of(image: &str, resource: &Binding) -> bool {
 }
 
 fn takes_count(resource: &Binding) -> bool {
-    resource.count == 0 || resource.count_is_specialized
+    resource.is_unsized_array() || resource.count_is_specialized
 }
 
 impl LayoutOverride {
@@ -78,13 +119,24 @@ impl LayoutOverride {
         if self.dynamic_offset.is_some() && !named.iter().any(|it| it.ty.is_some()) {
             refuse("dynamic-offset", "a buffer");
         }
-        if self.count.is_some() && !named.iter().any(|it| takes_count(it)) {
-            let to = "an array without a length, or with a specialization constant for one";
-            refuse("count", to);
+        for (setting, is_given) in [
+            ("count", self.count.is_some()),
+            ("variable-count", self.flags.variable_count.is_some()),
+        ] {
+            if is_given && !named.iter().any(|it| takes_count(it)) {
+                refuse(
+                    setting,
+                    "an array without a length, or with a specialization constant for one",
+                );
+            }
         }
         if self.count == Some(0) {
             errors.push(self.error(format!("the `count` of `{key}` must be at least 1")));
         }
+    }
+
+    pub(super) fn names(&self, output: &str, resource: &Binding) -> bool {
+        self.rank(output, resource).is_some()
     }
 
     /// Returns `None` unless the key names the resource. A more specific key has a higher rank.
@@ -106,7 +158,7 @@ pub fn check_layout_overrides(
         let (key, mut named) = (&given.key, Vec::new());
         for output in outputs {
             let resources = output.reflection.bindings.iter();
-            named.extend(resources.filter(|it| given.rank(output.family_name(), it).is_some()));
+            named.extend(resources.filter(|it| given.names(output.family_name(), it)));
         }
         if !named.is_empty() {
             given.check_settings(&named, &mut errors);

@@ -1,5 +1,6 @@
 //! Builds the model of the whole file, and decides which outputs each API gets code for.
 
+use super::binding_flags::check_binding_flags;
 use super::descriptor::check_layout_overrides;
 use super::family::Family;
 use super::interface::OutputInterface;
@@ -8,13 +9,15 @@ use super::libraries::{LibraryBuilder, LibraryModule};
 use super::limits::{WgpuLimits, check_limits};
 use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
+use super::ray_tracing::{RayTracingItems, check_hit_group_tables, ray_tracing};
 use super::sets::FamilyLayout;
 use super::shared::{SharedSet, Sharing};
 use super::struct_names::names_by_family;
 use super::structs::{RustStruct, Structs};
 use super::vertex_overrides::assign_buffers;
-use super::vulkan::{Requirements, VulkanModule, check_for_vulkan, feature_structs};
-use super::vulkan_features::FeatureStruct;
+use super::vulkan::{VulkanModule, check_for_vulkan, feature_structs};
+use super::vulkan_registry::FeatureStruct;
+use super::vulkan_requirements::Requirements;
 use super::wgpu::{WgpuModule, wgpu_layouts};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Target};
 use crate::emit::options::{GenerateOptions, Library, LinkedOutput};
@@ -27,12 +30,12 @@ pub struct ShadersFile<'a> {
     pub wgpu_limits: WgpuLimits,
     pub shared_module: Identifier,
     pub shared_wgpu_groups: Vec<SharedSet<'a>>,
-    pub shared_ash_sets: Vec<SharedSet<'a>>,
+    pub shared_vulkan_sets: Vec<SharedSet<'a>>,
     pub types_module: Identifier,
     pub structs: Vec<RustStruct<'a>>,
     pub support_module: Identifier,
     /// The generated `DeviceNeeds` has a field for each of these.
-    pub ash_feature_structs: Option<Set<FeatureStruct>>,
+    pub ash_feature_structs: Set<&'static FeatureStruct>,
 }
 
 pub struct FamilyModule<'a> {
@@ -41,6 +44,7 @@ pub struct FamilyModule<'a> {
     pub plain: PlainItems<'a>,
     pub wgpu: Option<WgpuModule<'a>>,
     pub vulkan: Option<VulkanModule<'a>>,
+    pub ray_tracing: RayTracingItems,
     pub refusals: Vec<Refusal>,
 }
 
@@ -90,9 +94,9 @@ impl<'a> ShadersFile<'a> {
             for_wgpu.iter().map(|it| it.as_ref().ok()?.as_ref()),
             options,
         )?;
-        let (for_vulkan, mut shared_ash_sets) = lay_out(Api::Vulkan)?;
-        shared_ash_sets.retain(|_| options.ash);
-        let ash_feature_structs = options.ash.then(|| feature_structs(&families));
+        let (for_vulkan, shared_vulkan_sets) = lay_out(Api::Vulkan)?;
+        check_binding_flags(&families, &for_vulkan, options)?;
+        check_hit_group_tables(&families, &options.hit_groups)?;
 
         let layouts = for_wgpu.into_iter().zip(for_vulkan);
         let mut modules = Vec::new();
@@ -104,10 +108,15 @@ impl<'a> ShadersFile<'a> {
                 wgpu: accept(wgpu).map(|it| {
                     WgpuModule::new(&family, &plain.vertex_stages, it, options, &types_module)
                 }),
-                vulkan: accept(vulkan).map(|it| VulkanModule {
-                    requirements: Requirements::of(&family),
-                    layouts: FamilyLayout::merge(&family, it, &types_module),
+                vulkan: accept(vulkan).map(|it| {
+                    let layouts = FamilyLayout::merge(&family, it, &types_module);
+                    let requirements = Requirements::of(&family, &layouts);
+                    VulkanModule {
+                        requirements,
+                        layouts,
+                    }
                 }),
+                ray_tracing: ray_tracing(&family, &options.hit_groups, &types_module)?,
                 name,
                 family,
                 plain,
@@ -117,6 +126,14 @@ impl<'a> ShadersFile<'a> {
         let mut wgpu_limits = WgpuLimits::weakest(options);
         let of_modules = modules.iter().filter_map(|it| it.wgpu.as_ref());
         of_modules.for_each(|it| wgpu_limits.absorb(&it.limits));
+        let requirements = modules
+            .iter()
+            .filter_map(|it| Some(&it.vulkan.as_ref()?.requirements));
+        let ash_feature_structs = if options.ash {
+            feature_structs(requirements)
+        } else {
+            Set::new()
+        };
         Ok(Self {
             options,
             libraries,
@@ -124,7 +141,7 @@ impl<'a> ShadersFile<'a> {
             modules,
             shared_module,
             shared_wgpu_groups,
-            shared_ash_sets,
+            shared_vulkan_sets,
             types_module,
             structs: structs.list,
             support_module,

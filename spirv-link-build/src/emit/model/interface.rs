@@ -10,7 +10,7 @@ use super::type_layout::TypeLayout;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode, VertexBuffer};
 use crate::base::{Map, Set, Stage, Target};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
-use crate::reflect::{Attribute, Reflection, Shape, SpecConstant, TypeId};
+use crate::reflect::{Attribute, Reflection, SpecConstant};
 
 /// Offsets and sizes of push constants are 32 bits wide in every API.
 const PUSH_LIMIT: u64 = 0xFFFF_FFFC;
@@ -24,6 +24,8 @@ pub struct OutputInterface<'a> {
     pub buffer_sizes: Vec<Option<BufferSize>>,
     /// The bytes of each push constant block, with its struct if that covers them.
     pub push_blocks: Vec<(Range<u64>, Option<Identifier>)>,
+    /// The struct of each shader record, with its size.
+    pub records: Vec<Option<(Identifier, u64)>>,
     pub vertex_inputs: Vec<VertexInput<'a>>,
     pub structs: Vec<StructUse>,
     pub type_layouts: Vec<TypeLayout>,
@@ -70,7 +72,7 @@ impl<'a> OutputInterface<'a> {
                 translator.block(block, (&binding.name, &binding.source), EndPadding::Kept);
                 BufferSize {
                     minimum: translator.layouts[block.0].size,
-                    has_runtime_array: has_runtime_array(reflection, block),
+                    has_runtime_array: reflection.has_runtime_array(block),
                 }
             }));
         }
@@ -95,11 +97,13 @@ impl<'a> OutputInterface<'a> {
             push_blocks.push(((block.offset / 4 * 4).min(end)..end, ty));
         }
 
-        for ty in &reflection.types {
-            if let Shape::Pointer { pointee: Some(to) } = ty.shape {
-                translator.block(to, ("pointee", ""), EndPadding::Kept);
-            }
-        }
+        let records = Vec::from_iter(reflection.shader_records.iter().map(|block| {
+            let made =
+                translator.block(block.ty, (&block.name, &block.source), EndPadding::Kept)?;
+            let size = made.size;
+            Some((made.struct_identifier()?, size))
+        }));
+        translator.pointees();
         let (mut used, type_layouts) = (translator.used, translator.layouts);
         let mut seen = Set::new();
         used.retain(|it| seen.insert(it.identifier.clone()));
@@ -110,6 +114,7 @@ impl<'a> OutputInterface<'a> {
             uses_wgsl_names: reflection.loads_wgsl() && (options.wgpu || options.always_wgsl),
             buffer_sizes,
             push_blocks,
+            records,
             vertex_inputs: vertex_inputs(output, structs),
             structs: used,
             type_layouts,
@@ -169,14 +174,6 @@ impl<'a> OutputInterface<'a> {
         }
         ranges
     }
-}
-
-fn has_runtime_array(reflection: &Reflection, block: TypeId) -> bool {
-    let Shape::Struct { members, .. } = &reflection[block].shape else {
-        return false;
-    };
-    let last = members.last().map(|last| &reflection[last.ty].shape);
-    matches!(last, Some(Shape::Array { length: None, .. }))
 }
 
 /// A stage is left out if it has no inputs, or has some that no vertex buffer can hold.

@@ -6,8 +6,8 @@ use super::interface::{OutputInterface, PushRange};
 use super::names::ItemPath;
 use super::pipelines::MAX_PIPELINES;
 use crate::base::{Addition, Map, Set, Slot, Stage};
-use crate::emit::options::GenerateOptions;
-use crate::reflect::{Binding, BindingKind, Reflection, Sampling};
+use crate::emit::options::{BindingFlags, GenerateOptions};
+use crate::reflect::{Binding, BindingKind, DESCRIPTOR_HEAP, Reflection, Sampling};
 
 /// No device has this many sets, and a layout lists every set up to the last one used.
 const MAX_SETS: u32 = 256;
@@ -201,6 +201,11 @@ fn layout<'a>(
             resource,
             aliases: Vec::new(),
             kind: resource.kind,
+            other_kinds: Vec::new(),
+            flags: BindingFlags {
+                partially_bound: resource.name == DESCRIPTOR_HEAP,
+                ..BindingFlags::default()
+            },
             stages,
             count: Some(resource.count).filter(|&count| count > 0),
             // An image that is never sampled takes every format, filterable or not.
@@ -217,12 +222,24 @@ fn layout<'a>(
             set.entries.insert(resource.binding, entry);
             continue;
         };
-        let (Some(kind), Api::Vulkan) = (first.kind.shared_with(entry.kind), api) else {
-            let (one, other, slot) = (&first.resource.name, &resource.name, resource.slot());
-            return Err(format!("`{one}` and `{other}` are both at {slot}"));
-        };
+        // Entry points that each see one kind get layouts of their own, which any device takes.
+        let is_read_together = first
+            .resource
+            .used_by
+            .iter()
+            .any(|it| resource.used_by.contains(it));
+        let are_unsized = first.resource.is_unsized_array() && resource.is_unsized_array();
+        match (api, first.kind.shared_with(entry.kind)) {
+            (Api::Vulkan, Some(kind)) if !first.is_heap() => first.kind = kind,
+            (Api::Vulkan, _) if are_unsized && (is_read_together || first.is_heap()) => {
+                first.add_kinds(&entry)
+            }
+            _ => {
+                let (one, other, slot) = (&first.resource.name, &resource.name, resource.slot());
+                return Err(format!("`{one}` and `{other}` are both at {slot}"));
+            }
+        }
         first.absorb(&entry);
-        first.kind = kind;
         first.aliases.push(&resource.name);
     }
     let push_ranges = output.push_ranges(only);

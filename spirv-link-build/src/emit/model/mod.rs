@@ -1,6 +1,7 @@
 //! Decides what `shaders.rs` holds: its items, their names, and which outputs each API can use.
 //! Every error of code generation arises here. `file.rs` lists the steps.
 
+mod binding_flags;
 mod descriptor;
 mod entry_union;
 mod family;
@@ -15,6 +16,7 @@ mod merge;
 mod names;
 mod pipelines;
 mod plain;
+mod ray_tracing;
 mod rust_type;
 mod sets;
 mod shared;
@@ -25,13 +27,15 @@ mod type_layout;
 mod vertex_buffer;
 mod vertex_overrides;
 mod vulkan;
-mod vulkan_features;
+mod vulkan_registry;
+mod vulkan_requirements;
 mod wgpu;
 mod wgpu_binding;
 mod wgpu_pipelines;
 
 pub use {
     descriptor::*, entry_union::*, family::*, file::*, interface::*, key::*, libraries::*,
-    limits::*, merge::*, names::*, plain::*, rust_type::*, sets::*, shared::*, structs::*,
-    vertex_buffer::*, vulkan::*, vulkan_features::*, wgpu::*, wgpu_binding::*, wgpu_pipelines::*,
+    limits::*, merge::*, names::*, plain::*, ray_tracing::*, rust_type::*, sets::*, shared::*,
+    structs::*, vertex_buffer::*, vulkan::*, vulkan_registry::*, vulkan_requirements::*, wgpu::*,
+    wgpu_binding::*, wgpu_pipelines::*,
 };

@@ -8,6 +8,7 @@ use super::interface::PushRange;
 use super::layout::{OutputLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, ItemPath, Namer};
+use crate::reflect::BindingKind;
 
 /// Holds one pipeline layout of each permutation, all for the same entry points.
 pub struct FamilyLayout<'a> {
@@ -125,6 +126,20 @@ fn immediate_setters<'a>(
     }))
 }
 
+impl SetBinding<'_> {
+    pub fn is_array(&self) -> bool {
+        self.descriptors.present().any(|it| it.resource.array)
+    }
+
+    /// Every kind that it holds in some permutation.
+    pub fn kinds(&self) -> Vec<BindingKind> {
+        let mut kinds = Vec::from_iter(self.descriptors.present().flat_map(Descriptor::kinds));
+        kinds.sort_by_key(|it| it.name());
+        kinds.dedup();
+        kinds
+    }
+}
+
 impl<'a> DescriptorSet<'a> {
     /// All sets of a layout share the `namer` of their `counts`.
     pub fn new(layouts: PerPermutation<SetLayout<'a>>, namer: &mut Namer) -> Self {
@@ -153,6 +168,19 @@ impl<'a> DescriptorSet<'a> {
             counts: bindings.iter().flat_map(|it| it.count.clone()).collect(),
             bindings,
         }
+    }
+
+    /// The bindings that are fields of its struct for Vulkan.
+    pub fn written_together(&self) -> impl Iterator<Item = &SetBinding<'a>> {
+        self.bindings
+            .iter()
+            .filter(|it| !it.descriptors.present().any(Descriptor::is_written_apart))
+    }
+
+    pub fn is_pushed(&self) -> bool {
+        self.bindings
+            .iter()
+            .any(|it| it.descriptors.first().flags.push)
     }
 
     /// Returns the shared type of the set, if every permutation that has the set agrees on it.

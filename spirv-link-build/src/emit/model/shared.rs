@@ -108,7 +108,9 @@ impl<'a> Sharing<'a> {
             if let Some(class) = classes.iter_mut().find(can_join) {
                 for (&binding, entry) in &set.entries {
                     let merged = class.union.entries.entry(binding);
-                    merged.or_insert_with(|| entry.clone()).absorb(entry);
+                    let merged = merged.or_insert_with(|| entry.clone());
+                    merged.absorb(entry);
+                    merged.add_kinds(entry);
                 }
                 class.members.push(set);
             } else if shares_sets || classes.is_empty() {
@@ -141,7 +143,11 @@ impl<'a> Sharing<'a> {
         let (a, b) = (one.resource, other.resource);
         let settings = |it: &Descriptor| (it.kind, it.count, it.dynamic_offset, it.resource.array);
         if self.options.shares_sets && self.api == Api::Vulkan {
-            return settings(one) == settings(other);
+            let is_one_heap = (one.is_heap() || other.is_heap())
+                && a.is_unsized_array()
+                && b.is_unsized_array()
+                && one.count == other.count;
+            return is_one_heap || settings(one) == settings(other);
         }
         let compares = |resource: &Binding| resource.sampling == Some(Sampling::Comparison);
         (&a.name, a.access, &a.image) == (&b.name, b.access, &b.image)

@@ -34,8 +34,20 @@ pub struct Definition {
     pub size: u64,
     pub runtime_array: Option<RuntimeArray>,
     pub depth: u32,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    #[default]
+    Data,
     /// The struct exists only to pad an array element, which is its one field.
-    pub is_padded_element: bool,
+    PaddedElement,
+    /// Its one field is a device address. The shader steps by `stride` bytes to the next `pointee`.
+    Address {
+        pointee: String,
+        stride: Option<u64>,
+    },
 }
 
 /// Pairs the name that a shader gives a struct with its identifier in the module `types`.
@@ -167,7 +179,7 @@ impl<'a> Structs<'a> {
                 ty,
             }],
             size: stride,
-            is_padded_element: true,
+            purpose: Purpose::PaddedElement,
             ..Definition::default()
         };
         let identifier = self.intern(definition, "").identifier;

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::rust_type::{RustType, TypeName, VectorTypes};
-use super::structs::{Definition, Field, RuntimeArray, StructUse, Structs};
+use super::structs::{Definition, Field, Purpose, RuntimeArray, StructUse, Structs};
 use super::type_layout::{TypeLayout, round_up, type_layouts};
 use crate::base::Map;
 use crate::emit::options::LinkedOutput;
-use crate::reflect::{Member, Scalar, Shape, Std140Copy, TypeId};
+use crate::reflect::{Member, Reflection, Scalar, Shape, Std140Copy, TypeId};
 
 /// Types that nest deeper become plain bytes, to stay within rustc's recursion limit.
 const MAX_DEPTH: u32 = 32;
@@ -18,6 +18,8 @@ const MAX_SIZE: u64 = i32::MAX as u64;
 pub enum EndPadding {
     Kept,
     Dropped,
+    /// The struct is padded to the stride by which a shader steps from one to the next.
+    UpTo(u64),
 }
 
 pub struct Translator<'a, 'm, 's> {
@@ -26,6 +28,8 @@ pub struct Translator<'a, 'm, 's> {
     is_for_wgpu: bool,
     output: LinkedOutput<'a>,
     pub layouts: Vec<TypeLayout>,
+    /// The bytes by which the shader steps an address of each of these types.
+    strides: HashMap<TypeId, u64>,
     /// A struct is translated once for each size, and for each choice of vector types.
     made: HashMap<(TypeId, u64, bool), RustType>,
     pub used: Vec<StructUse>,
@@ -38,7 +42,16 @@ pub struct Translator<'a, 'm, 's> {
 
 impl<'a, 'm, 's> Translator<'a, 'm, 's> {
     pub fn new(structs: &'m mut Structs<'s>, output: LinkedOutput<'a>, is_for_wgpu: bool) -> Self {
+        let strides = output
+            .reflection
+            .types
+            .iter()
+            .filter_map(|it| match it.shape {
+                Shape::Pointer { pointee } => pointee.zip(it.pointee_stride),
+                _ => None,
+            });
         Self {
+            strides: strides.collect(),
             vectors: structs.vector_types(),
             is_for_wgpu,
             structs,
@@ -75,11 +88,56 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
             id = only.ty;
         }
         let size = reflection[id].size;
-        let room = match end {
-            EndPadding::Kept => u64::MAX,
-            EndPadding::Dropped => round_up(size, 4),
+        let padded = match end {
+            EndPadding::Kept => self.layouts[id.0].size,
+            EndPadding::Dropped => self.layouts[id.0].size.min(round_up(size, 4)),
+            EndPadding::UpTo(stride) => stride,
         };
-        (size < MAX_SIZE).then(|| self.of_struct(id, variable, room))
+        (size < MAX_SIZE).then(|| self.of_struct(id, variable, padded))
+    }
+
+    /// Translates all that the shader reaches by address.
+    pub fn pointees(&mut self) {
+        let reflection = self.output.reflection;
+        for ty in &reflection.types {
+            let Shape::Pointer { pointee: Some(id) } = ty.shape else {
+                continue;
+            };
+            let end = match self.strides.get(&id) {
+                Some(&stride) if stride >= reflection[id].size => EndPadding::UpTo(stride),
+                _ if self.layouts[id.0].breaks_std430 => EndPadding::Dropped,
+                _ => EndPadding::Kept,
+            };
+            if self.block(id, ("pointee", ""), end).is_none() && reflection[id].size < MAX_SIZE {
+                self.translate(id, "pointee", u64::MAX);
+            }
+            self.address(id);
+        }
+    }
+
+    /// An address holds only the name of its pointee, so a struct may hold the address of its own kind.
+    fn address(&mut self, pointee: TypeId) -> RustType {
+        let name = pointee_name(self.output.reflection, pointee);
+        let value = RustType::scalar(Scalar::U64);
+        let (size, align) = (value.size, value.align);
+        let definition = Definition {
+            name: format!("{name} address"),
+            fields: vec![Field {
+                name: "value".into(),
+                offset: 0,
+                ty: value,
+            }],
+            size,
+            purpose: Purpose::Address {
+                pointee: name,
+                stride: self.strides.get(&pointee).copied(),
+            },
+            ..Definition::default()
+        };
+        let used = self.structs.intern(definition, self.output.family_name());
+        self.used.push(used.clone());
+        self.origins.push((used.name, self.file));
+        RustType::new(TypeName::Struct(used.identifier), size, align)
     }
 
     /// Makes a type of at most `room` bytes. A struct without a name is named after `hint`.
@@ -111,8 +169,13 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
                 let is_aligned = stride.is_multiple_of(item.align);
                 is_aligned.then(|| self.structs.padded(item, stride).array(length))
             }
-            Shape::Struct { .. } => Some(self.of_struct(id, hint, room)),
-            Shape::Pointer { .. } => Some(RustType::scalar(Scalar::U64)),
+            Shape::Struct { .. } => {
+                Some(self.of_struct(id, hint, room.min(self.layouts[id.0].size)))
+            }
+            Shape::Pointer {
+                pointee: Some(pointee),
+            } => Some(self.address(pointee)),
+            Shape::Pointer { pointee: None } => Some(RustType::scalar(Scalar::U64)),
             _ => None,
         };
         made.filter(|made| made.size <= room)
@@ -128,13 +191,13 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
         made
     }
 
-    fn of_struct(&mut self, id: TypeId, hint: &str, room: u64) -> RustType {
+    fn of_struct(&mut self, id: TypeId, hint: &str, padded_size: u64) -> RustType {
         let reflection = self.output.reflection;
         let Shape::Struct { name, members } = &reflection[id].shape else {
             return RustType::bytes(reflection[id].size);
         };
         let layout = self.layouts[id.0];
-        let mut size = layout.size.min(room).min(MAX_SIZE);
+        let mut size = padded_size.min(MAX_SIZE);
         let key = (id, size, self.vectors.allows_simd);
         // Rust rounds the size of a struct up to its alignment, so the size limits the alignment.
         let is_runtime_sized =
@@ -204,7 +267,7 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
                     size,
                     runtime_array,
                     depth: layout.depth,
-                    is_padded_element: false,
+                    purpose: Purpose::Data,
                 };
                 let used = self.structs.intern(definition, self.output.family_name());
                 self.used.push(used.clone());
@@ -216,6 +279,31 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
         self.made.insert(key, made.clone());
         made
     }
+}
+
+/// Spells what an address points to, as `Node`, `f32x3` or `Node address`.
+fn pointee_name(reflection: &Reflection, mut id: TypeId) -> String {
+    let mut words = Vec::new();
+    for _ in 0..MAX_DEPTH {
+        let (word, inner) = match &reflection[id].shape {
+            Shape::Scalar { scalar } => (scalar.to_string(), None),
+            Shape::Vector { scalar, components } => (format!("{scalar}x{components}"), None),
+            Shape::Matrix {
+                scalar,
+                columns,
+                rows,
+                ..
+            } => (format!("{scalar}x{columns}x{rows}"), None),
+            Shape::Array { element, .. } => ("array".into(), Some(*element)),
+            Shape::Pointer { pointee } => ("address".into(), *pointee),
+            Shape::Struct { name, .. } if !name.is_empty() => (name.clone(), None),
+            _ => ("pointee".into(), None),
+        };
+        words.insert(0, word);
+        let Some(inner) = inner else { break };
+        id = inner;
+    }
+    words.join(" ")
 }
 
 /// Joins the columns into which naga has split a matrix for std140.

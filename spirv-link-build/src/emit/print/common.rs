@@ -52,22 +52,25 @@ pub fn each_layout(
     }
 }
 
-pub fn binding_elements(
-    set: &DescriptorSet,
+pub fn binding_elements<'a: 'b, 'b>(
+    bindings: impl IntoIterator<Item = &'b SetBinding<'a>>,
     element: impl Fn(&SetBinding, &Descriptor) -> String,
 ) -> Elements {
-    let bindings = set.bindings.iter();
-    Vec::from_iter(bindings.map(|it| it.descriptors.map(|entry| element(it, entry))))
+    Vec::from_iter(
+        bindings
+            .into_iter()
+            .map(|it| it.descriptors.map(|entry| element(it, entry))),
+    )
 }
 
-pub fn set_struct(
+pub fn set_struct<'a: 'b, 'b>(
     name: &str,
-    set: &DescriptorSet,
+    bindings: impl IntoIterator<Item = &'b SetBinding<'a>>,
     code: &mut Code,
     field_type: impl Fn(&SetBinding) -> String,
 ) {
     code.open(format!("pub struct {name}"));
-    for binding in &set.bindings {
+    for binding in bindings {
         let (resource, mut ty) = (binding.descriptors.first().resource, field_type(binding));
         let aliases = binding.descriptors.first().aliases.iter();
         let others = aliases
@@ -117,11 +120,69 @@ pub fn stage_flags(stages: &Set<Stage>, flag: fn(Stage) -> String) -> String {
     Vec::from_iter(stages.iter().copied().map(flag)).join(" | ")
 }
 
-pub fn document_unknown_extensions(requirements: &Requirements, code: &mut Code) {
-    let unknown = &requirements.unknown_spirv_extensions;
-    if !unknown.is_empty() {
-        let names = commas(unknown.iter().map(|it| quoted(it)));
-        code.doc(format!("The application must add what {names} needs."));
+/// Names what the generated code cannot ask the device for.
+pub fn document_unknown<'a>(names: impl Iterator<Item = &'a str>, code: &mut Code) {
+    let names = commas(names.map(quoted));
+    if !names.is_empty() {
+        code.doc(format!(
+            "\nThe application must itself add what is needed for {names}."
+        ));
+    }
+}
+
+/// Vulkan's names of the flags of a binding.
+pub fn binding_flag_names(descriptor: &Descriptor) -> impl Iterator<Item = &'static str> {
+    let flags = descriptor.flags;
+    let all = [
+        (flags.partially_bound, "PARTIALLY_BOUND"),
+        (flags.update_after_bind, "UPDATE_AFTER_BIND"),
+        (
+            flags.update_unused_while_pending,
+            "UPDATE_UNUSED_WHILE_PENDING",
+        ),
+        (flags.variable_count, "VARIABLE_DESCRIPTOR_COUNT"),
+    ];
+    all.into_iter()
+        .filter_map(|(is_set, name)| is_set.then_some(name))
+}
+
+/// Names a function that writes some elements of each array in `set`, for each kind that the array holds.
+pub fn array_writers<'a, 'b>(set: &'b DescriptorSet<'a>) -> Vec<(Identifier, Descriptor<'a>)> {
+    let (mut namer, mut writers) = (Namer::new(Case::Snake), Vec::new());
+    for binding in set.bindings.iter().filter(|it| it.is_array()) {
+        let (first, kinds) = (binding.descriptors.first(), binding.kinds());
+        for &kind in &kinds {
+            let suffix = if kinds.len() > 1 || first.is_heap() {
+                kind.name()
+            } else {
+                ""
+            };
+            let name = namer.one(&format!("write {} {suffix}", binding.field.word));
+            writers.push((
+                name,
+                Descriptor {
+                    kind,
+                    other_kinds: Vec::new(),
+                    ..first.clone()
+                },
+            ));
+        }
+    }
+    writers
+}
+
+pub fn array_writer_doc(descriptor: &Descriptor) -> String {
+    format!(
+        "Writes elements of {}, from the element `first` on.",
+        quoted(&descriptor.resource.name)
+    )
+}
+
+pub fn shared_set_doc(shared: &SharedSet) -> String {
+    let (index, libraries) = (shared.set.index, quoted(&shared.libraries));
+    match shared.libraries.is_empty() {
+        true => format!("The pinned descriptors of set {index}."),
+        false => format!("The descriptors of {libraries}, which are set {index}."),
     }
 }
 

@@ -1,14 +1,18 @@
 //! Turns the model into the text of `shaders.rs`, with one printer for each graphics API.
 
 mod ash;
+mod ash_device;
+mod ash_sets;
 mod code;
 mod common;
 mod constants;
 mod key;
 mod libraries;
 mod plain;
+mod ray_tracing;
 mod structs;
 mod vulkano;
+mod vulkano_sets;
 mod wgpu;
 mod wgpu_groups;
 mod wgpu_layouts;
@@ -71,28 +75,37 @@ fn family_module(module: &FamilyModule, options: &GenerateOptions, code: &mut Co
         let (api, cause) = (refusal.crate_name, quoted(&refusal.cause));
         code.doc(format!("\nIt has no module `{api}`: {cause}."));
     }
+    if let Err(cause) = &module.ray_tracing {
+        code.doc(format!(
+            "\nIt has no module `ray_tracing`: {}.",
+            quoted(cause)
+        ));
+    }
     code.line(ALLOW);
     if family.key.has_axes() {
         code.line(ALLOW_WITH_KEY);
     }
     code.open_module(&module.name);
     plain::print(family, &module.plain, number_types(options), code);
+    if let Ok(Some(pipeline)) = &module.ray_tracing {
+        ray_tracing::print(family, pipeline, code);
+    }
     if let Some(wgpu) = &module.wgpu {
         wgpu::print(family, vertex_stages, wgpu, code);
     }
     if let Some(vulkan) = &module.vulkan {
         if options.ash {
-            ash::print(family, vertex_stages, vulkan, code);
+            ash::print(module, vulkan, code);
         }
         if options.types.vulkano {
-            vulkano::print(family, vertex_stages, vulkan, code);
+            vulkano::print(module, vulkan, code);
         }
     }
     code.close();
 }
 
 fn shared_module(file: &ShadersFile, code: &mut Code) {
-    let (groups, sets) = (&file.shared_wgpu_groups, &file.shared_ash_sets);
+    let (groups, sets) = (&file.shared_wgpu_groups, &file.shared_vulkan_sets);
     if groups.is_empty() && sets.is_empty() {
         return;
     }
@@ -101,13 +114,21 @@ fn shared_module(file: &ShadersFile, code: &mut Code) {
     );
     code.line(ALLOW);
     code.open_module(&file.shared_module);
-    if !sets.is_empty() {
-        code.line("use ::ash::vk;");
-    }
     groups
         .iter()
         .for_each(|it| wgpu_groups::shared_group(it, code));
-    sets.iter().for_each(|it| ash::shared_set(it, code));
+    if file.options.ash && !sets.is_empty() {
+        code.lines("\nuse ::ash::vk;");
+        sets.iter().for_each(|it| ash_sets::shared_set(it, code));
+    }
+    if file.options.types.vulkano && !sets.is_empty() {
+        code.item("The same sets for vulkano.");
+        code.open_module(vulkano_sets::SHARED_MODULE);
+        code.line("use super::super::vulkano_items as vk;");
+        sets.iter()
+            .for_each(|it| vulkano_sets::shared_set(it, code));
+        code.close();
+    }
     code.close();
 }
 
@@ -120,11 +141,30 @@ fn support_module(file: &ShadersFile, code: &mut Code) {
     if file.options.wgpu {
         wgpu::support(file, code);
     }
-    if let Some(feature_structs) = &file.ash_feature_structs {
-        ash::support(feature_structs, code);
-    }
-    if file.options.types.vulkano {
-        code.lines(include_str!("../templates/vulkano.rs"));
+    let (ash, vulkano) = (file.options.ash, file.options.types.vulkano);
+    let traces_rays = file
+        .modules
+        .iter()
+        .any(|it| matches!(it.ray_tracing, Ok(Some(_))));
+    let templates = [
+        (ash, include_str!("../templates/ash.rs")),
+        (vulkano, include_str!("../templates/vulkano.rs")),
+        (traces_rays, include_str!("../templates/ray_tracing.rs")),
+        (
+            traces_rays && ash,
+            include_str!("../templates/ash_ray_tracing.rs"),
+        ),
+        (
+            traces_rays && vulkano,
+            include_str!("../templates/vulkano_ray_tracing.rs"),
+        ),
+    ];
+    templates
+        .iter()
+        .filter(|it| it.0)
+        .for_each(|it| code.lines(it.1));
+    if ash {
+        ash_device::device_needs(&file.ash_feature_structs, code);
     }
     code.close();
 }

@@ -2,7 +2,7 @@
 
 use super::code::{Code, commas, quoted};
 use super::constants::NumberTypes;
-use crate::emit::model::{RustStruct, RustType, SerdeAdapter};
+use crate::emit::model::{Purpose, RustStruct, RustType, SerdeAdapter};
 use crate::emit::options::{Math, TypeOptions};
 use crate::reflect::Scalar;
 
@@ -19,7 +19,10 @@ pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
     if options.serde {
         code.lines(include_str!("../templates/serde.rs"));
     }
-    for it in structs {
+    let (addresses, others): (Vec<_>, Vec<_>) = structs
+        .iter()
+        .partition(|it| matches!(it.definition.purpose, Purpose::Address { .. }));
+    for it in others.into_iter().chain(addresses) {
         declaration(it, options, code);
         conversions(it, options, code);
     }
@@ -45,14 +48,20 @@ fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     };
     code.blank_line();
     shader_doc("", code);
-    code.doc(format!("{}, {size} bytes.", quoted(&definition.name)));
+    code.doc(match &definition.purpose {
+        Purpose::Address { pointee, .. } => format!(
+            "The device address of a {}. Make one from a `u64` with `.into()`.",
+            quoted(pointee)
+        ),
+        _ => format!("{}, {size} bytes.", quoted(&definition.name)),
+    });
     if let Some(array) = &definition.runtime_array {
         let array = quoted(&array.first.name);
         code.doc(format!("The array {array} follows: see `to_bytes_with`."));
     }
     let derives = commas(["Clone, Copy, Debug, PartialEq"].iter().chain(&it.derives));
     code.lines(format!("#[repr(C)]\n#[derive({derives})]"));
-    if options.serde && definition.is_padded_element {
+    if options.serde && definition.purpose != Purpose::Data {
         code.line("#[serde(transparent)]");
     }
     code.open(format!("pub struct {name}"));
@@ -107,9 +116,17 @@ fn conversions(it: &RustStruct, options: &TypeOptions, code: &mut Code) {
     if let Some(copies) = it.stack_copies {
         code.line(format!("large!({name}, copies: {copies});"));
     }
-    if it.definition.is_padded_element {
-        let ty = spell(&it.definition.fields[0].ty, options);
-        code.line(format!("padded!({name}, {ty});"));
+    match it.definition.purpose {
+        Purpose::Data => {}
+        Purpose::PaddedElement => {
+            let ty = spell(&it.definition.fields[0].ty, options);
+            code.line(format!("padded!({name}, {ty});"));
+        }
+        Purpose::Address { stride: None, .. } => code.line(format!("address!({name});")),
+        Purpose::Address {
+            stride: Some(stride),
+            ..
+        } => code.line(format!("address!({name}, stride: {stride});")),
     }
     if options.bytemuck {
         code.line(format!("castable!({name});"));

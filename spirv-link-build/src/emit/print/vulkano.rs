@@ -2,12 +2,14 @@
 
 use super::code::*;
 use super::common::*;
+use super::vulkano_sets::sets;
 use crate::base::{Set, Stage};
 use crate::emit::model::*;
 
 const DEVICE: &str = "device: ::std::sync::Arc<vk::Device>";
 
-pub fn print(family: &Family, vertex: &[VertexStage], module: &VulkanModule, code: &mut Code) {
+pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
+    let (family, vertex) = (&whole.family, &whole.plain.vertex_stages);
     let key = &family.key;
     code.item("Its module, stages and layouts for vulkano.");
     code.open_module("vulkano");
@@ -22,14 +24,21 @@ pub fn print(family: &Family, vertex: &[VertexStage], module: &VulkanModule, cod
     let parameters = [DEVICE, &key.parameter(code)];
     code.function("load", &parameters, "vk::Made<vk::ShaderModule>", body);
     requirements(&module.requirements, code);
-    stages(family, code);
+    stages(
+        family,
+        whole.ray_tracing.as_ref().ok().and_then(Option::as_ref),
+        code,
+    );
     vertex.iter().for_each(|it| vertex_input(key, it, code));
     each_layout(
         family,
         &module.layouts,
         "use super::vk;",
         code,
-        |it, code| layout(key, it, code),
+        |it, code| {
+            layout(key, it, code);
+            sets(key, it, code);
+        },
     );
     code.close();
 }
@@ -39,19 +48,42 @@ fn flag(stage: Stage) -> String {
 }
 
 fn requirements(requirements: &Requirements, code: &mut Code) {
-    let mut constant = |name, ty, fields: Vec<String>| {
+    let (features, newer_features): (Vec<&Feature>, _) = requirements
+        .features
+        .iter()
+        .partition(|it| it.owner.newer_type.is_none());
+    let (extensions, newer_extensions): (Vec<&str>, _) = requirements
+        .extensions
+        .iter()
+        .partition(|it| !REGISTRY.extensions[*it].is_newer);
+    let mut constant = |name, ty, fields: Set<String>, newer: Vec<&str>| {
         let fields = String::from_iter(fields.iter().map(|it| format!("{it}: true, ")));
         code.item("What the device must be opened with.");
-        document_unknown_extensions(requirements, code);
+        document_unknown(
+            newer
+                .into_iter()
+                .chain(requirements.unknown.iter().map(String::as_str)),
+            code,
+        );
         code.constant(name, ty, format!("{ty} {{ {fields}..{ty}::empty() }}"));
     };
-    let features = Set::from_iter(requirements.features.iter().map(|it| it.name.clone()));
-    let extensions = requirements.extensions.iter().map(|it| it.to_lowercase());
-    constant("FEATURES", "vk::DeviceFeatures", Vec::from_iter(features));
-    constant("EXTENSIONS", "vk::DeviceExtensions", extensions.collect());
+    let features = features.iter().map(|it| it.name.into()).collect();
+    constant(
+        "FEATURES",
+        "vk::DeviceFeatures",
+        features,
+        newer_features.iter().map(|it| it.name).collect(),
+    );
+    let extensions = extensions.iter().map(|it| it.to_lowercase()).collect();
+    constant(
+        "EXTENSIONS",
+        "vk::DeviceExtensions",
+        extensions,
+        newer_extensions,
+    );
 }
 
-fn stages(family: &Family, code: &mut Code) {
+fn stages(family: &Family, ray_tracing: Option<&RayTracing>, code: &mut Code) {
     code.item("Each stage by name.");
     code.open_module("stages");
     code.line("use super::vk;");
@@ -69,6 +101,34 @@ fn stages(family: &Family, code: &mut Code) {
         code.function(&entry.function, &parameters, "vk::Stage", body);
     }
     code.close();
+    let Some(pipeline) = ray_tracing else { return };
+    let (key, mut arguments) = (family.key.parameter(code), vec!["module"]);
+    parameters.truncate(1);
+    if family.has_overrides() {
+        parameters.extend([&key, "overrides: &super::Overrides"]);
+        arguments.extend([family.key.argument(), "overrides"]);
+    }
+    let calls = pipeline.stages.iter().map(|&at| {
+        call(
+            format!("stages::{}", family.entries[at].function),
+            &arguments,
+        )
+    });
+    code.item("The stages of its ray-tracing pipeline, to which `shader_groups` refers.");
+    code.function(
+        "ray_tracing_stages",
+        &parameters,
+        "vk::Stages",
+        bracketed("[", calls, "].into_iter().collect()"),
+    );
+    code.item("The groups of its ray-tracing pipeline.");
+    let body = "super::ray_tracing::GROUPS.iter().map(|it| it.vulkano_info()).collect()";
+    code.function(
+        "shader_groups",
+        &[],
+        "Vec<::vulkano::pipeline::ray_tracing::RayTracingShaderGroupCreateInfo>",
+        body,
+    );
 }
 
 fn execution_model(stage: Stage) -> String {
@@ -104,13 +164,27 @@ fn layout_binding(binding: &SetBinding, entry: &Descriptor) -> String {
     let ty = format!("vk::DescriptorType::{:?}{dynamic}", entry.kind);
     let (number, count) = (entry.resource.binding, binding.descriptor_count(entry));
     let stages = stage_flags(&entry.stages, flag);
-    format!("({number}, {ty}, {count}, {stages})")
+    let flags = Vec::from_iter(
+        binding_flag_names(entry).map(|it| format!("vk::DescriptorBindingFlags::{it}")),
+    );
+    let flags = if flags.is_empty() {
+        "Default::default()".into()
+    } else {
+        flags.join(" | ")
+    };
+    format!("({number}, {ty}, {count}, {stages}, {flags})")
 }
 
 fn layout(key: &Key, layout: &FamilyLayout, code: &mut Code) {
     let sets = layout.sets_with_gaps().map(|set| {
-        let bindings = set.map_or(Vec::new(), |it| binding_elements(it, layout_binding));
-        format!("vk::set_layout({})", key.vector(code, bindings))
+        let bindings = set.map_or(Vec::new(), |it| {
+            binding_elements(&it.bindings, layout_binding)
+        });
+        let is_pushed = set.is_some_and(DescriptorSet::is_pushed);
+        format!(
+            "vk::set_layout({is_pushed}, {})",
+            key.vector(code, bindings)
+        )
     });
     let ranges = range_elements(layout, |it| {
         let (stages, offset, size) = (stage_flags(&it.stages, flag), it.offset, it.size);

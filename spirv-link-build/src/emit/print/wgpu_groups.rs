@@ -57,7 +57,7 @@ pub fn shared_group(shared: &SharedSet, code: &mut Code) {
 fn group_type(name: &str, owner: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
     let label = format!("{owner} group {}", set.index);
     code.line("#[derive(Clone, Debug)]");
-    set_struct(&format!("{name}<'a>"), set, code, field_type);
+    set_struct(&format!("{name}<'a>"), &set.bindings, code, field_type);
     code.open(format!("impl {name}<'_>"));
     code.doc("The number to give `set_bind_group`.");
     code.constant("INDEX", "u32", set.index);
@@ -109,7 +109,7 @@ fn offsets_type(group: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
 
 fn layout_functions(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
     const ENTRY: &str = "wgpu::BindGroupLayoutEntry";
-    let entries = binding_elements(set, |binding, entry| {
+    let entries = binding_elements(&set.bindings, |binding, entry| {
         let count = binding.descriptor_count(entry);
         let count = match entry.resource.array {
             true => format!("::core::num::NonZeroU32::new({count})"),
@@ -142,7 +142,7 @@ fn create_function(label: &str, key: &Key, set: &DescriptorSet, code: &mut Code)
         false => format!("self.{}.len() as u32", it.field),
     }));
     let layout = call("Self::create_layout", &["device", key.argument(), &lengths]);
-    let entries = binding_elements(set, |binding, entry| {
+    let entries = binding_elements(&set.bindings, |binding, entry| {
         let resource = resource(entry, &binding.read("clone"));
         let fields = [
             format!("binding: {}", entry.resource.binding),

@@ -169,6 +169,30 @@ macro_rules! padded {
 }
 
 #[allow(unused_macros)]
+macro_rules! address {
+    ($name:ident $(, stride: $stride:literal)?) => {
+        impl ::core::convert::From<u64> for $name {
+            fn from(value: u64) -> Self {
+                Self { value }
+            }
+        }
+
+        impl ::core::convert::From<$name> for u64 {
+            fn from(address: $name) -> Self {
+                address.value
+            }
+        }
+
+        $(impl $name {
+            /// The address that lies `count` elements further, as adding `count` in the shader gives it.
+            pub const fn offset(self, count: u64) -> Self {
+                Self { value: self.value + count * $stride }
+            }
+        })?
+    };
+}
+
+#[allow(unused_macros)]
 macro_rules! castable {
     ($name:ident) => {
         impl $name {

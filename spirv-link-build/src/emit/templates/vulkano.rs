@@ -3,14 +3,18 @@
 #[allow(unused_imports)]
 pub(super) mod vulkano_items {
     use super::{Scalar, SpecValue};
-    use ::std::sync::Arc;
-    use ::vulkano::descriptor_set::layout::{DescriptorSetLayoutBinding, DescriptorSetLayoutCreateInfo};
+    use ::vulkano::descriptor_set::layout::{DescriptorSetLayoutBinding, DescriptorSetLayoutCreateFlags, DescriptorSetLayoutCreateInfo};
     use ::vulkano::pipeline::graphics::vertex_input::{VertexInputAttributeDescription, VertexInputBindingDescription, VertexInputRate};
     use ::vulkano::pipeline::PipelineShaderStageCreateInfo;
     use ::vulkano::shader::SpecializationConstant;
     use ::vulkano::{Validated, ValidationError, VulkanError};
 
-    pub use ::vulkano::descriptor_set::layout::DescriptorType;
+    pub use ::std::sync::Arc;
+    pub use ::vulkano::acceleration_structure::AccelerationStructure;
+    pub use ::vulkano::buffer::{Subbuffer, view::BufferView};
+    pub use ::vulkano::descriptor_set::WriteDescriptorSet;
+    pub use ::vulkano::descriptor_set::layout::{DescriptorBindingFlags, DescriptorType};
+    pub use ::vulkano::image::{sampler::Sampler, view::ImageView};
     pub use ::vulkano::device::{Device, DeviceExtensions, DeviceFeatures};
     pub use ::vulkano::format::Format;
     pub use ::vulkano::pipeline::graphics::vertex_input::VertexInputState;
@@ -20,6 +24,8 @@ pub(super) mod vulkano_items {
 
     pub type Made<T> = Result<Arc<T>, Validated<VulkanError>>;
     pub type Stage = Result<PipelineShaderStageCreateInfo, Box<ValidationError>>;
+
+    pub type Stages = Result<Vec<PipelineShaderStageCreateInfo>, Box<ValidationError>>;
 
     fn constant(value: &SpecValue) -> SpecializationConstant {
         use SpecializationConstant as Constant;
@@ -47,11 +53,18 @@ pub(super) mod vulkano_items {
         Ok(PipelineShaderStageCreateInfo::new(entry))
     }
 
-    pub fn set_layout(bindings: Vec<(u32, DescriptorType, u32, ShaderStages)>) -> DescriptorSetLayoutCreateInfo {
-        let bindings = bindings.into_iter().map(|(binding, ty, descriptor_count, stages)| {
-            (binding, DescriptorSetLayoutBinding { descriptor_count, stages, ..DescriptorSetLayoutBinding::descriptor_type(ty) })
+    pub fn set_layout(is_pushed: bool, bindings: Vec<(u32, DescriptorType, u32, ShaderStages, DescriptorBindingFlags)>) -> DescriptorSetLayoutCreateInfo {
+        let mut flags = DescriptorSetLayoutCreateFlags::empty();
+        if is_pushed && !bindings.is_empty() {
+            flags |= DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR;
+        }
+        if bindings.iter().any(|it| it.4.intersects(DescriptorBindingFlags::UPDATE_AFTER_BIND)) {
+            flags |= DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL;
+        }
+        let bindings = bindings.into_iter().map(|(binding, ty, descriptor_count, stages, binding_flags)| {
+            (binding, DescriptorSetLayoutBinding { descriptor_count, stages, binding_flags, ..DescriptorSetLayoutBinding::descriptor_type(ty) })
         });
-        DescriptorSetLayoutCreateInfo { bindings: bindings.collect(), ..Default::default() }
+        DescriptorSetLayoutCreateInfo { flags, bindings: bindings.collect(), ..Default::default() }
     }
 
     pub fn pipeline_layout(device: Arc<Device>, info: LayoutInfo) -> Made<PipelineLayout> {

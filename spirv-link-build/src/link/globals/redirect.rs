@@ -55,7 +55,11 @@ pub(in crate::link) fn redirect(module: &mut Module, pairs: &[[Id; 2]]) -> Resul
 fn holds_same_values(module: &Module, a: Id, b: Id) -> bool {
     let (mut seen, mut pending) = (Set::new(), vec![[a, b]]);
     while let Some([a, b]) = pending.pop() {
-        if a == b || !seen.insert([a, b]) || differ_in_depth(module, a, b) {
+        if a == b
+            || !seen.insert([a, b])
+            || differ_in_depth(module, a, b)
+            || module.address_same_memory(a, b)
+        {
             continue;
         }
         match [a, b].map(|ty| module.view_of(ty)) {

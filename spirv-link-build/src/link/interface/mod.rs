@@ -4,6 +4,8 @@ mod builtin_forms;
 mod flat_builtins;
 mod level_of_detail;
 mod modes;
+mod payloads;
+mod push_constants;
 mod reconcile;
 mod semantics;
 mod stage_match;
@@ -12,6 +14,7 @@ mod stage_tables;
 mod task_payload;
 
 pub(crate) use level_of_detail::SAMPLING_FORMS;
+pub(crate) use payloads::{RayStage, ray_stages};
 pub(crate) use semantics::pair_semantics;
 use spirv::Op;
 pub(crate) use stage_match::match_stages;

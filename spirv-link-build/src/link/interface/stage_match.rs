@@ -2,6 +2,7 @@
 
 use spirv::StorageClass;
 
+use super::{payloads, push_constants};
 use crate::analysis::{CallGraph, Cell, cells_of};
 use crate::base::{Diagnostic, Error, ErrorKind, Map, Result, Stage, StageCheck};
 use crate::module::{EntryPoint, Id, Module};
@@ -60,6 +61,13 @@ pub(crate) fn match_stages(
         let list = if is_sure { &mut errors } else { &mut warnings };
         list.extend(faults.into_iter().flatten());
     }
+    let list = if check == StageCheck::Refuse {
+        &mut errors
+    } else {
+        &mut warnings
+    };
+    list.extend(payloads::mismatches(module, graph));
+    list.extend(push_constants::mismatches(module, graph));
     Error::check(errors).map(|()| warnings)
 }
 

@@ -20,6 +20,7 @@ pub(crate) fn publish(module: &mut Module, options: &LinkOptions, is_final: bool
     for id in Vec::from_iter(unneeded.map(|it| it.id)) {
         module.remove_decoration(id, Decoration::LinkageAttributes);
     }
+    module.drop_stale_debug_info();
     if options.remove_dead_code {
         module.remove_dead_code();
     }

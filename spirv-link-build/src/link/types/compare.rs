@@ -84,7 +84,8 @@ pub(in crate::link) fn compare(
         }
         // Only structs and arrays can be taken apart and put together again.
         if equality == Equality::Values && !matches!(x.op, Op::TypeStruct | Op::TypeArray) {
-            pairs.extend(compare(module, a, b, Equality::Layout)?);
+            let can_cast = || module.address_same_memory(a, b).then(Vec::new);
+            pairs.extend(compare(module, a, b, Equality::Layout).or_else(can_cast)?);
             continue;
         }
         if x.op == Op::TypeStruct && is_reordered(module, a, b) {

@@ -11,6 +11,10 @@ use crate::rewrite::{Editor, IdSet};
 
 /// The globals must be in dependency order.
 pub(crate) fn deduplicate(module: &mut Module) -> Result<()> {
+    // One file is valid as it is, and a new instruction may have a word that looks like a repeated type.
+    if module.files.len() == 1 && module.has_new_instructions() {
+        return Ok(());
+    }
     deduplicate_after(module, &[])
 }
 

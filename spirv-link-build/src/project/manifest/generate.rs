@@ -3,11 +3,14 @@
 use super::value::{Parsed, Value};
 use crate::base::WgpuVersion;
 use crate::emit::{
-    BufferOverride, DeviceLimits, GenerateOptions, LayoutOverride, LimitPreset, Math, VertexFormat,
+    BufferOverride, DeviceLimits, GenerateOptions, HitGroups, LayoutOverride, LimitPreset, Math,
+    VertexFormat,
 };
 
-const KEYS: &str =
-    "wgpu wgpu-source wgpu-version ash vulkano bytemuck glam half mint serde derives layout vertex";
+const KEYS: &str = "wgpu wgpu-source wgpu-version ash vulkano bytemuck glam half mint serde derives layout vertex hit-groups";
+
+const LAYOUT_KEYS: &str = "filtering dynamic-offset count always-bound partially-bound \
+    update-after-bind update-unused-while-pending variable-count push";
 
 pub(super) fn read(whole: Value, options: &mut GenerateOptions) -> Parsed<()> {
     for entry in whole.entries_in_order()? {
@@ -32,6 +35,9 @@ pub(super) fn read(whole: Value, options: &mut GenerateOptions) -> Parsed<()> {
             "derives" => types.derives = entry.list(rust_path)?,
             "layout" => options.layout = entry.entries()?.map(layout).collect::<Parsed<_>>()?,
             "vertex" => options.vertex = entry.entries()?.map(buffer).collect::<Parsed<_>>()?,
+            "hit-groups" => {
+                options.hit_groups = entry.entries()?.map(hit_groups).collect::<Parsed<_>>()?
+            }
             _ => return Err(entry.unknown("`[generate]`", &[KEYS])),
         }
         if types.math == Math::Mint && (types.bytemuck || types.vulkano) {
@@ -111,9 +117,16 @@ fn layout(whole: Value) -> Parsed<LayoutOverride> {
             "dynamic-offset" => layout.dynamic_offset = Some(entry.boolean()?),
             "count" => layout.count = Some(entry.number()?),
             "always-bound" => layout.always_bound = Some(entry.boolean()?),
+            "partially-bound" => layout.flags.partially_bound = Some(entry.boolean()?),
+            "update-after-bind" => layout.flags.update_after_bind = Some(entry.boolean()?),
+            "update-unused-while-pending" => {
+                layout.flags.update_unused_while_pending = Some(entry.boolean()?)
+            }
+            "variable-count" => layout.flags.variable_count = Some(entry.boolean()?),
+            "push" => layout.flags.push = Some(entry.boolean()?),
             _ => {
                 let place = format!("the layout of `{}`", whole.key);
-                return Err(entry.unknown(&place, &["filtering dynamic-offset count always-bound"]));
+                return Err(entry.unknown(&place, &[LAYOUT_KEYS]));
             }
         }
     }
@@ -149,4 +162,17 @@ fn buffer(whole: Value) -> Parsed<BufferOverride> {
         }
     }
     Ok(buffer)
+}
+
+fn hit_groups(whole: Value) -> Parsed<HitGroups> {
+    let group = |entry: Value| Ok((entry.key.into(), entry.list(|it| Ok(it.path()?.value))?));
+    Ok(HitGroups {
+        output: whole.key.into(),
+        location: whole.key_location(),
+        groups: whole
+            .entries_in_order()?
+            .into_iter()
+            .map(group)
+            .collect::<Parsed<_>>()?,
+    })
 }

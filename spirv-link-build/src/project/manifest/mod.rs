@@ -13,7 +13,9 @@ pub(crate) use parse::check_define;
 pub(crate) use permutations::defines as axis_defines;
 pub(crate) use value::At;
 
-use crate::base::{BindPoint, Diagnostic, Error, Location, Map, OnCollision, Target, TextFile};
+use crate::base::{
+    BindPoint, DebugInfo, Diagnostic, Error, Location, Map, OnCollision, Target, TextFile,
+};
 use crate::compile::{CompilerCommand, Define, InputOptions, LanguageTables};
 use crate::emit::{GenerateOptions, Permutations};
 use crate::host::walk::Exclusions;
@@ -44,7 +46,7 @@ pub(crate) struct Manifest {
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
     pub target: Option<Target>,
-    pub debug_info: Option<bool>,
+    pub debug_info: Option<DebugInfo>,
     pub optimize: Option<Optimize>,
     pub include_dirs: Vec<At<String>>,
     pub exclude: Exclusions,

@@ -11,7 +11,7 @@ use super::{
     permutations,
 };
 use crate::base::{
-    BindPoint, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
+    BindPoint, DebugInfo, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
 };
 use crate::compile::{
     CompilerCommand, CompilerOptions, Define, LanguageTable, language_table, parse_stage,
@@ -142,7 +142,16 @@ fn setting(entry: Value, settings: &mut Settings) -> Parsed<bool> {
         "exclude" => settings.exclude = entry.exclusions()?,
         "defines" => settings.defines = defines(entry)?,
         "fixed-constants" => settings.fixed_constants = entry.list(|it| Ok(it.text()?.into()))?,
-        "debug-info" => settings.debug_info = Some(entry.boolean()?),
+        "debug-info" => {
+            let level = entry
+                .boolean()
+                .map(DebugInfo::from)
+                .or_else(|_| match entry.text() {
+                    Ok("source") => Ok(DebugInfo::Source),
+                    _ => Err(entry.expected("true, false or \"source\"")),
+                });
+            settings.debug_info = Some(level?);
+        }
         "optimize" => {
             let choices = [
                 ("none", Optimize::None),

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::{Map, Target};
+use crate::base::{DebugInfo, Map, Target};
 use crate::compile::{
     CompilerOptions, Define, IncludeDir, InputOptions, Language, LanguageTables, ModuleFile,
     ModulePackage, Modules, Request,
@@ -45,7 +45,7 @@ pub(crate) struct CompileSettings {
     pub include_dirs: Vec<IncludeDir>,
     pub language_tables: LanguageTables,
     pub target: Target,
-    pub debug_info: bool,
+    pub debug_info: DebugInfo,
     pub package: Arc<ModulePackage>,
     /// Maps each file that the output has through `uses` to the defines of its table.
     pub library_defines: Map<String, Defines>,
@@ -60,7 +60,7 @@ pub(crate) struct CompileSettings {
 
 impl CompileSettings {
     /// The settings of a module that needs nothing but a target.
-    pub(super) fn bare(target: Target, debug_info: bool) -> Self {
+    pub(super) fn bare(target: Target, debug_info: DebugInfo) -> Self {
         Self {
             defines: Vec::new(),
             include_dirs: Vec::new(),

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selection};
 use super::outputs::{OutputOptions, OutputPlan};
 use super::planner::Planner;
-use crate::base::{Result, Set, Target};
+use crate::base::{DebugInfo, Result, Set, Target};
 use crate::compile::{self, FileRole, InputOptions, Language, Surroundings};
 use crate::host::{paths, walk};
 use crate::project::manifest::{Flags, Optimize, Settings};
@@ -18,7 +18,7 @@ pub(crate) struct Discovery {
     pub optimize: Optimize,
     pub files: Vec<DiscoveredFile>,
     /// Each file's compilation for every other pair of target and `debug-info` that a table has.
-    for_other_targets: HashMap<(CompilationId, Target, bool), CompilationId>,
+    for_other_targets: HashMap<(CompilationId, Target, DebugInfo), CompilationId>,
 }
 
 pub(crate) struct DiscoveredFile {

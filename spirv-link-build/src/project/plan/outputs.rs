@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::compilations::CompilationId;
 use crate::base::{
-    BindPoint, BindingOptions, LinkOptions, Map, OnCollision, Relocations, Set, StageCheck, Target,
+    BindPoint, BindingOptions, DebugInfo, LinkOptions, Map, OnCollision, Relocations, Set,
+    StageCheck, Target,
 };
 use crate::project::manifest::{Flags, Optimize};
 
@@ -65,7 +66,7 @@ impl OutputPlan {
 pub(crate) struct OutputOptions {
     pub flags: Flags,
     pub target: Target,
-    pub debug_info: bool,
+    pub debug_info: DebugInfo,
     pub on_collision: Option<OnCollision>,
     pub pins: Map<String, BindPoint>,
     pub fixed_constants: Set<String>,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::compilations::{Compilations, LoadedFile};
 use super::outputs::OutputOptions;
-use crate::base::{Diagnostic, Map, Relocations, Result, StageCheck, Target};
+use crate::base::{DebugInfo, Diagnostic, Map, Relocations, Result, StageCheck, Target};
 use crate::compile::IncludeDir;
 use crate::host::walk::{Globs, suggest_folder};
 use crate::host::{Observations, OutDir, paths};
@@ -20,7 +20,7 @@ use crate::project::packages::Packages;
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Overrides {
     pub target: Option<Target>,
-    pub debug_info: Option<bool>,
+    pub debug_info: Option<DebugInfo>,
     pub defines: Defines,
     pub profile: Option<Profile>,
     /// The texts that it gives as files, by their paths from the root.
@@ -57,7 +57,11 @@ impl Planner<'_> {
     /// `own` is a table's settings, which win over the project's.
     pub fn output_options(&self, project: &Package, own: &Settings, flags: Flags) -> OutputOptions {
         let (common, overrides) = (&project.manifest.settings, self.overrides);
-        let target = own.target.or(overrides.target).or(common.target);
+        let target = own
+            .target
+            .or(overrides.target)
+            .or(common.target)
+            .unwrap_or_default();
         let debug_info = own
             .debug_info
             .or(overrides.debug_info)
@@ -69,8 +73,11 @@ impl Planner<'_> {
             shares_sets: project.manifest.generate.shares_sets,
             relocations: Relocations::new(),
             flags,
-            target: target.unwrap_or_default(),
-            debug_info: debug_info.or(common.debug_info).unwrap_or_default(),
+            target,
+            debug_info: debug_info
+                .or(common.debug_info)
+                .unwrap_or_default()
+                .for_target(target),
             on_collision,
             fixed_constants: common
                 .fixed_constants

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selection};
 use super::outputs::{LinkInput, OutputOptions, OutputPlan, file_key};
 use super::planner::Planner;
-use crate::base::{Diagnostic, Error, Map, Result, Set, Target, nearest};
+use crate::base::{DebugInfo, Diagnostic, Error, Map, Result, Set, Target, nearest};
 use crate::compile::{self, IncludeDir, Language, LanguageTables, ModulePackage};
 use crate::host::files::is_missing;
 use crate::host::walk::{self, is_glob};
@@ -48,7 +48,7 @@ struct UsesResolver<'a, 'b> {
     trail: Vec<OutputAddress>,
     /// Each package's own `include-dirs`, checked once.
     include_dirs: Map<PackageId, Vec<IncludeDir>>,
-    compilations: HashMap<(usize, Target, bool), Rc<[CompilationId]>>,
+    compilations: HashMap<(usize, Target, DebugInfo), Rc<[CompilationId]>>,
 }
 
 /// Faults go to the planner, so that all of them are reported.

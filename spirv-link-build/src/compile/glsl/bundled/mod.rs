@@ -12,7 +12,7 @@ use std::sync::Once;
 use glslang_sys as sys;
 
 use super::job::{CompilerOutput, Job};
-use crate::base::{Result, Stage, Version, on_large_stack};
+use crate::base::{DebugInfo, Result, Stage, Version, on_large_stack};
 use crate::compile::request::{Request, Stop};
 use crate::compile::text::fault;
 use crate::host::{Digest, Jobs, Observations, digest_of};
@@ -56,7 +56,8 @@ fn compile(code: &CStr, request: &Request, stage: Stage) -> CompilerOutput {
     let input = input(code, request, stage);
     // SAFETY: all zeros are valid options: no flag set and no string given.
     let mut options: sys::glslang_spv_options_t = unsafe { std::mem::zeroed() };
-    options.generate_debug_info = request.debug_info;
+    options.generate_debug_info = request.debug_info == DebugInfo::Lines;
+    options.emit_nonsemantic_shader_debug_info = request.debug_info == DebugInfo::Source;
     options.disable_optimizer = true;
     // SAFETY: `input` and `code` outlive the shader, and the shader outlives the program. Each log
     // is copied before the next call, and `words` has the size that glslang gives.
@@ -109,7 +110,7 @@ fn input(code: &CStr, request: &Request, of: Stage) -> sys::glslang_input_t {
         glslang_target_language_version_t as Spirv,
     };
     let mut messages = Messages::SPV_RULES | Messages::VULKAN_RULES | Messages::KEEP_UNCALLED;
-    if request.debug_info {
+    if request.debug_info.has_lines() {
         messages |= Messages::DEBUG_INFO;
     }
     sys::glslang_input_t {

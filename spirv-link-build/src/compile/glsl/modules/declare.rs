@@ -233,6 +233,7 @@ impl<'a> Writer<'a> {
                 .entry(&own.fingerprint)
                 .or_insert(header);
         }
+        let mut declared = Vec::new();
         for (header, id) in needed {
             let own = &headers[header].interface.structs[id];
             let name = names[header][id].clone();
@@ -248,15 +249,31 @@ impl<'a> Writer<'a> {
             }
             self.struct_names
                 .insert(&own.fingerprint, names[header][id].clone());
-            let spelt = self.printer(header, &names).structure(StructId(id));
-            if !is_own && let Ok(text) = spelt {
-                self.declare(header, &ItemKind::Struct(StructId(id)), 0, &text);
+            declared.extend((!is_own).then_some((header, StructId(id))));
+        }
+        self.declare_structs(declared, &names);
+        names
+    }
+
+    fn declare_structs(&mut self, mut structs: Vec<(usize, StructId)>, names: &[Vec<String>]) {
+        for &(header, id) in &structs {
+            let forward = self.printer(header, names).forward_declaration(id);
+            forward.inspect(|text| self.declare(header, &ItemKind::Struct(id), 0, text));
+        }
+        structs.sort_by_key(|&(header, id)| {
+            self.headers[header].interface.structs[id.0]
+                .reference
+                .is_some()
+        });
+        for (header, id) in structs {
+            let spelt = self.printer(header, names).structure(id);
+            if let Ok(text) = spelt {
+                self.declare(header, &ItemKind::Struct(id), 0, &text);
                 self.imports
                     .structs
-                    .push((header, StructId(id), names[header][id].clone()));
+                    .push((header, id, names[header][id.0].clone()));
             }
         }
-        names
     }
 
     /// Says why a struct cannot have `name`. It is no conflict if the file declares the same struct, as

@@ -207,6 +207,7 @@ impl Imports {
             let item = &header.interface.items[*item];
             if let (ItemKind::Variable(_) | ItemKind::Override(..), Some(&id)) = (&item.kind, id) {
                 module.rename(id, &item.name);
+                module.forget_debug_variable(id);
                 *note_of(module, id) = Note {
                     location: Location::file(&shader.file(header.file).name),
                     ..Note::default()

@@ -2,8 +2,8 @@
 
 use crate::compile::headers::BANNER;
 use crate::compile::interface::{
-    Form, Interface, Item, ItemKind, Passing, Signature, Space, Spelling, StructId, Type, Variable,
-    number, split_format,
+    Form, Interface, Item, ItemKind, Passing, Reference, Signature, Space, Spelling, StructId,
+    Type, Variable, number, split_format,
 };
 use crate::reflect::{Access, Dimension, Image, Scalar};
 
@@ -116,8 +116,30 @@ pub fn extensions(interface: &Interface, kind: &ItemKind) -> Vec<&'static str> {
         Type::AccelerationStructure => Some("#extension GL_EXT_ray_query : enable"),
         _ => None,
     }));
-    if let ItemKind::Override(scalar, _) = kind {
-        lines.extend(of_scalar(*scalar));
+    let own = match kind {
+        ItemKind::Struct(id) => Some(id),
+        _ => None,
+    };
+    if structs
+        .iter()
+        .chain(own)
+        .any(|id| interface.structs[id.0].reference.is_some())
+    {
+        lines.extend([
+            "#extension GL_EXT_buffer_reference : enable",
+            "#extension GL_EXT_scalar_block_layout : enable",
+        ]);
+    }
+    match kind {
+        ItemKind::Override(scalar, _) => lines.extend(of_scalar(*scalar)),
+        ItemKind::Variable(Variable {
+            ty: Type::Array(_, None),
+            space,
+            form,
+        }) if *space == Space::Handle || *form == Form::Block => {
+            lines.push("#extension GL_EXT_nonuniform_qualifier : enable")
+        }
+        _ => {}
     }
     lines
 }
@@ -150,6 +172,13 @@ pub(crate) fn module_header(interface: &Interface, source: &str, sees_unmarked: 
     structs.dedup();
     needed.sort();
     needed.dedup();
+    let is_reference = |id: &StructId| interface.structs[id.0].reference.is_some();
+    structs.sort_by_key(is_reference);
+    let forward = Vec::from_iter(
+        structs
+            .iter()
+            .filter_map(|&id| printer.forward_declaration(id)),
+    );
     let structs = structs.into_iter().filter_map(|id| {
         let guard = format!("SPIRV_LINK_STRUCT_{}", interface.structs[id.0].fingerprint);
         Some(format!(
@@ -165,7 +194,12 @@ pub(crate) fn module_header(interface: &Interface, source: &str, sees_unmarked: 
         "#pragma once".into(),
     ];
     let needed = needed.into_iter().map(String::from);
-    let all = head.into_iter().chain(needed).chain(structs).chain(lines);
+    let all = head
+        .into_iter()
+        .chain(needed)
+        .chain(forward)
+        .chain(structs)
+        .chain(lines);
     all.map(|line| line + "\n").collect()
 }
 
@@ -183,7 +217,9 @@ impl Printer<'_> {
         let mut structs = self
             .interface
             .structs_in(types_of(self.interface, &item.kind));
-        if let ItemKind::Struct(id) = item.kind {
+        if let ItemKind::Struct(id) = item.kind
+            && !structs.contains(&id)
+        {
             structs.push(id);
         }
         structs
@@ -218,7 +254,43 @@ impl Printer<'_> {
         }
     }
 
+    /// Buffer references are declared before all structs, and defined after them, since each may hold the other.
+    pub fn forward_declaration(&self, id: StructId) -> Option<String> {
+        self.interface.structs[id.0].reference.as_ref()?;
+        Some(format!(
+            "layout(buffer_reference) buffer {};",
+            self.struct_names[id.0]
+        ))
+    }
+
+    fn reference(&self, id: StructId, reference: &Reference) -> Spelling {
+        if let Some(fault) = &reference.fault {
+            return Err(fault.clone());
+        }
+        let packing = format!("{:?}", reference.packing).to_lowercase();
+        let order = if reference.is_row_major {
+            "row"
+        } else {
+            "column"
+        };
+        let qualifiers = [
+            (reference.is_read_only, "readonly "),
+            (reference.is_coherent, "coherent "),
+            (reference.is_volatile, "volatile "),
+        ];
+        let qualifiers = String::from_iter(qualifiers.iter().filter(|it| it.0).map(|it| it.1));
+        let (name, alignment) = (&self.struct_names[id.0], reference.alignment);
+        Ok(format!(
+            "layout(buffer_reference, {packing}, {order}_major, buffer_reference_align = {alignment}) \
+             {qualifiers}buffer {name} {{ {}}};",
+            self.members(id, None)?
+        ))
+    }
+
     pub fn structure(&self, id: StructId) -> Spelling {
+        if let Some(reference) = &self.interface.structs[id.0].reference {
+            return self.reference(id, reference);
+        }
         let name = &self.struct_names[id.0];
         match self.interface.structs[id.0].members.last() {
             Some((_, Type::Array(_, None))) | None => Err(format!(
@@ -230,8 +302,8 @@ impl Printer<'_> {
 
     /// `block` is the name of a block without an instance name, whose members are at global scope.
     fn members(&self, id: StructId, block: Option<&str>) -> Spelling {
-        let members = self.interface.structs[id.0].members.iter().enumerate();
-        let declarations = members.map(|(at, (name, ty))| {
+        let own = &self.interface.structs[id.0];
+        let declarations = own.members.iter().enumerate().map(|(at, (name, ty))| {
             let name = match (self.keeps_member)(name, block.is_some()) {
                 true => member_name(name, at),
                 false => format!(
@@ -239,7 +311,9 @@ impl Printer<'_> {
                     block.map_or(String::new(), |it| format!("{it}x"))
                 ),
             };
-            Ok(format!("{} {name}; ", self.declared(ty)?))
+            let offset = own.reference.as_ref().and_then(|it| it.offsets.get(at));
+            let layout = offset.map_or(String::new(), |it| format!("layout(offset = {it}) "));
+            Ok(format!("{layout}{} {name}; ", self.declared(ty)?))
         });
         declarations.collect()
     }
@@ -250,7 +324,7 @@ impl Printer<'_> {
             Type::Vector(scalar, _) | Type::Matrix { scalar, .. } => {
                 *scalar != Scalar::Bool && scalar.size() == 4
             }
-            Type::Struct(_) | Type::AccelerationStructure => false,
+            Type::Struct(_) | Type::Address(_) | Type::AccelerationStructure => false,
             _ => true,
         };
         let precision = if self.states_precisions && has_precision {
@@ -269,6 +343,8 @@ impl Printer<'_> {
                     return Err("a parameter in GLSL cannot state an image's format".into());
                 }
                 (Type::StorageTexture(_, access), _) => access_qualifier(*access),
+                // `const` would keep the caller from passing a reference that it may write through.
+                (Type::Address(_), Passing::Value) => "",
                 (ty, Passing::Value) if ty.is_data() => "const ",
                 (_, Passing::Value | Passing::Copy) => "",
                 (_, Passing::Out) => "out ",
@@ -324,7 +400,7 @@ impl Printer<'_> {
                 rows,
             } => format!("{}mat{columns}x{rows}", prefix(*scalar)),
             Type::Array(..) => self.ty(ty.element())? + &lengths(ty),
-            Type::Struct(id) => self.struct_names[id.0].clone(),
+            Type::Struct(id) | Type::Address(id) => self.struct_names[id.0].clone(),
             Type::Texture(image) => image_name("texture", image)?,
             Type::StorageTexture(image, _) => image_name("image", image)?,
             Type::Combined(image) => {

@@ -23,7 +23,7 @@ impl<'a> Definitions<'a> {
     pub fn new(manifest: &'a [(String, Define)]) -> Self {
         let mut macros = Macros::default();
         for (name, value) in manifest {
-            macros.define(&format!("{name} {value}"), value.is_constant());
+            macros.define(&format!("{name} {value}"), value.is_constant(), None);
         }
         Self {
             manifest,
@@ -46,7 +46,7 @@ impl<'a> Definitions<'a> {
             return Err(fault.help("write a function"));
         }
         if value_of(self.manifest, name).is_none() || !self.has(name) {
-            self.macros.define(&text, false);
+            self.macros.define(&text, false, None);
         }
         Ok(())
     }

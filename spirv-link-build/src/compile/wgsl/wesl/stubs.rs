@@ -48,6 +48,8 @@ fn item_name(name: &str) -> String {
     }
 }
 
+const NO_ADDRESSES: &str = "WGSL has no buffer addresses";
+
 /// Members are never renamed by composing, so they must avoid all reserved words.
 fn member_name(name: &str) -> String {
     match naga::keywords::wgsl::RESERVED_SET.contains(name) {
@@ -77,7 +79,10 @@ pub fn stubs(interface: &Interface) -> Stubs {
             Some(_) => format!("{}_{}", own.name, &own.fingerprint[..6]),
             None => free_name(&own.name),
         };
-        let spelt = printer.structure(&name, own);
+        let spelt = match own.reference {
+            Some(_) => Err(NO_ADDRESSES.into()),
+            None => printer.structure(&name, own),
+        };
         printer.structs.push(spelt.clone().map(|_| name.clone()));
         printer.stubs.structs.insert(name.clone(), StructId(at));
         printer.declare(&name, spelt);
@@ -283,6 +288,7 @@ impl Printer<'_> {
             Type::Array(element, Some(length)) => format!("array<{}, {length}>", self.ty(element)?),
             Type::Array(element, None) => format!("array<{}>", self.ty(element)?),
             Type::Struct(id) => self.structs[id.0].clone()?,
+            Type::Address(_) => return Err(NO_ADDRESSES.into()),
             Type::Texture(image) => texture(image, image.depth)?,
             Type::StorageTexture(image, access) => {
                 let format = image

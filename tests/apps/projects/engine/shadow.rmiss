@@ -1,0 +1,4 @@
+#version 460
+#extension GL_EXT_ray_tracing : require
+layout(location = 1) rayPayloadInEXT float light;
+void main() { light = 0.5; }
