@@ -24,7 +24,7 @@ fn registry_names() -> String {
     for line in table.lines() {
         match &Vec::from_iter(line.split(' '))[..] {
             ["extension", name, _, "old", ..] => {
-                drop(lines.insert(format!("let _ = extensions.{};", name.to_lowercase())))
+                lines.insert(format!("let _ = extensions.{};", name.to_lowercase()));
             }
             // This provisional struct has grown since ash was generated, and we ask for none of the new part.
             ["struct", _, ty, _, features @ ..] if !ty.contains('=') && !ty.ends_with("AMDX") => {

@@ -59,7 +59,7 @@ fn unknown_keys_get_a_suggestion() {
 fn wrong_values_are_refused() {
     assert_refused(&[
         ("target = 'vulkan12'", &["toml:1:10", "mean `vulkan1.2`"]),
-        ("debug-info = 'yes'", &["toml:1:14", "true or false"]),
+        ("debug-info = 'yes'", &["toml:1:14", "true, false or"]),
         (
             "bindings.on-collision = 'next_free'",
             &["toml:1:25", "mean `next-free`"],

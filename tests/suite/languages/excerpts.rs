@@ -59,7 +59,7 @@ error: redefinition of `光`
 fn the_manifest_is_quoted_when_it_is_read_and_when_it_is_used() {
     let project = Project::new(&[(MANIFEST, "debug-info = \"yes\" # why not\n")]);
     let expected = "\
-error: `debug-info` takes true or false, not the string \"yes\"
+error: `debug-info` takes true, false or \"source\", not the string \"yes\"
  --> spirv-link.toml:1:14
   |
 1 | debug-info = \"yes\" # why not

@@ -53,7 +53,7 @@ fn shaders_that_never_meet_keep_their_own_blocks() {
 }
 
 #[test]
-fn a_table_is_as_long_as_the_highest_index_of_any_file() {
+fn a_table_that_two_files_index_by_constants_has_no_length() {
     let table = "layout(binding = 1) uniform texture2D table[];\n";
     let start = format!("#extension GL_EXT_samplerless_texture_functions : require\n{table}");
     let main = comp(
@@ -67,7 +67,7 @@ fn a_table_is_as_long_as_the_highest_index_of_any_file() {
     assert_eq!(builds(&project).matches(" Binding ").count(), 2);
     assert_eq!(
         project.report()["outputs"]["main"]["bindings"][1]["count"],
-        3
+        0
     );
 }
 

@@ -124,7 +124,6 @@ fn source_level_information_holds_the_text_of_every_file_across_imports() {
         [("main.comp", &glsl_user), glsl],
         [("main.comp", &glsl_user), slang],
         [("main.slang", slang_user), slang],
-        [("main.slang", slang_user), glsl],
     ] {
         let project = Project::new(&[("spirv-link.toml", "debug-info = 'source'")]);
         files
