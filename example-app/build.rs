@@ -1,5 +1,7 @@
 fn main() {
-    spirv_link_build::build();
+    spirv_link_build::Builder::new()
+        .live(cfg!(feature = "window"))
+        .build();
 
     #[cfg(feature = "ash")]
     spirv_link_build::Builder::new()

@@ -1,13 +1,19 @@
 //! Draws a mountain lake with wgpu, without a window: `example-app [OUT.png] [--no-shadows]`.
 //!
+//! With the feature `window`, the flag `--window` shows it, and reloads each shader that is saved.
+//!
 //! No binding number, vertex offset, entry-point name or shader constant is written here. All come
 //! from `shaders`.
 
 #![forbid(unsafe_code)]
 
 mod gpu;
+#[cfg(test)]
+mod library_tests;
 mod meshes;
 mod scene;
+#[cfg(feature = "window")]
+mod window;
 
 mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
@@ -35,8 +41,16 @@ async fn run() -> Result<()> {
     let gpu = gpu::Gpu { device, queue };
 
     let shadows = std::env::args_os().all(|it| it != "--no-shadows");
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let picture = scene::record(&gpu, &mut encoder, [1280, 560], shadows);
+    #[cfg(feature = "window")]
+    if std::env::args_os().any(|it| it == "--window") {
+        return window::show(instance, adapter, gpu, shadows);
+    }
+    let (format, usage) = (
+        wgpu::TextureFormat::Rgba8UnormSrgb,
+        wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+    );
+    let picture = gpu.image(scene::SIZE, format, 1, usage);
+    let encoder = scene::Scene::new(&gpu, format, shadows).record(&picture);
     gpu.read(encoder, &picture)?.save("example.png")
 }
 

@@ -23,7 +23,7 @@
 //! |---|---|---|
 //! | `wgsl` | yes | WGSL inputs, and the WGSL output and load check of the `wgpu` target, through naga |
 //! | `metadata` | yes | Finding shader crates that have no `links` key |
-//! | `watch` | no | `Builder::watch`, for hot reload |
+//! | `watch` | no | Live reload in the generated code, and `Builder::watch` |
 //! | `bundled-glslang` | no | glslang built in; needs a C++ compiler |
 //! | `demangle` | no | Readable C++ names in errors |
 //! | `cli` | no | The `spirv-link-build` command |
@@ -58,9 +58,9 @@ pub use base::{
 #[cfg(fuzzing)]
 pub use compile::fuzzing;
 pub use driver::builder::{Builder, build};
-pub use driver::report::{Output, Report};
 #[cfg(feature = "watch")]
-pub use driver::watch::{Change, Update, Watcher};
+pub use driver::live::watch::{Change, Update, Watcher};
+pub use driver::report::{Output, Report};
 pub use emit::report::Stats;
 pub use module::{Id, Module};
 pub use pipeline::{Input, Linked, link};

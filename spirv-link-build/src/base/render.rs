@@ -12,13 +12,22 @@ use super::{Diagnostic, Label, Location};
 /// One line of a file, fit to print, with a part of it marked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Excerpt {
-    location: Location,
-    text: String,
-    marked: Range<usize>,
+    pub location: Location,
+    /// A long line is shortened.
+    pub text: String,
+    pub marked: Range<usize>,
+    /// The marked part in the file's text, and in its line's columns.
+    pub bytes: Range<usize>,
+    pub columns: Range<usize>,
 }
 
 impl Excerpt {
-    pub(super) fn new(location: Location, line: &str, marked: Range<usize>) -> Self {
+    /// The line begins at the byte `start` of its file.
+    pub(super) fn new(
+        location: Location,
+        (start, line): (usize, &str),
+        marked: Range<usize>,
+    ) -> Self {
         /// How many characters are kept of the mark, and on each side of it.
         const KEPT: usize = 80;
         let head = |part: &str| match part.char_indices().nth(KEPT) {
@@ -33,8 +42,11 @@ impl Excerpt {
         let middle = head(&line[marked.clone()]);
         let is_cut = line[marked.clone()].chars().nth(KEPT).is_some();
         let after = if is_cut { "" } else { &line[marked.end..] };
+        let column = |at: usize| line[..at].chars().count() + 1;
         Self {
             location,
+            bytes: start + marked.start..start + marked.end,
+            columns: column(marked.start)..column(marked.end),
             marked: before.len()..before.len() + middle.len(),
             text: before + &middle + &head(after),
         }
@@ -101,6 +113,34 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn places_with_excerpts(&self) -> Vec<(Label, Option<&Excerpt>)> {
+        let excerpt = |at: usize| self.labels.excerpts.get(at)?.as_ref();
+        Vec::from_iter(
+            self.places()
+                .into_iter()
+                .enumerate()
+                .map(|(at, label)| (label, excerpt(at))),
+        )
+    }
+
+    /// The notes and the help, each with the word that introduces it.
+    pub(crate) fn remarks(&self) -> Vec<(&'static str, String)> {
+        let chain = self
+            .labels
+            .chain
+            .iter()
+            .map(|it| format!("imported by {it}"));
+        let notes = self
+            .notes
+            .iter()
+            .cloned()
+            .chain(chain)
+            .map(|it| ("note", it));
+        notes
+            .chain(self.help.iter().map(|it| ("help", it.clone())))
+            .collect()
+    }
+
     /// The labels, with the place of the fault first even if that has none.
     fn places(&self) -> Vec<Label> {
         let mut labels = self.labels.list.clone();
@@ -119,12 +159,11 @@ impl fmt::Display for Diagnostic {
         let excerpts = self.labels.excerpts.iter().flatten();
         let width = excerpts.map(Excerpt::digits).max().unwrap_or(1);
         let (mut text, gutter) = (self.message.clone(), " ".repeat(width));
-        for (index, label) in self.places().iter().enumerate() {
+        for (index, (label, excerpt)) in self.places_with_excerpts().into_iter().enumerate() {
             let (arrow, style) = match index {
                 0 => ("-->", LabelStyle::Primary),
                 _ => (":::", LabelStyle::Secondary),
             };
-            let excerpt = self.labels.excerpts.get(index).and_then(Option::as_ref);
             let drawn = excerpt.and_then(|it| Some((it, it.draw(style, &label.text, width).ok()?)));
             let place = match drawn {
                 Some((excerpt, lines)) => format!("{}{lines}", excerpt.location),
@@ -133,21 +172,9 @@ impl fmt::Display for Diagnostic {
             };
             text += &format!("\n{gutter}{arrow} {place}");
         }
-        let chain = Vec::from_iter(
-            self.labels
-                .chain
-                .iter()
-                .map(|it| format!("imported by {it}")),
-        );
-        for (kind, notes) in [
-            ("note", &self.notes),
-            ("note", &chain),
-            ("help", &self.help),
-        ] {
-            for note in notes {
-                let note = note.replace('\n', &format!("\n{gutter}         "));
-                text += &format!("\n{gutter} = {kind}: {note}");
-            }
+        for (kind, remark) in self.remarks() {
+            let remark = remark.replace('\n', &format!("\n{gutter}         "));
+            text += &format!("\n{gutter} = {kind}: {remark}");
         }
         f.write_str(&printable(&text))
     }

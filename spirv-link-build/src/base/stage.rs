@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spirv::ExecutionModel;
 
+use super::{RecordReader, RecordWriter, Stored};
+
 /// The stage of an entry point. Graphics stages are ordered as a pipeline runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -40,6 +42,16 @@ pub enum Stage {
     Callable,
     /// An OpenCL kernel.
     Kernel,
+}
+
+impl Stored for Stage {
+    fn write(&self, out: &mut RecordWriter) {
+        out.value(&(*self as usize));
+    }
+
+    fn read(reader: &mut RecordReader) -> Option<Self> {
+        Some(Self::ALL.get(reader.value::<usize>()?)?.0)
+    }
 }
 
 impl Stage {

@@ -128,7 +128,7 @@ impl TextFile {
             (None, None) if whole.is_empty() => return None,
             (None, None) => whole,
         };
-        Some(Excerpt::new(location, line, marked))
+        Some(Excerpt::new(location, (start, line), marked))
     }
 
     /// Gives its excerpts to a diagnostic that lies wholly in this file.

@@ -53,6 +53,7 @@ const ADDITIONS: &[(u32, Addition, Before)] = {
     use Before::*;
     &[
         (28, Addition::IMMEDIATES, Missing),
+        (28, Api("error-scope-guards"), Missing),
         (28, Api("multiview-mask"), Missing),
         (28, Feature("IMMEDIATES"), Called("PUSH_CONSTANTS")),
         (28, Feature("SHADER_BARYCENTRICS"), Missing),

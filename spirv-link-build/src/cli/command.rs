@@ -21,6 +21,8 @@ pub(super) enum Failure {
     Usage(Error),
     /// The input is wrong: exit status 1.
     Input(Error),
+    /// The same, but the errors have been printed.
+    Reported,
 }
 
 pub(super) type Outcome<T = ()> = Result<T, Failure>;

@@ -4,6 +4,7 @@ mod build;
 mod command;
 mod inspect;
 mod link;
+mod messages;
 mod streams;
 mod tables;
 mod text;
@@ -19,6 +20,7 @@ use crate::host::program;
 
 const COMMANDS: &[Command] = &[
     build::BUILD,
+    build::CHECK,
     build::WATCH,
     link::COMMAND,
     inspect::COMMAND,
@@ -47,6 +49,7 @@ pub fn main() -> ExitCode {
     };
     let (error, status) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Reported) => return ExitCode::FAILURE,
         Err(Failure::Input(error)) => (error.to_string(), 1),
         Err(Failure::Usage(error)) => {
             let topic = command.map_or(String::new(), |command| format!(" {}", command.name));

@@ -42,12 +42,17 @@ pub(crate) use request::{
     Stop,
 };
 
+pub(crate) use wgsl::{callers, push_constants_as_buffer};
+
 use std::path::{Component, Path, PathBuf};
 
 use headers::Headers;
 
 use crate::base::{Diagnostic, TextFile, WgpuVersion};
 use crate::host::{Aspect, Observations};
+
+/// The language of the shaders that [`callers`] writes.
+pub(crate) const CALLER_LANGUAGE: Language = Language::Wgsl;
 
 impl Language {
     pub fn frontend(&self) -> &dyn Frontend {

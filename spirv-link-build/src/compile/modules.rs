@@ -8,6 +8,7 @@ use super::language::{CompilerCommand, Language};
 use super::request::{Define, IncludeDir, InputOptions, LanguageTables};
 use crate::base::{Error, Location, Map, Result};
 use crate::host::GivenFiles;
+use crate::reflect::CallValue;
 
 /// A crate's shaders, or the project's, as imports see them.
 #[derive(Debug, Default)]
@@ -65,6 +66,15 @@ pub(crate) trait Modules: Sync {
     #[cfg_attr(not(feature = "wgsl"), expect(dead_code))]
     fn defines(&self, file: &ModuleFile) -> Vec<(String, Define)>;
 }
+
+/// Finds the module path of a file by its name.
+pub(crate) type PathOf<'a> = dyn Fn(&str) -> Option<String> + 'a;
+
+/// The name of a function, with the shader that calls it for a test, or the reason why none can.
+pub(crate) type Caller = (
+    String,
+    std::result::Result<(String, Vec<CallValue>), String>,
+);
 
 /// Places each error that has no location at `import`, and notes on the others that it led to them.
 pub(super) fn through_import(mut error: Error, import: &Location) -> Error {

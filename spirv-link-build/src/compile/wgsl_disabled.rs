@@ -1,6 +1,7 @@
 //! Stands in for the WGSL front end when the feature `wgsl` is off.
 
 use super::frontend::{Compiler, Declarations, Frontend};
+use super::modules::{Caller, PathOf};
 use crate::base::{Diagnostic, Result, TextFile, WgpuVersion};
 use crate::host::Observations;
 
@@ -25,4 +26,13 @@ impl Frontend for Wgsl {
 /// Such a build writes no WGSL.
 pub(super) fn fit(text: &str, _: WgpuVersion) -> Result<String, Diagnostic> {
     Ok(text.into())
+}
+
+/// The manifest refuses `generate.test` in such a build.
+pub(crate) fn callers(_: &super::Interface, _: &str, _: Option<&PathOf>) -> Vec<Caller> {
+    Vec::new()
+}
+
+pub(crate) fn push_constants_as_buffer(text: &str, _: usize) -> String {
+    text.into()
 }

@@ -3,20 +3,25 @@
 use std::time::SystemTime;
 
 use super::report::{BuildSummary, OutputSummary, Report};
-use super::setup::Setup;
-use super::{defines, excerpts, faults, no_change, pins, writing};
+use super::setup::{Purpose, Setup};
+use super::{defines, excerpts, faults, live_file, no_change, pins, writing};
 use crate::base::{Diagnostic, Result};
+use crate::emit::VisibleResource;
 use crate::emit::report::{self as json, Stats};
 use crate::engine::Engine;
-use crate::host::{Observations, Trace, paths};
-use crate::project::{BuildPlan, OutputPlan, PackageId, Packages, plan, wgpu_version};
+use crate::host::{Observations, OutDir, Trace, paths};
+use crate::project::{BuildPlan, OutputPlan, PackageId, Packages, TestPlan, plan, wgpu_version};
 use crate::resolve::Search;
 use crate::steps::{self, Context, Objects, Product};
 
 /// Adds to `observed` all that it looks at, even if it fails.
 pub(super) fn run(setup: &Setup, observed: &Observations) -> Result<Report> {
     let started = SystemTime::now();
-    let unchanged = no_change::check(setup, observed)?;
+    let unchanged = match setup.purpose {
+        Purpose::Build => no_change::check(setup, observed)?,
+        #[cfg(feature = "watch")]
+        _ => None,
+    };
     setup.console.end_phase("check");
     let (mut result, names) = match unchanged {
         Some((report, names)) => (Ok(report), names),
@@ -58,6 +63,7 @@ fn build(setup: &Setup, packages: &mut Packages, observed: &Observations) -> Res
         manifest: &project.manifest,
         root: paths::shown(&packages.names.name(&project.root)),
         wgpu_version,
+        live: live_file::is_on(setup, &project.manifest)?,
         passes: setup.passes,
     };
     out.create()?;
@@ -89,20 +95,33 @@ fn run_steps(
     let console = &setup.console;
     let mut search = Search::new(plan);
     let outputs = &search.run(objects)?;
+    if setup.overrides.checks_modules {
+        steps::check_modules(outputs, &plan.modules, objects);
+    }
     console.end_phase("compile");
 
-    let mut linked = steps::link_all(outputs, objects)?;
+    let mut linked = match &setup.purpose {
+        #[cfg(feature = "watch")]
+        Purpose::Serve(compiled) => {
+            steps::link_and_relocate(outputs, objects, setup.passes, |it, bindings| {
+                compiled.relocations(it, bindings)
+            })
+        }
+        _ => steps::link_all(outputs, objects)?,
+    };
     let mut from_compilers = objects.faults();
     from_compilers.extend(search.explain_unresolved(outputs, &mut linked, objects));
-    if !from_compilers.is_empty() || linked.iter().any(Result::is_err) {
+    if setup.writes_files() && (!from_compilers.is_empty() || linked.iter().any(Result::is_err)) {
         writing::after_failure(outputs, &linked, objects);
     }
     let products = faults::of_outputs(outputs, linked, from_compilers)?;
     pins::check(objects.context.manifest, outputs, &products)?;
     console.end_phase("link");
 
-    let libraries = steps::libraries(outputs, objects);
-    let code = steps::generate(outputs, &products, &libraries, objects)?;
+    let generated = setup
+        .writes_files()
+        .then(|| generate(&plan.tests, &mut search, (outputs, &products), objects));
+    let generated = generated.transpose()?;
     console.end_phase("generate");
     let optimized = steps::optimize(outputs, products, objects)?;
     let products = faults::of_outputs(outputs, optimized, Vec::new())?;
@@ -121,17 +140,54 @@ fn run_steps(
         .zip(&products)
         .map(|(output, it)| (&*output.name, &*it.reflection_json));
     let report_json = json::report_json(stats, &json::outputs_json(reflections));
-    writing::outputs(
-        outputs,
-        &products,
-        &summary.outputs,
-        &code,
-        &report_json,
-        objects,
-    )?;
-    no_change::store(setup, objects, &unused_files, &summary, &report_json);
+    if let Some((mut others, visible)) = generated {
+        others.extend(live_file::contents(
+            setup,
+            objects,
+            (outputs, &products),
+            &visible,
+        )?);
+        writing::outputs(
+            (outputs, &products),
+            &summary.outputs,
+            &others,
+            &report_json,
+            objects,
+        )?;
+        // The file for live reload holds the environment, which the check for changes does not compare.
+        let may_be_skipped = objects.context.live != Some(true);
+        no_change::store(
+            setup,
+            objects,
+            may_be_skipped.then_some(&unused_files),
+            &summary,
+            &report_json,
+        );
+    }
     console.end_phase("write");
-    Ok(summary.into_report(stats, report_json, &setup.out))
+    let report = summary.into_report(stats, report_json, &setup.out);
+    #[cfg(feature = "watch")]
+    let report = report.with_products(&setup.purpose, outputs, products);
+    Ok(report)
+}
+
+/// Returns `shaders.rs` with the shaders of its tests, and what its layouts let each entry point use.
+fn generate(
+    tests: &TestPlan,
+    search: &mut Search,
+    (outputs, products): (&[OutputPlan], &[Product]),
+    objects: &mut Objects,
+) -> Result<(writing::OtherFiles, Vec<VisibleResource>)> {
+    let libraries = steps::libraries(outputs, objects);
+    let (tested, mut callers) = steps::plan_callers(tests, objects)?;
+    search.complete(&mut callers, 0, objects)?;
+    let tested = steps::link_callers(tested, &callers, objects);
+    let generated = steps::generate(outputs, products, (&libraries, &tested), objects)?;
+    let mut files = vec![(writing::GENERATED_FILE, generated.text.into_bytes())];
+    if !tested.is_empty() {
+        files.push((OutDir::TEST_SHADERS, steps::caller_texts(&tested)?));
+    }
+    Ok((files, generated.visible))
 }
 
 fn summarise(
@@ -151,7 +207,7 @@ fn summarise(
     let from_linker = products.iter().flat_map(|it| &it.warnings);
     let mut warnings: Vec<Diagnostic> =
         faults::distinct(from_compilers.chain(from_linker).cloned().collect());
-    if outputs.is_empty() {
+    if outputs.is_empty() && objects.context.manifest.tested.is_empty() {
         warnings.push(Diagnostic::config(format!(
             "no shader in `{}` has an entry point",
             objects.context.root
@@ -163,7 +219,6 @@ fn summarise(
         .map(|(output, it)| OutputSummary {
             name: output.name.clone(),
             contents: it.contents(),
-            interface: it.interface,
         });
     let summary = BuildSummary {
         outputs: outputs.collect(),

@@ -8,7 +8,7 @@ use crate::base::{DebugInfo, Diagnostic, Error, Result, Target};
 use crate::compile::{self, Define};
 use crate::driver::build;
 use crate::driver::report::Report;
-use crate::driver::setup::Setup;
+use crate::driver::setup::{Purpose, Setup};
 use crate::emit::report;
 use crate::host::program::variable;
 use crate::host::trace::TRACE;
@@ -141,6 +141,14 @@ impl Builder {
         self
     }
 
+    /// Turns live reload in the generated code on or off, whatever the manifest and the profile say.
+    ///
+    /// Turning it on needs the feature `watch`. When it is off, the module `live` is there but does nothing.
+    pub fn live(mut self, is_on: bool) -> Self {
+        self.overrides.live = Some(is_on);
+        self
+    }
+
     /// Runs `pass` on each linked module, given the output's name, in the order of these calls.
     ///
     /// A pass sees final binding numbers, and all names; reflection and `shaders.rs` describe what
@@ -169,18 +177,39 @@ impl Builder {
     ///
     /// Fails with every fault that was found. The outputs of an earlier build are then as they were.
     pub fn run(&self) -> Result<Report, Error> {
-        self.run_observing(&Observations::default())
+        #[cfg(feature = "watch")]
+        self.serve_if_asked();
+        self.run_observing(Purpose::Build, &Observations::default())
     }
 
-    pub(crate) fn run_observing(&self, observed: &Observations) -> Result<Report> {
-        let in_script = !self.is_command && cargo::in_build_script();
-        let out_dir = self.out_dir.clone().unwrap_or_else(|| {
-            let cargo_out_dir = variable("OUT_DIR").filter(|_| in_script);
+    fn is_in_script(&self) -> bool {
+        !self.is_command && cargo::in_build_script()
+    }
+
+    fn out_dir_or_default(&self) -> PathBuf {
+        self.out_dir.clone().unwrap_or_else(|| {
+            let cargo_out_dir = variable("OUT_DIR").filter(|_| self.is_in_script());
             cargo_out_dir.map_or("target/shaders".into(), PathBuf::from)
-        });
-        let setup = self.setup(&out_dir, in_script)?;
+        })
+    }
+
+    /// Never returns if an application has started this process to watch this build.
+    #[cfg(feature = "watch")]
+    pub(super) fn serve_if_asked(&self) {
+        if crate::host::live::is_asked_to_watch(&paths::absolute(&self.out_dir_or_default())) {
+            super::live::serve::serve(self);
+        }
+    }
+
+    pub(super) fn run_observing(
+        &self,
+        purpose: Purpose,
+        observed: &Observations,
+    ) -> Result<Report> {
+        let (in_script, out_dir) = (self.is_in_script(), self.out_dir_or_default());
+        let setup = self.setup(purpose, &out_dir)?;
         let result = build::run(&setup, observed);
-        if !in_script && self.depfile.is_none() {
+        if !in_script && self.depfile.is_none() || !setup.writes_files() {
             return result;
         }
         // These two change what a build tells, so Cargo has to run it again for them.
@@ -206,7 +235,8 @@ impl Builder {
     }
 
     /// Settles what the caller left open, from the environment.
-    fn setup(&self, out_dir: &Path, in_script: bool) -> Result<Setup<'_>> {
+    fn setup(&self, purpose: Purpose, out_dir: &Path) -> Result<Setup<'_>> {
+        let in_script = self.is_in_script();
         for (name, define) in &self.overrides.defines {
             manifest::check_define(name, define)?;
         }
@@ -228,6 +258,8 @@ impl Builder {
         let project = cargo::package_folder().filter(|_| in_script);
         let logs = variable(LOG).is_some_and(|value| value != "0");
         Ok(Setup {
+            purpose,
+            can_be_started_again: self.is_command || in_script && !cargo::builds_for_web(),
             manifest: self.manifest.clone().or(project).unwrap_or(".".into()),
             overrides: Overrides {
                 profile: self

@@ -5,10 +5,11 @@ pub(crate) mod builder;
 mod defines;
 mod excerpts;
 mod faults;
+#[cfg(feature = "watch")]
+pub(crate) mod live;
+mod live_file;
 mod no_change;
 mod pins;
 pub(crate) mod report;
-mod setup;
-#[cfg(feature = "watch")]
-pub(crate) mod watch;
+pub(crate) mod setup;
 mod writing;

@@ -68,16 +68,19 @@ fn is_still_unused(path: &Path) -> bool {
     })
 }
 
+/// Without the `unused` files, the next build cannot be skipped.
 pub(super) fn store(
     setup: &Setup,
     objects: &Objects,
-    unused: &HashSet<PathBuf>,
+    unused: Option<&HashSet<PathBuf>>,
     summary: &BuildSummary,
     report_json: &[u8],
 ) {
     let described = blake3::hash(report::outputs_json_of(report_json).unwrap_or_default());
     let remembered: Remembered = (summary.clone(), (objects.packages.names.clone(), described));
-    last_build(setup).store(objects.context.engine, unused, &remembered);
+    if let Some(unused) = unused {
+        last_build(setup).store(objects.context.engine, unused, &remembered);
+    }
     observe_report(setup, objects.context.observed);
 }
 

@@ -32,6 +32,23 @@ impl Report {
     }
 }
 
+#[cfg(feature = "watch")]
+impl Report {
+    pub(super) fn with_products(
+        mut self,
+        purpose: &super::setup::Purpose,
+        plans: &[crate::project::OutputPlan],
+        products: Vec<crate::steps::Product>,
+    ) -> Self {
+        if !matches!(purpose, super::setup::Purpose::Build) {
+            for ((output, plan), product) in self.outputs.iter_mut().zip(plans).zip(products) {
+                output.product.0 = Some((product, plan.options.target));
+            }
+        }
+        self
+    }
+}
+
 /// The reflections of all outputs. They are parsed when one is first asked for, which most builds never do.
 struct Reflections {
     report_json: Vec<u8>,
@@ -59,10 +76,21 @@ pub struct Output {
     pub wgsl_path: Option<PathBuf>,
     #[cfg_attr(not(feature = "watch"), expect(dead_code))]
     pub(crate) contents: Contents,
-    /// The digest of what generated code and pipeline layouts depend on.
-    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
-    pub(crate) interface: Digest,
+    #[cfg(feature = "watch")]
+    pub(crate) product: WatchedProduct,
     reflections: Arc<Reflections>,
+}
+
+/// Only a watcher's builds give each output its product, and its target.
+#[cfg(feature = "watch")]
+#[derive(Clone, Default)]
+pub(crate) struct WatchedProduct(pub Option<(crate::steps::Product, crate::base::Target)>);
+
+#[cfg(feature = "watch")]
+impl fmt::Debug for WatchedProduct {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WatchedProduct").finish_non_exhaustive()
+    }
 }
 
 impl Output {
@@ -90,12 +118,11 @@ pub(super) struct BuildSummary {
 pub(super) struct OutputSummary {
     pub name: String,
     pub contents: Contents,
-    pub interface: Digest,
 }
 
 stored! {
     struct BuildSummary { outputs, warnings, results }
-    struct OutputSummary { name, contents, interface }
+    struct OutputSummary { name, contents }
 }
 
 impl BuildSummary {
@@ -115,7 +142,8 @@ impl BuildSummary {
                     .map(|_| path(OutputForm::Wgsl)),
                 name: it.name,
                 contents: it.contents,
-                interface: it.interface,
+                #[cfg(feature = "watch")]
+                product: WatchedProduct::default(),
                 reflections: reflections.clone(),
             }
         });

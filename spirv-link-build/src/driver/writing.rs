@@ -7,10 +7,13 @@ use crate::host::{Aspect, OutDir};
 use crate::project::OutputPlan;
 use crate::steps::{Objects, Product};
 
-const GENERATED_FILE: &str = "shaders.rs";
+pub(super) const GENERATED_FILE: &str = "shaders.rs";
 
 /// The contents of files, each with its path in the output folder.
 type Files<'a> = Vec<(String, &'a [u8])>;
+
+/// `shaders.rs` and what that includes besides the outputs, each with its name.
+pub(super) type OtherFiles = Vec<(&'static str, Vec<u8>)>;
 
 fn files_of<'a>(
     products: impl Iterator<Item = (&'a OutputPlan, &'a Product)>,
@@ -39,16 +42,19 @@ fn replace(files: &Files, objects: &Objects) -> Result<()> {
 
 /// Writes all files of a good build, and adds them to its observations.
 pub(super) fn outputs(
-    outputs: &[OutputPlan],
-    products: &[Product],
+    (outputs, products): (&[OutputPlan], &[Product]),
     summaries: &[OutputSummary],
-    code: &str,
+    others: &OtherFiles,
     report_json: &[u8],
     objects: &Objects,
 ) -> Result<()> {
     let (out, headers) = (objects.context.out, objects.module_headers());
     let mut files = files_of(outputs.iter().zip(products), &headers);
-    files.push((GENERATED_FILE.into(), code.as_bytes()));
+    files.extend(
+        others
+            .iter()
+            .map(|(name, bytes)| ((*name).into(), &**bytes)),
+    );
     files.push((report::FILE_NAME.into(), report_json));
     replace(&files, objects)?;
     // The report's counts differ from one build to the next, so the no-change check reads it by itself.
@@ -67,7 +73,9 @@ pub(super) fn outputs(
     headers
         .iter()
         .for_each(|(name, text)| observe(name, blake3::hash(text.as_bytes())));
-    observe(GENERATED_FILE, blake3::hash(code.as_bytes()));
+    others
+        .iter()
+        .for_each(|(name, bytes)| observe(name, blake3::hash(bytes)));
     observe(
         OutDir::OUTPUT_LIST,
         blake3::hash(&out.read(OutDir::OUTPUT_LIST).unwrap_or_default()),

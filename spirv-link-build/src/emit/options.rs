@@ -3,7 +3,7 @@
 use super::device_limits::DeviceLimits;
 use super::vertex_format::VertexFormat;
 use crate::base::{Location, Map, Set, Target, WgpuVersion};
-use crate::reflect::{CodegenInfo, LibraryItems, Reflection};
+use crate::reflect::{CallValue, CodegenInfo, LibraryItems, Reflection};
 
 /// A linked output lies beside `shaders.rs` as `NAME.spv`, `NAME.wgsl` or both.
 #[derive(Clone, Copy)]
@@ -31,6 +31,27 @@ pub struct Library {
     pub items: LibraryItems,
     /// Why it has no items, if its declarations do not compile.
     pub fault: Option<String>,
+}
+
+/// A module whose functions are called from tests.
+pub struct TestedFile<'a> {
+    /// Its name from the root.
+    pub file: &'a str,
+    /// The folders and the stem of that name.
+    pub path: Vec<&'a str>,
+    pub functions: Vec<TestedFunction<'a>>,
+    /// The name of each function that no shader can call, with the reason.
+    pub left_out: Vec<(&'a str, &'a str)>,
+}
+
+/// A function, with the shader that calls it.
+pub struct TestedFunction<'a> {
+    pub name: &'a str,
+    pub values: &'a [CallValue],
+    pub reflection: &'a Reflection,
+    pub codegen_info: &'a CodegenInfo,
+    /// The position of the shader among those of all tested functions.
+    pub shader: usize,
 }
 
 impl<'a> LinkedOutput<'a> {
@@ -67,6 +88,8 @@ pub struct GenerateOptions {
     pub wgpu_version: Option<WgpuVersion>,
     pub device_limits: Option<DeviceLimits>,
     pub ash: bool,
+    /// This is `Some(false)` for a build that has the module `live`, but does not reload.
+    pub live: Option<bool>,
     pub layout: Vec<LayoutOverride>,
     pub vertex: Vec<BufferOverride>,
     pub hit_groups: Vec<HitGroups>,

@@ -16,6 +16,11 @@ pub(crate) fn package_folder() -> Option<PathBuf> {
     folder.filter(|_| in_build_script()).map(PathBuf::from)
 }
 
+/// Whether the build script's package is compiled for WebAssembly, where it cannot start a process.
+pub(crate) fn builds_for_web() -> bool {
+    env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|it| it.contains("wasm"))
+}
+
 /// Every line has the prefix, so that no text from a shader can pass for a directive.
 fn print_lines(directive: &str, text: &str) {
     for line in text.split(['\n', '\r']).filter(|line| !line.is_empty()) {

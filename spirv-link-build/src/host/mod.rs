@@ -9,6 +9,8 @@ pub(crate) mod depfile;
 pub(crate) mod files;
 mod given;
 pub(crate) mod jobs;
+#[cfg(feature = "watch")]
+pub(crate) mod live;
 pub(crate) mod observations;
 pub(crate) mod out_dir;
 pub(crate) mod paths;

@@ -30,6 +30,13 @@ impl OutDir {
     /// Lists the files that builds have written here, one a line. No other is ever removed.
     pub const OUTPUT_LIST: &str = ".spirv-link/outputs";
 
+    /// What an application needs to start its watcher.
+    #[cfg(feature = "watch")]
+    pub const LIVE: &str = ".spirv-link/live.bin";
+
+    /// The shaders that call each tested function, with a zero byte after each.
+    pub const TEST_SHADERS: &str = ".spirv-link/tests.txt";
+
     pub fn new(path: &Path) -> Self {
         Self {
             path: path.into(),

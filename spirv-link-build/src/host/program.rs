@@ -90,6 +90,11 @@ impl Scratch {
         }
     }
 
+    #[cfg(feature = "cli")]
+    pub fn in_system_folder() -> Result<Self> {
+        Self::new(&std::env::temp_dir())
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

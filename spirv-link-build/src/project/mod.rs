@@ -12,6 +12,6 @@ pub(crate) use modules::ModuleFolders;
 pub(crate) use packages::{PackageId, Packages};
 pub(crate) use plan::{
     BuildPlan, Compilation, CompilationId, Compilations, DiscoveredFile, Discovery, LinkInput,
-    LoadedFile, OutputPlan, Overrides, Selection, file_key,
+    LoadedFile, OutputPlan, Overrides, Selection, TestPlan, file_key,
 };
 pub(crate) use wgpu_version::wgpu_version;

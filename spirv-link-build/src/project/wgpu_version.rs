@@ -16,7 +16,9 @@ pub(crate) fn wgpu_version(
     let generate = &project.manifest.generate;
     let listed = plan.listed.iter().map(|it| &it.options);
     let mut options = listed.chain(plan.discovery.as_ref().map(|it| &it.options));
-    let is_for_wgpu = generate.wgpu || options.any(|it| it.target == Target::Wgpu);
+    let is_for_wgpu = generate.wgpu
+        || !plan.tests.modules.is_empty()
+        || options.any(|it| it.target == Target::Wgpu);
     if generate.wgpu_version.is_some() || !is_for_wgpu {
         return Ok((generate.version(), None));
     }

@@ -1,5 +1,6 @@
 //! What a module asks of the application: entry points, resources, constants and their layouts.
 
+mod calls;
 mod codegen_info;
 mod constants;
 mod device_features;
@@ -11,6 +12,7 @@ mod source;
 mod type_list;
 mod types;
 
+pub(crate) use calls::{CALLS_BUFFER, CallValue};
 pub(crate) use codegen_info::{Attribute, CodegenInfo, LibraryItems, SplitVariables, Std140Copy};
 pub(crate) use constants::half_to_f64;
 pub use model::*;

@@ -44,6 +44,18 @@ impl<'a> Search<'a> {
         };
         let discovered = outputs.len();
         outputs.extend(self.plan.listed.iter().cloned());
+        self.complete(&mut outputs, discovered, objects)?;
+        grouping::sort(&mut outputs, objects)?;
+        Ok(outputs)
+    }
+
+    /// Adds to each output every input that it needs. The first `discovered` of them were grouped by a guess.
+    pub fn complete(
+        &mut self,
+        outputs: &mut [OutputPlan],
+        discovered: usize,
+        objects: &mut Objects,
+    ) -> Result<()> {
         let mut unfinished = Vec::from_iter(0..outputs.len());
         while !unfinished.is_empty() {
             for at in std::mem::take(&mut unfinished) {
@@ -61,8 +73,7 @@ impl<'a> Search<'a> {
             }
             objects.compile(std::mem::take(&mut self.wanted));
         }
-        grouping::sort(&mut outputs, objects)?;
-        Ok(outputs)
+        Ok(())
     }
 
     /// The discovered files of which the build has learnt nothing but their role.

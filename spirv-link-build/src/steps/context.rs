@@ -18,6 +18,8 @@ pub(crate) struct Context<'a> {
     /// The name of the project's shader folder.
     pub root: String,
     pub wgpu_version: WgpuVersion,
+    /// Whether the generated code reloads its shaders, if it has the module `live`.
+    pub live: Option<bool>,
     pub passes: &'a [Pass],
 }
 

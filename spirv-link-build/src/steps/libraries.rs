@@ -9,7 +9,7 @@ use crate::base::{Map, Set, decode};
 use crate::compile::{self, ImportStyle, InputOptions, ModulePackage, without_extensions};
 use crate::emit::Library;
 use crate::host::paths;
-use crate::project::{CompilationId, OutputPlan};
+use crate::project::{CompilationId, OutputPlan, Selection};
 
 /// The libraries that `outputs` import or link, sorted by their files' names.
 pub(crate) fn libraries(outputs: &[OutputPlan], objects: &mut Objects) -> Vec<Library> {
@@ -97,4 +97,27 @@ fn library(ids: &[CompilationId], objects: &Objects) -> Option<Library> {
         items,
         fault,
     })
+}
+
+/// Compiles each module as a whole, so that its faults count even in functions that nothing calls.
+/// A module gets the defines of each of its importers, or those of the project if it has none.
+pub(crate) fn check_modules(outputs: &[OutputPlan], all: &[CompilationId], objects: &mut Objects) {
+    let mut uses = Map::<String, Vec<CompilationId>>::new();
+    for id in Set::from_iter(outputs.iter().flat_map(OutputPlan::compilations)) {
+        uses.entry(objects.name(id).into()).or_default();
+        for file in objects.composed(id).to_vec() {
+            if file.package.name == ModulePackage::OWN
+                && let Ok(module) = objects.add_module(id, &file)
+            {
+                uses.entry(file.name).or_default().push(module);
+            }
+        }
+    }
+    for &id in all {
+        uses.entry(objects.name(id).into()).or_insert(vec![id]);
+    }
+    compile_distinct(&mut uses, objects);
+    for id in uses.into_values().flatten() {
+        objects.compilations.select(id, Selection::Matched);
+    }
 }

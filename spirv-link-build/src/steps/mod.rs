@@ -15,12 +15,16 @@ mod product;
 mod same_files;
 mod scheduling;
 mod shared_slots;
+mod tested_modules;
 
 pub(crate) use context::{Context, Pass};
 pub(crate) use generate::generate;
-pub(crate) use libraries::libraries;
+pub(crate) use libraries::{check_modules, libraries};
 pub(crate) use link::link_alone;
+#[cfg(feature = "watch")]
+pub(crate) use link::link_and_relocate;
 pub(crate) use objects::Objects;
 pub(crate) use optimize::optimize;
 pub(crate) use product::Product;
 pub(crate) use shared_slots::link_all;
+pub(crate) use tested_modules::{caller_texts, link_callers, plan_callers};

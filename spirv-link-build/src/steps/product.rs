@@ -6,9 +6,9 @@ use crate::base::{
     Diagnostic, ErrorKind, Map, OutputForm, RecordReader, RecordWriter, Result, Set, Stored,
 };
 use crate::emit::report;
-use crate::host::{Digest, digest_of, paths};
+use crate::host::{Digest, paths};
 use crate::pipeline::Finished;
-use crate::reflect::{Binding, CodegenInfo, EntryPoint, PushConstants, Reflection};
+use crate::reflect::{CodegenInfo, Reflection};
 
 #[derive(Clone)]
 pub(crate) struct Product {
@@ -16,11 +16,9 @@ pub(crate) struct Product {
     pub forms: Map<OutputForm, Vec<u8>>,
     /// Its reflection as `report.json` has it.
     pub reflection_json: Vec<u8>,
-    pub(super) codegen_record: Vec<u8>,
+    pub codegen_record: Vec<u8>,
     /// The two fields above, once they are parsed. Most builds never need that.
     parsed: Arc<OnceLock<Option<(Reflection, CodegenInfo)>>>,
-    /// The digest of what an application relies on.
-    pub interface: Digest,
     pub warnings: Vec<Diagnostic>,
     pub used_pins: Set<String>,
     /// The libraries in each set that it shares. Other outputs decide that, so it is not cached.
@@ -43,7 +41,6 @@ impl Product {
             forms: finished.forms,
             reflection_json: report::output_json(&finished.reflection)?,
             codegen_record: finished.codegen_info.to_record(),
-            interface: interface_of(&finished.reflection),
             parsed: Arc::new(Some((finished.reflection, finished.codegen_info)).into()),
             warnings: finished.warnings,
             used_pins: finished.used_pins,
@@ -77,9 +74,7 @@ impl Stored for Product {
         out.value(&self.forms)
             .value(&self.reflection_json)
             .value(&self.codegen_record);
-        out.value(&self.interface)
-            .value(&self.warnings)
-            .value(&self.used_pins);
+        out.value(&self.warnings).value(&self.used_pins);
     }
 
     fn read(reader: &mut RecordReader) -> Option<Self> {
@@ -88,7 +83,6 @@ impl Stored for Product {
             reflection_json: reader.value()?,
             codegen_record: reader.value()?,
             parsed: Arc::default(),
-            interface: reader.value()?,
             warnings: reader.value()?,
             used_pins: reader.value()?,
             shared_sets: Map::new(),
@@ -109,54 +103,4 @@ fn sources_of(reflection: &mut Reflection) -> impl Iterator<Item = &mut String> 
         .iter_mut()
         .map(|it| &mut it.source);
     bindings.chain(blocks).chain(constants)
-}
-
-/// Hashes what an application relies on, without where it came from.
-fn interface_of(reflection: &Reflection) -> Digest {
-    let Reflection {
-        entry_points,
-        bindings,
-        push_constants,
-        shader_records,
-        spec_constants,
-        imports: _,
-        exports: _,
-        wgpu_features,
-        forms,
-        types,
-    } = reflection;
-    let bindings = bindings.iter().map(|it| Binding {
-        source: String::new(),
-        declared: it.slot(),
-        moved_because: None,
-        ..it.clone()
-    });
-    let blocks = push_constants
-        .iter()
-        .chain(shader_records)
-        .map(|it| PushConstants {
-            source: String::new(),
-            ..it.clone()
-        });
-    let constants = spec_constants.iter().map(|it| {
-        (
-            &it.name,
-            it.id,
-            it.scalar,
-            it.default_bits,
-            it.required,
-            &it.wgsl_name,
-        )
-    });
-    let entry_points = Vec::from_iter(entry_points.iter().map(|it| EntryPoint {
-        wgpu_limits: Map::new(),
-        ..it.clone()
-    }));
-    let lists = (
-        Vec::from_iter(bindings),
-        Vec::from_iter(blocks),
-        Vec::from_iter(constants),
-    );
-    let forms = forms.as_ref().map(|it| (it.spirv, it.wgsl, it.wgpu_source));
-    digest_of((entry_points, lists, wgpu_features, forms, types))
 }

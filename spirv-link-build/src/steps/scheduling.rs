@@ -32,6 +32,20 @@ impl Objects<'_> {
         self.mark_headers();
     }
 
+    /// Like [`Self::compile`], but each gets an interface even if it has entry points.
+    pub fn describe(&mut self, ids: &[CompilationId]) {
+        self.compile(ids.iter().copied());
+        ids.iter().for_each(|&id| self.ask_for_interface(id));
+        self.compile(ids.iter().copied());
+    }
+
+    /// Only a file with entry points is ever compiled without its interface. It is then compiled again.
+    fn ask_for_interface(&mut self, id: CompilationId) {
+        if self.interface(id).is_none() && self.results.remove(&id).is_some() {
+            self.imported_shaders.insert(id);
+        }
+    }
+
     fn round(&mut self, ids: &[CompilationId], schedule: &mut Schedule<CompilationId>) {
         ids.iter().for_each(|&id| self.find_compiler(id));
         let (mut steps, mut missing) = (Vec::new(), Vec::new());
@@ -144,14 +158,8 @@ impl Objects<'_> {
             }
             Need::Module(file) => {
                 let id = self.add_module(importer, &file).ok()?;
-                if self.interface(id).is_some() {
-                    return None;
-                }
-                // Only a file with entry points is ever compiled without its interface.
-                if self.results.remove(&id).is_some() {
-                    self.imported_shaders.insert(id);
-                }
-                Some(id)
+                self.ask_for_interface(id);
+                self.interface(id).is_none().then_some(id)
             }
             Need::Batch => None,
         }

@@ -22,7 +22,13 @@ pub(crate) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Result<Vec<
     if !outputs.iter().any(takes_part) {
         return Ok(link_alone(outputs, objects));
     }
-    let mut products = link_each(outputs, objects, |it| !takes_part(it));
+    let mut products = link_each(outputs, objects, |it| {
+        if takes_part(it) {
+            &[]
+        } else {
+            objects.context.passes
+        }
+    });
     if products.iter().any(Result::is_err) {
         let unsettled = outputs
             .iter()

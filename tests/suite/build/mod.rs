@@ -5,6 +5,7 @@ mod cache;
 #[cfg(unix)]
 mod cache_faults;
 mod cargo;
+mod check;
 mod command;
 mod crates;
 mod discovery;

@@ -165,3 +165,114 @@ fn the_command_says_when_the_app_must_be_recompiled() {
     save(&project, "shaders/c.wgsl", &wgsl(WITH_UNIFORM, "gain"));
     assert!(until("built").contains("the interface of `c` changed: recompile the app"));
 }
+
+#[test]
+fn an_edit_changes_the_interface_only_if_the_compiled_rust_no_longer_fits() {
+    let shader = "struct Look { gain: f32, lift: f32 }
+        @group(0) @binding(0) var<uniform> look: Look;
+        @group(0) @binding(1) var<uniform> spare: f32;
+        override glow = 1.0;
+        struct Leaf { @location(0) at: vec4f }
+        struct Between { @builtin(position) at: vec4f, @location(0) uv: vec2f }
+        @vertex fn vs(leaf: Leaf) -> Between { var out: Between; out.at = leaf.at; return out; }
+        @fragment fn fs(given: Between) -> @location(0) vec4f { return vec4(look.gain * glow + spare); }
+        @compute @workgroup_size(8) fn cs() {}";
+    let project = Project::new(&[(MANIFEST, "target = 'wgpu'"), ("shaders/a.wgsl", shader)]);
+    let watcher = builder(&project).watch().unwrap();
+    next(&watcher).unwrap();
+    for (old, new, told) in [
+        ("uv: vec2f", "uv: vec2f, @location(1) more: f32", ""),
+        ("glow = 1.0", "glow = 2.0", ""),
+        (" + spare", "", ""),
+        ("gain", "strength", ""),
+        (", lift: f32", "", ""),
+        ("Leaf", "Frond", ""),
+        (
+            "@compute",
+            "@compute @workgroup_size(1) fn extra() {} @compute",
+            "",
+        ),
+        ("Leaf", "LeafInstance", "for each instance"),
+        (
+            "gain: f32, lift: f32",
+            "lift: f32, gain: f32",
+            "`lift` is f32 at byte 0, and was f32 at byte 4",
+        ),
+        ("lift: f32", "lift: f32, tint: f32", "the new member `tint`"),
+        (
+            "= leaf.at",
+            "= leaf.at * spare",
+            "the vertex stage `vs` now uses `spare`",
+        ),
+        (
+            "<uniform> spare",
+            "<storage> spare",
+            "which is a storage-buffer",
+        ),
+        ("binding(1)", "binding(2)", "binding 2"),
+        ("glow = 1.0", "glow: f32", "has no default"),
+        (
+            "size(8)",
+            "size(16)",
+            "workgroup size [16, 1, 1], and had [8, 1, 1]",
+        ),
+        ("fn cs", "fn other", "`cs` is gone"),
+        ("-> @location(0)", "-> @location(1)", "to location 1"),
+    ] {
+        save(&project, "shaders/a.wgsl", &shader.replace(old, new));
+        let change = next(&watcher).unwrap().changed.remove(0);
+        let said = change.interface_change.unwrap_or_default();
+        assert!(
+            said.contains(told) && change.interface_changed != told.is_empty(),
+            "{new}: {said}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn each_way_in_which_editors_save_is_noticed() {
+    use std::fs;
+    let project = three_shaders();
+    let watcher = builder(&project).watch().unwrap();
+    next(&watcher).unwrap();
+    let (path, aside) = (
+        project.path("shaders/c.wgsl"),
+        project.path("shaders/c.wgsl~"),
+    );
+    let ways: [&dyn Fn(&str) -> std::io::Result<()>; 5] = [
+        &|text| fs::write(&path, text),
+        &|text| {
+            fs::rename(&path, &aside)
+                .and_then(|()| fs::write(&path, text))
+                .and_then(|()| fs::remove_file(&aside))
+        },
+        &|text| fs::remove_file(&path).and_then(|()| fs::write(&path, text)),
+        // A tool that restores the file's time, with a text of the same length.
+        &|text| {
+            let time = path.metadata()?.modified()?;
+            fs::write(&path, text).and_then(|()| {
+                fs::File::options()
+                    .write(true)
+                    .open(&path)?
+                    .set_modified(time)
+            })
+        },
+        &|text| {
+            fs::write(project.beside("linked"), text)?;
+            std::os::unix::fs::symlink(project.beside("linked"), &aside)
+                .and_then(|()| fs::rename(&aside, &path))
+        },
+    ];
+    for (save, value) in ways.into_iter().zip([11_f32, 12.0, 13.0, 14.0, 15.0]) {
+        save(&wgsl("", &format!("{value:?}"))).unwrap();
+        // A slow machine may build while the file is missing or half written, which a later update mends.
+        let is_saved = |update: Update| {
+            update
+                .changed
+                .iter()
+                .any(|it| it.words.contains(&value.to_bits()))
+        };
+        while !next(&watcher).is_ok_and(is_saved) {}
+    }
+}

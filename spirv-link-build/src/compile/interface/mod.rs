@@ -42,13 +42,13 @@ pub enum ItemKind {
     Unavailable(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Parameter {
     pub name: String,
     pub ty: Type,
@@ -218,6 +218,14 @@ impl Interface {
     /// Whether it has items that only their own package can be sure to see.
     pub fn has_unmarked_items(&self) -> bool {
         self.items.iter().any(|it| !it.is_public)
+    }
+
+    /// The name of each item that other languages cannot import, with the reason.
+    pub fn unavailable(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.items.iter().filter_map(|item| match &item.kind {
+            ItemKind::Unavailable(reason) => Some((&*item.name, &**reason)),
+            _ => None,
+        })
     }
 
     pub(super) fn member_types(&self, id: StructId) -> impl Iterator<Item = &Type> {

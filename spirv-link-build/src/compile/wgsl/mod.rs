@@ -42,6 +42,7 @@ use overrides::{DUMMY_MAIN, INITIALISER, Sizes};
 use scan::{Item, is_wesl_file};
 use tokens::Tokens;
 pub(super) use versions::fit;
+pub(crate) use wesl::callers::{callers, push_constants_as_buffer};
 use wesl::loading::ParsedModules;
 use wesl::syntax::is_wesl;
 

@@ -19,6 +19,8 @@ pub struct Family<'a> {
     pub entries: Vec<Entry<'a>>,
     /// Lists the entry points of each pipeline. This is `None` if they cannot be told.
     pub pipelines: Option<Vec<Vec<usize>>>,
+    /// With live reload: the name of that module, and the position of the family's first output among all.
+    pub live: Option<(Identifier, usize)>,
 }
 
 pub struct Entry<'a> {
@@ -62,6 +64,7 @@ impl<'a> Family<'a> {
             key,
             entries,
             pipelines: find_pipelines(&outputs),
+            live: None,
             outputs,
         }
     }

@@ -7,6 +7,7 @@ use super::interface::OutputInterface;
 use super::layout::{Api, ApiLayouts, Refusal, check_arrays, layouts};
 use super::libraries::{LibraryBuilder, LibraryModule};
 use super::limits::{WgpuLimits, check_limits};
+use super::live::{LiveModule, VisibleResource, visible_resources};
 use super::names::{Case, Identifier, Namer};
 use super::plain::PlainItems;
 use super::ray_tracing::{RayTracingItems, check_hit_group_tables, ray_tracing};
@@ -14,13 +15,14 @@ use super::sets::FamilyLayout;
 use super::shared::{SharedSet, Sharing};
 use super::struct_names::names_by_family;
 use super::structs::{RustStruct, Structs};
+use super::testing::{TestBuilder, TestModule};
 use super::vertex_overrides::assign_buffers;
 use super::vulkan::{VulkanModule, check_for_vulkan, feature_structs};
 use super::vulkan_registry::FeatureStruct;
 use super::vulkan_requirements::Requirements;
 use super::wgpu::{WgpuModule, wgpu_layouts};
 use crate::base::{Diagnostic, Error, ErrorKind, Result, Set, Target};
-use crate::emit::options::{GenerateOptions, Library, LinkedOutput};
+use crate::emit::options::{GenerateOptions, Library, LinkedOutput, TestedFile};
 
 pub struct ShadersFile<'a> {
     pub options: &'a GenerateOptions,
@@ -34,6 +36,10 @@ pub struct ShadersFile<'a> {
     pub types_module: Identifier,
     pub structs: Vec<RustStruct<'a>>,
     pub support_module: Identifier,
+    pub live: Option<LiveModule>,
+    pub testing: Option<TestModule<'a>>,
+    pub tested: &'a [TestedFile<'a>],
+    pub(in crate::emit) visible: Vec<VisibleResource>,
     /// The generated `DeviceNeeds` has a field for each of these.
     pub ash_feature_structs: Set<&'static FeatureStruct>,
 }
@@ -52,6 +58,7 @@ impl<'a> ShadersFile<'a> {
     pub fn new(
         outputs: &[LinkedOutput<'a>],
         libraries: &'a [Library],
+        tested: &'a [TestedFile<'a>],
         options: &'a GenerateOptions,
     ) -> Result<Self> {
         check_layout_overrides(outputs, &options.layout)?;
@@ -62,7 +69,7 @@ impl<'a> ShadersFile<'a> {
         }));
         // The structs of vertex buffers are named last, so that no block loses its name to one.
         assign_buffers(&mut interfaces, &options.vertex, &mut structs)?;
-        let families = Family::group(interfaces);
+        let mut families = Family::group(interfaces);
 
         // The families are named first, so one that is called `types` keeps its name.
         let mut namer = Namer::new(Case::Snake);
@@ -70,15 +77,25 @@ impl<'a> ShadersFile<'a> {
         let support_module = namer.one("support");
         let types_module = namer.one("types");
         let shared_module = namer.one("shared");
+        let live = options
+            .live
+            .map(|is_on| LiveModule::new(namer.one("live"), is_on, &mut families));
 
+        let is_for_wgpu = options.wgpu || outputs.iter().any(|it| it.target == Target::Wgpu);
         // The structs of libraries are named after all others, so that none of those loses its name.
         let libraries = LibraryBuilder {
             structs: &mut structs,
             types_module: &types_module,
-            is_for_wgpu: options.wgpu || outputs.iter().any(|it| it.target == Target::Wgpu),
+            is_for_wgpu,
             libraries,
         };
         let libraries = libraries.build(|| namer.one("modules"));
+        let mut tests = TestBuilder {
+            structs: &mut structs,
+            is_for_wgpu,
+        };
+        let testing = (!tested.is_empty())
+            .then(|| tests.module(namer.one("testing"), tested.iter().collect(), 0));
 
         let mut shared_types = Namer::new(Case::Camel);
         let mut lay_out = |api| -> Result<_> {
@@ -99,8 +116,11 @@ impl<'a> ShadersFile<'a> {
         check_hit_group_tables(&families, &options.hit_groups)?;
 
         let layouts = for_wgpu.into_iter().zip(for_vulkan);
-        let mut modules = Vec::new();
+        let (mut modules, mut visible) = (Vec::new(), Vec::new());
         for ((family, name), (wgpu, vulkan)) in families.into_iter().zip(names).zip(layouts) {
+            if family.live.is_some() {
+                visible.extend(visible_resources(&family, [&wgpu, &vulkan]));
+            }
             let (plain, mut refusals) = (PlainItems::new(&family, &types_module), Vec::new());
             let mut accept =
                 |layouts: ApiLayouts<'a>| layouts.map_err(|it| refusals.push(it)).ok()?;
@@ -145,6 +165,10 @@ impl<'a> ShadersFile<'a> {
             types_module,
             structs: structs.list,
             support_module,
+            live,
+            testing,
+            tested,
+            visible,
             ash_feature_structs,
         })
     }

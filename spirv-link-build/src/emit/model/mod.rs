@@ -12,6 +12,7 @@ mod layout;
 mod libraries;
 mod limit_needs;
 mod limits;
+mod live;
 mod merge;
 mod names;
 mod pipelines;
@@ -22,6 +23,7 @@ mod sets;
 mod shared;
 mod struct_names;
 mod structs;
+mod testing;
 mod translator;
 mod type_layout;
 mod vertex_buffer;
@@ -36,6 +38,10 @@ mod wgpu_pipelines;
 pub use {
     descriptor::*, entry_union::*, family::*, file::*, interface::*, key::*, libraries::*,
     limits::*, merge::*, names::*, plain::*, ray_tracing::*, rust_type::*, sets::*, shared::*,
-    structs::*, vertex_buffer::*, vulkan::*, vulkan_registry::*, vulkan_requirements::*, wgpu::*,
-    wgpu_binding::*, wgpu_pipelines::*,
+    structs::*, testing::*, vertex_buffer::*, vulkan::*, vulkan_registry::*,
+    vulkan_requirements::*, wgpu::*, wgpu_binding::*, wgpu_pipelines::*,
 };
+
+pub(crate) use live::*;
+#[cfg(feature = "watch")]
+pub use vertex_overrides::is_instance_name;

@@ -39,19 +39,29 @@ pub enum SerdeAdapter {
 }
 
 impl TypeName {
-    /// Spells the type, with `math_crate` before each type of glam or mint, and `half` for a half float.
-    pub fn spell(&self, math_crate: &str, half: &str) -> String {
+    pub fn spell(&self, paths: &TypePaths) -> String {
         match self {
-            Self::Scalar(Scalar::F16) => half.into(),
+            Self::Scalar(Scalar::F16) => paths.half.into(),
             Self::Scalar(scalar) => scalar.to_string(),
-            Self::Math(name) => format!("{math_crate}::{name}"),
-            Self::Struct(identifier) => identifier.to_string(),
-            Self::Array { item, length } => format!("[{}; {length}]", item.spell(math_crate, half)),
+            Self::Math(name) => format!("{}::{name}", paths.math_crate),
+            Self::Struct(identifier) => format!("{}{identifier}", paths.structs),
+            Self::Array { item, length } => format!("[{}; {length}]", item.spell(paths)),
             Self::Padded { item, padding } => {
-                format!("Padded<{}, {padding}>", item.spell(math_crate, half))
+                format!("{}Padded<{}, {padding}>", paths.root, item.spell(paths))
             }
         }
     }
+}
+
+/// Says how types are named in one place of the file.
+#[derive(Default)]
+pub struct TypePaths<'a> {
+    pub math_crate: &'a str,
+    /// The type of a half float.
+    pub half: &'a str,
+    /// The prefixes that lead to the module `types`, and to the top of the file.
+    pub structs: &'a str,
+    pub root: &'a str,
 }
 
 impl RustType {

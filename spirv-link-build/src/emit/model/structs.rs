@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::{Case, Identifier, Namer};
-use super::rust_type::{RustType, TypeName, VectorTypes};
+use super::rust_type::{RustType, TypeName, TypePaths, VectorTypes};
 use crate::base::{Map, Set};
 use crate::emit::options::TypeOptions;
 
@@ -170,8 +170,10 @@ impl<'a> Structs<'a> {
         let definition = Definition {
             name: format!(
                 "padded {}",
-                ty.name
-                    .spell("", if self.options.half { "f16" } else { "u16" })
+                ty.name.spell(&TypePaths {
+                    half: if self.options.half { "f16" } else { "u16" },
+                    ..TypePaths::default()
+                })
             ),
             fields: vec![Field {
                 name: "value".into(),

@@ -96,6 +96,23 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
         (size < MAX_SIZE).then(|| self.of_struct(id, variable, padded))
     }
 
+    /// Translates a type that is written and read by itself.
+    pub fn value(&mut self, id: TypeId) -> RustType {
+        self.translate(id, "value", u64::MAX)
+    }
+
+    pub fn definition(&self, ty: &RustType) -> Option<&Definition> {
+        let identifier = ty.clone().struct_identifier()?;
+        Some(
+            &self
+                .structs
+                .list
+                .iter()
+                .find(|it| it.identifier == identifier)?
+                .definition,
+        )
+    }
+
     /// Translates all that the shader reaches by address.
     pub fn pointees(&mut self) {
         let reflection = self.output.reflection;

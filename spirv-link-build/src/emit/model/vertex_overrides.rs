@@ -197,7 +197,7 @@ fn plan(name: &str, per_instance: Option<bool>, fields: Vec<BufferField>) -> Buf
 }
 
 /// Whether `name` has the word `Instance`, with which a digit does not merge.
-fn is_instance_name(name: &str) -> bool {
+pub fn is_instance_name(name: &str) -> bool {
     let has_word = |it: &String| {
         it.split(|it: char| it.is_ascii_digit())
             .any(|it| it == "instance")

@@ -8,7 +8,7 @@ use super::interface::OutputInterface;
 use super::sets::FamilyLayout;
 use super::vulkan_registry::{Alternative, Feature, REGISTRY};
 use crate::base::{Set, Stage, Target};
-use crate::reflect::{Access, BindingKind, Shape, TypeId};
+use crate::reflect::{Access, BindingKind, CodegenInfo, Shape, TypeId};
 
 #[derive(Default)]
 pub struct Requirements {
@@ -31,7 +31,7 @@ impl Requirements {
             all.add_extension("KHR_spirv_1_4");
         }
         for output in &family.outputs {
-            all.add_code(output);
+            all.add_code(output.linked.codegen_info);
             all.add_blocks(output);
         }
         let bindings = layouts
@@ -45,8 +45,7 @@ impl Requirements {
     }
 
     /// A capability that several features allow comes last, when the code has told which one it uses.
-    fn add_code(&mut self, output: &OutputInterface) {
-        let info = output.linked.codegen_info;
+    fn add_code(&mut self, info: &CodegenInfo) {
         for name in &info.extensions {
             match REGISTRY.for_spirv_extension(name) {
                 Some(alternatives) => self.add_one_of(&alternatives),
@@ -197,6 +196,21 @@ impl Requirements {
             self.add_extension(dependency);
         }
     }
+}
+
+/// Names the features and extensions that a module's code needs of a device.
+#[cfg(feature = "watch")]
+pub fn needs_device_support(info: &CodegenInfo, target: Target) -> Set<String> {
+    let mut needs = Requirements {
+        minor: target.vulkan_minor(),
+        ..Requirements::default()
+    };
+    needs.add_code(info);
+    let features = needs.features.iter().map(|it| it.name.into());
+    features
+        .chain(needs.extensions.iter().map(|it| format!("VK_{it}")))
+        .chain(needs.unknown)
+        .collect()
 }
 
 fn feature_for_writing(stage: &Stage) -> Option<&'static str> {

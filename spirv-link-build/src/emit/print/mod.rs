@@ -8,9 +8,12 @@ mod common;
 mod constants;
 mod key;
 mod libraries;
+mod live;
 mod plain;
 mod ray_tracing;
 mod structs;
+mod template;
+mod testing;
 mod vulkano;
 mod vulkano_sets;
 mod wgpu;
@@ -60,6 +63,18 @@ pub fn file(file: &ShadersFile) -> String {
     code.open_module(&file.types_module);
     structs::print(&file.structs, &file.options.types, &mut code);
     code.close();
+    if let Some(module) = &file.live {
+        code.item("Reloads the shaders while the program runs.");
+        code.line(ALLOW);
+        code.open_module(&module.name);
+        live::print(file, module, &mut code);
+        code.close();
+    }
+    if let Some(module) = &file.testing {
+        code.item("Calls the functions of shader modules from tests.");
+        code.lines(format!("#[cfg(test)]\n{ALLOW}\n{ALLOW_WITH_KEY}"));
+        testing::print(file, module, &mut code);
+    }
     support_module(file, &mut code);
     code.text
 }

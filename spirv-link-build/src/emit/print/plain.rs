@@ -12,7 +12,7 @@ pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &m
     }
     match items.has_spirv {
         true if family.key.has_axes() => spirv_by_key(family, &items.files, code),
-        true => spirv(family.name, code),
+        true => spirv(family, code),
         false => {}
     }
     if items.has_wgsl {
@@ -45,14 +45,27 @@ fn blob(name: &str) -> String {
     format!("&super::Blob(*include_bytes!({file}))")
 }
 
-fn spirv(name: &str, code: &mut Code) {
-    code.line(format!("static BLOB: &super::Blob<[u8]> = {};", blob(name)));
+fn spirv(family: &Family, code: &mut Code) {
+    code.line(format!(
+        "static BLOB: &super::Blob<[u8]> = {};",
+        blob(family.name)
+    ));
     code.item("The SPIR-V module, aligned to four bytes.");
-    code.function("bytes", &[], "&'static [u8]", "&BLOB.0");
+    code.function(
+        "bytes",
+        &[],
+        "&'static [u8]",
+        family.return_reloaded("bytes") + "&BLOB.0",
+    );
     code.item("The SPIR-V module as words. The first call makes a copy.");
     let body = "static WORDS: ::std::sync::OnceLock<Vec<u32>> = ::std::sync::OnceLock::new();\n\
         WORDS.get_or_init(|| BLOB.to_words())";
-    code.function("words", &[], "&'static [u32]", body);
+    code.function(
+        "words",
+        &[],
+        "&'static [u32]",
+        family.return_reloaded("words") + body,
+    );
 }
 
 /// Makes an expression for the position of the key's file among those that are embedded.
@@ -70,7 +83,7 @@ fn spirv_by_key(family: &Family, files: &Distinct, code: &mut Code) {
     code.blank_line();
     code.list(&open, blobs, "];");
     code.item("A permutation's SPIR-V module, aligned to four bytes.");
-    let body = format!("&BLOBS[{index}].0");
+    let body = format!("{}&BLOBS[{index}].0", family.return_reloaded("bytes"));
     code.function("bytes", &["key: Key"], "&'static [u8]", body);
     code.item("The same as words. The first call for a module makes a copy.");
     let body = format!(
@@ -79,7 +92,12 @@ fn spirv_by_key(family: &Family, files: &Distinct, code: &mut Code) {
          let at = {index};\n\
          WORDS[at].get_or_init(|| BLOBS[at].to_words())"
     );
-    code.function("words", &["key: Key"], "&'static [u32]", body);
+    code.function(
+        "words",
+        &["key: Key"],
+        "&'static [u32]",
+        family.return_reloaded("words") + &body,
+    );
 }
 
 fn wgsl(family: &Family, files: &Distinct, code: &mut Code) {
@@ -100,7 +118,12 @@ fn wgsl(family: &Family, files: &Distinct, code: &mut Code) {
         code.item("The module as WGSL.");
         texts.collect()
     };
-    code.function("wgsl", &[&key.parameter(code)], "&'static str", body);
+    code.function(
+        "wgsl",
+        &[&key.parameter(code)],
+        "&'static str",
+        family.return_reloaded("wgsl") + &body,
+    );
     code.item("What `wgsl()` calls each of `ENTRY_POINTS`, since WGSL has each name only once.");
     let names = family.outputs.iter().map(|output| {
         let entries = output.reflection.entry_points.iter().enumerate();

@@ -2,7 +2,7 @@
 
 use super::code::{Code, commas, quoted};
 use super::constants::NumberTypes;
-use crate::emit::model::{Purpose, RustStruct, RustType, SerdeAdapter};
+use crate::emit::model::{Purpose, RustStruct, RustType, SerdeAdapter, ShadersFile, TypePaths};
 use crate::emit::options::{Math, TypeOptions};
 use crate::reflect::Scalar;
 
@@ -28,14 +28,34 @@ pub fn print(structs: &[RustStruct], options: &TypeOptions, code: &mut Code) {
     }
 }
 
+/// Spells a type in the module `types`.
 fn spell(ty: &RustType, options: &TypeOptions) -> String {
+    spell_with_prefixes(ty, options, "", "")
+}
+
+/// Spells a type in another module, from which `root` leads to the top of the file.
+pub fn spell_outside(ty: &RustType, file: &ShadersFile, root: &str) -> String {
+    spell_with_prefixes(
+        ty,
+        &file.options.types,
+        &format!("{root}{}::", file.types_module),
+        root,
+    )
+}
+
+fn spell_with_prefixes(ty: &RustType, options: &TypeOptions, structs: &str, root: &str) -> String {
     let math_crate = match options.math {
         Math::Arrays => "",
         Math::Glam => "::glam",
         Math::Mint => "::mint",
     };
     let numbers = NumberTypes { half: options.half };
-    ty.name.spell(math_crate, &numbers.scalar(Scalar::F16))
+    ty.name.spell(&TypePaths {
+        math_crate,
+        half: &numbers.scalar(Scalar::F16),
+        structs,
+        root,
+    })
 }
 
 fn declaration(it: &RustStruct, options: &TypeOptions, code: &mut Code) {

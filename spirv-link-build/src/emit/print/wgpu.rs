@@ -3,6 +3,7 @@
 use super::code::*;
 use super::common::*;
 use super::key::{declare_counts, option};
+use super::template;
 use super::wgpu_groups::{self, DEVICE, create};
 use super::wgpu_layouts;
 use crate::base::{Addition, Set, WgpuVersion};
@@ -61,29 +62,13 @@ pub fn support(file: &ShadersFile, code: &mut Code) {
         "::wgpu::Limits",
         limits_value("::wgpu", &file.wgpu_limits),
     );
-    code.lines(for_version(
+    code.lines(template::for_file(
         include_str!("../templates/wgpu.rs"),
-        file.options.version(),
+        file,
     ));
 }
 
-/// Keeps the lines between `// if NAME {` or `// unless NAME {` and `// }` that suit the version.
-fn for_version(template: &str, version: WgpuVersion) -> String {
-    let (mut text, mut is_kept) = (String::new(), true);
-    for line in template.lines() {
-        match Vec::from_iter(line.split_whitespace())[..] {
-            ["//", test @ ("if" | "unless"), name, "{"] => {
-                is_kept = version.has(Addition::Api(name)) == (test == "if")
-            }
-            ["//", "}"] => is_kept = true,
-            _ if is_kept => text.extend([line, "\n"]),
-            _ => {}
-        }
-    }
-    text
-}
-
-fn features_value(wgpu: &str, features: &[&str]) -> String {
+pub fn features_value(wgpu: &str, features: &[&str]) -> String {
     let features = features
         .iter()
         .map(|it| format!(".union({wgpu}::Features::{it})"));
@@ -285,7 +270,11 @@ fn program(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, root: &s
             false => "constants: Vec::new()".into(),
         },
     ];
-    struct_literal(&format!("{root}WgpuProgram"), fields)
+    let output = family.live_position().map(|it| format!("output: {it}"));
+    struct_literal(
+        &format!("{root}WgpuProgram"),
+        fields.into_iter().chain(output),
+    )
 }
 
 fn pipeline(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, code: &mut Code) {
@@ -299,7 +288,7 @@ fn pipeline(family: &Family, pipeline: &Pipeline, layout: &FamilyLayout, code: &
         match &stage.kind {
             StageKind::Compute => {
                 made += &format!(".compute({entry})");
-                result = "wgpu::ComputePipeline".into();
+                result = format!("{root}ComputePipeline");
             }
             StageKind::Vertex(name) => {
                 made += &format!(".render({entry}, {})", buffers(&family.key, name))

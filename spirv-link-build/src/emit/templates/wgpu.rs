@@ -79,6 +79,17 @@ pub(super) fn wgpu_bind_empty(device: &::wgpu::Device, pass: &mut impl WgpuPass,
 }
 // }
 
+// unless live {
+#[allow(unused_imports)]
+pub use ::wgpu::{ComputePipeline, RenderPipeline};
+// }
+// if live {
+/// A compute pipeline that follows the edits of its shader.
+pub type ComputePipeline = LIVE::Pipeline<::wgpu::ComputePipeline>;
+/// A render pipeline that follows the edits of its shader.
+pub type RenderPipeline = LIVE::Pipeline<::wgpu::RenderPipeline>;
+// }
+
 /// What the stages of a pipeline have in common.
 #[derive(Clone, Debug)]
 pub(super) struct WgpuProgram {
@@ -87,6 +98,9 @@ pub(super) struct WgpuProgram {
     pub(super) module: ::wgpu::ShaderModule,
     pub(super) layout: ::wgpu::PipelineLayout,
     pub(super) constants: Vec<(&'static str, f64)>,
+    // if live {
+    pub(super) output: usize,
+    // }
 }
 
 impl WgpuProgram {
@@ -94,7 +108,16 @@ impl WgpuProgram {
         ::wgpu::PipelineCompilationOptions { constants: &self.constants, ..Default::default() }
     }
 
-    pub(super) fn compute(&self, entry: EntryPoint) -> ::wgpu::ComputePipeline {
+    pub(super) fn compute(&self, entry: EntryPoint) -> ComputePipeline {
+        // unless live {
+        self.make_compute(entry)
+        // }
+        // if live {
+        LIVE::track(self, move |program| program.make_compute(entry))
+        // }
+    }
+
+    fn make_compute(&self, entry: EntryPoint) -> ::wgpu::ComputePipeline {
         self.device.create_compute_pipeline(&::wgpu::ComputePipelineDescriptor {
             label: Some(self.label),
             layout: Some(&self.layout),
@@ -237,9 +260,19 @@ impl RenderPipelineBuilder {
     }
 
     /// Makes the pipeline.
-    pub fn create(&self) -> ::wgpu::RenderPipeline {
-        let WgpuProgram { device, label, module, layout, .. } = &self.program;
-        let (label, layout, options) = (Some(*label), Some(layout), || self.program.options());
+    pub fn create(&self) -> RenderPipeline {
+        // unless live {
+        self.make(&self.program)
+        // }
+        // if live {
+        let builder = self.clone();
+        LIVE::track(&self.program, move |program| builder.make(program))
+        // }
+    }
+
+    fn make(&self, program: &WgpuProgram) -> ::wgpu::RenderPipeline {
+        let WgpuProgram { device, label, module, layout, .. } = program;
+        let (label, layout, options) = (Some(*label), Some(layout), || program.options());
         let fragment = self.fragment.map(|entry| ::wgpu::FragmentState {
             module,
             entry_point: Some(entry.name),

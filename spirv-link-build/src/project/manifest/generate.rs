@@ -1,18 +1,24 @@
 //! Reads `[generate]` and `device-limits`.
 
-use super::value::{Parsed, Value};
+use super::value::{At, Parsed, Value};
 use crate::base::WgpuVersion;
 use crate::emit::{
     BufferOverride, DeviceLimits, GenerateOptions, HitGroups, LayoutOverride, LimitPreset, Math,
     VertexFormat,
 };
 
-const KEYS: &str = "wgpu wgpu-source wgpu-version ash vulkano bytemuck glam half mint serde derives layout vertex hit-groups";
+const KEYS: &str = "wgpu wgpu-source wgpu-version ash vulkano bytemuck glam half mint serde derives layout vertex \
+    hit-groups live test";
 
 const LAYOUT_KEYS: &str = "filtering dynamic-offset count always-bound partially-bound \
     update-after-bind update-unused-while-pending variable-count push";
 
-pub(super) fn read(whole: Value, options: &mut GenerateOptions) -> Parsed<()> {
+/// `tested` gets the patterns of `test`.
+pub(super) fn read(
+    whole: Value,
+    options: &mut GenerateOptions,
+    tested: &mut Vec<At<String>>,
+) -> Parsed<()> {
     for entry in whole.entries_in_order()? {
         let types = &mut options.types;
         match entry.key {
@@ -21,6 +27,11 @@ pub(super) fn read(whole: Value, options: &mut GenerateOptions) -> Parsed<()> {
                 options.always_wgsl = entry.one_of(&[("wgsl", true), ("auto", false)])?
             }
             "wgpu-version" => options.wgpu_version = Some(wgpu_version(entry)?),
+            "live" => options.live = Some(entry.boolean()?),
+            "test" if !cfg!(feature = "wgsl") => {
+                return Err(entry.key_fault("`test` needs the feature `wgsl` of spirv-link-build"));
+            }
+            "test" => *tested = entry.list(Value::path)?,
             "half" => types.half = entry.boolean()?,
             "ash" => options.ash = entry.boolean()?,
             "vulkano" => types.vulkano = entry.boolean()?,

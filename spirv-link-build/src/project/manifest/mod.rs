@@ -38,6 +38,8 @@ pub(crate) struct Manifest {
     pub packages: PackageEntries,
     pub compilers: Vec<Arc<CompilerCommand>>,
     pub generate: GenerateOptions,
+    /// The files and patterns of `generate.test`.
+    pub tested: Vec<At<String>>,
     /// The offset of each define's first mention.
     pub define_offsets: Map<String, usize>,
 }

@@ -59,7 +59,7 @@ impl Manifest {
             "discover" => self.discover = Some(entry.boolean()?),
             "packages" => self.packages = packages::read(entry)?,
             "device-limits" => self.generate.device_limits = Some(generate::device_limits(entry)?),
-            "generate" => generate::read(entry, &mut self.generate)?,
+            "generate" => generate::read(entry, &mut self.generate, &mut self.tested)?,
             "wgpu-version" => {
                 return Err(entry.key_fault("`wgpu-version` belongs under `[generate]`"));
             }

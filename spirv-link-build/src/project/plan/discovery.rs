@@ -50,16 +50,12 @@ pub(super) fn discover(
 ) -> Result<Discovery> {
     planner.check_root(project)?;
     let options = planner.output_options(project, &Settings::default(), Flags::default());
-    let include_dirs = planner.include_dirs(project, &project.manifest.settings);
-    let mut defines = project.manifest.settings.defines.clone();
-    defines.extend(planner.overrides.defines.clone());
+    let common = planner.project_settings(project);
     let settings_for = |(target, debug_info)| {
         CompileSettings {
-            defines: defines.clone().into_iter().collect(),
-            include_dirs: include_dirs.clone(),
-            language_tables: project.modules.language_tables.clone(),
-            package: project.modules.clone(),
-            ..CompileSettings::bare(target, debug_info)
+            target,
+            debug_info,
+            ..common.clone()
         }
         .shared()
     };
@@ -72,32 +68,15 @@ pub(super) fn discover(
 
     let in_tables = Set::from_iter(planner.compilations.iter().map(|it| it.source.name.clone()));
     let (mut files, mut for_other_targets) = (Vec::new(), HashMap::new());
-    let around = Surroundings {
-        defines: &settings.defines,
-        include_dirs: &include_dirs,
-        package: &project.modules,
-    };
-    let found = shader_files(planner, project)?;
-    let included = found.iter().flat_map(|file| {
-        compile::included_by(&file.language, source_of(file), &around, planner.observed)
-    });
-    let included = HashSet::<_>::from_iter(included);
-    for file in found {
+    for (file, role) in files_with_roles(planner, project, &settings)? {
         let compilation = planner.compilations.add(&file, &settings);
         for other in &others {
             let key = (compilation, other.target, other.debug_info);
             for_other_targets.insert(key, planner.compilations.add(&file, other));
         }
-        let is_included =
-            !included.is_empty() && included.contains(&paths::absolute(&file.source.path));
         let found = DiscoveredFile {
             compilation,
-            role: match is_included {
-                true => FileRole::Header,
-                false => {
-                    compile::role_of(&file.language, source_of(&file), &around, planner.observed)
-                }
-            },
+            role,
             is_listed: in_tables.contains(&file.source.name),
         };
         if found.is_always_compiled() {
@@ -111,6 +90,41 @@ pub(super) fn discover(
         files,
         for_other_targets,
     })
+}
+
+/// Plans a compilation of each file below the root that has no entry point and is no header.
+pub(super) fn modules(planner: &mut Planner, project: &Package) -> Result<Vec<CompilationId>> {
+    let settings = planner.project_settings(project).shared();
+    let files = files_with_roles(planner, project, &settings)?.into_iter();
+    let modules = files.filter(|it| matches!(it.1, FileRole::Library | FileRole::Module));
+    Ok(modules
+        .map(|it| planner.compilations.add(&it.0, &settings))
+        .collect())
+}
+
+fn files_with_roles(
+    planner: &mut Planner,
+    project: &Package,
+    settings: &CompileSettings,
+) -> Result<Vec<(SelectedFile, FileRole)>> {
+    let around = Surroundings {
+        defines: &settings.defines,
+        include_dirs: &settings.include_dirs,
+        package: &project.modules,
+    };
+    let (found, observed) = (shader_files(planner, project)?, planner.observed);
+    let included = found
+        .iter()
+        .flat_map(|it| compile::included_by(&it.language, source_of(it), &around, observed));
+    let included = HashSet::<_>::from_iter(included);
+    Ok(Vec::from_iter(found.into_iter().map(|file| {
+        let role =
+            match !included.is_empty() && included.contains(&paths::absolute(&file.source.path)) {
+                true => FileRole::Header,
+                false => compile::role_of(&file.language, source_of(&file), &around, observed),
+            };
+        (file, role)
+    })))
 }
 
 fn source_of(file: &SelectedFile) -> (&Path, &str, &[u8]) {

@@ -5,12 +5,14 @@ mod discovery;
 mod outputs;
 mod planner;
 mod tables;
+mod tested_modules;
 
 pub(crate) use compilations::{Compilation, CompilationId, Compilations, LoadedFile, Selection};
 pub(crate) use discovery::{DiscoveredFile, Discovery};
 pub(crate) use outputs::{LinkInput, OutputPlan, file_key};
 pub(crate) use planner::Overrides;
 use planner::Planner;
+pub(crate) use tested_modules::TestPlan;
 
 use crate::base::{Error, Result};
 use crate::host::walk::Globs;
@@ -21,6 +23,9 @@ pub(crate) struct BuildPlan {
     /// The outputs of the `[link.*]` tables, sorted by name.
     pub listed: Vec<OutputPlan>,
     pub discovery: Option<Discovery>,
+    /// Every module below the root, if the build is to check them all.
+    pub modules: Vec<CompilationId>,
+    pub tests: TestPlan,
 }
 
 pub(crate) fn plan(
@@ -48,6 +53,19 @@ pub(crate) fn plan(
     let discovers = project.manifest.discover.unwrap_or(!has_tables);
     let discovery = discovers.then(|| discovery::discover(&mut planner, &project, &listed));
     let discovery = discovery.transpose()?;
+    let modules = match overrides.checks_modules {
+        true => discovery::modules(&mut planner, &project)?,
+        false => Vec::new(),
+    };
+    let tests = tested_modules::plan(&mut planner, &project);
     Error::check(planner.faults)?;
-    Ok((BuildPlan { listed, discovery }, planner.compilations))
+    Ok((
+        BuildPlan {
+            listed,
+            discovery,
+            modules,
+            tests,
+        },
+        planner.compilations,
+    ))
 }

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::compilations::{Compilations, LoadedFile};
+use super::compilations::{Compilations, CompileSettings, LoadedFile};
 use super::outputs::OutputOptions;
 use crate::base::{DebugInfo, Diagnostic, Map, Relocations, Result, StageCheck, Target};
 use crate::compile::IncludeDir;
@@ -23,6 +23,9 @@ pub(crate) struct Overrides {
     pub debug_info: Option<DebugInfo>,
     pub defines: Defines,
     pub profile: Option<Profile>,
+    pub live: Option<bool>,
+    /// Whether modules are compiled even if no output uses them.
+    pub checks_modules: bool,
     /// The texts that it gives as files, by their paths from the root.
     pub modules: Map<String, String>,
 }
@@ -86,6 +89,20 @@ impl Planner<'_> {
                 .cloned()
                 .collect(),
             pins: pins.map(|(name, at)| (name.clone(), at.value)).collect(),
+        }
+    }
+
+    /// What a file is compiled with if no table lists it.
+    pub fn project_settings(&mut self, project: &Package) -> CompileSettings {
+        let options = self.output_options(project, &Settings::default(), Flags::default());
+        let mut defines = project.manifest.settings.defines.clone();
+        defines.extend(self.overrides.defines.clone());
+        CompileSettings {
+            defines: defines.into_iter().collect(),
+            include_dirs: self.include_dirs(project, &project.manifest.settings),
+            language_tables: project.modules.language_tables.clone(),
+            package: project.modules.clone(),
+            ..CompileSettings::bare(options.target, options.debug_info)
         }
     }
 

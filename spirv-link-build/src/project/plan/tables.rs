@@ -12,6 +12,7 @@ use super::planner::Planner;
 use crate::base::{DebugInfo, Diagnostic, Error, Map, Result, Set, Target, nearest};
 use crate::compile::{self, IncludeDir, Language, LanguageTables, ModulePackage};
 use crate::host::files::is_missing;
+use crate::host::walk::Exclusions;
 use crate::host::walk::{self, is_glob};
 use crate::host::{Observations, digest_of, files, paths};
 use crate::project::manifest::{At, Defines, Input, LinkTable, Optimize};
@@ -192,7 +193,7 @@ impl UsesResolver<'_, '_> {
         );
         let mut files = Vec::new();
         for input in &table.inputs {
-            match select_files(self.planner, &package, table, input) {
+            match select_files(self.planner, &package, &table.settings.exclude, input) {
                 Ok(selected) => files.extend(selected),
                 Err(error) => self.fault(error, &package, input.pattern.offset),
             }
@@ -272,10 +273,10 @@ impl UsesResolver<'_, '_> {
 }
 
 /// The files that one entry of `inputs` names.
-fn select_files(
+pub(super) fn select_files(
     planner: &mut Planner,
     package: &Package,
-    table: &LinkTable,
+    excluded: &Exclusions,
     input: &Input,
 ) -> Result<Vec<SelectedFile>> {
     let (pattern, compilers) = (&input.pattern.value, &package.manifest.compilers);
@@ -308,7 +309,7 @@ fn select_files(
         planner
             .globs
             .matches(&package.root, pattern, &compile::extensions(compilers))?,
-        [&package.manifest.settings.exclude, &table.settings.exclude],
+        [&package.manifest.settings.exclude, excluded],
     );
     let count = paths.len();
     paths.retain(|path| !exclusions.iter().any(|it| it.cover(path, &package.root)));

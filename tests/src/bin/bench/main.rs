@@ -7,6 +7,7 @@ mod clean_build;
 mod glsl;
 mod incremental;
 mod link;
+mod live;
 mod size;
 mod slang;
 mod synthetic;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[Task] = &[
     ("link-synthetic", link::synthetic),
     ("glsl", glsl::run),
     ("slang", slang::run),
+    ("live", live::run),
     ("size", size::run),
     ("edits", incremental::edits),
     ("scaling", incremental::scaling),

@@ -3,6 +3,7 @@
 //! Declarations are copied as they are written, apart from names, so every byte of the result leads
 //! back to a file. A module in another language comes in as stubs, which the linker replaces.
 
+pub mod callers;
 pub mod conditions;
 mod gather;
 mod imports;

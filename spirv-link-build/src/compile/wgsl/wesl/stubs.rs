@@ -38,6 +38,8 @@ pub struct Stubs {
     pub left_out: Map<String, String>,
     /// These are keyed by the name in the text.
     pub structs: Map<String, StructId>,
+    /// Each function by its name in the text, even if it is left out.
+    pub functions: Vec<(String, Signature)>,
 }
 
 fn item_name(name: &str) -> String {
@@ -51,7 +53,7 @@ fn item_name(name: &str) -> String {
 const NO_ADDRESSES: &str = "WGSL has no buffer addresses";
 
 /// Members are never renamed by composing, so they must avoid all reserved words.
-fn member_name(name: &str) -> String {
+pub(super) fn member_name(name: &str) -> String {
     match naga::keywords::wgsl::RESERVED_SET.contains(name) {
         true => format!("{name}_"),
         false if name.starts_with("__") => format!("u{name}"),
@@ -60,11 +62,7 @@ fn member_name(name: &str) -> String {
 }
 
 pub fn stubs(interface: &Interface) -> Stubs {
-    let mut printer = Printer {
-        interface,
-        structs: Vec::new(),
-        stubs: Stubs::default(),
-    };
+    let mut printer = Printer::for_types(interface, Vec::new());
     let items = Map::from_iter(interface.items.iter().map(|it| (&*it.name, &it.kind)));
     let free_name = |own: &str| {
         let mut name = item_name(own);
@@ -110,14 +108,22 @@ pub fn stubs(interface: &Interface) -> Stubs {
     stubs
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     interface: &'a Interface,
     /// The name of each struct so far, or why it has none.
     structs: Vec<Spelling>,
     stubs: Stubs,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    pub fn for_types(interface: &'a Interface, structs: Vec<Spelling>) -> Self {
+        Self {
+            interface,
+            structs,
+            stubs: Stubs::default(),
+        }
+    }
+
     fn declare(&mut self, name: &str, spelt: Spelling) {
         match spelt {
             Ok(text) => self.stubs.text += &(text + "\n"),
@@ -171,7 +177,10 @@ impl Printer<'_> {
                 Ok(own) if own == name => return,
                 own => own.clone().map(|own| format!("alias {name} = {own};")),
             },
-            ItemKind::Function(signature) => self.function(name, signature),
+            ItemKind::Function(signature) => {
+                self.stubs.functions.push((name.into(), signature.clone()));
+                self.function(name, signature)
+            }
             ItemKind::Constant(ty, bits) => {
                 let value =
                     self.interface
@@ -276,7 +285,7 @@ impl Printer<'_> {
         ))
     }
 
-    fn ty(&self, ty: &Type) -> Spelling {
+    pub fn ty(&self, ty: &Type) -> Spelling {
         Ok(match ty {
             Type::Vector(of, 1) => scalar(*of)?,
             Type::Vector(of, count) => format!("vec{count}<{}>", scalar(*of)?),

@@ -7,17 +7,20 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::base::{Diagnostic, Error, Map, OutputForm, Result};
+use super::fit::Expectations;
+use crate::base::{Diagnostic, Error, Map, OutputForm, Result, decode};
 use crate::driver::builder::Builder;
 use crate::driver::report::{Contents, Report};
-use crate::host::{Aspect, Digest, Observations, WatchList, changes, files};
+use crate::driver::setup::Purpose;
+use crate::host::{Aspect, Digest, Observations, WatchList, changes, digest_of, files};
 use crate::module::words_of;
 
-const POLL: Duration = Duration::from_millis(100);
+/// The least time between two looks at the files. A large project waits longer, so that looking stays cheap.
+const POLL: Duration = Duration::from_millis(15);
 /// An editor saves in several steps, so files must rest this long before a build.
-const SETTLE: Duration = Duration::from_millis(30);
+const SETTLE: Duration = Duration::from_millis(20);
 
 /// Rebuilds on a thread of its own until it is dropped. Made by [`Builder::watch`].
 ///
@@ -52,10 +55,10 @@ pub struct Change {
     pub words: Vec<u32>,
     /// What its `.wgsl` file now holds, if it has one.
     pub wgsl: Option<String>,
-    /// Whether entry points, bindings or layouts differ from the watcher's first build.
-    ///
-    /// If so, the module does not fit the `shaders.rs` that the application was compiled with.
+    /// Whether the `shaders.rs` of the watcher's first build no longer fits the module.
     pub interface_changed: bool,
+    /// If so, this says what has changed.
+    pub interface_change: Option<String>,
 }
 
 impl Builder {
@@ -67,11 +70,17 @@ impl Builder {
     ///
     /// Fails if no thread can be started. Errors in shaders come as updates.
     pub fn watch(&self) -> Result<Watcher, Error> {
+        self.serve_if_asked();
+        self.watch_for(Purpose::Watch)
+    }
+
+    pub(super) fn watch_for(&self, purpose: Purpose) -> Result<Watcher> {
         let (running, stopped) = mpsc::channel();
         let (sender, updates) = mpsc::channel();
         let builder = self.clone();
         let thread = thread::Builder::new().name("spirv-link-watch".into());
-        let thread = thread.spawn(move || watch(&builder, &sender, &stopped).unwrap_or(()));
+        let thread =
+            thread.spawn(move || watch(&builder, &purpose, &sender, &stopped).unwrap_or(()));
         let thread = thread.map_err(|cause| Diagnostic::io("start", "a thread".as_ref(), cause))?;
         Ok(Watcher {
             updates,
@@ -111,13 +120,18 @@ impl Drop for Watcher {
 }
 
 /// Runs until the [`Watcher`] is dropped.
-fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<()>) -> Option<()> {
+fn watch(
+    builder: &Builder,
+    purpose: &Purpose,
+    sender: &Sender<Result<Update>>,
+    stopped: &Receiver<()>,
+) -> Option<()> {
     let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
     let mut reported = Reported::default();
     let mut before = States::new();
     loop {
         let observed = Observations::default();
-        let result = builder.run_observing(&observed);
+        let result = builder.run_observing(purpose.clone(), &observed);
         let watched = WatchList::of(&observed);
         let outputs = accept_outputs(&observed, &mut before);
         if let Some(news) = reported.news(result) {
@@ -134,9 +148,11 @@ fn watch(builder: &Builder, sender: &Sender<Result<Update>>, stopped: &Receiver<
         let look = || States::from_iter(paths.iter().map(|it| state(it)));
         // Only a look from before the build shows that it saw a file's last state. So a file that
         // is read for the first time costs one more build, which finds nothing to do.
+        let started = Instant::now();
         let mut now = look();
+        let pause = (started.elapsed() * 50).clamp(POLL, 20 * POLL);
         while now.iter().all(|(path, it)| before.get(path) == Some(it)) {
-            sleep(POLL)?;
+            sleep(pause)?;
             now = look();
         }
         // A file that never rests must not hold up the rest for ever.
@@ -178,9 +194,9 @@ fn accept_outputs(observed: &Observations, accepted: &mut States) -> Vec<PathBuf
 /// What the watcher's owner knows so far.
 #[derive(Default)]
 struct Reported {
-    /// Each output's interface in the first good build.
-    first: Option<Map<String, Digest>>,
-    /// Each output's contents and interface in the last good build.
+    /// What an application expects of each output of the first good build.
+    first: Option<Map<String, Expectations>>,
+    /// Each output's contents, and the digest of its reflection, in the last good build.
     last: Map<String, (Contents, Digest)>,
     error: Option<Error>,
 }
@@ -201,32 +217,41 @@ impl Reported {
     }
 
     fn update(&mut self, report: Report) -> Result<Update> {
-        let outputs = || report.outputs.iter();
-        let interfaces = outputs().map(|it| (it.name.clone(), it.interface));
-        let first = self.first.get_or_insert_with(|| interfaces.collect());
-        let mut changed = Vec::new();
-        for output in outputs() {
-            if self.last.get(&output.name) != Some(&(output.contents.clone(), output.interface)) {
-                let read = |path: &PathBuf| {
-                    files::read(path).map_err(|cause| Diagnostic::io("read", path, cause))
-                };
-                let bytes = output
-                    .contents
-                    .get(&OutputForm::Spirv)
-                    .map(|_| read(&output.path))
-                    .transpose()?
-                    .unwrap_or_default();
-                let wgsl = output.wgsl_path.as_ref().map(read).transpose()?;
+        let (is_first, mut changed, mut now) = (self.first.is_none(), Vec::new(), Map::new());
+        let first = self.first.get_or_insert_default();
+        for output in &report.outputs {
+            let Some((product, target)) = &output.product.0 else {
+                continue;
+            };
+            let state = (
+                output.contents.clone(),
+                digest_of((&product.reflection_json, &product.codegen_record)),
+            );
+            if self.last.get(&output.name) != Some(&state) {
+                let new = Expectations::of(product, *target)?;
+                if is_first {
+                    first.insert(output.name.clone(), new.clone());
+                }
+                let misfit = first
+                    .get(&output.name)
+                    .map_or(Some("it is new".into()), |old| old.misfit(&new));
                 changed.push(Change {
                     name: output.name.clone(),
-                    words: words_of(&bytes),
-                    wgsl: wgsl.map(|it| String::from_utf8_lossy(&it).into()),
-                    interface_changed: first.get(&output.name) != Some(&output.interface),
+                    words: product
+                        .forms
+                        .get(&OutputForm::Spirv)
+                        .map_or(Vec::new(), |it| words_of(it)),
+                    wgsl: product
+                        .forms
+                        .get(&OutputForm::Wgsl)
+                        .map(|it| decode(it).into()),
+                    interface_changed: misfit.is_some(),
+                    interface_change: misfit,
                 });
             }
+            now.insert(output.name.clone(), state);
         }
-        let now = outputs().map(|it| (it.name.clone(), (it.contents.clone(), it.interface)));
-        let before = std::mem::replace(&mut self.last, now.collect());
+        let before = std::mem::replace(&mut self.last, now);
         let removed = before.into_keys().filter(|it| !self.last.contains_key(it));
         Ok(Update {
             changed,

@@ -1,0 +1,5 @@
+//! Rebuilds shaders while an application runs.
+
+pub(crate) mod fit;
+pub(super) mod serve;
+pub(crate) mod watch;
