@@ -13,6 +13,7 @@ project=$checkout/target/wgpu-versions/project
 export CARGO_TARGET_DIR=$checkout/target/wgpu-versions CARGO_PROFILE_DEV_DEBUG=false
 
 # Makes a crate that depends on the version $1 with the backend $2. The build must find that version.
+# With the profile $3 as `dev`, the example has live reload.
 make_project() {
     rm -rf "$project"
     mkdir -p "$project/src"
@@ -35,10 +36,10 @@ unexpected_cfgs = "allow"
 END
     cp -r "$checkout"/{Cargo.lock,shaders} "$checkout/tests/apps/projects" .
     mkdir example
-    cp "$checkout/example-app/spirv-link.toml" example
+    sed '/^\[generate\]/a live = true' "$checkout/example-app/spirv-link.toml" >example/spirv-link.toml
     echo "[packages]
 noise_shaders.path = '$checkout/example-app/noise-shaders'" >>example/spirv-link.toml
-    "$checkout/target/debug/spirv-link-cli" build --quiet --manifest example --out-dir out/example
+    "$checkout/target/debug/spirv-link-cli" build --quiet --manifest example --out-dir out/example --profile "$3"
     "$checkout/target/debug/spirv-link-cli" build --quiet --manifest projects/renderer.toml --out-dir out/renderer
     cat >build.rs <<END
 fn main() {
@@ -59,7 +60,7 @@ END
 
 for version in 27 28 29 30 31; do
     echo "wgpu $version" >&2
-    make_project $version vulkan
+    make_project $version vulkan dev
     cargo clippy --quiet --all-targets -- -D warnings
     [[ $drawing != *" $version "* ]] || cargo test --quiet --lib
 done
@@ -73,5 +74,5 @@ if [[ ! -d $(rustc --print target-libdir --target $web) ]]; then
     export PATH=$toolchain/bin:$PATH RUSTC=$toolchain/bin/rustc
 fi
 echo "wgpu 31 on the web" >&2
-make_project 31 webgpu
+make_project 31 webgpu release
 cargo check --quiet --target $web

@@ -22,10 +22,6 @@ fn it_finds_the_faults_that_no_shader_reaches_and_writes_nothing() {
             ),
             ("shaders/alone.wesl", "fn alone() -> f32 { return true; }"),
             (
-                "shaders/alone_too.glsl",
-                "#version 450\nfloat far() { return nowhere; }",
-            ),
-            (
                 "shaders/spare.slang",
                 "public float spare() { return absent; }",
             ),
@@ -35,6 +31,10 @@ fn it_finds_the_faults_that_no_shader_reaches_and_writes_nothing() {
             ),
         ]);
         project.build().ok();
+        project.write(
+            "shaders/alone_too.glsl",
+            "#version 450\nfloat far() { return nowhere; }",
+        );
         let before = files_in(&project);
         let said = project
             .run(&["check"])

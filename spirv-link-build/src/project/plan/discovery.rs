@@ -92,11 +92,11 @@ pub(super) fn discover(
     })
 }
 
-/// Plans a compilation of each file below the root that has no entry point and is no header.
+/// Plans a compilation of each file below the root that is no header.
 pub(super) fn modules(planner: &mut Planner, project: &Package) -> Result<Vec<CompilationId>> {
     let settings = planner.project_settings(project).shared();
     let files = files_with_roles(planner, project, &settings)?.into_iter();
-    let modules = files.filter(|it| matches!(it.1, FileRole::Library | FileRole::Module));
+    let modules = files.filter(|it| it.1 != FileRole::Header);
     Ok(modules
         .map(|it| planner.compilations.add(&it.0, &settings))
         .collect())
