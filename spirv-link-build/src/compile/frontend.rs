@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::headers::{Headers, SourceFile};
 use super::preprocess::lines::logical_lines;
+use super::preprocess::scanned::ScannedFiles;
 use super::request::{Define, Output, Request, Stop};
 use super::text::with_line_feeds;
 use crate::base::{Diagnostic, Location, Map, Result, TextFile, mentions};
@@ -162,6 +163,7 @@ impl Declarations {
 pub(crate) struct CompileState<'a> {
     pub(super) request: &'a Request<'a>,
     pub headers: Headers<'a>,
+    pub(super) scanned: &'a ScannedFiles,
     pub warnings: Vec<Diagnostic>,
     /// This is false if another program may have read other files, or other bytes, than `headers`.
     pub knows_all_inputs: bool,
@@ -174,9 +176,10 @@ pub(crate) struct CompileState<'a> {
 }
 
 impl<'a> CompileState<'a> {
-    pub fn new(request: &'a Request<'a>) -> Self {
+    pub fn new(request: &'a Request<'a>, scanned: &'a ScannedFiles) -> Self {
         Self {
             request,
+            scanned,
             headers: Headers::new(request.include_dirs, &request.package.given),
             warnings: Vec::new(),
             knows_all_inputs: true,

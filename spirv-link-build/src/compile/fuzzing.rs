@@ -38,24 +38,27 @@ impl Modules for NoModules {
 }
 
 fn with_state(source: &[u8], work: impl FnOnce(&mut CompileState)) {
-    work(&mut CompileState::new(&Request {
-        path: Path::new("main"),
-        name: "main",
-        source,
-        flags: &[],
-        options: &InputOptions::default(),
-        defines: &[
-            ("N".into(), Define::Text("4".into())),
-            ("B".into(), Define::Bool(true)),
-        ],
-        include_dirs: &[],
-        target: Target::default(),
-        debug_info: DebugInfo::None,
-        scratch: Path::new(""),
-        package: &Arc::default(),
-        modules: &NoModules,
-        always_describes: true,
-    }));
+    work(&mut CompileState::new(
+        &Request {
+            path: Path::new("main"),
+            name: "main",
+            source,
+            flags: &[],
+            options: &InputOptions::default(),
+            defines: &[
+                ("N".into(), Define::Text("4".into())),
+                ("B".into(), Define::Bool(true)),
+            ],
+            include_dirs: &[],
+            target: Target::default(),
+            debug_info: DebugInfo::None,
+            scratch: Path::new(""),
+            package: &Arc::default(),
+            modules: &NoModules,
+            always_describes: true,
+        },
+        &super::ScannedFiles::default(),
+    ));
 }
 
 /// Runs every GLSL step that comes before glslang. What follows a form feed is the header `a.h`.

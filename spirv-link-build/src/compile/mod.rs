@@ -6,6 +6,7 @@ mod compiled;
 mod debug;
 mod debug_positions;
 mod external;
+mod features;
 mod frontend;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -25,6 +26,7 @@ mod tool;
 #[cfg_attr(not(feature = "wgsl"), path = "wgsl_disabled.rs")]
 mod wgsl;
 
+pub(crate) use features::{Features, NeededFeatures};
 pub(crate) use frontend::{
     CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle, LanguageTable, Support,
 };
@@ -37,6 +39,7 @@ pub(crate) use language::{
     source_of_derived, without_extensions,
 };
 pub(crate) use modules::{ModuleFile, ModulePackage, Modules};
+pub(crate) use preprocess::scanned::ScannedFiles;
 pub(crate) use request::{
     CompilerOptions, Define, Dependency, IncludeDir, InputOptions, LanguageTables, Output, Request,
     Stop,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::features::Features;
 use super::language::{Language, stage_of_name};
 use super::modules::{ModulePackage, Modules};
 use crate::analysis::Summary;
@@ -24,6 +25,11 @@ pub(crate) enum Define {
         position: usize,
         is_chosen: bool,
     },
+    /// An axis with too many names to define a `Choice` for each. No compiler gets this value.
+    LongAxis {
+        chosen: usize,
+        features: Arc<Features>,
+    },
 }
 
 impl Define {
@@ -41,7 +47,7 @@ impl Define {
         match *self {
             Self::Bool(truth) => Some(truth),
             Self::Choice { is_chosen, .. } => Some(is_chosen),
-            Self::Text(_) | Self::Zero => None,
+            Self::Text(_) | Self::Zero | Self::LongAxis { .. } => None,
         }
     }
 
@@ -63,6 +69,7 @@ impl fmt::Display for Define {
         match self {
             Self::Bool(truth) => write!(f, "{truth}"),
             Self::Choice { is_chosen, .. } => write!(f, "{is_chosen}"),
+            Self::LongAxis { chosen, .. } => write!(f, "{chosen}"),
             Self::Zero => f.write_str("0"),
             Self::Text(text) => f.write_str(&text.replace(['\n', '\r'], " ")),
         }

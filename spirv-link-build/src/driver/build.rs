@@ -26,7 +26,12 @@ pub(super) fn run(setup: &Setup, observed: &Observations) -> Result<Report> {
     let (mut result, names) = match unchanged {
         Some((report, names)) => (Ok(report), names),
         None => {
-            let mut packages = Packages::open(&setup.manifest, &setup.overrides.modules, observed)?;
+            let mut packages = Packages::open(
+                &setup.manifest,
+                &setup.overrides.modules,
+                &setup.cache,
+                observed,
+            )?;
             let result = build(setup, &mut packages, observed);
             (result.map_err(faults::without_repeats), packages.names)
         }
@@ -130,11 +135,9 @@ fn run_steps(
     let mut unused_files = no_change::unused_files(&search, objects);
     let (mut summary, stats) = summarise(outputs, &products, objects);
     summary.warnings.extend(warning);
-    summary.warnings.extend(defines::unused(
-        &setup.overrides,
-        objects,
-        &mut unused_files,
-    ));
+    summary
+        .warnings
+        .extend(defines::unused(setup, objects, &mut unused_files));
     let reflections = outputs
         .iter()
         .zip(&products)

@@ -269,7 +269,7 @@ impl Builder {
                 ..self.overrides.clone()
             },
             passes: &self.passes,
-            cache: cache::Cache::new(&out.state(), shared.as_deref(), size),
+            cache: cache::Cache::new(&out.state(), shared.as_deref(), size).into(),
             out,
             jobs: Jobs::new(self.jobs, in_script || self.is_command),
             console: Console::new(logs, in_script, self.is_command),

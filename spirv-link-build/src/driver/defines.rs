@@ -1,16 +1,67 @@
 //! Warns of a define or an axis that sets nothing, which is most likely misspelt.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 use std::path::PathBuf;
 
-use crate::base::{Diagnostic, Set, decode, is_word, mentions};
+use super::setup::Setup;
+use crate::base::{Diagnostic, Map, Set, Stored, decode, is_word, mentions, nearest};
+use crate::host::{Cache, Digest, digest_of};
+use crate::project::CompilationId;
 use crate::project::manifest::axis_defines;
-use crate::project::{CompilationId, Overrides};
 use crate::steps::Objects;
+
+/// A source or a header.
+#[derive(Clone, Copy)]
+enum Text<'a> {
+    Source(&'a [u8]),
+    Header(&'a str),
+}
+
+/// Searches texts for words. The findings are cached, so that a build after an edit searches one file.
+struct Searcher<'a> {
+    cache: &'a Cache,
+    objects: &'a Objects<'a>,
+}
+
+impl Searcher<'_> {
+    fn words(
+        &self,
+        (digest, text): (Digest, Text),
+        question: impl Hash,
+        search: impl FnOnce(&str) -> Set<String>,
+    ) -> Set<String> {
+        let key = digest_of(("words", digest, question));
+        let known = self
+            .cache
+            .load(key)
+            .ok()
+            .and_then(|it| Set::from_record(&it));
+        known.unwrap_or_else(|| {
+            let bytes = match text {
+                Text::Source(bytes) => bytes.to_vec(),
+                Text::Header(name) => {
+                    let path = self.objects.packages.names.path(name);
+                    self.objects
+                        .context
+                        .observed
+                        .read_again(&path)
+                        .unwrap_or_default()
+                }
+            };
+            let found = search(&decode(&bytes));
+            // A header may have been saved again since it was compiled.
+            if blake3::hash(&bytes) == digest {
+                self.cache.store(key, &found.to_record());
+            }
+            found
+        })
+    }
+}
 
 /// Takes out of `unused_files` the files on whose text the warnings depend.
 pub(super) fn unused(
-    overrides: &Overrides,
+    setup: &Setup,
     objects: &Objects,
     unused_files: &mut HashSet<PathBuf>,
 ) -> Vec<Diagnostic> {
@@ -18,60 +69,96 @@ pub(super) fn unused(
     let names = manifest
         .define_offsets
         .keys()
-        .chain(overrides.defines.keys());
+        .chain(setup.overrides.defines.keys());
     let mut unused = Set::from_iter(names.map(String::as_str));
     // An axis of names counts as mentioned if one of its features is.
-    let axes = manifest
+    let mut features: Map<&str, Vec<String>> = Map::new();
+    for axis in manifest
         .tables
         .values()
         .flat_map(|it| &it.permutations)
-        .flat_map(|it| &it.axes);
-    let features =
-        Vec::from_iter(axes.map(|it| (&*it.name, Vec::from_iter(axis_defines(it, 0).into_keys()))));
+        .flat_map(|it| &it.axes)
+    {
+        features
+            .entry(&axis.name)
+            .or_default()
+            .extend(axis_defines(axis, 0).into_keys());
+    }
     let spellings = |name| {
-        let features = features.iter().filter(move |it| it.0 == name);
-        let features = features.flat_map(|it| &it.1).map(String::as_str);
-        features.chain([name])
+        features
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .chain([name])
     };
-    let (mut seen, mut texts) = (Set::new(), Vec::<String>::new());
+    let of_features = digest_of(&features);
+
+    let searcher = Searcher {
+        cache: &setup.cache,
+        objects,
+    };
+    let (mut seen, mut texts, mut values) = (HashSet::new(), Vec::new(), String::new());
     for (index, compilation) in objects.compilations.iter().enumerate() {
-        let defines = &compilation.settings.defines;
-        let names = defines.iter().map(|it| &*it.0);
-        let open = Vec::from_iter(names.filter(|it| unused.contains(it)));
+        let (defines, source) = (&compilation.settings.defines, &compilation.source);
+        let mut open = Vec::from_iter(
+            defines
+                .iter()
+                .map(|it| &*it.0)
+                .filter(|it| unused.contains(it)),
+        );
         if open.is_empty() {
             continue;
         }
-        let (start, headers) = (texts.len(), objects.headers_of(CompilationId(index)));
-        texts.push(defines.iter().map(|it| format!("{} ", it.1)).collect());
-        texts.push(decode(&compilation.source.bytes).into_owned());
-        // A header needs a second look only for other names.
-        for (name, _) in headers.unwrap_or_default() {
-            if seen.insert((name, open.clone())) {
-                let bytes = objects
-                    .context
-                    .observed
-                    .read_again(&objects.packages.names.path(name));
-                texts.push(decode(&bytes.unwrap_or_default()).into_owned());
+        let count = open.len();
+        let own_values = String::from_iter(defines.iter().map(|it| format!("{} ", it.1)));
+        open.retain(|name| !spellings(name).any(|it| mentions(&own_values, it)));
+        values += &own_values;
+        // What another compiler read without telling may mention any define.
+        let headers = objects.headers_of(CompilationId(index)).unwrap_or_else(|| {
+            open.clear();
+            &[]
+        });
+        let headers = headers
+            .iter()
+            .map(|(name, digest)| (*digest, Text::Header(name)));
+        let mut question = digest_of((&compilation.language, &open, of_features));
+        for text in [(source.hash, Text::Source(&source.bytes))]
+            .into_iter()
+            .chain(headers)
+        {
+            // A header needs a second look only for other names.
+            if open.is_empty() || !seen.insert((text.0, question)) {
+                continue;
+            }
+            texts.push(text);
+            let read = searcher.words(text, question, |text| {
+                let reads = |name| {
+                    mentions(text, name) && compilation.language.frontend().reads_define(text, name)
+                };
+                open.iter()
+                    .filter(|name| spellings(name).any(reads))
+                    .map(|&it| it.into())
+                    .collect()
+            });
+            if !read.is_empty() {
+                open.retain(|&name| !read.contains(name));
+                question = digest_of((&compilation.language, &open, of_features));
             }
         }
-        for name in open {
-            // What another compiler read without telling may mention any define.
-            let frontend = compilation.language.frontend();
-            let is_read = |name| {
-                let reads = |it: &String| mentions(it, name) && frontend.reads_define(it, name);
-                mentions(&texts[start], name) || texts[start + 1..].iter().any(reads)
-            };
-            if headers.is_none() || spellings(name).any(is_read) {
-                unused.remove(name);
-                unused_files.remove(&compilation.source.path);
-            }
+        if open.len() < count {
+            unused.retain(|name| open.contains(name) || !defines.iter().any(|it| it.0 == *name));
+            unused_files.remove(&source.path);
         }
     }
-    if !unused.is_empty() {
-        unused_files.clear();
+    if unused.is_empty() {
+        return Vec::new();
     }
-    let texts = texts.iter().filter(|_| !unused.is_empty());
-    let words = Set::from_iter(texts.flat_map(|text| text.split(|it| !is_word(it))));
+    unused_files.clear();
+    let (mut words, question) = (similar_words(&values, &unused), digest_of(&unused));
+    for (_, (digest, text)) in Map::from_iter(texts.into_iter().map(|it| (*it.0.as_bytes(), it))) {
+        words.extend(searcher.words((digest, text), question, |it| similar_words(it, &unused)));
+    }
     let warnings = unused.iter().map(|&name| {
         let mut warning = match words.contains(name) {
             true => Diagnostic::config(format!("the define `{name}` sets nothing")).note(
@@ -84,7 +171,22 @@ pub(super) fn unused(
             .define_offsets
             .get(name)
             .map(|&offset| manifest.locate(offset));
-        warning.suggest(name, words.iter().copied().filter(|&it| it != name))
+        warning.suggest(
+            name,
+            words.iter().map(String::as_str).filter(|&it| it != name),
+        )
     });
     warnings.collect()
+}
+
+/// Those of `names` that `text` has, and for each name the other word that comes closest to it.
+fn similar_words(text: &str, names: &Set<&str>) -> Set<String> {
+    let words = Set::from_iter(text.split(|it| !is_word(it)));
+    let each = names.iter().flat_map(|&name| {
+        [
+            words.get(name).copied(),
+            nearest(name, words.iter().copied().filter(|&it| it != name)),
+        ]
+    });
+    each.flatten().map(String::from).collect()
 }

@@ -1,6 +1,7 @@
 //! What a build is given.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::host::{Cache, Console, Jobs, OutDir};
 use crate::project::Overrides;
@@ -15,7 +16,7 @@ pub(crate) enum Purpose {
     Watch,
     /// A running application gets the products from memory, with its resources where it expects them.
     #[cfg(feature = "watch")]
-    Serve(std::sync::Arc<super::live::serve::Compiled>),
+    Serve(Arc<super::live::serve::Compiled>),
 }
 
 pub(super) struct Setup<'a> {
@@ -27,7 +28,7 @@ pub(super) struct Setup<'a> {
     pub overrides: Overrides,
     pub passes: &'a [Pass],
     pub out: OutDir,
-    pub cache: Cache,
+    pub cache: Arc<Cache>,
     pub jobs: Jobs,
     pub console: Console,
 }

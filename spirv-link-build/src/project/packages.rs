@@ -11,7 +11,7 @@ use crate::compile::ModulePackage;
 use crate::host::dependencies::CargoMetadata;
 use crate::host::dependencies::{self, CrateLocation, same_crate};
 use crate::host::walk::suggest_folder;
-use crate::host::{FileNames, GivenFiles, Observations, cargo, files, paths};
+use crate::host::{Cache, FileNames, GivenFiles, Observations, cargo, files, paths};
 use crate::project::manifest::{FILE_NAME, PackageEntry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,7 +33,12 @@ pub(crate) struct Packages {
 impl Packages {
     /// Reads the project's manifest, given as a file, or as a folder that may have none. `given` has
     /// the modules that the build script gives as text, by their paths from the root.
-    pub fn open(path: &Path, given: &Map<String, String>, observed: &Observations) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        given: &Map<String, String>,
+        #[cfg_attr(not(feature = "metadata"), expect(unused_variables))] cache: &Arc<Cache>,
+        observed: &Observations,
+    ) -> Result<Self> {
         let (folder, name, is_required) = match path.file_name() {
             Some(name) if !files::is_folder(path) => (path.with_file_name("."), name, true),
             _ => (path.into(), FILE_NAME.as_ref(), false),
@@ -59,7 +64,7 @@ impl Packages {
         };
         Ok(Self {
             #[cfg(feature = "metadata")]
-            metadata: CargoMetadata::new(&folder),
+            metadata: CargoMetadata::new(&folder, cache.clone()),
             list: vec![Package::new(found, manifests, &names).into()],
             names,
             found: Map::new(),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::imports::{Importer, Need, Query};
+use super::mentions::searched_text;
 use super::object::Object;
 use super::objects::Objects;
-use crate::base::{Location, Stored};
-use crate::compile::{CompileState, Compiler, Dependency, Stop, Support};
+use crate::base::{Location, Set, Stored};
+use crate::compile::{CompileState, Compiler, Dependency, NeededFeatures, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};
 use crate::host::{Aspect, Digest, trace};
 use crate::project::{Compilation, CompilationId};
@@ -59,18 +60,61 @@ impl Step for Compile<'_> {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Outcome<Arc<Object>, Need> {
-        let (
-            Compilation {
-                source, language, ..
-            },
-            scratch,
-        ) = (self.compilation(), self.objects.context.out.state());
-        let importer = Importer::new(self.objects, self.id);
-        let request = self
-            .compilation()
-            .request(&scratch, &importer, self.always_describes());
-        let mut state = CompileState::new(&request);
+        let Compilation {
+            source, settings, ..
+        } = self.compilation();
+        let mut features = NeededFeatures::default();
+        features.add(&settings.defines, || searched_text(&source.bytes));
+        features.add(&settings.defines, || {
+            searched_text(self.define_values().as_bytes())
+        });
+        loop {
+            if let Some(outcome) = self.run_with(&mut features, recorder) {
+                return outcome;
+            }
+        }
+    }
+
+    fn ask_again(&self, query: &[u8], recorder: &mut Recorder) -> Vec<Need> {
+        let features = NeededFeatures::default();
+        let importer = Importer::new(self.objects, self.id, &features);
+        Query::from_record(query).and_then(|query| importer.ask(&query));
+        record_answers(importer, recorder)
+    }
+}
+
+impl Compile<'_> {
+    /// Returns `None` if a header mentions further features. Those are then added to `features`.
+    fn run_with(
+        &self,
+        features: &mut NeededFeatures,
+        recorder: &mut Recorder,
+    ) -> Option<Outcome<Arc<Object>, Need>> {
+        let Compilation {
+            source,
+            language,
+            settings,
+            ..
+        } = self.compilation();
+        let (given, scratch) = (features.clone(), self.objects.context.out.state());
+        let (importer, defines) = (
+            Importer::new(self.objects, self.id, &given),
+            given.expand(&settings.defines),
+        );
+        let request =
+            self.compilation()
+                .request(&defines, &scratch, &importer, self.always_describes());
+        let mut state = CompileState::new(&request, &self.objects.scanned);
         let mut output = self.compiler.compile(&mut state);
+        let may_read_any =
+            !state.knows_all_inputs || language.frontend().support() == Support::External;
+        let mut has_more = may_read_any && features.add(&settings.defines, || None);
+        for header in &state.headers.dependencies {
+            has_more |= features.add(&settings.defines, || searched_text(&header.bytes));
+        }
+        if has_more {
+            return None;
+        }
         if let Some(Err(error)) = state
             .composed
             .filter(|_| !request.options.only_declarations)
@@ -79,6 +123,9 @@ impl Step for Compile<'_> {
             output = Err(error.into());
         }
         self.record_files(&state.headers.dependencies, recorder);
+        for axis in Set::from_iter(given.axes()) {
+            importer.ask(&Query::Define(axis.into()));
+        }
         if !state.knows_all_inputs {
             recorder.mark_incomplete();
         }
@@ -93,7 +140,7 @@ impl Step for Compile<'_> {
         }
         let warnings = state.warnings;
         let needs = record_answers(importer, recorder);
-        match output {
+        Some(match output {
             // A compiler may have gone on without an answer, and then its result does not count.
             _ if !needs.is_empty() => Outcome::Waiting(needs),
             Err(Stop::WaitingForImports) => Outcome::Waiting(needs),
@@ -107,17 +154,20 @@ impl Step for Compile<'_> {
                 }
                 Outcome::Failed(error)
             }
-        }
+        })
     }
 
-    fn ask_again(&self, query: &[u8], recorder: &mut Recorder) -> Vec<Need> {
-        let importer = Importer::new(self.objects, self.id);
-        Query::from_record(query).and_then(|query| importer.ask(&query));
-        record_answers(importer, recorder)
+    /// The value of one define can name another.
+    fn define_values(&self) -> String {
+        let others = self
+            .compilation()
+            .settings
+            .defines
+            .iter()
+            .filter(|it| !it.1.is_constant());
+        others.map(|it| format!("{} ", it.1)).collect()
     }
-}
 
-impl Compile<'_> {
     fn compilation(&self) -> &Compilation {
         self.objects.compilations.get(self.id)
     }
@@ -131,16 +181,14 @@ impl Compile<'_> {
         let Compilation {
             source, settings, ..
         } = self.compilation();
-        let (constants, others): (Vec<_>, Vec<_>) =
-            settings.defines.iter().partition(|it| it.1.is_constant());
-        let mut unread = Vec::from_iter(constants.iter().map(|it| &*it.0));
+        let constants = settings.defines.iter().filter(|it| it.1.is_constant());
+        let mut unread = Vec::from_iter(constants.map(|it| &*it.0));
         let mut record_defines = |hash, bytes: &[u8], recorder: &mut Recorder| {
             for name in self.objects.mentions.take(&mut unread, hash, bytes) {
                 self.ask_again(&Query::Define(name.into()).to_record(), recorder);
             }
         };
-        // The value of one define can name another.
-        let values = String::from_iter(others.iter().map(|it| format!("{} ", it.1)));
+        let values = self.define_values();
         record_defines(blake3::hash(values.as_bytes()), values.as_bytes(), recorder);
         record_defines(source.hash, &source.bytes, recorder);
         for header in headers {

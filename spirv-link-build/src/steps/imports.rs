@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use super::objects::Objects;
 use crate::base::{Result, lock, stored};
-use crate::compile::{Define, Interface, ModuleFile, ModulePackage, Modules};
+use crate::compile::{Define, Interface, ModuleFile, ModulePackage, Modules, NeededFeatures};
 use crate::host::{Digest, digest_of};
 use crate::project::CompilationId;
 
@@ -73,14 +73,16 @@ pub(super) struct Asked {
 pub(super) struct Importer<'a> {
     objects: &'a Objects<'a>,
     id: CompilationId,
+    features: &'a NeededFeatures,
     asked: Mutex<Asked>,
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(objects: &'a Objects, id: CompilationId) -> Self {
+    pub fn new(objects: &'a Objects, id: CompilationId, features: &'a NeededFeatures) -> Self {
         Self {
             objects,
             id,
+            features,
             asked: Mutex::default(),
         }
     }
@@ -204,7 +206,9 @@ impl Modules for Importer<'_> {
 
     fn defines(&self, file: &ModuleFile) -> Vec<(String, Define)> {
         let settings = &self.objects.compilations.get(self.id).settings;
-        settings.defines_in(file).into_iter().collect()
+        self.features
+            .expand(&Vec::from_iter(settings.defines_in(file)))
+            .into_owned()
     }
 }
 

@@ -10,7 +10,8 @@ use super::object::Object;
 use crate::analysis::Summary;
 use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::{
-    self, Compiler, ImportStyle, Interface, Language, ModuleFile, ModulePackage, Support,
+    self, Compiler, ImportStyle, Interface, Language, ModuleFile, ModulePackage, ScannedFiles,
+    Support,
 };
 use crate::host::{Digest, OutDir};
 use crate::project::{
@@ -41,6 +42,7 @@ pub(crate) struct Objects<'a> {
     pub(super) results: Map<CompilationId, CompileResult>,
     pub(super) compilers: HashMap<CompilerChoice, Result<Box<dyn Compiler>>>,
     pub(super) mentions: Mentions,
+    pub(super) scanned: ScannedFiles,
     pub(super) folders: ModuleFolders<'a>,
     /// The crates that imports have named, by the key of the importing package and the name.
     pub(super) crates: Map<(String, String), Result<Arc<ModulePackage>>>,
@@ -67,6 +69,7 @@ impl<'a> Objects<'a> {
             results: Map::new(),
             compilers: HashMap::new(),
             mentions: Mentions::default(),
+            scanned: ScannedFiles::default(),
             folders: ModuleFolders::new(context.out, context.observed),
             crates: Map::new(),
             modules: HashMap::new(),

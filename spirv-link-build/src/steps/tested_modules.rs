@@ -14,8 +14,10 @@ pub(crate) struct TestedModule<C = Product> {
     /// Its name from the root.
     pub file: String,
     /// Each function has its name, and either its shader or the reason why it has none.
-    pub functions: Vec<(String, std::result::Result<(C, Vec<CallValue>), String>)>,
+    pub functions: Vec<(String, Caller<C>)>,
 }
+
+type Caller<C> = std::result::Result<(C, Vec<CallValue>), String>;
 
 /// Returns the modules, in which each function has the position of its shader among the plans.
 pub(crate) fn plan_callers(

@@ -11,7 +11,7 @@ use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use super::naga_messages::{causes_of, reword};
 use super::unsupported;
-use crate::base::{Diagnostic, Location, Result, Set, catch_panic};
+use crate::base::{Diagnostic, ErrorKind, Location, Result, Set, catch_panic};
 use crate::module::{HEADER_WORDS, Id, Module, grammar};
 
 /// The device is not known yet, so whatever a feature can grant is allowed.
@@ -52,8 +52,35 @@ pub(super) struct Loaded {
 /// Changes what naga has read, before it is validated.
 type Repair<'a> = &'a dyn Fn(&mut naga::Module);
 
+/// naga gives each function of a SPIR-V module its own copy of every constant and variable. This refuses a
+/// module that needs more than `most` such copies, each of which takes about 100 bytes.
+pub(super) fn check_size(module: &Module, most: usize) -> Result<()> {
+    let values = module
+        .globals
+        .iter()
+        .filter(|it| !grammar::info(it.op).name.starts_with("Type"))
+        .count();
+    let functions = module.functions.len();
+    if functions * values <= most {
+        return Ok(());
+    }
+    let message = format!(
+        "with {functions} functions and {values} constants and variables, the SPIR-V is too large for naga to read"
+    );
+    let note = format!(
+        "its time and memory grow with the product of the two, which may be at most {most}"
+    );
+    let mut fault = Diagnostic::new(ErrorKind::Limit, message).note(note);
+    fault.location = module
+        .entry_points
+        .first()
+        .map(|it| module.location(it.function));
+    Err(fault.into())
+}
+
 /// Loads the module without its names, unless `debug_info` keeps them. Errors have them anyway.
 pub(super) fn load(module: &Module, debug_info: bool, repair: Repair) -> Result<Loaded> {
+    check_size(module, 16_000_000)?;
     let mut shipped = module.clone();
     if !debug_info {
         shipped.strip_debug();

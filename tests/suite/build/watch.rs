@@ -240,7 +240,8 @@ fn each_way_in_which_editors_save_is_noticed() {
         project.path("shaders/c.wgsl"),
         project.path("shaders/c.wgsl~"),
     );
-    let ways: [&dyn Fn(&str) -> std::io::Result<()>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> std::io::Result<()>;
+    let ways: [Save; 5] = [
         &|text| fs::write(&path, text),
         &|text| {
             fs::rename(&path, &aside)

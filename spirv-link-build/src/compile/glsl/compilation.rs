@@ -92,6 +92,7 @@ impl<'a> Compilation<'a> {
                 request: self.request,
                 stage: self.dialect.stage,
                 text: &text,
+                functions: self.outline.definitions.len(),
                 with_calls: &with_calls,
             })?;
             let mut messages = glslang_log::messages(&output.log);
@@ -201,6 +202,9 @@ impl<'a> Compilation<'a> {
             )];
         }
         let mut advice = Vec::new();
+        if text.contains("memory exhausted") {
+            advice.push("glslang cannot parse code that nests this deeply; a long chain of `else if` can become a `switch`");
+        }
         if text.contains("no matching overloaded function") && !self.outline.declares(token) {
             advice.push("to call a function of another file, include `<package/file.h>`, or declare it: `float name(float x);`");
         }

@@ -42,7 +42,7 @@ pub(super) fn probes(shader: &Preprocessed, is_described: bool) -> Vec<Probe> {
         .then(|| items::structs(tokens))
         .into_iter()
         .flatten()
-        .filter(|it| !it.is_opaque)
+        .filter(|it| !it.is_opaque())
         .map(|it| (&tokens[it.name], None));
     let constants = items::constants(tokens)
         .into_iter()

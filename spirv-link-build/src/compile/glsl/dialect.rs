@@ -6,9 +6,10 @@ use super::modules::{self, Imports};
 use crate::base::{Diagnostic, Map, Result, Stage};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::language::parse_stage;
-use crate::compile::preprocess::lines::Position;
+use crate::compile::preprocess::lines::{Line, Position, edited};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::preprocessor::{Dialect, Directive, preprocess};
+use crate::compile::preprocess::scanned::ScannedFiles;
 use crate::compile::request::{Request, Stop};
 
 /// The extensions for `#include` and for file names in `#line`. A shader's own lines for them are
@@ -55,9 +56,13 @@ impl<'a> GlslDialect<'a> {
         }
     }
 
-    pub fn preprocess(&mut self, headers: &mut Headers) -> Result<Preprocessed, Stop> {
+    pub fn preprocess(
+        &mut self,
+        headers: &mut Headers,
+        scanned: &ScannedFiles,
+    ) -> Result<Preprocessed, Stop> {
         let file = Rc::new(SourceFile::of(self.request));
-        let mut shader = preprocess(file, self.request.defines, headers, self)?;
+        let mut shader = preprocess(file, self.request.defines, headers, scanned, self)?;
         if self.imports.is_waiting {
             return Err(Stop::WaitingForImports);
         }
@@ -101,8 +106,9 @@ impl Dialect for GlslDialect<'_> {
         u32::from(self.number() < 330 && !self.is_profile("es"))
     }
 
-    fn edit_line(&mut self, line: &str) -> Option<String> {
-        self.imports.built_ins.rename_calls(line)
+    fn edit_lines(&mut self, lines: &[Line]) -> Option<Vec<Line>> {
+        let built_ins = &mut self.imports.built_ins;
+        (!built_ins.is_empty()).then(|| edited(lines, |line| Some(built_ins.rename_calls(line))))
     }
 
     fn predefined(&mut self, name: &str) -> Option<i32> {

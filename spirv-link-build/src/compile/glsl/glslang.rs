@@ -17,6 +17,9 @@ use crate::module::words_of;
 const GLSLANG: &str = "GLSLANG";
 const GLSLANG_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 const GLSLC: [&str; 1] = ["glslc"];
+/// The calls that keep functions alive cost glslc the square of their number. From here on, that is
+/// more than starting glslang costs.
+const MOST_FUNCTIONS_IN_BATCH: usize = 1500;
 const OLDEST: u32 = 12;
 const INSTALL: &str = "install it: `apt install glslang-tools glslc`, `dnf install glslang glslc`, \
     `pacman -S glslang shaderc`, `brew install glslang shaderc`, or the Vulkan SDK\nor enable the feature \
@@ -68,6 +71,9 @@ impl Glslang {
                 glslang.ok_or_else(|| toolchain::not_found(message, &[GLSLANG]).help(INSTALL))?;
             return Ok(run_alone(glslang, job)?);
         };
+        if let Some(glslang) = glslang.filter(|_| job.functions > MOST_FUNCTIONS_IN_BATCH) {
+            return Ok(run_alone(glslang, job)?);
+        }
         let output = queue.output_of(job)?.ok_or(Stop::WaitingForBatch)?;
         if output.words.is_some() {
             return Ok(output);

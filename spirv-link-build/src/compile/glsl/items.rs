@@ -28,9 +28,25 @@ pub(super) fn statements(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Tok
 pub(super) struct StructDeclaration<'a> {
     /// The index of the token that is its name.
     pub name: usize,
-    pub members: Vec<&'a str>,
+    /// The braces, and what lies between them.
+    body: &'a [Token],
+}
+
+impl<'a> StructDeclaration<'a> {
+    pub fn members(&self) -> Vec<&'a str> {
+        members(self.body)
+    }
+
     /// Whether it holds a texture or a sampler.
-    pub is_opaque: bool,
+    pub fn is_opaque(&self) -> bool {
+        let is_handle = |word: &str| {
+            ["sampler", "texture", "image"].iter().any(|it| {
+                word.trim_start_matches(['i', 'u']).starts_with(it) || word.starts_with(it)
+            })
+        };
+        let mut pairs = self.body.windows(2);
+        pairs.any(|pair| pair[1].is_name() && is_handle(&pair[0].text))
+    }
 }
 
 /// Whether `head`, which stands before a `{`, starts the block of a buffer reference.
@@ -45,18 +61,9 @@ pub(super) fn structs(tokens: &[Token]) -> Vec<StructDeclaration<'_>> {
             at >= 2 && (statement[at - 2].is("struct") || is_reference(&statement[..at]))
         })?;
         let body = statement.get(open..=statement.iter().position(|it| it.is("}"))?)?;
-        let is_handle = |word: &str| {
-            ["sampler", "texture", "image"].iter().any(|it| {
-                word.trim_start_matches(['i', 'u']).starts_with(it) || word.starts_with(it)
-            })
-        };
-        let is_opaque = body
-            .windows(2)
-            .any(|pair| pair[1].is_name() && is_handle(&pair[0].text));
         Some(StructDeclaration {
             name: start + open - 1,
-            members: members(body),
-            is_opaque,
+            body,
         })
     });
     declarations.collect()

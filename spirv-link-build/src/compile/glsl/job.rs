@@ -7,6 +7,9 @@ pub(super) struct Job<'a> {
     pub request: &'a Request<'a>,
     pub stage: Stage,
     pub text: &'a str,
+    /// How many functions the text defines.
+    #[cfg_attr(feature = "bundled-glslang", expect(dead_code))]
+    pub functions: usize,
     /// Gives the text for a compiler that drops uncalled functions.
     #[cfg_attr(feature = "bundled-glslang", expect(dead_code))]
     pub with_calls: &'a dyn Fn() -> String,

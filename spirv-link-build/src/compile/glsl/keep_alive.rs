@@ -35,10 +35,17 @@ pub(super) fn with_calls(
     if !outline.is_complete || functions.is_empty() && more.is_none() {
         return text.into();
     }
-    let structs = items::structs(&shader.tokens).into_iter();
-    let opaque_structs = Set::from_iter(
-        structs.filter_map(|it| it.is_opaque.then(|| &*shader.tokens[it.name].text)),
+    let types = Set::from_iter(
+        functions
+            .iter()
+            .flat_map(|it| &it.types)
+            .map(|ty| &ty[..word_length(ty)]),
     );
+    let structs = items::structs(&shader.tokens).into_iter();
+    let opaque_structs = Set::from_iter(structs.filter_map(|it| {
+        let name = &*shader.tokens[it.name].text;
+        (types.contains(name) && it.is_opaque()).then_some(name)
+    }));
     let (mut globals, mut body) = (String::new(), String::new());
     let mut count = 0;
     for function in functions {

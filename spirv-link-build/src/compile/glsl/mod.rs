@@ -132,7 +132,7 @@ fn compile(state: &mut CompileState, compiler: &Glslang) -> Result<Output, Stop>
 /// The stage that a library needs, if it states none and the fragment stage will not do.
 fn library_stage(state: &mut CompileState) -> Option<Stage> {
     let mut dialect = GlslDialect::new(state.request, Stage::Fragment);
-    let shader = dialect.preprocess(&mut state.headers).ok()?;
+    let shader = dialect.preprocess(&mut state.headers, state.scanned).ok()?;
     let outline = scan::outline(&shader.tokens);
     stage::needed(&shader.tokens, &outline).filter(|_| outline.is_library)
 }
@@ -144,7 +144,7 @@ fn attempt(
     dialect: &mut GlslDialect,
 ) -> Result<(Vec<Message>, Result<Output>), Stop> {
     let request = state.request;
-    let shader = match dialect.preprocess(&mut state.headers) {
+    let shader = match dialect.preprocess(&mut state.headers, state.scanned) {
         Ok(shader) => shader,
         // The fault may lie in a branch that glslang would not take.
         Err(Stop::Failed(fault)) if !dialect.guesses.is_empty() => {
@@ -153,6 +153,7 @@ fn attempt(
                 request,
                 stage: dialect.stage,
                 text: &text,
+                functions: 1,
                 with_calls: &|| text.clone(),
             })?;
             return Ok((glslang_log::messages(&output.log), Err(fault)));
@@ -169,7 +170,7 @@ fn attempt(
 #[cfg(fuzzing)]
 pub(super) fn prepare(state: &mut CompileState) {
     let mut dialect = GlslDialect::new(state.request, Stage::Fragment);
-    if let Ok(shader) = dialect.preprocess(&mut state.headers) {
+    if let Ok(shader) = dialect.preprocess(&mut state.headers, state.scanned) {
         stubs::whole_text([""; 2], &shader, &scan::outline(&shader.tokens), &dialect);
     }
 }

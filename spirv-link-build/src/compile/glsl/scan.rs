@@ -1,6 +1,6 @@
 //! Finds the function definitions and prototypes among preprocessed tokens.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::base::{Map, Set};
 use crate::compile::preprocess::as_written::globals;
@@ -28,7 +28,7 @@ pub(super) struct Outline {
     /// One for each signature that has no body and whose name is used.
     pub prototypes: Vec<Declaration>,
     /// Each word of a `layout(...) in;` or `layout(...) out;`, paired with `in` or `out`.
-    pub layouts: Set<(Rc<str>, Rc<str>)>,
+    pub layouts: Set<(Arc<str>, Arc<str>)>,
     /// False if the text stops within a declaration, so that nothing can follow it.
     pub is_complete: bool,
     pub is_library: bool,
@@ -93,7 +93,7 @@ fn keep_needed(prototypes: &mut Vec<Declaration>, definitions: &[Declaration], t
     if prototypes.is_empty() {
         return;
     }
-    let mut uses: Map<Rc<str>, isize> = Map::new();
+    let mut uses: Map<Arc<str>, isize> = Map::new();
     for declared in prototypes.iter().chain(definitions) {
         *uses.entry(declared.name.text.clone()).or_default() -= 1;
     }

@@ -3,7 +3,7 @@
 use super::tools::Tool;
 use crate::base::{Diagnostic, Location, Result, decode, is_word};
 use crate::compile::headers::SourceFile;
-use crate::compile::preprocess::lines::{Token, directive};
+use crate::compile::preprocess::lines::{Line, Token, directive, edited};
 use crate::compile::preprocess::output::Preprocessed;
 use crate::compile::preprocess::preprocessor::{Dialect, Directive};
 use crate::compile::request::Define;
@@ -70,13 +70,18 @@ impl Dialect for HlslDialect<'_> {
         value.as_number()
     }
 
-    fn edit_line(&mut self, line: &str) -> Option<String> {
-        let (name, rest) = directive(line).filter(|_| self.tool == Tool::Slangc)?;
-        let order = rest
-            .trim_start()
-            .strip_prefix("pack_matrix")
-            .filter(|_| name == "pragma")?;
-        Some(format!("{PACK_MATRIX}{order};"))
+    fn edit_lines(&mut self, lines: &[Line]) -> Option<Vec<Line>> {
+        let edit = |line: &str| {
+            let (name, rest) = directive(line)?;
+            let order = rest
+                .trim_start()
+                .strip_prefix("pack_matrix")
+                .filter(|_| name == "pragma")?;
+            Some(format!("{PACK_MATRIX}{order};"))
+        };
+        let has_edits =
+            self.tool == Tool::Slangc && lines.iter().any(|it| edit(&it.text).is_some());
+        has_edits.then(|| edited(lines, edit))
     }
 
     /// Drops the `#version` and include extensions of a header that is shared with GLSL.

@@ -143,7 +143,13 @@ impl Compiler for HlslCompiler {
         };
         let defines = dialect.all_defines(given.defines);
         let root = Rc::new(SourceFile::of(request));
-        match preprocess(root, &defines, &mut state.headers, &mut dialect) {
+        match preprocess(
+            root,
+            &defines,
+            &mut state.headers,
+            state.scanned,
+            &mut dialect,
+        ) {
             Ok(Preprocessed {
                 misread: Some(fault),
                 ..

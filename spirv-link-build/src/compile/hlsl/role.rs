@@ -14,6 +14,7 @@ use crate::compile::language::stage_of_name;
 use crate::compile::preprocess::as_written;
 use crate::compile::preprocess::lines::{Token, directive};
 use crate::compile::preprocess::preprocessor::preprocess;
+use crate::compile::preprocess::scanned::ScannedFiles;
 use crate::compile::request::Define;
 use crate::compile::tool::inputs::files_of_module;
 
@@ -52,7 +53,14 @@ pub(super) fn has_entry_point(
     }
     let (mut seen, mut pending) = (HashSet::from([file.identity()]), vec![file]);
     while let Some(file) = pending.pop() {
-        let read = preprocess(file.clone(), defines, headers, &mut dialect).unwrap_or_default();
+        let read = preprocess(
+            file.clone(),
+            defines,
+            headers,
+            &ScannedFiles::default(),
+            &mut dialect,
+        )
+        .unwrap_or_default();
         if shows_entry_point(&read.tokens) {
             return true;
         }

@@ -1,12 +1,20 @@
 //! Splits C-like text into logical lines without comments, and those into tokens.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// A line after continuations are joined and comments have become spaces.
 pub struct Line {
     /// Where it starts, counted from 1.
     pub number: u32,
     pub text: String,
+}
+
+/// Gives each line the text that `edit` returns for it, if that returns one.
+pub fn edited(lines: &[Line], mut edit: impl FnMut(&str) -> Option<String>) -> Vec<Line> {
+    Vec::from_iter(lines.iter().map(|line| Line {
+        number: line.number,
+        text: edit(&line.text).unwrap_or_else(|| line.text.clone()),
+    }))
 }
 
 /// Blank lines are left out. Fails with the line number of a comment that never ends.
@@ -119,7 +127,7 @@ pub struct Position {
 #[derive(Clone, Debug)]
 pub struct Token {
     /// This is never empty.
-    pub text: Rc<str>,
+    pub text: Arc<str>,
     pub place: Position,
 }
 

@@ -1,6 +1,6 @@
 //! Expands macros, so that the scanners see the declarations that the compiler will see.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::lines::{FileId, Position, Token, tokenize, word_length};
 use crate::base::{Map, Set};
@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 256;
 
 struct Macro {
     /// `None` for a macro without parentheses.
-    parameters: Option<Vec<Rc<str>>>,
+    parameters: Option<Vec<Arc<str>>>,
     body: Vec<Token>,
     /// Whether it is a constant of the manifest's `defines`, which a condition evaluates itself.
     is_switch: bool,
@@ -26,13 +26,15 @@ pub struct TooLarge(pub Position);
 enum Pending {
     Token(Token),
     /// Where a macro's replacement ends, and its name may expand again.
-    End(Rc<str>),
+    End(Arc<str>),
 }
 
 #[derive(Default)]
 pub struct Macros {
-    by_name: Map<Rc<str>, Rc<Macro>>,
-    expanding: Set<Rc<str>>,
+    by_name: Map<Arc<str>, Arc<Macro>>,
+    /// Has a bit set for the [`signature`] of each name, so that most tokens need no look into the map.
+    signatures: [u128; 32],
+    expanding: Set<Arc<str>>,
     produced: usize,
     in_condition: bool,
 }
@@ -45,7 +47,7 @@ impl Macros {
         let list = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let parameters = list.map(|(list, _)| {
             let names = list.split(',').map(str::trim_ascii);
-            Vec::from_iter(names.filter(|name| !name.is_empty()).map(Rc::from))
+            Vec::from_iter(names.filter(|name| !name.is_empty()).map(Arc::from))
         });
         let body = tokenize(list.map_or(rest, |(_, body)| body), Position::default());
         let defined = Macro {
@@ -54,14 +56,19 @@ impl Macros {
             is_switch,
             file,
         };
-        self.by_name.insert(name.into(), Rc::new(defined));
+        if !name.is_empty() {
+            let (word, bit) = signature(name);
+            self.signatures[word] |= bit;
+            self.by_name.insert(name.into(), Arc::new(defined));
+        }
     }
 
     /// Each macro of a file that takes no arguments and may be a number, with that file and its expansion.
-    pub fn possible_numbers(&self) -> Vec<(Rc<str>, FileId, Vec<Token>)> {
+    pub fn possible_numbers(&self) -> Vec<(Arc<str>, FileId, Vec<Token>)> {
         let is_arithmetic = |it: &Token| !it.is_name() || self.is_defined(&it.text);
         let mut copy = Self {
             by_name: self.by_name.clone(),
+            signatures: self.signatures,
             ..Self::default()
         };
         let each = self.by_name.iter().filter_map(|(name, it)| {
@@ -79,7 +86,16 @@ impl Macros {
     }
 
     pub fn is_defined(&self, name: &str) -> bool {
-        self.by_name.contains_key(name)
+        !name.is_empty() && self.get(name).is_some()
+    }
+
+    /// `name` is not empty.
+    fn get(&self, name: &str) -> Option<&Arc<Macro>> {
+        let (word, bit) = signature(name);
+        match self.signatures[word] & bit {
+            0 => None,
+            _ => self.by_name.get(name),
+        }
     }
 
     pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, TooLarge> {
@@ -105,13 +121,18 @@ impl Macros {
         let mut out = Vec::with_capacity(tokens.len());
         let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(token) = self.next(&mut pending) {
-            let name = Some(&token.text).filter(|_| token.is_name());
-            let found = name.and_then(|name| self.by_name.get(name)).cloned();
-            let is_used = |found: &Rc<Macro>| found.parameters.is_none() || opens_call(&pending);
-            let Some(found) = found.filter(|it| self.may_expand(&token, &out) && is_used(it))
-            else {
-                out.push(token);
-                continue;
+            let found = match self.get(&token.text) {
+                Some(found)
+                    if token.is_name()
+                        && self.may_expand(&token, &out)
+                        && (found.parameters.is_none() || opens_call(&pending)) =>
+                {
+                    found.clone()
+                }
+                _ => {
+                    out.push(token);
+                    continue;
+                }
             };
             if found.is_switch && self.in_condition {
                 out.push(token);
@@ -233,4 +254,11 @@ fn opens_call(pending: &[Pending]) -> bool {
         Pending::End(_) => None,
     });
     next.is_some_and(|token| token.is("("))
+}
+
+/// A cheap hash of a name that is not empty, as the index of a word and a bit in it.
+fn signature(name: &str) -> (usize, u128) {
+    let bytes = name.as_bytes();
+    let (first, last) = (bytes[0] as usize, bytes[bytes.len() - 1] as usize);
+    ((bytes.len() + last) % 32, 1 << (first % 128))
 }

@@ -9,5 +9,6 @@ pub mod macros;
 pub mod numbers;
 pub mod output;
 pub mod preprocessor;
+pub mod scanned;
 pub mod switches;
 pub mod tag;

@@ -1,5 +1,7 @@
 //! The result of preprocessing, and the way back from its tokens to the user's files.
 
+use std::sync::Arc;
+
 use super::lines::{FileId, Position, Token};
 use super::macros::Macros;
 use crate::base::{Diagnostic, Label, Location, TextFile};
@@ -7,7 +9,7 @@ use crate::base::{Diagnostic, Label, Location, TextFile};
 /// A file that was read or generated, or a file name that a `#line` gave.
 pub struct NamedFile {
     pub name: String,
-    pub read: Option<TextFile>,
+    pub read: Option<Arc<TextFile>>,
     /// The file itself, or the one that has the `#line`.
     pub within: FileId,
     /// Whether the build made its text, so that its line numbers mean nothing to the user.

@@ -6,20 +6,20 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::condition::evaluate;
-use super::lines::{
-    FileId, Line, Position, Token, directive, logical_lines, tokenize, word_length,
-};
+use super::lines::{FileId, Line, Position, Token, directive, tokenize, word_length};
 use super::macros::TooLarge;
 use super::output::{NamedFile, Preprocessed};
+use super::scanned::{ScannedFile, ScannedFiles};
 use super::switches::{self, Switches};
 use super::tag::Tag;
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, TextFile, decode};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, TextFile};
 use crate::compile::headers::{HeaderName, Headers, SourceFile};
 use crate::compile::modules::through_import;
 use crate::compile::request::Define;
-use crate::compile::text::{fault, with_line_feeds};
+use crate::compile::text::fault;
 
 const MAX_NESTING: usize = 100;
 /// The limit on all the text, with each header counted as often as it is included.
@@ -38,7 +38,7 @@ struct Conditional {
     branch: Branch,
     start: Position,
     /// The defines that its conditions took for undefined because they are off.
-    turned_off: Vec<Rc<str>>,
+    turned_off: Vec<Arc<str>>,
 }
 
 /// What one language adds to the preprocessor.
@@ -56,8 +56,8 @@ pub trait Dialect {
         value.to_string()
     }
 
-    /// Returns another text for a line, or `None` to keep it.
-    fn edit_line(&mut self, _: &str) -> Option<String> {
+    /// Returns other lines for a file, or `None` to keep its own.
+    fn edit_lines(&mut self, _: &[Line]) -> Option<Vec<Line>> {
         None
     }
 
@@ -89,11 +89,14 @@ pub struct Directive<'a> {
 
 struct Preprocessor<'a, 'h> {
     headers: &'a mut Headers<'h>,
+    scanned: &'a ScannedFiles,
     dialect: &'a mut dyn Dialect,
     shader: Preprocessed,
     /// Code that waits for expansion: a macro's arguments can span lines.
     waiting: Vec<Token>,
     switches: Switches<'a>,
+    /// Whether one of them is a name of an axis, such as `QUALITY_HIGH`.
+    has_choices: bool,
     conditionals: Vec<Conditional>,
     includers: Vec<Rc<SourceFile>>,
     file_ids: Map<(String, Option<FileId>), FileId>,
@@ -108,11 +111,16 @@ pub fn preprocess(
     file: Rc<SourceFile>,
     defines: &[(String, Define)],
     headers: &mut Headers,
+    scanned: &ScannedFiles,
     dialect: &mut dyn Dialect,
 ) -> Result<Preprocessed> {
     let preprocessor = Preprocessor {
         headers,
+        scanned,
         dialect,
+        has_choices: defines
+            .iter()
+            .any(|it| matches!(it.1, Define::Choice { .. })),
         switches: switches::switches_of(defines),
         shader: Preprocessed::default(),
         waiting: Vec::new(),
@@ -157,7 +165,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// `text` is the file's text if it was read, or else the file whose `#line` gave the name.
-    fn file_id(&mut self, name: &str, text: Result<&str, FileId>) -> FileId {
+    fn file_id(&mut self, name: &str, text: Result<&Arc<TextFile>, FileId>) -> FileId {
         *self
             .file_ids
             .entry((name.into(), text.err()))
@@ -165,7 +173,7 @@ impl Preprocessor<'_, '_> {
                 let id = FileId(self.shader.files.len() as u32);
                 self.shader.files.push(NamedFile {
                     name: name.into(),
-                    read: text.ok().map(|text| TextFile::new(name, text)),
+                    read: text.ok().cloned(),
                     within: text.err().unwrap_or(id),
                     is_generated: false,
                 });
@@ -174,21 +182,24 @@ impl Preprocessor<'_, '_> {
     }
 
     fn file(&mut self, file: Rc<SourceFile>) -> Result<()> {
-        let text = with_line_feeds(&decode(&file.bytes)).into_owned();
-        let own = self.file_id(&file.name, Ok(&text));
+        let mut scanned = self.scanned.get(&file);
+        let own = self.file_id(&file.name, Ok(&scanned.source));
         let mut id = own;
-        let mut lines = logical_lines(&text)
-            .map_err(|line| self.fault(Position { file: id, line }, "this comment has no end"))?;
-        for line in &mut lines {
-            if let Some(edited) = self.dialect.edit_line(&line.text) {
-                line.text = edited;
-            }
+        if let Some(line) = scanned.endless_comment {
+            return Err(self
+                .fault(Position { file: id, line }, "this comment has no end")
+                .into());
         }
-        self.bytes_read += text.len() + 256;
+        if let Some(edited) = self.dialect.edit_lines(&scanned.lines) {
+            scanned = ScannedFile::new(scanned.source.clone(), edited).into();
+        }
+        let lines = &scanned.lines;
+        self.bytes_read += scanned.source.text.len() + 256;
         self.includers.push(file);
         // What a `#line` adds to the numbers.
         let mut shift = 0_u32;
-        for (at, Line { number, text }) in lines.iter().enumerate() {
+        let mut at = 0;
+        while let Some(Line { number, text }) = lines.get(at) {
             let line = number.wrapping_add(shift);
             let place = Position { file: id, line };
             match directive(text) {
@@ -208,17 +219,31 @@ impl Preprocessor<'_, '_> {
                         is_in_header: self.includers.len() > 1,
                         rest: &lines[at + 1..],
                     })?;
+                    // The compiler gets a branch that is not taken too, since it has the last word.
+                    if let Some((skipped, end)) = scanned.branch(at).filter(|_| !self.is_active()) {
+                        self.shader.text += skipped;
+                        if let Some(next) = &mut self.next_place {
+                            next.line = lines[end].number.wrapping_add(shift);
+                        }
+                        at = end;
+                        continue;
+                    }
                 }
                 None if self.is_active() => {
-                    let mut tokens = tokenize(text, place);
-                    switches::check_code(&tokens, &self.switches, |it| self.shader.location(it))?;
-                    self.waiting.append(&mut tokens);
+                    let first = self.waiting.len();
+                    scanned.push_tokens(at, place, &mut self.waiting);
+                    if self.has_choices {
+                        switches::check_code(&self.waiting[first..], &self.switches, |it| {
+                            self.shader.location(it)
+                        })?;
+                    }
                     self.emit(text, place);
                     let start = self.shader.text.len() - text.len() - 1;
                     self.shader.code_start.get_or_insert(start);
                 }
                 None => self.emit(text, place),
             }
+            at += 1;
         }
         self.includers.pop();
         Ok(())
@@ -235,6 +260,7 @@ impl Preprocessor<'_, '_> {
         let text = &mut self.shader.text;
         let next = self.next_place.filter(|next| next.file == place.file);
         match next.and_then(|next| place.line.checked_sub(next.line)) {
+            Some(0) => {}
             Some(gap @ ..64) => text.extend((0..gap).map(|_| '\n')),
             _ => {
                 let number = place.line.saturating_sub(self.dialect.line_bias());
@@ -359,7 +385,7 @@ impl Preprocessor<'_, '_> {
         &mut self,
         condition: Vec<Token>,
         directive: &Directive,
-        turned_off: &mut Vec<Rc<str>>,
+        turned_off: &mut Vec<Arc<str>>,
     ) -> Result<(Option<i32>, bool)> {
         let place = directive.place;
         let asks_if_set = switches::asks_if_set(&condition, directive.rest);

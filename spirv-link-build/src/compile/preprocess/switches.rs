@@ -53,11 +53,9 @@ pub fn check_code(
     switches: &Switches,
     locate: impl Fn(Position) -> Location,
 ) -> Result<(), Diagnostic> {
-    let has_choices = switches
-        .values()
-        .any(|it| matches!(it, Define::Choice { .. }));
-    let compared = has_choices.then(|| compared_choices(tokens, switches));
-    let first = compared.and_then(|it| Some(&tokens[*it.first()?]));
+    let first = compared_choices(tokens, switches)
+        .first()
+        .map(|&at| &tokens[at]);
     let fault = first.and_then(|it| cannot_compare(&it.text, switches, locate(it.place)));
     fault.map_or(Ok(()), Err)
 }

@@ -53,7 +53,7 @@ use super::request::{Define, Output, Stop};
 use super::symbols;
 use super::text::fault;
 use crate::base::{
-    Diagnostic, Error, Location, Result, Stored, Target, TextFile, catch_panic, decode,
+    Diagnostic, Error, ErrorKind, Location, Result, Stored, Target, TextFile, catch_panic, decode,
     on_large_stack,
 };
 use crate::host::{Digest, Observations, naga_identity};
@@ -189,6 +189,9 @@ fn role_of(file: &TextFile) -> FileRole {
     }
 }
 
+/// SPIR-V allows 1,023 levels of control flow.
+const MOST_BRANCH_LEVELS: usize = 1000;
+
 fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, Stop> {
     let request = state.request;
     let file = text_file(request.name, request.source);
@@ -216,6 +219,13 @@ fn compile(state: &mut CompileState, parsed: &ParsedModules) -> Result<Output, S
     }
     let attempt = |composed: &Composed, tokens: &Tokens| {
         let source = &WgslFile::new(request, composed, tokens);
+        if let Some(offset) = tokens.branch_deeper_than(MOST_BRANCH_LEVELS) {
+            let message = format!(
+                "branches nest more than {MOST_BRANCH_LEVELS} deep, with each `else if` as one level"
+            );
+            let fault = Diagnostic::new(ErrorKind::Limit, message).at(source.location(offset));
+            return Err(fault.help("a `switch` can have more cases").into());
+        }
         on_large_stack("naga", || catch_crash(|| compile_source(source)))
     };
     let mut compiled = attempt(&composed, &tokens);

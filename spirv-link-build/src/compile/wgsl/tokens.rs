@@ -77,6 +77,33 @@ impl<'a> Tokens<'a> {
         self.unpaired.clone().map_or(Ok(()), |it| Err(it.1))
     }
 
+    /// The offset of the first `if` that lies more than `most` levels deep. Each `else if` is one level.
+    pub fn branch_deeper_than(&self, most: usize) -> Option<usize> {
+        // The level at which the current block starts, and the level within it.
+        let (mut around, mut start, mut level) = (Vec::new(), 0, 0);
+        for at in 0..self.list.len() {
+            match self.byte(at) {
+                b'{' => {
+                    around.push((start, level));
+                    (start, level) = (level + 1, level + 1);
+                }
+                b'}' => (start, level) = around.pop().unwrap_or_default(),
+                b'i' if self.text(at) == "if" => {
+                    level = if at > 0 && self.text(at - 1) == "else" {
+                        level + 1
+                    } else {
+                        start
+                    };
+                    if level > most {
+                        return Some(self.list[at].start);
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
     pub fn slice(&self, range: Range<usize>) -> &[Token<'a>] {
         self.list.get(range).unwrap_or_default()
     }

@@ -1,6 +1,7 @@
 //! Builds the model of the whole file, and decides which outputs each API gets code for.
 
 use super::binding_flags::check_binding_flags;
+use super::constant_groups::share_constants;
 use super::descriptor::check_layout_overrides;
 use super::family::Family;
 use super::interface::OutputInterface;
@@ -9,7 +10,7 @@ use super::libraries::{LibraryBuilder, LibraryModule};
 use super::limits::{WgpuLimits, check_limits};
 use super::live::{LiveModule, VisibleResource, visible_resources};
 use super::names::{Case, Identifier, Namer};
-use super::plain::PlainItems;
+use super::plain::{FixedConstant, PlainItems};
 use super::ray_tracing::{RayTracingItems, check_hit_group_tables, ray_tracing};
 use super::sets::FamilyLayout;
 use super::shared::{SharedSet, Sharing};
@@ -27,6 +28,8 @@ use crate::emit::options::{GenerateOptions, Library, LinkedOutput, TestedFile};
 pub struct ShadersFile<'a> {
     pub options: &'a GenerateOptions,
     pub modules: Vec<FamilyModule<'a>>,
+    pub constants_module: Identifier,
+    pub constant_groups: Vec<Vec<FixedConstant<'a>>>,
     pub libraries: Option<LibraryModule<'a>>,
     /// These serve all outputs at once.
     pub wgpu_limits: WgpuLimits,
@@ -156,6 +159,8 @@ impl<'a> ShadersFile<'a> {
         };
         Ok(Self {
             options,
+            constants_module: namer.one("common constants"),
+            constant_groups: share_constants(&mut modules),
             libraries,
             wgpu_limits,
             modules,

@@ -2,6 +2,7 @@
 //! Every error of code generation arises here. `file.rs` lists the steps.
 
 mod binding_flags;
+mod constant_groups;
 mod descriptor;
 mod entry_union;
 mod family;

@@ -14,6 +14,10 @@ pub struct PlainItems<'a> {
     pub files: Distinct,
     pub resources: Vec<Resource<'a>>,
     pub constants: Vec<FixedConstant<'a>>,
+    /// The indices of the groups that hold its other constants.
+    pub constant_groups: Vec<usize>,
+    /// Whether its resources and overrides come from several files, so that their comments name those.
+    pub has_several_sources: bool,
     pub overrides: Vec<Override<'a>>,
     pub aliases: Vec<TypeAlias>,
     pub vertex_stages: Vec<VertexStage<'a>>,
@@ -30,12 +34,18 @@ pub struct Resource<'a> {
 impl<'a> PlainItems<'a> {
     pub fn new(family: &Family<'a>, types: &Identifier) -> Self {
         let structs = family.outputs.iter().map(|it| &it.structs);
+        let sources = family.reflections().flat_map(|it| {
+            let of_overrides = it.spec_constants.iter().map(|it| &it.source);
+            it.bindings.iter().map(|it| &it.source).chain(of_overrides)
+        });
         Self {
             has_spirv: family.reflections().all(|it| it.has_spirv()),
             has_wgsl: family.reflections().any(|it| it.has_wgsl()),
             files: Distinct::new(family.outputs.iter().map(|it| it.linked.stored_as)),
             resources: resources(family),
             constants: fixed_constants(family),
+            constant_groups: Vec::new(),
+            has_several_sources: Set::from_iter(sources).len() > 1,
             overrides: overrides(family),
             aliases: family.aliases(&PerPermutation::merge(structs, |&it| &it.name), types),
             vertex_stages: vertex_stages(family, types),

@@ -24,8 +24,8 @@ pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
         "vk::ShaderModuleCreateInfo<'static>",
         format!("vk::ShaderModuleCreateInfo::default().code(super::words({argument}))"),
     );
-    require(&module.requirements, code);
-    stages(family, code);
+    code.shared("", |code| require(&module.requirements, code));
+    code.shared("", |code| stages(family, code));
     if let Ok(Some(pipeline)) = &whole.ray_tracing {
         ray_tracing(family, pipeline, code);
     }
@@ -37,7 +37,7 @@ pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
         code,
         |layout, code| {
             sets(key, layout, code);
-            push_constants(key, layout, code);
+            code.shared("", |code| push_constants(key, layout, code));
         },
     );
     code.close();

@@ -9,12 +9,26 @@ use crate::reflect::BindingKind;
 const SET_BINDING: &str = "vk::DescriptorSetLayoutBinding<'static>";
 
 pub fn sets(key: &Key, layout: &FamilyLayout, code: &mut Code) {
-    layout.sets.iter().for_each(|it| set_items(key, it, code));
-    if let Some(set) = layout.own_set() {
-        let (index, generics) = (set.index, generics(set, "'a"));
-        code.item("The one set that it shares with no other output, whichever number that has.");
-        code.line(format!("pub type OwnSet{generics} = Set{index}{generics};"));
+    for set in &layout.sets {
+        code.shared("", |code| {
+            set_type(key, set, code);
+            if layout.own_set().is_some_and(|it| it.index == set.index) {
+                let (index, generics) = (set.index, generics(set, "'a"));
+                code.item(
+                    "The one set that it shares with no other output, whichever number that has.",
+                );
+                code.line(format!("pub type OwnSet{generics} = Set{index}{generics};"));
+            }
+        });
     }
+    code.shared("", |code| layout_functions(key, layout, code));
+}
+
+fn layout_functions(key: &Key, layout: &FamilyLayout, code: &mut Code) {
+    layout
+        .sets
+        .iter()
+        .for_each(|it| set_bindings(key, it, code));
     let call = |set: &DescriptorSet| {
         format!(
             "set{}_bindings({})",
@@ -67,16 +81,13 @@ pub fn sets(key: &Key, layout: &FamilyLayout, code: &mut Code) {
     );
 }
 
-fn set_items(key: &Key, set: &DescriptorSet, code: &mut Code) {
+fn set_bindings(key: &Key, set: &DescriptorSet, code: &mut Code) {
     let (index, function) = (set.index, format!("set{}_bindings", set.index));
     code.item(format!("The bindings of set {index}."));
     let Some(shared) = set.shared() else {
-        bindings_function(&function, key, set, code);
-        code.item(format!("The descriptors of set {index}."));
-        open_set_type(&format!("Set{index}"), key, set, code);
-        return code.close();
+        return bindings_function(&function, key, set, code);
     };
-    let (path, generics) = (code.path(shared), generics(set, "'a"));
+    let path = code.path(shared);
     let (parameters, call) = (
         key.parameters_with(&set.counts, code),
         format!("{path}::bindings({})", commas(&set.counts)),
@@ -102,6 +113,16 @@ fn set_items(key: &Key, set: &DescriptorSet, code: &mut Code) {
             call,
         );
     }
+}
+
+fn set_type(key: &Key, set: &DescriptorSet, code: &mut Code) {
+    let index = set.index;
+    let Some(shared) = set.shared() else {
+        code.item(format!("The descriptors of set {index}."));
+        open_set_type(&format!("Set{index}"), key, set, code);
+        return code.close();
+    };
+    let (path, generics) = (code.path(shared), generics(set, "'a"));
     code.item("One descriptor set of this type serves every output that has the type.");
     code.line(format!("pub type Set{index}{generics} = {path}{generics};"));
 }
@@ -176,16 +197,11 @@ fn kind_type(kind: BindingKind, is_dynamic: bool) -> String {
 }
 
 fn bindings_function(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
+    let root = code.root();
     let bindings = binding_elements(&set.bindings, |binding, entry| {
-        let methods = [
-            format!("// {}", quoted(&entry.resource.name)),
-            format!(".binding({})", entry.resource.binding),
-            format!(".descriptor_type({})", descriptor_type(entry)),
-            format!(".descriptor_count({})", binding.descriptor_count(entry)),
-            format!(".stage_flags({})", stage_flags(&entry.stages, flag)),
-        ];
-        let methods = methods.join("\n    ");
-        format!("vk::DescriptorSetLayoutBinding::default()\n    {methods}")
+        let (number, count) = (entry.resource.binding, binding.descriptor_count(entry));
+        let (ty, stages) = (descriptor_type(entry), stage_flags(&entry.stages, flag));
+        format!("{root}layout_binding({number}, {ty}, {count}, {stages})")
     });
     let parameters = key.parameters_with(&set.counts, code);
     key.list_function(code, name, &[&parameters], SET_BINDING, bindings);
@@ -246,7 +262,10 @@ fn open_set_type(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
     code.open(format!("impl {ty}"));
     code.doc("The number of the set.");
     code.constant("INDEX", "u32", set.index);
-    let writes = binding_elements(set.written_together(), write);
+    let root = code.root();
+    let writes = binding_elements(set.written_together(), |binding, entry| {
+        write(&root, binding, entry)
+    });
     if !writes.is_empty() {
         code.item(match set.is_pushed() {
             true => {
@@ -272,8 +291,7 @@ fn open_set_type(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
             Info { ty, setter: None } => format!("elements: {}", ty.replace("'a", "'e")),
         };
         code.item(array_writer_doc(&entry));
-        code.line("#[allow(clippy::needless_lifetimes)]");
-        let body = write_value(&entry, ".dst_array_element(first)", "elements");
+        let body = write_value(&root, &entry, ".dst_array_element(first)", "elements");
         code.function(
             format!("{function}<'e>"),
             &["set: vk::DescriptorSet", "first: u32", &elements],
@@ -283,21 +301,19 @@ fn open_set_type(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
     }
 }
 
-fn write(binding: &SetBinding, entry: &Descriptor) -> String {
+fn write(root: &str, binding: &SetBinding, entry: &Descriptor) -> String {
     let value = match binding.is_optional {
         _ if binding.is_array() || info(entry).setter.is_none() => binding.read("clone"),
         true => format!("::core::slice::from_ref({})", binding.read("as_ref")),
         false => format!("::core::slice::from_ref(&{})", binding.read("clone")),
     };
-    write_value(entry, "", &value)
+    write_value(root, entry, "", &value)
 }
 
 /// `value` is a slice of infos, or the struct that lists acceleration structures.
-fn write_value(entry: &Descriptor, more_methods: &str, value: &str) -> String {
+fn write_value(root: &str, entry: &Descriptor, more_methods: &str, value: &str) -> String {
     let (number, ty) = (entry.resource.binding, descriptor_type(entry));
-    let start = format!(
-        "vk::WriteDescriptorSet::default().dst_set(set).dst_binding({number}){more_methods}.descriptor_type({ty})"
-    );
+    let start = format!("{root}write_to(set, {number}, {ty}){more_methods}");
     let Some(method) = info(entry).setter else {
         let fields = [
             format!("p_next: ::core::ptr::from_ref({value}).cast()"),
@@ -309,5 +325,5 @@ fn write_value(entry: &Descriptor, more_methods: &str, value: &str) -> String {
             &format!("    ..{start}\n}}"),
         );
     };
-    format!("{start}\n    .{method}({value})")
+    format!("{start}.{method}({value})")
 }

@@ -1,7 +1,9 @@
 //! Builds indented source text, and the literals and lists that go into it.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
+use crate::base::{Map, Set};
 use crate::emit::model::{ItemPath, PerPermutation};
 
 pub trait Items: IntoIterator<Item = String> {}
@@ -15,10 +17,18 @@ pub struct Code {
     pub text: String,
     /// Each open block has the number of modules around its contents here.
     blocks: Vec<usize>,
+    /// The names of the open modules.
+    modules: Vec<String>,
     spacing: Spacing,
+    /// Whether the current family may share items. The items of one with permutations take its own key.
+    pub shares_items: bool,
+    /// The first family that has some items, by their modules within it and their text.
+    shared: HashMap<(Vec<String>, String), String>,
+    /// For each open module, the names that it re-exports when it is closed, by their path from the top.
+    reexports: Vec<Map<String, Vec<String>>>,
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Spacing {
     /// The first line of a block never has a blank line before it.
     #[default]
@@ -97,10 +107,62 @@ impl Code {
     }
 
     pub fn open_module(&mut self, name: impl Display) {
-        self.start_block(&format!("pub mod {name} {{"), self.module_depth() + 1);
+        self.open_module_as("pub ", name);
+    }
+
+    pub fn open_module_as(&mut self, visibility: &str, name: impl Display) {
+        self.reexports.push(Map::new());
+        self.modules.push(name.to_string());
+        self.start_block(
+            &format!("{visibility}mod {name} {{"),
+            self.module_depth() + 1,
+        );
+    }
+
+    /// Writes the items that `print` writes, or re-exports them if an earlier family has the same.
+    ///
+    /// They may refer to each other and to the top of the file. `context` is the text of any other item
+    /// of the family that they refer to. Returns their own text.
+    pub fn shared(&mut self, context: &str, print: impl FnOnce(&mut Self)) -> String {
+        let (start, spacing) = (self.text.len(), self.spacing);
+        print(self);
+        let text = self.text[start..].trim_start_matches('\n').to_owned();
+        if !self.shares_items || text.is_empty() {
+            return text;
+        }
+        let (family, within) = (&self.modules[0], &self.modules[1..]);
+        let key = (within.to_vec(), format!("{context}{text}"));
+        let first = self.shared.entry(key).or_insert_with(|| family.clone());
+        if let Some(reexports) = self.reexports.last_mut().filter(|_| first != family) {
+            let path = [std::slice::from_ref(first), within].concat().join("::");
+            let names = public_names(&text, self.blocks.len()).into_iter();
+            reexports
+                .entry(path)
+                .or_default()
+                .extend(names.map(String::from));
+            self.text.truncate(start);
+            self.spacing = spacing;
+        }
+        text
     }
 
     pub fn close(&mut self) {
+        let outer_depth = self.blocks.iter().nth_back(1).copied().unwrap_or(0);
+        if self.module_depth() > outer_depth {
+            self.modules.pop();
+            let reexports = self.reexports.pop().unwrap_or_default();
+            if !reexports.is_empty() {
+                let paths = reexports
+                    .iter()
+                    .map(|(path, names)| format!("{path}::{}", use_list(names)));
+                self.blank_line();
+                self.line(format!(
+                    "pub use {}{};",
+                    self.root(),
+                    use_list(&Vec::from_iter(paths))
+                ));
+            }
+        }
         self.end_block("}");
     }
 
@@ -176,6 +238,24 @@ impl Code {
         items.for_each(|item| self.lines(item + ","));
         self.end_block(close);
     }
+}
+
+/// Joins the paths of a `use`, in braces if there are several.
+pub fn use_list(paths: &[String]) -> String {
+    match paths {
+        [only] => only.clone(),
+        _ => format!("{{{}}}", paths.join(", ")),
+    }
+}
+
+/// The names of the public items that `text` declares at this level of indentation.
+fn public_names(text: &str, level: usize) -> Set<&str> {
+    let start = format!("{}pub ", "    ".repeat(level));
+    let names = text.lines().filter_map(|line| {
+        let mut words = line.strip_prefix(&start)?.split([' ', '(', '<', ':']);
+        words.find(|it| !matches!(*it, "const" | "fn" | "mod" | "struct" | "type"))
+    });
+    names.collect()
 }
 
 /// Makes a string literal in plain ASCII, since rustc refuses some characters even inside one.

@@ -147,7 +147,7 @@ pub fn binding_flag_names(descriptor: &Descriptor) -> impl Iterator<Item = &'sta
 }
 
 /// Names a function that writes some elements of each array in `set`, for each kind that the array holds.
-pub fn array_writers<'a, 'b>(set: &'b DescriptorSet<'a>) -> Vec<(Identifier, Descriptor<'a>)> {
+pub fn array_writers<'a>(set: &DescriptorSet<'a>) -> Vec<(Identifier, Descriptor<'a>)> {
     let (mut namer, mut writers) = (Namer::new(Case::Snake), Vec::new());
     for binding in set.bindings.iter().filter(|it| it.is_array()) {
         let (first, kinds) = (binding.descriptors.first(), binding.kinds());
@@ -217,4 +217,12 @@ pub fn attribute_elements(
         all.extend(PerPermutation::by_position(lists));
     }
     all
+}
+
+/// Names a resource or an override in a comment. Its file is left out where the output has only one.
+pub fn origin(items: &PlainItems, name: &str, source: &str) -> String {
+    match items.has_several_sources {
+        true => format!("{} from {}", quoted(name), quoted(source)),
+        false => quoted(name),
+    }
 }

@@ -1,23 +1,16 @@
 //! Prints the fixed constants of a family, and the overrides that a pipeline can set.
 
 use super::code::*;
+use super::common::origin;
 use crate::base::{Formula, NumberKind};
 use crate::emit::model::*;
 use crate::reflect::{Constant, Scalar, SpecConstant, module_name};
 
-pub const ALLOW: &str = "#[allow(clippy::approx_constant, clippy::excessive_precision)]";
-
-pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
-    if !items.constants.is_empty() {
-        fixed_constants(&family.key, &items.constants, numbers, code);
-    }
+pub fn overrides(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
     if items.overrides.is_empty() {
         return;
     }
-    if !family.key.has_axes() {
-        spec_constants(&family.outputs[0], &items.overrides, numbers, code);
-    }
-    overrides_struct(&items.overrides, numbers, code);
+    overrides_struct(items, numbers, code);
     code.blank_line();
     code.open("impl Overrides");
     values_method(family, &items.overrides, numbers, code);
@@ -78,10 +71,49 @@ impl NumberTypes {
     }
 }
 
-fn fixed_constants(key: &Key, constants: &[FixedConstant], numbers: NumberTypes, code: &mut Code) {
+/// `common` names the module that [`groups`] prints.
+pub fn fixed(
+    key: &Key,
+    items: &PlainItems,
+    common: &Identifier,
+    numbers: NumberTypes,
+    code: &mut Code,
+) {
+    if items.constants.is_empty() && items.constant_groups.is_empty() {
+        return;
+    }
     code.item("The constants of its files.");
-    code.line(ALLOW);
     code.open_module("constants");
+    if !items.constant_groups.is_empty() {
+        let groups = commas(
+            items
+                .constant_groups
+                .iter()
+                .map(|it| format!("group{it}::*")),
+        );
+        code.line(format!("pub use {}{common}::{{{groups}}};", code.root()));
+    }
+    fixed_constants(key, &items.constants, numbers, code);
+    code.close();
+}
+
+/// Prints the constants that several outputs have.
+pub fn groups(file: &ShadersFile, numbers: NumberTypes, code: &mut Code) {
+    if file.constant_groups.is_empty() {
+        return;
+    }
+    code.item("The constants that several outputs have. Each output re-exports its own.");
+    code.line(super::ALLOW);
+    code.open_module_as("", &file.constants_module);
+    for (index, constants) in file.constant_groups.iter().enumerate() {
+        code.open_module(format!("group{index}"));
+        fixed_constants(&Key::default(), constants, numbers, code);
+        code.close();
+    }
+    code.close();
+}
+
+fn fixed_constants(key: &Key, constants: &[FixedConstant], numbers: NumberTypes, code: &mut Code) {
     for constant in constants {
         let first = constant.first;
         let (ty, value) = (numbers.type_of(first), |bits| numbers.value(first, bits));
@@ -92,27 +124,23 @@ fn fixed_constants(key: &Key, constants: &[FixedConstant], numbers: NumberTypes,
             None => code.constant(&constant.name, &ty, value(&first.bits)),
         }
     }
-    code.close();
 }
 
-fn describe(constant: &SpecConstant, numbers: NumberTypes) -> String {
+fn describe(items: &PlainItems, constant: &SpecConstant, numbers: NumberTypes) -> String {
     let ending = match constant.scalar {
         _ if constant.required => ". It has no default, so each pipeline must set it.",
         Scalar::F16 if !numbers.half => ", as the bits of a half float.",
         _ => ".",
     };
-    let (name, source) = (quoted(&constant.name), quoted(&constant.source));
-    format!("{name} from {source}{ending}")
+    origin(items, &constant.name, &constant.source) + ending
 }
 
-fn spec_constants(
-    output: &OutputInterface,
-    overrides: &[Override],
-    numbers: NumberTypes,
-    code: &mut Code,
-) {
+pub fn spec_constants(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
+    if items.overrides.is_empty() || family.key.has_axes() {
+        return;
+    }
+    let (output, overrides) = (&family.outputs[0], &items.overrides);
     code.item("The constants that a pipeline can set, with their final ids.");
-    code.line(ALLOW);
     code.open_module("spec_constants");
     code.line("use super::super::SpecConstant;");
     for it in overrides {
@@ -125,13 +153,18 @@ fn spec_constants(
             format!("default: {default}"),
         ];
         let ty = format!("SpecConstant<{}>", numbers.scalar(constant.scalar));
-        code.item(describe(constant, numbers));
-        code.constant(&it.constant, &ty, struct_literal("SpecConstant", fields));
+        code.item(describe(items, constant, numbers));
+        code.constant(
+            &it.constant,
+            &ty,
+            format!("SpecConstant {{ {} }}", commas(fields)),
+        );
     }
     code.close();
 }
 
-fn overrides_struct(overrides: &[Override], numbers: NumberTypes, code: &mut Code) {
+fn overrides_struct(items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
+    let overrides = &items.overrides;
     code.item(
         "Values for its overrides and specialization constants. `None` leaves the shader's own.",
     );
@@ -143,7 +176,7 @@ fn overrides_struct(overrides: &[Override], numbers: NumberTypes, code: &mut Cod
     for it in overrides {
         let constant = it.uses.first();
         let (field, ty) = (&it.field, numbers.scalar(constant.scalar));
-        code.doc(describe(constant, numbers));
+        code.doc(describe(items, constant, numbers));
         code.line(match it.is_required {
             true => format!("pub {field}: {ty},"),
             false => format!("pub {field}: Option<{ty}>,"),
@@ -196,6 +229,10 @@ fn values_method(family: &Family, overrides: &[Override], numbers: NumberTypes, 
     code.function("values", &parameters, "Vec<super::SpecValue>", body);
 }
 
+pub fn sizes_entry_points(family: &Family) -> bool {
+    (0..family.entries.len()).any(|at| family.outputs.iter().any(|it| size_of(it, at).is_some()))
+}
+
 /// Writes a method for each entry point whose workgroup size an override sets.
 fn entry_point_methods(family: &Family, code: &mut Code) {
     let key = &family.key;
@@ -213,7 +250,7 @@ fn entry_point_methods(family: &Family, code: &mut Code) {
         code.item(format!(
             "`{path}` with the workgroup size that these values give it."
         ));
-        code.line("#[allow(unused_parens, clippy::all)]");
+        code.line("#[allow(unused_parens)]");
         let sized = format!("super::EntryPoint {{ workgroup_size: {size}, ..entry }}");
         let (path, ty, sized) = match entry.is_optional {
             true => (

@@ -1,7 +1,7 @@
 //! Prints the module that holds the constants and structs of the project's libraries.
 
 use super::code::{Code, quoted};
-use super::constants::{ALLOW, NumberTypes};
+use super::constants::NumberTypes;
 use crate::emit::model::LibraryModule;
 
 pub fn print(module: &LibraryModule, numbers: NumberTypes, code: &mut Code) {
@@ -16,7 +16,6 @@ pub fn print(module: &LibraryModule, numbers: NumberTypes, code: &mut Code) {
         };
         for (name, constant) in &module.constants {
             document(&constant.name, code);
-            code.line(ALLOW);
             code.constant(
                 name,
                 &numbers.type_of(constant),

@@ -6,9 +6,7 @@ use crate::emit::model::*;
 
 pub fn print(file: &ShadersFile, module: &LiveModule, code: &mut Code) {
     code.item("An output, or one of its permutations.");
-    code.lines(
-        "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n#[allow(clippy::enum_variant_names)]",
-    );
+    code.lines("#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]");
     code.open("pub enum Output");
     let mut lists = Vec::new();
     for (it, variant) in file.modules.iter().zip(&module.variants) {

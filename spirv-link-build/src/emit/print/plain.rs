@@ -2,11 +2,11 @@
 
 use super::code::*;
 use super::common::*;
-use super::constants::{self, NumberTypes};
 use super::key::{self, option};
+use super::{constants, number_types};
 use crate::emit::model::*;
 
-pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &mut Code) {
+pub fn print(family: &Family, items: &PlainItems, file: &ShadersFile, code: &mut Code) {
     if family.key.has_axes() {
         key::key_type(&family.key, family.name, code);
     }
@@ -18,13 +18,30 @@ pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &m
     if items.has_wgsl {
         wgsl(family, &items.files, code);
     }
-    entry_points(family, code);
-    resources(&items.resources, code);
-    push_constants(family, code);
-    constants::print(family, items, numbers, code);
+    let entries = code.shared("", |code| entry_points(family, code));
+    code.shared("", |code| resources(items, code));
+    code.shared("", |code| push_constants(family, code));
+    let numbers = number_types(file.options);
+    code.shared("", |code| {
+        constants::fixed(&family.key, items, &file.constants_module, numbers, code)
+    });
+    code.shared("", |code| {
+        constants::spec_constants(family, items, numbers, code)
+    });
+    // The methods that give a workgroup size refer to the entry points.
+    let context = if constants::sizes_entry_points(family) {
+        &entries
+    } else {
+        ""
+    };
+    code.shared(context, |code| {
+        constants::overrides(family, items, numbers, code)
+    });
     if !items.aliases.is_empty() {
-        code.item("The structs of its buffers and push constants.");
-        aliases_module("types", &items.aliases, code);
+        code.shared("", |code| {
+            code.item("The structs of its buffers and push constants.");
+            aliases_module("types", &items.aliases, code);
+        });
     }
     for stage in &items.vertex_stages {
         vertex_module(family, stage, code);
@@ -33,38 +50,43 @@ pub fn print(family: &Family, items: &PlainItems, numbers: NumberTypes, code: &m
 
 fn aliases_module(name: &str, aliases: &[TypeAlias], code: &mut Code) {
     code.open_module(name);
-    for TypeAlias { name, target } in aliases {
-        code.doc("The same type in every output that declares it alike.");
-        code.line(format!("pub type {name} = {};", code.path(target)));
+    if let Some(first) = aliases.first() {
+        let each = aliases
+            .iter()
+            .map(|TypeAlias { name, target }| match *name == target.item {
+                true => name.to_string(),
+                false => format!("{} as {name}", target.item),
+            });
+        code.line(format!(
+            "pub use {}{}::{};",
+            code.root(),
+            first.target.module,
+            use_list(&Vec::from_iter(each))
+        ));
     }
     code.close();
 }
 
 fn blob(name: &str) -> String {
     let file = literal(&format!("{name}.spv"));
-    format!("&super::Blob(*include_bytes!({file}))")
+    format!("super::Blob(&super::Aligned(*include_bytes!({file})), super::Words::new())")
 }
 
 fn spirv(family: &Family, code: &mut Code) {
-    code.line(format!(
-        "static BLOB: &super::Blob<[u8]> = {};",
-        blob(family.name)
-    ));
+    code.line(format!("static BLOB: super::Blob = {};", blob(family.name)));
     code.item("The SPIR-V module, aligned to four bytes.");
     code.function(
         "bytes",
         &[],
         "&'static [u8]",
-        family.return_reloaded("bytes") + "&BLOB.0",
+        family.return_reloaded("bytes") + "BLOB.bytes()",
     );
     code.item("The SPIR-V module as words. The first call makes a copy.");
-    let body = "static WORDS: ::std::sync::OnceLock<Vec<u32>> = ::std::sync::OnceLock::new();\n\
-        WORDS.get_or_init(|| BLOB.to_words())";
     code.function(
         "words",
         &[],
         "&'static [u32]",
-        family.return_reloaded("words") + body,
+        family.return_reloaded("words") + "BLOB.words()",
     );
 }
 
@@ -79,19 +101,14 @@ fn file_index(files: &Distinct) -> String {
 fn spirv_by_key(family: &Family, files: &Distinct, code: &mut Code) {
     let (count, index) = (files.firsts.len(), file_index(files));
     let blobs = (files.firsts.iter()).map(|&at| blob(family.outputs[at].linked.stored_as));
-    let open = format!("static BLOBS: [&super::Blob<[u8]>; {count}] = [");
+    let open = format!("static BLOBS: [super::Blob; {count}] = [");
     code.blank_line();
     code.list(&open, blobs, "];");
     code.item("A permutation's SPIR-V module, aligned to four bytes.");
-    let body = format!("{}&BLOBS[{index}].0", family.return_reloaded("bytes"));
+    let body = format!("{}BLOBS[{index}].bytes()", family.return_reloaded("bytes"));
     code.function("bytes", &["key: Key"], "&'static [u8]", body);
     code.item("The same as words. The first call for a module makes a copy.");
-    let body = format!(
-        "static WORDS: [::std::sync::OnceLock<Vec<u32>>; {count}] = \
-         [const {{ ::std::sync::OnceLock::new() }}; {count}];\n\
-         let at = {index};\n\
-         WORDS[at].get_or_init(|| BLOBS[at].to_words())"
-    );
+    let body = format!("BLOBS[{index}].words()");
     code.function(
         "words",
         &["key: Key"],
@@ -195,7 +212,8 @@ fn entry_points(family: &Family, code: &mut Code) {
     code.close();
 }
 
-fn resources(resources: &[Resource], code: &mut Code) {
+fn resources(items: &PlainItems, code: &mut Code) {
+    let resources = &items.resources;
     code.item("Every resource that an entry point uses, by set and binding.");
     let paths = (resources.iter()).map(|it| format!("bindings::{}", it.constant));
     code.list("pub const BINDINGS: &[super::Binding] = &[", paths, "];");
@@ -207,7 +225,7 @@ fn resources(resources: &[Resource], code: &mut Code) {
     code.line("use super::super::{Binding, BindingKind, Stages};");
     for resource in resources {
         let binding = resource.first;
-        let origin = format!("{} from {}", quoted(&binding.name), quoted(&binding.source));
+        let origin = origin(items, &binding.name, &binding.source);
         code.item(match binding.declared == binding.slot() {
             true => format!("{origin}."),
             false => format!("{origin}, moved here from {}.", binding.declared),
@@ -220,7 +238,11 @@ fn resources(resources: &[Resource], code: &mut Code) {
             format!("count: {}", resource.count),
             format!("stages: {}", stage_union("Stages", &resource.stages)),
         ];
-        code.struct_constant(&resource.constant, "Binding", fields);
+        code.constant(
+            &resource.constant,
+            "Binding",
+            format!("Binding {{ {} }}", commas(fields)),
+        );
     }
     code.close();
 }

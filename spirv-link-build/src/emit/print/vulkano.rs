@@ -23,7 +23,7 @@ pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
     );
     let parameters = [DEVICE, &key.parameter(code)];
     code.function("load", &parameters, "vk::Made<vk::ShaderModule>", body);
-    requirements(&module.requirements, code);
+    code.shared("", |code| requirements(&module.requirements, code));
     stages(
         family,
         whole.ray_tracing.as_ref().ok().and_then(Option::as_ref),
@@ -37,7 +37,7 @@ pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
         code,
         |it, code| {
             layout(key, it, code);
-            sets(key, it, code);
+            code.shared("", |code| sets(key, it, code));
         },
     );
     code.close();

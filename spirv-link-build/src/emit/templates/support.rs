@@ -322,11 +322,20 @@ impl<T: ShaderData, const N: usize> ShaderData for Padded<T, N> {
 
 /// A module's bytes, aligned as its words would be.
 #[repr(C, align(4))]
-pub(super) struct Blob<B: ?Sized>(pub(super) B);
+pub(super) struct Aligned<B: ?Sized>(pub(super) B);
 
-impl Blob<[u8]> {
+pub(super) type Words = ::std::sync::OnceLock<Vec<u32>>;
+
+/// An embedded module.
+pub(super) struct Blob(pub(super) &'static Aligned<[u8]>, pub(super) Words);
+
+impl Blob {
+    pub(super) fn bytes(&self) -> &'static [u8] {
+        &self.0.0
+    }
+
     /// A copy, since only `unsafe` could view the bytes as words.
-    pub(super) fn to_words(&self) -> Vec<u32> {
-        (0..self.0.len() / 4).map(|index| u32::read_from(&self.0[index * 4..])).collect()
+    pub(super) fn words(&self) -> &[u32] {
+        self.1.get_or_init(|| self.bytes().chunks(4).map(u32::read_from).collect())
     }
 }

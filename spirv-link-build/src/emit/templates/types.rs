@@ -15,7 +15,6 @@ macro_rules! layout {
             pub const SIZE: usize = $size;
 
             /// The bytes that the shader expects.
-            #[allow(clippy::wrong_self_convention)]
             pub fn to_bytes(&self) -> ::std::vec::Vec<u8> {
                 super::slice_to_bytes(::core::slice::from_ref(self))
             }
@@ -73,7 +72,6 @@ macro_rules! items {
             }
 
             /// The bytes of this block followed by `items`.
-            #[allow(clippy::wrong_self_convention)]
             pub fn to_bytes_with(&self, items: &[$item]) -> ::std::vec::Vec<u8> {
                 let mut bytes = self.to_bytes();
                 bytes.resize(Self::size_with(items.len()), 0);

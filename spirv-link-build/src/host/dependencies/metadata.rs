@@ -2,23 +2,27 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cargo_metadata::{CargoOpt, Dependency, Metadata, MetadataCommand, Package};
 
+use super::remembered::remembered;
 use super::{CrateLocation, EXPORT_HELP, cannot_find, same_crate, was_renamed};
 use crate::base::Result;
 use crate::host::observations::{Aspect, Observations};
-use crate::host::{cargo, files, paths};
+use crate::host::{Cache, cargo, files, paths};
 
 /// The project's dependency graph, resolved when it is first needed.
 pub(crate) struct CargoMetadata {
     project: PathBuf,
+    cache: Arc<Cache>,
     resolved: Option<Result<Metadata, String>>,
 }
 
 impl CargoMetadata {
-    pub fn new(project: &Path) -> Self {
+    pub fn new(project: &Path, cache: Arc<Cache>) -> Self {
         Self {
+            cache,
             project: project.into(),
             resolved: None,
         }
@@ -31,6 +35,26 @@ impl CargoMetadata {
         name: &str,
         observed: &Observations,
     ) -> Result<CrateLocation> {
+        let question = (self.project.clone(), Some(user), name);
+        let found = remembered(&self.cache.clone(), question, observed, |observed| {
+            self.ask(user, name, observed).map(Some)
+        });
+        Ok(found?.ok_or_else(|| cannot_find(name))?)
+    }
+
+    /// The crate `name` among all that the project depends on, directly or not.
+    pub fn locate_anywhere(
+        &mut self,
+        name: &str,
+        observed: &Observations,
+    ) -> Result<Option<CrateLocation>> {
+        let question = (self.project.clone(), None::<&Path>, name);
+        remembered(&self.cache.clone(), question, observed, |observed| {
+            self.ask_anywhere(name, observed)
+        })
+    }
+
+    fn ask(&mut self, user: &Path, name: &str, observed: &Observations) -> Result<CrateLocation> {
         // A build script's manifest may lie anywhere, but the dependencies are its package's.
         let project = cargo::package_folder().unwrap_or_else(|| self.project.clone());
         let user = if user == self.project { &project } else { user };
@@ -39,7 +63,10 @@ impl CargoMetadata {
             return Err(fault.into());
         };
         let _ = observed.read(&cargo_toml);
-        if let Some(Ok(graph)) = &self.resolved
+        note_surroundings(&cargo_toml, observed);
+        let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
+        if self.resolved.is_some()
+            && let Ok(graph) = self.graph(&project, observed)
             && let Some(package) = resolved_dependency(graph, &cargo_toml, name)
         {
             return Ok(location_of(package));
@@ -68,7 +95,6 @@ impl CargoMetadata {
                 return Ok(found(&dependency.name, folder.as_std_path()));
             }
         }
-        let project = cargo_toml_of(&project).unwrap_or(cargo_toml.clone());
         let graph = self.graph(&project, observed).map_err(|cause| {
             let note = format!("`cargo metadata --locked --offline` failed:\n{cause}");
             cannot_find(name)
@@ -82,8 +108,7 @@ impl CargoMetadata {
         Ok(location_of(package))
     }
 
-    /// The crate `name` among all that the project depends on, directly or not.
-    pub fn locate_anywhere(
+    fn ask_anywhere(
         &mut self,
         name: &str,
         observed: &Observations,
@@ -105,22 +130,40 @@ impl CargoMetadata {
     }
 
     fn graph(&mut self, project: &Path, observed: &Observations) -> Result<&Metadata, &String> {
-        let resolve_once = || {
-            let graph = resolve(project)?;
-            // An update of a dependency moves its files, and Cargo reruns no build script for that.
-            note_at_root(&graph, "Cargo.toml", observed);
-            note_at_root(&graph, "Cargo.lock", observed);
-            // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
-            let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
-            for home in homes.chain(env::var_os("CARGO_HOME").map(PathBuf::from)) {
-                let path = home.join("config.toml");
-                let digest = files::hash(&path, &mut Vec::new()).ok().flatten();
-                observed.note(Aspect::CargoConfig, &path, digest);
-            }
-            Ok(graph)
-        };
-        self.resolved.get_or_insert_with(resolve_once).as_ref()
+        let graph = self
+            .resolved
+            .get_or_insert_with(|| resolve(project))
+            .as_ref()?;
+        // An update of a dependency moves its files, and Cargo reruns no build script for that.
+        note_at_root(graph, "Cargo.toml", observed);
+        note_at_root(graph, "Cargo.lock", observed);
+        note_surroundings(project, observed);
+        for local in graph.packages.iter().filter(|it| it.source.is_none()) {
+            note_unwatched(local.manifest_path.as_std_path(), observed);
+        }
+        // A `[patch]` or a vendored source there moves a crate, and leaves the lock file as it is.
+        let homes = project.ancestors().skip(1).map(|it| it.join(".cargo"));
+        let of_user = env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".cargo")));
+        for home in homes.chain(of_user) {
+            note_unwatched(&home.join("config.toml"), observed);
+            note_unwatched(&home.join("config"), observed);
+        }
+        Ok(graph)
     }
+}
+
+/// A manifest that appears in any folder above can make the package a member of its workspace.
+fn note_surroundings(cargo_toml: &Path, observed: &Observations) {
+    for folder in cargo_toml.ancestors().skip(2) {
+        note_unwatched(&folder.join("Cargo.toml"), observed);
+    }
+}
+
+fn note_unwatched(path: &Path, observed: &Observations) {
+    let digest = files::hash(path, &mut Vec::new()).ok().flatten();
+    observed.note(Aspect::CargoConfig, path, digest);
 }
 
 fn location_of(package: &Package) -> CrateLocation {

@@ -5,6 +5,8 @@
 #[cfg(feature = "metadata")]
 mod metadata;
 mod names;
+#[cfg(feature = "metadata")]
+mod remembered;
 mod version;
 
 use std::env;

@@ -1,16 +1,21 @@
 //! `permutations` and `skip`: axes, of which each combination is a variant.
 
+use std::sync::Arc;
+
 use toml::de::DeValue;
 
 use super::parse::{check_define, define};
 use super::value::{Parsed, Value};
 use super::{At, Defines, LinkTable};
 use crate::base::Set;
-use crate::compile::Define;
+use crate::compile::{Define, Features};
 use crate::emit::{Axis, AxisValues, Permutations};
 
 /// Skipped ones count too.
 const MOST_COMBINATIONS: usize = 4096;
+
+/// An axis with more names than this is a [`Define::LongAxis`].
+const MOST_NAMES_DEFINED: usize = 32;
 
 /// Reads the two keys of `whole`, and makes the table's variants.
 pub(super) fn read(whole: Value, table: &mut LinkTable) -> Parsed<()> {
@@ -51,6 +56,12 @@ pub(super) fn read(whole: Value, table: &mut LinkTable) -> Parsed<()> {
     let rules = skip
         .map(|it| it.list(|rule| read_rule(rule, &permutations.axes)))
         .transpose()?;
+    let long_axes = Vec::from_iter(permutations.axes.iter().map(|axis| match &axis.values {
+        AxisValues::Names(names) if names.len() > MOST_NAMES_DEFINED => Some(Arc::new(
+            Features::new(names.iter().map(|it| feature_name(axis, it))),
+        )),
+        _ => None,
+    }));
     for number in 0..count {
         let choices = permutations.choices(number);
         if rules
@@ -62,7 +73,15 @@ pub(super) fn read(whole: Value, table: &mut LinkTable) -> Parsed<()> {
         }
         let chosen = || permutations.axes.iter().zip(choices.iter().copied());
         let variant = Vec::from_iter(chosen().map(|(axis, at)| label(axis, at))).join("_");
-        let value = chosen().flat_map(|(axis, at)| defines(axis, at)).collect();
+        let each = chosen()
+            .zip(&long_axes)
+            .flat_map(|((axis, chosen), features)| match features.clone() {
+                Some(features) => {
+                    Defines::from([(axis.name.clone(), Define::LongAxis { chosen, features })])
+                }
+                None => defines(axis, chosen),
+            });
+        let value = each.collect();
         permutations
             .members
             .push((number, format!("{}_{variant}", whole.key)));
@@ -140,7 +159,7 @@ pub(crate) fn defines(axis: &Axis, at: usize) -> Defines {
         AxisValues::Names(names) => {
             let feature = |(index, name): (usize, &String)| {
                 (
-                    format!("{}_{}", axis.name, name.to_uppercase()),
+                    feature_name(axis, name),
                     Define::Choice {
                         axis: axis.name.clone(),
                         position: index,
@@ -156,6 +175,10 @@ pub(crate) fn defines(axis: &Axis, at: usize) -> Defines {
                 .collect()
         }
     }
+}
+
+fn feature_name(axis: &Axis, name: &str) -> String {
+    format!("{}_{}", axis.name, name.to_uppercase())
 }
 
 fn is_switch(numbers: &[String]) -> bool {

@@ -79,7 +79,10 @@ impl CompileSettings {
     pub(super) fn shared(mut self) -> Arc<Self> {
         let folders = Vec::from_iter(self.include_dirs.iter().map(|dir| &dir.name));
         let defines = self.defines.iter();
-        let defines = defines.map(|(name, value)| (name, (!value.is_constant()).then_some(value)));
+        let defines = defines.map(|(name, value)| match value {
+            Define::LongAxis { features, .. } => (name, None, Some(features)),
+            _ => (name, (!value.is_constant()).then_some(value), None),
+        });
         self.common = digest_of((
             (&self.package.key, &self.package.root.name),
             (Vec::from_iter(defines), &self.library_defines),
@@ -139,6 +142,7 @@ impl Compilation {
 
     pub fn request<'a>(
         &'a self,
+        defines: &'a [(String, Define)],
         scratch: &'a Path,
         modules: &'a dyn Modules,
         always_describes: bool,
@@ -152,7 +156,7 @@ impl Compilation {
             source: &source.bytes,
             options: &self.options,
             flags: &self.compiler_options().flags,
-            defines: &settings.defines,
+            defines,
             include_dirs: &settings.include_dirs,
             target: settings.target,
             debug_info: settings.debug_info,

@@ -95,7 +95,12 @@ impl Sources {
         if settings.always_wgsl {
             return None;
         }
-        loss.or_else(|| match check::load(module, settings.debug_info, &|_| {}) {
+        // An app would wait long for a larger module, and it has the WGSL.
+        let load = || {
+            check::check_size(module, 1_000_000)
+                .and_then(|()| check::load(module, settings.debug_info, &|_| {}))
+        };
+        loss.or_else(|| match load() {
             Err(error) => Some(first_message(&error)),
             Ok(_) if self.listings.is_empty() => None,
             Ok(spirv) => facts::unused_only_in(&spirv, &wgsl.loaded)

@@ -11,6 +11,7 @@ mod live;
 mod size;
 mod slang;
 mod synthetic;
+mod variants;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,7 @@ const BENCHMARKS: &[Task] = &[
     ("link-synthetic", link::synthetic),
     ("glsl", glsl::run),
     ("slang", slang::run),
+    ("variants", variants::run),
     ("live", live::run),
     ("size", size::run),
     ("edits", incremental::edits),

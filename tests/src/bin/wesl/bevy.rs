@@ -49,24 +49,6 @@ fn main() {
 }
 "#;
 
-/// What naga 31, and so wgpu, demands and these files from before it lack.
-fn for_naga(text: &str) -> String {
-    let text = text.replace(
-        "@location(7) instance_index",
-        "@location(7) @interpolate(flat) instance_index",
-    );
-    let last_import = text
-        .rfind("\nimport ")
-        .or(text.starts_with("import ").then_some(0));
-    let end = last_import.map_or(0, |at| at + text[at..].find(';').unwrap() + 1);
-    let enable = if text.contains("binding_array<") {
-        "\nenable wgpu_binding_array;\n"
-    } else {
-        ""
-    };
-    [&text[..end], enable, &text[end..]].concat()
-}
-
 fn project(folder: &Path) -> Project {
     let app = cargo::package("app") + "[dependencies]\nbevy = { path = 'bevy' }\n[workspace]";
     let project = Project::new(&[
@@ -80,7 +62,7 @@ fn project(folder: &Path) -> Project {
             let relative = name(path.strip_prefix(folder.join(from)).unwrap());
             project.write(
                 Path::new(to).join(relative),
-                for_naga(&fs::read_to_string(path).unwrap()),
+                fs::read_to_string(path).unwrap(),
             );
         }
     };

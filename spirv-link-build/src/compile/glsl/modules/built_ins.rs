@@ -49,9 +49,11 @@ impl BuiltInNames {
         Some(word.strip_prefix(PREFIX)?.split_once('_')?.1)
     }
 
-    /// Returns `None` if there is no name to look for.
-    pub fn rename_calls(&mut self, line: &str) -> Option<String> {
-        self.names.first()?;
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    pub fn rename_calls(&mut self, line: &str) -> String {
         let (mut edited, mut rest) = (String::new(), line);
         while let Some(start) = rest.find(is_word) {
             edited += &rest[..start];
@@ -76,7 +78,7 @@ impl BuiltInNames {
             }
             rest = after;
         }
-        Some(edited + rest)
+        edited + rest
     }
 }
 

@@ -47,7 +47,7 @@ impl<'a> OwnNames<'a> {
         values.retain(|name| mentioned[name].is_none() || !locals.contains(name));
         let structs = items::structs(tokens)
             .into_iter()
-            .map(|it| (&*tokens[it.name].text, (it.name, it.members)));
+            .map(|it| (&*tokens[it.name].text, (it.name, it.members())));
         let globals = globals(tokens).names.into_iter().map(|it| &*it.text);
         Self {
             mentioned,
