@@ -60,3 +60,7 @@ struct GeneratedCode;
 #[cfg(all(doctest, feature = "ash"))]
 #[doc = include_str!("../../docs/vulkan.md")]
 struct VulkanEngines;
+
+#[cfg(all(doctest, feature = "ash"))]
+#[doc = include_str!("../../docs/live-reload.md")]
+struct LiveReload;

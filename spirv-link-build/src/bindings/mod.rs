@@ -14,7 +14,8 @@ use spirv::{Decoration, Op};
 
 use crate::analysis::CallGraph;
 use crate::base::{
-    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Result, Set, sampler_name,
+    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Relocations, Result, Set,
+    sampler_name,
 };
 use crate::module::{Id, Module, Move, Role};
 use crate::reflect::DESCRIPTOR_HEAP;
@@ -113,19 +114,8 @@ pub(crate) fn resolve(
         _ => next_free::assign(module, &mut claims, options)?,
     };
     warnings.extend(warnings::of_moves(module, &claims, &options.bindings));
-    for claim in claims
-        .iter_mut()
-        .filter(|_| !options.bindings.relocations.is_empty())
-    {
-        let BindPoint::Resource(slot) = claim.point else {
-            continue;
-        };
-        let mut names = claim.ids.iter().map(|&id| binding_name(module, id, slot));
-        if let Some((agreed, reason)) =
-            names.find_map(|name| options.bindings.relocations.get(&(slot, name)))
-        {
-            (claim.point, claim.reason) = (BindPoint::Resource(*agreed), reason.clone());
-        }
+    if !options.bindings.relocations.is_empty() {
+        relocate(module, &mut claims, &options.bindings.relocations);
     }
     for claim in claims.iter().filter(|claim| claim.point != claim.declared) {
         for &id in &claim.ids {
@@ -143,6 +133,25 @@ pub(crate) fn resolve(
         }
     }
     Ok(warnings)
+}
+
+/// Moves resources to the slots on which several outputs have agreed.
+fn relocate(module: &mut Module, claims: &mut [claims::Claim], relocations: &Relocations) {
+    let mut moves = Set::new();
+    for claim in claims {
+        let BindPoint::Resource(slot) = claim.point else {
+            continue;
+        };
+        let mut names = claim.ids.iter().map(|&id| binding_name(module, id, slot));
+        let found = names.find_map(|name| relocations.get(&(slot, name)));
+        moves.insert((found.map_or(slot, |it| it.0), slot));
+        if let Some((agreed, reason)) = found {
+            (claim.point, claim.reason) = (BindPoint::Resource(*agreed), reason.clone());
+        }
+    }
+    let meant = Set::from_iter(relocations.iter().map(|((old, _), (new, _))| (*new, *old)));
+    let targets = Set::from_iter(moves.iter().map(|it| it.0));
+    module.declared.has_stray_relocations = !meant.is_subset(&moves) || targets.len() < moves.len();
 }
 
 /// The error for a pin that names nothing in `scope`.

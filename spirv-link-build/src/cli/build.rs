@@ -5,7 +5,7 @@ use super::messages::{MessageFormat, Messages};
 use super::streams::say;
 use crate::base::{Diagnostic, ErrorKind, Map};
 use crate::driver::builder::Builder;
-use crate::driver::live::fit::Expectations;
+use crate::driver::expected::Expectations;
 use crate::driver::report::Report;
 use crate::emit::report::Stats;
 use crate::host::cache;

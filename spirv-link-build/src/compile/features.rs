@@ -4,42 +4,9 @@
 //! compilation gets only those that its files mention.
 
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 
 use super::request::Define;
 use crate::base::{Map, is_word};
-use crate::host::{Digest, digest_of};
-
-#[derive(Debug)]
-pub(crate) struct Features {
-    /// The position on the axis of each feature's name.
-    positions: Map<String, usize>,
-    digest: Digest,
-}
-
-impl Features {
-    pub fn new(names: impl Iterator<Item = String>) -> Self {
-        let positions = Map::from_iter(names.zip(0..));
-        Self {
-            digest: digest_of(&positions),
-            positions,
-        }
-    }
-}
-
-impl PartialEq for Features {
-    fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
-    }
-}
-
-impl Eq for Features {}
-
-impl Hash for Features {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.digest.hash(state);
-    }
-}
 
 /// The features that one compilation has been found to need, each with its axis.
 #[derive(Clone, Default)]

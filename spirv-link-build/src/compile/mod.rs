@@ -26,7 +26,7 @@ mod tool;
 #[cfg_attr(not(feature = "wgsl"), path = "wgsl_disabled.rs")]
 mod wgsl;
 
-pub(crate) use features::{Features, NeededFeatures};
+pub(crate) use features::NeededFeatures;
 pub(crate) use frontend::{
     CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle, LanguageTable, Support,
 };
@@ -41,8 +41,8 @@ pub(crate) use language::{
 pub(crate) use modules::{ModuleFile, ModulePackage, Modules};
 pub(crate) use preprocess::scanned::ScannedFiles;
 pub(crate) use request::{
-    CompilerOptions, Define, Dependency, IncludeDir, InputOptions, LanguageTables, Output, Request,
-    Stop,
+    CompilerOptions, Define, Dependency, Features, IncludeDir, InputOptions, LanguageTables,
+    Output, Request, Stop,
 };
 
 pub(crate) use wgsl::{callers, push_constants_as_buffer};

@@ -1,15 +1,16 @@
 //! What a compilation is given, and what it gives back.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::features::Features;
 use super::language::{Language, stage_of_name};
 use super::modules::{ModulePackage, Modules};
 use crate::analysis::Summary;
 use crate::base::{DebugInfo, Diagnostic, Error, Map, Stage, Target};
+use crate::host::{Digest, digest_of};
 
 /// The value of one entry of `defines`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +31,38 @@ pub(crate) enum Define {
         chosen: usize,
         features: Arc<Features>,
     },
+}
+
+/// The names of a [`Define::LongAxis`].
+#[derive(Debug)]
+pub(crate) struct Features {
+    /// The position on the axis of each feature's name.
+    pub(super) positions: Map<String, usize>,
+    digest: Digest,
+}
+
+impl Features {
+    pub fn new(names: impl Iterator<Item = String>) -> Self {
+        let positions = Map::from_iter(names.zip(0..));
+        Self {
+            digest: digest_of(&positions),
+            positions,
+        }
+    }
+}
+
+impl PartialEq for Features {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl Eq for Features {}
+
+impl Hash for Features {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
 }
 
 impl Define {

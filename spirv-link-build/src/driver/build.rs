@@ -170,7 +170,10 @@ fn run_steps(
     console.end_phase("write");
     let report = summary.into_report(stats, report_json, &setup.out);
     #[cfg(feature = "watch")]
-    let report = report.with_products(&setup.purpose, outputs, products);
+    let report = match setup.purpose {
+        Purpose::Build => report,
+        _ => report.with_products(outputs, products),
+    };
     Ok(report)
 }
 

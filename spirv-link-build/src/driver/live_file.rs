@@ -34,7 +34,7 @@ pub(super) fn contents(
 ) -> Result<Option<(&'static str, Vec<u8>)>> {
     #[cfg(feature = "watch")]
     if objects.context.live == Some(true) {
-        let record = super::live::serve::Compiled::record(outputs, products, visible)?;
+        let record = super::expected::Compiled::record(outputs, products, visible)?;
         let launch = crate::host::live::launch_messages(setup.out.real());
         let launch = launch
             .map_err(|cause| Diagnostic::io("find", "the running program".as_ref(), cause))?;

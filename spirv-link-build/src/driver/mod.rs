@@ -4,6 +4,8 @@ mod build;
 pub(crate) mod builder;
 mod defines;
 mod excerpts;
+#[cfg(feature = "watch")]
+pub(crate) mod expected;
 mod faults;
 #[cfg(feature = "watch")]
 pub(crate) mod live;

@@ -36,14 +36,12 @@ impl Report {
 impl Report {
     pub(super) fn with_products(
         mut self,
-        purpose: &super::setup::Purpose,
+
         plans: &[crate::project::OutputPlan],
         products: Vec<crate::steps::Product>,
     ) -> Self {
-        if !matches!(purpose, super::setup::Purpose::Build) {
-            for ((output, plan), product) in self.outputs.iter_mut().zip(plans).zip(products) {
-                output.product.0 = Some((product, plan.options.target));
-            }
+        for ((output, plan), product) in self.outputs.iter_mut().zip(plans).zip(products) {
+            output.product.0 = Some((product, plan.options.target));
         }
         self
     }

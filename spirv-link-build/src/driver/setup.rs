@@ -16,7 +16,7 @@ pub(crate) enum Purpose {
     Watch,
     /// A running application gets the products from memory, with its resources where it expects them.
     #[cfg(feature = "watch")]
-    Serve(Arc<super::live::serve::Compiled>),
+    Serve(Arc<super::expected::Compiled>),
 }
 
 pub(super) struct Setup<'a> {

@@ -101,6 +101,8 @@ pub(crate) struct AsDeclared {
     /// The module as it was before buffers were padded, which still has their declared types.
     pub unpadded: Option<Box<Module>>,
     pub moves: Map<Id, Move>,
+    /// Whether the relocations of the link miss a resource, or put two on one slot.
+    pub has_stray_relocations: bool,
     pub open: OpenConstants,
 }
 

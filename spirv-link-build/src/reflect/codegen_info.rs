@@ -38,6 +38,8 @@ pub(crate) struct CodegenInfo {
     /// The slots of resources whose source gives no slot, so that each importer's compiler chose
     /// one.
     pub renumbered: Vec<Slot>,
+    /// Whether the relocations that it was linked with miss a resource, or put two on one slot.
+    pub has_stray_relocations: bool,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
     /// The Vulkan features that its code needs beyond those of its capabilities.
@@ -114,6 +116,7 @@ impl CodegenInfo {
             .iter()
             .map(|it| formulas.get(&it.function));
         let mut codegen_info = Self {
+            has_stray_relocations: module.declared.has_stray_relocations,
             size_formulas: formulas.map(|it| it.cloned().unwrap_or_default()).collect(),
             attributes: attributes.map(Option::unwrap_or_default).collect(),
             capabilities: module.capabilities.iter().copied().collect(),
@@ -321,7 +324,7 @@ fn attributes(
 
 stored! {
     struct CodegenInfo {
-        attributes, copies, sizes, constants, vertex_structs, included, renumbered, capabilities,
+        attributes, copies, sizes, constants, vertex_structs, included, renumbered, has_stray_relocations, capabilities,
         extensions, device_features, ray_stages, size_formulas, importers,
     }
     struct Attribute { name, variable, location, scalar, components }

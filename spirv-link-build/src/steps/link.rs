@@ -8,8 +8,7 @@ use super::objects::Objects;
 use super::product::Product;
 use super::same_files::SameFiles;
 use crate::base::{
-    Addition, Before, Diagnostic, ErrorKind, Map, OutputForm, Relocations, Result, Target,
-    WgpuVersion, decode,
+    Addition, Before, Diagnostic, ErrorKind, Map, OutputForm, Result, Target, WgpuVersion, decode,
 };
 use crate::compile;
 use crate::engine::{Outcome, Recorder, Step};
@@ -18,46 +17,19 @@ use crate::link::ImportScope;
 use crate::module::Module;
 use crate::pipeline::{self, Finished, Input};
 use crate::project::OutputPlan;
-use crate::reflect::Binding;
+
 use crate::webgpu::OutputSettings;
 
 /// Links each output without regard to the slots of the others.
 pub(crate) fn link_alone(outputs: &[OutputPlan], objects: &Objects) -> Vec<Result<Product>> {
-    link_each(outputs, objects, |_| objects.context.passes)
-}
-
-/// Links each output by itself, and again if `relocate` moves any of its resources.
-pub(crate) fn link_and_relocate(
-    outputs: &[OutputPlan],
-    objects: &Objects,
-    passes: &[Pass],
-    relocate: impl Fn(&OutputPlan, &[Binding]) -> Relocations,
-) -> Vec<Result<Product>> {
-    let mut products = link_each(outputs, objects, |_| &[]);
-    let again = outputs
-        .iter()
-        .zip(&mut products)
-        .filter_map(|(output, product)| {
-            let mut plan = output.clone();
-            plan.options.relocations =
-                relocate(output, &product.as_ref().ok()?.described().ok()?.0.bindings);
-            (!plan.options.relocations.is_empty() || !passes.is_empty()).then_some((plan, product))
-        });
-    let (plans, places): (Vec<_>, Vec<_>) = again.unzip();
-    for (place, product) in places
-        .into_iter()
-        .zip(link_each(&plans, objects, |_| passes))
-    {
-        *place = product;
-    }
-    products
+    link_each(outputs, objects, objects.context.passes)
 }
 
 /// The user's passes are to run only in the last link of an output.
-pub(super) fn link_each<'p>(
+pub(super) fn link_each(
     outputs: &[OutputPlan],
     objects: &Objects,
-    passes: impl Fn(&OutputPlan) -> &'p [Pass],
+    passes: &[Pass],
 ) -> Vec<Result<Product>> {
     let (context, same_files) = (objects.context, SameFiles::new(objects));
     let (mut steps, mut errors) = (Vec::new(), Vec::new());
@@ -65,7 +37,7 @@ pub(super) fn link_each<'p>(
         let step = parts_of(output, objects).map(|parts| Link {
             context,
             output,
-            passes: passes(output),
+            passes,
             parts,
             files: same_files.of(output, objects),
         });

@@ -2,6 +2,7 @@
 
 mod compile;
 mod context;
+mod first_links;
 mod generate;
 mod imports;
 mod libraries;
@@ -18,11 +19,11 @@ mod shared_slots;
 mod tested_modules;
 
 pub(crate) use context::{Context, Pass};
+#[cfg(feature = "watch")]
+pub(crate) use first_links::link_and_relocate;
 pub(crate) use generate::generate;
 pub(crate) use libraries::{check_modules, libraries};
 pub(crate) use link::link_alone;
-#[cfg(feature = "watch")]
-pub(crate) use link::link_and_relocate;
 pub(crate) use objects::Objects;
 pub(crate) use optimize::optimize;
 pub(crate) use product::Product;

@@ -18,7 +18,7 @@ pub(crate) struct Product {
     pub reflection_json: Vec<u8>,
     pub codegen_record: Vec<u8>,
     /// The two fields above, once they are parsed. Most builds never need that.
-    parsed: Arc<OnceLock<Option<(Reflection, CodegenInfo)>>>,
+    pub(super) parsed: Arc<OnceLock<Option<(Reflection, CodegenInfo)>>>,
     pub warnings: Vec<Diagnostic>,
     pub used_pins: Set<String>,
     /// The libraries in each set that it shares. Other outputs decide that, so it is not cached.

@@ -1,81 +1,89 @@
 //! Links outputs whose slots depend on each other: once to learn their resources, and again if any moves.
 
-use super::link::{link_alone, link_each};
+use super::first_links::{self, FirstLink};
+use super::link::link_alone;
 use super::objects::Objects;
 use super::product::Product;
 use crate::base::{
     BindPoint, Diagnostic, ErrorKind, Map, OnCollision, Relocations, Result, Set, Target,
 };
 use crate::bindings::keeps_aliases;
-use crate::bindings::sharing::{Agreement, Owner, PORTABLE_SETS, Resource, User, agree};
+use crate::bindings::sharing::{Owner, PORTABLE_SETS, Resource, User, agree};
 use crate::host::paths;
 use crate::project::{Manifest, OutputPlan};
 use crate::reflect::{Binding, DESCRIPTOR_HEAP};
 
 pub(crate) fn link_all(outputs: &[OutputPlan], objects: &Objects) -> Result<Vec<Result<Product>>> {
-    let manifest = objects.context.manifest;
-    let (shares_sets, has_passes) = (
-        manifest.generate.shares_sets,
-        !objects.context.passes.is_empty(),
-    );
-    let takes_part = |output: &OutputPlan| shares_sets || output.family.is_some();
-    if !outputs.iter().any(takes_part) {
+    let shares_sets = objects.context.manifest.generate.shares_sets;
+    let takes_part = |output: &&OutputPlan| shares_sets || output.family.is_some();
+    let (members, others): (Vec<_>, Vec<_>) = outputs.iter().partition(takes_part);
+    if members.is_empty() {
         return Ok(link_alone(outputs, objects));
     }
-    let mut products = link_each(outputs, objects, |it| {
-        if takes_part(it) {
-            &[]
+    let alone = link_alone(&Vec::from_iter(others.into_iter().cloned()), objects);
+    let links = first_links::link(&members, objects);
+    let together = if alone.iter().any(Result::is_err) || links.iter().any(Result::is_err) {
+        // Their slots are not final, so their files must not be written.
+        let without_files = |it: FirstLink| Product {
+            forms: Map::new(),
+            ..it.product
+        };
+        links.into_iter().map(|it| it.map(without_files)).collect()
+    } else {
+        let links = Vec::from_iter(members.into_iter().zip(links.into_iter().flatten()));
+        link_together(links, &shader_files(outputs, objects), objects)?
+    };
+    let (mut together, mut alone) = (together.into_iter(), alone.into_iter());
+    let each = outputs.iter().filter_map(|it| {
+        if takes_part(&it) {
+            together.next()
         } else {
-            objects.context.passes
+            alone.next()
         }
     });
-    if products.iter().any(Result::is_err) {
-        let unsettled = outputs
-            .iter()
-            .zip(&mut products)
-            .filter(|it| takes_part(it.0));
-        // Their slots are not final, so their files must not be written.
-        unsettled
-            .flat_map(|it| it.1)
-            .for_each(|it| it.forms.clear());
-        return Ok(products);
-    }
+    Ok(each.collect())
+}
 
-    let shaders = shader_files(outputs, objects);
-    let mut again = Vec::new();
+fn link_together(
+    links: Vec<(&OutputPlan, FirstLink)>,
+    shaders: &Set<String>,
+    objects: &Objects,
+) -> Result<Vec<Result<Product>>> {
+    let (manifest, root) = (objects.context.manifest, &objects.context.root);
+    let mut agreements = Map::new();
     // wgpu and Vulkan never share a set, and number a combined sampler differently.
     for is_wgpu in [false, true] {
-        let members = (0..outputs.len()).filter(|&at| {
-            takes_part(&outputs[at]) && (outputs[at].options.target == Target::Wgpu) == is_wgpu
-        });
-        let members = Vec::from_iter(members);
-        let users = members.iter().filter_map(|&at| {
-            Some(user(
-                manifest,
-                &outputs[at],
-                products[at].as_ref().ok()?,
-                &shaders,
-                &objects.context.root,
-            ))
-        });
-        let agreements = agree(&users.collect::<Result<Vec<_>>>()?, shares_sets);
-        again.extend(members.into_iter().zip(agreements));
+        let members = links
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| (it.0.options.target == Target::Wgpu) == is_wgpu);
+        let users = members
+            .clone()
+            .map(|(_, (output, link))| user(manifest, output, link, shaders, root));
+        let agreed = agree(
+            &users.collect::<Result<Vec<_>>>()?,
+            manifest.generate.shares_sets,
+        );
+        agreements.extend(members.map(|it| it.0).zip(agreed));
     }
-    let is_changed = |it: &&(usize, Agreement)| has_passes || !it.1.relocations.is_empty();
-    let plans = again.iter().filter(is_changed).map(|(at, agreement)| {
-        let mut plan = outputs[*at].clone();
-        plan.options.relocations = agreement.relocations.clone();
-        plan
-    });
-    let relinked = link_alone(&Vec::from_iter(plans), objects);
-    for ((at, _), product) in again.iter().filter(is_changed).zip(relinked) {
-        products[*at] = product;
-    }
-    for (at, agreement) in again {
-        if let Ok(product) = &mut products[at] {
+    let agreed = Vec::from_iter(links.iter().map(|it| it.0).zip(agreements.into_values()));
+    let moved = agreed.iter().filter(|it| !it.1.relocations.is_empty());
+    first_links::remember(
+        &moved
+            .map(|(output, it)| (output.name.clone(), it.relocations.clone()))
+            .collect(),
+        objects,
+    );
+    let each = links
+        .into_iter()
+        .zip(&agreed)
+        .map(|((output, link), (_, it))| (output, Ok((link, it.relocations.clone()))));
+    let mut products = first_links::finish(each.collect(), objects, objects.context.passes);
+    for (product, (output, agreement)) in products.iter_mut().zip(agreed) {
+        if let Ok(product) = product {
             product
                 .warnings
-                .extend(beyond_portable(&outputs[at], &agreement.relocations));
+                .extend(beyond_portable(output, &agreement.relocations));
             product.shared_sets = agreement.shared;
         }
     }
@@ -95,18 +103,18 @@ fn shader_files(outputs: &[OutputPlan], objects: &Objects) -> Set<String> {
 fn user<'a>(
     manifest: &Manifest,
     output: &'a OutputPlan,
-    product: &'a Product,
+    link: &'a FirstLink,
     shaders: &Set<String>,
     root: &str,
 ) -> Result<User<'a>> {
     let options = &output.options;
-    let (reflection, codegen_info) = product.described()?;
+    let (_, codegen_info) = link.product.described()?;
     let headers = codegen_info
         .included
         .iter()
         .map(|it| ((paths::from_root(&it.file, root), &it.name), &*it.header));
     let headers = Map::from_iter(headers);
-    let renumbered = Set::from_iter(codegen_info.renumbered.iter().copied());
+
     let resource = |binding: &'a Binding| {
         let (name, point) = (&binding.name, BindPoint::Resource(binding.slot()));
         // The descriptor heap has no file, and is the same for all outputs.
@@ -123,7 +131,7 @@ fn user<'a>(
             binding,
             file: header.unwrap_or(&binding.source),
             owner,
-            is_renumbered: heap.is_some() || renumbered.contains(&binding.slot()),
+            is_renumbered: heap.is_some() || link.renumbered.contains(&binding.slot()),
         }
     };
     Ok(User {
@@ -131,7 +139,7 @@ fn user<'a>(
         is_permutation: output.family.is_some(),
         has_aliases: keeps_aliases(options.target, options.on_collision),
         keeps_sets: options.on_collision == Some(OnCollision::Keep),
-        resources: reflection.bindings.iter().map(resource).collect(),
+        resources: link.bindings.iter().map(resource).collect(),
     })
 }
 

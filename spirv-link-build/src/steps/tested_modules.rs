@@ -1,6 +1,6 @@
 //! Compiles and links a shader for each function of the modules that `generate.test` lists.
 
-use super::link::link_and_relocate;
+use super::first_links::link_and_relocate;
 use super::objects::Objects;
 use super::product::Product;
 use crate::base::{Error, OutputForm, Relocations, Result, Slot, decode};

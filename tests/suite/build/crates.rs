@@ -1,7 +1,7 @@
 //! Libraries in dependencies.
 
 use spirv_link_tests::cargo::{self, App, commit, package, product_by_path};
-use spirv_link_tests::project::Project;
+use spirv_link_tests::project::{Project, copy_tree};
 use spirv_link_tests::samples::{glsl, scale};
 use spirv_link_tests::tools;
 
@@ -253,4 +253,34 @@ fn a_crate_with_links_is_found_under_the_name_that_the_workspace_gives_it() {
     assert_computes(&app.embedded(&[]), 31.0);
     add_user(&app, "noise-shaders");
     app.cargo(&["build"]).exits(101, &["write `legacy`"]);
+}
+
+#[test]
+fn cargo_is_asked_again_only_when_its_files_change() {
+    let manifest = format!("{}[workspace]\n[dependencies]\n{BY_PATH}", package("app"));
+    let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", "")]);
+    add_crates(&project, None);
+    add_user(&project, "noise-shaders");
+    project.build().ok();
+    let without_cargo = || {
+        tools::run(
+            project
+                .build_command()
+                .env("CARGO", project.path("missing")),
+        )
+    };
+    project.edit("shaders/main.comp", "+ BIAS", "- BIAS");
+    without_cargo().ok();
+    assert_computes(&project.output("main"), 29.0);
+
+    copy_tree(&project.path("crates"), &project.path("fork"));
+    project.edit("fork/hash-shaders/shaders/hash.glsl", "10.0", "20.0");
+    project.edit(
+        "crates/noise-shaders/Cargo.toml",
+        "../hash-shaders",
+        "../../fork/hash-shaders",
+    );
+    without_cargo().fails(&["hash-shaders"]);
+    project.build().ok();
+    assert_computes(&project.output("main"), 59.0);
 }

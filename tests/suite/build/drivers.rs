@@ -11,7 +11,10 @@ use super::{MANIFEST, assert_computes};
 /// Runs `program`, which must start our command just when one of its inputs has changed.
 fn drive(program: &str, file: &str, rules: &str) {
     let project = Project::new(&[
-        (file, &rules.replace("CLI", cli().to_str().unwrap())),
+        (
+            file,
+            &rules.replace("spirv-link-build", cli().to_str().unwrap()),
+        ),
         (MANIFEST, "include-dirs = ['my $ #1']"),
         ("shaders/main.comp", &glsl("#include \"k.h\"", "K")),
         ("shaders/my $ #1/k.h", "const float K = 1.0;\n"),
@@ -39,18 +42,20 @@ fn drive(program: &str, file: &str, rules: &str) {
     }
 }
 
+/// The manual's example in that language.
+fn rules_in_manual(language: &str) -> &'static str {
+    let mut blocks = include_str!("../../../docs/recipes.md").split("```");
+    blocks.find_map(|it| it.strip_prefix(language)).unwrap()
+}
+
 #[test]
 fn make_follows_the_depfile() {
-    let rules = "out/report.json:\n\t+CLI build --out-dir out --depfile out/shaders.d\n\
-                 -include out/shaders.d\n";
-    drive("make", "Makefile", rules);
+    drive("make", "Makefile", rules_in_manual("make\n"));
 }
 
 #[test]
 fn ninja_follows_the_depfile() {
-    let rules = "rule shaders\n  command = CLI build --out-dir out --depfile out/shaders.d\n  \
-                 depfile = out/shaders.d\n  deps = gcc\nbuild out/report.json: shaders\n";
-    drive("ninja", "build.ninja", rules);
+    drive("ninja", "build.ninja", rules_in_manual("ninja\n"));
 }
 
 /// Adds six shaders whose compiler waits for `peers` of its kind, and notes how many it then sees.

@@ -111,8 +111,8 @@ fn structs_of_one_name_that_differ_are_two_types() {
     let project = fixture("vulkan");
     project.edit("rays.rgen", "mat4 view;", "mat4 view; float zoom;");
     let text = generated(&project);
-    assert!(text.contains("pub type Camera = super::super::types::Camera;"));
-    assert!(text.contains("pub type Camera = super::super::types::RaysCamera;"));
+    assert!(text.contains("types::{Camera,"));
+    assert!(text.contains("RaysCamera as Camera"));
 }
 
 #[test]

@@ -160,3 +160,47 @@ fn what_cannot_be_a_table_of_permutations_is_refused_at_its_line() {
         .build()
         .exits(0, &["no source mentions the define `UNREAD`"]);
 }
+
+#[test]
+fn a_long_axis_has_its_features_in_sources_headers_and_modules() {
+    let names = Vec::from_iter((0..40).map(|it| format!("'m{it}'"))).join(", ");
+    let table = |name, input| {
+        format!("[link.{name}]\ninputs = ['{input}']\npermutations = {{ KIND = [{names}] }}\n")
+    };
+    let glsl = "#version 450
+        #include \"kinds.h\"
+        layout(binding = 0) buffer Results { float v; };
+        void main() { v = OF_HEADER + (KIND_M2 ? 10 : 0); }";
+    let header = "#if KIND == KIND_M7\n#include \"seven.h\"\n#else\n#define OF_HEADER 1\n#endif";
+    let wesl = kernel(
+        "@group(0) @binding(0) var<storage, read_write> v: f32;",
+        "v = package::lib::get();",
+    );
+    let files = [
+        ("main.comp", glsl),
+        ("kinds.h", header),
+        ("seven.h", "#define OF_HEADER (KIND_M7 && !KIND_M8 ? 7 : 0)"),
+        ("main.wesl", &wesl),
+        (
+            "lib.wesl",
+            "fn get() -> f32 { @if(KIND_M39) { return 39.0; } @else { return 1.0; } }",
+        ),
+    ];
+    let project = project(
+        &(table("g", "main.comp") + &table("w", "main.wesl")),
+        &files,
+    );
+    assert!(!project.build().ok().stderr.contains("warning"));
+    for (output, value) in [
+        ("g_m0", 1.0),
+        ("g_m2", 11.0),
+        ("g_m7", 7.0),
+        ("w_m38", 1.0),
+        ("w_m39", 39.0),
+    ] {
+        Run::built(&project, output).expect(Via::Vulkan, &[value]);
+    }
+    project.edit("spirv-link.toml", "'m7', 'm8'", "'m8', 'm7'");
+    project.build().ok();
+    project.assert_as_if_clean();
+}

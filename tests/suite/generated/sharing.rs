@@ -3,6 +3,7 @@
 use spirv_link_build::Builder;
 use spirv_link_tests::gpu::{Run, Via};
 use spirv_link_tests::project::Project;
+use spirv_link_tests::tools;
 
 use super::{WGPU, generated, kernel, project, runs};
 
@@ -213,4 +214,66 @@ fn a_pass_runs_once_on_the_final_slots_and_a_failure_writes_no_others() {
         .run()
         .unwrap();
     assert_eq!(Vec::from_iter(seen.try_iter()), [1]);
+}
+
+#[test]
+fn an_edit_links_once_unless_it_changes_where_resources_go() {
+    let files = [
+        ("a.wesl", &*adding(&["lamp", "view"])),
+        ("b.wesl", &adding(&["view"])),
+    ];
+    let project = with_modules(&format!("{WGPU}{SHARED}"), &["lamp", "view"], &files);
+    let links = || {
+        let log = tools::run(project.build_command().env("SPIRV_LINK_LOG", "1"))
+            .ok()
+            .stderr;
+        log.matches("link a: ").count()
+    };
+    assert_eq!(links(), 2);
+    project.edit("shaders/a.wesl", "0.0", "1.0");
+    assert_eq!(links(), 1);
+    project.assert_as_if_clean();
+
+    // The last moves no longer fit: `v` is declared where it used to be moved to, and then on a library's slot.
+    for (old, new) in [
+        ("@group(0)", "@group(2)"),
+        ("@group(2)", "@group(1)"),
+        ("@binding(0)", "@binding(3)"),
+    ] {
+        project.edit("shaders/a.wesl", old, new);
+        project.build().ok();
+        project.assert_as_if_clean();
+    }
+}
+
+#[test]
+fn outputs_with_one_interface_share_its_items_and_keep_their_own_code() {
+    let main = "#version 450
+        #define COMMON 7
+        const int OWN = GAIN;
+        layout(local_size_x_id = 0, local_size_y = ROWS) in;
+        layout(constant_id = 1) const float scale = 1.0;
+        layout(binding = 0) buffer Results { float v; };
+        void main() { v = scale * GAIN; }";
+    let manifest = "generate.ash = true
+        [link.main]
+        inputs = ['main.comp']
+        variants = { a = { GAIN = 2, ROWS = 1 }, b = { GAIN = 3, ROWS = 1 }, c = { GAIN = 3, ROWS = 4 } }";
+    let project = project(manifest, &[("main.comp", main)]);
+    let text = generated(&project);
+    let counts = [
+        "pub struct Set0",
+        "pub const RESULTS",
+        "pub const COMMON",
+        "pub struct Overrides",
+    ]
+    .map(|it| text.matches(it).count());
+    assert_eq!(counts, [1, 1, 1, 2]);
+    let body = "assert_eq!([main_a::constants::OWN, main_b::constants::OWN, main_c::constants::OWN, main_c::constants::COMMON], [2, 3, 3, 7]);
+        assert_eq!(main_b::Overrides::default().entry_main().workgroup_size, [1, 1, 1]);
+        assert_eq!(main_c::Overrides::default().entry_main().workgroup_size, [1, 4, 1]);
+        assert_eq!((main_c::bindings::RESULTS.binding, main_c::ash::set0_bindings().len(), main_c::ash::OwnSet::INDEX), (0, 1, 0));
+        assert_eq!(main_b::ash::shader_module_info().p_code, main_b::words().as_ptr());
+        assert_ne!(main_a::words(), main_b::words());";
+    runs(&project, body, &["ash"]);
 }

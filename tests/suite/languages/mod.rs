@@ -10,6 +10,7 @@ mod encodings;
 mod errors;
 mod excerpts;
 mod given_modules;
+mod growth;
 mod header_variables;
 mod imports;
 mod includes;

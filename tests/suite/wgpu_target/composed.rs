@@ -157,7 +157,7 @@ fn what_only_wgsl_brings_to_wgpu_is_in_the_layout_and_the_features() {
         );
         let has_spirv = declaration != "texture_external";
         assert_eq!(described(&project)["forms"]["spirv"], has_spirv);
-        assert_eq!(rust.contains("fn words"), has_spirv);
+        assert_eq!(rust.contains("pub fn words"), has_spirv);
         assert_eq!(project.output_names(), ["main"]);
         if has_spirv {
             tools::assert_valid(&project.output("main"), "vulkan1.3");

@@ -9,9 +9,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::fit::Expectations;
 use crate::base::{Diagnostic, Error, Map, OutputForm, Result, decode};
 use crate::driver::builder::Builder;
+use crate::driver::expected::Expectations;
 use crate::driver::report::{Contents, Report};
 use crate::driver::setup::Purpose;
 use crate::host::{Aspect, Digest, Observations, WatchList, changes, digest_of, files};

@@ -226,3 +226,6 @@ pub fn origin(items: &PlainItems, name: &str, source: &str) -> String {
         false => quoted(name),
     }
 }
+
+/// An application uses only a part of what is generated, under names that its shaders chose.
+pub const ALLOW: &str = "#[allow(dead_code, unused_imports, unreachable_pub, clippy::all)]";

@@ -1,7 +1,7 @@
 //! Prints the fixed constants of a family, and the overrides that a pipeline can set.
 
 use super::code::*;
-use super::common::origin;
+use super::common::{ALLOW, origin};
 use crate::base::{Formula, NumberKind};
 use crate::emit::model::*;
 use crate::reflect::{Constant, Scalar, SpecConstant, module_name};
@@ -25,6 +25,12 @@ pub struct NumberTypes {
 }
 
 impl NumberTypes {
+    pub fn of(file: &ShadersFile) -> Self {
+        Self {
+            half: file.options.types.half,
+        }
+    }
+
     pub fn scalar(self, scalar: Scalar) -> String {
         match scalar {
             Scalar::F16 if self.half => "::half::f16".into(),
@@ -103,7 +109,7 @@ pub fn groups(file: &ShadersFile, numbers: NumberTypes, code: &mut Code) {
         return;
     }
     code.item("The constants that several outputs have. Each output re-exports its own.");
-    code.line(super::ALLOW);
+    code.line(ALLOW);
     code.open_module_as("", &file.constants_module);
     for (index, constants) in file.constant_groups.iter().enumerate() {
         code.open_module(format!("group{index}"));

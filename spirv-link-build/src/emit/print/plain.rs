@@ -2,8 +2,8 @@
 
 use super::code::*;
 use super::common::*;
+use super::constants::{self, NumberTypes};
 use super::key::{self, option};
-use super::{constants, number_types};
 use crate::emit::model::*;
 
 pub fn print(family: &Family, items: &PlainItems, file: &ShadersFile, code: &mut Code) {
@@ -21,7 +21,7 @@ pub fn print(family: &Family, items: &PlainItems, file: &ShadersFile, code: &mut
     let entries = code.shared("", |code| entry_points(family, code));
     code.shared("", |code| resources(items, code));
     code.shared("", |code| push_constants(family, code));
-    let numbers = number_types(file.options);
+    let numbers = NumberTypes::of(file);
     code.shared("", |code| {
         constants::fixed(&family.key, items, &file.constants_module, numbers, code)
     });

@@ -139,12 +139,12 @@ impl Expectations {
         })
     }
 
-    pub(super) fn loads_wgsl(&self) -> bool {
+    pub fn loads_wgsl(&self) -> bool {
         self.loads_wgsl
     }
 
     /// The keys by which an application can set its overrides.
-    pub(super) fn override_keys(&self) -> impl Iterator<Item = &str> {
+    pub fn override_keys(&self) -> impl Iterator<Item = &str> {
         self.overrides.iter().map(|it| &*it.key)
     }
 
