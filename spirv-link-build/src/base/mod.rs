@@ -1,5 +1,6 @@
 //! Values that every layer speaks of: errors, stages, targets, slots and options.
 
+mod collections;
 mod error;
 mod form;
 mod formula;
@@ -17,6 +18,7 @@ mod target;
 mod text_file;
 mod wgpu_version;
 
+pub(crate) use collections::{Map, Set};
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
 pub(crate) use form::OutputForm;
@@ -33,7 +35,6 @@ pub use slot::Slot;
 pub(crate) use slot::{BindPoint, GENERATED_IDS, sampler_name};
 pub(crate) use source_map::SourceMap;
 pub use stage::Stage;
-pub(crate) use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub(crate) use stored::{Stored, stored};
 pub(crate) use sync::lock;
 pub use target::{Target, Version};

@@ -1,7 +1,5 @@
 //! Entry points: their workgroup sizes, inputs and outputs.
 
-use std::collections::btree_map::Entry;
-
 use spirv::{Decoration, StorageClass};
 
 use super::model::{EntryPoint, StageVariable};
@@ -38,8 +36,8 @@ pub(super) fn entry_points(
                 Some(StorageClass::Output) => &mut outputs,
                 _ => continue,
             };
-            if let Entry::Vacant(entry) = variables.entry(id) {
-                entry.insert(stage_variable(module, id, types)?);
+            if !variables.contains_key(&id) {
+                variables.insert(id, stage_variable(module, id, types)?);
             }
             list.extend(variables[&id].clone());
         }

@@ -216,7 +216,7 @@ impl Objects<'_> {
             let headers = result.headers.iter().map(|it| paths::shown(&it.0));
             included.extend(headers.filter(|it| !modules.contains(it)));
         }
-        for (&id, result) in &mut self.results {
+        for (&id, result) in self.results.iter_mut() {
             let compilation = self.compilations.get(id);
             result.is_header = included.contains(&compilation.source.name)
                 && compilation.selection != Selection::Named

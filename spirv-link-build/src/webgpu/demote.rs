@@ -133,7 +133,7 @@ fn reaching(module: &Module, functions: &[&Function], test: Test) -> Set<Id> {
         if found.insert(id) {
             pending.extend(
                 calls
-                    .range((id, Id::NONE)..)
+                    .iter_from(&(id, Id::NONE))
                     .take_while(|it| it.0 == id)
                     .map(|it| it.1),
             );

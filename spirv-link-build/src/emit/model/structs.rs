@@ -138,7 +138,10 @@ impl<'a> Structs<'a> {
 
     /// Gives a struct the comments that `docs` has for `NAME` and `NAME.MEMBER`.
     pub fn document(&mut self, identifier: &Identifier, name: &str, docs: &Map<String, String>) {
-        let own = docs.range(name.to_owned()..format!("{name}/"));
+        let end = format!("{name}/");
+        let own = docs
+            .iter_from(&name.to_owned())
+            .take_while(|it| *it.0 < end);
         let mut own = own
             .map(|(key, doc)| {
                 (

@@ -98,7 +98,7 @@ fn affected(
     let mut affected = Set::new();
     while let Some(id) = pending.pop() {
         if affected.insert(id) {
-            let callers = calls.range((id, Id::NONE)..).take_while(|it| it.0 == id);
+            let callers = calls.iter_from(&(id, Id::NONE)).take_while(|it| it.0 == id);
             pending.extend(callers.map(|it| it.1));
         }
     }

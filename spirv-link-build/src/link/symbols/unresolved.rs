@@ -145,7 +145,7 @@ fn difference(module: &Module, import: Id, export: Id, mismatch: &Mismatch) -> S
                 strict_decorations(module, import),
                 strict_decorations(module, export),
             );
-            let kind = a.symmetric_difference(&b).next().and_then(|it| it.known());
+            let kind = a.first_difference(&b).and_then(|it| it.known());
             kind.map_or("the decorations differ".into(), |kind| {
                 format!("the {kind:?} decorations differ")
             })

@@ -119,7 +119,7 @@ pub(in crate::link) fn is_reordered(module: &Module, a: Id, b: Id) -> bool {
     members(b).any(|(name, place)| {
         !of_a.contains(&(name, place))
             && of_a
-                .range((name, 0)..)
+                .iter_from(&(name, 0))
                 .next()
                 .is_some_and(|it| it.0 == name)
     })

@@ -80,10 +80,7 @@ pub(super) fn check(Loaded { module, .. }: &Loaded, reflection: &Reflection) -> 
             it.required,
         )
     });
-    match Set::from_iter(own)
-        .symmetric_difference(&wanted.collect())
-        .next()
-    {
+    match Set::from_iter(own).first_difference(&wanted.collect()) {
         Some((key, ..)) => Err(differs(format!(
             "the override `{}`",
             key.as_deref().unwrap_or_default()

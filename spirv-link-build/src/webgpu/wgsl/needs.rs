@@ -30,7 +30,7 @@ pub(super) fn add(Loaded { module, info }: &Loaded, reflection: &mut Reflection)
         let mut entries = reflection.entry_points.iter_mut();
         let is_named = |it: &&mut crate::reflect::EntryPoint| it.name_in_wgsl() == own.name;
         if let Some(entry) = entries.find(is_named) {
-            entry.wgpu_limits = needs(module, own);
+            entry.wgpu_limits = needs(module, own).into_iter().collect();
         }
     }
 }

@@ -23,32 +23,12 @@ const PEER_BUILD_RS: &str = r#"fn main() {
     std::fs::write(std::env::var("OUT_DIR").unwrap() + "/shaders.rs", code.unwrap()).unwrap();
 }"#;
 
-/// The packages that the design is built on, with the fewest features that it can use.
-const PACKAGES: &str = r#"[workspace]
-[build-dependencies]
-blake3 = "1"
-rspirv = "0.13"
-serde = "1"
-toml = { version = "1", default-features = false, features = ["std", "parse"] }
-walkdir = "3"
-"#;
-
-const DEFAULT_PACKAGES: &str = r#"cargo_metadata = "0.19"
-naga = { version = "31", features = ["wgsl-in", "wgsl-out", "spv-in", "spv-out"] }
-"#;
-
-/// An app that does not use the product.
-fn other(manifest: &str, build_rs: &str) -> App {
+fn peer() -> App {
     let app = App::new("other", &product_by_path(), "");
-    app.write("Cargo.toml", cargo::package("other") + manifest);
-    app.write("build.rs", build_rs);
+    app.write("Cargo.toml", cargo::package("other") + PEER_MANIFEST);
+    app.write("build.rs", PEER_BUILD_RS);
     // The peer's code needs wgpu, which is no part of the cost.
     app.write("src/main.rs", "fn main() {}");
-    app
-}
-
-fn peer() -> App {
-    let app = other(PEER_MANIFEST, PEER_BUILD_RS);
     app.remove("Cargo.lock");
     app.write("shaders/main.wesl", wgsl("", "1.0"));
     app
@@ -78,7 +58,6 @@ fn clean_build(app: &App) -> f64 {
 }
 
 pub fn run(_corpus: &Path) {
-    let packages = |more: &str| other(&[PACKAGES, more].concat(), "fn main() {}");
     let apps = [
         ("wesl and wgsl_to_wgpu", peer(), None),
         (
@@ -87,16 +66,10 @@ pub fn run(_corpus: &Path) {
             Some(0.85),
         ),
         (
-            "only the packages that those need",
-            packages(DEFAULT_PACKAGES),
-            None,
-        ),
-        (
             "GLSL only",
             ours(false, "shaders/main.comp", glsl("", "1.0")),
             Some(0.55),
         ),
-        ("only the packages that it needs", packages(""), None),
     ];
     let rounds = [(); ROUNDS].map(|()| apps.each_ref().map(|it| clean_build(&it.1)));
     let median = |figure: &dyn Fn(&[f64]) -> f64| {
