@@ -53,6 +53,9 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
     let mut layouts = Set::new();
     let (mut start, mut braces) = (0, 0_usize);
     for (at, token) in tokens.iter().enumerate() {
+        if !matches!(token.first_byte(), b'{' | b'}' | b';') {
+            continue;
+        }
         let statement = &tokens[start..at];
         match token.first_byte() {
             b'{' => {
@@ -62,7 +65,7 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
                 braces += 1;
             }
             b'}' => braces = braces.saturating_sub(1),
-            b';' => match statement {
+            _ => match statement {
                 [first, words @ .., last]
                     if first.is("layout") && (last.is("in") || last.is("out")) =>
                 {
@@ -70,7 +73,6 @@ pub(super) fn outline(tokens: &[Token]) -> Outline {
                 }
                 _ => found.extend(declaration(statement, false)),
             },
-            _ => continue,
         }
         start = at + 1;
     }

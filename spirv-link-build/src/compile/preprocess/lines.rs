@@ -126,25 +126,43 @@ pub struct Position {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    /// This is never empty.
+    /// This is never empty. To change it, make a new token.
     pub text: Arc<str>,
     pub place: Position,
+    first_byte: u8,
 }
 
 impl Token {
     pub fn new(text: &str, place: Position) -> Self {
-        let text = text.into();
-        Self { text, place }
+        Self {
+            first_byte: *text.as_bytes().first().unwrap_or(&0),
+            text: text.into(),
+            place,
+        }
     }
 
+    /// The same token at another place.
+    #[inline(always)]
+    pub fn at(&self, place: Position) -> Self {
+        Self {
+            text: self.text.clone(),
+            first_byte: self.first_byte,
+            place,
+        }
+    }
+
+    // Unoptimised, these calls would take a tenth of the time for a large shader.
+    #[inline(always)]
     pub fn is(&self, text: &str) -> bool {
-        &*self.text == text
+        matches!(text.as_bytes(), [first, ..] if *first == self.first_byte) && *self.text == *text
     }
 
+    #[inline(always)]
     pub fn first_byte(&self) -> u8 {
-        self.text.as_bytes()[0]
+        self.first_byte
     }
 
+    #[inline(always)]
     pub fn is_name(&self) -> bool {
         matches!(self.first_byte(), b'a'..=b'z' | b'A'..=b'Z' | b'_')
     }

@@ -23,7 +23,14 @@ struct Macro {
 /// A limit was exceeded at this place.
 pub struct TooLarge(pub Position);
 
-enum Pending {
+/// The tokens that are still to be expanded.
+struct Pending {
+    /// What macros have been replaced with. The last comes first, and all come before `source`.
+    replacements: Vec<Replaced>,
+    source: std::vec::IntoIter<Token>,
+}
+
+enum Replaced {
     Token(Token),
     /// Where a macro's replacement ends, and its name may expand again.
     End(Arc<str>),
@@ -119,12 +126,18 @@ impl Macros {
 
     fn expand_at(&mut self, tokens: Vec<Token>, depth: usize) -> Result<Vec<Token>, TooLarge> {
         let mut out = Vec::with_capacity(tokens.len());
-        let mut pending: Vec<Pending> = tokens.into_iter().rev().map(Pending::Token).collect();
+        let mut pending = Pending {
+            replacements: Vec::new(),
+            source: tokens.into_iter(),
+        };
         while let Some(token) = self.next(&mut pending) {
+            if !token.is_name() {
+                out.push(token);
+                continue;
+            }
             let found = match self.get(&token.text) {
                 Some(found)
-                    if token.is_name()
-                        && self.may_expand(&token, &out)
+                    if self.may_expand(&token, &out)
                         && (found.parameters.is_none() || opens_call(&pending)) =>
                 {
                     found.clone()
@@ -149,8 +162,10 @@ impl Macros {
             }
             let replacement = self.substitute(&found, &arguments, token.place, depth)?;
             self.expanding.insert(token.text.clone());
-            pending.push(Pending::End(token.text));
-            pending.extend(replacement.into_iter().rev().map(Pending::Token));
+            pending.replacements.push(Replaced::End(token.text));
+            pending
+                .replacements
+                .extend(replacement.into_iter().rev().map(Replaced::Token));
         }
         Ok(out)
     }
@@ -171,17 +186,18 @@ impl Macros {
             .ok_or(TooLarge(place))
     }
 
-    fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
+    fn next(&mut self, pending: &mut Pending) -> Option<Token> {
         loop {
-            match pending.pop()? {
-                Pending::Token(token) => return Some(token),
-                Pending::End(name) => self.expanding.remove(&name),
+            match pending.replacements.pop() {
+                None => return pending.source.next(),
+                Some(Replaced::Token(token)) => return Some(token),
+                Some(Replaced::End(name)) => self.expanding.remove(&name),
             };
         }
     }
 
     /// Takes a call's parentheses, and all between them, off `pending`.
-    fn arguments(&mut self, pending: &mut Vec<Pending>) -> Vec<Vec<Token>> {
+    fn arguments(&mut self, pending: &mut Pending) -> Vec<Vec<Token>> {
         self.next(pending);
         let mut arguments = Vec::new();
         let mut argument = Vec::new();
@@ -223,10 +239,7 @@ impl Macros {
             let raw = pasted || called.body.get(index + 1).is_some_and(|next| next.is("##"));
             let parameter = parameters.iter().position(|name| *name == token.text);
             let mut piece = match parameter.filter(|&parameter| parameter < arguments.len()) {
-                None => vec![Token {
-                    text: token.text.clone(),
-                    place,
-                }],
+                None => vec![token.at(place)],
                 Some(parameter) if raw => arguments[parameter].clone(),
                 Some(parameter) => match &mut expanded[parameter] {
                     Some(tokens) => tokens.clone(),
@@ -239,7 +252,10 @@ impl Macros {
             let joins = pasted && has_left;
             has_left = joins || !piece.is_empty();
             if let Some(left) = out.last_mut().filter(|_| joins && !piece.is_empty()) {
-                left.text = format!("{}{}", left.text, piece.remove(0).text).into();
+                *left = Token::new(
+                    &format!("{}{}", left.text, piece.remove(0).text),
+                    left.place,
+                );
                 self.spend(left.text.len(), place)?;
             }
             out.append(&mut piece);
@@ -248,12 +264,17 @@ impl Macros {
     }
 }
 
-fn opens_call(pending: &[Pending]) -> bool {
-    let next = pending.iter().rev().find_map(|item| match item {
-        Pending::Token(token) => Some(token),
-        Pending::End(_) => None,
-    });
-    next.is_some_and(|token| token.is("("))
+fn opens_call(pending: &Pending) -> bool {
+    let next = pending
+        .replacements
+        .iter()
+        .rev()
+        .find_map(|item| match item {
+            Replaced::Token(token) => Some(token),
+            Replaced::End(_) => None,
+        });
+    next.or(pending.source.as_slice().first())
+        .is_some_and(|token| token.is("("))
 }
 
 /// A cheap hash of a name that is not empty, as the index of a word and a bit in it.

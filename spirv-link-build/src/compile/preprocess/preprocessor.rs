@@ -407,11 +407,11 @@ impl Preprocessor<'_, '_> {
                     let location = self.shader.location(place);
                     let fault = switches::cannot_compare(&token.text, &self.switches, location);
                     self.shader.misread = self.shader.misread.take().or(fault);
-                    (token.text, is_ours) = (position.to_string().into(), true);
+                    (*token, is_ours) = (Token::new(&position.to_string(), token.place), true);
                 }
                 _ => {
                     is_ours |= value.truth().is_some();
-                    token.text = value.as_number().into();
+                    *token = Token::new(&value.as_number(), token.place);
                 }
             }
         }

@@ -64,8 +64,7 @@ impl ScannedFile {
     /// Appends the tokens of the line `at` to `out`, as written at `place`.
     pub fn push_tokens(&self, at: usize, place: Position, out: &mut Vec<Token>) {
         for token in self.tokens[at].get_or_init(|| tokenize(&self.lines[at].text, place)) {
-            let text = token.text.clone();
-            out.push(Token { text, place });
+            out.push(token.at(place));
         }
     }
 

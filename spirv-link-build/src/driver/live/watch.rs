@@ -18,9 +18,9 @@ use crate::host::{Aspect, Digest, Observations, WatchList, changes, digest_of, f
 use crate::module::words_of;
 
 /// The least time between two looks at the files. A large project waits longer, so that looking stays cheap.
-const POLL: Duration = Duration::from_millis(15);
+const POLL: Duration = Duration::from_millis(10);
 /// An editor saves in several steps, so files must rest this long before a build.
-const SETTLE: Duration = Duration::from_millis(20);
+const SETTLE: Duration = Duration::from_millis(15);
 
 /// Rebuilds on a thread of its own until it is dropped. Made by [`Builder::watch`].
 ///

@@ -6,6 +6,7 @@ use std::process::Command;
 use spirv_link_tests::bench::{self, Cost, Goal, Profile};
 use spirv_link_tests::ggml::{self, Variant};
 use spirv_link_tests::project::Project;
+use spirv_link_tests::tools;
 
 const RUNS: usize = 3;
 
@@ -57,12 +58,25 @@ pub fn run(samples: &Path) {
         Goal::AtLeast(8.0),
     );
 
-    let bytes = project.read("built/shaders.rs").len();
-    bench::print_ratio(
-        "KB of Rust for each variant",
-        bytes as f64 / 1e3 / variants.len() as f64,
-        Goal::AtMost(4.0),
+    let size = |what, file| {
+        let kilobytes = project.read(file).len() as f64 / 1e3;
+        bench::print_ratio(what, kilobytes / variants.len() as f64, Goal::AtMost(4.0));
+    };
+    size("KB of Rust for each variant", "built/shaders.rs");
+    project.write(
+        "ash.toml",
+        format!("generate.ash = true\n{}", ggml::manifest(folder, &variants)),
     );
+    let mut with_ash = Command::new(ours.get_program());
+    tools::run(with_ash.current_dir(project.dir()).args([
+        "build",
+        "--manifest",
+        "ash.toml",
+        "--out-dir",
+        "ash",
+    ]))
+    .ok();
+    size("with the code for ash", "ash/shaders.rs");
     project.write("lib.rs", "include!(\"built/shaders.rs\");");
     let mut rustc = Command::new("rustc");
     rustc
