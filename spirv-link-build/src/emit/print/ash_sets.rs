@@ -21,7 +21,12 @@ pub fn sets(key: &Key, layout: &FamilyLayout, code: &mut Code) {
             }
         });
     }
-    code.shared("", |code| layout_functions(key, layout, code));
+    // For a shared set these functions only lead to its type.
+    if layout.sets.iter().any(|it| it.shared().is_some()) {
+        layout_functions(key, layout, code);
+    } else {
+        code.shared("", |code| layout_functions(key, layout, code));
+    }
 }
 
 fn layout_functions(key: &Key, layout: &FamilyLayout, code: &mut Code) {
@@ -197,11 +202,12 @@ fn kind_type(kind: BindingKind, is_dynamic: bool) -> String {
 }
 
 fn bindings_function(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
-    let root = code.root();
     let bindings = binding_elements(&set.bindings, |binding, entry| {
         let (number, count) = (entry.resource.binding, binding.descriptor_count(entry));
         let (ty, stages) = (descriptor_type(entry), stage_flags(&entry.stages, flag));
-        format!("{root}layout_binding({number}, {ty}, {count}, {stages})")
+        format!(
+            "vk::DescriptorSetLayoutBinding::default().binding({number}).descriptor_type({ty}).descriptor_count({count}).stage_flags({stages})"
+        )
     });
     let parameters = key.parameters_with(&set.counts, code);
     key.list_function(code, name, &[&parameters], SET_BINDING, bindings);

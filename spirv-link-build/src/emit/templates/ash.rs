@@ -138,10 +138,6 @@ impl Specialization {
     }
 }
 
-pub(super) fn layout_binding(binding: u32, ty: ::ash::vk::DescriptorType, count: u32, stages: ::ash::vk::ShaderStageFlags) -> ::ash::vk::DescriptorSetLayoutBinding<'static> {
-    ::ash::vk::DescriptorSetLayoutBinding::default().binding(binding).descriptor_type(ty).descriptor_count(count).stage_flags(stages)
-}
-
 pub(super) fn write_to<'a>(set: ::ash::vk::DescriptorSet, binding: u32, ty: ::ash::vk::DescriptorType) -> ::ash::vk::WriteDescriptorSet<'a> {
     ::ash::vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(ty)
 }
