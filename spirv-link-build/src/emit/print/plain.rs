@@ -69,7 +69,9 @@ fn aliases_module(name: &str, aliases: &[TypeAlias], code: &mut Code) {
 
 fn blob(name: &str) -> String {
     let file = literal(&format!("{name}.spv"));
-    format!("super::Blob(&super::Aligned(*include_bytes!({file})), super::Words::new())")
+    format!(
+        "super::Blob {{ code: &super::Aligned(*include_bytes!({file})), words: super::Words::new() }}"
+    )
 }
 
 fn spirv(family: &Family, code: &mut Code) {

@@ -327,15 +327,18 @@ pub(super) struct Aligned<B: ?Sized>(pub(super) B);
 pub(super) type Words = ::std::sync::OnceLock<Vec<u32>>;
 
 /// An embedded module.
-pub(super) struct Blob(pub(super) &'static Aligned<[u8]>, pub(super) Words);
+pub(super) struct Blob {
+    pub(super) code: &'static Aligned<[u8]>,
+    pub(super) words: Words,
+}
 
 impl Blob {
     pub(super) fn bytes(&self) -> &'static [u8] {
-        &self.0.0
+        &self.code.0
     }
 
     /// A copy, since only `unsafe` could view the bytes as words.
     pub(super) fn words(&self) -> &[u32] {
-        self.1.get_or_init(|| self.bytes().chunks(4).map(u32::read_from).collect())
+        self.words.get_or_init(|| self.bytes().chunks(4).map(u32::read_from).collect())
     }
 }

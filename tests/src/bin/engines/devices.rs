@@ -32,6 +32,18 @@ fn main() {
 }
 "#;
 
+/// The text from the output that defines `require`. `module` starts at an output that may only re-export it.
+fn owner_of_require<'a>(module: &'a str, generated: &'a str) -> &'a str {
+    let (own, _) = module.split_once("\n}\n").unwrap();
+    let reexport = regex_lite::Regex::new(r"(\w+)::ash::(\{[^}]*)?\brequire\b").unwrap();
+    reexport.captures(own).map_or(module, |it| {
+        generated
+            .split_once(&format!("\npub mod {} {{", &it[1]))
+            .unwrap()
+            .1
+    })
+}
+
 pub fn load_each(project: &Project, outputs: &[(String, char)]) {
     let generated = String::from_utf8(project.read(project.out_dir().join("shaders.rs"))).unwrap();
     let (mut rows, mut requirements) = (String::new(), Vec::new());
@@ -40,7 +52,9 @@ pub fn load_each(project: &Project, outputs: &[(String, char)]) {
             .split_once(&format!("/// The output `{name}`"))
             .unwrap();
         let after = |text| module.split_once(text).unwrap().1;
-        let before_require = module.split_once("pub fn require(").unwrap().0;
+        let (before_require, require) = owner_of_require(module, &generated)
+            .split_once("pub fn require(")
+            .unwrap();
         if let Some((_, unknown)) = before_require.split_once("must itself add what is needed for ")
         {
             println!(
@@ -54,7 +68,7 @@ pub fn load_each(project: &Project, outputs: &[(String, char)]) {
             after("pub mod ").split(' ').next().unwrap()
         );
         rows += &format!("({name:?}, {minor}, {path}::require, {path}::shader_module_info()),\n");
-        requirements.push(after("pub fn require(").split('}').next().unwrap());
+        requirements.push(require.split('}').next().unwrap());
     }
     let helper = checkout().join("tests/apps/ash_gpu.rs");
     let main = format!(
