@@ -1,8 +1,9 @@
 //! The traits that each language implements.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
 
-use super::headers::{Headers, SourceFile};
+use super::headers::{FoundHeaders, Headers, SourceFile};
 use super::preprocess::lines::logical_lines;
 use super::preprocess::scanned::ScannedFiles;
 use super::request::{Define, Output, Request, Stop};
@@ -173,6 +174,16 @@ pub(crate) struct CompileState<'a> {
     pub fails_repeatably: bool,
     /// The text that a file with imports or conditions became, for the trace.
     pub composed: Option<String>,
+    /// What the compiler has worked out before it had to wait for a batch, and its size in bytes.
+    progress: Option<(Box<dyn Any + Send>, usize)>,
+}
+
+/// All that a compilation needs to go on after a batch.
+pub(crate) struct PausedWork {
+    headers: FoundHeaders,
+    progress: Box<dyn Any + Send>,
+    /// Roughly how many bytes of memory it holds.
+    pub size: usize,
 }
 
 impl<'a> CompileState<'a> {
@@ -186,6 +197,35 @@ impl<'a> CompileState<'a> {
             reads_unknown_files: false,
             fails_repeatably: false,
             composed: None,
+            progress: None,
         }
+    }
+
+    /// A compiler calls this before it stops with [`Stop::WaitingForBatch`]. The build may drop
+    /// `progress`, so the compiler must also be able to start again.
+    pub(super) fn save_progress(&mut self, progress: impl Any + Send, size: usize) {
+        self.progress = Some((Box::new(progress), size));
+    }
+
+    pub(super) fn take_progress<T: Any>(&mut self) -> Option<T> {
+        Some(*self.progress.take()?.0.downcast().ok()?)
+    }
+
+    /// Returns `None` unless the compiler has saved its progress.
+    pub fn pause(self) -> Option<PausedWork> {
+        let (progress, size) = self.progress?;
+        let headers = self.headers.found;
+        let header_bytes: usize = headers.dependencies.iter().map(|it| it.bytes.len()).sum();
+        Some(PausedWork {
+            headers,
+            progress,
+            size: size + header_bytes,
+        })
+    }
+
+    /// `work` must come from an equal request.
+    pub fn resume(&mut self, work: PausedWork) {
+        self.headers.found = work.headers;
+        self.progress = Some((work.progress, work.size));
     }
 }

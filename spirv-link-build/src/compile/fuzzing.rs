@@ -1,7 +1,6 @@
 //! What the targets of `tests/fuzz` call. Only `cargo fuzz` compiles this.
 
 use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::frontend::CompileState;
@@ -66,7 +65,7 @@ pub fn glsl(bytes: &[u8]) {
     let mut parts = bytes.splitn(2, |&byte| byte == b'\x0C');
     let (source, header) = (parts.next(), parts.next());
     with_state(source.unwrap_or_default(), |state| {
-        state.headers.remember(Rc::new(SourceFile {
+        state.headers.remember(Arc::new(SourceFile {
             path: "a.h".into(),
             name: "a.h".into(),
             bytes: header.unwrap_or_default().into(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::request::{Dependency, IncludeDir, Request};
 use super::text::fault;
@@ -18,7 +18,7 @@ pub(crate) struct SourceFile {
     pub path: PathBuf,
     /// The path that messages show.
     pub name: String,
-    pub bytes: Rc<[u8]>,
+    pub bytes: Arc<[u8]>,
 }
 
 impl SourceFile {
@@ -76,7 +76,13 @@ pub(crate) struct Headers<'a> {
     /// This folder is searched after `include_dirs`.
     last_dir: Option<&'a IncludeDir>,
     given: &'a GivenFiles,
-    known: HashMap<(PathBuf, bool), Option<Rc<SourceFile>>>,
+    pub found: FoundHeaders,
+}
+
+/// The paths at which one compilation has looked so far, and what it has found there.
+#[derive(Default)]
+pub(crate) struct FoundHeaders {
+    known: HashMap<(PathBuf, bool), Option<Arc<SourceFile>>>,
     pub dependencies: Vec<Dependency>,
 }
 
@@ -86,14 +92,15 @@ impl<'a> Headers<'a> {
             given,
             include_dirs,
             last_dir: None,
-            known: HashMap::new(),
-            dependencies: Vec::new(),
+            found: FoundHeaders::default(),
         }
     }
 
     #[cfg(fuzzing)]
-    pub(super) fn remember(&mut self, file: Rc<SourceFile>) {
-        self.known.insert((file.path.clone(), false), Some(file));
+    pub(super) fn remember(&mut self, file: Arc<SourceFile>) {
+        self.found
+            .known
+            .insert((file.path.clone(), false), Some(file));
     }
 
     pub(super) fn search_also(&mut self, folder: &'a IncludeDir) {
@@ -109,6 +116,7 @@ impl<'a> Headers<'a> {
     /// The name of the file that was read at the canonical path `real`.
     pub(super) fn name_of(&self, real: &Path) -> Option<String> {
         let files = self
+            .found
             .known
             .values()
             .flatten()
@@ -121,7 +129,7 @@ impl<'a> Headers<'a> {
 
     /// The contents of the file that was read under `name`.
     pub(super) fn bytes_of(&self, name: &str) -> Option<&[u8]> {
-        let mut files = self.known.values().flatten();
+        let mut files = self.found.known.values().flatten();
         Some(&files.find(|it| it.name == name)?.bytes)
     }
 
@@ -129,8 +137,8 @@ impl<'a> Headers<'a> {
     pub(super) fn find(
         &mut self,
         header: HeaderName,
-        includers: &[Rc<SourceFile>],
-    ) -> Result<Rc<SourceFile>, Diagnostic> {
+        includers: &[Arc<SourceFile>],
+    ) -> Result<Arc<SourceFile>, Diagnostic> {
         let includers = if header.angled { &[] } else { includers };
         let beside = Vec::from_iter(includers.iter().rev().map(|file| file.folder()));
         let folders = beside.iter().chain(self.include_dirs).chain(self.last_dir);
@@ -142,7 +150,7 @@ impl<'a> Headers<'a> {
         &mut self,
         path: &str,
         folders: impl Iterator<Item = &'f IncludeDir>,
-    ) -> Result<Rc<SourceFile>, Diagnostic> {
+    ) -> Result<Arc<SourceFile>, Diagnostic> {
         let wanted = path.replace('\\', "/");
         let mut searched: Vec<&str> = Vec::new();
         for IncludeDir { path: folder, name } in folders {
@@ -167,25 +175,29 @@ impl<'a> Headers<'a> {
         &mut self,
         path: PathBuf,
         name: String,
-    ) -> Result<Option<Rc<SourceFile>>, Diagnostic> {
+    ) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
         let is_absolute = Path::new(&name).is_absolute();
-        if let Some(file) = self.known.get(&(path.clone(), is_absolute)) {
+        if let Some(file) = self.found.known.get(&(path.clone(), is_absolute)) {
             return Ok(file.clone());
         }
         let read = match self.given.get(&path) {
-            Some(text) => Ok(Some(Rc::<[u8]>::from(text.as_bytes()))),
-            None => read_plain_file(&path).map(|it| it.map(Rc::from)),
+            Some(text) => Ok(Some(Arc::<[u8]>::from(text.as_bytes()))),
+            None => read_plain_file(&path).map(|it| it.map(Arc::from)),
         };
         let bytes = read.as_ref().ok().cloned().flatten();
-        self.dependencies.push(Dependency {
+        self.found.dependencies.push(Dependency {
             path: path.clone(),
             is_absolute,
             hash: bytes.as_deref().map(blake3::hash),
             bytes: bytes.unwrap_or_default(),
         });
         let bytes = read.map_err(|cause| Diagnostic::io("read", Path::new(&name), cause))?;
-        let known = self.known.entry((path.clone(), is_absolute)).or_default();
-        *known = bytes.map(|bytes| Rc::new(SourceFile { path, name, bytes }));
+        let known = self
+            .found
+            .known
+            .entry((path.clone(), is_absolute))
+            .or_default();
+        *known = bytes.map(|bytes| Arc::new(SourceFile { path, name, bytes }));
         Ok(known.clone())
     }
 }

@@ -28,7 +28,8 @@ mod wgsl;
 
 pub(crate) use features::NeededFeatures;
 pub(crate) use frontend::{
-    CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle, LanguageTable, Support,
+    CompileState, Compiler, Declarations, FileRole, Frontend, ImportStyle, LanguageTable,
+    PausedWork, Support,
 };
 pub(crate) use glsl::module_header;
 pub(crate) use interface::Interface;
@@ -98,7 +99,7 @@ impl Surroundings<'_> {
         let mut headers = Headers::new(self.include_dirs, &self.package.given);
         headers.search_also(&self.package.root);
         let result = work(&mut headers);
-        for header in headers.dependencies {
+        for header in headers.found.dependencies {
             observed.note(Aspect::File, &header.path, header.hash);
         }
         result

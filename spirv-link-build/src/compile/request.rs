@@ -3,7 +3,6 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::language::{Language, stage_of_name};
@@ -204,7 +203,7 @@ pub(crate) struct Dependency {
     pub is_absolute: bool,
     /// The hash of the bytes that were compiled, or `None` if no header was found at this path.
     pub hash: Option<blake3::Hash>,
-    pub bytes: Rc<[u8]>,
+    pub bytes: Arc<[u8]>,
 }
 
 /// A compiled module, with the facts that would otherwise need a second reading of it.

@@ -6,6 +6,7 @@ use super::imports::{Importer, Need, Query};
 use super::mentions::searched_text;
 use super::object::Object;
 use super::objects::Objects;
+use super::paused::Paused;
 use crate::base::{Location, Set, Stored};
 use crate::compile::{CompileState, Compiler, Dependency, NeededFeatures, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};
@@ -60,16 +61,13 @@ impl Step for Compile<'_> {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Outcome<Arc<Object>, Need> {
-        let Compilation {
-            source, settings, ..
-        } = self.compilation();
-        let mut features = NeededFeatures::default();
-        features.add(&settings.defines, || searched_text(&source.bytes));
-        features.add(&settings.defines, || {
-            searched_text(self.define_values().as_bytes())
-        });
+        let mut paused = self.objects.paused.take(self.id);
+        let mut features = match &paused {
+            Some(paused) => paused.features.clone(),
+            None => self.features_of_source(),
+        };
         loop {
-            if let Some(outcome) = self.run_with(&mut features, recorder) {
+            if let Some(outcome) = self.run_with(&mut features, paused.take(), recorder) {
                 return outcome;
             }
         }
@@ -84,10 +82,23 @@ impl Step for Compile<'_> {
 }
 
 impl Compile<'_> {
+    fn features_of_source(&self) -> NeededFeatures {
+        let Compilation {
+            source, settings, ..
+        } = self.compilation();
+        let mut features = NeededFeatures::default();
+        features.add(&settings.defines, || searched_text(&source.bytes));
+        features.add(&settings.defines, || {
+            searched_text(self.define_values().as_bytes())
+        });
+        features
+    }
+
     /// Returns `None` if a header mentions further features. Those are then added to `features`.
     fn run_with(
         &self,
         features: &mut NeededFeatures,
+        paused: Option<Paused>,
         recorder: &mut Recorder,
     ) -> Option<Outcome<Arc<Object>, Need>> {
         let Compilation {
@@ -105,11 +116,17 @@ impl Compile<'_> {
             self.compilation()
                 .request(&defines, &scratch, &importer, self.always_describes());
         let mut state = CompileState::new(&request, &self.objects.scanned);
+        if let Some(Paused { work, queries, .. }) = paused {
+            state.resume(work);
+            for query in &queries {
+                importer.ask(query);
+            }
+        }
         let mut output = self.compiler.compile(&mut state);
         let may_read_any =
             !state.knows_all_inputs || language.frontend().support() == Support::External;
         let mut has_more = may_read_any && features.add(&settings.defines, || None);
-        for header in &state.headers.dependencies {
+        for header in &state.headers.found.dependencies {
             has_more |= features.add(&settings.defines, || searched_text(&header.bytes));
         }
         if has_more {
@@ -117,12 +134,13 @@ impl Compile<'_> {
         }
         if let Some(Err(error)) = state
             .composed
+            .take()
             .filter(|_| !request.options.only_declarations)
             .map(|it| trace::write_composed(&source.name, &it))
         {
             output = Err(error.into());
         }
-        self.record_files(&state.headers.dependencies, recorder);
+        self.record_files(&state.headers.found.dependencies, recorder);
         for axis in Set::from_iter(given.axes()) {
             importer.ask(&Query::Define(axis.into()));
         }
@@ -138,7 +156,18 @@ impl Compile<'_> {
         if state.fails_repeatably {
             recorder.keep_failure();
         }
-        let warnings = state.warnings;
+        let warnings = std::mem::take(&mut state.warnings);
+        if let Some(work) = state.pause() {
+            let (features, queries) = (given.clone(), importer.answered());
+            self.objects.paused.keep(
+                self.id,
+                Paused {
+                    work,
+                    features,
+                    queries,
+                },
+            );
+        }
         let needs = record_answers(importer, recorder);
         Some(match output {
             // A compiler may have gone on without an answer, and then its result does not count.

@@ -87,6 +87,11 @@ impl<'a> Importer<'a> {
         }
     }
 
+    /// The queries that have got an answer so far, in order.
+    pub fn answered(&self) -> Vec<Query> {
+        Vec::from_iter(lock(&self.asked).answers.iter().map(|it| it.0.clone()))
+    }
+
     pub fn finish(self) -> Asked {
         std::mem::take(&mut lock(&self.asked))
     }

@@ -12,6 +12,7 @@ mod mentions;
 mod object;
 mod objects;
 mod optimize;
+mod paused;
 mod product;
 mod same_files;
 mod scheduling;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::mentions::Mentions;
 use super::object::Object;
+use super::paused::PausedCompilations;
 use crate::analysis::Summary;
 use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::{
@@ -43,6 +44,7 @@ pub(crate) struct Objects<'a> {
     pub(super) compilers: HashMap<CompilerChoice, Result<Box<dyn Compiler>>>,
     pub(super) mentions: Mentions,
     pub(super) scanned: ScannedFiles,
+    pub(super) paused: PausedCompilations,
     pub(super) folders: ModuleFolders<'a>,
     /// The crates that imports have named, by the key of the importing package and the name.
     pub(super) crates: Map<(String, String), Result<Arc<ModulePackage>>>,
@@ -70,6 +72,7 @@ impl<'a> Objects<'a> {
             compilers: HashMap::new(),
             mentions: Mentions::default(),
             scanned: ScannedFiles::default(),
+            paused: PausedCompilations::default(),
             folders: ModuleFolders::new(context.out, context.observed),
             crates: Map::new(),
             modules: HashMap::new(),

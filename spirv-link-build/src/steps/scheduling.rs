@@ -75,6 +75,8 @@ impl Objects<'_> {
                     continue;
                 }
             };
+            // The result may have come from the cache, or from another compilation.
+            self.paused.take(id);
             self.results.insert(id, self.result_of(id, object, attempt));
             schedule.finish(id);
         }

@@ -14,6 +14,7 @@ use super::{
 use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::compiled::functions_by_name;
 use crate::compile::debug;
+use crate::compile::frontend::CompileState;
 use crate::compile::preprocess::lines::Position;
 use crate::compile::preprocess::numbers::macro_constants;
 use crate::compile::preprocess::output::Preprocessed;
@@ -27,12 +28,11 @@ use crate::reflect::SourceInfo;
 
 pub(super) type Run = (Option<Vec<u32>>, Vec<Message>);
 
-pub(super) struct Compilation<'a> {
-    request: &'a Request<'a>,
+pub(super) struct Compilation {
     shader: Preprocessed,
     outline: Outline,
-    dialect: &'a GlslDialect<'a>,
-    /// Whether the workgroup size is left to the linker.
+    pub dialect: GlslDialect,
+    /// Whether the workgroup size is left to the linker. This turns false if glslang refuses that.
     open_size: bool,
     /// Whether the interface is wanted.
     is_described: bool,
@@ -41,55 +41,55 @@ pub(super) struct Compilation<'a> {
     level_macros: Option<String>,
 }
 
-impl<'a> Compilation<'a> {
-    pub fn new(
-        request: &'a Request<'a>,
-        shader: Preprocessed,
-        dialect: &'a GlslDialect<'a>,
-    ) -> Self {
+impl Compilation {
+    pub fn new(request: &Request, shader: Preprocessed, dialect: GlslDialect) -> Result<Self> {
         let outline = scan::outline(&shader.tokens);
         let is_described = outline.is_complete && (request.always_describes || outline.is_library);
         let probes = match outline.is_complete {
             true => describe::probes(&shader, is_described),
             false => Vec::new(),
         };
-        Self {
-            request,
+        Ok(Self {
+            open_size: workgroup::first_read(&shader, &outline, dialect.stage).is_some(),
+            level_macros: levels::macros(&shader, &outline, dialect.stage)?,
             shader,
             outline,
             dialect,
-            open_size: false,
             is_described,
             probes,
-            level_macros: None,
-        }
+        })
     }
 
-    pub fn run(&mut self, glslang: &Glslang) -> Result<Run, Stop> {
-        self.level_macros = levels::macros(&self.shader, &self.outline, self.dialect.stage)?;
-        if workgroup::first_read(&self.shader, &self.outline, self.dialect.stage).is_some() {
+    /// Roughly how many bytes of memory it holds.
+    pub fn size(&self) -> usize {
+        self.shader.text.len() + size_of_val(&*self.shader.tokens)
+    }
+
+    /// After [`Stop::WaitingForBatch`], the next call goes on with the text that was queued.
+    pub fn run(&mut self, request: &Request, glslang: &Glslang) -> Result<Run, Stop> {
+        if self.open_size {
             let layout = workgroup::open_layout(&self.outline);
-            let run = self.run_with(&layout, glslang)?;
+            let run = self.run_with(&layout, request, glslang)?;
             self.open_size = run.0.is_some();
             if self.open_size {
                 return Ok(run);
             }
         }
-        self.run_with("", glslang)
+        self.run_with("", request, glslang)
     }
 
-    fn run_with(&mut self, first: &str, glslang: &Glslang) -> Result<Run, Stop> {
+    fn run_with(&mut self, first: &str, request: &Request, glslang: &Glslang) -> Result<Run, Stop> {
         loop {
             let additions = [self.level_macros.as_deref().unwrap_or_default(), first];
-            let text = stubs::whole_text(additions, &self.shader, &self.outline, self.dialect);
+            let text = stubs::whole_text(additions, &self.shader, &self.outline, &self.dialect);
             let probes = &mut self.probes;
             let probe = describe::text(probes, &self.shader);
             let text = text + &probe;
             let probe = (!probe.is_empty()).then_some(describe::PROBE);
             let with_calls =
-                || keep_alive::with_calls(&text, &self.shader, &self.outline, self.dialect, probe);
+                || keep_alive::with_calls(&text, &self.shader, &self.outline, &self.dialect, probe);
             let output = glslang.run(&Job {
-                request: self.request,
+                request,
                 stage: self.dialect.stage,
                 text: &text,
                 functions: self.outline.definitions.len(),
@@ -118,15 +118,16 @@ impl<'a> Compilation<'a> {
         &self,
         words: Option<Vec<u32>>,
         messages: &[Message],
-        warnings: &mut Vec<Diagnostic>,
+        state: &mut CompileState,
     ) -> Result<Output> {
+        let request = state.request;
         let (shader, outline, stage) = (&self.shader, &self.outline, self.dialect.stage);
         let explain = |errors: bool| {
             let chosen = messages.iter().filter(|message| message.is_error == errors);
             // glslang links even after a parse error, and then reports the missing parts as well.
             let parsed = chosen.clone().all(|message| message.line == 0);
             let chosen = chosen.filter(|message| parsed || !message.text.starts_with("Linking"));
-            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message)));
+            let mut all = Vec::from_iter(chosen.map(|message| self.explain(message, request)));
             // Later errors on a line are consequences of the first.
             all.dedup_by(|later, first| {
                 later.location == first.location
@@ -138,18 +139,18 @@ impl<'a> Compilation<'a> {
             Error::check(explain(true))?;
             return Err(fault("glslang failed, and did not say why").into());
         };
-        let mut module = Module::read_words(self.request.name, &words)?;
+        let mut module = Module::read_words(request.name, &words)?;
         keep_alive::remove(&mut module);
-        *warnings = explain(false);
+        state.warnings = explain(false);
         if self.open_size {
             workgroup::mark(&mut module);
         } else if let Some(read) = workgroup::first_read(shader, outline, stage) {
             workgroup::check_stated(shader, outline, read)?;
         }
-        self.link_ready(module)
+        self.link_ready(module, request)
     }
 
-    fn explain(&self, message: &Message) -> Diagnostic {
+    fn explain(&self, message: &Message, request: &Request) -> Diagnostic {
         let Message { token, text, .. } = message;
         let cause = message.cause();
         let place = self.place_of(message).unwrap_or_default();
@@ -162,7 +163,7 @@ impl<'a> Compilation<'a> {
             .or(label.name);
         let mut explained = fault(cause.replace(stubs::RESULT, "the result")).label(label);
         if let Some(Tag::Define(index)) = message.tag
-            && let Some((name, _)) = self.request.defines.get(index)
+            && let Some((name, _)) = request.defines.get(index)
         {
             return explained.note(format!("in `{name}` of `defines`"));
         }
@@ -178,7 +179,7 @@ impl<'a> Compilation<'a> {
             }
             None => Vec::new(),
         });
-        explained.help = self.advice(message);
+        explained.help = self.advice(message, request);
         explained
     }
 
@@ -193,9 +194,9 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    fn advice(&self, Message { token, text, .. }: &Message) -> Vec<String> {
+    fn advice(&self, Message { token, text, .. }: &Message, request: &Request) -> Vec<String> {
         let last = text.rsplit(' ').next().unwrap_or_default();
-        let mut defines = self.request.defines.iter();
+        let mut defines = request.defines.iter();
         if text.contains("Macro redefined") && defines.any(|(name, _)| name == last) {
             return vec![format!(
                 "`defines` sets `{last}` too: put this one inside `#ifndef {last}`"
@@ -230,8 +231,8 @@ impl<'a> Compilation<'a> {
         advice.into_iter().map(String::from).collect()
     }
 
-    fn link_ready(&self, mut module: Module) -> Result<Output> {
-        let (request, shader, outline) = (self.request, &self.shader, &self.outline);
+    fn link_ready(&self, mut module: Module, request: &Request) -> Result<Output> {
+        let (shader, outline) = (&self.shader, &self.outline);
         let is_ours = |inst: Inst| {
             inst.op == Op::SourceExtension && INCLUDE_EXTENSIONS.contains(&&*module.text(inst))
         };

@@ -1,6 +1,6 @@
 //! Compiles many texts in one run of glslc. Starting a compiler costs as much as some fifty files.
 //!
-//! A compilation leaves its text in the queue and stops, and finds the result when it is run again.
+//! A compilation leaves its text in the queue and stops, and finds the result when it goes on.
 
 use std::collections::HashMap;
 use std::path::Path;

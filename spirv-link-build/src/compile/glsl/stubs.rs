@@ -5,7 +5,6 @@ use super::layouts;
 use super::scan::{Declaration, Outline};
 use crate::compile::preprocess::lines::{Token, spell};
 use crate::compile::preprocess::output::Preprocessed;
-use crate::compile::preprocess::preprocessor::Dialect;
 use crate::compile::preprocess::tag::Tag;
 
 /// The variable that a stub returns.

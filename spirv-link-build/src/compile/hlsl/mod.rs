@@ -27,7 +27,7 @@ mod tools;
 mod unit;
 mod wrappers;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use dialect::HlslDialect;
 use run::{Backend, Source};
@@ -142,7 +142,7 @@ impl Compiler for HlslCompiler {
             flags: given.flags,
         };
         let defines = dialect.all_defines(given.defines);
-        let root = Rc::new(SourceFile::of(request));
+        let root = Arc::new(SourceFile::of(request));
         match preprocess(
             root,
             &defines,

@@ -1,7 +1,7 @@
 //! Tells a shader from a library for discovery, which runs no compiler.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::dialect::HlslDialect;
 use super::entry_points;
@@ -46,7 +46,7 @@ pub(super) fn has_entry_point(
             tool: Tool::Slangc,
             flags: &[],
         },
-        Rc::new(file),
+        Arc::new(file),
     );
     if !may_have_entry_point(&file, headers) {
         return false;
@@ -90,7 +90,7 @@ pub(super) fn has_entry_point(
 
 /// Whether a file or one of its headers has a word that an entry point needs. This is much faster than
 /// preprocessing, and a tree of libraries mostly has none.
-fn may_have_entry_point(file: &Rc<SourceFile>, headers: &mut Headers) -> bool {
+fn may_have_entry_point(file: &Arc<SourceFile>, headers: &mut Headers) -> bool {
     const WORDS: [&str; 8] = [
         "main(",
         "main (",

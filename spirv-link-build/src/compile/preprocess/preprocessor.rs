@@ -5,7 +5,6 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::condition::evaluate;
@@ -98,7 +97,7 @@ struct Preprocessor<'a, 'h> {
     /// Whether one of them is a name of an axis, such as `QUALITY_HIGH`.
     has_choices: bool,
     conditionals: Vec<Conditional>,
-    includers: Vec<Rc<SourceFile>>,
+    includers: Vec<Arc<SourceFile>>,
     file_ids: Map<(String, Option<FileId>), FileId>,
     /// Files with `#pragma once`, by their canonical paths.
     once: HashSet<PathBuf>,
@@ -108,7 +107,7 @@ struct Preprocessor<'a, 'h> {
 }
 
 pub fn preprocess(
-    file: Rc<SourceFile>,
+    file: Arc<SourceFile>,
     defines: &[(String, Define)],
     headers: &mut Headers,
     scanned: &ScannedFiles,
@@ -135,7 +134,7 @@ pub fn preprocess(
 }
 
 impl Preprocessor<'_, '_> {
-    fn run(mut self, file: Rc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
+    fn run(mut self, file: Arc<SourceFile>, defines: &[(String, Define)]) -> Result<Preprocessed> {
         for (index, (name, value)) in defines.iter().enumerate() {
             let text = format!("{name} {}", self.dialect.spell(value));
             self.shader.macros.define(&text, value.is_constant(), None);
@@ -181,7 +180,7 @@ impl Preprocessor<'_, '_> {
             })
     }
 
-    fn file(&mut self, file: Rc<SourceFile>) -> Result<()> {
+    fn file(&mut self, file: Arc<SourceFile>) -> Result<()> {
         let mut scanned = self.scanned.get(&file);
         let own = self.file_id(&file.name, Ok(&scanned.source));
         let mut id = own;

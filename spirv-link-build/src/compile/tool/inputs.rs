@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::depfile;
@@ -28,7 +28,7 @@ pub struct Inputs<'a> {
     /// The search path: the source's folder, then the include folders of the manifest and the command.
     folders: Vec<IncludeDir>,
     /// The source, and the files that it may include or import.
-    sources: Vec<Rc<SourceFile>>,
+    sources: Vec<Arc<SourceFile>>,
     /// The canonical paths of those files.
     identities: HashSet<PathBuf>,
     /// Each file that was not found, with the file that names it.
@@ -45,7 +45,7 @@ impl<'a> Inputs<'a> {
         scratch: &'a Scratch,
     ) -> Self {
         let started = changes::modified(scratch.path()).unwrap_or(SystemTime::UNIX_EPOCH);
-        let root = Rc::new(SourceFile::of(request));
+        let root = Arc::new(SourceFile::of(request));
         let mut folders = [vec![root.folder()], request.include_dirs.to_vec()].concat();
         let flag = Some(compiler.include_flag.trim_end())
             .filter(|it| !it.is_empty())
@@ -109,7 +109,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// The source, and every file that it may include or import.
-    pub fn sources(&self) -> &[Rc<SourceFile>] {
+    pub fn sources(&self) -> &[Arc<SourceFile>] {
         &self.sources
     }
 
@@ -178,7 +178,7 @@ fn references(text: &str) -> Vec<Vec<String>> {
     [includes, imports].concat()
 }
 
-fn read_in(headers: &mut Headers, folder: &IncludeDir, name: &str) -> Option<Rc<SourceFile>> {
+fn read_in(headers: &mut Headers, folder: &IncludeDir, name: &str) -> Option<Arc<SourceFile>> {
     headers
         .read(folder.path.join(name), join_names(&folder.name, name))
         .ok()?
@@ -206,7 +206,7 @@ fn nothing_changed(headers: &Headers, request: &Request, started: SystemTime) ->
         !changes::is_modified_since(path, started)
             && read_plain_file(path).is_ok_and(|bytes| bytes.as_deref().map(blake3::hash) == hash)
     };
-    let mut headers = headers.dependencies.iter();
+    let mut headers = headers.found.dependencies.iter();
     holds(request.path, Some(blake3::hash(request.source)))
         && headers.all(|file| holds(&file.path, file.hash))
 }

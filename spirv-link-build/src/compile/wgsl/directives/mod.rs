@@ -6,7 +6,6 @@ mod conditionals;
 mod line;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use conditionals::{Conditionals, Definitions, too_large};
@@ -35,7 +34,7 @@ pub(super) struct IncludeSearch<'a, 'h> {
 }
 
 impl IncludeSearch<'_, '_> {
-    fn find(&mut self, path: &str, includer: &SourceFile) -> Step<Rc<SourceFile>> {
+    fn find(&mut self, path: &str, includer: &SourceFile) -> Step<Arc<SourceFile>> {
         let beside = includer.folder();
         let folders = [&beside].into_iter().chain(self.folders.iter().copied());
         self.headers.find_in(path, folders)
