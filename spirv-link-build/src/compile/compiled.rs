@@ -3,7 +3,7 @@
 use spirv::Capability;
 
 use crate::base::{Map, Set};
-use crate::module::{Id, Inst, Module, Note, View};
+use crate::module::{Id, Module, Note};
 
 /// The functions other than entry points, by name. Overloads are in the module's order.
 pub(super) fn functions_by_name(module: &Module) -> Map<String, Vec<Id>> {
@@ -44,12 +44,5 @@ pub(super) fn remove_variables(module: &mut Module, variables: &[Id]) {
     module.retain_definitions(|id| !variables.contains(&id));
     for entry in &mut module.entry_points {
         entry.interface.retain(|id| !variables.contains(id));
-    }
-}
-
-pub(super) fn callee(module: &Module, inst: Inst) -> Option<Id> {
-    match module.view(inst) {
-        View::FunctionCall { callee, .. } => Some(callee),
-        _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use spirv::StorageClass;
 
-use super::compiled::{callee, drop_stray_modes, functions_by_name};
+use super::compiled::{drop_stray_modes, functions_by_name};
 use super::interface::Interface;
 use super::request::{InputOptions, Output, Request};
 use crate::analysis::{FunctionIndex, Summary, Uses};
@@ -33,7 +33,7 @@ pub(super) fn mark(module: &mut Module, declared: Vec<Declared>, request: &Reque
     check_lists(names.collect(), request)?;
     let mut called = Set::new();
     if declared.iter().any(|one| one.is_stub) {
-        called.extend(module.code().filter_map(|inst| callee(module, inst)));
+        called.extend(module.code().filter_map(|inst| module.callee(inst)));
     }
     let mut unused = Set::new();
     for one in declared {

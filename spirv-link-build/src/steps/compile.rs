@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::imports::{Importer, Need, Query};
+use super::imports::{Importer, Need};
 use super::mentions::searched_text;
 use super::object::Object;
 use super::objects::Objects;
 use super::paused::Paused;
+use super::query::Query;
 use crate::base::{Location, Set, Stored};
 use crate::compile::{CompileState, Compiler, Dependency, NeededFeatures, Stop, Support};
 use crate::engine::{Outcome, Recorder, Step};

@@ -25,29 +25,46 @@ pub(super) struct FirstLink {
 }
 
 impl FirstLink {
+    fn without_moves(product: Product) -> Result<Self> {
+        let (reflection, info) = product.described()?;
+        Ok(Self {
+            relocations: Relocations::new(),
+            bindings: reflection.bindings.clone(),
+            renumbered: info.renumbered.iter().copied().collect(),
+            product,
+        })
+    }
+
     /// Returns `None` if the moves do not fit the output, so that they cannot be undone.
-    fn new(product: Product, relocations: Relocations) -> Option<Self> {
-        let (reflection, info) = product.described().ok()?;
+    fn with_moves(product: Product, relocations: Relocations) -> Option<Self> {
+        if product.described().ok()?.1.has_stray_relocations {
+            return None;
+        }
+        let mut link = Self::without_moves(product).ok()?;
         let before = Map::from_iter(relocations.iter().map(|((old, _), (new, _))| (*new, *old)));
-        let mut bindings = reflection.bindings.clone();
-        for binding in &mut bindings {
+        for binding in &mut link.bindings {
             if let Some(&old) = before.get(&binding.slot()) {
                 relocations.get(&(old, binding.name.clone()))?;
                 (binding.set, binding.binding) = (old.set, old.binding);
             }
         }
-        bindings.sort_by_key(Binding::slot);
-        let renumbered = info
-            .renumbered
-            .iter()
-            .map(|it| *before.get(it).unwrap_or(it))
-            .collect();
-        (!info.has_stray_relocations).then_some(Self {
-            product,
-            relocations,
-            bindings,
-            renumbered,
-        })
+        link.bindings.sort_by_key(Binding::slot);
+        let renumbered = link.renumbered.iter();
+        link.renumbered = renumbered.map(|it| *before.get(it).unwrap_or(it)).collect();
+        link.relocations = relocations;
+        Some(link)
+    }
+
+    /// Pairs the link with the moves that it should have. It keeps its own if those differ only in
+    /// their reasons, which reach nothing but messages.
+    fn wanting(self, wanted: Relocations) -> (Self, Relocations) {
+        let slots =
+            |all: &Relocations| Vec::from_iter(all.iter().map(|(from, to)| (from.clone(), to.0)));
+        let relocations = match slots(&wanted) == slots(&self.relocations) {
+            true => self.relocations.clone(),
+            false => wanted,
+        };
+        (self, relocations)
     }
 }
 
@@ -76,29 +93,14 @@ pub(super) fn link(outputs: &[&OutputPlan], objects: &Objects) -> Vec<Result<Fir
     for ((at, plan), product) in places.into_iter().zip(plans).zip(products) {
         let link = product
             .ok()
-            .and_then(|it| FirstLink::new(it, plan.options.relocations));
+            .and_then(|it| FirstLink::with_moves(it, plan.options.relocations));
         links.extend(link.map(|it| (at, Ok(it))));
     }
 
     let others = Vec::from_iter((0..outputs.len()).filter(|at| !links.contains_key(at)));
     let plans = Vec::from_iter(others.iter().map(|&at| outputs[at].clone()));
     for (at, product) in others.into_iter().zip(link_each(&plans, objects, &[])) {
-        links.insert(
-            at,
-            product.and_then(|product| {
-                let (reflection, info) = product.described()?;
-                let (bindings, renumbered) = (
-                    reflection.bindings.clone(),
-                    info.renumbered.iter().copied().collect(),
-                );
-                Ok(FirstLink {
-                    product,
-                    relocations: Relocations::new(),
-                    bindings,
-                    renumbered,
-                })
-            }),
-        );
+        links.insert(at, product.and_then(FirstLink::without_moves));
     }
     links.into_values().collect()
 }
@@ -134,20 +136,11 @@ pub(crate) fn link_and_relocate(
 ) -> Vec<Result<Product>> {
     let links = link(&Vec::from_iter(outputs), objects);
     let each = outputs.iter().zip(links).map(|(output, link)| {
-        (
-            output,
-            link.map(|link| {
-                let mut relocations = relocate(output, &link.bindings);
-                // The reason for a move reaches only messages.
-                let slots = |all: &Relocations| {
-                    Vec::from_iter(all.iter().map(|(from, to)| (from.clone(), to.0)))
-                };
-                if slots(&relocations) == slots(&link.relocations) {
-                    relocations = link.relocations.clone();
-                }
-                (link, relocations)
-            }),
-        )
+        let link = link.map(|link| {
+            let wanted = relocate(output, &link.bindings);
+            link.wanting(wanted)
+        });
+        (output, link)
     });
     finish(each.collect(), objects, passes)
 }

@@ -14,6 +14,7 @@ mod objects;
 mod optimize;
 mod paused;
 mod product;
+mod query;
 mod same_files;
 mod scheduling;
 mod shared_slots;

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::imports::Query;
+use super::query::Query;
 use crate::base::{Map, lock};
 use crate::compile::{NeededFeatures, PausedWork};
 use crate::project::CompilationId;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::compile::Compile;
-use super::imports::{Need, Query};
+use super::imports::Need;
 use super::object::Object;
 use super::objects::{CompileResult, CompilerChoice, Objects};
+use super::query::Query;
 use crate::base::{Diagnostic, ErrorKind, Result, Set, Stored};
 use crate::compile::{ImportStyle, ModuleFile};
 use crate::engine::{Attempt, Next, Outcome, Schedule, Source};

@@ -134,3 +134,18 @@ fn slang_and_hlsl_give_rust_the_names_and_values_of_their_source() {
         &[],
     );
 }
+
+#[test]
+fn constants_with_one_id_give_vulkan_that_id_once() {
+    let main = "#version 450
+        layout(local_size_x_id = 0) in;
+        layout(constant_id = 0) const uint WIDTH = 128;
+        layout(binding = 0) buffer Results { uint v; };
+        void main() { v = WIDTH; }";
+    let project = project("", &[("main.comp", main)]);
+    let body = "let values = |id0, width| Vec::from_iter(main::Overrides { id0, width }.values().iter().map(|it| (it.id, it.bits)));
+        assert_eq!([values(None, Some(64)), values(Some(64), None), values(Some(64), Some(64))], [[(0, 64)]; 3]);
+        let refusal = std::panic::catch_unwind(|| values(Some(32), Some(64))).unwrap_err();
+        assert!(refusal.downcast_ref::<String>().unwrap().contains(\"have the id 0, but different values\"));";
+    runs(&project, body, &[]);
+}

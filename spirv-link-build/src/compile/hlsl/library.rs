@@ -9,7 +9,6 @@ use super::stated::Stated;
 use super::wrappers::{forwarded_to, is_wrapper};
 use crate::analysis::{FunctionIndex, Uses};
 use crate::base::{Map, Result, Set};
-use crate::compile::compiled::callee;
 use crate::compile::interface::describe::{Describer, SourceFacts};
 use crate::compile::interface::{Interface, ItemKind, Spelling};
 use crate::compile::request::Request;
@@ -277,7 +276,7 @@ impl Library<'_> {
 /// For `import`, the function itself is replaced and not its wrapper, since the file's own code calls it.
 fn wrapped_function(module: &Module, one: &Declared) -> Result<Id> {
     let wrapper = module.functions.iter().find(|it| it.def.id == one.function);
-    let called = wrapper.and_then(|it| it.body.iter().find_map(|&inst| callee(module, inst)));
+    let called = wrapper.and_then(|it| it.body.iter().find_map(|&inst| module.callee(inst)));
     let SourceSymbol { name, location, .. } = &one.symbol;
     called.ok_or_else(|| {
         let inlined = fault(format!(

@@ -308,12 +308,15 @@ fn open_set_type(name: &str, key: &Key, set: &DescriptorSet, code: &mut Code) {
 }
 
 fn write(root: &str, binding: &SetBinding, entry: &Descriptor) -> String {
-    let value = match binding.is_optional {
-        _ if binding.is_array() || info(entry).setter.is_none() => binding.read("clone"),
-        true => format!("::core::slice::from_ref({})", binding.read("as_ref")),
-        false => format!("::core::slice::from_ref(&{})", binding.read("clone")),
+    let Some(setter) = info(entry).setter.filter(|_| !binding.is_array()) else {
+        return write_value(root, entry, "", &binding.read("clone"));
     };
-    write_value(root, entry, "", &value)
+    let value = match binding.is_optional {
+        true => binding.read("as_ref"),
+        false => format!("&{}", binding.read("clone")),
+    };
+    let (number, ty) = (entry.resource.binding, descriptor_type(entry));
+    format!("{root}write_{setter}(set, {number}, {ty}, {value})")
 }
 
 /// `value` is a slice of infos, or the struct that lists acceleration structures.

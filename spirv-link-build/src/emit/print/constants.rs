@@ -228,9 +228,8 @@ fn values_method(family: &Family, overrides: &[Override], numbers: NumberTypes, 
         });
         key.select(code, each)
     });
-    let values = bracketed("let values = vec![", elements, "];");
-    let body = format!("{values}\nvalues.into_iter().flatten().collect()");
-    code.doc("Those that are set.");
+    let body = bracketed("super::set_values(&[", elements, "])");
+    code.doc("Those that are set, with one value for each id.");
     let parameters = ["&self", &key.parameter(code)];
     code.function("values", &parameters, "Vec<super::SpecValue>", body);
 }

@@ -69,11 +69,16 @@ impl Family<'_> {
         })
     }
 
+    /// Makes an expression for the reloaded code, which is an `Option`, if live reload is on.
+    pub(super) fn reloaded_code(&self) -> Option<String> {
+        let ((module, _), at) = self.live.as_ref().zip(self.live_position())?;
+        Some(format!("super::{module}::code({at})"))
+    }
+
     /// Makes a statement that returns this `field` of the reloaded code, if there is any.
     pub(super) fn return_reloaded(&self, field: &str) -> String {
-        let both = self.live.as_ref().zip(self.live_position());
-        both.map_or(String::new(), |((module, _), at)| {
-            format!("if let Some(code) = super::{module}::code({at}) {{\n    return &code.{field};\n}}\n")
+        self.reloaded_code().map_or(String::new(), |code| {
+            format!("if let Some(code) = {code} {{\n    return &code.{field};\n}}\n")
         })
     }
 }

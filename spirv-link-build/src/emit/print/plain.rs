@@ -67,29 +67,25 @@ fn aliases_module(name: &str, aliases: &[TypeAlias], code: &mut Code) {
     code.close();
 }
 
-fn blob(name: &str) -> String {
-    let file = literal(&format!("{name}.spv"));
-    format!(
-        "super::Blob {{ code: &super::Aligned(*include_bytes!({file})), words: super::Words::new() }}"
-    )
+/// Defines the macro that [`spirv`] calls, if any output needs it.
+pub fn embedding_macro(file: &ShadersFile, code: &mut Code) {
+    let is_embedded = |it: &FamilyModule| it.plain.has_spirv && !it.family.key.has_axes();
+    if file.modules.iter().any(is_embedded) {
+        code.blank_line();
+        code.lines(include_str!("../templates/embed.rs"));
+    }
+}
+
+fn included_spirv(name: &str) -> String {
+    format!("include_bytes!({})", literal(&format!("{name}.spv")))
 }
 
 fn spirv(family: &Family, code: &mut Code) {
-    code.line(format!("static BLOB: super::Blob = {};", blob(family.name)));
-    code.item("The SPIR-V module, aligned to four bytes.");
-    code.function(
-        "bytes",
-        &[],
-        "&'static [u8]",
-        family.return_reloaded("bytes") + "BLOB.bytes()",
-    );
-    code.item("The SPIR-V module as words. The first call makes a copy.");
-    code.function(
-        "words",
-        &[],
-        "&'static [u32]",
-        family.return_reloaded("words") + "BLOB.words()",
-    );
+    let arguments = [Some(included_spirv(family.name)), family.reloaded_code()];
+    code.line(format!(
+        "spirv_link_embed!({});",
+        commas(arguments.iter().flatten())
+    ));
 }
 
 /// Makes an expression for the position of the key's file among those that are embedded.
@@ -102,7 +98,10 @@ fn file_index(files: &Distinct) -> String {
 
 fn spirv_by_key(family: &Family, files: &Distinct, code: &mut Code) {
     let (count, index) = (files.firsts.len(), file_index(files));
-    let blobs = (files.firsts.iter()).map(|&at| blob(family.outputs[at].linked.stored_as));
+    let blobs = files.firsts.iter().map(|&at| {
+        let bytes = included_spirv(family.outputs[at].linked.stored_as);
+        format!("super::Blob {{ code: &super::Aligned(*{bytes}), words: super::Words::new() }}")
+    });
     let open = format!("static BLOBS: [super::Blob; {count}] = [");
     code.blank_line();
     code.list(&open, blobs, "];");

@@ -141,3 +141,15 @@ impl Specialization {
 pub(super) fn write_to<'a>(set: ::ash::vk::DescriptorSet, binding: u32, ty: ::ash::vk::DescriptorType) -> ::ash::vk::WriteDescriptorSet<'a> {
     ::ash::vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(ty)
 }
+
+pub(super) fn write_buffer_info(set: ::ash::vk::DescriptorSet, binding: u32, ty: ::ash::vk::DescriptorType, one: &::ash::vk::DescriptorBufferInfo) -> ::ash::vk::WriteDescriptorSet<'_> {
+    write_to(set, binding, ty).buffer_info(::core::slice::from_ref(one))
+}
+
+pub(super) fn write_image_info(set: ::ash::vk::DescriptorSet, binding: u32, ty: ::ash::vk::DescriptorType, one: &::ash::vk::DescriptorImageInfo) -> ::ash::vk::WriteDescriptorSet<'_> {
+    write_to(set, binding, ty).image_info(::core::slice::from_ref(one))
+}
+
+pub(super) fn write_texel_buffer_view(set: ::ash::vk::DescriptorSet, binding: u32, ty: ::ash::vk::DescriptorType, one: &::ash::vk::BufferView) -> ::ash::vk::WriteDescriptorSet<'_> {
+    write_to(set, binding, ty).texel_buffer_view(::core::slice::from_ref(one))
+}

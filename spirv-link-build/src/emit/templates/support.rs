@@ -144,6 +144,17 @@ pub struct SpecValue {
     pub bits: u64,
 }
 
+/// Several constants can have one id, as `local_size_x_id` and a named constant do. Vulkan takes each id once.
+pub(super) fn set_values(fields: &[Option<SpecValue>]) -> Vec<SpecValue> {
+    let mut bits_by_id = ::std::collections::HashMap::new();
+    let values = fields.iter().flatten().filter(|value| {
+        let earlier = bits_by_id.insert((value.id, value.key), value.bits);
+        assert!(earlier.is_none_or(|bits| bits == value.bits), "two fields of `Overrides` have the id {}, but different values", value.id);
+        earlier.is_none()
+    });
+    values.copied().collect()
+}
+
 impl SpecValue {
     /// How many bytes Vulkan takes for it.
     pub const fn size(&self) -> usize {
