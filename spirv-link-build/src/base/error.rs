@@ -259,6 +259,10 @@ impl std::error::Error for Error {}
 
 /// The one of `known` that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    nearest_of(word, &mut known.into_iter())
+}
+
+fn nearest_of<'a>(word: &str, known: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
     // The distance is quadratic in length, and nobody types names longer than this.
     const LONGEST: usize = 200;
     if word.len() > LONGEST {
@@ -267,7 +271,6 @@ pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     let limit = word.len().div_ceil(3);
     let word = word.to_lowercase();
     known
-        .into_iter()
         .filter(|name| name.len().abs_diff(word.len()) <= limit)
         .map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= limit)

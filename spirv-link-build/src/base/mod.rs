@@ -18,7 +18,7 @@ mod target;
 mod text_file;
 mod wgpu_version;
 
-pub(crate) use collections::{Map, Set};
+pub(crate) use collections::{Map, Set, Sort};
 pub use error::{Diagnostic, Error, ErrorKind, Location};
 pub(crate) use error::{Label, Result, nearest};
 pub(crate) use form::OutputForm;

@@ -4,7 +4,9 @@ use spirv::Op;
 
 use super::visibility::{Domain, Visibility};
 use crate::analysis::CallGraph;
-use crate::base::{BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Target};
+use crate::base::{
+    BindPoint, Diagnostic, ErrorKind, LinkOptions, Map, OnCollision, Set, Sort, Target,
+};
 use crate::module::{Id, Module, Role, Sharing, TranslationUnit};
 use crate::reflect::kind_of;
 
@@ -92,7 +94,7 @@ fn declared(module: &Module, samplers: &[(Id, Id)], options: &LinkOptions) -> Ve
         .max()
         .flatten();
     // Ids grow in input order. A module that is composed into one stage comes after all stages.
-    placed.sort_by_key(|&(id, _)| {
+    placed.order_by_key(|&(id, _)| {
         let first = *images.get(&id).unwrap_or(&id);
         let rank = match module.unit_of(first) {
             TranslationUnit(file, unit)

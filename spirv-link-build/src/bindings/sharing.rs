@@ -3,7 +3,7 @@
 //! It works on the reflections of outputs that were linked each on its own. Resources are gathered
 //! in groups, each group is given a set, and its resources are numbered.
 
-use crate::base::{Map, Relocations, Set, Slot};
+use crate::base::{Map, Relocations, Set, Slot, Sort};
 use crate::reflect::{Binding, BindingKind, DESCRIPTOR_HEAP};
 
 /// As many sets as every device has, in WebGPU and in Vulkan.
@@ -197,7 +197,7 @@ fn place(groups: &mut Groups) {
     let mut taken = Set::new();
     let mut order = Vec::from_iter(groups.iter_mut());
     // The library with the most users changes least often, so it goes first.
-    order.sort_by_key(|((name, _), group)| match name {
+    order.order_by_key(|((name, _), group)| match name {
         GroupName::Library(_) => (1, std::cmp::Reverse(group.families.len())),
         GroupName::Own(_) => (2, std::cmp::Reverse(0)),
         _ => (0, std::cmp::Reverse(0)),
@@ -249,7 +249,7 @@ fn number(group: &Group, users: &[User]) -> Vec<u32> {
         group.uses.iter().partition(|it| is_settled(it));
     let mut taken = Set::from_iter(settled.iter().map(|it| it.1.binding.binding));
     // The order does not depend on which outputs there are. A split sampler follows its image.
-    open.sort_by_key(|(_, it)| {
+    open.order_by_key(|(_, it)| {
         let Binding {
             declared,
             kind,

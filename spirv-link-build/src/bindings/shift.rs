@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use super::claims::{Claim, Occupancy, taken_by};
-use crate::base::{ErrorKind, Map, Result, Target};
+use crate::base::{ErrorKind, Map, Result, Sort, Target};
 use crate::module::Module;
 
 /// Raises each claim above all earlier ones that it overlaps. The order never changes, so one pass
@@ -13,7 +13,7 @@ pub(super) fn assign(module: &Module, claims: &mut [Claim], target: Target) -> R
     let mut order: Vec<usize> = (0..claims.len())
         .filter(|&at| claims[at].pin.is_none())
         .collect();
-    order.sort_by_key(|&at| {
+    order.order_by_key(|&at| {
         let is_sampler = module.def(module.element_type(claims[at].ids[0])).op == Op::TypeSampler;
         (claims[at].declared, is_sampler, at)
     });

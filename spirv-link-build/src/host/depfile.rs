@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Sort};
 use crate::host::watch_list::WatchList;
 use crate::host::{files, paths};
 
@@ -26,7 +26,7 @@ pub(crate) fn write(path: &Path, target: &Path, watched: &WatchList) -> Result<(
     let written = [home, target.with_file_name(".")].map(|it| paths::canonical(&it).ok());
     let folders = watched.folders.iter().map(PathBuf::as_path);
     let mut paths: Vec<&Path> = folders.chain(above_absent).collect();
-    paths.sort();
+    paths.order();
     paths.dedup();
     paths.retain(|folder| !written.contains(&paths::canonical(folder).ok()));
     paths.extend(watched.files.iter().map(PathBuf::as_path));

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::program::variable;
+use crate::base::Sort;
 
 /// The application sets this to the output folder whose build is to be watched.
 const VARIABLE: &str = "SPIRV_LINK_LIVE";
@@ -30,7 +31,7 @@ pub(crate) fn launch_messages(out_dir: &Path) -> io::Result<Vec<u8>> {
             || KEPT_PREFIXES.split(' ').any(|it| name.starts_with(it))
     };
     let mut variables = Vec::from_iter(std::env::vars_os().filter(|it| is_kept(&it.0)));
-    variables.sort();
+    variables.order();
     variables.push((VARIABLE.into(), out_dir.into()));
     let mut messages = message(
         "program",

@@ -7,7 +7,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::watch_list::WatchList;
-use crate::base::{Diagnostic, Set};
+use crate::base::{Diagnostic, Set, Sort};
 
 /// Watches files that exist.
 pub(crate) fn print_files(files: &[PathBuf]) {
@@ -90,7 +90,7 @@ pub(crate) fn print_rerun(
     // Cargo runs a script in every build if it watches a missing path.
     let missing = scratch.join("unknown-input");
     paths.extend(nameable(&missing).filter(|_| watched.is_incomplete));
-    paths.sort_by_key(|path| path.as_os_str());
+    paths.order_by_key(|path| path.as_os_str());
     print_paths(paths);
     for name in watched.variables.iter().map(|it| it.display()) {
         println!("cargo::rerun-if-env-changed={name}");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Sort};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::files::is_missing;
 use crate::host::observations::{Aspect, Observations};
@@ -67,7 +67,7 @@ pub(crate) fn list(
             },
         }
     }
-    files.sort_by(|a, b| {
+    files.order_by(|a, b| {
         a.relative
             .cmp(&b.relative)
             .then_with(|| a.path.cmp(&b.path))
@@ -141,7 +141,7 @@ impl<'a> Globs<'a> {
             let matches = near.filter(|file| matcher.matches_with(&file.relative, OPTIONS));
             paths.extend(matches.map(|file| file.path.clone()));
         }
-        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        paths.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         paths.dedup();
         Ok(paths)
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::observations::{Aspect, Observation, Observations};
+use crate::base::Sort;
 
 /// Each list is sorted and has no repeats, so a folder comes before those inside it.
 #[derive(Default)]
@@ -49,7 +50,7 @@ impl WatchList {
             &mut watched.absent_programs,
             &mut watched.variables,
         ] {
-            list.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            list.order_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             list.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
         watched

@@ -3,7 +3,7 @@
 use spirv::Capability;
 
 use super::conflict;
-use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Map, Result, Set};
+use crate::base::{Diagnostic, Error, ErrorKind, LinkOptions, Map, Result, Set, Sort};
 use crate::module::{InputFile, Module, Role};
 
 pub(crate) fn merge_headers(module: &mut Module, options: &LinkOptions) -> Result<()> {
@@ -134,7 +134,7 @@ fn entry_points(module: &mut Module) -> Result<()> {
     }
     Error::check(errors)?;
 
-    dropped.sort();
+    dropped.order();
     for at in dropped.into_iter().rev() {
         drop_entry_point(module, at);
     }

@@ -8,7 +8,7 @@ use spirv::Decoration;
 use super::conflict;
 use super::globals::redirect;
 use super::header::drop_entry_point;
-use crate::base::{Map, Result};
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module, Role, Sharing};
 
 /// Where the imports of one input are sought.
@@ -148,7 +148,7 @@ fn imported_globals(module: &Module, scopes: Scopes) -> Result<Vec<[Id; 2]>> {
             .input_of(id)
             .is_some_and(|it| it.name == module.location(id).file)
     };
-    own.sort_by_key(|&id| (is_own(id), std::cmp::Reverse(module.unit_of(id))));
+    own.order_by_key(|&id| (is_own(id), std::cmp::Reverse(module.unit_of(id))));
     let named = own
         .into_iter()
         .filter_map(|id| Some(((module.file_of(id), module.resource_name(id)?), id)));

@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::conflict;
 use crate::analysis::{Defaults, Uses, WorkgroupSize};
-use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Target, Version};
+use crate::base::{ErrorKind, LinkOptions, Map, Result, Set, Sort, Target, Version};
 use crate::module::{Id, Inst, Module};
 use crate::rewrite::Editor;
 
@@ -19,7 +19,7 @@ fn sized_entries(module: &Module) -> Vec<Id> {
         .iter()
         .filter(|entry| entry.stage.has_workgroups());
     let mut functions: Vec<Id> = sized.map(|entry| entry.function).collect();
-    functions.sort();
+    functions.order();
     functions.dedup();
     functions
 }

@@ -5,7 +5,7 @@ use spirv::Op;
 use super::grammar::{self, Class, Context, ExtSet, OpInfo, OperandKind, Tail};
 use super::newer::placeholder;
 use super::{HEADER_WORDS, Id, Inst, decode_string};
-use crate::base::Map;
+use crate::base::{Map, Sort};
 
 /// How a file's ids map into the module.
 pub(super) struct Numbering {
@@ -68,7 +68,7 @@ fn result_ids(mut words: &[u32]) -> Vec<u32> {
         ids.extend(info.and_then(|info| own.get(info.result)));
         words = rest;
     }
-    ids.sort();
+    ids.order();
     ids.dedup();
     ids
 }

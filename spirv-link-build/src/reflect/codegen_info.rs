@@ -12,7 +12,7 @@ use super::{
     Constant, IncludedResource, Member, Reflection, Scalar, Shape, SourceInfo, TypeId, VertexStruct,
 };
 use crate::analysis::Leaves;
-use crate::base::{BindPoint, Formula, Map, Set, Slot, Stage, Stored, stored};
+use crate::base::{BindPoint, Formula, Map, Set, Slot, Sort, Stage, Stored, stored};
 use crate::link::{RayStage, ray_stages};
 use crate::module::{EntryPoint, Id, Module, Role};
 
@@ -299,7 +299,7 @@ fn attributes(
         let first = leaves.list.first()?;
         Some(((first.location, first.components.start), id, leaves))
     }));
-    inputs.sort_by_key(|&(first, ..)| first);
+    inputs.order_by_key(|&(first, ..)| first);
     let mut attributes = Vec::new();
     for ((first, _), id, leaves) in inputs {
         let is_plain = leaves.is_whole && module.def(module.element_type(id)).op != Op::TypeStruct;

@@ -6,18 +6,18 @@ use super::model::{SpecConstant, SpecValue};
 use super::type_list::scalar_of;
 use super::types::Scalar;
 use crate::analysis::Defaults;
-use crate::base::{BindPoint, Set};
+use crate::base::{BindPoint, Set, Sort};
 use crate::module::{Id, Module};
 
 pub(super) fn spec_constants(module: &Module, defaults: &Defaults) -> Vec<SpecConstant> {
     let leaves = module.globals.iter().filter(|it| it.is_specializable());
     let mut ids = Vec::from_iter(leaves.map(|it| it.id));
-    ids.sort();
+    ids.order();
     let mut constants = Vec::from_iter(
         ids.iter()
             .filter_map(|&id| spec_constant(module, defaults, id)),
     );
-    constants.sort_by_key(|constant| constant.id);
+    constants.order_by_key(|constant| constant.id);
     // glslang can declare the size of a workgroup twice, and an override that follows another has a
     // second constant that tells whether it is set.
     let mut seen = Set::new();

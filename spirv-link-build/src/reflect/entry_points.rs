@@ -5,7 +5,7 @@ use spirv::{Decoration, StorageClass};
 use super::model::{EntryPoint, StageVariable};
 use super::type_list::TypeList;
 use crate::analysis::{Defaults, Leaves, WorkgroupSize};
-use crate::base::{Map, Result};
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, Module};
 
 pub(super) fn entry_points(
@@ -42,7 +42,7 @@ pub(super) fn entry_points(
             list.extend(variables[&id].clone());
         }
         for list in [&mut inputs, &mut outputs] {
-            list.sort_by_key(|variable| (variable.location, variable.component));
+            list.order_by_key(|variable| (variable.location, variable.component));
             list.dedup();
         }
         entries.push(EntryPoint {

@@ -30,7 +30,7 @@ pub use types::*;
 
 use crate::analysis::{CallGraph, Defaults, Symbol};
 pub use crate::base::Slot;
-use crate::base::{BindPoint, Map, Result, Set, Stage};
+use crate::base::{BindPoint, Map, Result, Set, Sort, Stage};
 use crate::module::{Id, Linkage, Module};
 
 pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
@@ -67,7 +67,7 @@ pub(crate) fn reflect(module: &Module) -> Result<Reflection> {
     for address in module.cast_address_types() {
         reflector.list.add(address)?;
     }
-    reflection.bindings.sort_by_key(Binding::slot);
+    reflection.bindings.order_by_key(Binding::slot);
     add_symbols(module, &mut reflection);
     reflection.types = reflector.list.types;
     Ok(reflection)
@@ -106,7 +106,7 @@ impl Reflector<'_> {
             .iter()
             .map(|&at| self.module.entry_points[at].stage)
             .collect();
-        stages.sort();
+        stages.order();
         stages.dedup();
         stages
     }

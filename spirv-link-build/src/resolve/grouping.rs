@@ -1,6 +1,6 @@
 //! Groups the discovered files that have entry points into outputs.
 
-use crate::base::{Diagnostic, Error, Location, Map, Result, Set, StageCheck};
+use crate::base::{Diagnostic, Error, Location, Map, Result, Set, Sort, StageCheck};
 use crate::compile::without_extensions;
 use crate::project::{CompilationId, Discovery, LinkInput, OutputPlan, PackageId, file_key};
 use crate::steps::Objects;
@@ -79,7 +79,7 @@ fn output_name(stem: &str) -> String {
 
 /// Sorts the discovered outputs, which come first, among those of the tables. Two must not share a name.
 pub(super) fn sort(outputs: &mut [OutputPlan], objects: &Objects) -> Result<()> {
-    outputs.sort_by_key(|it| file_key(&it.name));
+    outputs.order_by_key(|it| file_key(&it.name));
     let clashes = outputs
         .windows(2)
         .filter(|pair| file_key(&pair[0].name) == file_key(&pair[1].name));

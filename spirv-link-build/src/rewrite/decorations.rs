@@ -5,8 +5,12 @@ use spirv::{Decoration, Op};
 use crate::module::{Id, Inst, Module, Note, Role, encode_string};
 
 impl Module {
+    fn attached_where(&self, id: Id, keep: &dyn Fn(&Self, Inst) -> bool) -> Vec<Inst> {
+        self.attached(id).filter(|&inst| keep(self, inst)).collect()
+    }
+
     pub(crate) fn retain_attached(&mut self, id: Id, keep: impl Fn(&Self, Inst) -> bool) {
-        let kept: Vec<Inst> = self.attached(id).filter(|&inst| keep(self, inst)).collect();
+        let kept = self.attached_where(id, &keep);
         self.detach_all(id);
         for inst in kept {
             self.attach_to(id, inst);
@@ -15,8 +19,7 @@ impl Module {
 
     /// Gives `to` a copy of each name and decoration of `from` that `keep` accepts.
     pub(crate) fn copy_attached(&mut self, from: Id, to: Id, keep: impl Fn(&Self, Inst) -> bool) {
-        let chosen = Vec::from_iter(self.attached(from).filter(|&inst| keep(self, inst)));
-        for inst in chosen {
+        for inst in self.attached_where(from, &keep) {
             let copy = self.duplicate(inst, Id::NONE);
             self.attach_to(to, copy);
         }

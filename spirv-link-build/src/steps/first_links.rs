@@ -9,7 +9,7 @@ use super::context::Pass;
 use super::link::link_each;
 use super::objects::Objects;
 use super::product::Product;
-use crate::base::{Map, Relocations, Result, Set, Slot, Stored};
+use crate::base::{Map, Relocations, Result, Set, Slot, Sort, Stored};
 use crate::host::files;
 use crate::project::OutputPlan;
 use crate::reflect::Binding;
@@ -48,7 +48,7 @@ impl FirstLink {
                 (binding.set, binding.binding) = (old.set, old.binding);
             }
         }
-        link.bindings.sort_by_key(Binding::slot);
+        link.bindings.order_by_key(Binding::slot);
         let renumbered = link.renumbered.iter();
         link.renumbered = renumbered.map(|it| *before.get(it).unwrap_or(it)).collect();
         link.relocations = relocations;

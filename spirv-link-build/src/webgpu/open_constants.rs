@@ -8,7 +8,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::editor;
 use crate::analysis::{Defaults, WorkgroupSize};
-use crate::base::{Diagnostic, Error, ErrorKind, Formula, Map, Result, Set};
+use crate::base::{Diagnostic, Error, ErrorKind, Formula, Map, Result, Set, Sort};
 use crate::module::{Field, Id, Module, View};
 use crate::rewrite::Editor;
 
@@ -44,7 +44,7 @@ fn by_id(module: &Module) -> Map<u32, Vec<Id>> {
             groups.entry(id).or_default().push(global.id);
         }
     }
-    groups.values_mut().for_each(|it| it.sort());
+    groups.values_mut().for_each(|it| it.order());
     groups
 }
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::sort::permute;
+
 /// A chunk that grows beyond this is split in two.
 const LONGEST_CHUNK: usize = 512;
 
@@ -78,20 +80,9 @@ impl Order {
 
     /// Moves the entries themselves into sorted order. `swap` exchanges two of them.
     pub fn sort_entries(&mut self, swap: &mut dyn FnMut(usize, usize)) {
-        let mut sources = self.chunks.concat();
-        for start in 0..sources.len() {
-            // This follows one cycle of the permutation, and marks its places as done.
-            let mut at = start;
-            loop {
-                let source = std::mem::replace(&mut sources[at], at as u32) as usize;
-                if source == start {
-                    break;
-                }
-                swap(at, source);
-                at = source;
-            }
-        }
+        let sources = self.chunks.concat();
         self.reset(sources.len());
+        permute(sources, swap);
     }
 
     /// Describes `count` entries that are in sorted order already.

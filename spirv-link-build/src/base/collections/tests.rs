@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Map, Set};
+use super::{Map, Set, Sort};
 
 #[test]
 fn a_map_does_what_the_standard_one_does() {
@@ -41,4 +41,15 @@ fn the_order_of_insertion_makes_no_difference() {
         (both_ends.next_back(), both_ends.next(), both_ends.count()),
         (Some(&999), Some(&0), 998)
     );
+}
+
+#[test]
+fn a_sort_keeps_equal_items_in_order_as_the_standard_one_does() {
+    for length in [0, 1, 2, 7, 1000_u32] {
+        let mut ours = Vec::from_iter((0..length).map(|at| (at * 7919 % 31, at.to_string())));
+        let mut standard = ours.clone();
+        ours.order_by_key(|it| it.0);
+        standard.sort_by_key(|it| it.0);
+        assert_eq!(ours, standard);
+    }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::job::{CompilerOutput, Job};
-use crate::base::{DebugInfo, Result, Set, Stage, Version, lock};
+use crate::base::{DebugInfo, Result, Set, Sort, Stage, Version, lock};
 use crate::compile::language::extension_of_stage;
 use crate::host::program::{self, Scratch};
 use crate::host::{Digest, Jobs, digest_of};
@@ -111,7 +111,7 @@ impl Queue {
         let mut batches = Vec::new();
         for (settings, units) in &mut waiting {
             // glslang builds its symbol tables once for each stage.
-            units.sort_by_key(|unit| unit.stage);
+            units.order_by_key(|unit| unit.stage);
             let count = (units.len() / MIN_BATCH).clamp(1, jobs.threads().max(1));
             let size = units.len().div_ceil(count).min(MAX_BATCH);
             batches.extend(units.chunks(size).map(|units| (*settings, units)));

@@ -192,7 +192,7 @@ impl<'a> Folder<'a> {
 }
 
 /// Applies `work` to each component. An operand that is one number serves for all.
-fn each(operands: &[Vec<u32>], work: impl Fn([u32; 3]) -> Option<u32>) -> Option<Vec<u64>> {
+fn each(operands: &[Vec<u32>], work: &dyn Fn([u32; 3]) -> Option<u32>) -> Option<Vec<u64>> {
     let count = operands.iter().map(Vec::len).max()?;
     let at = |operand: usize, at: usize| operands.get(operand).map_or(0, |it| it[at % it.len()]);
     (0..count)
@@ -201,7 +201,7 @@ fn each(operands: &[Vec<u32>], work: impl Fn([u32; 3]) -> Option<u32>) -> Option
 }
 
 fn floats(operands: &[Vec<u32>], work: impl Fn([f32; 3]) -> f32) -> Option<Vec<u64>> {
-    each(operands, |bits| {
+    each(operands, &|bits| {
         Some(work(bits.map(f32::from_bits)).to_bits())
     })
 }
@@ -216,7 +216,7 @@ fn dot(a: &[u32], b: &[u32]) -> f32 {
 fn arithmetic(op: Op, operands: &[Vec<u32>]) -> Option<Vec<u64>> {
     let (float, integer) = (
         |work: fn([f32; 3]) -> f32| floats(operands, work),
-        |work: fn([u32; 3]) -> Option<u32>| each(operands, work),
+        |work: fn([u32; 3]) -> Option<u32>| each(operands, &work),
     );
     match op {
         Op::FNegate => float(|[a, ..]| -a),

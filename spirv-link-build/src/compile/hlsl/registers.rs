@@ -6,7 +6,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::origins::variable_of;
 use super::stated::Stated;
-use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot};
+use crate::base::{BindPoint, LinkOptions, Map, Result, Set, Slot, Sort};
 use crate::compile::compiled::note_of;
 use crate::module::{Id, Module};
 use crate::pipeline::{self, Input};
@@ -103,7 +103,7 @@ pub(super) fn number_parts(module: &mut Module) {
         }
     }
     // A part keeps its number if that is free, so the others choose after it.
-    later.sort_by_key(|&(id, slot)| (taken.contains(&slot), id));
+    later.order_by_key(|&(id, slot)| (taken.contains(&slot), id));
     for (id, mut slot) in later {
         while !taken.insert(slot) {
             slot.binding = slot.binding.wrapping_add(1);

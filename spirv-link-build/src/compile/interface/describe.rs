@@ -7,7 +7,7 @@ use super::{
     Struct, StructId, Type, Variable,
 };
 use crate::analysis::{members_of, parameters, plain_name};
-use crate::base::{Map, Result, Set, is_word};
+use crate::base::{Map, Result, Set, Sort, is_word};
 use crate::module::{Direction, Function, Id, ImageUse, Inst, Module, Role, View};
 use crate::reflect::{Access, Scalar, describe_image, scalar_of, stated_access};
 
@@ -76,7 +76,7 @@ pub(crate) fn describe_binary(name: &str, words: &[u32]) -> Result<Interface> {
         Set::<String>::from_iter(describer.interface.items.iter().map(|it| it.name.clone()));
     let named = |&it: &Inst| Some((module.resource_name(it.id)?, it));
     let mut globals = Vec::from_iter(module.globals.iter().filter_map(named));
-    globals.sort_by_key(|(name, inst)| {
+    globals.order_by_key(|(name, inst)| {
         let decorations = module.decorations(inst.id).count();
         (name.clone(), module.unit_of(inst.id), decorations)
     });
@@ -157,7 +157,7 @@ impl Describer {
             }
         }
         let items = &mut self.interface.items;
-        items.sort_by(|a, b| a.name.cmp(&b.name));
+        items.order_by(|a, b| a.name.cmp(&b.name));
         // Slang's `ConstantBuffer<Sun>` can be passed as a `Sun`, which a block's instance cannot be.
         let declared = Set::from_iter(items.iter().filter_map(|it| match it.kind {
             ItemKind::Struct(id) => Some(id.0),
@@ -192,7 +192,7 @@ impl Describer {
         });
         let mut globals =
             Vec::from_iter(globals.filter_map(|it| Some((module.resource_name(it.id)?, it.id))));
-        globals.sort();
+        globals.order();
         for (name, id) in globals {
             let kind = self.global(module, id);
             self.add(&name, true, kind);

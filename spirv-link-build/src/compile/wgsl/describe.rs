@@ -8,7 +8,7 @@ use super::edits::Edits;
 use super::file::WgslFile;
 use super::scan::{Item, Visibility};
 use super::specialize::initialised_variables;
-use crate::base::Map;
+use crate::base::{Map, Sort};
 use crate::compile::interface::describe::{Describer, SourceFacts};
 use crate::compile::interface::{Interface, ItemKind, Layout, Spelling};
 use crate::module::{Id, Module};
@@ -31,7 +31,7 @@ pub(super) fn describe(source: &WgslFile, parsed: &naga::Module, module: &Module
         .filter(|it| it.keyword != "const_assert");
     let mut offered = Vec::from_iter(named.map(|item| (item, source.origin(item.name.text))));
     offered.retain(|it| it.1.visibility > Visibility::Private);
-    offered.sort_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
+    offered.order_by(|a, b| a.1.exposed.cmp(&b.1.exposed));
     let mut constants = Vec::new();
     for (item, origin) in &offered {
         let is_foreign = source.unit(origin).is_foreign;

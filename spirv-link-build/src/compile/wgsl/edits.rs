@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::SourceMap;
+use crate::base::{Sort, SourceMap};
 
 #[derive(Clone, Default)]
 pub(super) struct Edits {
@@ -31,7 +31,7 @@ impl Edits {
 
     pub fn apply(&self, source: &str) -> Edited {
         let mut replacements: Vec<_> = self.replacements.iter().collect();
-        replacements.sort_by_key(|(range, _)| range.start);
+        replacements.order_by_key(|(range, _)| range.start);
         let mut edited = Edited::default();
         let mut copied = 0;
         for (range, text) in replacements {

@@ -10,7 +10,7 @@ use super::references;
 use super::scan::{self, Directive, Item};
 use super::tokens::Tokens;
 use super::uses::all_functions;
-use crate::base::{Diagnostic, Map, TextFile};
+use crate::base::{Diagnostic, Map, Sort, TextFile};
 use crate::webgpu::listing::{
     Declaration, Fingerprint, Function, Hole, Index, Kind, Listing, Override, Ty,
 };
@@ -235,9 +235,9 @@ impl<'a> Lister<'a> {
                 }
             }
         }
-        holes.sort_by_key(|it| (it.0.start, it.0.end));
+        holes.order_by_key(|it| (it.0.start, it.0.end));
         let mut locals = Vec::from_iter(references.locals);
-        locals.sort();
+        locals.order();
         Some(Declaration {
             name: item.name.text.into(),
             kind,

@@ -5,7 +5,7 @@ use naga::{Binding, ShaderStage, TypeInner};
 use super::describe;
 use super::file::WgslFile;
 use super::scan::Item;
-use crate::base::Map;
+use crate::base::{Map, Sort};
 use crate::compile::interface::describe::Describer;
 use crate::reflect::{Constant, SourceInfo, StatedSize, VertexStruct};
 
@@ -17,7 +17,7 @@ pub(super) fn source_info(source: &WgslFile, parsed: &naga::Module) -> SourceInf
         offsets: it.offsets,
         size: it.size,
     }));
-    sizes.sort_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
+    sizes.order_by(|a, b| (&a.name, &a.offsets, a.size).cmp(&(&b.name, &b.offsets, b.size)));
     let required = parsed.overrides.iter().filter(|it| it.1.init.is_none());
     let required = required.map(|it| {
         let origin = source.origin_of(&it.1.name);

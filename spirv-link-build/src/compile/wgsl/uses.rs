@@ -4,7 +4,7 @@ use naga::{Block, Expression, ImageClass, ScalarKind, Span, Statement, TypeInner
 use spirv::Op;
 
 use crate::analysis::FunctionIndex;
-use crate::base::{Map, Result, Set};
+use crate::base::{Map, Result, Set, Sort};
 use crate::module::{Id, Inst, Module, View};
 use crate::rewrite::Editor;
 use crate::webgpu::ir::{callees, functions_mut, named_variables};
@@ -18,7 +18,7 @@ pub(super) fn ids(module: &Module) -> Map<String, Id> {
     let all = functions.chain(module.globals.iter().filter(is_named));
     let mut all = Vec::from_iter(all);
     // The first of an override's two constants has the lower id.
-    all.sort_by_key(|it| it.is_specializable().then_some(std::cmp::Reverse(it.id)));
+    all.order_by_key(|it| it.is_specializable().then_some(std::cmp::Reverse(it.id)));
     let mut ids = Map::from_iter(
         all.iter()
             .filter_map(|it| Some((module.name(it.id)?.into(), it.id))),
@@ -74,7 +74,7 @@ pub(super) fn restore(module: &mut Module, parsed: &naga::Module, is_outline: bo
             }
         }
         let mut missing = Vec::from_iter(missing);
-        missing.sort();
+        missing.order();
         for variable in missing {
             editor.keep_used(variable)?;
         }

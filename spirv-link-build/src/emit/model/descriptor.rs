@@ -1,7 +1,7 @@
 //! Describes one binding of a set, from its resource and from `[generate.layout]`.
 
 use super::interface::BufferSize;
-use crate::base::{Diagnostic, Error, Result, Set, Stage, sampler_name};
+use crate::base::{Diagnostic, Error, Result, Set, Sort, Stage, sampler_name};
 use crate::emit::options::{BindingFlags, LayoutOverride, LinkedOutput, Scope, split_scope};
 use crate::reflect::{Binding, BindingKind, DESCRIPTOR_HEAP};
 
@@ -29,7 +29,7 @@ impl Descriptor<'_> {
     pub fn apply_overrides(&mut self, output: &str, overrides: &[LayoutOverride]) {
         let ranked = |it| Some((LayoutOverride::rank(it, output, self.resource)?, it));
         let mut matching = Vec::from_iter(overrides.iter().filter_map(ranked));
-        matching.sort_by_key(|&(rank, _)| rank);
+        matching.order_by_key(|&(rank, _)| rank);
         for (_, given) in matching {
             self.stated_filtering = given.filtering.or(self.stated_filtering);
             self.filtering = given.filtering.unwrap_or(self.filtering);

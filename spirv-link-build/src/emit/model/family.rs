@@ -8,7 +8,7 @@ use super::names::{Case, Identifier, ItemPath, Namer, qualify_repeats};
 use super::pipelines::find_pipelines;
 use super::structs::StructUse;
 use super::vertex_buffer::VertexBuffer;
-use crate::base::{Map, Stage, Target};
+use crate::base::{Map, Sort, Stage, Target};
 use crate::reflect::Reflection;
 
 pub struct Family<'a> {
@@ -55,7 +55,7 @@ impl<'a> Family<'a> {
         let (name, mut key) = (outputs[0].linked.family_name(), Key::default());
         if let Some((_, table)) = outputs[0].linked.family {
             let numbers = Map::from_iter(table.members.iter().map(|it| (&*it.1, it.0)));
-            outputs.sort_by_key(|it| numbers[it.linked.name]);
+            outputs.order_by_key(|it| numbers[it.linked.name]);
             key = Key::new(table);
         }
         let entries = name_entry_points(&outputs, &key);

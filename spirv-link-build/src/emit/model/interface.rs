@@ -8,7 +8,7 @@ use super::structs::{StructUse, Structs};
 use super::translator::{EndPadding, Translator};
 use super::type_layout::TypeLayout;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode, VertexBuffer};
-use crate::base::{Map, Set, Stage, Target};
+use crate::base::{Map, Set, Sort, Stage, Target};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
 use crate::reflect::{Attribute, Reflection, SpecConstant};
 
@@ -157,7 +157,7 @@ impl<'a> OutputInterface<'a> {
             }
         }
         let mut spans = Vec::from_iter(spans);
-        spans.sort_by_key(|(_, span)| (span.start, span.end));
+        spans.order_by_key(|(_, span)| (span.start, span.end));
         let mut ranges: Vec<PushRange> = Vec::new();
         for (stage, Range { start, end }) in spans {
             match ranges.last_mut() {

@@ -76,11 +76,15 @@ impl Namer {
     /// Names several items. If two clash, the one that is already in the right case keeps its name.
     pub fn all(&mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Vec<Identifier> {
         let names = Vec::from_iter(names);
+        self.name_each(&Vec::from_iter(names.iter().map(AsRef::as_ref)))
+    }
+
+    fn name_each(&mut self, names: &[&str]) -> Vec<Identifier> {
         let mut identifiers = vec![Identifier::default(); names.len()];
-        let bases = Vec::from_iter(names.iter().map(|it| convert(it.as_ref(), self.case)));
+        let bases = Vec::from_iter(names.iter().map(|it| convert(it, self.case)));
         for exact in [true, false] {
             for ((name, base), identifier) in names.iter().zip(&bases).zip(&mut identifiers) {
-                if name.as_ref().eq_ignore_ascii_case(base) == exact {
+                if name.eq_ignore_ascii_case(base) == exact {
                     *identifier = self.take(base.clone());
                 }
             }

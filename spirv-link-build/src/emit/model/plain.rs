@@ -4,7 +4,7 @@ use super::family::{Family, TypeAlias};
 use super::merge::{Distinct, PerPermutation};
 use super::names::{Case, Identifier, ItemPath, Namer};
 use super::vertex_buffer::VertexBuffer;
-use crate::base::{Set, Stage};
+use crate::base::{Set, Sort, Stage};
 use crate::reflect::{Attribute, Binding, Constant, SpecConstant};
 
 pub struct PlainItems<'a> {
@@ -56,7 +56,7 @@ impl<'a> PlainItems<'a> {
 fn resources<'a>(family: &Family<'a>) -> Vec<Resource<'a>> {
     let lists = family.reflections().map(|it| &it.bindings);
     let mut merged = PerPermutation::merge(lists, |&it| (it.slot(), &it.name));
-    merged.sort_by_key(|it| it.first().slot());
+    merged.order_by_key(|it| it.first().slot());
     let names = merged
         .iter()
         .map(|it| (&*it.first().name, &*it.first().source));

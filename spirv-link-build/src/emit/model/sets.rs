@@ -8,6 +8,7 @@ use super::interface::PushRange;
 use super::layout::{OutputLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, ItemPath, Namer};
+use crate::base::Sort;
 use crate::reflect::BindingKind;
 
 /// Holds one pipeline layout of each permutation, all for the same entry points.
@@ -65,7 +66,7 @@ impl<'a> FamilyLayout<'a> {
                 push_ranges.push(layout.push_ranges);
             }
             let mut sets = PerPermutation::merge(lists.into_iter(), |it| it.index);
-            sets.sort_by_key(|it| it.first().index);
+            sets.order_by_key(|it| it.first().index);
             let mut namer = Namer::new(Case::Snake);
             let sets = Vec::from_iter(
                 sets.into_iter()
@@ -134,7 +135,7 @@ impl SetBinding<'_> {
     /// Every kind that it holds in some permutation.
     pub fn kinds(&self) -> Vec<BindingKind> {
         let mut kinds = Vec::from_iter(self.descriptors.present().flat_map(Descriptor::kinds));
-        kinds.sort_by_key(|it| it.name());
+        kinds.order_by_key(|it| it.name());
         kinds.dedup();
         kinds
     }
@@ -147,7 +148,7 @@ impl<'a> DescriptorSet<'a> {
         let entries = |it: Option<SetLayout<'a>>| it.unwrap_or_default().entries.into_values();
         let lists = layouts.0.into_iter().map(entries);
         let mut merged = PerPermutation::merge(lists, |it| it.resource.binding);
-        merged.sort_by_key(|it| it.first().resource.binding);
+        merged.order_by_key(|it| it.first().resource.binding);
         let resources = merged.iter().map(|it| it.first().resource);
         let fields =
             Namer::new(Case::Snake).all_by_module(resources.map(|it| (&*it.name, &*it.source)));

@@ -8,7 +8,7 @@ use super::layout::{Api, ApiLayouts, SetLayout};
 use super::merge::PerPermutation;
 use super::names::{Case, Identifier, Namer};
 use super::sets::DescriptorSet;
-use crate::base::{Map, Set};
+use crate::base::{Map, Set, Sort};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
 use crate::reflect::{Access, Binding, Sampling, module_name};
 
@@ -50,7 +50,7 @@ impl<'a> Sharing<'a> {
         let mut shared = Vec::new();
         for ((index, libraries), mut classes) in all {
             classes.retain(|it| self.options.shares_sets || it.members.len() > 1);
-            classes.sort_by_key(|it| Reverse(it.union.entries.len()));
+            classes.order_by_key(|it| Reverse(it.union.entries.len()));
             let fullest = classes.first().map(|it| unsafe_names(&it.union));
             let fullest = fullest.unwrap_or_default();
             let libraries = Vec::from_iter(libraries.iter().map(|it| module_name(it))).join(" ");

@@ -2,7 +2,7 @@
 
 use super::structs::Structs;
 use super::translator::{EndPadding, Translator};
-use crate::base::{Map, Set};
+use crate::base::{Map, Set, Sort};
 use crate::emit::options::{GenerateOptions, LinkedOutput};
 use crate::reflect::{TypeId, qualify_by_module};
 
@@ -39,7 +39,7 @@ fn names_by_module<'a>(outputs: &[LinkedOutput<'a>], options: &GenerateOptions) 
         // A type is translated only once, so the order of the slots must have no part in this.
         let mut trial = Translator::new(&mut structs, *output, false);
         let mut in_order = Vec::from_iter(blocks(output));
-        in_order.sort_by_key(|it| (it.0, it.1));
+        in_order.order_by_key(|it| (it.0, it.1));
         for (file, name, ty) in in_order {
             trial.block(ty, (name, file), EndPadding::Kept);
         }
@@ -47,7 +47,7 @@ fn names_by_module<'a>(outputs: &[LinkedOutput<'a>], options: &GenerateOptions) 
         uses.extend(trial.origins.into_iter().zip(identifiers));
     }
     // A struct that several modules have is named after the first of them by name.
-    uses.sort();
+    uses.order();
     let mut owners = Map::new();
     for ((name, file), identifier) in &uses {
         owners.entry(identifier).or_insert((&**name, *file));

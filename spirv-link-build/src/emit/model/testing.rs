@@ -4,7 +4,7 @@ use super::names::{Case, Identifier, Namer};
 use super::rust_type::RustType;
 use super::structs::Structs;
 use super::translator::{EndPadding, Translator};
-use crate::base::{Map, Set};
+use crate::base::{Map, Set, Sort};
 use crate::emit::options::{LinkedOutput, TestedFile, TestedFunction};
 use crate::reflect::{Access, BindingKind, CALLS_BUFFER, CallValue, Shape, TypeId, module_name};
 
@@ -148,7 +148,7 @@ impl TestBuilder<'_, '_> {
         });
         let values = values.collect();
 
-        others.sort_by_key(|it| (&it.name, &it.source));
+        others.order_by_key(|it| (&it.name, &it.source));
         let mut resources = Vec::new();
         for binding in others {
             let kind = match (binding.kind, binding.ty) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::rust_type::{RustType, TypeName, VectorTypes};
 use super::structs::{Definition, Field, Purpose, RuntimeArray, StructUse, Structs};
 use super::type_layout::{TypeLayout, round_up, type_layouts};
-use crate::base::Map;
+use crate::base::{Map, Sort};
 use crate::emit::options::LinkedOutput;
 use crate::reflect::{Member, Reflection, Scalar, Shape, Std140Copy, TypeId};
 
@@ -227,7 +227,7 @@ impl<'a, 'm, 's> Translator<'a, 'm, 's> {
             return made.clone();
         }
         let mut sorted: Vec<_> = members.iter().enumerate().collect();
-        sorted.sort_by_key(|(_, member)| member.offset);
+        sorted.order_by_key(|(_, member)| member.offset);
         let (mut fields, mut runtime_array, mut end, mut align) = (Vec::new(), None, 0, 1);
         for (position, &(index, member)) in sorted.iter().enumerate() {
             let Member { offset, ty, .. } = *member;

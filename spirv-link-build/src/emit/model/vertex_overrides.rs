@@ -4,7 +4,7 @@ use super::interface::OutputInterface;
 use super::names::words;
 use super::structs::Structs;
 use super::vertex_buffer::{BufferField, BufferPlan, StepMode};
-use crate::base::{Diagnostic, Map, Result, Set};
+use crate::base::{Diagnostic, Map, Result, Set, Sort};
 use crate::emit::options::{BufferOverride, Scope, split_scope};
 use crate::emit::vertex_format::VertexFormat;
 use crate::reflect::{Attribute, VertexStruct, qualify_by_module};
@@ -90,7 +90,7 @@ impl<'a> StageInputs<'a> {
     ) -> Result<Vec<BufferPlan<'a>>> {
         let output = self.output;
         let mut overrides = Vec::from_iter(overrides);
-        overrides.sort_by_key(|it| split_scope(&it.key, output).0);
+        overrides.order_by_key(|it| split_scope(&it.key, output).0);
         let (mut plans, mut owners, mut reserved) = (Vec::new(), Map::new(), Set::new());
         for given in overrides {
             let (scope, name) = split_scope(&given.key, output);
@@ -129,7 +129,7 @@ impl<'a> StageInputs<'a> {
                 None => plans.push(plan(name, None, vec![field])),
             }
         }
-        plans.sort_by_key(|it| it.fields.iter().filter_map(|field| field.location).min());
+        plans.order_by_key(|it| it.fields.iter().filter_map(|field| field.location).min());
         Ok(plans)
     }
 

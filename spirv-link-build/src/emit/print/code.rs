@@ -126,6 +126,11 @@ impl Code {
     pub fn shared(&mut self, context: &str, print: impl FnOnce(&mut Self)) -> String {
         let (start, spacing) = (self.text.len(), self.spacing);
         print(self);
+        self.share_from(start, spacing, context)
+    }
+
+    /// `start` and `spacing` are those from before the items were written.
+    fn share_from(&mut self, start: usize, spacing: Spacing, context: &str) -> String {
         let text = self.text[start..].trim_start_matches('\n').to_owned();
         if !self.shares_items || text.is_empty() {
             return text;
@@ -230,7 +235,11 @@ impl Code {
 
     /// Writes `open`, each item on lines of its own with a comma after it, and `close`.
     pub fn list(&mut self, open: &str, items: impl Items, close: &str) {
-        let mut items = items.into_iter().peekable();
+        self.write_list(open, &mut items.into_iter(), close);
+    }
+
+    fn write_list(&mut self, open: &str, items: &mut dyn Iterator<Item = String>, close: &str) {
+        let mut items = items.peekable();
         if items.peek().is_none() {
             return self.line(format!("{open}{close}"));
         }
@@ -281,7 +290,13 @@ pub fn struct_literal(ty: &str, fields: impl Items) -> String {
 }
 
 pub fn commas(items: impl IntoIterator<Item: ToString>) -> String {
-    Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(", ")
+    let (mut text, mut separator) = (String::new(), "");
+    for item in items {
+        text += separator;
+        text += &item.to_string();
+        separator = ", ";
+    }
+    text
 }
 
 /// Joins parameters or arguments. Empty ones, such as a key without axes, are left out.

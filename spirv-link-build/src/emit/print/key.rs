@@ -33,7 +33,10 @@ impl Key<'_> {
 
     /// Makes one expression that picks among `values`, which has one for each permutation.
     pub(super) fn select(&self, code: &Code, values: impl Items) -> String {
-        let mut values = Vec::from_iter(values);
+        self.select_among(code, Vec::from_iter(values))
+    }
+
+    fn select_among(&self, code: &Code, mut values: Vec<String>) -> String {
         if values.iter().all(|it| *it == values[0]) {
             return values.pop().unwrap_or_default();
         }

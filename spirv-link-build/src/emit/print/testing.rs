@@ -3,7 +3,7 @@
 use super::code::*;
 use super::structs::spell_outside;
 use super::wgpu::features_value;
-use crate::base::Set;
+use crate::base::{Set, Sort};
 use crate::emit::model::*;
 
 pub fn print(file: &ShadersFile, module: &TestModule, code: &mut Code) {
@@ -81,7 +81,7 @@ fn function(file: &ShadersFile, function: &TestFunction, code: &mut Code) {
     };
     let inputs = Vec::from_iter(function.values.iter().filter(|it| it.source.is_input));
     let mut outputs = Vec::from_iter(function.values.iter().filter(|it| it.source.is_output));
-    outputs.sort_by_key(|it| it.source.name.is_some());
+    outputs.order_by_key(|it| it.source.name.is_some());
     let gpu = format!("gpu: &{testing}Device");
     let resources = commas(
         function

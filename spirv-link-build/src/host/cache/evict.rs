@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Digest;
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Sort};
 use crate::host::files;
 
 pub(crate) const DEFAULT_SIZE: u64 = 512 << 20;
@@ -48,7 +48,7 @@ pub(super) fn trim(folder: &Path, size: u64) -> usize {
     if total <= size {
         return 0;
     }
-    entries.sort();
+    entries.order();
     let mut evicted = 0;
     for (_, length, name) in entries {
         if total <= size {

@@ -19,7 +19,7 @@ use names::Declared;
 pub(crate) use names::{is_own_name, same_crate};
 pub(crate) use version::major_versions;
 
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, Sort};
 use crate::host::cache::{Digest, digest_of};
 use crate::host::cargo;
 use crate::host::observations::Observations;
@@ -72,7 +72,7 @@ pub(crate) fn exported() -> Vec<CrateLocation> {
         ours.then(|| serde_json::from_slice(value.as_encoded_bytes()).ok())?
     });
     let mut crates: Vec<CrateLocation> = described.collect();
-    crates.sort_by(|a, b| a.name.cmp(&b.name));
+    crates.order_by(|a, b| a.name.cmp(&b.name));
     crates
 }
 

@@ -17,7 +17,7 @@ pub(crate) use widen::join_resources;
 use super::Merges;
 use super::modules::Scopes;
 use super::types::{Equality, compare, reconcile_promises, strict_decorations, unify};
-use crate::base::{BindPoint, LinkOptions, Map, Target};
+use crate::base::{BindPoint, LinkOptions, Map, Sort, Target};
 use crate::module::{Id, Module};
 
 /// Merges the descriptors and specialization constants of different files that agree in name, type
@@ -112,7 +112,7 @@ pub(super) fn names_agree(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|block| wrapper::inner(module, block).unwrap_or(block));
     let member_names = |block| {
         let mut names = Vec::from_iter(module.member_names(block));
-        names.sort();
+        names.order();
         names
     };
     a == b

@@ -4,7 +4,7 @@ use spirv::{Op, StorageClass};
 
 use super::{is_initialiser, is_mutable, written_in};
 use crate::analysis::{CallGraph, FunctionIndex};
-use crate::base::{Diagnostic, ErrorKind, Map, Result, Set};
+use crate::base::{Diagnostic, ErrorKind, Map, Result, Set, Sort};
 use crate::link::conflict;
 use crate::module::{EntryPoint, Id, Module, TranslationUnit};
 use crate::rewrite::Editor;
@@ -39,7 +39,7 @@ pub(crate) fn call_initialisers(module: &mut Module, graph: CallGraph) -> Result
     if functions.is_empty() {
         return Ok(graph);
     }
-    functions.sort_by_key(|&function| module.unit_of(function));
+    functions.order_by_key(|&function| module.unit_of(function));
     let positions = FunctionIndex::new(module);
     let initialisers = Initialisers::new(module, &positions, &graph, &functions);
     let mut schedules = Map::new();
@@ -214,7 +214,7 @@ impl<'a> Initialisers<'a> {
         let unit = self.module.unit_of(entry);
         let mut before = self.prerequisites(unit, needed);
         let mut roots = Vec::from_iter(needed.iter().copied());
-        roots.sort_by_key(|&index| self.all[index].unit == unit);
+        roots.order_by_key(|&index| self.all[index].unit == unit);
         let (mut order, mut begun, mut done) = (Vec::new(), Set::new(), Set::new());
         for root in roots {
             let mut stack = Vec::from_iter(begun.insert(root).then_some(root));

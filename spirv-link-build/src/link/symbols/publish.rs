@@ -5,7 +5,7 @@ use std::path::Path;
 use spirv::{Capability, Decoration};
 
 use crate::analysis::plain_name;
-use crate::base::{LinkOptions, Map, Set};
+use crate::base::{LinkOptions, Map, Set, Sort};
 use crate::module::{Id, Linkage, Module, Role};
 
 /// Removes the linkage that no later link needs, and dead code if `options` ask for that.
@@ -99,7 +99,7 @@ fn record_units(module: &mut Module) {
         .map(|id| (id, module.unit_of(id), module.location(id)))
         .collect();
     let mut units: Vec<_> = found.iter().map(|&(_, unit, _)| unit).collect();
-    units.sort();
+    units.order();
     units.dedup();
     for (id, unit, mut location) in found {
         // The output must not depend on where the inputs were.

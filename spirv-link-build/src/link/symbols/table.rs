@@ -2,7 +2,7 @@
 
 use super::signature::{self, Call, Fit, declared};
 use crate::analysis::{Symbol, demangle, plain_name};
-use crate::base::{Error, ErrorKind, LinkOptions, Result};
+use crate::base::{Error, ErrorKind, LinkOptions, Result, Sort};
 use crate::link::types::unify;
 use crate::link::{Merges, Scopes};
 use crate::module::{Id, Linkage, Module, Role};
@@ -88,7 +88,7 @@ impl SymbolTable {
         }
         table
             .exports
-            .sort_by(|a, b| a.hash.cmp(&b.hash).then_with(|| a.name.cmp(&b.name)));
+            .order_by(|a, b| a.hash.cmp(&b.hash).then_with(|| a.name.cmp(&b.name)));
         table.choose_definitions(module, merges, scopes)?;
         table.hashes = table.exports.iter().map(|export| export.hash).collect();
         Ok(table)

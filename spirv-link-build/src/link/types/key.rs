@@ -2,6 +2,7 @@
 
 use spirv::{Decoration, Op};
 
+use crate::base::Sort;
 use crate::module::{Id, Inst, Module};
 use crate::rewrite::{IdSet, mix};
 
@@ -136,7 +137,7 @@ impl Keys<'_> {
             .attached(inst.id)
             .filter(|&attached| self.counts(attached, covers));
         let mut all: Vec<Vec<u32>> = counted.map(words).collect();
-        all.sort();
+        all.order();
         all
     }
 }

@@ -11,7 +11,8 @@ use super::{
     permutations,
 };
 use crate::base::{
-    BindPoint, DebugInfo, Diagnostic, Error, Label, Location, Map, Result, Slot, TextFile, decode,
+    BindPoint, DebugInfo, Diagnostic, Error, Label, Location, Map, Result, Slot, Sort, TextFile,
+    decode,
 };
 use crate::compile::{
     CompilerCommand, CompilerOptions, Define, LanguageTable, language_table, parse_stage,
@@ -40,7 +41,7 @@ impl Manifest {
             }
             Err(cause) => faults.push(invalid_toml(&file, &cause)),
         }
-        faults.sort_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
+        faults.order_by_key(|fault| fault.location.as_ref().map(|at| (at.line, at.column)));
         faults.iter_mut().for_each(|fault| file.quote(fault));
         Error::check(faults)?;
         manifest.generate.pinned = manifest.settings.pins.keys().cloned().collect();

@@ -3,7 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::base::{Diagnostic, Label, Location, TextFile};
+use crate::base::{Diagnostic, Label, Location, Sort, TextFile};
 use crate::host::walk::Exclusions;
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
@@ -120,8 +120,11 @@ impl<'a> Value<'a> {
     pub fn list<T>(self, mut read: impl FnMut(Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let array = self.get().as_array();
         let array = array.ok_or_else(|| self.expected("an array in square brackets"))?;
-        let elements = array.iter();
-        elements.map(|value| read(Self { value, ..self })).collect()
+        let mut items = Vec::new();
+        for value in array {
+            items.push(read(Self { value, ..self })?);
+        }
+        Ok(items)
     }
 
     pub fn exclusions(self) -> Parsed<Exclusions> {
@@ -136,7 +139,7 @@ impl<'a> Value<'a> {
     /// Returns the entries in the order in which the file has them.
     pub fn entries_in_order(self) -> Parsed<Vec<Self>> {
         let mut entries = Vec::from_iter(self.entries()?);
-        entries.sort_by_key(|it| it.key_offset);
+        entries.order_by_key(|it| it.key_offset);
         Ok(entries)
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::analysis::members_of;
-use crate::base::{Map, Result};
+use crate::base::{Map, Result, Sort};
 use crate::module::{Id, View, encode_string};
 use crate::rewrite::Editor;
 
@@ -194,7 +194,7 @@ impl Naturals {
 
     fn structure(&mut self, editor: &mut Editor, ty: Id, site: Site) -> Result<Natural> {
         let mut declared = Vec::from_iter(members_of(editor, ty).into_iter().zip(0..));
-        declared.sort_by_key(|it| it.0.offset);
+        declared.order_by_key(|it| it.0.offset);
         let (mut members, mut parts, mut end) = (Vec::new(), Vec::new(), 0);
         for (order, (member, at)) in declared.iter().enumerate() {
             let follower = declared.get(order + 1).and_then(|it| it.0.offset);
@@ -224,7 +224,7 @@ impl Naturals {
             || parts
                 .iter()
                 .any(|(at, (position, it))| at != position || it.ty != it.declared);
-        parts.sort_by_key(|it| it.0);
+        parts.order_by_key(|it| it.0);
         let mut held = ty;
         if is_changed {
             held = add_struct(editor, &members)?;

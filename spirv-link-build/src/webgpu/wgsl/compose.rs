@@ -7,7 +7,7 @@ use super::listing::{Hole, Kind};
 use super::names::{Namer, Names, describe_override};
 use super::sources::{ItemId, Program, Sources, number};
 use super::text::Text;
-use crate::base::{LinkOptions, Map, Result, Set};
+use crate::base::{LinkOptions, Map, Result, Set, Sort};
 use crate::module::Module;
 use crate::reflect::Reflection;
 
@@ -40,7 +40,7 @@ impl<'a> Composer<'a> {
             names: Names::new(),
             ids: Map::new(),
         };
-        composer.program.reached.sort();
+        composer.program.reached.order();
         composer.assign_names(reflection, options);
         composer
     }
@@ -149,7 +149,7 @@ impl<'a> Composer<'a> {
 
         // wgpu panics on an override that comes after an array whose length is computed from another.
         let mut order = self.program.reached.clone();
-        order.sort_by_key(|&at| self.sources.as_override(at).is_none());
+        order.order_by_key(|&at| self.sources.as_override(at).is_none());
         for at in order {
             let (item, function) = (&items[at], self.sources.as_function(at));
             code += if code.is_empty() { "" } else { "\n" };

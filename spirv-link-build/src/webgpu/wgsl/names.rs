@@ -4,7 +4,7 @@ use naga::keywords::wgsl::RESERVED_SET;
 
 use super::listing::Override;
 use super::sources::ItemId;
-use crate::base::{LinkOptions, Map, Set, is_word};
+use crate::base::{LinkOptions, Map, Set, Sort, is_word};
 use crate::reflect::{Reflection, SpecConstant, qualify_by_module};
 
 pub(super) type Names = Map<ItemId, String>;
@@ -72,7 +72,7 @@ impl<'a> Namer<'a> {
             *counts.entry(entry.name.clone()).or_default() += 1;
         }
         let mut entries = Vec::from_iter(&mut reflection.entry_points);
-        entries.sort_by_key(|it| counts[&it.name] > 1);
+        entries.order_by_key(|it| counts[&it.name] > 1);
         for entry in entries {
             let name = match counts[&entry.name] {
                 1 => self.name(&entry.name, |_| false),

@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use super::listing::{Declaration, Hole, Index, Kind, Listing, Override};
-use crate::base::{Error, Map, Result, Set, Stored};
+use crate::base::{Error, Map, Result, Set, Sort, Stored};
 use crate::module::{Id, Module};
 
 /// The position of a declaration in [`Sources::items`].
@@ -192,7 +192,7 @@ impl Sources {
             (_, id) => Some((id, 0)),
         };
         let mut order = Vec::from_iter(0..self.items.len());
-        order.sort_by_key(|&at| {
+        order.order_by_key(|&at| {
             let Item {
                 declaration, id, ..
             } = &self.items[at];

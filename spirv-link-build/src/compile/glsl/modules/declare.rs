@@ -2,7 +2,7 @@
 
 use super::print::{Printer, extensions, member_name, struct_names};
 use super::{BuiltInNames, ImportedItem, Imports, ModuleHeader};
-use crate::base::{Diagnostic, Map, Set};
+use crate::base::{Diagnostic, Map, Set, Sort};
 use crate::compile::glsl::{items, scan};
 use crate::compile::interface::{Form, Item, ItemKind, Struct, StructId, Type, Variable};
 use crate::compile::preprocess::as_written::globals;
@@ -260,7 +260,7 @@ impl<'a> Writer<'a> {
             let forward = self.printer(header, names).forward_declaration(id);
             forward.inspect(|text| self.declare(header, &ItemKind::Struct(id), 0, text));
         }
-        structs.sort_by_key(|&(header, id)| {
+        structs.order_by_key(|&(header, id)| {
             self.headers[header].interface.structs[id.0]
                 .reference
                 .is_some()
@@ -309,7 +309,7 @@ impl<'a> Writer<'a> {
     }
 
     fn clash(&self, name: &str, mut headers: [usize; 2]) -> String {
-        headers.sort();
+        headers.order();
         let [first, second] = headers.map(|it| self.file_name(it));
         format!(
             "both {first} and {second} have `{name}`; `#define {name} other_name` around one `#include` renames it"

@@ -1,5 +1,6 @@
 //! Prints an interface as GLSL.
 
+use crate::base::Sort;
 use crate::compile::headers::BANNER;
 use crate::compile::interface::{
     Form, Interface, Item, ItemKind, Passing, Reference, Signature, Space, Spelling, StructId,
@@ -168,12 +169,12 @@ pub(crate) fn module_header(interface: &Interface, source: &str, sees_unmarked: 
             Err(reason) => lines.push(comment(&format!("`{}` is left out: {reason}.", item.name))),
         }
     }
-    structs.sort_by_key(|id| id.0);
+    structs.order_by_key(|id| id.0);
     structs.dedup();
-    needed.sort();
+    needed.order();
     needed.dedup();
     let is_reference = |id: &StructId| interface.structs[id.0].reference.is_some();
-    structs.sort_by_key(is_reference);
+    structs.order_by_key(is_reference);
     let forward = Vec::from_iter(
         structs
             .iter()

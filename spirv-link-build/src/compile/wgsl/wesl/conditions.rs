@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::Map;
+use crate::base::{Map, Sort};
 use crate::compile::request::Define;
 use crate::compile::wgsl::blocks::ConditionalBlocks;
 use crate::compile::wgsl::composed::value_of;
@@ -94,7 +94,7 @@ pub(super) fn decide(tokens: &Tokens, defines: &[(String, Define)]) -> Step<Deci
             at = end;
         }
     }
-    removed.sort_by_key(|it| it.start);
+    removed.order_by_key(|it| it.start);
     Ok(Decided { removed, blocks })
 }
 

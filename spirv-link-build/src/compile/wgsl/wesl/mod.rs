@@ -25,7 +25,7 @@ use syntax::{DefinedAs, Syntax};
 use super::composed::{Composed, Origin, Unit, UnitId};
 use super::scan::Visibility;
 use super::tokens::Tokens;
-use crate::base::{Result, Set, TextFile};
+use crate::base::{Result, Set, Sort, TextFile};
 use crate::compile::frontend::CompileState;
 use crate::compile::request::Stop;
 
@@ -120,7 +120,7 @@ impl Writer<'_, '_, '_> {
                 edits.extend(reference.sites.iter().map(|it| (it.clone(), text.clone())));
             }
         }
-        edits.sort_by_key(|it| it.0.start);
+        edits.order_by_key(|it| it.0.start);
         let mut copied = own.bytes.start;
         for (range, text) in edits {
             self.composed.copy(unit, copied..range.start.max(copied));

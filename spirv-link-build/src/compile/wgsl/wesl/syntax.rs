@@ -9,7 +9,7 @@ use naga::FastHashMap;
 
 use super::conditions::{self, Decided};
 use super::imports::{self, Import};
-use crate::base::{Label, Set, TextFile};
+use crate::base::{Label, Set, Sort, TextFile};
 use crate::compile::request::Define;
 use crate::compile::text::fault;
 use crate::compile::wgsl::blocks::ConditionalBlocks;
@@ -63,7 +63,7 @@ impl DefinedAs {
             reference.path.iter_mut().for_each(|it| it.start = place);
             references.list.push(reference);
         }
-        names.sort_by_key(|it| it.0.start);
+        names.order_by_key(|it| it.0.start);
         let text = value.to_string();
         Self { text, names }
     }
@@ -133,7 +133,7 @@ impl Syntax {
         let tokens = enabled.as_ref().unwrap_or(tokens);
         tokens.check_brackets()?;
         scan::items(tokens).try_for_each(|item| syntax.add(&item, defines, &blocks))?;
-        syntax.cuts.sort_by_key(|it| it.start);
+        syntax.cuts.order_by_key(|it| it.start);
         syntax.bind_imports()?;
         Ok(syntax)
     }
