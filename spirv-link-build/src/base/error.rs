@@ -268,7 +268,8 @@ fn nearest_of<'a>(word: &str, known: &mut dyn Iterator<Item = &'a str>) -> Optio
     if word.len() > LONGEST {
         return None;
     }
-    let limit = word.len().div_ceil(3);
+    // A suggestion has at least one letter in common with the word.
+    let limit = word.len().div_ceil(3).min(word.len().saturating_sub(1));
     let word = word.to_lowercase();
     known
         .filter(|name| name.len().abs_diff(word.len()) <= limit)

@@ -209,16 +209,26 @@ impl Objects<'_> {
             self.compilations.get(id).language.frontend().import_style() == ImportStyle::Composed
         };
         let has_failures = self.results.values().any(|it| it.object.is_err());
-        let mut included = Set::new();
-        for (_, result) in self
+        let mut inclusions = Set::new();
+        for (&id, result) in self
             .results
             .iter()
             .filter(|it| has_failures || is_composed(*it.0))
         {
             let modules = Set::from_iter(result.composed.iter().map(|it| &it.name));
             let headers = result.headers.iter().map(|it| paths::shown(&it.0));
-            included.extend(headers.filter(|it| !modules.contains(it)));
+            let (includer, headers) = (
+                &self.compilations.get(id).source.name,
+                headers.filter(|it| !modules.contains(it)),
+            );
+            let is_built = result.object.is_ok();
+            inclusions.extend(headers.map(|it| (includer.clone(), it, is_built)));
         }
+        // Two files that include each other are both shaders if they compile.
+        let included = inclusions.iter().filter(|(includer, header, _)| {
+            !inclusions.contains(&(header.clone(), includer.clone(), true))
+        });
+        let included = Set::from_iter(included.map(|it| &it.1));
         for (&id, result) in self.results.iter_mut() {
             let compilation = self.compilations.get(id);
             result.is_header = included.contains(&compilation.source.name)

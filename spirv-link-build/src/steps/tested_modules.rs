@@ -117,7 +117,6 @@ pub(crate) fn link_callers(
         )
     };
     let products = link_and_relocate(outputs, objects, &[], into_one_group);
-    let first_message = |error: &Error| error.diagnostics[0].message.clone();
     let product = |at: usize| {
         let product = products[at].as_ref().map_err(first_message)?;
         let reflection = &product.described().map_err(|it| first_message(&it))?.0;
@@ -158,4 +157,13 @@ pub(crate) fn caller_texts(modules: &[TestedModule]) -> Result<Vec<u8>> {
         texts.push('\0');
     }
     Ok(texts.into())
+}
+
+/// Gives the cause of an error, without naming the entry point that was written for the test.
+fn first_message(error: &Error) -> String {
+    let message = error.diagnostics[0].message.as_str();
+    let about_entry_point = message
+        .strip_prefix("Entry point ")
+        .and_then(|it| it.split_once(": "));
+    about_entry_point.map_or(message, |it| it.1).into()
 }

@@ -107,6 +107,17 @@ fn one_that_no_source_mentions_is_a_warning_with_the_nearest_name() {
     }
 }
 
+#[test]
+fn a_define_of_one_letter_gets_no_suggestion() {
+    let project = configured(
+        "defines.Q = 1",
+        "",
+        &[("main.comp", &comp("", "v[0] = 1.0;"))],
+    );
+    let said = project.build().exits(0, &["define `Q`"]).stderr;
+    assert!(!said.contains("did you mean"), "{said}");
+}
+
 /// Builds `declarations` and `body` with these permutations, as GLSL, as Slang and with a command.
 fn with_each_preprocessor(axes: &str, declarations: &str, body: &str) -> [Project; 3] {
     let table = format!("permutations = {{ {axes} }}");

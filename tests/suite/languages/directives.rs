@@ -39,6 +39,21 @@ fn every_spelling_includes_a_file_once() {
 }
 
 #[test]
+fn a_shader_is_built_even_if_its_own_header_includes_it() {
+    let header = (
+        "shaders/a.wgsl",
+        "#include \"main.wgsl\"\nconst A = OWN * 2.0;",
+    );
+    let project = shader(
+        "",
+        "#include \"a.wgsl\"\nconst OWN = 3.0;",
+        "v[0] = A;",
+        &[header],
+    );
+    computes(&project, &[6.0]);
+}
+
+#[test]
 fn conditions_test_the_defines() {
     let manifest = "defines = { ON = true, OFF = false, ZERO = 0, N = 4, SUM = 'N + 1' }";
     let cases = [

@@ -57,3 +57,24 @@ fn a_glsl_library_with_too_many_functions_for_a_batch_offers_them_all() {
     project.build().ok();
     Run::built(&project, "main").expect(Via::Vulkan, &[1599.0]);
 }
+
+#[test]
+fn glsl_branches_nest_only_as_deeply_as_spirv_allows() {
+    let chain = |length| {
+        Vec::from_iter((0..length).map(|it| format!("if (v == {it}) v = {it} + 7;\n")))
+            .join("else ")
+    };
+    let project = Project::new(&[]);
+    let build = |body: String| {
+        let main = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ float v; }};\nvoid main() {{\n{body}}}"
+        );
+        project.write("shaders/main.comp", main);
+        project.build()
+    };
+    build(chain(1024)).fails(&["`main` nest more than 1023 deep", "main.comp", "`switch`"]);
+    build(chain(10_000)).fails(&["main.comp", "`switch`"]);
+    build(chain(1023)).ok();
+    build(chain(30).repeat(40)).ok();
+    Run::built(&project, "main").expect(Via::Vulkan, &[35.0]);
+}

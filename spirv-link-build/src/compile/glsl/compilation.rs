@@ -8,8 +8,8 @@ use super::glslang::Glslang;
 use super::job::Job;
 use super::scan::{self, Outline};
 use super::{
-    assumed_modes, globals, keep_alive, layouts, levels, references, stubs, unsized_arrays,
-    workgroup,
+    assumed_modes, globals, keep_alive, layouts, levels, nesting, references, stubs,
+    unsized_arrays, workgroup,
 };
 use crate::base::{Diagnostic, Error, Map, Result, Set};
 use crate::compile::compiled::functions_by_name;
@@ -232,6 +232,7 @@ impl Compilation {
     }
 
     fn link_ready(&self, mut module: Module, request: &Request) -> Result<Output> {
+        nesting::check(&module)?;
         let (shader, outline) = (&self.shader, &self.outline);
         let is_ours = |inst: Inst| {
             inst.op == Op::SourceExtension && INCLUDE_EXTENSIONS.contains(&&*module.text(inst))

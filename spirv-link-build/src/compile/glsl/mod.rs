@@ -19,6 +19,7 @@ mod keep_alive;
 mod layouts;
 mod levels;
 mod modules;
+mod nesting;
 mod references;
 mod scan;
 mod stage;

@@ -40,11 +40,8 @@ fn contents(file: &ShadersFile, module: &TestModule, code: &mut Code) {
                 }),
         );
         for (name, reason) in &child.left_out {
-            code.doc(format!(
-                "\n{} is left out: {}.",
-                quoted(name),
-                quoted(reason)
-            ));
+            code.doc("\n");
+            code.shader_doc(&format!("{} is left out: {reason}.", quoted(name)));
         }
         code.open_module(&child.name);
         contents(file, child, code);

@@ -1,7 +1,7 @@
 //! Finds every shader under the root, and plans a compilation of each.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::compilations::{CompilationId, CompileSettings, SelectedFile, Selection};
 use super::outputs::{OutputOptions, OutputPlan};
@@ -113,10 +113,11 @@ fn files_with_roles(
         package: &project.modules,
     };
     let (found, observed) = (shader_files(planner, project)?, planner.observed);
-    let included = found
-        .iter()
-        .flat_map(|it| compile::included_by(&it.language, source_of(it), &around, observed));
-    let included = HashSet::<_>::from_iter(included);
+    let includes = found.iter().filter_map(|it| {
+        let included = compile::included_by(&it.language, source_of(it), &around, observed);
+        (!included.is_empty()).then(|| (paths::absolute(&it.source.path), included))
+    });
+    let included = headers(includes.collect());
     Ok(Vec::from_iter(found.into_iter().map(|file| {
         let role =
             match !included.is_empty() && included.contains(&paths::absolute(&file.source.path)) {
@@ -125,6 +126,22 @@ fn files_with_roles(
             };
         (file, role)
     })))
+}
+
+/// Finds the files that are only included. `includes` lists what each file includes.
+///
+/// Files that include each other are not headers unless another file includes them, since one of them is the shader.
+fn headers(mut includes: HashMap<PathBuf, Vec<PathBuf>>) -> HashSet<PathBuf> {
+    let included = HashSet::<_>::from_iter(includes.values().flatten());
+    let outermost = includes.keys().filter(|it| !included.contains(it));
+    let (mut pending, mut headers) = (Vec::from_iter(outermost.cloned()), HashSet::new());
+    while let Some(file) = pending.pop() {
+        for header in includes.remove(&file).unwrap_or_default() {
+            headers.insert(header.clone());
+            pending.push(header);
+        }
+    }
+    headers
 }
 
 fn source_of(file: &SelectedFile) -> (&Path, &str, &[u8]) {
