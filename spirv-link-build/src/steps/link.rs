@@ -8,7 +8,8 @@ use super::objects::Objects;
 use super::product::Product;
 use super::same_files::SameFiles;
 use crate::base::{
-    Addition, Before, Diagnostic, ErrorKind, Map, OutputForm, Result, Target, WgpuVersion, decode,
+    Addition, Before, Diagnostic, Error, ErrorKind, Map, OutputForm, Result, Target, WgpuVersion,
+    decode,
 };
 use crate::compile;
 use crate::engine::{Outcome, Recorder, Step};
@@ -179,9 +180,21 @@ impl Link<'_> {
             }
         }
         if context.wgpu_version != WgpuVersion::NEWEST {
-            fit_to_wgpu(&mut finished, context.wgpu_version)?;
+            fit_to_wgpu(&mut finished, context.wgpu_version)
+                .map_err(|error| self.name_inputs(error))?;
         }
         Product::new(finished, &context.root)
+    }
+
+    /// Adds the files of the output to errors that were found in its finished text, which has no lines of theirs.
+    fn name_inputs(&self, mut error: Error) -> Error {
+        let files = Vec::from_iter(self.parts.iter().map(|it| it.name)).join(", ");
+        for fault in &mut error.diagnostics {
+            fault
+                .notes
+                .push(format!("the output is built from {files}"));
+        }
+        error
     }
 }
 

@@ -175,6 +175,7 @@ fn what_a_version_lacks_is_named() {
         for_version(since - 1, &source).build().fails(&[
             &lacks,
             words,
+            "shaders/main.",
             &format!("wgpu {since} is the first"),
         ]);
     }

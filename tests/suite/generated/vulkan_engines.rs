@@ -440,3 +440,28 @@ fn task_payloads_and_push_constants_must_agree_between_stages() {
     .build()
     .fails(&["push constant", "main.frag", "main.vert"]);
 }
+
+#[test]
+fn push_constants_of_one_type_must_have_one_layout_in_all_stages() {
+    let build = |layout: &str, member: &str, read: &str| {
+        let stage = |layout: &str, rest: String| {
+            glsl(
+                "EXT_scalar_block_layout",
+                &format!("layout(push_constant, {layout}) uniform Push {{ {member} }}; {rest}"),
+            )
+        };
+        let vertex = stage(
+            "std430",
+            format!("void main() {{ gl_Position = vec4({read}); }}"),
+        );
+        let fragment = stage(
+            layout,
+            format!("layout(location = 0) out float pixel; void main() {{ pixel = {read}; }}"),
+        );
+        project("", &[("main.vert", &vertex), ("main.frag", &fragment)]).build()
+    };
+    build("scalar", "mat4 model;", "model[1].x").ok();
+    build("row_major", "mat4 model;", "model[1].x").fails(&["disagree", "row-major"]);
+    build("scalar", "mat3 model;", "model[1].x").fails(&["strides are", "12", "main.frag"]);
+    build("std140", "float weights[4];", "weights[1]").fails(&["strides are", "main.vert"]);
+}

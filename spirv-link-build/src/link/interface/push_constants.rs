@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirv::{Op, StorageClass};
+use spirv::{Op, SourceLanguage, StorageClass};
 
 use crate::analysis::{CallGraph, Defaults, FunctionIndex, MatrixLayout, Reach, members_of};
 use crate::base::{Diagnostic, ErrorKind, Map, Stage};
@@ -16,6 +16,10 @@ struct Field {
     name: String,
     ty: Id,
     bytes: Range<u64>,
+    /// The distance between the elements of an array, or between the vectors of a matrix.
+    stride: Option<u32>,
+    /// Whether a matrix is stored by rows, if the language tells. Slang and HLSL transpose their matrices in SPIR-V.
+    is_row_major: Option<bool>,
     is_read: bool,
 }
 
@@ -78,6 +82,7 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 
 fn fields(module: &Module, defaults: &Defaults, variable: Id) -> Option<Vec<Field>> {
     let (mut fields, mut pending) = (Vec::new(), vec![(module.content_type(variable), 0)]);
+    let is_glsl = module.is_written_in(variable, &[SourceLanguage::GLSL, SourceLanguage::ESSL]);
     for _ in 0..MOST_FIELDS {
         let Some((ty, start)) = pending.pop() else {
             return (fields.len() <= MOST_FIELDS).then_some(fields);
@@ -89,6 +94,12 @@ fn fields(module: &Module, defaults: &Defaults, variable: Id) -> Option<Vec<Fiel
                 _ => fields.push(Field {
                     bytes: offset
                         ..offset.saturating_add(size(module, defaults, member.ty, member.matrix)?),
+                    stride: module.array_stride(member.ty).or(member.matrix.stride),
+                    is_row_major: member
+                        .matrix
+                        .stride
+                        .filter(|_| is_glsl)
+                        .map(|_| member.matrix.row_major),
                     name: member.name,
                     ty: member.ty,
                     is_read: false,
@@ -177,7 +188,26 @@ fn agree(module: &Module, a: &Field, b: &Field) -> bool {
         (module.width(number) != 0).then(|| (module.def(number).op, module.width(number)))
     });
     let is_same_member = a.bytes.end == b.bytes.end || a.name == b.name;
-    a.bytes.start == b.bytes.start && is_same_member && own.zip(other).is_none_or(|(a, b)| a == b)
+    a.bytes.start == b.bytes.start
+        && is_same_member
+        && own.zip(other).is_none_or(|(a, b)| a == b)
+        && layout_difference(module, a, b).is_none()
+}
+
+/// Describes how two arrays or matrices of one type differ in where they keep their numbers.
+fn layout_difference(module: &Module, a: &Field, b: &Field) -> Option<String> {
+    if module.def(a.ty).op == Op::TypePointer
+        || module.describe_type(a.ty) != module.describe_type(b.ty)
+    {
+        return None;
+    }
+    if let Some((own, other)) = a.stride.zip(b.stride)
+        && own != other
+    {
+        return Some(format!("their strides are {own} and {other} bytes"));
+    }
+    (a.is_row_major? != b.is_row_major?)
+        .then(|| "one is row-major and the other is column-major".into())
 }
 
 fn mismatch(module: &Module, blocks: [&Block; 2]) -> Option<Diagnostic> {
@@ -216,7 +246,10 @@ fn mismatch(module: &Module, blocks: [&Block; 2]) -> Option<Diagnostic> {
         )
     });
     let message = format!("the push constants disagree: {first}, where {second}");
-    let fault = module.clash(ErrorKind::Link, blocks.map(|it| it.variable), message);
+    let mut fault = module.clash(ErrorKind::Link, blocks.map(|it| it.variable), message);
+    if let Some(difference) = layout_difference(module, fields[0], fields[1]) {
+        fault = fault.note(difference);
+    }
     Some(fault.help(
         "declare the block once in a file that both include, or give one stage's members offsets of their own",
     ))

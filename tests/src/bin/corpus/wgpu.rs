@@ -81,7 +81,11 @@ pub fn run(folder: &Path) {
                     .entry(cause(&ran.stderr))
                     .or_default()
                     .push(path.clone());
-                let is_explained = ran.stderr.contains("the wgpu target does not support");
+                let causes = [
+                    "the wgpu target does not support",
+                    "wgpu could not set the specialization constant",
+                ];
+                let is_explained = causes.iter().any(|it| ran.stderr.contains(it));
                 is_explained.then_some(()).ok_or(ran.stderr)
             };
             outcomes.push((path.clone(), outcome));
