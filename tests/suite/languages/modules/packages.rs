@@ -235,3 +235,13 @@ fn errors_give_the_line_to_write() {
         project.build().fails(&[words]);
     }
 }
+
+#[test]
+fn a_fault_in_a_listed_package_is_not_taken_for_a_misspelt_path() {
+    let project = calling(
+        "tools::math::two",
+        &[(MANIFEST, "packages.tools = { path = 'missing' }")],
+    );
+    let said = project.build().fails(&["no folder `missing`"]).stderr;
+    assert!(!said.contains("package::tools"), "{said}");
+}

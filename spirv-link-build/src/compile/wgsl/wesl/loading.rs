@@ -158,8 +158,11 @@ impl<'a, 's> Loader<'a, 's> {
             name => match self.state.request.modules.package(package, name) {
                 Ok(found) => Ok((found.ok_or(Stop::WaitingForImports)?, texts(&path[1..]))),
                 Err(mut error) => {
-                    let help = format!("a module of this package is `package::{name}`");
-                    error.diagnostics[0].help.insert(0, help);
+                    // An error with a place of its own is about a package that exists, such as its manifest.
+                    if error.diagnostics[0].location.is_none() {
+                        let help = format!("a module of this package is `package::{name}`");
+                        error.diagnostics[0].help.insert(0, help);
+                    }
                     Err(self.through(user, &path[0], error))
                 }
             },
