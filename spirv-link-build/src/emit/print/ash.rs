@@ -13,17 +13,11 @@ const ATTRIBUTE: &str = "vk::VertexInputAttributeDescription";
 
 pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
     let (family, vertex) = (&whole.family, &whole.plain.vertex_stages);
-    let (key, argument) = (&family.key, family.key.argument());
+    let key = &family.key;
     code.item("Its layouts, stages and descriptor writes for ash.");
     code.open_module("ash");
     code.line("use ::ash::vk;");
-    code.item("What `create_shader_module` takes.");
-    code.function(
-        "shader_module_info",
-        &[&key.parameter(code)],
-        "vk::ShaderModuleCreateInfo<'static>",
-        format!("vk::ShaderModuleCreateInfo::default().code(super::words({argument}))"),
-    );
+    module_info(key, code);
     code.shared("", |code| require(&module.requirements, code));
     code.shared("", |code| stages(family, code));
     if let Ok(Some(pipeline)) = &whole.ray_tracing {
@@ -41,6 +35,31 @@ pub fn print(whole: &FamilyModule, module: &VulkanModule, code: &mut Code) {
         },
     );
     code.close();
+}
+
+/// Defines the macro that [`module_info`] calls, if any output needs it.
+pub fn module_info_macro(file: &ShadersFile, code: &mut Code) {
+    let calls_it = |it: &FamilyModule| it.vulkan.is_some() && !it.family.key.has_axes();
+    if file.options.ash && file.modules.iter().any(calls_it) {
+        code.blank_line();
+        code.lines(include_str!("../templates/ash_module_info.rs"));
+    }
+}
+
+fn module_info(key: &Key, code: &mut Code) {
+    if !key.has_axes() {
+        return code.line("spirv_link_module_info!();");
+    }
+    code.item("What `create_shader_module` takes.");
+    code.function(
+        "shader_module_info",
+        &[&key.parameter(code)],
+        "vk::ShaderModuleCreateInfo<'static>",
+        format!(
+            "vk::ShaderModuleCreateInfo::default().code(super::words({}))",
+            key.argument()
+        ),
+    );
 }
 
 fn stages(family: &Family, code: &mut Code) {

@@ -47,7 +47,7 @@ pub fn require(requirements: &Requirements, code: &mut Code) {
     for Feature { owner, name } in &requirements.features {
         let owner = match owner.field {
             "features" => "features".into(),
-            field => format!("{field}.get_or_insert_with(Default::default)"),
+            field => format!("{field}.get_or_insert_default()"),
         };
         code.line(format!("needs.{owner}.{name} = vk::TRUE;"));
     }
