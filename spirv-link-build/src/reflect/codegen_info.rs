@@ -14,7 +14,7 @@ use super::{
 use crate::analysis::Leaves;
 use crate::base::{BindPoint, Formula, Map, Set, Slot, Sort, Stage, Stored, stored};
 use crate::link::{RayStage, ray_stages};
-use crate::module::{EntryPoint, Id, Module, Role};
+use crate::module::{EntryPoint, Id, Module, Role, View};
 
 /// This is far above any device's limit.
 const MOST_ATTRIBUTES: usize = 256;
@@ -44,6 +44,8 @@ pub(crate) struct CodegenInfo {
     pub extensions: Vec<String>,
     /// The Vulkan features that its code needs beyond those of its capabilities.
     pub device_features: Vec<String>,
+    /// The highest constant index into each array of resources that has no length.
+    pub highest_indices: Map<Slot, u64>,
     /// This has an element for each entry point, or none if no stage traces rays.
     pub ray_stages: Vec<RayStage>,
     /// The workgroup size of each entry point, or nothing if no constant sets it.
@@ -122,6 +124,7 @@ impl CodegenInfo {
             capabilities: module.capabilities.iter().copied().collect(),
             extensions: module.extensions.iter().cloned().collect(),
             device_features: device_features(module),
+            highest_indices: highest_indices(module),
             ray_stages: ray_stages(module),
             ..Self::default()
         };
@@ -322,10 +325,38 @@ fn attributes(
     Some(attributes)
 }
 
+fn highest_indices(module: &Module) -> Map<Slot, u64> {
+    let arrays = module
+        .variables()
+        .filter(|&id| module.def(module.content_type(id)).op == Op::TypeRuntimeArray);
+    let slots = Map::from_iter(
+        arrays.filter_map(|id| match module.bind_point(module.def(id))? {
+            BindPoint::Resource(slot) => Some((id, slot)),
+            _ => None,
+        }),
+    );
+    let mut highest = Map::new();
+    if slots.is_empty() {
+        return highest;
+    }
+    for &inst in module.functions.iter().flat_map(|it| &it.body) {
+        if let View::AccessChain { base, indices } = module.view(inst)
+            && let Some(&slot) = slots.get(&base)
+            && let [index] = indices.leading()
+            && module.def(index).op == Op::Constant
+            && let Some(index) = module.constant_bits(index)
+        {
+            let known = highest.entry(slot).or_insert(index);
+            *known = index.max(*known);
+        }
+    }
+    highest
+}
+
 stored! {
     struct CodegenInfo {
         attributes, copies, sizes, constants, vertex_structs, included, renumbered, has_stray_relocations, capabilities,
-        extensions, device_features, ray_stages, size_formulas, importers,
+        extensions, device_features, highest_indices, ray_stages, size_formulas, importers,
     }
     struct Attribute { name, variable, location, scalar, components }
     struct Std140Copy { name, is_unnamed, matrices }

@@ -465,3 +465,20 @@ fn push_constants_of_one_type_must_have_one_layout_in_all_stages() {
     build("scalar", "mat3 model;", "model[1].x").fails(&["strides are", "12", "main.frag"]);
     build("std140", "float weights[4];", "weights[1]").fails(&["strides are", "main.vert"]);
 }
+
+#[test]
+fn a_count_must_cover_each_element_that_is_used_by_a_constant_index() {
+    let shader = "layout(binding = 0) buffer Slots { float v; } slots[];
+        void main() { slots[5].v = slots[2].v; }";
+    let build = |layout: &str| {
+        compute(
+            &format!("generate.layout = {{ {layout} }}"),
+            "EXT_nonuniform_qualifier",
+            shader,
+        )
+        .build()
+    };
+    build("slots.count = 5").fails(&["is 5, but the output `main` uses element 5", "main.comp"]);
+    build("slots.count = 6").ok();
+    build("slots.count = 1, 'main::slots'.count = 8").ok();
+}

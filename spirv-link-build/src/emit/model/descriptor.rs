@@ -148,7 +148,28 @@ impl LayoutOverride {
     }
 }
 
-/// Refuses an override that would have no effect.
+/// Refuses a `count` that leaves out an element which the output reads by a constant index.
+fn check_counts(output: &LinkedOutput, overrides: &[LayoutOverride], errors: &mut Vec<Diagnostic>) {
+    for resource in &output.reflection.bindings {
+        let Some(&index) = output.codegen_info.highest_indices.get(&resource.slot()) else {
+            continue;
+        };
+        let with_count = overrides.iter().filter(|it| it.count.is_some());
+        let ranked =
+            with_count.filter_map(|it| Some((it.rank(output.family_name(), resource)?, it)));
+        if let Some((_, given)) = ranked.max_by_key(|it| it.0)
+            && let Some(count) = given.count.filter(|&it| u64::from(it) <= index)
+        {
+            let (key, name) = (&given.key, output.name);
+            let error = given.error(format!(
+                "the `count` of `{key}` is {count}, but the output `{name}` uses element {index}"
+            ));
+            errors.push(error.note(format!("`{}` is from {}", resource.name, resource.source)));
+        }
+    }
+}
+
+/// Refuses an override that would have no effect, or that the code of an output contradicts.
 pub fn check_layout_overrides(
     outputs: &[LinkedOutput],
     overrides: &[LayoutOverride],
@@ -172,6 +193,9 @@ pub fn check_layout_overrides(
         }
         let error = given.error(format!("no output uses a resource named `{key}`"));
         errors.push(error.suggest(key, known.iter().map(String::as_str)));
+    }
+    for output in outputs {
+        check_counts(output, overrides, &mut errors);
     }
     Error::check(errors)
 }
