@@ -201,3 +201,36 @@ fn both_programs_have_the_same_limits() {
         Run::built(&project, "main").expect(Via::Vulkan, &[32.0, 64.0, 32.0]);
     }
 }
+
+#[test]
+fn constructors_of_types_that_are_only_stored_convert_their_argument() {
+    let source = |body: &str| {
+        format!(
+        "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n#extension GL_EXT_shader_8bit_storage : require
+        #define HALF float16_t
+        layout(binding = 0) buffer B {{ float16_t h, copy; f16vec2 pair; uint8_t byte; int16_t small; int i; float f; }};
+        void main() {{ {body} }}"
+    )
+    };
+    let project = Project::new(&[]);
+    let build = |body: &str| {
+        project.write("shaders/main.comp", source(body));
+        project.build()
+    };
+    for (body, expected) in [
+        ("h = HALF(3);", "OpFConvert %half %float_3"),
+        ("pair = f16vec2(ivec2(3, 4));", "%float_3 %float_4"),
+        ("pair = f16vec2(true);", "%float_1 %float_1"),
+        ("byte = uint8_t(3.0);", "OpUConvert %uchar %uint_3"),
+        ("small = int16_t(-2.0);", "OpSConvert %short %int_n2"),
+        ("h = float16_t(i);", "OpConvertSToF"),
+        ("byte = uint8_t(max(f, 1.0));", "OpConvertFToU"),
+        ("copy = HALF(h);", "OpCopyObject %half"),
+    ] {
+        build(body).ok();
+        tools::assert_valid(&project.output("main"), "vulkan1.2");
+        let text = tools::disassemble(&project.output("main"));
+        assert!(text.contains(expected), "{body}\n{text}");
+    }
+    build("pair = f16vec2(1.0, 2.0);").fails(&["main.comp:6", "16-bit vectors"]);
+}

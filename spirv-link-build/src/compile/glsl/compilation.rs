@@ -8,7 +8,7 @@ use super::glslang::Glslang;
 use super::job::Job;
 use super::scan::{self, Outline};
 use super::{
-    assumed_modes, globals, keep_alive, layouts, levels, nesting, references, stubs,
+    assumed_modes, globals, keep_alive, layouts, levels, nesting, references, storage_types, stubs,
     unsized_arrays, workgroup,
 };
 use crate::base::{Diagnostic, Error, Map, Result, Set};
@@ -39,6 +39,8 @@ pub(super) struct Compilation {
     probes: Vec<Probe>,
     /// The macros of [`levels`], if the file needs those.
     level_macros: Option<String>,
+    /// The macros of [`storage_types`].
+    constructor_macros: String,
 }
 
 impl Compilation {
@@ -52,6 +54,7 @@ impl Compilation {
         Ok(Self {
             open_size: workgroup::first_read(&shader, &outline, dialect.stage).is_some(),
             level_macros: levels::macros(&shader, &outline, dialect.stage)?,
+            constructor_macros: storage_types::macros(&shader, &dialect.extensions),
             shader,
             outline,
             dialect,
@@ -80,7 +83,8 @@ impl Compilation {
 
     fn run_with(&mut self, first: &str, request: &Request, glslang: &Glslang) -> Result<Run, Stop> {
         loop {
-            let additions = [self.level_macros.as_deref().unwrap_or_default(), first];
+            let macros = self.level_macros.clone().unwrap_or_default() + &self.constructor_macros;
+            let additions = [&*macros, first];
             let text = stubs::whole_text(additions, &self.shader, &self.outline, &self.dialect);
             let probes = &mut self.probes;
             let probe = describe::text(probes, &self.shader);
@@ -245,6 +249,9 @@ impl Compilation {
         unsized_arrays::restore(&mut module, &shader.tokens);
         let declared = self.declared(&module)?;
         symbols::mark(&mut module, declared, request)?;
+        if !self.constructor_macros.is_empty() {
+            storage_types::restore_copies(&mut module)?;
+        }
         if self.level_macros.is_some() {
             levels::restore(&mut module)?;
         }

@@ -38,6 +38,8 @@ pub(super) struct GlslDialect {
     /// Which extensions exist depends on glslang's release, and asking costs as much as compiling.
     /// So we guess, have the compilation itself check each guess, and compile again if one was wrong.
     pub guesses: Map<String, bool>,
+    /// The extensions that the shader has enabled.
+    pub extensions: Set<String>,
     /// The guesses that glslang has found wrong. None is changed twice.
     corrected: Set<String>,
     /// The stage that applies if nothing states one.
@@ -55,6 +57,7 @@ impl GlslDialect {
             stage: request.stage().unwrap_or(default_stage),
             is_stage_stated: request.stage().is_some(),
             guesses: Map::new(),
+            extensions: Set::new(),
             corrected: Set::new(),
             default_stage,
             accepts_pragma: request.options.stage.is_none(),
@@ -179,6 +182,10 @@ impl Dialect for Hooks<'_> {
             "extension" if INCLUDE_EXTENSIONS.contains(&word) => Some(String::new()),
             "extension" if word == "all" => {
                 Some(format!("{}\n{ENABLE_LINE_NAMES}", directive.line))
+            }
+            "extension" if !operand.trim_end().ends_with("disable") => {
+                dialect.extensions.insert(word.into());
+                None
             }
             "pragma" if word == "shader_stage" => {
                 let stage = parse_stage(operand[word.len()..].trim_matches(['(', ')', ' ', '\t']))?;

@@ -23,6 +23,7 @@ mod nesting;
 mod references;
 mod scan;
 mod stage;
+mod storage_types;
 mod stubs;
 mod unsized_arrays;
 mod workgroup;
