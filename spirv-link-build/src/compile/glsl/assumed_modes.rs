@@ -110,10 +110,8 @@ fn layouts(module: &Module, stage: Stage, has_open_size: bool) -> Vec<Layout> {
 fn dependants(tokens: &[Token], roots: Vec<String>) -> Set<String> {
     let (roots, mut found) = (Set::from_iter(roots), Set::new());
     for (_, statement) in statements(tokens) {
-        if statement
-            .iter()
-            .any(|it| roots.contains(&*it.text) || found.contains(&*it.text))
-        {
+        let mut names = statement.iter().filter(|it| it.is_name());
+        if names.any(|it| roots.contains(&*it.text) || found.contains(&*it.text)) {
             let declared = globals(statement).names.into_iter();
             found.extend(
                 declared

@@ -145,6 +145,19 @@ pub fn constant_case(name: &str) -> String {
 }
 
 fn convert(name: &str, case: Case) -> String {
+    // Each variant of a large shader has hundreds of constants, whose names seldom need a change.
+    let is_upper_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|it| matches!(it, b'A'..=b'Z' | b'0'..=b'9'))
+    };
+    if matches!(case, Case::Upper)
+        && name.starts_with(char::is_uppercase)
+        && name.split('_').all(is_upper_word)
+    {
+        return name.into();
+    }
     let words = words(name);
     let text = match case {
         Case::Snake => words.join("_"),

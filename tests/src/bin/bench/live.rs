@@ -60,7 +60,7 @@ pub fn run(_: &Path) {
     for (file, number) in EDITS {
         // Returns the median time from an edit until `wait` returns.
         let time = |wait: &mut dyn FnMut()| {
-            let mut times = Vec::from_iter((0..5).map(|_| {
+            let mut times = Vec::from_iter((0..11).map(|_| {
                 std::thread::sleep(Duration::from_millis(500));
                 let started = Instant::now();
                 project.edit(&format!("shaders/{file}"), number, &format!("{number}1"));
@@ -68,7 +68,7 @@ pub fn run(_: &Path) {
                 started.elapsed().as_secs_f64()
             }));
             times.sort_by(f64::total_cmp);
-            times[2]
+            times[times.len() / 2]
         };
         let mut build = || drop(tools::run(&mut cargo("build", "example-app")).ok());
         build();
