@@ -34,8 +34,8 @@ pub(crate) struct Engine<'a> {
 struct Declared<'a, S> {
     step: &'a S,
     recorder: Recorder<'a>,
-    /// The key of those inputs. Steps that have the same may be able to share a result.
-    key: Digest,
+    /// Steps that have the same group may be able to share a result. At first it is the key of those inputs.
+    group: Digest,
     index_key: Digest,
 }
 
@@ -75,8 +75,8 @@ impl<'a> Engine<'a> {
             known: &self.known_files,
         };
         let looked_up = self.jobs.map(steps, |step| {
-            let declared = Declared::new(step, files);
-            let found = self.look_up(&declared);
+            let mut declared = Declared::new(step, files);
+            let found = self.look_up(&mut declared);
             (declared, found)
         });
         let (declared, mut attempts): (Vec<_>, Vec<_>) = looked_up.into_iter().unzip();
@@ -98,7 +98,7 @@ impl<'a> Engine<'a> {
         declared: &[Declared<S>],
         attempts: &mut [Result<AttemptAt<S>, Miss>],
     ) {
-        let mut open = Vec::from_iter(declared.iter().map(|it| it.key).enumerate());
+        let mut open = Vec::from_iter(declared.iter().map(|it| it.group).enumerate());
         let misses = attempts.iter().filter(|it| it.is_err()).count();
         let progress = self.console.progress(S::ACTIVITY, misses);
         while open.iter().any(|it| attempts[it.0].is_err()) {
@@ -140,7 +140,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn look_up<S: Step>(&self, declared: &Declared<S>) -> Result<AttemptAt<S>, Miss> {
+    fn look_up<S: Step>(&self, declared: &mut Declared<S>) -> Result<AttemptAt<S>, Miss> {
         if !self.reuses_results {
             return Err(Miss::Absent);
         }
@@ -153,7 +153,7 @@ impl<'a> Engine<'a> {
             }
         };
         let mut miss = Miss::Absent;
-        for list in lists {
+        for list in &lists {
             let mut recorder = declared.recorder.clone();
             let needs = list
                 .iter()
@@ -172,6 +172,7 @@ impl<'a> Engine<'a> {
                 _ => {}
             }
         }
+        declared.narrow_group(&lists);
         Err(miss)
     }
 
@@ -269,11 +270,23 @@ impl<'a, S: Step> Declared<'a, S> {
         Self {
             step,
             recorder,
-            key,
+            group: key,
             index_key: step
                 .variant()
                 .map_or(key, |variant| digest_of((key, variant))),
         }
+    }
+
+    /// Adds the inputs that all earlier runs started with. Permutations that differ in those need not wait for each other.
+    fn narrow_group(&mut self, lists: &[Vec<Input>]) {
+        let mut recorder = self.recorder.clone();
+        for (at, input) in lists.first().into_iter().flatten().enumerate() {
+            if lists.iter().any(|list| list.get(at) != Some(input)) {
+                break;
+            }
+            self.read_again(input, &mut recorder);
+        }
+        self.group = recorder.key();
     }
 
     /// Records the present state of an input that another run has discovered.

@@ -19,7 +19,7 @@ use crate::module::words_of;
 
 /// The least time between two looks at the files. A large project waits longer, so that looking stays cheap.
 const POLL: Duration = Duration::from_millis(10);
-/// An editor saves in several steps, so files must rest this long before a build.
+/// An editor saves in several steps, so a build counts only if the files have rested this long.
 const SETTLE: Duration = Duration::from_millis(15);
 
 /// Rebuilds on a thread of its own until it is dropped. Made by [`Builder::watch`].
@@ -128,15 +128,12 @@ fn watch(
 ) -> Option<()> {
     let sleep = |time| (stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout)).then_some(());
     let mut reported = Reported::default();
-    let mut before = States::new();
+    let (mut before, mut has_rested) = (States::new(), true);
     loop {
-        let observed = Observations::default();
+        let (observed, started) = (Observations::default(), Instant::now());
         let result = builder.run_observing(purpose.clone(), &observed);
         let watched = WatchList::of(&observed);
         let outputs = accept_outputs(&observed, &mut before);
-        if let Some(news) = reported.news(result) {
-            sender.send(news).ok()?;
-        }
         let paths = [
             watched.files,
             watched.absent,
@@ -146,17 +143,27 @@ fn watch(
         ]
         .concat();
         let look = || States::from_iter(paths.iter().map(|it| state(it)));
-        // Only a look from before the build shows that it saw a file's last state. So a file that
-        // is read for the first time costs one more build, which finds nothing to do.
+        if !has_rested {
+            sleep(SETTLE.saturating_sub(started.elapsed()))?;
+        }
         let started = Instant::now();
         let mut now = look();
         let pause = (started.elapsed() * 50).clamp(POLL, 20 * POLL);
+        let has_changed = |(path, it)| before.get(path).is_some_and(|old| old != it);
+        let was_half_saved = !has_rested && now.iter().any(has_changed);
+        if !was_half_saved && let Some(news) = reported.news(result) {
+            sender.send(news).ok()?;
+        }
+        // Only a look from before the build shows that it saw a file's last state. So a file that
+        // is read for the first time costs one more build, which finds nothing to do.
         while now.iter().all(|(path, it)| before.get(path) == Some(it)) {
             sleep(pause)?;
             now = look();
         }
+        // A build for live reload writes no outputs, so it can start at once and be dropped if the save goes on.
+        has_rested = was_half_saved || !matches!(purpose, Purpose::Serve(_));
         // A file that never rests must not hold up the rest for ever.
-        for _ in 0..30 {
+        for _ in (0..30).take_while(|_| has_rested) {
             sleep(SETTLE)?;
             before = std::mem::replace(&mut now, look());
             if before == now {

@@ -62,8 +62,10 @@ pub fn run(_: &Path) {
         let time = |wait: &mut dyn FnMut()| {
             let mut times = Vec::from_iter((0..11).map(|_| {
                 std::thread::sleep(Duration::from_millis(500));
+                // The digits are random, so that the cache of an earlier run does not have the result.
+                let longer = format!("{number}{}", fastrand::u16(..));
                 let started = Instant::now();
-                project.edit(&format!("shaders/{file}"), number, &format!("{number}1"));
+                project.edit(&format!("shaders/{file}"), number, &longer);
                 wait();
                 started.elapsed().as_secs_f64()
             }));
