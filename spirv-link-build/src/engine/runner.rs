@@ -34,7 +34,7 @@ pub(crate) struct Engine<'a> {
 struct Declared<'a, S> {
     step: &'a S,
     recorder: Recorder<'a>,
-    /// Steps that have the same group may be able to share a result. At first it is the key of those inputs.
+    /// A digest of the inputs that are known before it runs. Steps with the same digest may be able to share a result.
     group: Digest,
     index_key: Digest,
 }
@@ -277,7 +277,8 @@ impl<'a, S: Step> Declared<'a, S> {
         }
     }
 
-    /// Adds the inputs that all earlier runs started with. Permutations that differ in those need not wait for each other.
+    /// Extends `group` by the inputs that every earlier run discovered first. `lists` has the inputs of those runs.
+    /// Permutations that differ in these cannot share a result, so they need not wait for each other.
     fn narrow_group(&mut self, lists: &[Vec<Input>]) {
         let mut recorder = self.recorder.clone();
         for (at, input) in lists.first().into_iter().flatten().enumerate() {

@@ -57,7 +57,7 @@ impl FirstLink {
 
     /// Pairs the link with the moves that it should have. It keeps its own if those differ only in
     /// their reasons, which reach nothing but messages.
-    fn wanting(self, wanted: Relocations) -> (Self, Relocations) {
+    fn with_wanted_moves(self, wanted: Relocations) -> (Self, Relocations) {
         let slots =
             |all: &Relocations| Vec::from_iter(all.iter().map(|(from, to)| (from.clone(), to.0)));
         let relocations = match slots(&wanted) == slots(&self.relocations) {
@@ -138,7 +138,7 @@ pub(crate) fn link_and_relocate(
     let each = outputs.iter().zip(links).map(|(output, link)| {
         let link = link.map(|link| {
             let wanted = relocate(output, &link.bindings);
-            link.wanting(wanted)
+            link.with_wanted_moves(wanted)
         });
         (output, link)
     });

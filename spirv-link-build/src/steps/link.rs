@@ -186,7 +186,7 @@ impl Link<'_> {
         Product::new(finished, &context.root)
     }
 
-    /// Adds the files of the output to errors that were found in its finished text, which has no lines of theirs.
+    /// Names the output's input files in each error. An error in the finished WGSL cannot point at a source line.
     fn name_inputs(&self, mut error: Error) -> Error {
         let files = Vec::from_iter(self.parts.iter().map(|it| it.name)).join(", ");
         for fault in &mut error.diagnostics {

@@ -2,6 +2,7 @@
 
 use spirv::Op;
 
+use crate::analysis::plain_name;
 use crate::base::{Diagnostic, ErrorKind, Result};
 use crate::module::{Module, View};
 
@@ -10,7 +11,7 @@ const MOST_LEVELS: usize = 1023;
 
 pub(super) fn check(module: &Module) -> Result<()> {
     for function in &module.functions {
-        // Each level has a label, a merge instruction and a branch.
+        // Each level needs a label, a merge instruction and a branch, so a shorter function cannot nest too deeply.
         if function.body.len() < 3 * MOST_LEVELS {
             continue;
         }
@@ -18,6 +19,7 @@ pub(super) fn check(module: &Module) -> Result<()> {
         let mut open_merges = Vec::new();
         for &inst in &function.body {
             match module.view(inst) {
+                // A loop's merge instruction has this view too.
                 View::SelectionMerge { merge } => open_merges.push(merge),
                 _ if inst.op == Op::Label && open_merges.last() == Some(&inst.id) => {
                     open_merges.pop();
@@ -26,7 +28,7 @@ pub(super) fn check(module: &Module) -> Result<()> {
             }
             if open_merges.len() > MOST_LEVELS {
                 let signature = module.name(function.def.id).unwrap_or_default();
-                let name = signature.split('(').next().unwrap_or_default();
+                let name = plain_name(&signature);
                 let message = format!(
                     "the branches of `{name}` nest more than {MOST_LEVELS} deep, with each `else if` as one level"
                 );

@@ -1,8 +1,8 @@
 //! Makes the constructors of 8-bit and 16-bit types convert their argument in files that can only store such types.
 //!
-//! Without the extension for arithmetic, glslang takes the argument of `float16_t(x)` for a `float`, whatever it is.
-//! So `float16_t(0)` is whatever its memory held, which in a batch is left over from another file, and
-//! `uint8_t(3.0)` is 0. A macro therefore converts the argument to the 32-bit type first.
+//! Without the extension for arithmetic, glslang assumes that the argument of `float16_t(x)` is a `float` already.
+//! For `float16_t(0)` it then reads uninitialised memory, which in a batch holds data from another file. In the
+//! same way `uint8_t(3.0)` becomes 0. A macro therefore converts the argument to the 32-bit type first.
 
 use spirv::Op;
 
@@ -86,7 +86,8 @@ fn calls<'a>(tokens: &'a [Token], is_wanted: &dyn Fn(&str) -> bool) -> Vec<(&'a 
     found
 }
 
-/// A half float that went through [`macros`] is copied again, since a device may flush tiny values as it converts.
+/// [`macros`] make `float16_t(h)` convert a half float to 32 bits and back. This turns the two conversions into
+/// a copy, since a device may flush denormals to zero when it converts.
 pub(super) fn restore_copies(module: &mut Module) -> Result<()> {
     Editor::new(module).rewrite(|editor, inst| {
         let converted =

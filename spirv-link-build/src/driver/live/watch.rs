@@ -160,7 +160,8 @@ fn watch(
             sleep(pause)?;
             now = look();
         }
-        // A build for live reload writes no outputs, so it can start at once and be dropped if the save goes on.
+        // A build for live reload writes no outputs, so it starts without waiting for the files to rest.
+        // Its result is discarded above if the editor was still saving.
         has_rested = was_half_saved || !matches!(purpose, Purpose::Serve(_));
         // A file that never rests must not hold up the rest for ever.
         for _ in (0..30).take_while(|_| has_rested) {

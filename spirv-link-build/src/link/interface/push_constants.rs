@@ -18,7 +18,7 @@ struct Field {
     bytes: Range<u64>,
     /// The distance between the elements of an array, or between the vectors of a matrix.
     stride: Option<u32>,
-    /// Whether a matrix is stored by rows, if the language tells. Slang and HLSL transpose their matrices in SPIR-V.
+    /// Whether a matrix is row-major. This is known only for GLSL, since Slang and HLSL transpose their matrices in SPIR-V.
     is_row_major: Option<bool>,
     is_read: bool,
 }
